@@ -1,0 +1,25 @@
+/* Failures travel up as a GError; its code is the program's exit status. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define EVTR_ERROR g_quark_from_static_string("evtranalyze")
+
+enum error_code {
+	ERROR_FAILED = 1, /* the trace or the system */
+	ERROR_USAGE = 2,  /* the command line */
+	ERROR_LIMIT = 3,  /* a --fail-if limit was passed */
+};
+
+void error_set(GError **err, enum error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+static inline bool
+error_result(void)
+{
+	return false;
+}
+
+/* Each sets *err and gives false, for `return fail(err, ...)`. */
+#define fail(err, ...) (error_set(err, ERROR_FAILED, __VA_ARGS__), error_result())
+#define misuse(err, ...) (error_set(err, ERROR_USAGE, __VA_ARGS__), error_result())

@@ -1,0 +1,55 @@
+/*
+ * Picks the earliest of several sources that are each in time order, such as the CPUs of a trace.
+ * It is a tournament: after a source moves on, only its matches are replayed, without a branch.
+ * Of equal times, the source with the lowest number wins.
+ */
+#pragma once
+
+#include "lib/base/ticks.h"
+
+/* The time of a source that has nothing left. */
+#define MERGE_DONE TICKS_MAX
+
+struct merge {
+	size_t leaves; /* a power of two */
+	ticks *times;  /* of each node's winner; node 1 is the root, and leaves follow */
+	uint32_t *sources;
+};
+
+/* Every source starts as done. All zeros may be cleared too. */
+void merge_init(struct merge *merge, size_t sources);
+void merge_clear(struct merge *merge);
+
+static inline void
+merge_set(struct merge *merge, size_t source, ticks time)
+{
+	ticks *const times = merge->times;
+	uint32_t *const sources = merge->sources;
+	uint32_t winner = (uint32_t)source;
+	size_t node = merge->leaves + source;
+
+	times[node] = time;
+	for (; node > 1; node /= 2) {
+		const ticks rival = times[node ^ 1];
+		/* A rival on the left wins a tie too. */
+		const uint32_t beaten = -(uint32_t)((rival < time) | ((rival == time) & node));
+
+		winner ^= (winner ^ sources[node ^ 1]) & beaten;
+		time = MIN(time, rival);
+		times[node / 2] = time;
+		sources[node / 2] = winner;
+	}
+}
+
+/* MERGE_DONE once every source is. */
+static inline ticks
+merge_time(const struct merge *merge)
+{
+	return merge->times[1];
+}
+
+static inline size_t
+merge_source(const struct merge *merge)
+{
+	return merge->sources[1];
+}

@@ -1,0 +1,148 @@
+#include "lib/base/relay.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* A small job is over before another thread could help. */
+#define LAPS_ALONE 4
+/* A turn comes within tens of microseconds, sooner than a sleeping thread would wake. */
+#define SPINS 4000
+#define YIELDS 400
+#define CACHE_LINE 64
+
+struct turn {
+	_Alignas(CACHE_LINE) _Atomic uint64_t lap;
+};
+
+struct relay {
+	struct turn turns[RELAY_MAX_STAGES];
+	struct turn next;
+	_Atomic uint64_t last_lap;
+	atomic_uint sleepers;
+	const struct relay_stage *stages;
+	size_t count;
+	void *self;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+};
+
+struct lane {
+	struct relay *relay;
+	unsigned index;
+	pthread_t thread;
+};
+
+static bool
+is_decided(struct relay *relay, const struct turn *turn, uint64_t lap)
+{
+	return turn->lap == lap || lap > relay->last_lap;
+}
+
+static void
+await_turn(struct relay *relay, const struct turn *turn, uint64_t lap)
+{
+	for (unsigned i = 0; i < SPINS + YIELDS; i++) {
+		if (is_decided(relay, turn, lap))
+			return;
+		if (i >= SPINS)
+			sched_yield();
+	}
+	pthread_mutex_lock(&relay->lock);
+	relay->sleepers++;
+	while (!is_decided(relay, turn, lap))
+		pthread_cond_wait(&relay->changed, &relay->lock);
+	relay->sleepers--;
+	pthread_mutex_unlock(&relay->lock);
+}
+
+static void
+announce(struct relay *relay)
+{
+	if (relay->sleepers) {
+		pthread_mutex_lock(&relay->lock);
+		pthread_cond_broadcast(&relay->changed);
+		pthread_mutex_unlock(&relay->lock);
+	}
+}
+
+static void
+end_after(struct relay *relay, uint64_t lap)
+{
+	pthread_mutex_lock(&relay->lock);
+	if (lap < relay->last_lap)
+		relay->last_lap = lap;
+	pthread_mutex_unlock(&relay->lock);
+}
+
+static bool
+run_lap(const struct lane *lane)
+{
+	struct relay *relay = lane->relay;
+	const uint64_t lap = relay->next.lap++;
+
+	for (size_t i = 0; i < relay->count; i++) {
+		if (relay->stages[i].in_order)
+			await_turn(relay, &relay->turns[i], lap);
+		if (lap > relay->last_lap)
+			return false;
+		if (!relay->stages[i].run(relay->self, lane->index))
+			end_after(relay, lap);
+		if (relay->stages[i].in_order)
+			relay->turns[i].lap = lap + 1;
+		announce(relay);
+	}
+	return lap < relay->last_lap;
+}
+
+static void *
+run_lane(void *lane)
+{
+	while (run_lap(lane))
+		continue;
+	return NULL;
+}
+
+static unsigned
+lanes_wanted(void)
+{
+	const char *setting = g_getenv("EVTRANALYZE_THREADS");
+	const uint64_t wanted = setting ? g_ascii_strtoull(setting, NULL, 10) : 0;
+	cpu_set_t allowed;
+
+	if (wanted)
+		return (unsigned)MIN(wanted, RELAY_MAX_LANES);
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
+		return RELAY_MAX_LANES;
+	return (unsigned)MIN(CPU_COUNT(&allowed), RELAY_MAX_LANES);
+}
+
+void
+relay_run(const struct relay_stage *stages, size_t count, void *self)
+{
+	struct relay relay = {
+		.last_lap = UINT64_MAX,
+		.stages = stages,
+		.count = count,
+		.self = self,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+	struct lane lanes[RELAY_MAX_LANES] = { { .relay = &relay } };
+	unsigned started = 1;
+
+	g_assert(count <= RELAY_MAX_STAGES);
+	for (unsigned lap = 0; lap < LAPS_ALONE; lap++)
+		if (!run_lap(&lanes[0]))
+			return;
+	for (const unsigned wanted = lanes_wanted(); started < wanted; started++) {
+		lanes[started] = (struct lane){ .relay = &relay, .index = started };
+		if (pthread_create(&lanes[started].thread, NULL, run_lane, &lanes[started]) != 0)
+			break; /* fewer lanes only take longer */
+	}
+	run_lane(&lanes[0]);
+	while (--started)
+		pthread_join(lanes[started].thread, NULL);
+}

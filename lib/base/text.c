@@ -1,0 +1,132 @@
+#include "lib/base/text.h"
+
+#include <fnmatch.h>
+
+#include "lib/base/put.h"
+
+static bool
+is_printable_ascii(char c)
+{
+	return (unsigned char)(c - ' ') <= '~' - ' ';
+}
+
+static bool
+is_active(gunichar c)
+{
+	return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) ||
+	       (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff;
+}
+
+/* The length of the character that starts `text`, or 0 if that is not UTF-8. */
+static size_t
+decode(const char *text, size_t length, gunichar *c)
+{
+	*c = *text ? g_utf8_get_char_validated(text, (gssize)length) : 0;
+	return *c > 0x10ffff ? 0 : (size_t)(g_utf8_next_char(text) - text);
+}
+
+void
+append_safe(GString *out, const char *text, size_t length)
+{
+	const char *const end = text + length;
+
+	while (text < end) {
+		char *to = put_room(out, (size_t)(end - text));
+
+		while (text < end && is_printable_ascii(*text))
+			*to++ = *text++;
+		put_done(out, to);
+		if (text == end)
+			break;
+
+		gunichar c;
+		const size_t size = decode(text, (size_t)(end - text), &c);
+
+		if (size && !is_active(c)) {
+			append_bytes(out, text, size);
+			text += size;
+		} else {
+			g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
+		}
+	}
+}
+
+char *
+text_safe(const char *text)
+{
+	GString *out = g_string_new(NULL);
+
+	append_safe(out, text, strlen(text));
+	return g_string_free(out, FALSE);
+}
+
+void
+append_json(GString *out, const char *text, size_t length)
+{
+	const char *const end = text + length;
+
+	g_string_append_c(out, '"');
+	while (text < end) {
+		char *to = put_room(out, (size_t)(end - text));
+
+		while (text < end && is_printable_ascii(*text) && *text != '"' && *text != '\\')
+			*to++ = *text++;
+		put_done(out, to);
+		if (text == end)
+			break;
+
+		gunichar c;
+		const size_t size = decode(text, (size_t)(end - text), &c);
+
+		if (!size)
+			g_string_append_printf(out, "\\\\x%02x", (unsigned char)*text);
+		else if (c == '"' || c == '\\')
+			append_bytes(out, (const char[]){ '\\', *text }, 2);
+		else if (is_active(c))
+			g_string_append_printf(out, "\\u%04x", c);
+		else
+			append_bytes(out, text, size);
+		text += MAX(size, 1);
+	}
+	g_string_append_c(out, '"');
+}
+
+size_t
+text_width(const char *safe)
+{
+	size_t width = 0;
+
+	for (const char *at = safe; *at; at = g_utf8_next_char(at)) {
+		const gunichar c = is_printable_ascii(*at) ? 0 : g_utf8_get_char(at);
+
+		if (c && g_unichar_iswide(c))
+			width += 2;
+		else if (!c || !g_unichar_iszerowidth(c))
+			width++;
+	}
+	return width;
+}
+
+bool
+text_matches(const char *glob, const char *text)
+{
+	g_autoptr(GString) literal = g_string_new(glob);
+
+	g_string_replace(literal, "[", "\\[", 0);
+	return fnmatch(glob, text, 0) == 0 || fnmatch(literal->str, text, 0) == 0;
+}
+
+void
+append_shell_word(GString *out, const char *word)
+{
+	static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:=@_";
+
+	if (*word && !word[strspn(word, plain)]) {
+		g_string_append(out, word);
+		return;
+	}
+
+	g_autofree char *quoted = g_shell_quote(word);
+
+	append_safe(out, quoted, strlen(quoted));
+}

@@ -1,0 +1,60 @@
+/*
+ * Time is whole ticks of the trace's clock, and is converted only for output. `hz` is that
+ * clock's frequency; 0 means that it is unknown, and times then stay in cycles.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef uint64_t ticks;
+
+#define TICKS_MAX UINT64_MAX
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+/* From begin up to, but not including, end. */
+struct range {
+	ticks begin, end;
+};
+
+static inline ticks
+range_length(struct range r)
+{
+	return r.end - r.begin;
+}
+
+static inline bool
+range_holds(struct range r, ticks time)
+{
+	return time >= r.begin && time < r.end;
+}
+
+/* The part of r inside bounds; empty if there is none. */
+static inline struct range
+range_clip(struct range r, struct range bounds)
+{
+	const ticks begin = MAX(r.begin, bounds.begin), end = MIN(r.end, bounds.end);
+
+	return (struct range){ begin, MAX(begin, end) };
+}
+
+/* Both round to the nearest and saturate. Without a frequency they change nothing. */
+uint64_t ticks_to_ns(ticks time, uint64_t hz);
+ticks ticks_from_ns(uint64_t ns, uint64_t hz);
+
+/* "ns" or "cycles": the suffix of a key in CSV and JSON. */
+const char *ticks_unit(uint64_t hz);
+
+/* For people, to three figures: "56.8 ms", "1.2 Mcycles". */
+void append_duration(GString *out, ticks duration, uint64_t hz);
+char *duration_text(ticks duration, uint64_t hz);
+
+/*
+ * Reads a decimal such as "1.5" from *text, times `scale`, and moves *text past it. False if
+ * there is no number or it is too large; digits worth less than 1 are dropped.
+ */
+bool take_decimal(const char **text, uint64_t scale, uint64_t *value);
+
+/* Reads all of "1.5ms"; the units are ns, us, µs, ms and s. */
+bool duration_parse(const char *text, uint64_t *ns);

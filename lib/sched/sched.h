@@ -1,0 +1,220 @@
+/*
+ * The scheduler model: events in, CPU slices and thread states out.
+ *
+ * A thread's life is a run of spans, each in one state, and a CPU's time is a run of slices. Each
+ * is reported when it ends, since only then is it known what it was:
+ *
+ *	CPU 0   | unknown | alpha   | beta              | alpha   | idle
+ *	alpha             | running | sleeping | waiting | running | sleeping ...
+ *	                            ^ switch   ^ wake-up ^ switch
+ *
+ * Some things are learnt too late. That a CPU lost events, say, shows only at its next switch,
+ * when waits on other CPUs that the loss makes doubtful have been reported. The model keeps what
+ * it learns, and says so through sched_finish(); a second pass then gets everything right. Most
+ * traces need only one. evtranalyze-formats(7) gives the rules.
+ */
+#pragma once
+
+#include "lib/trace/event.h"
+
+enum thread_state {
+	STATE_UNKNOWN,
+	STATE_RUNNING,
+	STATE_WAITING, /* for a CPU */
+	STATE_SLEEPING,
+	STATE_BLOCKED,
+	STATE_STOPPED,
+	STATE_OFF, /* not running, for a reason that was not recorded */
+	STATE_DEAD,
+};
+
+#define LIVE_STATES STATE_DEAD
+
+/* Within the window. Durations are clipped to it, and a wait is counted where it ends. */
+struct thread_totals {
+	ticks time[LIVE_STATES]; /* STATE_WAITING has finished waits only */
+	ticks open_wait;	 /* the one that never ended */
+	ticks wait_max;		 /* at its full length */
+	uint64_t waits, switches_in, voluntary, forced, migrations;
+};
+
+/* An interrupt handler or a soft interrupt. */
+struct interrupt {
+	GQuark name; /* 0 if the trace does not say which */
+	int32_t number;
+	bool soft;
+};
+
+/* Who ended a sleep. */
+struct waker {
+	const struct thread *thread; /* NULL if it was an interrupt, or is unknown */
+	struct interrupt interrupt;
+	ticks time;
+	uint16_t cpu;
+	bool is_interrupt;
+};
+
+/* A system call in progress. */
+struct syscall {
+	ticks since;
+	uint64_t first_argument;
+	GQuark name; /* 0 if the trace gives only the number */
+	int32_t number;
+	bool active;
+};
+
+/* The model's own notes on a thread. */
+struct thread_progress {
+	ticks since;	 /* when `state` began */
+	ticks woken;	 /* when the wait after it began, if `wake` says that one has */
+	uint16_t cpu;	 /* where it runs, or last ran */
+	uint16_t target; /* where it was woken towards */
+	uint8_t state;	 /* enum thread_state */
+	uint8_t wake;	 /* enum wake_stage */
+	bool seen;	 /* in some state, so `since` is set */
+	bool has_run;	 /* or been seen to leave a CPU */
+	bool doomed;	 /* its next switch-out is its last */
+	bool exiting;
+	struct waker waker;
+	ticks kernel_since; /* when it last began to run inside `syscall` */
+};
+
+/* An id and one life. The same objects serve every pass. */
+struct thread {
+	task_id id;
+	GQuark name;	/* at the event in hand; 0 if none */
+	uint32_t index; /* dense, for arrays beside the threads */
+	struct thread_progress progress;
+	bool idle;
+	bool selected; /* by the query's filter */
+	bool forked;   /* `born` is its true start, not just when it was first seen */
+	bool died;
+	struct thread_totals totals;
+	GQuark last_name; /* what it goes by, once a pass has finished */
+	int32_t pid;	  /* PID_NONE if unknown */
+	ticks born, death;
+	struct syscall syscall;
+	struct thread *next_life;
+};
+
+enum cpu_state {
+	CPU_UNKNOWN,
+	CPU_IDLE,
+	CPU_BUSY,
+	CPU_STATES
+};
+
+struct cpu_totals {
+	ticks time[CPU_STATES];
+	ticks selected; /* the part of the busy time that was the selected threads' */
+	uint64_t switches;
+};
+
+/* In each of these, `whole` is the true extent and `seen` is the part inside the window. */
+
+struct slice {
+	struct range whole, seen;
+	const struct thread *thread; /* NULL unless busy */
+	enum cpu_state state;
+	uint16_t cpu;
+};
+
+struct span {
+	struct range whole, seen;
+	const struct thread *thread;
+	enum thread_state state;
+	uint16_t cpu; /* where it ran, where a wait ended, or else where it last ran; or CPU_NONE */
+	bool open;    /* the trace ended first */
+	bool counted; /* it ends inside the window, so it counts here and not in the next */
+	/* Of a wait after a wake-up; NULL after a preemption, and in other states. */
+	const struct waker *waker;
+};
+
+struct interrupt_span {
+	struct range whole, seen;
+	struct interrupt interrupt;
+	uint16_t cpu;
+	bool counted;
+};
+
+struct syscall_span {
+	struct range whole, seen;
+	const struct thread *thread;
+	const struct syscall *call;
+	int64_t result;
+	bool counted;
+};
+
+/*
+ * Who listens to a pass. Every function is optional, and hears only of what touches the window,
+ * on selected CPUs. All but slice() and interrupt() hear only of selected threads, never idle ones.
+ */
+struct observer {
+	void *self;
+	/* Called before the pass, and again if it starts over: forget what was heard. */
+	void (*start)(void *self);
+	void (*slice)(void *self, const struct slice *);
+	void (*span)(void *self, const struct span *);
+	void (*interrupt)(void *self, const struct interrupt_span *);
+	void (*syscall)(void *self, const struct syscall_span *);
+	/* The parts of running spans that were spent inside a system call. */
+	void (*in_kernel)(void *self, const struct span *);
+	/*
+	 * Events of the `kinds` below, after the model has taken them. `task` is the thread that
+	 * the event happened in and `other` the one that it is about; either may be NULL, or idle.
+	 */
+	void (*event)(void *self, const struct event *, const struct thread *task,
+		      const struct thread *other);
+	kind_set kinds;
+	kind_set payloads; /* the kinds whose payload event() looks into */
+	bool replay;	   /* event() also hears what came outside the window and the filters */
+	bool wakers;	   /* span.waker must name the interrupt, which takes more events */
+};
+
+/* What is known of the whole trace once a pass has finished. */
+struct sched_facts {
+	uint64_t switches, broken_switches;
+	uint64_t lost_events, losses, uncounted_losses; /* a loss is one marker */
+	kind_set kinds;					/* that occur, among those wanted */
+	bool has_wakeups;
+	bool tells_preemption; /* so that there are waits even without wake-ups */
+	bool has_pids;
+	bool filtered; /* switches were left out, so idle time is unknown */
+};
+
+/* What a pass is asked for. */
+struct sched_pass {
+	struct range window;
+	const bool *cpus; /* MAX_CPUS of them, true if selected; NULL selects all */
+	const struct observer *observer;
+};
+
+typedef struct sched Sched;
+
+struct sched *sched_new(void);
+void sched_free(struct sched *sched);
+/* Says that a thread is an idle thread, for a trace that does not. */
+void sched_declare_idle(struct sched *sched, task_id id);
+
+/* The kinds of event that a pass with this observer needs. */
+kind_set sched_kinds(const struct observer *observer);
+/* `first` is the time of the trace's first event. */
+void sched_start(struct sched *sched, const struct sched_pass *pass, ticks first);
+/* Returns through `task` and `other` the threads that observer.event() describes. */
+void sched_take(struct sched *sched, const struct event *event, struct thread **task,
+		struct thread **other);
+/* False if the pass reported something that it later found wrong, and must be run again. */
+bool sched_finish(struct sched *sched, ticks last);
+/* Drops all that earlier passes learnt, as when their events were out of order. */
+void sched_forget(struct sched *sched);
+
+const struct sched_facts *sched_facts(const struct sched *sched);
+size_t sched_thread_count(const struct sched *sched);
+struct thread *sched_thread(const struct sched *sched, size_t index);
+/* Whether it is selected, is not idle, and did anything that the last pass's window shows. */
+bool thread_is_listed(const struct thread *thread);
+/* One more than the highest CPU that has had an event. */
+size_t sched_cpu_count(const struct sched *sched);
+const struct cpu_totals *sched_cpu_totals(const struct sched *sched, size_t cpu);
+/* False where idle threads go by name and this CPU's has none: its busy time may be idle time. */
+bool sched_knows_idle(const struct sched *sched, size_t cpu);

@@ -1,0 +1,84 @@
+#include "lib/trace/batch.h"
+
+#include <pthread.h>
+
+#include "lib/base/error.h"
+
+/* So that a reader may load a whole word or vector at the last byte. */
+#define READ_AHEAD 64
+#define MAX_NAME_LENGTH 4096
+
+struct batch *
+batch_new(void)
+{
+	struct batch *batch = g_new0(struct batch, 1);
+
+	batch->bytes = g_malloc0(BATCH_BYTES + BATCH_SPARE_BYTES + READ_AHEAD);
+	batch_reserve(batch, 2 * BATCH_EVENTS);
+	return batch;
+}
+
+void
+batch_free(struct batch *batch)
+{
+	g_clear_error(&batch->damage);
+	g_aligned_free(batch->events);
+	g_free(batch->bytes);
+	g_free(batch);
+}
+
+void
+batch_reset(struct batch *batch, struct wants wants)
+{
+	g_clear_error(&batch->damage);
+	batch->count = batch->used = 0;
+	batch->offset = batch->lines = batch->damage_count = 0;
+	batch->wants = wants;
+}
+
+void
+batch_reserve(struct batch *batch, size_t count)
+{
+	if (batch->capacity - batch->count >= count)
+		return;
+
+	struct event *old = batch->events;
+
+	batch->capacity = MAX(batch->capacity * 2, batch->count + count);
+	batch->events = g_aligned_alloc(batch->capacity, sizeof(struct event), 64);
+	if (old)
+		memcpy(batch->events, old, batch->count * sizeof(struct event));
+	g_aligned_free(old);
+}
+
+void
+batch_damage(struct batch *batch, const char *format, ...)
+{
+	va_list args;
+
+	if (batch->damage_count++)
+		return;
+	va_start(args, format);
+	batch->damage = g_error_new_valist(EVTR_ERROR, ERROR_FAILED, format, args);
+	va_end(args);
+}
+
+GQuark
+name_intern(const void *text, size_t size)
+{
+	/* GLib has a lock of its own, but ThreadSanitizer cannot see that one. */
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	char name[MAX_NAME_LENGTH + 1];
+	const size_t length = strnlen(text, MIN(size, MAX_NAME_LENGTH));
+
+	memcpy(name, text, length);
+	name[length] = '\0';
+	if (!length || strcmp(name, "<...>") == 0)
+		return 0;
+	pthread_mutex_lock(&lock);
+
+	const GQuark quark = g_quark_from_string(name);
+
+	pthread_mutex_unlock(&lock);
+	return quark;
+}

@@ -1,0 +1,142 @@
+/* A few thousand events on their way from a reader, with the bytes that they point into. */
+#pragma once
+
+#include <string.h>
+
+#include "lib/base/cursor.h"
+#include "lib/trace/event.h"
+
+/* A batch and its bytes stay within a core's second-level cache. */
+#define BATCH_EVENTS 4096
+#define BATCH_BYTES (192 * 1024)
+/* A batch that is not yet full has room for at least this many more bytes. */
+#define BATCH_SPARE_BYTES (1024 * 1024)
+#define NAME_CACHE_BITS 11
+
+/* What a scan will look at. A reader may skip the work for anything else. */
+struct wants {
+	/*
+	 * Events of these kinds are filled in whole. Others must still be there, to be counted, but
+	 * need only what batch_add() gives them.
+	 */
+	kind_set kinds;
+	/* Events of these kinds need their payload. */
+	kind_set payloads;
+};
+
+struct cached_name {
+	uint64_t words[2];
+	GQuark name;
+};
+
+struct batch {
+	struct event *events;
+	size_t count, capacity;
+	uint8_t *bytes;
+	size_t used;
+	struct wants wants;
+	/* For a reader with a parse() step: where `bytes` came from, and what it found there. */
+	uint64_t offset, lines;
+	GError *damage; /* the first in this batch */
+	uint64_t damage_count;
+	struct cached_name names[1 << NAME_CACHE_BITS];
+};
+
+struct batch *batch_new(void);
+void batch_free(struct batch *batch);
+void batch_reset(struct batch *batch, struct wants wants);
+/* Makes room for `count` more events. */
+void batch_reserve(struct batch *batch, size_t count);
+
+static inline bool
+batch_is_full(const struct batch *batch)
+{
+	return batch->count >= BATCH_EVENTS || batch->used >= BATCH_BYTES;
+}
+
+static inline struct event
+event_at(const struct event_type *type, enum event_kind kind, ticks time, uint16_t cpu)
+{
+	return (struct event){
+		.time = time,
+		.type = type,
+		.cpu = cpu,
+		.kind = (uint8_t)kind,
+		.task = TASK_NONE,
+		.other = TASK_NONE,
+		.pid = PID_NONE,
+		.number = -1,
+	};
+}
+
+/* cpu is below MAX_CPUS, or CPU_NONE. The pointer is good until the next event is added. */
+static inline struct event *
+batch_add(struct batch *batch, const struct event_type *type, enum event_kind kind, ticks time,
+	  uint16_t cpu)
+{
+	if (G_UNLIKELY(batch->count == batch->capacity))
+		batch_reserve(batch, 1);
+
+	struct event *event = &batch->events[batch->count++];
+
+	*event = event_at(type, kind, time, cpu);
+	return event;
+}
+
+/* Space that lasts as long as the batch's events. */
+static inline uint8_t *
+batch_take(struct batch *batch, size_t size)
+{
+	g_assert(size <= BATCH_BYTES + BATCH_SPARE_BYTES - batch->used);
+	batch->used += size;
+	return batch->bytes + (batch->used - size);
+}
+
+/* Gives the event a copy of these bytes as its payload, if that is wanted. */
+static inline void
+batch_keep(struct batch *batch, struct event *event, const void *bytes, size_t size)
+{
+	if (batch->wants.payloads & KIND(event->kind)) {
+		event->payload = memcpy(batch_take(batch, size), bytes, size);
+		event->payload_size = (uint32_t)size;
+	}
+}
+
+/*
+ * Reports a fault in the trace that reading goes on from; the text starts with its place, as in
+ * "offset 4120: ...". Add an EVENT_LOST too if events went with it.
+ */
+void batch_damage(struct batch *batch, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The name in at most `size` bytes, up to any NUL; 0 if it is empty or "<...>". Any thread. */
+GQuark name_intern(const void *text, size_t size);
+
+/* As name_intern(), for exactly 16 bytes such as a Linux comm, and much quicker. */
+static inline GQuark
+batch_name16(struct batch *batch, const void *text)
+{
+	uint64_t words[2];
+
+	memcpy(words, text, sizeof(words));
+
+	const uint64_t hash = (words[0] ^ words[1] * UINT64_C(0xff51afd7ed558ccd) >> 7) *
+			      UINT64_C(0x9e3779b97f4a7c15);
+	struct cached_name *cached = &batch->names[hash >> (64 - NAME_CACHE_BITS)];
+
+	if (G_UNLIKELY((cached->words[0] ^ words[0]) | (cached->words[1] ^ words[1])))
+		*cached = (struct cached_name){ { words[0], words[1] }, name_intern(text, 16) };
+	return cached->name;
+}
+
+/* The same for any size. */
+static inline GQuark
+batch_name(struct batch *batch, const void *text, size_t size)
+{
+	char padded[16] = { 0 };
+
+	if (size == sizeof(padded))
+		return batch_name16(batch, text);
+	if (size > sizeof(padded))
+		return name_intern(text, size);
+	return batch_name16(batch, memcpy(padded, text, size));
+}

@@ -1,0 +1,165 @@
+/* The one event that every reader makes and everything else consumes. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lib/base/ticks.h"
+
+/* A thread as the trace calls it: a tid, or an address. */
+typedef uint64_t task_id;
+
+#define TASK_IDLE ((task_id)0) /* the idle thread of the event's CPU */
+#define TASK_NONE UINT64_MAX   /* the trace does not say */
+#define PID_NONE (-1)
+#define CPU_NONE UINT16_MAX
+#define MAX_CPUS 8192
+#define COUNT_UNKNOWN UINT64_MAX
+
+/*
+ * What an event means, in the members of struct event named here. `task` is always the thread
+ * that the event happened in, and a name of 0 is one that the trace does not give.
+ */
+enum event_kind {
+	EVENT_OTHER,
+	EVENT_SWITCH,	     /* task leaves for reason `leave`, and other comes */
+	EVENT_SWITCH_OUT,    /* task leaves for reason `leave`; what comes is not recorded */
+	EVENT_SWITCH_IN,     /* task comes; what left is not recorded */
+	EVENT_WAKING,	     /* task starts to wake other, towards target_cpu */
+	EVENT_WAKEUP,	     /* other is now runnable, on target_cpu */
+	EVENT_FORK,	     /* task makes other, in process other_pid */
+	EVENT_EXEC,	     /* task runs a new program; until now its id was other */
+	EVENT_EXIT,	     /* other starts to exit, and may yet run and sleep */
+	EVENT_FREE,	     /* the last of other is freed, some time after its exit */
+	EVENT_GONE,	     /* other is dead */
+	EVENT_NAME,	     /* other is called other_name, and is in process other_pid */
+	EVENT_STATE,	     /* other is off its CPU for reason `leave`, says a state dump */
+	EVENT_LOST,	     /* `count` events of this CPU, or of any, were lost just before */
+	EVENT_MIGRATE,	     /* other moves to target_cpu */
+	EVENT_IRQ_ENTRY,     /* interrupt `number`, called other_name */
+	EVENT_IRQ_EXIT,	     /* interrupt `number` */
+	EVENT_SOFTIRQ_ENTRY, /* Linux's vector `number`, or other_name */
+	EVENT_SOFTIRQ_EXIT,  /* the same */
+	EVENT_SYSCALL_ENTRY, /* call `number`, or other_name, whose first argument is `address` */
+	EVENT_SYSCALL_EXIT,  /* with `result`, which is negative for an error */
+	EVENT_LOCK_BEGIN,    /* task contends for `address`; `number` holds LOCK_* */
+	EVENT_LOCK_END,	     /* and is done with that */
+	EVENT_COUNTER,	     /* counter other_name grew by `count` while task ran */
+	EVENT_STACK,	     /* the kernel stack of the event before it on this CPU */
+	EVENT_MARK,	     /* text from a program, which the type's message() gives */
+	EVENT_STATEMENT,     /* an evtr assignment, which the type's message() gives */
+	EVENT_ENTITY_STATE,  /* entity task_name enters state `number`, tagged other_name */
+	EVENT_KIND_COUNT
+};
+
+/* Sets of kinds. */
+typedef uint32_t kind_set;
+
+#define KIND(kind) ((kind_set)1 << (kind))
+#define KINDS_ALL (KIND(EVENT_KIND_COUNT) - 1)
+#define KINDS_SCHEDULER (KIND(EVENT_LOST + 1) - KIND(EVENT_SWITCH))
+#define KINDS_INTERRUPT (KIND(EVENT_SOFTIRQ_EXIT + 1) - KIND(EVENT_IRQ_ENTRY))
+#define KINDS_SYSCALL (KIND(EVENT_SYSCALL_ENTRY) | KIND(EVENT_SYSCALL_EXIT))
+#define KINDS_LOCK (KIND(EVENT_LOCK_BEGIN) | KIND(EVENT_LOCK_END))
+
+/* Why a thread is not on its CPU. */
+enum leave_reason {
+	LEAVE_UNTOLD,	 /* not even whether it chose to */
+	LEAVE_VOLUNTARY, /* it chose to, and no more is known */
+	LEAVE_PREEMPTED, /* it is still runnable */
+	LEAVE_SLEEP,
+	LEAVE_BLOCK, /* uninterruptibly */
+	LEAVE_STOP,
+	LEAVE_DEAD,
+};
+
+/* What is known of a contended lock; the first six are Linux's own LCB_F_* bits. */
+enum lock_flags {
+	LOCK_SPIN = 1 << 0,
+	LOCK_READ = 1 << 1,
+	LOCK_WRITE = 1 << 2,
+	LOCK_RT = 1 << 3,
+	LOCK_PERCPU = 1 << 4,
+	LOCK_MUTEX = 1 << 5,
+	LOCK_WAIT_CHANNEL = 1 << 16, /* DragonFly's tsleep */
+};
+
+enum event_flags {
+	EVENT_IN_HARDIRQ = 1 << 0,
+	EVENT_IN_SOFTIRQ = 1 << 1,
+	EVENT_TIMELESS = 1 << 2, /* a fact about the whole trace; its time is 0 */
+	/* WAKEUP: the first of a new thread. */
+	EVENT_NEW_THREAD = 1 << 3,
+	/* FORK: the child is in its parent's process, whichever that is. */
+	EVENT_SAME_PROCESS = 1 << 4,
+	/* NAME: from a cache, so it counts only while the thread has no other name. */
+	EVENT_HINT = 1 << 5,
+	/* NAME: the thread is a CPU's idle thread. */
+	EVENT_IDLE_THREAD = 1 << 6,
+	/* EXEC, EXIT: only chosen processes were recorded, so this is where a slice starts or ends.
+	 */
+	EVENT_OWN_THREADS_ONLY = 1 << 7,
+};
+
+struct event {
+	ticks time;
+	/* NULL in a note: a fact that the reader passes on, but that is not shown or counted. */
+	const struct event_type *type;
+	/* The reader's own bytes, for the type's functions. Valid only if the scan wants them. */
+	const uint8_t *payload;
+	uint32_t payload_size;
+	uint16_t cpu;
+	uint8_t kind;  /* enum event_kind */
+	uint8_t flags; /* enum event_flags */
+	task_id task;
+	union {
+		task_id other;
+		uint64_t address;
+		uint64_t count; /* may be COUNT_UNKNOWN */
+		int64_t result;
+	};
+	GQuark task_name; /* only a hint, except in a switch */
+	GQuark other_name;
+	int32_t pid;	       /* task's process */
+	union {		       /* each is -1 if the trace does not say */
+		int32_t leave; /* enum leave_reason; never -1 */
+		int32_t target_cpu;
+		int32_t other_pid;
+		int32_t number;
+	};
+};
+
+_Static_assert(sizeof(struct event) <= 64, "an event fits one cache line");
+
+struct field_list;
+
+#define MAX_FRAMES 128
+
+/* One of the two is known. */
+struct frame {
+	uint64_t address;
+	GQuark symbol;
+};
+
+/*
+ * How to look into an event's payload. These run on any thread, while the reader reads on. A
+ * payload may be copied, so it holds no pointer into itself.
+ */
+struct event_ops {
+	void (*fields)(const struct event *, struct field_list *);
+	/* Optional. Appends the event's own text, unescaped. */
+	void (*message)(const struct event *, GString *);
+	/* Optional. Appends "file:line", safe to print. Such events are shown by their message. */
+	void (*site)(const struct event *, GString *);
+	/* Optional. The kernel stack, innermost frame first; returns the number of frames. */
+	size_t (*stack)(const struct event *, struct frame frames[MAX_FRAMES]);
+};
+
+/* A reader embeds this in its own description of a type, and keeps it until it is closed. */
+struct event_type {
+	const char *system; /* such as "sched"; may be NULL */
+	const char *name;   /* such as "sched_switch", or an evtr format */
+	const struct event_ops *ops;
+	uint32_t index; /* dense within a trace */
+};

@@ -1,0 +1,91 @@
+#include "lib/trace/fields.h"
+
+#include <math.h>
+
+#include "lib/base/put.h"
+#include "lib/base/text.h"
+
+/* Writes what comes before the value, and leaves room for a number. */
+static char *
+put_name(struct field_list *list, const char *name)
+{
+	const size_t length = name ? strlen(name) : 0;
+	char *to = put_room(list->out, length + 8 + PUT_NUMBER_ROOM);
+
+	*to = list->json || list->in_array ? ',' : ' ';
+	to += list->started;
+	list->started = true;
+	if (!name)
+		return to;
+	if (list->json)
+		return put_literal(put_bytes(put_literal(to, "\""), name, length), "\":");
+	return put_literal(put_bytes(to, name, length), "=");
+}
+
+void
+field_unsigned(struct field_list *list, const char *name, uint64_t value)
+{
+	put_done(list->out, put_unsigned(put_name(list, name), value));
+}
+
+void
+field_signed(struct field_list *list, const char *name, int64_t value)
+{
+	put_done(list->out, put_signed(put_name(list, name), value));
+}
+
+void
+field_hex(struct field_list *list, const char *name, uint64_t value)
+{
+	char *to = put_name(list, name);
+
+	if (list->json)
+		to = put_literal(put_hex(put_literal(to, "\"0x"), value), "\"");
+	else
+		to = put_hex(put_literal(to, "0x"), value);
+	put_done(list->out, to);
+}
+
+void
+field_real(struct field_list *list, const char *name, double value)
+{
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+	put_done(list->out, put_name(list, name));
+	if (list->json && !isfinite(value))
+		append_literal(list->out, "null");
+	else
+		g_string_append(list->out, g_ascii_formatd(digits, sizeof(digits), "%.15g", value));
+}
+
+void
+field_text(struct field_list *list, const char *name, const char *text, size_t length)
+{
+	put_done(list->out, put_name(list, name));
+	(list->json ? append_json : append_safe)(list->out, text, length);
+}
+
+void
+field_array_begin(struct field_list *list, const char *name)
+{
+	put_done(list->out, put_literal(put_name(list, name), "["));
+	list->started = false;
+	list->in_array = true;
+}
+
+void
+field_array_end(struct field_list *list)
+{
+	g_string_append_c(list->out, ']');
+	list->started = true;
+	list->in_array = false;
+}
+
+const char *
+field_name_new(const char *text, size_t length)
+{
+	g_autofree char *name = g_strndup(text, length);
+
+	return g_intern_string(
+		g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-:", '_'));
+}

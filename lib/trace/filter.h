@@ -1,0 +1,29 @@
+/* Which part of a trace a command is about, and what the user knows that the trace does not. */
+#pragma once
+
+#include "lib/trace/event.h"
+#include "lib/trace/interval.h"
+
+/* All zeros selects everything. */
+struct filter {
+	const char *interval_text;
+	struct interval interval;
+	bool *cpus;	    /* MAX_CPUS of them */
+	GPtrArray *threads; /* ids and globs, as text */
+	GArray *pids;	    /* of int32_t */
+	GArray *idle;	    /* of task_id */
+	uint64_t hz;
+};
+
+/* Each takes the text of its option, which must outlive the filter. Lists add up. */
+bool filter_set_interval(struct filter *filter, const char *text, GError **err);
+bool filter_add_cpus(struct filter *filter, const char *text, GError **err);
+bool filter_add_thread(struct filter *filter, const char *text, GError **err);
+bool filter_add_pids(struct filter *filter, const char *text, GError **err);
+bool filter_add_idle(struct filter *filter, const char *text, GError **err);
+bool filter_set_hz(struct filter *filter, const char *text, GError **err);
+void filter_clear(struct filter *filter);
+
+bool filter_picks_threads(const struct filter *filter);
+/* `name` may be NULL. */
+bool filter_picks(const struct filter *filter, task_id id, const char *name, int32_t pid);

@@ -1,0 +1,33 @@
+/* The spellings of -i, and the ticks that they come to. */
+#pragma once
+
+#include "lib/base/ticks.h"
+
+enum bound_kind {
+	BOUND_OPEN,
+	BOUND_ABSOLUTE,
+	BOUND_FROM_FIRST,
+	BOUND_FROM_LAST,
+	BOUND_LENGTH,
+};
+
+struct bound {
+	enum bound_kind kind;
+	bool in_ticks; /* else nanoseconds */
+	uint64_t value;
+};
+
+/* All zeros is the whole trace. */
+struct interval {
+	struct bound begin, end;
+};
+
+bool interval_parse(const char *text, struct interval *interval, GError **err);
+bool interval_is_whole(const struct interval *interval);
+bool interval_needs_frequency(const struct interval *interval);
+bool interval_needs_last(const struct interval *interval);
+/* An open end comes to 0 or TICKS_MAX. */
+struct range interval_resolve(const struct interval *interval, ticks first, ticks last,
+			      uint64_t hz);
+/* A value for -i that selects `range` of a trace whose first event is at `first`. */
+char *interval_spell(struct range range, ticks first, uint64_t hz);

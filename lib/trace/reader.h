@@ -1,0 +1,68 @@
+/* What a format must provide. A reader knows bytes, and nothing of scheduling. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "lib/trace/batch.h"
+#include "lib/trace/input.h"
+
+/* What a trace says of itself. The reader fills it in, and owns the strings. */
+struct trace_info {
+	/* Set by open(), and not changed after it. */
+	uint64_t hz;		/* NS_PER_SECOND, another frequency, or 0 if unknown */
+	uint32_t cpus;		/* as declared; 0 if it is not */
+	const char *variant;	/* such as "v7, zstd"; each of these may be NULL */
+	const char *host;	/* as uname(1) gives them */
+	const char *kernel;	/* "6.1.0-47-amd64" */
+	const char *machine;	/* "x86_64" */
+	bool ids_are_addresses; /* so idle threads are known only by name */
+	bool names_are_formats; /* so they may hold anything, a glob's characters too */
+
+	/* Read only between scans. */
+	const char *notice; /* one line on something passed over that is not damage */
+
+	atomic_uint type_count;
+};
+
+/* Any thread. The strings must last as long as the type. */
+static inline struct event_type
+event_type_new(struct trace_info *info, const char *system, const char *name,
+	       const struct event_ops *ops)
+{
+	return (struct event_type){ system, name, ops, info->type_count++ };
+}
+
+struct symbols;
+
+struct reader_ops {
+	const char *name; /* as `summary` gives it */
+	/* Whether this is the format, going by input_head() or input_directory(). */
+	bool (*probe)(const struct input *);
+	void *(*open)(struct input *, struct trace_info *, GError **);
+	/* Called before each scan, the first too. Every scan must give the same events. */
+	void (*rewind)(void *reader);
+	/*
+	 * Adds events to an empty batch, perhaps none; false if there are no more after these.
+	 * They should be in time order. If they are not, the trace is sorted, which takes longer.
+	 */
+	bool (*next)(void *reader, struct batch *);
+	/*
+	 * Optional: work on a batch that needs nothing from the batches before it. Several run at
+	 * once, beside next(). settle() then sees the batches in order, beside both.
+	 */
+	void (*parse)(void *reader, struct batch *);
+	void (*settle)(void *reader, struct batch *);
+	/* Optional: the kernel symbols that the trace carries, or NULL. */
+	const struct symbols *(*symbols)(void *reader);
+	void (*close)(void *reader);
+
+	/* next() reads the input once, front to back, so a pipe need not be kept for it. */
+	bool sequential;
+	/* Nothing in the format promises time order, so that is checked before a line is shown. */
+	bool unordered;
+	/* Decoding is slow or never in order: it is done once, and the events are kept, sorted. */
+	bool decode_once;
+};
+
+/* The reader for this input; NULL with an error that says what the input is instead. */
+const struct reader_ops *reader_find(const struct input *input, GError **err);

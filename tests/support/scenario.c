@@ -1,0 +1,137 @@
+#include "tests/support/scenario.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/ticks.h"
+
+#define START_NS (100 * NS_PER_SECOND)
+#define SCENARIO_CPUS 1024
+
+_Noreturn void
+tool_die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
+	_Exit(2);
+}
+
+bool
+tool_has_word(char **argv, const char *word)
+{
+	return g_strv_contains((const char *const *)argv + 1, word);
+}
+
+bool
+step_is(const struct step *step, const char *event)
+{
+	return strcmp(step->event, event) == 0;
+}
+
+const char *
+step_text(const struct step *step, const char *key, const char *otherwise)
+{
+	const size_t length = strlen(key);
+
+	for (char **word = step->words; *word; word++)
+		if (strncmp(*word, key, length) == 0 && (*word)[length] == '=')
+			return *word + length + 1;
+	return otherwise;
+}
+
+int64_t
+step_number(const struct step *step, const char *key, int64_t otherwise)
+{
+	const char *text = step_text(step, key, NULL);
+
+	return text ? (int64_t)strtoull(text, NULL, 0) : otherwise;
+}
+
+const char *
+step_name(const struct step *step, uint64_t tid)
+{
+	const char *name = g_hash_table_lookup(step->names, GSIZE_TO_POINTER(tid));
+	g_autofree char *plain =
+		tid ? g_strdup_printf("t%" PRIu64, tid) : g_strdup_printf("swapper/%u", step->cpu);
+
+	return name ? name : g_intern_string(plain);
+}
+
+static void
+copy_name(void *tid, void *name, void *into)
+{
+	g_hash_table_insert(into, tid, name);
+}
+
+/* A name may hold C escapes, such as \033. */
+static GHashTable *
+with_name(GHashTable *names, const char *tid, const char *name)
+{
+	GHashTable *renamed = g_hash_table_new(NULL, NULL);
+
+	g_hash_table_foreach(names, copy_name, renamed);
+	g_hash_table_insert(renamed, GSIZE_TO_POINTER(strtoull(tid, NULL, 0)), g_strcompress(name));
+	return renamed;
+}
+
+static struct step
+parse_step(char **words, GHashTable *names, uint64_t current[SCENARIO_CPUS])
+{
+	struct step step = { .event = words[2], .words = words + 3, .names = names };
+	uint64_t cpu;
+
+	if (!duration_parse(words[0], &step.ns) || !g_str_has_prefix(words[1], "cpu") ||
+	    !g_ascii_string_to_unsigned(words[1] + 3, 10, 0, SCENARIO_CPUS - 1, &cpu, NULL))
+		tool_die("scenario: bad time or CPU: %s %s", words[0], words[1]);
+	step.ns += START_NS;
+	step.cpu = (unsigned)cpu;
+	step.task = (uint64_t)step_number(&step, step_is(&step, "switch") ? "prev" : "task",
+					  (int64_t)current[cpu]);
+	if (step_is(&step, "switch"))
+		current[cpu] = (uint64_t)step_number(&step, "next", 0);
+	return step;
+}
+
+const struct scenario *
+scenario_read(void)
+{
+	static struct scenario scenario;
+	static GPtrArray *kept; /* so that a leak checker finds everything */
+	uint64_t current[SCENARIO_CPUS] = { 0 };
+	GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct step));
+	GHashTable *names = g_hash_table_new(NULL, NULL);
+	g_autofree char *line = NULL;
+	size_t capacity = 0;
+
+	kept = g_ptr_array_new();
+	g_ptr_array_add(kept, names);
+	while (getline(&line, &capacity, stdin) > 0) {
+		char **words;
+		int count;
+
+		if (!*g_strstrip(line) || *line == '#')
+			continue;
+		if (!g_shell_parse_argv(line, &count, &words, NULL) || count < 3)
+			tool_die("scenario: cannot read: %s", line);
+		g_ptr_array_add(kept, words);
+		if (strcmp(words[0], "thread") == 0) {
+			names = with_name(names, words[1], words[2]);
+			g_ptr_array_add(kept, names);
+			continue;
+		}
+
+		const struct step step = parse_step(words, names, current);
+
+		scenario.cpus = MAX(scenario.cpus, step.cpu + 1);
+		g_array_append_val(steps, step);
+	}
+	scenario.count = steps->len;
+	scenario.steps = (struct step *)g_array_free(steps, FALSE);
+	return &scenario;
+}

@@ -1,0 +1,53 @@
+/*
+ * A made-up run of a machine, which the write-* tools encode in each format, so that one test
+ * asks the same of all of them. Lines are split into words as a shell would:
+ *
+ *	thread TID NAME			names a thread from here on; otherwise it is "tTID"
+ *	TIME cpuN EVENT KEY=VALUE...	TIME, such as 100us, counts from 100 s after boot
+ *
+ *	switch prev= next= state=	state is R, R+, S (the default), D, T, I, X or Z
+ *	waking pid=, wakeup pid=, wakeup_new pid=	each with target= (by default this CPU)
+ *	fork child=, exec, exit, free pid=, migrate pid= to=
+ *	lost count=			just before this CPU's next event; the count is optional
+ *	irq_entry irq= name=, irq_exit irq=, softirq_entry vec=, softirq_exit vec=
+ *	sys_enter id= arg0=, sys_exit id= ret=, lock_begin addr= flags=, lock_end addr=
+ *	stack frames=inner,outer	of the event before it
+ *	mark text=
+ *
+ * Any event takes in=hardirq or in=softirq, and task=, which is otherwise the thread that last
+ * came to its CPU. A tool may know more events and keys.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct step {
+	uint64_t ns;
+	unsigned cpu;
+	const char *event;
+	uint64_t task;
+	char **words;	   /* KEY=VALUE, ending with NULL */
+	GHashTable *names; /* as they stood at this step */
+};
+
+struct scenario {
+	struct step *steps; /* in the order written */
+	size_t count;
+	unsigned cpus;
+};
+
+/* Reads standard input; the result lasts until exit. All of these exit on a mistake. */
+const struct scenario *scenario_read(void);
+
+bool step_is(const struct step *step, const char *event);
+const char *step_text(const struct step *step, const char *key, const char *otherwise);
+/* Decimal or 0x, and perhaps negative. */
+int64_t step_number(const struct step *step, const char *key, int64_t otherwise);
+/* tid 0 is swapper/N. */
+const char *step_name(const struct step *step, uint64_t tid);
+
+/* Whether a word was given to the tool, as in `write-tracedat v6 big-endian`. */
+bool tool_has_word(char **argv, const char *word);
+_Noreturn void tool_die(const char *format, ...) G_GNUC_PRINTF(1, 2);
