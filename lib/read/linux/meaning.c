@@ -1,0 +1,144 @@
+#include "lib/read/linux/meaning.h"
+
+#include <string.h>
+
+#include "lib/trace/batch.h"
+
+#define ROLE(role) (1U << ROLE_##role)
+
+/*
+ * Each string lists spellings, best first. In `events`, a final * stands for a system call's
+ * name; as a field, * is the first one left. A field plays one role only, so LTTng's child_pid is
+ * a process, since it has a child_tid too, and ftrace's is a thread.
+ */
+static const struct rule {
+	const char *events;
+	enum event_kind kind;
+	unsigned needs;
+	const char *fields[ROLE_COUNT];
+	uint8_t flags;
+} rules[] = {
+/* clang-format off */
+#define THREAD [ROLE_OTHER] = "tid pid", [ROLE_OTHER_NAME] = "comm"
+#define WOKEN THREAD, [ROLE_NUMBER] = "target_cpu cpu"
+	{ "sched_switch", EVENT_SWITCH, ROLE(TASK) | ROLE(OTHER),
+	  { [ROLE_TASK] = "prev_tid prev_pid", [ROLE_TASK_NAME] = "prev_comm",
+	    [ROLE_OTHER] = "next_tid next_pid", [ROLE_OTHER_NAME] = "next_comm",
+	    [ROLE_STATE] = "prev_state" }, 0 },
+	{ "sched_waking", EVENT_WAKING, ROLE(OTHER), { WOKEN }, 0 },
+	{ "sched_wakeup", EVENT_WAKEUP, ROLE(OTHER), { WOKEN }, 0 },
+	{ "sched_wakeup_new", EVENT_WAKEUP, ROLE(OTHER), { WOKEN }, EVENT_NEW_THREAD },
+	{ "sched_process_fork", EVENT_FORK, ROLE(OTHER),
+	  { [ROLE_TASK] = "parent_tid parent_pid pid", [ROLE_TASK_NAME] = "parent_comm comm",
+	    [ROLE_OTHER] = "child_tid child_pid", [ROLE_OTHER_NAME] = "child_comm",
+	    [ROLE_PID] = "parent_pid", [ROLE_NUMBER] = "child_pid" }, 0 },
+	{ "task_newtask", EVENT_FORK, ROLE(OTHER),
+	  { THREAD, [ROLE_CLONE_FLAGS] = "clone_flags" }, 0 },
+	{ "sched_process_exec", EVENT_EXEC, 0,
+	  { [ROLE_TASK] = "tid pid", [ROLE_OTHER] = "old_tid old_pid" }, 0 },
+	{ "sched_process_exit", EVENT_EXIT, ROLE(OTHER), { THREAD }, 0 },
+	{ "sched_process_free", EVENT_FREE, ROLE(OTHER), { THREAD }, 0 },
+	{ "task_rename", EVENT_NAME, ROLE(OTHER_NAME),
+	  { [ROLE_OTHER] = "tid pid", [ROLE_OTHER_NAME] = "newcomm" }, 0 },
+	{ "sched_migrate_task", EVENT_MIGRATE, ROLE(OTHER) | ROLE(NUMBER),
+	  { THREAD, [ROLE_NUMBER] = "dest_cpu" }, 0 },
+	{ "irq_handler_entry", EVENT_IRQ_ENTRY, ROLE(NUMBER),
+	  { [ROLE_NUMBER] = "irq", [ROLE_OTHER_NAME] = "name" }, 0 },
+	{ "irq_handler_exit", EVENT_IRQ_EXIT, ROLE(NUMBER), { [ROLE_NUMBER] = "irq" }, 0 },
+	{ "softirq_entry irq_softirq_entry", EVENT_SOFTIRQ_ENTRY, ROLE(NUMBER),
+	  { [ROLE_NUMBER] = "vec" }, 0 },
+	{ "softirq_exit irq_softirq_exit", EVENT_SOFTIRQ_EXIT, ROLE(NUMBER),
+	  { [ROLE_NUMBER] = "vec" }, 0 },
+	{ "sys_enter syscall_entry_unknown compat_syscall_entry_unknown", EVENT_SYSCALL_ENTRY,
+	  ROLE(NUMBER), { [ROLE_NUMBER] = "id", [ROLE_ADDRESS] = "args" }, 0 },
+	{ "sys_exit exit_syscall syscall_exit_unknown compat_syscall_exit_unknown",
+	  EVENT_SYSCALL_EXIT, ROLE(RESULT), { [ROLE_NUMBER] = "id", [ROLE_RESULT] = "ret" }, 0 },
+	{ "sys_enter_* syscall_entry_* compat_syscall_entry_*", EVENT_SYSCALL_ENTRY, 0,
+	  { [ROLE_NUMBER] = "__syscall_nr nr", [ROLE_ADDRESS] = "*" }, 0 },
+	{ "sys_exit_* syscall_exit_* compat_syscall_exit_*", EVENT_SYSCALL_EXIT, ROLE(RESULT),
+	  { [ROLE_NUMBER] = "__syscall_nr nr", [ROLE_RESULT] = "ret" }, 0 },
+	{ "contention_begin", EVENT_LOCK_BEGIN, ROLE(ADDRESS),
+	  { [ROLE_ADDRESS] = "lock_addr", [ROLE_NUMBER] = "flags" }, 0 },
+	{ "contention_end", EVENT_LOCK_END, ROLE(ADDRESS), { [ROLE_ADDRESS] = "lock_addr" }, 0 },
+	{ "kernel_stack", EVENT_STACK, 0, { [ROLE_FRAMES] = "caller" }, 0 },
+	{ "print tracing_mark_write", EVENT_MARK, ROLE(MESSAGE), { [ROLE_MESSAGE] = "buf" }, 0 },
+	/* clang-format on */
+};
+
+/* What is left of the event's name after the spelling that matches it, or NULL. */
+static const char *
+match_event(const struct rule *rule, const char *event)
+{
+	g_auto(GStrv) spellings = g_strsplit(rule->events, " ", -1);
+
+	for (char **spelling = spellings; *spelling; spelling++) {
+		const size_t stem = strcspn(*spelling, "*");
+
+		if (strncmp(event, *spelling, stem) == 0 && !(*spelling)[stem] == !event[stem])
+			return event + stem;
+	}
+	return NULL;
+}
+
+static bool
+has_role(const struct meaning *meaning, int field)
+{
+	for (size_t role = 0; role < ROLE_COUNT; role++)
+		if (meaning->fields[role] == field)
+			return true;
+	return false;
+}
+
+static int
+find_field(const struct meaning *meaning, const char *wanted, const char *const *fields,
+	   size_t count)
+{
+	g_auto(GStrv) spellings = g_strsplit(wanted, " ", -1);
+
+	for (char **spelling = spellings; *spelling; spelling++)
+		for (int i = 0; (size_t)i < count; i++)
+			if ((**spelling == '*' || strcmp(*spelling, fields[i]) == 0) &&
+			    !has_role(meaning, i))
+				return i;
+	return NO_FIELD;
+}
+
+static struct meaning
+no_meaning(void)
+{
+	struct meaning meaning = { .kind = EVENT_OTHER };
+
+	for (size_t role = 0; role < ROLE_COUNT; role++)
+		meaning.fields[role] = NO_FIELD;
+	return meaning;
+}
+
+static struct meaning
+bind_rule(const struct rule *rule, const char *call, const char *const *fields, size_t count)
+{
+	struct meaning meaning = no_meaning();
+
+	for (size_t role = 0; role < ROLE_COUNT; role++) {
+		if (rule->fields[role])
+			meaning.fields[role] =
+				find_field(&meaning, rule->fields[role], fields, count);
+		if (meaning.fields[role] == NO_FIELD && rule->needs & 1U << role)
+			return no_meaning();
+	}
+	meaning.kind = rule->kind;
+	meaning.flags = rule->flags;
+	meaning.call = name_intern(call, strlen(call));
+	return meaning;
+}
+
+struct meaning
+meaning_bind(const char *event, const char *const *fields, size_t count)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+		const char *call = match_event(&rules[i], event);
+
+		if (call)
+			return bind_rule(&rules[i], call, fields, count);
+	}
+	return no_meaning();
+}

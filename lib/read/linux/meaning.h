@@ -1,0 +1,101 @@
+/*
+ * What a Linux event means, going by its name and the names of its fields, as ftrace, perf or
+ * LTTng spell them. A reader binds each type of event once. For each event it then calls
+ * meaning_start(), and meaning_set_number() or meaning_set_name() for each role with a field.
+ */
+#pragma once
+
+#include "lib/read/linux/task_state.h"
+
+/* The part that a field plays: mostly, the member of struct event that it fills. */
+enum role {
+	ROLE_TASK,
+	ROLE_OTHER,
+	ROLE_PID,
+	ROLE_NUMBER, /* also target_cpu and other_pid */
+	ROLE_ADDRESS,
+	ROLE_RESULT,
+	ROLE_CLONE_FLAGS,
+	ROLE_STATE, /* a number; for letters, set `leave` from state_letters_leave() */
+	ROLE_TASK_NAME,
+	ROLE_OTHER_NAME,
+	ROLE_MESSAGE, /* these two fill nothing, and are for the type's message() and stack() */
+	ROLE_FRAMES,
+	ROLE_COUNT
+};
+
+#define NUMBER_ROLES (ROLE_STATE + 1)
+#define NO_FIELD (-1)
+
+struct meaning {
+	enum event_kind kind;
+	uint8_t flags;		/* enum event_flags */
+	GQuark call;		/* "read" for sys_enter_read; else 0 */
+	int fields[ROLE_COUNT]; /* an index into the names that were bound, or NO_FIELD */
+};
+
+/*
+ * `event` has no system before it, and `fields` leaves out those common to all events. An event
+ * that is not known, or lacks a field that it needs, is EVENT_OTHER.
+ */
+struct meaning meaning_bind(const char *event, const char *const *fields, size_t count);
+
+/* The enum event_flags in ftrace's common_flags. */
+static inline uint8_t
+meaning_of_common_flags(unsigned flags)
+{
+	enum {
+		HARDIRQ = 0x08,
+		SOFTIRQ = 0x10,
+		NMI = 0x40
+	};
+
+	return (uint8_t)((flags & (HARDIRQ | NMI) ? EVENT_IN_HARDIRQ : 0) |
+			 (flags & SOFTIRQ ? EVENT_IN_SOFTIRQ : 0));
+}
+
+/* The event already has its kind, and the task that it happened in if that is known. */
+static inline void
+meaning_start(const struct meaning *meaning, struct event *event)
+{
+	event->flags |= meaning->flags;
+	event->other_name = meaning->call;
+	if (meaning->kind == EVENT_SWITCH)
+		event->leave = LEAVE_UNTOLD;
+	/* Some kernels leave out the id when it is the task's own. */
+	if (meaning->kind == EVENT_EXEC || meaning->kind == EVENT_NAME)
+		event->other = event->task;
+}
+
+/* Call it in the order of the roles. `states` is needed only for ROLE_STATE. */
+static inline void
+meaning_set_number(struct event *event, enum role role, int64_t value,
+		   const struct state_layout *states)
+{
+	enum {
+		CLONE_SAME_PROCESS = 0x10000
+	};
+
+	if (role == ROLE_TASK)
+		event->task = value < 0 ? TASK_NONE : (task_id)value;
+	else if (role == ROLE_OTHER)
+		event->other = value < 0 ? TASK_NONE : (task_id)value;
+	else if (role == ROLE_PID)
+		event->pid = (int32_t)value;
+	else if (role == ROLE_NUMBER)
+		event->number = (int32_t)value;
+	else if (role == ROLE_ADDRESS || role == ROLE_RESULT)
+		event->result = value;
+	else if (role == ROLE_STATE)
+		event->leave = (int32_t)state_leave(states, (uint64_t)value);
+	else if (role == ROLE_CLONE_FLAGS && value & CLONE_SAME_PROCESS)
+		event->flags |= EVENT_SAME_PROCESS;
+	else if (role == ROLE_CLONE_FLAGS)
+		event->other_pid = (int32_t)event->other;
+}
+
+static inline void
+meaning_set_name(struct event *event, enum role role, GQuark name)
+{
+	*(role == ROLE_TASK_NAME ? &event->task_name : &event->other_name) = name;
+}

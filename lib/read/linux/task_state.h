@@ -1,0 +1,57 @@
+/*
+ * What sched_switch's prev_state says. Its bits have moved between kernels:
+ *
+ *	              1  2  4  8  10 20 40 80 100 200 400 800 1000
+ *	4.14 on       S  D  T  t  X  Z  P  I  +
+ *	4.8 to 4.13   S  D  T  t  Z  X  x  K  W   P   N   n   +
+ *	4.2 to 4.7    S  D  T  t  Z  X  x  K  W   P   N   +
+ *	3.9 to 4.1    S  D  T  t  Z  X  x  K  W   P   +
+ *	before        S  D  T  t  Z  X  x  K  W   +
+ *
+ * So a number is first spelt in letters, by the best evidence of its layout, and the letters are
+ * then read in one way, whether they came from a number or from a line of text.
+ */
+#pragma once
+
+#include "lib/trace/event.h"
+
+#define STATE_BITS 16
+/* Room for every letter, with bars between, "+" and a NUL. */
+#define STATE_TEXT_SIZE (2 * STATE_BITS + 2)
+
+struct state_layout {
+	char letters[STATE_BITS]; /* for each bit; 0 if it has none */
+	uint64_t preempted;	  /* 0 if the layout is unknown */
+	uint8_t common[256];	  /* the enum leave_reason of the lowest values */
+};
+
+/* What a trace tells of its layout, best first. Any may be NULL or 0. */
+struct state_evidence {
+	const char *print_format; /* of sched_switch */
+	const char *kernel;	  /* "6.1.0-47-amd64" */
+	uint64_t seen;		  /* state_clue() of every prev_state in the trace, ORed */
+};
+
+static inline uint64_t
+state_clue(uint64_t state)
+{
+	return state & (state - 1) ? 0 : state;
+}
+
+void state_layout_init(struct state_layout *layout, struct state_evidence evidence);
+
+/* As the kernel prints it, such as "D|K" or "R+". The length, or 0 if the value is ambiguous. */
+size_t state_spell(const struct state_layout *layout, uint64_t state, char text[STATE_TEXT_SIZE]);
+
+/* Letters that are not understood are LEAVE_VOLUNTARY. */
+enum leave_reason state_letters_leave(const char *letters, size_t length);
+
+enum leave_reason state_leave_slowly(const struct state_layout *layout, uint64_t state);
+
+static inline enum leave_reason
+state_leave(const struct state_layout *layout, uint64_t state)
+{
+	if (G_LIKELY(state < sizeof(layout->common)))
+		return layout->common[state];
+	return state == layout->preempted ? LEAVE_PREEMPTED : state_leave_slowly(layout, state);
+}

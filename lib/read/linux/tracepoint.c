@@ -1,0 +1,221 @@
+#include "lib/read/linux/tracepoint.h"
+
+#define COMM_SIZE 16
+/* Where every kernel has had them. A format that says otherwise is decoded the slow way. */
+#define COMMON_FLAGS_OFFSET 2
+#define COMMON_PID_OFFSET 4
+
+static bool
+is_plain(const struct tracepoint *tracepoint, enum role role, uint32_t size)
+{
+	const struct format_field *field = tracepoint_field(tracepoint, role);
+
+	return field && field->place == PLACE_FIXED && field->size == size &&
+	       (role >= NUMBER_ROLES || field->width == size);
+}
+
+static enum tracepoint_shape
+shape_of(const struct tracepoint *t)
+{
+	const struct format *format = &t->format;
+
+	if (format->common_flags.offset != COMMON_FLAGS_OFFSET || format->common_flags.size != 1 ||
+	    format->common_pid.offset != COMMON_PID_OFFSET || format->common_pid.size != 4 ||
+	    !is_plain(t, ROLE_OTHER, 4) || !is_plain(t, ROLE_OTHER_NAME, COMM_SIZE))
+		return SHAPE_ANY;
+	if (t->meaning.kind == EVENT_SWITCH && is_plain(t, ROLE_TASK, 4) &&
+	    is_plain(t, ROLE_TASK_NAME, COMM_SIZE) && is_plain(t, ROLE_STATE, t->kernel->long_size))
+		return SHAPE_SWITCH;
+	if (KIND(t->meaning.kind) &
+		    (KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_MIGRATE)) &&
+	    is_plain(t, ROLE_NUMBER, 4))
+		return SHAPE_THREAD;
+	return SHAPE_ANY;
+}
+
+static void
+require(struct tracepoint *tracepoint, const struct format_field *field)
+{
+	if (field->place == PLACE_FIXED)
+		tracepoint->least_size = MAX(tracepoint->least_size, field->offset + field->size);
+}
+
+static void
+bind_meaning(struct tracepoint *tracepoint)
+{
+	const struct format *format = &tracepoint->format;
+	g_autofree const char **names = g_new(const char *, format->count + 1);
+
+	for (size_t i = 0; i < format->count; i++)
+		names[i] = format->fields[i].name;
+	tracepoint->meaning = meaning_bind(format->name, names, format->count);
+	require(tracepoint, &format->common_flags);
+	require(tracepoint, &format->common_pid);
+	for (enum role role = 0; role < ROLE_MESSAGE; role++) {
+		const struct format_field *field = tracepoint_field(tracepoint, role);
+
+		if (field) {
+			require(tracepoint, field);
+			tracepoint->offsets[role] = field->offset;
+		}
+	}
+}
+
+/* Gives the fields whose declarations mislead the form that their meaning calls for. */
+static void
+restyle(struct tracepoint *tracepoint, const struct trace_info *info)
+{
+	struct format_field *fields = tracepoint->format.fields;
+	const int state = tracepoint->meaning.fields[ROLE_STATE];
+	const int frames = tracepoint->meaning.fields[ROLE_FRAMES];
+
+	if (state != NO_FIELD) {
+		fields[state].style = STYLE_STATE;
+		tracepoint->states = g_new(struct state_layout, 1);
+		state_layout_init(tracepoint->states,
+				  (struct state_evidence){ tracepoint->format.print_format,
+							   info->kernel, 0 });
+	}
+	/* A stack is declared with eight frames or none, and has any number. */
+	if (frames != NO_FIELD) {
+		fields[frames].place = PLACE_TAIL;
+		fields[frames].width = (uint8_t)tracepoint->kernel->long_size;
+		fields[frames].style = STYLE_CODE;
+		fields[frames].is_array = true;
+	}
+	/* A system call's strings are in its caller's memory. */
+	for (size_t i = 0; tracepoint->meaning.call && i < tracepoint->format.count; i++)
+		if (fields[i].style == STYLE_KERNEL_STRING)
+			fields[i].style = STYLE_HEX;
+}
+
+struct tracepoint *
+tracepoint_new(struct trace_info *info, struct kernel *kernel, const char *system, uint16_t id,
+	       struct cursor text)
+{
+	struct tracepoint *tracepoint = g_new0(struct tracepoint, 1);
+	struct format *format = &tracepoint->format;
+
+	tracepoint->kernel = kernel;
+	tracepoint->big_endian = text.big_endian = kernel->big_endian;
+	if (!text.length || !format_parse(format, text, kernel->long_size)) {
+		g_autofree char *name = g_strdup_printf("event_%u", id);
+
+		format->name = g_intern_string(name);
+		tracepoint->damaged = text.length != 0;
+	}
+	bind_meaning(tracepoint);
+	restyle(tracepoint, info);
+	tracepoint->shape = shape_of(tracepoint);
+	if (tracepoint->damaged)
+		tracepoint->least_size = UINT32_MAX;
+	tracepoint->type = event_type_new(info, system, format->name, tracepoint_ops(tracepoint));
+	return tracepoint;
+}
+
+void
+tracepoint_free(struct tracepoint *tracepoint)
+{
+	format_clear(&tracepoint->format);
+	g_free(tracepoint->states);
+	g_free(tracepoint);
+}
+
+/* The number in a field, or the first of its numbers. */
+static int64_t
+number_in(const struct format_field *field, struct cursor record, bool is_signed)
+{
+	struct cursor bytes = format_field_bytes(field, record);
+	const uint64_t value = cursor_unsigned(&bytes, field->width);
+
+	return is_signed ? sign_extend(value, field->width) : (int64_t)value;
+}
+
+static void
+decode_any(const struct tracepoint *tracepoint, struct cursor record, struct batch *batch,
+	   struct event *event)
+{
+	const struct format *format = &tracepoint->format;
+
+	if (format->common_pid.size)
+		meaning_set_number(event, ROLE_TASK, number_in(&format->common_pid, record, true),
+				   NULL);
+	if (format->common_flags.size)
+		event->flags |= meaning_of_common_flags(
+			(unsigned)number_in(&format->common_flags, record, false));
+	meaning_start(&tracepoint->meaning, event);
+	for (enum role role = 0; role < ROLE_MESSAGE; role++) {
+		const struct format_field *field = tracepoint_field(tracepoint, role);
+
+		if (field && role < NUMBER_ROLES) {
+			meaning_set_number(event, role,
+					   number_in(field, record, role != ROLE_ADDRESS),
+					   tracepoint->states);
+		} else if (field) {
+			const struct cursor name = format_field_bytes(field, record);
+
+			if (name.length)
+				meaning_set_name(event, role,
+						 batch_name(batch, name.base, name.length));
+		}
+	}
+}
+
+static inline task_id
+load_task(const uint8_t *bytes, bool big_endian)
+{
+	const int32_t id = (int32_t)load_u32(bytes, big_endian);
+
+	return id < 0 ? TASK_NONE : (task_id)id;
+}
+
+void
+tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
+		  struct batch *batch, struct event *event)
+{
+	const uint32_t *at = tracepoint->offsets;
+	const bool big_endian = tracepoint->big_endian;
+
+	if (tracepoint->shape == SHAPE_ANY) {
+		decode_any(tracepoint, cursor_over(record, size, big_endian), batch, event);
+		return;
+	}
+	event->flags |=
+		tracepoint->meaning.flags | meaning_of_common_flags(record[COMMON_FLAGS_OFFSET]);
+	event->other = load_task(record + at[ROLE_OTHER], big_endian);
+	event->other_name = batch_name16(batch, record + at[ROLE_OTHER_NAME]);
+	if (tracepoint->shape == SHAPE_SWITCH) {
+		const uint64_t state = load_unsigned(record + at[ROLE_STATE],
+						     tracepoint->kernel->long_size, big_endian);
+
+		event->task = load_task(record + at[ROLE_TASK], big_endian);
+		event->task_name = batch_name16(batch, record + at[ROLE_TASK_NAME]);
+		event->leave = (int32_t)state_leave(tracepoint->states, state);
+	} else {
+		event->task = load_task(record + COMMON_PID_OFFSET, big_endian);
+		event->number = (int32_t)load_u32(record + at[ROLE_NUMBER], big_endian);
+	}
+}
+
+static uint64_t
+digest_field(uint64_t digest, const struct format_field *field, struct cursor record)
+{
+	const struct cursor bytes = format_field_bytes(field, record);
+
+	for (size_t i = 0; i < bytes.length && (field->style != STYLE_TEXT || bytes.base[i]); i++)
+		digest = (digest ^ bytes.base[i]) * UINT64_C(0x100000001b3); /* FNV-1a */
+	return digest;
+}
+
+uint64_t
+tracepoint_digest(const struct tracepoint *tracepoint, const uint8_t *record, size_t size)
+{
+	const struct format *format = &tracepoint->format;
+	const struct cursor bytes = cursor_over(record, size, tracepoint->big_endian);
+	uint64_t digest = (tracepoint->type.index + 1) * UINT64_C(0x9e3779b97f4a7c15);
+
+	digest = digest_field(digest, &format->common_pid, bytes);
+	for (size_t i = 0; i < format->count; i++)
+		digest = digest_field(digest, &format->fields[i], bytes);
+	return digest;
+}

@@ -1,0 +1,230 @@
+/* What a raw record looks like to a person: its fields, its message and its stack. */
+#include "lib/read/linux/tracepoint.h"
+#include "lib/trace/fields.h"
+
+static const struct format_field *
+field_named(const struct tracepoint *tracepoint, const char *name)
+{
+	for (size_t i = 0; i < tracepoint->format.count; i++)
+		if (strcmp(tracepoint->format.fields[i].name, name) == 0)
+			return &tracepoint->format.fields[i];
+	return NULL;
+}
+
+/* Without the newline that ends most messages. */
+static size_t
+text_length(const char *text, size_t size)
+{
+	const size_t length = size ? strnlen(text, size) : 0;
+
+	return length - (length && text[length - 1] == '\n');
+}
+
+static void
+list_address(struct field_list *list, const char *name, uint64_t address, const char *text)
+{
+	if (text)
+		field_text(list, name, text, text_length(text, strlen(text)));
+	else
+		field_hex(list, name, address);
+}
+
+static void
+list_state(const struct tracepoint *tracepoint, struct field_list *list, const char *name,
+	   uint64_t state)
+{
+	char letters[STATE_TEXT_SIZE];
+	const size_t length = state_spell(tracepoint->states, state, letters);
+
+	if (length)
+		field_text(list, name, letters, length);
+	else
+		field_hex(list, name, state);
+}
+
+static inline void
+list_number(const struct tracepoint *tracepoint, const struct format_field *field,
+	    struct field_list *list, const char *name, uint64_t value)
+{
+	struct kernel_text *text = &tracepoint->kernel->text;
+
+	if (field->style == STYLE_SIGNED)
+		field_signed(list, name, sign_extend(value, field->width));
+	else if (field->style == STYLE_UNSIGNED)
+		field_unsigned(list, name, value);
+	else if (field->style == STYLE_STATE)
+		list_state(tracepoint, list, name, value);
+	else if (field->style == STYLE_CODE)
+		list_address(list, name, value, symbols_find(kernel_text_symbols(text), value));
+	else if (field->style == STYLE_KERNEL_STRING)
+		list_address(list, name, value, kernel_text_string(text, value));
+	else
+		field_hex(list, name, value);
+}
+
+/* Drops what follows the last frame: a mark of all ones in old kernels, and unused room. */
+static struct cursor
+frames_in(const struct tracepoint *tracepoint, struct cursor record)
+{
+	const struct format_field *field = tracepoint_field(tracepoint, ROLE_FRAMES);
+	const struct format_field *depth = field_named(tracepoint, "size");
+	struct cursor frames = format_field_bytes(field, record), rest = frames;
+	uint64_t count = 0, limit = 0;
+
+	if (depth) {
+		struct cursor bytes = format_field_bytes(depth, record);
+
+		limit = cursor_unsigned(&bytes, depth->width);
+	}
+	for (; !limit || count < limit; count++) {
+		const uint64_t address = cursor_unsigned(&rest, field->width);
+
+		if (!address || sign_extend(address, field->width) == -1)
+			break;
+	}
+	return cursor_part(&frames, count * field->width);
+}
+
+static void
+list_array(const struct tracepoint *tracepoint, const struct format_field *field,
+	   struct cursor bytes, struct field_list *list)
+{
+	field_array_begin(list, field->name);
+	while (cursor_left(&bytes) >= field->width)
+		list_number(tracepoint, field, list, NULL, cursor_unsigned(&bytes, field->width));
+	field_array_end(list);
+}
+
+/* trace_printk() stores its format's address, and its arguments packed. */
+static bool
+append_printk(const struct tracepoint *tracepoint, struct cursor record, GString *out)
+{
+	const struct format_field *format = field_named(tracepoint, "fmt");
+	const struct format_field *arguments = field_named(tracepoint, "buf");
+	struct kernel *kernel = tracepoint->kernel;
+
+	if (!format || !arguments)
+		return false;
+
+	struct cursor address = format_field_bytes(format, record);
+	const char *text =
+		kernel_text_string(&kernel->text, cursor_unsigned(&address, format->width));
+
+	if (text)
+		kernel_text_printf(&kernel->text, text, format_field_bytes(arguments, record),
+				   kernel->long_size, out);
+	return text != NULL;
+}
+
+static inline void
+list_field(const struct tracepoint *tracepoint, const struct format_field *field,
+	   struct cursor record, struct field_list *list)
+{
+	const struct cursor bytes = format_field_bytes(field, record);
+
+	if (bytes.overrun)
+		return;
+	if (field->style == STYLE_TEXT)
+		field_text(list, field->name, (const char *)bytes.base,
+			   text_length((const char *)bytes.base, bytes.length));
+	else if (!field->is_array)
+		list_number(tracepoint, field, list, field->name,
+			    load_unsigned(bytes.base, field->width, bytes.big_endian));
+	else if (field == tracepoint_field(tracepoint, ROLE_FRAMES))
+		list_array(tracepoint, field, frames_in(tracepoint, record), list);
+	else
+		list_array(tracepoint, field, bytes, list);
+}
+
+static bool
+list_printk(const struct tracepoint *tracepoint, struct cursor record, struct field_list *list)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct format_field *ip = field_named(tracepoint, "ip");
+
+	if (!ip || !append_printk(tracepoint, record, text))
+		return false;
+	list_field(tracepoint, ip, record, list);
+	field_text(list, "buf", text->str, text_length(text->str, text->len));
+	return true;
+}
+
+void
+tracepoint_fields(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
+		  struct field_list *list)
+{
+	const struct cursor bytes = cursor_over(record, size, tracepoint->big_endian);
+
+	if (tracepoint->meaning.kind == EVENT_OTHER &&
+	    strcmp(tracepoint->type.name, "bprint") == 0 && list_printk(tracepoint, bytes, list))
+		return;
+	for (size_t i = 0; i < tracepoint->format.count; i++)
+		list_field(tracepoint, &tracepoint->format.fields[i], bytes, list);
+}
+
+void
+tracepoint_message(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
+		   GString *out)
+{
+	const struct format_field *field = tracepoint_field(tracepoint, ROLE_MESSAGE);
+
+	if (!field)
+		return;
+
+	const struct cursor bytes =
+		format_field_bytes(field, cursor_over(record, size, tracepoint->big_endian));
+	const char *text = (const char *)bytes.base;
+
+	g_string_append_len(out, text, (gssize)text_length(text, bytes.length));
+}
+
+size_t
+tracepoint_stack(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
+		 struct frame frames[MAX_FRAMES])
+{
+	if (!tracepoint_field(tracepoint, ROLE_FRAMES))
+		return 0;
+
+	struct cursor bytes =
+		frames_in(tracepoint, cursor_over(record, size, tracepoint->big_endian));
+	size_t count = 0;
+
+	while (count < MAX_FRAMES && cursor_left(&bytes))
+		frames[count++] = (struct frame){
+			.address = cursor_unsigned(&bytes, tracepoint->kernel->long_size),
+		};
+	return count;
+}
+
+static void
+event_fields(const struct event *event, struct field_list *list)
+{
+	tracepoint_fields((const struct tracepoint *)event->type, event->payload,
+			  event->payload_size, list);
+}
+
+static void
+event_message(const struct event *event, GString *out)
+{
+	tracepoint_message((const struct tracepoint *)event->type, event->payload,
+			   event->payload_size, out);
+}
+
+static size_t
+event_stack(const struct event *event, struct frame frames[MAX_FRAMES])
+{
+	return tracepoint_stack((const struct tracepoint *)event->type, event->payload,
+				event->payload_size, frames);
+}
+
+const struct event_ops *
+tracepoint_ops(const struct tracepoint *tracepoint)
+{
+	static const struct event_ops plain = { .fields = event_fields };
+	static const struct event_ops mark = { .fields = event_fields, .message = event_message };
+	static const struct event_ops stack = { .fields = event_fields, .stack = event_stack };
+
+	if (tracepoint_field(tracepoint, ROLE_MESSAGE))
+		return &mark;
+	return tracepoint_field(tracepoint, ROLE_FRAMES) ? &stack : &plain;
+}

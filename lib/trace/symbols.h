@@ -1,0 +1,16 @@
+/* The names of kernel functions, from text in the form of /proc/kallsyms. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct symbols Symbols;
+
+/* Lines that are not understood are passed over. NULL if no function has an address. */
+struct symbols *symbols_parse(const char *text, size_t length);
+void symbols_free(struct symbols *symbols);
+
+/* The function that holds `address`, not yet safe to print, or NULL. `symbols` may be NULL. */
+const char *symbols_find(const struct symbols *symbols, uint64_t address);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
