@@ -19,7 +19,7 @@ once = $(eval $1 := $(shell $2))$($1)
 LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,$(PKG_CONFIG) --cflags $(LIBRARIES) | sed 's/-I/-isystem /g')
 LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$(PKG_CONFIG) --libs $(LIBRARIES))
 PROJECT_CFLAGS = -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-DVERSION='"$(VERSION)"' -I. $(LIBRARY_CFLAGS) $(WARNINGS)
+	-DVERSION='"$(VERSION)"' $(if $(wildcard lib/read/tracedat),-DREAD_TRACEDAT) -I. $(LIBRARY_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 

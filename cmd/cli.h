@@ -1,41 +1,23 @@
 /* The command line: what every command is given, and how it says which options it takes. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "cmd/options.h"
 #include "lib/trace/query.h"
-
-struct option_spec {
-	const char *name;     /* without the dashes; NULL if there is only a letter */
-	char letter;	      /* 0 if none */
-	const char *argument; /* as --help shows it; NULL for a flag; "[=N]" if it is optional */
-	const char *help;
-	/* Gets the address of its member of the settings, and the argument or NULL. */
-	bool (*set)(void *member, const struct option_spec *, const char *value, GError **);
-	size_t offset; /* of that member */
-};
-
-/* Setters for the usual members. */
-bool set_flag(void *boolean, const struct option_spec *, const char *, GError **);
-bool set_text(void *const_char_pointer, const struct option_spec *, const char *, GError **);
-/* Adds to a GPtrArray, made at the first use, which the command frees. */
-bool add_text(void *ptr_array_pointer, const struct option_spec *, const char *, GError **);
-/* A whole number that fits an unsigned. */
-bool set_count(void *unsigned_int, const struct option_spec *, const char *, GError **);
-/* Sets an enum to the place of the value among the words of an argument such as "a|b|c". */
-bool set_choice(void *enumeration, const struct option_spec *, const char *, GError **);
 
 /* One run of the program. */
 struct invocation {
 	const struct command *command;
 	int argc; /* the command's name and what follows it */
 	char **argv;
-	char *command_line; /* all of it, quoted for a shell */
+	char **words;	    /* the whole command line */
+	char *command_line; /* the same, quoted for a shell */
 	GPtrArray *paths;   /* of the traces */
 	struct filter filter;
 	GPtrArray *operands; /* what is left when cli_parse() has taken the options */
 	GPtrArray *queries;  /* one for each path, after cli_open() */
 	const char *debug;
-	bool finished; /* --help or --version has been answered */
+	bool wants_help, wants_version;
+	int status; /* to exit with, if there is no error */
 };
 
 struct command {
@@ -48,6 +30,12 @@ struct command {
 	unsigned max_operands, max_traces; /* a command that reads no trace takes no filters */
 	bool (*run)(struct invocation *, GError **);
 };
+
+/* Reads what comes before the command, and finds it. False with no error if nothing is to be done.
+ */
+bool cli_start(struct invocation *run, int argc, char **argv, GError **err);
+/* Checks the traces for damage unless there is an error already, and frees everything. */
+void cli_finish(struct invocation *run, GError **err);
 
 /*
  * Reads the command's options into its settings, and the filters. False with no error if the
@@ -72,3 +60,7 @@ void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 bool cli_print(const GString *text, GError **err);
 
 extern const struct command show_command, summary_command, stats_command, svg_command;
+/* Ends with NULL. */
+extern const struct command *const commands[];
+/* NULL if there is none. */
+const struct command *command_find(const char *name);

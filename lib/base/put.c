@@ -147,3 +147,11 @@ append_grouped(GString *out, uint64_t value)
 		g_string_append_c(out, digits[i]);
 	}
 }
+
+void
+append_counted(GString *out, uint64_t count, const char *one, const char *many)
+{
+	append_grouped(out, count);
+	g_string_append_c(out, ' ');
+	g_string_append(out, count == 1 ? one : many);
+}

@@ -45,6 +45,12 @@ append_bytes(GString *out, const void *bytes, size_t size)
 	put_done(out, put_bytes(put_room(out, size), bytes, size));
 }
 
+static inline void
+append_string(GString *out, const GString *text)
+{
+	append_bytes(out, text->str, text->len);
+}
+
 #define append_literal(out, text) append_bytes(out, "" text, sizeof(text) - 1)
 
 /* These may scribble on all PUT_NUMBER_ROOM bytes after `to`. */
@@ -60,3 +66,5 @@ void append_unsigned(GString *out, uint64_t value);
 void append_signed(GString *out, int64_t value);
 /* 1,234,567, in any locale. */
 void append_grouped(GString *out, uint64_t value);
+/* "1 thread", "1,234 threads". */
+void append_counted(GString *out, uint64_t count, const char *one, const char *many);

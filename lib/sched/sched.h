@@ -35,7 +35,8 @@ struct thread_totals {
 	ticks time[LIVE_STATES]; /* STATE_WAITING has finished waits only */
 	ticks open_wait;	 /* the one that never ended */
 	ticks wait_max;		 /* at its full length */
-	uint64_t waits, switches_in, voluntary, forced, migrations;
+	uint64_t waits, switches_in, switches_out, migrations;
+	uint64_t voluntary, forced; /* the switches out that say which they were */
 };
 
 /* An interrupt handler or a soft interrupt. */
@@ -72,7 +73,7 @@ struct thread_progress {
 	uint8_t state;	 /* enum thread_state */
 	uint8_t wake;	 /* enum wake_stage */
 	bool seen;	 /* in some state, so `since` is set */
-	bool has_run;	 /* or been seen to leave a CPU */
+	bool newborn;	 /* forked, and not yet seen to run */
 	bool doomed;	 /* its next switch-out is its last */
 	bool exiting;
 	struct waker waker;
@@ -90,8 +91,9 @@ struct thread {
 	bool forked;   /* `born` is its true start, not just when it was first seen */
 	bool died;
 	struct thread_totals totals;
-	GQuark last_name; /* what it goes by, once a pass has finished */
-	int32_t pid;	  /* PID_NONE if unknown */
+	GQuark last_name;  /* what it goes by, once a pass has finished */
+	int32_t pid;	   /* PID_NONE if unknown */
+	ticks run_overall; /* in the whole trace, whatever the window and the filters */
 	ticks born, death;
 	struct syscall syscall;
 	struct thread *next_life;
@@ -165,6 +167,8 @@ struct observer {
 	 */
 	void (*event)(void *self, const struct event *, const struct thread *task,
 		      const struct thread *other);
+	/* Every selected event that counts as one, but only its type, time and CPU. */
+	void (*counted)(void *self, const struct event *);
 	kind_set kinds;
 	kind_set payloads; /* the kinds whose payload event() looks into */
 	bool replay;	   /* event() also hears what came outside the window and the filters */
@@ -174,19 +178,16 @@ struct observer {
 /* What is known of the whole trace once a pass has finished. */
 struct sched_facts {
 	uint64_t switches, broken_switches;
-	uint64_t lost_events, losses, uncounted_losses; /* a loss is one marker */
-	kind_set kinds;					/* that occur, among those wanted */
+	/* These three are of the window and the selected CPUs. A loss is one marker. */
+	uint64_t lost_events; /* at least: a loss without a count adds 1 */
+	uint64_t losses, uncounted_losses;
+	kind_set kinds; /* that occur */
 	bool has_wakeups;
 	bool tells_preemption; /* so that there are waits even without wake-ups */
+	bool tells_sleep;      /* and blocked time, apart from being off */
+	bool tells_idle;       /* not in a filtered trace, nor in a recording of chosen processes */
 	bool has_pids;
 	bool filtered; /* switches were left out, so idle time is unknown */
-};
-
-/* What a pass is asked for. */
-struct sched_pass {
-	struct range window;
-	const bool *cpus; /* MAX_CPUS of them, true if selected; NULL selects all */
-	const struct observer *observer;
 };
 
 typedef struct sched Sched;
@@ -198,23 +199,27 @@ void sched_declare_idle(struct sched *sched, task_id id);
 
 /* The kinds of event that a pass with this observer needs. */
 kind_set sched_kinds(const struct observer *observer);
-/* `first` is the time of the trace's first event. */
-void sched_start(struct sched *sched, const struct sched_pass *pass, ticks first);
-/* Returns through `task` and `other` the threads that observer.event() describes. */
-void sched_take(struct sched *sched, const struct event *event, struct thread **task,
-		struct thread **other);
-/* False if the pass reported something that it later found wrong, and must be run again. */
-bool sched_finish(struct sched *sched, ticks last);
-/* Drops all that earlier passes learnt, as when their events were out of order. */
-void sched_forget(struct sched *sched);
+/* `cpus` has MAX_CPUS flags, true if selected; NULL selects all. */
+void sched_start(struct sched *sched, const struct observer *observer, const bool *cpus);
+/* Before the first event that has a time, which is `first`. */
+void sched_open_window(struct sched *sched, struct range window, ticks first);
+void sched_take(struct sched *sched, const struct event *event);
+/* The threads that observer.event() describes, for the event that was just taken. */
+const struct thread *sched_task_of(struct sched *sched, const struct event *event);
+const struct thread *sched_other_of(struct sched *sched, const struct event *event);
+/* The thread that last came to a CPU, unless events were lost since; may be NULL. */
+const struct thread *sched_running(const struct sched *sched, uint16_t cpu);
+/*
+ * `cpus` and `kinds` tell of all the trace's events, taken or not. False if the pass reported
+ * something that it later found wrong, and must be run again.
+ */
+bool sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds);
 
 const struct sched_facts *sched_facts(const struct sched *sched);
 size_t sched_thread_count(const struct sched *sched);
 struct thread *sched_thread(const struct sched *sched, size_t index);
 /* Whether it is selected, is not idle, and did anything that the last pass's window shows. */
 bool thread_is_listed(const struct thread *thread);
-/* One more than the highest CPU that has had an event. */
-size_t sched_cpu_count(const struct sched *sched);
 const struct cpu_totals *sched_cpu_totals(const struct sched *sched, size_t cpu);
-/* False where idle threads go by name and this CPU's has none: its busy time may be idle time. */
+/* Where idle threads go by name: whether this CPU's is known, so that busy time is truly busy. */
 bool sched_knows_idle(const struct sched *sched, size_t cpu);

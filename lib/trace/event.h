@@ -29,7 +29,7 @@ enum event_kind {
 	EVENT_WAKING,	     /* task starts to wake other, towards target_cpu */
 	EVENT_WAKEUP,	     /* other is now runnable, on target_cpu */
 	EVENT_FORK,	     /* task makes other, in process other_pid */
-	EVENT_EXEC,	     /* task runs a new program; until now its id was other */
+	EVENT_EXEC,	     /* task, whose id was other until now, runs the program other_name */
 	EVENT_EXIT,	     /* other starts to exit, and may yet run and sleep */
 	EVENT_FREE,	     /* the last of other is freed, some time after its exit */
 	EVENT_GONE,	     /* other is dead */
@@ -58,7 +58,7 @@ typedef uint32_t kind_set;
 
 #define KIND(kind) ((kind_set)1 << (kind))
 #define KINDS_ALL (KIND(EVENT_KIND_COUNT) - 1)
-#define KINDS_SCHEDULER (KIND(EVENT_LOST + 1) - KIND(EVENT_SWITCH))
+#define KINDS_SCHEDULER (KIND(EVENT_MIGRATE + 1) - KIND(EVENT_SWITCH))
 #define KINDS_INTERRUPT (KIND(EVENT_SOFTIRQ_EXIT + 1) - KIND(EVENT_IRQ_ENTRY))
 #define KINDS_SYSCALL (KIND(EVENT_SYSCALL_ENTRY) | KIND(EVENT_SYSCALL_EXIT))
 #define KINDS_LOCK (KIND(EVENT_LOCK_BEGIN) | KIND(EVENT_LOCK_END))
@@ -150,8 +150,8 @@ struct event_ops {
 	void (*fields)(const struct event *, struct field_list *);
 	/* Optional. Appends the event's own text, unescaped. */
 	void (*message)(const struct event *, GString *);
-	/* Optional. Appends "file:line", safe to print. Such events are shown by their message. */
-	void (*site)(const struct event *, GString *);
+	/* Optional. Appends what `show` prints in place of the name and fields, safe to print. */
+	void (*describe)(const struct event *, GString *);
 	/* Optional. The kernel stack, innermost frame first; returns the number of frames. */
 	size_t (*stack)(const struct event *, struct frame frames[MAX_FRAMES]);
 };

@@ -1,9 +1,7 @@
 /* Where an event's fields are written: as name=value words, or as the members of a JSON object. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "lib/trace/event.h"
 
 struct field_list {
 	GString *out;
@@ -20,6 +18,8 @@ void field_hex(struct field_list *list, const char *name, uint64_t value);
 void field_real(struct field_list *list, const char *name, double value);
 /* Any bytes. */
 void field_text(struct field_list *list, const char *name, const char *text, size_t length);
+/* What the event's message() gives. */
+void field_message(struct field_list *list, const char *name, const struct event *event);
 void field_array_begin(struct field_list *list, const char *name);
 void field_array_end(struct field_list *list);
 

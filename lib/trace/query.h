@@ -16,6 +16,16 @@ struct tally {
 	ticks first, last;
 };
 
+static inline void
+tally_event(struct tally *tally, const struct event *event)
+{
+	if (G_UNLIKELY(!tally->events++))
+		tally->first = event->time;
+	tally->last = event->time;
+}
+
+void tally_add(struct tally *sum, struct tally part);
+
 /* The filter must outlive the query. `payloads` has every kind whose payload a pass will want. */
 struct query *query_open(const char *path, const struct filter *filter, kind_set payloads,
 			 GError **err);
@@ -31,26 +41,14 @@ bool query_run(struct query *query, const struct observer *observer, GError **er
  * starts over, so an observer may write as it hears.
  */
 bool query_survey(struct query *query, GError **err);
+/* Whether the filter selects the event in hand, for an observer that hears a replay. */
+bool query_selects(const struct query *query, const struct event *event);
 /* Replaces the filter's interval, for the passes that follow. */
 void query_set_window(struct query *query, struct range window);
+/* Drops --thread and --pid, for the passes that follow. */
+void query_select_all_threads(struct query *query);
 /* Fails, and says where, if the trace is damaged. Call it once the output is written. */
 bool query_check(const struct query *query, GError **err);
-
-/* Streams the selected events to be printed. It is the query's last pass. */
-struct listing {
-	void *self;
-	/* Optional: whether to list events of this type. Asked once for each. */
-	bool (*admits)(void *self, const struct event_type *);
-	/*
-	 * In each event, task, task_name and pid are of the thread that was on its CPU just before
-	 * it. `previous` is the time of the event listed before these, or 0. Any thread.
-	 */
-	void (*format)(void *self, const struct event *events, size_t count, ticks previous,
-		       GString *out);
-	bool (*write)(void *self, const GString *text, GError **);
-};
-
-bool query_list(struct query *query, const struct listing *listing, GError **err);
 
 const char *query_path(const struct query *query);
 /* The last part of the path, for titles. */

@@ -35,6 +35,9 @@ const struct trace_info *trace_info(const struct trace *trace);
 /* NULL if the trace has none. */
 const struct symbols *trace_symbols(struct trace *trace);
 
+/* How it has been read so far. */
+char *trace_debug_text(const struct trace *trace);
+
 /* Damage is no failure here: the scan gets what can be read, and trace_check() tells. */
 bool trace_scan(struct trace *trace, const struct scan *scan, GError **err);
 /* Fails, and says where, if any scan met damage. */

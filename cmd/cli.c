@@ -1,0 +1,278 @@
+/* What all commands share: the options before them, the filters, help, and opening traces. */
+#include "cmd/cli.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/slips.h"
+#include "lib/base/outfile.h"
+#include "lib/base/text.h"
+
+#define FILTER_SETTER(name, function)                                                              \
+	static bool name(void *filter, const struct option_spec *spec G_GNUC_UNUSED,               \
+			 const char *value, GError **err)                                          \
+	{                                                                                          \
+		return function(filter, value, err);                                               \
+	}
+
+FILTER_SETTER(set_interval, filter_set_interval)
+FILTER_SETTER(add_cpus, filter_add_cpus)
+FILTER_SETTER(add_thread, filter_add_thread)
+FILTER_SETTER(add_pids, filter_add_pids)
+FILTER_SETTER(set_hz, filter_set_hz)
+FILTER_SETTER(add_idle, filter_add_idle)
+
+static const struct option_spec filter_options[] = {
+	{ "interval", 'i', "INTERVAL",
+	  "1.5ms:20ms, 2s:+10ms, -20ms:, 1234.50:1234.75, A:B, cA:B or mA:B", set_interval, 0 },
+	{ "cpu", 0, "LIST", "only these CPUs, as in 0,2-5", add_cpus, 0 },
+	{ "thread", 0, "ID|GLOB", "only these threads; may be repeated", add_thread, 0 },
+	{ "pid", 0, "PID", "only the threads of these processes", add_pids, 0 },
+	{ "hz", 0, "FREQUENCY", "of a trace that counts cycles, as in 2.4GHz", set_hz, 0 },
+	{ "idle", 0, "ID,...", "the idle threads, in an evtr trace that does not name them",
+	  add_idle, 0 },
+	{ 0 },
+};
+
+static const struct option_spec trace_options[] = {
+	{ "file", 'f', "TRACE", "the trace, in any format, perhaps compressed; - is standard input",
+	  add_text, offsetof(struct invocation, paths) },
+	{ "debug", 'D', "FLAGS", "say on standard error how the trace was read; any FLAGS will do",
+	  set_text, offsetof(struct invocation, debug) },
+	{ 0 },
+};
+
+static const struct option_spec program_options[] = {
+	{ "help", 'h', NULL, "this text; after a command, that command's", set_flag,
+	  offsetof(struct invocation, wants_help) },
+	{ "version", 0, NULL, "the version", set_flag, offsetof(struct invocation, wants_version) },
+	{ 0 },
+};
+
+void
+cli_note(const char *format, ...)
+{
+	g_autoptr(GString) safe = g_string_new("evtranalyze: ");
+	va_list args;
+
+	va_start(args, format);
+
+	g_autofree char *text = g_strdup_vprintf(format, args);
+
+	va_end(args);
+	append_safe(safe, text, strlen(text));
+	g_string_replace(safe, "\\x0a  ", "\n  ", 0); /* a message may go on, indented */
+	fprintf(stderr, "%s\n", safe->str);
+}
+
+bool
+cli_print(const GString *text, GError **err)
+{
+	return outfile_save("-", text->str, text->len, err);
+}
+
+static void
+describe_program(GString *help)
+{
+	g_string_append(
+		help,
+		"usage: evtranalyze -f TRACE COMMAND [OPTION]...\n\n"
+		"What ran where, and why did my thread wait? Answers from a scheduler trace.\n\n"
+		"Commands:\n");
+	for (const struct command *const *command = commands; *command; command++)
+		help_append_entry(help, (*command)->name, (*command)->purpose);
+	options_describe(help, "Before the command", trace_options);
+	options_describe(help, "Filters, for every command that reads a trace", filter_options);
+	options_describe(help, "Other options", program_options);
+	g_string_append(help, "\nStart with:\n  evtranalyze -f TRACE stats\n  evtranalyze -f TRACE "
+			      "svg -o timeline.svg\n");
+}
+
+static void
+describe_command(GString *help, const struct command *command)
+{
+	g_auto(GStrv) examples = g_strsplit(command->examples, "\n", 0);
+
+	g_string_append_printf(help, "usage: evtranalyze %s%s [OPTION]...%s%s\n\n%c%s.\n",
+			       command->max_traces ? "-f TRACE " : "", command->name,
+			       command->operands && *command->operands ? " " : "",
+			       command->operands ? command->operands : "",
+			       g_ascii_toupper(*command->purpose), command->purpose + 1);
+	if (command->explain)
+		command->explain(help);
+	options_describe(help, "Options", command->options);
+	if (command->max_traces)
+		options_describe(help, "Filters", filter_options);
+	g_string_append(help, "\nExamples:\n");
+	for (char **example = examples; *example; example++)
+		if (**example)
+			g_string_append_printf(help, "  %s\n", *example);
+}
+
+/* Whether --help or --version was all that was wanted. */
+static bool
+answer_by_itself(const struct invocation *run, GError **err)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (run->wants_help && run->command)
+		describe_command(text, run->command);
+	else if (run->wants_help)
+		describe_program(text);
+	else if (run->wants_version)
+		g_string_append(text, "evtranalyze " VERSION "\n");
+	else
+		return false;
+	cli_print(text, err);
+	return true;
+}
+
+const struct command *
+command_find(const char *name)
+{
+	for (const struct command *const *command = commands; *command; command++)
+		if (strcmp((*command)->name, name) == 0)
+			return *command;
+	return NULL;
+}
+
+static char *
+join_command_line(char **argv)
+{
+	GString *line = g_string_new("evtranalyze");
+
+	while (*argv && *++argv)
+		append_shell_word(g_string_append_c(line, ' '), *argv);
+	return g_string_free(line, FALSE);
+}
+
+bool
+cli_start(struct invocation *run, int argc, char **argv, GError **err)
+{
+	const struct option_group groups[] = {
+		{ trace_options, run },
+		{ filter_options, &run->filter },
+		{ program_options, run },
+		{ 0 },
+	};
+
+	run->words = argv;
+	run->command_line = join_command_line(argv);
+	run->paths = g_ptr_array_new();
+	run->operands = g_ptr_array_new();
+	run->queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_close);
+	if (!options_parse(argc, argv, groups, true, run->operands, err))
+		return false;
+	run->argc = (int)run->operands->len;
+	run->argv = argv + argc - run->argc;
+	g_ptr_array_set_size(run->operands, 0);
+	if (run->argc && strcmp(run->argv[0], "help") == 0) {
+		run->wants_help = true;
+		run->argv++;
+		run->argc--;
+	}
+	run->command = run->argc ? command_find(run->argv[0]) : NULL;
+	if (answer_by_itself(run, err))
+		return false;
+	return run->command || explain_missing_command(run, err);
+}
+
+bool
+cli_parse(struct invocation *run, void *settings, GError **err)
+{
+	const struct command *command = run->command;
+	const struct option_group groups[] = {
+		{ command->options, settings },
+		{ program_options, run },
+		{ command->max_traces ? filter_options : NULL, &run->filter },
+		{ trace_options, run },
+		{ 0 },
+	};
+
+	/* The operands of a command that reads no trace are another program's command line. */
+	if (!options_parse(run->argc, run->argv, groups, !command->max_traces, run->operands,
+			   err) ||
+	    answer_by_itself(run, err))
+		return false;
+	if (command->max_traces && !run->paths->len)
+		return explain_missing_trace(run, err);
+	if (run->paths->len > command->max_traces)
+		return misuse(err, "%s takes %s%.0u trace%s, and -f was given %u", command->name,
+			      command->max_traces ? "at most " : "no", command->max_traces,
+			      command->max_traces > 1 ? "s" : "", run->paths->len);
+	if (run->operands->len > command->max_operands)
+		return misuse(err, "%s: unexpected \"%s\"; see evtranalyze %s --help",
+			      command->name,
+			      (char *)g_ptr_array_index(run->operands, command->max_operands),
+			      command->name);
+	return true;
+}
+
+bool
+cli_open(struct invocation *run, kind_set payloads, GError **err)
+{
+	bool reads_standard_input = false;
+
+	for (size_t i = 0; i < run->paths->len; i++) {
+		const char *path = g_ptr_array_index(run->paths, i);
+
+		if (strcmp(path, "-") == 0) {
+			if (reads_standard_input)
+				return misuse(err, "standard input can be only one of the traces");
+			if (isatty(STDIN_FILENO))
+				return misuse(
+					err, "-f - reads a pipe, and standard input is a terminal");
+			reads_standard_input = true;
+		}
+
+		struct query *query = query_open(path, &run->filter, payloads, err);
+
+		if (!query)
+			return false;
+		g_ptr_array_add(run->queries, query);
+	}
+	return true;
+}
+
+static void
+print_debug(const struct query *query)
+{
+	g_autofree char *text = trace_debug_text(query_trace(query));
+
+	cli_note("%s: %s", query_path(query), text);
+}
+
+/* Damage may be why the command failed, and it outranks a limit that was passed. */
+static void
+report_damage(const struct query *query, GError **err)
+{
+	GError *damage = NULL;
+
+	if (query_check(query, &damage))
+		return;
+	if (*err)
+		cli_note("%s", (*err)->message);
+	g_clear_error(err);
+	g_propagate_error(err, damage);
+}
+
+void
+cli_finish(struct invocation *run, GError **err)
+{
+	for (size_t i = 0; i < run->queries->len; i++) {
+		const struct query *query = cli_query(run, i);
+		const char *notice = trace_info(query_trace(query))->notice;
+
+		if (run->debug)
+			print_debug(query);
+		if (notice)
+			cli_note("%s: %s", query_path(query), notice);
+		report_damage(query, err);
+	}
+	g_ptr_array_unref(run->queries);
+	g_ptr_array_unref(run->operands);
+	g_ptr_array_unref(run->paths);
+	filter_clear(&run->filter);
+	g_free(run->command_line);
+}

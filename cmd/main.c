@@ -1,0 +1,51 @@
+#include <signal.h>
+
+#include "cmd/cli.h"
+#include "lib/base/outfile.h"
+
+const struct command *const commands[] = {
+	&show_command, &summary_command, &stats_command,
+#if __has_include("cmd/svg.c")
+	&svg_command,
+#endif
+	NULL,
+};
+
+/* The handler has been reset, so the signal then ends the program as it would have. */
+static void
+leave_no_drafts(int signal_number)
+{
+	outfile_abandon_all();
+	raise(signal_number);
+}
+
+static void
+handle_signals(void)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ };
+	const struct sigaction cleanup = { .sa_handler = leave_no_drafts,
+					   .sa_flags = (int)SA_RESETHAND };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
+		struct sigaction inherited;
+
+		if (sigaction(fatal[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+			sigaction(fatal[i], &cleanup, NULL);
+	}
+}
+
+int
+main(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	struct invocation run = { 0 };
+
+	handle_signals();
+	if (cli_start(&run, argc, argv, &error))
+		run.command->run(&run, &error);
+	cli_finish(&run, &error);
+	if (!error)
+		return run.status;
+	cli_note("%s", error->message);
+	return error->domain == EVTR_ERROR ? error->code : ERROR_FAILED;
+}

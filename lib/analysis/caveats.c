@@ -1,0 +1,60 @@
+#include "lib/analysis/caveats.h"
+
+#include <inttypes.h>
+
+#include "lib/base/put.h"
+
+char *
+lost_text(const struct sched_facts *facts)
+{
+	if (!facts->losses)
+		return NULL;
+
+	GString *text = g_string_new(facts->uncounted_losses ? "at least " : "");
+
+	append_counted(text, facts->lost_events, "event", "events");
+	return g_string_free(text, FALSE);
+}
+
+void
+note_gaps(struct table *table, const struct query *query)
+{
+	const struct sched_facts *facts = sched_facts(query_sched(query));
+	g_autofree char *lost = lost_text(facts);
+
+	if (lost)
+		table_note(table,
+			   "The trace lost %s; waits and sleeps across a loss count as unknown.",
+			   lost);
+	if (facts->broken_switches)
+		table_note(table, "Switches are missing in %" PRIu64 " place%s; %s.",
+			   facts->broken_switches, facts->broken_switches == 1 ? "" : "s",
+			   facts->filtered ? "the trace was filtered, so idle time is unknown too"
+					   : "the time there counts as unknown");
+}
+
+void
+note_waits(struct table *table, const struct query *query)
+{
+	const struct sched_facts *facts = sched_facts(query_sched(query));
+
+	if (!tells_waits(facts))
+		table_note(table, "The trace has no wake-ups and does not mark preemption, so "
+				  "waits are unknown.");
+	else if (!facts->has_wakeups)
+		table_note(table, "The trace has no wake-ups: waits are after preemption only, and "
+				  "the rest is off.");
+}
+
+void
+note_idle(struct table *table, const struct query *query)
+{
+	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
+		if (query_shows_cpu(query, cpu) && !query_knows_busy(query, cpu)) {
+			table_note(table,
+				   "Idle threads have no names here, so busy time is unknown; name "
+				   "them with --idle ID,...");
+			return;
+		}
+	}
+}

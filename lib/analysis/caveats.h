@@ -1,0 +1,21 @@
+/* What a trace does not tell, in words for the notes under a table. */
+#pragma once
+
+#include "lib/analysis/table.h"
+#include "lib/trace/query.h"
+
+/* Whether any wait for a CPU can be seen. */
+static inline bool
+tells_waits(const struct sched_facts *facts)
+{
+	return facts->has_wakeups || facts->tells_preemption;
+}
+
+/* "905 events" or "at least 906 events"; NULL if none were lost. */
+char *lost_text(const struct sched_facts *facts);
+/* Lost events, and switches that are missing. */
+void note_gaps(struct table *table, const struct query *query);
+/* That there are no wake-ups, and so only some waits or none. */
+void note_waits(struct table *table, const struct query *query);
+/* That idle threads have no names. */
+void note_idle(struct table *table, const struct query *query);

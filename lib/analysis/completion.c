@@ -1,0 +1,180 @@
+/* The time from each `Open args` assigned to an evtr variable to the next `Close args`. */
+#include <string.h>
+
+#include "lib/analysis/question.h"
+#include "lib/analysis/statements.h"
+#include "lib/base/error.h"
+
+#define MAX_IN_FLIGHT 400000
+
+static const struct column columns[] = {
+	{ "variable", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "completed", NULL, COLUMN_AMOUNT, 0 },
+	{ "never_started", NULL, COLUMN_AMOUNT, 0 },
+	{ "never_completed", NULL, COLUMN_AMOUNT, 0 },
+	{ "total", NULL, COLUMN_DURATION, 0 },
+	{ "min", NULL, COLUMN_DURATION, 0 },
+	{ "mean", NULL, COLUMN_DURATION, 0 },
+	{ "median", NULL, COLUMN_DURATION, 0 },
+	{ "max", NULL, COLUMN_DURATION, 0 },
+};
+
+/* Those with equal arguments form a ring, oldest after newest, and are closed in turn. */
+struct opening {
+	ticks time;
+	bool selected;
+	struct opening *next;
+};
+
+struct completions {
+	const char *open, *close;
+	GHashTable *newest; /* for each text of arguments */
+	struct series *durations;
+	uint64_t in_flight, never_completed, never_started, heard;
+	ticks total, min, max;
+};
+
+static void
+forget_openings(struct completions *completions)
+{
+	GHashTableIter iter;
+	void *newest;
+
+	g_hash_table_iter_init(&iter, completions->newest);
+	while (g_hash_table_iter_next(&iter, NULL, &newest)) {
+		struct opening *opening = g_steal_pointer(&((struct opening *)newest)->next);
+
+		for (struct opening *next; opening; opening = next) {
+			next = opening->next;
+			g_free(opening);
+		}
+		g_hash_table_iter_remove(&iter);
+	}
+}
+
+static void
+start(void *self)
+{
+	struct completions *all = self;
+
+	forget_openings(all);
+	series_clear(all->durations);
+	*all = (struct completions){ all->open, all->close, all->newest, all->durations,
+				     .min = TICKS_MAX };
+}
+
+static void
+take_opening(struct completions *all, const char *arguments, ticks time, bool selected)
+{
+	struct opening *newest = g_hash_table_lookup(all->newest, arguments);
+	struct opening *opening = g_new(struct opening, 1);
+
+	*opening = (struct opening){ time, selected, newest ? newest->next : opening };
+	if (newest)
+		newest->next = opening;
+	g_hash_table_insert(all->newest, g_strdup(arguments), opening);
+	all->in_flight++;
+	all->never_completed += selected;
+}
+
+/* A pair counts where it ends. */
+static void
+take_closing(struct completions *all, const char *arguments, ticks time, bool selected)
+{
+	struct opening *newest = g_hash_table_lookup(all->newest, arguments);
+
+	if (!newest) {
+		all->never_started += selected;
+		return;
+	}
+
+	g_autofree struct opening *oldest = newest->next;
+	const ticks duration = time - oldest->time;
+
+	newest->next = oldest->next;
+	if (oldest == newest)
+		g_hash_table_remove(all->newest, arguments);
+	all->in_flight--;
+	all->never_completed -= oldest->selected;
+	if (!selected)
+		return;
+	all->total += duration;
+	all->min = MIN(all->min, duration);
+	all->max = MAX(all->max, duration);
+	series_add(all->durations, time, duration);
+}
+
+static void
+assigned(void *self, const struct value *value, const struct event *event, bool selected)
+{
+	struct completions *all = self;
+
+	if (value->kind != VALUE_CONSTRUCTOR || event->flags & EVENT_TIMELESS ||
+	    all->in_flight > MAX_IN_FLIGHT)
+		return;
+	if (strcmp(value->constructor->str, all->open) == 0)
+		take_opening(all, value->text->str, event->time, selected);
+	else if (strcmp(value->constructor->str, all->close) == 0)
+		take_closing(all, value->text->str, event->time, selected);
+	else
+		return;
+	all->heard++;
+}
+
+static bool
+pair_up(struct query *query, const char *variable, struct completions *all, GError **err)
+{
+	const struct assignment_listener listener = { all, start, assigned };
+	const bool followed = follow_variable(query, variable, &listener, err);
+
+	forget_openings(all);
+	if (followed && all->in_flight > MAX_IN_FLIGHT)
+		return fail(err,
+			    "%s: more than 400,000 of %s are open at once; does %s close them?",
+			    query_path(query), all->open, all->close);
+	if (followed && !all->heard)
+		return fail(err,
+			    "%s: %s is never assigned %s or %s; `show -f '#%s*'` lists what it is",
+			    query_path(query), variable, all->open, all->close, variable);
+	return followed;
+}
+
+static struct table *
+answer(struct query *query, const struct asking *asking, GError **err)
+{
+	g_autoptr(Series) durations = series_new();
+	g_autoptr(GHashTable) newest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct completions all = { asking->operands[1], asking->operands[2], newest,
+				   .durations = durations };
+	__int128_t middles;
+
+	if (!pair_up(query, asking->operands[0], &all, err) ||
+	    !series_middles(durations, false, &middles, err))
+		return NULL;
+
+	const uint64_t count = series_count(durations);
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+
+	table_put_text(table, asking->operands[0]);
+	table_put_count(table, count);
+	table_put_count(table, all.never_started);
+	table_put_count(table, all.never_completed);
+	table_put_duration(table, all.total);
+	table_put_duration_if(table, count, all.min);
+	table_put_mean(table, all.total, count);
+	table_put_duration_if(table, count, (ticks)(middles / 2));
+	table_put_duration_if(table, count, all.max);
+	if (asking->points)
+		*asking->points = (struct points){ g_steal_pointer(&durations), false, true };
+	return table;
+}
+
+const struct question completion_question = {
+	.name = "completion",
+	.operands = "VAR OPEN CLOSE",
+	.purpose = "the time from each OPEN assigned to VAR to the CLOSE with equal arguments",
+	.operand_count = 3,
+	.payloads = KINDS_STATEMENT,
+	.has_plots = true,
+	.answer = answer,
+};

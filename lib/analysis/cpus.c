@@ -1,0 +1,57 @@
+/* How busy each CPU was. */
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/question.h"
+
+static const struct column columns[] = {
+	{ "cpu", NULL, COLUMN_NUMBER, COLUMN_JOINS },
+	{ "busy_percent", "busy %", COLUMN_PERCENT, 0 },
+	{ "busy", NULL, COLUMN_DURATION, 0 },
+	{ "idle", NULL, COLUMN_DURATION, 0 },
+	{ "unknown", NULL, COLUMN_DURATION, 0 },
+	{ "switches", NULL, COLUMN_AMOUNT, 0 },
+	{ "events", NULL, COLUMN_AMOUNT, 0 },
+};
+
+static void
+put_row(struct table *table, const struct query *query, size_t cpu)
+{
+	const struct sched_facts *facts = sched_facts(query_sched(query));
+	const struct cpu_totals *totals = sched_cpu_totals(query_sched(query), cpu);
+	const bool knows_busy = query_knows_busy(query, cpu);
+	const bool knows_idle = knows_busy && facts->tells_idle;
+
+	table_put_count(table, cpu);
+	table_put_percent(table, totals->selected,
+			  knows_idle ? totals->time[CPU_BUSY] + totals->time[CPU_IDLE] : 0);
+	table_put_duration_if(table, knows_busy, totals->selected);
+	table_put_duration_if(table, knows_idle, totals->time[CPU_IDLE]);
+	table_put_duration(table, totals->time[CPU_UNKNOWN]);
+	table_put_count(table, totals->switches);
+	table_put_count(table, query_cpu_tally(query, cpu).events);
+}
+
+static struct table *
+answer(struct query *query, const struct asking *asking G_GNUC_UNUSED, GError **err)
+{
+	if (!query_run(query, NULL, err) || !query_need_switches(query, err))
+		return NULL;
+
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+
+	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
+		if (query_shows_cpu(query, cpu))
+			put_row(table, query, cpu);
+	if (!table_rows(table))
+		table_note(table, "The switches in this trace do not say which CPU they were on.");
+	if (filter_picks_threads(query_filter(query)))
+		table_note(table, "Busy time is that of the selected threads only.");
+	note_gaps(table, query);
+	note_idle(table, query);
+	return table;
+}
+
+const struct question cpus_question = {
+	.name = "cpus",
+	.purpose = "how busy each CPU was",
+	.answer = answer,
+};

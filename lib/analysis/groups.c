@@ -1,0 +1,169 @@
+#include "lib/analysis/groups.h"
+
+#include "lib/base/error.h"
+#include "lib/base/idmap.h"
+
+static int
+compare_threads(const void *left, const void *right)
+{
+	const struct thread *a = *(const struct thread *const *)left;
+	const struct thread *b = *(const struct thread *const *)right;
+
+	if (a->id != b->id)
+		return a->id < b->id ? -1 : 1;
+	return (a->index > b->index) - (a->index < b->index);
+}
+
+static GPtrArray *
+listed_threads(const struct sched *sched)
+{
+	GPtrArray *threads = g_ptr_array_new();
+
+	for (size_t i = 0; i < sched_thread_count(sched); i++)
+		if (thread_is_listed(sched_thread(sched, i)))
+			g_ptr_array_add(threads, sched_thread(sched, i));
+	g_ptr_array_sort(threads, compare_threads);
+	return threads;
+}
+
+static uint64_t
+key_of(const struct groups *groups, const struct thread *thread)
+{
+	if (groups->by == BY_NAME)
+		return (uintptr_t)query_thread_name(groups->query, thread);
+	return groups->by == BY_PROCESS ? (uint64_t)thread->pid : thread->index;
+}
+
+static bool
+leads_process(const struct thread *thread)
+{
+	return thread->pid != PID_NONE && thread->id == (task_id)thread->pid;
+}
+
+static void
+group_threads(struct groups *groups)
+{
+	g_autoptr(GPtrArray) threads = listed_threads(query_sched(groups->query));
+	struct idmap by_key = { 0 };
+
+	for (size_t i = 0; i < threads->len; i++) {
+		const struct thread *thread = g_ptr_array_index(threads, i);
+		const uint64_t key = key_of(groups, thread);
+
+		if (!idmap_get(&by_key, key)) {
+			g_array_append_vals(groups->all, &(struct group){ .thread = thread }, 1);
+			idmap_set(&by_key, key, GUINT_TO_POINTER(groups->all->len));
+		}
+
+		const uint32_t index = GPOINTER_TO_UINT(idmap_get(&by_key, key)) - 1;
+		struct group *group = &g_array_index(groups->all, struct group, index);
+
+		group->threads++;
+		if (groups->by == BY_PROCESS && leads_process(thread))
+			group->thread = thread;
+		groups->of_subject[thread->index] = index;
+	}
+	idmap_clear(&by_key, NULL);
+}
+
+static void
+add_place(struct groups *groups, uint16_t cpu)
+{
+	groups->of_subject[subject_of(groups->by, NULL, cpu)] = groups->all->len;
+	g_array_append_vals(groups->all, &(struct group){ .cpu = cpu }, 1);
+}
+
+static void
+group_places(struct groups *groups)
+{
+	for (uint16_t cpu = 0; groups->by == BY_CPU && cpu < query_cpu_count(groups->query); cpu++)
+		if (query_shows_cpu(groups->query, cpu))
+			add_place(groups, cpu);
+	add_place(groups, CPU_NONE);
+}
+
+struct groups *
+groups_new(const struct query *query, enum grouping by, GError **err)
+{
+	const bool of_threads = GROUPING(by) & GROUPINGS_OF_THREADS;
+
+	if (by == BY_PROCESS && !sched_facts(query_sched(query))->has_pids) {
+		error_set(err, ERROR_FAILED,
+			  "%s: this trace does not say which process a thread is in; use --by "
+			  "name, or "
+			  "record with perf, LTTng or Perfetto, or the event task:task_newtask",
+			  query_path(query));
+		return NULL;
+	}
+
+	struct groups *groups = g_new0(struct groups, 1);
+
+	groups->query = query;
+	groups->by = by;
+	groups->all = g_array_new(FALSE, FALSE, sizeof(struct group));
+	groups->subjects =
+		of_threads ? sched_thread_count(query_sched(query)) : query_cpu_count(query) + 1;
+	groups->of_subject = g_new(uint32_t, groups->subjects);
+	for (size_t i = 0; i < groups->subjects; i++)
+		groups->of_subject[i] = NO_GROUP;
+	(of_threads ? group_threads : group_places)(groups);
+	return groups;
+}
+
+void
+groups_free(struct groups *groups)
+{
+	g_array_unref(groups->all);
+	g_free(groups->of_subject);
+	g_free(groups);
+}
+
+struct table *
+groups_table(const struct groups *groups, const struct column *columns, size_t count)
+{
+	static const struct column id = { "id", NULL, COLUMN_ID, 0 };
+	static const struct column name = { "name", NULL, COLUMN_TEXT, COLUMN_JOINS };
+	static const struct column pid = { "pid", NULL, COLUMN_NUMBER, 0 };
+	static const struct column pid_detail = { "pid", NULL, COLUMN_NUMBER, COLUMN_DETAIL };
+	static const struct column threads = { "threads", NULL, COLUMN_AMOUNT, 0 };
+	static const struct column cpu = { "cpu", NULL, COLUMN_NUMBER, COLUMN_JOINS };
+	static const struct column *const leading[BY_UNSET][4] = {
+		[BY_THREAD] = { &id, &name, &pid_detail },
+		[BY_PROCESS] = { &pid, &name, &threads },
+		[BY_NAME] = { &name, &threads },
+		[BY_CPU] = { &cpu },
+	};
+	struct table *table = table_new(NULL, 0, query_hz(groups->query));
+
+	for (const struct column *const *column = leading[groups->by]; *column; column++)
+		table_add_column(table, **column);
+	for (size_t i = 0; i < count; i++)
+		table_add_column(table, columns[i]);
+	return table;
+}
+
+void
+groups_put(const struct groups *groups, uint32_t index, struct table *table)
+{
+	const struct group *group = &g_array_index(groups->all, struct group, index);
+	const struct thread *thread = group->thread;
+	char id[ID_TEXT_SIZE];
+
+	if (groups->by == BY_CPU)
+		table_put_count_if(table, group->cpu != CPU_NONE, group->cpu);
+	if (!thread)
+		return;
+
+	const bool has_pid = thread->pid != PID_NONE;
+	const char *name = query_thread_name(groups->query, thread);
+
+	if (groups->by == BY_THREAD)
+		table_put_text(table, query_id_text(groups->query, thread->id, id));
+	else if (groups->by == BY_PROCESS)
+		table_put_count_if(table, has_pid, (uint64_t)thread->pid);
+	table_put_text(table, groups->by == BY_PROCESS && !has_pid ? "(process unknown)" : name);
+	if (groups->by == BY_THREAD)
+		table_put_count_if(table, has_pid, (uint64_t)thread->pid);
+	else
+		table_put_count(table, group->threads);
+}

@@ -1,0 +1,40 @@
+/* A question that `stats` answers with a table. A new one is a file, and a line in questions.c. */
+#pragma once
+
+#include "lib/analysis/groups.h"
+#include "lib/analysis/series.h"
+#include "lib/analysis/table.h"
+
+/* The values behind an answer, for plots. */
+struct points {
+	struct series *series;
+	bool is_signed;
+	bool are_durations;
+};
+
+/* What the user asked, beyond the query's filter. */
+struct asking {
+	const char *const *operands;
+	enum grouping by;      /* one that the question allows */
+	struct points *points; /* to be filled if it is not NULL; the caller frees the series */
+};
+
+struct question {
+	const char *name;
+	const char *operands; /* as --help shows them; NULL if there are none */
+	const char *purpose;
+	unsigned operand_count;
+	unsigned groupings; /* GROUPING() of each value that --by may have */
+	enum grouping usual_grouping;
+	kind_set payloads;
+	bool has_plots;
+	struct table *(*answer)(struct query *, const struct asking *, GError **);
+};
+
+extern const struct question threads_question, processes_question, cpus_question, events_question,
+	integer_question, completion_question;
+
+/* Ends with NULL. */
+extern const struct question *const questions[];
+
+const struct question *question_find(const char *name);

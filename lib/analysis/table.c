@@ -1,0 +1,163 @@
+#include "lib/analysis/table.h"
+
+#include <string.h>
+
+#include "lib/base/error.h"
+
+struct table *
+table_new(const struct column *columns, size_t count, uint64_t hz)
+{
+	struct table *table = g_new0(struct table, 1);
+
+	table->hz = hz;
+	table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
+	table->cells = g_array_new(FALSE, FALSE, sizeof(struct cell));
+	table->notes = g_ptr_array_new_with_free_func(g_free);
+	table->texts = g_string_chunk_new(4096);
+	for (size_t i = 0; i < count; i++)
+		table_add_column(table, columns[i]);
+	return table;
+}
+
+void
+table_free(struct table *table)
+{
+	g_array_unref(table->columns);
+	g_array_unref(table->cells);
+	g_ptr_array_unref(table->notes);
+	if (table->figure)
+		g_string_free(table->figure, TRUE);
+	g_string_chunk_free(table->texts);
+	g_free(table);
+}
+
+void
+table_add_column(struct table *table, struct column column)
+{
+	char *heading =
+		g_string_chunk_insert(table->texts, column.heading ? column.heading : column.key);
+
+	column.heading = column.heading ? heading : g_strdelimit(heading, "_", ' ');
+	column.key = g_string_chunk_insert(table->texts, column.key);
+	g_array_append_val(table->columns, column);
+}
+
+void
+table_name_trace(struct table *table, const char *path)
+{
+	const size_t rows = table_rows(table), width = table->columns->len;
+	const struct cell name = { CELL_TEXT, .text = g_string_chunk_insert(table->texts, path) };
+
+	table_add_column(table, (struct column){ "trace", NULL, COLUMN_TEXT, COLUMN_DETAIL });
+	g_array_set_size(table->cells, (unsigned)(rows * (width + 1)));
+	for (size_t row = rows; row-- > 0;) {
+		memmove(table_cell(table, row, 0),
+			&g_array_index(table->cells, struct cell, row * width),
+			width * sizeof(struct cell));
+		*table_cell(table, row, width) = name;
+	}
+}
+
+void
+table_note(struct table *table, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_ptr_array_add(table->notes, g_strdup_vprintf(format, args));
+	va_end(args);
+}
+
+void
+table_put(struct table *table, struct cell cell)
+{
+	if (cell.kind == CELL_TEXT)
+		cell.text = g_string_chunk_insert(table->texts, cell.text);
+	g_array_append_val(table->cells, cell);
+}
+
+void
+table_put_null(struct table *table)
+{
+	table_put(table, (struct cell){ .kind = CELL_NULL });
+}
+
+void
+table_put_text(struct table *table, const char *text)
+{
+	table_put(table, (struct cell){ text ? CELL_TEXT : CELL_NULL, .text = text });
+}
+
+void
+table_put_count_if(struct table *table, bool known, uint64_t count)
+{
+	table_put(table, (struct cell){ known ? CELL_UNSIGNED : CELL_NULL, .whole = count });
+}
+
+void
+table_put_count(struct table *table, uint64_t count)
+{
+	table_put_count_if(table, true, count);
+}
+
+void
+table_put_duration_if(struct table *table, bool known, ticks duration)
+{
+	table_put_count_if(table, known, ticks_to_ns(duration, table->hz));
+}
+
+void
+table_put_duration(struct table *table, ticks duration)
+{
+	table_put_duration_if(table, true, duration);
+}
+
+void
+table_put_mean(struct table *table, ticks total, uint64_t count)
+{
+	table_put_count_if(table, count,
+			   count ? (ticks_to_ns(total, table->hz) + count / 2) / count : 0);
+}
+
+void
+table_put_percent(struct table *table, uint64_t part, uint64_t whole)
+{
+	if (whole)
+		table_put(table,
+			  (struct cell){ CELL_REAL, .real = 100 * (double)part / (double)whole });
+	else
+		table_put_null(table);
+}
+
+char *
+table_key(const struct table *table, size_t index)
+{
+	const struct column *column = table_column(table, index);
+
+	return g_strconcat(column->key, column_is_time(column) ? "_" : NULL, ticks_unit(table->hz),
+			   NULL);
+}
+
+bool
+table_find(const struct table *table, const char *key, const char *option, size_t *column,
+	   GError **err)
+{
+	g_autoptr(GString) keys = g_string_new(NULL);
+
+	for (*column = 0; *column < table->columns->len; ++*column) {
+		g_autofree char *full = table_key(table, *column);
+
+		if (strcmp(key, full) == 0 || strcmp(key, table_column(table, *column)->key) == 0)
+			return true;
+		g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", full);
+	}
+	return misuse(err, "%s: no column \"%s\"; this table has %s", option, key, keys->str);
+}
+
+long double
+cell_value(const struct cell *cell)
+{
+	if (cell->kind == CELL_REAL)
+		return cell->real;
+	return cell->kind == CELL_SIGNED ? (long double)cell->integer : (long double)cell->whole;
+}

@@ -1,0 +1,115 @@
+/*
+ * The answer to a question, as rows. An analysis declares the columns and puts the cells in order;
+ * sorting, comparing and every output format then work on any table.
+ */
+#pragma once
+
+#include "lib/base/ticks.h"
+
+enum column_type {
+	COLUMN_TEXT,
+	COLUMN_ID,	 /* text that sorts as a number */
+	COLUMN_NUMBER,	 /* one that names something, such as a CPU; it is never added up */
+	COLUMN_AMOUNT,	 /* a count or a value */
+	COLUMN_DURATION, /* nanoseconds, or cycles without a frequency */
+	COLUMN_TIME,	 /* the same, from the trace's first event */
+	COLUMN_PERCENT,
+	COLUMN_FLAG,
+};
+
+enum column_flags {
+	COLUMN_DETAIL = 1 << 0, /* left out of tables for people, unless asked for */
+	COLUMN_JOINS = 1 << 1,	/* names its row, so that two traces' rows can be matched */
+	COLUMN_SIGNED = 1 << 2, /* a change, shown with its sign */
+};
+
+struct column {
+	const char *key;     /* without the _ns or _cycles of a duration */
+	const char *heading; /* for people; NULL for the key with spaces */
+	enum column_type type;
+	unsigned flags;
+};
+
+enum cell_kind {
+	CELL_NULL, /* the trace cannot tell */
+	CELL_UNSIGNED,
+	CELL_SIGNED,
+	CELL_REAL,
+	CELL_TEXT,
+};
+
+struct cell {
+	enum cell_kind kind;
+	union {
+		uint64_t whole;
+		int64_t integer;
+		double real;
+		const char *text; /* any bytes */
+	};
+};
+
+typedef struct table {
+	uint64_t hz;
+	GArray *columns;
+	GArray *cells;	  /* row after row */
+	const char *sort; /* the key that it is sorted by unless the user says otherwise */
+	GPtrArray *notes; /* sentences that people should read with it */
+	GString *figure;  /* text for people that follows it, such as a histogram; may be NULL */
+	GStringChunk *texts;
+} Table;
+
+struct table *table_new(const struct column *columns, size_t count, uint64_t hz);
+void table_free(struct table *table);
+/* Before the first cell. The key and heading are copied. */
+void table_add_column(struct table *table, struct column column);
+/* After the last cell: adds a column `trace`, so that the files of many can be queried together. */
+void table_name_trace(struct table *table, const char *path);
+void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void table_put(struct table *table, struct cell cell);
+void table_put_null(struct table *table);
+/* Null if the text is. */
+void table_put_text(struct table *table, const char *text);
+void table_put_count(struct table *table, uint64_t count);
+void table_put_duration(struct table *table, ticks duration);
+/* Each is null unless `known`. */
+void table_put_count_if(struct table *table, bool known, uint64_t count);
+void table_put_duration_if(struct table *table, bool known, ticks duration);
+/* Each is null if it would divide by 0. */
+void table_put_mean(struct table *table, ticks total, uint64_t count);
+void table_put_percent(struct table *table, uint64_t part, uint64_t whole);
+
+static inline size_t
+table_rows(const struct table *table)
+{
+	return table->cells->len / table->columns->len;
+}
+
+static inline struct column *
+table_column(const struct table *table, size_t index)
+{
+	return &g_array_index(table->columns, struct column, index);
+}
+
+static inline struct cell *
+table_cell(const struct table *table, size_t row, size_t column)
+{
+	return &g_array_index(table->cells, struct cell, row * table->columns->len + column);
+}
+
+static inline bool
+column_is_time(const struct column *column)
+{
+	return column->type == COLUMN_DURATION || column->type == COLUMN_TIME;
+}
+
+/* With its unit, as in CSV and JSON. */
+char *table_key(const struct table *table, size_t column);
+/* By its key, with or without the unit. The error lists the keys; `option` is who asked. */
+bool table_find(const struct table *table, const char *key, const char *option, size_t *column,
+		GError **err);
+
+/* Of a cell that is a number. A long double holds every 64-bit integer. */
+long double cell_value(const struct cell *cell);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)

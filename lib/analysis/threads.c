@@ -1,0 +1,114 @@
+/* Where each thread's time went. */
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/question.h"
+
+static const struct column columns[] = {
+	{ "switches_in", "switches", COLUMN_AMOUNT, 0 },
+	{ "run", NULL, COLUMN_DURATION, 0 },
+	{ "wait_count", "waits", COLUMN_AMOUNT, 0 },
+	{ "wait", "waited", COLUMN_DURATION, 0 },
+	{ "wait_max", "longest", COLUMN_DURATION, 0 },
+	{ "sleep", NULL, COLUMN_DURATION, 0 },
+	{ "blocked", NULL, COLUMN_DURATION, 0 },
+	{ "off", NULL, COLUMN_DURATION, 0 },
+	{ "stopped", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "wait_open", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "unknown", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "life", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "voluntary", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
+	{ "forced", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
+	{ "migrations", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
+	{ "wait_covers", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+};
+
+struct row {
+	struct thread_totals totals;
+	ticks life;
+};
+
+static void
+add_thread(struct row *row, const struct thread *thread, const struct query *query)
+{
+	const struct thread_totals *part = &thread->totals;
+	struct thread_totals *sum = &row->totals;
+	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
+
+	for (size_t state = 0; state < LIVE_STATES; state++)
+		sum->time[state] += part->time[state];
+	sum->open_wait += part->open_wait;
+	sum->wait_max = MAX(sum->wait_max, part->wait_max);
+	sum->waits += part->waits;
+	sum->switches_in += part->switches_in;
+	sum->voluntary += part->voluntary;
+	sum->forced += part->forced;
+	sum->migrations += part->migrations;
+	row->life += range_length(range_clip(life, query_window(query)));
+}
+
+static void
+put_row(struct table *table, const struct row *row, const struct query *query)
+{
+	const struct sched_facts *facts = sched_facts(query_sched(query));
+	const struct thread_totals *totals = &row->totals;
+	const bool waits = tells_waits(facts);
+
+	table_put_count(table, totals->switches_in);
+	table_put_duration(table, totals->time[STATE_RUNNING]);
+	table_put_count_if(table, waits, totals->waits);
+	table_put_duration_if(table, waits, totals->time[STATE_WAITING]);
+	table_put_duration_if(table, waits, totals->wait_max);
+	table_put_duration_if(table, facts->tells_sleep, totals->time[STATE_SLEEPING]);
+	table_put_duration_if(table, facts->tells_sleep, totals->time[STATE_BLOCKED]);
+	table_put_duration(table, totals->time[STATE_OFF]);
+	table_put_duration_if(table, facts->tells_sleep, totals->time[STATE_STOPPED]);
+	table_put_duration_if(table, waits, totals->open_wait);
+	table_put_duration(table, totals->time[STATE_UNKNOWN]);
+	table_put_duration(table, row->life);
+	table_put_count_if(table, facts->tells_preemption, totals->voluntary);
+	table_put_count_if(table, facts->tells_preemption, totals->forced);
+	table_put_count_if(table, query_cpu_count(query) > 0, totals->migrations);
+	table_put_text(table, facts->has_wakeups ? "all" : waits ? "preemption" : NULL);
+}
+
+static struct table *
+answer(struct query *query, const struct asking *asking, GError **err)
+{
+	g_autoptr(Groups) groups = NULL;
+
+	if (!query_run(query, NULL, err) || !query_need_switches(query, err) ||
+	    !(groups = groups_new(query, asking->by, err)))
+		return NULL;
+
+	g_autofree struct row *rows = g_new0(struct row, groups->all->len + 1);
+	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));
+
+	for (size_t i = 0; i < groups->subjects; i++)
+		if (group_of(groups, i) != NO_GROUP)
+			add_thread(&rows[group_of(groups, i)], sched_thread(query_sched(query), i),
+				   query);
+	for (uint32_t group = 0; group < groups->all->len; group++) {
+		groups_put(groups, group, table);
+		put_row(table, &rows[group], query);
+	}
+	table->sort = "run";
+	note_waits(table, query);
+	note_gaps(table, query);
+	note_idle(table, query);
+	return table;
+}
+
+const struct question threads_question = {
+	.name = "threads",
+	.purpose = "each thread's time running, waiting for a CPU, asleep and blocked",
+	.groupings = GROUPINGS_OF_THREADS,
+	.usual_grouping = BY_THREAD,
+	.answer = answer,
+};
+
+const struct question processes_question = {
+	.name = "processes",
+	.purpose = "the same for each process",
+	.groupings = GROUPING(BY_PROCESS),
+	.usual_grouping = BY_PROCESS,
+	.answer = answer,
+};

@@ -1,0 +1,140 @@
+#include "lib/analysis/view.h"
+
+#include <string.h>
+
+#include "lib/base/error.h"
+
+#define ROWS_FOR_PEOPLE 20
+
+struct order {
+	const struct table *table;
+	size_t column;
+	bool descending;
+};
+
+static int
+compare_cells(const struct cell *a, const struct cell *b, enum column_type type)
+{
+	if (a->kind == CELL_UNSIGNED && b->kind == CELL_UNSIGNED)
+		return (a->whole > b->whole) - (a->whole < b->whole);
+	if (a->kind != CELL_TEXT)
+		return (cell_value(a) > cell_value(b)) - (cell_value(a) < cell_value(b));
+	if (type == COLUMN_ID && strlen(a->text) != strlen(b->text))
+		return strlen(a->text) < strlen(b->text) ? -1 : 1;
+	return strcmp(a->text, b->text);
+}
+
+/* What is unknown comes last, either way. */
+static int
+compare_rows(const void *left, const void *right, void *data)
+{
+	const struct order *order = data;
+	const struct cell *a = table_cell(order->table, *(const size_t *)left, order->column);
+	const struct cell *b = table_cell(order->table, *(const size_t *)right, order->column);
+
+	if (a->kind == CELL_NULL || b->kind == CELL_NULL)
+		return (a->kind == CELL_NULL) - (b->kind == CELL_NULL);
+	return compare_cells(order->descending ? b : a, order->descending ? a : b,
+			     table_column(order->table, order->column)->type);
+}
+
+static bool
+largest_comes_first(enum column_type type)
+{
+	return type == COLUMN_AMOUNT || type == COLUMN_DURATION || type == COLUMN_PERCENT ||
+	       type == COLUMN_FLAG;
+}
+
+/* The sort is stable, so ties stay in the table's order. */
+static bool
+sort_rows(struct view *view, const char *request, GError **err)
+{
+	const bool ascending = g_str_has_suffix(request, ":asc");
+	const bool descending = g_str_has_suffix(request, ":desc");
+	g_autofree char *key = g_strdup(request);
+	struct order order = { .table = view->table };
+
+	if (ascending || descending)
+		*strrchr(key, ':') = '\0';
+	if (!table_find(view->table, key, "--sort", &order.column, err))
+		return false;
+	order.descending =
+		descending ||
+		(!ascending && largest_comes_first(table_column(view->table, order.column)->type));
+	g_array_sort_with_data(view->rows, compare_rows, &order);
+	return true;
+}
+
+static bool
+is_all_null(const struct table *table, size_t column)
+{
+	for (size_t row = 0; row < table_rows(table); row++)
+		if (table_cell(table, row, column)->kind != CELL_NULL)
+			return false;
+	return table_rows(table) > 0;
+}
+
+static bool
+is_usual(const struct table *table, size_t column, const struct view_request *request)
+{
+	size_t sorted_by;
+
+	if (!request->for_people || request->columns)
+		return true;
+	if (request->sort && table_find(table, request->sort, "", &sorted_by, NULL) &&
+	    sorted_by == column)
+		return true;
+	return !(table_column(table, column)->flags & COLUMN_DETAIL) && !is_all_null(table, column);
+}
+
+static bool
+choose_columns(struct view *view, const struct view_request *request, GError **err)
+{
+	size_t column;
+
+	if (!request->columns || strcmp(request->columns, "all") == 0) {
+		for (column = 0; column < view->table->columns->len; column++)
+			if (is_usual(view->table, column, request))
+				g_array_append_val(view->columns, column);
+		return true;
+	}
+
+	g_auto(GStrv) keys = g_strsplit(request->columns, ",", 0);
+
+	for (char **key = keys; *key; key++) {
+		if (!table_find(view->table, g_strstrip(*key), "--columns", &column, err))
+			return false;
+		g_array_append_val(view->columns, column);
+	}
+	return *keys || misuse(err, "--columns needs at least one column");
+}
+
+struct view *
+view_new(const struct table *table, const struct view_request *request, GError **err)
+{
+	g_autoptr(View) view = g_new0(struct view, 1);
+	const char *sort = request->sort ? request->sort : table->sort;
+	const unsigned usual_top = request->for_people ? ROWS_FOR_PEOPLE : 0;
+	const unsigned top = request->top == TOP_UNSET ? usual_top : request->top;
+
+	view->table = table;
+	view->rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+	view->columns = g_array_new(FALSE, FALSE, sizeof(size_t));
+	for (size_t row = 0; row < table_rows(table); row++)
+		g_array_append_val(view->rows, row);
+	if ((sort && !sort_rows(view, sort, err)) || !choose_columns(view, request, err))
+		return NULL;
+	if (top && top < view->rows->len) {
+		view->rows_left_out = view->rows->len - top;
+		g_array_set_size(view->rows, top);
+	}
+	return g_steal_pointer(&view);
+}
+
+void
+view_free(struct view *view)
+{
+	g_array_unref(view->rows);
+	g_array_unref(view->columns);
+	g_free(view);
+}

@@ -1,0 +1,48 @@
+/* The bytes of an evtr stream, as evtr(5) gives them. All numbers are little-endian. */
+#pragma once
+
+#include <stddef.h>
+
+/* No record crosses a multiple of this, so a reader can find its footing again after damage. */
+#define EVTR_BLOCK_SIZE 16384
+#define EVTR_MAX_ID 65535
+#define EVTR_MAX_STRING 4096
+#define EVTR_MAX_FORMAT 255
+/* Also the CPU of a probe that is not an event in time. */
+#define EVTR_NO_CPU 255
+
+enum evtr_record {
+	EVTR_PAD,
+	EVTR_PROBE,
+	EVTR_STRING,
+	EVTR_FORMAT,
+	EVTR_SYSINFO,
+	EVTR_CPUINFO,
+};
+
+enum evtr_namespace {
+	EVTR_PATHS = 1,
+	EVTR_FUNCTIONS,
+	EVTR_ARGUMENTS,
+};
+
+#define EVTR_NAMESPACES 3
+
+/* Offsets in a probe, whose arguments follow its head. */
+enum evtr_probe_layout {
+	PROBE_TIME = 1,
+	PROBE_FILE = 9,
+	PROBE_FUNCTION = 15,
+	PROBE_LINE = 17,
+	PROBE_FORMAT = 19,
+	PROBE_DATA_SIZE = 21,
+	PROBE_CPU = 23,
+	PROBE_HEAD_SIZE = 24,
+};
+
+/* One to eight zero bytes follow each record. */
+static inline size_t
+evtr_next_record(size_t end)
+{
+	return (end | 7) + 1;
+}

@@ -1,0 +1,90 @@
+/*
+ * A probe's printf format, compiled once. It comes from the file, so it never reaches the C
+ * library. Arguments are packed without padding, and a word has 4 or 8 bytes.
+ */
+#pragma once
+
+#include "lib/base/cursor.h"
+#include "lib/read/evtr/strings.h"
+
+enum word_size {
+	WORD_4,
+	WORD_8,
+	WORD_SIZES
+};
+
+struct literal {
+	GString *raw, *safe;
+};
+
+struct conversion {
+	struct literal before;
+	uint16_t offset[WORD_SIZES];
+	uint8_t size[WORD_SIZES];
+	char letter;
+	bool plain; /* no flag, width or precision */
+	bool left, zeros, alternate;
+	char positive; /* what stands before a number that is not negative, or 0 */
+	uint16_t width;
+	int16_t precision; /* -1 if there is none */
+};
+
+struct printf_format {
+	struct literal whole; /* as it is printed without arguments */
+	struct conversion *conversions;
+	size_t count;
+	struct literal after;
+	size_t data_size[WORD_SIZES];
+	bool has_strings;
+};
+
+/* One probe's arguments. */
+struct arguments {
+	const struct printf_format *format;
+	const struct evtr_strings *strings;
+	const uint8_t *data; /* NULL if there are too few bytes for the format */
+	enum word_size word;
+};
+
+void printf_compile(struct printf_format *format, const char *text);
+void printf_clear(struct printf_format *format);
+void printf_append(GString *out, const struct arguments *arguments, bool safe);
+
+static inline bool
+conversion_is_signed(const struct conversion *conversion)
+{
+	return conversion->letter == 'd' || conversion->letter == 'i';
+}
+
+static inline bool
+conversion_is_real(const struct conversion *conversion)
+{
+	return g_ascii_tolower(conversion->letter) >= 'e' &&
+	       g_ascii_tolower(conversion->letter) <= 'g';
+}
+
+static inline uint64_t
+argument_unsigned(const struct arguments *arguments, size_t index)
+{
+	const struct conversion *conversion = &arguments->format->conversions[index];
+
+	return load_unsigned(arguments->data + conversion->offset[arguments->word],
+			     conversion->size[arguments->word], false);
+}
+
+static inline int64_t
+argument_signed(const struct arguments *arguments, size_t index)
+{
+	return sign_extend(argument_unsigned(arguments, index),
+			   arguments->format->conversions[index].size[arguments->word]);
+}
+
+double argument_real(const struct arguments *arguments, size_t index);
+
+/* NULL if it is none. */
+static inline struct evtr_string *
+argument_string(const struct arguments *arguments, size_t index)
+{
+	return evtr_strings_get(arguments->strings, EVTR_ARGUMENTS,
+				argument_unsigned(arguments, index));
+}

@@ -1,0 +1,27 @@
+#include "lib/read/readers.h"
+
+#include "lib/base/error.h"
+
+/* The first match wins, so magic numbers come before what has none. */
+static const struct reader_ops *const readers[] = {
+#ifdef READ_TRACEDAT
+	&tracedat_ops,
+#endif
+	&evtr_ops,
+};
+
+const struct reader_ops *
+reader_find(const struct input *input, GError **err)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+		if (readers[i]->probe(input))
+			return readers[i];
+		g_string_append_printf(names, "%s%s", i ? ", " : "", readers[i]->name);
+	}
+	error_set(err, ERROR_FAILED, "%s in a format that is read here (%s)",
+		  input_directory(input) ? "a directory, with no trace" : "not a trace",
+		  names->str);
+	return NULL;
+}

@@ -1,0 +1,110 @@
+/* A thread is an id and one life. Every pass meets the same lives, and finds the same objects. */
+#include "lib/sched/model.h"
+#include "lib/trace/batch.h"
+
+#define FRESH_PROGRESS ((struct thread_progress){ .cpu = CPU_NONE, .target = CPU_NONE })
+
+static struct thread *
+thread_new(struct sched *sched, task_id id)
+{
+	struct thread *thread = g_new0(struct thread, 1);
+
+	thread->id = id;
+	thread->index = sched->threads->len;
+	thread->pid = PID_NONE;
+	thread->selected = true;
+	thread->progress = FRESH_PROGRESS;
+	thread->idle = id == TASK_IDLE || idmap_get(&sched->declared_idle, id);
+	sched->idle_count += thread->idle;
+	g_ptr_array_add(sched->threads, thread);
+	return thread;
+}
+
+static GQuark
+idle_name(uint16_t cpu)
+{
+	g_autofree char *name = g_strdup_printf("swapper/%u", cpu);
+
+	return name_intern(name, strlen(name));
+}
+
+struct thread *
+lives_first(struct sched *sched, task_id id, uint16_t cpu)
+{
+	if (id == TASK_NONE)
+		return NULL;
+
+	struct thread *thread = thread_new(sched, id);
+
+	if (id == TASK_IDLE && cpu != CPU_NONE) {
+		thread->name = idle_name(cpu);
+		sched->idle_threads[cpu] = thread;
+	} else {
+		g_ptr_array_add(sched->first_lives, thread);
+		idmap_set(&sched->lives, id, thread);
+	}
+	return thread;
+}
+
+struct thread *
+lives_next(struct sched *sched, struct thread *dead)
+{
+	if (!dead->next_life)
+		dead->next_life = thread_new(sched, dead->id);
+	idmap_set(&sched->lives, dead->id, dead->next_life);
+	return dead->next_life;
+}
+
+void
+lives_rewind(struct sched *sched)
+{
+	for (size_t i = 0; i < sched->threads->len; i++) {
+		struct thread *thread = sched_thread(sched, i);
+
+		if (thread->id != TASK_IDLE)
+			thread->name = 0;
+		thread->progress = FRESH_PROGRESS;
+		thread->totals = (struct thread_totals){ 0 };
+		thread->syscall = (struct syscall){ 0 };
+		thread->died = false;
+	}
+	for (size_t i = 0; i < sched->first_lives->len; i++) {
+		struct thread *thread = g_ptr_array_index(sched->first_lives, i);
+
+		idmap_set(&sched->lives, thread->id, thread);
+	}
+}
+
+void
+lives_forget(struct sched *sched)
+{
+	if (sched->threads->len)
+		memset(sched->idle_threads, 0, sizeof(sched->idle_threads));
+	g_ptr_array_set_size(sched->threads, 0);
+	g_ptr_array_set_size(sched->first_lives, 0);
+	idmap_clear(&sched->lives, NULL);
+	sched->idle_count = 0;
+}
+
+size_t
+sched_thread_count(const struct sched *sched)
+{
+	return sched->threads->len;
+}
+
+struct thread *
+sched_thread(const struct sched *sched, size_t index)
+{
+	return g_ptr_array_index(sched->threads, index);
+}
+
+bool
+thread_is_listed(const struct thread *thread)
+{
+	const struct thread_totals *totals = &thread->totals;
+	uint64_t any = totals->open_wait | totals->switches_in | totals->switches_out;
+
+	for (size_t state = STATE_RUNNING; state < LIVE_STATES; state++)
+		any |= totals->time[state];
+	return any && thread->selected && !thread->idle;
+}

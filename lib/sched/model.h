@@ -1,0 +1,156 @@
+/* What the files of the scheduler model share. Everyone else uses sched.h. */
+#pragma once
+
+#include "lib/base/idmap.h"
+#include "lib/sched/gaps.h"
+#include "lib/sched/sched.h"
+
+/* A soft interrupt, a handler on top of it, and room for a nested one. */
+#define MAX_NESTED_INTERRUPTS 4
+
+enum wake_stage {
+	WAKE_NONE,
+	WAKE_EARLY, /* waking began while the thread still ran */
+	WAKE_BEGUN, /* the wait starts at `woken`, unless a wake-up follows and moves it */
+	WAKE_DONE,  /* the thread waits because it was woken */
+};
+
+struct open_interrupt {
+	struct interrupt interrupt;
+	ticks since;
+};
+
+struct cpu {
+	struct thread *came; /* at the last switch; NULL if that is not known */
+	ticks since;	     /* the last switch, if `switched` */
+	bool switched;
+	bool lost;    /* events, since then */
+	bool evicted; /* `came` has turned up on another CPU since then */
+	bool has_idled;
+	uint8_t depth;
+	struct cpu_totals totals;
+	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
+};
+
+struct sched {
+	struct range window;
+	ticks first, latest_switch;
+	const bool *selected_cpus;
+	struct observer observer;
+	struct idmap lives;  /* each id's thread at the event in hand */
+	struct thread *left; /* at the switch that was just taken */
+	struct sched_facts counting;
+	unsigned leave_reasons; /* a bit for each that occurs */
+	struct gaps found_gaps;
+	bool idled_too_late; /* a thread proved to be an idle one after it had run */
+	size_t cpu_count;
+
+	/* Kept from pass to pass. */
+	bool informed; /* a pass has finished, so `facts` and `gaps` are complete */
+	struct sched_facts facts;
+	struct gaps gaps;
+	GPtrArray *threads, *first_lives;
+	struct idmap declared_idle;
+	size_t idle_count;
+	struct thread *idle_threads[MAX_CPUS];
+
+	struct cpu cpus[MAX_CPUS];
+};
+
+/* lives.c: which thread an id means. */
+
+void lives_rewind(struct sched *sched);
+void lives_forget(struct sched *sched);
+struct thread *lives_first(struct sched *sched, task_id id, uint16_t cpu);
+struct thread *lives_next(struct sched *sched, struct thread *dead);
+
+/* The id's present life, which may be over. NULL for TASK_NONE. */
+static inline struct thread *
+lives_find(struct sched *sched, task_id id, uint16_t cpu)
+{
+	struct thread *thread = id == TASK_IDLE && cpu != CPU_NONE ? sched->idle_threads[cpu]
+								   : idmap_get(&sched->lives, id);
+
+	return G_LIKELY(thread) ? thread : lives_first(sched, id, cpu);
+}
+
+/* The same for an event that only a living thread can have. */
+static inline struct thread *
+lives_actor(struct sched *sched, task_id id, uint16_t cpu)
+{
+	struct thread *thread = lives_find(sched, id, cpu);
+
+	return G_UNLIKELY(thread && thread->died) ? lives_next(sched, thread) : thread;
+}
+
+/* Takes whichever of a name and a process an event gives. */
+static inline void
+thread_describe(struct sched *sched, struct thread *thread, GQuark name, int32_t pid)
+{
+	if (name)
+		thread->name = name;
+	if (pid != PID_NONE) {
+		thread->pid = pid;
+		sched->counting.has_pids |= !thread->idle;
+	}
+}
+
+/* states.c: threads and CPUs from one state to the next. */
+
+void take_switch(struct sched *sched, const struct event *event);
+void take_switch_in(struct sched *sched, const struct event *event);
+void take_switch_out(struct sched *sched, const struct event *event);
+void take_waking(struct sched *sched, const struct event *event);
+void take_wakeup(struct sched *sched, const struct event *event);
+void take_loss(struct sched *sched, const struct event *event);
+void take_state(struct sched *sched, const struct event *event);
+/* Slices that start and end without a switch. */
+void slice_open(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now);
+void slice_close(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,
+		 ticks now);
+/* The thread that the event makes: a new life, if its id has had one. */
+struct thread *thread_begin(struct sched *sched, const struct event *event);
+/* For a thread that is not running. */
+void thread_end(struct sched *sched, struct thread *thread, ticks now);
+/* Reports what is still open at the trace's last event. */
+void states_finish(struct sched *sched, ticks last);
+
+/* activity.c: interrupts and system calls, which lie on top of those states. */
+
+void take_interrupt_entry(struct sched *sched, const struct event *event);
+void take_interrupt_exit(struct sched *sched, const struct event *event);
+void take_syscall_entry(struct sched *sched, const struct event *event);
+void take_syscall_exit(struct sched *sched, const struct event *event);
+struct waker waker_of(struct sched *sched, const struct event *event);
+/* Reports a running thread's time in its system call, up to now. */
+void report_in_kernel(struct sched *sched, struct thread *thread, ticks now);
+
+/* sched.c */
+
+struct thread *context_of(struct sched *sched, const struct event *event);
+
+static inline bool
+cpu_is_selected(const struct sched *sched, uint16_t cpu)
+{
+	return !sched->selected_cpus || (cpu != CPU_NONE && sched->selected_cpus[cpu]);
+}
+
+/* Whether something on this CPU lies in the window, or ends at its start and so counts in it. */
+static inline bool
+is_in_view(const struct sched *sched, struct range whole, uint16_t cpu)
+{
+	return whole.end >= sched->window.begin && whole.begin < sched->window.end &&
+	       cpu_is_selected(sched, cpu);
+}
+
+static inline bool
+is_counted(const struct sched *sched, ticks time, uint16_t cpu)
+{
+	return is_in_view(sched, (struct range){ time, time }, cpu);
+}
+
+static inline bool
+is_in_gap(const struct sched *sched, struct range whole)
+{
+	return G_UNLIKELY(sched->gaps.count) && gaps_overlap(&sched->gaps, whole);
+}

@@ -1,0 +1,308 @@
+/* A pass from start to finish, and the events that begin, name and end threads. */
+#include "lib/sched/model.h"
+
+#include <string.h>
+
+/* With more broken switches than one in this many, and no loss to blame, the trace was filtered. */
+#define FILTERED_ONE_IN 100
+
+struct sched *
+sched_new(void)
+{
+	struct sched *sched = g_new0(struct sched, 1);
+
+	sched->threads = g_ptr_array_new_with_free_func(g_free);
+	sched->first_lives = g_ptr_array_new();
+	return sched;
+}
+
+void
+sched_free(struct sched *sched)
+{
+	g_ptr_array_unref(sched->threads);
+	g_ptr_array_unref(sched->first_lives);
+	idmap_clear(&sched->lives, NULL);
+	idmap_clear(&sched->declared_idle, NULL);
+	gaps_clear(&sched->gaps);
+	gaps_clear(&sched->found_gaps);
+	g_free(sched);
+}
+
+void
+sched_declare_idle(struct sched *sched, task_id id)
+{
+	idmap_set(&sched->declared_idle, id, sched);
+}
+
+kind_set
+sched_kinds(const struct observer *observer)
+{
+	kind_set kinds = KINDS_SCHEDULER | observer->kinds;
+
+	if (observer->interrupt || observer->wakers)
+		kinds |= KINDS_INTERRUPT;
+	if (observer->syscall || observer->in_kernel)
+		kinds |= KINDS_SYSCALL;
+	return kinds;
+}
+
+void
+sched_start(struct sched *sched, const struct observer *observer, const bool *cpus)
+{
+	/* A pass that did not finish met its events out of order, so its lives are not to be kept.
+	 */
+	if (sched->informed)
+		lives_rewind(sched);
+	else
+		lives_forget(sched);
+	memset(sched->cpus, 0, sched->cpu_count * sizeof(*sched->cpus));
+	gaps_clear(&sched->found_gaps);
+	sched->cpu_count = 0;
+	sched->counting = (struct sched_facts){ 0 };
+	sched->leave_reasons = 0;
+	sched->idled_too_late = false;
+	sched->observer = *observer;
+	sched->selected_cpus = cpus;
+	sched_open_window(sched, (struct range){ 0 }, 0);
+}
+
+void
+sched_open_window(struct sched *sched, struct range window, ticks first)
+{
+	sched->window = window;
+	sched->first = sched->latest_switch = first;
+}
+
+const struct thread *
+sched_running(const struct sched *sched, uint16_t cpu)
+{
+	return cpu == CPU_NONE || sched->cpus[cpu].lost ? NULL : sched->cpus[cpu].came;
+}
+
+struct thread *
+context_of(struct sched *sched, const struct event *event)
+{
+	struct thread *thread = (struct thread *)sched_running(sched, event->cpu);
+
+	if (event->task != TASK_NONE && (!thread || thread->id != event->task))
+		thread = lives_find(sched, event->task, event->cpu);
+	if (thread && !thread->died)
+		thread_describe(sched, thread, thread->name ? 0 : event->task_name, event->pid);
+	return thread;
+}
+
+static void
+take_fork(struct sched *sched, const struct event *event)
+{
+	const struct thread *parent = context_of(sched, event);
+	struct thread *child = thread_begin(sched, event);
+
+	if (!child)
+		return;
+
+	const bool shares_process = parent && event->flags & EVENT_SAME_PROCESS;
+
+	thread_describe(sched, child, event->other_name,
+			shares_process ? parent->pid : event->other_pid);
+	if (!child->name && parent)
+		child->name = parent->name;
+}
+
+/* A thread that is not its process's first takes over the first one's id, as a new life. */
+static struct thread *
+take_over_id(struct sched *sched, const struct event *event)
+{
+	struct thread *before = lives_find(sched, event->other, event->cpu);
+	struct thread *after = lives_actor(sched, event->task, event->cpu);
+
+	if (sched_running(sched, event->cpu) != before || before->idle || after->idle)
+		return after;
+	if (after->progress.seen) {
+		thread_end(sched, after, event->time);
+		after = lives_next(sched, after);
+	}
+	after->name = before->name;
+	slice_close(sched, before, LEAVE_DEAD, event->cpu, event->time);
+	slice_open(sched, after, event->cpu, event->time);
+	return after;
+}
+
+static void
+take_exec(struct sched *sched, const struct event *event)
+{
+	if (event->task == TASK_NONE || event->task == TASK_IDLE)
+		return;
+
+	struct thread *thread = event->other != TASK_NONE && event->other != event->task
+					? take_over_id(sched, event)
+					: lives_actor(sched, event->task, event->cpu);
+
+	/* After an exec there is one thread, and its id is its process's. */
+	if (event->task <= INT32_MAX)
+		thread->pid = (int32_t)event->task;
+	thread_describe(sched, thread, event->other_name, event->pid);
+	if (event->flags & EVENT_OWN_THREADS_ONLY)
+		slice_open(sched, thread, event->cpu, event->time);
+}
+
+static void
+take_end(struct sched *sched, const struct event *event)
+{
+	struct thread *thread = lives_find(sched, event->other, event->cpu);
+
+	if (!thread || thread->idle || thread->died)
+		return;
+
+	const bool running = thread->progress.state == STATE_RUNNING;
+
+	if (event->kind == EVENT_EXIT) {
+		thread_describe(sched, thread, event->other_name, PID_NONE);
+		thread->progress.exiting = true;
+		if (event->flags & EVENT_OWN_THREADS_ONLY)
+			slice_close(sched, thread, LEAVE_DEAD,
+				    running ? thread->progress.cpu : event->cpu, event->time);
+	} else if (event->kind == EVENT_GONE || thread->progress.exiting) {
+		/* A free comes late, and without the exit it may be of an earlier life. */
+		if (running)
+			thread->progress.doomed = true;
+		else
+			thread_end(sched, thread, event->time);
+	}
+}
+
+static void
+take_name(struct sched *sched, const struct event *event)
+{
+	struct thread *thread = lives_find(sched, event->other, event->cpu);
+
+	if (!thread || thread->id == TASK_IDLE)
+		return;
+	if (event->flags & EVENT_HINT) {
+		thread_describe(sched, thread, thread->name ? 0 : event->other_name,
+				thread->pid == PID_NONE ? event->other_pid : PID_NONE);
+		return;
+	}
+	if (thread->died || thread->progress.doomed)
+		thread = lives_next(sched, thread);
+	thread_describe(sched, thread, event->other_name, event->other_pid);
+	if (event->flags & EVENT_IDLE_THREAD && !thread->idle) {
+		thread->idle = true;
+		sched->idle_count++;
+		sched->idled_too_late |= thread->progress.seen;
+	}
+}
+
+static void
+take_migration(struct sched *sched, const struct event *event)
+{
+	struct thread *thread = lives_find(sched, event->other, event->cpu);
+
+	if (thread && event->target_cpu >= 0 && event->target_cpu < MAX_CPUS)
+		thread->progress.target = (uint16_t)event->target_cpu;
+}
+
+void
+sched_take(struct sched *sched, const struct event *event)
+{
+	static void (*const takers[EVENT_KIND_COUNT])(struct sched *, const struct event *) = {
+		[EVENT_SWITCH_OUT] = take_switch_out,
+		[EVENT_SWITCH_IN] = take_switch_in,
+		[EVENT_WAKING] = take_waking,
+		[EVENT_WAKEUP] = take_wakeup,
+		[EVENT_FORK] = take_fork,
+		[EVENT_EXEC] = take_exec,
+		[EVENT_EXIT] = take_end,
+		[EVENT_FREE] = take_end,
+		[EVENT_GONE] = take_end,
+		[EVENT_NAME] = take_name,
+		[EVENT_STATE] = take_state,
+		[EVENT_LOST] = take_loss,
+		[EVENT_MIGRATE] = take_migration,
+		[EVENT_IRQ_ENTRY] = take_interrupt_entry,
+		[EVENT_IRQ_EXIT] = take_interrupt_exit,
+		[EVENT_SOFTIRQ_ENTRY] = take_interrupt_entry,
+		[EVENT_SOFTIRQ_EXIT] = take_interrupt_exit,
+		[EVENT_SYSCALL_ENTRY] = take_syscall_entry,
+		[EVENT_SYSCALL_EXIT] = take_syscall_exit,
+	};
+
+	if (event->kind == EVENT_SWITCH)
+		take_switch(sched, event);
+	else if (takers[event->kind])
+		takers[event->kind](sched, event);
+}
+
+const struct thread *
+sched_task_of(struct sched *sched, const struct event *event)
+{
+	const bool left = event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT;
+
+	return left ? sched->left : context_of(sched, event);
+}
+
+const struct thread *
+sched_other_of(struct sched *sched, const struct event *event)
+{
+	static const kind_set about_another =
+		KIND(EVENT_SWITCH) | KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_FORK) |
+		KIND(EVENT_EXIT) | KIND(EVENT_FREE) | KIND(EVENT_GONE) | KIND(EVENT_NAME) |
+		KIND(EVENT_STATE) | KIND(EVENT_MIGRATE);
+
+	return about_another & KIND(event->kind) ? lives_find(sched, event->other, event->cpu)
+						 : NULL;
+}
+
+static struct sched_facts
+conclude(const struct sched *sched, kind_set kinds)
+{
+	struct sched_facts facts = sched->counting;
+	const unsigned reasons = sched->leave_reasons;
+	const bool vague = reasons & (1U << LEAVE_UNTOLD | 1U << LEAVE_VOLUNTARY);
+
+	facts.kinds = kinds;
+	facts.tells_preemption = reasons & ~(1U << LEAVE_UNTOLD);
+	facts.tells_sleep = facts.has_wakeups && (!vague || reasons & 1U << LEAVE_SLEEP);
+	facts.filtered = facts.broken_switches * FILTERED_ONE_IN > facts.switches;
+	facts.tells_idle = !facts.filtered && kinds & KIND(EVENT_SWITCH);
+	return facts;
+}
+
+bool
+sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
+{
+	const bool was_informed = sched->informed;
+
+	sched->cpu_count = MAX(sched->cpu_count, cpus);
+	states_finish(sched, last);
+	for (size_t i = 0; i < sched_thread_count(sched); i++)
+		sched_thread(sched, i)->last_name = sched_thread(sched, i)->name;
+	sched->facts = conclude(sched, kinds);
+	if (was_informed)
+		return true;
+	sched->informed = true;
+	sched->gaps = sched->found_gaps;
+	sched->found_gaps = (struct gaps){ 0 };
+	return !sched->gaps.count && !sched->idled_too_late;
+}
+
+const struct sched_facts *
+sched_facts(const struct sched *sched)
+{
+	return &sched->facts;
+}
+
+const struct cpu_totals *
+sched_cpu_totals(const struct sched *sched, size_t cpu)
+{
+	return &sched->cpus[cpu].totals;
+}
+
+bool
+sched_knows_idle(const struct sched *sched, size_t cpu)
+{
+	size_t in_use = 0;
+
+	for (size_t i = 0; i < sched->cpu_count; i++)
+		in_use += sched->cpus[i].switched;
+	return sched->cpus[cpu].has_idled || sched->idle_count >= in_use;
+}

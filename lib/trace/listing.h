@@ -1,0 +1,21 @@
+/* The selected events of a query, streamed to be printed. */
+#pragma once
+
+#include "lib/trace/query.h"
+
+struct listing {
+	void *self;
+	/* Optional: whether to list events of this type. Asked once for each. */
+	bool (*admits)(void *self, const struct event_type *);
+	/*
+	 * In each event, task, task_name and pid are of the thread that was on its CPU just before
+	 * it. `previous` is the time of the event listed before these, or 0, and `first`
+	 * that of the trace's first event. Any thread.
+	 */
+	void (*format)(void *self, const struct event *events, size_t count, ticks previous,
+		       ticks first, GString *out);
+	bool (*write)(void *self, const GString *text, GError **);
+};
+
+/* It is the query's last pass, and reads no further than the interval's end. */
+bool query_list(struct query *query, const struct listing *listing, GError **err);

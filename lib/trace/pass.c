@@ -1,0 +1,275 @@
+/* Running a query: selecting events, counting them, and feeding the model and the observer. */
+#include "lib/trace/pass.h"
+
+#include <inttypes.h>
+
+#include "lib/base/error.h"
+
+#define KINDS_COUNTED_AS_SWITCHES                                                                  \
+	(KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_ENTITY_STATE))
+#define PIECE_EVENTS 1024
+
+struct pass {
+	struct query *query;
+	const struct observer *observer;
+	kind_set wanted;
+};
+
+static const struct observer nobody;
+
+void
+pass_start(struct query *query, const struct observer *observer)
+{
+	memset(query->tallies, 0, query->slots_used * sizeof(*query->tallies));
+	query->tallies[MAX_CPUS] = (struct tally){ 0 };
+	query->switches = 0;
+	query->window_open = false;
+	sched_start(query->sched, observer, query->filter->cpus);
+	if (query->surveyed)
+		pass_advance(query, &query->extent);
+	else
+		query->window =
+			(struct range){ 0, interval_is_whole(&query->interval) ? TICKS_MAX : 0 };
+}
+
+void
+pass_advance(struct query *query, const struct extent *extent)
+{
+	if (!query->surveyed)
+		query->extent = *extent;
+	if (query->window_open || !extent->any)
+		return;
+	query->window = interval_resolve(&query->interval, extent->first, extent->last, query->hz);
+	query->window_open = true;
+	sched_open_window(query->sched, query->window, extent->first);
+}
+
+static void
+start(void *self)
+{
+	const struct pass *pass = self;
+
+	pass_start(pass->query, pass->observer);
+	if (pass->observer->start)
+		pass->observer->start(pass->observer->self);
+}
+
+static inline bool
+is_countable(const struct event *event)
+{
+	return event->type && !(event->flags & EVENT_TIMELESS);
+}
+
+static inline void
+count_event(const struct pass *pass, const struct event *event)
+{
+	tally_event(&pass->query->tallies[MIN(event->cpu, MAX_CPUS)], event);
+	if (pass->observer->counted)
+		pass->observer->counted(pass->observer->self, event);
+}
+
+bool
+query_selects(const struct query *query, const struct event *event)
+{
+	return pass_selects_thread(query, event) && pass_selects_place(query, event);
+}
+
+static void
+tell(const struct pass *pass, const struct event *event)
+{
+	struct sched *sched = pass->query->sched;
+
+	pass->observer->event(pass->observer->self, event, sched_task_of(sched, event),
+			      sched_other_of(sched, event));
+}
+
+static inline void
+take_event(const struct pass *pass, const struct event *event)
+{
+	struct query *query = pass->query;
+	const struct observer *observer = pass->observer;
+
+	sched_take(query->sched, event);
+	if (G_LIKELY(!query->threads_picked && !(observer->kinds & KIND(event->kind))))
+		return;
+
+	const bool selected = query_selects(query, event);
+
+	if (query->threads_picked && selected && is_countable(event)) {
+		count_event(pass, event);
+		query->switches += KINDS_COUNTED_AS_SWITCHES >> event->kind & 1;
+	}
+	if (observer->event && observer->kinds & KIND(event->kind) &&
+	    (selected || observer->replay))
+		tell(pass, event);
+}
+
+/*
+ * Counts the events, and picks out those that the model wants. Kinds come in no order that a
+ * processor could predict, so this takes no branch on them.
+ */
+static size_t
+sift(const struct pass *pass, const struct event *events, size_t count, uint16_t picked[])
+{
+	struct query *query = pass->query;
+	const kind_set wanted = pass->wanted;
+	const struct range window = query->threads_picked ? (struct range){ 0 } : query->window;
+	const bool *const cpus = query->filter->cpus;
+	size_t picked_count = 0, switches = 0;
+	kind_set kinds = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct event *event = &events[i];
+		const kind_set kind = KIND(event->kind);
+		const size_t slot = MIN(event->cpu, MAX_CPUS);
+
+		picked[picked_count] = (uint16_t)i;
+		picked_count += (wanted & kind) != 0;
+		kinds |= kind;
+		if (G_UNLIKELY(event->flags & EVENT_TIMELESS))
+			continue;
+		if (G_LIKELY(event->type && range_holds(window, event->time) &&
+			     (!cpus || (slot < MAX_CPUS && cpus[slot])))) {
+			count_event(pass, event);
+			switches += (KINDS_COUNTED_AS_SWITCHES & kind) != 0;
+		}
+		if (G_UNLIKELY(!query->has_events[slot]) &&
+		    (event->type || event->kind == EVENT_SWITCH)) {
+			query->has_events[slot] = true;
+			if (slot < MAX_CPUS)
+				query->slots_used = MAX(query->slots_used, slot + 1);
+		}
+	}
+	query->kinds |= kinds;
+	query->switches += switches;
+	return picked_count;
+}
+
+static bool
+take(void *self, struct batch *batch, const struct extent *extent, unsigned lane G_GNUC_UNUSED)
+{
+	const struct pass *pass = self;
+	uint16_t picked[PIECE_EVENTS];
+
+	pass_advance(pass->query, extent);
+	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
+		const struct event *events = batch->events + done;
+		const size_t count =
+			sift(pass, events, MIN(PIECE_EVENTS, batch->count - done), picked);
+
+		for (size_t i = 0; i < count; i++)
+			take_event(pass, &events[picked[i]]);
+	}
+	return true;
+}
+
+/*
+ * Always to the trace's end, even for a window: what a thread was doing in the window, and what
+ * it is called, may be told by any later event.
+ */
+static bool
+run_once(struct query *query, const struct observer *observer, bool *settled, GError **err)
+{
+	struct pass pass = { query, observer,
+			     query->threads_picked ? KINDS_ALL : sched_kinds(observer) };
+	const struct scan scan = {
+		.wants = { pass.wanted, observer->payloads },
+		.self = &pass,
+		.start = start,
+		.take = take,
+	};
+
+	if (!trace_scan(query->trace, &scan, err))
+		return false;
+	*settled = sched_finish(query->sched, query->extent.last, query->slots_used, query->kinds);
+	query->surveyed = true;
+	return true;
+}
+
+static bool
+pick_threads(struct query *query, GError **err)
+{
+	const struct filter *filter = query->filter;
+	bool any = false;
+
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
+		struct thread *thread = sched_thread(query->sched, i);
+
+		thread->selected = filter_picks(filter, thread->id,
+						g_quark_to_string(thread->last_name), thread->pid);
+		any |= thread->selected;
+	}
+	query->threads_picked = true;
+	if (!any && filter->pids && !sched_facts(query->sched)->has_pids)
+		return fail(err, "--pid: this trace does not say which process a thread is in; use "
+				 "--thread");
+	return any || fail(err, "no thread matches %s; `stats threads` lists them",
+			   !filter->pids     ? "--thread"
+			   : filter->threads ? "both --thread and --pid"
+					     : "--pid");
+}
+
+bool
+pass_prepare(struct query *query, GError **err)
+{
+	const bool picks = filter_picks_threads(query->filter);
+	bool settled;
+
+	if (query->surveyed || (!picks && !interval_needs_last(&query->interval)))
+		return true;
+	/* Threads go by their last names. While all are selected, this makes the pass meet all. */
+	query->threads_picked = picks;
+	return run_once(query, &nobody, &settled, err) && (!picks || pick_threads(query, err));
+}
+
+bool
+pass_check_window(const struct query *query, GError **err)
+{
+	const struct range extent = query_extent(query);
+
+	if (interval_is_whole(&query->interval) || !query->filter->interval_text ||
+	    (query->window.begin <= extent.end && query->window.end > extent.begin &&
+	     range_length(query->window)))
+		return true;
+
+	g_autofree char *length = duration_text(range_length(extent), query->hz);
+	g_autofree char *whole = interval_spell(extent, extent.begin, query->hz);
+
+	return misuse(err,
+		      "-i %s misses the trace, which lasts %s, from timestamp %" PRIu64
+		      " to %" PRIu64 "; -i %s would span it",
+		      query->filter->interval_text, length, extent.begin, extent.end, whole);
+}
+
+static bool
+check_cpus(const struct query *query, GError **err)
+{
+	if (!query->filter->cpus)
+		return true;
+	for (size_t cpu = 0; cpu < query->slots_used; cpu++)
+		if (query_shows_cpu(query, cpu))
+			return true;
+	if (!query->slots_used)
+		return fail(err, "--cpu: the events of this trace have no CPU number");
+	return fail(err, "--cpu: no events there; the highest CPU with events is %zu",
+		    query->slots_used - 1);
+}
+
+bool
+query_run(struct query *query, const struct observer *observer, GError **err)
+{
+	bool settled = false, ran = pass_prepare(query, err);
+
+	while (ran && !settled)
+		ran = run_once(query, observer ? observer : &nobody, &settled, err);
+	if (ran && pass_check_window(query, err) && check_cpus(query, err))
+		return true;
+	g_prefix_error(err, "%s: ", query->path);
+	return false;
+}
+
+bool
+query_survey(struct query *query, GError **err)
+{
+	return query->surveyed || query_run(query, NULL, err);
+}

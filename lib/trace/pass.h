@@ -1,0 +1,57 @@
+/* What query.c and listing.c share. Everyone else uses query.h. */
+#pragma once
+
+#include "lib/trace/query.h"
+
+/* Events without a CPU number are tallied after the last CPU. */
+#define TALLY_SLOTS (MAX_CPUS + 1)
+
+struct query {
+	char *path, *name;
+	const struct filter *filter;
+	struct interval interval;
+	struct trace *trace;
+	uint64_t hz;
+	struct sched *sched;
+	bool surveyed;
+	bool threads_picked;
+
+	struct extent extent;
+	struct range window; /* as asked for, so its ends may lie outside the trace */
+	bool window_open;
+	kind_set kinds;
+	uint64_t switches;
+	size_t slots_used;
+	bool has_events[TALLY_SLOTS];
+	struct tally tallies[TALLY_SLOTS];
+};
+
+/* Runs whatever pass the filter needs before events can be selected. */
+bool pass_prepare(struct query *query, GError **err);
+void pass_start(struct query *query, const struct observer *observer);
+/* Before each batch. */
+void pass_advance(struct query *query, const struct extent *extent);
+/* Fails if the interval lies outside the trace. */
+bool pass_check_window(const struct query *query, GError **err);
+
+static inline bool
+pass_selects_place(const struct query *query, const struct event *event)
+{
+	const bool *cpus = query->filter->cpus;
+
+	return range_holds(query->window, event->time) &&
+	       (!cpus || (event->cpu != CPU_NONE && cpus[event->cpu]));
+}
+
+/* Of the event that the model has just taken. */
+static inline bool
+pass_selects_thread(const struct query *query, const struct event *event)
+{
+	if (!query->threads_picked)
+		return true;
+
+	const struct thread *task = sched_task_of(query->sched, event);
+	const struct thread *other = sched_other_of(query->sched, event);
+
+	return (task && task->selected) || (other && other->selected);
+}

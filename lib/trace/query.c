@@ -1,0 +1,216 @@
+/* Opening a query, and what it knows after a pass. */
+#include "lib/trace/pass.h"
+
+#include "lib/base/error.h"
+#include "lib/base/put.h"
+
+static bool
+set_clock(struct query *query, GError **err)
+{
+	const uint64_t recorded = trace_info(query->trace)->hz, given = query->filter->hz;
+
+	if (given && recorded == NS_PER_SECOND && given != recorded &&
+	    !trace_info(query->trace)->ids_are_addresses)
+		return misuse(
+			err, "--hz is for a trace that counts cycles; this one counts nanoseconds");
+	query->hz = given ? given : recorded;
+	if (!query->hz && interval_needs_frequency(&query->interval))
+		return misuse(
+			err,
+			"-i %s: the trace counts cycles and does not say how fast; give --hz, or "
+			"cycles as in -i cA:B",
+			query->filter->interval_text);
+	return true;
+}
+
+struct query *
+query_open(const char *path, const struct filter *filter, kind_set payloads, GError **err)
+{
+	g_autoptr(Query) query = g_new0(struct query, 1);
+
+	query->path = g_strdup(strcmp(path, "-") == 0 ? "standard input" : path);
+	query->name = g_path_get_basename(query->path);
+	query->filter = filter;
+	query->interval = filter->interval;
+	query->sched = sched_new();
+	for (size_t i = 0; filter->idle && i < filter->idle->len; i++)
+		sched_declare_idle(query->sched, g_array_index(filter->idle, task_id, i));
+	query->trace = trace_open(path, payloads, err);
+	if (query->trace && set_clock(query, err))
+		return g_steal_pointer(&query);
+	g_prefix_error(err, "%s: ", query->path);
+	return NULL;
+}
+
+void
+query_close(struct query *query)
+{
+	g_clear_pointer(&query->trace, trace_close);
+	sched_free(query->sched);
+	g_free(query->name);
+	g_free(query->path);
+	g_free(query);
+}
+
+void
+query_set_window(struct query *query, struct range window)
+{
+	query->interval = (struct interval){
+		{ BOUND_ABSOLUTE, true, window.begin },
+		{ BOUND_ABSOLUTE, true, window.end },
+	};
+	query->window = window;
+}
+
+void
+query_select_all_threads(struct query *query)
+{
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
+		sched_thread(query->sched, i)->selected = true;
+	query->threads_picked = false;
+}
+
+bool
+query_check(const struct query *query, GError **err)
+{
+	if (trace_check(query->trace, err))
+		return true;
+	g_prefix_error(err, "%s: ", query->path);
+	return false;
+}
+
+const char *
+query_path(const struct query *query)
+{
+	return query->path;
+}
+
+const char *
+query_name(const struct query *query)
+{
+	return query->name;
+}
+
+const struct filter *
+query_filter(const struct query *query)
+{
+	return query->filter;
+}
+
+struct trace *
+query_trace(const struct query *query)
+{
+	return query->trace;
+}
+
+uint64_t
+query_hz(const struct query *query)
+{
+	return query->hz;
+}
+
+const struct sched *
+query_sched(const struct query *query)
+{
+	return query->sched;
+}
+
+struct range
+query_extent(const struct query *query)
+{
+	return (struct range){ query->extent.first, query->extent.last };
+}
+
+struct range
+query_window(const struct query *query)
+{
+	return range_clip(query_extent(query), query->window);
+}
+
+size_t
+query_cpu_count(const struct query *query)
+{
+	return MAX(query->slots_used, MIN(trace_info(query->trace)->cpus, MAX_CPUS));
+}
+
+bool
+query_shows_cpu(const struct query *query, size_t cpu)
+{
+	return query->has_events[cpu] && (!query->filter->cpus || query->filter->cpus[cpu]);
+}
+
+struct tally
+query_cpu_tally(const struct query *query, size_t cpu)
+{
+	return query->tallies[cpu];
+}
+
+void
+tally_add(struct tally *sum, struct tally part)
+{
+	if (!part.events)
+		return;
+	sum->first = sum->events ? MIN(sum->first, part.first) : part.first;
+	sum->last = MAX(sum->last, part.last);
+	sum->events += part.events;
+}
+
+struct tally
+query_tally(const struct query *query)
+{
+	struct tally all = query->tallies[MAX_CPUS];
+
+	for (size_t cpu = 0; cpu < query->slots_used; cpu++)
+		tally_add(&all, query->tallies[cpu]);
+	return all;
+}
+
+uint64_t
+query_switches(const struct query *query)
+{
+	return query->switches;
+}
+
+bool
+query_knows_busy(const struct query *query, size_t cpu)
+{
+	return !trace_info(query->trace)->ids_are_addresses || sched_knows_idle(query->sched, cpu);
+}
+
+const char *
+query_id_text(const struct query *query, task_id id, char text[ID_TEXT_SIZE])
+{
+	if (trace_info(query->trace)->ids_are_addresses)
+		*put_hex(put_literal(text, "0x"), id) = '\0';
+	else
+		*put_unsigned(text, id) = '\0';
+	return text;
+}
+
+const char *
+query_thread_name(const struct query *query, const struct thread *thread)
+{
+	const GQuark name = thread->last_name ? thread->last_name : thread->name;
+	char id[ID_TEXT_SIZE];
+
+	return name ? g_quark_to_string(name)
+		    : g_intern_string(query_id_text(query, thread->id, id));
+}
+
+bool
+query_need_switches(const struct query *query, GError **err)
+{
+	if (query->kinds & (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_SWITCH_IN)))
+		return true;
+	if (trace_info(query->trace)->ids_are_addresses)
+		return fail(
+			err,
+			"%s: no context switches in this trace; build the kernel with KTR_CTXSW "
+			"and "
+			"record with `sysctl debug.ktr.ctxsw_enable=-1; ktrdump -d -o trace.evtr`",
+			query->path);
+	return fail(err,
+		    "%s: no context switches in this trace; record them with `trace-cmd record -e "
+		    "sched` or `perf sched record`",
+		    query->path);
+}

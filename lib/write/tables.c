@@ -1,0 +1,299 @@
+#include "lib/write/tables.h"
+
+#include <math.h>
+
+#include "lib/base/put.h"
+#include "lib/base/text.h"
+
+static void
+append_real(GString *out, double value, const char *format)
+{
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_string_append(out, g_ascii_formatd(digits, sizeof(digits), format, value));
+}
+
+/* Every digit, and no unit. */
+static void
+append_exact(GString *out, const struct cell *cell, const struct column *column)
+{
+	if (column->type == COLUMN_FLAG)
+		g_string_append(out, cell->whole ? "true" : "false");
+	else if (cell->kind == CELL_UNSIGNED)
+		append_unsigned(out, cell->whole);
+	else if (cell->kind == CELL_SIGNED)
+		append_signed(out, cell->integer);
+	else
+		append_real(out, cell->real, column->type == COLUMN_PERCENT ? "%.6g" : "%.15g");
+}
+
+static void
+append_magnitude(GString *out, long double value, const struct column *column, uint64_t hz)
+{
+	if (column_is_time(column)) {
+		append_duration(out, (uint64_t)value, hz ? NS_PER_SECOND : 0);
+	} else if (column->type == COLUMN_PERCENT) {
+		append_real(out, (double)value, "%.1f");
+		g_string_append_c(out, '%');
+	} else if (value == floorl(value) && value <= (long double)UINT64_MAX) {
+		(column->type == COLUMN_NUMBER ? append_unsigned : append_grouped)(out,
+										   (uint64_t)value);
+	} else {
+		append_real(out, (double)value, value < 1e15L ? "%.2f" : "%.6g");
+	}
+}
+
+void
+cell_append_readable(GString *out, const struct cell *cell, const struct column *column,
+		     uint64_t hz)
+{
+	if (cell->kind == CELL_NULL) {
+		g_string_append_c(out, '-');
+	} else if (cell->kind == CELL_TEXT) {
+		append_safe(out, cell->text, strlen(cell->text));
+	} else if (column->type == COLUMN_FLAG) {
+		g_string_append(out, cell->whole ? "yes" : "no");
+	} else {
+		const long double value = cell_value(cell);
+
+		if (value < 0 || (value > 0 && column->flags & COLUMN_SIGNED))
+			g_string_append_c(out, value < 0 ? '-' : '+');
+		append_magnitude(out, fabsl(value), column, hz);
+	}
+}
+
+bool
+column_aligns_left(const struct column *column)
+{
+	return column->type == COLUMN_TEXT || column->type == COLUMN_FLAG;
+}
+
+void
+append_markdown(GString *out, const char *safe)
+{
+	for (const char *at = safe; *at; at++) {
+		/* An underscore inside a word is no emphasis. */
+		const bool inside = *at == '_' && at > safe && g_ascii_isalnum(at[-1]) &&
+				    g_ascii_isalnum(at[1]);
+
+		if (strchr("\\`*_[]<>|&~!$", *at) && !inside)
+			g_string_append_c(out, '\\');
+		g_string_append_c(out, *at);
+	}
+}
+
+#define HEADINGS SIZE_MAX
+
+/* Leaves in `text` a cell, or a heading, as people read it. */
+static void
+render(GString *text, const struct view *view, size_t row, size_t index, bool markdown)
+{
+	const struct column *column = view_column(view, index);
+
+	g_string_truncate(text, 0);
+	if (row == HEADINGS)
+		append_safe(text, column->heading, strlen(column->heading));
+	else
+		cell_append_readable(text, view_cell(view, row, index), column, view->table->hz);
+	if (markdown) {
+		g_autofree char *plain = g_strdup(text->str);
+
+		append_markdown(g_string_truncate(text, 0), plain);
+	}
+}
+
+struct grid {
+	const struct view *view;
+	bool markdown;
+	size_t *widths;
+	GString *text;
+};
+
+static void
+append_repeated(GString *out, char c, size_t count)
+{
+	put_done(out, (char *)memset(put_room(out, count), c, count) + count);
+}
+
+static void
+append_grid_row(GString *out, const struct grid *grid, size_t row)
+{
+	for (size_t i = 0; i < grid->view->columns->len; i++) {
+		const bool left = column_aligns_left(view_column(grid->view, i));
+
+		render(grid->text, grid->view, row, i, grid->markdown);
+
+		const size_t fill = grid->widths[i] - text_width(grid->text->str);
+
+		g_string_append(out, !grid->markdown ? (i ? "  " : "") : i ? " | " : "| ");
+		append_repeated(out, ' ', left ? 0 : fill);
+		append_string(out, grid->text);
+		append_repeated(out, ' ', left ? fill : 0);
+	}
+	while (!grid->markdown && out->len && out->str[out->len - 1] == ' ')
+		g_string_truncate(out, out->len - 1);
+	g_string_append(out, grid->markdown ? " |\n" : "\n");
+}
+
+static void
+append_markdown_rule(GString *out, const struct grid *grid)
+{
+	for (size_t i = 0; i < grid->view->columns->len; i++) {
+		g_string_append_c(out, '|');
+		append_repeated(out, '-', grid->widths[i] + 1);
+		g_string_append_c(out, column_aligns_left(view_column(grid->view, i)) ? '-' : ':');
+	}
+	append_literal(out, "|\n");
+}
+
+static void
+append_footnotes(GString *out, const struct view *view, bool markdown)
+{
+	const struct table *table = view->table;
+
+	if (view->rows_left_out) {
+		g_string_append(out, markdown ? "\n(" : "(");
+		append_grouped(out, view->rows_left_out);
+		g_string_append(out, markdown ? " more)\n" : " more; --top 0 shows all)\n");
+	}
+	if (table->figure)
+		g_string_append_printf(out, markdown ? "\n```\n%s```\n" : "\n%s",
+				       table->figure->str);
+	for (size_t i = 0; i < table->notes->len; i++) {
+		g_autofree char *note = text_safe(g_ptr_array_index(table->notes, i));
+
+		if (markdown || i == 0)
+			g_string_append_c(out, '\n');
+		if (markdown)
+			append_markdown(out, note);
+		else
+			g_string_append(out, note);
+		g_string_append_c(out, '\n');
+	}
+}
+
+static void
+append_grid(GString *out, const struct view *view, bool markdown)
+{
+	g_autofree size_t *widths = g_new0(size_t, view->columns->len + 1);
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct grid grid = { view, markdown, widths, text };
+
+	for (size_t row = 0; row <= view->rows->len; row++) {
+		for (size_t i = 0; i < view->columns->len; i++) {
+			render(text, view, row < view->rows->len ? row : HEADINGS, i, markdown);
+			widths[i] = MAX(widths[i], text_width(text->str));
+		}
+	}
+	append_grid_row(out, &grid, HEADINGS);
+	if (markdown)
+		append_markdown_rule(out, &grid);
+	for (size_t row = 0; row < view->rows->len; row++)
+		append_grid_row(out, &grid, row);
+	append_footnotes(out, view, markdown);
+}
+
+static void
+append_csv_text(GString *out, const char *text)
+{
+	g_autoptr(GString) safe = g_string_new(NULL);
+	const char first = text[strspn(text, " ")];
+
+	/* A spreadsheet would take it for a formula. */
+	if (first && strchr("=+-@", first))
+		g_string_append_c(safe, '\'');
+	append_safe(safe, text, strlen(text));
+	if (strpbrk(safe->str, "\",;")) {
+		g_string_replace(safe, "\"", "\"\"", 0);
+		g_string_append_printf(out, "\"%s\"", safe->str);
+	} else {
+		append_string(out, safe);
+	}
+}
+
+static GPtrArray *
+keys_of(const struct view *view)
+{
+	GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
+
+	for (size_t i = 0; i < view->columns->len; i++)
+		g_ptr_array_add(keys,
+				table_key(view->table, g_array_index(view->columns, size_t, i)));
+	return keys;
+}
+
+static void
+append_csv(GString *out, const struct view *view)
+{
+	g_autoptr(GPtrArray) keys = keys_of(view);
+
+	for (size_t i = 0; i < keys->len; i++) {
+		append_csv_text(out, g_ptr_array_index(keys, i));
+		g_string_append_c(out, i + 1 < keys->len ? ',' : '\n');
+	}
+	for (size_t row = 0; row < view->rows->len; row++) {
+		for (size_t i = 0; i < keys->len; i++) {
+			const struct cell *cell = view_cell(view, row, i);
+
+			if (cell->kind == CELL_TEXT)
+				append_csv_text(out, cell->text);
+			else if (cell->kind != CELL_NULL)
+				append_exact(out, cell, view_column(view, i));
+			g_string_append_c(out, i + 1 < keys->len ? ',' : '\n');
+		}
+	}
+}
+
+static void
+append_object(GString *out, const struct view *view, const GPtrArray *keys, size_t row)
+{
+	g_string_append_c(out, '{');
+	for (size_t i = 0; i < keys->len; i++) {
+		const struct cell *cell = view_cell(view, row, i);
+		const char *key = g_ptr_array_index(keys, i);
+
+		if (i)
+			append_literal(out, ", ");
+		append_json(out, key, strlen(key));
+		append_literal(out, ": ");
+		if (cell->kind == CELL_NULL)
+			append_literal(out, "null");
+		else if (cell->kind == CELL_TEXT)
+			append_json(out, cell->text, strlen(cell->text));
+		else
+			append_exact(out, cell, view_column(view, i));
+	}
+	g_string_append_c(out, '}');
+}
+
+void
+row_append_json(GString *out, const struct view *view, size_t row)
+{
+	g_autoptr(GPtrArray) keys = keys_of(view);
+
+	append_object(out, view, keys, row);
+}
+
+static void
+append_json_array(GString *out, const struct view *view)
+{
+	g_autoptr(GPtrArray) keys = keys_of(view);
+
+	g_string_append_c(out, '[');
+	for (size_t row = 0; row < view->rows->len; row++) {
+		g_string_append(out, row ? ",\n  " : "\n  ");
+		append_object(out, view, keys, row);
+	}
+	g_string_append(out, view->rows->len ? "\n]\n" : "]\n");
+}
+
+void
+table_append(GString *out, const struct view *view, enum table_format format)
+{
+	if (format == FORMAT_CSV)
+		append_csv(out, view);
+	else if (format == FORMAT_JSON)
+		append_json_array(out, view);
+	else
+		append_grid(out, view, format == FORMAT_MARKDOWN);
+}
