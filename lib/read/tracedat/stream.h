@@ -1,0 +1,38 @@
+/* The records of one CPU in one instance, read a few pages or one compressed chunk at a time. */
+#pragma once
+
+#include "lib/read/tracedat/layout.h"
+#include "lib/read/tracedat/page.h"
+
+struct stream {
+	struct page page; /* page.record is the current record */
+	/* Since the record before: how many events were lost, and whether more were. */
+	uint64_t lost;
+	bool lost_uncounted;
+	struct cpu_data data;
+	const struct layout *layout;
+
+	uint8_t *buffer;
+	size_t capacity, filled, used;
+	size_t read_size, chunk_limit;
+	uint64_t buffer_offset, next_offset; /* in the file */
+	uint32_t chunks_left;
+	bool ended;
+};
+
+/* It shares a memory budget with the layout's other streams. Rewind it before use. */
+void stream_init(struct stream *stream, const struct layout *layout, struct cpu_data data);
+void stream_clear(struct stream *stream);
+void stream_rewind(struct stream *stream);
+
+bool stream_next_page(struct stream *stream, struct batch *batch);
+
+/* Moves to the next record; false if there is none. Damage is reported to the batch. */
+static inline bool
+stream_next(struct stream *stream, struct batch *batch)
+{
+	return G_LIKELY(page_next(&stream->page)) || stream_next_page(stream, batch);
+}
+
+/* Reports that the current record is damaged, and counts it as lost. */
+void stream_reject(struct stream *stream, struct batch *batch, const char *why);

@@ -1,0 +1,202 @@
+/* trace-cmd's trace.dat: the streams of every CPU and instance, merged by time. */
+#include "lib/base/merge.h"
+#include "lib/read/tracedat/stream.h"
+#include "lib/read/tracedat/twins.h"
+#include "lib/trace/reader.h"
+
+struct tracedat {
+	struct layout layout;
+	struct stream *streams;
+	size_t stream_count;
+	struct merge merge;
+	bool has_instances; /* more than one, with events */
+	struct idmap twins; /* by CPU */
+	bool started;
+};
+
+static bool
+tracedat_probe(const struct input *input)
+{
+	struct cursor head = input_head(input);
+
+	return cursor_match(&head, TRACING_MAGIC, strlen(TRACING_MAGIC));
+}
+
+static void
+tracedat_close(void *self)
+{
+	struct tracedat *reader = self;
+
+	for (size_t i = 0; i < reader->stream_count; i++)
+		stream_clear(&reader->streams[i]);
+	g_free(reader->streams);
+	merge_clear(&reader->merge);
+	idmap_clear(&reader->twins, g_free);
+	layout_clear(&reader->layout);
+	g_free(reader);
+}
+
+static void *
+tracedat_open(struct input *input, struct trace_info *info, GError **err)
+{
+	struct tracedat *reader = g_new0(struct tracedat, 1);
+
+	if (!layout_read(&reader->layout, input, info, err)) {
+		tracedat_close(reader);
+		return NULL;
+	}
+
+	const struct cpu_data *cpus = (const struct cpu_data *)reader->layout.cpus->data;
+
+	reader->stream_count = reader->layout.cpus->len;
+	reader->streams = g_new(struct stream, reader->stream_count);
+	for (size_t i = 0; i < reader->stream_count; i++) {
+		stream_init(&reader->streams[i], &reader->layout, cpus[i]);
+		reader->has_instances |= cpus[i].instance != cpus[0].instance;
+	}
+	merge_init(&reader->merge, reader->stream_count);
+	return reader;
+}
+
+static void
+tracedat_rewind(void *self)
+{
+	struct tracedat *reader = self;
+
+	reader->started = false;
+	idmap_clear(&reader->twins, g_free);
+}
+
+static inline ticks
+time_of(const struct time_scale *scale, const struct stream *stream)
+{
+	uint64_t time = stream->page.time;
+
+	if (scale->multiplier)
+		time = (uint64_t)((__uint128_t)time * scale->multiplier >> scale->shift);
+	return MIN(time + scale->offset, MERGE_DONE - 1);
+}
+
+static void
+note_losses(struct stream *stream, struct batch *batch, ticks time)
+{
+	if (stream->lost)
+		batch_add(batch, NULL, EVENT_LOST, time, stream->data.cpu)->count = stream->lost;
+	if (stream->lost_uncounted)
+		batch_add(batch, NULL, EVENT_LOST, time, stream->data.cpu)->count = COUNT_UNKNOWN;
+	stream->lost = 0;
+	stream->lost_uncounted = false;
+}
+
+static void
+start(struct tracedat *reader, struct batch *batch)
+{
+	const GPtrArray *damage = reader->layout.damage;
+
+	for (size_t i = 0; i < damage->len; i++)
+		batch_damage(batch, "%s", (const char *)damage->pdata[i]);
+	tracing_data_add_names(reader->layout.data, batch);
+
+	g_autoptr(GPtrArray) empty = g_ptr_array_new();
+
+	for (size_t i = 0; i < reader->stream_count; i++) {
+		struct stream *stream = &reader->streams[i];
+
+		stream_rewind(stream);
+		if (stream_next(stream, batch)) {
+			merge_set(&reader->merge, i, time_of(&reader->layout.scale, stream));
+		} else {
+			merge_set(&reader->merge, i, MERGE_DONE);
+			g_ptr_array_add(empty, stream);
+		}
+	}
+	/* A CPU that has lost all its events has lost them from the start. */
+	for (size_t i = 0; i < empty->len && merge_time(&reader->merge) != MERGE_DONE; i++)
+		note_losses(empty->pdata[i], batch, merge_time(&reader->merge));
+	reader->started = true;
+}
+
+static bool
+is_twin(struct tracedat *reader, const struct stream *stream, const struct tracepoint *tracepoint,
+	ticks time)
+{
+	struct twins *twins = idmap_get(&reader->twins, stream->data.cpu);
+
+	if (!twins) {
+		twins = g_new0(struct twins, 1);
+		idmap_set(&reader->twins, stream->data.cpu, twins);
+	}
+	return twins_has(
+		twins, tracepoint_digest(tracepoint, stream->page.record, stream->page.record_size),
+		stream->data.instance, time);
+}
+
+static inline void
+add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, ticks time)
+{
+	const uint8_t *record = stream->page.record;
+	const size_t size = stream->page.record_size;
+	const struct tracepoint *tracepoint =
+		tracing_data_find(reader->layout.data, load_u16(record, stream->page.big_endian));
+
+	if (G_UNLIKELY(!tracepoint_fits(tracepoint, size) || size > BATCH_SPARE_BYTES)) {
+		stream_reject(stream, batch,
+			      tracepoint->damaged ? "the format of this event is damaged"
+						  : "an event's size does not fit its format");
+		return;
+	}
+	if (G_UNLIKELY(stream->lost || stream->lost_uncounted))
+		note_losses(stream, batch, time);
+	if (reader->has_instances && is_twin(reader, stream, tracepoint, time))
+		return;
+
+	struct event *event = batch_add(batch, &tracepoint->type, tracepoint->meaning.kind, time,
+					stream->data.cpu);
+
+	if (batch->wants.kinds & KIND(event->kind))
+		tracepoint_decode(tracepoint, record, size, batch, event);
+	batch_keep(batch, event, record, size);
+}
+
+static bool
+tracedat_next(void *self, struct batch *batch)
+{
+	struct tracedat *reader = self;
+	const struct time_scale scale = reader->layout.scale;
+
+	if (!reader->started)
+		start(reader, batch);
+	for (ticks time; (time = merge_time(&reader->merge)) != MERGE_DONE;) {
+		const size_t source = merge_source(&reader->merge);
+		struct stream *stream = &reader->streams[source];
+
+		if (batch_is_full(batch))
+			return true;
+		add_record(reader, stream, batch, time);
+		if (G_LIKELY(stream_next(stream, batch))) {
+			merge_set(&reader->merge, source, time_of(&scale, stream));
+		} else {
+			merge_set(&reader->merge, source, MERGE_DONE);
+			note_losses(stream, batch, time);
+		}
+	}
+	return false;
+}
+
+static const struct symbols *
+tracedat_symbols(void *self)
+{
+	struct tracedat *reader = self;
+
+	return kernel_text_symbols(&reader->layout.data->kernel.text);
+}
+
+const struct reader_ops tracedat_ops = {
+	.name = "trace.dat",
+	.probe = tracedat_probe,
+	.open = tracedat_open,
+	.rewind = tracedat_rewind,
+	.next = tracedat_next,
+	.symbols = tracedat_symbols,
+	.close = tracedat_close,
+};
