@@ -1,0 +1,35 @@
+/*
+ * A made-up Linux kernel: its tracepoint formats, and the raw record of each step of a scenario.
+ * It shares no code with the readers.
+ *
+ * Words:	big-endian, 32-bit
+ *		old-states	prev_state as in Linux 3.10, where preempted is 1024
+ *		bare-states	a print format that names no states
+ *
+ * Beyond scenario.h, state= may be a number, any event takes size= to cut its record short, and:
+ *
+ *	newtask child= flags=, rename pid= name=, enter_read fd= buf=, exit_read ret=
+ *	sample text= number=	has a field of every sort
+ *	printk text= number=	trace_printk("%s is %5d, %#lx\n", text, number, number)
+ *	unlisted		has no format
+ */
+#pragma once
+
+#include "tests/support/scenario.h"
+
+struct test_kernel {
+	bool big_endian, old_states, bare_states;
+	unsigned long_size;
+	const struct scenario *scenario;
+};
+
+struct test_kernel test_kernel_from(char **argv, const struct scenario *scenario);
+
+/* Appends the low `size` bytes of a number, in the kernel's byte order. */
+void kernel_put(const struct test_kernel *kernel, GString *out, uint64_t value, size_t size);
+/* Appends a step's record, in whole words; false if the step is no tracepoint. */
+bool kernel_put_record(const struct test_kernel *kernel, GString *out, const struct step *step);
+
+/* The parts of the tracing data: headers, two of formats, kallsyms, printk formats, cmdlines. */
+#define KERNEL_PARTS 6
+void kernel_put_part(const struct test_kernel *kernel, GString *out, unsigned part);

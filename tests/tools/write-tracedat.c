@@ -1,0 +1,516 @@
+/*
+ * usage: write-tracedat [WORD...] <SCENARIO >FILE
+ *
+ * Encodes a scenario as trace-cmd.dat.v7(5) or .v6(5) describes. Beside the words of kernel.h:
+ *
+ *	v6, v7 (the default), zstd, zlib
+ *	32-bit-user	a 32-bit trace-cmd on a 64-bit kernel
+ *	absolute	absolute time stamps in place of time extends
+ *	big-subbuffers	the second instance has pages of 16 KiB
+ *	tsc2nsec	the clock ticks four times in a nanosecond, and an option says so
+ *	odd-options	options that are unknown, and known ones of the wrong size
+ *	latency		a latency tracer's text in place of events
+ *	clock=, second-clock=, kernel=, date=, offset=	the text of that option
+ *
+ * Beside the events of kernel.h, `discard` is a record that the kernel took back, and
+ * `dropped count=` is in a CPU's statistics only. Any event takes instance=second or
+ * instance=both; the second copy is then 100 ns later.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "tests/support/kernel.h"
+
+#define PAGE_SIZE 4096
+#define CHUNK_PAGES 10
+#define INSTANCES 2
+#define DELTA_LIMIT (UINT64_C(1) << 27)
+
+enum {
+	LONG_RECORD = 0,
+	LONGEST_SHORT_RECORD = 28,
+	PADDING = 29,
+	TIME_EXTEND = 30,
+	TIME_STAMP = 31
+};
+
+enum {
+	DONE = 0,
+	DATE = 1,
+	CPUSTAT = 2,
+	BUFFER = 3,
+	TRACECLOCK = 4,
+	UNAME = 5,
+	OFFSET = 7,
+	CPUCOUNT = 8,
+	TSC2NSEC = 14,
+	STRINGS = 15,
+	HEADER_INFO = 16,
+	BUFFER_TEXT = 22,
+};
+
+/* The ring buffer of one CPU in one instance. */
+struct ring {
+	GString *pages, *entries; /* the entries of the page being filled */
+	size_t page_size;
+	uint64_t page_time, time, events, dropped;
+	bool follows_loss;
+	uint64_t lost; /* 0 if the count is not stored */
+};
+
+static char **words;
+static struct test_kernel kernel;
+static struct ring *rings[INSTANCES];
+static unsigned cpus, instances = 1;
+
+static bool
+has(const char *word)
+{
+	return tool_has_word(words, word);
+}
+
+/* `key` ends with its "=". */
+static const char *
+setting(const char *key, const char *otherwise)
+{
+	for (char **word = words + 1; *word; word++)
+		if (g_str_has_prefix(*word, key))
+			return *word + strlen(key);
+	return otherwise;
+}
+
+static void
+put(GString *out, uint64_t value, size_t size)
+{
+	kernel_put(&kernel, out, value, size);
+}
+
+static void
+put_all(GString *out, const GString *bytes)
+{
+	g_string_append_len(out, bytes->str, (gssize)bytes->len);
+}
+
+static void
+put_string(GString *out, const char *text)
+{
+	g_string_append_len(out, text, (gssize)strlen(text) + 1);
+}
+
+static void
+align(GString *out, size_t size)
+{
+	while (out->len % size)
+		g_string_append_c(out, '\0');
+}
+
+/* Leaves room for a 64-bit number that fill() gives later. */
+static size_t
+put_blank(GString *out)
+{
+	put(out, 0, 8);
+	return out->len - 8;
+}
+
+static void
+fill(GString *out, size_t blank, uint64_t value)
+{
+	g_autoptr(GString) bytes = g_string_new(NULL);
+
+	put(bytes, value, 8);
+	memcpy(out->str + blank, bytes->str, 8);
+}
+
+static void
+end_page(struct ring *ring)
+{
+	/* The kernel adds its flags as an int, so a 64-bit word has their sign all through it. */
+	const uint64_t flags = (ring->follows_loss ? (uint64_t)INT32_MIN : 0) |
+			       (ring->lost ? UINT64_C(1) << 30 : 0);
+
+	if (!ring->entries->len)
+		return;
+	put(ring->pages, ring->page_time, 8);
+	put(ring->pages, ring->entries->len | flags, kernel.long_size);
+	put_all(ring->pages, ring->entries);
+	put(ring->pages, ring->lost, kernel.long_size);
+	align(ring->pages, ring->page_size);
+	g_string_truncate(ring->entries, 0);
+	ring->follows_loss = false;
+	ring->lost = 0;
+}
+
+static void
+put_entry_header(struct ring *ring, uint64_t type, uint64_t delta)
+{
+	put(ring->entries, kernel.big_endian ? type << 27 | delta : delta << 5 | type, 4);
+}
+
+/* Makes room for `size` bytes at `time`, and gives the delta that is left for their header. */
+static uint64_t
+advance(struct ring *ring, uint64_t time, size_t size)
+{
+	if (ring->entries->len + size + 48 > ring->page_size || time < ring->time)
+		end_page(ring);
+	if (!ring->entries->len)
+		ring->page_time = ring->time = time;
+
+	const uint64_t delta = time - ring->time, value = has("absolute") ? time : delta;
+
+	ring->time = time;
+	if (delta < DELTA_LIMIT)
+		return delta;
+	put_entry_header(ring, has("absolute") ? TIME_STAMP : TIME_EXTEND, value % DELTA_LIMIT);
+	put(ring->entries, value / DELTA_LIMIT, 4);
+	return 0;
+}
+
+static void
+add_step(struct ring *ring, const struct step *step, uint64_t ns)
+{
+	const uint64_t time = has("tsc2nsec") ? ns * 4 : ns;
+	g_autoptr(GString) record = g_string_new(NULL);
+
+	if (step_is(step, "lost")) {
+		end_page(ring);
+		ring->follows_loss = true;
+		ring->lost = (uint64_t)step_number(step, "count", 0);
+	} else if (step_is(step, "dropped")) {
+		ring->dropped = (uint64_t)step_number(step, "count", 1);
+	} else if (step_is(step, "discard")) {
+		const uint64_t delta = advance(ring, time, 12);
+
+		put_entry_header(ring, PADDING, MAX(delta, 1));
+		put(ring->entries, 12, 4);
+		put(ring->entries, UINT64_MAX, 8);
+	} else if (kernel_put_record(&kernel, record, step)) {
+		const bool is_long = record->len > 4 * LONGEST_SHORT_RECORD;
+
+		put_entry_header(ring, is_long ? LONG_RECORD : record->len / 4,
+				 advance(ring, time, record->len));
+		if (is_long)
+			put(ring->entries, record->len + 4, 4);
+		put_all(ring->entries, record);
+		ring->events++;
+	} else {
+		tool_die("write-tracedat: no such event: %s", step->event);
+	}
+}
+
+static void
+record(const struct scenario *scenario)
+{
+	cpus = MAX(scenario->cpus, 1);
+	for (size_t i = 0; i < INSTANCES; i++) {
+		rings[i] = g_new(struct ring, cpus);
+		for (size_t cpu = 0; cpu < cpus; cpu++)
+			rings[i][cpu] = (struct ring){
+				.pages = g_string_new(NULL),
+				.entries = g_string_new(NULL),
+				.page_size = i && has("big-subbuffers") ? 4 * PAGE_SIZE : PAGE_SIZE,
+			};
+	}
+	for (const struct step *step = scenario->steps; step < scenario->steps + scenario->count;
+	     step++) {
+		const char *instance = step_text(step, "instance", "top");
+
+		if (strcmp(instance, "second") != 0)
+			add_step(&rings[0][step->cpu], step, step->ns);
+		if (strcmp(instance, "top") != 0) {
+			add_step(&rings[1][step->cpu], step,
+				 step->ns + (strcmp(instance, "both") == 0 ? 100 : 0));
+			instances = 2;
+		}
+	}
+	for (size_t i = 0; i < INSTANCES * cpus; i++)
+		end_page(&rings[i / cpus][i % cpus]);
+}
+
+static const char *
+clock_of(unsigned instance)
+{
+	const char *clock = setting("clock=", has("tsc2nsec") ? "x86-tsc" : "local");
+
+	return instance ? setting("second-clock=", clock) : clock;
+}
+
+static void
+put_option(GString *out, unsigned id, const GString *value)
+{
+	put(out, id, 2);
+	put(out, value->len, 4);
+	put_all(out, value);
+}
+
+static void G_GNUC_PRINTF(3, 4) put_text_option(GString *out, unsigned id, const char *format, ...)
+{
+	g_autoptr(GString) value = g_string_new(NULL);
+	va_list args;
+
+	va_start(args, format);
+	g_string_vprintf(value, format, args);
+	va_end(args);
+	put_option(out, id, g_string_append_c(value, '\0'));
+}
+
+/* Gives the place of the number. */
+static size_t
+put_number_option(GString *out, unsigned id, uint64_t value, size_t size)
+{
+	put(out, id, 2);
+	put(out, size, 4);
+	put(out, value, size);
+	return out->len - size;
+}
+
+static void
+put_statistics(GString *out)
+{
+	for (unsigned i = 0; i < instances; i++) {
+		if (i)
+			put_text_option(out, CPUSTAT, "\nBuffer: second\n\n");
+		for (unsigned cpu = 0; cpu < cpus; cpu++)
+			put_text_option(out, CPUSTAT,
+					"CPU: %u\nentries: 0\ndropped events: %" PRIu64
+					"\nread events: %" PRIu64 "\n",
+					cpu, rings[i][cpu].dropped, rings[i][cpu].events);
+	}
+}
+
+static void
+put_common_options(GString *out)
+{
+	const char *release = setting("kernel=", kernel.old_states ? "3.10.0" : "6.1.0");
+
+	put_text_option(out, TRACECLOCK, "global [%s] counter\n", clock_of(0));
+	if (*release)
+		put_text_option(out, UNAME, "Linux testhost %s testarch", release);
+	put_statistics(out);
+	put_number_option(out, CPUCOUNT, cpus, 4);
+	if (setting("date=", NULL))
+		put_text_option(out, DATE, "%s", setting("date=", ""));
+	if (setting("offset=", NULL))
+		put_text_option(out, OFFSET, "%s", setting("offset=", ""));
+	if (has("tsc2nsec")) {
+		put(out, TSC2NSEC, 2);
+		put(out, 16, 4);
+		put(out, 1U << 29, 4);
+		put(out, 31, 4);
+		put(out, 0, 8);
+	}
+	if (has("odd-options")) {
+		put_text_option(out, 999, "from the future");
+		put_number_option(out, CPUCOUNT, 77, 8);
+		put_number_option(out, TSC2NSEC, UINT64_C(0x0000000100000003), 8);
+		put_number_option(out, HEADER_INFO, 1, 2);
+	}
+}
+
+static void
+put_flyrecord(GString *out, unsigned instance)
+{
+	g_autofree char *clock = g_strdup_printf("[%s]", clock_of(instance));
+
+	put_string(out, "flyrecord");
+
+	const size_t table = out->len;
+
+	for (size_t i = 0; i < 2 * cpus; i++)
+		put_blank(out);
+	put(out, strlen(clock), 8);
+	g_string_append(out, clock);
+	align(out, PAGE_SIZE);
+	for (size_t cpu = 0; cpu < cpus; cpu++) {
+		fill(out, table + 16 * cpu, out->len);
+		fill(out, table + 16 * cpu + 8, rings[instance][cpu].pages->len);
+		put_all(out, rings[instance][cpu].pages);
+	}
+}
+
+static void
+put_version6(GString *out)
+{
+	size_t second = 0;
+
+	for (unsigned part = 0; part < KERNEL_PARTS; part++)
+		kernel_put_part(&kernel, out, part);
+	put(out, cpus, 4);
+	put_string(out, "options  ");
+	put_common_options(out);
+	if (instances > 1) {
+		put(out, BUFFER, 2);
+		put(out, 8 + sizeof("second"), 4);
+		second = put_blank(out);
+		put_string(out, "second");
+	}
+	put(out, DONE, 2);
+	if (has("latency")) {
+		put_string(out, "latency  ");
+		g_string_append(out, "# tracer: wakeup\n");
+		return;
+	}
+	put_flyrecord(out, 0);
+	if (second) {
+		fill(out, second, out->len);
+		put_flyrecord(out, 1);
+	}
+}
+
+static bool
+compresses(void)
+{
+	return has("zstd") || has("zlib");
+}
+
+static void
+put_compressed(GString *out, const char *bytes, size_t size)
+{
+	uLongf packed_size = 2 * size + 1024;
+	g_autofree void *packed = g_malloc(packed_size);
+
+	if (has("zstd"))
+		packed_size = ZSTD_compress(packed, packed_size, bytes, size, 3);
+	else if (compress(packed, &packed_size, (const Bytef *)bytes, size) != Z_OK)
+		tool_die("write-tracedat: zlib failed");
+	put(out, packed_size, 4);
+	put(out, size, 4);
+	g_string_append_len(out, packed, (gssize)packed_size);
+}
+
+/* Gives the blank for its size. */
+static size_t
+begin_section(GString *out, unsigned id, bool compressed)
+{
+	put(out, id, 2);
+	put(out, compressed, 2);
+	put(out, 0, 4);
+	return put_blank(out);
+}
+
+static void
+end_section(GString *out, size_t blank)
+{
+	fill(out, blank, out->len - blank - 8);
+}
+
+static void
+put_section(GString *out, unsigned id, const GString *content)
+{
+	const size_t size = begin_section(out, id, compresses());
+
+	if (compresses())
+		put_compressed(out, content->str, content->len);
+	else
+		put_all(out, content);
+	end_section(out, size);
+}
+
+/* Fills in the blank that leads here, and gives the one for the next section of options. */
+static size_t
+put_options_section(GString *out, size_t link, const GString *options)
+{
+	fill(out, link, out->len);
+
+	const size_t size = begin_section(out, DONE, false);
+
+	put_all(out, options);
+	link = put_number_option(out, DONE, 0, 8);
+	end_section(out, size);
+	return link;
+}
+
+static void
+put_cpu(GString *out, GString *table, const struct ring *ring)
+{
+	const size_t chunk = CHUNK_PAGES * ring->page_size, size = ring->pages->len;
+
+	align(out, PAGE_SIZE);
+	put(table, out->len, 8);
+	if (compresses())
+		put(out, (size + chunk - 1) / chunk, 4);
+
+	const size_t start = out->len;
+
+	for (size_t at = 0; compresses() && at < size; at += chunk)
+		put_compressed(out, ring->pages->str + at, MIN(chunk, size - at));
+	if (!compresses())
+		put_all(out, ring->pages);
+	put(table, out->len - start, 8);
+}
+
+/* Appends an instance's section to `out`, and the option that describes it to `options`. */
+static void
+put_buffer(GString *out, GString *options, unsigned instance)
+{
+	g_autoptr(GString) value = g_string_new(NULL);
+	g_autoptr(GString) table = g_string_new(NULL);
+
+	put(value, out->len, 8);
+	put_string(value, instance ? "second" : "");
+	put_string(value, clock_of(instance));
+	if (has("latency")) {
+		put_section(out, BUFFER_TEXT, g_string_assign(table, "# tracer: wakeup\n"));
+		put_option(options, BUFFER_TEXT, value);
+		return;
+	}
+
+	const size_t size = begin_section(out, BUFFER, compresses());
+
+	for (unsigned cpu = 0; cpu < cpus; cpu++) {
+		if (rings[instance][cpu].pages->len) {
+			put(table, cpu, 4);
+			put_cpu(out, table, &rings[instance][cpu]);
+		}
+	}
+	end_section(out, size);
+	put(value, rings[instance][0].page_size, 4);
+	put(value, table->len / 20, 4);
+	put_all(value, table);
+	put_option(options, BUFFER, value);
+}
+
+static void
+put_version7(GString *out)
+{
+	g_autoptr(GString) options = g_string_new(NULL);
+	g_autoptr(GString) content = g_string_new(NULL);
+
+	put_string(out, has("zstd") ? "zstd" : has("zlib") ? "zlib" : "none");
+	put_string(out, "");
+
+	size_t link = put_blank(out);
+
+	for (unsigned part = 0; part < KERNEL_PARTS; part++) {
+		put_number_option(options, HEADER_INFO + part, out->len, 8);
+		kernel_put_part(&kernel, g_string_truncate(content, 0), part);
+		put_section(out, HEADER_INFO + part, content);
+	}
+	put_common_options(options);
+	link = put_options_section(out, link, options);
+	for (unsigned instance = 0; instance < instances; instance++) {
+		put_buffer(out, g_string_truncate(options, 0), instance);
+		link = put_options_section(out, link, options);
+	}
+	put_string(g_string_truncate(content, 0), "section");
+	put_section(out, STRINGS, content);
+}
+
+int
+main(int argc, char **argv)
+{
+	g_autoptr(GString) out = g_string_new("\x17\x08\x44tracing");
+
+	(void)argc;
+	words = argv;
+	kernel = test_kernel_from(argv, scenario_read());
+	record(kernel.scenario);
+	put_string(out, has("v6") ? "6" : "7");
+	put(out, kernel.big_endian, 1);
+	put(out, has("32-bit-user") ? 4 : kernel.long_size, 1);
+	put(out, PAGE_SIZE, 4);
+	(has("v6") ? put_version6 : put_version7)(out);
+	return fwrite(out->str, 1, out->len, stdout) != out->len || fflush(stdout) != 0;
+}
