@@ -10,16 +10,20 @@ BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
 
-LIBRARIES := glib-2.0 libarchive libzstd zlib libtraceevent cairo libxml-2.0 librsvg-2.0
+REQUIRED := glib-2.0 libarchive libzstd zlib cairo libxml-2.0 librsvg-2.0
+OPTIONAL := libtraceevent babeltrace2 yajl
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
 
 # Expanded on first use, so that `make deps demo` finds what its first goal installs.
 once = $(eval $1 := $(shell $2))$($1)
+FOUND = $(call once,FOUND,for l in $(OPTIONAL); do $(PKG_CONFIG) --exists $$l && echo $$l; done)
+LIBRARIES = $(REQUIRED) $(FOUND)
+READERS = $(notdir $(wildcard $(addprefix lib/read/,tracedat perf text ctf perfetto statemap)))
 LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,$(PKG_CONFIG) --cflags $(LIBRARIES) | sed 's/-I/-isystem /g')
 LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$(PKG_CONFIG) --libs $(LIBRARIES))
 PROJECT_CFLAGS = -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-DVERSION='"$(VERSION)"' $(if $(wildcard lib/read/tracedat),-DREAD_TRACEDAT) -I. $(LIBRARY_CFLAGS) $(WARNINGS)
+	-DVERSION='"$(VERSION)"' $(addprefix -DREAD_,$(READERS)) -I. $(LIBRARY_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 
@@ -41,6 +45,8 @@ $(BUILD)/%.o: %.c GNUmakefile | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@echo cc $<
 	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/lib/read/readers.o: lib/read
 
 $(BUILD)/libevtranalyze.a: $(LIBRARY_OBJECTS)
 $(BUILD)/libsupport.a: $(SUPPORT_OBJECTS)

@@ -4,10 +4,25 @@
 
 /* The first match wins, so magic numbers come before what has none. */
 static const struct reader_ops *const readers[] = {
-#ifdef READ_TRACEDAT
+#ifdef READ_tracedat
 	&tracedat_ops,
 #endif
+#ifdef READ_perf
+	&perf_ops,
+#endif
+#ifdef READ_ctf
+	&ctf_ops,
+#endif
 	&evtr_ops,
+#ifdef READ_statemap
+	&statemap_ops,
+#endif
+#ifdef READ_perfetto
+	&perfetto_ops,
+#endif
+#ifdef READ_text
+	&text_ops,
+#endif
 };
 
 const struct reader_ops *

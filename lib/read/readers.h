@@ -3,4 +3,5 @@
 
 #include "lib/trace/reader.h"
 
-extern const struct reader_ops evtr_ops, tracedat_ops;
+extern const struct reader_ops evtr_ops, tracedat_ops, perf_ops, text_ops, ctf_ops, perfetto_ops,
+	statemap_ops;

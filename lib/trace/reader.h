@@ -6,6 +6,13 @@
 #include "lib/trace/batch.h"
 #include "lib/trace/input.h"
 
+/* A state that the entities of a statemap can be in. */
+struct entity_state {
+	const char *name;
+	uint32_t rgb;
+	bool has_colour;
+};
+
 /* What a trace says of itself. The reader fills it in, and owns the strings. */
 struct trace_info {
 	/* Set by open(), and not changed after it. */
@@ -17,6 +24,10 @@ struct trace_info {
 	const char *machine;	/* "x86_64" */
 	bool ids_are_addresses; /* so idle threads are known only by name */
 	bool names_are_formats; /* so they may hold anything, a glob's characters too */
+	/* Of a statemap, whose EVENT_ENTITY_STATE numbers are places among these. */
+	const struct entity_state *states;
+	size_t state_count;
+	const char *title, *entity_kind;
 
 	/* Read only between scans. */
 	const char *notice; /* one line on something passed over that is not damage */
