@@ -225,8 +225,9 @@ record(const struct scenario *scenario)
 			instances = 2;
 		}
 	}
-	for (size_t i = 0; i < INSTANCES * cpus; i++)
-		end_page(&rings[i / cpus][i % cpus]);
+	for (size_t i = 0; i < INSTANCES; i++)
+		for (size_t cpu = 0; cpu < cpus; cpu++)
+			end_page(&rings[i][cpu]);
 }
 
 static const char *

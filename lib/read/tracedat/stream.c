@@ -117,35 +117,43 @@ read_chunk_count(struct stream *stream)
 }
 
 static void
+unpack_chunk(struct stream *stream, struct block block, struct batch *batch)
+{
+	const bool fits = block.plain <= stream->chunk_limit;
+
+	if (fits)
+		make_room(stream, block.plain);
+	if (fits && unpacker_run(stream->layout->unpacker, block, stream->buffer))
+		stream->filled = block.plain;
+	else
+		report(stream, batch, block.offset, "a compressed chunk is damaged");
+	stream->next_offset = block_end(block);
+	stream->chunks_left--;
+}
+
+static void
 read_chunk(struct stream *stream, struct batch *batch)
 {
-	const struct layout *layout = stream->layout;
+	struct input *input = stream->layout->input;
+	const bool big_endian = stream->layout->data->kernel.big_endian;
 	/* Some versions of trace-cmd leave the count of chunks out of the size. */
 	const uint64_t end = stream->data.offset + stream->data.size + 4;
 	struct block block;
 
 	if (stream->next_offset == stream->data.offset && !read_chunk_count(stream)) {
 		stop_at_cut(stream, batch);
-	} else if (stream->next_offset + BLOCK_HEADER_SIZE > end) {
-		if (stream->chunks_left)
-			report(stream, batch, stream->data.offset, "the count of chunks is wrong");
+		return;
+	}
+	if (stream->next_offset + BLOCK_HEADER_SIZE > end && !stream->chunks_left) {
 		stream->ended = true;
-	} else if (!block_read(layout->input, stream->next_offset, layout->data->kernel.big_endian,
-			       &block) ||
-		   (block_end(block) <= end && block_end(block) > input_size(layout->input))) {
+	} else if (!block_read(input, stream->next_offset, big_endian, &block) ||
+		   MIN(block_end(block), end) > input_size(input)) {
 		stop_at_cut(stream, batch);
 	} else if (!block.packed || block_end(block) > end) {
-		report(stream, batch, block.offset, "a compressed chunk is cut short or damaged");
+		report(stream, batch, block.offset, "the size of a compressed chunk is damaged");
 		stream->ended = true;
 	} else {
-		make_room(stream, block.plain <= stream->chunk_limit ? block.plain : 0);
-		if (block.plain <= stream->chunk_limit &&
-		    unpacker_run(layout->unpacker, block, stream->buffer))
-			stream->filled = block.plain;
-		else
-			report(stream, batch, block.offset, "a compressed chunk is damaged");
-		stream->next_offset = block_end(block);
-		stream->chunks_left--;
+		unpack_chunk(stream, block, batch);
 	}
 }
 

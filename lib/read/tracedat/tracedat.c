@@ -2,7 +2,7 @@
 #include "lib/base/merge.h"
 #include "lib/read/tracedat/stream.h"
 #include "lib/read/tracedat/twins.h"
-#include "lib/trace/reader.h"
+#include "lib/read/readers.h"
 
 struct tracedat {
 	struct layout layout;
@@ -88,6 +88,15 @@ note_losses(struct stream *stream, struct batch *batch, ticks time)
 	stream->lost_uncounted = false;
 }
 
+static inline void
+advance(struct tracedat *reader, size_t source, struct batch *batch)
+{
+	struct stream *stream = &reader->streams[source];
+
+	merge_set(&reader->merge, source,
+		  stream_next(stream, batch) ? time_of(&reader->layout.scale, stream) : MERGE_DONE);
+}
+
 static void
 start(struct tracedat *reader, struct batch *batch)
 {
@@ -96,23 +105,10 @@ start(struct tracedat *reader, struct batch *batch)
 	for (size_t i = 0; i < damage->len; i++)
 		batch_damage(batch, "%s", (const char *)damage->pdata[i]);
 	tracing_data_add_names(reader->layout.data, batch);
-
-	g_autoptr(GPtrArray) empty = g_ptr_array_new();
-
 	for (size_t i = 0; i < reader->stream_count; i++) {
-		struct stream *stream = &reader->streams[i];
-
-		stream_rewind(stream);
-		if (stream_next(stream, batch)) {
-			merge_set(&reader->merge, i, time_of(&reader->layout.scale, stream));
-		} else {
-			merge_set(&reader->merge, i, MERGE_DONE);
-			g_ptr_array_add(empty, stream);
-		}
+		stream_rewind(&reader->streams[i]);
+		advance(reader, i, batch);
 	}
-	/* A CPU that has lost all its events has lost them from the start. */
-	for (size_t i = 0; i < empty->len && merge_time(&reader->merge) != MERGE_DONE; i++)
-		note_losses(empty->pdata[i], batch, merge_time(&reader->merge));
 	reader->started = true;
 }
 
@@ -162,24 +158,21 @@ static bool
 tracedat_next(void *self, struct batch *batch)
 {
 	struct tracedat *reader = self;
-	const struct time_scale scale = reader->layout.scale;
+	ticks latest = 0;
 
 	if (!reader->started)
 		start(reader, batch);
-	for (ticks time; (time = merge_time(&reader->merge)) != MERGE_DONE;) {
+	for (ticks time; (time = merge_time(&reader->merge)) != MERGE_DONE; latest = time) {
 		const size_t source = merge_source(&reader->merge);
-		struct stream *stream = &reader->streams[source];
 
 		if (batch_is_full(batch))
 			return true;
-		add_record(reader, stream, batch, time);
-		if (G_LIKELY(stream_next(stream, batch))) {
-			merge_set(&reader->merge, source, time_of(&scale, stream));
-		} else {
-			merge_set(&reader->merge, source, MERGE_DONE);
-			note_losses(stream, batch, time);
-		}
+		add_record(reader, &reader->streams[source], batch, time);
+		advance(reader, source, batch);
 	}
+	/* What a CPU lost after its last event may have come at any time up to the end. */
+	for (size_t i = 0; i < reader->stream_count; i++)
+		note_losses(&reader->streams[i], batch, latest);
 	return false;
 }
 

@@ -77,9 +77,9 @@ read_instance(struct layout *layout, size_t index, uint32_t cpus)
 		return;
 	}
 	c.overrun = !take_word(&c, "flyrecord");
-	for (uint16_t number = 0; number < cpus; number++) {
+	for (uint32_t number = 0; number < cpus; number++) {
 		struct cpu_data cpu = { .page_size = layout->page_size,
-					.cpu = number,
+					.cpu = (uint16_t)number,
 					.instance = (uint8_t)index };
 
 		cpu.offset = cursor_u64(&c);
