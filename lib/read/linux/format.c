@@ -76,8 +76,8 @@ field_from(const struct tep_format_field *from, unsigned long_size, bool big_end
 		.place = (uint8_t)place_of(from),
 	};
 
-	field.is_array =
-		from->flags & TEP_FIELD_IS_ARRAY || field.place != PLACE_FIXED || !is_number;
+	field.is_array = from->flags & TEP_FIELD_IS_ARRAY || field.place != PLACE_FIXED ||
+			 field.width != field.size;
 	field.style = (uint8_t)style_of(from, field.width, long_size);
 	/* Old kernels declare the text of a marker as "char buf", of size 0. */
 	if (field.place == PLACE_TAIL && strcmp(from->type, "char") == 0)

@@ -44,20 +44,41 @@ int32_t format_id(struct cursor text);
 bool format_parse(struct format *format, struct cursor text, unsigned long_size);
 void format_clear(struct format *format);
 
-/* The part of a record that a field takes. It has overrun if the record is too short. */
-static inline struct cursor
-format_field_bytes(const struct format_field *field, struct cursor record)
+/* Passed in registers, which a cursor is not. */
+struct bytes {
+	const uint8_t *start;
+	size_t size;
+};
+
+/* The part of a record that a field takes. Its start is NULL if the record is too short. */
+static inline struct bytes
+format_field_bytes(const struct format_field *field, struct bytes record, bool big_endian)
 {
-	cursor_take(&record, field->offset);
-	if (field->place == PLACE_FIXED)
-		return cursor_part(&record, field->size);
-	if (field->place == PLACE_TAIL)
-		return cursor_part(&record, cursor_left(&record));
+	size_t offset = field->offset, size = field->size;
 
-	const uint32_t location = cursor_u32(&record);
+	if (field->place == PLACE_TAIL) {
+		size = record.size - MIN(offset, record.size);
+	} else if (field->place != PLACE_FIXED) {
+		if (offset + 4 > record.size)
+			return (struct bytes){ 0 };
 
-	if (field->place == PLACE_DATA_LOC)
-		record.offset = 0;
-	cursor_take(&record, location & 0xffff);
-	return cursor_part(&record, location >> 16);
+		const uint32_t location = load_u32(record.start + offset, big_endian);
+
+		offset = (location & 0xffff) + (field->place == PLACE_REL_LOC ? offset + 4 : 0);
+		size = location >> 16;
+	}
+	if (offset + size > record.size)
+		return (struct bytes){ 0 };
+	return (struct bytes){ record.start + offset, size };
+}
+
+/* The number in a field, or the first of its numbers; 0 if the record is too short. */
+static inline uint64_t
+format_field_number(const struct format_field *field, struct bytes record, bool big_endian)
+{
+	const struct bytes bytes = format_field_bytes(field, record, big_endian);
+
+	return bytes.size >= field->width && bytes.start
+		       ? load_unsigned(bytes.start, field->width, big_endian)
+		       : 0;
 }

@@ -57,6 +57,7 @@ bind_meaning(struct tracepoint *tracepoint)
 		if (field) {
 			require(tracepoint, field);
 			tracepoint->offsets[role] = field->offset;
+			tracepoint->roles |= 1U << role;
 		}
 	}
 }
@@ -121,42 +122,42 @@ tracepoint_free(struct tracepoint *tracepoint)
 	g_free(tracepoint);
 }
 
-/* The number in a field, or the first of its numbers. */
-static int64_t
-number_in(const struct format_field *field, struct cursor record, bool is_signed)
+static inline int64_t
+signed_number(const struct format_field *field, struct bytes record, bool big_endian)
 {
-	struct cursor bytes = format_field_bytes(field, record);
-	const uint64_t value = cursor_unsigned(&bytes, field->width);
-
-	return is_signed ? sign_extend(value, field->width) : (int64_t)value;
+	return sign_extend(format_field_number(field, record, big_endian), field->width);
 }
 
 static void
-decode_any(const struct tracepoint *tracepoint, struct cursor record, struct batch *batch,
+decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batch *batch,
 	   struct event *event)
 {
 	const struct format *format = &tracepoint->format;
+	const bool big_endian = tracepoint->big_endian;
 
 	if (format->common_pid.size)
-		meaning_set_number(event, ROLE_TASK, number_in(&format->common_pid, record, true),
-				   NULL);
+		meaning_set_number(event, ROLE_TASK,
+				   signed_number(&format->common_pid, record, big_endian), NULL);
 	if (format->common_flags.size)
 		event->flags |= meaning_of_common_flags(
-			(unsigned)number_in(&format->common_flags, record, false));
+			(unsigned)format_field_number(&format->common_flags, record, big_endian));
 	meaning_start(&tracepoint->meaning, event);
-	for (enum role role = 0; role < ROLE_MESSAGE; role++) {
-		const struct format_field *field = tracepoint_field(tracepoint, role);
+	for (unsigned roles = tracepoint->roles; roles; roles &= roles - 1) {
+		const enum role role = (enum role)__builtin_ctz(roles);
+		const struct format_field *field =
+			&format->fields[tracepoint->meaning.fields[role]];
 
-		if (field && role < NUMBER_ROLES) {
-			meaning_set_number(event, role,
-					   number_in(field, record, role != ROLE_ADDRESS),
+		if (role == ROLE_ADDRESS) {
+			event->address = format_field_number(field, record, big_endian);
+		} else if (role < NUMBER_ROLES) {
+			meaning_set_number(event, role, signed_number(field, record, big_endian),
 					   tracepoint->states);
-		} else if (field) {
-			const struct cursor name = format_field_bytes(field, record);
+		} else {
+			const struct bytes name = format_field_bytes(field, record, big_endian);
 
-			if (name.length)
+			if (name.size)
 				meaning_set_name(event, role,
-						 batch_name(batch, name.base, name.length));
+						 batch_name(batch, name.start, name.size));
 		}
 	}
 }
@@ -177,7 +178,7 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 	const bool big_endian = tracepoint->big_endian;
 
 	if (tracepoint->shape == SHAPE_ANY) {
-		decode_any(tracepoint, cursor_over(record, size, big_endian), batch, event);
+		decode_any(tracepoint, (struct bytes){ record, size }, batch, event);
 		return;
 	}
 	event->flags |=
@@ -198,12 +199,13 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 }
 
 static uint64_t
-digest_field(uint64_t digest, const struct format_field *field, struct cursor record)
+digest_field(uint64_t digest, const struct format_field *field, struct bytes record,
+	     bool big_endian)
 {
-	const struct cursor bytes = format_field_bytes(field, record);
+	const struct bytes bytes = format_field_bytes(field, record, big_endian);
 
-	for (size_t i = 0; i < bytes.length && (field->style != STYLE_TEXT || bytes.base[i]); i++)
-		digest = (digest ^ bytes.base[i]) * UINT64_C(0x100000001b3); /* FNV-1a */
+	for (size_t i = 0; i < bytes.size && (field->style != STYLE_TEXT || bytes.start[i]); i++)
+		digest = (digest ^ bytes.start[i]) * UINT64_C(0x100000001b3); /* FNV-1a */
 	return digest;
 }
 
@@ -211,11 +213,11 @@ uint64_t
 tracepoint_digest(const struct tracepoint *tracepoint, const uint8_t *record, size_t size)
 {
 	const struct format *format = &tracepoint->format;
-	const struct cursor bytes = cursor_over(record, size, tracepoint->big_endian);
+	const struct bytes bytes = { record, size };
 	uint64_t digest = (tracepoint->type.index + 1) * UINT64_C(0x9e3779b97f4a7c15);
 
-	digest = digest_field(digest, &format->common_pid, bytes);
+	digest = digest_field(digest, &format->common_pid, bytes, tracepoint->big_endian);
 	for (size_t i = 0; i < format->count; i++)
-		digest = digest_field(digest, &format->fields[i], bytes);
+		digest = digest_field(digest, &format->fields[i], bytes, tracepoint->big_endian);
 	return digest;
 }

@@ -27,6 +27,7 @@ struct tracepoint {
 	bool big_endian;
 	bool damaged;	     /* its format could not be read */
 	uint32_t least_size; /* of a record that holds the numbers that its meaning needs */
+	unsigned roles;	     /* a bit for each that has a field to decode */
 	uint32_t offsets[ROLE_COUNT];
 	struct format format;
 	struct kernel *kernel;

@@ -62,42 +62,55 @@ list_number(const struct tracepoint *tracepoint, const struct format_field *fiel
 		field_hex(list, name, value);
 }
 
+static struct cursor
+cursor_in(const struct tracepoint *tracepoint, const struct format_field *field,
+	  struct bytes record)
+{
+	const struct bytes bytes = format_field_bytes(field, record, tracepoint->big_endian);
+
+	return cursor_over(bytes.start, bytes.size, tracepoint->big_endian);
+}
+
 /* Drops what follows the last frame: a mark of all ones in old kernels, and unused room. */
 static struct cursor
-frames_in(const struct tracepoint *tracepoint, struct cursor record)
+frames_in(const struct tracepoint *tracepoint, struct bytes record)
 {
-	const struct format_field *field = tracepoint_field(tracepoint, ROLE_FRAMES);
 	const struct format_field *depth = field_named(tracepoint, "size");
-	struct cursor frames = format_field_bytes(field, record), rest = frames;
-	uint64_t count = 0, limit = 0;
+	const uint64_t limit =
+		depth ? format_field_number(depth, record, tracepoint->big_endian) : 0;
+	const size_t width = tracepoint->kernel->long_size;
+	const uint64_t end_mark = width == 4 ? UINT32_MAX : UINT64_MAX;
+	struct cursor frames =
+		cursor_in(tracepoint, tracepoint_field(tracepoint, ROLE_FRAMES), record);
+	struct cursor rest = frames;
+	uint64_t count = 0;
 
-	if (depth) {
-		struct cursor bytes = format_field_bytes(depth, record);
-
-		limit = cursor_unsigned(&bytes, depth->width);
-	}
 	for (; !limit || count < limit; count++) {
-		const uint64_t address = cursor_unsigned(&rest, field->width);
+		const uint64_t address = cursor_unsigned(&rest, width);
 
-		if (!address || sign_extend(address, field->width) == -1)
+		if (!address || address == end_mark)
 			break;
 	}
-	return cursor_part(&frames, count * field->width);
+	return cursor_part(&frames, count * width);
 }
 
 static void
 list_array(const struct tracepoint *tracepoint, const struct format_field *field,
-	   struct cursor bytes, struct field_list *list)
+	   struct bytes record, struct field_list *list)
 {
+	struct cursor c = field == tracepoint_field(tracepoint, ROLE_FRAMES)
+				  ? frames_in(tracepoint, record)
+				  : cursor_in(tracepoint, field, record);
+
 	field_array_begin(list, field->name);
-	while (cursor_left(&bytes) >= field->width)
-		list_number(tracepoint, field, list, NULL, cursor_unsigned(&bytes, field->width));
+	while (cursor_left(&c) >= field->width)
+		list_number(tracepoint, field, list, NULL, cursor_unsigned(&c, field->width));
 	field_array_end(list);
 }
 
 /* trace_printk() stores its format's address, and its arguments packed. */
 static bool
-append_printk(const struct tracepoint *tracepoint, struct cursor record, GString *out)
+append_printk(const struct tracepoint *tracepoint, struct bytes record, GString *out)
 {
 	const struct format_field *format = field_named(tracepoint, "fmt");
 	const struct format_field *arguments = field_named(tracepoint, "buf");
@@ -106,38 +119,35 @@ append_printk(const struct tracepoint *tracepoint, struct cursor record, GString
 	if (!format || !arguments)
 		return false;
 
-	struct cursor address = format_field_bytes(format, record);
-	const char *text =
-		kernel_text_string(&kernel->text, cursor_unsigned(&address, format->width));
+	const char *text = kernel_text_string(
+		&kernel->text, format_field_number(format, record, tracepoint->big_endian));
 
 	if (text)
-		kernel_text_printf(&kernel->text, text, format_field_bytes(arguments, record),
+		kernel_text_printf(&kernel->text, text, cursor_in(tracepoint, arguments, record),
 				   kernel->long_size, out);
 	return text != NULL;
 }
 
 static inline void
 list_field(const struct tracepoint *tracepoint, const struct format_field *field,
-	   struct cursor record, struct field_list *list)
+	   struct bytes record, struct field_list *list)
 {
-	const struct cursor bytes = format_field_bytes(field, record);
+	const struct bytes bytes = format_field_bytes(field, record, tracepoint->big_endian);
+	const char *text = (const char *)bytes.start;
 
-	if (bytes.overrun)
+	if (!bytes.start)
 		return;
 	if (field->style == STYLE_TEXT)
-		field_text(list, field->name, (const char *)bytes.base,
-			   text_length((const char *)bytes.base, bytes.length));
-	else if (!field->is_array)
-		list_number(tracepoint, field, list, field->name,
-			    load_unsigned(bytes.base, field->width, bytes.big_endian));
-	else if (field == tracepoint_field(tracepoint, ROLE_FRAMES))
-		list_array(tracepoint, field, frames_in(tracepoint, record), list);
+		field_text(list, field->name, text, text_length(text, bytes.size));
+	else if (field->is_array)
+		list_array(tracepoint, field, record, list);
 	else
-		list_array(tracepoint, field, bytes, list);
+		list_number(tracepoint, field, list, field->name,
+			    load_unsigned(bytes.start, field->width, tracepoint->big_endian));
 }
 
 static bool
-list_printk(const struct tracepoint *tracepoint, struct cursor record, struct field_list *list)
+list_printk(const struct tracepoint *tracepoint, struct bytes record, struct field_list *list)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	const struct format_field *ip = field_named(tracepoint, "ip");
@@ -153,7 +163,7 @@ void
 tracepoint_fields(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
 		  struct field_list *list)
 {
-	const struct cursor bytes = cursor_over(record, size, tracepoint->big_endian);
+	const struct bytes bytes = { record, size };
 
 	if (tracepoint->meaning.kind == EVENT_OTHER &&
 	    strcmp(tracepoint->type.name, "bprint") == 0 && list_printk(tracepoint, bytes, list))
@@ -171,11 +181,11 @@ tracepoint_message(const struct tracepoint *tracepoint, const uint8_t *record, s
 	if (!field)
 		return;
 
-	const struct cursor bytes =
-		format_field_bytes(field, cursor_over(record, size, tracepoint->big_endian));
+	const struct cursor bytes = cursor_in(tracepoint, field, (struct bytes){ record, size });
 	const char *text = (const char *)bytes.base;
 
-	g_string_append_len(out, text, (gssize)text_length(text, bytes.length));
+	if (text)
+		g_string_append_len(out, text, (gssize)text_length(text, bytes.length));
 }
 
 size_t
@@ -185,8 +195,7 @@ tracepoint_stack(const struct tracepoint *tracepoint, const uint8_t *record, siz
 	if (!tracepoint_field(tracepoint, ROLE_FRAMES))
 		return 0;
 
-	struct cursor bytes =
-		frames_in(tracepoint, cursor_over(record, size, tracepoint->big_endian));
+	struct cursor bytes = frames_in(tracepoint, (struct bytes){ record, size });
 	size_t count = 0;
 
 	while (count < MAX_FRAMES && cursor_left(&bytes))

@@ -1,8 +1,8 @@
 /* trace-cmd's trace.dat: the streams of every CPU and instance, merged by time. */
 #include "lib/base/merge.h"
+#include "lib/read/readers.h"
 #include "lib/read/tracedat/stream.h"
 #include "lib/read/tracedat/twins.h"
-#include "lib/read/readers.h"
 
 struct tracedat {
 	struct layout layout;
