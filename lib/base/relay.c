@@ -25,6 +25,7 @@ struct relay {
 	const struct relay_stage *stages;
 	size_t count;
 	void *self;
+	cpu_set_t allowed;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 };
@@ -97,26 +98,57 @@ run_lap(const struct lane *lane)
 	return lap < relay->last_lap;
 }
 
-static void *
-run_lane(void *lane)
+static void
+run_laps(const struct lane *lane)
 {
 	while (run_lap(lane))
 		continue;
+}
+
+static void *
+lane_main(void *self)
+{
+	const struct lane *lane = self;
+
+	sched_setaffinity(0, sizeof(lane->relay->allowed), &lane->relay->allowed);
+	run_laps(lane);
 	return NULL;
 }
 
+/*
+ * The lane starts on another CPU, and is then free to move. Left to itself, Linux may keep two
+ * threads that take turns on one CPU for the whole of a short job.
+ */
+static bool
+start_lane(struct lane *lane)
+{
+	cpu_set_t others = lane->relay->allowed;
+	const int here = sched_getcpu();
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	if (here >= 0 && CPU_COUNT(&others) > 1) {
+		CPU_CLR((size_t)here, &others);
+		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
+	}
+
+	const bool started = pthread_create(&lane->thread, &attributes, lane_main, lane) == 0;
+
+	pthread_attr_destroy(&attributes);
+	return started;
+}
+
 static unsigned
-lanes_wanted(void)
+lanes_wanted(struct relay *relay)
 {
 	const char *setting = g_getenv("EVTRANALYZE_THREADS");
 	const uint64_t wanted = setting ? g_ascii_strtoull(setting, NULL, 10) : 0;
-	cpu_set_t allowed;
+	const bool counted = sched_getaffinity(0, sizeof(relay->allowed), &relay->allowed) == 0;
 
 	if (wanted)
 		return (unsigned)MIN(wanted, RELAY_MAX_LANES);
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
-		return RELAY_MAX_LANES;
-	return (unsigned)MIN(CPU_COUNT(&allowed), RELAY_MAX_LANES);
+	return counted ? (unsigned)MIN(CPU_COUNT(&relay->allowed), RELAY_MAX_LANES)
+		       : RELAY_MAX_LANES;
 }
 
 void
@@ -137,12 +169,12 @@ relay_run(const struct relay_stage *stages, size_t count, void *self)
 	for (unsigned lap = 0; lap < LAPS_ALONE; lap++)
 		if (!run_lap(&lanes[0]))
 			return;
-	for (const unsigned wanted = lanes_wanted(); started < wanted; started++) {
+	for (const unsigned wanted = lanes_wanted(&relay); started < wanted; started++) {
 		lanes[started] = (struct lane){ .relay = &relay, .index = started };
-		if (pthread_create(&lanes[started].thread, NULL, run_lane, &lanes[started]) != 0)
+		if (!start_lane(&lanes[started]))
 			break; /* fewer lanes only take longer */
 	}
-	run_lane(&lanes[0]);
+	run_laps(&lanes[0]);
 	while (--started)
 		pthread_join(lanes[started].thread, NULL);
 }

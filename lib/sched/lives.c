@@ -23,7 +23,8 @@ thread_new(struct sched *sched, task_id id)
 static GQuark
 idle_name(uint16_t cpu)
 {
-	g_autofree char *name = g_strdup_printf("swapper/%u", cpu);
+	g_autofree char *name =
+		cpu == CPU_NONE ? g_strdup("swapper") : g_strdup_printf("swapper/%u", cpu);
 
 	return name_intern(name, strlen(name));
 }
@@ -36,13 +37,11 @@ lives_first(struct sched *sched, task_id id, uint16_t cpu)
 
 	struct thread *thread = thread_new(sched, id);
 
-	if (id == TASK_IDLE && cpu != CPU_NONE) {
+	if (id == TASK_IDLE)
 		thread->name = idle_name(cpu);
-		sched->idle_threads[cpu] = thread;
-	} else {
+	else
 		g_ptr_array_add(sched->first_lives, thread);
-		idmap_set(&sched->lives, id, thread);
-	}
+	idmap_set(&sched->lives, lives_key(id, cpu), thread);
 	return thread;
 }
 
@@ -78,8 +77,6 @@ lives_rewind(struct sched *sched)
 void
 lives_forget(struct sched *sched)
 {
-	if (sched->threads->len)
-		memset(sched->idle_threads, 0, sizeof(sched->idle_threads));
 	g_ptr_array_set_size(sched->threads, 0);
 	g_ptr_array_set_size(sched->first_lives, 0);
 	idmap_clear(&sched->lives, NULL);

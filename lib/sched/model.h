@@ -52,7 +52,6 @@ struct sched {
 	GPtrArray *threads, *first_lives;
 	struct idmap declared_idle;
 	size_t idle_count;
-	struct thread *idle_threads[MAX_CPUS];
 
 	struct cpu cpus[MAX_CPUS];
 };
@@ -64,12 +63,19 @@ void lives_forget(struct sched *sched);
 struct thread *lives_first(struct sched *sched, task_id id, uint16_t cpu);
 struct thread *lives_next(struct sched *sched, struct thread *dead);
 
+/* Each CPU's idle thread is filed apart, under a key that is no tid and no aligned address. */
+static inline uint64_t
+lives_key(task_id id, uint16_t cpu)
+{
+	return id | (-(uint64_t)(id == TASK_IDLE) &
+		     ((uint64_t)cpu << 32 | UINT64_C(0x4000000000000001)));
+}
+
 /* The id's present life, which may be over. NULL for TASK_NONE. */
 static inline struct thread *
 lives_find(struct sched *sched, task_id id, uint16_t cpu)
 {
-	struct thread *thread = id == TASK_IDLE && cpu != CPU_NONE ? sched->idle_threads[cpu]
-								   : idmap_get(&sched->lives, id);
+	struct thread *thread = idmap_get(&sched->lives, lives_key(id, cpu));
 
 	return G_LIKELY(thread) ? thread : lives_first(sched, id, cpu);
 }

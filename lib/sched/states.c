@@ -4,6 +4,9 @@
  * A state is only a belief until the event that ends it bears it out: a running thread must be
  * the one that leaves its CPU, and a sleeping one must be woken. When the event disagrees, the
  * open span is relabelled, as unknown or as off, before it is reported.
+ *
+ * Idle threads go through the same states as the others, and are only never reported: whether the
+ * next thread is an idle one is a branch that no processor could predict.
  */
 #include "lib/sched/model.h"
 
@@ -11,9 +14,9 @@ static inline void
 add_to_totals(struct thread_totals *totals, const struct span *span)
 {
 	const bool waiting = span->state == STATE_WAITING;
-	const bool finished_here = waiting && span->counted;
+	const bool finished_here = waiting & span->counted;
 
-	*(waiting && span->open ? &totals->open_wait : &totals->time[span->state]) +=
+	*(span->open && waiting ? &totals->open_wait : &totals->time[span->state]) +=
 		range_length(span->seen);
 	totals->waits += finished_here;
 	totals->wait_max = MAX(totals->wait_max, range_length(span->whole) & -(ticks)finished_here);
@@ -25,8 +28,6 @@ report_span(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
 	const struct thread_progress *progress = &thread->progress;
 	const struct range whole = { progress->since, end };
 
-	if (!sched->informed && progress->state == STATE_RUNNING)
-		thread->run_overall += range_length(whole);
 	if (!is_in_view(sched, whole, cpu))
 		return;
 
@@ -44,7 +45,7 @@ report_span(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
 	if (is_in_gap(sched, whole) && (span.state != STATE_RUNNING || cpu == CPU_NONE))
 		span.state = STATE_UNKNOWN;
 	add_to_totals(&thread->totals, &span);
-	if (sched->observer.span && thread->selected) {
+	if (sched->observer.span && thread->selected && !thread->idle) {
 		struct span told = span;
 
 		if (span.state == STATE_WAITING && progress->wake == WAKE_DONE)
@@ -92,7 +93,7 @@ is_asleep(const struct thread_progress *progress)
 }
 
 /* The thread is not where it was believed to be. */
-static void
+G_GNUC_NO_INLINE static void
 doubt(struct sched *sched, struct thread *thread)
 {
 	struct thread_progress *progress = &thread->progress;
@@ -109,6 +110,10 @@ doubt(struct sched *sched, struct thread *thread)
 static void
 die(struct thread *thread, ticks now)
 {
+	if (thread->id == TASK_IDLE) {
+		thread->progress.state = STATE_OFF;
+		return;
+	}
 	thread->progress.state = STATE_DEAD;
 	thread->died = true;
 	thread->death = now;
@@ -129,6 +134,8 @@ leave(struct sched *sched, struct thread *thread, enum leave_reason reason, uint
 		doubt(sched, thread);
 	else if (thread->syscall.active)
 		report_in_kernel(sched, thread, now);
+	if (!sched->informed && progress->state == STATE_RUNNING)
+		thread->run_overall += now - progress->since;
 	enter_state(sched, thread, state_after[reason], now, cpu);
 	progress->cpu = progress->target = cpu;
 	progress->wake = reason == LEAVE_PREEMPTED ? WAKE_NONE : progress->wake;
@@ -147,8 +154,7 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 		begin_wait(sched, thread, progress->since);
 	else
 		settle_waking(sched, thread);
-	if (is_asleep(progress))
-		progress->state = STATE_OFF;
+	progress->state = is_asleep(progress) ? STATE_OFF : progress->state;
 	enter_state(sched, thread, STATE_RUNNING, now,
 		    progress->state == STATE_WAITING ? cpu : progress->cpu);
 	progress->wake = WAKE_NONE;
@@ -166,13 +172,15 @@ report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 	if (!is_in_view(sched, whole, number))
 		return;
 
-	const enum cpu_state idle = sched->facts.filtered ? CPU_UNKNOWN : CPU_IDLE;
-	const enum cpu_state state = !known ? CPU_UNKNOWN : cpu->came->idle ? idle : CPU_BUSY;
+	static const uint8_t states[2][2] = { { CPU_BUSY, CPU_IDLE }, { CPU_BUSY, CPU_UNKNOWN } };
+	const enum cpu_state state =
+		known ? states[sched->facts.filtered][cpu->came->idle] : CPU_UNKNOWN;
 	const struct range seen = range_clip(whole, sched->window);
 
 	cpu->totals.time[state] += range_length(seen);
-	if (state == CPU_BUSY && cpu->came->selected)
-		cpu->totals.selected += range_length(seen);
+	if (known)
+		cpu->totals.selected +=
+			range_length(seen) * (cpu->came->selected & !cpu->came->idle);
 	if (sched->observer.slice) {
 		const struct slice slice = { whole, seen, state == CPU_BUSY ? cpu->came : NULL,
 					     state, number };
@@ -181,7 +189,7 @@ report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 	}
 }
 
-static void
+G_GNUC_NO_INLINE static void
 note_gap(struct sched *sched, ticks begin, ticks end)
 {
 	if (!sched->informed)
@@ -189,14 +197,14 @@ note_gap(struct sched *sched, ticks begin, ticks end)
 }
 
 /* The slice did not end as it should, so neither it nor its thread's span is known. */
-static void
+G_GNUC_NO_INLINE static void
 abandon_slice(struct sched *sched, uint16_t number, ticks now)
 {
 	struct cpu *cpu = &sched->cpus[number];
 
 	if (cpu->lost)
 		note_gap(sched, cpu->since, now);
-	if (cpu->came && !cpu->evicted && !cpu->came->idle)
+	if (cpu->came && !cpu->evicted)
 		doubt(sched, cpu->came);
 	report_slice(sched, number, now, false);
 }
@@ -221,9 +229,9 @@ hand_over(struct sched *sched, uint16_t number, struct thread *leaving, enum lea
 			abandon_slice(sched, number, now);
 		}
 	}
-	if (leaving && !leaving->idle && !moved_on)
+	if (leaving && !moved_on)
 		leave(sched, leaving, reason, number, now);
-	if (coming && !coming->idle)
+	if (coming)
 		arrive(sched, coming, number, now);
 	if (G_LIKELY(number != CPU_NONE)) {
 		struct cpu *cpu = &sched->cpus[number];
@@ -279,7 +287,7 @@ count_departure(struct sched *sched, struct thread *thread, const struct event *
 		thread->totals.switches_out++;
 		thread->totals.forced += event->leave == LEAVE_PREEMPTED;
 		thread->totals.voluntary +=
-			event->leave != LEAVE_PREEMPTED && event->leave != LEAVE_UNTOLD;
+			(event->leave != LEAVE_PREEMPTED) & (event->leave != LEAVE_UNTOLD);
 	}
 }
 
@@ -300,7 +308,7 @@ note_broken_chain(struct sched *sched, const struct cpu *cpu, ticks now)
 	note_gap(sched, cpu->since, now);
 }
 
-void
+__attribute__((flatten)) void
 take_switch(struct sched *sched, const struct event *event)
 {
 	struct thread *leaving = who_leaves(sched, event);
@@ -356,7 +364,7 @@ thread_end(struct sched *sched, struct thread *thread, ticks now)
 	die(thread, now);
 }
 
-struct thread *
+G_GNUC_NO_INLINE struct thread *
 thread_begin(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = lives_actor(sched, event->other, event->cpu);
@@ -403,7 +411,7 @@ who_is_woken(struct sched *sched, const struct event *event)
 	return thread;
 }
 
-void
+__attribute__((flatten)) void
 take_waking(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = who_is_woken(sched, event);
@@ -415,7 +423,7 @@ take_waking(struct sched *sched, const struct event *event)
 	note_waker(sched, thread, event);
 }
 
-void
+__attribute__((flatten)) void
 take_wakeup(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = who_is_woken(sched, event);
@@ -481,6 +489,8 @@ finish_thread(struct sched *sched, struct thread *thread, ticks last)
 		return;
 	if (progress->state == STATE_RUNNING && thread->syscall.active)
 		report_in_kernel(sched, thread, last);
+	if (progress->state == STATE_RUNNING && !sched->informed)
+		thread->run_overall += last - progress->since;
 	if (is_asleep(progress) && !sched->counting.has_wakeups)
 		progress->state = STATE_OFF;
 	report_span(sched, thread, last,

@@ -6,9 +6,9 @@
 #include "lib/base/cursor.h"
 #include "lib/trace/event.h"
 
-/* A batch and its bytes stay within a core's second-level cache. */
-#define BATCH_EVENTS 4096
-#define BATCH_BYTES (192 * 1024)
+/* Large enough to repay moving the model from one core's cache to the other's. */
+#define BATCH_EVENTS 16384
+#define BATCH_BYTES (768 * 1024)
 /* A batch that is not yet full has room for at least this many more bytes. */
 #define BATCH_SPARE_BYTES (1024 * 1024)
 #define NAME_CACHE_BITS 11
@@ -81,6 +81,23 @@ batch_add(struct batch *batch, const struct event_type *type, enum event_kind ki
 
 	*event = event_at(type, kind, time, cpu);
 	return event;
+}
+
+/*
+ * Finds the events of these kinds among at most `count` from `start` on. Kinds come in no order
+ * that a processor could predict, so this takes no branch on them.
+ */
+static inline size_t
+batch_pick(struct batch *batch, size_t start, size_t count, kind_set kinds, struct event *picked[])
+{
+	struct event *const end = batch->events + MIN(start + count, batch->count);
+	size_t found = 0;
+
+	for (struct event *event = batch->events + start; event < end; event++) {
+		picked[found] = event;
+		found += kinds >> event->kind & 1;
+	}
+	return found;
 }
 
 /* Space that lasts as long as the batch's events. */

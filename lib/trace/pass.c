@@ -7,7 +7,7 @@
 
 #define KINDS_COUNTED_AS_SWITCHES                                                                  \
 	(KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_ENTITY_STATE))
-#define PIECE_EVENTS 1024
+#define PIECE_EVENTS 256
 
 struct pass {
 	struct query *query;
@@ -104,61 +104,55 @@ take_event(const struct pass *pass, const struct event *event)
 		tell(pass, event);
 }
 
-/*
- * Counts the events, and picks out those that the model wants. Kinds come in no order that a
- * processor could predict, so this takes no branch on them.
- */
-static size_t
-sift(const struct pass *pass, const struct event *events, size_t count, uint16_t picked[])
+static void
+note_cpu(struct query *query, size_t slot)
+{
+	query->has_events[slot] = true;
+	if (slot < MAX_CPUS)
+		query->slots_used = MAX(query->slots_used, slot + 1);
+}
+
+/* Notes which CPUs and kinds occur, and counts the selected events, unless that takes the model. */
+static void
+count_events(const struct pass *pass, const struct event *event, size_t count)
 {
 	struct query *query = pass->query;
-	const kind_set wanted = pass->wanted;
 	const struct range window = query->threads_picked ? (struct range){ 0 } : query->window;
 	const bool *const cpus = query->filter->cpus;
-	size_t picked_count = 0, switches = 0;
+	size_t switches = 0;
 	kind_set kinds = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct event *event = &events[i];
-		const kind_set kind = KIND(event->kind);
+	for (const struct event *const end = event + count; event < end; event++) {
 		const size_t slot = MIN(event->cpu, MAX_CPUS);
 
-		picked[picked_count] = (uint16_t)i;
-		picked_count += (wanted & kind) != 0;
-		kinds |= kind;
-		if (G_UNLIKELY(event->flags & EVENT_TIMELESS))
-			continue;
-		if (G_LIKELY(event->type && range_holds(window, event->time) &&
-			     (!cpus || (slot < MAX_CPUS && cpus[slot])))) {
-			count_event(pass, event);
-			switches += (KINDS_COUNTED_AS_SWITCHES & kind) != 0;
-		}
+		kinds |= KIND(event->kind);
 		if (G_UNLIKELY(!query->has_events[slot]) &&
-		    (event->type || event->kind == EVENT_SWITCH)) {
-			query->has_events[slot] = true;
-			if (slot < MAX_CPUS)
-				query->slots_used = MAX(query->slots_used, slot + 1);
+		    (is_countable(event) || event->kind == EVENT_SWITCH))
+			note_cpu(query, slot);
+		if (G_LIKELY(is_countable(event) &&
+			     event->time - window.begin < range_length(window) &&
+			     (!cpus || (slot < MAX_CPUS && cpus[slot])))) {
+			switches += KINDS_COUNTED_AS_SWITCHES >> event->kind & 1;
+			count_event(pass, event);
 		}
 	}
 	query->kinds |= kinds;
 	query->switches += switches;
-	return picked_count;
 }
 
 static bool
 take(void *self, struct batch *batch, const struct extent *extent, unsigned lane G_GNUC_UNUSED)
 {
 	const struct pass *pass = self;
-	uint16_t picked[PIECE_EVENTS];
+	struct event *picked[PIECE_EVENTS];
 
 	pass_advance(pass->query, extent);
 	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
-		const struct event *events = batch->events + done;
-		const size_t count =
-			sift(pass, events, MIN(PIECE_EVENTS, batch->count - done), picked);
+		const size_t count = batch_pick(batch, done, PIECE_EVENTS, pass->wanted, picked);
 
+		count_events(pass, batch->events + done, MIN(PIECE_EVENTS, batch->count - done));
 		for (size_t i = 0; i < count; i++)
-			take_event(pass, &events[picked[i]]);
+			take_event(pass, picked[i]);
 	}
 	return true;
 }

@@ -14,10 +14,8 @@ thread_at(const struct arguments *arguments, size_t index)
 static GQuark
 name_at(const struct arguments *arguments, size_t index)
 {
-	struct evtr_string *string = argument_string(arguments, index);
+	const struct evtr_string *string = argument_string(arguments, index);
 
-	if (string && !string->name)
-		string->name = name_intern(string->raw->str, string->raw->len);
 	return string ? string->name : 0;
 }
 
@@ -54,7 +52,7 @@ is_idle_name(const char *name)
 {
 	static const char prefix[] = "idle_";
 
-	return name && g_str_has_prefix(name, prefix) &&
+	return g_str_has_prefix(name, prefix) &&
 	       g_ascii_string_to_unsigned(name + strlen(prefix), 10, 0, MAX_CPUS, NULL, NULL);
 }
 
@@ -63,7 +61,7 @@ decode_name(const struct arguments *arguments, struct event *event)
 {
 	decode_thread(arguments, event);
 	event->other_name = name_at(arguments, 1);
-	if (is_idle_name(g_quark_to_string(event->other_name)))
+	if (event->other_name && is_idle_name(argument_string(arguments, 1)->raw->str))
 		event->flags |= EVENT_IDLE_THREAD;
 }
 

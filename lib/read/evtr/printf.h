@@ -82,7 +82,7 @@ argument_signed(const struct arguments *arguments, size_t index)
 double argument_real(const struct arguments *arguments, size_t index);
 
 /* NULL if it is none. */
-static inline struct evtr_string *
+static inline const struct evtr_string *
 argument_string(const struct arguments *arguments, size_t index)
 {
 	return evtr_strings_get(arguments->strings, EVTR_ARGUMENTS,

@@ -1,8 +1,12 @@
 #include "lib/read/evtr/probes.h"
 
+#include <inttypes.h>
+
 #include "lib/base/put.h"
 #include "lib/read/evtr/meanings.h"
 #include "lib/trace/fields.h"
+
+#define PIECE_EVENTS 512
 
 static const struct probe_type *
 type_of(const struct event *event)
@@ -114,7 +118,7 @@ probe_type_new(struct trace_info *info, const char *text, const struct evtr_stri
 
 	const struct meaning meaning = meaning_of(type->type.name);
 
-	type->kind = meaning.kind;
+	type->blank = event_at(&type->type, meaning.kind, 0, CPU_NONE);
 	type->decode = meaning.decode;
 	return type;
 }
@@ -124,4 +128,60 @@ probe_type_free(struct probe_type *type)
 {
 	printf_clear(&type->format);
 	g_free(type);
+}
+
+/* Makes an id that is not in scope 0, so that printing the probe later needs no check. */
+static inline void
+check_string(struct batch *batch, const struct event *event, enum evtr_namespace space,
+	     size_t field, size_t size)
+{
+	const size_t at = (size_t)(event->payload - batch->bytes);
+	const uint64_t id = load_unsigned(event->payload + field, size, false);
+
+	if (G_LIKELY(evtr_strings_in_scope(type_of(event)->strings, space, id, batch->offset + at)))
+		return;
+	batch_damage(batch, "offset %" PRIu64 ": probe has a string that was never defined",
+		     batch->offset + at);
+	memset(batch->bytes + at + field, 0, size);
+}
+
+static inline void
+decode(struct batch *batch, struct event *event)
+{
+	const struct probe_type *type = type_of(event);
+	const struct arguments arguments = arguments_of(event);
+
+	if (batch->wants.payloads & KIND(event->kind)) {
+		check_string(batch, event, EVTR_PATHS, PROBE_FILE, 2);
+		check_string(batch, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
+	}
+	if (G_UNLIKELY(!arguments.data)) {
+		event->kind = type->decode ? EVENT_OTHER : event->kind;
+		return;
+	}
+	for (size_t i = 0; type->format.has_strings && i < type->format.count; i++) {
+		const struct conversion *conversion = &type->format.conversions[i];
+
+		if (conversion->letter == 's')
+			check_string(batch, event, EVTR_ARGUMENTS,
+				     PROBE_HEAD_SIZE + conversion->offset[arguments.word],
+				     conversion->size[arguments.word]);
+	}
+	if (type->decode)
+		type->decode(&arguments, event);
+}
+
+void
+probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
+{
+	const kind_set wanted = (batch->wants.kinds & ~KIND(EVENT_OTHER)) | batch->wants.payloads;
+	struct event *picked[PIECE_EVENTS];
+
+	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
+		const size_t count = batch_pick(batch, done, PIECE_EVENTS, wanted, picked);
+
+		for (size_t i = 0; i < count; i++)
+			if (picked[i]->type)
+				decode(batch, picked[i]);
+	}
 }

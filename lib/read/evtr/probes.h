@@ -6,7 +6,7 @@
 
 struct probe_type {
 	struct event_type type;
-	enum event_kind kind;
+	struct event blank; /* what each of its events starts as */
 	/* Fills in the event from whole arguments; NULL if the kind says it all. */
 	void (*decode)(const struct arguments *, struct event *);
 	/* The least data that holds 8-byte words, or never, in a stream known to have 4-byte ones.
@@ -20,6 +20,9 @@ struct probe_type {
 struct probe_type *probe_type_new(struct trace_info *info, const char *text,
 				  const struct evtr_strings *strings, bool narrow_words);
 void probe_type_free(struct probe_type *type);
+
+/* A reader's parse(): fills in the wanted events of a batch whose payloads are whole probes. */
+void probes_decode(void *reader, struct batch *batch);
 
 /* `record` is a whole probe. */
 static inline struct arguments

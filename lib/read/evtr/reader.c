@@ -56,101 +56,80 @@ too_long(const struct block *block, size_t at, size_t size)
 }
 
 static void
-undefined(const struct block *block, size_t at, const char *cause)
+close_gap(const struct block *block, ticks time)
 {
-	if (!block->evtr->was_damaged)
-		damaged(block, at, cause);
-}
-
-/* Makes each id that is not in scope 0, so that printing the probe later needs no check. */
-static void
-check_strings(const struct block *block, size_t at, const struct arguments *arguments)
-{
-	for (size_t i = 0; i < arguments->format->count; i++) {
-		const struct conversion *conversion = &arguments->format->conversions[i];
-
-		if (conversion->letter != 's' ||
-		    evtr_strings_in_scope(arguments->strings, EVTR_ARGUMENTS,
-					  argument_unsigned(arguments, i)))
-			continue;
-		undefined(block, at, "probe has a string that was never defined");
-		memset(block->bytes + at + PROBE_HEAD_SIZE + conversion->offset[arguments->word], 0,
-		       conversion->size[arguments->word]);
-	}
-}
-
-static inline void
-check_site(const struct block *block, size_t at, enum evtr_namespace space, size_t field)
-{
-	uint8_t *id = block->bytes + at + field;
-
-	if (G_UNLIKELY(!evtr_strings_in_scope(&block->evtr->strings, space, load_u16(id, false)))) {
-		undefined(block, at, "probe has a source location that was never defined");
-		memset(id, 0, 2);
-	}
-}
-
-static void
-close_gap(struct evtr *evtr, struct batch *batch, ticks time)
-{
-	batch_add(batch, NULL, EVENT_LOST, time, CPU_NONE)->count = COUNT_UNKNOWN;
-	evtr->in_gap = false;
-}
-
-static inline void
-decode(const struct block *block, size_t at, const struct probe_type *type, struct event *event)
-{
-	const struct arguments arguments =
-		probe_arguments(type, event->payload, event->payload_size);
-
-	if (G_UNLIKELY(!arguments.data)) {
-		event->kind = type->decode ? EVENT_OTHER : event->kind;
-		return;
-	}
-	if (type->format.has_strings)
-		check_strings(block, at, &arguments);
-	if (type->decode)
-		type->decode(&arguments, event);
+	batch_add(block->batch, NULL, EVENT_LOST, time, CPU_NONE)->count = COUNT_UNKNOWN;
+	block->evtr->in_gap = false;
 }
 
 static inline size_t
+probe_size(const uint8_t *record)
+{
+	return PROBE_HEAD_SIZE + (size_t)load_u16(record + PROBE_DATA_SIZE, false);
+}
+
+static inline void
+make_event(struct event *event, const struct probe_type *type, const uint8_t *record, size_t size)
+{
+	*event = type->blank;
+	event->time = load_u64(record + PROBE_TIME, false);
+	event->cpu = record[PROBE_CPU];
+	event->payload = record;
+	event->payload_size = (uint32_t)size;
+}
+
+/* Takes probes for as long as nothing about them needs a closer look; returns where it stopped. */
+static size_t
+skim_probes(const struct block *block, size_t at)
+{
+	const struct probe_type *const *types = block->evtr->in_scope;
+	const uint32_t cpus = MIN(block->evtr->info->cpus, EVTR_NO_CPU);
+	const uint8_t *record = block->bytes + at, *const end = block->bytes + block->size;
+	struct event *event = block->batch->events + block->batch->count;
+
+	while (end - record >= SMALLEST_PROBE && *record == EVTR_PROBE) {
+		const struct probe_type *type = types[load_u16(record + PROBE_FORMAT, false)];
+		const size_t size = probe_size(record);
+
+		if (size >= (size_t)(end - record) || record[size] != 0 ||
+		    record[PROBE_CPU] >= cpus || !type)
+			break;
+		make_event(event++, type, record, size);
+		record += evtr_next_record(size);
+	}
+	block->batch->count = (size_t)(event - block->batch->events);
+	return (size_t)(record - block->bytes);
+}
+
+static size_t
 read_probe(const struct block *block, size_t at)
 {
 	struct evtr *evtr = block->evtr;
 	const uint8_t *record = block->bytes + at;
+	const size_t left = block->size - at;
+	const size_t size = left < PROBE_HEAD_SIZE ? PROBE_HEAD_SIZE : probe_size(record);
 
-	if (G_UNLIKELY(block->size - at < PROBE_HEAD_SIZE))
-		return too_long(block, at, PROBE_HEAD_SIZE);
+	if (size > left)
+		return too_long(block, at, size);
 
-	const size_t size = PROBE_HEAD_SIZE + (size_t)load_u16(record + PROBE_DATA_SIZE, false);
 	const ticks time = load_u64(record + PROBE_TIME, false);
 	const struct probe_type *type = evtr->in_scope[load_u16(record + PROBE_FORMAT, false)];
-	const uint8_t cpu = record[PROBE_CPU];
-	const bool timeless = cpu == EVTR_NO_CPU && time == 0;
+	const bool timeless = record[PROBE_CPU] == EVTR_NO_CPU && time == 0;
 
-	if (G_UNLIKELY(size > block->size - at))
-		return too_long(block, at, size);
-	if (G_UNLIKELY(size < block->size - at && record[size] != 0))
+	if (size < left && record[size] != 0)
 		return damaged(block, at, "probe is longer than it says");
-	if (G_UNLIKELY(cpu >= evtr->info->cpus && !timeless))
+	if (record[PROBE_CPU] >= evtr->info->cpus && !timeless)
 		return damaged(block, at, "probe is on a CPU that the machine did not have");
-	if (G_UNLIKELY(!type)) {
-		undefined(block, at, "probe has a format that was never defined");
-		type = evtr->types[0];
-	}
-	check_site(block, at, EVTR_PATHS, PROBE_FILE);
-	check_site(block, at, EVTR_FUNCTIONS, PROBE_FUNCTION);
-	if (G_UNLIKELY(evtr->in_gap && !timeless))
-		close_gap(evtr, block->batch, time);
+	if (!type && !evtr->was_damaged)
+		damaged(block, at, "probe has a format that was never defined");
+	/* It may have been a switch. */
+	if ((evtr->in_gap || !type) && !timeless)
+		close_gap(block, time);
 
-	struct event *event = batch_add(block->batch, &type->type, type->kind, time, cpu);
+	struct event *event = batch_add(block->batch, NULL, EVENT_OTHER, time, CPU_NONE);
 
+	make_event(event, type ? type : evtr->types[0], record, size);
 	event->flags = timeless ? EVENT_TIMELESS : 0;
-	event->payload = record;
-	event->payload_size = (uint32_t)size;
-	if (type->format.has_strings |
-	    (block->batch->wants.kinds >> type->kind & (type->decode != NULL)))
-		decode(block, at, type, event);
 	return size;
 }
 
@@ -167,11 +146,12 @@ read_string(const struct block *block, size_t at, struct cursor *c)
 			    length > EVTR_MAX_STRING))
 		return damaged(block, at, "string has an impossible namespace, id or length");
 
-	const char *text = (const char *)cursor_take(c, length);
+	const struct cursor text = cursor_part(c, length);
 
-	if (!text)
-		return too_long(block, at, MAX(c->offset + length, c->length + 1));
-	if (!evtr_strings_define(&block->evtr->strings, space, (uint16_t)id, text, length))
+	if (text.overrun)
+		return damaged(block, at, "string is cut short");
+	if (!evtr_strings_define(&block->evtr->strings, space, (uint16_t)id, text,
+				 block->offset + at))
 		return damaged(block, at, "string is defined again with other text");
 	return c->offset;
 }
@@ -225,7 +205,7 @@ read_padding(const struct block *block, size_t at)
 }
 
 static size_t
-read_other(const struct block *block, size_t at)
+read_record(const struct block *block, size_t at)
 {
 	struct cursor c = cursor_over(block->bytes + at, block->size - at, false);
 	const uint8_t type = cursor_u8(&c);
@@ -234,6 +214,8 @@ read_other(const struct block *block, size_t at)
 	switch (type) {
 	case EVTR_PAD:
 		return read_padding(block, at);
+	case EVTR_PROBE:
+		return read_probe(block, at);
 	case EVTR_STRING:
 		return read_string(block, at, &c);
 	case EVTR_FORMAT:
@@ -251,14 +233,15 @@ read_other(const struct block *block, size_t at)
 static void
 read_block(const struct block *block)
 {
-	size_t at = 0;
+	/* A probe, and a loss before it. */
+	batch_reserve(block->batch, 2 * EVTR_BLOCK_SIZE / SMALLEST_PROBE);
+	for (size_t at = 0; at < block->size;) {
+		if (!block->evtr->in_gap && (at = skim_probes(block, at)) >= block->size)
+			break;
 
-	while (at < block->size) {
-		const size_t size = G_LIKELY(block->bytes[at] == EVTR_PROBE)
-					    ? read_probe(block, at)
-					    : read_other(block, at);
+		const size_t size = read_record(block, at);
 
-		if (G_UNLIKELY(size == DAMAGED)) {
+		if (size == DAMAGED) {
 			block->evtr->in_gap = true;
 			return;
 		}
@@ -278,6 +261,7 @@ read_blocks(struct evtr *evtr, struct batch *batch, size_t wanted)
 	for (size_t at = 0; at < size; at += EVTR_BLOCK_SIZE)
 		read_block(&(struct block){ evtr, batch, bytes + at,
 					    MIN(EVTR_BLOCK_SIZE, size - at), evtr->offset + at });
+	batch->offset = evtr->offset;
 	evtr->offset += size;
 	return size == wanted;
 }
@@ -296,7 +280,6 @@ evtr_rewind(void *reader)
 	evtr->offset = 0;
 	evtr->in_gap = evtr->was_damaged = false;
 	memset(evtr->in_scope + 1, 0, evtr->highest_format * sizeof(*evtr->in_scope));
-	evtr_strings_rewind(&evtr->strings);
 }
 
 static void
@@ -404,6 +387,7 @@ const struct reader_ops evtr_ops = {
 	.open = evtr_open,
 	.rewind = evtr_rewind,
 	.next = evtr_next,
+	.parse = probes_decode,
 	.close = evtr_close,
 	.sequential = true,
 };

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "lib/trace/batch.h"
 
 static struct evtr_string *
-string_new(enum evtr_namespace space, const char *text, size_t length)
+string_new(enum evtr_namespace space, const char *text, size_t length, uint64_t offset)
 {
 	struct evtr_string *string = g_new0(struct evtr_string, 1);
 	const char *slash = space == EVTR_PATHS ? memrchr(text, '/', length) : NULL;
@@ -14,28 +15,24 @@ string_new(enum evtr_namespace space, const char *text, size_t length)
 	string->raw = g_string_new_len(text, (gssize)length);
 	string->safe = g_string_new(NULL);
 	append_safe(string->safe, text + skipped, length - skipped);
+	string->name = space == EVTR_ARGUMENTS ? name_intern(text, length) : 0;
+	string->defined_at = offset;
 	return string;
 }
 
 bool
 evtr_strings_define(struct evtr_strings *strings, enum evtr_namespace space, uint16_t id,
-		    const char *text, size_t length)
+		    struct cursor bytes, uint64_t offset)
 {
-	struct evtr_string **entry = &strings->entries[space - 1][id];
+	const char *text = (const char *)bytes.base;
+	const size_t length = strnlen(text, bytes.length);
+	const struct evtr_string *known = evtr_strings_get(strings, space, id);
 
-	length = strnlen(text, length);
-	if (!*entry)
-		*entry = string_new(space, text, length);
-	strings->in_scope[space - 1][id] = true;
+	if (known)
+		return known->raw->len == length && memcmp(known->raw->str, text, length) == 0;
+	strings->entries[space - 1][id] = string_new(space, text, length, offset);
 	strings->highest = MAX(strings->highest, id);
-	return (*entry)->raw->len == length && memcmp((*entry)->raw->str, text, length) == 0;
-}
-
-void
-evtr_strings_rewind(struct evtr_strings *strings)
-{
-	for (size_t space = 0; space < EVTR_NAMESPACES; space++)
-		memset(strings->in_scope[space], 0, strings->highest + 1U);
+	return true;
 }
 
 void

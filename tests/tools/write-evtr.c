@@ -1,0 +1,253 @@
+/*
+ * usage: write-evtr [current] [i386] [nofreq|mixedfreq] [oversized] <SCENARIO >FILE
+ *
+ * Encodes a scenario as DragonFly would, byte by byte from evtr(5), with one cycle to the
+ * nanosecond. Thread N lives at the address 0xc4000000 + N, and CPU N's idle thread, which is named
+ * unless the word `nameless` is given, at 0xc0000000 + N. Beside switch and free, it knows:
+ *
+ *	name pid=			announces the thread's present name
+ *	probe format= args=A,B,...	each argument is b:, h:, i:, l: (a word) or q: and an
+ *					integer, f: or d: and a real number, or s: and a string
+ *	block				fills the rest of the 16 KiB block with zeros
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/scenario.h"
+
+#define BLOCK 16384
+
+struct encoder {
+	GByteArray *out, *data;
+	GPtrArray *formats, *strings;
+	bool current, oversized;
+	unsigned word;
+};
+
+static void
+add_number(GByteArray *to, uint64_t value, unsigned size)
+{
+	for (unsigned i = 0; i < size; i++)
+		g_byte_array_append(to, &(uint8_t){ (uint8_t)(value >> 8 * i) }, 1);
+}
+
+static void
+add_text(GByteArray *to, const char *text)
+{
+	g_byte_array_append(to, (const uint8_t *)text, (unsigned)strlen(text));
+}
+
+static void
+add_double(GByteArray *to, double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	add_number(to, bits, 8);
+}
+
+static void
+pad_to(GByteArray *to, unsigned multiple)
+{
+	do
+		add_number(to, 0, 1);
+	while (to->len % multiple);
+}
+
+static void
+begin_record(const struct encoder *encoder, unsigned type, size_t size)
+{
+	if (encoder->out->len % BLOCK + size > BLOCK)
+		pad_to(encoder->out, BLOCK);
+	add_number(encoder->out, type, 1);
+}
+
+/* 0 if the text is new, and has now been given the next id. */
+static unsigned
+known_id(GPtrArray *texts, const char *text)
+{
+	unsigned index;
+
+	if (g_ptr_array_find_with_equal_func(texts, text, g_str_equal, &index))
+		return index + 1;
+	g_ptr_array_add(texts, g_strdup(text));
+	return 0;
+}
+
+static void
+define_string(const struct encoder *encoder, unsigned space, unsigned id, const char *text)
+{
+	begin_record(encoder, 2, 17 + strlen(text));
+	add_number(encoder->out, 0, 8);
+	add_number(encoder->out, space, 2);
+	add_number(encoder->out, id, 4);
+	add_number(encoder->out, strlen(text), 2);
+	add_text(encoder->out, text);
+	pad_to(encoder->out, 8);
+}
+
+static void
+add_string_argument(const struct encoder *encoder, const char *text)
+{
+	if (!known_id(encoder->strings, text))
+		define_string(encoder, 3, encoder->strings->len, text);
+	add_number(encoder->data, known_id(encoder->strings, text), encoder->word);
+}
+
+static unsigned
+format_id(const struct encoder *encoder, const char *text)
+{
+	if (*text && !known_id(encoder->formats, text)) {
+		begin_record(encoder, 3, 13 + strlen(text));
+		add_number(encoder->out, 0, 8);
+		add_number(encoder->out, encoder->formats->len, 2);
+		add_number(encoder->out, strlen(text) << 8, 2);
+		add_text(encoder->out, text);
+		pad_to(encoder->out, 8);
+	}
+	return *text ? known_id(encoder->formats, text) : 0;
+}
+
+static void
+fire(const struct encoder *encoder, const struct step *step, const char *format)
+{
+	const unsigned id = format_id(encoder, format);
+
+	if (encoder->oversized && strchr(format, '%') && !g_str_has_prefix(format, "sw "))
+		add_number(encoder->data, UINT64_MAX, 8);
+	begin_record(encoder, 1, 24 + encoder->data->len);
+	add_number(encoder->out, step->ns, 8);
+	add_number(encoder->out, 1, 8); /* the file; no callers, and no function */
+	add_number(encoder->out, 42, 2);
+	add_number(encoder->out, id, 2);
+	add_number(encoder->out, encoder->data->len, 2);
+	add_number(encoder->out, step->cpu, 1);
+	g_byte_array_append(encoder->out, encoder->data->data, encoder->data->len);
+	pad_to(encoder->out, 8);
+	g_byte_array_set_size(encoder->data, 0);
+}
+
+static void
+add_thread(const struct encoder *encoder, const struct step *step, const char *key)
+{
+	const uint64_t tid = (uint64_t)step_number(step, key, 0);
+
+	add_number(encoder->data, tid ? 0xc4000000 + tid : 0xc0000000 + step->cpu, encoder->word);
+}
+
+static void
+name_thread(const struct encoder *encoder, const struct step *step, const char *name)
+{
+	add_thread(encoder, step, "pid");
+	add_string_argument(encoder, name);
+	fire(encoder, step, encoder->current ? "#threads[%p].name = %s" : "new_td %p %s");
+}
+
+static void
+add_argument(const struct encoder *encoder, const char *word)
+{
+	static const char integers[] = "bhiq";
+	const char *integer = strchr(integers, word[0]);
+	g_autofree char *text = g_strcompress(word + 2);
+	const float single = strtof(text, NULL);
+	uint32_t bits;
+
+	memcpy(&bits, &single, sizeof(bits));
+	if (word[0] == 's')
+		add_string_argument(encoder, text);
+	else if (word[0] == 'd')
+		add_double(encoder->data, strtod(text, NULL));
+	else if (word[0] == 'f')
+		add_number(encoder->data, bits, 4);
+	else
+		add_number(encoder->data, strtoull(text, NULL, 0),
+			   integer ? 1U << (integer - integers) : encoder->word);
+}
+
+static void
+encode_switch(const struct encoder *encoder, const struct step *step)
+{
+	const bool preempted = *step_text(step, "state", "S") == 'R';
+
+	if (encoder->current)
+		add_number(encoder->data, step->cpu, 4);
+	else
+		add_thread(encoder, step, "prev");
+	add_thread(encoder, step, "next");
+	fire(encoder, step,
+	     encoder->current ? "#cpu[%d].td = %p"
+	     : preempted      ? "pre %p > %p"
+			      : "sw  %p > %p");
+}
+
+static void
+encode(const struct encoder *encoder, const struct step *step)
+{
+	if (step_is(step, "switch")) {
+		encode_switch(encoder, step);
+	} else if (step_is(step, "name")) {
+		name_thread(encoder, step, step_name(step, (uint64_t)step_number(step, "pid", 0)));
+	} else if (step_is(step, "free")) {
+		add_thread(encoder, step, "pid");
+		fire(encoder, step, encoder->current ? "#threads[%p].name = <dead>" : "dead_td %p");
+	} else if (step_is(step, "block")) {
+		pad_to(encoder->out, BLOCK);
+	} else if (step_is(step, "probe")) {
+		g_auto(GStrv) arguments = g_strsplit(step_text(step, "args", ""), ",", 0);
+		g_autofree char *format = g_strcompress(step_text(step, "format", ""));
+
+		for (char **argument = arguments; *argument; argument++)
+			add_argument(encoder, *argument);
+		fire(encoder, step, format);
+	} else {
+		tool_die("write-evtr: evtr has no %s", step->event);
+	}
+}
+
+static void
+encode_heading(const struct encoder *encoder, const struct scenario *scenario, char **argv)
+{
+	begin_record(encoder, 4, 3);
+	add_number(encoder->out, scenario->cpus, 2);
+	pad_to(encoder->out, 8);
+	for (unsigned cpu = 0; cpu < scenario->cpus && !tool_has_word(argv, "nofreq"); cpu++) {
+		begin_record(encoder, 5, 10);
+		add_double(encoder->out, cpu && tool_has_word(argv, "mixedfreq") ? 2e9 : 1e9);
+		add_number(encoder->out, cpu, 1);
+		pad_to(encoder->out, 8);
+	}
+	define_string(encoder, 1, 1, "/usr/src/sys/kern/test.c");
+	for (unsigned cpu = 0; cpu < scenario->cpus && !tool_has_word(argv, "nameless"); cpu++) {
+		g_autofree char *name = g_strdup_printf("idle_%u", cpu);
+
+		name_thread(
+			encoder,
+			&(struct step){ scenario->steps[0].ns, cpu, .words = (char *[]){ NULL } },
+			name);
+	}
+}
+
+int
+main(int argc G_GNUC_UNUSED, char **argv)
+{
+	const struct scenario *scenario = scenario_read();
+	g_autoptr(GByteArray) out = g_byte_array_new();
+	g_autoptr(GByteArray) data = g_byte_array_new();
+	g_autoptr(GPtrArray) formats = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
+	const struct encoder encoder = {
+		.out = out,
+		.data = data,
+		.formats = formats,
+		.strings = strings,
+		.current = tool_has_word(argv, "current"),
+		.oversized = tool_has_word(argv, "oversized"),
+		.word = tool_has_word(argv, "i386") ? 4 : 8,
+	};
+
+	encode_heading(&encoder, scenario, argv);
+	for (size_t i = 0; i < scenario->count; i++)
+		encode(&encoder, &scenario->steps[i]);
+	return fwrite(out->data, 1, out->len, stdout) != out->len;
+}
