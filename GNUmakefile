@@ -10,7 +10,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
 
-REQUIRED := glib-2.0 libarchive libzstd zlib cairo libxml-2.0 librsvg-2.0
+REQUIRED := glib-2.0 libarchive libzstd zlib libseccomp cairo libxml-2.0 librsvg-2.0
 OPTIONAL := libtraceevent babeltrace2 yajl
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
@@ -23,7 +23,7 @@ READERS = $(notdir $(wildcard $(addprefix lib/read/,tracedat perf text ctf perfe
 LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,$(PKG_CONFIG) --cflags $(LIBRARIES) | sed 's/-I/-isystem /g')
 LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$(PKG_CONFIG) --libs $(LIBRARIES))
 PROJECT_CFLAGS = -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-DVERSION='"$(VERSION)"' $(addprefix -DREAD_,$(READERS)) -I. $(LIBRARY_CFLAGS) $(WARNINGS)
+	-DVERSION='"$(VERSION)"' $(addprefix -DREAD_,$(READERS)) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 
@@ -33,6 +33,8 @@ COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cmd/*.c))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+# Data that is compiled in: #include "PATH.inc" gives the bytes of PATH.
+EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(foreach kind,rules js css,$(call find,lib render,*.$(kind))))
 C_FILES := $(call find,cmd lib render tests,*.[ch])
 SCRIPTS := .ci/run $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
 
@@ -41,7 +43,11 @@ SCRIPTS := .ci/run $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
 
 all: $(BUILD)/evtranalyze
 
-$(BUILD)/%.o: %.c GNUmakefile | $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/%.inc: %
+	@mkdir -p $(@D)
+	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+
+$(BUILD)/%.o: %.c GNUmakefile | $(EMBEDDED) $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@echo cc $<
 	@$(COMPILE) -MMD -MP -c -o $@ $<
@@ -83,7 +89,7 @@ check: programs sanitized
 
 LINTED := $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 
-$(BUILD)/lint/%.ok: %.c .clang-tidy | $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/lint/%.ok: %.c .clang-tidy | $(EMBEDDED) $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@echo lint $<
 	@$(CC) $(PROJECT_CFLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -c -o /dev/null $<

@@ -22,7 +22,7 @@ load_u16(const void *bytes, bool big_endian)
 	uint16_t value;
 
 	memcpy(&value, bytes, sizeof(value));
-	return big_endian ? GUINT16_FROM_BE(value) : GUINT16_FROM_LE(value);
+	return (uint16_t)(big_endian ? GUINT16_FROM_BE(value) : GUINT16_FROM_LE(value));
 }
 
 static inline uint32_t

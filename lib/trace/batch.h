@@ -54,19 +54,29 @@ batch_is_full(const struct batch *batch)
 	return batch->count >= BATCH_EVENTS || batch->used >= BATCH_BYTES;
 }
 
+/* Member by member: a compound literal is built on the stack, and copying it from there stalls. */
+static inline struct event *
+event_init(struct event *event, const struct event_type *type, enum event_kind kind, ticks time,
+	   uint16_t cpu)
+{
+	static const struct event blank = {
+		.task = TASK_NONE, .other = TASK_NONE, .pid = PID_NONE, .number = -1
+	};
+
+	*event = blank;
+	event->time = time;
+	event->type = type;
+	event->cpu = cpu;
+	event->kind = (uint8_t)kind;
+	return event;
+}
+
 static inline struct event
 event_at(const struct event_type *type, enum event_kind kind, ticks time, uint16_t cpu)
 {
-	return (struct event){
-		.time = time,
-		.type = type,
-		.cpu = cpu,
-		.kind = (uint8_t)kind,
-		.task = TASK_NONE,
-		.other = TASK_NONE,
-		.pid = PID_NONE,
-		.number = -1,
-	};
+	struct event event;
+
+	return *event_init(&event, type, kind, time, cpu);
 }
 
 /* cpu is below MAX_CPUS, or CPU_NONE. The pointer is good until the next event is added. */
@@ -76,11 +86,7 @@ batch_add(struct batch *batch, const struct event_type *type, enum event_kind ki
 {
 	if (G_UNLIKELY(batch->count == batch->capacity))
 		batch_reserve(batch, 1);
-
-	struct event *event = &batch->events[batch->count++];
-
-	*event = event_at(type, kind, time, cpu);
-	return event;
+	return event_init(&batch->events[batch->count++], type, kind, time, cpu);
 }
 
 /*
@@ -132,10 +138,9 @@ GQuark name_intern(const void *text, size_t size);
 static inline GQuark
 batch_name16(struct batch *batch, const void *text)
 {
-	uint64_t words[2];
-
-	memcpy(words, text, sizeof(words));
-
+	/* Loaded one by one, so that they stay in registers. */
+	const uint64_t words[2] = { load_u64(text, false),
+				    load_u64((const char *)text + 8, false) };
 	const uint64_t hash = (words[0] ^ words[1] * UINT64_C(0xff51afd7ed558ccd) >> 7) *
 			      UINT64_C(0x9e3779b97f4a7c15);
 	struct cached_name *cached = &batch->names[hash >> (64 - NAME_CACHE_BITS)];

@@ -49,7 +49,7 @@ enum event_kind {
 	EVENT_STACK,	     /* the kernel stack of the event before it on this CPU */
 	EVENT_MARK,	     /* text from a program, which the type's message() gives */
 	EVENT_STATEMENT,     /* an evtr assignment, which the type's message() gives */
-	EVENT_ENTITY_STATE,  /* entity task_name enters state `number`, tagged other_name */
+	EVENT_ENTITY_STATE,  /* `entity` enters state `number`, with `tag` */
 	EVENT_KIND_COUNT
 };
 
@@ -118,6 +118,9 @@ struct event {
 		uint64_t address;
 		uint64_t count; /* may be COUNT_UNKNOWN */
 		int64_t result;
+		struct {
+			uint32_t entity, tag; /* places in the arrays of trace_info */
+		};
 	};
 	GQuark task_name; /* only a hint, except in a switch */
 	GQuark other_name;

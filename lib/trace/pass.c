@@ -181,10 +181,25 @@ run_once(struct query *query, const struct observer *observer, bool *settled, GE
 }
 
 static bool
+pick_entities(struct query *query)
+{
+	const struct trace_info *info = trace_info(query->trace);
+	bool any = false;
+
+	query->entities_picked = g_new(bool, info->entity_count);
+	for (size_t i = 0; i < info->entity_count; i++) {
+		query->entities_picked[i] =
+			filter_picks(query->filter, TASK_NONE, info->entities[i].name, PID_NONE);
+		any |= query->entities_picked[i];
+	}
+	return any;
+}
+
+static bool
 pick_threads(struct query *query, GError **err)
 {
 	const struct filter *filter = query->filter;
-	bool any = false;
+	bool any = pick_entities(query);
 
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		struct thread *thread = sched_thread(query->sched, i);
@@ -197,6 +212,8 @@ pick_threads(struct query *query, GError **err)
 	if (!any && filter->pids && !sched_facts(query->sched)->has_pids)
 		return fail(err, "--pid: this trace does not say which process a thread is in; use "
 				 "--thread");
+	if (!any && !filter->pids && trace_info(query->trace)->state_count)
+		return fail(err, "no entity or thread matches --thread; `stats states` lists them");
 	return any || fail(err, "no thread matches %s; `stats threads` lists them",
 			   !filter->pids     ? "--thread"
 			   : filter->threads ? "both --thread and --pid"

@@ -15,6 +15,7 @@ struct query {
 	struct sched *sched;
 	bool surveyed;
 	bool threads_picked;
+	bool *entities_picked; /* by name, for each entity; NULL until threads are picked */
 
 	struct extent extent;
 	struct range window; /* as asked for, so its ends may lie outside the trace */
@@ -48,6 +49,9 @@ static inline bool
 pass_selects_thread(const struct query *query, const struct event *event)
 {
 	if (!query->threads_picked)
+		return true;
+	if (event->kind == EVENT_ENTITY_STATE && query->entities_picked &&
+	    query->entities_picked[event->entity])
 		return true;
 
 	const struct thread *task = sched_task_of(query->sched, event);

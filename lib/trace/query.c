@@ -47,6 +47,7 @@ query_close(struct query *query)
 {
 	g_clear_pointer(&query->trace, trace_close);
 	sched_free(query->sched);
+	g_free(query->entities_picked);
 	g_free(query->name);
 	g_free(query->path);
 	g_free(query);
@@ -68,6 +69,12 @@ query_select_all_threads(struct query *query)
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
 		sched_thread(query->sched, i)->selected = true;
 	query->threads_picked = false;
+}
+
+bool
+query_picks_entity(const struct query *query, uint32_t entity)
+{
+	return !query->threads_picked || query->entities_picked[entity];
 }
 
 bool
@@ -202,6 +209,10 @@ query_need_switches(const struct query *query, GError **err)
 {
 	if (query->kinds & (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_SWITCH_IN)))
 		return true;
+	if (trace_info(query->trace)->state_count)
+		return fail(err,
+			    "%s: this statemap does not say which threads ran; try `stats states`",
+			    query->path);
 	if (trace_info(query->trace)->ids_are_addresses)
 		return fail(
 			err,

@@ -43,6 +43,8 @@ bool query_run(struct query *query, const struct observer *observer, GError **er
 bool query_survey(struct query *query, GError **err);
 /* Whether the filter selects the event in hand, for an observer that hears a replay. */
 bool query_selects(const struct query *query, const struct event *event);
+/* Whether --thread and --pid leave all of this entity of a statemap. */
+bool query_picks_entity(const struct query *query, uint32_t entity);
 /* Replaces the filter's interval, for the passes that follow. */
 void query_set_window(struct query *query, struct range window);
 /* Drops --thread and --pid, for the passes that follow. */

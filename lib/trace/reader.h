@@ -13,6 +13,19 @@ struct entity_state {
 	bool has_colour;
 };
 
+struct entity {
+	const char *name;
+	const char *description; /* may be NULL */
+};
+
+/* What sets some time in a state apart. The time that has no tag has one whose strings are NULL. */
+struct entity_tag {
+	const char *name;  /* as records spell it: "49a7f42" */
+	const char *label; /* short, for people: "postgres" */
+	const char *text;  /* its definition, if any: "pid=565 tid=1 execname=postgres" */
+	uint32_t state;
+};
+
 /* What a trace says of itself. The reader fills it in, and owns the strings. */
 struct trace_info {
 	/* Set by open(), and not changed after it. */
@@ -26,7 +39,9 @@ struct trace_info {
 	bool names_are_formats; /* so they may hold anything, a glob's characters too */
 	/* Of a statemap, whose EVENT_ENTITY_STATE numbers are places among these. */
 	const struct entity_state *states;
-	size_t state_count;
+	const struct entity *entities;
+	const struct entity_tag *tags;
+	size_t state_count, entity_count, tag_count;
 	const char *title, *entity_kind;
 
 	/* Read only between scans. */

@@ -10,16 +10,11 @@
 #include "lib/base/file.h"
 #include "lib/base/merge.h"
 #include "lib/base/put.h"
+#include "lib/base/radix.h"
 
 #define CHUNK_BYTES (8 * 1024 * 1024)
 #define WRITE_BYTES (256 * 1024)
 #define ALL_WINDOWS_BYTES (16 * 1024 * 1024)
-#define DIGIT_BITS 11
-
-struct key {
-	ticks time;
-	size_t offset; /* in the chunk */
-};
 
 struct run {
 	uint64_t begin, end; /* in the file */
@@ -32,7 +27,7 @@ struct store {
 	int fd;
 	uint64_t size;
 	GString *chunk;
-	GArray *keys;
+	GArray *keys; /* each record's time, and its offset in the chunk */
 	bool chunk_sorted;
 	ticks last_written;
 	GArray *runs;
@@ -52,7 +47,7 @@ store_new(GError **err)
 
 	store->fd = fd;
 	store->chunk = g_string_new(NULL);
-	store->keys = g_array_new(FALSE, FALSE, sizeof(struct key));
+	store->keys = g_array_new(FALSE, FALSE, sizeof(struct timed));
 	store->chunk_sorted = true;
 	store->runs = g_array_new(FALSE, FALSE, sizeof(struct run));
 	return store;
@@ -94,45 +89,17 @@ record_size(const char *record)
 	return sizeof(struct event) + payload_size;
 }
 
-static size_t
-digit_of(const struct key *key, unsigned shift)
-{
-	return key->time >> shift & ((1U << DIGIT_BITS) - 1);
-}
-
-/* A radix sort is stable, and several times quicker here than one that compares. */
-static void
-sort_keys(struct key *keys, size_t count)
-{
-	g_autofree struct key *spare = g_new(struct key, count);
-	ticks differing = 0;
-
-	for (size_t i = 0; i < count; i++)
-		differing |= keys[i].time ^ keys[0].time;
-	for (unsigned shift = 0; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
-		uint32_t starts[(1U << DIGIT_BITS) + 1] = { 0 };
-
-		for (size_t i = 0; i < count; i++)
-			starts[digit_of(&keys[i], shift) + 1]++;
-		for (size_t digit = 1; digit < G_N_ELEMENTS(starts); digit++)
-			starts[digit] += starts[digit - 1];
-		for (size_t i = 0; i < count; i++)
-			spare[starts[digit_of(&keys[i], shift)]++] = keys[i];
-		memcpy(keys, spare, count * sizeof(*keys));
-	}
-}
-
 static bool
-write_sorted(struct store *store, struct key *keys, size_t count, GError **err)
+write_sorted(struct store *store, struct timed *keys, size_t count, GError **err)
 {
 	if (store->chunk_sorted)
 		return scratch_write(store->fd, store->chunk->str, store->chunk->len, err);
 
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	sort_keys(keys, count);
+	radix_sort(keys, count);
 	for (size_t i = 0; i < count; i++) {
-		const char *record = store->chunk->str + keys[i].offset;
+		const char *record = store->chunk->str + keys[i].value;
 
 		append_bytes(out, record, record_size(record));
 		if (out->len < WRITE_BYTES && i + 1 < count)
@@ -147,7 +114,7 @@ write_sorted(struct store *store, struct key *keys, size_t count, GError **err)
 static bool
 flush_chunk(struct store *store, GError **err)
 {
-	struct key *keys = &g_array_index(store->keys, struct key, 0);
+	struct timed *keys = &g_array_index(store->keys, struct timed, 0);
 	const size_t count = store->keys->len;
 
 	if (!write_sorted(store, keys, count, err))
@@ -173,12 +140,12 @@ store_add(struct store *store, const struct batch *batch, GError **err)
 
 	g_array_set_size(store->keys, (unsigned)(before + batch->count));
 	for (size_t i = 0; i < batch->count; i++) {
-		struct key *key = &g_array_index(store->keys, struct key, before + i);
+		struct timed *key = &g_array_index(store->keys, struct timed, before + i);
 		struct event event = batch->events[i];
 
 		if (!(batch->wants.payloads & KIND(event.kind)))
 			event.payload_size = 0;
-		*key = (struct key){ MIN(event.time, MERGE_DONE - 1), store->chunk->len };
+		*key = (struct timed){ MIN(event.time, MERGE_DONE - 1), store->chunk->len };
 		store->chunk_sorted &= before + i == 0 || key[-1].time <= key->time;
 		append_bytes(store->chunk, &event, sizeof(event));
 		if (event.payload_size)
