@@ -1,12 +1,29 @@
+/*
+ * A format is a name, an id, a line for each field, and the C that prints them:
+ *
+ *	field:char prev_comm[16];	offset:8;	size:16;	signed:1;
+ *	field:__data_loc char[] name;	offset:12;	size:4;	signed:1;
+ *
+ * libtraceevent reads the same, but a damaged line can crash it.
+ */
 #include "lib/read/linux/format.h"
 
-#include <event-parse.h>
-#include <pthread.h>
+#include <stdlib.h>
 
 #include "lib/trace/fields.h"
 
 #define PRINT_FORMAT "\nprint fmt:"
 #define MAX_OFFSET (1 << 20)
+#define MAX_FIELDS 1024
+
+struct declaration {
+	const char *type; /* of one element */
+	const char *name;
+	enum field_place place;
+	bool is_array, is_signed;
+	uint32_t count; /* of elements; 0 unless it is a plain number */
+	uint32_t offset, size;
+};
 
 int32_t
 format_id(struct cursor text)
@@ -27,63 +44,145 @@ format_id(struct cursor text)
 }
 
 static bool
-is_text(const struct tep_format_field *field)
+take_prefix(char **text, const char *prefix)
 {
-	/* libtraceevent takes every array of bytes for a string, network addresses too. */
-	return field->flags & TEP_FIELD_IS_STRING && !(field->flags & TEP_FIELD_IS_POINTER) &&
-	       strstr(field->type, "char") && !strstr(field->type, "unsigned");
+	const bool found = g_str_has_prefix(*text, prefix);
+
+	*text += found ? strlen(prefix) : 0;
+	return found;
+}
+
+static bool
+find_number(const char *text, const char *label, uint32_t *number)
+{
+	const char *digits = strstr(text, label);
+	char *end;
+
+	if (!digits)
+		return false;
+	digits += strlen(label);
+
+	const unsigned long value = strtoul(digits, &end, 10);
+
+	*number = (uint32_t)value;
+	return end != digits && *end == ';' && value <= MAX_OFFSET;
+}
+
+/* Cuts "[16]", "[]" or "[TASK_COMM_LEN]" from the end of the text. */
+static void
+take_brackets(char *text, struct declaration *d)
+{
+	char *bracket = strchr(text, '['), *end;
+
+	if (!bracket || !g_str_has_suffix(text, "]"))
+		return;
+
+	const unsigned long count = strtoul(bracket + 1, &end, 10);
+
+	d->is_array = true;
+	d->count = strcmp(end, "]") == 0 && count <= MAX_OFFSET ? (uint32_t)count : 0;
+	*bracket = '\0';
+	g_strchomp(text);
+}
+
+/* `text` follows "field:", and is taken apart. */
+static bool
+parse_declaration(char *text, struct declaration *d)
+{
+	char *numbers = strchr(text, ';');
+
+	*d = (struct declaration){ .place = PLACE_FIXED };
+	if (!numbers || !find_number(numbers, "offset:", &d->offset) ||
+	    !find_number(numbers, "size:", &d->size))
+		return false;
+	*numbers++ = '\0';
+	g_strstrip(text);
+	if (take_prefix(&text, "__data_loc "))
+		d->place = PLACE_DATA_LOC;
+	else if (take_prefix(&text, "__rel_loc "))
+		d->place = PLACE_REL_LOC;
+	else if (!d->size)
+		d->place = PLACE_TAIL;
+	take_brackets(text, d);
+
+	char *name = text + strlen(text);
+
+	while (name > text && (g_ascii_isalnum(name[-1]) || name[-1] == '_'))
+		name--;
+	d->name = field_name_new(name, strlen(name));
+	*name = '\0';
+	take_brackets(g_strchomp(text), d);
+	d->type = text;
+	d->is_array |= d->place != PLACE_FIXED;
+	/* The oldest kernels do not say. */
+	d->is_signed = strstr(numbers, "signed:") ? !strstr(numbers, "signed:0") : *text != 'u';
+	return *d->name;
+}
+
+static bool
+is_width(uint32_t size)
+{
+	return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+/* What is neither a number nor an array of them is shown as bytes. */
+static uint32_t
+width_of(const struct declaration *d, unsigned long_size)
+{
+	const struct {
+		const char *suffix;
+		uint32_t width;
+	} types[] = {
+		{ "long long", 8 }, { "64", 8 }, { "long", long_size }, { "*", long_size },
+		{ "int", 4 },	    { "32", 4 }, { "short", 2 },	{ "16", 2 },
+	};
+	const uint32_t count = d->is_array ? d->count : 1;
+
+	if (count && d->place == PLACE_FIXED)
+		return d->size % count == 0 && is_width(d->size / count) ? d->size / count : 1;
+	for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+		if (g_str_has_suffix(d->type, types[i].suffix))
+			return types[i].width;
+	return 1;
 }
 
 static enum field_style
-style_of(const struct tep_format_field *field, unsigned width, unsigned long_size)
+style_of(const struct declaration *d, uint32_t width, unsigned long_size)
 {
 	static const char *const code[] = { "ip",	 "parent_ip", "caller",	  "call_site",
 					    "caller_ip", "func",      "function", NULL };
 	static const char *const bits[] = { "addr", "address", "args", "flags", "mask", "ptr" };
 
-	if (is_text(field))
+	if (d->is_array && (strcmp(d->type, "char") == 0 || strcmp(d->type, "const char") == 0))
 		return STYLE_TEXT;
-	if (width == long_size && g_strv_contains(code, field->name))
+	if (width == long_size && g_strv_contains(code, d->name))
 		return STYLE_CODE;
-	if (field->flags & TEP_FIELD_IS_POINTER)
-		return strcmp(field->type, "const char *") == 0 ? STYLE_KERNEL_STRING : STYLE_HEX;
-	if (field->flags & TEP_FIELD_IS_SIGNED)
+	if (strchr(d->type, '*'))
+		return strcmp(d->type, "const char *") == 0 ? STYLE_KERNEL_STRING : STYLE_HEX;
+	if (d->is_signed)
 		return STYLE_SIGNED;
 	for (size_t i = 0; i < G_N_ELEMENTS(bits); i++)
-		if (width > 1 && g_str_has_suffix(field->name, bits[i]))
+		if (width > 1 && g_str_has_suffix(d->name, bits[i]))
 			return STYLE_HEX;
 	return STYLE_UNSIGNED;
 }
 
-static enum field_place
-place_of(const struct tep_format_field *field)
-{
-	if (field->flags & TEP_FIELD_IS_DYNAMIC)
-		return field->flags & TEP_FIELD_IS_RELATIVE ? PLACE_REL_LOC : PLACE_DATA_LOC;
-	return field->size ? PLACE_FIXED : PLACE_TAIL;
-}
-
 static struct format_field
-field_from(const struct tep_format_field *from, unsigned long_size, bool big_endian)
+field_from(const struct declaration *d, unsigned long_size, bool big_endian)
 {
-	const unsigned width = from->elementsize;
-	const bool is_number = width == 1 || width == 2 || width == 4 || width == 8;
+	const uint32_t width = width_of(d, long_size);
 	struct format_field field = {
-		.name = field_name_new(from->name, strlen(from->name)),
-		.offset = MIN((uint32_t)from->offset, MAX_OFFSET),
-		.size = MIN((uint32_t)from->size, MAX_OFFSET),
-		.width = is_number ? (uint8_t)width : 1,
-		.place = (uint8_t)place_of(from),
+		.name = d->name,
+		.offset = d->offset,
+		.size = d->size,
+		.width = (uint8_t)width,
+		.place = (uint8_t)d->place,
+		.style = (uint8_t)style_of(d, width, long_size),
+		.is_array = d->is_array || width != d->size,
 	};
 
-	field.is_array = from->flags & TEP_FIELD_IS_ARRAY || field.place != PLACE_FIXED ||
-			 field.width != field.size;
-	field.style = (uint8_t)style_of(from, field.width, long_size);
-	/* Old kernels declare the text of a marker as "char buf", of size 0. */
-	if (field.place == PLACE_TAIL && strcmp(from->type, "char") == 0)
-		field.style = STYLE_TEXT;
 	/* A system call's arguments are all stored as unsigned longs. */
-	if (!field.is_array && field.size == 8 && strcmp(from->type, "int") == 0) {
+	if (!field.is_array && field.size == 8 && strcmp(d->type, "int") == 0) {
 		field.offset += big_endian ? 4 : 0;
 		field.size = field.width = 4;
 		field.style = STYLE_SIGNED;
@@ -91,69 +190,49 @@ field_from(const struct tep_format_field *from, unsigned long_size, bool big_end
 	return field;
 }
 
-static void
-add_fields(struct format *format, GArray *fields, const struct tep_format_field *from,
-	   unsigned long_size, bool big_endian)
+static bool
+parse_fields(struct format *format, GArray *fields, char *lines, unsigned long_size,
+	     bool big_endian)
 {
-	for (; from; from = from->next) {
-		const struct format_field field = field_from(from, long_size, big_endian);
+	for (char *line; (line = strsep(&lines, "\n"));) {
+		struct declaration declaration;
 
-		if (strcmp(field.name, "common_flags") == 0 && !field.is_array)
+		if (!*g_strchug(line))
+			continue;
+		if (!take_prefix(&line, "field:") || !parse_declaration(line, &declaration) ||
+		    fields->len == MAX_FIELDS)
+			return false;
+
+		const struct format_field field = field_from(&declaration, long_size, big_endian);
+
+		if (strcmp(field.name, "common_flags") == 0)
 			format->common_flags = field;
-		else if (strcmp(field.name, "common_pid") == 0 && !field.is_array)
+		else if (strcmp(field.name, "common_pid") == 0)
 			format->common_pid = field;
 		else if (!g_str_has_prefix(field.name, "common_"))
 			g_array_append_val(fields, field);
 	}
-}
-
-static bool
-parse_layout(struct format *format, const char *layout, unsigned long_size, bool big_endian)
-{
-	struct tep_handle *tep = tep_alloc();
-	struct tep_event *event = NULL;
-
-	tep_set_loglevel(TEP_LOG_NONE);
-	tep_set_long_size(tep, (int)long_size);
-
-	const bool parsed = tep_parse_format(tep, &event, layout, strlen(layout), "") == 0;
-
-	if (parsed) {
-		GArray *fields = g_array_new(FALSE, FALSE, sizeof(struct format_field));
-
-		add_fields(format, fields, event->format.common_fields, long_size, big_endian);
-		add_fields(format, fields, event->format.fields, long_size, big_endian);
-		format->name = g_intern_string(event->name);
-		format->count = fields->len;
-		format->fields = (struct format_field *)g_array_free(fields, FALSE);
-	}
-	tep_free(tep);
-	return parsed;
+	return true;
 }
 
 bool
 format_parse(struct format *format, struct cursor text, unsigned long_size)
 {
-	/* libtraceevent's tokenizer keeps its state in globals. */
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	g_autofree char *whole = g_strndup((const char *)text.base, text.length);
-	char *print_format = strstr(whole, PRINT_FORMAT);
+	g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(struct format_field));
+	char *name = whole, *lines = strstr(whole, "\nformat:\n");
+	char *print_format = lines ? strstr(lines + strlen("\nformat:"), PRINT_FORMAT) : NULL;
 
 	*format = (struct format){ 0 };
-	if (!print_format)
+	if (!print_format || !take_prefix(&name, "name: "))
 		return false;
-	format->print_format = g_strdup(print_format + strlen(PRINT_FORMAT));
 	*print_format = '\0';
-
-	/* The print format is C, which the library often fails on, and is not needed for this. */
-	g_autofree char *layout = g_strconcat(whole, PRINT_FORMAT " \"\"\n", NULL);
-
-	pthread_mutex_lock(&lock);
-
-	const bool parsed = parse_layout(format, layout, long_size, text.big_endian);
-
-	pthread_mutex_unlock(&lock);
-	return parsed;
+	if (!parse_fields(format, fields, lines + strlen("\nformat:"), long_size, text.big_endian))
+		return false;
+	format->name = field_name_new(name, strcspn(name, "\n"));
+	format->print_format = g_strdup(print_format + strlen(PRINT_FORMAT));
+	format->fields = g_array_steal(fields, &format->count);
+	return true;
 }
 
 void

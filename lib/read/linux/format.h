@@ -30,7 +30,7 @@ struct format_field {
 };
 
 struct format {
-	const char *name;	     /* interned */
+	const char *name;	     /* interned, and safe to print */
 	struct format_field *fields; /* without the common ones */
 	size_t count;
 	/* Their size is 0 if the format lacks them. */
