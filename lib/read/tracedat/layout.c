@@ -54,7 +54,7 @@ clock_of(const struct layout *layout, const struct cpu_data *cpu)
 
 	if (!clock)
 		clock = layout->clock;
-	return clock ? clock : "local";
+	return clock ? clock : g_intern_static_string("local");
 }
 
 static bool
@@ -93,13 +93,13 @@ settle_clock(struct layout *layout)
 
 	layout->info->hz = in_ns ? NS_PER_SECOND : 0;
 	for (guint i = layout->cpus->len; i-- > 0;) {
-		const char *other =
-			clock_of(layout, &g_array_index(layout->cpus, struct cpu_data, i));
+		struct cpu_data *cpu = &g_array_index(layout->cpus, struct cpu_data, i);
 
-		if (strcmp(other, clock) == 0)
+		cpu->clock = clock_of(layout, cpu);
+		if (cpu->clock == clock)
 			continue;
 		any_differs = true;
-		if (!in_ns || !counts_nanoseconds(layout, other)) {
+		if (!in_ns || !counts_nanoseconds(layout, cpu->clock)) {
 			g_array_remove_index(layout->cpus, i);
 			any_left_out = true;
 		}

@@ -29,6 +29,7 @@ enum option_id {
 struct cpu_data {
 	uint64_t offset, size;
 	uint64_t lost_at_end; /* may be COUNT_UNKNOWN */
+	const char *clock;    /* interned */
 	uint32_t page_size;
 	uint16_t cpu;
 	uint8_t instance; /* 0 is the top one */

@@ -10,7 +10,7 @@ struct tracedat {
 	size_t stream_count;
 	struct merge merge;
 	bool has_instances; /* more than one, with events */
-	struct idmap twins; /* by CPU */
+	struct twins twins;
 	bool started;
 };
 
@@ -31,7 +31,7 @@ tracedat_close(void *self)
 		stream_clear(&reader->streams[i]);
 	g_free(reader->streams);
 	merge_clear(&reader->merge);
-	idmap_clear(&reader->twins, g_free);
+	twins_clear(&reader->twins);
 	layout_clear(&reader->layout);
 	g_free(reader);
 }
@@ -64,7 +64,7 @@ tracedat_rewind(void *self)
 	struct tracedat *reader = self;
 
 	reader->started = false;
-	idmap_clear(&reader->twins, g_free);
+	twins_clear(&reader->twins);
 }
 
 static inline ticks
@@ -112,21 +112,6 @@ start(struct tracedat *reader, struct batch *batch)
 	reader->started = true;
 }
 
-static bool
-is_twin(struct tracedat *reader, const struct stream *stream, const struct tracepoint *tracepoint,
-	ticks time)
-{
-	struct twins *twins = idmap_get(&reader->twins, stream->data.cpu);
-
-	if (!twins) {
-		twins = g_new0(struct twins, 1);
-		idmap_set(&reader->twins, stream->data.cpu, twins);
-	}
-	return twins_has(
-		twins, tracepoint_digest(tracepoint, stream->page.record, stream->page.record_size),
-		stream->data.instance, time);
-}
-
 static inline void
 add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, ticks time)
 {
@@ -143,7 +128,7 @@ add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, 
 	}
 	if (G_UNLIKELY(stream->lost || stream->lost_uncounted))
 		note_losses(stream, batch, time);
-	if (reader->has_instances && is_twin(reader, stream, tracepoint, time))
+	if (reader->has_instances && twins_has(&reader->twins, stream, tracepoint, time))
 		return;
 
 	struct event *event = batch_add(batch, &tracepoint->type, tracepoint->meaning.kind, time,

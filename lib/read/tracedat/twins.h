@@ -1,25 +1,20 @@
 /*
  * An event that is enabled in two instances is recorded in both, a moment apart, and must count
- * once. Filters may keep any event from either, so twins are told by what they say.
+ * once. Filters may keep any event from either, so twins are told by what they say. By two
+ * different clocks they may be any distance apart, so a CPU takes each type of event from one
+ * clock only: the first to give it.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "lib/read/tracedat/stream.h"
 
-#include "lib/base/ticks.h"
-
-#define TWINS_REMEMBERED 32
-
-/* The latest events of one CPU. All zeros is none. */
+/* All zeros has seen nothing. */
 struct twins {
-	struct {
-		uint64_t digest;
-		uint64_t instances; /* a bit for each that has given it */
-		ticks time;
-	} events[TWINS_REMEMBERED];
-	unsigned next;
+	struct idmap recent; /* by CPU */
+	struct idmap clocks; /* by type and CPU */
 };
 
-/* Whether another instance has just given this event. If not, it is remembered. */
-bool twins_has(struct twins *twins, uint64_t digest, unsigned instance, ticks time);
+void twins_clear(struct twins *twins);
+/* Whether another instance gives the stream's current record. Ask once for each, in time order. */
+bool twins_has(struct twins *twins, const struct stream *stream,
+	       const struct tracepoint *tracepoint, ticks time);

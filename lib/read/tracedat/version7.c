@@ -200,7 +200,10 @@ follow_options(struct layout *layout, uint64_t offset)
 			return true;
 		}
 	}
-	if (offset >= input_size(layout->input))
+
+	struct section section;
+
+	if (!section_at(layout, offset, &section) || (section.id == OPTION_DONE && section.is_cut))
 		layout_damage(layout, input_size(layout->input),
 			      "the file is cut short, before its table of CPUs");
 	else
