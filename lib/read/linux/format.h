@@ -82,3 +82,14 @@ format_field_number(const struct format_field *field, struct bytes record, bool 
 		       ? load_unsigned(bytes.start, field->width, big_endian)
 		       : 0;
 }
+
+/* One of a field's numbers, taken as signed. */
+static inline int64_t
+format_field_signed(const struct format_field *field, uint64_t value)
+{
+	if (field->width == 4)
+		return (int32_t)value;
+	if (field->width == 8)
+		return (int64_t)value;
+	return field->width == 2 ? (int16_t)value : (int8_t)value;
+}

@@ -125,7 +125,7 @@ tracepoint_free(struct tracepoint *tracepoint)
 static inline int64_t
 signed_number(const struct format_field *field, struct bytes record, bool big_endian)
 {
-	return sign_extend(format_field_number(field, record, big_endian), field->width);
+	return format_field_signed(field, format_field_number(field, record, big_endian));
 }
 
 static void

@@ -49,7 +49,7 @@ list_number(const struct tracepoint *tracepoint, const struct format_field *fiel
 	struct kernel_text *text = &tracepoint->kernel->text;
 
 	if (field->style == STYLE_SIGNED)
-		field_signed(list, name, sign_extend(value, field->width));
+		field_signed(list, name, format_field_signed(field, value));
 	else if (field->style == STYLE_UNSIGNED)
 		field_unsigned(list, name, value);
 	else if (field->style == STYLE_STATE)
