@@ -1,0 +1,300 @@
+#include "lib/read/text/columns.h"
+
+#define NAME_WIDTH 16
+#define LATENCY_NAME_WIDTH 8
+/* Android puts whole package names in the first column, and trace-cmd an instance's before it. */
+#define MAX_NAME_COLUMN 256
+#define MAX_EVENT_NAME 128
+#define MAX_FLAGS 8
+#define NS_DIGITS 9
+/* A name that is not in the line needs the same slack as one that is. */
+#define STATIC_NAME(text)                                                                          \
+	((struct token){ text "\0                                ", sizeof(text) - 1 })
+
+static inline bool
+take_id(const char **at, uint64_t *id)
+{
+	return take_unsigned(at, id) && *id <= INT32_MAX;
+}
+
+/* "(    490)", or dashes. */
+static inline bool
+take_process(const char **at, struct columns *columns)
+{
+	uint64_t pid;
+
+	*at = skip_spaces(*at + 1);
+	if (take_id(at, &pid))
+		columns->pid = pid ? (int32_t)pid : PID_NONE;
+	while (**at == '-')
+		++*at;
+	return take_text(at, ")");
+}
+
+static inline bool
+take_cpu_number(const char **at, struct columns *columns)
+{
+	uint64_t cpu;
+
+	if (!take_unsigned(at, &cpu) || cpu >= MAX_CPUS)
+		return false;
+	columns->cpu = (uint16_t)cpu;
+	return true;
+}
+
+static inline bool
+take_cpu(const char **at, struct columns *columns)
+{
+	return take_text(at, "[") && (take_cpu_number(at, columns) || take_text(at, "-01")) &&
+	       take_text(at, "]");
+}
+
+/* The letters for interrupts mean nothing else in any place, however many places there are. */
+static inline bool
+take_flags(const char **at, struct columns *columns, size_t flag_count)
+{
+	const char *end = word_end(*at, ':');
+	const size_t count = *end == ':' ? flag_count : (size_t)(end - *at);
+
+	if (count > MAX_FLAGS || *at + count > end || !count)
+		return false;
+
+	const scan_block flags = block_of(*at, count);
+
+	if (block_bits((flags == 'h') | (flags == 'H') | (flags == 'z') | (flags == 'Z')))
+		columns->flags |= EVENT_IN_HARDIRQ;
+	if (block_bits((flags == 's') | (flags == 'H')))
+		columns->flags |= EVENT_IN_SOFTIRQ;
+	*at = skip_spaces(*at + count);
+	return true;
+}
+
+/* "100.000070:", "381838033260:" in cycles, or "70us+:" under the latency-format option. */
+static inline bool
+take_time(const char **at, struct columns *columns)
+{
+	static const uint32_t scales[NS_DIGITS + 1] = {
+		0, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1,
+	};
+	uint64_t whole, fraction;
+
+	if (!take_unsigned(at, &whole))
+		return false;
+	if (G_LIKELY(take_text(at, "."))) {
+		const char *const first = *at;
+
+		if (!take_unsigned(at, &fraction) || *at - first > NS_DIGITS ||
+		    whole >= INT64_MAX / NS_PER_SECOND)
+			return false;
+		columns->time = whole * NS_PER_SECOND + fraction * scales[*at - first];
+	} else if (take_text(at, "us")) {
+		*at += **at != '\n';
+		columns->time = MIN(whole, INT64_MAX / 1000) * 1000;
+	} else {
+		columns->time = MIN(whole, INT64_MAX);
+		columns->in_cycles = true;
+	}
+	return take_text(at, ":");
+}
+
+static inline bool
+take_ftrace_columns(const char **at, struct columns *columns, size_t flag_count)
+{
+	if (!take_id(at, &columns->task) || **at != ' ')
+		return false;
+	*at = skip_spaces(*at);
+	if (**at == '(') {
+		if (!take_process(at, columns))
+			return false;
+		*at = skip_spaces(*at);
+	}
+	if (G_UNLIKELY(**at != '[')) {
+		columns->layout = LAYOUT_LATENCY;
+		return take_cpu_number(at, columns) && take_flags(at, columns, flag_count) &&
+		       take_time(at, columns);
+	}
+	columns->layout = LAYOUT_FTRACE;
+	if (!take_cpu(at, columns))
+		return false;
+	*at = skip_spaces(*at);
+	return (is_digit(**at) || take_flags(at, columns, flag_count)) && take_time(at, columns);
+}
+
+/* A thread that has exited is -1. */
+static inline bool
+take_perf_id(const char **at, task_id *id)
+{
+	*id = TASK_NONE;
+	return take_text(at, "-1") || take_id(at, id);
+}
+
+static inline bool
+take_perf_thread(const char **at, struct columns *columns)
+{
+	if (!take_perf_id(at, &columns->task))
+		return false;
+	if (take_text(at, "/")) {
+		if (columns->task != TASK_NONE && columns->task != TASK_IDLE)
+			columns->pid = (int32_t)columns->task;
+		if (!take_perf_id(at, &columns->task))
+			return false;
+	}
+	return take_text(at, " ");
+}
+
+static inline bool
+take_perf_columns(const char **at, struct columns *columns)
+{
+	columns->layout = LAYOUT_PERF;
+	columns->task = TASK_NONE;
+	*at = skip_spaces(*at);
+	/* With -F, a line may start at its CPU. */
+	if ((**at != '[' || columns->thread.length) && !take_perf_thread(at, columns))
+		return false;
+	*at = skip_spaces(*at);
+	if (**at == '[' && !take_cpu(at, columns))
+		return false;
+	*at = skip_spaces(*at);
+	if (G_UNLIKELY(g_ascii_isupper(**at))) /* -F +misc */
+		*at = skip_spaces(word_end(*at, ' '));
+	return take_time(at, columns) && !columns->in_cycles;
+}
+
+size_t
+event_system_length(struct token event)
+{
+	const char *colon = memchr(event.at, ':', event.length);
+
+	for (const char *at = colon ? colon + 1 : token_end(event); at < token_end(event); at++)
+		if (!strchr("ukhpPGHSDIWebR", *at))
+			return (size_t)(colon + 1 - event.at);
+	return 0;
+}
+
+static inline bool
+name_event(struct columns *columns, enum naming naming, struct token event, const char *body)
+{
+	columns->naming = naming;
+	columns->event = event;
+	columns->body.at = body;
+	return event.length && event.length <= MAX_EVENT_NAME;
+}
+
+static bool
+read_sample_name(struct columns *columns, const char *period, const char *at)
+{
+	const char *end = word_end(at, ' ');
+
+	if (end == at || end[-1] != ':')
+		return false;
+
+	const struct token event = token_between(at, end - 1);
+
+	if (event_system_length(event))
+		return name_event(columns, NAMING_PLAIN, event, skip_spaces(end));
+	return name_event(columns, NAMING_SAMPLE, event, period);
+}
+
+/* The word from `at` to `end` has no colon after it. */
+static bool
+read_odd_name(struct columns *columns, const char *at, const char *end)
+{
+	const struct token word = token_between(at, end);
+	const char *rest = end;
+
+	if (columns->layout == LAYOUT_PERF)
+		return is_digit(*at) && read_sample_name(columns, at, skip_spaces(end));
+	if (token_starts(word, "sys_") && take_text(&rest, "("))
+		return name_event(columns, NAMING_CALL, word, rest);
+	if (token_starts(word, "sys_") && take_text(&rest, " -> "))
+		return name_event(columns, NAMING_RETURN, word, rest);
+	if (*end == '\n' || take_text(&rest, " <-"))
+		return word.length &&
+		       name_event(columns, NAMING_FUNCTION, STATIC_NAME("function"), at);
+	if (take_text(&at, "<stack trace>"))
+		return name_event(columns, NAMING_PLAIN, STATIC_NAME("kernel_stack"), at);
+	return take_text(&at, "<user stack trace>") &&
+	       name_event(columns, NAMING_PLAIN, STATIC_NAME("user_stack"), at);
+}
+
+static inline bool
+read_event_name(struct columns *columns, const char *at)
+{
+	at = skip_spaces(at);
+	if (G_UNLIKELY(*at == '(')) /* trace-cmd report --ts-diff */
+		at = skip_spaces(word_end(at, ' '));
+
+	const char *end = word_end(at, '(');
+
+	if (G_UNLIKELY(*at == 'P') && token_starts(token_between(at, end), "PERF_RECORD_")) {
+		end = MIN(end, word_end(at, ':'));
+		return name_event(columns, NAMING_RECORD, token_between(at, end), skip_spaces(end));
+	}
+	if (G_UNLIKELY(end == at || end[-1] != ':'))
+		return read_odd_name(columns, at, end);
+	return name_event(columns, NAMING_PLAIN, token_between(at, end - 1), skip_spaces(end));
+}
+
+static inline bool
+read_after_name(struct columns *columns, struct token line, size_t length, size_t flag_count)
+{
+	const char *at = line.at + length;
+
+	columns->thread = (struct token){ line.at, length };
+	columns->pid = PID_NONE;
+	columns->cpu = CPU_NONE;
+	columns->flags = 0;
+	columns->in_cycles = false;
+	if (take_text(&at, "-") ? !take_ftrace_columns(&at, columns, flag_count)
+				: !take_perf_columns(&at, columns))
+		return false;
+	if (!read_event_name(columns, at))
+		return false;
+	columns->body = token_between(columns->body.at, token_end(line));
+	return true;
+}
+
+/* The first place from `from` on where a name could end; 0 is one. */
+static size_t
+next_name_end(struct token line, size_t from)
+{
+	for (; from && from < line.length; from++)
+		if (line.at[from] == '-' || (line.at[from] == ' ' && line.at[from - 1] != ' '))
+			break;
+	return from;
+}
+
+bool
+columns_read(struct columns *columns, struct token line, size_t flag_count)
+{
+	const size_t limit = MIN(line.length, MAX_NAME_COLUMN);
+	/* The usual place comes first, and no name is long enough to imitate all that follows. */
+	const bool usual =
+		limit > NAME_WIDTH && (line.at[NAME_WIDTH] == '-' || line.at[NAME_WIDTH] == ' ');
+
+	for (size_t length = usual ? NAME_WIDTH : 0, from = !usual; length < limit;
+	     length = next_name_end(line, from), from = length + 1)
+		if (read_after_name(columns, line, length, flag_count))
+			return true;
+	return false;
+}
+
+struct token
+columns_thread_name(const struct columns *columns)
+{
+	const size_t width = columns->layout == LAYOUT_LATENCY ? LATENCY_NAME_WIDTH : NAME_WIDTH;
+	const char *at = columns->thread.at, *end = token_end(columns->thread);
+
+	if (G_UNLIKELY(columns->thread.length > width)) {
+		const char *colon = token_find(token_between(at, end - width), ": ");
+
+		at = colon ? colon + 1 : at;
+	}
+	at = MIN(skip_spaces(at), end);
+	while (columns->layout == LAYOUT_PERF && end > at && end[-1] == ' ')
+		end--;
+	/* perf calls a thread ":1234" when it has no name. */
+	if (G_UNLIKELY(*at == ':') && columns->layout == LAYOUT_PERF && is_digit(end[-1]))
+		end = at;
+	return token_between(at, end);
+}

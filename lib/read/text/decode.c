@@ -1,0 +1,177 @@
+#include "lib/read/text/decode.h"
+
+#include "lib/read/text/payload.h"
+#include "lib/read/text/records.h"
+#include "lib/read/text/remarks.h"
+
+static inline GQuark
+intern(struct batch *batch, struct token name)
+{
+	uint8_t room[2 * SCAN_WIDTH];
+
+	if (G_UNLIKELY(name.length > SCAN_WIDTH)) {
+		name = payload_name(name, room);
+		return batch_name(batch, name.at, name.length);
+	}
+
+	const scan_block padded = block_of(name.at, name.length);
+
+	return batch_name16(batch, &padded);
+}
+
+/* "SPIN|MUTEX", in the order of enum lock_flags. */
+static uint64_t
+lock_flags(struct token text)
+{
+	static const char *const names[] = { "SPIN", "READ", "WRITE", "RT", "PERCPU", "MUTEX" };
+	uint64_t flags = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		flags |= (uint64_t)(token_find(text, names[i]) != NULL) << i;
+	return flags;
+}
+
+/* Of a value that is not a plain number. Words may follow the number in a line that was split. */
+static bool
+find_number(const struct event *event, enum role role, struct token text, uint64_t *number)
+{
+	uint64_t longs[MAX_FRAMES];
+	const char *at = text.at;
+
+	if (role == ROLE_ADDRESS && payload_longs(text, SYSCALL_ARGUMENTS, longs)) {
+		*number = longs[0];
+		return true;
+	}
+	if (role == ROLE_ADDRESS) {
+		take_hex(&at, number);
+		return true;
+	}
+	if (event->kind == EVENT_LOCK_BEGIN) {
+		*number = lock_flags(text);
+		return true;
+	}
+	return take_signed(&at, number) && (*at == ' ' || *at == '\n');
+}
+
+static inline enum leave_reason
+leave_reason_of(const struct dialect *dialect, const struct value *state)
+{
+	const char first = *state->text.at;
+
+	/* Nearly every state is one of these. */
+	if (first == 'R' || (first == 'S' && state->text.length == 1))
+		return first == 'R' ? LEAVE_PREEMPTED : LEAVE_SLEEP;
+	if (is_digit(first)) {
+		const struct value number = value_as_number(*state);
+
+		return number.sort == VALUE_DECIMAL || number.sort == VALUE_HEX
+			       ? state_leave(&dialect->states, number.number)
+			       : LEAVE_VOLUNTARY;
+	}
+
+	const char letter = dialect_state_letter(dialect, first);
+
+	return state_letters_leave(state->text.length == 1 ? &letter : state->text.at,
+				   state->text.length);
+}
+
+static inline bool
+set_role(const struct dialect *dialect, enum role role, const struct value *value,
+	 struct batch *batch, struct event *event)
+{
+	if (role >= NUMBER_ROLES) {
+		meaning_set_name(event, role, intern(batch, value->text));
+	} else if (role == ROLE_STATE) {
+		event->leave = (int32_t)leave_reason_of(dialect, value);
+	} else if (G_LIKELY(value->sort == VALUE_DECIMAL || value->sort == VALUE_HEX)) {
+		meaning_set_number(event, role, (int64_t)value->number, NULL);
+	} else {
+		uint64_t number;
+
+		if (!find_number(event, role, value->text, &number))
+			return false;
+		meaning_set_number(event, role, (int64_t)number, NULL);
+	}
+	return true;
+}
+
+static inline bool
+apply(const struct dialect *dialect, const struct meaning *meaning, const struct body *body,
+      struct batch *batch, struct event *event)
+{
+	event->kind = (uint8_t)meaning->kind;
+	meaning_start(meaning, event);
+#pragma GCC unroll 10
+	for (unsigned role = 0; role < ROLE_MESSAGE; role++)
+		if (meaning->fields[role] != NO_FIELD &&
+		    !set_role(dialect, (enum role)role, &body->values[meaning->fields[role]], batch,
+			      event))
+			return false;
+	return true;
+}
+
+/*
+ * A kernel may add fields of its own to the scheduler's events. One that has fewer than usual has
+ * lost some, and a time among them means that two lines ran together.
+ */
+static bool
+is_whole(const struct text_type *type, const struct body *body, struct token text, bool cut)
+{
+	if (!(KIND(type->kind) & KINDS_SCHEDULER))
+		return !cut || body->form || !type->form_count;
+	return !cut && body->count >= type->forms[0].count && !holds_timestamp(text);
+}
+
+static bool
+decode_odd_body(struct text_type *type, const struct body *body, struct token text, bool cut,
+		struct batch *batch, struct event *event)
+{
+	const struct meaning meaning =
+		body->form ? body->form->meaning : type_split_meaning(type, body);
+
+	if (!(body->form && !body->rest.length) && !is_whole(type, body, text, cut))
+		return false;
+	if (meaning.kind == EVENT_OTHER && KIND(type->kind) & KINDS_SCHEDULER)
+		return false;
+	if (meaning.kind == EVENT_SWITCH && meaning.fields[ROLE_STATE] == NO_FIELD)
+		return false;
+	return apply(type->dialect, &meaning, body, batch, event);
+}
+
+static inline bool
+decode_body(struct text_type *type, struct token text, bool cut, struct batch *batch,
+	    struct event *event)
+{
+	struct body body;
+
+	type_read_body(type, text, &body);
+	if (G_LIKELY(body.form && !body.rest.length))
+		return apply(type->dialect, &body.form->meaning, &body, batch, event);
+	return decode_odd_body(type, &body, text, cut, batch, event);
+}
+
+bool
+decode_event(struct text_type *type, const struct columns *columns, bool cut, struct batch *batch)
+{
+	struct event *event =
+		batch_add(batch, &type->type, type->kind, columns->time, columns->cpu);
+	bool whole = true;
+
+	event->task = columns->task;
+	event->pid = columns->pid;
+	event->flags = columns->flags;
+	event->payload = (const uint8_t *)columns->body.at;
+	event->payload_size = (uint32_t)columns->body.length;
+	if (type->kind != EVENT_SWITCH && columns->task != TASK_IDLE)
+		event->task_name = intern(batch, columns_thread_name(columns));
+	if (G_UNLIKELY(type->naming == NAMING_RECORD))
+		return record_decode(type, columns->body, batch);
+	if (type->kind != EVENT_OTHER && type->kind != EVENT_STACK && type->kind != EVENT_MARK)
+		whole = decode_body(type, columns->body, cut, batch, event);
+	/* The records tell when each of these threads comes back; the thread that follows, never.
+	 */
+	if (G_UNLIKELY(type->dialect->own_threads_only) && event->kind == EVENT_SWITCH)
+		event->kind = EVENT_SWITCH_OUT;
+	batch->count -= !whole;
+	return whole;
+}

@@ -1,0 +1,216 @@
+#include "lib/read/text/dialect.h"
+
+#include "lib/read/text/columns.h"
+#include "lib/read/text/forms.h"
+#include "lib/read/text/remarks.h"
+
+#define ENOUGH_EVENTS 2000
+/* Lines of a title, and of a prompt and its command, above even a very short trace. */
+#define ALLOWED_CHATTER 5
+#define FLAGS_BEFORE_5_15 4
+#define FLAGS_SINCE_5_15 5
+#define MAX_HEADER_VALUE 256
+/* Of the fields of sched_switch. */
+#define STATE_FIELD 3
+/* Any bit from here up is that of preemption, which settles what the others are. */
+#define LOWEST_PREEMPTED 0x100
+
+struct survey {
+	struct dialect *dialect;
+	struct form *switch_forms;
+	size_t switch_form_count;
+	uint64_t timed_events, cycle_events, states_seen;
+	/* Some state can be read only by the light of others. */
+	bool state_in_doubt;
+	bool by_perf, by_trace_cmd, by_atrace, escaped;
+};
+
+static void
+learn_text(char **text, struct token line, const char *label)
+{
+	if (!*text && token_starts(line, label))
+		*text = g_strndup(line.at + strlen(label),
+				  MIN(line.length - strlen(label), MAX_HEADER_VALUE));
+}
+
+static bool
+learn_cpus(struct dialect *dialect, struct token line, const char *label)
+{
+	const char *at = token_find(line, label);
+	uint64_t count;
+
+	if (!at || !take_text(&at, label) || !take_unsigned(&at, &count) || count > MAX_CPUS)
+		return false;
+	dialect->cpus = (uint32_t)count;
+	return true;
+}
+
+static void
+learn_entries(struct dialect *dialect, const char *at)
+{
+	uint64_t kept, written;
+
+	if (take_text(&at, "# entries-in-buffer/entries-written: ") && take_unsigned(&at, &kept) &&
+	    take_text(&at, "/") && take_unsigned(&at, &written) && written >= kept) {
+		dialect->counts_entries = true;
+		dialect->overwritten = written - kept;
+	}
+}
+
+static void
+learn_header(struct survey *survey, struct token line)
+{
+	struct dialect *dialect = survey->dialect;
+
+	learn_text(&dialect->tracer, line, "# tracer: ");
+	learn_text(&dialect->host, line, "# hostname : ");
+	learn_text(&dialect->kernel, line, "# os release : ");
+	learn_text(&dialect->machine, line, "# arch : ");
+	learn_entries(dialect, line.at);
+	learn_cpus(dialect, line, "#P:");
+	survey->by_perf |= learn_cpus(dialect, line, "# nrcpus avail : ");
+	survey->by_trace_cmd |= token_starts(line, "cpus=") && learn_cpus(dialect, line, "cpus=");
+	survey->by_atrace |= token_is(line, "TRACE:");
+	dialect->has_header = dialect->tracer || survey->by_perf || survey->by_trace_cmd;
+}
+
+static void
+learn_switch(struct survey *survey, struct token text)
+{
+	struct body body;
+
+	survey->dialect->has_switch_tracepoint = true;
+	if (!body_match(&body, text, survey->switch_forms, survey->switch_form_count))
+		return;
+
+	const struct value state = value_as_number(body.values[STATE_FIELD]);
+
+	if (state.sort != VALUE_WORD) {
+		survey->states_seen |= state_clue(state.number);
+		survey->state_in_doubt = true;
+	} else if (!token_starts(text, "prev_comm=")) {
+		/* An old kernel's W, which is its K, never stands alone. */
+		survey->dialect->mislettered |= token_is(state.text, "W");
+	}
+}
+
+static void
+learn_event(struct survey *survey, const struct columns *columns)
+{
+	struct dialect *dialect = survey->dialect;
+
+	dialect->events++;
+	survey->timed_events += columns->time != 0;
+	survey->cycle_events += columns->in_cycles;
+	survey->by_perf |= columns->layout == LAYOUT_PERF;
+	if (columns->naming == NAMING_RECORD) {
+		dialect->own_threads_only |= token_is(columns->event, "PERF_RECORD_SWITCH");
+		dialect->marks_preemption |= token_starts(columns->body, "OUT preempt");
+	} else if (token_is(columns->event, "sched_switch") ||
+		   token_is(columns->event, "sched:sched_switch")) {
+		learn_switch(survey, columns->body);
+	}
+}
+
+static bool
+read_columns(struct dialect *dialect, struct columns *columns, struct token line)
+{
+	if (columns_read(columns, line, dialect->flag_count))
+		return true;
+	if (!columns_read(columns, line, FLAGS_SINCE_5_15))
+		return false;
+	dialect->flag_count = FLAGS_SINCE_5_15;
+	return true;
+}
+
+/* Without a CPU, little but the name of its event tells perf's line from a log's. */
+static bool
+is_convincing(const struct columns *columns)
+{
+	return columns->cpu != CPU_NONE || columns->naming != NAMING_PLAIN ||
+	       event_system_length(columns->event);
+}
+
+static void
+learn_line(struct survey *survey, struct token line)
+{
+	struct dialect *dialect = survey->dialect;
+	struct columns columns;
+
+	if (line_is_frame(line.at)) {
+		dialect->has_call_chains |= survey->by_perf;
+	} else if (!line_is_comment(line.at) && read_columns(dialect, &columns, line) &&
+		   is_convincing(&columns)) {
+		learn_event(survey, &columns);
+	} else if (remark_read(line).kind >= REMARK_CHATTER) {
+		dialect->chatter++;
+	} else if (!dialect->events) {
+		learn_header(survey, token_between(skip_spaces(line.at), token_end(line)));
+	}
+}
+
+static bool
+knows_enough(const struct survey *survey)
+{
+	return survey->timed_events >= ENOUGH_EVENTS &&
+	       (!survey->state_in_doubt || survey->dialect->kernel ||
+		survey->states_seen >= LOWEST_PREEMPTED);
+}
+
+static const char *
+name_of(const struct survey *survey, const struct cutter *cutter)
+{
+	if (cutter->is_page)
+		return "systrace HTML";
+	if (survey->escaped)
+		return "systrace";
+	if (source_is_packed(cutter->source))
+		return "atrace -z";
+	if (survey->by_perf)
+		return "perf script";
+	if (survey->by_trace_cmd)
+		return "trace-cmd report";
+	return survey->by_atrace ? "atrace" : "ftrace";
+}
+
+void
+dialect_learn(struct dialect *dialect, struct cutter *cutter)
+{
+	g_autofree char *buffer = g_malloc0(CHUNK_ROOM);
+	struct survey survey = { .dialect = dialect };
+	struct chunk chunk;
+	const char *system;
+
+	*dialect = (struct dialect){ .flag_count = FLAGS_BEFORE_5_15 };
+	survey.switch_forms = forms_compile("sched_switch", &survey.switch_form_count, &system);
+	do {
+		chunk = cutter_next(cutter, buffer);
+		chunk_drop_colours(&chunk);
+		while (chunk.at < chunk.end && !knows_enough(&survey))
+			learn_line(&survey, chunk_take_line(&chunk));
+		survey.escaped |= chunk.escaped;
+	} while (!chunk.last && !knows_enough(&survey));
+	g_free(survey.switch_forms);
+	dialect->name = name_of(&survey, cutter);
+	dialect->in_cycles = survey.cycle_events * 2 > dialect->events;
+	state_layout_init(&dialect->states, (struct state_evidence){ .kernel = dialect->kernel,
+								     .seen = survey.states_seen });
+	cutter_rewind(cutter);
+}
+
+void
+dialect_clear(struct dialect *dialect)
+{
+	g_free(dialect->host);
+	g_free(dialect->kernel);
+	g_free(dialect->machine);
+	g_free(dialect->tracer);
+}
+
+bool
+dialect_is_trace(const struct dialect *dialect)
+{
+	if (!dialect->events)
+		return dialect->has_header && dialect->chatter <= 1;
+	return dialect->chatter <= dialect->events + ALLOWED_CHATTER;
+}

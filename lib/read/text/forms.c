@@ -1,0 +1,86 @@
+#include "lib/read/text/forms.h"
+
+#include "lib/base/text.h"
+
+#define SWITCH_FIELDS "prev_comm prev_pid prev_prio prev_state next_comm next_pid next_prio"
+#define WAKES "sched_waking sched_wakeup sched_wakeup_new"
+
+/* A form with no meaning is listed where splitting would get its fields wrong. */
+static const struct spelling {
+	const char *system, *events; /* globs */
+	const char *pattern, *names; /* see form_compile() */
+} spellings[] = {
+	/* clang-format off */
+	{ "sched", "sched_switch", "prev_comm=%n prev_pid=%d prev_prio=%d prev_state=%w ==> "
+				   "next_comm=%n next_pid=%d next_prio=%d", NULL },
+	{ "sched", "sched_switch", "prev_comm=%n prev_pid=%d prev_prio=%d prev_state=%w "
+				   "next_comm=%n next_pid=%d next_prio=%d", NULL },
+	{ "sched", "sched_switch", "%n:%d [%d] %w ==> %n:%d [%d]", SWITCH_FIELDS },
+	{ "sched", WAKES, "comm=%n pid=%d prio=%d target_cpu=%d", NULL },
+	{ "sched", WAKES, "comm=%n pid=%d prio=%d success=%d target_cpu=%d", NULL },
+	{ "sched", WAKES, "%n:%d [%d] CPU:%d", "comm pid prio target_cpu" },
+	{ "sched", WAKES, "%n:%d [%d] success=%d CPU:%d", "comm pid prio success target_cpu" },
+	{ "sched", WAKES, "%n:%d [%d]<CANT FIND %n CPU:%d", "comm pid prio - target_cpu" },
+	{ "sched", "sched_migrate_task", "comm=%n pid=%d prio=%d orig_cpu=%d dest_cpu=%d", NULL },
+	{ "sched", "sched_process_fork", "comm=%n pid=%d child_comm=%n child_pid=%d",
+	  "parent_comm parent_pid child_comm child_pid" },
+	{ "sched", "sched_process_fork", "parent_comm=%n parent_pid=%d child_comm=%n child_pid=%d",
+	  NULL },
+	{ "sched", "sched_process_exec", "filename=%s pid=%d old_pid=%d", NULL },
+	{ "sched", "sched_process_exit sched_process_free", "comm=%n pid=%d prio=%d", NULL },
+	{ "sched", "sched_stat_runtime", "comm=%n pid=%d runtime=%d [ns] vruntime=%d [ns]", NULL },
+	{ "sched", "sched_stat_runtime", "comm=%n pid=%d runtime=%d [ns]", NULL },
+	{ "task", "task_newtask", "pid=%d comm=%n clone_flags=%x oom_score_adj=%d", NULL },
+	{ "task", "task_rename", "pid=%d oldcomm=%n newcomm=%n oom_score_adj=%d", NULL },
+	{ "task", "task_rename", "oldcomm=%n newcomm=%n oom_score_adj=%d", NULL },
+	{ "irq", "irq_handler_entry", "irq=%d name=%s", NULL },
+	{ "irq", "irq_handler_exit", "irq=%d ret=%w", NULL },
+	{ "irq", "softirq_entry softirq_exit softirq_raise", "vec=%d [action=%s]", NULL },
+	{ "irq", "softirq_entry softirq_exit softirq_raise", "vec=%d", NULL },
+	{ "raw_syscalls", "sys_enter", "NR %d (%l)", "id args" },
+	{ "raw_syscalls", "sys_exit", "NR %d = %d", "id ret" },
+	{ "syscalls", "sys_exit_*", "0x%x", "ret" },
+	{ "lock", "contention_begin", "%x (flags=%s)", "lock_addr flags" },
+	{ "lock", "contention_end", "%x (ret=%d)", "lock_addr ret" },
+	{ "ftrace", "print", "ip=%w buf=%s", NULL },
+	{ "ftrace", "print bprint bputs", "%s: %s", "ip buf" },
+	{ "ftrace", "print tracing_mark_write", "%s", "buf" },
+	{ "ftrace", "kernel_stack user_stack", "<%s", "-" },
+	{ "ftrace", "function", "%w <-%w", "ip parent_ip" },
+	{ NULL, "perf-sample", "%d%s:%_%x %s", "period - - ip symbol" },
+	{ NULL, "perf-sample", "%d%s", "period -" },
+	{ NULL, "PERF_RECORD_SWITCH", "%w%_%w", "direction - reason" },
+	{ NULL, "PERF_RECORD_SWITCH_CPU_WIDE", "%w %w%_%w pid/tid:%_%d/%d",
+	  "direction reason - - - other_pid other_tid" },
+	{ NULL, "PERF_RECORD_COMM", "%s: %n:%d/%d", "cause comm pid tid" },
+	{ NULL, "PERF_RECORD_FORK PERF_RECORD_EXIT", "(%d:%d):(%d:%d)", "pid tid ppid ptid" },
+	{ NULL, "PERF_RECORD_LOST", "lost %d", "lost" },
+	/* clang-format on */
+};
+
+static bool
+spells(const struct spelling *spelling, const char *event)
+{
+	g_auto(GStrv) globs = g_strsplit(spelling->events, " ", -1);
+
+	for (char **glob = globs; *glob; glob++)
+		if (text_matches(*glob, event))
+			return true;
+	return false;
+}
+
+struct form *
+forms_compile(const char *event, size_t *count, const char **system)
+{
+	struct form *forms = NULL;
+
+	*count = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+		if (!spells(&spellings[i], event))
+			continue;
+		forms = g_renew(struct form, forms, *count + 1);
+		form_compile(&forms[(*count)++], event, spellings[i].pattern, spellings[i].names);
+		*system = spellings[i].system;
+	}
+	return forms;
+}

@@ -1,0 +1,297 @@
+#include "lib/read/text/payload.h"
+
+#include "lib/trace/fields.h"
+
+/* Of kernel_stack's array. */
+#define DECLARED_FRAMES 8
+
+/* A payload with the slack that scanning needs, which it may have lost by being copied. */
+struct opened {
+	const struct text_type *type;
+	struct body body;
+	struct token stack; /* whole lines */
+};
+
+static void
+free_scratch(void *scratch)
+{
+	g_string_free(scratch, TRUE);
+}
+
+/* It lasts until this thread opens another. */
+static void
+open_payload(const struct event *event, struct opened *opened)
+{
+	static GPrivate scratch_key = G_PRIVATE_INIT(free_scratch);
+	GString *scratch = g_private_get(&scratch_key);
+	const size_t size = event->payload_size;
+
+	if (!scratch)
+		g_private_set(&scratch_key, scratch = g_string_new(NULL));
+	if (scratch->len < size + SCAN_SLACK)
+		g_string_set_size(scratch, size + SCAN_SLACK);
+	if (size)
+		memcpy(scratch->str, event->payload, size);
+	memset(scratch->str + size, '\n', SCAN_SLACK);
+
+	const char *newline = memchr(scratch->str, '\n', size + 1);
+
+	opened->type = (const struct text_type *)event->type;
+	opened->stack = token_between(newline + 1, scratch->str + size + 1);
+	type_read_body(opened->type, token_between(scratch->str, newline), &opened->body);
+}
+
+struct token
+payload_name(struct token text, uint8_t room[2 * SCAN_WIDTH])
+{
+	const size_t count = value_bytes(text, room, SCAN_WIDTH);
+
+	return count ? (struct token){ (char *)room, strnlen((char *)room, count) } : text;
+}
+
+size_t
+payload_longs(struct token text, size_t declared, uint64_t longs[MAX_FRAMES])
+{
+	uint8_t bytes[MAX_FRAMES * sizeof(*longs)];
+	const size_t size = value_bytes(text, bytes, sizeof(bytes));
+	const size_t width = size == declared * 4 ? 4 : 8;
+
+	for (size_t i = 0; i < size / width; i++)
+		longs[i] = load_unsigned(bytes + i * width, width, false);
+	return size / width;
+}
+
+static struct frame
+frame_named(struct token name, uint64_t address)
+{
+	const char *offset = token_find(name, "+0x"), *at = name.at;
+
+	if (offset)
+		name = token_between(name.at, offset);
+	if (token_starts(name, "0x") && take_hex(&at, &address))
+		name.length = 0;
+	if (!name.length || token_is(name, "[unknown]"))
+		return (struct frame){ .address = address };
+	return (struct frame){ .symbol = name_intern(name.at, name.length) };
+}
+
+/* " => schedule+0x5a/0xd0 <ffffffff81c3a2b0>", or "=> schedule (ffffffff81c3a2b0)". */
+static struct frame
+ftrace_frame(const char *at)
+{
+	uint64_t address = 0;
+
+	at = skip_spaces(skip_spaces(at) + strlen("=>"));
+
+	const char *const end = word_end(at, ' '), *digits = at + (*at == '<');
+
+	if (take_hex(&digits, &address) && digits - at >= 8 && digits + (*at == '<') == end)
+		return (struct frame){ .address = address };
+	return frame_named(token_between(at, end), 0);
+}
+
+/* Nothing for a frame of user code. */
+static struct frame
+perf_frame(struct token line)
+{
+	const char *at = skip_spaces(line.at + 1);
+	uint64_t address;
+
+	take_hex(&at, &address);
+	at = skip_spaces(at);
+	if (!(address >> 63) && !token_find(line, "([kernel.") && !token_find(line, "vmlinux") &&
+	    !token_find(line, ".ko"))
+		return (struct frame){ 0 };
+	return frame_named(token_between(at, word_end(at, '(')), address);
+}
+
+/* `trace-cmd report -R` prints "size=11 caller=ARRAY[...]". */
+static size_t
+raw_frames(const struct body *body, struct frame frames[MAX_FRAMES])
+{
+	uint64_t longs[MAX_FRAMES];
+	size_t count = 0;
+
+	if (body->count != 2)
+		return 0;
+
+	const size_t listed = payload_longs(body->values[1].text, DECLARED_FRAMES, longs);
+	const uint64_t depth = body->values[0].sort == VALUE_DECIMAL ? body->values[0].number : 0;
+
+	for (; count < listed && (!depth || count < depth) && longs[count] + 1 > 1; count++)
+		frames[count] = (struct frame){ .address = longs[count] };
+	return count;
+}
+
+static size_t
+frames_of(const struct opened *opened, struct frame frames[MAX_FRAMES])
+{
+	const char *const end = token_end(opened->stack);
+	size_t count = opened->type->kind == EVENT_STACK ? raw_frames(&opened->body, frames) : 0;
+
+	for (const char *at = opened->stack.at, *next; at < end && count < MAX_FRAMES;
+	     at = next + 1) {
+		next = memchr(at, '\n', (size_t)(end - at));
+		if (!line_is_frame(at))
+			continue;
+		frames[count] = line_is_perf_frame(at) ? perf_frame(token_between(at, next))
+						       : ftrace_frame(at);
+		count += frames[count].address || frames[count].symbol;
+	}
+	return count;
+}
+
+static void
+list_frames(const struct opened *opened, struct field_list *list)
+{
+	struct frame frames[MAX_FRAMES];
+	const size_t count = frames_of(opened, frames);
+
+	field_array_begin(list, "caller");
+	for (size_t i = 0; i < count; i++) {
+		const char *symbol = g_quark_to_string(frames[i].symbol);
+
+		if (symbol)
+			field_text(list, NULL, symbol, strlen(symbol));
+		else
+			field_hex(list, NULL, frames[i].address);
+	}
+	field_array_end(list);
+}
+
+static void
+list_hex_list(struct field_list *list, const char *name, const char *at)
+{
+	uint64_t number;
+
+	field_array_begin(list, name);
+	while (take_hex(&at, &number)) {
+		field_hex(list, NULL, number);
+		take_text(&at, ", ");
+	}
+	field_array_end(list);
+}
+
+static bool
+list_raw_arguments(struct field_list *list, const char *name, struct token text)
+{
+	uint64_t longs[MAX_FRAMES];
+	const size_t count = payload_longs(text, SYSCALL_ARGUMENTS, longs);
+
+	if (!count)
+		return false;
+	field_array_begin(list, name);
+	for (size_t i = 0; i < count; i++)
+		field_hex(list, NULL, longs[i]);
+	field_array_end(list);
+	return true;
+}
+
+static void
+list_state(const struct dialect *dialect, struct field_list *list, const char *name,
+	   struct value state)
+{
+	char letters[STATE_TEXT_SIZE] = { dialect_state_letter(dialect, *state.text.at) };
+	const bool numeric = state.sort == VALUE_DECIMAL || state.sort == VALUE_HEX;
+	const size_t length = numeric ? state_spell(&dialect->states, state.number, letters)
+				      : state.text.length == 1;
+
+	if (length)
+		field_text(list, name, letters, length);
+	else if (numeric)
+		field_hex(list, name, state.number);
+	else
+		field_text(list, name, state.text.at, state.text.length);
+}
+
+static void
+list_value(const struct text_type *type, struct field_list *list, const char *name,
+	   struct value value)
+{
+	uint8_t room[2 * SCAN_WIDTH];
+
+	if (value.sort == VALUE_WORD)
+		value = value_as_number(value);
+	else if (value.sort == VALUE_NAME)
+		value.text = payload_name(value.text, room);
+	if (type->kind == EVENT_SWITCH && strcmp(name, "prev_state") == 0)
+		list_state(type->dialect, list, name, value);
+	else if (type->kind == EVENT_SYSCALL_EXIT && value.sort == VALUE_HEX)
+		field_signed(list, name, (int64_t)value.number);
+	else if (value.sort == VALUE_DECIMAL && *value.text.at == '-')
+		field_signed(list, name, (int64_t)value.number);
+	else if (value.sort == VALUE_DECIMAL)
+		field_unsigned(list, name, value.number);
+	else if (value.sort == VALUE_HEX)
+		field_hex(list, name, value.number);
+	else if (value.sort == VALUE_HEX_LIST)
+		list_hex_list(list, name, value.text.at);
+	else if (type->kind != EVENT_SYSCALL_ENTRY || !list_raw_arguments(list, name, value.text))
+		field_text(list, name, value.text.at, value.text.length);
+}
+
+static void
+list_body(const struct opened *opened, struct field_list *list)
+{
+	const struct body *body = &opened->body;
+
+	for (size_t i = 0; i < body->count; i++)
+		if (*body->names[i] != *FIELD_HIDDEN)
+			list_value(opened->type, list, body->names[i], body->values[i]);
+}
+
+static void
+event_fields(const struct event *event, struct field_list *list)
+{
+	struct opened opened;
+
+	open_payload(event, &opened);
+	if (opened.type->kind == EVENT_STACK) {
+		list_frames(&opened, list);
+		return;
+	}
+	list_body(&opened, list);
+
+	const struct token rest = opened.body.rest;
+
+	if (rest.length) {
+		body_split(&opened.body, token_between(skip_spaces(rest.at), token_end(rest)));
+		list_body(&opened, list);
+	}
+	if (opened.stack.length)
+		list_frames(&opened, list);
+}
+
+/* The text is the last field in every form of a marker. */
+static void
+event_message(const struct event *event, GString *out)
+{
+	struct opened opened;
+
+	open_payload(event, &opened);
+
+	const struct token text = opened.body.values[opened.body.count - 1].text;
+
+	g_string_append_len(out, text.at, (gssize)text.length);
+}
+
+static size_t
+event_stack(const struct event *event, struct frame frames[MAX_FRAMES])
+{
+	struct opened opened;
+
+	open_payload(event, &opened);
+	return frames_of(&opened, frames);
+}
+
+const struct event_ops *
+payload_ops(const struct text_type *type)
+{
+	static const struct event_ops plain = { .fields = event_fields };
+	static const struct event_ops mark = { .fields = event_fields, .message = event_message };
+	static const struct event_ops stack = { .fields = event_fields, .stack = event_stack };
+
+	if (type->kind == EVENT_MARK)
+		return &mark;
+	return type->kind == EVENT_STACK || type->dialect->has_call_chains ? &stack : &plain;
+}

@@ -1,0 +1,122 @@
+#include "lib/read/text/records.h"
+
+static const struct value *
+field(const struct body *body, const char *name)
+{
+	size_t i = 0;
+
+	while (strcmp(body->names[i], name) != 0)
+		i++;
+	return &body->values[i];
+}
+
+static task_id
+task_in(const struct body *body, const char *name)
+{
+	const uint64_t id = field(body, name)->number;
+
+	return id > INT32_MAX ? TASK_NONE : id;
+}
+
+static int32_t
+process_in(const struct body *body, const char *name)
+{
+	const task_id id = task_in(body, name);
+
+	return id == TASK_NONE || id == TASK_IDLE ? PID_NONE : (int32_t)id;
+}
+
+/* A switch that the tracepoint tells of too counts there, where its reason is. */
+static bool
+decode_switch(const struct dialect *dialect, const struct body *body, bool cpu_wide,
+	      struct event *event)
+{
+	const struct token direction = field(body, "direction")->text;
+
+	if (token_is(direction, "IN")) {
+		if (!cpu_wide || !dialect->has_switch_tracepoint)
+			event->kind = EVENT_SWITCH_IN;
+		return true;
+	}
+	if (!dialect->has_switch_tracepoint) {
+		event->kind = cpu_wide ? EVENT_SWITCH : EVENT_SWITCH_OUT;
+		event->other = cpu_wide ? task_in(body, "other_tid") : TASK_NONE;
+		event->leave = field(body, "reason")->text.length ? LEAVE_PREEMPTED
+			       : dialect->marks_preemption	  ? LEAVE_VOLUNTARY
+								  : LEAVE_UNTOLD;
+	}
+	return token_is(direction, "OUT");
+}
+
+static void
+decode_comm(const struct dialect *dialect, const struct body *body, struct batch *batch,
+	    struct event *event)
+{
+	const struct token name = field(body, "comm")->text;
+
+	event->other = task_in(body, "tid");
+	event->other_name = batch_name(batch, name.at, name.length);
+	if (token_is(field(body, "cause")->text, "exec") && event->time) {
+		event->kind = EVENT_EXEC;
+		event->task = event->other;
+		event->flags |= dialect->own_threads_only ? EVENT_OWN_THREADS_ONLY : 0;
+	} else {
+		event->kind = EVENT_NAME;
+		event->other_pid = process_in(body, "pid");
+	}
+}
+
+static void
+decode_fork(const struct body *body, struct event *event)
+{
+	event->kind = event->time ? EVENT_FORK : EVENT_NAME;
+	event->task = task_in(body, "ptid");
+	event->pid = process_in(body, "ppid");
+	event->other = task_in(body, "tid");
+	event->other_pid = process_in(body, "pid");
+}
+
+static void
+decode_exit(const struct dialect *dialect, const struct body *body, struct event *event)
+{
+	/* With only the records, nothing else says that its next switch is its last. */
+	event->kind = dialect->own_threads_only || dialect->has_switch_tracepoint ? EVENT_EXIT
+										  : EVENT_GONE;
+	event->flags |= dialect->own_threads_only ? EVENT_OWN_THREADS_ONLY : 0;
+	event->other = task_in(body, "tid");
+}
+
+static void
+decode_note(const struct text_type *type, const struct body *body, struct batch *batch,
+	    struct event *event)
+{
+	event->type = NULL;
+	if (token_ends(type->spelt, "COMM")) {
+		decode_comm(type->dialect, body, batch, event);
+	} else if (token_ends(type->spelt, "FORK")) {
+		decode_fork(body, event);
+	} else if (token_ends(type->spelt, "EXIT")) {
+		decode_exit(type->dialect, body, event);
+	} else {
+		event->kind = EVENT_LOST;
+		event->count = field(body, "lost")->number;
+	}
+	/* perf makes these up for the threads that were there before it. */
+	if (!event->time)
+		event->flags |= EVENT_TIMELESS;
+}
+
+bool
+record_decode(const struct text_type *type, struct token text, struct batch *batch)
+{
+	struct event *event = &batch->events[batch->count - 1];
+	struct body body;
+	bool whole = body_match(&body, text, type->forms, type->form_count);
+
+	if (whole && token_starts(type->spelt, "PERF_RECORD_SWITCH"))
+		whole = decode_switch(type->dialect, &body, token_ends(type->spelt, "WIDE"), event);
+	else if (whole)
+		decode_note(type, &body, batch, event);
+	batch->count -= !whole;
+	return whole || !type->form_count;
+}

@@ -1,0 +1,89 @@
+#include "lib/read/text/remarks.h"
+
+#include "lib/trace/event.h"
+
+#define MICROSECOND_DIGITS 6
+
+static bool
+take_cpu(const char **at, struct remark *remark)
+{
+	uint64_t cpu;
+
+	if (!take_unsigned(at, &cpu) || cpu >= MAX_CPUS)
+		return false;
+	remark->cpu = (uint16_t)cpu;
+	return true;
+}
+
+/* "CPU:1 [LOST 283 EVENTS]" or "CPU:1 [297 EVENTS DROPPED]", perhaps with no count. */
+static bool
+read_loss(struct token line, struct remark *remark)
+{
+	const char *at = token_find(line, "CPU:");
+
+	if (!at || !take_text(&at, "CPU:") || !take_cpu(&at, remark) || !take_text(&at, " ["))
+		return false;
+	take_text(&at, "LOST ");
+	if (!take_unsigned(&at, &remark->count))
+		remark->count = COUNT_UNKNOWN;
+	at = skip_spaces(at);
+	return take_text(&at, "EVENTS");
+}
+
+static bool
+is_preamble(struct token line)
+{
+	static const char *const starts[] = {
+		"#", "cpus=", "version = ", "TRACE:", "capturing trace...", "PERF_RECORD_",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+		if (token_starts(line, starts[i]))
+			return true;
+	return !line.length || (token_starts(line, "CPU ") && token_ends(line, " is empty"));
+}
+
+bool
+holds_timestamp(struct token text)
+{
+	for (size_t i = 0, digits = 0; i < text.length; i++) {
+		if (text.at[i] == ':' && digits >= MICROSECOND_DIGITS && digits < i &&
+		    text.at[i - digits - 1] == '.')
+			return true;
+		digits = is_digit(text.at[i]) ? digits + 1 : 0;
+	}
+	return false;
+}
+
+/* As in "-31    [002]". */
+static bool
+holds_cpu_column(struct token line)
+{
+	for (const char *at = line.at; (at = token_find(token_between(at, token_end(line)), " ["));
+	     at++)
+		if (is_digit(at[2]) && is_digit(at[3]) && is_digit(at[4]) && at[5] == ']')
+			return true;
+	return false;
+}
+
+struct remark
+remark_read(struct token line)
+{
+	struct remark remark = { .count = COUNT_UNKNOWN };
+	const char *at = skip_spaces(line.at);
+
+	line = token_between(at, token_end(line));
+	if (take_text(&at, "##### CPU ") && take_cpu(&at, &remark) &&
+	    take_text(&at, " buffer started"))
+		remark.kind = REMARK_START;
+	else if (line_is_comment(line.at))
+		remark.kind = REMARK_NOTHING;
+	else if (holds_timestamp(line) || holds_cpu_column(line) || token_find(line, "_pid=") ||
+		 token_find(line, " prio="))
+		remark.kind = REMARK_BROKEN;
+	else if (read_loss(line, &remark))
+		remark.kind = REMARK_LOSS;
+	else
+		remark.kind = is_preamble(line) ? REMARK_NOTHING : REMARK_CHATTER;
+	return remark;
+}

@@ -1,0 +1,29 @@
+/* The lines that are not events. */
+#pragma once
+
+#include "lib/read/text/scan.h"
+
+enum remark_kind {
+	REMARK_NOTHING, /* blank, a comment, or what a recorder says of itself */
+	REMARK_LOSS,	/* `count` events of `cpu` were lost */
+	REMARK_START,	/* what is left of the buffer of `cpu` starts here */
+	REMARK_CHATTER,
+	REMARK_BROKEN, /* plainly part of an event */
+};
+
+struct remark {
+	enum remark_kind kind;
+	uint16_t cpu;
+	uint64_t count;
+};
+
+/* Even if an event follows the mark. A thread's name may start with # too. */
+static inline bool
+line_is_comment(const char *line)
+{
+	return line[0] == '#' && (line[1] == ' ' || line[1] == '#' || line[1] == '\n');
+}
+
+struct remark remark_read(struct token line);
+/* Whether the text holds a time such as "100.000070:". */
+bool holds_timestamp(struct token text);

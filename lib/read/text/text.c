@@ -1,0 +1,332 @@
+/*
+ * Traces as text: from tracefs, trace-cmd report, perf script, atrace and systrace.
+ *
+ *	next()    source.c decodes bytes, and lines.c cuts a chunk of whole lines into a batch
+ *	parse()   columns.c reads the start of each line, types.c finds the event that it names,
+ *	          body.c matches the rest against the forms in forms.c, and decode.c fills in the
+ *	          event; remarks.c sorts out the other lines
+ *	settle()  numbers the lines that were not read, and losses.c gives each loss its time
+ *
+ * Only parse() looks at every line, and it needs nothing from the lines before, so it runs on
+ * every core. What a line cannot tell alone, dialect.c has learnt from the start of the text.
+ */
+#include <inttypes.h>
+
+#include "lib/base/error.h"
+#include "lib/base/put.h"
+#include "lib/base/text.h"
+#include "lib/read/readers.h"
+#include "lib/read/text/decode.h"
+#include "lib/read/text/losses.h"
+#include "lib/read/text/remarks.h"
+
+#define QUOTED_LENGTH 100
+
+struct text_reader {
+	struct trace_info *info;
+	struct cutter cutter;
+	struct dialect dialect;
+	struct types *types;
+	struct losses losses;
+	uint64_t lines, chatter; /* so far in this scan */
+	uint64_t most_chatter;	 /* in any, since a scan may stop early */
+	char *first_chatter, *notice;
+};
+
+/* Lines of one batch that were not read. */
+struct unread {
+	uint64_t count;
+	uint64_t line; /* the first, counted within the batch */
+	struct token text;
+	const char *cause;
+};
+
+/* It starts a batch's bytes, and the chunk's text follows. */
+struct sheet {
+	struct chunk chunk;
+	struct unread chatter, broken;
+	bool has_losses;
+	bool source_damaged, page_unfinished;
+	size_t stack_owner; /* one more than the index of the event that frames belong to, or 0 */
+};
+
+static struct sheet *
+sheet_of(const struct batch *batch)
+{
+	return (struct sheet *)batch->bytes;
+}
+
+static bool
+is_function_graph(const struct dialect *dialect)
+{
+	return !dialect->events && g_strcmp0(dialect->tracer, "function_graph") == 0;
+}
+
+static bool
+text_probe(const struct input *input)
+{
+	struct cutter cutter;
+	struct dialect dialect;
+
+	if (input_directory(input))
+		return false;
+	cutter_init(&cutter, input_head(input), NULL);
+	dialect_learn(&dialect, &cutter);
+
+	const bool found = cutter.is_page || source_is_packed(cutter.source) ||
+			   dialect_is_trace(&dialect) || is_function_graph(&dialect);
+
+	dialect_clear(&dialect);
+	cutter_clear(&cutter);
+	return found;
+}
+
+static void
+text_close(void *self)
+{
+	struct text_reader *reader = self;
+
+	types_free(reader->types);
+	losses_clear(&reader->losses);
+	dialect_clear(&reader->dialect);
+	cutter_clear(&reader->cutter);
+	g_free(reader->first_chatter);
+	g_free(reader->notice);
+	g_free(reader);
+}
+
+static bool
+check_readable(const struct text_reader *reader, GError **err)
+{
+	if (is_function_graph(&reader->dialect))
+		return fail(err,
+			    "the function_graph tracer's text is not read; record with the nop "
+			    "tracer, or use trace-cmd and give its trace.dat");
+	if (reader->cutter.is_page && !reader->dialect.has_header)
+		return fail(err, "a systrace page with no kernel trace in it");
+	return true;
+}
+
+static void *
+text_open(struct input *input, struct trace_info *info, GError **err)
+{
+	struct text_reader *reader = g_new0(struct text_reader, 1);
+	const struct dialect *dialect = &reader->dialect;
+
+	reader->info = info;
+	cutter_init(&reader->cutter, input_head(input), input);
+	dialect_learn(&reader->dialect, &reader->cutter);
+	reader->types = types_new(info, dialect);
+	if (!check_readable(reader, err)) {
+		text_close(reader);
+		return NULL;
+	}
+	info->hz = dialect->in_cycles ? 0 : NS_PER_SECOND;
+	info->cpus = dialect->cpus;
+	info->variant = dialect->name;
+	info->host = dialect->host;
+	info->kernel = dialect->kernel;
+	info->machine = dialect->machine;
+	return reader;
+}
+
+static void
+text_rewind(void *self)
+{
+	struct text_reader *reader = self;
+
+	cutter_rewind(&reader->cutter);
+	losses_rewind(&reader->losses, reader->dialect.overwritten);
+	reader->lines = reader->chatter = 0;
+}
+
+static bool
+text_next(void *self, struct batch *batch)
+{
+	struct cutter *cutter = &((struct text_reader *)self)->cutter;
+	struct sheet *sheet = (struct sheet *)batch_take(batch, sizeof(*sheet));
+
+	*sheet = (struct sheet){ .chunk = cutter_next(cutter,
+						      (char *)batch_take(batch, CHUNK_ROOM)) };
+	sheet->source_damaged = sheet->chunk.last && source_is_damaged(cutter->source);
+	sheet->page_unfinished = sheet->chunk.last && cutter->in_trace;
+	return !sheet->chunk.last;
+}
+
+static void
+note_unread(struct unread *unread, const struct batch *batch, struct token line, const char *cause)
+{
+	if (!unread->count++)
+		*unread = (struct unread){ 1, batch->lines, line, cause };
+}
+
+static void
+note_loss(struct batch *batch, uint16_t cpu, uint64_t count)
+{
+	sheet_of(batch)->has_losses = true;
+	losses_add(batch, cpu, count);
+}
+
+static inline bool
+may_be_cut(const struct sheet *sheet)
+{
+	return sheet->chunk.unterminated && sheet->chunk.at == sheet->chunk.end;
+}
+
+/* An event went with the line; after the last, that leaves no gap. */
+static void
+note_broken(struct batch *batch, struct token line, uint16_t cpu, const char *cause)
+{
+	struct sheet *sheet = sheet_of(batch);
+
+	note_unread(&sheet->broken, batch, line, may_be_cut(sheet) ? "cut short" : cause);
+	if (!may_be_cut(sheet))
+		note_loss(batch, cpu, 1);
+}
+
+static void
+take_remark(const struct dialect *dialect, struct batch *batch, struct token line)
+{
+	struct sheet *sheet = sheet_of(batch);
+	const struct remark remark = remark_read(line);
+
+	if (remark.kind == REMARK_LOSS || (remark.kind == REMARK_START && !dialect->counts_entries))
+		note_loss(batch, remark.cpu, remark.count);
+	else if (remark.kind == REMARK_BROKEN ||
+		 (remark.kind == REMARK_CHATTER && may_be_cut(sheet)))
+		note_broken(batch, line, CPU_NONE, "a broken event");
+	else if (remark.kind == REMARK_CHATTER)
+		note_unread(&sheet->chatter, batch, line, NULL);
+}
+
+static void
+take_frame(struct batch *batch, struct token line)
+{
+	const size_t owner = sheet_of(batch)->stack_owner;
+
+	if (owner) {
+		struct event *event = &batch->events[owner - 1];
+
+		event->payload_size = (uint32_t)((const uint8_t *)token_end(line) - event->payload);
+	}
+}
+
+/* Old systrace ends with a made-up marker at time 0. */
+static inline bool
+is_systrace_filler(const struct columns *columns)
+{
+	return !columns->time && token_is(columns_thread_name(columns), "dummy");
+}
+
+static inline void
+take_event(struct text_reader *reader, struct batch *batch, struct token line,
+	   const struct columns *columns)
+{
+	struct sheet *sheet = sheet_of(batch);
+	struct text_type *type = types_find(reader->types, columns);
+	const size_t before = batch->count;
+
+	sheet->stack_owner = 0;
+	if (G_UNLIKELY(!type))
+		note_broken(batch, line, columns->cpu,
+			    "more than " G_STRINGIFY(MAX_TYPES) " types of event");
+	else if (G_UNLIKELY(columns->in_cycles != reader->dialect.in_cycles))
+		note_broken(batch, line, columns->cpu, "a time in other units than the rest");
+	else if (G_UNLIKELY(!decode_event(type, columns, may_be_cut(sheet), batch)))
+		note_broken(batch, line, columns->cpu, "a broken event");
+	else if (batch->count > before)
+		sheet->stack_owner = batch->count;
+}
+
+static void
+text_parse(void *self, struct batch *batch)
+{
+	struct text_reader *reader = self;
+	struct chunk *chunk = &sheet_of(batch)->chunk;
+	struct columns columns;
+
+	chunk_drop_colours(chunk);
+	for (batch->lines = chunk->skipped; chunk->at < chunk->end;) {
+		const struct token line = chunk_take_line(chunk);
+
+		batch->lines++;
+		if (G_UNLIKELY(line.length > MAX_LINE_LENGTH))
+			note_broken(batch, line, CPU_NONE, "longer than the limit of 64 KiB");
+		else if (line_is_frame(line.at))
+			take_frame(batch, line);
+		else if (line_is_comment(line.at) ||
+			 !columns_read(&columns, line, reader->dialect.flag_count))
+			take_remark(&reader->dialect, batch, line);
+		else if (!is_systrace_filler(&columns))
+			take_event(reader, batch, line, &columns);
+	}
+}
+
+static char *
+describe(const struct text_reader *reader, const struct unread *unread)
+{
+	const struct token text =
+		token_between(skip_spaces(unread->text.at), token_end(unread->text));
+	GString *out = g_string_new(NULL);
+
+	g_string_printf(out, "line %" PRIu64 ": ", reader->lines + unread->line);
+	if (unread->cause)
+		g_string_append_printf(out, "%s: ", unread->cause);
+	append_safe(out, text.at, MIN(text.length, QUOTED_LENGTH));
+	if (text.length > QUOTED_LENGTH)
+		append_literal(out, "...");
+	return g_string_free(out, FALSE);
+}
+
+static void
+settle_chatter(struct text_reader *reader, const struct unread *chatter)
+{
+	if (!reader->first_chatter)
+		reader->first_chatter = describe(reader, chatter);
+	reader->chatter += chatter->count;
+	reader->most_chatter = MAX(reader->most_chatter, reader->chatter);
+
+	GString *notice = g_string_new("passed over ");
+
+	append_counted(notice, reader->most_chatter, "line that is not an event,",
+		       "lines that are not events; the first is");
+	g_string_append_printf(notice, " %s", reader->first_chatter);
+	g_free(reader->notice);
+	reader->info->notice = reader->notice = g_string_free(notice, FALSE);
+}
+
+static void
+text_settle(void *self, struct batch *batch)
+{
+	struct text_reader *reader = self;
+	const struct sheet *sheet = sheet_of(batch);
+
+	if (sheet->chatter.count)
+		settle_chatter(reader, &sheet->chatter);
+	if (sheet->broken.count) {
+		g_autofree char *first = describe(reader, &sheet->broken);
+
+		batch_damage(batch, "%s", first);
+		batch->damage_count = sheet->broken.count;
+	}
+	reader->lines += batch->lines;
+	if (sheet->source_damaged)
+		batch_damage(batch, "line %" PRIu64 ": the encoded text is damaged or cut short",
+			     reader->lines);
+	else if (sheet->page_unfinished && !sheet->broken.count)
+		batch_damage(batch, "line %" PRIu64 ": the page is cut short", reader->lines);
+	losses_place(&reader->losses, batch, sheet->has_losses, sheet->chunk.last);
+}
+
+const struct reader_ops text_ops = {
+	.name = "text",
+	.probe = text_probe,
+	.open = text_open,
+	.rewind = text_rewind,
+	.next = text_next,
+	.parse = text_parse,
+	.settle = text_settle,
+	.close = text_close,
+	.sequential = true,
+	.unordered = true,
+};
