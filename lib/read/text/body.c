@@ -152,7 +152,7 @@ match_form(struct body *body, struct token text, const struct form *form, bool e
 	return true;
 }
 
-bool
+__attribute__((flatten)) bool
 body_match(struct body *body, struct token text, const struct form *forms, size_t count)
 {
 	for (int exactly = 1; exactly >= 0; exactly--)

@@ -1,5 +1,7 @@
 #include "lib/read/text/columns.h"
 
+#include "lib/read/linux/meaning.h"
+
 #define NAME_WIDTH 16
 #define LATENCY_NAME_WIDTH 8
 /* Android puts whole package names in the first column, and trace-cmd an instance's before it. */
@@ -69,6 +71,19 @@ take_flags(const char **at, struct columns *columns, size_t flag_count)
 	return true;
 }
 
+/* "-0x25", from trace-cmd report -l -R. */
+static bool
+take_raw_flags(const char **at, struct columns *columns)
+{
+	uint64_t flags;
+
+	if (!take_text(at, "-") || !take_hex(at, &flags) || **at != ' ')
+		return false;
+	columns->flags = meaning_of_common_flags((unsigned)flags);
+	*at = skip_spaces(*at);
+	return true;
+}
+
 /* "100.000070:", "381838033260:" in cycles, or "70us+:" under the latency-format option. */
 static inline bool
 take_time(const char **at, struct columns *columns)
@@ -110,7 +125,9 @@ take_ftrace_columns(const char **at, struct columns *columns, size_t flag_count)
 	}
 	if (G_UNLIKELY(**at != '[')) {
 		columns->layout = LAYOUT_LATENCY;
-		return take_cpu_number(at, columns) && take_flags(at, columns, flag_count) &&
+		return take_cpu_number(at, columns) &&
+		       (**at == '-' ? take_raw_flags(at, columns)
+				    : take_flags(at, columns, flag_count)) &&
 		       take_time(at, columns);
 	}
 	columns->layout = LAYOUT_FTRACE;
@@ -264,7 +281,8 @@ next_name_end(struct token line, size_t from)
 	return from;
 }
 
-bool
+/* Flat, so that the place in the line stays in a register. */
+__attribute__((flatten)) bool
 columns_read(struct columns *columns, struct token line, size_t flag_count)
 {
 	const size_t limit = MIN(line.length, MAX_NAME_COLUMN);
@@ -279,14 +297,25 @@ columns_read(struct columns *columns, struct token line, size_t flag_count)
 	return false;
 }
 
+static inline size_t
+name_width(const struct columns *columns)
+{
+	return columns->layout == LAYOUT_LATENCY ? LATENCY_NAME_WIDTH : NAME_WIDTH;
+}
+
+bool
+columns_are_indented(const struct columns *columns)
+{
+	return columns->thread.length > name_width(columns);
+}
+
 struct token
 columns_thread_name(const struct columns *columns)
 {
-	const size_t width = columns->layout == LAYOUT_LATENCY ? LATENCY_NAME_WIDTH : NAME_WIDTH;
 	const char *at = columns->thread.at, *end = token_end(columns->thread);
 
-	if (G_UNLIKELY(columns->thread.length > width)) {
-		const char *colon = token_find(token_between(at, end - width), ": ");
+	if (G_UNLIKELY(columns_are_indented(columns))) {
+		const char *colon = token_find(token_between(at, end - name_width(columns)), ": ");
 
 		at = colon ? colon + 1 : at;
 	}

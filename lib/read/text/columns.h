@@ -45,6 +45,8 @@ struct columns {
 /* `flag_count` is needed only where trace-cmd leaves no space between the flags and the time. */
 bool columns_read(struct columns *columns, struct token line, size_t flag_count);
 struct token columns_thread_name(const struct columns *columns);
+/* Further than a name needs, as trace-cmd does to make room for an instance's. */
+bool columns_are_indented(const struct columns *columns);
 
 /* The length of "sched:" in "sched:sched_switch"; 0 in "cycles:u". */
 size_t event_system_length(struct token event);

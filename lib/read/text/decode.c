@@ -4,7 +4,7 @@
 #include "lib/read/text/records.h"
 #include "lib/read/text/remarks.h"
 
-static inline GQuark
+__attribute__((always_inline)) static inline GQuark
 intern(struct batch *batch, struct token name)
 {
 	uint8_t room[2 * SCAN_WIDTH];
@@ -168,10 +168,6 @@ decode_event(struct text_type *type, const struct columns *columns, bool cut, st
 		return record_decode(type, columns->body, batch);
 	if (type->kind != EVENT_OTHER && type->kind != EVENT_STACK && type->kind != EVENT_MARK)
 		whole = decode_body(type, columns->body, cut, batch, event);
-	/* The records tell when each of these threads comes back; the thread that follows, never.
-	 */
-	if (G_UNLIKELY(type->dialect->own_threads_only) && event->kind == EVENT_SWITCH)
-		event->kind = EVENT_SWITCH_OUT;
 	batch->count -= !whole;
 	return whole;
 }

@@ -103,6 +103,7 @@ learn_event(struct survey *survey, const struct columns *columns)
 	survey->timed_events += columns->time != 0;
 	survey->cycle_events += columns->in_cycles;
 	survey->by_perf |= columns->layout == LAYOUT_PERF;
+	dialect->has_instances |= survey->by_trace_cmd && columns_are_indented(columns);
 	if (columns->naming == NAMING_RECORD) {
 		dialect->own_threads_only |= token_is(columns->event, "PERF_RECORD_SWITCH");
 		dialect->marks_preemption |= token_starts(columns->body, "OUT preempt");

@@ -18,6 +18,7 @@ struct dialect {
 	/* trace-cmd and perf spelt a new kernel's states with the letters of an old one's. */
 	bool mislettered;
 
+	bool has_instances;
 	bool has_call_chains;
 	bool has_switch_tracepoint;
 	bool own_threads_only; /* perf's switch records are of chosen processes */

@@ -65,5 +65,6 @@ line_is_perf_frame(const char *line)
 static inline bool
 line_is_frame(const char *line)
 {
-	return line_is_perf_frame(line) || memcmp(line + (*line == ' '), "=> ", 3) == 0;
+	return line_is_perf_frame(line) ||
+	       memcmp(line + (*line == ' ' || *line == '\t'), "=> ", 3) == 0;
 }

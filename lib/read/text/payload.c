@@ -35,9 +35,11 @@ open_payload(const struct event *event, struct opened *opened)
 	memset(scratch->str + size, '\n', SCAN_SLACK);
 
 	const char *newline = memchr(scratch->str, '\n', size + 1);
+	/* trace-cmd report -N starts a stack on the event's own line. */
+	const char *stack = line_is_frame(scratch->str) ? scratch->str : newline + 1;
 
 	opened->type = (const struct text_type *)event->type;
-	opened->stack = token_between(newline + 1, scratch->str + size + 1);
+	opened->stack = token_between(stack, scratch->str + size + 1);
 	type_read_body(opened->type, token_between(scratch->str, newline), &opened->body);
 }
 
@@ -81,7 +83,7 @@ ftrace_frame(const char *at)
 {
 	uint64_t address = 0;
 
-	at = skip_spaces(skip_spaces(at) + strlen("=>"));
+	at = skip_spaces(word_end(at + 1, ' '));
 
 	const char *const end = word_end(at, ' '), *digits = at + (*at == '<');
 
@@ -258,7 +260,7 @@ event_fields(const struct event *event, struct field_list *list)
 		body_split(&opened.body, token_between(skip_spaces(rest.at), token_end(rest)));
 		list_body(&opened, list);
 	}
-	if (opened.stack.length)
+	if (opened.stack.length && opened.type->dialect->has_call_chains)
 		list_frames(&opened, list);
 }
 

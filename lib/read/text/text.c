@@ -5,7 +5,8 @@
  *	parse()   columns.c reads the start of each line, types.c finds the event that it names,
  *	          body.c matches the rest against the forms in forms.c, and decode.c fills in the
  *	          event; remarks.c sorts out the other lines
- *	settle()  numbers the lines that were not read, and losses.c gives each loss its time
+ *	settle()  numbers the lines that were not read, and does the little that needs order:
+ *	          see instances.h, records.h and losses.h
  *
  * Only parse() looks at every line, and it needs nothing from the lines before, so it runs on
  * every core. What a line cannot tell alone, dialect.c has learnt from the start of the text.
@@ -17,7 +18,9 @@
 #include "lib/base/text.h"
 #include "lib/read/readers.h"
 #include "lib/read/text/decode.h"
+#include "lib/read/text/instances.h"
 #include "lib/read/text/losses.h"
+#include "lib/read/text/records.h"
 #include "lib/read/text/remarks.h"
 
 #define QUOTED_LENGTH 100
@@ -28,6 +31,7 @@ struct text_reader {
 	struct dialect dialect;
 	struct types *types;
 	struct losses losses;
+	struct idmap recent_events, own_threads;
 	uint64_t lines, chatter; /* so far in this scan */
 	uint64_t most_chatter;	 /* in any, since a scan may stop early */
 	char *first_chatter, *notice;
@@ -88,6 +92,8 @@ text_close(void *self)
 
 	types_free(reader->types);
 	losses_clear(&reader->losses);
+	idmap_clear(&reader->recent_events, g_free);
+	idmap_clear(&reader->own_threads, NULL);
 	dialect_clear(&reader->dialect);
 	cutter_clear(&reader->cutter);
 	g_free(reader->first_chatter);
@@ -137,6 +143,8 @@ text_rewind(void *self)
 
 	cutter_rewind(&reader->cutter);
 	losses_rewind(&reader->losses, reader->dialect.overwritten);
+	idmap_clear(&reader->recent_events, g_free);
+	idmap_clear(&reader->own_threads, NULL);
 	reader->lines = reader->chatter = 0;
 }
 
@@ -296,9 +304,8 @@ settle_chatter(struct text_reader *reader, const struct unread *chatter)
 }
 
 static void
-text_settle(void *self, struct batch *batch)
+settle_unread(struct text_reader *reader, struct batch *batch)
 {
-	struct text_reader *reader = self;
 	const struct sheet *sheet = sheet_of(batch);
 
 	if (sheet->chatter.count)
@@ -315,6 +322,19 @@ text_settle(void *self, struct batch *batch)
 			     reader->lines);
 	else if (sheet->page_unfinished && !sheet->broken.count)
 		batch_damage(batch, "line %" PRIu64 ": the page is cut short", reader->lines);
+}
+
+static void
+text_settle(void *self, struct batch *batch)
+{
+	struct text_reader *reader = self;
+	const struct sheet *sheet = sheet_of(batch);
+
+	settle_unread(reader, batch);
+	if (reader->dialect.has_instances)
+		instances_drop_twins(&reader->recent_events, batch, (const char *)(sheet + 1));
+	if (reader->dialect.own_threads_only)
+		records_keep_to_own_threads(&reader->own_threads, batch);
 	losses_place(&reader->losses, batch, sheet->has_losses, sheet->chunk.last);
 }
 
