@@ -30,7 +30,10 @@ packed_start(struct cursor head)
 	if (!found)
 		return 0;
 	cursor_take(&head, (size_t)(found - head.base) + strlen(greeting));
-	return cursor_match(&head, "\x78\x9c", 2) ? head.offset - 2 : 0;
+	/* atrace packs at the usual level, and Perfetto's traceconv at the highest. */
+	return cursor_match(&head, "\x78\x9c", 2) || cursor_match(&head, "\x78\xda", 2)
+		       ? head.offset - 2
+		       : 0;
 }
 
 struct source *
