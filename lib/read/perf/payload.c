@@ -1,0 +1,139 @@
+#include "lib/read/perf/payload.h"
+
+#include "lib/trace/fields.h"
+
+/* In a call chain, these say whose frames follow. */
+#define CONTEXT_KERNEL ((uint64_t)-128)
+#define CONTEXT_LOWEST ((uint64_t)-4095)
+
+static struct cursor
+chain_of(const struct record *sample)
+{
+	struct cursor chain = record_part(sample, sample->chain_at, sample->raw_at);
+	const uint64_t count = cursor_u64(&chain);
+
+	return cursor_part(&chain, count * sizeof(uint64_t));
+}
+
+static uint64_t
+word_at(const struct record *sample, size_t offset)
+{
+	return load_u64(sample->bytes + offset, sample->attr->all->big_endian);
+}
+
+static void
+add_plain_fields(const struct record *sample, struct field_list *list)
+{
+	const struct attr *attr = sample->attr;
+
+	if (attr->ip_at)
+		field_hex(list, "ip", word_at(sample, attr->ip_at));
+	if (attr->addr_at)
+		field_hex(list, "addr", word_at(sample, attr->addr_at));
+	if (attr->period_at)
+		field_unsigned(list, "period", word_at(sample, attr->period_at));
+}
+
+static void
+add_counters(const struct record *sample, struct field_list *list)
+{
+	for (struct reading reading = reading_start(sample); reading_next(&reading);)
+		if (reading.counter && reading.counter != sample->attr)
+			field_unsigned(list, reading.counter->field_name, reading.value);
+}
+
+static void
+add_chain(const struct record *sample, struct field_list *list)
+{
+	field_array_begin(list, "callchain");
+	for (struct cursor chain = chain_of(sample); cursor_left(&chain);) {
+		const uint64_t address = cursor_u64(&chain);
+
+		if (address < CONTEXT_LOWEST)
+			field_hex(list, NULL, address);
+	}
+	field_array_end(list);
+}
+
+static void
+sample_fields(const struct event *event, struct field_list *list)
+{
+	const struct record sample = record_of_event(event);
+	const struct cursor raw = record_raw(&sample);
+
+	if (sample.attr->tracepoint)
+		tracepoint_fields(sample.attr->tracepoint, raw.base, raw.length, list);
+	else
+		add_plain_fields(&sample, list);
+	if (sample.attr->sample_bits & SAMPLE_READ)
+		add_counters(&sample, list);
+	if (sample.attr->sample_bits & SAMPLE_CALLCHAIN)
+		add_chain(&sample, list);
+}
+
+static void
+sample_message(const struct event *event, GString *out)
+{
+	const struct record sample = record_of_event(event);
+	const struct cursor raw = record_raw(&sample);
+
+	tracepoint_message(sample.attr->tracepoint, raw.base, raw.length, out);
+}
+
+static size_t
+raw_stack(const struct event *event, struct frame frames[MAX_FRAMES])
+{
+	const struct record sample = record_of_event(event);
+	const struct cursor raw = record_raw(&sample);
+
+	return tracepoint_stack(sample.attr->tracepoint, raw.base, raw.length, frames);
+}
+
+static size_t
+chain_stack(const struct event *event, struct frame frames[MAX_FRAMES])
+{
+	const struct record sample = record_of_event(event);
+	uint64_t context = 0;
+	size_t count = 0;
+
+	for (struct cursor chain = chain_of(&sample); cursor_left(&chain) && count < MAX_FRAMES;) {
+		const uint64_t address = cursor_u64(&chain);
+
+		if (address >= CONTEXT_LOWEST)
+			context = address;
+		else if (context == CONTEXT_KERNEL)
+			frames[count++] = (struct frame){ .address = address };
+	}
+	return count;
+}
+
+struct event_ops
+payload_sample_ops(const struct attr *attr)
+{
+	struct event_ops ops = { .fields = sample_fields };
+
+	if (attr->tracepoint && tracepoint_ops(attr->tracepoint)->message)
+		ops.message = sample_message;
+	if (attr->tracepoint && tracepoint_ops(attr->tracepoint)->stack)
+		ops.stack = raw_stack;
+	else if (attr->sample_bits & SAMPLE_CALLCHAIN)
+		ops.stack = chain_stack;
+	return ops;
+}
+
+static void
+switch_fields(const struct event *event, struct field_list *list)
+{
+	struct switch_payload payload;
+
+	memcpy(&payload, event->payload, sizeof(payload));
+	field_signed(list, "tid", payload.tid);
+	if (payload.is_out && payload.tells_preemption)
+		field_unsigned(list, "preempted", payload.preempted);
+	if (payload.is_wide) {
+		field_signed(list, payload.is_out ? "next_pid" : "prev_pid", payload.other_pid);
+		field_signed(list, payload.is_out ? "next_tid" : "prev_tid", payload.other_tid);
+	}
+}
+
+const struct event_ops payload_switch_ops = { .fields = switch_fields };

@@ -1,0 +1,103 @@
+/*
+ * perf writes the tracepoints' formats last, so a file that was cut short or never finished has
+ * none. sched_switch can still be told by its shape, which has not changed since Linux 3.1:
+ *
+ *	common[8] prev_comm[16] prev_pid prev_prio prev_state next_comm[16] next_pid next_prio
+ *
+ * Every sample of an event must have it, with prev_pid the same as common_pid. The wake-ups cannot
+ * be told from each other in this way, and stay undecoded.
+ */
+#include "lib/read/perf/recording.h"
+
+#define COMM_SIZE 16
+/* With perf's padding. */
+#define RAW_SIZE_32_BIT 60
+#define RAW_SIZE_64_BIT 68
+#define LOWEST_PRIORITY 140
+
+static unsigned
+long_size_of(size_t raw_size)
+{
+	return raw_size == RAW_SIZE_32_BIT ? 4 : 8;
+}
+
+/* The id in a name, an id and a priority; -1 if the bytes are not those. */
+static int32_t
+take_thread(struct cursor *c)
+{
+	const uint8_t *name = cursor_take(c, COMM_SIZE);
+	const int32_t id = (int32_t)cursor_u32(c), priority = (int32_t)cursor_u32(c);
+
+	return name && memchr(name, 0, COMM_SIZE) && priority >= -1 && priority <= LOWEST_PRIORITY
+		       ? id
+		       : -1;
+}
+
+void
+salvage_note_shape(struct sample_census *census, struct cursor raw)
+{
+	if (raw.length != RAW_SIZE_32_BIT && raw.length != RAW_SIZE_64_BIT)
+		return;
+	cursor_u32(&raw); /* its type and flags */
+
+	const int32_t common_pid = (int32_t)cursor_u32(&raw), previous = take_thread(&raw);
+	const uint64_t state = cursor_unsigned(&raw, long_size_of(raw.length));
+	const int32_t next = take_thread(&raw);
+
+	if (previous >= 0 && previous == common_pid && next >= 0 && next != previous) {
+		census->switch_shaped++;
+		census->switch_size = (uint32_t)raw.length;
+		census->state_clues |= state_clue(state);
+	}
+}
+
+static char *
+format_text(unsigned long_size)
+{
+	const struct {
+		const char *declaration;
+		unsigned size;
+	} fields[] = {
+		{ "unsigned short common_type", 2 },
+		{ "unsigned char common_flags", 1 },
+		{ "unsigned char common_preempt_count", 1 },
+		{ "int common_pid", 4 },
+		{ "char prev_comm[16]", COMM_SIZE },
+		{ "pid_t prev_pid", 4 },
+		{ "int prev_prio", 4 },
+		{ "long prev_state", long_size },
+		{ "char next_comm[16]", COMM_SIZE },
+		{ "pid_t next_pid", 4 },
+		{ "int next_prio", 4 },
+	};
+	GString *text = g_string_new("name: sched_switch\nID: 0\nformat:\n");
+	unsigned offset = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(fields); offset += fields[i++].size)
+		g_string_append_printf(text, "\tfield:%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n%s",
+				       fields[i].declaration, offset, fields[i].size,
+				       !g_str_has_prefix(fields[i].declaration, "unsigned"),
+				       strstr(fields[i].declaration, "common_pid") ? "\n" : "");
+	return g_string_free(g_string_append(text, "\nprint fmt: \"\"\n"), FALSE);
+}
+
+const struct tracepoint *
+salvage_switch(struct recording *recording, const struct attr *attr)
+{
+	const struct sample_census *census = &attr->census;
+	struct kernel *kernel = &recording->tracing->kernel;
+
+	if (recording->recognised || !census->all || census->switch_shaped != census->all)
+		return NULL;
+	kernel->long_size = long_size_of(census->switch_size);
+
+	const char *text = recording_keep(recording, format_text(kernel->long_size));
+
+	recording->recognised = tracepoint_new(recording->info, kernel, "sched", 0,
+					       cursor_over(text, strlen(text), false));
+	if (recording->recognised->states)
+		state_layout_init(recording->recognised->states,
+				  (struct state_evidence){ .kernel = recording->info->kernel,
+							   .seen = census->state_clues });
+	return recording->recognised;
+}

@@ -1,0 +1,50 @@
+#include "lib/read/perf/unpack.h"
+
+#define PIECE_BYTES (256 * 1024)
+/* Samples shrink tenfold, and copies of user stacks some hundredfold. */
+#define MAX_RATIO 4096
+#define FREE_BYTES (64 * 1024 * 1024)
+
+static bool
+start(struct unpacker *unpacker, const char *place, GError **err)
+{
+	g_autofree char *inner_place = g_strconcat(place, "once unpacked, ", NULL);
+
+	unpacker->stream = ZSTD_createDCtx();
+	unpacker->piece = g_malloc(PIECE_BYTES);
+	unpacker->unpacked = source_new_scratch(inner_place, err);
+	return unpacker->unpacked;
+}
+
+bool
+unpacker_add(struct unpacker *unpacker, struct cursor packed, const char *place, GError **err)
+{
+	ZSTD_inBuffer in = { packed.base, packed.length, packed.offset };
+	bool more = true;
+
+	if (!unpacker->unpacked && !start(unpacker, place, err))
+		return false;
+	unpacker->packed_size += packed.length;
+	while (more && !unpacker->damage) {
+		ZSTD_outBuffer out = { unpacker->piece, PIECE_BYTES, 0 };
+
+		if (packed.overrun ||
+		    ZSTD_isError(ZSTD_decompressStream(unpacker->stream, &out, &in)))
+			unpacker->damage = "the compressed records are damaged from here on";
+		if (!source_append(unpacker->unpacked, out.dst, out.pos, err))
+			return false;
+		if (unpacker->unpacked->size > FREE_BYTES + unpacker->packed_size * MAX_RATIO)
+			unpacker->damage = "the records unpack to over " G_STRINGIFY(
+				MAX_RATIO) " times their size";
+		more = in.pos < in.size || out.pos == out.size;
+	}
+	return true;
+}
+
+void
+unpacker_clear(struct unpacker *unpacker)
+{
+	ZSTD_freeDCtx(unpacker->stream);
+	g_free(unpacker->piece);
+	*unpacker = (struct unpacker){ 0 };
+}
