@@ -42,27 +42,27 @@ take_section(struct cursor *c)
 }
 
 static bool
-is_inside(struct section section, const struct source *source)
+is_inside(struct section section, const struct volume *volume)
 {
-	return section.offset <= source->size && section.size <= source->size - section.offset;
+	return section.offset <= volume->size && section.size <= volume->size - section.offset;
 }
 
 /* The cursor has overrun if the section is not all there. Free what is returned. */
 static void *
-load(const struct recording *recording, const struct source *source, struct section section,
+load(const struct recording *recording, const struct volume *volume, struct section section,
      struct cursor *c)
 {
-	const bool sound = is_inside(section, source) && section.size <= MAX_METADATA_BYTES;
+	const bool sound = is_inside(section, volume) && section.size <= MAX_METADATA_BYTES;
 	const size_t size = sound ? section.size : 0;
 	void *bytes = g_malloc(size + 1);
 
 	*c = cursor_over(bytes, size, recording->attrs.big_endian);
-	c->overrun = !sound || source_read(source, section.offset, bytes, size) != size;
+	c->overrun = !sound || volume_read(volume, section.offset, bytes, size) != size;
 	return bytes;
 }
 
 static bool
-read_attr(struct recording *recording, const struct source *source, struct cursor entry,
+read_attr(struct recording *recording, const struct volume *volume, struct cursor entry,
 	  uint64_t *id_bytes)
 {
 	struct attr *attr =
@@ -71,11 +71,11 @@ read_attr(struct recording *recording, const struct source *source, struct curso
 	struct cursor ids;
 
 	/* Sections that overlap could have the same bytes read without end. */
-	if (!attr || section.size > source->size - *id_bytes)
+	if (!attr || section.size > volume->size - *id_bytes)
 		return false;
 	*id_bytes += section.size;
 
-	g_autofree void *bytes = load(recording, source, section, &ids);
+	g_autofree void *bytes = load(recording, volume, section, &ids);
 
 	while (cursor_left(&ids) >= sizeof(uint64_t))
 		attrs_add_id(&recording->attrs, attr, cursor_u64(&ids));
@@ -83,21 +83,21 @@ read_attr(struct recording *recording, const struct source *source, struct curso
 }
 
 static bool
-read_attrs(struct recording *recording, const struct source *source, struct section section,
+read_attrs(struct recording *recording, const struct volume *volume, struct section section,
 	   uint64_t entry_size, GError **err)
 {
 	struct cursor entries;
-	g_autofree void *bytes = load(recording, source, section, &entries);
+	g_autofree void *bytes = load(recording, volume, section, &entries);
 	uint64_t id_bytes = 0;
 
 	if (!bytes || entry_size <= SECTION_SIZE || cursor_left(&entries) < entry_size)
 		return fail(err, "%soffset %" PRIu64 ": the list of events is damaged or cut short",
-			    source->place, MIN(section.offset, source->size));
+			    volume->place, MIN(section.offset, volume->size));
 	while (cursor_left(&entries) >= entry_size) {
 		const uint64_t offset = section.offset + entries.offset;
 
-		if (!read_attr(recording, source, cursor_part(&entries, entry_size), &id_bytes))
-			recording_damage(recording, source, offset,
+		if (!read_attr(recording, volume, cursor_part(&entries, entry_size), &id_bytes))
+			recording_damage(recording, volume, offset,
 					 "the description of an event is damaged");
 	}
 	return true;
@@ -117,29 +117,29 @@ take_feature_bits(struct cursor *c, uint64_t bits[FEATURE_WORDS])
 
 /* False if the file ends before the feature does. */
 static bool
-read_feature(struct recording *recording, const struct source *source, unsigned feature,
+read_feature(struct recording *recording, const struct volume *volume, unsigned feature,
 	     uint64_t entry_offset)
 {
 	struct cursor entry, content;
 	g_autofree void *entry_bytes =
-		load(recording, source, (struct section){ entry_offset, SECTION_SIZE }, &entry);
+		load(recording, volume, (struct section){ entry_offset, SECTION_SIZE }, &entry);
 	const struct section section = take_section(&entry);
 
-	if (!entry_bytes || entry.overrun || !is_inside(section, source))
+	if (!entry_bytes || entry.overrun || !is_inside(section, volume))
 		return false;
 	if (!metadata_wants_feature(feature))
 		return true;
 
-	g_autofree void *bytes = load(recording, source, section, &content);
+	g_autofree void *bytes = load(recording, volume, section, &content);
 
 	if (!bytes || content.overrun || !metadata_take_feature(recording, feature, content))
-		recording_damage(recording, source, section.offset,
+		recording_damage(recording, volume, section.offset,
 				 "a section that describes the recording is damaged");
 	return true;
 }
 
 static void
-read_features(struct recording *recording, const struct source *source, struct cursor *header,
+read_features(struct recording *recording, const struct volume *volume, struct cursor *header,
 	      uint64_t table)
 {
 	uint64_t bits[FEATURE_WORDS];
@@ -148,17 +148,17 @@ read_features(struct recording *recording, const struct source *source, struct c
 	take_feature_bits(header, bits);
 	for (unsigned feature = 0; feature < 64 * FEATURE_WORDS; feature++) {
 		if (bits[feature / 64] >> feature % 64 & 1) {
-			whole &= read_feature(recording, source, feature, table);
+			whole &= read_feature(recording, volume, feature, table);
 			table += SECTION_SIZE;
 		}
 	}
 	if (!whole)
-		recording_damage(recording, source, source->size,
+		recording_damage(recording, volume, volume->size,
 				 "the file ends within the sections that describe the recording");
 }
 
 static bool
-read_file_header(struct recording *recording, const struct source *source, struct cursor *header,
+read_file_header(struct recording *recording, const struct volume *volume, struct cursor *header,
 		 uint64_t *begin, uint64_t *end, GError **err)
 {
 	const uint64_t attr_size = cursor_u64(header);
@@ -166,30 +166,30 @@ read_file_header(struct recording *recording, const struct source *source, struc
 
 	take_section(header); /* the names of events, in files from before 2013 */
 	if (header->overrun)
-		return fail(err, "%soffset %zu: the header is damaged or cut short", source->place,
+		return fail(err, "%soffset %zu: the header is damaged or cut short", volume->place,
 			    header->offset);
-	if (!read_attrs(recording, source, attrs, attr_size, err))
+	if (!read_attrs(recording, volume, attrs, attr_size, err))
 		return false;
 
-	recording->cut = !data.size || !is_inside(data, source);
-	*begin = MIN(data.offset, source->size);
-	*end = recording->cut ? source->size : data.offset + data.size;
+	recording->cut = !data.size || !is_inside(data, volume);
+	*begin = MIN(data.offset, volume->size);
+	*end = recording->cut ? volume->size : data.offset + data.size;
 	if (recording->cut)
-		recording_damage(recording, source, source->size,
+		recording_damage(recording, volume, volume->size,
 				 data.size ? "the file is cut short"
 					   : "perf was stopped before it finished the file");
 	else
-		read_features(recording, source, header, *end);
+		read_features(recording, volume, header, *end);
 	return true;
 }
 
 bool
-header_read(struct recording *recording, const struct source *source, uint64_t *begin,
+header_read(struct recording *recording, const struct volume *volume, uint64_t *begin,
 	    uint64_t *end, GError **err)
 {
 	uint8_t bytes[FILE_HEADER_SIZE];
 	struct cursor header =
-		cursor_over(bytes, source_read(source, 0, bytes, sizeof(bytes)), false);
+		cursor_over(bytes, volume_read(volume, 0, bytes, sizeof(bytes)), false);
 
 	if (is_version1(header))
 		return fail(err, "a perf.data of version 1, from before Linux 3.4, is not read; "
@@ -203,7 +203,7 @@ header_read(struct recording *recording, const struct source *source, uint64_t *
 
 	recording->piped = size == PIPE_HEADER_SIZE;
 	*begin = PIPE_HEADER_SIZE;
-	*end = source->size;
+	*end = volume->size;
 	header.length = MAX(header.offset, MIN(header.length, size));
-	return recording->piped || read_file_header(recording, source, &header, begin, end, err);
+	return recording->piped || read_file_header(recording, volume, &header, begin, end, err);
 }

@@ -63,9 +63,9 @@ perf_rewind(void *self)
 }
 
 static void
-report(struct batch *batch, const struct source *source, uint64_t offset, const char *cause)
+report(struct batch *batch, const struct volume *volume, uint64_t offset, const char *cause)
 {
-	batch_damage(batch, "%soffset %" PRIu64 ": %s", source->place, offset, cause);
+	batch_damage(batch, "%soffset %" PRIu64 ": %s", volume->place, offset, cause);
 }
 
 static bool
@@ -83,7 +83,7 @@ perf_next(void *self, struct batch *batch)
 		const char *cause = translator_add(&reader->translator, &open->record, batch);
 
 		if (G_UNLIKELY(cause))
-			report(batch, open->run->source, open->offset, cause);
+			report(batch, open->run->volume, open->offset, cause);
 		if (batch_is_full(batch))
 			return true;
 	}

@@ -9,12 +9,12 @@
 #define MAX_HOLES (4 * MAX_CPUS)
 
 void
-recording_damage(struct recording *recording, const struct source *source, uint64_t offset,
+recording_damage(struct recording *recording, const struct volume *volume, uint64_t offset,
 		 const char *cause)
 {
 	if (!recording->damage_count++)
 		recording->damage =
-			g_strdup_printf("%soffset %" PRIu64 ": %s", source->place, offset, cause);
+			g_strdup_printf("%soffset %" PRIu64 ": %s", volume->place, offset, cause);
 }
 
 void
@@ -40,7 +40,7 @@ recording_free(struct recording *recording)
 	attrs_clear(&recording->attrs);
 	g_clear_pointer(&recording->recognised, tracepoint_free);
 	tracing_data_free(recording->tracing);
-	g_ptr_array_unref(recording->sources);
+	g_ptr_array_unref(recording->volumes);
 	g_ptr_array_unref(recording->kept);
 	g_array_unref(recording->holes);
 	g_free(recording->damage);
@@ -62,11 +62,11 @@ survey_parts(struct recording *recording, const char *directory, GError **err)
 		if (!file.st_size)
 			continue;
 
-		struct source *part = source_open(directory, name, err);
+		struct volume *part = volume_open(directory, name, err);
 
 		if (!part)
 			return false;
-		g_ptr_array_add(recording->sources, part);
+		g_ptr_array_add(recording->volumes, part);
 		if (!survey_records(recording, part, 0, part->size, err))
 			return false;
 	}
@@ -138,20 +138,20 @@ static bool
 read_all(struct recording *recording, struct input *input, GError **err)
 {
 	const char *directory = input_directory(input);
-	struct source *source =
-		directory ? source_open(directory, "data", err) : source_new(input, "");
+	struct volume *volume =
+		directory ? volume_open(directory, "data", err) : volume_new(input, "");
 	uint64_t begin, end;
 
-	if (!source)
+	if (!volume)
 		return false;
-	g_ptr_array_add(recording->sources, source);
-	if (!header_read(recording, source, &begin, &end, err))
+	g_ptr_array_add(recording->volumes, volume);
+	if (!header_read(recording, volume, &begin, &end, err))
 		return false;
 	if (recording->spread && !directory)
 		return fail(err, "this is only the header that `perf record --threads` writes; "
 				 "name the directory that holds it");
 	runs_init(&recording->runs, &recording->attrs);
-	return survey_records(recording, source, begin, end, err) &&
+	return survey_records(recording, volume, begin, end, err) &&
 	       (!directory || survey_parts(recording, directory, err)) && conclude(recording, err);
 }
 
@@ -161,7 +161,7 @@ recording_open(struct input *input, struct trace_info *info, GError **err)
 	struct recording *recording = g_new0(struct recording, 1);
 
 	recording->info = info;
-	recording->sources = g_ptr_array_new_with_free_func(source_free);
+	recording->volumes = g_ptr_array_new_with_free_func(volume_free);
 	recording->kept = g_ptr_array_new_with_free_func(g_free);
 	recording->tracing = tracing_data_new(info);
 	recording->holes = g_array_new(FALSE, FALSE, sizeof(struct hole));

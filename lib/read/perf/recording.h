@@ -39,7 +39,7 @@ struct recording {
 	struct trace_info *info;
 	struct attrs attrs;
 	struct runs runs;
-	GPtrArray *sources;
+	GPtrArray *volumes;
 	GPtrArray *kept; /* bytes and strings that others point into */
 	struct tracing_data *tracing;
 	bool has_formats;
@@ -64,7 +64,7 @@ struct recording {
 
 struct recording *recording_open(struct input *input, struct trace_info *info, GError **err);
 void recording_free(struct recording *recording);
-void recording_damage(struct recording *recording, const struct source *source, uint64_t offset,
+void recording_damage(struct recording *recording, const struct volume *volume, uint64_t offset,
 		      const char *cause);
 void recording_add_hole(struct recording *recording, ticks time, uint16_t cpu);
 /* Frees `memory` when the recording is closed, and gives it back. */
@@ -75,7 +75,7 @@ void *recording_keep(struct recording *recording, void *memory);
 /* Whether these bytes start a perf.data of any version, and in which byte order. */
 bool header_probe(struct cursor head, bool *big_endian);
 /* Also tells where the records begin and end. */
-bool header_read(struct recording *recording, const struct source *source, uint64_t *begin,
+bool header_read(struct recording *recording, const struct volume *volume, uint64_t *begin,
 		 uint64_t *end, GError **err);
 
 /* metadata.c. Each gives false if what it is handed is damaged. */
@@ -91,7 +91,7 @@ bool metadata_take_record(struct recording *recording, uint32_t type, struct cur
 /* survey.c */
 
 /* Fails only if a scratch file does. */
-bool survey_records(struct recording *recording, const struct source *source, uint64_t begin,
+bool survey_records(struct recording *recording, const struct volume *volume, uint64_t begin,
 		    uint64_t end, GError **err);
 
 /* salvage.c */

@@ -88,7 +88,7 @@ merger_clear(struct merger *merger)
 static ticks
 give_up(struct merger *merger, struct open_run *open)
 {
-	merger->unreadable = open->run->source;
+	merger->unreadable = open->run->volume;
 	merger->unreadable_offset = open->offset;
 	open->run = NULL;
 	return MERGE_DONE;
@@ -160,7 +160,7 @@ open_next_run(struct merger *merger)
 
 	open->run = run;
 	open->next_offset = run->begin;
-	window_aim(&open->window, run->source, run->end,
+	window_aim(&open->window, run->volume, run->end,
 		   CLAMP(ALL_WINDOWS_BYTES / merger->most_open, LEAST_WINDOW_BYTES,
 			 MOST_WINDOW_BYTES));
 	advance(merger, open);
@@ -198,7 +198,7 @@ void
 runs_clear(struct runs *runs)
 {
 	g_clear_pointer(&runs->list, g_array_unref);
-	g_clear_pointer(&runs->scratch, source_free);
+	g_clear_pointer(&runs->scratch, volume_free);
 }
 
 /* The copy has the time that the record was sorted by. */
@@ -222,7 +222,7 @@ merge_group(struct runs *runs, size_t first, size_t count, struct run *merged, G
 	bool written = true;
 
 	merger_init_some(&merger, runs, first, count);
-	*merged = (struct run){ .source = runs->scratch,
+	*merged = (struct run){ .volume = runs->scratch,
 				.begin = runs->scratch->size,
 				.first = merger.next_start,
 				.last = merger.next_start };
@@ -230,12 +230,12 @@ merge_group(struct runs *runs, size_t first, size_t count, struct run *merged, G
 		copy_record(out, open, runs->attrs->big_endian);
 		merged->last = MAX(merged->last, open->record.time);
 		if (out->len >= WRITE_BYTES) {
-			written = source_append(runs->scratch, out->data, out->len, err);
+			written = volume_append(runs->scratch, out->data, out->len, err);
 			g_byte_array_set_size(out, 0);
 		}
 	}
 	merger_clear(&merger);
-	written = written && source_append(runs->scratch, out->data, out->len, err);
+	written = written && volume_append(runs->scratch, out->data, out->len, err);
 	merged->end = runs->scratch->size;
 	return written;
 }
@@ -244,7 +244,7 @@ merge_group(struct runs *runs, size_t first, size_t count, struct run *merged, G
 static bool
 merge_groups(struct runs *runs, size_t first, GError **err)
 {
-	if (!runs->scratch && !(runs->scratch = source_new_scratch("once sorted, ", err)))
+	if (!runs->scratch && !(runs->scratch = volume_new_scratch("once sorted, ", err)))
 		return false;
 	runs->settled = first;
 	for (; first < runs->list->len; first += MAX_OPEN) {

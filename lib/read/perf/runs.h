@@ -3,11 +3,11 @@
 
 #include "lib/base/merge.h"
 #include "lib/read/perf/record.h"
-#include "lib/read/perf/source.h"
+#include "lib/read/perf/volume.h"
 
 /* Whole records, of which the wanted ones are sound and in time order. */
 struct run {
-	const struct source *source;
+	const struct volume *volume;
 	uint64_t begin, end;
 	ticks first, last; /* `first` stands in for the first record's own time */
 };
@@ -16,7 +16,7 @@ struct runs {
 	const struct attrs *attrs;
 	GArray *list;	/* of struct run, in the order of the file */
 	size_t settled; /* so many at its start have been merged from shorter ones */
-	struct source *scratch;
+	struct volume *scratch;
 };
 
 void runs_init(struct runs *runs, const struct attrs *attrs);
@@ -42,7 +42,7 @@ struct merger {
 	size_t open_count, most_open;
 	struct open_run *current;
 	struct merge merge;
-	const struct source *unreadable; /* if one no longer holds what it did, and where */
+	const struct volume *unreadable; /* if one no longer holds what it did, and where */
 	uint64_t unreadable_offset;
 };
 

@@ -14,11 +14,11 @@
 
 struct walk {
 	struct recording *recording;
-	const struct source *source;
+	const struct volume *volume;
 	struct window window;
 	uint64_t offset, end;
 	uint64_t resume; /* where to look for records, should the next one be no record */
-	struct run run;	 /* its source is NULL between runs */
+	struct run run;	 /* its volume is NULL between runs */
 	bool follows_loss, follows_damage;
 	struct hole latest; /* of the last record that had a time */
 	struct unpacker unpacker;
@@ -29,15 +29,15 @@ struct walk {
 static void
 end_run(struct walk *walk)
 {
-	if (walk->run.source && !walk->failure)
+	if (walk->run.volume && !walk->failure)
 		runs_add(&walk->recording->runs, walk->run, &walk->failure);
-	walk->run.source = NULL;
+	walk->run.volume = NULL;
 }
 
 static void
 note_damage(struct walk *walk, const char *cause)
 {
-	recording_damage(walk->recording, walk->source, walk->offset, cause);
+	recording_damage(walk->recording, walk->volume, walk->offset, cause);
 }
 
 /* Events went with the damage: those after the record before it, and before the one after. */
@@ -115,12 +115,12 @@ extend_run(struct walk *walk, const struct record *record, size_t size)
 	const bool is_loss = record->type == RECORD_LOST;
 
 	/* Older kernels stamp a loss a little later than the record that it comes before. */
-	if (G_UNLIKELY(walk->follows_loss) && run->source && record->time &&
+	if (G_UNLIKELY(walk->follows_loss) && run->volume && record->time &&
 	    record->cpu == walk->latest.cpu)
 		run->first = MIN(run->first, record->time);
-	if (G_UNLIKELY(!run->source || record->time < run->last || is_loss)) {
+	if (G_UNLIKELY(!run->volume || record->time < run->last || is_loss)) {
 		end_run(walk);
-		*run = (struct run){ walk->source, walk->offset, .first = record->time };
+		*run = (struct run){ walk->volume, walk->offset, .first = record->time };
 	}
 	run->last = record->time;
 	run->end = walk->offset + size;
@@ -153,13 +153,13 @@ take_compressed(struct walk *walk, struct cursor packed)
 {
 	struct unpacker *unpacker = &walk->unpacker;
 
-	if (!walk->source->input) {
+	if (!walk->volume->input) {
 		lose_records(walk, "a compressed record lies within another");
 		return;
 	}
 	walk->recording->compressed = true;
 	if (unpacker->damage ||
-	    !unpacker_add(unpacker, packed, walk->source->place, &walk->failure))
+	    !unpacker_add(unpacker, packed, walk->volume->place, &walk->failure))
 		return;
 	if (unpacker->damage) {
 		note_damage(walk, unpacker->damage);
@@ -312,27 +312,27 @@ step(struct walk *walk)
 
 /* *unpacked is set to what the compressed records held, if there were any. */
 static bool
-walk_source(struct recording *recording, const struct source *source, uint64_t begin, uint64_t end,
-	    const struct source **unpacked, GError **err)
+walk_volume(struct recording *recording, const struct volume *volume, uint64_t begin, uint64_t end,
+	    const struct volume **unpacked, GError **err)
 {
 	g_autoptr(GByteArray) split = g_byte_array_new();
 	struct walk walk = {
 		.recording = recording,
-		.source = source,
+		.volume = volume,
 		.offset = begin,
 		.end = end,
 		.resume = begin,
 		.split = split,
 	};
 
-	window_aim(&walk.window, source, end, READ_BYTES);
+	window_aim(&walk.window, volume, end, READ_BYTES);
 	while (walk.offset < end && !walk.failure)
 		if (G_UNLIKELY(!step(&walk)))
 			find_records_again(&walk);
 	end_run(&walk);
 	*unpacked = walk.unpacker.unpacked;
 	if (*unpacked)
-		g_ptr_array_add(recording->sources, walk.unpacker.unpacked);
+		g_ptr_array_add(recording->volumes, walk.unpacker.unpacked);
 	unpacker_clear(&walk.unpacker);
 	window_clear(&walk.window);
 	if (walk.failure)
@@ -341,11 +341,11 @@ walk_source(struct recording *recording, const struct source *source, uint64_t b
 }
 
 bool
-survey_records(struct recording *recording, const struct source *source, uint64_t begin,
+survey_records(struct recording *recording, const struct volume *volume, uint64_t begin,
 	       uint64_t end, GError **err)
 {
-	const struct source *unpacked;
+	const struct volume *unpacked;
 
-	return walk_source(recording, source, begin, end, &unpacked, err) &&
-	       (!unpacked || walk_source(recording, unpacked, 0, unpacked->size, &unpacked, err));
+	return walk_volume(recording, volume, begin, end, &unpacked, err) &&
+	       (!unpacked || walk_volume(recording, unpacked, 0, unpacked->size, &unpacked, err));
 }

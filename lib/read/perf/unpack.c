@@ -12,7 +12,7 @@ start(struct unpacker *unpacker, const char *place, GError **err)
 
 	unpacker->stream = ZSTD_createDCtx();
 	unpacker->piece = g_malloc(PIECE_BYTES);
-	unpacker->unpacked = source_new_scratch(inner_place, err);
+	unpacker->unpacked = volume_new_scratch(inner_place, err);
 	return unpacker->unpacked;
 }
 
@@ -31,7 +31,7 @@ unpacker_add(struct unpacker *unpacker, struct cursor packed, const char *place,
 		if (packed.overrun ||
 		    ZSTD_isError(ZSTD_decompressStream(unpacker->stream, &out, &in)))
 			unpacker->damage = "the compressed records are damaged from here on";
-		if (!source_append(unpacker->unpacked, out.dst, out.pos, err))
+		if (!volume_append(unpacker->unpacked, out.dst, out.pos, err))
 			return false;
 		if (unpacker->unpacked->size > FREE_BYTES + unpacker->packed_size * MAX_RATIO)
 			unpacker->damage = "the records unpack to over " G_STRINGIFY(

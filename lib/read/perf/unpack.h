@@ -6,11 +6,11 @@
 
 #include <zstd.h>
 
-#include "lib/read/perf/source.h"
+#include "lib/read/perf/volume.h"
 
 /* All zeros has unpacked nothing. */
 struct unpacker {
-	struct source *unpacked; /* the caller's to free */
+	struct volume *unpacked; /* the caller's to free */
 	ZSTD_DCtx *stream;
 	uint8_t *piece;
 	uint64_t packed_size;

@@ -3,7 +3,7 @@
 
 #include "lib/trace/input.h"
 
-struct source {
+struct volume {
 	struct input *input; /* NULL for a scratch file */
 	bool owns_input;
 	int scratch;
@@ -11,18 +11,18 @@ struct source {
 	char *place; /* what a message says before "offset" */
 };
 
-struct source *source_new(struct input *input, const char *place);
-struct source *source_open(const char *directory, const char *name, GError **err);
-struct source *source_new_scratch(const char *place, GError **err);
-void source_free(void *source);
+struct volume *volume_new(struct input *input, const char *place);
+struct volume *volume_open(const char *directory, const char *name, GError **err);
+struct volume *volume_new_scratch(const char *place, GError **err);
+void volume_free(void *volume);
 
 /* Short only at the end. */
-size_t source_read(const struct source *source, uint64_t offset, void *into, size_t size);
-bool source_append(struct source *scratch, const void *bytes, size_t size, GError **err);
+size_t volume_read(const struct volume *volume, uint64_t offset, void *into, size_t size);
+bool volume_append(struct volume *scratch, const void *bytes, size_t size, GError **err);
 
-/* A view of part of a source, which moves along it. All zeros is one that has read nothing. */
+/* A view of part of a volume, which moves along it. All zeros is one that has read nothing. */
 struct window {
-	const struct source *source;
+	const struct volume *volume;
 	uint64_t end;	  /* nothing is read from here on */
 	size_t read_size; /* at a time, unless a record needs more */
 	uint64_t offset;
@@ -30,7 +30,7 @@ struct window {
 	size_t length, capacity;
 };
 
-void window_aim(struct window *window, const struct source *source, uint64_t end, size_t read_size);
+void window_aim(struct window *window, const struct volume *volume, uint64_t end, size_t read_size);
 void window_clear(struct window *window);
 const uint8_t *window_move(struct window *window, uint64_t offset, size_t size);
 
