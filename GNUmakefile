@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
 
 REQUIRED := glib-2.0 libarchive libzstd zlib libseccomp cairo libxml-2.0 librsvg-2.0
-OPTIONAL := libtraceevent babeltrace2 yajl
+OPTIONAL := babeltrace2 yajl
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
 
@@ -21,7 +21,7 @@ FOUND = $(call once,FOUND,for l in $(OPTIONAL); do $(PKG_CONFIG) --exists $$l &&
 LIBRARIES = $(REQUIRED) $(FOUND)
 READERS = $(notdir $(wildcard $(addprefix lib/read/,tracedat perf text ctf perfetto statemap)))
 LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,$(PKG_CONFIG) --cflags $(LIBRARIES) | sed 's/-I/-isystem /g')
-LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$(PKG_CONFIG) --libs $(LIBRARIES))
+LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$(PKG_CONFIG) --libs $(LIBRARIES)) -lpfm
 PROJECT_CFLAGS = -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DVERSION='"$(VERSION)"' $(addprefix -DREAD_,$(READERS)) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
@@ -53,6 +53,7 @@ $(BUILD)/%.o: %.c GNUmakefile | $(EMBEDDED) $(filter deps,$(MAKECMDGOALS))
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(BUILD)/lib/read/readers.o: lib/read
+$(BUILD)/cmd/main.o: cmd
 
 $(BUILD)/libevtranalyze.a: $(LIBRARY_OBJECTS)
 $(BUILD)/libsupport.a: $(SUPPORT_OBJECTS)

@@ -1,6 +1,7 @@
 /* What all commands share: the options before them, the filters, help, and opening traces. */
 #include "cmd/cli.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -233,6 +234,21 @@ cli_open(struct invocation *run, kind_set payloads, GError **err)
 		g_ptr_array_add(run->queries, query);
 	}
 	return true;
+}
+
+char *
+cli_program_line(const struct invocation *run, size_t index)
+{
+	const GArray *idle = run->filter.idle;
+	GString *line = g_string_new("evtranalyze -f ");
+
+	append_shell_word(line, g_ptr_array_index(run->paths, index));
+	if (run->filter.hz)
+		g_string_append_printf(line, " --hz %" PRIu64, run->filter.hz);
+	for (size_t i = 0; idle && i < idle->len; i++)
+		g_string_append_printf(line, "%s0x%" PRIx64, i ? "," : " --idle ",
+				       g_array_index(idle, task_id, i));
+	return g_string_free(line, FALSE);
 }
 
 static void

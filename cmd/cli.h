@@ -54,12 +54,16 @@ cli_query(const struct invocation *run, size_t index)
 	return g_ptr_array_index(run->queries, index);
 }
 
+/* "evtranalyze -f TRACE", with the options that any other command would need to read it. */
+char *cli_program_line(const struct invocation *run, size_t index);
+
 /* One line on standard error, with the program's name before it, and made safe. */
 void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Writes all of a command's text to standard output. */
 bool cli_print(const GString *text, GError **err);
 
-extern const struct command show_command, summary_command, stats_command, svg_command;
+extern const struct command show_command, summary_command, stats_command, svg_command,
+	report_command, export_command, record_command;
 /* Ends with NULL. */
 extern const struct command *const commands[];
 /* NULL if there is none. */

@@ -4,9 +4,20 @@
 #include "lib/base/outfile.h"
 
 const struct command *const commands[] = {
-	&show_command, &summary_command, &stats_command,
+	&show_command,
+	&summary_command,
+	&stats_command,
 #if __has_include("cmd/svg.c")
 	&svg_command,
+#endif
+#if __has_include("cmd/report.c")
+	&report_command,
+#endif
+#if __has_include("cmd/export.c")
+	&export_command,
+#endif
+#if __has_include("cmd/record.c")
+	&record_command,
 #endif
 	NULL,
 };

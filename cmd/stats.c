@@ -1,11 +1,17 @@
-#include "cmd/cli.h"
-#include "lib/analysis/question.h"
-#include "lib/write/tables.h"
+#include "cmd/evidence.h"
+#include "cmd/plots.h"
+#include "lib/analysis/compare.h"
+#include "lib/analysis/gate.h"
+#include "lib/base/put.h"
+#include "lib/write/overview_text.h"
 
 struct settings {
 	enum table_format format;
 	struct view_request view;
 	struct asking asking;
+	struct evidence evidence;
+	GPtrArray *limits;
+	const char *plot_basename;
 };
 
 static const struct option_spec options[] = {
@@ -20,13 +26,19 @@ static const struct option_spec options[] = {
 	  offsetof(struct settings, view.columns) },
 	{ "by", 0, GROUPINGS, "a row for each of these", set_choice,
 	  offsetof(struct settings, asking.by) },
+	{ "fail-if", 0, "LIMIT", "as in 'wait_max>2ms': print the rows that offend and exit 3",
+	  add_text, offsetof(struct settings, limits) },
+	{ "plot", 'p', "BASENAME", "latency, integer, completion: write BASENAME*.svg and .data",
+	  set_text, offsetof(struct settings, plot_basename) },
+	EVIDENCE_OPTIONS(offsetof(struct settings, evidence)),
 	{ 0 },
 };
 
 static void
 explain(GString *help)
 {
-	g_string_append(help, "\nWith no TABLE, an overview. Tables:\n");
+	g_string_append(help, "\nWith no TABLE, an overview. With two -f, each figure before and "
+			      "after.\n\nTables:\n");
 	for (const struct question *const *question = questions; *question; question++) {
 		g_autofree char *term =
 			g_strjoin(" ", (*question)->name, (*question)->operands, NULL);
@@ -46,63 +58,198 @@ no_such_table(const char *name, GError **err)
 }
 
 static bool
-check_asking(const struct question *question, struct asking *asking, const GPtrArray *operands,
-	     GError **err)
+choose_grouping(const struct question *question, struct asking *asking, bool compares, GError **err)
 {
-	if (operands->len != 1 + question->operand_count)
+	if (asking->by == BY_UNSET) {
+		/* Ids differ from run to run. */
+		asking->by =
+			compares && question->groupings && question->usual_grouping == BY_THREAD
+				? BY_NAME
+				: question->usual_grouping;
+		return true;
+	}
+	if (question->groupings & GROUPING(asking->by))
+		return true;
+
+	g_auto(GStrv) words = g_strsplit(GROUPINGS, "|", 0);
+	g_autoptr(GString) allowed = g_string_new(NULL);
+
+	for (enum grouping by = 0; by < BY_UNSET; by++)
+		if (question->groupings & GROUPING(by))
+			g_string_append_printf(allowed, "%s%s", allowed->len ? "|" : " but ",
+					       words[by]);
+	return misuse(err, "stats %s takes no --by%s", question->name, allowed->str);
+}
+
+static bool
+check_request(const struct invocation *run, const struct question *question,
+	      struct settings *settings, GError **err)
+{
+	if (MAX(run->operands->len, 1) != 1 + question->operand_count)
 		return misuse(err, "usage: evtranalyze -f TRACE stats %s%s%s", question->name,
 			      question->operands ? " " : "",
 			      question->operands ? question->operands : "");
-	asking->operands = (const char *const *)operands->pdata + 1;
-	if (asking->by == BY_UNSET)
-		asking->by = question->usual_grouping;
-	else if (!(question->groupings & GROUPING(asking->by)))
-		return misuse(err, "stats %s cannot be grouped that way", question->name);
-	return true;
+	if (settings->plot_basename && (!question->has_plots || run->paths->len > 1))
+		return misuse(err,
+			      "-p draws the latency, integer or completion table of one trace");
+	for (size_t i = 0; settings->limits && i < settings->limits->len; i++)
+		if (!gate_is_valid(g_ptr_array_index(settings->limits, i), err))
+			return false;
+	if (question->operand_count)
+		settings->asking.operands = (const char *const *)run->operands->pdata + 1;
+	return choose_grouping(question, &settings->asking, run->paths->len > 1, err);
+}
+
+static struct table *
+answer(const struct invocation *run, const struct question *question, const struct asking *asking,
+       GError **err)
+{
+	g_autoptr(Table) first = question->answer(cli_query(run, 0), asking, err);
+
+	if (!first || run->queries->len == 1)
+		return g_steal_pointer(&first);
+
+	g_autoptr(Table) second = question->answer(cli_query(run, 1), asking, err);
+
+	return second ? table_compare(first, second, err) : NULL;
+}
+
+static bool
+print_table(const struct invocation *run, struct table *table, const struct settings *settings,
+	    GError **err)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	if (settings->format == FORMAT_CSV && !table->compares)
+		table_name_trace(table, query_path(cli_query(run, 0)));
+
+	g_autoptr(View) view = view_new(table, &settings->view, err);
+
+	if (view)
+		table_append(out, view, settings->format);
+	return view && cli_print(out, err);
+}
+
+/* The whole table if every limit holds, and otherwise the rows that offend. */
+static bool
+print_within_limits(const struct invocation *run, struct table *table, struct settings settings,
+		    GError **err)
+{
+	g_autofree bool *offends = g_new0(bool, table_rows(table) + 1);
+	g_autoptr(GString) passed = g_string_new(NULL);
+
+	for (size_t i = 0; settings.limits && i < settings.limits->len; i++) {
+		const char *limit = g_ptr_array_index(settings.limits, i);
+		size_t count;
+
+		if (!gate_apply(limit, table, offends, &count, err))
+			return false;
+		if (count) {
+			g_string_append_printf(passed, "%s%s in ", passed->len ? ", and " : "",
+					       limit);
+			append_counted(passed, count, "row", "rows");
+			settings.view.rows = offends;
+		}
+	}
+	if (!print_table(run, table, &settings, err))
+		return false;
+	if (passed->len)
+		error_set(err, ERROR_LIMIT, "limit passed: %s", passed->str);
+	return !passed->len;
+}
+
+static bool
+run_table(struct invocation *run, const struct question *question, struct settings *settings,
+	  GError **err)
+{
+	struct points points = { 0 };
+
+	if (!check_request(run, question, settings, err) || !cli_open(run, question->payloads, err))
+		return false;
+	for (size_t i = 0; settings->asking.by == BY_PROCESS && i < run->queries->len; i++)
+		query_want_processes(cli_query(run, i));
+	settings->asking.points = settings->plot_basename ? &points : NULL;
+
+	g_autoptr(Table) table = answer(run, question, &settings->asking, err);
+	g_autoptr(Series) series = points.series;
+
+	settings->asking.points = NULL;
+	return table &&
+	       (!series || save_plots(run, question, &points, settings->plot_basename, err)) &&
+	       print_within_limits(run, table, *settings, err);
+}
+
+static bool
+run_overview(struct invocation *run, struct settings *settings, GError **err)
+{
+	g_autofree char *program = cli_program_line(run, 0);
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	settings->asking.top = 1;
+
+	g_autoptr(Overview) overview =
+		cli_open(run, causes_question.payloads, err)
+			? overview_new(cli_query(run, 0), &settings->asking, program, err)
+			: NULL;
+
+	if (!overview)
+		return false;
+	if (!format_is_for_people(settings->format))
+		return print_table(run, overview->states ? overview->states : overview->findings,
+				   settings, err);
+	return overview_append(out, overview, settings->view, settings->format, err) &&
+	       cli_print(out, err);
+}
+
+/* With no TABLE, an option that is about a table's rows means that of the threads. */
+static bool
+wants_overview(const struct invocation *run, const struct settings *settings)
+{
+	return !run->operands->len && run->paths->len == 1 && !settings->limits &&
+	       !settings->plot_basename && settings->asking.by == BY_UNSET &&
+	       !settings->view.sort && !settings->view.columns;
+}
+
+static bool
+run_parsed(struct invocation *run, struct settings *settings, GError **err)
+{
+	const char *name =
+		run->operands->len ? g_ptr_array_index(run->operands, 0) : threads_question.name;
+	const struct question *question = question_find(name);
+
+	evidence_give(&settings->evidence, &settings->asking);
+	settings->view.for_people = format_is_for_people(settings->format);
+	/* A limit is held against every row, and --top only shortens what is printed. */
+	settings->asking.top = settings->limits ? 0 : settings->view.top;
+	if (wants_overview(run, settings))
+		return run_overview(run, settings, err);
+	return question ? run_table(run, question, settings, err) : no_such_table(name, err);
 }
 
 static bool
 run_stats(struct invocation *run, GError **err)
 {
 	struct settings settings = { .view.top = TOP_UNSET, .asking.by = BY_UNSET };
+	const bool done = cli_parse(run, &settings, err) && run_parsed(run, &settings, err);
 
-	if (!cli_parse(run, &settings, err))
-		return false;
-
-	const char *name = run->operands->len ? g_ptr_array_index(run->operands, 0) : "";
-	const struct question *question = question_find(name);
-
-	if (!question)
-		return no_such_table(name, err);
-	if (!check_asking(question, &settings.asking, run->operands, err) ||
-	    !cli_open(run, question->payloads, err))
-		return false;
-
-	g_autoptr(Table) table = question->answer(cli_query(run, 0), &settings.asking, err);
-	g_autoptr(GString) out = g_string_new(NULL);
-
-	if (table && settings.format == FORMAT_CSV)
-		table_name_trace(table, query_path(cli_query(run, 0)));
-	settings.view.for_people = format_is_for_people(settings.format);
-
-	g_autoptr(View) view = table ? view_new(table, &settings.view, err) : NULL;
-
-	if (!view)
-		return false;
-	table_append(out, view, settings.format);
-	return cli_print(out, err);
+	evidence_clear(&settings.evidence);
+	g_clear_pointer(&settings.limits, g_ptr_array_unref);
+	return done;
 }
 
 const struct command stats_command = {
 	.name = "stats",
 	.operands = "[TABLE]",
 	.purpose = "give the numbers: where the time went, and why",
-	.examples = "evtranalyze -f trace.dat stats\n"
-		    "evtranalyze -f trace.dat stats threads --sort wait_max --top 5\n"
-		    "evtranalyze -f trace.evtr stats completion io Start Done",
+	.examples =
+		"evtranalyze -f trace.dat stats\n"
+		"evtranalyze -f trace.dat stats threads --sort wait_max --top 5\n"
+		"evtranalyze -f trace.dat stats causes --thread postgres --max-sleep 5ms\n"
+		"evtranalyze -f before.dat -f after.dat stats latency --fail-if 'p99_change>1ms'\n"
+		"evtranalyze -f trace.evtr stats completion io Start Done",
 	.options = options,
 	.explain = explain,
 	.max_operands = 4,
-	.max_traces = 1,
+	.max_traces = 2,
 	.run = run_stats,
 };

@@ -62,6 +62,15 @@ append_line(GString *out, const char *label, const char *text)
 }
 
 static void
+append_count(GString *out, const char *label, uint64_t count)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	append_grouped(text, count);
+	append_line(out, label, text->str);
+}
+
+static void
 append_system(GString *out, const struct trace_info *info)
 {
 	const char *const parts[] = { info->host, info->kernel, info->machine };
@@ -102,21 +111,34 @@ append_span(GString *out, const struct query *query)
 }
 
 static void
+append_entities(GString *out, const struct trace_info *info)
+{
+	if (info->title)
+		append_line(out, "Title:", info->title);
+	append_count(out, "Entities:", info->entity_count);
+	append_count(out, "States:", info->state_count);
+}
+
+static void
 append_details(GString *out, const struct query *query, const struct table *table)
 {
+	const struct trace_info *info = trace_info(query_trace(query));
 	const struct summary summary = summary_of(query);
 	g_autofree char *format = summary_format_text(query);
 	g_autofree char *lost = lost_text(sched_facts(query_sched(query)));
 	g_autofree char *unknown = summary_unknown_text(query);
 
 	append_line(out, "Format:", format);
-	append_system(out, trace_info(query_trace(query)));
+	append_system(out, info);
 	append_span(out, query);
-	append_grouped(g_string_append(out, "Threads:  "), summary.threads);
-	append_grouped(g_string_append(out, "\nSwitches: "), query_switches(query));
-	g_string_append_c(out, '\n');
+	if (info->state_count)
+		append_entities(out, info);
+	if (summary.threads || !info->state_count)
+		append_count(out, "Threads:", summary.threads);
+	append_count(out, "Switches:", query_switches(query));
 	append_line(out, "Lost:", lost ? lost : "nothing recorded as lost");
-	append_line(out, "Unknown:", unknown);
+	if (summary.cpus)
+		append_line(out, "Unknown:", unknown);
 	for (size_t i = 0; i < table->notes->len; i++)
 		append_line(out, "Note:", g_ptr_array_index(table->notes, i));
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/base/error.h"
 #include "lib/base/put.h"
 
 char *
@@ -57,4 +58,37 @@ note_idle(struct table *table, const struct query *query)
 			return;
 		}
 	}
+}
+
+void
+note_unnamed_syscalls(struct table *table, const struct query *query,
+		      const struct syscall_names *names)
+{
+	if (!names->architecture && names->by_number.count &&
+	    !trace_info(query_trace(query))->ids_are_addresses)
+		table_note(table, "The trace does not say which machine it is from; --machine "
+				  "x86_64 or the like names its system calls.");
+}
+
+bool
+need_events(const struct query *query, kind_set kinds, const char *what, const char *advice,
+	    GError **err)
+{
+	return sched_facts(query_sched(query))->kinds & kinds ||
+	       fail(err, "%s: no %s in this trace; on Linux, record %s", query_path(query), what,
+		    advice);
+}
+
+bool
+need_wakeups(const struct query *query, GError **err)
+{
+	return need_events(query, KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP), "wake-ups",
+			   "sched:sched_waking, sched_wakeup and sched_wakeup_new (-e sched)", err);
+}
+
+bool
+need_waits(const struct query *query, GError **err)
+{
+	return query_need_switches(query, err) &&
+	       (tells_waits(sched_facts(query_sched(query))) || need_wakeups(query, err));
 }

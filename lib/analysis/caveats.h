@@ -1,6 +1,7 @@
 /* What a trace does not tell, in words for the notes under a table. */
 #pragma once
 
+#include "lib/analysis/syscall_names.h"
 #include "lib/analysis/table.h"
 #include "lib/trace/query.h"
 
@@ -19,3 +20,12 @@ void note_gaps(struct table *table, const struct query *query);
 void note_waits(struct table *table, const struct query *query);
 /* That idle threads have no names. */
 void note_idle(struct table *table, const struct query *query);
+/* That system calls go by number, since the trace does not say what machine it is from. */
+void note_unnamed_syscalls(struct table *table, const struct query *query,
+			   const struct syscall_names *names);
+
+/* Each fails, and says what to record, if the trace lacks it. */
+bool need_events(const struct query *query, kind_set kinds, const char *what, const char *advice,
+		 GError **err);
+bool need_wakeups(const struct query *query, GError **err);
+bool need_waits(const struct query *query, GError **err);

@@ -14,9 +14,9 @@ static const struct column columns[] = {
 	{ "never_completed", NULL, COLUMN_AMOUNT, 0 },
 	{ "total", NULL, COLUMN_DURATION, 0 },
 	{ "min", NULL, COLUMN_DURATION, 0 },
-	{ "mean", NULL, COLUMN_DURATION, 0 },
-	{ "median", NULL, COLUMN_DURATION, 0 },
-	{ "max", NULL, COLUMN_DURATION, 0 },
+	{ "mean", NULL, COLUMN_DURATION, COLUMN_COMPARED },
+	{ "median", NULL, COLUMN_DURATION, COLUMN_COMPARED },
+	{ "max", NULL, COLUMN_DURATION, COLUMN_COMPARED },
 };
 
 /* Those with equal arguments form a ring, oldest after newest, and are closed in turn. */

@@ -1,19 +1,21 @@
 /* How busy each CPU was. */
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/question.h"
+#include "lib/analysis/stranded.h"
 
 static const struct column columns[] = {
 	{ "cpu", NULL, COLUMN_NUMBER, COLUMN_JOINS },
-	{ "busy_percent", "busy %", COLUMN_PERCENT, 0 },
+	{ "busy_percent", "busy %", COLUMN_PERCENT, COLUMN_COMPARED },
 	{ "busy", NULL, COLUMN_DURATION, 0 },
 	{ "idle", NULL, COLUMN_DURATION, 0 },
+	{ "idle_while_waiting", "idle, others waiting", COLUMN_DURATION, COLUMN_COMPARED },
 	{ "unknown", NULL, COLUMN_DURATION, 0 },
-	{ "switches", NULL, COLUMN_AMOUNT, 0 },
+	{ "switches", NULL, COLUMN_AMOUNT, COLUMN_COMPARED },
 	{ "events", NULL, COLUMN_AMOUNT, 0 },
 };
 
 static void
-put_row(struct table *table, const struct query *query, size_t cpu)
+put_row(struct table *table, const struct query *query, size_t cpu, ticks stranded)
 {
 	const struct sched_facts *facts = sched_facts(query_sched(query));
 	const struct cpu_totals *totals = sched_cpu_totals(query_sched(query), cpu);
@@ -25,6 +27,7 @@ put_row(struct table *table, const struct query *query, size_t cpu)
 			  knows_idle ? totals->time[CPU_BUSY] + totals->time[CPU_IDLE] : 0);
 	table_put_duration_if(table, knows_busy, totals->selected);
 	table_put_duration_if(table, knows_idle, totals->time[CPU_IDLE]);
+	table_put_duration_if(table, knows_idle && tells_waits(facts), stranded);
 	table_put_duration(table, totals->time[CPU_UNKNOWN]);
 	table_put_count(table, totals->switches);
 	table_put_count(table, query_cpu_tally(query, cpu).events);
@@ -33,14 +36,19 @@ put_row(struct table *table, const struct query *query, size_t cpu)
 static struct table *
 answer(struct query *query, const struct asking *asking G_GNUC_UNUSED, GError **err)
 {
-	if (!query_run(query, NULL, err) || !query_need_switches(query, err))
+	g_autoptr(Series) log = series_new();
+	const struct observer observer = stranded_observer(log);
+	g_autofree ticks *stranded = NULL;
+
+	if (!query_run(query, &observer, err) || !query_need_switches(query, err) ||
+	    !(stranded = stranded_times(log, err)))
 		return NULL;
 
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
 
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
 		if (query_shows_cpu(query, cpu))
-			put_row(table, query, cpu);
+			put_row(table, query, cpu, stranded[cpu]);
 	if (!table_rows(table))
 		table_note(table, "The switches in this trace do not say which CPU they were on.");
 	if (filter_picks_threads(query_filter(query)))

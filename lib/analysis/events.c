@@ -10,7 +10,7 @@ struct event_count {
 
 static const struct column columns[] = {
 	{ "event", NULL, COLUMN_TEXT, COLUMN_JOINS },
-	{ "count", NULL, COLUMN_AMOUNT, 0 },
+	{ "count", NULL, COLUMN_AMOUNT, COLUMN_COMPARED },
 	{ "share_percent", "share", COLUMN_PERCENT, 0 },
 	{ "first", NULL, COLUMN_TIME, 0 },
 	{ "last", NULL, COLUMN_TIME, 0 },

@@ -26,12 +26,13 @@ listed_threads(const struct sched *sched)
 	return threads;
 }
 
-static uint64_t
-key_of(const struct groups *groups, const struct thread *thread)
+uint64_t
+grouping_key(const struct query *query, enum grouping by, const struct thread *thread)
 {
-	if (groups->by == BY_NAME)
-		return (uintptr_t)query_thread_name(groups->query, thread);
-	return groups->by == BY_PROCESS ? (uint64_t)thread->pid : thread->index;
+	if (by == BY_NAME)
+		return thread->last_name ? thread->last_name
+					 : (uintptr_t)query_thread_name(query, thread);
+	return by == BY_PROCESS ? (uint64_t)thread->pid : thread->index;
 }
 
 static bool
@@ -48,7 +49,7 @@ group_threads(struct groups *groups)
 
 	for (size_t i = 0; i < threads->len; i++) {
 		const struct thread *thread = g_ptr_array_index(threads, i);
-		const uint64_t key = key_of(groups, thread);
+		const uint64_t key = grouping_key(groups->query, groups->by, thread);
 
 		if (!idmap_get(&by_key, key)) {
 			g_array_append_vals(groups->all, &(struct group){ .thread = thread }, 1);

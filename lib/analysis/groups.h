@@ -46,6 +46,9 @@ subject_of(enum grouping by, const struct thread *thread, uint16_t cpu)
 	return by == BY_SYSTEM ? 0 : thread->index;
 }
 
+/* After a pass: the same for threads that belong in one group. */
+uint64_t grouping_key(const struct query *query, enum grouping by, const struct thread *thread);
+
 /* After a pass. Fails if the trace cannot tell the groups apart. */
 struct groups *groups_new(const struct query *query, enum grouping by, GError **err);
 void groups_free(struct groups *groups);

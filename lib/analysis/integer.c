@@ -10,9 +10,9 @@ static const struct column columns[] = {
 	{ "count", NULL, COLUMN_AMOUNT, 0 },
 	{ "sum", NULL, COLUMN_AMOUNT, 0 },
 	{ "min", NULL, COLUMN_AMOUNT, 0 },
-	{ "mean", NULL, COLUMN_AMOUNT, 0 },
-	{ "median", NULL, COLUMN_AMOUNT, 0 },
-	{ "max", NULL, COLUMN_AMOUNT, 0 },
+	{ "mean", NULL, COLUMN_AMOUNT, COLUMN_COMPARED },
+	{ "median", NULL, COLUMN_AMOUNT, COLUMN_COMPARED },
+	{ "max", NULL, COLUMN_AMOUNT, COLUMN_COMPARED },
 };
 
 struct integers {

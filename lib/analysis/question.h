@@ -3,7 +3,7 @@
 
 #include "lib/analysis/groups.h"
 #include "lib/analysis/series.h"
-#include "lib/analysis/table.h"
+#include "lib/analysis/view.h"
 
 /* The values behind an answer, for plots. */
 struct points {
@@ -12,11 +12,19 @@ struct points {
 	bool are_durations;
 };
 
+struct rules;
+
 /* What the user asked, beyond the query's filter. */
 struct asking {
 	const char *const *operands;
 	enum grouping by;      /* one that the question allows */
 	struct points *points; /* to be filled if it is not NULL; the caller frees the series */
+	unsigned top;	       /* as in a view, for a table that cannot have every row */
+	/* Each of these may be NULL or 0. */
+	const struct rules *rules;
+	const struct symbols *symbols;
+	const char *machine;
+	uint64_t max_sleep_ns;
 };
 
 struct question {
@@ -31,8 +39,10 @@ struct question {
 	struct table *(*answer)(struct query *, const struct asking *, GError **);
 };
 
-extern const struct question threads_question, processes_question, cpus_question, events_question,
-	integer_question, completion_question;
+extern const struct question threads_question, processes_question, cpus_question, latency_question,
+	waits_question, causes_question, locks_question, wakers_question, irqs_question,
+	syscalls_question, counters_question, events_question, states_question, integer_question,
+	completion_question;
 
 /* Ends with NULL. */
 extern const struct question *const questions[];

@@ -102,6 +102,13 @@ summary_size_text(const struct query *query)
 	const struct summary summary = summary_of(query);
 	GString *text = g_string_new(NULL);
 
+	if (trace_info(query_trace(query))->state_count) {
+		append_counted(text, trace_info(query_trace(query))->entity_count, "entity",
+			       "entities");
+		append_counted(g_string_append(text, ", "), query_switches(query),
+			       "change of state", "changes of state");
+		return g_string_free(text, FALSE);
+	}
 	if (summary.cpus) {
 		append_counted(text, summary.cpus, "CPU", "CPUs");
 		append_literal(text, ", ");

@@ -138,18 +138,41 @@ table_key(const struct table *table, size_t index)
 			   NULL);
 }
 
-bool
-table_find(const struct table *table, const char *key, const char *option, size_t *column,
-	   GError **err)
+static bool
+find_key(const struct table *table, const char *key, size_t *column)
 {
-	g_autoptr(GString) keys = g_string_new(NULL);
-
 	for (*column = 0; *column < table->columns->len; ++*column) {
 		g_autofree char *full = table_key(table, *column);
 
 		if (strcmp(key, full) == 0 || strcmp(key, table_column(table, *column)->key) == 0)
 			return true;
-		g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", full);
+	}
+	return false;
+}
+
+bool
+table_find_after(const struct table *table, const char *key, size_t *column)
+{
+	g_autofree char *unit = g_strconcat("_", ticks_unit(table->hz), NULL);
+	const size_t length = strlen(key) - (g_str_has_suffix(key, unit) ? strlen(unit) : 0);
+	g_autofree char *after = g_strdup_printf("%.*s_after", (int)length, key);
+
+	return table->compares && find_key(table, after, column);
+}
+
+bool
+table_find(const struct table *table, const char *key, const char *option, size_t *column,
+	   GError **err)
+{
+	if (find_key(table, key, column) || table_find_after(table, key, column))
+		return true;
+
+	g_autoptr(GString) keys = g_string_new(NULL);
+
+	for (size_t i = 0; i < table->columns->len; i++) {
+		g_autofree char *full = table_key(table, i);
+
+		g_string_append_printf(keys, "%s%s", i ? ", " : "", full);
 	}
 	return misuse(err, "%s: no column \"%s\"; this table has %s", option, key, keys->str);
 }

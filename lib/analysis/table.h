@@ -20,7 +20,10 @@ enum column_type {
 enum column_flags {
 	COLUMN_DETAIL = 1 << 0, /* left out of tables for people, unless asked for */
 	COLUMN_JOINS = 1 << 1,	/* names its row, so that two traces' rows can be matched */
-	COLUMN_SIGNED = 1 << 2, /* a change, shown with its sign */
+	COLUMN_COMPARED =
+		1 << 2,		/* if any column is, people comparing traces are shown only these */
+	COLUMN_RARE = 1 << 3,	/* a detail, if it is 0 in every row */
+	COLUMN_SIGNED = 1 << 4, /* a change, shown with its sign */
 };
 
 struct column {
@@ -50,6 +53,7 @@ struct cell {
 
 typedef struct table {
 	uint64_t hz;
+	bool compares; /* two traces, so KEY stands for KEY_before, KEY_after and KEY_change */
 	GArray *columns;
 	GArray *cells;	  /* row after row */
 	const char *sort; /* the key that it is sorted by unless the user says otherwise */
@@ -108,6 +112,8 @@ char *table_key(const struct table *table, size_t column);
 /* By its key, with or without the unit. The error lists the keys; `option` is who asked. */
 bool table_find(const struct table *table, const char *key, const char *option, size_t *column,
 		GError **err);
+/* In a comparison, the middle one of the three columns that a key stands for. */
+bool table_find_after(const struct table *table, const char *key, size_t *column);
 
 /* Of a cell that is a number. A long double holds every 64-bit integer. */
 long double cell_value(const struct cell *cell);

@@ -4,15 +4,15 @@
 
 static const struct column columns[] = {
 	{ "switches_in", "switches", COLUMN_AMOUNT, 0 },
-	{ "run", NULL, COLUMN_DURATION, 0 },
+	{ "run", NULL, COLUMN_DURATION, COLUMN_COMPARED },
 	{ "wait_count", "waits", COLUMN_AMOUNT, 0 },
-	{ "wait", "waited", COLUMN_DURATION, 0 },
-	{ "wait_max", "longest", COLUMN_DURATION, 0 },
+	{ "wait", "waited", COLUMN_DURATION, COLUMN_COMPARED },
+	{ "wait_max", "longest", COLUMN_DURATION, COLUMN_COMPARED },
 	{ "sleep", NULL, COLUMN_DURATION, 0 },
 	{ "blocked", NULL, COLUMN_DURATION, 0 },
-	{ "off", NULL, COLUMN_DURATION, 0 },
+	{ "off", NULL, COLUMN_DURATION, COLUMN_RARE },
 	{ "stopped", NULL, COLUMN_DURATION, COLUMN_DETAIL },
-	{ "wait_open", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "wait_open", "still waiting", COLUMN_DURATION, COLUMN_DETAIL },
 	{ "unknown", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "life", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "voluntary", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
@@ -75,7 +75,8 @@ answer(struct query *query, const struct asking *asking, GError **err)
 {
 	g_autoptr(Groups) groups = NULL;
 
-	if (!query_run(query, NULL, err) || !query_need_switches(query, err) ||
+	query_want_processes(query);
+	if (!query_survey(query, err) || !query_need_switches(query, err) ||
 	    !(groups = groups_new(query, asking->by, err)))
 		return NULL;
 

@@ -66,11 +66,16 @@ sort_rows(struct view *view, const char *request, GError **err)
 }
 
 static bool
-is_all_null(const struct table *table, size_t column)
+says_nothing(const struct table *table, size_t column)
 {
-	for (size_t row = 0; row < table_rows(table); row++)
-		if (table_cell(table, row, column)->kind != CELL_NULL)
+	const bool rare = table_column(table, column)->flags & COLUMN_RARE;
+
+	for (size_t row = 0; row < table_rows(table); row++) {
+		const struct cell *cell = table_cell(table, row, column);
+
+		if (cell->kind != CELL_NULL && !(rare && cell->whole == 0))
 			return false;
+	}
 	return table_rows(table) > 0;
 }
 
@@ -84,7 +89,8 @@ is_usual(const struct table *table, size_t column, const struct view_request *re
 	if (request->sort && table_find(table, request->sort, "", &sorted_by, NULL) &&
 	    sorted_by == column)
 		return true;
-	return !(table_column(table, column)->flags & COLUMN_DETAIL) && !is_all_null(table, column);
+	return !(table_column(table, column)->flags & COLUMN_DETAIL) &&
+	       !says_nothing(table, column);
 }
 
 static bool
@@ -102,9 +108,13 @@ choose_columns(struct view *view, const struct view_request *request, GError **e
 	g_auto(GStrv) keys = g_strsplit(request->columns, ",", 0);
 
 	for (char **key = keys; *key; key++) {
-		if (!table_find(view->table, g_strstrip(*key), "--columns", &column, err))
+		if (table_find_after(view->table, g_strstrip(*key), &column))
+			g_array_append_vals(view->columns,
+					    (size_t[]){ column - 1, column, column + 1 }, 3);
+		else if (table_find(view->table, *key, "--columns", &column, err))
+			g_array_append_val(view->columns, column);
+		else
 			return false;
-		g_array_append_val(view->columns, column);
 	}
 	return *keys || misuse(err, "--columns needs at least one column");
 }
@@ -121,7 +131,8 @@ view_new(const struct table *table, const struct view_request *request, GError *
 	view->rows = g_array_new(FALSE, FALSE, sizeof(size_t));
 	view->columns = g_array_new(FALSE, FALSE, sizeof(size_t));
 	for (size_t row = 0; row < table_rows(table); row++)
-		g_array_append_val(view->rows, row);
+		if (!request->rows || request->rows[row])
+			g_array_append_val(view->rows, row);
 	if ((sort && !sort_rows(view, sort, err)) || !choose_columns(view, request, err))
 		return NULL;
 	if (top && top < view->rows->len) {

@@ -10,6 +10,7 @@ struct view_request {
 	const char *columns; /* keys between commas, or "all"; NULL for the usual ones */
 	unsigned top;	     /* 0 for all rows; TOP_UNSET for the usual number */
 	bool for_people;     /* so the usual is a few rows, and no detail */
+	const bool *rows;    /* for each, whether it may be shown; NULL if all may */
 };
 
 typedef struct view {

@@ -170,6 +170,7 @@ take_syscall_exit(struct sched *sched, const struct event *event)
 			.thread = thread,
 			.call = &thread->syscall,
 			.result = event->result,
+			.cpu = event->cpu,
 			.counted = whole.end < sched->window.end,
 		};
 

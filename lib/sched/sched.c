@@ -41,7 +41,7 @@ sched_kinds(const struct observer *observer)
 
 	if (observer->interrupt || observer->wakers)
 		kinds |= KINDS_INTERRUPT;
-	if (observer->syscall || observer->in_kernel)
+	if (observer->syscall || observer->in_kernel || observer->syscalls)
 		kinds |= KINDS_SYSCALL;
 	return kinds;
 }

@@ -99,6 +99,19 @@ struct thread {
 	struct thread *next_life;
 };
 
+/* At the event in hand: whether it has left its CPU without being runnable, and since when. */
+static inline bool
+thread_is_asleep(const struct thread *thread)
+{
+	return thread->progress.state >= STATE_SLEEPING && thread->progress.state <= STATE_OFF;
+}
+
+static inline ticks
+thread_since(const struct thread *thread)
+{
+	return thread->progress.since;
+}
+
 enum cpu_state {
 	CPU_UNKNOWN,
 	CPU_IDLE,
@@ -144,6 +157,7 @@ struct syscall_span {
 	const struct thread *thread;
 	const struct syscall *call;
 	int64_t result;
+	uint16_t cpu; /* where it returned */
 	bool counted;
 };
 
@@ -171,8 +185,12 @@ struct observer {
 	void (*counted)(void *self, const struct event *);
 	kind_set kinds;
 	kind_set payloads; /* the kinds whose payload event() looks into */
-	bool replay;	   /* event() also hears what came outside the window and the filters */
+	bool replay;	   /* event() also hears what the window and the filters leave out */
+	bool everywhere;   /* so do slice() and span(), of the window and the CPUs: see
+			      span_ends_here() */
+	bool every_thread; /* span() also hears of threads that are not selected */
 	bool wakers;	   /* span.waker must name the interrupt, which takes more events */
+	bool syscalls;	   /* thread.syscall must be kept */
 };
 
 /* What is known of the whole trace once a pass has finished. */

@@ -27,8 +27,9 @@ report_span(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
 {
 	const struct thread_progress *progress = &thread->progress;
 	const struct range whole = { progress->since, end };
+	const bool in_view = is_in_view(sched, whole, cpu);
 
-	if (!is_in_view(sched, whole, cpu))
+	if (!in_view && !sched->observer.everywhere)
 		return;
 
 	struct span span = {
@@ -38,14 +39,16 @@ report_span(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
 		.state = progress->state,
 		.cpu = cpu,
 		.open = open,
-		.counted = !open && end < sched->window.end,
+		.counted = in_view && !open && end < sched->window.end,
 	};
 
 	/* A thread on a CPU is vouched for by that CPU's own switches. */
 	if (is_in_gap(sched, whole) && (span.state != STATE_RUNNING || cpu == CPU_NONE))
 		span.state = STATE_UNKNOWN;
-	add_to_totals(&thread->totals, &span);
-	if (sched->observer.span && thread->selected && !thread->idle) {
+	if (in_view)
+		add_to_totals(&thread->totals, &span);
+	if (sched->observer.span && !thread->idle &&
+	    (thread->selected || sched->observer.every_thread)) {
 		struct span told = span;
 
 		if (span.state == STATE_WAITING && progress->wake == WAKE_DONE)
@@ -84,12 +87,6 @@ settle_waking(struct sched *sched, struct thread *thread)
 {
 	if (thread->progress.wake == WAKE_BEGUN)
 		begin_wait(sched, thread, thread->progress.woken);
-}
-
-static inline bool
-is_asleep(const struct thread_progress *progress)
-{
-	return progress->state >= STATE_SLEEPING && progress->state <= STATE_OFF;
 }
 
 /* The thread is not where it was believed to be. */
@@ -154,7 +151,7 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 		begin_wait(sched, thread, progress->since);
 	else
 		settle_waking(sched, thread);
-	progress->state = is_asleep(progress) ? STATE_OFF : progress->state;
+	progress->state = thread_is_asleep(thread) ? STATE_OFF : progress->state;
 	enter_state(sched, thread, STATE_RUNNING, now,
 		    progress->state == STATE_WAITING ? cpu : progress->cpu);
 	progress->wake = WAKE_NONE;
@@ -168,8 +165,9 @@ report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 {
 	struct cpu *cpu = &sched->cpus[number];
 	const struct range whole = { cpu->switched ? cpu->since : sched->first, end };
+	const bool in_view = is_in_view(sched, whole, number);
 
-	if (!is_in_view(sched, whole, number))
+	if (!in_view && !sched->observer.everywhere)
 		return;
 
 	static const uint8_t states[2][2] = { { CPU_BUSY, CPU_IDLE }, { CPU_BUSY, CPU_UNKNOWN } };
@@ -177,8 +175,9 @@ report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 		known ? states[sched->facts.filtered][cpu->came->idle] : CPU_UNKNOWN;
 	const struct range seen = range_clip(whole, sched->window);
 
-	cpu->totals.time[state] += range_length(seen);
-	if (known)
+	if (in_view)
+		cpu->totals.time[state] += range_length(seen);
+	if (in_view && known)
 		cpu->totals.selected +=
 			range_length(seen) * (cpu->came->selected & !cpu->came->idle);
 	if (sched->observer.slice) {
@@ -434,6 +433,9 @@ take_wakeup(struct sched *sched, const struct event *event)
 		thread->progress.wake = WAKE_NONE; /* it was caught before it slept */
 		return;
 	}
+	/* Until now it was still being made. */
+	if (thread->progress.newborn)
+		thread->progress.seen = false;
 	/* The waking is in the true waker; the wake-up may be on another CPU. */
 	if (thread->progress.wake == WAKE_NONE)
 		note_waker(sched, thread, event);
@@ -457,7 +459,7 @@ take_loss(struct sched *sched, const struct event *event)
 {
 	const bool everywhere = event->cpu == CPU_NONE;
 
-	if (range_holds(sched->window, event->time) &&
+	if (event->count && range_holds(sched->window, event->time) &&
 	    (everywhere || cpu_is_selected(sched, event->cpu))) {
 		const bool counted = event->count != COUNT_UNKNOWN;
 
@@ -491,7 +493,7 @@ finish_thread(struct sched *sched, struct thread *thread, ticks last)
 		report_in_kernel(sched, thread, last);
 	if (progress->state == STATE_RUNNING && !sched->informed)
 		thread->run_overall += last - progress->since;
-	if (is_asleep(progress) && !sched->counting.has_wakeups)
+	if (thread_is_asleep(thread) && !sched->counting.has_wakeups)
 		progress->state = STATE_OFF;
 	report_span(sched, thread, last,
 		    progress->state == STATE_WAITING ? progress->target : progress->cpu, true);

@@ -23,22 +23,22 @@ typedef uint64_t task_id;
  */
 enum event_kind {
 	EVENT_OTHER,
-	EVENT_SWITCH,	     /* task leaves for reason `leave`, and other comes */
-	EVENT_SWITCH_OUT,    /* task leaves for reason `leave`; what comes is not recorded */
-	EVENT_SWITCH_IN,     /* task comes; what left is not recorded */
-	EVENT_WAKING,	     /* task starts to wake other, towards target_cpu */
-	EVENT_WAKEUP,	     /* other is now runnable, on target_cpu */
-	EVENT_FORK,	     /* task makes other, in process other_pid */
-	EVENT_EXEC,	     /* task, whose id was other until now, runs the program other_name */
-	EVENT_EXIT,	     /* other starts to exit, and may yet run and sleep */
-	EVENT_FREE,	     /* the last of other is freed, some time after its exit */
-	EVENT_GONE,	     /* other is dead */
-	EVENT_NAME,	     /* other is called other_name, and is in process other_pid */
-	EVENT_STATE,	     /* other is off its CPU for reason `leave`, says a state dump */
-	EVENT_LOST,	     /* `count` events of this CPU, or of any, were lost just before */
-	EVENT_MIGRATE,	     /* other moves to target_cpu */
-	EVENT_IRQ_ENTRY,     /* interrupt `number`, called other_name */
-	EVENT_IRQ_EXIT,	     /* interrupt `number` */
+	EVENT_SWITCH,	  /* task leaves for reason `leave`, and other comes */
+	EVENT_SWITCH_OUT, /* task leaves for reason `leave`; what comes is not recorded */
+	EVENT_SWITCH_IN,  /* task comes; what left is not recorded */
+	EVENT_WAKING,	  /* task starts to wake other, towards target_cpu */
+	EVENT_WAKEUP,	  /* other is now runnable, on target_cpu */
+	EVENT_FORK,	  /* task makes other, in process other_pid */
+	EVENT_EXEC,	  /* task, whose id was other until now, runs the program other_name */
+	EVENT_EXIT,	  /* other starts to exit, and may yet run and sleep */
+	EVENT_FREE,	  /* the last of other is freed, some time after its exit */
+	EVENT_GONE,	  /* other is dead */
+	EVENT_NAME,	  /* other is called other_name, and is in process other_pid */
+	EVENT_STATE,	  /* other is off its CPU for reason `leave`, says a state dump */
+	EVENT_LOST,	  /* this CPU, or any, lost `count` events just before; 0 is only a gap */
+	EVENT_MIGRATE,	  /* other moves to target_cpu */
+	EVENT_IRQ_ENTRY,  /* interrupt `number`, called other_name */
+	EVENT_IRQ_EXIT,	  /* interrupt `number` */
 	EVENT_SOFTIRQ_ENTRY, /* Linux's vector `number`, or other_name */
 	EVENT_SOFTIRQ_EXIT,  /* the same */
 	EVENT_SYSCALL_ENTRY, /* call `number`, or other_name, whose first argument is `address` */

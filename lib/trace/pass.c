@@ -165,7 +165,8 @@ static bool
 run_once(struct query *query, const struct observer *observer, bool *settled, GError **err)
 {
 	struct pass pass = { query, observer,
-			     query->threads_picked ? KINDS_ALL : sched_kinds(observer) };
+			     query->threads_picked ? KINDS_ALL
+						   : sched_kinds(observer) | query->also_wanted };
 	const struct scan scan = {
 		.wants = { pass.wanted, observer->payloads },
 		.self = &pass,

@@ -13,6 +13,7 @@ struct query {
 	struct trace *trace;
 	uint64_t hz;
 	struct sched *sched;
+	kind_set also_wanted; /* by every pass */
 	bool surveyed;
 	bool threads_picked;
 	bool *entities_picked; /* by name, for each entity; NULL until threads are picked */
@@ -38,10 +39,7 @@ bool pass_check_window(const struct query *query, GError **err);
 static inline bool
 pass_selects_place(const struct query *query, const struct event *event)
 {
-	const bool *cpus = query->filter->cpus;
-
-	return range_holds(query->window, event->time) &&
-	       (!cpus || (event->cpu != CPU_NONE && cpus[event->cpu]));
+	return range_holds(query->window, event->time) && query_selects_cpu(query, event->cpu);
 }
 
 /* Of the event that the model has just taken. */

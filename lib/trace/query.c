@@ -53,6 +53,25 @@ query_close(struct query *query)
 	g_free(query);
 }
 
+struct range
+query_bounds(const struct query *query)
+{
+	return query->window;
+}
+
+bool
+query_selects_cpu(const struct query *query, uint16_t cpu)
+{
+	return !query->filter->cpus || (cpu != CPU_NONE && query->filter->cpus[cpu]);
+}
+
+bool
+span_ends_here(const struct span *span, const struct query *query)
+{
+	return span->counted || (span->open && range_holds(query->window, span->whole.end) &&
+				 query_selects_cpu(query, span->cpu));
+}
+
 void
 query_set_window(struct query *query, struct range window)
 {
@@ -61,6 +80,14 @@ query_set_window(struct query *query, struct range window)
 		{ BOUND_ABSOLUTE, true, window.end },
 	};
 	query->window = window;
+}
+
+void
+query_want_processes(struct query *query)
+{
+	/* DragonFly names a thread's process only in its system calls. */
+	if (trace_info(query->trace)->ids_are_addresses)
+		query->also_wanted = KIND(EVENT_SYSCALL_ENTRY);
 }
 
 void

@@ -45,8 +45,15 @@ bool query_survey(struct query *query, GError **err);
 bool query_selects(const struct query *query, const struct event *event);
 /* Whether --thread and --pid leave all of this entity of a statemap. */
 bool query_picks_entity(const struct query *query, uint32_t entity);
+/* During a pass: the interval as asked for, whose ends may lie outside the trace. */
+struct range query_bounds(const struct query *query);
+bool query_selects_cpu(const struct query *query, uint16_t cpu);
+/* Whether a span ends in the selected time and place, or the trace does while it is open. */
+bool span_ends_here(const struct span *span, const struct query *query);
 /* Replaces the filter's interval, for the passes that follow. */
 void query_set_window(struct query *query, struct range window);
+/* Has the passes that follow learn each thread's process, where that takes extra work. */
+void query_want_processes(struct query *query);
 /* Drops --thread and --pid, for the passes that follow. */
 void query_select_all_threads(struct query *query);
 /* Fails, and says where, if the trace is damaged. Call it once the output is written. */

@@ -1,0 +1,30 @@
+/* Names the cause of a sleep, from the kernel stack that its thread left with and its system call.
+ */
+#pragma once
+
+#include "lib/analysis/rules.h"
+#include "lib/analysis/syscall_names.h"
+#include "lib/trace/symbols.h"
+
+/* What a stack, one of its functions or a system call says. All zeros is nothing. */
+struct clue {
+	const struct rule *rule;
+	GQuark syscall;
+};
+
+/* Matching is slow, and so is done once for each function and call. */
+struct blame {
+	const struct rules *rules;
+	const struct symbols
+		*symbols; /* the user's; otherwise the trace's own, once they are needed */
+	struct trace *trace;
+	struct syscall_names syscalls;
+	struct idmap of_address, of_symbol, of_syscall; /* clues */
+	bool saw_stack, saw_symbol;
+};
+
+void blame_clear(struct blame *blame);
+/* The event's type has stack(). */
+struct clue blame_stack(struct blame *blame, const struct event *event);
+/* 0 if neither says anything. */
+GQuark blame_cause(struct blame *blame, struct clue stack, const struct syscall *call);

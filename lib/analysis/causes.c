@@ -1,0 +1,204 @@
+/* Why threads were off the CPU. */
+#include "lib/analysis/blame.h"
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/ledger.h"
+#include "lib/analysis/question.h"
+#include "lib/base/error.h"
+
+#define KINDS_WITH_STACKS (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_STACK))
+
+static const struct column columns[] = {
+	{ "cause", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	ACCOUNT_COLUMNS,
+	{ "share_percent", "share", COLUMN_PERCENT, 0 },
+};
+
+static const char *const bare_causes[LIVE_STATES] = {
+	[STATE_WAITING] = "waiting for a CPU",
+	[STATE_SLEEPING] = "sleeping",
+	[STATE_BLOCKED] = "blocked",
+	[STATE_STOPPED] = "stopped",
+	[STATE_OFF] = "off",
+};
+
+struct stack {
+	ticks left; /* when its thread left with it, plus 1 */
+	struct clue clue;
+};
+
+struct causes {
+	struct ledger ledger;
+	struct blame blame;
+	GArray *stacks; /* each thread's latest */
+	GQuark bare[LIVE_STATES];
+	const struct query *query;
+	enum grouping by;
+	ticks max_sleep;
+};
+
+static void
+start(void *self)
+{
+	struct causes *causes = self;
+
+	ledger_clear(&causes->ledger);
+	g_array_set_size(causes->stacks, 0);
+}
+
+/* ftrace's stack is an event of its own, just after the switch, and still in the thread that left.
+ */
+static void
+hear_event(void *self, const struct event *event, const struct thread *task,
+	   const struct thread *other G_GNUC_UNUSED)
+{
+	struct causes *causes = self;
+
+	if (!task || !event->type || !event->type->ops->stack || !thread_is_asleep(task))
+		return;
+	if (task->index >= causes->stacks->len)
+		g_array_set_size(causes->stacks, task->index + 1);
+
+	struct stack *stack = &g_array_index(causes->stacks, struct stack, task->index);
+
+	if (stack->left != thread_since(task) + 1 || (!stack->clue.rule && !stack->clue.syscall))
+		*stack = (struct stack){ thread_since(task) + 1,
+					 blame_stack(&causes->blame, event) };
+}
+
+static GQuark
+cause_of(struct causes *causes, const struct span *span)
+{
+	if (span->state == STATE_WAITING || span->state == STATE_STOPPED)
+		return causes->bare[span->state];
+
+	const size_t index = span->thread->index;
+	const struct stack *stack = index < causes->stacks->len
+					    ? &g_array_index(causes->stacks, struct stack, index)
+					    : NULL;
+	const bool has_stack = stack && stack->left == span->whole.begin + 1;
+	const GQuark cause =
+		blame_cause(&causes->blame, has_stack ? stack->clue : (struct clue){ 0 },
+			    &span->thread->syscall);
+
+	return cause ? cause : causes->bare[span->state];
+}
+
+static void
+hear_span(void *self, const struct span *span)
+{
+	struct causes *causes = self;
+	const bool voluntary = span->state == STATE_SLEEPING || span->state == STATE_OFF;
+
+	if (!causes->bare[span->state] ||
+	    (voluntary && range_length(span->whole) > causes->max_sleep) ||
+	    (!range_length(span->whole) && span->state != STATE_WAITING))
+		return;
+	account_add(ledger_account(&causes->ledger, subject_of(causes->by, span->thread, span->cpu),
+				   cause_of(causes, span)),
+		    span->whole, span->seen, span_ends_here(span, causes->query));
+}
+
+/* Each share is of its own group's time off the CPU. */
+static void
+put_rows(struct table *table, const struct groups *groups, const GArray *accounts)
+{
+	g_autofree ticks *totals = g_new0(ticks, groups->all->len + 1);
+
+	for (size_t i = 0; i < accounts->len; i++)
+		totals[g_array_index(accounts, struct account, i).subject] +=
+			g_array_index(accounts, struct account, i).total;
+	for (size_t i = 0; i < accounts->len; i++) {
+		const struct account *account = &g_array_index(accounts, struct account, i);
+
+		groups_put(groups, account->subject, table);
+		table_put_text(table, g_quark_to_string(account->key));
+		account_put(account, table);
+		table_put_percent(table, account->total, totals[account->subject]);
+	}
+}
+
+static void
+note_evidence(struct table *table, const struct causes *causes)
+{
+	const bool has_syscalls = sched_facts(query_sched(causes->query))->kinds & KINDS_SYSCALL;
+
+	if (causes->blame.saw_stack && !causes->blame.saw_symbol)
+		table_note(table, "The stacks have no symbols; give that boot's /proc/kallsyms "
+				  "with --kallsyms FILE.");
+	else if (!causes->blame.saw_stack && !has_syscalls &&
+		 !trace_info(query_trace(causes->query))->ids_are_addresses)
+		table_note(table, "To see why threads slept, record stacks (trace-cmd record -e "
+				  "sched_switch -R "
+				  "stacktrace, perf sched record -g) or raw_syscalls.");
+	note_unnamed_syscalls(table, causes->query, &causes->blame.syscalls);
+	note_waits(table, causes->query);
+	note_gaps(table, causes->query);
+}
+
+static struct table *
+tabulate(const struct causes *causes, GError **err)
+{
+	g_autoptr(Groups) groups = groups_new(causes->query, causes->by, err);
+	g_autoptr(GArray) accounts =
+		groups ? ledger_by_group(&causes->ledger, groups, NULL, NULL, err) : NULL;
+
+	if (!accounts)
+		return NULL;
+
+	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));
+
+	put_rows(table, groups, accounts);
+	table->sort = "total";
+	note_evidence(table, causes);
+	return table;
+}
+
+static struct table *
+answer(struct query *query, const struct asking *asking, GError **err)
+{
+	g_autoptr(Rules) shipped = asking->rules ? NULL : rules_new();
+	g_autoptr(GArray) stacks = g_array_new(FALSE, TRUE, sizeof(struct stack));
+	struct causes causes = {
+		.blame = { .rules = asking->rules ? asking->rules : shipped,
+			   .symbols = asking->symbols,
+			   .trace = query_trace(query) },
+		.stacks = stacks,
+		.query = query,
+		.by = asking->by,
+		.max_sleep = asking->max_sleep_ns
+				     ? ticks_from_ns(asking->max_sleep_ns, query_hz(query))
+				     : TICKS_MAX,
+	};
+	const struct observer observer = {
+		.self = &causes,
+		.start = start,
+		.span = hear_span,
+		.event = hear_event,
+		.kinds = KINDS_WITH_STACKS,
+		.payloads = KINDS_WITH_STACKS,
+		.replay = true,
+		.syscalls = true,
+	};
+	struct table *table = NULL;
+
+	for (size_t state = 0; state < LIVE_STATES; state++)
+		causes.bare[state] = g_quark_from_static_string(bare_causes[state]);
+	if (asking->max_sleep_ns && !query_hz(query))
+		error_set(err, ERROR_USAGE, "--max-sleep: %s counts cycles; give --hz too",
+			  query_path(query));
+	else if (syscall_names_init(&causes.blame.syscalls, query, asking->machine, err) &&
+		 query_run(query, &observer, err) && query_need_switches(query, err))
+		table = tabulate(&causes, err);
+	ledger_clear(&causes.ledger);
+	blame_clear(&causes.blame);
+	return table;
+}
+
+const struct question causes_question = {
+	.name = "causes",
+	.purpose = "why threads were off the CPU",
+	.groupings = GROUPINGS_ALL,
+	.usual_grouping = BY_SYSTEM,
+	.payloads = KINDS_WITH_STACKS,
+	.answer = answer,
+};

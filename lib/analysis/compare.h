@@ -1,0 +1,11 @@
+/* The same table from two traces, side by side. */
+#pragma once
+
+#include "lib/analysis/table.h"
+
+/*
+ * Rows are matched by their COLUMN_JOINS cells; several with the same are paired in their tables'
+ * order. Each figure KEY becomes KEY_before, KEY_after and KEY_change, and the rows whose main
+ * figure changed most come first. A row that one trace lacks is null there.
+ */
+struct table *table_compare(const struct table *before, const struct table *after, GError **err);

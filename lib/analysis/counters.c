@@ -1,0 +1,124 @@
+/* Counter totals, with a column for each counter. */
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/keys.h"
+#include "lib/analysis/ledger.h"
+#include "lib/analysis/question.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
+
+#define MAX_COUNTERS 256
+
+struct counters {
+	struct ledger ledger;
+	struct keys names;
+	enum grouping by;
+};
+
+static void
+hear(void *self, const struct event *event, const struct thread *task,
+     const struct thread *other G_GNUC_UNUSED)
+{
+	struct counters *all = self;
+
+	if (task && !task->idle && event->other_name && event->count != COUNT_UNKNOWN)
+		ledger_account(&all->ledger, subject_of(all->by, task, event->cpu),
+			       key_of_value(&all->names, event->other_name))
+			->extra += event->count;
+}
+
+static size_t
+counter_count(const struct counters *all)
+{
+	return all->names.values ? MIN(all->names.values->len, MAX_COUNTERS) : 0;
+}
+
+static struct table *
+table_with_counters(const struct counters *all, const struct groups *groups)
+{
+	struct table *table = groups_table(groups, NULL, 0);
+	const size_t leading = table->columns->len;
+
+	for (uint32_t key = 0; key < counter_count(all); key++) {
+		g_autofree char *name =
+			text_safe(g_quark_to_string((GQuark)value_of_key(&all->names, key)));
+
+		table_add_column(table, (struct column){ name, name, COLUMN_AMOUNT, 0 });
+	}
+	if (counter_count(all))
+		table->sort = table_column(table, leading)->key;
+	return table;
+}
+
+/* The accounts are in the order of their groups. A counter that was never read is null. */
+static void
+put_rows(struct table *table, const struct counters *all, const struct groups *groups,
+	 const GArray *accounts)
+{
+	for (size_t i = 0; i < accounts->len;) {
+		const uint32_t group = g_array_index(accounts, struct account, i).subject;
+		struct cell cells[MAX_COUNTERS] = { 0 };
+
+		for (; i < accounts->len &&
+		       g_array_index(accounts, struct account, i).subject == group;
+		     i++) {
+			const struct account *account = &g_array_index(accounts, struct account, i);
+
+			if (account->key < MAX_COUNTERS)
+				cells[account->key] =
+					(struct cell){ CELL_UNSIGNED, .whole = account->extra };
+		}
+		groups_put(groups, group, table);
+		for (size_t key = 0; key < counter_count(all); key++)
+			table_put(table, cells[key]);
+	}
+}
+
+static struct table *
+tabulate(const struct counters *all, const struct query *query, GError **err)
+{
+	g_autoptr(Groups) groups = groups_new(query, all->by, err);
+	g_autoptr(GArray) accounts =
+		groups ? ledger_by_group(&all->ledger, groups, NULL, NULL, err) : NULL;
+
+	if (!accounts)
+		return NULL;
+	if (all->names.values && all->names.values->len > MAX_COUNTERS) {
+		error_set(err, ERROR_FAILED, "%s: more than %d counters", query_path(query),
+			  MAX_COUNTERS);
+		return NULL;
+	}
+
+	struct table *table = table_with_counters(all, groups);
+
+	put_rows(table, all, groups, accounts);
+	note_gaps(table, query);
+	return table;
+}
+
+static struct table *
+answer(struct query *query, const struct asking *asking, GError **err)
+{
+	struct counters all = { .by = asking->by };
+	const struct observer observer = {
+		.self = &all, .start = ledger_clear, .event = hear, .kinds = KIND(EVENT_COUNTER)
+	};
+	struct table *table = NULL;
+
+	if (query_run(query, &observer, err) &&
+	    need_events(
+		    query, KIND(EVENT_COUNTER), "counters",
+		    "them at each switch: perf record -a -e '{sched:sched_switch,page-faults}:S'",
+		    err))
+		table = tabulate(&all, query, err);
+	ledger_clear(&all.ledger);
+	keys_clear(&all.names);
+	return table;
+}
+
+const struct question counters_question = {
+	.name = "counters",
+	.purpose = "each thread's counter totals",
+	.groupings = GROUPINGS_OF_THREADS | GROUPING(BY_CPU),
+	.usual_grouping = BY_THREAD,
+	.answer = answer,
+};

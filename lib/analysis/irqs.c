@@ -1,0 +1,69 @@
+/* Time in each interrupt handler and soft interrupt. */
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/keys.h"
+#include "lib/analysis/ledger.h"
+#include "lib/analysis/question.h"
+
+static const struct column columns[] = {
+	{ "kind", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "number", NULL, COLUMN_NUMBER, 0 },
+	{ "name", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	ACCOUNT_COLUMNS,
+};
+
+struct irqs {
+	struct ledger ledger;
+	struct keys *keys;
+	enum grouping by;
+};
+
+static void
+hear(void *self, const struct interrupt_span *span)
+{
+	struct irqs *irqs = self;
+	const uint32_t key = key_of_value(irqs->keys, interrupt_value(span->interrupt));
+
+	account_add(ledger_account(&irqs->ledger, subject_of(irqs->by, NULL, span->cpu), key),
+		    span->whole, span->seen, span->counted);
+}
+
+static void
+put_row(void *self, const struct account *account, struct table *table)
+{
+	const struct interrupt interrupt = interrupt_of_value(value_of_key(self, account->key));
+
+	table_put_text(table, interrupt.soft ? "softirq" : "irq");
+	table_put_count_if(table, interrupt.number >= 0, (uint64_t)interrupt.number);
+	table_put_text(table, g_quark_to_string(interrupt.name));
+	account_put(account, table);
+}
+
+static struct table *
+answer(struct query *query, const struct asking *asking, GError **err)
+{
+	g_auto(Keys) keys = { 0 };
+	struct irqs irqs = { .keys = &keys, .by = asking->by };
+	const struct observer observer = { .self = &irqs,
+					   .start = ledger_clear,
+					   .interrupt = hear };
+	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &keys, put_row,
+					      NULL };
+	struct table *table = NULL;
+
+	if (query_run(query, &observer, err) &&
+	    need_events(query, KINDS_INTERRUPT, "interrupts",
+			"irq:irq_handler_entry, irq_handler_exit, softirq_entry and softirq_exit "
+			"(-e irq)",
+			err))
+		table = ledger_table(&irqs.ledger, query, asking->by, &layout, err);
+	ledger_clear(&irqs.ledger);
+	return table;
+}
+
+const struct question irqs_question = {
+	.name = "irqs",
+	.purpose = "time in each interrupt and soft interrupt",
+	.groupings = GROUPING(BY_SYSTEM) | GROUPING(BY_CPU),
+	.usual_grouping = BY_SYSTEM,
+	.answer = answer,
+};

@@ -1,0 +1,110 @@
+#include "lib/analysis/ledger.h"
+
+#include "lib/analysis/caveats.h"
+#include "lib/base/error.h"
+
+#define MAX_ACCOUNTS 1000000
+
+struct account *
+ledger_open(struct ledger *ledger, uint32_t subject, uint32_t key)
+{
+	if (!ledger->accounts)
+		ledger->accounts = g_array_new(FALSE, FALSE, sizeof(struct account));
+	if (ledger->accounts->len == MAX_ACCOUNTS) {
+		ledger->overflowed = true;
+		return &ledger->spare;
+	}
+	g_array_append_vals(ledger->accounts, &(struct account){ .subject = subject, .key = key },
+			    1);
+	idmap_set(&ledger->places, (uint64_t)subject << 32 | key,
+		  GSIZE_TO_POINTER(ledger->accounts->len));
+	return &g_array_index(ledger->accounts, struct account, ledger->accounts->len - 1);
+}
+
+void
+ledger_clear(void *self)
+{
+	struct ledger *ledger = self;
+
+	idmap_clear(&ledger->places, NULL);
+	g_clear_pointer(&ledger->accounts, g_array_unref);
+	ledger->overflowed = false;
+}
+
+static int
+compare_subjects(const void *left, const void *right)
+{
+	const struct account *a = left, *b = right;
+
+	return (a->subject > b->subject) - (a->subject < b->subject);
+}
+
+bool
+ledger_check(const struct ledger *ledger, const struct query *query, GError **err)
+{
+	return !ledger->overflowed ||
+	       fail(err,
+		    "%s: over a million rows; narrow the table with -i, --thread, --by or --top",
+		    query_path(query));
+}
+
+GArray *
+ledger_by_group(const struct ledger *ledger, const struct groups *groups,
+		uint32_t (*rekey)(void *self, uint32_t key), void *self, GError **err)
+{
+	g_auto(Ledger) merged = { .accounts = g_array_new(FALSE, FALSE, sizeof(struct account)) };
+
+	if (!ledger_check(ledger, groups->query, err))
+		return NULL;
+	for (size_t i = 0; ledger->accounts && i < ledger->accounts->len; i++) {
+		const struct account *part = &g_array_index(ledger->accounts, struct account, i);
+		const uint32_t group = group_of(groups, part->subject);
+
+		if (group == NO_GROUP)
+			continue;
+
+		struct account *sum =
+			ledger_account(&merged, group, rekey ? rekey(self, part->key) : part->key);
+
+		sum->count += part->count;
+		sum->total += part->total;
+		sum->whole += part->whole;
+		sum->max = MAX(sum->max, part->max);
+		sum->extra += part->extra;
+	}
+	g_array_sort(merged.accounts, compare_subjects);
+	return g_steal_pointer(&merged.accounts);
+}
+
+struct table *
+ledger_table(const struct ledger *ledger, const struct query *query, enum grouping by,
+	     const struct ledger_layout *layout, GError **err)
+{
+	g_autoptr(Groups) groups = groups_new(query, by, err);
+	g_autoptr(GArray) accounts =
+		groups ? ledger_by_group(ledger, groups, layout->rekey, layout->self, err) : NULL;
+
+	if (!accounts)
+		return NULL;
+
+	struct table *table = groups_table(groups, layout->columns, layout->column_count);
+
+	for (size_t i = 0; i < accounts->len; i++) {
+		const struct account *account = &g_array_index(accounts, struct account, i);
+
+		groups_put(groups, account->subject, table);
+		layout->put_row(layout->self, account, table);
+	}
+	table->sort = "total";
+	note_gaps(table, query);
+	return table;
+}
+
+void
+account_put(const struct account *account, struct table *table)
+{
+	table_put_count(table, account->count);
+	table_put_duration(table, account->total);
+	table_put_mean(table, account->whole, account->count);
+	table_put_duration_if(table, account->count, account->max);
+}

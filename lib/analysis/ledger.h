@@ -1,0 +1,89 @@
+/*
+ * Counts and times for each pair of a subject (see groups.h) and a key, such as a thread and a
+ * system call. All zeros is an empty ledger.
+ */
+#pragma once
+
+#include "lib/analysis/groups.h"
+#include "lib/base/idmap.h"
+
+struct account {
+	uint32_t subject; /* after ledger_by_group(), the group */
+	uint32_t key;
+	uint64_t count;
+	ticks total;	  /* inside the window */
+	ticks whole, max; /* of those counted, at their full lengths */
+	uint64_t extra;	  /* a sum for the analysis to use */
+};
+
+struct ledger {
+	struct idmap places; /* each account's, plus 1 */
+	GArray *accounts;    /* in the order that they were opened */
+	bool overflowed;
+	struct account spare; /* takes what there is no room for */
+};
+
+struct account *ledger_open(struct ledger *ledger, uint32_t subject, uint32_t key);
+
+/* Good until the next call. */
+static inline struct account *
+ledger_account(struct ledger *ledger, uint32_t subject, uint32_t key)
+{
+	const size_t place =
+		GPOINTER_TO_SIZE(idmap_get(&ledger->places, (uint64_t)subject << 32 | key));
+
+	return place ? &g_array_index(ledger->accounts, struct account, place - 1)
+		     : ledger_open(ledger, subject, key);
+}
+
+/* Something that lasted `whole`, of which `seen` is in the window. */
+static inline void
+account_add(struct account *account, struct range whole, struct range seen, bool counted)
+{
+	const ticks length = counted ? range_length(whole) : 0;
+
+	account->count += counted;
+	account->total += range_length(seen);
+	account->whole += length;
+	account->max = MAX(account->max, length);
+}
+
+/* Also an observer's start(), for a struct that begins with its ledger. */
+void ledger_clear(void *ledger);
+
+/* Fails if the ledger ran out of room. */
+bool ledger_check(const struct ledger *ledger, const struct query *query, GError **err);
+
+/*
+ * The accounts added up by group, in the order of the groups. `rekey`, unless it is NULL, gives one
+ * value to keys that belong in one row.
+ */
+GArray *ledger_by_group(const struct ledger *ledger, const struct groups *groups,
+			uint32_t (*rekey)(void *self, uint32_t key), void *self, GError **err);
+
+/* A table with a row for each of those accounts. */
+struct ledger_layout {
+	const struct column *columns; /* that follow the group's own */
+	size_t column_count;
+	void *self;
+	void (*put_row)(void *self, const struct account *, struct table *);
+	uint32_t (*rekey)(void *self, uint32_t key);
+};
+
+/* It is sorted by `total`. */
+struct table *ledger_table(const struct ledger *ledger, const struct query *query, enum grouping by,
+			   const struct ledger_layout *layout, GError **err);
+
+/* The columns count, total, mean and max, and their cells. */
+/* clang-format off */
+#define ACCOUNT_COLUMNS \
+	{ "count", NULL, COLUMN_AMOUNT, COLUMN_COMPARED }, \
+	{ "total", NULL, COLUMN_DURATION, COLUMN_COMPARED }, \
+	{ "mean", NULL, COLUMN_DURATION, 0 }, \
+	{ "max", NULL, COLUMN_DURATION, 0 }
+/* clang-format on */
+
+void account_put(const struct account *account, struct table *table);
+
+typedef struct ledger Ledger;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ledger, ledger_clear)

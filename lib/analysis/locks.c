@@ -1,0 +1,297 @@
+/*
+ * Time spent on each contended lock. Whatever the lock calls itself, the part of a contention that
+ * its thread spent on a CPU is spinning, and the rest is blocking.
+ */
+#include <inttypes.h>
+
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/keys.h"
+#include "lib/analysis/ledger.h"
+#include "lib/analysis/question.h"
+#include "lib/analysis/syscall_names.h"
+
+/* A sleeping lock, its own spinlock, and those of the interrupts on top. */
+#define MAX_NESTED 4
+
+static const struct column columns[] = {
+	{ "lock", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "kind", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	ACCOUNT_COLUMNS,
+	{ "spin", "spinning", COLUMN_DURATION, 0 },
+	{ "blocked", NULL, COLUMN_DURATION, 0 },
+};
+
+enum lock_kind {
+	SPINLOCK,
+	RWLOCK,
+	MUTEX,
+	RWSEM,
+	RT_MUTEX,
+	PERCPU_RWSEM,
+	SEMAPHORE,
+	WAIT_CHANNEL,
+	FUTEX
+};
+
+static const char *const kind_names[] = {
+	[SPINLOCK] = "spinlock",   [RWLOCK] = "rwlock",
+	[MUTEX] = "mutex",	   [RWSEM] = "rwsem",
+	[RT_MUTEX] = "rt-mutex",   [PERCPU_RWSEM] = "percpu-rwsem",
+	[SEMAPHORE] = "semaphore", [WAIT_CHANNEL] = "wait channel",
+	[FUTEX] = "futex",
+};
+
+struct contention {
+	uint64_t address;
+	ticks since;
+	ticks blocked; /* inside the window */
+	enum lock_kind kind;
+};
+
+struct contender {
+	struct contention open[MAX_NESTED];
+	size_t depth;
+	ticks slept_in_call; /* when the system call began in which it last slept, plus 1 */
+	ticks blocked_in_call;
+};
+
+struct locks {
+	struct ledger ledger;
+	struct keys addresses,
+		identities; /* an identity is an address's key, a kind and a process */
+	GArray *contenders; /* for each thread */
+	struct syscall_names *syscalls;
+	GQuark futex, futex_time64;
+	const struct query *query;
+	enum grouping by;
+};
+
+static enum lock_kind
+kind_of(int32_t flags)
+{
+	const bool shared = flags & (LOCK_READ | LOCK_WRITE);
+
+	if (flags <= 0)
+		return SEMAPHORE;
+	if (flags & (LOCK_WAIT_CHANNEL | LOCK_MUTEX))
+		return flags & LOCK_MUTEX ? MUTEX : WAIT_CHANNEL;
+	if (flags & (LOCK_PERCPU | LOCK_RT))
+		return flags & LOCK_RT ? RT_MUTEX : PERCPU_RWSEM;
+	if (flags & LOCK_SPIN)
+		return shared ? RWLOCK : SPINLOCK;
+	return shared ? RWSEM : SEMAPHORE;
+}
+
+static struct contender *
+contender_of(struct locks *locks, const struct thread *thread)
+{
+	if (thread->index >= locks->contenders->len)
+		g_array_set_size(locks->contenders, thread->index + 1);
+	return &g_array_index(locks->contenders, struct contender, thread->index);
+}
+
+static void
+start(void *self)
+{
+	struct locks *locks = self;
+
+	ledger_clear(&locks->ledger);
+	g_array_set_size(locks->contenders, 0);
+}
+
+static void
+book(struct locks *locks, const struct thread *thread, const struct contention *contention,
+     ticks end, uint16_t cpu)
+{
+	const struct range whole = { contention->since, end }, bounds = query_bounds(locks->query);
+
+	if (!thread->selected || !query_selects_cpu(locks->query, cpu) || end < bounds.begin ||
+	    whole.begin >= bounds.end)
+		return;
+
+	/* A futex's address means something only within its process. */
+	const uint32_t process = contention->kind == FUTEX ? (uint32_t)(thread->pid + 1) : 0;
+	const uint64_t identity = (uint64_t)key_of_value(&locks->addresses, contention->address)
+					  << 32 |
+				  process << 4 | contention->kind;
+	struct account *account = ledger_account(&locks->ledger, subject_of(locks->by, thread, cpu),
+						 key_of_value(&locks->identities, identity));
+
+	account_add(account, whole, range_clip(whole, bounds), end < bounds.end);
+	account->extra += contention->blocked;
+}
+
+static void
+begin(struct contender *contender, const struct event *event)
+{
+	const struct contention *top =
+		contender->depth ? &contender->open[contender->depth - 1] : NULL;
+
+	/* A mutex begins again when it stops spinning; a sleep that never slept is over. */
+	if (top && top->kind == WAIT_CHANNEL)
+		contender->depth--;
+	else if (top && top->address == event->address)
+		return;
+	if (contender->depth == MAX_NESTED)
+		contender->depth = 0;
+	contender->open[contender->depth++] =
+		(struct contention){ event->address, event->time, 0, kind_of(event->number) };
+}
+
+static void
+hear_event(void *self, const struct event *event, const struct thread *task,
+	   const struct thread *other G_GNUC_UNUSED)
+{
+	struct locks *locks = self;
+
+	if (!task)
+		return;
+
+	struct contender *contender = contender_of(locks, task);
+
+	if (event->kind == EVENT_LOCK_BEGIN) {
+		begin(contender, event);
+		return;
+	}
+	for (size_t depth = contender->depth; depth > 0; depth--) {
+		const struct contention *contention = &contender->open[depth - 1];
+
+		if (contention->address == event->address || contention->kind == WAIT_CHANNEL) {
+			book(locks, task, contention, event->time, event->cpu);
+			contender->depth = depth - 1;
+			return;
+		}
+	}
+}
+
+static void
+note_time_in_call(struct contender *contender, const struct span *span)
+{
+	const ticks call = span->thread->syscall.since + 1;
+
+	if (contender->slept_in_call != call && span->state != STATE_WAITING) {
+		contender->slept_in_call = call;
+		contender->blocked_in_call = 0;
+	}
+	if (contender->slept_in_call == call)
+		contender->blocked_in_call += range_length(span->seen);
+}
+
+static void
+hear_span(void *self, const struct span *span)
+{
+	struct locks *locks = self;
+
+	if (span->state == STATE_RUNNING)
+		return;
+
+	struct contender *contender = contender_of(locks, span->thread);
+
+	if (span->state == STATE_UNKNOWN) { /* its end may be among what is missing */
+		while (contender->depth &&
+		       contender->open[contender->depth - 1].since < span->whole.end)
+			contender->depth--;
+		return;
+	}
+	if (span->thread->syscall.active)
+		note_time_in_call(contender, span);
+	for (size_t i = 0; i < contender->depth; i++)
+		contender->open[i].blocked += range_length(range_clip(
+			span->seen, (struct range){ contender->open[i].since, TICKS_MAX }));
+	/* tsleep's exit has a probe of its own, which is often not enabled. */
+	if (contender->depth && contender->open[contender->depth - 1].kind == WAIT_CHANNEL &&
+	    span->state == STATE_OFF && !span->open)
+		book(locks, span->thread, &contender->open[--contender->depth], span->whole.end,
+		     span->cpu);
+}
+
+/* Only a call that slept was contended; the others wake, or find the futex changed. */
+static void
+hear_syscall(void *self, const struct syscall_span *span)
+{
+	struct locks *locks = self;
+	const struct contender *contender = contender_of(locks, span->thread);
+
+	if (contender->slept_in_call != span->call->since + 1)
+		return;
+
+	const GQuark name = syscall_name(locks->syscalls, span->call);
+	const struct contention contention = { span->call->first_argument, span->call->since,
+					       contender->blocked_in_call, FUTEX };
+
+	if ((name == locks->futex || name == locks->futex_time64) &&
+	    contention.address != TASK_NONE)
+		book(locks, span->thread, &contention, span->whole.end, span->cpu);
+}
+
+static void
+put_row(void *self, const struct account *account, struct table *table)
+{
+	const struct locks *locks = self;
+	const uint64_t identity = value_of_key(&locks->identities, account->key);
+	const uint32_t process = (uint32_t)identity >> 4;
+	const bool has_switches = sched_facts(query_sched(locks->query))->switches;
+	g_autoptr(GString) name = g_string_new(NULL);
+
+	g_string_printf(name, "0x%" PRIx64,
+			value_of_key(&locks->addresses, (uint32_t)(identity >> 32)));
+	if (process)
+		g_string_append_printf(name, " in %" PRIu32, process - 1);
+	table_put_text(table, name->str);
+	table_put_text(table, kind_names[identity & 0xf]);
+	account_put(account, table);
+	table_put_duration_if(table, has_switches,
+			      account->total - MIN(account->extra, account->total));
+	table_put_duration_if(table, has_switches, account->extra);
+}
+
+static struct table *
+answer(struct query *query, const struct asking *asking, GError **err)
+{
+	g_auto(SyscallNames) syscalls = { 0 };
+	g_autoptr(GArray) contenders = g_array_new(FALSE, TRUE, sizeof(struct contender));
+	struct locks locks = {
+		.contenders = contenders,
+		.syscalls = &syscalls,
+		.futex = g_quark_from_static_string("futex"),
+		.futex_time64 = g_quark_from_static_string("futex_time64"),
+		.query = query,
+		.by = asking->by,
+	};
+	const struct observer observer = {
+		.self = &locks,
+		.start = start,
+		.span = hear_span,
+		.syscall = trace_info(query_trace(query))->ids_are_addresses ? NULL : hear_syscall,
+		.event = hear_event,
+		.kinds = KINDS_LOCK,
+		.replay = true,
+		.everywhere = true,
+	};
+	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &locks, put_row,
+					      NULL };
+	struct table *table = NULL;
+
+	if (syscall_names_init(&syscalls, query, asking->machine, err) &&
+	    query_run(query, &observer, err) &&
+	    need_events(query, KINDS_LOCK | (observer.syscall ? KINDS_SYSCALL : 0),
+			"lock events or system calls",
+			"lock:contention_begin and contention_end, and raw_syscalls for futexes "
+			"(-e lock -e raw_syscalls)",
+			err))
+		table = ledger_table(&locks.ledger, query, asking->by, &layout, err);
+	if (table)
+		note_unnamed_syscalls(table, query, &syscalls);
+	ledger_clear(&locks.ledger);
+	keys_clear(&locks.addresses);
+	keys_clear(&locks.identities);
+	return table;
+}
+
+const struct question locks_question = {
+	.name = "locks",
+	.purpose = "spinning and blocking on each lock, futex and wait channel",
+	.groupings = GROUPINGS_ALL,
+	.usual_grouping = BY_SYSTEM,
+	.answer = answer,
+};

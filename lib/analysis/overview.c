@@ -1,0 +1,216 @@
+#include "lib/analysis/overview.h"
+
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/summary.h"
+#include "lib/base/put.h"
+
+#define CAUSES_NAMED 3
+
+static const struct column columns[] = {
+	{ "finding", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "text", NULL, COLUMN_TEXT, 0 },
+	{ "command", NULL, COLUMN_TEXT, 0 },
+};
+
+struct writer {
+	const struct query *query;
+	const char *program;
+	struct table *findings;
+	GString *text;
+};
+
+/* Of the text written so far. `command` may be NULL. */
+static void
+add_finding(const struct writer *writer, const char *finding, const char *command)
+{
+	g_autofree char *line = command ? g_strconcat(writer->program, " ", command, NULL) : NULL;
+
+	table_put_text(writer->findings, finding);
+	table_put_text(writer->findings, writer->text->str);
+	table_put_text(writer->findings, line);
+	g_string_truncate(writer->text, 0);
+}
+
+static const struct cell *
+cell_at(const struct table *table, size_t row, const char *key)
+{
+	size_t column;
+
+	if (!table_find(table, key, "", &column, NULL))
+		g_assert_not_reached();
+	return table_cell(table, row, column);
+}
+
+static void
+append_time(const struct writer *writer, const char *before, const struct cell *cell)
+{
+	g_string_append(writer->text, before);
+	append_duration(writer->text, cell->whole, query_hz(writer->query) ? NS_PER_SECOND : 0);
+}
+
+static void
+find_worst_wait(const struct writer *writer, const struct table *waits)
+{
+	if (!table_rows(waits)) {
+		append_literal(writer->text, "no thread is known to have waited for a CPU");
+		add_finding(writer, "Worst wait", NULL);
+		return;
+	}
+
+	const struct cell *cpu = cell_at(waits, 0, "cpu"), *holder = cell_at(waits, 0, "holder");
+	g_autofree char *command =
+		g_strconcat("svg -i ", cell_at(waits, 0, "interval")->text, " -o wait.svg", NULL);
+
+	g_string_append_printf(writer->text, "%s (%s)", cell_at(waits, 0, "name")->text,
+			       cell_at(waits, 0, "id")->text);
+	append_time(writer,
+		    cell_at(waits, 0, "open")->whole ? " was still waiting after " : " waited ",
+		    cell_at(waits, 0, "wait"));
+	if (cpu->kind != CELL_NULL)
+		append_unsigned(g_string_append(writer->text, " for CPU "), cpu->whole);
+	append_time(writer, ", at ", cell_at(waits, 0, "start"));
+	if (holder->kind != CELL_NULL) {
+		const bool idle = cell_at(waits, 0, "holder_id")->kind == CELL_NULL;
+
+		g_string_append_printf(writer->text, "; %s", idle ? "it was idle" : holder->text);
+		append_time(writer, idle ? " for " : " held it for ", cell_at(waits, 0, "held"));
+	}
+	add_finding(writer, "Worst wait", command);
+}
+
+static void
+find_causes(const struct writer *writer, const struct table *causes)
+{
+	g_autoptr(View) view =
+		view_new(causes, &(struct view_request){ .top = CAUSES_NAMED }, NULL);
+
+	for (size_t i = 0; i < view->rows->len; i++) {
+		const size_t row = g_array_index(view->rows, size_t, i);
+		const struct cell *share = cell_at(causes, row, "share_percent");
+
+		if (share->kind != CELL_NULL)
+			g_string_append_printf(writer->text, "%s%s %.1f%%", i ? ", " : "",
+					       cell_at(causes, row, "cause")->text, share->real);
+	}
+	if (writer->text->len)
+		add_finding(writer, "Off the CPU", "stats causes --by name");
+}
+
+static double
+busy_share(const struct cpu_totals *totals)
+{
+	const ticks known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE];
+
+	return known ? 100 * (double)totals->time[CPU_BUSY] / (double)known : 0;
+}
+
+static void
+find_load(const struct writer *writer)
+{
+	const struct summary summary = summary_of(writer->query);
+	const struct cpu_totals all = {
+		.time = { [CPU_BUSY] = summary.busy, [CPU_IDLE] = summary.idle }
+	};
+	size_t busiest = 0;
+	double most = -1;
+
+	if (!summary.knows_busy || !(summary.busy + summary.idle))
+		return;
+	for (size_t cpu = 0; cpu < query_cpu_count(writer->query); cpu++) {
+		const double share = busy_share(sched_cpu_totals(query_sched(writer->query), cpu));
+
+		if (query_shows_cpu(writer->query, cpu) && share > most) {
+			busiest = cpu;
+			most = share;
+		}
+	}
+	g_string_append_printf(writer->text, "%.0f%% busy", busy_share(&all));
+	if (summary.cpus > 1)
+		g_string_append_printf(writer->text, "; the busiest is CPU %zu, at %.0f%%", busiest,
+				       most);
+	add_finding(writer, "CPUs", "stats cpus");
+}
+
+static void
+find_gaps(const struct writer *writer)
+{
+	g_autofree char *lost = lost_text(sched_facts(query_sched(writer->query)));
+	g_autofree char *unknown = summary_unknown_text(writer->query);
+
+	g_string_append_printf(writer->text, "%s lost; unknown: %s", lost ? lost : "no events",
+			       unknown);
+	add_finding(writer, "Missing", NULL);
+}
+
+static void
+find_all(const struct overview *overview, const struct query *query, const char *program)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct writer writer = { query, program, overview->findings, text };
+
+	if (overview->waits)
+		find_worst_wait(&writer, overview->waits);
+	if (overview->causes)
+		find_causes(&writer, overview->causes);
+	if (overview->threads) {
+		find_load(&writer);
+		find_gaps(&writer);
+	}
+}
+
+static char *
+headline_of(const struct query *query)
+{
+	g_autofree char *format = summary_format_text(query);
+	g_autofree char *length = duration_text(range_length(query_window(query)), query_hz(query));
+	g_autofree char *size = summary_size_text(query);
+
+	return g_strdup_printf("%s: %s, %s, %s", query_name(query), format, length, size);
+}
+
+static bool
+ask(const struct question *question, struct query *query, struct asking asking,
+    struct table **table, GError **err)
+{
+	asking.by = question->usual_grouping;
+	return (*table = question->answer(query, &asking, err));
+}
+
+/* The first pass shows which of the other questions the trace can answer. */
+static bool
+ask_all(struct overview *overview, struct query *query, const struct asking *asking, GError **err)
+{
+	if (trace_info(query_trace(query))->state_count)
+		return ask(&states_question, query, *asking, &overview->states, err) &&
+		       (!query_need_switches(query, NULL) ||
+			ask(&threads_question, query, *asking, &overview->threads, err));
+	return ask(&causes_question, query, *asking, &overview->causes, err) &&
+	       ask(&threads_question, query, *asking, &overview->threads, err) &&
+	       (!need_waits(query, NULL) ||
+		ask(&waits_question, query, *asking, &overview->waits, err));
+}
+
+struct overview *
+overview_new(struct query *query, const struct asking *asking, const char *program, GError **err)
+{
+	g_autoptr(Overview) overview = g_new0(struct overview, 1);
+
+	if (!ask_all(overview, query, asking, err))
+		return NULL;
+	overview->headline = headline_of(query);
+	overview->findings = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	find_all(overview, query, program);
+	return g_steal_pointer(&overview);
+}
+
+void
+overview_free(struct overview *overview)
+{
+	g_free(overview->headline);
+	g_clear_pointer(&overview->findings, table_free);
+	g_clear_pointer(&overview->waits, table_free);
+	g_clear_pointer(&overview->causes, table_free);
+	g_clear_pointer(&overview->threads, table_free);
+	g_clear_pointer(&overview->states, table_free);
+	g_free(overview);
+}

@@ -1,0 +1,19 @@
+/* What matters most in a trace, and where to look next. */
+#pragma once
+
+#include "lib/analysis/question.h"
+
+typedef struct overview {
+	char *headline;		/* what the trace is, and how much it holds */
+	struct table *findings; /* finding, text, command */
+	/* Each is NULL if the trace cannot tell. */
+	struct table *waits, *causes, *threads, *states;
+} Overview;
+
+/* The query must be open with causes_question's payloads. `program` is a command line up to the
+ * command. */
+struct overview *overview_new(struct query *query, const struct asking *asking, const char *program,
+			      GError **err);
+void overview_free(struct overview *overview);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overview, overview_free)

@@ -1,0 +1,38 @@
+/* Rules that name the cause of a sleep from a kernel function or a system call. See linux.rules. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum rule_target {
+	RULE_STACK,
+	RULE_SYSCALL,
+};
+
+struct rule {
+	uint64_t rank; /* its priority, and then its place: of equals, the later wins */
+	enum rule_target target;
+	char *glob;
+	GQuark cause;
+};
+
+typedef struct rules Rules;
+
+/* Starts with the rules for Linux. */
+struct rules *rules_new(void);
+void rules_free(struct rules *rules);
+/* Errors start with the line's number. */
+bool rules_add(struct rules *rules, const char *text, size_t length, GError **err);
+
+/* The best of the rules that match; NULL if none does. */
+const struct rule *rules_match(const struct rules *rules, enum rule_target target,
+			       const char *name);
+
+static inline const struct rule *
+better_rule(const struct rule *a, const struct rule *b)
+{
+	return !a || (b && b->rank > a->rank) ? b : a;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)

@@ -1,0 +1,149 @@
+#include "lib/analysis/stranded.h"
+
+/* A point's time is an end, and its value a length above these bits: a CPU, and this flag. */
+#define LENGTH_SHIFT 14
+#define IDLE_FLAG (1U << 13)
+
+_Static_assert(MAX_CPUS <= IDLE_FLAG, "a CPU's number fits below the flag");
+
+struct cpu {
+	size_t waiters;
+	ticks alone; /* so far, with waiters for this CPU and for no other */
+};
+
+struct sweep {
+	ticks now;
+	ticks waited;	    /* so far, with any waiter */
+	size_t wanted_cpus; /* that have waiters */
+	size_t wanted_sum;  /* of their numbers: the one, when there is only one */
+	struct cpu *cpus;
+	ticks *stranded;
+	GArray *open; /* a heap of points at their starts, the latest on top */
+};
+
+static void
+log_stretch(struct series *log, struct range seen, unsigned what)
+{
+	if (range_length(seen))
+		series_add(log, seen.end,
+			   MIN(range_length(seen), UINT64_MAX >> LENGTH_SHIFT) << LENGTH_SHIFT |
+				   what);
+}
+
+static void
+hear_slice(void *log, const struct slice *slice)
+{
+	if (slice->state == CPU_IDLE)
+		log_stretch(log, slice->seen, IDLE_FLAG | slice->cpu);
+}
+
+static void
+hear_span(void *log, const struct span *span)
+{
+	if (span->state == STATE_WAITING && span->cpu != CPU_NONE)
+		log_stretch(log, span->seen, span->cpu);
+}
+
+static void
+start(void *log)
+{
+	series_clear(log);
+}
+
+struct observer
+stranded_observer(struct series *log)
+{
+	return (struct observer){ .self = log,
+				  .start = start,
+				  .slice = hear_slice,
+				  .span = hear_span,
+				  .everywhere = true };
+}
+
+static void
+push(GArray *heap, struct point point)
+{
+	size_t at = heap->len;
+	struct point *points =
+		&g_array_index(g_array_set_size(heap, heap->len + 1), struct point, 0);
+
+	for (; at > 0 && points[(at - 1) / 2].time < point.time; at = (at - 1) / 2)
+		points[at] = points[(at - 1) / 2];
+	points[at] = point;
+}
+
+static struct point
+pop(GArray *heap)
+{
+	struct point *points = &g_array_index(heap, struct point, 0);
+	const struct point top = points[0], last = points[--heap->len];
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < heap->len; at = child) {
+		child += points[child + 1].time > points[child].time && child + 1 < heap->len;
+		if (points[child].time <= last.time)
+			break;
+		points[at] = points[child];
+	}
+	points[at] = last;
+	return top;
+}
+
+/* `step` is 1 where the sweep enters a stretch, and -1 where it leaves. */
+static void
+cross(struct sweep *sweep, struct point point, int step)
+{
+	const size_t number = point.value & (IDLE_FLAG - 1);
+	struct cpu *cpu = &sweep->cpus[number];
+	const ticks passed = sweep->wanted_cpus ? sweep->now - point.time : 0;
+
+	sweep->waited += passed;
+	if (sweep->wanted_cpus == 1)
+		sweep->cpus[sweep->wanted_sum].alone += passed;
+	sweep->now = point.time;
+	if (point.value & IDLE_FLAG) {
+		sweep->stranded[number] -= (sweep->waited - cpu->alone) * (ticks)step;
+		return;
+	}
+	cpu->waiters += (size_t)step;
+	if (cpu->waiters == (step > 0)) {
+		sweep->wanted_cpus += (size_t)step;
+		sweep->wanted_sum += number * (size_t)step;
+	}
+}
+
+static void
+sweep_back_to(struct sweep *sweep, ticks time)
+{
+	while (sweep->open->len && g_array_index(sweep->open, struct point, 0).time >= time)
+		cross(sweep, pop(sweep->open), -1);
+}
+
+static void
+sweep_points(void *self, const struct point *points, size_t count)
+{
+	struct sweep *sweep = self;
+
+	while (count--) {
+		const struct point point = points[count];
+
+		sweep_back_to(sweep, point.time);
+		cross(sweep, point, 1);
+		push(sweep->open,
+		     (struct point){ point.time - (point.value >> LENGTH_SHIFT), point.value });
+	}
+}
+
+ticks *
+stranded_times(struct series *log, GError **err)
+{
+	g_autofree struct cpu *states = g_new0(struct cpu, MAX_CPUS);
+	g_autofree ticks *stranded = g_new0(ticks, MAX_CPUS);
+	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(struct point));
+	struct sweep sweep = { .cpus = states, .stranded = stranded, .open = open };
+
+	if (!series_each_backwards(log, sweep_points, &sweep, err))
+		return NULL;
+	sweep_back_to(&sweep, 0);
+	return g_steal_pointer(&stranded);
+}

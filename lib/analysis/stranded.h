@@ -1,0 +1,16 @@
+/*
+ * How long each CPU was idle while a thread waited for another one.
+ *
+ * Idle slices and waits are reported when they end, so a log of them is in the order of their ends.
+ * Read backwards it is in the order of their starts, as a sweep needs; what is still open at any
+ * point of the sweep is at most one entry for each thread and CPU.
+ */
+#pragma once
+
+#include "lib/analysis/series.h"
+#include "lib/sched/sched.h"
+
+/* An observer that keeps the log in `log`. */
+struct observer stranded_observer(struct series *log);
+/* An array of MAX_CPUS times, for the caller to free. */
+ticks *stranded_times(struct series *log, GError **err);

@@ -1,0 +1,362 @@
+/*
+ * The worst waits, and what went on meanwhile. Which waits are the worst is known only at the end,
+ * so the pass logs each CPU slice, in far less time than a second pass would take.
+ */
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/keys.h"
+#include "lib/analysis/ledger.h"
+#include "lib/analysis/question.h"
+#include "lib/analysis/worst_waits.h"
+#include "lib/base/put.h"
+
+#define USUAL_WAITS 100
+#define MAX_WAITS 10000
+#define HOLDERS_NAMED 4
+/* Above a point's CPU number: one of these, or a thread's index after them. */
+#define HOLDER_SHIFT 16
+
+enum holder {
+	HOLDER_UNKNOWN,
+	HOLDER_IDLE,
+	FIRST_THREAD,
+};
+
+static const struct column columns[] = {
+	{ "start", "at", COLUMN_TIME, 0 },
+	{ "wait", "waited", COLUMN_DURATION, COLUMN_COMPARED },
+	{ "id", NULL, COLUMN_ID, 0 },
+	{ "name", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "pid", NULL, COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "cpu", NULL, COLUMN_NUMBER, 0 },
+	{ "kind", "after", COLUMN_TEXT, COLUMN_DETAIL },
+	{ "open", "never ended", COLUMN_FLAG, COLUMN_RARE },
+	{ "waker", "woken by", COLUMN_TEXT, 0 },
+	{ "waker_id", NULL, COLUMN_ID, COLUMN_DETAIL },
+	{ "holder", "CPU held by", COLUMN_TEXT, 0 },
+	{ "holder_id", NULL, COLUMN_ID, COLUMN_DETAIL },
+	{ "held", "for", COLUMN_DURATION, 0 },
+	{ "holders", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+	{ "other_cpu_idle", "another idle", COLUMN_DURATION, 0 },
+	{ "interval", "svg -i", COLUMN_TEXT, 0 },
+};
+
+struct listener {
+	const struct query *query;
+	struct worst_waits worst;
+	struct series *log;
+};
+
+/* A wait, among those in the order of their starts. */
+struct suspect {
+	struct range range;
+	ticks latest_end; /* of this one and all before it */
+	uint32_t rank;
+	uint16_t cpu;
+};
+
+struct inquiry {
+	GArray *suspects;
+	size_t begun;	     /* how many of them start before the slice in hand ends */
+	ticks *slice_starts; /* for each CPU */
+	struct ledger held;  /* by each holder, for each rank */
+	struct ledger idle;  /* on each other CPU, for each rank */
+};
+
+static void
+start(void *self)
+{
+	struct listener *listener = self;
+
+	g_array_unref(worst_waits_take(&listener->worst));
+	series_clear(listener->log);
+}
+
+static void
+hear_span(void *self, const struct span *span)
+{
+	struct listener *listener = self;
+
+	if (span->state == STATE_WAITING && span_ends_here(span, listener->query))
+		worst_waits_add(&listener->worst, span);
+}
+
+static void
+hear_slice(void *self, const struct slice *slice)
+{
+	const uint64_t holder = slice->thread ? FIRST_THREAD + (uint64_t)slice->thread->index
+				: slice->state == CPU_IDLE ? HOLDER_IDLE
+							   : HOLDER_UNKNOWN;
+
+	series_add(((struct listener *)self)->log, slice->whole.end,
+		   holder << HOLDER_SHIFT | slice->cpu);
+}
+
+static void
+examine_slice(struct inquiry *inquiry, struct range slice, uint16_t cpu, uint32_t holder)
+{
+	const struct suspect *suspects = &g_array_index(inquiry->suspects, struct suspect, 0);
+
+	while (inquiry->begun < inquiry->suspects->len &&
+	       suspects[inquiry->begun].range.begin < slice.end)
+		inquiry->begun++;
+	for (size_t i = inquiry->begun; i > 0 && suspects[i - 1].latest_end > slice.begin; i--) {
+		const struct suspect *suspect = &suspects[i - 1];
+		const bool own = suspect->cpu == cpu;
+		const ticks shared = own || holder == HOLDER_IDLE
+					     ? range_length(range_clip(slice, suspect->range))
+					     : 0;
+
+		if (shared)
+			ledger_account(own ? &inquiry->held : &inquiry->idle, suspect->rank,
+				       own ? holder : cpu)
+				->total += shared;
+	}
+}
+
+static void
+examine_slices(void *self, const struct point *points, size_t count)
+{
+	struct inquiry *inquiry = self;
+
+	for (size_t i = 0; i < count; i++) {
+		const uint16_t cpu = (uint16_t)points[i].value;
+		const uint32_t holder = (uint32_t)(points[i].value >> HOLDER_SHIFT);
+
+		if (holder != HOLDER_UNKNOWN)
+			examine_slice(inquiry,
+				      (struct range){ inquiry->slice_starts[cpu], points[i].time },
+				      cpu, holder);
+		inquiry->slice_starts[cpu] = points[i].time;
+	}
+}
+
+static int
+compare_starts(const void *left, const void *right)
+{
+	const struct suspect *a = left, *b = right;
+
+	return (a->range.begin > b->range.begin) - (a->range.begin < b->range.begin);
+}
+
+static GArray *
+line_up(const GArray *waits)
+{
+	GArray *suspects = g_array_new(FALSE, FALSE, sizeof(struct suspect));
+	ticks latest_end = 0;
+
+	for (uint32_t rank = 0; rank < waits->len; rank++) {
+		const struct wait *wait = &g_array_index(waits, struct wait, rank);
+
+		g_array_append_vals(suspects, &(struct suspect){ wait->range, 0, rank, wait->cpu },
+				    1);
+	}
+	g_array_sort(suspects, compare_starts);
+	for (size_t i = 0; i < suspects->len; i++) {
+		struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
+
+		suspect->latest_end = latest_end = MAX(latest_end, suspect->range.end);
+	}
+	return suspects;
+}
+
+static int
+compare_rank_then_longest(const void *left, const void *right)
+{
+	const struct account *a = left, *b = right;
+
+	if (a->subject != b->subject)
+		return a->subject < b->subject ? -1 : 1;
+	return (a->total < b->total) - (a->total > b->total);
+}
+
+/* A ledger's accounts, to be taken one rank after another, the longest of each first. */
+struct findings {
+	const struct account *next, *end;
+};
+
+static struct findings
+findings_of(const struct ledger *ledger)
+{
+	if (!ledger->accounts)
+		return (struct findings){ 0 };
+	g_array_sort(ledger->accounts, compare_rank_then_longest);
+
+	const struct account *first = &g_array_index(ledger->accounts, struct account, 0);
+
+	return (struct findings){ first, first + ledger->accounts->len };
+}
+
+static struct findings
+take_findings(struct findings *all, uint32_t rank)
+{
+	const struct account *first = all->next;
+
+	while (all->next != all->end && all->next->subject == rank)
+		all->next++;
+	return (struct findings){ first, all->next };
+}
+
+static void
+put_thread(struct table *table, const struct query *query, const struct thread *thread)
+{
+	char id[ID_TEXT_SIZE];
+
+	table_put_text(table, thread ? query_thread_name(query, thread) : NULL);
+	table_put_text(table, thread ? query_id_text(query, thread->id, id) : NULL);
+}
+
+static void
+put_waker(struct table *table, const struct query *query, const struct wait *wait)
+{
+	const struct waker *waker = &wait->waker;
+
+	if (wait->woken && !waker->is_interrupt) {
+		put_thread(table, query,
+			   waker->thread && !waker->thread->idle ? waker->thread : NULL);
+		return;
+	}
+
+	g_autofree char *text =
+		wait->woken ? interrupt_text(waker->interrupt) : g_strdup("(preempted)");
+
+	table_put_text(table, text);
+	table_put_null(table);
+}
+
+static const struct thread *
+holder_of(const struct query *query, const struct account *account)
+{
+	return account->key >= FIRST_THREAD
+		       ? sched_thread(query_sched(query), account->key - FIRST_THREAD)
+		       : NULL;
+}
+
+static void
+put_holders(struct table *table, const struct query *query, struct findings held)
+{
+	g_autoptr(GString) all = g_string_new(NULL);
+	const bool any = held.next != held.end;
+
+	if (any && !holder_of(query, held.next)) {
+		table_put_text(table, "(idle)");
+		table_put_null(table);
+	} else {
+		put_thread(table, query, any ? holder_of(query, held.next) : NULL);
+	}
+	table_put_duration_if(table, any, any ? held.next->total : 0);
+	for (size_t named = 0; held.next != held.end && named < HOLDERS_NAMED;
+	     named++, held.next++) {
+		const struct thread *thread = holder_of(query, held.next);
+
+		g_string_append_printf(all, "%s%s ", named ? ", " : "",
+				       thread ? query_thread_name(query, thread) : "(idle)");
+		append_duration(all, held.next->total, table->hz);
+	}
+	if (held.next != held.end)
+		g_string_append_printf(all, ", and %td more", held.end - held.next);
+	table_put_text(table, any ? all->str : NULL);
+}
+
+/* With a margin, and no more digits than it takes. */
+static char *
+interval_around(struct range wait, const struct query *query)
+{
+	const uint64_t hz = query_hz(query);
+	const ticks first = query_extent(query).begin;
+	const uint64_t begin = ticks_to_ns(wait.begin - first, hz),
+		       end = ticks_to_ns(wait.end - first, hz);
+	const uint64_t margin = (end - begin) / 4 + 1;
+	uint64_t step = 1;
+
+	while (step <= margin / 10)
+		step *= 10;
+
+	const uint64_t from = (begin - MIN(begin, margin)) / step * step,
+		       to = (end + margin) / step * step + step;
+
+	return interval_spell(
+		(struct range){ first + ticks_from_ns(from, hz), first + ticks_from_ns(to, hz) },
+		first, hz);
+}
+
+static void
+put_row(struct table *table, const struct query *query, const struct wait *wait,
+	struct findings held, struct findings idle)
+{
+	const bool tells_idle = sched_facts(query_sched(query))->tells_idle &&
+				wait->cpu != CPU_NONE && query_knows_busy(query, wait->cpu);
+	g_autofree char *interval = interval_around(wait->range, query);
+	char id[ID_TEXT_SIZE];
+
+	table_put_duration(table, wait->range.begin - query_extent(query).begin);
+	table_put_duration(table, range_length(wait->range));
+	table_put_text(table, query_id_text(query, wait->thread->id, id));
+	table_put_text(table, query_thread_name(query, wait->thread));
+	table_put_count_if(table, wait->thread->pid != PID_NONE, (uint64_t)wait->thread->pid);
+	table_put_count_if(table, wait->cpu != CPU_NONE, wait->cpu);
+	table_put_text(table, wait->woken ? "wakeup" : "preemption");
+	table_put_count(table, wait->open);
+	put_waker(table, query, wait);
+	put_holders(table, query, held);
+	table_put_duration_if(table, tells_idle, idle.next != idle.end ? idle.next->total : 0);
+	table_put_text(table, interval);
+}
+
+static struct table *
+tabulate(const struct query *query, const GArray *waits, const struct inquiry *inquiry)
+{
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	struct findings held = findings_of(&inquiry->held), idle = findings_of(&inquiry->idle);
+
+	for (uint32_t rank = 0; rank < waits->len; rank++)
+		put_row(table, query, &g_array_index(waits, struct wait, rank),
+			take_findings(&held, rank), take_findings(&idle, rank));
+	table->sort = "wait";
+	note_waits(table, query);
+	note_gaps(table, query);
+	return table;
+}
+
+static struct table *
+inquire(const struct query *query, const GArray *waits, struct series *log, GError **err)
+{
+	g_autoptr(GArray) suspects = line_up(waits);
+	g_autofree ticks *slice_starts = g_new0(ticks, MAX_CPUS);
+	struct inquiry inquiry = { .suspects = suspects, .slice_starts = slice_starts };
+	struct table *table = NULL;
+
+	if (series_each(log, examine_slices, &inquiry, err) &&
+	    ledger_check(&inquiry.held, query, err) && ledger_check(&inquiry.idle, query, err))
+		table = tabulate(query, waits, &inquiry);
+	ledger_clear(&inquiry.held);
+	ledger_clear(&inquiry.idle);
+	return table;
+}
+
+static struct table *
+answer(struct query *query, const struct asking *asking, GError **err)
+{
+	g_autoptr(Series) log = series_new();
+	const size_t limit = asking->top == TOP_UNSET ? USUAL_WAITS
+			     : asking->top	      ? MIN(asking->top, MAX_WAITS)
+						      : MAX_WAITS;
+	struct listener listener = { query, { .limit = limit }, log };
+	const struct observer observer = {
+		.self = &listener,
+		.start = start,
+		.slice = hear_slice,
+		.span = hear_span,
+		.wakers = true,
+		.everywhere = true,
+	};
+	const bool ran = query_run(query, &observer, err) && need_waits(query, err);
+	g_autoptr(GArray) waits = worst_waits_take(&listener.worst);
+
+	return ran ? inquire(query, waits, log, err) : NULL;
+}
+
+const struct question waits_question = {
+	.name = "waits",
+	.purpose = "the worst waits: who woke the thread, and who held its CPU",
+	.answer = answer,
+};

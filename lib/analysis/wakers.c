@@ -1,0 +1,144 @@
+/* Who wakes whom, how often, and how long the woken thread then waits for a CPU. */
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/keys.h"
+#include "lib/analysis/ledger.h"
+#include "lib/analysis/question.h"
+
+/* A key is a thread's index, or this bit and an interrupt's key, or unknown. */
+#define INTERRUPT_KEY (UINT32_C(1) << 31)
+#define UNKNOWN_KEY UINT32_MAX
+
+static const struct column columns[] = {
+	{ "waker", "woken by", COLUMN_TEXT, COLUMN_JOINS },
+	{ "waker_id", "its id", COLUMN_ID, 0 },
+	{ "count", NULL, COLUMN_AMOUNT, COLUMN_COMPARED },
+	{ "wait_mean", "mean wait", COLUMN_DURATION, COLUMN_COMPARED },
+	{ "wait_max", "longest", COLUMN_DURATION, 0 },
+};
+
+struct wakers {
+	struct ledger ledger;
+	struct keys interrupts;
+	const struct query *query;
+	enum grouping by;
+	struct idmap alike; /* the first waker of each name or process */
+};
+
+static uint32_t
+key_of_waker(struct wakers *all, const struct waker *waker)
+{
+	if (waker->is_interrupt)
+		return INTERRUPT_KEY |
+		       key_of_value(&all->interrupts, interrupt_value(waker->interrupt));
+	/* An idle thread wakes nobody: that was an interrupt, in a trace that does not say so. */
+	return waker->thread && !waker->thread->idle ? waker->thread->index : UNKNOWN_KEY;
+}
+
+/* A selected thread's wake-ups are those that it gives as well as those that it gets. */
+static void
+hear(void *self, const struct span *span)
+{
+	struct wakers *all = self;
+	const struct waker *waker = span->waker;
+
+	if (!waker || !span_ends_here(span, all->query) ||
+	    !(span->thread->selected || (waker->thread && waker->thread->selected)))
+		return;
+
+	struct account *account =
+		ledger_account(&all->ledger, span->thread->index, key_of_waker(all, waker));
+
+	account_add(account, span->whole, span->seen, !span->open);
+	account->extra++;
+}
+
+static const struct thread *
+thread_of_key(const struct wakers *all, uint32_t key)
+{
+	return key & INTERRUPT_KEY ? NULL : sched_thread(query_sched(all->query), key);
+}
+
+static uint32_t
+rekey(void *self, uint32_t key)
+{
+	struct wakers *all = self;
+	const struct thread *thread = thread_of_key(all, key);
+
+	if (!thread)
+		return key;
+
+	const uint64_t group = grouping_key(all->query, all->by, thread);
+	const struct thread *first = idmap_get(&all->alike, group);
+
+	if (!first)
+		idmap_set(&all->alike, group, (void *)thread);
+	return first ? first->index : key;
+}
+
+static void
+put_waker(const struct wakers *all, uint32_t key, struct table *table)
+{
+	const struct thread *thread = thread_of_key(all, key);
+	const bool has_id = thread && (all->by == BY_THREAD ||
+				       (all->by == BY_PROCESS && thread->pid != PID_NONE));
+	char id[ID_TEXT_SIZE];
+
+	if (thread || key == UNKNOWN_KEY) {
+		table_put_text(table, thread ? query_thread_name(all->query, thread) : NULL);
+	} else {
+		g_autofree char *text = interrupt_text(
+			interrupt_of_value(value_of_key(&all->interrupts, key & ~INTERRUPT_KEY)));
+
+		table_put_text(table, text);
+	}
+	table_put_text(
+		table,
+		has_id ? query_id_text(all->query,
+				       all->by == BY_THREAD ? thread->id : (task_id)thread->pid, id)
+		       : NULL);
+}
+
+static void
+put_row(void *self, const struct account *account, struct table *table)
+{
+	put_waker(self, account->key, table);
+	table_put_count(table, account->extra);
+	table_put_mean(table, account->whole, account->count);
+	table_put_duration_if(table, account->count, account->max);
+}
+
+static struct table *
+answer(struct query *query, const struct asking *asking, GError **err)
+{
+	struct wakers all = { .query = query, .by = asking->by };
+	const struct observer observer = {
+		.self = &all,
+		.start = ledger_clear,
+		.span = hear,
+		.wakers = true,
+		.every_thread = true,
+	};
+	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &all, put_row,
+					      rekey };
+	struct table *table = NULL;
+
+	if (query_run(query, &observer, err) && query_need_switches(query, err) &&
+	    need_wakeups(query, err)) {
+		query_select_all_threads(query);
+		table = ledger_table(&all.ledger, query, asking->by, &layout, err);
+	}
+	if (table)
+		table->sort = "count";
+	ledger_clear(&all.ledger);
+	keys_clear(&all.interrupts);
+	idmap_clear(&all.alike, NULL);
+	return table;
+}
+
+const struct question wakers_question = {
+	.name = "wakers",
+	.purpose = "who wakes whom, and how often",
+	.groupings = GROUPINGS_OF_THREADS,
+	.usual_grouping = BY_THREAD,
+	.answer = answer,
+};

@@ -1,0 +1,86 @@
+#include "lib/analysis/worst_waits.h"
+
+static int
+compare_waits(const void *left, const void *right)
+{
+	const struct wait *a = left, *b = right;
+
+	if (range_length(a->range) != range_length(b->range))
+		return range_length(a->range) > range_length(b->range) ? -1 : 1;
+	if (a->range.begin != b->range.begin)
+		return a->range.begin < b->range.begin ? -1 : 1;
+	return (a->thread->id > b->thread->id) - (a->thread->id < b->thread->id);
+}
+
+static void
+keep_longest(struct worst_waits *worst)
+{
+	g_array_sort(worst->waits, compare_waits);
+	if (worst->waits->len < worst->limit)
+		return;
+	g_array_set_size(worst->waits, (guint)worst->limit);
+	worst->least =
+		range_length(g_array_index(worst->waits, struct wait, worst->limit - 1).range);
+}
+
+void
+worst_waits_add(struct worst_waits *worst, const struct span *span)
+{
+	if (span->state != STATE_WAITING || range_length(span->whole) < worst->least ||
+	    !(span->counted || span->open))
+		return;
+
+	const struct wait wait = {
+		.range = span->whole,
+		.thread = span->thread,
+		.cpu = span->cpu,
+		.open = span->open,
+		.woken = span->waker != NULL,
+		.waker = span->waker ? *span->waker : (struct waker){ 0 },
+	};
+
+	if (!worst->waits)
+		worst->waits = g_array_new(FALSE, FALSE, sizeof(wait));
+	g_array_append_val(worst->waits, wait);
+	/* Sorting only when there are twice too many keeps the cost of each wait small. */
+	if (worst->waits->len / 2 >= worst->limit)
+		keep_longest(worst);
+}
+
+GArray *
+worst_waits_take(struct worst_waits *worst)
+{
+	if (!worst->waits)
+		return g_array_new(FALSE, FALSE, sizeof(struct wait));
+	keep_longest(worst);
+	worst->least = 0;
+	return g_steal_pointer(&worst->waits);
+}
+
+static void
+forget_waits(void *self)
+{
+	g_array_unref(worst_waits_take(self));
+}
+
+static void
+hear_span(void *self, const struct span *span)
+{
+	worst_waits_add(self, span);
+}
+
+GArray *
+worst_waits_find(struct query *query, size_t limit, GError **err)
+{
+	struct worst_waits worst = { .limit = limit };
+	const struct observer observer = {
+		.self = &worst,
+		.start = forget_waits,
+		.span = hear_span,
+		.wakers = true,
+	};
+	const bool ran = query_run(query, &observer, err);
+	g_autoptr(GArray) waits = worst_waits_take(&worst);
+
+	return ran ? g_steal_pointer(&waits) : NULL;
+}

@@ -1,0 +1,87 @@
+/* What goes to a scratch file only at sizes that no golden test reaches. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "lib/analysis/series.h"
+#include "lib/trace/store.h"
+
+#define EVENTS 400000
+#define POINTS 1200000
+
+/* Each event's number is its place in the input, and is its payload too. */
+static void
+fill_store(struct store *store, struct batch *batch)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+
+	for (int32_t number = 0; number < EVENTS;) {
+		batch_reset(batch, (struct wants){ KINDS_ALL, KINDS_ALL });
+		for (; number < EVENTS && !batch_is_full(batch); number++) {
+			const ticks time = (ticks)g_rand_int_range(rand, 0, 50000) << 20;
+			struct event *event = batch_add(batch, NULL, EVENT_OTHER, time, 0);
+
+			event->number = number;
+			batch_keep(batch, event, &number, sizeof(number));
+		}
+		assert_true(store_add(store, batch, NULL));
+	}
+	assert_true(store_seal(store, NULL));
+}
+
+static void
+store_sorts_many_runs_and_keeps_ties_in_order(void **state G_GNUC_UNUSED)
+{
+	struct store *store = store_new(NULL);
+	struct batch *batch = batch_new();
+
+	fill_store(store, batch);
+	for (int scan = 0; scan < 2; scan++) {
+		struct event last = { .number = -1 };
+		size_t count = 0;
+
+		store_rewind(store);
+		for (bool more = true; more; count += batch->count) {
+			batch_reset(batch, (struct wants){ KINDS_ALL, KINDS_ALL });
+			more = store_next(store, batch);
+			for (size_t i = 0; i < batch->count; last = batch->events[i++]) {
+				const struct event *event = &batch->events[i];
+
+				assert_true(
+					event->time > last.time ||
+					(event->time == last.time && event->number > last.number));
+				assert_memory_equal(event->payload, &event->number,
+						    sizeof(event->number));
+			}
+		}
+		assert_int_equal(count, EVENTS);
+	}
+	batch_free(batch);
+	store_free(store);
+}
+
+/* The values are 1000 * (-800,000 to 399,999), shuffled, so the middle two are known. */
+static void
+median_is_exact_beyond_memory(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(Series) series = series_new();
+	__int128_t middles;
+
+	for (int64_t i = 0; i < POINTS; i++)
+		series_add(series, (ticks)i, (uint64_t)((i * 7919 % POINTS - 800000) * 1000));
+	assert_true(series_middles(series, true, &middles, NULL));
+	assert_true(middles == (-200001 - 200000) * 1000);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(store_sorts_many_runs_and_keeps_ties_in_order),
+		cmocka_unit_test(median_is_exact_beyond_memory),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
