@@ -1,0 +1,242 @@
+/* svg: the timeline, as SVG, PNG or PDF. */
+#include "cmd/cli.h"
+#include "lib/analysis/timeline/build.h"
+#include "lib/base/outfile.h"
+#include "lib/base/text.h"
+#include "render/convert.h"
+#include "render/timeline.h"
+
+#define MAX_STACKED 64
+#define MAX_WORST 1000000
+#define MIN_SCALE 0.1
+#define MAX_SCALE 16
+
+enum output_format {
+	OUTPUT_SVG,
+	OUTPUT_PNG,
+	OUTPUT_PDF
+};
+
+enum text_form {
+	TEXT_REAL,
+	TEXT_PATHS
+};
+
+struct settings {
+	const char *output;
+	struct look look;
+	struct timeline_request request;
+	GPtrArray *marks, *counters;
+	enum text_form text;
+	unsigned worst; /* 0 if not asked for */
+	double scale;	/* the same */
+};
+
+static bool
+set_worst(void *member, const struct option_spec *spec, const char *value, GError **err)
+{
+	unsigned *rank = member;
+
+	*rank = 1;
+	if (value && !set_count(member, spec, value, err))
+		return false;
+	return (*rank >= 1 && *rank <= MAX_WORST) ||
+	       misuse(err, "--worst counts from 1, the longest wait, to %d", MAX_WORST);
+}
+
+static bool
+set_grouping(void *member, const struct option_spec *spec, const char *value, GError **err)
+{
+	static const enum row_unit groupings[] = { UNIT_THREAD, UNIT_PROCESS, UNIT_NAME };
+	int choice;
+
+	if (!set_choice(&choice, spec, value, err))
+		return false;
+	*(enum row_unit *)member = groupings[choice];
+	return true;
+}
+
+static bool
+set_top(void *member, const struct option_spec *spec, const char *value, GError **err)
+{
+	return set_count(member, spec, value, err) &&
+	       (*(unsigned *)member <= TIMELINE_MAX_TOP ||
+		misuse(err, "--top is at most %d in a picture", TIMELINE_MAX_TOP));
+}
+
+static bool
+set_width(void *member, const struct option_spec *spec, const char *value, GError **err)
+{
+	const unsigned *width = member;
+
+	return set_count(member, spec, value, err) &&
+	       ((*width >= LOOK_MIN_WIDTH && *width <= LOOK_MAX_WIDTH) ||
+		misuse(err, "--width is from %d to %d pixels", LOOK_MIN_WIDTH, LOOK_MAX_WIDTH));
+}
+
+static bool
+set_scale(void *member, const struct option_spec *spec, const char *value, GError **err)
+{
+	double *scale = member;
+	char *end;
+
+	*scale = g_ascii_strtod(value, &end);
+	return (!*end && *scale >= MIN_SCALE && *scale <= MAX_SCALE) ||
+	       misuse(err, "--%s takes a number from %g to %d, not '%s'", spec->name, MIN_SCALE,
+		      MAX_SCALE, value);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_spec options[] = {
+	{ "output", 'o', "PATH", "an .svg, .png or .pdf file, or - (default output.svg)", set_text,
+	  AT(output) },
+	{ "worst", 0, "[=N]", "zoom to the longest, or Nth longest, wait", set_worst, AT(worst) },
+	{ "top", 0, "N", "rows of threads (default 10)", set_top, AT(request.top) },
+	{ "group", 0, "thread|process|name", "what gets a row (default thread, or name in a crowd)",
+	  set_grouping, AT(request.grouping) },
+	{ "sort", 0, "KEY", "choose rows by run, wait, or a statemap's state", set_text,
+	  AT(request.sort) },
+	{ "mark", 0, "FORMAT", "mark each event of this name, format or glob", add_text,
+	  AT(marks) },
+	{ "counter", 0, "NAME", "draw this counter's rate", add_text, AT(counters) },
+	{ "title", 0, "TEXT", "the heading (default the trace's name)", set_text, AT(look.title) },
+	{ "width", 0, "PIXELS", "of the picture (default 1200)", set_width, AT(look.width) },
+	{ "theme", 0, "light|dark", "the colours (default light)", set_choice, AT(look.theme) },
+	{ "text", 0, "real|paths", "paths draws letters as shapes, for office programs", set_choice,
+	  AT(text) },
+	{ "scale", 0, "FACTOR", "of a PNG's resolution (default 1)", set_scale, AT(scale) },
+	{ 0 },
+};
+
+static bool
+choose_format(const struct settings *settings, enum output_format *format, GError **err)
+{
+	g_autofree char *name = g_path_get_basename(settings->output);
+	const char *suffix = strrchr(name, '.');
+
+	if (!suffix || g_ascii_strcasecmp(suffix, ".svg") == 0)
+		*format = OUTPUT_SVG;
+	else if (g_ascii_strcasecmp(suffix, ".png") == 0)
+		*format = OUTPUT_PNG;
+	else if (g_ascii_strcasecmp(suffix, ".pdf") == 0)
+		*format = OUTPUT_PDF;
+	else
+		return misuse(err, "%s: a picture's name ends in .svg, .png or .pdf",
+			      settings->output);
+	return settings->scale == 0 || *format == OUTPUT_PNG ||
+	       misuse(err, "--scale is for a .png; --width sets the size of any picture");
+}
+
+/* The picture must not depend on where it is saved, so the command that it records omits that. */
+static char *
+command_without_output(const struct invocation *run, const char *output)
+{
+	GString *command = g_string_new("evtranalyze");
+	g_auto(GStrv) words = NULL;
+
+	g_shell_parse_argv(run->command_line, NULL, &words, NULL);
+	for (size_t i = 1; words && words[i]; i++) {
+		const bool is_option =
+			g_str_has_prefix(words[i], "-o") || g_str_has_prefix(words[i], "--o");
+
+		if (!is_option) {
+			g_string_append_c(command, ' ');
+			append_shell_word(command, words[i]);
+		} else if (g_strcmp0(words[i + 1], output) == 0) {
+			i++;
+		}
+	}
+	return g_string_free(command, FALSE);
+}
+
+static bool
+find_wait(struct query *query, unsigned rank, struct wait *wait, GError **err)
+{
+	g_autoptr(GArray) waits = worst_waits_find(query, rank, err);
+
+	if (!waits || !query_need_switches(query, err))
+		return false;
+	if (waits->len == 0)
+		return fail(err,
+			    "%s: no thread is seen to wait for a CPU, so there is no worst wait",
+			    query_path(query));
+	if (waits->len < rank)
+		return fail(err, "%s: --worst=%u asks for more waits than the %u that there are",
+			    query_path(query), rank, waits->len);
+	*wait = g_array_index(waits, struct wait, rank - 1);
+	return true;
+}
+
+static GString *
+draw(const struct invocation *run, const struct settings *settings, GError **err)
+{
+	struct timeline_request request = settings->request;
+	struct wait waits[MAX_STACKED];
+
+	for (size_t i = 0; settings->worst && i < run->queries->len; i++)
+		if (!find_wait(cli_query(run, i), settings->worst, &waits[i], err))
+			return NULL;
+	request.focus = settings->worst ? waits : NULL;
+	request.columns = timeline_plot_width(&settings->look);
+
+	g_autoptr(GPtrArray) timelines = timelines_build((struct query *const *)run->queries->pdata,
+							 run->queries->len, &request, err);
+
+	return timelines ? timelines_draw(timelines, &settings->look, NULL, err) : NULL;
+}
+
+static bool
+save(const struct settings *settings, enum output_format format, const GString *svg, GError **err)
+{
+	if (format == OUTPUT_SVG)
+		return outfile_save(settings->output, svg->str, svg->len, err);
+
+	g_autoptr(GString) bytes =
+		format == OUTPUT_PDF
+			? svg_to_pdf(svg, err)
+			: svg_to_png(svg, settings->scale > 0 ? settings->scale : 1, err);
+
+	return bytes && outfile_save(settings->output, bytes->str, bytes->len, err);
+}
+
+static bool
+run_svg(struct invocation *run, GError **err)
+{
+	struct settings settings = {
+		.output = "output.svg",
+		.look.width = LOOK_DEFAULT_WIDTH,
+		.request.top = TOP_DEFAULT,
+	};
+	const bool parsed = cli_parse(run, &settings, err);
+	g_autoptr(GPtrArray) marks = settings.marks;
+	g_autoptr(GPtrArray) counters = settings.counters;
+	enum output_format format;
+
+	settings.request.marks = marks;
+	settings.request.counters = counters;
+	if (!parsed || !choose_format(&settings, &format, err) ||
+	    !cli_open(run, timeline_payloads(&settings.request), err))
+		return false;
+
+	g_autofree char *command = command_without_output(run, settings.output);
+
+	settings.look.command = command;
+	settings.look.text_as_paths = settings.text == TEXT_PATHS;
+
+	g_autoptr(GString) svg = draw(run, &settings, err);
+
+	return svg && save(&settings, format, svg, err);
+}
+
+const struct command svg_command = {
+	.name = "svg",
+	.purpose = "draw a timeline of what ran where, as SVG, PNG or PDF",
+	.examples = "evtranalyze -f trace.dat svg -o trace.svg\n"
+		    "evtranalyze -f trace.dat svg -i 2s:+10ms -o zoom.png --scale 2\n"
+		    "evtranalyze -f trace.dat svg --worst --thread 'audio*'\n"
+		    "evtranalyze -f before.dat -f after.dat svg -o compare.pdf",
+	.options = options,
+	.max_traces = MAX_STACKED,
+	.run = run_svg,
+};

@@ -1,0 +1,136 @@
+#include "lib/analysis/timeline/build.h"
+
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/timeline/fill.h"
+#include "lib/analysis/timeline/focus.h"
+#include "lib/base/error.h"
+
+/* Rows times columns, in all panels together. It bounds the memory, at about 40 MB. */
+#define MAX_CELLS 300000
+#define MIN_COLUMNS 16
+
+static bool
+read_sort(struct panel *panel, const char *sort, GError **err)
+{
+	panel->timeline->sorted_by_wait = g_strcmp0(sort, "wait") == 0;
+	if (!sort || panel->timeline->sorted_by_wait || strcmp(sort, "run") == 0)
+		return true;
+	return misuse(err, "--sort takes run or wait, not '%s'", sort);
+}
+
+static bool
+survey_panel(struct panel *panel, const struct wait *focus, GError **err)
+{
+	const struct query *query = panel->query;
+	struct timeline *timeline = panel->timeline;
+
+	if (!(focus ? focus_panel(panel, focus, err) : query_survey(panel->query, err)) ||
+	    !query_need_switches(query, err))
+		return false;
+
+	const struct sched_facts *facts = sched_facts(query_sched(query));
+	g_autofree char *lost = lost_text(facts);
+
+	timeline->name = g_intern_string(query_name(query));
+	timeline->hz = query_hz(query);
+	timeline->origin = query_extent(query).begin;
+	timeline->window = query_window(query);
+	timeline->switches = query_switches(query);
+	timeline->lost = g_intern_string(lost);
+	timeline->has_wakeups = facts->has_wakeups;
+	timeline->has_waits = tells_waits(facts);
+	return true;
+}
+
+static bool
+check_clocks(const struct panel *panels, size_t count, GError **err)
+{
+	for (size_t i = 1; i < count; i++)
+		if (!panels[i].timeline->hz != !panels[0].timeline->hz)
+			return fail(err,
+				    "%s counts cycles at an unknown frequency, so it cannot share "
+				    "a time scale; give the frequency with --hz",
+				    query_path(panels[panels[i].timeline->hz ? 0 : i].query));
+	return true;
+}
+
+static size_t
+count_rows(const struct panel *panel)
+{
+	size_t rows = panel->timeline->row_count + 1;
+
+	for (size_t cpu = 0; cpu < query_cpu_count(panel->query); cpu++)
+		rows += query_shows_cpu(panel->query, cpu);
+	return rows;
+}
+
+static void
+share_scale(const struct panel *panels, size_t count, unsigned columns)
+{
+	uint64_t longest_ns = 1;
+	size_t rows = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct timeline *timeline = panels[i].timeline;
+		const uint64_t ns = ticks_to_ns(range_length(timeline->window), timeline->hz);
+
+		longest_ns = MAX(longest_ns, ns);
+		rows += count_rows(&panels[i]);
+	}
+	while (columns * rows > MAX_CELLS && columns / 2 >= MIN_COLUMNS)
+		columns /= 2;
+	for (size_t i = 0; i < count; i++) {
+		struct timeline *timeline = panels[i].timeline;
+		const ticks length = count > 1 ? ticks_from_ns(longest_ns, timeline->hz) : 0;
+
+		timeline->length = MAX(MAX(length, range_length(timeline->window)), 1);
+		timeline->scale = scale_new(timeline->window.begin, timeline->length, columns);
+	}
+}
+
+static bool
+build_panels(struct panel *panels, size_t count, const struct timeline_request *request,
+	     GError **err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!read_sort(&panels[i], request->sort, err) ||
+		    !survey_panel(&panels[i], request->focus ? &request->focus[i] : NULL, err))
+			return false;
+	if (!check_clocks(panels, count, err))
+		return false;
+	cast_panels(panels, count, request);
+	share_scale(panels, count, request->columns);
+	for (size_t i = 0; i < count; i++)
+		if (!fill_panel(&panels[i], request, err))
+			return false;
+	return true;
+}
+
+static void
+free_timeline(void *timeline)
+{
+	timeline_free(timeline);
+}
+
+GPtrArray *
+timelines_build(struct query *const *queries, size_t count, const struct timeline_request *request,
+		GError **err)
+{
+	g_autoptr(GPtrArray) timelines = g_ptr_array_new_with_free_func(free_timeline);
+	g_autofree struct panel *panels = g_new(struct panel, count);
+
+	for (size_t i = 0; i < count; i++) {
+		panels[i] = (struct panel){ .query = queries[i],
+					    .timeline = g_new0(struct timeline, 1),
+					    .leads = g_ptr_array_new() };
+		g_ptr_array_add(timelines, panels[i].timeline);
+	}
+
+	const bool built = build_panels(panels, count, request, err);
+
+	for (size_t i = 0; i < count; i++) {
+		g_ptr_array_unref(panels[i].leads);
+		g_free(panels[i].roles);
+	}
+	return built ? g_steal_pointer(&timelines) : NULL;
+}

@@ -1,0 +1,36 @@
+/* From traces to timelines. */
+#pragma once
+
+#include "lib/analysis/timeline/timeline.h"
+#include "lib/analysis/worst_waits.h"
+
+#define TIMELINE_MAX_TOP 1000
+#define TOP_DEFAULT UINT_MAX
+
+struct timeline_request {
+	/*
+	 * timeline_plot_width() gives one for each pixel. Ask for a multiple of that to get finer
+	 * detail, which draws as the same picture. Very many rows get fewer than were asked for.
+	 */
+	unsigned columns;
+	unsigned top; /* rows of threads, or of entities; or TOP_DEFAULT */
+	enum row_unit grouping;
+	const char *sort;	   /* "run", "wait" or a statemap's state; may be NULL */
+	const GPtrArray *marks;	   /* events to mark, as `show -f` names them; may be NULL */
+	const GPtrArray *counters; /* their names; may be NULL */
+	/*
+	 * NULL, or for each query a wait to zoom to. That changes the query's window, and selects
+	 * all of its threads.
+	 */
+	const struct wait *focus;
+};
+
+/* What the queries must be opened with. */
+kind_set timeline_payloads(const struct timeline_request *request);
+
+/*
+ * An array that owns a struct timeline for each query's window, all on one time scale and with
+ * shared colours. It takes two passes of each.
+ */
+GPtrArray *timelines_build(struct query *const *queries, size_t count,
+			   const struct timeline_request *request, GError **err);

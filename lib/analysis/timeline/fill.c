@@ -1,0 +1,310 @@
+#include "lib/analysis/timeline/fill.h"
+
+#include "lib/analysis/timeline/notes.h"
+
+/* More wake-ups than this make a thicket of arrows, so none is kept. */
+#define MAX_WAKEUPS 60
+#define NO_ROW UINT16_MAX
+
+struct filling {
+	const struct query *query;
+	struct timeline *timeline;
+	struct scale scale;
+	const struct role *roles;
+	uint16_t row_of_cpu[MAX_CPUS];
+	uint16_t last_cpu[TIMELINE_MAX_TOP]; /* of each row's thread */
+	struct notes *notes;
+};
+
+const char *
+thread_id_text(const struct query *query, const struct thread *thread)
+{
+	char text[ID_TEXT_SIZE];
+
+	return g_intern_string(query_id_text(query, thread->id, text));
+}
+
+static const char *
+interrupt_name(const struct interrupt *interrupt)
+{
+	g_autoptr(GString) text = g_string_new(interrupt->soft ? "soft interrupt" : "interrupt");
+
+	if (interrupt->name)
+		g_string_append_printf(text, " %s", g_quark_to_string(interrupt->name));
+	else if (interrupt->number >= 0)
+		g_string_append_printf(text, " %d", interrupt->number);
+	return g_intern_string(text->str);
+}
+
+const char *
+waker_name(const struct query *query, const struct waker *waker)
+{
+	if (waker->is_interrupt)
+		return interrupt_name(&waker->interrupt);
+	return waker->thread ? query_thread_name(query, waker->thread) : NULL;
+}
+
+static struct thread_row *
+row_of(const struct filling *filling, const struct thread *thread)
+{
+	const uint16_t row = thread ? filling->roles[thread->index].row : 0;
+
+	return row ? &filling->timeline->rows[row - 1] : NULL;
+}
+
+static void
+hear_slice(void *self, const struct slice *slice)
+{
+	struct filling *filling = self;
+	const uint16_t row = filling->row_of_cpu[slice->cpu];
+
+	if (slice->state == CPU_IDLE || row == NO_ROW)
+		return;
+
+	const struct thread *thread = slice->thread;
+	struct piece *piece =
+		lane_add(&filling->timeline->cpus[row].slices, &filling->scale,
+			 thread ? filling->roles[thread->index].ink : INK_UNKNOWN, slice->seen);
+
+	if (!piece)
+		return;
+	piece->whole = slice->whole;
+	piece->cpu = slice->cpu;
+	if (thread) {
+		piece->name = query_thread_name(filling->query, thread);
+		piece->id = thread_id_text(filling->query, thread);
+	}
+}
+
+static void
+hear_interrupt(void *self, const struct interrupt_span *span)
+{
+	struct filling *filling = self;
+	const uint16_t row = filling->row_of_cpu[span->cpu];
+
+	if (row == NO_ROW)
+		return;
+
+	struct piece *piece =
+		lane_add(&filling->timeline->cpus[row].interrupts, &filling->scale,
+			 span->interrupt.soft ? INK_SOFTIRQ : INK_HARDIRQ, span->seen);
+
+	if (piece) {
+		piece->whole = span->whole;
+		piece->cpu = span->cpu;
+		piece->name = interrupt_name(&span->interrupt);
+	}
+}
+
+static void
+pour(const struct filling *filling, struct lane *lane, enum ink ink, struct range seen)
+{
+	const struct scale *scale = &filling->scale;
+
+	lane_pour(lane, scale, ink, scale_place(scale, seen.begin), scale_place(scale, seen.end));
+}
+
+static void
+add_span(const struct filling *filling, const struct thread_row *row, struct lane *lane,
+	 enum ink ink, const struct span *span)
+{
+	if (row->threads > 1) {
+		pour(filling, lane, ink, span->seen);
+		return;
+	}
+
+	struct piece *piece = lane_add(lane, &filling->scale, ink, span->seen);
+
+	if (piece) {
+		piece->whole = span->whole;
+		piece->cpu = span->cpu;
+		piece->name = span->waker ? waker_name(filling->query, span->waker) : NULL;
+	}
+}
+
+static void
+note_migration(struct filling *filling, struct thread_row *row, const struct span *run)
+{
+	uint16_t *last = &filling->last_cpu[row - filling->timeline->rows];
+
+	if (*last != run->cpu && *last != CPU_NONE && run->seen.begin == run->whole.begin)
+		marks_add(&row->marks, &filling->scale,
+			  (struct mark){ .time = run->seen.begin,
+					 .kind = MARK_MIGRATION,
+					 .cpu = run->cpu });
+	*last = run->cpu;
+}
+
+static void
+note_wakeup(struct filling *filling, const struct thread_row *row, const struct span *wait)
+{
+	GArray *wakeups = filling->timeline->wakeups;
+	const struct waker *waker = wait->waker;
+
+	if (wakeups->len > MAX_WAKEUPS || wait->seen.begin != wait->whole.begin)
+		return;
+
+	const struct wakeup wakeup = {
+		.time = wait->whole.begin,
+		.waker = waker_name(filling->query, waker),
+		.from = waker->is_interrupt ? NULL : row_of(filling, waker->thread),
+		.to = row,
+		.cpu = waker->cpu,
+		.by_interrupt = waker->is_interrupt,
+	};
+
+	if (wakeup.waker)
+		g_array_append_val(wakeups, wakeup);
+}
+
+static G_GNUC_NO_INLINE void
+add_to_row(struct filling *filling, struct thread_row *row, const struct span *span)
+{
+	if (span->state == STATE_RUNNING) {
+		add_span(filling, row, &row->running, row->ink, span);
+		if (row->threads == 1)
+			note_migration(filling, row, span);
+	} else if (span->state == STATE_WAITING) {
+		add_span(filling, row, &row->stalls, INK_WAITING, span);
+		if (span->waker)
+			note_wakeup(filling, row, span);
+	} else if (span->state == STATE_BLOCKED) {
+		add_span(filling, row, &row->stalls, INK_BLOCKED, span);
+	} else if (span->state == STATE_UNKNOWN && row->threads == 1) {
+		add_span(filling, row, &row->running, INK_UNKNOWN, span);
+	}
+	if (span->state != STATE_RUNNING && row->threads == 1 && span->state != STATE_WAITING)
+		filling->last_cpu[row - filling->timeline->rows] = span->cpu;
+}
+
+static void
+hear_span(void *self, const struct span *span)
+{
+	struct filling *filling = self;
+	struct thread_row *row = row_of(filling, span->thread);
+
+	if (span->state == STATE_WAITING)
+		pour(filling, &filling->timeline->queue, INK_WAITING, span->seen);
+	if (row)
+		add_to_row(filling, row, span);
+}
+
+static void
+hear_kernel(void *self, const struct span *span)
+{
+	struct filling *filling = self;
+	struct thread_row *row = row_of(filling, span->thread);
+
+	if (row)
+		add_span(filling, row, &row->kernel, INK_KERNEL, span);
+}
+
+static void
+hear_event(void *self, const struct event *event, const struct thread *task,
+	   const struct thread *other G_GNUC_UNUSED)
+{
+	struct filling *filling = self;
+
+	notes_take(filling->notes, event, task, row_of(filling, task));
+}
+
+static void
+add_cpu_rows(struct filling *filling)
+{
+	const struct query *query = filling->query;
+	const struct sched *sched = query_sched(query);
+	struct timeline *timeline = filling->timeline;
+
+	memset(filling->row_of_cpu, 0xff, sizeof(filling->row_of_cpu));
+	timeline->cpus = g_new(struct cpu_row, query_cpu_count(query));
+	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
+		if (!query_shows_cpu(query, cpu))
+			continue;
+
+		const struct cpu_totals *totals = sched_cpu_totals(sched, cpu);
+
+		filling->row_of_cpu[cpu] = (uint16_t)timeline->cpu_count;
+		timeline->cpus[timeline->cpu_count++] = (struct cpu_row){
+			.cpu = (uint16_t)cpu,
+			.knows_busy = query_knows_busy(query, cpu),
+			.busy = totals->time[CPU_BUSY],
+			.known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE],
+			.switches = totals->switches,
+		};
+	}
+}
+
+static void
+finish_lanes(struct timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->cpu_count; i++) {
+		lane_finish(&timeline->cpus[i].slices, &timeline->scale);
+		lane_finish(&timeline->cpus[i].interrupts, &timeline->scale);
+	}
+	for (size_t i = 0; i < timeline->row_count; i++) {
+		lane_finish(&timeline->rows[i].running, &timeline->scale);
+		lane_finish(&timeline->rows[i].kernel, &timeline->scale);
+		lane_finish(&timeline->rows[i].stalls, &timeline->scale);
+	}
+	lane_finish(&timeline->queue, &timeline->scale);
+	if (timeline->wakeups->len > MAX_WAKEUPS)
+		g_array_unref(g_steal_pointer(&timeline->wakeups));
+}
+
+/* A birth or death is a fact about the thread, however the trace came to tell it. */
+static void
+mark_lives(const struct filling *filling)
+{
+	const struct sched *sched = query_sched(filling->query);
+	const struct range window = filling->timeline->window;
+
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread *thread = sched_thread(sched, i);
+		struct thread_row *row = row_of(filling, thread);
+		const struct mark fork = { thread->born, NULL, 1, MARK_FORK, NO_CPU };
+		const struct mark exit = { thread->death, NULL, 1, MARK_EXIT, NO_CPU };
+
+		if (!row || row->threads > 1)
+			continue;
+		if (!row->marks)
+			row->marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
+		if (thread->forked && range_holds(window, thread->born))
+			g_array_prepend_val(row->marks, fork);
+		if (thread->died && thread->death >= window.begin && thread->death <= window.end)
+			g_array_append_val(row->marks, exit);
+	}
+}
+
+bool
+fill_panel(const struct panel *panel, const struct timeline_request *request, GError **err)
+{
+	g_autoptr(Notes) notes = notes_new(panel->query, panel->timeline, request);
+	struct filling filling = {
+		.query = panel->query,
+		.timeline = panel->timeline,
+		.scale = panel->timeline->scale,
+		.roles = panel->roles,
+		.notes = notes,
+	};
+	const struct observer observer = {
+		.self = &filling,
+		.slice = hear_slice,
+		.span = hear_span,
+		.interrupt = hear_interrupt,
+		.in_kernel = hear_kernel,
+		.event = hear_event,
+		.kinds = notes_kinds(request),
+		.payloads = timeline_payloads(request),
+		.replay = true,
+		.wakers = true,
+	};
+
+	memset(filling.last_cpu, 0xff, sizeof(filling.last_cpu));
+	panel->timeline->wakeups = g_array_new(FALSE, FALSE, sizeof(struct wakeup));
+	add_cpu_rows(&filling);
+	if (!query_run(panel->query, &observer, err) || !notes_finish(notes, err))
+		return false;
+	mark_lives(&filling);
+	finish_lanes(panel->timeline);
+	return true;
+}

@@ -1,0 +1,177 @@
+#include "lib/analysis/timeline/gather.h"
+
+#include "lib/base/idmap.h"
+
+/* A grouping will do if the groups that get colours have this share of the run time. */
+#define ENOUGH_COVER 0.7
+/* A coarser grouping hides threads, so it must colour this much more. */
+#define WORTHWHILE_GAIN 0.15
+
+struct sorting {
+	const struct query *query;
+	struct gathering *groups;
+	struct idmap by_identity; /* to the group's place in `all`, plus one */
+	struct idmap stems, namesakes;
+};
+
+/* "pool-12-thread-3" comes to "pool-*-thread-*". */
+static GQuark
+stem_of(struct sorting *sorting, GQuark name)
+{
+	GQuark stem = GPOINTER_TO_UINT(idmap_get(&sorting->stems, name));
+
+	if (stem)
+		return stem;
+
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (const char *at = g_quark_to_string(name); *at; at++) {
+		if (!g_ascii_isdigit(*at))
+			g_string_append_c(text, *at);
+		else if (!g_ascii_isdigit(at[1]))
+			g_string_append_c(text, '*');
+	}
+	stem = g_quark_from_string(text->str);
+	idmap_set(&sorting->stems, name, GUINT_TO_POINTER(stem));
+	return stem;
+}
+
+static GQuark
+group_name(struct sorting *sorting, const struct thread *thread)
+{
+	if (!thread->last_name)
+		return g_quark_from_string(query_thread_name(sorting->query, thread));
+	return sorting->groups->by == UNIT_STEM ? stem_of(sorting, thread->last_name)
+						: thread->last_name;
+}
+
+static uint32_t
+find_group(struct sorting *sorting, const struct thread *thread)
+{
+	struct gathering *groups = sorting->groups;
+	const GQuark name = group_name(sorting, thread);
+	const bool alone = groups->by == UNIT_THREAD ||
+			   (groups->by == UNIT_PROCESS && thread->pid == PID_NONE);
+	const uint64_t identity = groups->by == UNIT_PROCESS ? (uint64_t)thread->pid : name;
+	const uint32_t known =
+		alone ? 0 : GPOINTER_TO_UINT(idmap_get(&sorting->by_identity, identity));
+
+	if (!known) {
+		groups->all[groups->count++] = (struct group){ .name = name };
+		if (!alone)
+			idmap_set(&sorting->by_identity, identity, GSIZE_TO_POINTER(groups->count));
+		return (uint32_t)groups->count - 1;
+	}
+	/* A process goes by the name of its first thread. */
+	if (thread->id == (task_id)thread->pid)
+		groups->all[known - 1].name = name;
+	return known - 1;
+}
+
+static void
+join_group(struct group *group, const struct thread *thread)
+{
+	const struct thread_totals *totals = &thread->totals;
+	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
+
+	group->run_overall += thread->run_overall;
+	if (!thread_is_listed(thread))
+		return;
+	if (!group->threads++) {
+		group->busiest = thread;
+		group->life = life;
+	}
+	if (thread->run_overall > group->busiest->run_overall)
+		group->busiest = thread;
+	group->life.begin = MIN(group->life.begin, life.begin);
+	group->life.end = MAX(group->life.end, life.end);
+	group->run += totals->time[STATE_RUNNING];
+	group->wait += totals->time[STATE_WAITING] + totals->open_wait;
+	group->wait_max = MAX(group->wait_max, MAX(totals->wait_max, totals->open_wait));
+}
+
+static void
+give_key(struct sorting *sorting, struct group *group)
+{
+	const uint32_t before = GPOINTER_TO_UINT(idmap_get(&sorting->namesakes, group->name));
+
+	idmap_set(&sorting->namesakes, group->name, GUINT_TO_POINTER(before + 1));
+	group->key = (uint64_t)group->name << 32 | before;
+}
+
+void
+gathering_init(struct gathering *groups, const struct query *query, enum row_unit by)
+{
+	const struct sched *sched = query_sched(query);
+	const size_t threads = sched_thread_count(sched);
+	struct sorting sorting = { .query = query, .groups = groups };
+
+	*groups = (struct gathering){
+		.by = by,
+		.all = g_new(struct group, threads),
+		.of_thread = g_new(uint32_t, threads),
+	};
+	for (size_t i = 0; i < threads; i++) {
+		const struct thread *thread = sched_thread(sched, i);
+
+		groups->of_thread[i] = thread->idle ? NO_GROUP : find_group(&sorting, thread);
+		if (!thread->idle)
+			join_group(&groups->all[groups->of_thread[i]], thread);
+	}
+	for (size_t i = 0; i < groups->count; i++)
+		give_key(&sorting, &groups->all[i]);
+	idmap_clear(&sorting.by_identity, NULL);
+	idmap_clear(&sorting.stems, NULL);
+	idmap_clear(&sorting.namesakes, NULL);
+}
+
+void
+gathering_clear(struct gathering *groups)
+{
+	g_free(groups->all);
+	g_free(groups->of_thread);
+	*groups = (struct gathering){ 0 };
+}
+
+/* The share of the run time that would be in colour. */
+static double
+cover(const struct query *query, enum row_unit by, bool overall)
+{
+	struct gathering groups;
+	ticks longest[THREAD_COLOURS] = { 0 };
+	double total = 0, covered = 0;
+
+	gathering_init(&groups, query, by);
+	for (size_t i = 0; i < groups.count; i++) {
+		ticks run = overall ? groups.all[i].run_overall : groups.all[i].run;
+
+		total += (double)run;
+		for (size_t rank = 0; rank < THREAD_COLOURS; rank++) {
+			const ticks longer = MAX(run, longest[rank]);
+
+			run = MIN(run, longest[rank]);
+			longest[rank] = longer;
+		}
+	}
+	gathering_clear(&groups);
+	for (size_t rank = 0; rank < THREAD_COLOURS; rank++)
+		covered += (double)longest[rank];
+	return total > 0 ? covered / total : 1;
+}
+
+enum row_unit
+grouping_choose(const struct query *query, bool overall)
+{
+	enum row_unit best = UNIT_THREAD;
+	double best_cover = cover(query, best, overall);
+
+	for (enum row_unit by = UNIT_NAME; by <= UNIT_STEM && best_cover < ENOUGH_COVER; by++) {
+		const double covered = cover(query, by, overall);
+
+		if (covered >= best_cover + WORTHWHILE_GAIN) {
+			best = by;
+			best_cover = covered;
+		}
+	}
+	return best;
+}

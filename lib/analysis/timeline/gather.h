@@ -1,0 +1,36 @@
+/* A trace's threads, gathered into what may get a row or a colour. */
+#pragma once
+
+#include "lib/analysis/timeline/timeline.h"
+#include "lib/trace/query.h"
+
+#define NO_GROUP UINT32_MAX
+
+struct group {
+	/* Equal for the same group of another trace: its name, and how many had that before it. */
+	uint64_t key;
+	GQuark name;
+	ticks run_overall;
+	/* The rest is of the members that the window lists. */
+	unsigned threads;
+	const struct thread *busiest;
+	ticks run, wait, wait_max;
+	struct range life;
+};
+
+struct gathering {
+	enum row_unit by;
+	struct group *all; /* in the order in which they were first seen */
+	size_t count;
+	uint32_t *of_thread; /* by the thread's index; NO_GROUP for an idle thread */
+};
+
+/* The query has had a pass. `by` is not UNIT_AUTO. */
+void gathering_init(struct gathering *groups, const struct query *query, enum row_unit by);
+void gathering_clear(struct gathering *groups);
+
+/*
+ * The finest grouping whose few busiest groups account for most of the run time, of the whole
+ * trace or else of the window.
+ */
+enum row_unit grouping_choose(const struct query *query, bool overall);

@@ -1,0 +1,112 @@
+/*
+ * A lane holds any number of spans in memory that follows its columns, and loses none of their
+ * time. A span at least one column wide is kept whole, as a piece. Narrower ones are summed, by
+ * ink, into the columns that they touch:
+ *
+ *	spans    |aaaaaaaaaaa|b|c|b|  |c|bbbbbbbbbb|
+ *	columns  |    :    :    :    :    :    :    :
+ *	lane     |piece a    | b, c shares |piece b  |
+ *
+ * No piece fits inside a column, so what pieces leave free of a column is a single stretch. A
+ * drawing stacks the column's shares in that stretch, and area is then time everywhere.
+ */
+#pragma once
+
+#include "lib/base/ticks.h"
+
+/* A place along a lane, in columns, as a fixed-point number. */
+typedef int64_t place;
+
+#define PLACE_BITS 32
+#define COLUMN ((place)1 << PLACE_BITS)
+
+struct scale {
+	ticks begin;
+	double places_per_tick;
+	unsigned columns;
+};
+
+struct piece {
+	place from, to;
+	struct range whole; /* may reach beyond the lane */
+	/* Interned and not yet safe to print; either may be NULL. Each kind of lane says more. */
+	const char *name, *id;
+	uint16_t cpu;
+	uint16_t ink;
+};
+
+/* All zeros is an empty lane. */
+struct lane {
+	GArray *pieces; /* in the order in which they end; NULL if there are none */
+	/*
+	 * For each ink NULL, or each column's share, where COLUMN is all of it. Until lane_finish()
+	 * each holds its difference from the column before, so a span of any length costs the same.
+	 */
+	place **shares;
+	unsigned inks;
+};
+
+struct scale scale_new(ticks begin, ticks length, unsigned columns);
+
+/* The time is one that the scale covers. */
+static inline place
+scale_place(const struct scale *scale, ticks time)
+{
+	return (place)((double)(time - scale->begin) * scale->places_per_tick);
+}
+
+place *lane_open_ink(struct lane *lane, const struct scale *scale, unsigned ink);
+
+/* Adds to the shares, however wide the span is, so spans may overlap. */
+static inline void
+lane_pour(struct lane *lane, const struct scale *scale, unsigned ink, place from, place to)
+{
+	place *steps = ink < lane->inks ? lane->shares[ink] : NULL;
+
+	if (G_UNLIKELY(!steps))
+		steps = lane_open_ink(lane, scale, ink);
+	steps[from >> PLACE_BITS] += COLUMN - (from & (COLUMN - 1));
+	steps[(from >> PLACE_BITS) + 1] += from & (COLUMN - 1);
+	steps[to >> PLACE_BITS] -= COLUMN - (to & (COLUMN - 1));
+	steps[(to >> PLACE_BITS) + 1] -= to & (COLUMN - 1);
+}
+
+struct piece *lane_add_piece(struct lane *lane, unsigned ink, place from, place to);
+
+/* Returns the new piece, for the caller to describe, or NULL if the span was too narrow. */
+static inline struct piece *
+lane_add(struct lane *lane, const struct scale *scale, unsigned ink, struct range seen)
+{
+	const place from = scale_place(scale, seen.begin), to = scale_place(scale, seen.end);
+
+	if (to - from >= COLUMN)
+		return lane_add_piece(lane, ink, from, to);
+	lane_pour(lane, scale, ink, from, to);
+	return NULL;
+}
+
+void lane_finish(struct lane *lane, const struct scale *scale);
+void lane_clear(struct lane *lane);
+
+static inline size_t
+lane_piece_count(const struct lane *lane)
+{
+	return lane->pieces ? lane->pieces->len : 0;
+}
+
+static inline const struct piece *
+lane_piece(const struct lane *lane, size_t index)
+{
+	return &g_array_index(lane->pieces, struct piece, index);
+}
+
+static inline bool
+lane_is_empty(const struct lane *lane)
+{
+	return lane->inks == 0;
+}
+
+/* These are for a finished lane, and are in columns. */
+double lane_total(const struct lane *lane, const struct scale *scale, unsigned ink);
+/* The most that the shares of any one column add up to. */
+double lane_peak(const struct lane *lane, const struct scale *scale);

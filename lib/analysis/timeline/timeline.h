@@ -1,0 +1,163 @@
+/*
+ * What ran where, reduced to what a picture of a given width can show. A timeline is plain data:
+ * it outlives its query, and its size follows its rows and columns. Every string in it is
+ * interned, and not yet safe to print. build.h makes one, and render/timeline.h draws it.
+ */
+#pragma once
+
+#include "lib/analysis/timeline/lane.h"
+
+#define THREAD_COLOURS 10
+#define SECTION_DEPTHS 4
+#define FOCUS_HOLDERS 4
+#define NO_CPU UINT16_MAX
+
+/* What a stretch of a lane is painted with. Shares are stacked in this order. */
+enum ink {
+	/* Below this are the colours of threads. */
+	INK_OTHER = THREAD_COLOURS, /* a thread without a colour of its own */
+	INK_UNKNOWN,
+	INK_BLOCKED,
+	INK_WAITING,
+	INK_KERNEL,
+	INK_SOFTIRQ,
+	INK_HARDIRQ,
+	INK_SECTION,
+	INK_STATE, /* and up: the states of a statemap */
+};
+
+/* From the finest to the coarsest, but for the first and last. */
+enum row_unit {
+	UNIT_AUTO,
+	UNIT_THREAD,
+	UNIT_NAME,
+	UNIT_STEM, /* names that differ only in their numbers */
+	UNIT_PROCESS,
+};
+
+enum mark_kind {
+	MARK_FORK,
+	MARK_EXEC,
+	MARK_EXIT,
+	MARK_MIGRATION,
+	MARK_EVENT,
+	MARK_KINDS
+};
+
+/* An instant. Those of one kind that fall in one column are a single mark. */
+struct mark {
+	ticks time;
+	const char *text; /* of the first; may be NULL */
+	uint64_t count;
+	enum mark_kind kind;
+	uint16_t cpu;
+};
+
+struct cpu_row {
+	uint16_t cpu;
+	struct lane slices;	/* a piece names its thread; idle time is left empty */
+	struct lane interrupts; /* a piece names its interrupt; hard ones may lie in soft ones */
+	bool knows_busy;
+	ticks busy, known;
+	uint64_t switches;
+};
+
+/* One thread, or a group. A group's lanes hold no pieces, and its shares may pass a column. */
+struct thread_row {
+	const char *name, *id; /* a group by name has no id */
+	unsigned threads;
+	enum ink ink;
+	struct range life;
+	struct lane running; /* and unknown time */
+	struct lane kernel;  /* the part of running that was in system calls */
+	struct lane stalls;  /* waiting and blocked; a piece names what ended the sleep before */
+	struct lane sections[SECTION_DEPTHS]; /* what the program said it was doing; pieces only */
+	GArray *marks;
+	ticks run, wait, wait_max;
+};
+
+/* Something that a statemap follows. A piece names its tag. */
+struct entity_row {
+	const char *name;
+	struct lane states;
+	ticks sorted_time; /* in timeline.sort_state */
+};
+
+struct state_ink {
+	const char *name;
+	uint32_t rgb;
+};
+
+struct mark_row {
+	const char *name;
+	GArray *marks;
+	uint64_t count;
+};
+
+struct counter_row {
+	const char *name;
+	double *counts; /* in each column */
+	uint64_t total;
+};
+
+struct wakeup {
+	ticks time;
+	const char *waker;
+	const struct thread_row *from, *to; /* `from` is NULL if the waker has no row */
+	uint16_t cpu;			    /* where the waker ran, or NO_CPU */
+	bool by_interrupt;
+};
+
+struct holder {
+	const char *name, *id; /* NULL for idle time */
+	ticks time;
+};
+
+/* The wait that the timeline is about. Its thread has the first row. */
+struct focus {
+	struct range range;
+	uint16_t cpu;
+	bool open, woken;
+	const char *waker;		      /* NULL if unknown */
+	struct holder holders[FOCUS_HOLDERS]; /* of that CPU meanwhile, longest first */
+	size_t holder_count;
+};
+
+struct timeline {
+	const char *name;
+	uint64_t hz;
+	ticks origin;	     /* the trace's first event */
+	struct range window; /* what is shown */
+	ticks length;	     /* of the axis: more than the window if another trace's is longer */
+	struct scale scale;
+
+	uint64_t threads, switches;
+	const char *lost; /* such as "905 events"; NULL if none were */
+	bool has_waits, has_wakeups;
+
+	struct cpu_row *cpus;
+	size_t cpu_count;
+	struct lane queue; /* INK_WAITING: its shares are how many threads were waiting */
+
+	struct thread_row *rows;
+	size_t row_count, group_count; /* the groups that were shown, and that there were */
+	enum row_unit rows_by, colours_by;
+	bool sorted_by_wait;
+	GArray *wakeups;     /* NULL if there were too many to tell apart */
+	struct focus *focus; /* may be NULL */
+
+	struct entity_row *entities;
+	size_t entity_count, entities_in_all;
+	struct state_ink *states;
+	size_t state_count, sort_state;
+
+	struct mark_row *mark_rows;
+	size_t mark_row_count;
+	struct counter_row *counters;
+	size_t counter_count;
+};
+
+void timeline_free(struct timeline *timeline);
+
+/* Adds to an array of struct mark, which is made at the first use. True if the mark is new. */
+bool marks_add(GArray **marks, const struct scale *scale, struct mark mark);

@@ -1,0 +1,138 @@
+#include "render/axis.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define LEAST_SPACING 76
+#define LABEL_GAP 14
+#define MINUTE (60 * NS_PER_SECOND)
+#define HOUR (60 * MINUTE)
+
+struct unit {
+	uint64_t size;
+	const char *name;
+};
+
+double
+round_step(double least)
+{
+	const double power = pow(10, floor(log10(least)));
+	const double times = least / power;
+
+	return power * (times <= 1 ? 1 : times <= 2 ? 2 : times <= 5 ? 5 : 10);
+}
+
+static uint64_t
+time_step(double least, bool is_time)
+{
+	static const uint64_t clock_steps[] = { MINUTE,	     2 * MINUTE,  5 * MINUTE,
+						10 * MINUTE, 15 * MINUTE, 30 * MINUTE };
+
+	if (!is_time || least <= 20.0 * NS_PER_SECOND)
+		return (uint64_t)MIN(round_step(MAX(least, 1)), 1e19);
+	if (least <= 30.0 * NS_PER_SECOND)
+		return MINUTE / 2;
+	for (size_t i = 0; i < G_N_ELEMENTS(clock_steps); i++)
+		if ((double)clock_steps[i] >= least)
+			return clock_steps[i];
+	return (uint64_t)MIN(round_step(least / HOUR), 5e6) * HOUR;
+}
+
+static struct unit
+unit_for(uint64_t end, uint64_t step, bool is_time)
+{
+	static const char *const times[] = { "ns", "µs", "ms", "s" };
+	static const char *const cycles[] = { "cycles", "kcycles", "Mcycles", "Gcycles" };
+	uint64_t size = 1;
+	size_t unit = 0;
+
+	if (is_time && step % MINUTE == 0)
+		return step % HOUR ? (struct unit){ MINUTE, "min" } : (struct unit){ HOUR, "h" };
+	for (; unit + 1 < G_N_ELEMENTS(times) && end / size >= 1000; unit++)
+		size *= 1000;
+	return (struct unit){ size, (is_time ? times : cycles)[unit] };
+}
+
+/* With as many decimals as the step needs. */
+static void
+spell_time(struct tick *tick, uint64_t value, uint64_t step, struct unit unit)
+{
+	uint64_t last_place = unit.size;
+	int decimals = 0;
+
+	for (; step % last_place; decimals++)
+		last_place /= 10;
+	if (decimals && value)
+		g_snprintf(tick->text, sizeof(tick->text), "%" PRIu64 ".%0*" PRIu64 " %s",
+			   value / unit.size, decimals, value % unit.size / last_place, unit.name);
+	else
+		g_snprintf(tick->text, sizeof(tick->text), "%" PRIu64 " %s", value / unit.size,
+			   unit.name);
+}
+
+GArray *
+axis_of_time(ticks start, ticks length, uint64_t hz, double pixels)
+{
+	const uint64_t from = ticks_to_ns(start, hz);
+	const uint64_t span = MAX(MIN(ticks_to_ns(length, hz), UINT64_MAX - from), 1);
+	GArray *axis = g_array_new(FALSE, FALSE, sizeof(struct tick));
+	uint64_t step = time_step((double)span * LEAST_SPACING / pixels, hz);
+	struct tick tick;
+
+	spell_time(&tick, from + span, step, unit_for(from + span, step, hz));
+	step = MAX(step,
+		   time_step((double)span / pixels * (font_width(AXIS_FONT, tick.text) + LABEL_GAP),
+			     hz));
+	for (uint64_t offset = (step - from % step) % step; offset <= span; offset += step) {
+		tick.at = (double)offset / (double)span;
+		spell_time(&tick, from + offset, step, unit_for(from + span, step, hz));
+		g_array_append_val(axis, tick);
+		if (span - offset < step)
+			break;
+	}
+	return axis;
+}
+
+void
+axis_label(struct canvas *canvas, const GArray *axis, struct box span, struct box limits,
+	   uint32_t colour)
+{
+	const struct pen pen = { AXIS_FONT, colour, ANCHOR_MIDDLE };
+	double free_from = limits.x;
+
+	for (size_t i = 0; i < axis->len; i++) {
+		const struct tick *tick = &g_array_index(axis, struct tick, i);
+		const double half = font_width(pen.font, tick->text) / 2;
+		const double x = round(span.x + tick->at * span.width);
+
+		if (x - half < free_from || x + half > limits.x + limits.width)
+			continue;
+		canvas_label(canvas, pen, x, span.y + span.height / 2, INFINITY, tick->text);
+		free_from = x + half + LABEL_GAP / 2.0;
+	}
+}
+
+void
+axis_grid(struct canvas *canvas, const GArray *axis, struct box area, uint32_t colour)
+{
+	for (size_t i = 0; i < axis->len; i++) {
+		const double x = round(g_array_index(axis, struct tick, i).at * area.width);
+
+		canvas_box(canvas,
+			   (struct box){ area.x + MIN(x, area.width - 1), area.y, 1, area.height });
+	}
+	canvas_paint(canvas, (struct paint){ .colour = colour }, NULL);
+}
+
+char *
+quantity_text(double value)
+{
+	static const char *const prefixes[] = { "", " k", " M", " G", " T", " P", " E" };
+	char number[G_ASCII_DTOSTR_BUF_SIZE];
+	size_t prefix = 0;
+
+	for (; fabs(value) >= 999.5 && prefix + 1 < G_N_ELEMENTS(prefixes); prefix++)
+		value /= 1000;
+	return g_strconcat(g_ascii_formatd(number, sizeof(number), "%.3g", value), prefixes[prefix],
+			   NULL);
+}

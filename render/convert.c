@@ -1,0 +1,121 @@
+#include "render/convert.h"
+
+#include <cairo-pdf.h>
+#include <librsvg/rsvg.h>
+#include <math.h>
+
+#include "lib/base/error.h"
+#include "lib/base/put.h"
+
+#define POINTS_PER_PIXEL 0.75
+#define MAX_PNG_SIDE 32767 /* cairo's limit */
+#define MAX_PNG_PIXELS 250e6
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_surface_t, cairo_surface_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_t, cairo_destroy)
+/* Only some versions of librsvg define a cleanup for their own name. */
+typedef RsvgHandle Document;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, g_object_unref)
+
+static cairo_status_t
+collect(void *out, const unsigned char *bytes, unsigned size)
+{
+	append_bytes(out, bytes, size);
+	return CAIRO_STATUS_SUCCESS;
+}
+
+static bool
+check(cairo_status_t status, GError **err)
+{
+	return status == CAIRO_STATUS_SUCCESS ||
+	       fail(err, "cannot draw: %s", cairo_status_to_string(status));
+}
+
+static bool
+check_library(bool done, const GError *cause, GError **err)
+{
+	return done || fail(err, "cannot draw: %s", cause->message);
+}
+
+static RsvgHandle *
+load(const GString *svg, double scale, RsvgRectangle *page, GError **err)
+{
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(GInputStream) stream =
+		g_memory_input_stream_new_from_data(svg->str, (gssize)svg->len, NULL);
+	RsvgHandle *handle = rsvg_handle_new_from_stream_sync(
+		stream, NULL, RSVG_HANDLE_FLAG_UNLIMITED, NULL, &cause);
+
+	if (!check_library(handle, cause, err))
+		return NULL;
+	*page = (RsvgRectangle){ 0 };
+	rsvg_handle_get_intrinsic_size_in_pixels(handle, &page->width, &page->height);
+	page->width *= scale;
+	page->height *= scale;
+	return handle;
+}
+
+static bool
+render(RsvgHandle *handle, cairo_surface_t *surface, const RsvgRectangle *page, GError **err)
+{
+	g_autoptr(cairo_t) cairo = cairo_create(surface);
+	g_autoptr(GError) cause = NULL;
+
+	if (!check(cairo_status(cairo), err))
+		return false;
+
+	const bool rendered = rsvg_handle_render_document(handle, cairo, page, &cause);
+
+	return check_library(rendered, cause, err);
+}
+
+static bool
+check_png_size(const RsvgRectangle *page, GError **err)
+{
+	return (MAX(page->width, page->height) <= MAX_PNG_SIDE &&
+		page->width * page->height <= MAX_PNG_PIXELS) ||
+	       fail(err,
+		    "%.0f by %.0f pixels is too large for a PNG; use a smaller --scale, or SVG",
+		    page->width, page->height);
+}
+
+GString *
+svg_to_png(const GString *svg, double scale, GError **err)
+{
+	RsvgRectangle page;
+	g_autoptr(Document) handle = load(svg, scale, &page, err);
+
+	if (!handle || !check_png_size(&page, err))
+		return NULL;
+
+	/* Rounded down, so that the background reaches every edge. */
+	g_autoptr(cairo_surface_t) surface = cairo_image_surface_create(
+		CAIRO_FORMAT_RGB24, (int)(page.width + 1e-6), (int)(page.height + 1e-6));
+	g_autoptr(GString) png = g_string_new(NULL);
+
+	if (!render(handle, surface, &page, err) ||
+	    !check(cairo_surface_write_to_png_stream(surface, collect, png), err))
+		return NULL;
+	return g_steal_pointer(&png);
+}
+
+GString *
+svg_to_pdf(const GString *svg, GError **err)
+{
+	RsvgRectangle page;
+	g_autoptr(Document) handle = load(svg, POINTS_PER_PIXEL, &page, err);
+
+	if (!handle)
+		return NULL;
+
+	g_autoptr(GString) pdf = g_string_new(NULL);
+	g_autoptr(cairo_surface_t) surface =
+		cairo_pdf_surface_create_for_stream(collect, pdf, page.width, page.height);
+
+	/* With no date, the same picture is the same bytes. */
+	cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATE_DATE, "");
+	if (!render(handle, surface, &page, err))
+		return NULL;
+	cairo_surface_finish(surface);
+	return check(cairo_surface_status(surface), err) ? g_steal_pointer(&pdf) : NULL;
+}

@@ -1,0 +1,88 @@
+#include "render/figure.h"
+
+#include <math.h>
+
+#define LINE_SPACING 1.5
+#define LEGEND_LINE 20
+#define SYMBOL_HEIGHT 12
+#define SYMBOL_GAP 6
+#define ENTRY_GAP 10
+
+struct figure
+figure_new(const struct look *look)
+{
+	return (struct figure){
+		.canvas = canvas_new(look),
+		.theme = theme_get(look->theme),
+		.right = look->width - MARGIN,
+		.y = MARGIN - 4,
+	};
+}
+
+static void
+add_line(struct figure *figure, struct font font, uint32_t colour, const char *text)
+{
+	const double height = round(font.size * LINE_SPACING);
+
+	canvas_label(figure->canvas, (struct pen){ font, colour, ANCHOR_START }, MARGIN,
+		     figure->y + height / 2, figure->right - MARGIN, text);
+	figure->y += height;
+}
+
+void
+figure_title(struct figure *figure, struct font font, const char *text)
+{
+	add_line(figure, font, figure->theme->text, text);
+}
+
+void
+figure_facts(struct figure *figure, const char *text, uint32_t colour)
+{
+	g_auto(GStrv) facts = g_strsplit(text, SEPARATOR, 0);
+	g_autoptr(GString) line = g_string_new(facts[0]);
+
+	for (size_t i = 1; facts[0] && facts[i]; i++) {
+		const size_t fitted = line->len;
+
+		g_string_append_printf(line, SEPARATOR "%s", facts[i]);
+		if (font_width(NAME_FONT, line->str) > figure->right - MARGIN) {
+			add_line(figure, NAME_FONT, colour, g_string_truncate(line, fitted)->str);
+			g_string_assign(line, facts[i]);
+		}
+	}
+	add_line(figure, NAME_FONT, colour, line->str);
+}
+
+void
+legend_begin(struct figure *figure, double indent)
+{
+	figure->x = indent;
+}
+
+struct box
+legend_add(struct figure *figure, double indent, double symbol_width, const char *text)
+{
+	const struct pen pen = { BODY_FONT, figure->theme->quiet_text, ANCHOR_START };
+	const double before_text = symbol_width + SYMBOL_GAP;
+
+	if (figure->x > indent &&
+	    figure->x + before_text + font_width(pen.font, text) > figure->right) {
+		figure->x = indent;
+		figure->y += LEGEND_LINE;
+	}
+
+	const struct box symbol = { figure->x, figure->y + (LEGEND_LINE - SYMBOL_HEIGHT) / 2.0,
+				    symbol_width, SYMBOL_HEIGHT };
+	const double x = figure->x + before_text;
+
+	figure->x = ceil(x + ENTRY_GAP +
+			 canvas_label(figure->canvas, pen, x, figure->y + LEGEND_LINE / 2.0,
+				      figure->right - x, text));
+	return symbol;
+}
+
+void
+legend_end(struct figure *figure)
+{
+	figure->y += LEGEND_LINE;
+}

@@ -1,0 +1,67 @@
+#include "render/theme.h"
+
+#include <math.h>
+
+static const struct theme themes[] = {
+	[THEME_LIGHT] = {
+		.paper = 0xffffff, .well = 0xf4f5f7, .grid = 0xe1e4e8, .rule = 0x9aa2ad,
+		.text = 0x1b1f24, .quiet_text = 0x59626e,
+		.inks = {
+			0x1f64c8, 0x2badaf, 0x69164f, 0x74bdf7, 0x306129,
+			0xee7488, 0x1b2488, 0x93941e, 0x8a7cec, 0xb13c7b,
+			[INK_OTHER] = 0xc3c8cf, [INK_UNKNOWN] = 0xa9b0ba,
+			[INK_BLOCKED] = 0xb3261e, [INK_WAITING] = 0xf2a92c,
+			[INK_KERNEL] = 0xffffff, [INK_SOFTIRQ] = 0xd9692a,
+			[INK_HARDIRQ] = 0x1b1f24, [INK_SECTION] = 0xdde3ec,
+		},
+	},
+	[THEME_DARK] = {
+		.paper = 0x14171c, .well = 0x1e2229, .grid = 0x2e343d, .rule = 0x68717e,
+		.text = 0xe8ebef, .quiet_text = 0xa0a9b5,
+		.inks = {
+			0x2978f0, 0x31b8bc, 0x8c3a78, 0xa8e0ff, 0x2c8236,
+			0xf48094, 0x423ccc, 0xa8c850, 0xa093ff, 0xc554af,
+			[INK_OTHER] = 0x4c535d, [INK_UNKNOWN] = 0x68717e,
+			[INK_BLOCKED] = 0xe0453a, [INK_WAITING] = 0xf2b040,
+			[INK_KERNEL] = 0x14171c, [INK_SOFTIRQ] = 0xd9692a,
+			[INK_HARDIRQ] = 0xe8ebef, [INK_SECTION] = 0x39424f,
+		},
+	},
+};
+
+/* Where black and white have the same contrast, as WCAG defines that. */
+#define MIDDLE_LUMINANCE 0.2
+
+const struct theme *
+theme_get(enum theme_name name)
+{
+	return &themes[name];
+}
+
+static double
+channel(uint32_t colour, unsigned shift)
+{
+	return colour >> shift & 0xff;
+}
+
+uint32_t
+colour_for_text_on(uint32_t background)
+{
+	const double luminance = 0.2126 * pow(channel(background, 16) / 255, 2.2) +
+				 0.7152 * pow(channel(background, 8) / 255, 2.2) +
+				 0.0722 * pow(channel(background, 0) / 255, 2.2);
+
+	return luminance > MIDDLE_LUMINANCE ? 0x000000 : 0xffffff;
+}
+
+uint32_t
+colour_mix(uint32_t from, uint32_t to, double part)
+{
+	uint32_t mixed = 0;
+
+	for (unsigned shift = 0; shift < 24; shift += 8)
+		mixed |= (uint32_t)lround(channel(from, shift) * (1 - part) +
+					  channel(to, shift) * part)
+			 << shift;
+	return mixed;
+}

@@ -1,0 +1,33 @@
+/* Timelines as a picture. */
+#pragma once
+
+#include "lib/analysis/timeline/timeline.h"
+#include "render/canvas.h"
+
+enum row_kind {
+	ROW_CPU,
+	ROW_QUEUE,
+	ROW_THREAD,
+	ROW_ENTITY,
+	ROW_COUNTER,
+	ROW_MARKS,
+};
+
+/* Where a row was drawn. Every box spans the time axis, from its start to its end. */
+struct row_place {
+	size_t timeline, index; /* `index` is into that timeline's array for this kind */
+	enum row_kind kind;
+	struct box whole;
+	struct box main;  /* slices, running, states or a level, standing on the box's foot */
+	struct box extra; /* a CPU's interrupts, or a thread's stalls, which hang; may be flat */
+};
+
+/* The pixels that the time axis has, and so the columns to ask timelines_build() for. */
+unsigned timeline_plot_width(const struct look *look);
+
+/*
+ * Draws what timelines_build() made, one under another, as an <svg> element. `places` is NULL, or
+ * an array of struct row_place to add to. theme_get() has the colour of each ink.
+ */
+GString *timelines_draw(const GPtrArray *timelines, const struct look *look, GArray *places,
+			GError **err);

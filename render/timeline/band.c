@@ -1,0 +1,309 @@
+/*
+ * Cells are painted one ink at a time, each as the outline of its layer of the stack. Heights are
+ * whole tenths of a pixel; what rounding takes from one cell goes to that ink's next, so a thin
+ * layer keeps its area too.
+ */
+#include "render/timeline/band.h"
+
+#include <math.h>
+
+#include "render/timeline/grid.h"
+#include "render/timeline/words.h"
+
+#define TENTHS 10.0
+#define LABEL_INSET 4
+#define LEAST_LABELLED_HEIGHT 12
+#define LEAST_PARTED_WIDTH 4
+#define PARTING 0.6
+/* A cell with less paint than this, in square pixels, cannot be seen. */
+#define LEAST_SEEN_AREA 0.7
+#define BRIEF_HEIGHT 2
+
+struct cell {
+	double from, to;
+	long foot, top; /* of the layer in hand, in tenths from the band's base */
+	double area;	/* of all layers so far, before rounding */
+};
+
+struct painting {
+	struct sheet *sheet;
+	struct canvas *canvas;
+	const struct band *band;
+	struct grid grid;
+	struct cell *cells;
+};
+
+static double
+x_of(const struct sheet *sheet, place at)
+{
+	return round(sheet_x_of_place(sheet, at) * TENTHS) / TENTHS;
+}
+
+static double
+y_of(const struct band *band, double height)
+{
+	return band->hangs ? band->box.y + height : band->box.y + band->box.height - height;
+}
+
+static double
+depth_of(const struct band *band, unsigned ink)
+{
+	return band->box.height * (ink == INK_BLOCKED ? BLOCKED_DEPTH : 1);
+}
+
+static struct box
+box_of(const struct painting *painting, const struct piece *piece)
+{
+	const struct band *band = painting->band;
+	const double x = x_of(painting->sheet, piece->from), depth = depth_of(band, piece->ink);
+
+	return (struct box){ x, MIN(y_of(band, 0), y_of(band, depth)),
+			     x_of(painting->sheet, piece->to) - x, depth };
+}
+
+static void
+place_cells(struct painting *painting)
+{
+	const struct grid *grid = &painting->grid;
+	const place end = painting->sheet->timeline->scale.columns * COLUMN;
+
+	painting->cells = g_new0(struct cell, grid->cells);
+	for (size_t i = 0; i < grid->cells; i++) {
+		const place from = (place)i * grid->cell_width;
+		const bool whole = painting->band->overlaps;
+
+		painting->cells[i].from = x_of(painting->sheet, whole ? from : grid->free_from[i]);
+		painting->cells[i].to =
+			x_of(painting->sheet,
+			     whole ? MIN(from + grid->cell_width, end) : grid->free_to[i]);
+	}
+}
+
+static void
+stack_layer(struct painting *painting, unsigned ink)
+{
+	const struct band *band = painting->band;
+	const struct grid *grid = &painting->grid;
+	const double cell_area =
+		(sheet_x_of_place(painting->sheet, grid->cell_width) - painting->sheet->left) *
+		depth_of(band, ink) / (band->full > 0 ? band->full : 1);
+	const long ceiling = lround(band->box.height * TENTHS);
+	double owed = 0;
+
+	for (size_t i = 0; i < grid->cells; i++) {
+		struct cell *cell = &painting->cells[i];
+		const double width = cell->to - cell->from, area = grid->shares[ink][i] * cell_area;
+
+		cell->foot = cell->top;
+		if (area <= 0 || width <= 0)
+			continue;
+
+		const long wanted = lround((area + owed) / width * TENTHS);
+		const long height = MAX(wanted, 0);
+
+		/* Only rounding is carried over: a full cell's excess would be painted too late. */
+		owed += area - (double)height * width / TENTHS;
+		cell->top = MIN(cell->foot + height, ceiling);
+		if (ink != INK_UNKNOWN)
+			cell->area += area;
+	}
+}
+
+/* Along the tops of cells `first` to `last`, and back along their feet. */
+static void
+trace_stretch(const struct painting *painting, size_t first, size_t last)
+{
+	const struct cell *cells = painting->cells;
+	const struct band *band = painting->band;
+	struct canvas *canvas = painting->canvas;
+
+	canvas_move(canvas, cells[first].from, y_of(band, (double)cells[first].top / TENTHS));
+	for (size_t i = first; i <= last; i++) {
+		const long next = i < last ? cells[i + 1].top : cells[i].foot;
+
+		if (next != cells[i].top) {
+			canvas_line(canvas, cells[i].to, y_of(band, (double)cells[i].top / TENTHS));
+			canvas_line(canvas, cells[i].to, y_of(band, (double)next / TENTHS));
+		}
+	}
+	for (size_t i = last; i > first; i--) {
+		if (cells[i - 1].foot != cells[i].foot) {
+			canvas_line(canvas, cells[i].from,
+				    y_of(band, (double)cells[i].foot / TENTHS));
+			canvas_line(canvas, cells[i].from,
+				    y_of(band, (double)cells[i - 1].foot / TENTHS));
+		}
+	}
+	canvas_line(canvas, cells[first].from, y_of(band, (double)cells[first].foot / TENTHS));
+	canvas_close(canvas);
+}
+
+static bool
+trace_layer(const struct painting *painting)
+{
+	const struct cell *cells = painting->cells;
+	bool any = false;
+
+	for (size_t first = 0; first < painting->grid.cells; first++) {
+		size_t last = first;
+
+		if (cells[first].top == cells[first].foot)
+			continue;
+		while (last + 1 < painting->grid.cells && cells[last + 1].from == cells[last].to &&
+		       cells[last + 1].top != cells[last + 1].foot)
+			last++;
+		trace_stretch(painting, first, last);
+		first = last;
+		any = true;
+	}
+	return any;
+}
+
+static bool
+stands_alone(const struct painting *painting, const struct piece *piece)
+{
+	return piece->ink != INK_KERNEL &&
+	       box_of(painting, piece).width >= painting->sheet->detail.tooltip_width;
+}
+
+static void
+paint_ink(struct painting *painting, unsigned ink)
+{
+	const struct lane *lane = painting->band->lane;
+	struct sheet *sheet = painting->sheet;
+	bool any = false;
+
+	if (painting->grid.shares[ink]) {
+		stack_layer(painting, ink);
+		any = trace_layer(painting);
+	}
+	for (size_t i = 0; i < lane_piece_count(lane); i++) {
+		const struct piece *piece = lane_piece(lane, i);
+
+		if (piece->ink == ink && grid_keeps(&painting->grid, piece)) {
+			any = true;
+			if (!stands_alone(painting, piece))
+				canvas_box(painting->canvas, box_of(painting, piece));
+		}
+	}
+	if (!any)
+		return;
+
+	g_autofree char *tooltip = ink_words(sheet->timeline, ink, painting->band->subject);
+
+	canvas_paint(painting->canvas, sheet_paint(sheet, ink), tooltip);
+	sheet->inks |= 1U << MIN(ink, INK_STATE);
+}
+
+static void
+label_piece(const struct painting *painting, const struct piece *piece)
+{
+	const struct box box = box_of(painting, piece);
+	const struct pen pen = { { .size = box.height >= 16 ? 11 : 10 },
+				 colour_for_text_on(sheet_colour(painting->sheet, piece->ink)),
+				 ANCHOR_START };
+
+	if (piece->name && box.height >= LEAST_LABELLED_HEIGHT)
+		canvas_label(painting->canvas, pen, box.x + LABEL_INSET, box.y + box.height / 2,
+			     box.width - 1.5 * LABEL_INSET, piece->name);
+}
+
+static void
+paint_wide_pieces(const struct painting *painting, unsigned ink)
+{
+	const struct band *band = painting->band;
+
+	for (size_t i = 0; i < lane_piece_count(band->lane); i++) {
+		const struct piece *piece = lane_piece(band->lane, i);
+
+		if (piece->ink != ink || !grid_keeps(&painting->grid, piece) ||
+		    !stands_alone(painting, piece))
+			continue;
+
+		g_autofree char *tooltip =
+			piece_words(painting->sheet->timeline, piece, band->subject);
+
+		canvas_box(painting->canvas, box_of(painting, piece));
+		canvas_paint(painting->canvas, sheet_paint(painting->sheet, ink), tooltip);
+		if (band->labelled)
+			label_piece(painting, piece);
+	}
+}
+
+/* Neighbours of one colour that are not one thing would read as a single piece. */
+static void
+part_neighbours(const struct painting *painting)
+{
+	const struct lane *lane = painting->band->lane;
+
+	for (size_t i = 1; i < lane_piece_count(lane); i++) {
+		const struct piece *left = lane_piece(lane, i - 1), *right = lane_piece(lane, i);
+		const struct box before = box_of(painting, left), after = box_of(painting, right);
+		const bool same = left->name == right->name && left->id == right->id;
+
+		if (left->ink == right->ink && (!same || left->ink == INK_SECTION) &&
+		    fabs(after.x - before.x - before.width) < PARTING &&
+		    MIN(before.width, after.width) >= LEAST_PARTED_WIDTH)
+			canvas_box(painting->canvas, (struct box){ after.x - PARTING / 2, after.y,
+								   PARTING, after.height });
+	}
+	canvas_paint(painting->canvas,
+		     (struct paint){ .colour = painting->sheet->figure.theme->paper }, NULL);
+}
+
+/* In a neutral colour, so that no thread's area is more than its time. */
+static void
+tick_brief_cells(const struct painting *painting)
+{
+	const struct band *band = painting->band;
+	const double height = MIN(BRIEF_HEIGHT, band->box.height / 3);
+	const double y = MIN(y_of(band, 0), y_of(band, height));
+
+	for (size_t i = 0; i < painting->grid.cells; i++) {
+		const struct cell *cell = &painting->cells[i];
+		const double from = cell->from;
+		size_t end = i;
+
+		for (; end < painting->grid.cells && cell->area > 0 &&
+		       cell->area < LEAST_SEEN_AREA && cell->to - cell->from > 1 - 1 / TENTHS;
+		     cell++)
+			end++;
+		if (end > i) {
+			canvas_box(painting->canvas,
+				   (struct box){ from, y, cell[-1].to - from, height });
+			painting->sheet->features |= FEATURE_BRIEF;
+			i = end;
+		}
+	}
+	canvas_paint(painting->canvas,
+		     (struct paint){ .colour = painting->sheet->figure.theme->rule },
+		     "too brief to see; zoom in with -i");
+}
+
+void
+band_paint(struct sheet *sheet, const struct band *band)
+{
+	struct painting painting = { .sheet = sheet, .canvas = sheet->figure.canvas, .band = band };
+
+	if (lane_is_empty(band->lane))
+		return;
+	grid_init(&painting.grid, band->lane, sheet->timeline->scale.columns, sheet->detail.merge);
+	place_cells(&painting);
+	if (band->shows_brief) {
+		/* The ticks go underneath, so the layers are stacked once just to weigh them. */
+		for (unsigned ink = 0; ink < band->lane->inks; ink++)
+			if (painting.grid.shares[ink])
+				stack_layer(&painting, ink);
+		tick_brief_cells(&painting);
+		for (size_t i = 0; i < painting.grid.cells; i++)
+			painting.cells[i].top = 0;
+	}
+	for (unsigned ink = 0; ink < band->lane->inks; ink++) {
+		paint_ink(&painting, ink);
+		paint_wide_pieces(&painting, ink);
+	}
+	if (band->labelled)
+		part_neighbours(&painting);
+	g_free(painting.cells);
+	grid_clear(&painting.grid);
+}

@@ -1,0 +1,122 @@
+#include "render/timeline/layout.h"
+
+#define QUEUE_HEIGHT 24
+#define COUNTER_HEIGHT 36
+#define MARKS_HEIGHT 16
+#define GROUP_GAP 8
+
+/* Rows get thinner as they get more, so that a page holds them all. */
+static const struct size {
+	size_t up_to;
+	double bar, extra, gap;
+} cpu_sizes[] = {
+	{ 2, 30, 7, 4 }, { 4, 24, 6, 3 }, { 8, 20, 5, 3 },  { 16, 16, 4, 2 },
+	{ 32, 12, 3, 2 }, { 64, 7, 2, 1 }, { 128, 4, 1, 1 }, { SIZE_MAX, 3, 1, 0 },
+}, thread_sizes[] = {
+	{ 4, 18, 8, 6 },
+	{ 24, 14, 6, 4 },
+	{ SIZE_MAX, 9, 4, 2 },
+};
+
+static struct size
+size_for(const struct size *sizes, size_t count)
+{
+	while (count > sizes->up_to)
+		sizes++;
+	return *sizes;
+}
+
+/* The row has `above` over its main box and `below` under it. Returns where it ends. */
+static double
+add_row(struct sheet *sheet, enum row_kind kind, size_t index, double y, double above, double bar,
+	double below)
+{
+	struct row_place row = {
+		.timeline = sheet->timeline_index,
+		.index = index,
+		.kind = kind,
+		.whole = { sheet->left, y, sheet->width, above + bar + below },
+		.main = { sheet->left, y + above, sheet->width, bar },
+		.extra = { sheet->left, y, sheet->width, above },
+	};
+
+	/* A thread's life is a line of one pixel between its two boxes. */
+	if (kind == ROW_THREAD)
+		row.extra =
+			(struct box){ sheet->left, y + above + bar + 1, sheet->width, below - 1 };
+	g_array_append_val(sheet->places, row);
+	return y + row.whole.height;
+}
+
+static double
+lay_out_cpus(struct sheet *sheet, double y)
+{
+	const struct timeline *timeline = sheet->timeline;
+	const struct size size = size_for(cpu_sizes, timeline->cpu_count);
+	double above = 0;
+
+	for (size_t i = 0; i < timeline->cpu_count; i++)
+		if (!lane_is_empty(&timeline->cpus[i].interrupts))
+			above = size.extra;
+	for (size_t i = 0; i < timeline->cpu_count; i++)
+		y = add_row(sheet, ROW_CPU, i, y, above, size.bar, 0) + size.gap;
+	return y;
+}
+
+static double
+lay_out_entities(struct sheet *sheet, double y)
+{
+	const struct size size = size_for(cpu_sizes, sheet->timeline->entity_count);
+
+	for (size_t i = 0; i < sheet->timeline->entity_count; i++)
+		y = add_row(sheet, ROW_ENTITY, i, y, 0, MAX(size.bar, 12), 0) + MAX(size.gap, 2);
+	return y;
+}
+
+size_t
+section_depth(const struct thread_row *row)
+{
+	size_t depth = SECTION_DEPTHS;
+
+	while (depth && lane_is_empty(&row->sections[depth - 1]))
+		depth--;
+	return depth;
+}
+
+static double
+lay_out_threads(struct sheet *sheet, double y)
+{
+	const struct timeline *timeline = sheet->timeline;
+	const struct size size = size_for(thread_sizes, timeline->row_count);
+	double below = 1;
+
+	for (size_t i = 0; i < timeline->row_count; i++)
+		if (!lane_is_empty(&timeline->rows[i].stalls))
+			below = 1 + size.extra;
+	if (timeline->row_count)
+		y += HEADING_HEIGHT + GROUP_GAP;
+	for (size_t i = 0; i < timeline->row_count; i++) {
+		const double sections = (double)section_depth(&timeline->rows[i]) * SECTION_HEIGHT;
+
+		y = add_row(sheet, ROW_THREAD, i, y, 0, size.bar, below + sections) + size.gap;
+		g_array_index(sheet->places, struct row_place, sheet->places->len - 1)
+			.extra.height = below - 1;
+		y += sections > 0 || below == 1 ? 2 : 0;
+	}
+	return y;
+}
+
+double
+lay_out_rows(struct sheet *sheet, double y)
+{
+	const struct timeline *timeline = sheet->timeline;
+
+	y = lay_out_cpus(sheet, lay_out_entities(sheet, y));
+	if (!lane_is_empty(&timeline->queue))
+		y = add_row(sheet, ROW_QUEUE, 0, y + GROUP_GAP, 0, QUEUE_HEIGHT, 0);
+	for (size_t i = 0; i < timeline->counter_count; i++)
+		y = add_row(sheet, ROW_COUNTER, i, y + GROUP_GAP, 0, COUNTER_HEIGHT, 0);
+	for (size_t i = 0; i < timeline->mark_row_count; i++)
+		y = add_row(sheet, ROW_MARKS, i, y + GROUP_GAP / 2.0, 0, MARKS_HEIGHT, 0);
+	return lay_out_threads(sheet, y);
+}

@@ -1,0 +1,346 @@
+#include "render/timeline/rows.h"
+
+#include <math.h>
+
+#include "render/axis.h"
+#include "render/timeline/band.h"
+#include "render/timeline/layout.h"
+#include "render/timeline/symbols.h"
+#include "render/timeline/words.h"
+
+#define NAME_GAP 10
+#define SWATCH 10
+#define LINE_HEIGHT 13
+
+static double
+middle(const struct box *box)
+{
+	return box->y + box->height / 2;
+}
+
+static void
+write_name(struct sheet *sheet, const struct row_place *where, const char *name)
+{
+	const struct font font = where->main.height >= LINE_HEIGHT ? NAME_FONT : BODY_FONT;
+	const struct pen pen = { font, sheet->figure.theme->text, ANCHOR_END };
+	const double x = sheet->left - NAME_GAP;
+
+	canvas_label(sheet->figure.canvas, pen, x, middle(&where->main), x - MARGIN, name);
+}
+
+static size_t
+figure_columns(const struct sheet *sheet)
+{
+	return (size_t)((sheet->figure.right - sheet->left - sheet->width) / FIGURE_WIDTH);
+}
+
+/* The rightmost columns are the ones that a narrow picture does without. */
+static void
+write_in_column(struct sheet *sheet, size_t column, double y, uint32_t colour, const char *text)
+{
+	const double x = sheet->left + sheet->width + (double)(column + 1) * FIGURE_WIDTH;
+
+	if (column < figure_columns(sheet))
+		canvas_label(sheet->figure.canvas, (struct pen){ BODY_FONT, colour, ANCHOR_END }, x,
+			     y, FIGURE_WIDTH - 3, text);
+}
+
+/* Frees the text. */
+static void
+write_figure(struct sheet *sheet, const struct row_place *where, size_t column, char *text)
+{
+	write_in_column(sheet, column, middle(&where->main), sheet->figure.theme->text, text);
+	g_free(text);
+}
+
+static void
+write_column_titles(struct sheet *sheet, const struct row_place *where, const char *const *titles)
+{
+	for (size_t i = 0; i < FIGURE_COLUMNS && titles[i]; i++)
+		write_in_column(sheet, i, where->whole.y - HEADING_HEIGHT / 2.0,
+				sheet->figure.theme->quiet_text, titles[i]);
+}
+
+/* For a row that is one of a kind, and so has no column titles. Frees the text. */
+static void
+write_remark(struct sheet *sheet, const struct row_place *where, char *text)
+{
+	const struct pen pen = { BODY_FONT, sheet->figure.theme->quiet_text, ANCHOR_END };
+
+	canvas_label(sheet->figure.canvas, pen, sheet->figure.right, middle(&where->main),
+		     sheet->figure.right - sheet->left - sheet->width - NAME_GAP, text);
+	g_free(text);
+}
+
+static char *
+count_figure(uint64_t count)
+{
+	return count < 10000000 ? count_words(count) : quantity_text((double)count);
+}
+
+/* A column is too narrow for "Mcycles", and the axis says what the unit is. */
+static char *
+duration_figure(const struct timeline *timeline, ticks duration)
+{
+	if (!duration)
+		return g_strdup("0");
+	return timeline->hz ? duration_text(duration, timeline->hz)
+			    : quantity_text((double)duration);
+}
+
+static char *
+interrupt_figure(const struct timeline *timeline, const struct cpu_row *row)
+{
+	return percent_words(lane_total(&row->interrupts, &timeline->scale, INK_HARDIRQ) +
+				     lane_total(&row->interrupts, &timeline->scale, INK_SOFTIRQ),
+			     (double)scale_place(&timeline->scale, timeline->window.end) / COLUMN);
+}
+
+/* Where rows are thinner than a line of text, a bar gives the figure. */
+static void
+draw_busy_bar(struct sheet *sheet, const struct row_place *where, const struct cpu_row *row)
+{
+	struct box bar = { sheet->left + sheet->width + NAME_GAP, where->main.y,
+			   FIGURE_WIDTH - NAME_GAP, where->main.height };
+	g_autofree char *percent = percent_words((double)row->busy, (double)row->known);
+	g_autofree char *tooltip = g_strdup_printf("CPU %u: %s busy", row->cpu, percent);
+
+	if (!row->knows_busy || !row->known)
+		return;
+	canvas_fill_box(sheet->figure.canvas, bar, sheet->figure.theme->well);
+	bar.width *= (double)row->busy / (double)row->known;
+	canvas_box(sheet->figure.canvas, bar);
+	canvas_paint(sheet->figure.canvas, (struct paint){ .colour = sheet->figure.theme->rule },
+		     tooltip);
+}
+
+static void
+draw_cpu(struct sheet *sheet, const struct row_place *where)
+{
+	const struct cpu_row *row = &sheet->timeline->cpus[where->index];
+	const bool interrupts = where->extra.height > 0,
+		   thin = where->main.height < LINE_HEIGHT - 1;
+	const size_t named_every = !thin ? 1 : where->main.height >= 7 ? 4 : 8;
+	g_autofree char *name = g_strdup_printf("CPU %u", row->cpu);
+
+	band_paint(sheet, &(struct band){ .lane = &row->slices,
+					  .box = where->main,
+					  .labelled = true,
+					  .shows_brief = !thin });
+	band_paint(
+		sheet,
+		&(struct band){ .lane = &row->interrupts, .box = where->extra, .overlaps = true });
+	if (where->index == 0)
+		write_column_titles(sheet, where,
+				    (const char *[]){ "busy", thin ? NULL : "switches",
+						      interrupts ? "in irq" : NULL });
+	if (where->index % named_every == 0)
+		write_name(sheet, where, name);
+	if (thin) {
+		draw_busy_bar(sheet, where, row);
+		return;
+	}
+	write_figure(sheet, where, 0,
+		     percent_words((double)row->busy, row->knows_busy ? (double)row->known : 0));
+	write_figure(sheet, where, 1, count_figure(row->switches));
+	if (interrupts)
+		write_figure(sheet, where, 2, interrupt_figure(sheet->timeline, row));
+}
+
+/* A whole number of threads that the lane never passes. */
+static double
+peak_threads(const struct timeline *timeline, const struct lane *lane)
+{
+	return MAX(ceil(lane_peak(lane, &timeline->scale) - 0.001), 1);
+}
+
+static void
+draw_queue(struct sheet *sheet, const struct row_place *where)
+{
+	const struct timeline *timeline = sheet->timeline;
+	const double peak = peak_threads(timeline, &timeline->queue);
+	g_autofree char *count = count_words((uint64_t)peak);
+
+	band_paint(sheet,
+		   &(struct band){ .lane = &timeline->queue, .box = where->main, .full = peak });
+	write_name(sheet, where, "threads waiting");
+	write_remark(sheet, where, g_strdup_printf("0 to %s", count));
+}
+
+static void
+draw_counter(struct sheet *sheet, const struct row_place *where)
+{
+	const struct timeline *timeline = sheet->timeline;
+	const struct counter_row *row = &timeline->counters[where->index];
+	const unsigned columns = timeline->scale.columns;
+	const double foot = where->main.y + where->main.height;
+	double peak = 0;
+
+	for (unsigned i = 0; i < columns; i++)
+		peak = MAX(peak, row->counts[i]);
+	canvas_move(sheet->figure.canvas, sheet->left, foot);
+	for (unsigned i = 0; i < columns && peak > 0; i++) {
+		const double y = foot - where->main.height * row->counts[i] / peak;
+
+		canvas_line(sheet->figure.canvas, sheet_x_of_place(sheet, i * COLUMN), y);
+		canvas_line(sheet->figure.canvas, sheet_x_of_place(sheet, (i + 1) * COLUMN), y);
+	}
+	canvas_line(sheet->figure.canvas, sheet->left + sheet->width, foot);
+
+	const double per_tick = peak * columns / (double)timeline->length;
+	g_autofree char *rate = quantity_text(per_tick * (double)MAX(timeline->hz, 1));
+	g_autofree char *total = count_words(row->total);
+	g_autofree char *tooltip = g_strdup_printf("%s: %s in all", row->name, total);
+
+	canvas_paint(sheet->figure.canvas,
+		     (struct paint){ .colour = sheet->figure.theme->quiet_text }, tooltip);
+	write_name(sheet, where, row->name);
+	write_remark(sheet, where,
+		     g_strdup_printf("0 to %s/%s", rate, timeline->hz ? "s" : "cycle"));
+}
+
+static void
+draw_marks(struct sheet *sheet, const struct row_place *where)
+{
+	const struct mark_row *row = &sheet->timeline->mark_rows[where->index];
+	g_autofree char *count = count_words(row->count);
+
+	draw_event_marks(sheet, where);
+	write_name(sheet, where, row->name);
+	write_remark(sheet, where,
+		     g_strdup_printf("%s event%s", count, row->count == 1 ? "" : "s"));
+}
+
+static void
+draw_entity(struct sheet *sheet, const struct row_place *where)
+{
+	const struct timeline *timeline = sheet->timeline;
+	const struct entity_row *row = &timeline->entities[where->index];
+	g_autofree char *subject = subject_words(row->name, NULL);
+
+	band_paint(sheet, &(struct band){ .lane = &row->states,
+					  .box = where->main,
+					  .subject = subject,
+					  .labelled = true });
+	write_name(sheet, where, row->name);
+}
+
+/* The name comes first: an id that would cut it short is left to the tooltip. */
+static void
+write_thread_name(struct sheet *sheet, const struct row_place *where, const char *subject)
+{
+	const struct thread_row *row = &sheet->timeline->rows[where->index];
+	const struct theme *theme = sheet->figure.theme;
+	const double y = middle(&where->main), x = MARGIN + SWATCH + 6,
+		     end = sheet->left - NAME_GAP;
+	const struct font font = { where->main.height >= LINE_HEIGHT ? 12 : 11,
+				   sheet->timeline->focus && where->index == 0 };
+	g_autofree char *count = count_words(row->threads);
+	g_autofree char *note = row->id ? g_strdup(row->id) : g_strconcat("×", count, NULL);
+	const double note_width = font_width(BODY_FONT, note) + 4;
+	const bool noted = strcmp(note, row->name) != 0 &&
+			   (!row->id || note_width + font_width(font, row->name) <= end - x);
+
+	canvas_box(sheet->figure.canvas,
+		   (struct box){ MARGIN, round(y - SWATCH / 2.0), SWATCH, SWATCH });
+	canvas_paint(sheet->figure.canvas, sheet_paint(sheet, row->ink), subject);
+	canvas_label(sheet->figure.canvas, (struct pen){ font, theme->text, ANCHOR_START }, x, y,
+		     end - x - (noted ? note_width : 0), row->name);
+	if (noted)
+		canvas_label(sheet->figure.canvas,
+			     (struct pen){ BODY_FONT, theme->quiet_text, ANCHOR_END }, end, y,
+			     INFINITY, note);
+}
+
+static void
+write_thread_heading(struct sheet *sheet, const struct row_place *where)
+{
+	const struct pen pen = { BODY_FONT, sheet->figure.theme->quiet_text, ANCHOR_START };
+	g_autofree char *heading = rows_heading(sheet->timeline);
+	const bool waits = sheet->timeline->has_waits;
+
+	canvas_label(sheet->figure.canvas, pen, MARGIN, where->whole.y - HEADING_HEIGHT / 2.0,
+		     sheet->left + sheet->width - MARGIN, heading);
+	write_column_titles(sheet, where,
+			    (const char *[]){ "ran", waits ? "waited" : NULL, "max wait" });
+}
+
+static void
+draw_thread_lanes(struct sheet *sheet, const struct row_place *where, const char *subject)
+{
+	const struct timeline *timeline = sheet->timeline;
+	const struct thread_row *row = &timeline->rows[where->index];
+	const double running = peak_threads(timeline, &row->running);
+	struct box part = where->main;
+
+	band_paint(sheet, &(struct band){ .lane = &row->running,
+					  .box = part,
+					  .subject = subject,
+					  .full = running,
+					  .shows_brief = true });
+	part.height /= 2;
+	part.y += part.height;
+	band_paint(sheet, &(struct band){ .lane = &row->kernel,
+					  .box = part,
+					  .subject = subject,
+					  .full = running });
+	band_paint(sheet, &(struct band){ .lane = &row->stalls,
+					  .box = where->extra,
+					  .subject = subject,
+					  .full = peak_threads(timeline, &row->stalls),
+					  .hangs = true });
+	part.y = where->extra.y + where->extra.height + 1;
+	part.height = SECTION_HEIGHT - 1;
+	for (size_t depth = 0; depth < section_depth(row); depth++, part.y += SECTION_HEIGHT)
+		band_paint(sheet, &(struct band){ .lane = &row->sections[depth],
+						  .box = part,
+						  .subject = subject,
+						  .labelled = true });
+}
+
+static void
+draw_thread(struct sheet *sheet, const struct row_place *where)
+{
+	const struct timeline *timeline = sheet->timeline;
+	const struct thread_row *row = &timeline->rows[where->index];
+	const double born = sheet_x(sheet, row->life.begin);
+	g_autofree char *subject = subject_words(row->name, row->id);
+
+	canvas_fill_box(
+		sheet->figure.canvas,
+		(struct box){ born, where->extra.y - 1, sheet_x(sheet, row->life.end) - born, 1 },
+		sheet->figure.theme->rule);
+	sheet->features |= FEATURE_ASLEEP;
+	draw_thread_lanes(sheet, where, subject);
+	draw_thread_marks(sheet, where, subject);
+	if (where->index == 0)
+		write_thread_heading(sheet, where);
+	write_thread_name(sheet, where, subject);
+	write_figure(sheet, where, 0, duration_figure(timeline, row->run));
+	if (timeline->has_waits) {
+		write_figure(sheet, where, 1, duration_figure(timeline, row->wait));
+		write_figure(sheet, where, 2, duration_figure(timeline, row->wait_max));
+	}
+}
+
+void
+draw_row_background(struct sheet *sheet, const struct row_place *where)
+{
+	struct box box = where->main;
+
+	box.width = sheet_x(sheet, sheet->timeline->window.end) - box.x;
+	if (where->kind != ROW_THREAD)
+		canvas_box(sheet->figure.canvas, box);
+}
+
+void
+draw_row(struct sheet *sheet, const struct row_place *where)
+{
+	static void (*const drawers[])(struct sheet *, const struct row_place *) = {
+		[ROW_CPU] = draw_cpu,	      [ROW_QUEUE] = draw_queue,
+		[ROW_THREAD] = draw_thread,   [ROW_ENTITY] = draw_entity,
+		[ROW_COUNTER] = draw_counter, [ROW_MARKS] = draw_marks,
+	};
+
+	drawers[where->kind](sheet, where);
+}

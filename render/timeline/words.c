@@ -1,0 +1,278 @@
+#include "render/timeline/words.h"
+
+#include <inttypes.h>
+
+#include "lib/base/put.h"
+#include "render/figure.h"
+
+#define MAX_NAME_BYTES 80
+
+static void
+append_name(GString *out, const char *name, const char *id)
+{
+	const size_t length = strlen(name);
+
+	append_bytes(out, name, MIN(length, MAX_NAME_BYTES));
+	if (length > MAX_NAME_BYTES)
+		g_string_append(out, "…");
+	if (id && strcmp(id, name) != 0)
+		g_string_append_printf(out, " (%s)", id);
+}
+
+/* From the first event, finely enough to tell one column from the next. */
+static void
+append_moment(GString *out, const struct timeline *timeline, ticks time)
+{
+	static const char *const units[] = { "ns", "µs", "ms", "s" };
+	const uint64_t ns = ticks_to_ns(time - MIN(time, timeline->origin), timeline->hz);
+	const uint64_t grain = ticks_to_ns(timeline->length, timeline->hz) / 1000;
+	uint64_t size = 1;
+	size_t unit = 0;
+
+	for (; timeline->hz && unit + 1 < G_N_ELEMENTS(units) && ns / size >= 1000; unit++)
+		size *= 1000;
+	append_unsigned(out, ns / size);
+	for (uint64_t digit = size / 10; digit && digit * 10 > grain; digit /= 10)
+		g_string_append_printf(out, "%s%d", digit == size / 10 ? "." : "",
+				       (int)(ns / digit % 10));
+	g_string_append_printf(out, " %s", timeline->hz ? units[unit] : "cycles");
+}
+
+static void
+append_count(GString *out, uint64_t count, const char *one, const char *many)
+{
+	append_grouped(out, count);
+	g_string_append_printf(out, " %s", count == 1 ? one : many);
+}
+
+char *
+subject_words(const char *name, const char *id)
+{
+	GString *out = g_string_new(NULL);
+
+	append_name(out, name, id);
+	return g_string_free(out, FALSE);
+}
+
+const char *
+ink_name(enum ink ink)
+{
+	static const char *const names[INK_STATE] = {
+		[INK_OTHER] = "other threads",	   [INK_UNKNOWN] = "no data",
+		[INK_BLOCKED] = "blocked",	   [INK_WAITING] = "waiting for a CPU",
+		[INK_KERNEL] = "in a system call", [INK_SOFTIRQ] = "soft interrupt",
+		[INK_HARDIRQ] = "interrupt",	   [INK_SECTION] = "marked by the program",
+	};
+
+	return ink < THREAD_COLOURS ? "running" : names[ink];
+}
+
+static void
+append_piece_subject(GString *out, const struct timeline *timeline, const struct piece *piece,
+		     const char *subject)
+{
+	if (piece->ink >= INK_STATE) {
+		g_string_append_printf(out, "%s: ", subject);
+		append_name(out, timeline->states[piece->ink - INK_STATE].name, NULL);
+		if (piece->name)
+			g_string_append_printf(out, " (%.*s)", 2 * MAX_NAME_BYTES, piece->name);
+		g_string_append(out, " for ");
+	} else if (piece->ink == INK_WAITING || piece->ink == INK_BLOCKED) {
+		g_string_append_printf(out, "%s %s ", subject,
+				       piece->ink == INK_WAITING ? "waited" : "was blocked for");
+	} else if (piece->ink == INK_UNKNOWN) {
+		g_string_append(out, "no data for ");
+	} else {
+		append_name(out, piece->name ? piece->name : subject, piece->id);
+		g_string_append(out, piece->ink == INK_SECTION ? " took " : " ran ");
+	}
+}
+
+char *
+piece_words(const struct timeline *timeline, const struct piece *piece, const char *subject)
+{
+	GString *out = g_string_new(NULL);
+
+	append_piece_subject(out, timeline, piece, subject);
+	append_duration(out, range_length(piece->whole), timeline->hz);
+	if (subject && piece->cpu != NO_CPU &&
+	    (piece->ink <= INK_OTHER || piece->ink == INK_WAITING))
+		g_string_append_printf(out, " %s CPU %u", piece->ink == INK_WAITING ? "for" : "on",
+				       piece->cpu);
+	g_string_append(out, " from ");
+	append_moment(out, timeline, piece->whole.begin);
+	if (piece->ink == INK_WAITING && piece->name) {
+		g_string_append(out, ", woken by ");
+		append_name(out, piece->name, NULL);
+	}
+	return g_string_free(out, FALSE);
+}
+
+char *
+ink_words(const struct timeline *timeline, unsigned ink, const char *subject)
+{
+	const char *what = ink >= INK_STATE		 ? timeline->states[ink - INK_STATE].name
+			   : subject && ink == INK_OTHER ? ink_name(0)
+							 : ink_name(ink);
+
+	if (subject)
+		return g_strdup_printf("%s: %.*s", subject, MAX_NAME_BYTES, what);
+	for (size_t i = 0; ink < THREAD_COLOURS && i < timeline->row_count; i++)
+		if (timeline->rows[i].ink == ink)
+			return subject_words(timeline->rows[i].name,
+					     timeline->colours_by == timeline->rows_by
+						     ? timeline->rows[i].id
+						     : NULL);
+	return g_strdup(what);
+}
+
+char *
+mark_words(const struct timeline *timeline, const struct mark *mark, const char *subject)
+{
+	static const char *const verbs[] = {
+		[MARK_FORK] = " was forked", [MARK_EXEC] = " ran a new program",
+		[MARK_EXIT] = " exited",     [MARK_MIGRATION] = " moved",
+		[MARK_EVENT] = "",
+	};
+	GString *out = g_string_new(subject);
+
+	g_string_append(out, verbs[mark->kind]);
+	if (mark->cpu != NO_CPU)
+		g_string_append_printf(out, " %s CPU %u",
+				       mark->kind == MARK_MIGRATION ? "to" : "on", mark->cpu);
+	g_string_append(out, " at ");
+	append_moment(out, timeline, mark->time);
+	if (mark->text && *mark->text)
+		g_string_append_printf(out, ": %s", mark->text);
+	if (mark->count > 1)
+		g_string_append_printf(out, " (and %" PRIu64 " more)", mark->count - 1);
+	return g_string_free(out, FALSE);
+}
+
+char *
+wakeup_words(const struct timeline *timeline, const struct wakeup *wakeup)
+{
+	GString *out = g_string_new(NULL);
+
+	append_name(out, wakeup->waker, NULL);
+	g_string_append(out, " woke ");
+	append_name(out, wakeup->to->name, NULL);
+	g_string_append(out, " at ");
+	append_moment(out, timeline, wakeup->time);
+	return g_string_free(out, FALSE);
+}
+
+char *
+timeline_facts(const struct timeline *timeline)
+{
+	GString *out = g_string_new(NULL);
+
+	append_duration(out, range_length(timeline->window), timeline->hz);
+	if (timeline->window.begin > timeline->origin) {
+		g_string_append(out, " from ");
+		append_moment(out, timeline, timeline->window.begin);
+	}
+	g_string_append(out, SEPARATOR);
+	if (timeline->entity_count) {
+		append_count(out, timeline->entities_in_all, "entity", "entities");
+		return g_string_free(out, FALSE);
+	}
+	if (timeline->cpu_count) {
+		append_count(out, timeline->cpu_count, "CPU", "CPUs");
+		g_string_append(out, SEPARATOR);
+	}
+	append_count(out, timeline->threads, "thread", "threads");
+	g_string_append(out, SEPARATOR);
+	append_count(out, timeline->switches, "switch", "switches");
+	g_string_append(out, SEPARATOR);
+	g_string_append_printf(out, "%s lost", timeline->lost ? timeline->lost : "no events");
+	if (timeline->has_waits && !timeline->has_wakeups)
+		g_string_append(out, SEPARATOR "no wake-ups traced, so waits are preemptions only");
+	return g_string_free(out, FALSE);
+}
+
+char *
+focus_words(const struct timeline *timeline)
+{
+	const struct focus *focus = timeline->focus;
+	GString *out = g_string_new(focus->open ? "waited at least " : "waited ");
+
+	append_duration(out, range_length(focus->range), timeline->hz);
+	if (focus->cpu == NO_CPU)
+		g_string_append(out, " for a CPU");
+	else
+		g_string_append_printf(out, " for CPU %u", focus->cpu);
+	return g_string_free(out, FALSE);
+}
+
+char *
+focus_facts(const struct timeline *timeline)
+{
+	const struct focus *focus = timeline->focus;
+	GString *out = g_string_new(focus->woken ? "Woken" : "Preempted");
+
+	if (focus->waker) {
+		g_string_append(out, " by ");
+		append_name(out, focus->waker, NULL);
+	}
+	g_string_append(out, " at ");
+	append_moment(out, timeline, focus->range.begin);
+	for (size_t i = 0; i < focus->holder_count; i++) {
+		const struct holder *holder = &focus->holders[i];
+
+		g_string_append(out, SEPARATOR);
+		if (i == 0)
+			g_string_append_printf(out, "meanwhile on CPU %u: ", focus->cpu);
+		append_name(out, holder->name ? holder->name : "idle", holder->id);
+		g_string_append_c(out, ' ');
+		append_duration(out, holder->time, timeline->hz);
+	}
+	if (focus->open)
+		g_string_append(out, SEPARATOR "still waiting when the trace ended");
+	return g_string_free(out, FALSE);
+}
+
+const char *
+grouping_noun(enum row_unit grouping)
+{
+	return grouping == UNIT_THREAD ? "thread" : grouping == UNIT_PROCESS ? "process" : "name";
+}
+
+char *
+rows_heading(const struct timeline *timeline)
+{
+	const char *nouns = timeline->rows_by == UNIT_THREAD	? "threads"
+			    : timeline->rows_by == UNIT_PROCESS ? "processes"
+								: "thread names";
+	const char *order = timeline->sorted_by_wait ? "waiting time" : "run time";
+	g_autofree char *all = count_words(timeline->group_count);
+
+	if (timeline->focus)
+		return g_strdup("The waiting thread, those that held its CPU, and the busiest");
+	if (timeline->row_count == timeline->group_count)
+		return g_strdup_printf("%c%s by %s", g_ascii_toupper(*nouns), nouns + 1, order);
+	return g_strdup_printf("Top %zu of %s %s by %s", timeline->row_count, all, nouns, order);
+}
+
+char *
+count_words(uint64_t count)
+{
+	GString *out = g_string_new(NULL);
+
+	append_grouped(out, count);
+	return g_string_free(out, FALSE);
+}
+
+char *
+percent_words(double part, double whole)
+{
+	const int tenths = whole > 0 ? (int)(part / whole * 1000 + 0.5) : -1;
+
+	if (tenths < 0)
+		return g_strdup("–");
+	if (tenths == 0)
+		return g_strdup(part > 0 ? "<0.1%" : "0%");
+	if (tenths < 100)
+		return g_strdup_printf("%d.%d%%", tenths / 10, tenths % 10);
+	return g_strdup_printf("%d%%", (int)(part / whole * 100 + 0.5));
+}
