@@ -87,6 +87,14 @@ evtr_writer_free(struct evtr_writer *writer)
 	g_free(writer);
 }
 
+void
+evtr_writer_refuse(struct evtr_writer *writer, const char *cause)
+{
+	flush(writer);
+	if (!writer->error)
+		error_set(&writer->error, ERROR_FAILED, "%s", cause);
+}
+
 /* Sets `id`, and returns true if it is a new one. */
 static bool
 assign_id(struct evtr_writer *writer, size_t table, const char *text, uint16_t *id)
@@ -97,9 +105,10 @@ assign_id(struct evtr_writer *writer, size_t table, const char *text, uint16_t *
 	if (*id)
 		return false;
 	if (g_hash_table_size(ids) == EVTR_MAX_ID) {
-		flush(writer);
-		return fail(&writer->error, "evtr holds at most 65,535 different %s",
-			    table == FORMATS ? "formats" : "names");
+		evtr_writer_refuse(writer, table == FORMATS
+						   ? "evtr holds at most 65,535 different formats"
+						   : "evtr holds at most 65,535 different names");
+		return false;
 	}
 	*id = (uint16_t)(g_hash_table_size(ids) + 1);
 	g_hash_table_insert(ids, g_strdup(text), GUINT_TO_POINTER(*id));

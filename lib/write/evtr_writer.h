@@ -33,6 +33,8 @@ void evtr_writer_free(struct evtr_writer *writer);
 uint16_t evtr_write_format(struct evtr_writer *writer, const char *text);
 uint16_t evtr_write_string(struct evtr_writer *writer, enum evtr_namespace space, const char *text);
 void evtr_write_probe(struct evtr_writer *writer, const struct evtr_probe *probe);
+/* Ends the stream here, as a failure. */
+void evtr_writer_refuse(struct evtr_writer *writer, const char *cause);
 
 bool evtr_writer_flush(struct evtr_writer *writer, GError **err);
 

@@ -11,14 +11,6 @@ thread_at(const struct arguments *arguments, size_t index)
 	return address ? address : TASK_NONE;
 }
 
-static GQuark
-name_at(const struct arguments *arguments, size_t index)
-{
-	const struct evtr_string *string = argument_string(arguments, index);
-
-	return string ? string->name : 0;
-}
-
 static void
 decode_switch(const struct arguments *arguments, struct event *event)
 {
@@ -60,7 +52,7 @@ static void
 decode_name(const struct arguments *arguments, struct event *event)
 {
 	decode_thread(arguments, event);
-	event->other_name = name_at(arguments, 1);
+	event->other_name = argument_name(arguments, 1);
 	if (event->other_name && is_idle_name(argument_string(arguments, 1)->raw->str))
 		event->flags |= EVENT_IDLE_THREAD;
 }

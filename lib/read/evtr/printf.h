@@ -88,3 +88,11 @@ argument_string(const struct arguments *arguments, size_t index)
 	return evtr_strings_get(arguments->strings, EVTR_ARGUMENTS,
 				argument_unsigned(arguments, index));
 }
+
+static inline GQuark
+argument_name(const struct arguments *arguments, size_t index)
+{
+	const struct evtr_string *string = argument_string(arguments, index);
+
+	return string ? string->name : 0;
+}

@@ -64,21 +64,22 @@ list_string(struct field_list *list, const char *name, const struct evtr_string 
 			   string ? string->raw->len : 0);
 }
 
-static void
-list_argument(struct field_list *list, const struct arguments *arguments, size_t index)
+void
+probe_list_argument(struct field_list *list, const char *name, const struct arguments *arguments,
+		    size_t index)
 {
 	const struct conversion *conversion = &arguments->format->conversions[index];
 
 	if (conversion->letter == 's')
-		list_string(list, NULL, argument_string(arguments, index));
+		list_string(list, name, argument_string(arguments, index));
 	else if (conversion_is_real(conversion))
-		field_real(list, NULL, argument_real(arguments, index));
+		field_real(list, name, argument_real(arguments, index));
 	else if (conversion_is_signed(conversion))
-		field_signed(list, NULL, argument_signed(arguments, index));
+		field_signed(list, name, argument_signed(arguments, index));
 	else if (conversion->letter == 'p' || g_ascii_tolower(conversion->letter) == 'x')
-		field_hex(list, NULL, argument_unsigned(arguments, index));
+		field_hex(list, name, argument_unsigned(arguments, index));
 	else
-		field_unsigned(list, NULL, argument_unsigned(arguments, index));
+		field_unsigned(list, name, argument_unsigned(arguments, index));
 }
 
 static void
@@ -98,7 +99,7 @@ fields(const struct event *event, struct field_list *list)
 	field_message(list, "text", event);
 	field_array_begin(list, "args");
 	for (size_t i = 0; arguments.data && i < arguments.format->count; i++)
-		list_argument(list, &arguments, i);
+		probe_list_argument(list, NULL, &arguments, i);
 	field_array_end(list);
 }
 
@@ -127,6 +128,7 @@ void
 probe_type_free(struct probe_type *type)
 {
 	printf_clear(&type->format);
+	g_free(type->pairs);
 	g_free(type);
 }
 

@@ -4,6 +4,14 @@
 #include "lib/read/evtr/printf.h"
 #include "lib/trace/reader.h"
 
+/* A key=value in the format of one of our own probes. */
+struct pair {
+	const char *key;
+	const char *text; /* NULL if the value is an argument */
+	size_t argument;
+	uint8_t member; /* the enum member that the argument fills, or MEMBER_COUNT */
+};
+
 struct probe_type {
 	struct event_type type;
 	struct event blank; /* what each of its events starts as */
@@ -14,6 +22,7 @@ struct probe_type {
 	size_t wide_data_size;
 	struct printf_format format;
 	const struct evtr_strings *strings;
+	struct pair *pairs; /* only in our own probes; the last has no key */
 };
 
 /* `text` is NULL for probes that have no format. */
@@ -23,6 +32,10 @@ void probe_type_free(struct probe_type *type);
 
 /* A reader's parse(): fills in the wanted events of a batch whose payloads are whole probes. */
 void probes_decode(void *reader, struct batch *batch);
+
+/* `name` is NULL in an array. */
+void probe_list_argument(struct field_list *list, const char *name,
+			 const struct arguments *arguments, size_t index);
 
 /* `record` is a whole probe. */
 static inline struct arguments

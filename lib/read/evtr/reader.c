@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "lib/base/error.h"
-#include "lib/read/evtr/probes.h"
+#include "lib/read/evtr/own.h"
 #include "lib/read/readers.h"
 
 #define READ_SIZE (BATCH_BYTES / EVTR_BLOCK_SIZE * EVTR_BLOCK_SIZE)
@@ -15,6 +15,7 @@ struct evtr {
 	struct input *input;
 	struct trace_info *info;
 	bool narrow_words;
+	struct own_stream *own; /* NULL in a stream from DragonFly */
 	uint64_t offset;
 	uint64_t heading_size; /* SYSINFO and the CPUINFO records after it */
 	bool in_gap;	       /* records have been skipped since the last event */
@@ -101,6 +102,15 @@ skim_probes(const struct block *block, size_t at)
 	return (size_t)(record - block->bytes);
 }
 
+/* Of a probe without a CPU. Our own events may well be at time 0, so they say it in a flag. */
+static bool
+is_timeless(const struct probe_type *type, ticks time)
+{
+	if (type && type->pairs && type->blank.kind != EVENT_OTHER)
+		return type->blank.flags & EVENT_TIMELESS;
+	return time == 0;
+}
+
 static size_t
 read_probe(const struct block *block, size_t at)
 {
@@ -114,11 +124,12 @@ read_probe(const struct block *block, size_t at)
 
 	const ticks time = load_u64(record + PROBE_TIME, false);
 	const struct probe_type *type = evtr->in_scope[load_u16(record + PROBE_FORMAT, false)];
-	const bool timeless = record[PROBE_CPU] == EVTR_NO_CPU && time == 0;
+	const bool no_cpu = record[PROBE_CPU] == EVTR_NO_CPU && (time == 0 || evtr->own);
+	const bool timeless = no_cpu && is_timeless(type, time);
 
 	if (size < left && record[size] != 0)
 		return damaged(block, at, "probe is longer than it says");
-	if (record[PROBE_CPU] >= evtr->info->cpus && !timeless)
+	if (record[PROBE_CPU] >= evtr->info->cpus && !no_cpu)
 		return damaged(block, at, "probe is on a CPU that the machine did not have");
 	if (!type && !evtr->was_damaged)
 		damaged(block, at, "probe has a format that was never defined");
@@ -129,7 +140,8 @@ read_probe(const struct block *block, size_t at)
 	struct event *event = batch_add(block->batch, NULL, EVENT_OTHER, time, CPU_NONE);
 
 	make_event(event, type ? type : evtr->types[0], record, size);
-	event->flags = timeless ? EVENT_TIMELESS : 0;
+	event->flags |= timeless ? EVENT_TIMELESS : 0;
+	event->cpu = no_cpu && evtr->own ? CPU_NONE : event->cpu;
 	return size;
 }
 
@@ -181,11 +193,12 @@ read_format(const struct block *block, size_t at, struct cursor *c)
 	if (id == 0)
 		return damaged(block, at, "format has the id 0");
 	if (!evtr->types[id])
-		evtr->types[id] =
-			probe_type_new(evtr->info, text, &evtr->strings, evtr->narrow_words);
+		evtr->types[id] = evtr->own ? own_type_new(evtr->info, text, &evtr->strings)
+					    : probe_type_new(evtr->info, text, &evtr->strings,
+							     evtr->narrow_words);
 	evtr->in_scope[id] = evtr->types[id];
 	evtr->highest_format = MAX(evtr->highest_format, id);
-	if (strcmp(evtr->types[id]->type.name, text) != 0)
+	if (strcmp(evtr->types[id]->format.whole.raw->str, text) != 0)
 		return damaged(block, at, "format is defined again with other text");
 	return c->offset;
 }
@@ -290,6 +303,7 @@ evtr_close(void *reader)
 	for (size_t id = 0; id <= evtr->highest_format; id++)
 		g_clear_pointer(&evtr->types[id], probe_type_free);
 	evtr_strings_clear(&evtr->strings);
+	g_clear_pointer(&evtr->own, own_stream_free);
 	g_free(evtr);
 }
 
@@ -354,7 +368,7 @@ has_narrow_words(const struct batch *sample)
 }
 
 static void *
-evtr_open(struct input *input, struct trace_info *info, GError **err G_GNUC_UNUSED)
+evtr_open(struct input *input, struct trace_info *info, GError **err)
 {
 	struct trace_info trial_info = { 0 };
 	struct evtr *trial = evtr_new(input, &trial_info, false);
@@ -362,11 +376,15 @@ evtr_open(struct input *input, struct trace_info *info, GError **err G_GNUC_UNUS
 
 	read_blocks(trial, sample, input_head(input).length);
 
-	const bool narrow_words = has_narrow_words(sample);
+	const bool is_own = sample->count && own_is_heading(sample->events);
+	struct evtr *evtr = evtr_new(input, info, !is_own && has_narrow_words(sample));
 
+	evtr->own = is_own ? own_stream_new(sample->events, info, err) : NULL;
+	if (is_own && !evtr->own)
+		g_clear_pointer(&evtr, evtr_close);
 	batch_free(sample);
 	evtr_close(trial);
-	return evtr_new(input, info, narrow_words);
+	return evtr;
 }
 
 /* There is no magic number, but the first eight bytes leave little to chance. */

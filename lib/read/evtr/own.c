@@ -1,0 +1,243 @@
+#include "lib/read/evtr/own.h"
+
+#include "lib/base/error.h"
+#include "lib/read/evtr/vocabulary.h"
+#include "lib/trace/fields.h"
+
+struct own_stream {
+	char *host, *kernel, *machine;
+};
+
+static bool
+is_key(const char *text)
+{
+	return *text && !text[strspn(text, G_CSET_a_2_z G_CSET_DIGITS "_")];
+}
+
+/* Takes "key=value" apart. The value must be plain text or else one conversion. */
+static bool
+parse_pair(char *word, struct pair *pair, size_t *arguments)
+{
+	char *value = strchr(word, '=');
+
+	if (!value)
+		return false;
+	*value++ = '\0';
+	if (!is_key(word) || !*value || strchr(value + 1, '%'))
+		return false;
+	*pair = (struct pair){ .key = g_intern_string(word), .member = MEMBER_COUNT };
+	if (*value == '%')
+		pair->argument = (*arguments)++;
+	else
+		pair->text = g_intern_string(value);
+	return true;
+}
+
+/* The verb, interned, and in `pairs` what follows it; NULL if the format has another shape. */
+static const char *
+parse_format(const struct printf_format *format, GArray *pairs)
+{
+	g_auto(GStrv) words = g_strsplit(format->whole.raw->str, " ", -1);
+	size_t arguments = 0;
+
+	if (!words[0] || !is_key(words[0]))
+		return NULL;
+	for (char **word = words + 1; *word; word++) {
+		struct pair pair;
+
+		if (!parse_pair(*word, &pair, &arguments))
+			return NULL;
+		g_array_append_val(pairs, pair);
+	}
+	return arguments == format->count ? g_intern_string(words[0]) : NULL;
+}
+
+/* `count` if it is none of them. */
+static size_t
+word_index(const char *const *words, size_t count, const char *word)
+{
+	size_t i = 0;
+
+	while (i < count && g_strcmp0(words[i], word) != 0)
+		i++;
+	return i;
+}
+
+static void
+bind_text(struct event *blank, const struct pair *pair)
+{
+	g_auto(GStrv) words = g_strsplit(pair->text, ",", -1);
+	const size_t leave = word_index(leave_words, G_N_ELEMENTS(leave_words), pair->text);
+
+	if (verbs[blank->kind].leaves && strcmp(pair->key, "leave") == 0 &&
+	    leave < G_N_ELEMENTS(leave_words))
+		blank->leave = (int32_t)leave;
+	for (size_t bit = 0; strcmp(pair->key, "flags") == 0 && bit < G_N_ELEMENTS(flag_words);
+	     bit++)
+		if (g_strv_contains((const char *const *)words, flag_words[bit]))
+			blank->flags |= (uint8_t)(1U << bit);
+}
+
+static void
+bind_argument(const struct probe_type *type, struct pair *pair)
+{
+	const size_t member = word_index(verbs[type->blank.kind].keys, MEMBER_COUNT, pair->key);
+	const bool is_name = member == MEMBER_TASK_NAME || member == MEMBER_OTHER_NAME;
+
+	if (is_name == (type->format.conversions[pair->argument].letter == 's'))
+		pair->member = (uint8_t)member;
+}
+
+static void
+decode(const struct arguments *arguments, struct event *event)
+{
+	const struct probe_type *type = (const struct probe_type *)event->type;
+
+	for (const struct pair *pair = type->pairs; pair->key; pair++) {
+		if (pair->member == MEMBER_COUNT)
+			continue;
+
+		const uint64_t value = argument_unsigned(arguments, pair->argument);
+
+		if (pair->member == MEMBER_TASK)
+			event->task = value;
+		else if (pair->member == MEMBER_OTHER)
+			event->other = value;
+		else if (pair->member == MEMBER_PID)
+			event->pid = MAX((int32_t)value, PID_NONE);
+		else if (pair->member == MEMBER_NUMBER)
+			event->number = MAX((int32_t)value, -1);
+		else if (pair->member == MEMBER_TASK_NAME)
+			event->task_name = argument_name(arguments, pair->argument);
+		else
+			event->other_name = argument_name(arguments, pair->argument);
+	}
+}
+
+static void
+fields(const struct event *event, struct field_list *list)
+{
+	const struct probe_type *type = (const struct probe_type *)event->type;
+	const struct arguments arguments =
+		probe_arguments(type, event->payload, event->payload_size);
+
+	for (const struct pair *pair = type->pairs; pair->key; pair++) {
+		if (pair->text)
+			field_text(list, pair->key, pair->text, strlen(pair->text));
+		else if (arguments.data)
+			probe_list_argument(list, pair->key, &arguments, pair->argument);
+	}
+}
+
+static enum event_kind
+kind_of(const char *verb)
+{
+	for (size_t kind = 0; kind < EVENT_KIND_COUNT; kind++)
+		if (g_strcmp0(verbs[kind].name, verb) == 0)
+			return (enum event_kind)kind;
+	return EVENT_OTHER;
+}
+
+/* To a user, all the formats of a verb are one type of event. */
+static void
+adopt_verb(struct probe_type *type, const char *verb)
+{
+	static const struct event_ops ops = { .fields = fields };
+
+	type->type.name = verb;
+	type->type.ops = &ops;
+	type->blank.kind = (uint8_t)kind_of(verb);
+	if (verbs[type->blank.kind].leaves)
+		type->blank.leave = LEAVE_UNTOLD;
+}
+
+struct probe_type *
+own_type_new(struct trace_info *info, const char *text, const struct evtr_strings *strings)
+{
+	struct probe_type *type = probe_type_new(info, text, strings, false);
+	g_autoptr(GArray) pairs = g_array_new(TRUE, FALSE, sizeof(struct pair));
+	const char *verb =
+		type->blank.kind == EVENT_OTHER ? parse_format(&type->format, pairs) : NULL;
+
+	if (!verb)
+		return type;
+	adopt_verb(type, verb);
+	type->pairs = (struct pair *)g_array_free(g_steal_pointer(&pairs), FALSE);
+	type->decode = type->format.count ? decode : NULL;
+	for (struct pair *pair = type->pairs; pair->key; pair++) {
+		if (pair->text)
+			bind_text(&type->blank, pair);
+		else
+			bind_argument(type, pair);
+	}
+	return type;
+}
+
+bool
+own_is_heading(const struct event *first)
+{
+	return first->flags & EVENT_TIMELESS && g_str_has_prefix(first->type->name, HEADING_PREFIX);
+}
+
+/* A copy of the text that goes with `key`, or NULL. */
+static char *
+heading_text(const GArray *pairs, const struct arguments *arguments, const char *key)
+{
+	for (size_t i = 0; i < pairs->len; i++) {
+		const struct pair *pair = &g_array_index(pairs, struct pair, i);
+
+		if (strcmp(pair->key, key) != 0)
+			continue;
+		if (pair->text)
+			return g_strdup(pair->text);
+
+		const struct evtr_string *string =
+			arguments->data ? argument_string(arguments, pair->argument) : NULL;
+
+		return string ? g_strdup(string->raw->str) : NULL;
+	}
+	return NULL;
+}
+
+struct own_stream *
+own_stream_new(const struct event *heading, struct trace_info *info, GError **err)
+{
+	const struct probe_type *type = (const struct probe_type *)heading->type;
+	const struct arguments arguments =
+		probe_arguments(type, heading->payload, heading->payload_size);
+	const uint64_t version =
+		g_ascii_strtoull(type->type.name + strlen(HEADING_PREFIX), NULL, 10);
+	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(struct pair));
+
+	if (version > HEADING_VERSION) {
+		error_set(err, ERROR_FAILED,
+			  "this trace is in version %" G_GUINT64_FORMAT
+			  " of the stored format, and needs a newer evtranalyze: this one reads "
+			  "version %d",
+			  version, HEADING_VERSION);
+		return NULL;
+	}
+	if (!parse_format(&type->format, pairs) || version == 0) {
+		error_set(err, ERROR_FAILED, "the probe that heads the trace is damaged");
+		return NULL;
+	}
+
+	struct own_stream *stream = g_new0(struct own_stream, 1);
+	g_autofree char *ids = heading_text(pairs, &arguments, "ids");
+
+	info->host = stream->host = heading_text(pairs, &arguments, "host");
+	info->kernel = stream->kernel = heading_text(pairs, &arguments, "kernel");
+	info->machine = stream->machine = heading_text(pairs, &arguments, "machine");
+	info->ids_are_addresses = g_strcmp0(ids, ADDRESS_IDS) == 0;
+	info->names_are_formats = false;
+	return stream;
+}
+
+void
+own_stream_free(struct own_stream *stream)
+{
+	g_free(stream->host);
+	g_free(stream->kernel);
+	g_free(stream->machine);
+	g_free(stream);
+}

@@ -1,0 +1,44 @@
+#include "lib/read/evtr/vocabulary.h"
+
+#define TASK "tid", "pid", "comm"
+
+/* clang-format off */
+const struct verb verbs[EVENT_KIND_COUNT] = {
+	[EVENT_SWITCH] =	{ "switch",	   { TASK, "next", "next_comm" }, .leaves = true },
+	[EVENT_SWITCH_OUT] =	{ "switch_out",	   { TASK }, .leaves = true },
+	[EVENT_SWITCH_IN] =	{ "switch_in",	   { TASK }, .other = OTHER_THREAD },
+	[EVENT_WAKING] =	{ "waking",	   { TASK, "thread", "name", "target_cpu" }, .other = OTHER_THREAD },
+	[EVENT_WAKEUP] =	{ "wakeup",	   { TASK, "thread", "name", "target_cpu" }, .other = OTHER_THREAD },
+	[EVENT_FORK] =		{ "fork",	   { TASK, "thread", "name", "process" }, .other = OTHER_THREAD },
+	[EVENT_EXEC] =		{ "exec",	   { TASK, "old_tid", "name" }, .other = OTHER_THREAD },
+	[EVENT_EXIT] =		{ "exit",	   { TASK, "thread", "name" }, .other = OTHER_THREAD },
+	[EVENT_FREE] =		{ "free",	   { TASK, "thread", "name" }, .other = OTHER_THREAD },
+	[EVENT_GONE] =		{ "gone",	   { TASK, "thread", "name" }, .other = OTHER_THREAD },
+	[EVENT_NAME] =		{ "name",	   { TASK, "thread", "name", "process" }, .other = OTHER_THREAD },
+	[EVENT_STATE] =		{ "state",	   { TASK, "thread", "name" }, .leaves = true },
+	[EVENT_LOST] =		{ "lost",	   { TASK, "count" }, .other = OTHER_COUNT },
+	[EVENT_MIGRATE] =	{ "migrate",	   { TASK, "thread", "name", "target_cpu" }, .other = OTHER_THREAD },
+	[EVENT_IRQ_ENTRY] =	{ "irq_entry",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
+	[EVENT_IRQ_EXIT] =	{ "irq_exit",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
+	[EVENT_SOFTIRQ_ENTRY] = { "softirq_entry", { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
+	[EVENT_SOFTIRQ_EXIT] =	{ "softirq_exit",  { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
+	[EVENT_SYSCALL_ENTRY] = { "syscall_entry", { TASK, "argument", "name", "number" }, .other = OTHER_ADDRESS },
+	[EVENT_SYSCALL_EXIT] =	{ "syscall_exit",  { TASK, "result", "name", "number" }, .other = OTHER_RESULT },
+	[EVENT_LOCK_BEGIN] =	{ "lock_begin",	   { TASK, "address", NULL, "type" }, .other = OTHER_ADDRESS },
+	[EVENT_LOCK_END] =	{ "lock_end",	   { TASK, "address", NULL, "type" }, .other = OTHER_ADDRESS },
+	[EVENT_COUNTER] =	{ "counter",	   { TASK, "count", "name" }, .other = OTHER_COUNT },
+};
+/* clang-format on */
+
+const char *const leave_words[] = {
+	[LEAVE_UNTOLD] = "untold", [LEAVE_VOLUNTARY] = "voluntary", [LEAVE_PREEMPTED] = "preempted",
+	[LEAVE_SLEEP] = "sleep",   [LEAVE_BLOCK] = "block",	    [LEAVE_STOP] = "stop",
+	[LEAVE_DEAD] = "dead",
+};
+
+const char *const flag_words[] = {
+	"hardirq", "softirq", "timeless", "new", "same_process", "hint", "idle", "own",
+};
+
+_Static_assert(EVENT_TIMELESS == 1 << 2 && EVENT_OWN_THREADS_ONLY == 1 << 7,
+	       "flag_words follows enum event_flags");

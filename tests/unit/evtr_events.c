@@ -1,0 +1,152 @@
+/* Whatever event is stored as one of our own probes comes back the same. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <unistd.h>
+
+#include "lib/base/file.h"
+#include "lib/read/evtr/vocabulary.h"
+#include "lib/trace/trace.h"
+#include "lib/write/evtr_events.h"
+
+#define EVENTS 20000
+#define CPUS 255
+
+static bool
+write_to_fd(void *fd, const void *bytes, size_t size, GError **err G_GNUC_UNUSED)
+{
+	return file_write(*(int *)fd, bytes, size);
+}
+
+static uint64_t
+any_id(GRand *rand)
+{
+	const uint64_t ids[] = { TASK_NONE, 0, 7, UINT32_MAX, UINT64_C(0xffff800012345678) };
+
+	return ids[g_rand_int(rand) % G_N_ELEMENTS(ids)];
+}
+
+static int32_t
+any_number(GRand *rand)
+{
+	return g_rand_boolean(rand) ? -1 : g_rand_int_range(rand, 0, INT32_MAX);
+}
+
+static GQuark
+any_name(GRand *rand)
+{
+	const char *const names[] = { NULL, "cc1", "a b=%s", "\xff\n" };
+
+	return g_quark_from_string(names[g_rand_int(rand) % G_N_ELEMENTS(names)]);
+}
+
+static struct event
+any_event(GRand *rand, ticks time)
+{
+	const enum event_kind kind = g_rand_int_range(rand, EVENT_SWITCH, EVENT_COUNTER + 1);
+	const uint16_t cpu = (uint16_t)g_rand_int_range(rand, 0, CPUS);
+	const struct verb *verb = &verbs[kind];
+	struct event event = event_at(NULL, kind, time, cpu % 3 == 1 || !time ? CPU_NONE : cpu);
+
+	event.flags = (uint8_t)(g_rand_int(rand) & ~(unsigned)EVENT_TIMELESS);
+	event.task = any_id(rand);
+	event.pid = any_number(rand);
+	event.task_name = any_name(rand);
+	event.other = verb->keys[MEMBER_OTHER] ? any_id(rand) : TASK_NONE;
+	event.other_name = verb->keys[MEMBER_OTHER_NAME] ? any_name(rand) : 0;
+	event.number = verb->keys[MEMBER_NUMBER] ? any_number(rand) : -1;
+	if (verb->leaves)
+		event.leave = g_rand_int_range(rand, LEAVE_UNTOLD, LEAVE_DEAD + 1);
+	return event;
+}
+
+static void
+start(void *found)
+{
+	g_array_set_size(found, 0);
+}
+
+static bool
+take(void *found, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
+     unsigned lane G_GNUC_UNUSED)
+{
+	g_array_append_vals(found, batch->events, (unsigned)batch->count);
+	return true;
+}
+
+static void
+events_come_back_the_same(void **state G_GNUC_UNUSED)
+{
+	const struct trace_info info = { .cpus = CPUS, .hz = 2400000000, .kernel = "6.1 x" };
+	g_autofree struct event *written = g_new(struct event, EVENTS);
+	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct event));
+	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+	g_autofree char *path = NULL;
+	int fd = g_file_open_tmp(NULL, &path, NULL);
+	g_autoptr(EvtrEvents) events = evtr_events_new(&info, write_to_fd, &fd);
+
+	for (size_t i = 0; i < EVENTS; i++) {
+		written[i] = any_event(rand, i);
+		evtr_events_write(events, &written[i]);
+	}
+	assert_true(evtr_events_flush(events, NULL));
+
+	g_autoptr(Trace) trace = trace_open(path, 0, NULL);
+	const struct scan scan = { { KINDS_ALL, 0 }, .self = found, .start = start, .take = take };
+
+	close(fd);
+	unlink(path);
+	assert_true(trace && trace_scan(trace, &scan, NULL) && trace_check(trace, NULL));
+	assert_int_equal(trace_info(trace)->hz, info.hz);
+	assert_false(trace_info(trace)->ids_are_addresses);
+	assert_null(trace_info(trace)->host);
+	assert_string_equal(trace_info(trace)->kernel, info.kernel);
+	assert_int_equal(found->len, 1 + EVENTS);
+	for (size_t i = 0; i < EVENTS; i++) {
+		const struct event *event = &g_array_index(found, struct event, 1 + i);
+
+		assert_int_equal(event->time, i);
+		assert_memory_equal(&event->cpu, &written[i].cpu,
+				    sizeof(*event) - offsetof(struct event, cpu));
+	}
+}
+
+static bool
+discard(void *self G_GNUC_UNUSED, const void *bytes G_GNUC_UNUSED, size_t size G_GNUC_UNUSED,
+	GError **err G_GNUC_UNUSED)
+{
+	return true;
+}
+
+static void
+limits_are_refused(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(EvtrEvents) big =
+		evtr_events_new(&(struct trace_info){ .cpus = 256 }, discard, NULL);
+	g_autoptr(EvtrEvents) events =
+		evtr_events_new(&(struct trace_info){ .cpus = 1 }, discard, NULL);
+	struct event event = event_at(NULL, EVENT_NAME, 1, 0);
+
+	assert_false(evtr_events_flush(big, NULL));
+	for (unsigned i = 1; i <= EVTR_MAX_ID + 2; i++) {
+		g_autofree char *name = g_strdup_printf("%u", i);
+
+		event.other_name = g_quark_from_string(name);
+		evtr_events_write(events, &event);
+		assert_int_equal(evtr_events_flush(events, NULL), i <= EVTR_MAX_ID);
+	}
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(events_come_back_the_same),
+		cmocka_unit_test(limits_are_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
