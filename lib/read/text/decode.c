@@ -150,9 +150,25 @@ decode_body(struct text_type *type, struct token text, bool cut, struct batch *b
 	return decode_odd_body(type, &body, text, cut, batch, event);
 }
 
+/* A switch on no CPU stands only for the thread that leaves. */
+static void
+add_arrival(struct batch *batch)
+{
+	const struct event told = batch->events[batch->count - 1];
+	struct event *note = batch_add(batch, NULL, EVENT_SWITCH_IN, told.time, CPU_NONE);
+
+	note->task = told.other;
+	note->task_name = told.other_name;
+}
+
 bool
 decode_event(struct text_type *type, const struct columns *columns, bool cut, struct batch *batch)
 {
+	/* What is left of an event's name may pass for a function's, or for an event with no body.
+	 */
+	if (cut && (type->naming == NAMING_FUNCTION || !columns->body.length))
+		return false;
+
 	struct event *event =
 		batch_add(batch, &type->type, type->kind, columns->time, columns->cpu);
 	bool whole = true;
@@ -169,5 +185,8 @@ decode_event(struct text_type *type, const struct columns *columns, bool cut, st
 	if (type->kind != EVENT_OTHER && type->kind != EVENT_STACK && type->kind != EVENT_MARK)
 		whole = decode_body(type, columns->body, cut, batch, event);
 	batch->count -= !whole;
+	if (G_UNLIKELY(event->cpu == CPU_NONE) && whole && event->kind == EVENT_SWITCH &&
+	    type->dialect->sees_every_thread)
+		add_arrival(batch);
 	return whole;
 }

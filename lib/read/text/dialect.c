@@ -1,5 +1,6 @@
 #include "lib/read/text/dialect.h"
 
+#include "lib/base/idmap.h"
 #include "lib/read/text/columns.h"
 #include "lib/read/text/forms.h"
 #include "lib/read/text/remarks.h"
@@ -11,7 +12,9 @@
 #define FLAGS_SINCE_5_15 5
 #define MAX_HEADER_VALUE 256
 /* Of the fields of sched_switch. */
+#define PREV_FIELD 1
 #define STATE_FIELD 3
+#define NEXT_FIELD 5
 /* Any bit from here up is that of preemption, which settles what the others are. */
 #define LOWEST_PREEMPTED 0x100
 
@@ -20,6 +23,8 @@ struct survey {
 	struct form *switch_forms;
 	size_t switch_form_count;
 	uint64_t timed_events, cycle_events, states_seen;
+	struct idmap whereabouts; /* of each thread */
+	bool idle_left, left_twice;
 	/* Some state can be read only by the light of others. */
 	bool state_in_doubt;
 	bool by_perf, by_trace_cmd, by_atrace, escaped;
@@ -74,6 +79,18 @@ learn_header(struct survey *survey, struct token line)
 	dialect->has_header = dialect->tracer || survey->by_perf || survey->by_trace_cmd;
 }
 
+/* Where only chosen threads were recorded, most of their arrivals are missing. */
+static void
+learn_chain(struct survey *survey, task_id prev, task_id next)
+{
+	static char on_cpu, off_cpu;
+
+	survey->idle_left |= prev == TASK_IDLE;
+	survey->left_twice |= idmap_get(&survey->whereabouts, prev) == &off_cpu;
+	idmap_set(&survey->whereabouts, prev, &off_cpu);
+	idmap_set(&survey->whereabouts, next, &on_cpu);
+}
+
 static void
 learn_switch(struct survey *survey, struct token text)
 {
@@ -82,6 +99,8 @@ learn_switch(struct survey *survey, struct token text)
 	survey->dialect->has_switch_tracepoint = true;
 	if (!body_match(&body, text, survey->switch_forms, survey->switch_form_count))
 		return;
+
+	learn_chain(survey, body.values[PREV_FIELD].number, body.values[NEXT_FIELD].number);
 
 	const struct value state = value_as_number(body.values[STATE_FIELD]);
 
@@ -192,6 +211,9 @@ dialect_learn(struct dialect *dialect, struct cutter *cutter)
 		survey.escaped |= chunk.escaped;
 	} while (!chunk.last && !knows_enough(&survey));
 	g_free(survey.switch_forms);
+	idmap_clear(&survey.whereabouts, NULL);
+	dialect->sees_every_thread =
+		!dialect->own_threads_only && (survey.idle_left || !survey.left_twice);
 	dialect->name = name_of(&survey, cutter);
 	dialect->in_cycles = survey.cycle_events * 2 > dialect->events;
 	state_layout_init(&dialect->states, (struct state_evidence){ .kernel = dialect->kernel,

@@ -21,8 +21,9 @@ struct dialect {
 	bool has_instances;
 	bool has_call_chains;
 	bool has_switch_tracepoint;
-	bool own_threads_only; /* perf's switch records are of chosen processes */
-	bool marks_preemption; /* in those records, which kernels before 4.17 do not */
+	bool sees_every_thread; /* leave its CPU, by that tracepoint */
+	bool own_threads_only;	/* perf's switch records are of chosen processes */
+	bool marks_preemption;	/* in those records, which kernels before 4.17 do not */
 
 	uint64_t events, chatter; /* lines of each, among those looked at */
 	bool has_header;

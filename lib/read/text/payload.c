@@ -206,6 +206,14 @@ list_state(const struct dialect *dialect, struct field_list *list, const char *n
 		field_text(list, name, state.text.at, state.text.length);
 }
 
+/* The kernel prints a system call's result in hex, errors too. */
+static bool
+is_signed(const struct text_type *type, struct value value)
+{
+	return value.sort == VALUE_HEX ? type->kind == EVENT_SYSCALL_EXIT
+				       : value.sort == VALUE_DECIMAL && *value.text.at == '-';
+}
+
 static void
 list_value(const struct text_type *type, struct field_list *list, const char *name,
 	   struct value value)
@@ -218,9 +226,7 @@ list_value(const struct text_type *type, struct field_list *list, const char *na
 		value.text = payload_name(value.text, room);
 	if (type->kind == EVENT_SWITCH && strcmp(name, "prev_state") == 0)
 		list_state(type->dialect, list, name, value);
-	else if (type->kind == EVENT_SYSCALL_EXIT && value.sort == VALUE_HEX)
-		field_signed(list, name, (int64_t)value.number);
-	else if (value.sort == VALUE_DECIMAL && *value.text.at == '-')
+	else if (is_signed(type, value))
 		field_signed(list, name, (int64_t)value.number);
 	else if (value.sort == VALUE_DECIMAL)
 		field_unsigned(list, name, value.number);
@@ -260,7 +266,7 @@ event_fields(const struct event *event, struct field_list *list)
 		body_split(&opened.body, token_between(skip_spaces(rest.at), token_end(rest)));
 		list_body(&opened, list);
 	}
-	if (opened.stack.length && opened.type->dialect->has_call_chains)
+	if (opened.stack.length)
 		list_frames(&opened, list);
 }
 

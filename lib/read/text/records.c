@@ -79,10 +79,13 @@ decode_fork(const struct body *body, struct event *event)
 static void
 decode_exit(const struct dialect *dialect, const struct body *body, struct event *event)
 {
+	/* The record of its last switch has no id, so only a CPU could tell whose it is. */
+	const bool ends_slice = dialect->own_threads_only ||
+				(event->cpu == CPU_NONE && !dialect->has_switch_tracepoint);
+
 	/* With only the records, nothing else says that its next switch is its last. */
-	event->kind = dialect->own_threads_only || dialect->has_switch_tracepoint ? EVENT_EXIT
-										  : EVENT_GONE;
-	event->flags |= dialect->own_threads_only ? EVENT_OWN_THREADS_ONLY : 0;
+	event->kind = ends_slice || dialect->has_switch_tracepoint ? EVENT_EXIT : EVENT_GONE;
+	event->flags |= ends_slice ? EVENT_OWN_THREADS_ONLY : 0;
 	event->other = task_in(body, "tid");
 }
 

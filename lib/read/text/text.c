@@ -243,7 +243,7 @@ take_event(struct text_reader *reader, struct batch *batch, struct token line,
 	else if (G_UNLIKELY(!decode_event(type, columns, may_be_cut(sheet), batch)))
 		note_broken(batch, line, columns->cpu, "a broken event");
 	else if (batch->count > before)
-		sheet->stack_owner = batch->count;
+		sheet->stack_owner = before + 1;
 }
 
 static void
