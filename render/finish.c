@@ -75,6 +75,7 @@ set_paint(struct finishing *finishing, xmlNode *node, struct paint paint)
 		set_colour(node, "stroke", paint.colour);
 		if (paint.stroke != 1)
 			set_number(node, "stroke-width", paint.stroke);
+		set(node, "stroke-linejoin", "round");
 		if (paint.dashed)
 			set(node, "stroke-dasharray", "3 2");
 	} else {

@@ -1,0 +1,81 @@
+/*
+ * Plots in the timeline's style, each from a plain struct to an <svg> element. They draw what they
+ * are given, so the caller does the binning: plot_width() columns at most, and a few dozen buckets.
+ * A plot with nothing in it still has its frame, and says that it is empty.
+ */
+#pragma once
+
+#include "render/canvas.h"
+
+enum plot_unit {
+	PLOT_NUMBERS,
+	PLOT_NANOSECONDS,
+	PLOT_CYCLES,
+};
+
+/* Any bytes. look.title, if there is one, replaces the title. */
+struct plot_words {
+	const char *title;
+	const char *facts;  /* the line under it, as facts joined by " · "; may be NULL */
+	const char *value;  /* what is measured, such as "wait" */
+	const char *things; /* what is counted, such as "waits" */
+	enum plot_unit unit;
+};
+
+/* What the columns divide evenly. `start` counts from the trace's first event. */
+struct plot_time {
+	ticks start, length;
+	uint64_t hz;
+};
+
+struct value_column {
+	uint64_t count; /* 0 leaves the column empty */
+	double min, mean, max;
+	double last; /* needed only if the plot holds its values */
+};
+
+/* Value against time: a line through the means, in a band from each minimum to each maximum. */
+struct value_plot {
+	struct plot_words words;
+	struct plot_time time;
+	const struct value_column *columns;
+	size_t column_count;
+	bool holds; /* a value lasts until the next, as a variable's does, so they are joined */
+};
+
+/* All are drawn equally wide, so edges in even steps are a linear scale, and doubling ones a log.
+ */
+struct plot_buckets {
+	const double *edges; /* count + 1 of them, rising */
+	size_t count;
+};
+
+/* A value to point out, such as the median. */
+struct landmark {
+	const char *name;
+	double value;
+};
+
+struct histogram_plot {
+	struct plot_words words;
+	struct plot_buckets buckets;
+	const uint64_t *counts;		  /* for each bucket */
+	const struct landmark *landmarks; /* rising; may be NULL */
+	size_t landmark_count;
+};
+
+/* How many values fell in each bucket in each stretch of time. About 100 columns look best. */
+struct heat_map {
+	struct plot_words words;
+	struct plot_time time;
+	struct plot_buckets buckets;
+	size_t column_count;
+	const uint64_t *counts; /* counts[column * buckets.count + bucket] */
+};
+
+/* The pixels that a plot's horizontal axis has. */
+unsigned plot_width(const struct look *look);
+
+GString *value_plot_draw(const struct value_plot *plot, const struct look *look, GError **err);
+GString *histogram_draw(const struct histogram_plot *plot, const struct look *look, GError **err);
+GString *heat_map_draw(const struct heat_map *map, const struct look *look, GError **err);
