@@ -1,96 +1,121 @@
-# make          build build/evtranalyze
-# make deps     install the Debian or Ubuntu packages that building and testing need
-# make demo     draw a recorded trace
-# make check    run the tests, plain and under ASan and UBSan
-# make lint     clang-format, clang-tidy, shellcheck, mandoc and strict warnings
-# make bench    time each job beside its peer; CORPUS=DIR adds the large recordings in DIR
+# make            build build/evtranalyze
+# make deps GOAL  install the Debian or Ubuntu packages that GOAL needs, and then make it
+# make demo       draw a recorded trace
+# make check      run the tests: plain, and under ASan and UBSan
+# make lint       clang-format, clang-tidy, shellcheck, mandoc and strict warnings
+# make bench      time each job beside its peer; CORPUS=DIR adds the large recordings in DIR
+# make install    or uninstall, with PREFIX and DESTDIR
+# make dist       a source tarball; make deb, a Debian package
 
 VERSION := 0.1.0
 BUILD ?= build
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
+MAKEFLAGS += --no-print-directory
 
-REQUIRED := glib-2.0 libarchive libzstd zlib libseccomp cairo libxml-2.0 librsvg-2.0
-OPTIONAL := babeltrace2 yajl
-WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
-	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
 
-# Expanded on first use, so that `make deps demo` finds what its first goal installs.
-once = $(eval $1 := $(shell $2))$($1)
-FOUND = $(call once,FOUND,for l in $(OPTIONAL); do $(PKG_CONFIG) --exists $$l && echo $$l; done)
-LIBRARIES = $(REQUIRED) $(FOUND)
-READERS = $(notdir $(wildcard $(addprefix lib/read/,tracedat perf text ctf perfetto statemap)))
-LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,$(PKG_CONFIG) --cflags $(LIBRARIES) | sed 's/-I/-isystem /g')
-LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$(PKG_CONFIG) --libs $(LIBRARIES)) -lpfm
-PROJECT_CFLAGS = -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-DVERSION='"$(VERSION)"' $(addprefix -DREAD_,$(READERS)) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
-COMPILE = $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+# What can be built depends on what is installed, so the other goals get a make of their own.
+GOALS := $(filter-out deps,$(MAKECMDGOALS))
+.PHONY: deps $(GOALS)
+deps:
+	@scripts/install-packages $(GOALS)
+	@$(if $(GOALS),$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(GOALS))
+$(GOALS): deps
+	@:
+
+else
 
 find = $(sort $(shell find $1 -name '$2'))
-LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call find,lib render,*.c))
-COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cmd/*.c))
-SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
-TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+
+REQUIRED := glib-2.0 libarchive libzstd zlib libseccomp cairo libxml-2.0 librsvg-2.0
+# Without one of these, the files that need it are left out.
+OPTIONAL := babeltrace2 yajl
+NEED_babeltrace2 := lib/read/ctf/%
+NEED_yajl := lib/read/statemap/% tests/tools/bare-yajl.c
+
+FOUND := $(shell for l in $(OPTIONAL); do $(PKG_CONFIG) --exists $$l && echo $$l; done)
+LEFT_OUT := $(foreach library,$(filter-out $(FOUND),$(OPTIONAL)),$(NEED_$(library)))
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REQUIRED) $(FOUND)))
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND)) -lpfm -lm
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
+PROJECT_CFLAGS := -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION=\"$(VERSION)\" \
+	$(FOUND:%=-DHAVE_%) $(addprefix -DREAD_,$(notdir $(wildcard lib/read/ctf lib/read/perfetto))) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
+COMPILE := $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+LINK := $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+
+C_FILES := $(call find,cmd lib render tests,*.[ch])
+SOURCES := $(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES)))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(filter $1,$(SOURCES)))
+UNIT_TESTS := $(basename $(call objects,tests/unit/%))
+TEST_TOOLS := $(basename $(call objects,tests/tools/%))
 # Data that is compiled in: #include "PATH.inc" gives the bytes of PATH.
 EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(foreach kind,rules js css,$(call find,lib render,*.$(kind))))
-C_FILES := $(call find,cmd lib render tests,*.[ch])
-SCRIPTS := .ci/run $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
+SCRIPTS = .ci/run completions/*.bash $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
 
-.PHONY: all deps demo programs sanitized check lint format bench clean
+.PHONY: all demo programs sanitized check lint format bench pictures install \
+	uninstall dist deb clean FORCE
 .SECONDARY:
+.DELETE_ON_ERROR:
 
 all: $(BUILD)/evtranalyze
+
+# Changes only when the compiler's flags do.
+$(BUILD)/flags: export FLAGS = $(COMPILE) $(LINK)
+$(BUILD)/flags: FORCE
+	@$(PKG_CONFIG) --exists $(REQUIRED) || { echo "A library is missing: run make deps" >&2; exit 1; }
+	@mkdir -p $(@D)
+	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
 
 $(BUILD)/%.inc: %
 	@mkdir -p $(@D)
 	@od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(BUILD)/%.o: %.c GNUmakefile | $(EMBEDDED) $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/%.o: %.c $(BUILD)/flags | $(EMBEDDED)
 	@mkdir -p $(@D)
 	@echo cc $<
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/lib/read/readers.o: lib/read
 $(BUILD)/cmd/main.o: cmd
 
-$(BUILD)/libevtranalyze.a: $(LIBRARY_OBJECTS)
-$(BUILD)/libsupport.a: $(SUPPORT_OBJECTS)
+$(BUILD)/libevtranalyze.a: $(call objects,lib/% render/%)
+$(BUILD)/libsupport.a: $(call objects,tests/support/%)
 $(BUILD)/libevtranalyze.a $(BUILD)/libsupport.a:
 	@rm -f $@
 	@$(AR) qcsT $@ $^
 
-$(BUILD)/evtranalyze: $(COMMAND_OBJECTS) $(BUILD)/libevtranalyze.a
+$(BUILD)/evtranalyze: $(call objects,cmd/% lib/% render/%)
 	@echo ld $@
-	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) -lm
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS)
 
 $(UNIT_TESTS): TEST_LIBS = $(shell $(PKG_CONFIG) --libs cmocka)
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(BUILD)/libsupport.a $(BUILD)/libevtranalyze.a
 	@echo ld $@
-	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(TEST_LIBS) -lm
-
-deps:
-	scripts/install-packages build $(if $(filter check,$(MAKECMDGOALS)),check) \
-		$(filter lint bench,$(MAKECMDGOALS))
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(TEST_LIBS)
 
 demo: $(BUILD)/evtranalyze
 	$< -f fixtures/linux/zoo.dat stats
 	$< -f fixtures/linux/zoo.dat svg -o $(BUILD)/demo.svg
 	@echo "Open $(BUILD)/demo.svg in a browser."
 
+pictures: $(BUILD)/evtranalyze
+	scripts/draw-pictures $<
+
 programs: $(BUILD)/evtranalyze $(UNIT_TESTS) $(TEST_TOOLS)
 
-sanitized: | $(filter deps,$(MAKECMDGOALS))
-	$(MAKE) programs BUILD=$(BUILD)/sanitized \
+sanitized:
+	@$(MAKE) programs BUILD=$(BUILD)/sanitized \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 check: programs sanitized
-	tests/run $(BUILD) $(BUILD)/sanitized
+	@tests/run $(BUILD) $(BUILD)/sanitized
 
-LINTED := $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
+LINTED := $(SOURCES:%.c=$(BUILD)/lint/%.ok)
 
-$(BUILD)/lint/%.ok: %.c .clang-tidy | $(EMBEDDED) $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/lint/%.ok: %.c .clang-tidy | $(EMBEDDED)
 	@mkdir -p $(@D)
 	@echo lint $<
 	@$(CC) $(PROJECT_CFLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -c -o /dev/null $<
@@ -106,9 +131,40 @@ format:
 	@clang-format -i $(C_FILES)
 
 bench: $(BUILD)/evtranalyze $(TEST_TOOLS)
-	tests/bench/run $(BUILD) $(CORPUS)
+	@tests/bench/run $(BUILD) $(CORPUS)
+
+# Each entry is FILE:PLACE, the place being under the prefix.
+INSTALLED_DATA := $(foreach page,$(wildcard man/*.[1-9]),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+	completions/evtranalyze.bash:share/bash-completion/completions/evtranalyze \
+	completions/_evtranalyze:share/zsh/site-functions/_evtranalyze \
+	completions/evtranalyze.fish:share/fish/vendor_completions.d/evtranalyze.fish \
+	lib/analysis/linux.rules:share/evtranalyze/linux.rules
+
+install: $(BUILD)/evtranalyze
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/evtranalyze"
+	@for entry in $(INSTALLED_DATA); do \
+		install -v -D -m 644 "$${entry%%:*}" "$(DESTDIR)$(PREFIX)/$${entry#*:}" || exit; done
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/evtranalyze"
+	@for entry in $(INSTALLED_DATA); do rm -fv "$(DESTDIR)$(PREFIX)/$${entry#*:}" || exit; done
+	@[ ! -d "$(DESTDIR)$(PREFIX)/share/evtranalyze" ] || \
+		rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(PREFIX)/share/evtranalyze"
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/evtranalyze-$(VERSION).tar.gz --sort=name --owner=0 --group=0 \
+		--transform='flags=r;s,^,evtranalyze-$(VERSION)/,' .ci .clang-format .clang-tidy \
+		GNUmakefile LICENSE $(wildcard *.md) cmd completions docs fixtures lib man render scripts tests
+
+deb: $(BUILD)/evtranalyze
+	rm -rf $(BUILD)/deb
+	@$(MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr >/dev/null
+	scripts/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 clean:
 	rm -rf $(BUILD)
 
--include $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(C_FILES))) $(LINTED:.ok=.d)
+-include $(SOURCES:%.c=$(BUILD)/%.d) $(LINTED:.ok=.d)
+
+endif

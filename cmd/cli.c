@@ -6,50 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cmd/progress.h"
+#include "cmd/shared_options.h"
 #include "cmd/slips.h"
 #include "lib/base/outfile.h"
 #include "lib/base/text.h"
-
-#define FILTER_SETTER(name, function)                                                              \
-	static bool name(void *filter, const struct option_spec *spec G_GNUC_UNUSED,               \
-			 const char *value, GError **err)                                          \
-	{                                                                                          \
-		return function(filter, value, err);                                               \
-	}
-
-FILTER_SETTER(set_interval, filter_set_interval)
-FILTER_SETTER(add_cpus, filter_add_cpus)
-FILTER_SETTER(add_thread, filter_add_thread)
-FILTER_SETTER(add_pids, filter_add_pids)
-FILTER_SETTER(set_hz, filter_set_hz)
-FILTER_SETTER(add_idle, filter_add_idle)
-
-static const struct option_spec filter_options[] = {
-	{ "interval", 'i', "INTERVAL",
-	  "1.5ms:20ms, 2s:+10ms, -20ms:, 1234.50:1234.75, A:B, cA:B or mA:B", set_interval, 0 },
-	{ "cpu", 0, "LIST", "only these CPUs, as in 0,2-5", add_cpus, 0 },
-	{ "thread", 0, "ID|GLOB", "only these threads; may be repeated", add_thread, 0 },
-	{ "pid", 0, "PID", "only the threads of these processes", add_pids, 0 },
-	{ "hz", 0, "FREQUENCY", "of a trace that counts cycles, as in 2.4GHz", set_hz, 0 },
-	{ "idle", 0, "ID,...", "the idle threads, in an evtr trace that does not name them",
-	  add_idle, 0 },
-	{ 0 },
-};
-
-static const struct option_spec trace_options[] = {
-	{ "file", 'f', "TRACE", "the trace, in any format, perhaps compressed; - is standard input",
-	  add_text, offsetof(struct invocation, paths) },
-	{ "debug", 'D', "FLAGS", "say on standard error how the trace was read; any FLAGS will do",
-	  set_text, offsetof(struct invocation, debug) },
-	{ 0 },
-};
-
-static const struct option_spec program_options[] = {
-	{ "help", 'h', NULL, "this text; after a command, that command's", set_flag,
-	  offsetof(struct invocation, wants_help) },
-	{ "version", 0, NULL, "the version", set_flag, offsetof(struct invocation, wants_version) },
-	{ 0 },
-};
 
 void
 cli_note(const char *format, ...)
@@ -62,6 +23,7 @@ cli_note(const char *format, ...)
 	g_autofree char *text = g_strdup_vprintf(format, args);
 
 	va_end(args);
+	progress_hide();
 	append_safe(safe, text, strlen(text));
 	g_string_replace(safe, "\\x0a  ", "\n  ", 0); /* a message may go on, indented */
 	fprintf(stderr, "%s\n", safe->str);
@@ -70,6 +32,7 @@ cli_note(const char *format, ...)
 bool
 cli_print(const GString *text, GError **err)
 {
+	progress_hide();
 	return outfile_save("-", text->str, text->len, err);
 }
 
@@ -215,6 +178,7 @@ cli_open(struct invocation *run, kind_set payloads, GError **err)
 {
 	bool reads_standard_input = false;
 
+	progress_show();
 	for (size_t i = 0; i < run->paths->len; i++) {
 		const char *path = g_ptr_array_index(run->paths, i);
 
@@ -276,6 +240,7 @@ report_damage(const struct query *query, GError **err)
 void
 cli_finish(struct invocation *run, GError **err)
 {
+	progress_hide();
 	for (size_t i = 0; i < run->queries->len; i++) {
 		const struct query *query = cli_query(run, i);
 		const char *notice = trace_info(query_trace(query))->notice;

@@ -27,6 +27,8 @@ struct command {
 	const char *examples;		   /* for --help, one a line */
 	const struct option_spec *options; /* ends with an entry of zeros */
 	void (*explain)(GString *help);	   /* optional: more for --help */
+	/* Optional: what the first operand may be, for a shell to complete. */
+	void (*list_operands)(void (*offer)(void *self, const char *word), void *self);
 	unsigned max_operands, max_traces; /* a command that reads no trace takes no filters */
 	bool (*run)(struct invocation *, GError **);
 };

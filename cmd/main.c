@@ -1,6 +1,7 @@
 #include <signal.h>
 
 #include "cmd/cli.h"
+#include "cmd/complete.h"
 #include "lib/base/outfile.h"
 
 const struct command *const commands[] = {
@@ -51,6 +52,8 @@ main(int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	struct invocation run = { 0 };
 
+	if (argc > 1 && strcmp(argv[1], "--complete") == 0)
+		return print_completions(argv + 2);
 	handle_signals();
 	if (cli_start(&run, argc, argv, &error))
 		run.command->run(&run, &error);

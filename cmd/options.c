@@ -38,8 +38,8 @@ add_text(void *ptr_array_pointer, const struct option_spec *spec G_GNUC_UNUSED, 
 	return true;
 }
 
-static char *
-spelling_of(const struct option_spec *spec)
+char *
+option_spelling(const struct option_spec *spec)
 {
 	return spec->name ? g_strconcat("--", spec->name, NULL)
 			  : g_strdup_printf("-%c", spec->letter);
@@ -48,7 +48,7 @@ spelling_of(const struct option_spec *spec)
 bool
 set_count(void *unsigned_int, const struct option_spec *spec, const char *value, GError **err)
 {
-	g_autofree char *option = spelling_of(spec);
+	g_autofree char *option = option_spelling(spec);
 	uint64_t count;
 
 	if (!g_ascii_string_to_unsigned(value, 10, 0, INT_MAX, &count, NULL))
@@ -61,7 +61,7 @@ bool
 set_choice(void *enumeration, const struct option_spec *spec, const char *value, GError **err)
 {
 	g_auto(GStrv) words = g_strsplit(spec->argument, "|", 0);
-	g_autofree char *option = spelling_of(spec);
+	g_autofree char *option = option_spelling(spec);
 
 	for (unsigned i = 0; words[i]; i++) {
 		if (strcmp(words[i], value) == 0) {

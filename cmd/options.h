@@ -33,5 +33,7 @@ struct option_group {
 /* `groups` ends with an entry of zeros, and argv[0] is passed over. */
 bool options_parse(int argc, char **argv, const struct option_group *groups, bool stop_at_operand,
 		   GPtrArray *operands, GError **err);
+/* "--name", or "-x" if it has none. */
+char *option_spelling(const struct option_spec *spec);
 void options_describe(GString *help, const char *title, const struct option_spec *specs);
 void help_append_entry(GString *help, const char *term, const char *meaning);

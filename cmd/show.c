@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cmd/cli.h"
+#include "cmd/progress.h"
 #include "lib/base/outfile.h"
 #include "lib/base/text.h"
 #include "lib/trace/listing.h"
@@ -77,6 +78,8 @@ format(void *self, const struct event *events, size_t count, ticks previous, tic
 static bool
 write_lines(void *self, const GString *text, GError **err)
 {
+	if (text->len)
+		progress_hide(); /* the lines may be on their way to the same terminal */
 	return outfile_write(((struct show *)self)->out, text->str, text->len, err);
 }
 

@@ -47,6 +47,13 @@ explain(GString *help)
 	}
 }
 
+static void
+list_tables(void (*offer)(void *self, const char *word), void *self)
+{
+	for (const struct question *const *question = questions; *question; question++)
+		offer(self, (*question)->name);
+}
+
 static bool
 no_such_table(const char *name, GError **err)
 {
@@ -249,6 +256,7 @@ const struct command stats_command = {
 		"evtranalyze -f trace.evtr stats completion io Start Done",
 	.options = options,
 	.explain = explain,
+	.list_operands = list_tables,
 	.max_operands = 4,
 	.max_traces = 2,
 	.run = run_stats,

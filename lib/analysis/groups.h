@@ -43,7 +43,7 @@ subject_of(enum grouping by, const struct thread *thread, uint16_t cpu)
 {
 	if (by == BY_CPU)
 		return cpu == CPU_NONE ? 0 : cpu + 1U;
-	return by == BY_SYSTEM ? 0 : thread->index;
+	return by == BY_SYSTEM || !thread ? 0 : thread->index;
 }
 
 /* After a pass: the same for threads that belong in one group. */
@@ -63,6 +63,6 @@ group_of(const struct groups *groups, size_t subject)
 /* A table whose first columns say which group a row is about, and then these. */
 struct table *groups_table(const struct groups *groups, const struct column *columns, size_t count);
 /* Puts those first cells. */
-void groups_put(const struct groups *groups, uint32_t group, struct table *table);
+void groups_put(const struct groups *groups, uint32_t index, struct table *table);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Groups, groups_free)

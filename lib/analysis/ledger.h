@@ -49,7 +49,7 @@ account_add(struct account *account, struct range whole, struct range seen, bool
 }
 
 /* Also an observer's start(), for a struct that begins with its ledger. */
-void ledger_clear(void *ledger);
+void ledger_clear(void *self);
 
 /* Fails if the ledger ran out of room. */
 bool ledger_check(const struct ledger *ledger, const struct query *query, GError **err);

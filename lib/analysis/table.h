@@ -108,7 +108,7 @@ column_is_time(const struct column *column)
 }
 
 /* With its unit, as in CSV and JSON. */
-char *table_key(const struct table *table, size_t column);
+char *table_key(const struct table *table, size_t index);
 /* By its key, with or without the unit. The error lists the keys; `option` is who asked. */
 bool table_find(const struct table *table, const char *key, const char *option, size_t *column,
 		GError **err);

@@ -1,28 +1,22 @@
 #include "lib/read/readers.h"
 
 #include "lib/base/error.h"
+#include "lib/read/foreign.h"
 
 /* The first match wins, so magic numbers come before what has none. */
 static const struct reader_ops *const readers[] = {
-#ifdef READ_tracedat
-	&tracedat_ops,
-#endif
-#ifdef READ_perf
-	&perf_ops,
-#endif
+	&tracedat_ops, &perf_ops,
 #ifdef READ_ctf
 	&ctf_ops,
 #endif
 	&evtr_ops,
-#ifdef READ_statemap
+#ifdef HAVE_yajl
 	&statemap_ops,
 #endif
 #ifdef READ_perfetto
 	&perfetto_ops,
 #endif
-#ifdef READ_text
 	&text_ops,
-#endif
 };
 
 const struct reader_ops *
@@ -35,8 +29,11 @@ reader_find(const struct input *input, GError **err)
 			return readers[i];
 		g_string_append_printf(names, "%s%s", i ? ", " : "", readers[i]->name);
 	}
-	error_set(err, ERROR_FAILED, "%s in a format that is read here (%s)",
-		  input_directory(input) ? "a directory, with no trace" : "not a trace",
-		  names->str);
+	if (foreign_explain(input))
+		error_set(err, ERROR_FAILED, "this is %s", foreign_explain(input));
+	else
+		error_set(err, ERROR_FAILED, "%s in a format that is read here (%s)",
+			  input_directory(input) ? "a directory, with no trace" : "not a trace",
+			  names->str);
 	return NULL;
 }

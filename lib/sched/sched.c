@@ -115,7 +115,8 @@ take_over_id(struct sched *sched, const struct event *event)
 	struct thread *before = lives_find(sched, event->other, event->cpu);
 	struct thread *after = lives_actor(sched, event->task, event->cpu);
 
-	if (sched_running(sched, event->cpu) != before || before->idle || after->idle)
+	if (!before || !after || sched_running(sched, event->cpu) != before || before->idle ||
+	    after->idle)
 		return after;
 	if (after->progress.seen) {
 		thread_end(sched, after, event->time);
@@ -130,13 +131,12 @@ take_over_id(struct sched *sched, const struct event *event)
 static void
 take_exec(struct sched *sched, const struct event *event)
 {
-	if (event->task == TASK_NONE || event->task == TASK_IDLE)
-		return;
-
 	struct thread *thread = event->other != TASK_NONE && event->other != event->task
 					? take_over_id(sched, event)
 					: lives_actor(sched, event->task, event->cpu);
 
+	if (!thread || thread->idle)
+		return;
 	/* After an exec there is one thread, and its id is its process's. */
 	if (event->task <= INT32_MAX)
 		thread->pid = (int32_t)event->task;

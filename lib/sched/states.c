@@ -502,7 +502,7 @@ finish_thread(struct sched *sched, struct thread *thread, ticks last)
 void
 states_finish(struct sched *sched, ticks last)
 {
-	for (uint16_t number = 0; number < sched->cpu_count; number++) {
+	for (uint16_t number = 0; number < (uint16_t)sched->cpu_count; number++) {
 		const struct cpu *cpu = &sched->cpus[number];
 
 		if (cpu->came && !cpu->lost && !cpu->evicted)

@@ -20,6 +20,8 @@ struct trace {
 	uint64_t damage_count;
 };
 
+struct reading_progress reading_progress;
+
 struct lap {
 	struct extent extent;
 	bool in_order;
@@ -186,6 +188,7 @@ take_stage(void *self, unsigned lane)
 		trace->ops->settle(trace->reader, batch);
 		*lap = measure(batch);
 	}
+	reading_progress.events += batch->count;
 	note_damage(scanning, batch);
 	extend(scanning, lap);
 	if (scanning->disordered && scanning->needs_order)
@@ -225,6 +228,7 @@ run_scan(struct trace *trace, const struct scan *scan, bool needs_order)
 	else
 		trace->ops->rewind(trace->reader);
 	trace->scans++;
+	reading_progress.events = 0;
 	if (scan->start)
 		scan->start(scan->self);
 	relay_run(stages, G_N_ELEMENTS(stages) - (scan->format ? 0 : 2), &scanning);

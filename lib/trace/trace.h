@@ -26,6 +26,11 @@ struct scan {
 	bool (*deliver)(void *self, unsigned lane);
 };
 
+/* Of the scan under way, in any trace. A signal handler may read it. */
+extern struct reading_progress {
+	_Atomic uint64_t events;
+} reading_progress;
+
 /* `payloads` holds every kind of event whose payload any scan will want. */
 struct trace *trace_open(const char *path, kind_set payloads, GError **err);
 void trace_close(struct trace *trace);
