@@ -19,8 +19,6 @@ static const struct foreign formats[] = {
 	{ NEAR_START("\"states\""), "a statemap, but this build was made without yajl; install "
 				    "that library and build again" },
 #endif
-	{ AT_START("PERFFILE"),
-	  "perf.data from before Linux 3.3; give -f what `perf script` prints of it" },
 	{ AT_START("\x57\x1d\xd1\x75"), "the metadata of a CTF trace; give -f its directory" },
 	{ AT_START("\x75\xd1\x1d\x57"), "the metadata of a CTF trace; give -f its directory" },
 	{ AT_START("/* CTF 1."), "the metadata of a CTF trace; give -f its directory" },
