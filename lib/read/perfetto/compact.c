@@ -1,0 +1,178 @@
+#include "lib/read/perfetto/compact.h"
+
+#define COMPACT_NAME_TABLE BYTES(5)
+
+void
+compact_reset(struct compact *compact)
+{
+	compact->switches.time = compact->wakings.time = TICKS_MAX;
+}
+
+void
+compact_clear(struct compact *compact)
+{
+	g_clear_pointer(&compact->names, g_array_unref);
+}
+
+static struct cursor *
+column_of(struct compact *compact, uint64_t key)
+{
+	struct cursor *const switches = compact->switches.columns;
+	struct cursor *const wakings = compact->wakings.columns;
+	struct cursor *const by_number[] = {
+		[1] = &switches[COMPACT_TIME],	[2] = &switches[COMPACT_DETAIL],
+		[3] = &switches[COMPACT_TID],	[4] = &switches[COMPACT_PRIO],
+		[6] = &switches[COMPACT_NAME],	[7] = &wakings[COMPACT_TIME],
+		[8] = &wakings[COMPACT_TID],	[9] = &wakings[COMPACT_DETAIL],
+		[10] = &wakings[COMPACT_PRIO],	[11] = &wakings[COMPACT_NAME],
+		[12] = &wakings[COMPACT_FLAGS],
+	};
+
+	return (key & 7) == WIRE_BYTES && key >> 3 < G_N_ELEMENTS(by_number) ? by_number[key >> 3]
+									     : NULL;
+}
+
+/* Each number ends in a byte whose high bit is clear. */
+static size_t
+count_numbers(const struct cursor *column)
+{
+	const uint64_t ones = 0x0101010101010101;
+	size_t count = 0, at = 0;
+
+	for (; at + 8 <= column->length; at += 8)
+		count += (~load_u64(column->base + at, false) >> 7 & ones) * ones >> 56;
+	for (; at < column->length; at++)
+		count += column->base[at] < 0x80;
+	return count;
+}
+
+static bool
+columns_agree(const struct compact_rows *rows)
+{
+	const size_t count = count_numbers(&rows->columns[COMPACT_TIME]);
+
+	for (size_t i = COMPACT_DETAIL; i < COMPACT_COLUMNS; i++)
+		if ((i != COMPACT_FLAGS || rows->columns[i].length) &&
+		    count_numbers(&rows->columns[i]) != count)
+			return false;
+	return true;
+}
+
+/* The first time is whole, and each later one counts from the one before. */
+static inline void
+advance(struct compact_rows *rows)
+{
+	struct cursor *times = &rows->columns[COMPACT_TIME];
+
+	rows->time = cursor_left(times) ? rows->time + wire_varint(times) : TICKS_MAX;
+}
+
+bool
+compact_load(struct compact *compact, struct cursor message, struct batch *batch)
+{
+	if (!compact->names)
+		compact->names = g_array_new(FALSE, FALSE, sizeof(GQuark));
+	g_array_set_size(compact->names, 0);
+	compact->switches = compact->wakings = (struct compact_rows){ 0 };
+	for (struct wire_field field; wire_next(&message, &field);) {
+		if (field.key == COMPACT_NAME_TABLE) {
+			const GQuark name = batch_name(batch, field.bytes, field.value);
+
+			g_array_append_val(compact->names, name);
+		} else if (column_of(compact, field.key)) {
+			*column_of(compact, field.key) = wire_inside(&field);
+		}
+	}
+	if (message.overrun || !columns_agree(&compact->switches) ||
+	    !columns_agree(&compact->wakings)) {
+		compact_reset(compact);
+		return false;
+	}
+	advance(&compact->switches);
+	advance(&compact->wakings);
+	return true;
+}
+
+struct row {
+	uint64_t detail, tid, prio;
+	GQuark name;
+};
+
+static inline struct row
+take_row(const struct compact *compact, struct compact_rows *rows, struct event *event)
+{
+	const uint64_t name = wire_small(&rows->columns[COMPACT_NAME]);
+	const struct row row = {
+		.detail = wire_varint(&rows->columns[COMPACT_DETAIL]),
+		.tid = wire_varint(&rows->columns[COMPACT_TID]),
+		.prio = wire_small(&rows->columns[COMPACT_PRIO]),
+		.name = name < compact->names->len ? g_array_index(compact->names, GQuark, name)
+						   : 0,
+	};
+
+	meaning_set_number(event, ROLE_OTHER, (int32_t)row.tid, NULL);
+	event->other_name = row.name;
+	advance(rows);
+	return row;
+}
+
+/* A payload is written as a plain event's would be, so that the two are shown alike. */
+static void
+put_number(struct batch *batch, uint8_t key, uint64_t value)
+{
+	*batch_take(batch, 1) = key;
+	for (; value >= 0x80; value >>= 7)
+		*batch_take(batch, 1) = (uint8_t)(value | 0x80);
+	*batch_take(batch, 1) = (uint8_t)value;
+}
+
+static void
+put_name(struct batch *batch, uint8_t key, GQuark name)
+{
+	const char *text = name ? g_quark_to_string(name) : "";
+	const size_t length = strlen(text);
+
+	put_number(batch, key, length);
+	memcpy(batch_take(batch, length), text, length);
+}
+
+static void
+end_payload(const struct batch *batch, struct event *event)
+{
+	event->payload_size = (uint32_t)(batch->bytes + batch->used - event->payload);
+}
+
+void
+compact_take_switch(struct compact *compact, struct batch *batch, struct event *event)
+{
+	const struct row row = take_row(compact, &compact->switches, event);
+
+	meaning_set_number(event, ROLE_STATE, (int64_t)row.detail,
+			   ((const struct ftrace_type *)event->type)->states);
+	if (!(batch->wants.payloads & KIND(EVENT_SWITCH)))
+		return;
+	event->payload = batch_take(batch, 0);
+	put_number(batch, SWITCH_PREV_STATE, row.detail);
+	put_name(batch, SWITCH_NEXT_COMM, row.name);
+	put_number(batch, SWITCH_NEXT_PID, row.tid);
+	put_number(batch, SWITCH_NEXT_PRIO, row.prio);
+	end_payload(batch, event);
+}
+
+void
+compact_take_waking(struct compact *compact, struct batch *batch, struct event *event)
+{
+	const struct row row = take_row(compact, &compact->wakings, event);
+
+	meaning_set_number(event, ROLE_NUMBER, (int64_t)row.detail, NULL);
+	event->flags |= meaning_of_common_flags(
+		(unsigned)wire_small(&compact->wakings.columns[COMPACT_FLAGS]));
+	if (!(batch->wants.payloads & KIND(EVENT_WAKING)))
+		return;
+	event->payload = batch_take(batch, 0);
+	put_name(batch, WAKING_COMM, row.name);
+	put_number(batch, WAKING_PID, row.tid);
+	put_number(batch, WAKING_PRIO, row.prio);
+	put_number(batch, WAKING_TARGET_CPU, row.detail);
+	end_payload(batch, event);
+}

@@ -1,0 +1,191 @@
+#include "lib/read/perfetto/machine.h"
+
+enum {
+	SYSTEM_UTSNAME = BYTES(1),
+	SYSTEM_CPUS = VARINT(8),
+	UTSNAME_RELEASE = BYTES(3),
+	UTSNAME_MACHINE = BYTES(4),
+
+	TREE_PROCESS = BYTES(1),
+	TREE_THREAD = BYTES(2),
+	PROCESS_PID = VARINT(1),
+	PROCESS_ARGUMENT = BYTES(3),
+	THREAD_TID = VARINT(1),
+	THREAD_NAME = BYTES(2),
+	THREAD_PID = VARINT(3),
+
+	STATS_PHASE = VARINT(1),
+	STATS_CPU = BYTES(2),
+	CPU_NUMBER = VARINT(1),
+	CPU_OVERRUN = VARINT(3),
+	CPU_COMMIT_OVERRUN = VARINT(4),
+	CPU_DROPPED = VARINT(8),
+};
+
+enum {
+	PHASE_START = 1,
+	PHASE_END = 2,
+};
+
+struct known_thread {
+	GQuark name;
+	int32_t pid;
+};
+
+/* The kernel's counts. Every data source repeats them, at every flush. */
+struct overruns {
+	uint64_t at_start, at_end;
+	bool has_start;
+};
+
+void
+machine_clear(struct machine *machine)
+{
+	g_free(machine->kernel);
+	g_free(machine->architecture);
+	idmap_clear(&machine->threads, g_free);
+	idmap_clear(&machine->overruns, g_free);
+}
+
+static void
+keep_text(char **text, struct cursor bytes)
+{
+	if (!*text && bytes.length)
+		*text = g_strndup((const char *)bytes.base, bytes.length);
+}
+
+static void
+take_system_info(struct machine *machine, struct cursor message)
+{
+	const struct cursor utsname = wire_find_bytes(message, SYSTEM_UTSNAME);
+	const uint64_t cpus = wire_find(message, SYSTEM_CPUS).value;
+
+	keep_text(&machine->kernel, wire_find_bytes(utsname, UTSNAME_RELEASE));
+	keep_text(&machine->architecture, wire_find_bytes(utsname, UTSNAME_MACHINE));
+	if (cpus && cpus <= MAX_CPUS)
+		machine->cpus = (uint32_t)cpus;
+}
+
+/* A hint is for an id's first life, so the first word on it holds. */
+static void
+describe_thread(struct machine *machine, uint64_t tid, uint64_t pid, struct cursor name)
+{
+	if (!tid || tid > INT32_MAX)
+		return;
+
+	struct known_thread *thread = idmap_get(&machine->threads, tid);
+
+	if (!thread) {
+		thread = g_new(struct known_thread, 1);
+		*thread = (struct known_thread){ .pid = PID_NONE };
+		idmap_set(&machine->threads, tid, thread);
+	}
+	if (thread->pid == PID_NONE && pid && pid <= INT32_MAX)
+		thread->pid = (int32_t)pid;
+	if (!thread->name && name.length)
+		thread->name = name_intern(name.base, name.length);
+}
+
+/* "init" for "/system/bin/init", but all of "kworker/0:1". */
+static struct cursor
+program_name(struct cursor argument)
+{
+	if (!argument.length || *argument.base != '/')
+		return argument;
+
+	const uint8_t *name = (const uint8_t *)memrchr(argument.base, '/', argument.length) + 1;
+
+	return cursor_over(name, argument.length - (size_t)(name - argument.base), false);
+}
+
+static void
+take_process_tree(struct machine *machine, struct cursor message)
+{
+	for (struct wire_field field; wire_next(&message, &field);) {
+		const struct cursor entry = wire_inside(&field);
+
+		if (field.key == TREE_THREAD) {
+			describe_thread(machine, wire_find(entry, THREAD_TID).value,
+					wire_find(entry, THREAD_PID).value,
+					wire_find_bytes(entry, THREAD_NAME));
+		} else if (field.key == TREE_PROCESS) {
+			const uint64_t pid = wire_find(entry, PROCESS_PID).value;
+
+			describe_thread(machine, pid, pid,
+					program_name(wire_find_bytes(entry, PROCESS_ARGUMENT)));
+		}
+	}
+}
+
+static void
+take_cpu_stats(struct machine *machine, uint64_t phase, struct cursor message)
+{
+	const uint64_t cpu = wire_find(message, CPU_NUMBER).value;
+	const uint64_t count = wire_find(message, CPU_OVERRUN).value +
+			       wire_find(message, CPU_COMMIT_OVERRUN).value +
+			       wire_find(message, CPU_DROPPED).value;
+
+	if (cpu >= MAX_CPUS)
+		return;
+
+	struct overruns *overruns = idmap_get(&machine->overruns, cpu);
+
+	if (!overruns)
+		idmap_set(&machine->overruns, cpu, overruns = g_new0(struct overruns, 1));
+	if (phase == PHASE_END) {
+		overruns->at_end = MAX(overruns->at_end, count);
+	} else if (phase == PHASE_START && !overruns->has_start) {
+		overruns->at_start = count;
+		overruns->has_start = true;
+	}
+}
+
+static void
+take_stats(struct machine *machine, struct cursor message)
+{
+	const uint64_t phase = wire_find(message, STATS_PHASE).value;
+
+	for (struct wire_field field; wire_next(&message, &field);)
+		if (field.key == STATS_CPU)
+			take_cpu_stats(machine, phase, wire_inside(&field));
+}
+
+void
+machine_take(struct machine *machine, uint64_t key, struct cursor message)
+{
+	if (key == PACKET_SYSTEM_INFO)
+		take_system_info(machine, message);
+	else if (key == PACKET_PROCESS_TREE)
+		take_process_tree(machine, message);
+	else
+		take_stats(machine, message);
+}
+
+void
+machine_add_names(const struct machine *machine, struct batch *batch)
+{
+	for (size_t i = 0; i < machine->threads.capacity; i++) {
+		const struct idmap_slot *slot = &machine->threads.slots[i];
+		const struct known_thread *thread = slot->value;
+
+		if (!thread)
+			continue;
+
+		struct event *note = batch_add(batch, NULL, EVENT_NAME, 0, CPU_NONE);
+
+		note->flags = EVENT_TIMELESS | EVENT_HINT;
+		note->other = slot->key;
+		note->other_name = thread->name;
+		note->other_pid = thread->pid;
+	}
+}
+
+uint64_t
+machine_lost(const struct machine *machine, uint16_t cpu)
+{
+	const struct overruns *overruns = idmap_get(&machine->overruns, cpu);
+
+	return overruns && overruns->at_end > overruns->at_start
+		       ? overruns->at_end - overruns->at_start
+		       : 0;
+}

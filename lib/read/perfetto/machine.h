@@ -1,0 +1,24 @@
+/* What the packets beside the events say of the machine: its kernel, its threads, its losses. */
+#pragma once
+
+#include "lib/base/idmap.h"
+#include "lib/read/perfetto/wire.h"
+#include "lib/trace/batch.h"
+
+/* All zeros knows nothing. */
+struct machine {
+	char *kernel, *architecture;
+	uint32_t cpus;
+	struct idmap threads;  /* by tid */
+	struct idmap overruns; /* by CPU */
+};
+
+void machine_clear(struct machine *machine);
+
+/* The key is PACKET_SYSTEM_INFO, PACKET_PROCESS_TREE or PACKET_FTRACE_STATS. */
+void machine_take(struct machine *machine, uint64_t key, struct cursor message);
+
+/* Adds a timeless hint for each thread. */
+void machine_add_names(const struct machine *machine, struct batch *batch);
+/* How many events the kernel says that it lost on this CPU while it was traced. */
+uint64_t machine_lost(const struct machine *machine, uint16_t cpu);

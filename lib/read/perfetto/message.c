@@ -1,0 +1,222 @@
+/* An ftrace event's own message: what it means, and what it looks like to a person. */
+#include "lib/base/put.h"
+#include "lib/read/perfetto/types.h"
+#include "lib/trace/fields.h"
+
+/* The fields of a payload, plain or generic. */
+struct fields {
+	const struct ftrace_type *type;
+	struct cursor rest;
+	uint64_t number;
+	struct wire_field value;
+};
+
+static inline struct fields
+fields_of(const struct event *event)
+{
+	return (struct fields){
+		.type = (const struct ftrace_type *)event->type,
+		.rest = cursor_over(event->payload, event->payload_size, false),
+	};
+}
+
+/* The value that follows a generic field's name. */
+static struct wire_field
+generic_value(struct cursor field)
+{
+	for (struct wire_field part; wire_next(&field, &part);)
+		if (part.key != GENERIC_FIELD_NAME)
+			return part;
+	return (struct wire_field){ .key = WIRE_BYTES, .bytes = field.base };
+}
+
+static inline __attribute__((always_inline)) bool
+fields_next(struct fields *fields, bool generic)
+{
+	while (wire_next(&fields->rest, &fields->value)) {
+		if (!generic) {
+			fields->number = fields->value.key >> 3;
+			return true;
+		}
+		if (fields->value.key == GENERIC_FIELD) {
+			fields->number++;
+			fields->value = generic_value(wire_inside(&fields->value));
+			return true;
+		}
+	}
+	return false;
+}
+
+static inline enum role
+role_of(const struct fields *fields)
+{
+	return fields->number < NAMED_FIELDS ? fields->type->roles[fields->number] : ROLE_COUNT;
+}
+
+/* A batch's bytes may be read past their end, which spares a copy of unknown length. */
+static inline GQuark
+name_in_batch(struct batch *batch, const uint8_t *text, size_t length)
+{
+	static const uint8_t masks[32] = { 255, 255, 255, 255, 255, 255, 255, 255,
+					   255, 255, 255, 255, 255, 255, 255, 255 };
+	uint64_t words[2], mask[2];
+
+	if (G_UNLIKELY(length > sizeof(words)))
+		return name_intern(text, length);
+	memcpy(words, text, sizeof(words));
+	memcpy(mask, masks + sizeof(words) - length, sizeof(mask));
+	words[0] &= mask[0];
+	words[1] &= mask[1];
+	return batch_name16(batch, words);
+}
+
+static inline __attribute__((always_inline)) void
+decode(struct batch *batch, struct event *event, bool generic)
+{
+	struct fields fields = fields_of(event);
+	int64_t numbers[NUMBER_ROLES];
+	unsigned found = 0;
+
+	meaning_start(&fields.type->meaning, event);
+	while (fields_next(&fields, generic)) {
+		const enum role role = role_of(&fields);
+		const struct wire_field *value = &fields.value;
+
+		if (role < NUMBER_ROLES && !(found & 1U << role)) { /* of an array, the first */
+			struct cursor packed = wire_inside(value);
+
+			numbers[role] = (int64_t)(wire_has_bytes(value) ? wire_varint(&packed)
+									: value->value);
+			found |= 1U << role;
+		} else if ((role == ROLE_TASK_NAME || role == ROLE_OTHER_NAME) &&
+			   wire_has_bytes(value)) {
+			meaning_set_name(event, role,
+					 name_in_batch(batch, value->bytes, value->value));
+		}
+	}
+#pragma GCC unroll 8
+	for (enum role role = 0; role < NUMBER_ROLES; role++)
+		if (found & 1U << role)
+			meaning_set_number(event, role, numbers[role], fields.type->states);
+	if (G_UNLIKELY(fields.rest.overrun))
+		batch_damage(batch,
+			     "timestamp %" G_GUINT64_FORMAT
+			     ", CPU %u: the fields of an event are damaged",
+			     event->time, event->cpu);
+}
+
+void
+message_decode(struct batch *batch, struct event *event)
+{
+	if (G_UNLIKELY(((const struct ftrace_type *)event->type)->generic))
+		decode(batch, event, true);
+	else
+		decode(batch, event, false);
+}
+
+/* Without the newline that ends most messages. */
+static size_t
+text_length(const struct wire_field *text)
+{
+	return text->value - (text->value && text->bytes[text->value - 1] == '\n');
+}
+
+static void
+list_number(const struct fields *fields, struct field_list *list, const char *name,
+	    enum field_style style)
+{
+	const uint64_t value = fields->value.value;
+	char letters[STATE_TEXT_SIZE];
+	const size_t length =
+		style == STYLE_STATE ? state_spell(fields->type->states, value, letters) : 0;
+
+	if (length)
+		field_text(list, name, letters, length);
+	else if (style == STYLE_SIGNED || style == STYLE_INT)
+		field_signed(list, name, style == STYLE_INT ? (int32_t)value : (int64_t)value);
+	else if (style == STYLE_UNSIGNED)
+		field_unsigned(list, name, value);
+	else
+		field_hex(list, name, value);
+}
+
+/* Takes this field and its repeats, which may be packed. */
+static void
+list_array(struct fields *fields, struct field_list *list, const char *name)
+{
+	field_array_begin(list, name);
+	for (struct fields ahead = *fields; ahead.number == fields->number;) {
+		struct cursor packed = wire_inside(&ahead.value);
+
+		*fields = ahead;
+		if (!wire_has_bytes(&ahead.value))
+			field_hex(list, NULL, ahead.value.value);
+		else
+			while (cursor_left(&packed))
+				field_hex(list, NULL, wire_varint(&packed));
+		if (!fields_next(&ahead, false))
+			break;
+	}
+	field_array_end(list);
+}
+
+static enum field_style
+style_of(const struct fields *fields)
+{
+	if (fields->type->generic)
+		return fields->value.key == GENERIC_FIELD_SIGNED ? STYLE_SIGNED : STYLE_UNSIGNED;
+	return fields->number < NAMED_FIELDS
+		       ? (enum field_style)fields->type->styles[fields->number]
+		       : STYLE_SIGNED;
+}
+
+/* A compact switch leaves out the thread that goes, which the listing has since worked out. */
+static void
+list_implied_thread(const struct event *event, struct cursor payload, struct field_list *list)
+{
+	const char *name = g_quark_to_string(event->task_name);
+
+	if (event->task == TASK_NONE || !payload.length || *payload.base != SWITCH_PREV_STATE)
+		return;
+	if (name)
+		field_text(list, "prev_comm", name, strlen(name));
+	field_unsigned(list, "prev_pid", event->task);
+}
+
+static void
+list_fields(const struct event *event, struct field_list *list)
+{
+	struct fields fields = fields_of(event);
+	char numbered[sizeof("field_") + PUT_NUMBER_ROOM];
+
+	if (event->kind == EVENT_SWITCH)
+		list_implied_thread(event, fields.rest, list);
+	while (fields_next(&fields, fields.type->generic)) {
+		const char *name =
+			fields.number < NAMED_FIELDS ? fields.type->names[fields.number] : NULL;
+		const enum field_style style = style_of(&fields);
+
+		if (!name) {
+			*put_unsigned(put_literal(numbered, "field_"), fields.number) = '\0';
+			name = numbered;
+		}
+		if (style == STYLE_ARRAY)
+			list_array(&fields, list, name);
+		else if (wire_has_bytes(&fields.value))
+			field_text(list, name, (const char *)fields.value.bytes,
+				   text_length(&fields.value));
+		else
+			list_number(&fields, list, name, style);
+	}
+}
+
+static void
+append_message(const struct event *event, GString *out)
+{
+	for (struct fields fields = fields_of(event); fields_next(&fields, fields.type->generic);)
+		if (role_of(&fields) == ROLE_MESSAGE && wire_has_bytes(&fields.value))
+			append_bytes(out, fields.value.bytes, text_length(&fields.value));
+}
+
+const struct event_ops ftrace_event_ops = { .fields = list_fields };
+const struct event_ops ftrace_mark_ops = { .fields = list_fields, .message = append_message };

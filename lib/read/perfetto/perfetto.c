@@ -1,0 +1,317 @@
+/* Perfetto's protobuf: the ftrace events of every CPU and data source, merged by time. */
+#include "lib/base/error.h"
+#include "lib/base/merge.h"
+#include "lib/base/put.h"
+#include "lib/read/perfetto/feed.h"
+#include "lib/read/readers.h"
+
+struct cpu {
+	const struct feed *first;
+	bool shared;	   /* by several data sources */
+	bool loss_is_told; /* in this scan */
+};
+
+/* The latest event of one type on one CPU. */
+struct sighting {
+	ticks time;
+	const struct feed *feed;
+};
+
+struct perfetto {
+	struct index index;
+	struct types types;
+	struct feed *feeds;
+	size_t feed_count;
+	struct merge merge;
+	struct cpu cpus[MAX_CPUS];
+	struct idmap sightings;
+	uint64_t clock;	       /* FtraceClock; 0 is the boot clock */
+	uint64_t clock_offset; /* from that to the boot clock */
+	bool has_compact;
+	GString *variant, *notice;
+	bool started;
+	ticks latest;
+};
+
+static bool
+perfetto_probe(const struct input *input)
+{
+	return index_probe(input_head(input));
+}
+
+static void
+perfetto_close(void *self)
+{
+	struct perfetto *reader = self;
+
+	for (size_t i = 0; i < reader->feed_count; i++)
+		feed_clear(&reader->feeds[i]);
+	g_free(reader->feeds);
+	merge_clear(&reader->merge);
+	idmap_clear(&reader->sightings, g_free);
+	types_clear(&reader->types);
+	index_clear(&reader->index);
+	g_string_free(reader->variant, TRUE);
+	g_string_free(reader->notice, TRUE);
+	g_free(reader);
+}
+
+/* One offset serves the whole trace: one for each bundle would change order and durations. */
+static void
+look_at_first_bundle(void *self, struct cursor bundle)
+{
+	struct perfetto *reader = self;
+	const struct wire_field then = wire_find(bundle, BUNDLE_CLOCK_TIME);
+	const struct wire_field boot = wire_find(bundle, BUNDLE_BOOT_TIME);
+
+	reader->has_compact |= wire_find(bundle, BUNDLE_COMPACT).key != 0;
+	if (reader->clock)
+		return;
+	reader->clock = wire_find(bundle, BUNDLE_CLOCK).value;
+	if (reader->clock && then.value && boot.value)
+		reader->clock_offset = boot.value - then.value;
+}
+
+static void
+gather_clues(void *clues, struct cursor bundle)
+{
+	*(uint64_t *)clues |= bundle_state_clues(bundle);
+}
+
+static void
+settle_states(struct perfetto *reader)
+{
+	struct state_evidence evidence = { .kernel = reader->index.machine.kernel };
+
+	state_layout_init(&reader->types.states, evidence);
+	if (reader->types.states.preempted)
+		return;
+	index_each(&reader->index, SIZE_MAX, gather_clues, &evidence.seen);
+	state_layout_init(&reader->types.states, evidence);
+}
+
+static void
+add_trait(GString *variant, bool holds, const char *trait)
+{
+	if (holds)
+		g_string_append_printf(variant, "%s%s", variant->len ? ", " : "", trait);
+}
+
+static void
+fill_info(struct perfetto *reader, struct trace_info *info)
+{
+	static const char *const clocks[] = { NULL, "unknown clock", "global clock", "local clock",
+					      "mono_raw clock" };
+	const struct index *index = &reader->index;
+
+	add_trait(reader->variant, reader->has_compact, "compact_sched");
+	add_trait(reader->variant, index->has_deflate, "deflate");
+	add_trait(reader->variant, index->has_zstd, "zstd");
+	add_trait(reader->variant, reader->clock,
+		  clocks[reader->clock < G_N_ELEMENTS(clocks) ? reader->clock : 1]);
+	info->hz = NS_PER_SECOND;
+	info->cpus = index->machine.cpus;
+	info->kernel = index->machine.kernel;
+	info->machine = index->machine.architecture;
+	info->variant = reader->variant->len ? reader->variant->str : NULL;
+	if (index->foreign_packets) {
+		g_string_append(reader->notice, "only the host is read; left out: ");
+		append_counted(reader->notice, index->foreign_packets, "bundle", "bundles");
+		info->notice =
+			g_string_append(reader->notice, " of events from other machines")->str;
+	}
+}
+
+static bool
+check_index(const struct index *index, GError **err)
+{
+	if (index->file.fault)
+		return fail(err, "%s", index->file.fault->message);
+	if (index->tracks->len)
+		return true;
+	if (index->damage)
+		return fail(err, "%s", index->damage);
+	return fail(err, "a Perfetto trace without ftrace events; record them with `perfetto -o "
+			 "trace.pftrace -t 10s sched/sched_switch sched/sched_waking`");
+}
+
+static void
+make_feeds(struct perfetto *reader)
+{
+	reader->feed_count = reader->index.tracks->len;
+	reader->feeds = g_new(struct feed, reader->feed_count);
+	for (size_t i = 0; i < reader->feed_count; i++) {
+		const struct track *track = reader->index.tracks->pdata[i];
+		struct cpu *cpu = &reader->cpus[track->cpu];
+
+		feed_init(&reader->feeds[i], track, &reader->types);
+		cpu->shared = cpu->first != NULL;
+		if (!cpu->first)
+			cpu->first = &reader->feeds[i];
+	}
+	merge_init(&reader->merge, reader->feed_count);
+}
+
+static void *
+perfetto_open(struct input *input, struct trace_info *info, GError **err)
+{
+	struct perfetto *reader = g_new0(struct perfetto, 1);
+
+	reader->variant = g_string_new(NULL);
+	reader->notice = g_string_new(NULL);
+	index_read(&reader->index, input);
+	types_init(&reader->types, info, &reader->index);
+	if (!check_index(&reader->index, err)) {
+		perfetto_close(reader);
+		return NULL;
+	}
+	index_each(&reader->index, 1, look_at_first_bundle, reader);
+	settle_states(reader);
+	fill_info(reader, info);
+	make_feeds(reader);
+	return reader;
+}
+
+static void
+perfetto_rewind(void *self)
+{
+	struct perfetto *reader = self;
+
+	reader->started = false;
+	reader->latest = 0;
+	idmap_clear(&reader->sightings, g_free);
+}
+
+static inline void
+line_up(struct perfetto *reader, size_t source)
+{
+	const ticks time = reader->feeds[source].time;
+
+	merge_set(&reader->merge, source,
+		  time == TICKS_MAX ? MERGE_DONE
+				    : MIN(time + reader->clock_offset, MERGE_DONE - 1));
+}
+
+static void
+start(struct perfetto *reader, struct batch *batch)
+{
+	if (reader->index.damage) {
+		batch_damage(batch, "%s", reader->index.damage);
+		batch->damage_count = reader->index.damage_count;
+	}
+	machine_add_names(&reader->index.machine, batch);
+	for (size_t i = 0; i < reader->feed_count; i++) {
+		reader->cpus[reader->feeds[i].reader.track->cpu].loss_is_told = false;
+		feed_rewind(&reader->feeds[i], batch);
+		line_up(reader, i);
+	}
+	reader->started = true;
+}
+
+/*
+ * Bundles say where the kernel lost events, and the statistics how many in all, so a CPU's first
+ * loss carries its whole count. Every data source hears of the same losses.
+ */
+static uint64_t
+take_kernel_count(struct perfetto *reader, const struct feed *feed)
+{
+	const uint16_t number = feed->reader.track->cpu;
+	struct cpu *cpu = &reader->cpus[number];
+	const uint64_t total = machine_lost(&reader->index.machine, number);
+	const bool told = cpu->loss_is_told;
+
+	cpu->loss_is_told = true;
+	if (total)
+		return told ? 0 : total;
+	return !told || feed == cpu->first ? COUNT_UNKNOWN : 0;
+}
+
+static void
+note_losses(struct perfetto *reader, struct feed *feed, struct batch *batch, ticks time)
+{
+	const uint16_t cpu = feed->reader.track->cpu;
+
+	if (feed->before & PIECE_AFTER_LOSS)
+		batch_add(batch, NULL, EVENT_LOST, time, cpu)->count =
+			take_kernel_count(reader, feed);
+	if (feed->before & (PIECE_AFTER_GAP | PIECE_AFTER_DROP))
+		batch_add(batch, NULL, EVENT_LOST, time, cpu)->count =
+			feed->before & PIECE_AFTER_DROP ? COUNT_UNKNOWN : 0;
+	feed->before = 0;
+}
+
+/* Data sources that ask for the same event each get a copy, with the same time. */
+static bool
+is_copy(struct perfetto *reader, const struct feed *feed, const struct event *event)
+{
+	const uint64_t key = (uint64_t)event->type->index * MAX_CPUS + event->cpu;
+	struct sighting *last = idmap_get(&reader->sightings, key);
+
+	if (!last)
+		idmap_set(&reader->sightings, key, last = g_new0(struct sighting, 1));
+	else if (last->time == event->time && last->feed != feed)
+		return true;
+	*last = (struct sighting){ event->time, feed };
+	return false;
+}
+
+/* What is missing after a CPU's last event may have come at any time up to the end. */
+static void
+finish(struct perfetto *reader, struct batch *batch)
+{
+	for (size_t i = 0; reader->latest && i < reader->feed_count; i++) {
+		struct feed *feed = &reader->feeds[i];
+		const uint16_t cpu = feed->reader.track->cpu;
+
+		if (!reader->cpus[cpu].loss_is_told && machine_lost(&reader->index.machine, cpu))
+			feed->before |= PIECE_AFTER_LOSS;
+		note_losses(reader, feed, batch, reader->latest);
+	}
+	if (reader->index.file.fault)
+		batch_damage(batch, "%s", reader->index.file.fault->message);
+}
+
+static bool
+perfetto_next(void *self, struct batch *batch)
+{
+	struct perfetto *reader = self;
+
+	if (!reader->started)
+		start(reader, batch);
+	for (ticks time; (time = merge_time(&reader->merge)) != MERGE_DONE; reader->latest = time) {
+		const size_t source = merge_source(&reader->merge);
+		struct feed *feed = &reader->feeds[source];
+
+		if (batch_is_full(batch))
+			return true;
+		if (G_UNLIKELY(feed->before))
+			note_losses(reader, feed, batch, time);
+		feed_take(feed, batch, time);
+		line_up(reader, source);
+
+		const struct event *event = &batch->events[batch->count - 1];
+
+		if (reader->cpus[event->cpu].shared && is_copy(reader, feed, event))
+			batch->count--;
+	}
+	finish(reader, batch);
+	return false;
+}
+
+static void
+perfetto_parse(void *self G_GNUC_UNUSED, struct batch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++)
+		if (batch->events[i].payload)
+			message_decode(batch, &batch->events[i]);
+}
+
+const struct reader_ops perfetto_ops = {
+	.name = "perfetto",
+	.probe = perfetto_probe,
+	.open = perfetto_open,
+	.rewind = perfetto_rewind,
+	.next = perfetto_next,
+	.parse = perfetto_parse,
+	.close = perfetto_close,
+};

@@ -1,0 +1,84 @@
+/* The types of ftrace event: their names and fields, which a Perfetto trace mostly leaves out. */
+#pragma once
+
+#include "lib/read/linux/meaning.h"
+#include "lib/read/perfetto/index.h"
+#include "lib/trace/reader.h"
+
+/* Numbers of FtraceEvent's members. */
+enum {
+	TYPE_SWITCH = 4,
+	TYPE_WAKING = 20,
+	TYPE_GENERIC = 327,
+};
+
+/* Fields of sched_switch and sched_waking. */
+enum {
+	SWITCH_PREV_STATE = VARINT(4),
+	SWITCH_NEXT_COMM = BYTES(5),
+	SWITCH_NEXT_PID = VARINT(6),
+	SWITCH_NEXT_PRIO = VARINT(7),
+	WAKING_COMM = BYTES(1),
+	WAKING_PID = VARINT(2),
+	WAKING_PRIO = VARINT(3),
+	WAKING_TARGET_CPU = VARINT(5),
+};
+
+#define NAMED_FIELDS 32
+#define COMMON_TYPES 1024
+
+enum field_style {
+	STYLE_SIGNED = 'd',
+	STYLE_INT = 'i', /* of 32 bits, which not every writer extends to 64 */
+	STYLE_UNSIGNED = 'u',
+	STYLE_HEX = 'x',
+	STYLE_ARRAY = 'a',
+	STYLE_STATE = 't',
+};
+
+/* A payload is the event's own message. The arrays go by a field's number. */
+struct ftrace_type {
+	struct event_type type; /* first, so that an event leads back here */
+	struct meaning meaning;
+	bool generic; /* each field is a message of a name and a value, and is numbered by place */
+	uint8_t roles[NAMED_FIELDS]; /* ROLE_COUNT for none */
+	char styles[NAMED_FIELDS];
+	const char *names[NAMED_FIELDS];
+	const struct state_layout *states;
+};
+
+struct types {
+	struct trace_info *info;
+	struct index *index;
+	struct state_layout states;
+	struct ftrace_type *common[COMMON_TYPES];
+	struct idmap by_number, by_name;
+	bool has_descriptors; /* they have been looked for */
+};
+
+/* Fill in `states` before any event is decoded. */
+void types_init(struct types *types, struct trace_info *info, struct index *index);
+void types_clear(struct types *types);
+
+const struct ftrace_type *types_find_slowly(struct types *types, uint64_t number,
+					    struct cursor message);
+
+static inline const struct ftrace_type *
+types_find(struct types *types, uint64_t number, struct cursor message)
+{
+	if (G_LIKELY(number < COMMON_TYPES && types->common[number]))
+		return types->common[number];
+	return types_find_slowly(types, number, message);
+}
+
+/* Of a generic event. */
+enum {
+	GENERIC_NAME = BYTES(1),
+	GENERIC_FIELD = BYTES(2),
+	GENERIC_FIELD_NAME = BYTES(1),
+	GENERIC_FIELD_SIGNED = VARINT(4),
+};
+
+/* message.c. Fills in an event from its payload. Any thread. */
+void message_decode(struct batch *batch, struct event *event);
+extern const struct event_ops ftrace_event_ops, ftrace_mark_ops;

@@ -1,0 +1,159 @@
+/* The protobuf wire format, and the numbers of the fields in Perfetto's trace.proto that are read.
+ */
+#pragma once
+
+#include "lib/base/cursor.h"
+
+enum wire_type {
+	WIRE_VARINT = 0,
+	WIRE_FIXED64 = 1,
+	WIRE_BYTES = 2,
+	WIRE_FIXED32 = 5,
+};
+
+#define VARINT(number) ((number) << 3 | WIRE_VARINT)
+#define BYTES(number) ((number) << 3 | WIRE_BYTES)
+
+/* A key is a field's number and its wire type, so a field of the wrong type is an unknown one. */
+enum wire_key {
+	TRACE_PACKET = BYTES(1),
+
+	PACKET_BUNDLE = BYTES(1),
+	PACKET_PROCESS_TREE = BYTES(2),
+	PACKET_SEQUENCE = VARINT(10),
+	PACKET_FTRACE_STATS = BYTES(34),
+	PACKET_AFTER_DROP = VARINT(42),
+	PACKET_SYSTEM_INFO = BYTES(45),
+	PACKET_DEFLATED = BYTES(50),
+	PACKET_MACHINE = VARINT(98),
+	PACKET_ZSTD = BYTES(133),
+
+	BUNDLE_CPU = VARINT(1),
+	BUNDLE_EVENT = BYTES(2),
+	BUNDLE_LOST = VARINT(3),
+	BUNDLE_COMPACT = BYTES(4),
+	BUNDLE_CLOCK = VARINT(5),
+	BUNDLE_CLOCK_TIME = VARINT(6),
+	BUNDLE_BOOT_TIME = VARINT(7),
+	BUNDLE_ERROR = BYTES(8),
+	BUNDLE_PREVIOUS_END = VARINT(10),
+	BUNDLE_DESCRIPTOR = BYTES(11),
+
+	FTRACE_TIME = VARINT(1),
+	FTRACE_TID = VARINT(2),
+	FTRACE_FLAGS = VARINT(5),
+};
+
+/* A key and a length or a number. */
+#define WIRE_HEAD_BYTES 20
+
+struct wire_field {
+	uint64_t key;
+	uint64_t value;	      /* of WIRE_BYTES, the length */
+	const uint8_t *bytes; /* of WIRE_BYTES */
+};
+
+/* Of seven-bit groups, one in each byte. */
+static inline uint64_t
+wire_squeeze(uint64_t word)
+{
+	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+}
+
+/* The lengths of numbers cannot be predicted, so up to eight bytes are taken without a branch. */
+static inline __attribute__((always_inline)) uint64_t
+wire_varint(struct cursor *c)
+{
+	if (G_LIKELY(c->length - c->offset >= 8)) {
+		const uint64_t word = load_u64(c->base + c->offset, false);
+		const uint64_t ends = ~word & 0x8080808080808080;
+
+		if (G_LIKELY(ends)) {
+			c->offset += (size_t)__builtin_ctzll(ends) / 8 + 1;
+			return wire_squeeze(word & (ends ^ (ends - 1)));
+		}
+	}
+
+	uint64_t value = 0;
+
+	for (unsigned shift = 0; shift < 64 && c->offset < c->length; shift += 7) {
+		const uint8_t byte = c->base[c->offset++];
+
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	c->overrun = true;
+	return 0;
+}
+
+/* The same for a number that mostly has one byte. */
+static inline __attribute__((always_inline)) uint64_t
+wire_small(struct cursor *c)
+{
+	if (G_LIKELY(c->offset < c->length && c->base[c->offset] < 0x80))
+		return c->base[c->offset++];
+	return wire_varint(c);
+}
+
+static inline bool
+wire_has_bytes(const struct wire_field *field)
+{
+	return (field->key & 7) == WIRE_BYTES;
+}
+
+/* A field up to its bytes. False at the end, and with c->overrun for damage. */
+static inline __attribute__((always_inline)) bool
+wire_head(struct cursor *c, struct wire_field *field)
+{
+	if (c->offset == c->length)
+		return false;
+	*field = (struct wire_field){ .key = wire_small(c) };
+
+	const enum wire_type type = field->key & 7;
+
+	if (type == WIRE_VARINT)
+		field->value = wire_varint(c);
+	else if (type == WIRE_BYTES)
+		field->value = wire_small(c);
+	else if (type == WIRE_FIXED64 || type == WIRE_FIXED32)
+		field->value = cursor_unsigned(c, type == WIRE_FIXED64 ? 8 : 4);
+	else
+		c->overrun = true;
+	c->overrun |= field->key < 8;
+	return !c->overrun;
+}
+
+/* The same for a whole field. */
+static inline __attribute__((always_inline)) bool
+wire_next(struct cursor *c, struct wire_field *field)
+{
+	return wire_head(c, field) &&
+	       (!wire_has_bytes(field) || (field->bytes = cursor_take(c, field->value)));
+}
+
+static inline struct cursor
+wire_inside(const struct wire_field *field)
+{
+	return cursor_over(field->bytes, field->value, false);
+}
+
+/* The first field with this key; all zeros if there is none. */
+static inline struct wire_field
+wire_find(struct cursor message, uint64_t key)
+{
+	for (struct wire_field field; wire_next(&message, &field);)
+		if (field.key == key)
+			return field;
+	return (struct wire_field){ 0 };
+}
+
+static inline struct cursor
+wire_find_bytes(struct cursor message, uint64_t key)
+{
+	const struct wire_field field = wire_find(message, key);
+
+	return wire_inside(&field);
+}

@@ -1,0 +1,466 @@
+/*
+ * usage: write-perfetto [WORD...] <SCENARIO >TRACE
+ *
+ * Encodes a scenario as a Perfetto trace. It shares no code with the reader. As in a real trace,
+ * the file holds many events of one CPU, then of the next.
+ *
+ * Words:	compact		switches and wakings as compact_sched
+ *		deflate, zstd	in compressed packets
+ *		bundle=N	events in a bundle; 500 by default
+ *		twice		a second data source records the same events
+ *		kernel=RELEASE	with none, there is no system info
+ *		raw-clock	the events' clock is 40 s behind the boot clock
+ *
+ * Beyond scenario.h, which has a stack that Perfetto has not, state= may be a number, and:
+ *
+ *	newtask child= flags=, rename pid= name=, unlisted
+ *	drop			Perfetto drops packets before this CPU's next event
+ *	tree tid= pid= name=	an entry of the process tree
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "tests/support/scenario.h"
+
+#define BUNDLES_IN_A_TURN 8
+#define PACKED_BYTES (400 * 1024)
+#define RAW_CLOCK_LAG_NS 40000000000
+#define DEFAULT_PRIO 120
+#define GENERIC 327
+#define COLUMNS 13
+
+enum sort {
+	NUMBER = 1, /* a key's value */
+	COMM,	    /* the name of the thread that a key gives */
+	TEXT,
+	STATE,
+};
+
+/* clang-format off */
+#define PRIO(number) { number, NUMBER, "prio" }
+#define WOKEN { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3), { 5, NUMBER, "target" } }
+static const struct layout {
+	const char *event;
+	unsigned number;
+	struct field {
+		unsigned number;
+		enum sort sort;
+		const char *key;
+	} fields[8];
+} layouts[] = {
+	{ "mark", 3, { { 2, TEXT, "text" } } },
+	{ "switch", 4, { { 1, COMM, "task" }, { 2, NUMBER, "task" }, PRIO(3), { 4, STATE, "state" },
+			 { 5, COMM, "next" }, { 6, NUMBER, "next" }, PRIO(7) } },
+	{ "wakeup", 17, WOKEN },
+	{ "waking", 20, WOKEN },
+	{ "wakeup_new", 114, WOKEN },
+	{ "softirq_entry", 24, { { 1, NUMBER, "vec" } } },
+	{ "softirq_exit", 25, { { 1, NUMBER, "vec" } } },
+	{ "irq_entry", 36, { { 1, NUMBER, "irq" }, { 2, TEXT, "name" } } },
+	{ "irq_exit", 37, { { 1, NUMBER, "irq" }, { 2, NUMBER, "ret" } } },
+	{ "newtask", 235, { { 1, NUMBER, "child" }, { 2, COMM, "child" }, { 3, NUMBER, "flags" } } },
+	{ "rename", 236, { { 1, NUMBER, "pid" }, { 2, COMM, "pid" }, { 3, TEXT, "name" } } },
+	{ "exec", 237, { { 1, TEXT, "file" }, { 2, NUMBER, "task" }, { 3, NUMBER, "old" } } },
+	{ "exit", 238, { { 1, COMM, "task" }, { 2, NUMBER, "task" }, PRIO(4) } },
+	{ "fork", 239, { { 1, COMM, "task" }, { 2, NUMBER, "task" }, { 3, COMM, "child" },
+			 { 4, NUMBER, "child" } } },
+	{ "free", 240, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3) } },
+	{ "sys_enter", 329, { { 1, NUMBER, "id" }, { 2, NUMBER, "arg0" }, { 2, NUMBER, "arg1" } } },
+	{ "sys_exit", 330, { { 1, NUMBER, "id" }, { 2, NUMBER, "ret" } } },
+	{ "migrate", 491, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3), { 5, NUMBER, "to" } } },
+	{ "unlisted", 999, { { 1, NUMBER, "number" }, { 3, TEXT, "text" } } },
+	{ "lock_begin", GENERIC, { { 0 } } },
+	{ "lock_end", GENERIC, { { 0 } } },
+};
+/* clang-format on */
+
+struct bundle {
+	GString *events;
+	GString *columns[COLUMNS]; /* of compact_sched, by their numbers */
+	GPtrArray *names;
+	uint64_t last_switch, last_waking;
+	size_t count;
+	bool lost, dropped;
+};
+
+struct cpu {
+	struct bundle bundle;
+	GString *packets; /* that wait for their turn */
+	size_t waiting;
+	uint64_t lost_count;
+};
+
+struct tool {
+	bool compact, deflate, zstd, twice, raw_clock;
+	size_t bundle_events;
+	GString *unpacked;
+	struct cpu *cpus;
+};
+
+/* Not static, so that a leak checker always finds what it holds. */
+struct tool tool;
+
+static void
+put_varint(GString *out, uint64_t value)
+{
+	for (; value > 127; value /= 128)
+		g_string_append_c(out, (char)(value % 128 + 128));
+	g_string_append_c(out, (char)value);
+}
+
+static void
+put_number(GString *out, uint64_t field, uint64_t value)
+{
+	put_varint(out, field * 8);
+	put_varint(out, value);
+}
+
+static void
+put_data(GString *out, uint64_t field, const char *bytes, size_t size)
+{
+	put_varint(out, field * 8 + 2);
+	put_varint(out, size);
+	g_string_append_len(out, bytes, (gssize)size);
+}
+
+static void
+put_text(GString *out, uint64_t field, const char *text)
+{
+	put_data(out, field, text, strlen(text));
+}
+
+/* Empties the message. */
+static void
+put_message(GString *out, uint64_t field, GString *message)
+{
+	put_data(out, field, message->str, message->len);
+	g_string_truncate(message, 0);
+}
+
+static void
+put_compressed(GString *out, GString *packets)
+{
+	size_t size = MAX(ZSTD_compressBound(packets->len), compressBound(packets->len));
+	g_autofree char *bytes = g_malloc(size);
+	g_autoptr(GString) packet = g_string_new(NULL);
+
+	if (tool.zstd)
+		size = ZSTD_compress(bytes, size, packets->str, packets->len, 3);
+	else
+		compress((Bytef *)bytes, &size, (const Bytef *)packets->str, packets->len);
+	put_data(packet, tool.zstd ? 133 : 50, bytes, size);
+	g_string_truncate(packets, 0);
+	put_message(out, 1, packet);
+}
+
+/* Empties `packets`. */
+static void
+emit(GString *packets, bool last)
+{
+	if (tool.deflate || tool.zstd) {
+		g_string_append_len(tool.unpacked, packets->str, (gssize)packets->len);
+		g_string_truncate(packets, 0);
+		if (last || tool.unpacked->len > PACKED_BYTES)
+			put_compressed(packets, tool.unpacked);
+	}
+	fwrite(packets->str, 1, packets->len, stdout);
+	g_string_truncate(packets, 0);
+}
+
+static void
+put_packet(GString *out, unsigned field, const GString *message, unsigned sequence, bool dropped)
+{
+	g_autoptr(GString) packet = g_string_new(NULL);
+
+	put_data(packet, field, message->str, message->len);
+	put_number(packet, 10, sequence);
+	if (dropped)
+		put_number(packet, 42, 1);
+	put_message(out, 1, packet);
+}
+
+static uint64_t
+number_of(const struct step *step, const char *key)
+{
+	if (strcmp(key, "task") == 0)
+		return step->task;
+	if (strcmp(key, "old") == 0)
+		return (uint64_t)step_number(step, key, (int64_t)step->task);
+	if (strcmp(key, "target") == 0)
+		return (uint64_t)step_number(step, key, step->cpu);
+	return (uint64_t)step_number(step, key, strcmp(key, "prio") == 0 ? DEFAULT_PRIO : 0);
+}
+
+static uint64_t
+state_of(const struct step *step)
+{
+	static const char *const by_bit[] = { "S", "D", "T", "t", "X", "Z", "P", "I", "R+" };
+	const char *state = step_text(step, "state", "S");
+
+	for (size_t bit = 0; bit < G_N_ELEMENTS(by_bit); bit++)
+		if (strcmp(state, by_bit[bit]) == 0)
+			return UINT64_C(1) << bit;
+	return number_of(step, "state"); /* 0 for R */
+}
+
+static uint64_t
+time_of(const struct step *step)
+{
+	return step->ns - (tool.raw_clock ? RAW_CLOCK_LAG_NS : 0);
+}
+
+static unsigned
+flags_of(const struct step *step)
+{
+	const char *context = step_text(step, "in", "");
+
+	return strcmp(context, "hardirq") == 0 ? 0x08 : strcmp(context, "softirq") == 0 ? 0x10 : 0;
+}
+
+static void
+put_generic_field(GString *out, const char *name, uint64_t value)
+{
+	g_autoptr(GString) field = g_string_new(NULL);
+
+	put_text(field, 1, name);
+	put_number(field, 5, value);
+	put_message(out, 2, field);
+}
+
+static void
+put_lock_fields(GString *out, const struct step *step)
+{
+	const bool begins = step_is(step, "lock_begin");
+
+	put_text(out, 1, begins ? "contention_begin" : "contention_end");
+	put_generic_field(out, "lock_addr", number_of(step, "addr"));
+	put_generic_field(out, begins ? "flags" : "ret", number_of(step, "flags"));
+}
+
+static void
+add_plain(struct bundle *bundle, const struct step *step, const struct layout *layout)
+{
+	g_autoptr(GString) fields = g_string_new(NULL);
+	g_autoptr(GString) event = g_string_new(NULL);
+
+	if (layout->number == GENERIC)
+		put_lock_fields(fields, step);
+	for (const struct field *field = layout->fields; field->sort; field++) {
+		if (field->sort == COMM)
+			put_text(fields, field->number,
+				 step_name(step, number_of(step, field->key)));
+		else if (field->sort == TEXT)
+			put_text(fields, field->number, step_text(step, field->key, ""));
+		else
+			put_number(fields, field->number,
+				   field->sort == STATE ? state_of(step)
+							: number_of(step, field->key));
+	}
+	put_number(event, 1, time_of(step));
+	put_number(event, 2, step->task);
+	if (flags_of(step))
+		put_number(event, 5, flags_of(step));
+	put_message(event, layout->number, fields);
+	put_message(bundle->events, 2, event);
+}
+
+static unsigned
+name_index(struct bundle *bundle, const char *name)
+{
+	unsigned index = bundle->names->len;
+
+	if (!g_ptr_array_find(bundle->names, name, &index))
+		g_ptr_array_add(bundle->names, (void *)name);
+	return index;
+}
+
+static void
+add_compact(struct bundle *bundle, const struct step *step)
+{
+	const bool is_switch = step_is(step, "switch");
+	const uint64_t tid = number_of(step, is_switch ? "next" : "pid");
+	uint64_t *last = is_switch ? &bundle->last_switch : &bundle->last_waking;
+
+	put_varint(bundle->columns[is_switch ? 1 : 7], time_of(step) - *last);
+	put_varint(bundle->columns[is_switch ? 2 : 9],
+		   is_switch ? state_of(step) : number_of(step, "target"));
+	put_varint(bundle->columns[is_switch ? 3 : 8], tid);
+	put_varint(bundle->columns[is_switch ? 4 : 10], number_of(step, "prio"));
+	put_varint(bundle->columns[is_switch ? 6 : 11], name_index(bundle, step_name(step, tid)));
+	if (!is_switch)
+		put_varint(bundle->columns[12], flags_of(step));
+	*last = time_of(step);
+}
+
+static void
+put_compact(GString *out, struct bundle *bundle)
+{
+	g_autoptr(GString) compact = g_string_new(NULL);
+
+	for (size_t i = 0; i < bundle->names->len; i++)
+		put_text(compact, 5, bundle->names->pdata[i]);
+	for (unsigned i = 0; i < COLUMNS; i++)
+		if (bundle->columns[i]->len)
+			put_message(compact, i, bundle->columns[i]);
+	if (compact->len)
+		put_message(out, 4, compact);
+	g_ptr_array_set_size(bundle->names, 0);
+	bundle->last_switch = bundle->last_waking = 0;
+}
+
+static void
+end_bundle(struct cpu *cpu, unsigned number)
+{
+	struct bundle *bundle = &cpu->bundle;
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	if (!bundle->count && !bundle->lost && !bundle->dropped)
+		return;
+	put_number(out, 1, number);
+	g_string_append_len(out, bundle->events->str, (gssize)bundle->events->len);
+	if (bundle->lost)
+		put_number(out, 3, 1);
+	put_compact(out, bundle);
+	if (tool.raw_clock) {
+		put_number(out, 5, 4);
+		put_number(out, 6, 1);
+		put_number(out, 7, 1 + RAW_CLOCK_LAG_NS);
+	}
+	put_packet(cpu->packets, 1, out, 2, bundle->dropped);
+	if (tool.twice)
+		put_packet(cpu->packets, 1, out, 3, bundle->dropped);
+	g_string_truncate(bundle->events, 0);
+	bundle->count = 0;
+	bundle->lost = bundle->dropped = false;
+	if (++cpu->waiting % BUNDLES_IN_A_TURN == 0)
+		emit(cpu->packets, false);
+}
+
+static void
+put_tree(GString *out, const struct step *step)
+{
+	g_autoptr(GString) entry = g_string_new(NULL);
+	g_autoptr(GString) tree = g_string_new(NULL);
+	const bool is_process = number_of(step, "tid") == number_of(step, "pid");
+
+	put_number(entry, 1, number_of(step, "tid"));
+	if (step_text(step, "name", NULL))
+		put_text(entry, is_process ? 3 : 2, step_text(step, "name", NULL));
+	if (!is_process)
+		put_number(entry, 3, number_of(step, "pid"));
+	put_message(tree, is_process ? 1 : 2, entry);
+	put_packet(out, 2, tree, 4, false);
+}
+
+static void
+add_step(struct cpu *cpu, const struct step *step)
+{
+	struct bundle *bundle = &cpu->bundle;
+	const struct layout *layout = layouts;
+
+	if (step_is(step, "tree")) {
+		put_tree(cpu->packets, step);
+		return;
+	}
+	if (step_is(step, "lost") || step_is(step, "drop")) {
+		end_bundle(cpu, step->cpu);
+		*(step_is(step, "lost") ? &bundle->lost : &bundle->dropped) = true;
+		cpu->lost_count += number_of(step, "count");
+		return;
+	}
+	while (!step_is(step, layout->event))
+		if (++layout == layouts + G_N_ELEMENTS(layouts))
+			tool_die("write-perfetto: no such event: %s", step->event);
+	if (tool.compact && (step_is(step, "switch") || step_is(step, "waking")))
+		add_compact(bundle, step);
+	else
+		add_plain(bundle, step, layout);
+	if (++bundle->count == tool.bundle_events)
+		end_bundle(cpu, step->cpu);
+}
+
+/* The kernel's counts do not start at 0. */
+static void
+put_stats(GString *out, const struct cpu *cpus, unsigned count, bool at_end)
+{
+	g_autoptr(GString) stats = g_string_new(NULL);
+	g_autoptr(GString) one = g_string_new(NULL);
+
+	put_number(stats, 1, at_end ? 2 : 1);
+	for (unsigned i = 0; i < count; i++) {
+		put_number(one, 1, i);
+		put_number(one, 3, 1000 + cpus[i].lost_count);
+		put_message(stats, 2, one);
+	}
+	put_packet(out, 34, stats, 2, !at_end);
+}
+
+static void
+put_system_info(GString *out, const char *kernel, unsigned cpus)
+{
+	g_autoptr(GString) info = g_string_new(NULL);
+	g_autoptr(GString) utsname = g_string_new(NULL);
+
+	put_text(utsname, 3, kernel);
+	put_text(utsname, 4, "aarch64");
+	put_message(info, 1, utsname);
+	put_number(info, 8, cpus);
+	put_packet(out, 45, info, 1, false);
+}
+
+static const char *
+word_value(char **argv, const char *prefix, const char *otherwise)
+{
+	for (argv++; *argv; argv++)
+		if (g_str_has_prefix(*argv, prefix))
+			return *argv + strlen(prefix);
+	return otherwise;
+}
+
+static struct cpu *
+cpus_new(unsigned count)
+{
+	struct cpu *cpus = g_new0(struct cpu, count);
+
+	for (struct cpu *cpu = cpus; cpu < cpus + count; cpu++) {
+		cpu->packets = g_string_new(NULL);
+		cpu->bundle.events = g_string_new(NULL);
+		cpu->bundle.names = g_ptr_array_new();
+		for (size_t i = 0; i < COLUMNS; i++)
+			cpu->bundle.columns[i] = g_string_new(NULL);
+	}
+	return cpus;
+}
+
+int
+main(int argc G_GNUC_UNUSED, char **argv)
+{
+	const struct scenario *scenario = scenario_read();
+	const char *kernel = word_value(argv, "kernel=", "6.1.0-test");
+	g_autoptr(GString) packets = g_string_new(NULL);
+
+	tool.compact = tool_has_word(argv, "compact");
+	tool.deflate = tool_has_word(argv, "deflate");
+	tool.zstd = tool_has_word(argv, "zstd");
+	tool.twice = tool_has_word(argv, "twice");
+	tool.raw_clock = tool_has_word(argv, "raw-clock");
+	tool.bundle_events = strtoul(word_value(argv, "bundle=", "500"), NULL, 10);
+	tool.unpacked = g_string_new(NULL);
+	tool.cpus = cpus_new(scenario->cpus);
+	if (*kernel)
+		put_system_info(packets, kernel, scenario->cpus);
+	put_stats(packets, tool.cpus, scenario->cpus, false);
+	emit(packets, false);
+	for (size_t i = 0; i < scenario->count; i++)
+		add_step(&tool.cpus[scenario->steps[i].cpu], &scenario->steps[i]);
+	for (unsigned i = 0; i < scenario->cpus; i++) {
+		end_bundle(&tool.cpus[i], i);
+		emit(tool.cpus[i].packets, false);
+	}
+	put_stats(packets, tool.cpus, scenario->cpus, true);
+	emit(packets, true);
+	return fflush(stdout) != 0;
+}
