@@ -1,8 +1,20 @@
-/* What -p writes: BASENAME*.svg, and the numbers behind them in BASENAME*.data. */
+/* The plots of a table's points. */
 #pragma once
 
 #include "cmd/cli.h"
 #include "lib/analysis/question.h"
+#include "render/canvas.h"
 
-bool save_plots(const struct invocation *run, const struct question *question,
-		const struct points *points, const char *basename, GError **err);
+struct plotting {
+	const struct query *query;
+	const struct question *question;
+	const struct table *table; /* its answer */
+	const struct points *points;
+	const char *variable; /* NULL if the question has none */
+	struct look look;
+};
+
+/* One of the question's plots, as an <svg> element. */
+GString *plot_draw(const struct plotting *plotting, enum plot_kind kind, GError **err);
+/* What -p writes: each plot as BASENAME*.svg, and its numbers as BASENAME*.data. */
+bool plots_save(const struct plotting *plotting, const char *basename, GError **err);

@@ -96,7 +96,7 @@ check_request(const struct invocation *run, const struct question *question,
 		return misuse(err, "usage: evtranalyze -f TRACE stats %s%s%s", question->name,
 			      question->operands ? " " : "",
 			      question->operands ? question->operands : "");
-	if (settings->plot_basename && (!question->has_plots || run->paths->len > 1))
+	if (settings->plot_basename && (!question->plots.kinds || run->paths->len > 1))
 		return misuse(err,
 			      "-p draws the latency, integer or completion table of one trace");
 	for (size_t i = 0; settings->limits && i < settings->limits->len; i++)
@@ -179,10 +179,17 @@ run_table(struct invocation *run, const struct question *question, struct settin
 
 	g_autoptr(Table) table = answer(run, question, &settings->asking, err);
 	g_autoptr(Series) series = points.series;
+	const struct plotting plotting = {
+		.query = cli_query(run, 0),
+		.question = question,
+		.table = table,
+		.points = &points,
+		.variable = question->operand_count ? settings->asking.operands[0] : NULL,
+		.look = { .width = LOOK_DEFAULT_WIDTH, .command = run->command_line },
+	};
 
 	settings->asking.points = NULL;
-	return table &&
-	       (!series || save_plots(run, question, &points, settings->plot_basename, err)) &&
+	return table && (!series || plots_save(&plotting, settings->plot_basename, err)) &&
 	       print_within_limits(run, table, *settings, err);
 }
 

@@ -175,6 +175,7 @@ const struct question completion_question = {
 	.purpose = "the time from each OPEN assigned to VAR to the CLOSE with equal arguments",
 	.operand_count = 3,
 	.payloads = KINDS_STATEMENT,
-	.has_plots = true,
+	.plots = { 1U << PLOT_VALUES | 1U << PLOT_HISTOGRAM, "duration", "completion",
+		   "completions", NULL },
 	.answer = answer,
 };

@@ -110,6 +110,6 @@ const struct question integer_question = {
 	.purpose = "the integers that evtr statements assign to VAR",
 	.operand_count = 1,
 	.payloads = KINDS_STATEMENT,
-	.has_plots = true,
+	.plots = { 1U << PLOT_VALUES, "value", "value", "values", NULL },
 	.answer = answer,
 };

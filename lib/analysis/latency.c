@@ -248,6 +248,7 @@ const struct question latency_question = {
 	.purpose = "waits for a CPU: count, mean and percentiles",
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
-	.has_plots = true,
+	.plots = { 1U << PLOT_HISTOGRAM | 1U << PLOT_HEAT_MAP, "wait", "wait", "waits",
+		   "waits for a CPU" },
 	.answer = answer,
 };

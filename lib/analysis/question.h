@@ -1,15 +1,22 @@
 /* A question that `stats` answers with a table. A new one is a file, and a line in questions.c. */
 #pragma once
 
+#include "lib/analysis/binning.h"
 #include "lib/analysis/groups.h"
-#include "lib/analysis/series.h"
 #include "lib/analysis/view.h"
 
-/* The values behind an answer, for plots. */
-struct points {
-	struct series *series;
-	bool is_signed;
-	bool are_durations;
+enum plot_kind {
+	PLOT_VALUES, /* against time */
+	PLOT_HISTOGRAM,
+	PLOT_HEAT_MAP,
+	PLOT_KINDS
+};
+
+/* Which plots a question's points make, and the words for them. */
+struct plot_names {
+	unsigned kinds; /* a bit for each */
+	const char *value, *one, *many;
+	const char *title; /* unless an operand names what is plotted */
 };
 
 struct rules;
@@ -35,7 +42,7 @@ struct question {
 	unsigned groupings; /* GROUPING() of each value that --by may have */
 	enum grouping usual_grouping;
 	kind_set payloads;
-	bool has_plots;
+	struct plot_names plots;
 	struct table *(*answer)(struct query *, const struct asking *, GError **);
 };
 
