@@ -75,7 +75,8 @@ legend_add(struct figure *figure, double indent, double symbol_width, const char
 				    symbol_width, SYMBOL_HEIGHT };
 	const double x = figure->x + before_text;
 
-	figure->x = ceil(x + ENTRY_GAP +
+	figure->in_legend = true;
+figure->x = ceil(x + ENTRY_GAP +
 			 canvas_label(figure->canvas, pen, x, figure->y + LEGEND_LINE / 2.0,
 				      figure->right - x, text));
 	return symbol;
@@ -84,5 +85,7 @@ legend_add(struct figure *figure, double indent, double symbol_width, const char
 void
 legend_end(struct figure *figure)
 {
-	figure->y += LEGEND_LINE;
+if (figure->in_legend)
+figure->y += LEGEND_LINE;
+figure->in_legend = false;
 }

@@ -15,7 +15,8 @@ struct figure {
 	struct canvas *canvas;
 	const struct theme *theme;
 	double right; /* where the margin begins */
-	double x, y;  /* where the next thing goes; x is for a legend's entries */
+	double x, y; /* where the next thing goes; x is for a legend's entries */
+bool in_legend; /* on a line that has an entry */
 };
 
 /* The caller frees the canvas. */
@@ -27,4 +28,5 @@ void figure_facts(struct figure *figure, const char *text, uint32_t colour);
 /* A legend: begin at `indent`, add entries, and end it. Each entry gives the box for its symbol. */
 void legend_begin(struct figure *figure, double indent);
 struct box legend_add(struct figure *figure, double indent, double symbol_width, const char *text);
+/* Does nothing if there are no entries. */
 void legend_end(struct figure *figure);

@@ -78,7 +78,7 @@ set_paint(struct finishing *finishing, xmlNode *node, struct paint paint)
 		set(node, "stroke-linejoin", "round");
 		if (paint.dashed)
 			set(node, "stroke-dasharray", "3 2");
-	} else {
+	} else if (paint.transparency < 1) {
 		set_colour(node, "fill", paint.colour);
 	}
 	if (paint.transparency > 0)

@@ -15,12 +15,13 @@
 /* What lanes get of that at the first try; labels, marks and arrows need the rest. */
 #define LANE_PART 0.7
 #define PANEL_GAP 14
-#define FOCUS_TINT 0.16
+#define FOCUS_TINT 0.14
+#define FOCUS_INSET 6
 
 static unsigned
 left_margin(const struct look *look)
 {
-	return CLAMP(look->width * 4 / 25, 120, 240);
+	return CLAMP(look->width * 17 / 100, 136, 260);
 }
 
 unsigned
@@ -40,6 +41,8 @@ timeline_at(const GPtrArray *timelines, size_t index)
 static char *
 panel_title(const struct timeline *timeline)
 {
+	if (timeline->own_title)
+		return g_strdup_printf("%s: %s", timeline->name, timeline->own_title);
 	if (!timeline->focus)
 		return g_strdup(timeline->name);
 
@@ -95,6 +98,12 @@ write_panel_heading(struct sheet *sheet, bool stacked, bool retitled)
 	figure->y += 6;
 }
 
+static uint32_t
+focus_tint(const struct theme *theme)
+{
+	return colour_mix(theme->paper, theme->inks[INK_WAITING], FOCUS_TINT);
+}
+
 static struct box
 focus_box(const struct sheet *sheet, struct box row)
 {
@@ -115,8 +124,16 @@ draw_focus(struct sheet *sheet)
 	const struct pen pen = { { 12, true }, theme->text, ANCHOR_MIDDLE };
 	g_autofree char *words = focus_words(timeline);
 
+	const double width = MIN(font_width(pen.font, words), row.width - 2 * FOCUS_INSET);
+
+	/* The label hides the grid and the arrows behind it. */
+	if (width > 0)
+		canvas_fill_box(
+			sheet->figure.canvas,
+			(struct box){ row.x + (row.width - width) / 2, row.y, width, row.height },
+			focus_tint(theme));
 	canvas_label(sheet->figure.canvas, pen, row.x + row.width / 2, row.y + row.height / 2,
-		     row.width - 8, words);
+		     width, words);
 	for (size_t i = 0; i < timeline->cpu_count; i++) {
 		if (timeline->cpus[i].cpu != timeline->focus->cpu)
 			continue;
@@ -138,8 +155,7 @@ draw_backdrop(struct sheet *sheet, size_t first_row, struct box area)
 	const struct box labels = { area.x, area.y - HEADING_HEIGHT, area.width, HEADING_HEIGHT };
 
 	if (timeline->focus)
-		canvas_fill_box(canvas, focus_box(sheet, area),
-				colour_mix(theme->paper, theme->inks[INK_WAITING], FOCUS_TINT));
+		canvas_fill_box(canvas, focus_box(sheet, area), focus_tint(theme));
 	for (size_t i = first_row; i < sheet->places->len; i++)
 		draw_row_background(sheet, &g_array_index(sheet->places, struct row_place, i));
 	canvas_paint(canvas, (struct paint){ .colour = theme->well }, NULL);
@@ -167,6 +183,7 @@ draw_panel(struct sheet *sheet)
 	if (sheet->timeline->focus)
 		draw_focus(sheet);
 	sheet->figure.y = bottom + PANEL_GAP / 2.0;
+	draw_state_legend(sheet);
 }
 
 static GString *
@@ -187,10 +204,12 @@ draw_within(const GPtrArray *timelines, const struct look *look, GArray *places,
 	figure_title(&sheet.figure, TITLE_FONT, title);
 	for (; sheet.timeline_index < timelines->len; sheet.timeline_index++) {
 		sheet.timeline = timeline_at(timelines, sheet.timeline_index);
-		write_panel_heading(&sheet, timelines->len > 1, look->title);
+		legend_end(&sheet.figure);
+write_panel_heading(&sheet, timelines->len > 1, look->title);
 		draw_panel(&sheet);
 	}
 	draw_legend(&sheet);
+legend_end(&sheet.figure);
 	return canvas_finish(canvas, sheet.figure.y + MARGIN / 2.0, title, description, err);
 }
 

@@ -14,6 +14,9 @@
 #define LABEL_INSET 4
 #define LEAST_LABELLED_HEIGHT 12
 #define LEAST_PARTED_WIDTH 4
+#define LEAST_CUT_LABEL 56
+/* Pieces of one thread that are closer than this share a label. */
+#define UNBROKEN_GAP 0.5
 #define PARTING 0.6
 /* A cell with less paint than this, in square pixels, cannot be seen. */
 #define LEAST_SEEN_AREA 0.7
@@ -138,11 +141,12 @@ trace_stretch(const struct painting *painting, size_t first, size_t last)
 	canvas_close(canvas);
 }
 
+/* Returns whether there is enough of it to be seen. */
 static bool
 trace_layer(const struct painting *painting)
 {
 	const struct cell *cells = painting->cells;
-	bool any = false;
+	long thickest = 0;
 
 	for (size_t first = 0; first < painting->grid.cells; first++) {
 		size_t last = first;
@@ -154,79 +158,103 @@ trace_layer(const struct painting *painting)
 			last++;
 		trace_stretch(painting, first, last);
 		first = last;
-		any = true;
 	}
-	return any;
+	for (size_t i = 0; i < painting->grid.cells; i++)
+		thickest = MAX(thickest, cells[i].top - cells[i].foot);
+	return (double)thickest / TENTHS >= LEAST_SEEN_AREA;
 }
 
-static bool
-stands_alone(const struct painting *painting, const struct piece *piece)
-{
-	return piece->ink != INK_KERNEL &&
-	       box_of(painting, piece).width >= painting->sheet->detail.tooltip_width;
-}
-
+/* One path for all of an ink, since separate shapes show a seam where they meet. */
 static void
 paint_ink(struct painting *painting, unsigned ink)
 {
 	const struct lane *lane = painting->band->lane;
 	struct sheet *sheet = painting->sheet;
-	bool any = false;
+	bool visible = false;
 
 	if (painting->grid.shares[ink]) {
 		stack_layer(painting, ink);
-		any = trace_layer(painting);
+		visible = trace_layer(painting);
 	}
 	for (size_t i = 0; i < lane_piece_count(lane); i++) {
 		const struct piece *piece = lane_piece(lane, i);
 
 		if (piece->ink == ink && grid_keeps(&painting->grid, piece)) {
-			any = true;
-			if (!stands_alone(painting, piece))
-				canvas_box(painting->canvas, box_of(painting, piece));
+			canvas_box(painting->canvas, box_of(painting, piece));
+			visible = true;
 		}
 	}
-	if (!any)
-		return;
 
 	g_autofree char *tooltip = ink_words(sheet->timeline, ink, painting->band->subject);
 
 	canvas_paint(painting->canvas, sheet_paint(sheet, ink), tooltip);
-	sheet->inks |= 1U << MIN(ink, INK_STATE);
+	if (visible && ink < INK_STATE)
+		sheet->inks |= 1U << ink;
+}
+
+static bool
+is_continued(const struct piece *left, const struct piece *right)
+{
+	return left->ink == right->ink && left->name == right->name && left->id == right->id &&
+	       left->ink != INK_SECTION;
 }
 
 static void
-label_piece(const struct painting *painting, const struct piece *piece)
+label_box(const struct painting *painting, const struct piece *piece, struct box box)
 {
-	const struct box box = box_of(painting, piece);
 	const struct pen pen = { { .size = box.height >= 16 ? 11 : 10 },
 				 colour_for_text_on(sheet_colour(painting->sheet, piece->ink)),
 				 ANCHOR_START };
+	const double room = box.width - 1.5 * LABEL_INSET;
 
-	if (piece->name && box.height >= LEAST_LABELLED_HEIGHT)
+	/* The first letters of a name are only clutter. */
+	if (piece->name && room > 0 &&
+	    (room >= LEAST_CUT_LABEL || room >= font_width(pen.font, piece->name)))
 		canvas_label(painting->canvas, pen, box.x + LABEL_INSET, box.y + box.height / 2,
-			     box.width - 1.5 * LABEL_INSET, piece->name);
+			     room, piece->name);
 }
 
 static void
-paint_wide_pieces(const struct painting *painting, unsigned ink)
+label_pieces(const struct painting *painting)
+{
+	const struct lane *lane = painting->band->lane;
+
+	if (painting->band->box.height < LEAST_LABELLED_HEIGHT)
+		return;
+	for (size_t i = 0; i < lane_piece_count(lane);) {
+		const struct piece *first = lane_piece(lane, i);
+		struct box box = box_of(painting, first);
+
+		for (i++; i < lane_piece_count(lane) && is_continued(first, lane_piece(lane, i));
+		     i++) {
+			const struct box next = box_of(painting, lane_piece(lane, i));
+
+			if (next.x - box.x - box.width >= UNBROKEN_GAP)
+				break;
+			box.width = next.x + next.width - box.x;
+		}
+		label_box(painting, first, box);
+	}
+}
+
+/* Each is on a clear box over its piece. */
+static void
+add_tooltips(const struct painting *painting)
 {
 	const struct band *band = painting->band;
 
 	for (size_t i = 0; i < lane_piece_count(band->lane); i++) {
 		const struct piece *piece = lane_piece(band->lane, i);
+		const struct box box = box_of(painting, piece);
 
-		if (piece->ink != ink || !grid_keeps(&painting->grid, piece) ||
-		    !stands_alone(painting, piece))
+		if (box.width < painting->sheet->detail.tooltip_width)
 			continue;
 
 		g_autofree char *tooltip =
 			piece_words(painting->sheet->timeline, piece, band->subject);
 
-		canvas_box(painting->canvas, box_of(painting, piece));
-		canvas_paint(painting->canvas, sheet_paint(painting->sheet, ink), tooltip);
-		if (band->labelled)
-			label_piece(painting, piece);
+		canvas_box(painting->canvas, box);
+		canvas_paint(painting->canvas, (struct paint){ .transparency = 1 }, tooltip);
 	}
 }
 
@@ -239,9 +267,8 @@ part_neighbours(const struct painting *painting)
 	for (size_t i = 1; i < lane_piece_count(lane); i++) {
 		const struct piece *left = lane_piece(lane, i - 1), *right = lane_piece(lane, i);
 		const struct box before = box_of(painting, left), after = box_of(painting, right);
-		const bool same = left->name == right->name && left->id == right->id;
 
-		if (left->ink == right->ink && (!same || left->ink == INK_SECTION) &&
+		if (left->ink == right->ink && !is_continued(left, right) &&
 		    fabs(after.x - before.x - before.width) < PARTING &&
 		    MIN(before.width, after.width) >= LEAST_PARTED_WIDTH)
 			canvas_box(painting->canvas, (struct box){ after.x - PARTING / 2, after.y,
@@ -277,7 +304,7 @@ tick_brief_cells(const struct painting *painting)
 	}
 	canvas_paint(painting->canvas,
 		     (struct paint){ .colour = painting->sheet->figure.theme->rule },
-		     "too brief to see; zoom in with -i");
+		     "too brief to draw; zoom in with -i");
 }
 
 void
@@ -298,12 +325,13 @@ band_paint(struct sheet *sheet, const struct band *band)
 		for (size_t i = 0; i < painting.grid.cells; i++)
 			painting.cells[i].top = 0;
 	}
-	for (unsigned ink = 0; ink < band->lane->inks; ink++) {
+	for (unsigned ink = 0; ink < band->lane->inks; ink++)
 		paint_ink(&painting, ink);
-		paint_wide_pieces(&painting, ink);
-	}
-	if (band->labelled)
+	if (band->labelled) {
 		part_neighbours(&painting);
+		label_pieces(&painting);
+	}
+	add_tooltips(&painting);
 	g_free(painting.cells);
 	grid_clear(&painting.grid);
 }

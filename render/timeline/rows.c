@@ -36,29 +36,34 @@ figure_columns(const struct sheet *sheet)
 
 /* The rightmost columns are the ones that a narrow picture does without. */
 static void
-write_in_column(struct sheet *sheet, size_t column, double y, uint32_t colour, const char *text)
+write_in_column(struct sheet *sheet, size_t column, double y, struct pen pen, const char *text)
 {
 	const double x = sheet->left + sheet->width + (double)(column + 1) * FIGURE_WIDTH;
 
 	if (column < figure_columns(sheet))
-		canvas_label(sheet->figure.canvas, (struct pen){ BODY_FONT, colour, ANCHOR_END }, x,
-			     y, FIGURE_WIDTH - 3, text);
+		canvas_label(sheet->figure.canvas, pen, x, y, FIGURE_WIDTH - 3, text);
 }
 
 /* Frees the text. */
 static void
 write_figure(struct sheet *sheet, const struct row_place *where, size_t column, char *text)
 {
-	write_in_column(sheet, column, middle(&where->main), sheet->figure.theme->text, text);
+	write_in_column(sheet, column, middle(&where->main),
+			(struct pen){ BODY_FONT, sheet->figure.theme->text, ANCHOR_END }, text);
 	g_free(text);
 }
 
+/* The column that the rows are sorted by, if any, has a bold title. */
 static void
-write_column_titles(struct sheet *sheet, const struct row_place *where, const char *const *titles)
+write_column_titles(struct sheet *sheet, const struct row_place *where, const char *const *titles,
+		    size_t sorted)
 {
 	for (size_t i = 0; i < FIGURE_COLUMNS && titles[i]; i++)
 		write_in_column(sheet, i, where->whole.y - HEADING_HEIGHT / 2.0,
-				sheet->figure.theme->quiet_text, titles[i]);
+				(struct pen){ { BODY_FONT.size, i == sorted },
+					      sheet->figure.theme->quiet_text,
+					      ANCHOR_END },
+				titles[i]);
 }
 
 /* For a row that is one of a kind, and so has no column titles. Frees the text. */
@@ -88,12 +93,18 @@ duration_figure(const struct timeline *timeline, ticks duration)
 			    : quantity_text((double)duration);
 }
 
+static double
+window_columns(const struct timeline *timeline)
+{
+	return (double)scale_place(&timeline->scale, timeline->window.end) / COLUMN;
+}
+
 static char *
 interrupt_figure(const struct timeline *timeline, const struct cpu_row *row)
 {
 	return percent_words(lane_total(&row->interrupts, &timeline->scale, INK_HARDIRQ) +
 				     lane_total(&row->interrupts, &timeline->scale, INK_SOFTIRQ),
-			     (double)scale_place(&timeline->scale, timeline->window.end) / COLUMN);
+			     window_columns(timeline));
 }
 
 /* Where rows are thinner than a line of text, a bar gives the figure. */
@@ -127,13 +138,15 @@ draw_cpu(struct sheet *sheet, const struct row_place *where)
 					  .box = where->main,
 					  .labelled = true,
 					  .shows_brief = !thin });
-	band_paint(
-		sheet,
-		&(struct band){ .lane = &row->interrupts, .box = where->extra, .overlaps = true });
+	band_paint(sheet, &(struct band){ .lane = &row->interrupts,
+					  .box = where->extra,
+					  .overlaps = true,
+					  .shows_brief = !thin && sheet->timeline->wakeups });
 	if (where->index == 0)
 		write_column_titles(sheet, where,
 				    (const char *[]){ "busy", thin ? NULL : "switches",
-						      interrupts ? "in irq" : NULL });
+						      interrupts ? "in irq" : NULL },
+				    SIZE_MAX);
 	if (where->index % named_every == 0)
 		write_name(sheet, where, name);
 	if (thin) {
@@ -163,8 +176,12 @@ draw_queue(struct sheet *sheet, const struct row_place *where)
 
 	band_paint(sheet,
 		   &(struct band){ .lane = &timeline->queue, .box = where->main, .full = peak });
-	write_name(sheet, where, "threads waiting");
-	write_remark(sheet, where, g_strdup_printf("0 to %s", count));
+	write_name(sheet, where, "waiting for a CPU");
+	write_remark(sheet, where,
+		     g_strdup_printf("0 to %s%s", count,
+				     figure_columns(sheet) < 2 ? ""
+				     : peak > 1		       ? " threads"
+							       : " thread"));
 }
 
 static void
@@ -211,18 +228,67 @@ draw_marks(struct sheet *sheet, const struct row_place *where)
 		     g_strdup_printf("%s event%s", count, row->count == 1 ? "" : "s"));
 }
 
+/* The state that rows are sorted by, and then those with the most time; NULL after the last. */
+static const struct state_ink *
+state_for_column(const struct timeline *timeline, size_t column)
+{
+	for (size_t i = 0; i < timeline->state_count; i++) {
+		const struct state_ink *state = &timeline->states[i];
+		size_t rank = 0;
+
+		for (size_t j = 0; j < timeline->state_count && state != timeline->sort_state;
+		     j++) {
+			const struct state_ink *rival = &timeline->states[j];
+
+			rank += rival == timeline->sort_state || rival->time > state->time ||
+				(rival->time == state->time && j < i);
+		}
+		if (rank == column)
+			return state;
+	}
+	return NULL;
+}
+
+/* The names of states are long and alike, so a column's title is the state's colour. */
+static void
+write_state_share(struct sheet *sheet, const struct row_place *where, size_t column,
+		  const struct state_ink *state)
+{
+	const struct timeline *timeline = sheet->timeline;
+	const struct lane *lane = &timeline->entities[where->index].states;
+	const unsigned ink = INK_STATE + (unsigned)(state - timeline->states);
+	const double known =
+		window_columns(timeline) - lane_total(lane, &timeline->scale, INK_UNKNOWN);
+	const double end = sheet->left + sheet->width + (double)(column + 1) * FIGURE_WIDTH;
+
+	if (where->index == 0)
+		draw_state_swatch(sheet,
+				  (struct box){ end - 2 * SWATCH,
+						where->whole.y - (HEADING_HEIGHT + SWATCH) / 2.0,
+						2 * SWATCH, SWATCH },
+				  ink);
+	write_figure(sheet, where, column,
+		     percent_words(lane_total(lane, &timeline->scale, ink), known));
+}
+
 static void
 draw_entity(struct sheet *sheet, const struct row_place *where)
 {
 	const struct timeline *timeline = sheet->timeline;
 	const struct entity_row *row = &timeline->entities[where->index];
-	g_autofree char *subject = subject_words(row->name, NULL);
+	const bool is_number = row->name[strspn(row->name, G_CSET_DIGITS)] == '\0';
+	g_autofree char *name = is_number && timeline->entity_kind
+					? g_strjoin(" ", timeline->entity_kind, row->name, NULL)
+					: g_strdup(row->name);
+	g_autofree char *subject = subject_words(name, row->description);
 
 	band_paint(sheet, &(struct band){ .lane = &row->states,
 					  .box = where->main,
 					  .subject = subject,
 					  .labelled = true });
-	write_name(sheet, where, row->name);
+	write_name(sheet, where, name);
+	for (size_t i = 0; i < MIN(figure_columns(sheet), timeline->state_count); i++)
+		write_state_share(sheet, where, i, state_for_column(timeline, i));
 }
 
 /* The name comes first: an id that would cut it short is left to the tooltip. */
@@ -257,12 +323,14 @@ write_thread_heading(struct sheet *sheet, const struct row_place *where)
 {
 	const struct pen pen = { BODY_FONT, sheet->figure.theme->quiet_text, ANCHOR_START };
 	g_autofree char *heading = rows_heading(sheet->timeline);
-	const bool waits = sheet->timeline->has_waits;
+	const struct timeline *timeline = sheet->timeline;
+	const bool waits = timeline->has_waits;
 
 	canvas_label(sheet->figure.canvas, pen, MARGIN, where->whole.y - HEADING_HEIGHT / 2.0,
-		     sheet->left + sheet->width - MARGIN, heading);
+		     sheet->left - MARGIN - 4, heading);
 	write_column_titles(sheet, where,
-			    (const char *[]){ "ran", waits ? "waited" : NULL, "max wait" });
+			    (const char *[]){ "ran", waits ? "waited" : NULL, "max wait" },
+			    timeline->focus ? SIZE_MAX : timeline->sorted_by_wait);
 }
 
 static void

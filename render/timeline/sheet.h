@@ -14,6 +14,7 @@ enum feature {
 	FEATURE_BRIEF = 1 << 0,
 	FEATURE_ASLEEP = 1 << 1,
 	FEATURE_WAKEUP = 1 << 2,
+	FEATURE_INTERRUPT_WAKEUP = 1 << 3,
 };
 
 /* How much is drawn, so that the file's size follows its pixels. */
@@ -51,8 +52,13 @@ sheet_x(const struct sheet *sheet, ticks time)
 static inline uint32_t
 sheet_colour(const struct sheet *sheet, unsigned ink)
 {
-	return ink < INK_STATE ? sheet->figure.theme->inks[ink]
-			       : sheet->timeline->states[ink - INK_STATE].rgb;
+	if (ink < INK_STATE)
+		return sheet->figure.theme->inks[ink];
+
+	const struct state_ink *state = &sheet->timeline->states[ink - INK_STATE];
+
+	return state->has_colour ? state->rgb
+				 : sheet->figure.theme->inks[(ink - INK_STATE) % THREAD_COLOURS];
 }
 
 static inline struct paint

@@ -4,11 +4,14 @@
 
 #include "render/timeline/words.h"
 
-#define RADIUS 3
+#define RADIUS 2.5
 #define ARROW_LENGTH 5
 #define ARROW_HALF_WIDTH 2.5
-/* Marks of one kind that are closer than this, on average, would hide their row. */
-#define LEAST_MARK_SPACING 40
+/* A mark needs this much room to be told from the next. */
+#define MARK_SPACING 12
+#define MAX_MARKS 48
+#define MAX_CROWDED_PART 0.1
+#define LEAST_LABEL_ROOM 40
 #define SWATCH 14
 
 static void
@@ -23,8 +26,8 @@ trace_polygon(struct canvas *canvas, double x, double y, const double (*corners)
 static void
 trace_mark(struct canvas *canvas, enum mark_kind kind, double x, double y)
 {
-	static const double diamond[][2] = { { 0, -4 }, { 4, 0 }, { 0, 4 }, { -4, 0 } };
-	static const double triangle[][2] = { { -3.5, -2.5 }, { 3.5, -2.5 }, { 0, 3 } };
+	static const double diamond[][2] = { { 0, -3.5 }, { 3.5, 0 }, { 0, 3.5 }, { -3.5, 0 } };
+	static const double triangle[][2] = { { -2.5, -2 }, { 2.5, -2 }, { 0, 2 } };
 
 	if (kind == MARK_FORK)
 		canvas_circle(canvas, x, y, RADIUS);
@@ -65,17 +68,39 @@ count_marks(const GArray *marks, enum mark_kind kind)
 	return count;
 }
 
+/* Those that another of their kind would hide. */
+static size_t
+count_crowded(const struct sheet *sheet, const GArray *marks, enum mark_kind kind)
+{
+	double last = -MARK_SPACING;
+	size_t count = 0;
+
+	for (size_t i = 0; marks && i < marks->len; i++) {
+		const struct mark *mark = &g_array_index(marks, struct mark, i);
+
+		if (mark->kind == kind) {
+			count += mark->count - (sheet_x(sheet, mark->time) - last >= MARK_SPACING);
+			last = sheet_x(sheet, mark->time);
+		}
+	}
+	return count;
+}
+
 /* For all rows or none, since a row without marks must mean that nothing happened. */
 static bool
 has_room_for(const struct sheet *sheet, enum mark_kind kind)
 {
 	const struct timeline *timeline = sheet->timeline;
-	size_t count = 0;
+	size_t count = 0, crowded = 0;
 
-	for (size_t i = 0; i < timeline->row_count; i++)
+	for (size_t i = 0; i < timeline->row_count; i++) {
 		count += count_marks(timeline->rows[i].marks, kind);
-	return kind == MARK_FORK || kind == MARK_EXIT ||
-	       (double)count <= sheet->width / LEAST_MARK_SPACING * 2;
+		crowded += count_crowded(sheet, timeline->rows[i].marks, kind);
+	}
+	if (kind == MARK_MIGRATION)
+		return count <= MAX_MARKS &&
+		       (double)crowded <= 1 + (double)count * MAX_CROWDED_PART;
+	return kind != MARK_EXEC || count <= MAX_MARKS + timeline->row_count;
 }
 
 void
@@ -129,20 +154,20 @@ draw_event_marks(struct sheet *sheet, const struct row_place *where)
 	const struct pen pen = { BODY_FONT, sheet->figure.theme->text, ANCHOR_START };
 	const double y = where->main.y + where->main.height / 2;
 
-	if (row->marks && row->marks->len > sheet->width / (4 * RADIUS)) {
+	if (row->marks && row->marks->len > sheet->width / MARK_SPACING) {
 		draw_rug(sheet, where, row->marks);
 		return;
 	}
 	for (size_t i = 0; row->marks && i < row->marks->len; i++) {
 		const struct mark *mark = &g_array_index(row->marks, struct mark, i);
-		const double x = sheet_x(sheet, mark->time), after = x + 2.5 * RADIUS;
+		const double x = sheet_x(sheet, mark->time), after = x + 3 * RADIUS;
 		const double next = i + 1 < row->marks->len ? sheet_x(sheet, mark[1].time)
 							    : sheet->left + sheet->width;
 		g_autofree char *tooltip = mark_words(sheet->timeline, mark, row->name);
 
 		draw_mark(sheet, MARK_EVENT, x, y, tooltip);
-		if (mark->count == 1 && next - after > LEAST_MARK_SPACING)
-			canvas_label(sheet->figure.canvas, pen, after, y, next - after - 2 * RADIUS,
+		if (mark->count == 1 && next - after > LEAST_LABEL_ROOM)
+			canvas_label(sheet->figure.canvas, pen, after, y, next - after - 3 * RADIUS,
 				     mark->text);
 	}
 }
@@ -150,6 +175,7 @@ draw_event_marks(struct sheet *sheet, const struct row_place *where)
 struct arrow {
 	double x, from, to;
 	bool has_source; /* on a row; otherwise the arrow is only a stub */
+	bool by_interrupt;
 };
 
 static const struct row_place *
@@ -157,6 +183,9 @@ source_of(const struct sheet *sheet, const struct wakeup *wakeup)
 {
 	const struct timeline *timeline = sheet->timeline;
 
+	/* Most wake-ups are by interrupts, and a line from a CPU would add only clutter. */
+	if (wakeup->by_interrupt)
+		return NULL;
 	if (wakeup->from && wakeup->from != wakeup->to)
 		return sheet_find_row(sheet, ROW_THREAD, (size_t)(wakeup->from - timeline->rows));
 	for (size_t i = 0; i < timeline->cpu_count; i++)
@@ -174,9 +203,10 @@ arrow_for(const struct sheet *sheet, const struct wakeup *wakeup)
 	const bool down = !source || source->main.y < target->main.y;
 	struct arrow arrow = {
 		.x = floor(sheet_x(sheet, wakeup->time)) + 0.5,
-		.from = target->main.y,
+		.from = target->main.y + 2,
 		.to = target->main.y + target->main.height + (down ? 0 : 1),
 		.has_source = source != NULL,
+		.by_interrupt = wakeup->by_interrupt,
 	};
 
 	if (source)
@@ -185,14 +215,30 @@ arrow_for(const struct sheet *sheet, const struct wakeup *wakeup)
 }
 
 static void
-trace_arrow_head(struct canvas *canvas, struct arrow arrow)
+draw_arrow_ends(struct sheet *sheet, struct arrow arrow, const char *tooltip)
 {
+	const struct theme *theme = sheet->figure.theme;
+	struct canvas *canvas = sheet->figure.canvas;
 	const double back = arrow.from < arrow.to ? -ARROW_LENGTH : ARROW_LENGTH;
-	const double corners[][2] = { { 0, 0 },
-				      { -ARROW_HALF_WIDTH, back },
-				      { ARROW_HALF_WIDTH, back } };
+	const double half = back < 0 ? ARROW_HALF_WIDTH : -ARROW_HALF_WIDTH;
+	const double outline[][2] = { { 0, 0 },
+				      { -half, back },
+				      { -half / 5, back },
+				      { -half / 5, back * 2.2 },
+				      { half / 5, back * 2.2 },
+				      { half / 5, back },
+				      { half, back } };
 
-	trace_polygon(canvas, arrow.x, arrow.to, corners, G_N_ELEMENTS(corners));
+	/* A rim of paper keeps it clear of the bar that it points at. */
+	trace_polygon(canvas, arrow.x, arrow.to, outline, G_N_ELEMENTS(outline));
+	canvas_paint(canvas, (struct paint){ .colour = theme->paper, .stroke = 1 }, NULL);
+	trace_polygon(canvas, arrow.x, arrow.to, outline, G_N_ELEMENTS(outline));
+	if (arrow.has_source)
+		canvas_circle(canvas, arrow.x, arrow.from, 1.8);
+	canvas_paint(canvas,
+		     (struct paint){ .colour = arrow.by_interrupt ? theme->inks[INK_SOFTIRQ]
+								  : theme->text },
+		     tooltip);
 }
 
 void
@@ -204,8 +250,10 @@ draw_wakeup_stems(struct sheet *sheet)
 		const struct arrow arrow =
 			arrow_for(sheet, &g_array_index(wakeups, struct wakeup, i));
 
-		canvas_move(sheet->figure.canvas, arrow.x, arrow.from);
-		canvas_line(sheet->figure.canvas, arrow.x, arrow.to);
+		if (arrow.has_source) {
+			canvas_move(sheet->figure.canvas, arrow.x, arrow.from);
+			canvas_line(sheet->figure.canvas, arrow.x, arrow.to);
+		}
 	}
 	canvas_paint(sheet->figure.canvas,
 		     (struct paint){ .colour = sheet->figure.theme->text,
@@ -218,19 +266,14 @@ void
 draw_wakeup_ends(struct sheet *sheet)
 {
 	const GArray *wakeups = sheet->timeline->wakeups;
-	struct canvas *canvas = sheet->figure.canvas;
 
 	for (size_t i = 0; wakeups && i < wakeups->len; i++) {
 		const struct wakeup *wakeup = &g_array_index(wakeups, struct wakeup, i);
 		const struct arrow arrow = arrow_for(sheet, wakeup);
 		g_autofree char *tooltip = wakeup_words(sheet->timeline, wakeup);
 
-		trace_arrow_head(canvas, arrow);
-		if (arrow.has_source)
-			canvas_circle(canvas, arrow.x, arrow.from, 1.8);
-		canvas_paint(canvas, (struct paint){ .colour = sheet->figure.theme->text },
-			     tooltip);
-		sheet->features |= FEATURE_WAKEUP;
+		draw_arrow_ends(sheet, arrow, tooltip);
+		sheet->features |= arrow.by_interrupt ? FEATURE_INTERRUPT_WAKEUP : FEATURE_WAKEUP;
 	}
 }
 
@@ -273,6 +316,17 @@ explain_running(struct sheet *sheet)
 }
 
 static void
+explain_arrow(struct sheet *sheet, const char *text, bool by_interrupt)
+{
+	const struct box box = add_entry(sheet, 5, text);
+
+	draw_arrow_ends(sheet,
+			(struct arrow){ box.x + 2.5, box.y, box.y + box.height, !by_interrupt,
+					by_interrupt },
+			NULL);
+}
+
+static void
 explain_features(struct sheet *sheet)
 {
 	struct canvas *canvas = sheet->figure.canvas;
@@ -286,20 +340,16 @@ explain_features(struct sheet *sheet)
 				theme->rule);
 	}
 	if (sheet->features & FEATURE_BRIEF) {
-		const struct box box = add_entry(sheet, 7, "ran very briefly");
+		const struct box box = add_entry(sheet, 7, "too brief to draw");
 
 		for (int i = 0; i < 3; i++)
 			canvas_box(canvas, (struct box){ box.x + 3 * i, box.y + 5, 1, 3 });
 		canvas_paint(canvas, (struct paint){ .colour = theme->rule }, NULL);
 	}
-	if (sheet->features & FEATURE_WAKEUP) {
-		const struct box box = add_entry(sheet, 5, "wake-up");
-
-		canvas_fill_box(canvas, (struct box){ box.x + 2, box.y, 1, 8 }, theme->text);
-		trace_arrow_head(canvas,
-				 (struct arrow){ box.x + 2.5, box.y, box.y + box.height, false });
-		canvas_paint(canvas, (struct paint){ .colour = theme->text }, NULL);
-	}
+	if (sheet->features & FEATURE_WAKEUP)
+		explain_arrow(sheet, "woken by a thread", false);
+	if (sheet->features & FEATURE_INTERRUPT_WAKEUP)
+		explain_arrow(sheet, "woken by an interrupt", true);
 }
 
 static void
@@ -321,9 +371,37 @@ explain_marks(struct sheet *sheet)
 }
 
 void
+draw_state_swatch(struct sheet *sheet, struct box box, unsigned ink)
+{
+	const struct box inside = { box.x + 1, box.y + 1, box.width - 2, box.height - 2 };
+
+	canvas_fill_box(sheet->figure.canvas, box,
+			colour_mix(sheet_colour(sheet, ink), sheet->figure.theme->text, 0.25));
+	canvas_box(sheet->figure.canvas, inside);
+	canvas_paint(sheet->figure.canvas, sheet_paint(sheet, ink),
+		     sheet->timeline->states[ink - INK_STATE].name);
+}
+
+void
+draw_state_legend(struct sheet *sheet)
+{
+	const struct timeline *timeline = sheet->timeline;
+	double total = 0;
+
+	for (size_t i = 0; i < timeline->state_count; i++)
+		total += (double)timeline->states[i].time;
+	legend_begin(&sheet->figure, MARGIN);
+	for (unsigned i = 0; i < timeline->state_count; i++) {
+		g_autofree char *share = percent_words((double)timeline->states[i].time, total);
+		g_autofree char *text = subject_words(timeline->states[i].name, share);
+
+		draw_state_swatch(sheet, add_entry(sheet, SWATCH, text), INK_STATE + i);
+	}
+	}
+
+void
 draw_legend(struct sheet *sheet)
 {
-	legend_begin(&sheet->figure, MARGIN);
 	explain_running(sheet);
 	explain_ink(sheet, INK_KERNEL, 0.5);
 	explain_ink(sheet, INK_OTHER, 1);
@@ -335,6 +413,5 @@ draw_legend(struct sheet *sheet)
 	explain_ink(sheet, INK_SECTION, 1);
 	explain_ink(sheet, INK_UNKNOWN, 1);
 	explain_marks(sheet);
-	if (sheet->figure.x > MARGIN)
-		legend_end(&sheet->figure);
+	
 }

@@ -8,5 +8,9 @@ void draw_event_marks(struct sheet *sheet, const struct row_place *where);
 /* The stems go under the rows, so that they cross no label; the ends go over them. */
 void draw_wakeup_stems(struct sheet *sheet);
 void draw_wakeup_ends(struct sheet *sheet);
-/* Of what has been drawn, and nothing else. */
+/* Outlined, since a file may give a state the paper's colour. */
+void draw_state_swatch(struct sheet *sheet, struct box box, unsigned ink);
+/* Begins a legend with the states of the timeline in hand, which are its own. */
+void draw_state_legend(struct sheet *sheet);
+/* Goes on with what has been drawn in any timeline, and nothing else. */
 void draw_legend(struct sheet *sheet);

@@ -16,7 +16,7 @@ append_name(GString *out, const char *name, const char *id)
 	if (length > MAX_NAME_BYTES)
 		g_string_append(out, "…");
 	if (id && strcmp(id, name) != 0)
-		g_string_append_printf(out, " (%s)", id);
+		g_string_append_printf(out, " (%.*s)", MAX_NAME_BYTES, id);
 }
 
 /* From the first event, finely enough to tell one column from the next. */
@@ -36,13 +36,6 @@ append_moment(GString *out, const struct timeline *timeline, ticks time)
 		g_string_append_printf(out, "%s%d", digit == size / 10 ? "." : "",
 				       (int)(ns / digit % 10));
 	g_string_append_printf(out, " %s", timeline->hz ? units[unit] : "cycles");
-}
-
-static void
-append_count(GString *out, uint64_t count, const char *one, const char *many)
-{
-	append_grouped(out, count);
-	g_string_append_printf(out, " %s", count == 1 ? one : many);
 }
 
 char *
@@ -74,8 +67,8 @@ append_piece_subject(GString *out, const struct timeline *timeline, const struct
 	if (piece->ink >= INK_STATE) {
 		g_string_append_printf(out, "%s: ", subject);
 		append_name(out, timeline->states[piece->ink - INK_STATE].name, NULL);
-		if (piece->name)
-			g_string_append_printf(out, " (%.*s)", 2 * MAX_NAME_BYTES, piece->name);
+		if (piece->id)
+			g_string_append_printf(out, " (%.*s)", 3 * MAX_NAME_BYTES, piece->id);
 		g_string_append(out, " for ");
 	} else if (piece->ink == INK_WAITING || piece->ink == INK_BLOCKED) {
 		g_string_append_printf(out, "%s %s ", subject,
@@ -84,7 +77,9 @@ append_piece_subject(GString *out, const struct timeline *timeline, const struct
 		g_string_append(out, "no data for ");
 	} else {
 		append_name(out, piece->name ? piece->name : subject, piece->id);
-		g_string_append(out, piece->ink == INK_SECTION ? " took " : " ran ");
+		g_string_append(out, piece->ink == INK_SECTION	? " took "
+				     : piece->ink == INK_KERNEL ? " ran in a system call for "
+								: " ran ");
 	}
 }
 
@@ -162,6 +157,40 @@ wakeup_words(const struct timeline *timeline, const struct wakeup *wakeup)
 	return g_string_free(out, FALSE);
 }
 
+static void
+append_entity_facts(GString *out, const struct timeline *timeline)
+{
+	if (timeline->entity_count < timeline->entities_in_all)
+		g_string_append_printf(out, "%s %zu of ",
+				       timeline->sort_state ? "top" : "the most active",
+				       timeline->entity_count);
+	append_counted(out, timeline->entities_in_all, "entity", "entities");
+	if (timeline->sort_state) {
+		g_string_append(out, " by time in ");
+		append_name(out, timeline->sort_state->name, NULL);
+	}
+	if (timeline->threads) {
+		g_string_append(out, SEPARATOR);
+		append_counted(out, timeline->threads, "thread", "threads");
+	}
+}
+
+static void
+append_thread_facts(GString *out, const struct timeline *timeline)
+{
+	if (timeline->cpu_count) {
+		append_counted(out, timeline->cpu_count, "CPU", "CPUs");
+		g_string_append(out, SEPARATOR);
+	}
+	append_counted(out, timeline->threads, "thread", "threads");
+	g_string_append(out, SEPARATOR);
+	append_counted(out, timeline->switches, "switch", "switches");
+	g_string_append(out, SEPARATOR);
+	g_string_append_printf(out, "%s lost", timeline->lost ? timeline->lost : "no events");
+	if (timeline->has_waits && !timeline->has_wakeups)
+		g_string_append(out, SEPARATOR "no wake-ups traced, so waits are preemptions only");
+}
+
 char *
 timeline_facts(const struct timeline *timeline)
 {
@@ -173,21 +202,10 @@ timeline_facts(const struct timeline *timeline)
 		append_moment(out, timeline, timeline->window.begin);
 	}
 	g_string_append(out, SEPARATOR);
-	if (timeline->entity_count) {
-		append_count(out, timeline->entities_in_all, "entity", "entities");
-		return g_string_free(out, FALSE);
-	}
-	if (timeline->cpu_count) {
-		append_count(out, timeline->cpu_count, "CPU", "CPUs");
-		g_string_append(out, SEPARATOR);
-	}
-	append_count(out, timeline->threads, "thread", "threads");
-	g_string_append(out, SEPARATOR);
-	append_count(out, timeline->switches, "switch", "switches");
-	g_string_append(out, SEPARATOR);
-	g_string_append_printf(out, "%s lost", timeline->lost ? timeline->lost : "no events");
-	if (timeline->has_waits && !timeline->has_wakeups)
-		g_string_append(out, SEPARATOR "no wake-ups traced, so waits are preemptions only");
+	if (timeline->state_count)
+		append_entity_facts(out, timeline);
+	else
+		append_thread_facts(out, timeline);
 	return g_string_free(out, FALSE);
 }
 
@@ -243,15 +261,13 @@ rows_heading(const struct timeline *timeline)
 {
 	const char *nouns = timeline->rows_by == UNIT_THREAD	? "threads"
 			    : timeline->rows_by == UNIT_PROCESS ? "processes"
-								: "thread names";
-	const char *order = timeline->sorted_by_wait ? "waiting time" : "run time";
+								: "names";
 	g_autofree char *all = count_words(timeline->group_count);
 
-	if (timeline->focus)
-		return g_strdup("The waiting thread, those that held its CPU, and the busiest");
 	if (timeline->row_count == timeline->group_count)
-		return g_strdup_printf("%c%s by %s", g_ascii_toupper(*nouns), nouns + 1, order);
-	return g_strdup_printf("Top %zu of %s %s by %s", timeline->row_count, all, nouns, order);
+		return g_strdup_printf("%c%s", g_ascii_toupper(*nouns), nouns + 1);
+	return g_strdup_printf("%s%zu of %s %s", timeline->focus ? "" : "Top ", timeline->row_count,
+			       all, nouns);
 }
 
 char *

@@ -9,25 +9,32 @@
 #define MAX_CELLS 300000
 #define MIN_COLUMNS 16
 
-static bool
-read_sort(struct panel *panel, const char *sort, GError **err)
+bool
+timeline_sorts_threads(const char *sort)
 {
-	panel->timeline->sorted_by_wait = g_strcmp0(sort, "wait") == 0;
-	if (!sort || panel->timeline->sorted_by_wait || strcmp(sort, "run") == 0)
-		return true;
-	return misuse(err, "--sort takes run or wait, not '%s'", sort);
+	return strcmp(sort, "run") == 0 || strcmp(sort, "wait") == 0;
 }
 
 static bool
-survey_panel(struct panel *panel, const struct wait *focus, GError **err)
+survey(struct panel *panel, const struct timeline_request *request, const struct wait *focus,
+       GError **err)
+{
+	if (focus && !focus_panel(panel, focus, err))
+		return false;
+	if (query_has_entities(panel->query)) {
+		panel->entities = entity_rows_new(panel->query, panel->timeline);
+		return entity_rows_choose(panel->entities, request, err);
+	}
+	if (request->sort && !timeline_sorts_threads(request->sort))
+		return misuse(err, "--sort takes run or wait, not '%s'", request->sort);
+	return query_survey(panel->query, err) && query_need_switches(panel->query, err);
+}
+
+static void
+note_facts(const struct panel *panel, const struct timeline_request *request)
 {
 	const struct query *query = panel->query;
 	struct timeline *timeline = panel->timeline;
-
-	if (!(focus ? focus_panel(panel, focus, err) : query_survey(panel->query, err)) ||
-	    !query_need_switches(query, err))
-		return false;
-
 	const struct sched_facts *facts = sched_facts(query_sched(query));
 	g_autofree char *lost = lost_text(facts);
 
@@ -39,7 +46,7 @@ survey_panel(struct panel *panel, const struct wait *focus, GError **err)
 	timeline->lost = g_intern_string(lost);
 	timeline->has_wakeups = facts->has_wakeups;
 	timeline->has_waits = tells_waits(facts);
-	return true;
+	timeline->sorted_by_wait = g_strcmp0(request->sort, "wait") == 0;
 }
 
 static bool
@@ -57,7 +64,10 @@ check_clocks(const struct panel *panels, size_t count, GError **err)
 static size_t
 count_rows(const struct panel *panel)
 {
-	size_t rows = panel->timeline->row_count + 1;
+	const struct timeline *timeline = panel->timeline;
+	/* An entity with many states takes the memory of several CPUs. */
+	size_t rows = 1 + timeline->row_count +
+		      timeline->entity_count * (1 + timeline->state_count / INK_STATE);
 
 	for (size_t cpu = 0; cpu < query_cpu_count(panel->query); cpu++)
 		rows += query_shows_cpu(panel->query, cpu);
@@ -92,10 +102,11 @@ static bool
 build_panels(struct panel *panels, size_t count, const struct timeline_request *request,
 	     GError **err)
 {
-	for (size_t i = 0; i < count; i++)
-		if (!read_sort(&panels[i], request->sort, err) ||
-		    !survey_panel(&panels[i], request->focus ? &request->focus[i] : NULL, err))
+	for (size_t i = 0; i < count; i++) {
+		if (!survey(&panels[i], request, request->focus ? &request->focus[i] : NULL, err))
 			return false;
+		note_facts(&panels[i], request);
+	}
 	if (!check_clocks(panels, count, err))
 		return false;
 	cast_panels(panels, count, request);
@@ -131,6 +142,7 @@ timelines_build(struct query *const *queries, size_t count, const struct timelin
 	for (size_t i = 0; i < count; i++) {
 		g_ptr_array_unref(panels[i].leads);
 		g_free(panels[i].roles);
+		entity_rows_free(panels[i].entities);
 	}
 	return built ? g_steal_pointer(&timelines) : NULL;
 }

@@ -25,6 +25,8 @@ struct timeline_request {
 	const struct wait *focus;
 };
 
+/* Whether `sort` is one of the keys for threads, and so not a state. */
+bool timeline_sorts_threads(const char *sort);
 /* What the queries must be opened with. */
 kind_set timeline_payloads(const struct timeline_request *request);
 

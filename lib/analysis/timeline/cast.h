@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "lib/analysis/timeline/build.h"
+#include "lib/analysis/timeline/entity_rows.h"
 
 /* What a thread is in a timeline. */
 struct role {
@@ -24,8 +24,9 @@ struct role {
 struct panel {
 	struct query *query;
 	struct timeline *timeline;
-	GPtrArray *leads;   /* threads that get the first rows, whatever their rank */
-	struct role *roles; /* by the thread's index */
+	struct entity_rows *entities; /* NULL unless the trace is a statemap */
+	GPtrArray *leads;	      /* threads that get the first rows, whatever their rank */
+	struct role *roles;	      /* by the thread's index */
 };
 
 /* Gives each panel its roles, and its timeline empty rows. Every query has had a pass. */

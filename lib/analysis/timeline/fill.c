@@ -14,6 +14,7 @@ struct filling {
 	uint16_t row_of_cpu[MAX_CPUS];
 	uint16_t last_cpu[TIMELINE_MAX_TOP]; /* of each row's thread */
 	struct notes *notes;
+	struct entities *entities; /* may be NULL */
 };
 
 const char *
@@ -205,6 +206,8 @@ hear_event(void *self, const struct event *event, const struct thread *task,
 {
 	struct filling *filling = self;
 
+	if (event->kind == EVENT_ENTITY_STATE)
+		entities_take(filling->entities, event, task);
 	notes_take(filling->notes, event, task, row_of(filling, task));
 }
 
@@ -218,7 +221,8 @@ add_cpu_rows(struct filling *filling)
 	memset(filling->row_of_cpu, 0xff, sizeof(filling->row_of_cpu));
 	timeline->cpus = g_new(struct cpu_row, query_cpu_count(query));
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
-		if (!query_shows_cpu(query, cpu))
+		/* A statemap's CPUs are its entities. */
+		if (filling->entities || !query_shows_cpu(query, cpu))
 			continue;
 
 		const struct cpu_totals *totals = sched_cpu_totals(sched, cpu);
@@ -246,6 +250,8 @@ finish_lanes(struct timeline *timeline)
 		lane_finish(&timeline->rows[i].kernel, &timeline->scale);
 		lane_finish(&timeline->rows[i].stalls, &timeline->scale);
 	}
+	for (size_t i = 0; i < timeline->entity_count; i++)
+		lane_finish(&timeline->entities[i].states, &timeline->scale);
 	lane_finish(&timeline->queue, &timeline->scale);
 	if (timeline->wakeups->len > MAX_WAKEUPS)
 		g_array_unref(g_steal_pointer(&timeline->wakeups));
@@ -285,6 +291,7 @@ fill_panel(const struct panel *panel, const struct timeline_request *request, GE
 		.scale = panel->timeline->scale,
 		.roles = panel->roles,
 		.notes = notes,
+		.entities = panel->entities ? entity_rows_source(panel->entities) : NULL,
 	};
 	const struct observer observer = {
 		.self = &filling,
@@ -293,7 +300,7 @@ fill_panel(const struct panel *panel, const struct timeline_request *request, GE
 		.interrupt = hear_interrupt,
 		.in_kernel = hear_kernel,
 		.event = hear_event,
-		.kinds = notes_kinds(request),
+		.kinds = notes_kinds(request) | KIND(EVENT_ENTITY_STATE),
 		.payloads = timeline_payloads(request),
 		.replay = true,
 		.wakers = true,
@@ -302,8 +309,12 @@ fill_panel(const struct panel *panel, const struct timeline_request *request, GE
 	memset(filling.last_cpu, 0xff, sizeof(filling.last_cpu));
 	panel->timeline->wakeups = g_array_new(FALSE, FALSE, sizeof(struct wakeup));
 	add_cpu_rows(&filling);
+	if (filling.entities)
+		entities_start(filling.entities);
 	if (!query_run(panel->query, &observer, err) || !notes_finish(notes, err))
 		return false;
+	if (filling.entities)
+		entities_finish(filling.entities);
 	mark_lives(&filling);
 	finish_lanes(panel->timeline);
 	return true;

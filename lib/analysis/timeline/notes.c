@@ -234,6 +234,13 @@ spread_count(const struct timeline *timeline, struct counter_row *row, struct ra
 			part * (double)(MIN(to, at + COLUMN) - MAX(from, at)) / (double)(to - from);
 }
 
+/* "cycles" finds "cycles:u (scaled)" too. */
+static bool
+counter_matches(const char *name, const char *asked)
+{
+	return g_str_has_prefix(name, asked) && strchr(": ", name[strlen(asked)]);
+}
+
 /* A count grew at some time since its thread's last one, so it is spread over all that time. */
 static void
 take_count(struct notes *notes, const struct event *event, const struct thread *task)
@@ -249,7 +256,7 @@ take_count(struct notes *notes, const struct event *event, const struct thread *
 	for (size_t i = 0; i < timeline->counter_count; i++) {
 		ticks *until = &notes->counted_until[task->index * timeline->counter_count + i];
 
-		if (strcmp(name, timeline->counters[i].name) != 0)
+		if (!counter_matches(name, timeline->counters[i].name))
 			continue;
 
 		const ticks since = MAX(*until, task->born);
@@ -285,6 +292,15 @@ notes_take(struct notes *notes, const struct event *event, const struct thread *
 }
 
 static bool
+has_counter(const struct notes *notes, const char *asked)
+{
+	for (size_t i = 0; i < notes->counter_names->len; i++)
+		if (counter_matches(notes->counter_names->pdata[i], asked))
+			return true;
+	return false;
+}
+
+static bool
 refuse_name(const struct notes *notes, const char *what, const char *asked, const GPtrArray *names,
 	    GError **err)
 {
@@ -308,7 +324,7 @@ notes_finish(struct notes *notes, GError **err)
 			return refuse_name(notes, "event", timeline->mark_rows[i].name,
 					   notes->type_names, err);
 	for (size_t i = 0; i < timeline->counter_count; i++)
-		if (!g_ptr_array_find(notes->counter_names, timeline->counters[i].name, NULL))
+		if (!has_counter(notes, timeline->counters[i].name))
 			return refuse_name(notes, "counter", timeline->counters[i].name,
 					   notes->counter_names, err);
 	for (size_t i = 0; i < timeline->row_count; i++)

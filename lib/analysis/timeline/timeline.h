@@ -76,16 +76,17 @@ struct thread_row {
 	ticks run, wait, wait_max;
 };
 
-/* Something that a statemap follows. A piece names its tag. */
+/* Something that a statemap follows. */
 struct entity_row {
-	const char *name;
-	struct lane states;
-	ticks sorted_time; /* in timeline.sort_state */
+	const char *name, *description;
+	struct lane states; /* a piece's name is its tag's label, and its id is the tag in full */
 };
 
 struct state_ink {
 	const char *name;
 	uint32_t rgb;
+	bool has_colour;
+	ticks time; /* of all entities, with a row or not */
 };
 
 struct mark_row {
@@ -149,7 +150,9 @@ struct timeline {
 	struct entity_row *entities;
 	size_t entity_count, entities_in_all;
 	struct state_ink *states;
-	size_t state_count, sort_state;
+	size_t state_count;		     /* 0 unless the trace is a statemap */
+	const struct state_ink *sort_state;  /* may be NULL */
+	const char *entity_kind, *own_title; /* as the file has them, or NULL */
 
 	struct mark_row *mark_rows;
 	size_t mark_row_count;

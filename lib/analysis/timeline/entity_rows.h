@@ -1,0 +1,16 @@
+/* The rows of a statemap's entities. */
+#pragma once
+
+#include "lib/analysis/entities.h"
+#include "lib/analysis/timeline/build.h"
+
+struct entity_rows;
+
+struct entity_rows *entity_rows_new(struct query *query, struct timeline *timeline);
+void entity_rows_free(struct entity_rows *rows);
+
+/* Runs a pass, and gives the timeline its states and empty rows. */
+bool entity_rows_choose(struct entity_rows *rows, const struct timeline_request *request,
+			GError **err);
+/* What fills the rows when a later pass feeds it, once the timeline has its scale. */
+struct entities *entity_rows_source(const struct entity_rows *rows);
