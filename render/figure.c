@@ -76,7 +76,7 @@ legend_add(struct figure *figure, double indent, double symbol_width, const char
 	const double x = figure->x + before_text;
 
 	figure->in_legend = true;
-figure->x = ceil(x + ENTRY_GAP +
+	figure->x = ceil(x + ENTRY_GAP +
 			 canvas_label(figure->canvas, pen, x, figure->y + LEGEND_LINE / 2.0,
 				      figure->right - x, text));
 	return symbol;
@@ -85,7 +85,7 @@ figure->x = ceil(x + ENTRY_GAP +
 void
 legend_end(struct figure *figure)
 {
-if (figure->in_legend)
-figure->y += LEGEND_LINE;
-figure->in_legend = false;
+	if (figure->in_legend)
+		figure->y += LEGEND_LINE;
+	figure->in_legend = false;
 }

@@ -14,9 +14,9 @@
 struct figure {
 	struct canvas *canvas;
 	const struct theme *theme;
-	double right; /* where the margin begins */
-	double x, y; /* where the next thing goes; x is for a legend's entries */
-bool in_legend; /* on a line that has an entry */
+	double right;	/* where the margin begins */
+	double x, y;	/* where the next thing goes; x is for a legend's entries */
+	bool in_legend; /* on a line that has an entry */
 };
 
 /* The caller frees the canvas. */

@@ -205,11 +205,11 @@ draw_within(const GPtrArray *timelines, const struct look *look, GArray *places,
 	for (; sheet.timeline_index < timelines->len; sheet.timeline_index++) {
 		sheet.timeline = timeline_at(timelines, sheet.timeline_index);
 		legend_end(&sheet.figure);
-write_panel_heading(&sheet, timelines->len > 1, look->title);
+		write_panel_heading(&sheet, timelines->len > 1, look->title);
 		draw_panel(&sheet);
 	}
 	draw_legend(&sheet);
-legend_end(&sheet.figure);
+	legend_end(&sheet.figure);
 	return canvas_finish(canvas, sheet.figure.y + MARGIN / 2.0, title, description, err);
 }
 

@@ -397,7 +397,7 @@ draw_state_legend(struct sheet *sheet)
 
 		draw_state_swatch(sheet, add_entry(sheet, SWATCH, text), INK_STATE + i);
 	}
-	}
+}
 
 void
 draw_legend(struct sheet *sheet)
@@ -413,5 +413,4 @@ draw_legend(struct sheet *sheet)
 	explain_ink(sheet, INK_SECTION, 1);
 	explain_ink(sheet, INK_UNKNOWN, 1);
 	explain_marks(sheet);
-	
 }
