@@ -13,10 +13,7 @@ static const struct reader_ops *const readers[] = {
 #ifdef HAVE_yajl
 	&statemap_ops,
 #endif
-#ifdef READ_perfetto
-	&perfetto_ops,
-#endif
-	&text_ops,
+	&perfetto_ops, &text_ops,
 };
 
 const struct reader_ops *

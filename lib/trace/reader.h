@@ -28,6 +28,9 @@ struct entity_tag {
 
 /* What a trace says of itself. The reader fills it in, and owns the strings. */
 struct trace_info {
+	/* Set before open(): every kind of event whose payload any scan will want. */
+	kind_set payloads;
+
 	/* Set by open(), and not changed after it. */
 	uint64_t hz;		/* NS_PER_SECOND, another frequency, or 0 if unknown */
 	uint32_t cpus;		/* as declared; 0 if it is not */

@@ -11,7 +11,6 @@ struct trace {
 	const struct reader_ops *ops;
 	void *reader;
 	struct trace_info info;
-	kind_set payloads;
 	struct store *store; /* once it exists, scans read it instead */
 	bool known_in_order;
 	unsigned scans;
@@ -42,7 +41,7 @@ trace_open(const char *path, kind_set payloads, GError **err)
 {
 	g_autoptr(Trace) trace = g_new0(struct trace, 1);
 
-	trace->payloads = payloads;
+	trace->info.payloads = payloads;
 	if ((trace->input = input_open(path, err)) && (trace->ops = reader_find(trace->input, err)))
 		trace->reader = trace->ops->open(trace->input, &trace->info, err);
 	if (trace->reader)
@@ -263,7 +262,7 @@ sort_into_store(struct trace *trace, GError **err)
 {
 	struct sorting sorting = { .store = store_new(err), .err = err };
 	const struct scan scan = {
-		.wants = { KINDS_ALL, trace->payloads },
+		.wants = { KINDS_ALL, trace->info.payloads },
 		.self = &sorting,
 		.take = take_into_store,
 	};
@@ -299,7 +298,7 @@ must_sort_first(struct trace *trace, const struct scan *scan)
 bool
 trace_scan(struct trace *trace, const struct scan *scan, GError **err)
 {
-	g_assert(!(scan->wants.payloads & ~trace->payloads));
+	g_assert(!(scan->wants.payloads & ~trace->info.payloads));
 	if (must_sort_first(trace, scan) && !sort_into_store(trace, err))
 		return false;
 	if (scan->final && !trace->store)
