@@ -230,8 +230,9 @@ read_odd_name(struct columns *columns, const char *at, const char *end)
 		       name_event(columns, NAMING_FUNCTION, STATIC_NAME("function"), at);
 	if (take_text(&at, "<stack trace>"))
 		return name_event(columns, NAMING_PLAIN, STATIC_NAME("kernel_stack"), at);
-	return take_text(&at, "<user stack trace>") &&
-	       name_event(columns, NAMING_PLAIN, STATIC_NAME("user_stack"), at);
+	if (take_text(&at, "<user stack trace>"))
+		return name_event(columns, NAMING_PLAIN, STATIC_NAME("user_stack"), at);
+	return name_event(columns, NAMING_NONE, STATIC_NAME("unnamed"), at);
 }
 
 static inline bool

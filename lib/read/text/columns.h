@@ -27,6 +27,7 @@ enum naming {
 	NAMING_FUNCTION, /* "schedule <-do_nanosleep" */
 	NAMING_SAMPLE,	 /* "250000 cpu-clock:" */
 	NAMING_RECORD,	 /* "PERF_RECORD_SWITCH" */
+	NAMING_NONE,	 /* "Unknown type 412" */
 };
 
 struct columns {

@@ -119,7 +119,8 @@ is_whole(const struct text_type *type, const struct body *body, struct token tex
 {
 	if (!(KIND(type->kind) & KINDS_SCHEDULER))
 		return !cut || body->form || !type->form_count;
-	return !cut && body->count >= type->forms[0].count && !holds_timestamp(text);
+	return !cut && (!type->form_count || body->count >= type->forms[0].count) &&
+	       !holds_timestamp(text);
 }
 
 static bool
@@ -161,12 +162,19 @@ add_arrival(struct batch *batch)
 	note->task_name = told.other_name;
 }
 
+/* What is left of an event's name may pass for a function's, or for an event with no body. */
+static inline bool
+has_broken_name(const struct columns *columns, bool cut)
+{
+	if (G_UNLIKELY(columns->naming == NAMING_NONE))
+		return cut || holds_scheduler_field(columns->body);
+	return cut && (columns->naming == NAMING_FUNCTION || !columns->body.length);
+}
+
 bool
 decode_event(struct text_type *type, const struct columns *columns, bool cut, struct batch *batch)
 {
-	/* What is left of an event's name may pass for a function's, or for an event with no body.
-	 */
-	if (cut && (type->naming == NAMING_FUNCTION || !columns->body.length))
+	if (has_broken_name(columns, cut))
 		return false;
 
 	struct event *event =

@@ -147,6 +147,8 @@ read_columns(struct dialect *dialect, struct columns *columns, struct token line
 static bool
 is_convincing(const struct columns *columns)
 {
+	if (columns->naming == NAMING_NONE)
+		return columns->layout == LAYOUT_FTRACE;
 	return columns->cpu != CPU_NONE || columns->naming != NAMING_PLAIN ||
 	       event_system_length(columns->event);
 }

@@ -94,11 +94,11 @@ decode_note(const struct text_type *type, const struct body *body, struct batch 
 	    struct event *event)
 {
 	event->type = NULL;
-	if (token_ends(type->spelt, "COMM")) {
+	if (g_str_has_suffix(type->type.name, "COMM")) {
 		decode_comm(type->dialect, body, batch, event);
-	} else if (token_ends(type->spelt, "FORK")) {
+	} else if (g_str_has_suffix(type->type.name, "FORK")) {
 		decode_fork(body, event);
-	} else if (token_ends(type->spelt, "EXIT")) {
+	} else if (g_str_has_suffix(type->type.name, "EXIT")) {
 		decode_exit(type->dialect, body, event);
 	} else {
 		event->kind = EVENT_LOST;
@@ -116,8 +116,9 @@ record_decode(const struct text_type *type, struct token text, struct batch *bat
 	struct body body;
 	bool whole = body_match(&body, text, type->forms, type->form_count);
 
-	if (whole && token_starts(type->spelt, "PERF_RECORD_SWITCH"))
-		whole = decode_switch(type->dialect, &body, token_ends(type->spelt, "WIDE"), event);
+	if (whole && g_str_has_prefix(type->type.name, "PERF_RECORD_SWITCH"))
+		whole = decode_switch(type->dialect, &body,
+				      g_str_has_suffix(type->type.name, "WIDE"), event);
 	else if (whole)
 		decode_note(type, &body, batch, event);
 	batch->count -= !whole;

@@ -44,6 +44,13 @@ is_preamble(struct token line)
 }
 
 bool
+holds_scheduler_field(struct token text)
+{
+	return token_find(text, "_pid=") || token_find(text, " prio=") ||
+	       token_find(text, "] CPU:") || (token_find(text, " ==> ") && token_ends(text, "]"));
+}
+
+bool
 holds_timestamp(struct token text)
 {
 	for (size_t i = 0, digits = 0; i < text.length; i++) {
@@ -78,8 +85,7 @@ remark_read(struct token line)
 		remark.kind = REMARK_START;
 	else if (line_is_comment(line.at))
 		remark.kind = REMARK_NOTHING;
-	else if (holds_timestamp(line) || holds_cpu_column(line) || token_find(line, "_pid=") ||
-		 token_find(line, " prio="))
+	else if (holds_timestamp(line) || holds_cpu_column(line) || holds_scheduler_field(line))
 		remark.kind = REMARK_BROKEN;
 	else if (read_loss(line, &remark))
 		remark.kind = REMARK_LOSS;
