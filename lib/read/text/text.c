@@ -187,6 +187,7 @@ note_broken(struct batch *batch, struct token line, uint16_t cpu, const char *ca
 {
 	struct sheet *sheet = sheet_of(batch);
 
+	sheet->stack_owner = 0;
 	note_unread(&sheet->broken, batch, line, may_be_cut(sheet) ? "cut short" : cause);
 	if (!may_be_cut(sheet))
 		note_loss(batch, cpu, 1);
