@@ -1,0 +1,33 @@
+/* The threads that an export shows, process by process. */
+#pragma once
+
+#include "lib/trace/query.h"
+
+struct member {
+	const struct thread *thread;
+	const char *name;    /* not yet safe to print */
+	const char *process; /* its name, after its first thread; NULL if the pid is unknown */
+	int32_t pid;
+	uint32_t life; /* 1 for the first thread to have its id */
+	bool opens_process;
+};
+
+typedef struct roster {
+	struct member *members; /* by pid, id and life, with those of no known process last */
+	size_t count;
+	const struct member **of_thread;
+	size_t threads;
+} Roster;
+
+/* After a pass. */
+struct roster *roster_new(const struct query *query);
+void roster_free(struct roster *roster);
+
+/* NULL unless it is listed. The thread may be NULL, or one that only a later pass has met. */
+static inline const struct member *
+roster_find(const struct roster *roster, const struct thread *thread)
+{
+	return thread && thread->index < roster->threads ? roster->of_thread[thread->index] : NULL;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Roster, roster_free)

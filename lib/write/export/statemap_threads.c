@@ -1,0 +1,98 @@
+/* A statemap whose entities are threads. */
+#include "lib/write/export/statemap.h"
+
+static const uint32_t phase_colours[PHASE_COUNT] = {
+	[PHASE_UNKNOWN] = 0xa9b0ba,   [PHASE_RUNNING] = 0x1f64c8, [PHASE_WOKEN] = 0xf2a92c,
+	[PHASE_PREEMPTED] = 0xd9692a, [PHASE_ASLEEP] = 0xe1e4e8,  [PHASE_BLOCKED] = 0xb3261e,
+	[PHASE_STOPPED] = 0x8a7cec,   [PHASE_OFF] = 0xeceef1,	  [PHASE_DEAD] = 0xffffff,
+};
+
+/* The lives of an id are one entity, if they are of one process. */
+struct thread_entity {
+	char name[2 * ID_TEXT_SIZE];
+	size_t length;
+	const struct member *life; /* the latest to have a record */
+	enum phase phase;
+};
+
+static bool
+shares_entity(const struct member *member, const struct member *next)
+{
+	return !next->opens_process && next->thread->id == member->thread->id;
+}
+
+static void
+describe_thread(struct statemap *statemap, struct thread_entity *entity,
+		const struct member *member)
+{
+	char id[ID_TEXT_SIZE];
+
+	query_id_text(statemap->job->query, member->thread->id, id);
+	entity->length = (size_t)(member->process ? g_snprintf(entity->name, sizeof(entity->name),
+							       "%d/%s", member->pid, id)
+						  : g_snprintf(entity->name, sizeof(entity->name),
+							       "%s", id));
+	g_string_append_printf(statemap->job->out, "{\"entity\":\"%s\"", entity->name);
+	statemap_append_text(statemap->job->out, "description", member->name,
+			     UNSAFE_IN_DESCRIPTION);
+	g_string_append(statemap->job->out, "}\n");
+	export_drain(statemap->job);
+}
+
+static inline void
+write_thread(struct statemap *statemap, struct thread_entity *entity, enum phase phase)
+{
+	char *to = put_bytes(begin_record(statemap), entity->name, entity->length);
+
+	put_done(statemap->job->out, put_literal(put_state(to, entity->phase = phase), "}\n"));
+	export_drain(statemap->job);
+}
+
+static inline void
+show_thread(struct statemap *statemap, struct thread_entity *entity, const struct member *life,
+	    enum phase phase)
+{
+	/* One life may end at the very time that the next begins. */
+	if (G_UNLIKELY(entity->life && life != entity->life)) {
+		if (life < entity->life)
+			return;
+		if (entity->phase != PHASE_DEAD)
+			write_thread(statemap, entity, PHASE_DEAD);
+	}
+	entity->life = life;
+	write_thread(statemap, entity, phase);
+}
+
+void
+statemap_write_threads(struct statemap *statemap)
+{
+	const struct roster *roster = statemap->roster;
+	const struct sched *sched = query_sched(statemap->job->query);
+	g_autofree struct thread_entity *entities = g_new0(struct thread_entity, roster->count);
+	g_autofree size_t *entity_of = g_new(size_t, roster->count); /* its last life's place */
+
+	statemap_write_heading(statemap, "thread", phase_names, phase_colours, PHASE_COUNT);
+	for (size_t i = roster->count; i--;)
+		entity_of[i] = i + 1 < roster->count && shares_entity(&roster->members[i],
+								      &roster->members[i + 1])
+				       ? entity_of[i + 1]
+				       : i;
+	for (size_t i = 0; i < roster->count; i++)
+		if (entity_of[i] == i)
+			describe_thread(statemap, &entities[i], &roster->members[i]);
+	for (struct moment moment; changes_next(statemap->changes, &moment);) {
+		statemap->now = moment.ns;
+		for (size_t i = 0; i < moment.count; i++) {
+			const struct member *life =
+				roster_find(roster, sched_thread(sched, moment.changes[i].subject));
+
+			if (life)
+				show_thread(statemap, &entities[entity_of[life - roster->members]],
+					    life, moment.changes[i].value);
+		}
+	}
+	statemap->now = changes_window(statemap->changes).end;
+	for (size_t i = 0; i < roster->count; i++)
+		if (entity_of[i] == i)
+			write_thread(statemap, &entities[i], entities[i].phase);
+}
