@@ -147,13 +147,18 @@ keep_to_own_threads(struct translator *translator, const struct record *sample, 
 	const kind_set about_another =
 		KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_MIGRATE);
 	const bool renumbered = translator->recording->renumbered;
+	const struct tracepoint *tracepoint = sample->attr->tracepoint;
 
 	if (renumbered)
 		event->task = task_of(sample->tid);
 	if (event->kind == EVENT_SWITCH_OUT) {
-		event->leave = sample->attr->tracepoint ? event->leave : LEAVE_UNTOLD;
+		if (!tracepoint || tracepoint->meaning.kind != EVENT_SWITCH)
+			event->leave = LEAVE_UNTOLD;
 		event->other = TASK_NONE;
 		event->other_name = 0;
+		/* It must leave from where it was seen to come. */
+		if (translator->recording->census.switches_lack_cpu)
+			event->cpu = CPU_NONE;
 		own_thread(translator, event->task)->has_left = true;
 	} else if ((renumbered && KINDS_SCHEDULER & KIND(event->kind)) ||
 		   (about_another & KIND(event->kind) &&

@@ -19,7 +19,7 @@ struct census {
 	struct range
 		shown; /* from the first sample or switch to the last; empty if there is none */
 	uint64_t own_switches, wide_switches; /* SWITCH and SWITCH_CPU_WIDE records */
-	bool marks_preemption;
+	bool marks_preemption, switches_lack_cpu;
 	uint64_t lost;	       /* by the kernel's LOST records */
 	uint64_t lost_in_all;  /* by the totals that perf adds at the end */
 	uint64_t untimed;      /* samples */

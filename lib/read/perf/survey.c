@@ -73,6 +73,7 @@ count_other(struct census *census, const struct record *record)
 
 	if (record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE) {
 		++*(record->type == RECORD_SWITCH ? &census->own_switches : &census->wide_switches);
+		census->switches_lack_cpu |= record->cpu == CPU_NONE;
 		census->marks_preemption |= (record->misc & MISC_SWITCH_PREEMPTED) != 0;
 	} else if (record->type == RECORD_LOST) {
 		cursor_u64(&body); /* an id */
