@@ -1,4 +1,4 @@
-#include "lib/read/perf/record.h"
+#include "lib/read/perf/parse.h"
 
 #define WORD 8
 #define MAX_ATTRS 65536
@@ -18,12 +18,11 @@ enum read_bits {
 	READ_LOST = 1 << 4,
 };
 
-static const char too_short[] = "a record is too short for its layout";
-
 void
 attrs_init(struct attrs *attrs, bool big_endian)
 {
-	*attrs = (struct attrs){ big_endian, g_ptr_array_new_with_free_func(g_free), { 0 } };
+	*attrs = (struct attrs){ .big_endian = big_endian,
+				 .list = g_ptr_array_new_with_free_func(g_free) };
 }
 
 void
@@ -112,6 +111,7 @@ attrs_add(struct attrs *attrs, struct cursor bytes)
 	if (has_flag(flags, FLAG_SAMPLE_ID_ALL, attrs->big_endian))
 		lay_out_trailer(&attr);
 	g_ptr_array_add(attrs->list, g_memdup2(&attr, sizeof(attr)));
+	attrs->id_at = attrs->list->len > 1 ? attrs_at(attrs, 0)->sample.id : 0;
 	return attrs_at(attrs, attrs->list->len - 1);
 }
 
@@ -120,6 +120,7 @@ attrs_add_id(struct attrs *attrs, struct attr *attr, uint64_t id)
 {
 	if (attrs->by_id.count < MAX_IDS)
 		idmap_set(&attrs->by_id, id, attr);
+	attrs->nearby[id % NEARBY_IDS] = (struct idmap_slot){ id, attr };
 }
 
 static size_t
@@ -144,68 +145,22 @@ take_count(struct cursor *c)
 	return MIN(count, UINT16_MAX);
 }
 
-static inline bool
-find_sample_parts(struct record *record)
+size_t
+sample_skip_lists(const struct attr *attr, const uint8_t *bytes, size_t size, size_t *chain_at)
 {
-	const struct attr *attr = record->attr;
-	struct cursor c = record_part(record, 0, record->size);
+	struct cursor c = cursor_over(bytes, size, attr->all->big_endian);
 
 	cursor_take(&c, attr->sample.size);
-	record->read_at = (uint16_t)c.offset;
 	if (attr->sample_bits & SAMPLE_READ) {
 		const uint64_t count = attr->read_bits & READ_GROUP ? take_count(&c) : 1;
 
 		cursor_take(&c,
 			    times_size(attr->read_bits) + count * counter_size(attr->read_bits));
 	}
-	record->chain_at = (uint16_t)c.offset;
+	*chain_at = c.offset;
 	if (attr->sample_bits & SAMPLE_CALLCHAIN)
 		cursor_take(&c, take_count(&c) * WORD);
-
-	const uint32_t raw_size = attr->sample_bits & SAMPLE_RAW ? cursor_u32(&c) : 0;
-
-	record->raw_at = (uint16_t)c.offset;
-	cursor_take(&c, raw_size);
-	record->size = (uint16_t)c.offset;
-	return !c.overrun;
-}
-
-/* The offsets are from the record's start. */
-static inline const char *
-read_stamp(struct record *record, size_t tid_at, size_t time_at, size_t cpu_at, bool big_endian)
-{
-	const uint8_t *bytes = record->bytes;
-	const uint32_t cpu = cpu_at ? load_u32(bytes + cpu_at, big_endian) : UINT32_MAX;
-	const ticks time = time_at ? load_u64(bytes + time_at, big_endian) : 0;
-
-	record->pid = tid_at ? (int32_t)load_u32(bytes + tid_at, big_endian) : -1;
-	record->tid = tid_at ? (int32_t)load_u32(bytes + tid_at + 4, big_endian) : -1;
-	record->time = time == TICKS_MAX ? 0 : time;
-	record->time_at = (uint16_t)time_at;
-	record->cpu = (uint16_t)cpu;
-	return cpu < MAX_CPUS || cpu == UINT32_MAX ? NULL : "a record's CPU number is too large";
-}
-
-/* Where there are several attrs, perf sees to it that all have their id in the same place. */
-static inline const char *
-parse_sample(struct record *record, const struct attrs *attrs)
-{
-	const size_t id_at = record->attr->sample.id;
-
-	if (attrs->list->len > 1 && id_at) {
-		if (record->size < id_at + WORD)
-			return too_short;
-		record->attr = idmap_get(&attrs->by_id,
-					 load_u64(record->bytes + id_at, attrs->big_endian));
-		if (!record->attr)
-			return "a sample is of no event that the header lists";
-	}
-	if (!find_sample_parts(record))
-		return too_short;
-
-	const struct stamp_layout *at = &record->attr->sample;
-
-	return read_stamp(record, at->tid, at->time, at->cpu, attrs->big_endian);
+	return c.overrun ? size + 1 : c.offset;
 }
 
 static size_t
@@ -225,9 +180,13 @@ from_end(size_t end, size_t distance)
 	return distance ? end - distance : 0;
 }
 
-static const char *
-parse_other(struct record *record, const struct attrs *attrs)
+const char *
+record_parse_other(struct record *record, const struct attrs *attrs)
 {
+	if (!attrs->list->len)
+		return "a record comes before any event is described";
+	record->attr = attrs_at(attrs, 0);
+
 	const size_t end = record->size, id_at = record->attr->trailer.id;
 
 	if (id_at && end >= id_at) {
@@ -242,25 +201,10 @@ parse_other(struct record *record, const struct attrs *attrs)
 	const struct stamp_layout *at = &record->attr->trailer;
 
 	if (end < least_size(record->type) + at->size)
-		return too_short;
+		return RECORD_TOO_SHORT;
 	record->size = (uint16_t)(end - at->size);
-	return read_stamp(record, from_end(end, at->tid), from_end(end, at->time),
-			  from_end(end, at->cpu), attrs->big_endian);
-}
-
-const char *
-record_parse(struct record *record, const struct attrs *attrs, const uint8_t *bytes,
-	     struct record_header header)
-{
-	if (G_UNLIKELY(!attrs->list->len))
-		return "a record comes before any event is described";
-	record->bytes = bytes;
-	record->attr = attrs_at(attrs, 0);
-	record->type = (uint16_t)header.type;
-	record->misc = header.misc;
-	record->size = header.size;
-	return header.type == RECORD_SAMPLE ? parse_sample(record, attrs)
-					    : parse_other(record, attrs);
+	return record_read_stamp(record, from_end(end, at->tid), from_end(end, at->time),
+				 from_end(end, at->cpu), attrs->big_endian);
 }
 
 struct record
@@ -272,7 +216,7 @@ record_of_event(const struct event *event)
 		.size = (uint16_t)event->payload_size,
 	};
 
-	find_sample_parts(&record);
+	sample_find_parts(&record, record.attr, record.size, record.attr->all->big_endian);
 	return record;
 }
 

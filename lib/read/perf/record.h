@@ -103,10 +103,15 @@ struct attr {
 	const char *field_name;
 };
 
+#define NEARBY_IDS 4096
+
 struct attrs {
 	bool big_endian;
+	/* In a sample. perf sees to it that this is the same for all; 0 if there is no choice. */
+	uint8_t id_at;
 	GPtrArray *list;
 	struct idmap by_id;
+	struct idmap_slot nearby[NEARBY_IDS]; /* the kernel gives ids in a row, so most are here */
 };
 
 /* One of the kernel's records, checked against its layout. */
@@ -174,9 +179,6 @@ attrs_at(const struct attrs *attrs, size_t index)
 	return g_ptr_array_index(attrs->list, index);
 }
 
-/* Of a whole record of a wanted type. Gives NULL, or else what is wrong with it. */
-const char *record_parse(struct record *record, const struct attrs *attrs, const uint8_t *bytes,
-			 struct record_header header);
 /* The parts of a sample, from an event whose payload is the first record->size bytes of it. */
 struct record record_of_event(const struct event *event);
 

@@ -12,6 +12,8 @@
 
 #include <stdlib.h>
 
+#include "lib/read/perf/parse.h"
+
 #define MAX_RUNS (1 << 17)
 #define MAX_OPEN 512
 #define ALL_WINDOWS_BYTES (1024 * 1024)
@@ -95,7 +97,7 @@ give_up(struct merger *merger, struct open_run *open)
 }
 
 /* Moves to the run's next wanted record, and gives its time. */
-static inline ticks
+G_ALWAYS_INLINE static inline ticks
 advance(struct merger *merger, struct open_run *open)
 {
 	while ((open->offset = open->next_offset) < open->run->end) {

@@ -2,6 +2,7 @@
  * The one walk through the records in the order of the file. It finds the sorted runs, takes the
  * census, and steps around whatever is damaged or is not a record, so that later passes need not.
  */
+#include "lib/read/perf/parse.h"
 #include "lib/read/perf/recording.h"
 #include "lib/read/perf/unpack.h"
 
