@@ -10,28 +10,77 @@
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/base/outfile.h"
+#include "lib/trace/contents.h"
 
 #define HEAD_SIZE (64 * 1024)
 #define PIECE_SIZE (128 * 1024)
 /* Far above any real trace; it stops a small archive from filling the disk without end. */
 #define MAX_STREAM_SIZE (UINT64_C(1) << 40)
+#define MAX_NESTED_ARCHIVES 2
 
 struct input {
 	int fd;
-	char *directory;
+	/* If the file can be read at any offset: the part of it that is this input. */
+	bool seekable;
+	uint64_t start, length;
+
 	uint64_t size; /* of a plain file; of a stream, how much has come */
 	GError *fault;
 	pthread_mutex_t lock; /* for the fault, and all of a stream */
 
 	struct archive *stream; /* NULL for a plain file */
+	uint8_t *piece;		/* what the stream is fed */
+	uint64_t fed;
+	struct cursor block; /* what is left of the last that it gave */
 	bool ended;
 	bool keeping;
 	int spool;     /* what followed the head */
 	uint64_t kept; /* bytes in the head and the spool */
 
+	/* Of a trace that is several files. */
+	struct members *members;
+	char *directory;
+	bool is_session;
+
 	size_t head_size;
 	uint8_t head[HEAD_SIZE];
 };
+
+static la_ssize_t
+feed(struct archive *stream, void *self, const void **bytes)
+{
+	struct input *input = self;
+	const ssize_t got =
+		input->seekable ? file_read_at(input->fd, input->start + input->fed, input->piece,
+					       MIN(PIECE_SIZE, input->length - input->fed))
+				: TEMP_FAILURE_RETRY(read(input->fd, input->piece, PIECE_SIZE));
+
+	if (got < 0)
+		archive_set_error(stream, errno, "%s", g_strerror(errno));
+	input->fed += (size_t)MAX(got, 0);
+	*bytes = input->piece;
+	return got;
+}
+
+/* Not archive_read_data(), which withholds the blocks before one that is cut short. */
+static void
+pull_block(struct input *input)
+{
+	const void *bytes;
+	size_t size;
+	la_int64_t offset;
+	const int status = archive_read_data_block(input->stream, &bytes, &size, &offset);
+
+	if (status == ARCHIVE_OK)
+		input->block = cursor_over(bytes, size, false);
+	else if (status != ARCHIVE_EOF)
+		error_set(&input->fault, ERROR_FAILED,
+			  "offset %" PRIu64 ": the %s data is damaged or cut short", input->size,
+			  archive_filter_name(input->stream, 0));
+	if (input->size > MAX_STREAM_SIZE)
+		error_set(&input->fault, ERROR_FAILED, "more than 1 TiB once unpacked");
+	input->ended = status != ARCHIVE_OK || input->size > MAX_STREAM_SIZE;
+}
 
 /* The next bytes of a stream. */
 static size_t
@@ -40,19 +89,14 @@ pull(struct input *input, uint8_t *into, size_t size)
 	size_t done = 0;
 
 	while (done < size && !input->ended) {
-		const ssize_t got = archive_read_data(input->stream, into + done, size - done);
+		const size_t got = MIN(size - done, cursor_left(&input->block));
 
-		if (got > 0) {
-			done += (size_t)got;
-			input->size += (size_t)got;
-		} else if (got < 0) {
-			error_set(&input->fault, ERROR_FAILED,
-				  "offset %" PRIu64 ": the %s data is damaged or cut short",
-				  input->size, archive_filter_name(input->stream, 0));
-		}
-		if (input->size > MAX_STREAM_SIZE)
-			error_set(&input->fault, ERROR_FAILED, "more than 1 TiB once unpacked");
-		input->ended = got == 0 || input->fault;
+		if (got)
+			memcpy(into + done, cursor_take(&input->block, got), got);
+		else
+			pull_block(input);
+		done += got;
+		input->size += got;
 	}
 	return done;
 }
@@ -112,7 +156,7 @@ read_file(struct input *input, uint64_t offset, uint8_t *into, size_t size)
 		return 0;
 	size = MIN(size, input->size - offset);
 
-	const ssize_t got = file_read_at(input->fd, offset, into, size);
+	const ssize_t got = file_read_at(input->fd, input->start + offset, into, size);
 
 	if (got == (ssize_t)size)
 		return size;
@@ -163,6 +207,7 @@ open_stream(struct input *input, GError **err)
 {
 	struct archive_entry *entry;
 
+	input->piece = g_malloc(PIECE_SIZE);
 	input->stream = archive_read_new();
 	archive_read_support_filter_gzip(input->stream);
 	archive_read_support_filter_xz(input->stream);
@@ -171,7 +216,7 @@ open_stream(struct input *input, GError **err)
 	archive_read_support_format_empty(input->stream);
 	archive_read_support_format_raw(input->stream);
 
-	int status = archive_read_open_fd(input->stream, input->fd, PIECE_SIZE);
+	int status = archive_read_open(input->stream, input, NULL, feed, NULL);
 
 	if (status == ARCHIVE_OK)
 		status = archive_read_next_header(input->stream, &entry);
@@ -185,61 +230,175 @@ open_stream(struct input *input, GError **err)
 }
 
 static bool
-open_bytes(struct input *input, const struct stat *file, GError **err)
+read_head(struct input *input, GError **err)
 {
-	/* Files under /proc and /sys claim to be empty, and can be read only once. */
-	const bool seekable =
-		S_ISREG(file->st_mode) && file->st_size > 0 && lseek(input->fd, 0, SEEK_CUR) == 0;
-
 	if (!open_stream(input, err))
 		return false;
-	if (seekable && archive_filter_count(input->stream) == 1) {
+	if (input->seekable && archive_filter_count(input->stream) == 1) {
 		g_clear_pointer(&input->stream, archive_read_free);
-		input->size = (uint64_t)file->st_size;
+		input->size = input->length;
 		input->head_size = read_file(input, 0, input->head, HEAD_SIZE);
 	} else {
 		input->kept = input->head_size = pull(input, input->head, HEAD_SIZE);
 	}
-	if (input->head_size == 0)
-		return fail(err, "%s", input->fault ? input->fault->message : "the file is empty");
-	return true;
+	return input->head_size ||
+	       fail(err, "%s", input->fault ? input->fault->message : "the file is empty");
+}
+
+static struct input *
+input_new(int fd)
+{
+	struct input *input = g_new0(struct input, 1);
+
+	pthread_mutex_init(&input->lock, NULL);
+	input->fd = fd;
+	input->spool = -1;
+	input->keeping = true;
+	return input;
 }
 
 struct input *
-input_open(const char *path, GError **err)
+input_open_member(const struct members *members, const struct member_file *member, GError **err)
 {
-	g_autoptr(Input) input = g_new0(struct input, 1);
+	const int fd = member_open(members, member);
+
+	if (fd < 0) {
+		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
+		return NULL;
+	}
+
+	g_autoptr(Input) input = input_new(fd);
+
+	input->seekable = true;
+	input->start = member->offset;
+	input->length = member->size;
+	return read_head(input, err) ? g_steal_pointer(&input) : NULL;
+}
+
+static void
+protect_members(const struct members *members)
+{
+	for (size_t i = 0; members->root && i < members->list->len; i++) {
+		g_autofree char *path = member_real_path(members, members_at(members, i));
+		struct stat file;
+
+		if (stat(path, &file) == 0)
+			outfile_protect(&file);
+	}
+}
+
+/* The one trace among the members, which it takes. */
+static struct input *
+open_contents(struct members *taken, GError **err)
+{
+	g_autoptr(Members) members = taken;
+	enum contents_kind kind;
+
+	if (!members || !contents_choose(members, &kind, err))
+		return NULL;
+	protect_members(members);
+	if (kind == CONTENTS_FILE)
+		return input_open_member(members, members_at(members, 0), err);
+
+	struct input *input = input_new(-1);
+	g_autofree char *first = member_real_path(members, members_at(members, 0));
+
+	input->directory = first ? g_path_get_dirname(first) : NULL;
+	input->is_session = kind == CONTENTS_SESSION;
+	input->members = g_steal_pointer(&members);
+	return input;
+}
+
+/* Damage to an archive is a fault of the trace inside it, and the cause if there is none. */
+static struct input *
+open_archive(struct input *taken, GError **err)
+{
+	g_autoptr(Input) archive = taken;
+	g_autoptr(GError) fault = NULL;
+	g_autoptr(GError) error = NULL;
+	struct members *members = members_of_archive(archive, &fault, &error);
+
+	if (members)
+		input_size(archive); /* a checksum comes last */
+
+	struct input *inner = open_contents(members, &error);
+	const GError *cause = archive->fault && !(fault && inner) ? archive->fault : fault;
+
+	if (!inner) {
+		error_set(err, ERROR_FAILED, "%s", (cause ? cause : error)->message);
+	} else if (cause) {
+		g_clear_error(&inner->fault);
+		inner->fault = g_error_copy(cause);
+	}
+	return inner;
+}
+
+static struct input *
+open_path(const char *path, GError **err)
+{
+	g_autoptr(Input) input = input_new(-1);
 	struct stat file;
 
-	pthread_mutex_init(&input->lock, NULL);
-	input->spool = -1;
-	input->keeping = true;
 	input->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 					   : open(path, O_RDONLY | O_CLOEXEC);
 	if (input->fd < 0 || fstat(input->fd, &file) != 0) {
 		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
 		return NULL;
 	}
-	outfile_protect(&file);
 	if (S_ISDIR(file.st_mode))
-		input->directory = g_strdup(path);
-	else if (!open_bytes(input, &file, err))
-		return NULL;
-	return g_steal_pointer(&input);
+		return open_contents(members_of_directory(path, err), err);
+	outfile_protect(&file);
+	/* Files under /proc and /sys claim to be empty, and can be read only once. */
+	input->seekable =
+		S_ISREG(file.st_mode) && file.st_size > 0 && lseek(input->fd, 0, SEEK_CUR) == 0;
+	input->length = (uint64_t)file.st_size;
+	return read_head(input, err) ? g_steal_pointer(&input) : NULL;
+}
+
+struct input *
+input_open(const char *path, GError **err)
+{
+	struct input *input = open_path(path, err);
+
+	for (int depth = 0; input && members_can_unpack(input); depth++) {
+		if (depth == MAX_NESTED_ARCHIVES) {
+			error_set(err, ERROR_FAILED,
+				  "archives lie more than %d deep in one another",
+				  MAX_NESTED_ARCHIVES);
+			input_close(input);
+			return NULL;
+		}
+		input = open_archive(input, err);
+	}
+	return input;
 }
 
 void
 input_close(struct input *input)
 {
 	archive_read_free(input->stream);
+	g_clear_pointer(&input->members, members_free);
 	if (input->fd >= 0)
 		close(input->fd);
 	if (input->spool >= 0)
 		close(input->spool);
 	pthread_mutex_destroy(&input->lock);
 	g_clear_error(&input->fault);
+	g_free(input->piece);
 	g_free(input->directory);
 	g_free(input);
+}
+
+const struct members *
+input_session(const struct input *input)
+{
+	return input->is_session ? input->members : NULL;
+}
+
+const struct members *
+input_parts(const struct input *input)
+{
+	return input->is_session ? NULL : input->members;
 }
 
 const char *

@@ -11,14 +11,26 @@
 
 #include "lib/base/cursor.h"
 
+struct members;
+struct member_file;
+
 typedef struct input Input;
 
-/* The path "-" is standard input. */
+/* The path "-" is standard input. A directory or an archive opens as the one trace in it. */
 struct input *input_open(const char *path, GError **err);
+struct input *input_open_member(const struct members *members, const struct member_file *member,
+				GError **err);
 void input_close(struct input *input);
 
-/* The path if the input is a directory, which has no bytes; else NULL. */
+/*
+ * A trace that is several files has no bytes of its own. These give its files, or else NULL: those
+ * of CTF traces, and those of `perf record --threads`, with `data` first.
+ */
+const struct members *input_session(const struct input *input);
+const struct members *input_parts(const struct input *input);
+/* The folder of the first of those, unless they are in an archive; else NULL. */
 const char *input_directory(const struct input *input);
+
 /* The first 64 KiB, or all there is. */
 struct cursor input_head(const struct input *input);
 

@@ -1,0 +1,450 @@
+#include "lib/read/ctf/child.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "lib/base/file.h"
+#include "lib/base/put.h"
+#include "lib/read/ctf/pack.h"
+#include "lib/read/ctf/translate.h"
+
+#define FLUSH_SIZE (128 * 1024)
+/* Past this many, a run goes on though time steps back, and the trace gets sorted instead. */
+#define MAX_RUNS 4096
+
+#define WATCH_MICROSECONDS 10000
+#define MAX_STALLED_WATCHES 300
+#ifdef __SANITIZE_ADDRESS__
+#define SPARE_KIB (1024 * 1024)
+#else
+#define SPARE_KIB (32 * 1024)
+#endif
+/* The library's tree takes about 50 times the size of the metadata. */
+#define METADATA_GROWTH 128
+
+/* Damage can make the library loop without end, or allocate whatever a length field says. */
+static volatile sig_atomic_t watches_left;
+static long most_kib;
+
+static void
+watch(int signal_number G_GNUC_UNUSED)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage); // NOLINT(bugprone-signal-handler): a bare system call
+	if (watches_left-- <= 0 || usage.ru_maxrss > most_kib)
+		_exit(CHILD_DAMAGED);
+}
+
+/* It counts the child's own CPU time, so a busy machine does not set it off. */
+static void
+start_watching(uint64_t metadata_size)
+{
+	const struct sigaction action = { .sa_handler = watch, .sa_flags = SA_RESTART };
+	const struct timeval period = { .tv_usec = WATCH_MICROSECONDS };
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	most_kib = usage.ru_maxrss + SPARE_KIB + (long)(metadata_size * METADATA_GROWTH / 1024);
+	watches_left = MAX_STALLED_WATCHES * (1 + (int)(metadata_size >> 20));
+	sigaction(SIGPROF, &action, NULL);
+	setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL);
+}
+
+/* The library reads only whole files, in a folder, so it is given a link or a copy of each. */
+static bool
+stage(const struct child_task *task, const char *name, const struct member_file *member,
+      uint64_t begin, uint64_t end)
+{
+	const struct members *members = task->session->members;
+	g_autofree char *path = g_build_filename(task->folder, name, NULL);
+	g_autofree char *real = member_real_path(members, member);
+
+	if (real && end - begin == member->size && symlink(real, path) == 0)
+		return true;
+
+	const int from = member_open(members, member);
+	const int to = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+	const off_t stop = (off_t)(member->offset + end);
+	off_t at = (off_t)(member->offset + begin);
+
+	while (at < stop && sendfile(to, from, &at, (size_t)(stop - at)) > 0)
+		continue;
+	close(from);
+	return close(to) == 0 && at == stop;
+}
+
+static bool
+stage_all(const struct child_task *task)
+{
+	for (size_t i = 0; i < task->count; i++) {
+		const struct piece *piece = &task->pieces[i];
+		g_autofree char *name = g_strdup_printf("%zu", i);
+
+		if (!stage(task, name, piece->file->member, piece->begin, piece->end))
+			return false;
+	}
+	return stage(task, "metadata", task->trace->metadata, 0, task->trace->metadata->size);
+}
+
+struct decoder {
+	const struct child_task *task;
+	uint64_t events_left; /* each takes a byte at least, unless the metadata is damaged */
+	const bt_trace *trace;
+	struct translator translator;
+	bool trusts_packet_ends;
+	uint64_t streams, hz, user_losses;
+
+	GString *out;
+	uint64_t flushed; /* where `out` goes in the file */
+	GArray *runs;
+
+	/* Of the stream in hand. */
+	struct run_header run;
+	bool timed_packets, any_packet;
+	ticks packet_end; /* of the packet before */
+
+	/* Of the packet in hand. */
+	bool packets_missing; /* before it */
+	uint64_t discarded;
+	ticks latest;
+};
+
+static void
+flush(struct decoder *decoder)
+{
+	if (!file_write(decoder->task->out, decoder->out->str, decoder->out->len))
+		_exit(CHILD_NO_SCRATCH);
+	decoder->flushed += decoder->out->len;
+	g_string_truncate(decoder->out, 0);
+}
+
+static void
+end_run(struct decoder *decoder)
+{
+	struct run_header *run = &decoder->run;
+
+	run->end = decoder->flushed + decoder->out->len;
+	g_array_append_vals(decoder->runs, run, 1);
+	*run = (struct run_header){ .begin = run->end, .piece = run->piece, .cpu = run->cpu };
+}
+
+static void
+add_loss(struct decoder *decoder, uint64_t count, ticks time)
+{
+	if (!decoder->translator.kernel) { /* which leaves no gap in the scheduler's story */
+		decoder->user_losses += count == COUNT_UNKNOWN ? 1 : count;
+		return;
+	}
+	decoder->run.last = MAX(decoder->run.last, time);
+	translate_loss(count, decoder->run.last, (uint16_t)decoder->run.cpu, decoder->out);
+}
+
+static int64_t
+trace_number(const bt_trace *trace, const char *key)
+{
+	const bt_value *value = bt_trace_borrow_environment_entry_value_by_name_const(trace, key);
+
+	return value && bt_value_is_signed_integer(value) ? bt_value_integer_signed_get(value) : 0;
+}
+
+static void
+begin_stream(struct decoder *decoder, const bt_stream *stream)
+{
+	const bt_stream_class *class = bt_stream_borrow_class_const(stream);
+	const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(class);
+	const char *file = strrchr(bt_stream_get_name(stream), '/') + 1;
+
+	if (!clock)
+		_exit(CHILD_NO_CLOCK);
+	if (!decoder->trace) {
+		decoder->trace = bt_stream_borrow_trace_const(stream);
+		translator_init(&decoder->translator, decoder->trace, decoder->task->payloads);
+		/* Earlier versions may end a packet before its last event. */
+		decoder->trusts_packet_ends = decoder->translator.from_lttng &&
+					      trace_number(decoder->trace, "tracer_minor") >= 11;
+	}
+	decoder->hz = bt_clock_class_get_frequency(clock);
+	decoder->timed_packets =
+		bt_stream_class_packets_have_beginning_default_clock_snapshot(class) &&
+		bt_stream_class_packets_have_end_default_clock_snapshot(class);
+	decoder->any_packet = false;
+	decoder->run.piece = (uint32_t)g_ascii_strtoull(file, NULL, 10);
+	decoder->run.cpu = CPU_NONE;
+}
+
+static uint16_t
+cpu_of(const bt_packet *packet)
+{
+	const bt_field *context = bt_packet_borrow_context_field_const(packet);
+	const bt_field *field =
+		context ? bt_field_structure_borrow_member_field_by_name_const(context, "cpu_id")
+			: NULL;
+
+	if (!field || field_form_of(bt_field_borrow_class_const(field)).shape != SHAPE_UNSIGNED)
+		return CPU_NONE;
+
+	const uint64_t cpu = bt_field_integer_unsigned_get_value(field);
+
+	return cpu < MAX_CPUS ? (uint16_t)cpu : CPU_NONE;
+}
+
+/*
+ * A full buffer drops events while its last packet stays open, so a packet's losses lie at its
+ * end; but if a timer had closed the packet before it, they may lie before its start too.
+ */
+static void
+begin_packet(struct decoder *decoder, const bt_message *message)
+{
+	const ticks time =
+		decoder->timed_packets
+			? bt_clock_snapshot_get_value(
+				  bt_message_packet_beginning_borrow_default_clock_snapshot_const(
+					  message))
+			: 0;
+
+	decoder->run.cpu = cpu_of(bt_message_packet_beginning_borrow_packet_const(message));
+	if (!decoder->any_packet && decoder->translator.from_lttng && decoder->translator.kernel)
+		decoder->run.opened = time;
+	if (decoder->packets_missing)
+		add_loss(decoder, COUNT_UNKNOWN, time);
+	else if (decoder->discarded && decoder->any_packet && time > decoder->packet_end)
+		add_loss(decoder, 0, time);
+	decoder->any_packet = true;
+	decoder->packets_missing = false;
+}
+
+static bool
+end_packet(struct decoder *decoder, const bt_message *message)
+{
+	decoder->packet_end =
+		decoder->timed_packets
+			? bt_clock_snapshot_get_value(
+				  bt_message_packet_end_borrow_default_clock_snapshot_const(
+					  message))
+			: decoder->run.last;
+	if (decoder->trusts_packet_ends && decoder->latest > decoder->packet_end)
+		return false;
+	if (decoder->discarded)
+		add_loss(decoder, decoder->discarded, decoder->packet_end);
+	decoder->discarded = decoder->latest = 0;
+	return true;
+}
+
+static inline bool
+take_event(struct decoder *decoder, const bt_message *message)
+{
+	const ticks time = bt_clock_snapshot_get_value(
+		bt_message_event_borrow_default_clock_snapshot_const(message));
+
+	if (G_UNLIKELY(time < decoder->run.last) && decoder->runs->len < MAX_RUNS)
+		end_run(decoder);
+	if (G_UNLIKELY(!decoder->run.first))
+		decoder->run.first = time;
+	decoder->run.last = time;
+	decoder->latest = MAX(decoder->latest, time);
+	return decoder->events_left-- &&
+	       translate(&decoder->translator, bt_message_event_borrow_event_const(message), time,
+			 (uint16_t)decoder->run.cpu, decoder->out);
+}
+
+static inline bool
+take_message(struct decoder *decoder, const bt_message *message)
+{
+	switch (bt_message_get_type(message)) {
+	case BT_MESSAGE_TYPE_EVENT:
+		return take_event(decoder, message);
+	case BT_MESSAGE_TYPE_PACKET_END:
+		return end_packet(decoder, message);
+	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
+		begin_packet(decoder, message);
+		return true;
+	case BT_MESSAGE_TYPE_STREAM_BEGINNING:
+		begin_stream(decoder, bt_message_stream_beginning_borrow_stream_const(message));
+		return true;
+	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
+		if (bt_message_discarded_events_get_count(message, &decoder->discarded) !=
+		    BT_PROPERTY_AVAILABILITY_AVAILABLE)
+			decoder->discarded = COUNT_UNKNOWN;
+		return true;
+	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
+		decoder->packets_missing = true;
+		return true;
+	default:
+		return true;
+	}
+}
+
+static bool
+take_stream(struct decoder *decoder, bt_message_iterator *iterator)
+{
+	bt_message_iterator_next_status status;
+	bt_message_array_const messages;
+	uint64_t count;
+
+	while ((status = bt_message_iterator_next(iterator, &messages, &count)) ==
+	       BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
+		for (uint64_t i = 0; i < count; i++) {
+			if (!take_message(decoder, messages[i]))
+				return false;
+			bt_message_put_ref(messages[i]);
+		}
+		if (decoder->out->len >= FLUSH_SIZE)
+			flush(decoder);
+		watches_left = MAX_STALLED_WATCHES;
+	}
+	end_run(decoder);
+	return status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
+}
+
+/* One stream after another, so that only one is mapped at a time. */
+static bt_component_class_sink_consume_method_status
+consume(bt_self_component_sink *sink)
+{
+	struct decoder *decoder =
+		bt_self_component_get_data(bt_self_component_sink_as_self_component(sink));
+	const uint64_t ports = bt_component_sink_get_input_port_count(
+		bt_self_component_sink_as_component_sink(sink));
+
+	for (uint64_t i = 0; i < ports; i++) {
+		bt_message_iterator *iterator;
+
+		if (bt_message_iterator_create_from_sink_component(
+			    sink, bt_self_component_sink_borrow_input_port_by_index(sink, i),
+			    &iterator) !=
+			    BT_MESSAGE_ITERATOR_CREATE_FROM_SINK_COMPONENT_STATUS_OK ||
+		    !take_stream(decoder, iterator))
+			_exit(CHILD_DAMAGED);
+		bt_message_iterator_put_ref(iterator);
+	}
+	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
+}
+
+static bt_component_class_initialize_method_status
+add_ports(bt_self_component_sink *sink, bt_self_component_sink_configuration *config G_GNUC_UNUSED,
+	  const bt_value *parameters G_GNUC_UNUSED, void *decoder)
+{
+	bt_self_component_set_data(bt_self_component_sink_as_self_component(sink), decoder);
+	for (uint64_t i = 0; i < ((struct decoder *)decoder)->streams; i++) {
+		g_autofree char *name = g_strdup_printf("%" G_GUINT64_FORMAT, i);
+
+		if (bt_self_component_sink_add_input_port(sink, name, NULL, NULL) < 0)
+			return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_MEMORY_ERROR;
+	}
+	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+static const bt_component_class_source *
+find_source_class(void)
+{
+	const bt_plugin *plugin;
+
+	bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+	g_setenv("LIBBABELTRACE2_DISABLE_PYTHON_PLUGINS", "1", TRUE);
+	if (bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) !=
+	    BT_PLUGIN_FIND_STATUS_OK)
+		return NULL;
+	return bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
+}
+
+static bool
+run_graph(struct decoder *decoder, const bt_component_class_source *source_class)
+{
+	bt_graph *graph = bt_graph_create(0);
+	bt_component_class_sink *sink_class = bt_component_class_sink_create("records", consume);
+	bt_value *parameters = bt_value_map_create(), *inputs;
+	const bt_component_source *source;
+	const bt_component_sink *sink;
+
+	bt_component_class_sink_set_initialize_method(sink_class, add_ports);
+	if (bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) < 0 ||
+	    bt_value_array_append_string_element(inputs, decoder->task->folder) < 0 ||
+	    bt_graph_add_source_component(graph, source_class, "source", parameters,
+					  BT_LOGGING_LEVEL_NONE, &source) < 0)
+		return false;
+	decoder->streams = bt_component_source_get_output_port_count(source);
+	if (bt_graph_add_sink_component_with_initialize_method_data(
+		    graph, sink_class, "sink", NULL, decoder, BT_LOGGING_LEVEL_NONE, &sink) < 0)
+		return false;
+	for (uint64_t i = 0; i < decoder->streams; i++)
+		if (bt_graph_connect_ports(
+			    graph, bt_component_source_borrow_output_port_by_index_const(source, i),
+			    bt_component_sink_borrow_input_port_by_index_const(sink, i), NULL) < 0)
+			return false;
+	return bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK;
+}
+
+static GStrv
+list_environment(const bt_trace *trace)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+	for (uint64_t i = 0; trace && i < bt_trace_get_environment_entry_count(trace); i++) {
+		const bt_value *value;
+		const char *key;
+
+		bt_trace_borrow_environment_entry_by_index_const(trace, i, &key, &value);
+
+		g_autofree char *number =
+			g_strdup_printf("%" G_GINT64_FORMAT, trace_number(trace, key));
+
+		g_strv_builder_add_many(
+			words, key, bt_value_is_string(value) ? bt_value_string_get(value) : number,
+			NULL);
+	}
+	return g_strv_builder_end(words);
+}
+
+static void
+append_catalogue(struct decoder *decoder)
+{
+	const struct translator *translator = &decoder->translator;
+	const char **names = g_new0(const char *, translator->last_name + 1);
+	GVariantBuilder types;
+
+	for (GQuark name = 1; name <= translator->last_name; name++)
+		names[name - 1] = g_quark_to_string(name);
+	g_variant_builder_init(&types, G_VARIANT_TYPE("aaay"));
+	for (size_t i = 0; translator->types && i < translator->types->len; i++)
+		g_variant_builder_add(&types, "^aay", translator->types->pdata[i]);
+
+	GVariant *catalogue = g_variant_new(
+		CATALOGUE_FORMAT, decoder->hz, decoder->user_losses,
+		list_environment(decoder->trace), names, g_variant_builder_end(&types),
+		g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, decoder->runs->data,
+					  decoder->runs->len * sizeof(struct run_header), 1));
+	const uint64_t size = g_variant_get_size(catalogue);
+
+	append_bytes(decoder->out, g_variant_get_data(catalogue), size);
+	append_bytes(decoder->out, &size, sizeof(size));
+}
+
+enum child_status
+child_decode(const struct child_task *task)
+{
+	const bt_component_class_source *source_class = find_source_class();
+	struct decoder decoder = {
+		.task = task,
+		.out = g_string_new(NULL),
+		.flushed = (uint64_t)lseek(task->out, 0, SEEK_CUR),
+		.runs = g_array_new(FALSE, FALSE, sizeof(struct run_header)),
+	};
+
+	if (!source_class)
+		return CHILD_NO_PLUGIN;
+	if (!stage_all(task))
+		return CHILD_NO_SCRATCH;
+	decoder.run.begin = decoder.flushed;
+	for (size_t i = 0; i < task->count; i++)
+		decoder.events_left += task->pieces[i].end - task->pieces[i].begin;
+	start_watching(task->trace->metadata->size);
+	if (!run_graph(&decoder, source_class))
+		return CHILD_DAMAGED;
+	append_catalogue(&decoder);
+	flush(&decoder);
+	return CHILD_DONE;
+}

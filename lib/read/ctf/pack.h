@@ -1,0 +1,46 @@
+/* In a child: the library's fields as the items of a payload. */
+#pragma once
+
+#include <babeltrace2/babeltrace.h>
+
+#include "lib/read/ctf/payload.h"
+
+enum shape {
+	SHAPE_NESTED,
+	SHAPE_UNSIGNED,
+	SHAPE_SIGNED,
+	SHAPE_TEXT,
+};
+
+/* What packing needs of a field's class, looked up once. */
+struct field_form {
+	uint8_t shape;	   /* enum shape */
+	uint64_t hex_mask; /* the bits to show, if it is written in hex; else 0 */
+};
+
+struct field_form field_form_of(const bt_field_class *class);
+
+static inline const char *
+member_name_at(const bt_field_class *structure, uint64_t index)
+{
+	return bt_field_class_structure_member_get_name(
+		bt_field_class_structure_borrow_member_by_index_const(structure, index));
+}
+
+/* Of an integer. */
+static inline int64_t
+field_number(struct field_form form, const bt_field *field)
+{
+	return form.shape == SHAPE_SIGNED ? bt_field_integer_signed_get_value(field)
+					  : (int64_t)bt_field_integer_unsigned_get_value(field);
+}
+
+/* Items that would take the payload past `limit`, a length of `out`, are shortened or left out. */
+struct packer {
+	GString *out;
+	size_t limit;
+};
+
+void pack_text(const struct packer *packer, const char *text, size_t length);
+void pack_field(const struct packer *packer, const char *name, struct field_form form,
+		const bt_field *field);

@@ -1,0 +1,213 @@
+#include "lib/read/ctf/session.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "lib/base/cursor.h"
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/trace/contents.h"
+
+#define PACKET_MAGIC 0xc1fc1fc1
+/* LTTng's packet header: the magic, the trace's UUID, and the stream's class and number. */
+#define HEADER_SIZE 32
+#define SEARCH_SIZE (64 * 1024)
+#define MAX_METADATA_MIB 16
+#define METADATA_MAJOR_OFFSET 35
+#define INDEX_MAGIC 0xc1f1dcc1
+#define INDEX_HEADER_SIZE 16
+
+/* Zeros follow whatever is there. */
+static bool
+read_member(const struct members *members, const struct member_file *member, uint64_t offset,
+	    void *into, size_t size, GError **err)
+{
+	const int fd = member_open(members, member);
+	const size_t there = offset < member->size ? MIN(size, member->size - offset) : 0;
+
+	memset(into, 0, size);
+
+	const bool ok = (fd >= 0 && file_read_at(fd, member->offset + offset, into, there) >= 0) ||
+			fail(err, "%s: %s", member->path, g_strerror(errno));
+
+	if (fd >= 0)
+		close(fd);
+	return ok;
+}
+
+static bool
+is_magic(const uint8_t *bytes)
+{
+	return load_u32(bytes, false) == PACKET_MAGIC || load_u32(bytes, true) == PACKET_MAGIC;
+}
+
+static bool
+check_metadata(const struct members *members, const struct member_file *metadata, GError **err)
+{
+	uint8_t head[METADATA_MAJOR_OFFSET + 1];
+
+	if (!read_member(members, metadata, 0, head, sizeof(head), err))
+		return false;
+	if (head[0] == 0x1e ||
+	    (head[1] + head[2] == 0x1d + 0xd1 && head[METADATA_MAJOR_OFFSET] == 2))
+		return fail(err, "%s: this is CTF 2, and only CTF 1.8 is read here",
+			    metadata->path);
+	return metadata->size >> 20 < MAX_METADATA_MIB ||
+	       fail(err, "%s: it is larger than %d MiB", metadata->path, MAX_METADATA_MIB);
+}
+
+/* An entry of an index starts with its packet's offset, and its size in bits. */
+static bool
+is_shorter_than_index(const struct members *members, const struct member_file *stream)
+{
+	g_autofree char *name = g_strdup_printf("index/%s.idx", member_name(stream));
+	const struct member_file *index = members_beside(members, stream, name);
+	uint8_t bytes[INDEX_HEADER_SIZE];
+
+	if (!index || index->size < sizeof(bytes) ||
+	    !read_member(members, index, 0, bytes, sizeof(bytes), NULL))
+		return false;
+
+	const uint32_t entry = load_u32(bytes + 12, true);
+
+	if (load_u32(bytes, true) != INDEX_MAGIC || entry < sizeof(bytes) ||
+	    index->size - sizeof(bytes) < entry || (index->size - sizeof(bytes)) % entry ||
+	    !read_member(members, index, index->size - entry, bytes, sizeof(bytes), NULL))
+		return false;
+	return load_u64(bytes, true) >= stream->size;
+}
+
+struct sorting {
+	struct session *session;
+	GHashTable *traces;  /* by domain */
+	GHashTable *streams; /* the number of each, by its trace and header */
+	GArray *doubtful;    /* files that do not look like streams */
+};
+
+static struct ctf_trace *
+trace_of(struct sorting *sorting, const struct member_file *metadata)
+{
+	g_autofree char *domain = contents_domain(metadata);
+	struct ctf_trace *trace = g_hash_table_lookup(sorting->traces, domain);
+
+	if (!trace) {
+		trace = g_new0(struct ctf_trace, 1);
+		trace->user_space = g_str_has_prefix(domain, "ust/");
+		g_ptr_array_add(sorting->session->traces, trace);
+		g_hash_table_insert(sorting->traces, g_steal_pointer(&domain), trace);
+	}
+	if (!trace->metadata || metadata->size > trace->metadata->size)
+		trace->metadata = metadata;
+	return trace;
+}
+
+static uint32_t
+stream_number(struct sorting *sorting, const struct stream_file *file, const uint8_t *header)
+{
+	g_autofree char *spelt = g_base64_encode(header, HEADER_SIZE);
+	g_autofree char *key = g_strdup_printf("%p %s", (const void *)file->trace,
+					       is_magic(header) ? spelt : file->member->path);
+	void *next = GUINT_TO_POINTER(g_hash_table_size(sorting->streams));
+
+	if (!g_hash_table_contains(sorting->streams, key))
+		g_hash_table_insert(sorting->streams, g_strdup(key), next);
+	return GPOINTER_TO_UINT(g_hash_table_lookup(sorting->streams, key));
+}
+
+/* Tracers end a stream's name with a number, which still tells it when its magic is damaged. */
+static bool
+sort_file(struct sorting *sorting, const struct member_file *member, GError **err)
+{
+	const struct members *members = sorting->session->members;
+	const struct member_file *metadata = members_beside(members, member, "metadata");
+	uint8_t header[HEADER_SIZE];
+
+	if (!metadata)
+		return true;
+
+	struct stream_file file = { .member = member, .trace = trace_of(sorting, metadata) };
+
+	if (member == metadata)
+		return check_metadata(members, metadata, err);
+	if (!read_member(members, member, 0, header, sizeof(header), err))
+		return false;
+	file.stream = stream_number(sorting, &file, header);
+	file.cut = is_shorter_than_index(members, member);
+	if (is_magic(header) || g_ascii_isdigit(member->path[strlen(member->path) - 1]))
+		g_array_append_val(sorting->session->files, file);
+	else
+		g_array_append_val(sorting->doubtful, file);
+	return true;
+}
+
+static int
+compare_files(const void *left, const void *right)
+{
+	const struct stream_file *a = left, *b = right;
+	const int by_trace = strcmp(a->trace->metadata->path, b->trace->metadata->path);
+
+	return by_trace ? by_trace : (a->stream > b->stream) - (a->stream < b->stream);
+}
+
+bool
+session_init(struct session *session, const struct members *members, GError **err)
+{
+	g_autoptr(GHashTable) traces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) streams =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GArray) doubtful = g_array_new(FALSE, FALSE, sizeof(struct stream_file));
+	struct sorting sorting = { session, traces, streams, doubtful };
+
+	session->members = members;
+	session->traces = g_ptr_array_new_with_free_func(g_free);
+	session->files = g_array_new(FALSE, FALSE, sizeof(struct stream_file));
+	for (size_t i = 0; i < members->list->len; i++)
+		if (!sort_file(&sorting, members_at(members, i), err))
+			return false;
+	if (!session->files->len) /* CTF does not insist on the magic */
+		g_array_append_vals(session->files, doubtful->data, doubtful->len);
+	g_array_sort(session->files, compare_files);
+	return session->files->len || fail(err, "a CTF trace with metadata, but no streams");
+}
+
+void
+session_clear(struct session *session)
+{
+	g_clear_pointer(&session->traces, g_ptr_array_unref);
+	g_clear_pointer(&session->files, g_array_unref);
+}
+
+/* The last packet that starts from `begin` up to `end`, or the first. */
+static bool
+search(const struct session *session, struct piece range, bool backwards, uint64_t *at)
+{
+	g_autofree uint8_t *bytes = g_malloc(SEARCH_SIZE + sizeof(uint32_t));
+
+	while (range.begin < range.end) {
+		const size_t size = MIN(SEARCH_SIZE, range.end - range.begin);
+		const uint64_t from =
+			backwards ? (range.end -= size) : (range.begin += size) - size;
+
+		if (!read_member(session->members, range.file->member, from, bytes,
+				 size + sizeof(uint32_t), NULL))
+			return false;
+		for (size_t i = 0; i < size; i++) {
+			*at = from + (backwards ? size - 1 - i : i);
+			if (is_magic(bytes + (*at - from)))
+				return true;
+		}
+	}
+	return false;
+}
+
+bool
+piece_find_packet(const struct session *session, struct piece piece, bool last, uint64_t *at)
+{
+	const uint64_t begin = piece.begin + sizeof(uint32_t);
+	const uint64_t middle =
+		last ? piece.end : MAX(begin, piece.begin + (piece.end - piece.begin) / 2);
+
+	return search(session, (struct piece){ piece.file, begin, MIN(middle, piece.end) }, true,
+		      at) ||
+	       search(session, (struct piece){ piece.file, middle, piece.end }, false, at);
+}
