@@ -133,6 +133,7 @@ void
 feed_rewind(struct feed *feed, struct batch *batch)
 {
 	feed->reader.next = 0;
+	feed->previous = 0;
 	feed->before = feed->after = 0;
 	load_pieces(feed, batch);
 }
@@ -173,6 +174,7 @@ feed_take(struct feed *feed, struct batch *batch, ticks time)
 		take_plain(feed, batch, time);
 	else
 		compact_take_switch(compact, batch, add_compact(feed, batch, TYPE_SWITCH, time));
+	feed->previous = time;
 	feed->time = earliest(feed);
 	if (G_UNLIKELY(feed->time == TICKS_MAX))
 		load_pieces(feed, batch);

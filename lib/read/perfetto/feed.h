@@ -20,6 +20,7 @@ struct feed {
 	size_t at, capacity;
 	struct compact compact;
 	ticks time;	 /* of the next event; TICKS_MAX at the end */
+	ticks previous;	 /* that the last event was added at */
 	uint32_t before; /* PIECE_AFTER_*: what is missing before it. The caller clears these. */
 	uint32_t after;	 /* the same for the end of the piece */
 };

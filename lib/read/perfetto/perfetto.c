@@ -6,9 +6,10 @@
 #include "lib/read/readers.h"
 
 struct cpu {
-	const struct feed *first;
-	bool shared;	   /* by several data sources */
-	bool loss_is_told; /* in this scan */
+	unsigned feeds;
+	/* Of the kernel's latest loss in this scan. */
+	const struct feed *teller;
+	ticks told;
 };
 
 /* The latest event of one type on one CPU. */
@@ -142,12 +143,9 @@ make_feeds(struct perfetto *reader)
 	reader->feeds = g_new(struct feed, reader->feed_count);
 	for (size_t i = 0; i < reader->feed_count; i++) {
 		const struct track *track = reader->index.tracks->pdata[i];
-		struct cpu *cpu = &reader->cpus[track->cpu];
 
 		feed_init(&reader->feeds[i], track, &reader->types);
-		cpu->shared = cpu->first != NULL;
-		if (!cpu->first)
-			cpu->first = &reader->feeds[i];
+		reader->cpus[track->cpu].feeds++;
 	}
 	merge_init(&reader->merge, reader->feed_count);
 }
@@ -201,7 +199,7 @@ start(struct perfetto *reader, struct batch *batch)
 	}
 	machine_add_names(&reader->index.machine, batch);
 	for (size_t i = 0; i < reader->feed_count; i++) {
-		reader->cpus[reader->feeds[i].reader.track->cpu].loss_is_told = false;
+		reader->cpus[reader->feeds[i].reader.track->cpu].teller = NULL;
 		feed_rewind(&reader->feeds[i], batch);
 		line_up(reader, i);
 	}
@@ -210,20 +208,22 @@ start(struct perfetto *reader, struct batch *batch)
 
 /*
  * Bundles say where the kernel lost events, and the statistics how many in all, so a CPU's first
- * loss carries its whole count. Every data source hears of the same losses.
+ * loss carries its whole count. Every data source hears of the same losses, at its own next event.
  */
-static uint64_t
-take_kernel_count(struct perfetto *reader, const struct feed *feed)
+static void
+note_kernel_loss(struct perfetto *reader, const struct feed *feed, struct batch *batch, ticks time)
 {
 	const uint16_t number = feed->reader.track->cpu;
 	struct cpu *cpu = &reader->cpus[number];
 	const uint64_t total = machine_lost(&reader->index.machine, number);
-	const bool told = cpu->loss_is_told;
 
-	cpu->loss_is_told = true;
-	if (total)
-		return told ? 0 : total;
-	return !told || feed == cpu->first ? COUNT_UNKNOWN : 0;
+	if (cpu->teller && cpu->teller != feed && cpu->told > feed->previous)
+		return;
+	batch_add(batch, NULL, EVENT_LOST, time, number)->count = !total	? COUNT_UNKNOWN
+								  : cpu->teller ? 0
+										: total;
+	cpu->teller = feed;
+	cpu->told = time;
 }
 
 static void
@@ -232,8 +232,7 @@ note_losses(struct perfetto *reader, struct feed *feed, struct batch *batch, tic
 	const uint16_t cpu = feed->reader.track->cpu;
 
 	if (feed->before & PIECE_AFTER_LOSS)
-		batch_add(batch, NULL, EVENT_LOST, time, cpu)->count =
-			take_kernel_count(reader, feed);
+		note_kernel_loss(reader, feed, batch, time);
 	if (feed->before & (PIECE_AFTER_GAP | PIECE_AFTER_DROP))
 		batch_add(batch, NULL, EVENT_LOST, time, cpu)->count =
 			feed->before & PIECE_AFTER_DROP ? COUNT_UNKNOWN : 0;
@@ -263,7 +262,7 @@ finish(struct perfetto *reader, struct batch *batch)
 		struct feed *feed = &reader->feeds[i];
 		const uint16_t cpu = feed->reader.track->cpu;
 
-		if (!reader->cpus[cpu].loss_is_told && machine_lost(&reader->index.machine, cpu))
+		if (!reader->cpus[cpu].teller && machine_lost(&reader->index.machine, cpu))
 			feed->before |= PIECE_AFTER_LOSS;
 		note_losses(reader, feed, batch, reader->latest);
 	}
@@ -291,7 +290,7 @@ perfetto_next(void *self, struct batch *batch)
 
 		const struct event *event = &batch->events[batch->count - 1];
 
-		if (reader->cpus[event->cpu].shared && is_copy(reader, feed, event))
+		if (reader->cpus[event->cpu].feeds > 1 && is_copy(reader, feed, event))
 			batch->count--;
 	}
 	finish(reader, batch);

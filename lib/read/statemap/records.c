@@ -341,8 +341,10 @@ add_parser_fault(struct lane *lane, uint64_t offset)
 	}
 
 	unsigned char *message = yajl_get_error(lane->parser, false, NULL, 0);
+	const char *cause = strstr(g_strchomp((char *)message), "error: ");
 
-	faults_add(&lane->faults, offset, "not JSON: %s", g_strchomp((char *)message));
+	faults_add(&lane->faults, offset, "not JSON: %s",
+		   cause ? cause + strlen("error: ") : (char *)message);
 	yajl_free_error(lane->parser, message);
 }
 
