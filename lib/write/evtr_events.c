@@ -214,6 +214,15 @@ evtr_events_write(struct evtr_events *events, const struct event *event)
 			 });
 }
 
+void
+evtr_events_end(struct evtr_events *events, ticks time)
+{
+	evtr_write_probe(events->writer, &(struct evtr_probe){ .time = time,
+							       .cpu = EVTR_NO_CPU,
+							       .format = evtr_write_format(
+								       events->writer, "end") });
+}
+
 bool
 evtr_events_flush(struct evtr_events *events, GError **err)
 {

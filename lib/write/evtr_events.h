@@ -16,6 +16,8 @@ void evtr_events_free(struct evtr_events *events);
  * is nothing but its payload, such as a stack or a mark, is passed over.
  */
 void evtr_events_write(struct evtr_events *events, const struct event *event);
+/* Says that the trace lasts until this time, though nothing more happens. */
+void evtr_events_end(struct evtr_events *events, ticks time);
 /* Tells of the first failure, after which nothing more was written. */
 bool evtr_events_flush(struct evtr_events *events, GError **err);
 

@@ -46,7 +46,8 @@ any_name(GRand *rand)
 static struct event
 any_event(GRand *rand, ticks time)
 {
-	const enum event_kind kind = g_rand_int_range(rand, EVENT_SWITCH, EVENT_COUNTER + 1);
+	const enum event_kind kind =
+		(enum event_kind)g_rand_int_range(rand, EVENT_SWITCH, EVENT_COUNTER + 1);
 	const uint16_t cpu = (uint16_t)g_rand_int_range(rand, 0, CPUS);
 	const struct verb *verb = &verbs[kind];
 	struct event event = event_at(NULL, kind, time, cpu % 3 == 1 || !time ? CPU_NONE : cpu);

@@ -1,0 +1,26 @@
+/* A ring for each CPU, and the events of any number of threads that write to them. */
+#pragma once
+
+#include <poll.h>
+
+#include "lib/record/perf.h"
+
+struct cpu_rings {
+	size_t count;
+	struct ring *rings; /* that of a CPU which is offline is not mapped */
+	int *owners;	    /* the descriptors that are mapped, and that poll(2) takes; or -1 */
+	GArray *events;	    /* of int */
+};
+
+/*
+ * The rings are as near to `size` as the limit on locked memory allows. They wake a poll at every
+ * record if `prompt`, and else when they are a quarter full. All zeros may be cleared too.
+ */
+bool cpu_rings_open(struct cpu_rings *all, size_t cpus, size_t size, bool prompt, GError **err);
+void cpu_rings_clear(struct cpu_rings *all);
+
+/* Opens the event on each CPU. A thread that has exited is no failure. */
+bool cpu_rings_attach(struct cpu_rings *all, const struct perf_event_attr *attr, pid_t tid,
+		      GError **err);
+/* Appends a struct pollfd for each ring. */
+void cpu_rings_watch(const struct cpu_rings *all, GArray *watched);

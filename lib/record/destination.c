@@ -1,0 +1,125 @@
+#include "lib/record/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+
+struct destination {
+	char *name;
+	char *draft; /* NULL once the file has its name */
+	int fd;
+};
+
+static bool
+failed(const struct destination *destination, GError **err)
+{
+	const char *cause = g_strerror(errno);
+
+	return fail(err, "cannot write %s: %s", destination->name, cause);
+}
+
+static bool
+open_draft(struct destination *destination, GError **err)
+{
+	g_autofree char *folder = g_path_get_dirname(destination->name);
+	g_autofree char *draft = g_build_filename(folder, ".evtranalyze-XXXXXX", NULL);
+
+	destination->fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
+	if (destination->fd < 0)
+		return failed(destination, err);
+	destination->draft = g_steal_pointer(&draft);
+	return true;
+}
+
+static bool
+is_trusted(const struct stat *file)
+{
+	return file->st_uid == geteuid() || file->st_uid == 0;
+}
+
+/* `entry` is not a plain file. What was opened is checked, since the name may have been moved. */
+static bool
+open_stream(struct destination *destination, const struct stat *entry, GError **err)
+{
+	const char *path = destination->name;
+	struct stat opened;
+
+	if (!S_ISDIR(entry->st_mode) && !is_trusted(entry))
+		return fail(err, "%s is another user's link, pipe or device", path);
+	destination->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+	if (destination->fd < 0 && errno != ENOENT)
+		return failed(destination, err);
+	if (destination->fd >= 0 && fstat(destination->fd, &opened) == 0 &&
+	    (S_ISFIFO(opened.st_mode) || S_ISCHR(opened.st_mode)))
+		return true;
+	return fail(err, "%s is %s", path,
+		    S_ISLNK(entry->st_mode) ? "a symbolic link; give the path of the file itself"
+					    : "not a file, a pipe or a character device");
+}
+
+static bool
+open_path(struct destination *destination, GError **err)
+{
+	struct stat entry;
+
+	if (lstat(destination->name, &entry) != 0)
+		return errno == ENOENT && *destination->name ? open_draft(destination, err)
+							     : failed(destination, err);
+	if (!S_ISREG(entry.st_mode))
+		return open_stream(destination, &entry, err);
+	return access(destination->name, W_OK) == 0 ? open_draft(destination, err)
+						    : failed(destination, err);
+}
+
+struct destination *
+destination_open(const char *path, GError **err)
+{
+	struct destination *destination = g_new0(struct destination, 1);
+	const bool is_standard = !path || strcmp(path, "-") == 0;
+
+	destination->name = g_strdup(!is_standard ? path
+				     : path	  ? "standard output"
+						  : "standard error");
+	destination->fd =
+		is_standard ? fcntl(path ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+	if (is_standard ? destination->fd >= 0 || failed(destination, err)
+			: open_path(destination, err))
+		return destination;
+	destination_free(destination);
+	return NULL;
+}
+
+bool
+destination_publish(struct destination *destination, GError **err)
+{
+	if (destination->draft && rename(destination->draft, destination->name) != 0)
+		return failed(destination, err);
+	g_clear_pointer(&destination->draft, g_free);
+	return true;
+}
+
+bool
+destination_write(void *self, const void *bytes, size_t size, GError **err)
+{
+	const struct destination *destination = self;
+
+	return file_write(destination->fd, bytes, size) || failed(destination, err);
+}
+
+void
+destination_free(struct destination *destination)
+{
+	if (destination->fd >= 0)
+		close(destination->fd);
+	if (destination->draft)
+		unlink(destination->draft);
+	g_free(destination->draft);
+	g_free(destination->name);
+	g_free(destination);
+}

@@ -1,0 +1,19 @@
+/*
+ * A file that is written while a command runs. Unlike an outfile, it takes its name before it is
+ * complete, so that it outlives a recorder that is killed; and since root may be writing it, it is
+ * private, and is never reached through a symbolic link. Pipes and devices are written directly.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct destination;
+
+/* "-" is standard output, and NULL standard error. */
+struct destination *destination_open(const char *path, GError **err);
+/* Until this, a file that had the name stays as it was. */
+bool destination_publish(struct destination *destination, GError **err);
+/* An evtr_sink. */
+bool destination_write(void *destination, const void *bytes, size_t size, GError **err);
+void destination_free(struct destination *destination);

@@ -1,0 +1,26 @@
+/* What /proc and /sys tell of the machine, and of the threads that were there before us. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/trace/event.h"
+
+struct living_thread {
+	pid_t tid, pid;
+	GQuark name;
+	enum leave_reason state; /* LEAVE_PREEMPTED if it is runnable, and perhaps running */
+	unsigned cpu;		 /* where it last ran */
+};
+
+/* One more than the highest CPU that is online. */
+uint32_t machine_cpus(void);
+/* In a pid namespace, tracepoints give other ids than we see, and strangers all have the id 0. */
+bool machine_ids_are_global(void);
+
+/* Of struct living_thread: the threads of a process, or with 0 those of every process. */
+GArray *machine_threads(pid_t pid);
+/* 0 if the thread has gone. */
+GQuark machine_thread_name(pid_t tid);
+
+/* Runs there for a moment, so that whatever was running is seen to leave and come back. */
+void machine_visit(unsigned cpu);

@@ -1,0 +1,180 @@
+#include "lib/record/perf.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/base/error.h"
+
+#define NATIVE (G_BYTE_ORDER == G_BIG_ENDIAN)
+#define STAMP_SIZE 16
+/* More than any record that we ask for, with a LOST record before it. */
+#define LARGEST_RECORD 192
+#define USABLE_PARANOIA 2
+
+ticks
+perf_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (ticks)now.tv_sec * NS_PER_SECOND + (ticks)now.tv_nsec;
+}
+
+void
+perf_attr_stamp(struct perf_event_attr *attr)
+{
+	attr->size = sizeof(*attr);
+	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	attr->sample_id_all = true;
+	attr->use_clockid = true;
+	attr->clockid = CLOCK_MONOTONIC;
+}
+
+struct perf_event_attr
+perf_attr_dummy(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.exclude_kernel = true,
+					.exclude_hv = true };
+
+	perf_attr_stamp(&attr);
+	return attr;
+}
+
+int
+perf_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
+{
+	return (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int
+perf_try(const struct perf_event_attr *attr)
+{
+	const int fd = perf_open(attr, 0, ANY_CPU);
+
+	return fd < 0 ? errno : close(fd);
+}
+
+bool
+perf_fail(GError **err, const char *doing)
+{
+	const int cause = errno;
+
+	return fail(err, "cannot %s: %s%s", doing, g_strerror(cause),
+		    cause == EMFILE ? "; raise the limit with ulimit -n" : "");
+}
+
+bool
+perf_check(GError **err)
+{
+	const struct perf_event_attr attr = perf_attr_dummy();
+	const int cause = perf_try(&attr);
+	g_autofree char *text = NULL;
+
+	if (!cause)
+		return true;
+	g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &text, NULL, NULL);
+
+	const int64_t level = text ? g_ascii_strtoll(text, NULL, 10) : 0;
+
+	if (cause == EACCES && level > USABLE_PARANOIA)
+		return fail(
+			err,
+			"the kernel forbids perf_event_open, since kernel.perf_event_paranoid is "
+			"%d. Allow users to record their own programs with:\n"
+			"  sudo sysctl kernel.perf_event_paranoid=%d",
+			(int)level, USABLE_PARANOIA);
+	return fail(err,
+		    "the kernel forbids perf_event_open (%s); a container needs --cap-add PERFMON, "
+		    "and a user kernel.perf_event_paranoid=%d",
+		    g_strerror(cause), USABLE_PARANOIA);
+}
+
+bool
+ring_map(struct ring *ring, int fd, size_t size)
+{
+	const size_t page_size = (size_t)getpagesize();
+	void *memory = mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (memory == MAP_FAILED)
+		return false;
+	*ring = (struct ring){ .page = memory,
+			       .data = (uint8_t *)memory + page_size,
+			       .size = size };
+	return true;
+}
+
+void
+ring_clear(struct ring *ring)
+{
+	if (ring->page)
+		munmap(ring->page, (size_t)getpagesize() + ring->size);
+	g_free(ring->joined);
+	*ring = (struct ring){ 0 };
+}
+
+void
+ring_refresh(struct ring *ring)
+{
+	if (!ring->page)
+		return;
+
+	const uint64_t old_tail = ring->page->data_tail;
+
+	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	if (ring->head - old_tail > ring->size - LARGEST_RECORD)
+		ring->full_at = ring->head;
+}
+
+static const uint8_t *
+in_one_piece(struct ring *ring, size_t at, size_t size)
+{
+	const size_t first = ring->size - at;
+
+	if (G_LIKELY(size <= first))
+		return ring->data + at;
+	ring->joined = g_realloc(ring->joined, size);
+	memcpy(ring->joined, ring->data + at, first);
+	memcpy(ring->joined + first, ring->data, size - first);
+	return ring->joined;
+}
+
+bool
+ring_peek(struct ring *ring)
+{
+	if (ring->tail == ring->head)
+		return false;
+
+	const size_t at = ring->tail & (ring->size - 1);
+	struct perf_event_header header;
+
+	memcpy(&header, ring->data + at, sizeof(header));
+	/* Two writers have met, as they can in a ring that counters have to share. */
+	if (G_UNLIKELY(header.size < sizeof(header) + STAMP_SIZE || header.size % 8 ||
+		       header.size > MIN(ring->head - ring->tail, ring->size))) {
+		ring->tail = ring->full_at = ring->head;
+		return false;
+	}
+
+	/* A sample starts with its stamp, and any other record ends with it. */
+	const uint8_t *bytes = in_one_piece(ring, at, header.size) + sizeof(header);
+	const size_t size = header.size - sizeof(header) - STAMP_SIZE;
+	const bool is_sample = header.type == PERF_RECORD_SAMPLE;
+	const uint8_t *stamp = is_sample ? bytes : bytes + size;
+
+	ring->next_size = header.size;
+	ring->next = (struct perf_record){
+		.type = header.type,
+		.misc = header.misc,
+		.pid = (int32_t)load_u32(stamp, NATIVE),
+		.tid = (int32_t)load_u32(stamp + 4, NATIVE),
+		.time = MAX(load_u64(stamp + 8, NATIVE), ring->next.time),
+		.body = cursor_over(is_sample ? bytes + STAMP_SIZE : bytes, size, NATIVE),
+	};
+	return true;
+}

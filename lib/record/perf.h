@@ -1,0 +1,69 @@
+/* perf_event_open(2), and the rings that the kernel writes its records to. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "lib/base/cursor.h"
+#include "lib/base/ticks.h"
+
+#define ANY_CPU (-1)
+#define ALL_THREADS (-1)
+
+/* The clock of every record. */
+ticks perf_now(void);
+
+/* Makes its records carry a thread and a time, as struct perf_record needs. */
+void perf_attr_stamp(struct perf_event_attr *attr);
+/* An event that counts nothing, and needs no privilege. */
+struct perf_event_attr perf_attr_dummy(void);
+
+/* A descriptor, or -1 with errno set. */
+int perf_open(const struct perf_event_attr *attr, pid_t tid, int cpu);
+/* Gives 0 if the event can be opened on this thread, and else the errno. */
+int perf_try(const struct perf_event_attr *attr);
+/* Fails with errno's cause, and its remedy if there is one. */
+bool perf_fail(GError **err, const char *doing);
+/* Fails if the kernel lets this user record nothing at all. */
+bool perf_check(GError **err);
+
+struct perf_record {
+	uint32_t type;
+	uint16_t misc;
+	int32_t pid, tid; /* of the thread that was running; -1 once it has been reaped */
+	ticks time;
+	struct cursor body;
+};
+
+struct ring {
+	struct perf_event_mmap_page *page; /* NULL if it is not mapped */
+	const uint8_t *data;
+	size_t size;
+	uint64_t head, tail;
+	uint64_t full_at;	 /* the head when the ring was last seen full, or 0 */
+	struct perf_record next; /* valid after ring_peek() */
+	size_t next_size;
+	uint8_t *joined; /* a record that wraps around the end */
+};
+
+/* `size` is a power of two, and at least a page. On failure errno is set. */
+bool ring_map(struct ring *ring, int fd, size_t size);
+void ring_clear(struct ring *ring);
+
+/* Gives back the room of the records that were taken, and looks for new ones. */
+void ring_refresh(struct ring *ring);
+/* Whether there is a record, which is then in `next`. Times never go back within a ring. */
+bool ring_peek(struct ring *ring);
+
+static inline void
+ring_pop(struct ring *ring)
+{
+	ring->tail += ring->next_size;
+}
+
+/* The kernel tells of a loss only with the next record that fits, which may never come. */
+static inline bool
+ring_ends_full(const struct ring *ring)
+{
+	return ring->full_at && ring->full_at == ring->head;
+}

@@ -1,0 +1,214 @@
+#include "lib/record/plan.h"
+
+#include <errno.h>
+
+#include "lib/base/error.h"
+
+/* libpfm's copy of the kernel's header gives way to the real one. */
+#define __PERFMON_PERF_EVENT_H__ /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) \
+				  */
+#include <perfmon/pfmlib_perf_event.h>
+
+#define SEE_LIST "; evtranalyze record --list shows those that work here"
+
+static bool
+start_library(GError **err)
+{
+	const int result = pfm_initialize();
+
+	return result == PFM_SUCCESS || fail(err, "libpfm4: %s", pfm_strerror(result));
+}
+
+static bool
+is_software(const struct perf_event_attr *attr, uint64_t one, uint64_t another)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == one || attr->config == another);
+}
+
+static int
+encode(const char *name, struct perf_event_attr *attr)
+{
+	pfm_perf_encode_arg_t request = { .attr = attr, .size = sizeof(request) };
+
+	*attr = (struct perf_event_attr){ .size = sizeof(*attr) };
+	return pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+}
+
+static void
+set_name(struct planned_counter *counter, const char *name, const char *mark)
+{
+	g_autofree char *plain = g_strconcat(name, mark, NULL);
+	g_autofree char *scaled = g_strconcat(plain, " (scaled)", NULL);
+
+	counter->name = g_quark_from_string(plain);
+	counter->scaled_name = g_quark_from_string(scaled);
+}
+
+/* Settles for user mode where the kernel allows no more. Gives 0 or an errno. */
+static int
+try_counter(struct planned_counter *counter, const char *name)
+{
+	struct perf_event_attr *attr = &counter->attr;
+	int cause = perf_try(attr);
+
+	set_name(counter, name, "");
+	if (cause != EACCES || attr->exclude_user || attr->type == PERF_TYPE_TRACEPOINT)
+		return cause;
+	attr->exclude_kernel = attr->exclude_hv = true;
+	/* The clocks run in both modes, whatever they are told. */
+	if (!is_software(attr, PERF_COUNT_SW_TASK_CLOCK, PERF_COUNT_SW_CPU_CLOCK))
+		set_name(counter, name, ":u");
+	return perf_try(attr);
+}
+
+static bool
+resolve(struct planned_counter *counter, const char *name, GError **err)
+{
+	struct perf_event_attr *attr = &counter->attr;
+	const int result = encode(name, attr);
+
+	if (result != PFM_SUCCESS)
+		return misuse(err, "-c: \"%s\" is not a counter (%s)" SEE_LIST, name,
+			      pfm_strerror(result));
+	if (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES, PERF_COUNT_SW_CPU_MIGRATIONS)) {
+		counter->source = attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES
+					  ? SOURCE_SWITCHES
+					  : SOURCE_MIGRATIONS;
+		set_name(counter, name, "");
+		return true;
+	}
+	perf_attr_stamp(attr);
+	attr->disabled = true;
+
+	const int cause = try_counter(counter, name);
+
+	if (cause == EACCES || cause == EPERM)
+		return fail(err, "-c: counting %s needs root or CAP_PERFMON", name);
+	if (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV)
+		return fail(err, "-c: this machine cannot count %s" SEE_LIST, name);
+	return !cause || fail(err, "-c: cannot count %s (%s)" SEE_LIST, name, g_strerror(cause));
+}
+
+static bool
+add_counter(struct plan *plan, const char *name, GError **err)
+{
+	struct planned_counter counter = { .turn = EVERY_TURN };
+
+	if (!resolve(&counter, name, err))
+		return false;
+	if (counter.source == SOURCE_KERNEL)
+		counter.turn = plan->turns;
+	for (size_t i = 0; i < plan->count; i++) {
+		if (plan->counters[i].name == counter.name) {
+			/* One that is in several sets has no need to rest. */
+			if (plan->counters[i].turn != counter.turn)
+				plan->counters[i].turn = EVERY_TURN;
+			return true;
+		}
+	}
+	if (plan->count >= MAX_PLANNED)
+		return misuse(err, "-c: at most %d counters", MAX_PLANNED);
+	plan->counters[plan->count++] = counter;
+	return true;
+}
+
+/* A set with nothing that must rest needs no turn. */
+static void
+number_turns(struct plan *plan)
+{
+	int previous = EVERY_TURN;
+
+	plan->turns = 0;
+	for (size_t i = 0; i < plan->count; i++) {
+		int *turn = &plan->counters[i].turn;
+
+		if (*turn == EVERY_TURN)
+			continue;
+		plan->turns += *turn != previous;
+		previous = *turn;
+		*turn = plan->turns - 1;
+	}
+}
+
+bool
+plan_add_set(struct plan *plan, const char *list, GError **err)
+{
+	g_auto(GStrv) names = g_strsplit(list, ",", -1);
+
+	if (!*names)
+		return misuse(err, "-c needs a counter" SEE_LIST);
+	if (!start_library(err))
+		return false;
+	for (char **name = names; *name; name++)
+		if (!add_counter(plan, g_strstrip(*name), err))
+			return false;
+	number_turns(plan);
+	return true;
+}
+
+void
+plan_add_cpu_time(struct plan *plan)
+{
+	struct planned_counter counter = { .attr = perf_attr_dummy(),
+					   .turn = EVERY_TURN,
+					   .is_cpu_time = true };
+
+	counter.attr.config = PERF_COUNT_SW_TASK_CLOCK;
+	set_name(&counter, "cpu_time", "");
+	memmove(plan->counters + 1, plan->counters, plan->count++ * sizeof(counter));
+	plan->counters[0] = counter;
+}
+
+static void
+list_if_it_works(GString *out, const char *name, const char *description)
+{
+	struct planned_counter counter = { 0 };
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+
+	/* Each of the kernel's own constants has a shorter name too. */
+	if (!g_str_has_prefix(name, "PERF_COUNT_") && resolve(&counter, lower, NULL))
+		g_string_append_printf(out, "%-32s %s\n", g_quark_to_string(counter.name),
+				       description);
+}
+
+/* Some events count nothing without a unit mask. */
+static void
+list_event(GString *out, const pfm_event_info_t *event)
+{
+	list_if_it_works(out, event->name, event->equiv ? event->equiv : event->desc);
+	for (int i = 0; i < event->nattrs; i++) {
+		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
+
+		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_PERF_EVENT, &mask) !=
+			    PFM_SUCCESS ||
+		    mask.type != PFM_ATTR_UMASK)
+			continue;
+
+		g_autofree char *name = g_strconcat(event->name, ":", mask.name, NULL);
+
+		list_if_it_works(out, name, mask.desc);
+	}
+}
+
+bool
+plan_list(GString *out, GError **err)
+{
+	if (!start_library(err))
+		return false;
+	for (pfm_pmu_t number = PFM_PMU_NONE; number < PFM_PMU_MAX; number++) {
+		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
+
+		if (pfm_get_pmu_info(number, &pmu) != PFM_SUCCESS || !pmu.is_present ||
+		    pmu.type == PFM_PMU_TYPE_UNCORE)
+			continue;
+		for (int i = pmu.first_event; i != -1; i = pfm_get_event_next(i)) {
+			pfm_event_info_t event = { .size = sizeof(event) };
+
+			/* Tracepoints are many, and each takes the kernel long to close. */
+			if (pfm_get_event_info(i, PFM_OS_PERF_EVENT, &event) == PFM_SUCCESS &&
+			    strcmp(event.desc, "tracepoint") != 0)
+				list_event(out, &event);
+		}
+	}
+	return true;
+}

@@ -1,0 +1,27 @@
+/* Records a command, a process or the whole machine as an evtr trace. See evtranalyze-record(1). */
+#pragma once
+
+#include "lib/record/plan.h"
+#include "lib/record/subject.h"
+
+struct record_request {
+	const char *path;
+	bool whole_machine;
+	size_t ring_size; /* a power of two, or 0 for the usual */
+	struct plan plan;
+
+	bool has_table, has_heading;
+	const char *table_path; /* NULL for standard error */
+	ticks tick_period;	/* 0 for no ticks */
+	unsigned tick_limit;	/* 0 for none */
+};
+
+struct record_result {
+	uint64_t events, lost;
+	bool lost_more; /* than was counted */
+	bool has_wakeups;
+};
+
+/* Starts the subject, and returns when it is over, the ticks have run out, or something fails. */
+bool record(const struct record_request *request, struct subject *subject,
+	    struct record_result *result, GError **err);

@@ -1,0 +1,362 @@
+/*
+ * Chosen processes are recorded by SWITCH records, each of which is half a switch; a sched_switch
+ * just before one adds why the thread left. The whole machine is recorded by sched_switch alone,
+ * or without tracepoints by SWITCH_CPU_WIDE records.
+ */
+#include "lib/record/translator.h"
+
+#include "lib/trace/batch.h"
+
+struct known_thread {
+	pid_t tid, pid;
+	GQuark name;
+	uint8_t last_wake; /* the kind of the last event of a wake-up since it left its CPU */
+};
+
+struct cpu_memory {
+	uint64_t last_record; /* see is_repeat() */
+	task_id leaving;      /* by the sched_switch whose SWITCH record is next */
+	enum leave_reason leave;
+};
+
+struct translator {
+	struct translation is;
+	GHashTable *threads; /* those that are alive, by tid */
+	struct cpu_memory *cpus;
+};
+
+struct translator *
+translator_new(const struct translation *translation)
+{
+	struct translator *translator = g_new0(struct translator, 1);
+
+	translator->is = *translation;
+	translator->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	translator->cpus = g_new0(struct cpu_memory, translation->cpus);
+	return translator;
+}
+
+void
+translator_free(struct translator *translator)
+{
+	g_hash_table_unref(translator->threads);
+	g_free(translator->cpus);
+	g_free(translator);
+}
+
+static void
+emit(const struct translator *translator, const struct event *event)
+{
+	translator->is.emit(translator->is.self, event);
+}
+
+static task_id
+task_of(pid_t tid)
+{
+	return tid < 0 ? TASK_NONE : (task_id)tid;
+}
+
+static struct known_thread *
+find(const struct translator *translator, pid_t tid)
+{
+	return g_hash_table_lookup(translator->threads, GINT_TO_POINTER(tid));
+}
+
+static struct known_thread *
+add(struct translator *translator, pid_t tid, pid_t pid, GQuark name)
+{
+	struct known_thread *thread = g_new(struct known_thread, 1);
+
+	*thread = (struct known_thread){ tid, pid, name, EVENT_OTHER };
+	g_hash_table_insert(translator->threads, GINT_TO_POINTER(tid), thread);
+	return thread;
+}
+
+static void
+forget(struct translator *translator, pid_t tid)
+{
+	g_hash_table_remove(translator->threads, GINT_TO_POINTER(tid));
+}
+
+bool
+translator_has_threads(const struct translator *translator)
+{
+	return g_hash_table_size(translator->threads);
+}
+
+static void
+tell_name(const struct translator *translator, const struct known_thread *thread, ticks time,
+	  uint16_t cpu, uint8_t flags)
+{
+	struct event event = event_at(NULL, EVENT_NAME, time, cpu);
+
+	event.flags = flags;
+	event.other = task_of(thread->tid);
+	event.other_pid = thread->pid;
+	event.other_name = thread->name;
+	emit(translator, &event);
+}
+
+void
+translator_introduce(struct translator *translator, const struct living_thread *thread, ticks time)
+{
+	const struct known_thread *known = add(translator, thread->tid, thread->pid, thread->name);
+	struct event state = event_at(NULL, EVENT_STATE, time, CPU_NONE);
+
+	if (thread->name)
+		tell_name(translator, known, time, CPU_NONE, 0);
+	state.other = task_of(thread->tid);
+	state.leave = (int32_t)thread->state;
+	if (thread->state != LEAVE_PREEMPTED && thread->state != LEAVE_UNTOLD)
+		emit(translator, &state);
+}
+
+/* The only thread of a process, or NULL. */
+static struct known_thread *
+survivor(const struct translator *translator, pid_t pid)
+{
+	struct known_thread *found = NULL;
+	GHashTableIter threads;
+
+	g_hash_table_iter_init(&threads, translator->threads);
+	for (void *value; g_hash_table_iter_next(&threads, NULL, &value);) {
+		struct known_thread *thread = value;
+
+		if (thread->pid == pid && found)
+			return NULL;
+		found = thread->pid == pid ? thread : found;
+	}
+	return found;
+}
+
+/*
+ * A thread that calls exec takes the id of its process's first thread, which has exited by then;
+ * it goes by its old id until the record of the exec. Any other stranger's birth was lost.
+ */
+static struct known_thread *
+thread_of(struct translator *translator, pid_t pid, pid_t tid, ticks time)
+{
+	struct known_thread *thread = find(translator, tid);
+
+	if (G_LIKELY(thread) || (tid == pid && (thread = survivor(translator, pid))))
+		return thread;
+	thread = add(translator, tid, pid, machine_thread_name(tid));
+	tell_name(translator, thread, time, CPU_NONE, EVENT_HINT);
+	return thread;
+}
+
+/* A thread that was born while we attached to its process may be recorded twice over. */
+static bool
+is_repeat(struct cpu_memory *cpu, const struct perf_record *record, pid_t tid)
+{
+	const uint64_t mark =
+		(uint64_t)record->type << 48 | (uint64_t)record->misc << 32 | (uint32_t)tid;
+	const bool repeats = mark == cpu->last_record;
+
+	cpu->last_record = mark;
+	return repeats;
+}
+
+static enum leave_reason
+reason_of(const struct perf_record *record)
+{
+	return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? LEAVE_PREEMPTED
+								  : LEAVE_VOLUNTARY;
+}
+
+static void
+take_half_switch(struct translator *translator, const struct perf_record *record,
+		 struct event *event)
+{
+	struct cpu_memory *cpu = &translator->cpus[event->cpu];
+
+	if (record->tid <= 0 || is_repeat(cpu, record, record->tid))
+		return;
+
+	struct known_thread *thread = thread_of(translator, record->pid, record->tid, event->time);
+
+	event->task = task_of(thread->tid);
+	event->kind = EVENT_SWITCH_IN;
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		event->kind = EVENT_SWITCH_OUT;
+		event->leave =
+			(int32_t)(cpu->leaving == event->task ? cpu->leave : reason_of(record));
+		cpu->leaving = TASK_NONE;
+	} else {
+		thread->last_wake = EVENT_OTHER;
+	}
+	emit(translator, event);
+}
+
+static void
+take_wide_switch(struct translator *translator, const struct perf_record *record,
+		 struct event *event)
+{
+	struct cursor body = record->body;
+	const pid_t pid = (pid_t)cursor_u32(&body), tid = (pid_t)cursor_u32(&body);
+
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return;
+	if (tid > 0 && !find(translator, tid))
+		tell_name(translator, add(translator, tid, pid, machine_thread_name(tid)),
+			  event->time, CPU_NONE, EVENT_HINT);
+	event->kind = EVENT_SWITCH;
+	event->task = task_of(record->tid);
+	event->other = task_of(tid);
+	event->leave = (int32_t)reason_of(record);
+	emit(translator, event);
+}
+
+/* The name, if it is news. */
+static GQuark
+new_name(struct translator *translator, task_id task, GQuark name)
+{
+	if (task == TASK_IDLE || task == TASK_NONE || !name)
+		return 0;
+
+	struct known_thread *thread = find(translator, (pid_t)task);
+
+	if (!thread)
+		thread = add(translator, (pid_t)task, PID_NONE, 0);
+	if (thread->name == name)
+		return 0;
+	return thread->name = name;
+}
+
+static void
+take_wide_sample(struct translator *translator, struct event *event)
+{
+	event->task_name = new_name(translator, event->task, event->task_name);
+	event->other_name = new_name(translator, event->other, event->other_name);
+	emit(translator, event);
+	if (event->kind == EVENT_SWITCH && event->leave == LEAVE_DEAD)
+		forget(translator, (pid_t)event->task);
+}
+
+/* The kernel tells both the waker and the woken, so one of ours that wakes another comes twice. */
+static void
+take_own_sample(struct translator *translator, const struct perf_record *record,
+		struct event *event)
+{
+	if (event->kind == EVENT_SWITCH) {
+		translator->cpus[event->cpu].leaving = event->task;
+		translator->cpus[event->cpu].leave = (enum leave_reason)event->leave;
+		return;
+	}
+
+	struct known_thread *thread = find(translator, (pid_t)event->other);
+
+	if (!thread || thread->last_wake == event->kind)
+		return;
+	if (event->kind != EVENT_MIGRATE)
+		thread->last_wake = event->kind;
+	event->other_name = 0;
+	if (record->tid > 0 && !find(translator, record->tid))
+		event->pid = record->pid;
+	emit(translator, event);
+}
+
+static void
+take_sample(struct translator *translator, const struct perf_record *record, struct event *event)
+{
+	if (!translator->is.tracepoints ||
+	    !tracepoints_decode(translator->is.tracepoints, record->body, event))
+		return;
+	if (translator->is.whole_machine)
+		take_wide_sample(translator, event);
+	else
+		take_own_sample(translator, record, event);
+}
+
+static void
+take_comm(struct translator *translator, const struct perf_record *record, struct event *event)
+{
+	struct cursor body = record->body;
+	const pid_t pid = (pid_t)cursor_u32(&body), tid = (pid_t)cursor_u32(&body);
+	const GQuark name = name_intern(body.base + body.offset, cursor_left(&body));
+
+	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
+		struct known_thread *thread = find(translator, tid);
+
+		if (thread)
+			thread->name = name;
+		tell_name(translator,
+			  &(struct known_thread){ .tid = tid, .pid = pid, .name = name },
+			  event->time, event->cpu, 0);
+		return;
+	}
+
+	const pid_t old_tid = thread_of(translator, pid, tid, event->time)->tid;
+
+	forget(translator, old_tid);
+	add(translator, tid, pid, name);
+	event->kind = EVENT_EXEC;
+	event->flags = translator->is.whole_machine ? 0 : EVENT_OWN_THREADS_ONLY;
+	event->task = task_of(tid);
+	event->other = old_tid == tid ? TASK_NONE : task_of(old_tid);
+	event->other_name = name;
+	emit(translator, event);
+}
+
+static void
+take_birth_or_death(struct translator *translator, const struct perf_record *record,
+		    struct event *event)
+{
+	struct cursor body = record->body;
+	const pid_t pid = (pid_t)cursor_u32(&body);
+
+	cursor_u32(&body); /* its parent */
+
+	const pid_t tid = (pid_t)cursor_u32(&body);
+	const struct known_thread *parent = find(translator, record->tid);
+
+	if (tid <= 0 || is_repeat(&translator->cpus[event->cpu], record, tid))
+		return;
+	event->task = task_of(record->tid);
+	event->other = task_of(tid);
+	if (record->type == PERF_RECORD_FORK) {
+		event->kind = EVENT_FORK;
+		event->other_pid = pid;
+		add(translator, tid, pid, parent ? parent->name : 0);
+	} else {
+		const struct translation *is = &translator->is;
+
+		/* Only the tracepoint says which switch is a thread's last. */
+		event->kind = is->whole_machine && !is->tracepoints ? EVENT_GONE : EVENT_EXIT;
+		event->flags = is->whole_machine ? 0 : EVENT_OWN_THREADS_ONLY;
+		forget(translator, tid);
+	}
+	emit(translator, event);
+}
+
+static void
+take_loss(struct translator *translator, const struct perf_record *record, struct event *event)
+{
+	struct cursor body = record->body;
+
+	cursor_u64(&body); /* an id */
+	translator->cpus[event->cpu] = (struct cpu_memory){ 0 };
+	event->kind = EVENT_LOST;
+	event->count = cursor_u64(&body);
+	emit(translator, event);
+}
+
+void
+translator_take(struct translator *translator, const struct perf_record *record, uint16_t cpu)
+{
+	struct event event;
+
+	event_init(&event, NULL, EVENT_OTHER, record->time, cpu);
+	if (record->type == PERF_RECORD_SWITCH)
+		take_half_switch(translator, record, &event);
+	else if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		take_wide_switch(translator, record, &event);
+	else if (record->type == PERF_RECORD_SAMPLE)
+		take_sample(translator, record, &event);
+	else if (record->type == PERF_RECORD_COMM)
+		take_comm(translator, record, &event);
+	else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
+		take_birth_or_death(translator, record, &event);
+	else if (record->type == PERF_RECORD_LOST)
+		take_loss(translator, record, &event);
+}
