@@ -1,5 +1,8 @@
 #include "lib/write/export/signals.h"
 
+#include <inttypes.h>
+#include <math.h>
+
 #include "lib/base/text.h"
 
 /* GTKWave's flags for the rows that follow. */
@@ -7,16 +10,36 @@
 #define SAVE_WIRE "@28"
 #define SAVE_OPEN_GROUP "@800200"
 #define SAVE_CLOSE_GROUP "@1000200"
+/* Its zoom says how long a frame of 200 pixels is, and about this many fit beside the names. */
+#define WAVE_FRAMES 4
 
-void
-signals_begin(struct signals *signals, GString *vcd, GString *save, const char *vcd_path)
+static void
+append_file_name(GString *save, const char *key, const char *path)
 {
-	g_autofree char *base = g_path_get_basename(vcd_path);
+	g_autofree char *base = g_path_get_basename(path);
 	g_autofree char *safe = text_safe(base);
 
-	*signals = (struct signals){ vcd, save, g_string_new(NULL), 0 };
-	g_string_append(vcd, "$version evtranalyze " VERSION " $end\n$timescale 1ns $end\n");
-	g_string_append_printf(save, "[dumpfile] \"%s\"\n[signals_width] 280\n", safe);
+	g_string_append_printf(save, "[%s] \"./%s\"\n", key, safe);
+}
+
+/* Given both names, GTKWave finds the dump beside the save file, wherever they are moved. */
+static void
+begin_save_file(GString *save, const struct export_request *request, struct range window)
+{
+	const double frame_ns = (double)MAX(range_length(window), WAVE_FRAMES) / WAVE_FRAMES;
+
+	append_file_name(save, "dumpfile", request->path);
+	append_file_name(save, "savefile", request->companion_path ? request->companion_path : "");
+	g_string_append_printf(save, "[timestart] %" PRIu64 "\n[size] 1400 900\n", window.begin);
+	g_string_append_printf(save, "*%.3f -1\n[signals_width] 320\n", -log2(frame_ns));
+}
+
+void
+signals_begin(struct signals *signals, const struct export_job *job, struct range window)
+{
+	*signals = (struct signals){ job->out, job->companion, g_string_new(NULL), 0 };
+	g_string_append(job->out, "$version evtranalyze " VERSION " $end\n$timescale 1ns $end\n");
+	begin_save_file(job->companion, job->request, window);
 }
 
 void
@@ -26,18 +49,18 @@ signals_end(struct signals *signals)
 	g_string_free(signals->path, TRUE);
 }
 
-/* Viewers take dots, colons and brackets for scopes and bit ranges. */
+/*
+ * Viewers take dots, colons and brackets for scopes and bit ranges, and GTKWave stops reading at a
+ * byte that is not ASCII.
+ */
 static char *
 identifier(const char *name)
 {
 	g_autofree char *valid = g_utf8_make_valid(name, -1);
 	GString *text = g_string_new(NULL);
 
-	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-		const gunichar c = g_utf8_get_char(at);
-
-		g_string_append_unichar(text, g_unichar_isalnum(c) || c == '-' ? c : '_');
-	}
+	for (const char *at = valid; *at; at = g_utf8_next_char(at))
+		g_string_append_c(text, g_ascii_isalnum(*at) || *at == '-' ? *at : '_');
 	return g_string_free(text, FALSE);
 }
 

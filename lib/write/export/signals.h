@@ -1,11 +1,8 @@
 /* Declares a VCD's signals, and lists them in the same order in a save file for GTKWave. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "lib/base/put.h"
+#include "lib/write/export/export.h"
 
 /* The short name by which a value says which signal it is of. All zeros is no signal. */
 struct code {
@@ -19,7 +16,8 @@ struct signals {
 	uint32_t count;
 };
 
-void signals_begin(struct signals *signals, GString *vcd, GString *save, const char *vcd_path);
+/* The window is in nanoseconds. */
+void signals_begin(struct signals *signals, const struct export_job *job, struct range window);
 void signals_end(struct signals *signals);
 
 /* Names may be any text. */

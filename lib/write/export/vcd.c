@@ -187,7 +187,7 @@ declare(struct vcd *vcd)
 {
 	struct signals signals;
 
-	signals_begin(&signals, vcd->job->out, vcd->job->companion, vcd->job->request->path);
+	signals_begin(&signals, vcd->job, changes_window(vcd->changes));
 	if (query_cpu_count(vcd->job->query))
 		declare_cpus(vcd, &signals);
 	if (changes_line_count(vcd->changes))
