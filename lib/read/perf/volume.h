@@ -14,7 +14,7 @@ struct volume {
 struct volume *volume_new(struct input *input, const char *place);
 struct volume *volume_open(const char *directory, const char *name, GError **err);
 struct volume *volume_new_scratch(const char *place, GError **err);
-void volume_free(void *volume);
+void volume_free(void *self);
 
 /* Short only at the end. */
 size_t volume_read(const struct volume *volume, uint64_t offset, void *into, size_t size);
