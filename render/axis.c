@@ -133,6 +133,10 @@ quantity_text(double value)
 
 	for (; fabs(value) >= 999.5 && prefix + 1 < G_N_ELEMENTS(prefixes); prefix++)
 		value /= 1000;
-	return g_strconcat(g_ascii_formatd(number, sizeof(number), "%.3g", value), prefixes[prefix],
-			   NULL);
+	if (!prefix || fabs(value) >= 99.95)
+		g_ascii_formatd(number, sizeof(number), "%.3g", value);
+	else
+		g_ascii_formatd(number, sizeof(number), fabs(value) >= 9.995 ? "%.1f" : "%.2f",
+				value);
+	return g_strconcat(number, prefixes[prefix], NULL);
 }

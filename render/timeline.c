@@ -19,17 +19,28 @@
 #define FOCUS_INSET 6
 
 static unsigned
+right_margin(const struct look *look)
+{
+	return (look->width >= 900   ? FIGURE_COLUMNS
+		: look->width >= 700 ? 2
+				     : 1) *
+		       FIGURE_WIDTH +
+	       MARGIN;
+}
+
+static unsigned
 left_margin(const struct look *look)
 {
-	return CLAMP(look->width * 17 / 100, 136, 260);
+	const unsigned least = CLAMP(look->width * 17 / 100, 136, 260);
+
+	/* So that the axis can be halved twice into whole pixels. */
+	return least + (look->width - right_margin(look) - least) % 4;
 }
 
 unsigned
 timeline_plot_width(const struct look *look)
 {
-	const unsigned figures = look->width >= 900 ? FIGURE_COLUMNS : look->width >= 700 ? 2 : 1;
-
-	return look->width - left_margin(look) - figures * FIGURE_WIDTH - MARGIN;
+	return look->width - left_margin(look) - right_margin(look);
 }
 
 static const struct timeline *
@@ -225,7 +236,7 @@ size_limit(const GPtrArray *timelines, const struct look *look)
 				 timeline->entity_count);
 	}
 	/* More rows are thinner too, so they need less than their number suggests. */
-	return (size_t)(MAX_BYTES * MAX(pow(rows / BOUNDED_ROWS, 0.75), 1) *
+	return (size_t)(MAX_BYTES * MAX(pow(rows / BOUNDED_ROWS, 0.6), 1) *
 			MAX((double)look->width / LOOK_DEFAULT_WIDTH, 1));
 }
 

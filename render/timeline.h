@@ -5,6 +5,7 @@
 #include "render/canvas.h"
 
 enum row_kind {
+	ROW_ALL_CPUS,
 	ROW_CPU,
 	ROW_QUEUE,
 	ROW_THREAD,

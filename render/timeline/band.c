@@ -51,6 +51,8 @@ y_of(const struct band *band, double height)
 static double
 depth_of(const struct band *band, unsigned ink)
 {
+	if (ink == INK_UNKNOWN && band->low_unknown)
+		return ceil(band->box.height / 3);
 	return band->box.height * (ink == INK_BLOCKED ? BLOCKED_DEPTH : 1);
 }
 
@@ -314,7 +316,8 @@ band_paint(struct sheet *sheet, const struct band *band)
 
 	if (lane_is_empty(band->lane))
 		return;
-	grid_init(&painting.grid, band->lane, sheet->timeline->scale.columns, sheet->detail.merge);
+	grid_init(&painting.grid, band->lane, sheet->timeline->scale.columns,
+		  band->coarse ? sheet->detail.coarse_merge : sheet->detail.merge);
 	place_cells(&painting);
 	if (band->shows_brief) {
 		/* The ticks go underneath, so the layers are stacked once just to weigh them. */

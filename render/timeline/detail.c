@@ -5,20 +5,29 @@
 #include "render/timeline/grid.h"
 
 /* What each takes of the SVG, roughly. */
-#define STEP_BYTES 17
+#define STEP_BYTES 14
 #define TOOLTIP_BYTES 200
 #define TOOLTIP_PART 0.35
+/* Of the steps, what the rows under the CPUs may take. */
+#define OTHER_PART 0.4
 #define LEAST_TOOLTIP_WIDTH 3
 /* A share that changes by less than this makes no step in an outline. */
 #define LEAST_STEP 0.004
 
 static void
-list_lanes(GPtrArray *lanes, struct timeline *timeline)
+list_coarse_lanes(GPtrArray *lanes, struct timeline *timeline)
 {
 	for (size_t i = 0; i < timeline->cpu_count; i++) {
 		g_ptr_array_add(lanes, &timeline->cpus[i].slices);
 		g_ptr_array_add(lanes, &timeline->cpus[i].interrupts);
 	}
+	for (size_t i = 0; i < timeline->entity_count; i++)
+		g_ptr_array_add(lanes, &timeline->entities[i].states);
+}
+
+static void
+list_other_lanes(GPtrArray *lanes, struct timeline *timeline)
+{
 	for (size_t i = 0; i < timeline->row_count; i++) {
 		g_ptr_array_add(lanes, &timeline->rows[i].running);
 		g_ptr_array_add(lanes, &timeline->rows[i].kernel);
@@ -26,8 +35,7 @@ list_lanes(GPtrArray *lanes, struct timeline *timeline)
 		for (size_t depth = 0; depth < SECTION_DEPTHS; depth++)
 			g_ptr_array_add(lanes, &timeline->rows[i].sections[depth]);
 	}
-	for (size_t i = 0; i < timeline->entity_count; i++)
-		g_ptr_array_add(lanes, &timeline->entities[i].states);
+	g_ptr_array_add(lanes, &timeline->all_cpus);
 	g_ptr_array_add(lanes, &timeline->queue);
 }
 
@@ -53,21 +61,22 @@ count_steps(const struct lane *lane, unsigned columns, unsigned merge)
 	return steps;
 }
 
+/* Takes the steps that it uses from `*budget`. */
 static unsigned
-merge_for(const GPtrArray *lanes, unsigned columns, double plot_width, size_t most_steps)
+merge_for(const GPtrArray *lanes, unsigned columns, double plot_width, size_t *budget)
 {
 	const unsigned per_pixel = (unsigned)ceil(columns / plot_width);
-	unsigned merge = per_pixel;
 
-	for (; merge < columns; merge += per_pixel * (1 + merge / per_pixel / 4)) {
+	for (unsigned merge = per_pixel;; merge += per_pixel * (1 + merge / per_pixel / 3)) {
 		size_t steps = 0;
 
-		for (size_t i = 0; i < lanes->len && steps <= most_steps; i++)
+		for (size_t i = 0; i < lanes->len && steps <= *budget; i++)
 			steps += count_steps(lanes->pdata[i], columns, merge);
-		if (steps <= most_steps)
-			break;
+		if (steps <= *budget || merge >= columns) {
+			*budget -= MIN(steps, *budget);
+			return merge;
+		}
 	}
-	return merge;
 }
 
 static double
@@ -94,13 +103,21 @@ struct detail
 detail_for(const GPtrArray *timelines, double plot_width, size_t bytes)
 {
 	const unsigned columns = ((const struct timeline *)timelines->pdata[0])->scale.columns;
-	const size_t for_tooltips = (size_t)((double)bytes * TOOLTIP_PART);
+	const double steps = (double)bytes * (1 - TOOLTIP_PART) / STEP_BYTES;
 	g_autoptr(GPtrArray) lanes = g_ptr_array_new();
+	g_autoptr(GPtrArray) coarse_lanes = g_ptr_array_new();
+	size_t budget = (size_t)(steps * OTHER_PART);
+	struct detail detail;
 
-	for (size_t i = 0; i < timelines->len; i++)
-		list_lanes(lanes, timelines->pdata[i]);
-	return (struct detail){
-		merge_for(lanes, columns, plot_width, (bytes - for_tooltips) / STEP_BYTES),
-		tooltip_width_for(lanes, columns, plot_width, for_tooltips / TOOLTIP_BYTES),
-	};
+	for (size_t i = 0; i < timelines->len; i++) {
+		list_coarse_lanes(coarse_lanes, timelines->pdata[i]);
+		list_other_lanes(lanes, timelines->pdata[i]);
+	}
+	detail.merge = merge_for(lanes, columns, plot_width, &budget);
+	budget += (size_t)(steps * (1 - OTHER_PART));
+	detail.coarse_merge = merge_for(coarse_lanes, columns, plot_width, &budget);
+	g_ptr_array_extend(lanes, coarse_lanes, NULL, NULL);
+	detail.tooltip_width = tooltip_width_for(
+		lanes, columns, plot_width, (size_t)((double)bytes * TOOLTIP_PART / TOOLTIP_BYTES));
+	return detail;
 }

@@ -1,5 +1,6 @@
 #include "render/timeline/layout.h"
 
+#define ALL_CPUS_HEIGHT 80
 #define QUEUE_HEIGHT 24
 #define COUNTER_HEIGHT 36
 #define MARKS_HEIGHT 16
@@ -11,7 +12,7 @@ static const struct size {
 	double bar, extra, gap;
 } cpu_sizes[] = {
 	{ 2, 30, 7, 4 }, { 4, 24, 6, 3 }, { 8, 20, 5, 3 },  { 16, 16, 4, 2 },
-	{ 32, 12, 3, 2 }, { 64, 7, 2, 1 }, { 128, 4, 1, 1 }, { SIZE_MAX, 3, 1, 0 },
+	{ 32, 12, 3, 2 }, { 64, 7, 2, 1 }, { 128, 4, 1, 1 }, { SIZE_MAX, 3, 1, 1 },
 }, thread_sizes[] = {
 	{ 4, 18, 8, 8 },
 	{ 24, 14, 6, 6 },
@@ -58,6 +59,8 @@ lay_out_cpus(struct sheet *sheet, double y)
 	for (size_t i = 0; i < timeline->cpu_count; i++)
 		if (!lane_is_empty(&timeline->cpus[i].interrupts))
 			above = size.extra;
+	if (!lane_is_empty(&timeline->all_cpus))
+		y = add_row(sheet, ROW_ALL_CPUS, 0, y, 0, ALL_CPUS_HEIGHT, 0) + GROUP_GAP;
 	for (size_t i = 0; i < timeline->cpu_count; i++)
 		y = add_row(sheet, ROW_CPU, i, y, above, size.bar, 0) + size.gap;
 	return y;

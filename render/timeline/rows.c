@@ -11,6 +11,8 @@
 #define NAME_GAP 10
 #define SWATCH 10
 #define LINE_HEIGHT 13
+#define MAX_ID_LENGTH 10
+#define ADDRESS_END 6
 
 static double
 middle(const struct box *box)
@@ -136,17 +138,19 @@ draw_cpu(struct sheet *sheet, const struct row_place *where)
 
 	band_paint(sheet, &(struct band){ .lane = &row->slices,
 					  .box = where->main,
+					  .coarse = true,
 					  .labelled = true,
 					  .shows_brief = !thin });
 	band_paint(sheet, &(struct band){ .lane = &row->interrupts,
 					  .box = where->extra,
+					  .coarse = true,
 					  .overlaps = true,
 					  .shows_brief = !thin && sheet->timeline->wakeups });
-	if (where->index == 0)
-		write_column_titles(sheet, where,
-				    (const char *[]){ "busy", thin ? NULL : "switches",
-						      interrupts ? "in irq" : NULL },
-				    SIZE_MAX);
+	if (where->index == 0 && !thin)
+		write_column_titles(
+			sheet, where,
+			(const char *[]){ "busy", "switches", interrupts ? "in irq" : NULL },
+			SIZE_MAX);
 	if (where->index % named_every == 0)
 		write_name(sheet, where, name);
 	if (thin) {
@@ -158,6 +162,30 @@ draw_cpu(struct sheet *sheet, const struct row_place *where)
 	write_figure(sheet, where, 1, count_figure(row->switches));
 	if (interrupts)
 		write_figure(sheet, where, 2, interrupt_figure(sheet->timeline, row));
+}
+
+static void
+draw_all_cpus(struct sheet *sheet, const struct row_place *where)
+{
+	const struct timeline *timeline = sheet->timeline;
+	g_autofree char *name = g_strdup_printf("all %zu CPUs", timeline->cpu_count);
+	double busy = 0, known = 0;
+	uint64_t switches = 0;
+	bool knows_busy = true;
+
+	for (size_t i = 0; i < timeline->cpu_count; i++) {
+		busy += (double)timeline->cpus[i].busy;
+		known += (double)timeline->cpus[i].known;
+		switches += timeline->cpus[i].switches;
+		knows_busy &= timeline->cpus[i].knows_busy;
+	}
+	band_paint(sheet, &(struct band){ .lane = &timeline->all_cpus,
+					  .box = where->main,
+					  .full = (double)timeline->cpu_count });
+	write_column_titles(sheet, where, (const char *[]){ "busy", "switches", NULL }, SIZE_MAX);
+	write_name(sheet, where, name);
+	write_figure(sheet, where, 0, percent_words(busy, knows_busy ? known : 0));
+	write_figure(sheet, where, 1, count_figure(switches));
 }
 
 /* A whole number of threads that the lane never passes. */
@@ -285,10 +313,23 @@ draw_entity(struct sheet *sheet, const struct row_place *where)
 	band_paint(sheet, &(struct band){ .lane = &row->states,
 					  .box = where->main,
 					  .subject = subject,
+					  .coarse = true,
 					  .labelled = true });
 	write_name(sheet, where, name);
 	for (size_t i = 0; i < MIN(figure_columns(sheet), timeline->state_count); i++)
 		write_state_share(sheet, where, i, state_for_column(timeline, i));
+}
+
+/* An address says little, so only its end is shown, and only to tell namesakes apart. */
+static char *
+id_note(const struct timeline *timeline, const struct thread_row *row)
+{
+	if (strlen(row->id) <= MAX_ID_LENGTH)
+		return g_strdup(row->id);
+	for (size_t i = 0; i < timeline->row_count; i++)
+		if (timeline->rows[i].name == row->name && &timeline->rows[i] != row)
+			return g_strconcat("…", row->id + strlen(row->id) - ADDRESS_END, NULL);
+	return g_strdup("");
 }
 
 /* The name comes first: an id that would cut it short is left to the tooltip. */
@@ -302,9 +343,10 @@ write_thread_name(struct sheet *sheet, const struct row_place *where, const char
 	const struct font font = { where->main.height >= LINE_HEIGHT ? 12 : 11,
 				   sheet->timeline->focus && where->index == 0 };
 	g_autofree char *count = count_words(row->threads);
-	g_autofree char *note = row->id ? g_strdup(row->id) : g_strconcat("×", count, NULL);
+	g_autofree char *note =
+		row->id ? id_note(sheet->timeline, row) : g_strconcat("×", count, NULL);
 	const double note_width = font_width(BODY_FONT, note) + 4;
-	const bool noted = strcmp(note, row->name) != 0 &&
+	const bool noted = *note && strcmp(note, row->name) != 0 &&
 			   (!row->id || note_width + font_width(font, row->name) <= end - x);
 
 	canvas_box(sheet->figure.canvas,
@@ -345,6 +387,7 @@ draw_thread_lanes(struct sheet *sheet, const struct row_place *where, const char
 					  .box = part,
 					  .subject = subject,
 					  .full = running,
+					  .low_unknown = true,
 					  .shows_brief = true });
 	part.height /= 2;
 	part.y += part.height;
@@ -372,7 +415,7 @@ draw_thread(struct sheet *sheet, const struct row_place *where)
 	const struct timeline *timeline = sheet->timeline;
 	const struct thread_row *row = &timeline->rows[where->index];
 	const double born = sheet_x(sheet, row->life.begin);
-	g_autofree char *subject = subject_words(row->name, row->id);
+	g_autofree char *subject = row_words(row, (uint64_t)peak_threads(timeline, &row->running));
 
 	canvas_fill_box(
 		sheet->figure.canvas,
@@ -405,9 +448,10 @@ void
 draw_row(struct sheet *sheet, const struct row_place *where)
 {
 	static void (*const drawers[])(struct sheet *, const struct row_place *) = {
-		[ROW_CPU] = draw_cpu,	      [ROW_QUEUE] = draw_queue,
-		[ROW_THREAD] = draw_thread,   [ROW_ENTITY] = draw_entity,
-		[ROW_COUNTER] = draw_counter, [ROW_MARKS] = draw_marks,
+		[ROW_ALL_CPUS] = draw_all_cpus, [ROW_CPU] = draw_cpu,
+		[ROW_QUEUE] = draw_queue,	[ROW_THREAD] = draw_thread,
+		[ROW_ENTITY] = draw_entity,	[ROW_COUNTER] = draw_counter,
+		[ROW_MARKS] = draw_marks,
 	};
 
 	drawers[where->kind](sheet, where);

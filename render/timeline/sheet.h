@@ -19,8 +19,9 @@ enum feature {
 
 /* How much is drawn, so that the file's size follows its pixels. */
 struct detail {
-	unsigned merge;	      /* this many of the timeline's columns are drawn as one */
-	double tooltip_width; /* a piece this wide, in pixels, has a tooltip of its own */
+	unsigned merge;	       /* this many of the timeline's columns are drawn as one */
+	unsigned coarse_merge; /* the same for CPUs and entities, whose many inks cost the most */
+	double tooltip_width;  /* a piece this wide, in pixels, has a tooltip of its own */
 };
 
 struct sheet {

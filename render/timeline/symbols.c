@@ -9,7 +9,7 @@
 #define ARROW_HALF_WIDTH 2.5
 /* A mark needs this much room to be told from the next. */
 #define MARK_SPACING 12
-#define MAX_MARKS 48
+#define MAX_EXECS 48
 #define MAX_CROWDED_PART 0.1
 #define LEAST_LABEL_ROOM 40
 #define SWATCH 14
@@ -98,9 +98,9 @@ has_room_for(const struct sheet *sheet, enum mark_kind kind)
 		crowded += count_crowded(sheet, timeline->rows[i].marks, kind);
 	}
 	if (kind == MARK_MIGRATION)
-		return count <= MAX_MARKS &&
+		return timeline->has_migrations &&
 		       (double)crowded <= 1 + (double)count * MAX_CROWDED_PART;
-	return kind != MARK_EXEC || count <= MAX_MARKS + timeline->row_count;
+	return kind != MARK_EXEC || count <= MAX_EXECS + timeline->row_count;
 }
 
 void

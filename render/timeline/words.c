@@ -47,6 +47,18 @@ subject_words(const char *name, const char *id)
 	return g_string_free(out, FALSE);
 }
 
+char *
+row_words(const struct thread_row *row, uint64_t most_running)
+{
+	GString *out = g_string_new(NULL);
+
+	append_name(out, row->name, row->id);
+	if (row->threads > 1)
+		g_string_append_printf(out, " (%u threads; a full bar is %" PRIu64 " running)",
+				       row->threads, most_running);
+	return g_string_free(out, FALSE);
+}
+
 const char *
 ink_name(enum ink ink)
 {

@@ -11,6 +11,9 @@ char *wakeup_words(const struct timeline *timeline, const struct wakeup *wakeup)
 /* "spin-4 (398)" */
 char *subject_words(const char *name, const char *id);
 
+/* The same, and for a group what a full bar stands for. */
+char *row_words(const struct thread_row *row, uint64_t most_running);
+
 /* These are facts joined by SEPARATOR. */
 char *timeline_facts(const struct timeline *timeline);
 char *focus_facts(const struct timeline *timeline);

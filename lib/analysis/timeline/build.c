@@ -5,8 +5,8 @@
 #include "lib/analysis/timeline/focus.h"
 #include "lib/base/error.h"
 
-/* Rows times columns, in all panels together. It bounds the memory, at about 40 MB. */
-#define MAX_CELLS 300000
+/* Rows times columns, in all panels together. It bounds the memory, at about 25 MB. */
+#define MAX_CELLS 200000
 #define MIN_COLUMNS 16
 
 bool

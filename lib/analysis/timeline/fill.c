@@ -2,9 +2,27 @@
 
 #include "lib/analysis/timeline/notes.h"
 
-/* More wake-ups than this make a thicket of arrows, so none is kept. */
-#define MAX_WAKEUPS 60
+/* More than these would be a thicket of arrows or marks, so then none is shown. */
+#define MAX_WAKEUPS 80
+#define MAX_MIGRATIONS 48
+#define CLOSE_UP_SWITCHES 600 /* for every four CPUs */
+#define DRAWN_STATES                                                                               \
+	(1U << STATE_UNKNOWN | 1U << STATE_RUNNING | 1U << STATE_WAITING | 1U << STATE_BLOCKED)
 #define NO_ROW UINT16_MAX
+
+/*
+ * Where a span goes. Which thread comes next cannot be predicted, so it is quicker to look that up,
+ * and to pour even what nobody wants, than to branch.
+ */
+struct sink {
+	struct lane *lane;
+	ticks least_piece; /* a shorter span is surely not one */
+	enum ink ink;
+};
+
+struct row_sinks {
+	struct sink states[LIVE_STATES], kernel;
+};
 
 struct filling {
 	const struct query *query;
@@ -13,6 +31,10 @@ struct filling {
 	const struct role *roles;
 	uint16_t row_of_cpu[MAX_CPUS];
 	uint16_t last_cpu[TIMELINE_MAX_TOP]; /* of each row's thread */
+	struct row_sinks *sinks;	     /* by role.row */
+	struct lane nowhere;
+	bool wants_details;
+	size_t migrations;
 	struct notes *notes;
 	struct entities *entities; /* may be NULL */
 };
@@ -105,15 +127,9 @@ pour(const struct filling *filling, struct lane *lane, enum ink ink, struct rang
 	lane_pour(lane, scale, ink, scale_place(scale, seen.begin), scale_place(scale, seen.end));
 }
 
-static void
-add_span(const struct filling *filling, const struct thread_row *row, struct lane *lane,
-	 enum ink ink, const struct span *span)
+static G_GNUC_NO_INLINE void
+add_piece(const struct filling *filling, struct lane *lane, enum ink ink, const struct span *span)
 {
-	if (row->threads > 1) {
-		pour(filling, lane, ink, span->seen);
-		return;
-	}
-
 	struct piece *piece = lane_add(lane, &filling->scale, ink, span->seen);
 
 	if (piece) {
@@ -123,17 +139,30 @@ add_span(const struct filling *filling, const struct thread_row *row, struct lan
 	}
 }
 
+static inline void
+add_span(const struct filling *filling, const struct sink *sink, const struct span *span)
+{
+	if (G_UNLIKELY(range_length(span->seen) >= sink->least_piece))
+		add_piece(filling, sink->lane, sink->ink, span);
+	else
+		pour(filling, sink->lane, sink->ink, span->seen);
+}
+
+/* Any span but a wait tells where its thread last ran, even one that began before the window. */
 static void
-note_migration(struct filling *filling, struct thread_row *row, const struct span *run)
+note_cpu(struct filling *filling, struct thread_row *row, const struct span *span)
 {
 	uint16_t *last = &filling->last_cpu[row - filling->timeline->rows];
 
-	if (*last != run->cpu && *last != CPU_NONE && run->seen.begin == run->whole.begin)
+	if (span->state == STATE_RUNNING && *last != span->cpu && *last != CPU_NONE &&
+	    span->seen.begin == span->whole.begin) {
 		marks_add(&row->marks, &filling->scale,
-			  (struct mark){ .time = run->seen.begin,
+			  (struct mark){ .time = span->seen.begin,
 					 .kind = MARK_MIGRATION,
-					 .cpu = run->cpu });
-	*last = run->cpu;
+					 .cpu = span->cpu });
+		filling->timeline->has_migrations = ++filling->migrations <= MAX_MIGRATIONS;
+	}
+	*last = span->state == STATE_UNKNOWN ? CPU_NONE : span->cpu;
 }
 
 static void
@@ -159,45 +188,64 @@ note_wakeup(struct filling *filling, const struct thread_row *row, const struct 
 }
 
 static G_GNUC_NO_INLINE void
-add_to_row(struct filling *filling, struct thread_row *row, const struct span *span)
+note_details(struct filling *filling, struct thread_row *row, const struct span *span)
 {
-	if (span->state == STATE_RUNNING) {
-		add_span(filling, row, &row->running, row->ink, span);
-		if (row->threads == 1)
-			note_migration(filling, row, span);
-	} else if (span->state == STATE_WAITING) {
-		add_span(filling, row, &row->stalls, INK_WAITING, span);
-		if (span->waker)
-			note_wakeup(filling, row, span);
-	} else if (span->state == STATE_BLOCKED) {
-		add_span(filling, row, &row->stalls, INK_BLOCKED, span);
-	} else if (span->state == STATE_UNKNOWN && row->threads == 1) {
-		add_span(filling, row, &row->running, INK_UNKNOWN, span);
-	}
-	if (span->state != STATE_RUNNING && row->threads == 1 && span->state != STATE_WAITING)
-		filling->last_cpu[row - filling->timeline->rows] = span->cpu;
+	if (span->waker)
+		note_wakeup(filling, row, span);
+	else if (span->state != STATE_WAITING && row->threads == 1 &&
+		 filling->timeline->has_migrations)
+		note_cpu(filling, row, span);
 }
 
 static void
 hear_span(void *self, const struct span *span)
 {
 	struct filling *filling = self;
-	struct thread_row *row = row_of(filling, span->thread);
+	const uint16_t row = filling->roles[span->thread->index].row;
 
 	if (span->state == STATE_WAITING)
 		pour(filling, &filling->timeline->queue, INK_WAITING, span->seen);
-	if (row)
-		add_to_row(filling, row, span);
+	if (DRAWN_STATES >> span->state & 1)
+		add_span(filling, &filling->sinks[row].states[span->state], span);
+	if (G_UNLIKELY(filling->wants_details) && row)
+		note_details(filling, &filling->timeline->rows[row - 1], span);
 }
 
 static void
 hear_kernel(void *self, const struct span *span)
 {
-	struct filling *filling = self;
-	struct thread_row *row = row_of(filling, span->thread);
+	const struct filling *filling = self;
 
-	if (row)
-		add_span(filling, row, &row->kernel, INK_KERNEL, span);
+	add_span(filling, &filling->sinks[filling->roles[span->thread->index].row].kernel, span);
+}
+
+/* `row` is NULL for the threads that have none. */
+static struct row_sinks
+sinks_for(struct filling *filling, struct thread_row *row)
+{
+	const struct sink nowhere = { &filling->nowhere, TICKS_MAX, 0 };
+	const bool alone = row && row->threads == 1;
+	const ticks least = alone ? filling->timeline->length / filling->scale.columns : TICKS_MAX;
+	struct row_sinks sinks = { .kernel = nowhere };
+
+	for (size_t state = 0; state < LIVE_STATES; state++)
+		sinks.states[state] = nowhere;
+	if (alone)
+		sinks.states[STATE_UNKNOWN] = (struct sink){ &row->running, least, INK_UNKNOWN };
+	if (row) {
+		sinks.states[STATE_RUNNING] = (struct sink){ &row->running, least, row->ink };
+		sinks.states[STATE_WAITING] = (struct sink){ &row->stalls, least, INK_WAITING };
+		sinks.states[STATE_BLOCKED] = (struct sink){ &row->stalls, least, INK_BLOCKED };
+		sinks.kernel = (struct sink){ &row->kernel, least, INK_KERNEL };
+	}
+	return sinks;
+}
+
+/* Single wake-ups and migrations can be told apart only where there are few switches to a pixel. */
+static bool
+is_close_up(const struct timeline *timeline)
+{
+	return timeline->switches <= CLOSE_UP_SWITCHES * MAX(timeline->cpu_count / 4, 1);
 }
 
 static void
@@ -239,12 +287,32 @@ add_cpu_rows(struct filling *filling)
 }
 
 static void
+begin_filling(struct filling *filling)
+{
+	struct timeline *timeline = filling->timeline;
+
+	add_cpu_rows(filling);
+	memset(filling->last_cpu, 0xff, sizeof(filling->last_cpu));
+	filling->sinks = g_new(struct row_sinks, timeline->row_count + 1);
+	for (size_t i = 0; i <= timeline->row_count; i++)
+		filling->sinks[i] = sinks_for(filling, i ? &timeline->rows[i - 1] : NULL);
+	filling->wants_details = timeline->has_migrations = is_close_up(timeline);
+	timeline->wakeups = g_array_new(FALSE, FALSE, sizeof(struct wakeup));
+	if (filling->entities)
+		entities_start(filling->entities);
+}
+
+static void
 finish_lanes(struct timeline *timeline)
 {
 	for (size_t i = 0; i < timeline->cpu_count; i++) {
 		lane_finish(&timeline->cpus[i].slices, &timeline->scale);
 		lane_finish(&timeline->cpus[i].interrupts, &timeline->scale);
+		if (timeline->cpu_count >= MANY_CPUS)
+			lane_pour_lane(&timeline->all_cpus, &timeline->scale,
+				       &timeline->cpus[i].slices);
 	}
+	lane_finish(&timeline->all_cpus, &timeline->scale);
 	for (size_t i = 0; i < timeline->row_count; i++) {
 		lane_finish(&timeline->rows[i].running, &timeline->scale);
 		lane_finish(&timeline->rows[i].kernel, &timeline->scale);
@@ -253,7 +321,7 @@ finish_lanes(struct timeline *timeline)
 	for (size_t i = 0; i < timeline->entity_count; i++)
 		lane_finish(&timeline->entities[i].states, &timeline->scale);
 	lane_finish(&timeline->queue, &timeline->scale);
-	if (timeline->wakeups->len > MAX_WAKEUPS)
+	if (timeline->wakeups->len > MAX_WAKEUPS || !is_close_up(timeline))
 		g_array_unref(g_steal_pointer(&timeline->wakeups));
 }
 
@@ -306,12 +374,13 @@ fill_panel(const struct panel *panel, const struct timeline_request *request, GE
 		.wakers = true,
 	};
 
-	memset(filling.last_cpu, 0xff, sizeof(filling.last_cpu));
-	panel->timeline->wakeups = g_array_new(FALSE, FALSE, sizeof(struct wakeup));
-	add_cpu_rows(&filling);
-	if (filling.entities)
-		entities_start(filling.entities);
-	if (!query_run(panel->query, &observer, err) || !notes_finish(notes, err))
+	begin_filling(&filling);
+
+	const bool ran = query_run(panel->query, &observer, err);
+
+	g_free(filling.sinks);
+	lane_clear(&filling.nowhere);
+	if (!ran || !notes_finish(notes, err))
 		return false;
 	if (filling.entities)
 		entities_finish(filling.entities);

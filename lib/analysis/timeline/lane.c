@@ -6,7 +6,13 @@
 struct scale
 scale_new(ticks begin, ticks length, unsigned columns)
 {
-	return (struct scale){ begin, (double)(columns * COLUMN) / (double)MAX(length, 1),
+	const __uint128_t places = (__uint128_t)columns * COLUMN;
+	unsigned shift = 63;
+
+	while ((places << shift) / MAX(length, 1) > INT64_MAX)
+		shift--;
+	/* Rounded up, so that a time on a column's edge does not fall just short of it. */
+	return (struct scale){ begin, (uint64_t)((places << shift) / MAX(length, 1)) + 1, shift,
 			       columns };
 }
 
@@ -38,6 +44,18 @@ lane_add_piece(struct lane *lane, unsigned ink, place from, place to)
 		lane->pieces = g_array_new(FALSE, FALSE, sizeof(piece));
 	g_array_append_val(lane->pieces, piece);
 	return &g_array_index(lane->pieces, struct piece, lane->pieces->len - 1);
+}
+
+void
+lane_pour_lane(struct lane *lane, const struct scale *scale, const struct lane *from)
+{
+	for (size_t i = 0; i < lane_piece_count(from); i++)
+		lane_pour(lane, scale, lane_piece(from, i)->ink, lane_piece(from, i)->from,
+			  lane_piece(from, i)->to);
+	for (unsigned ink = 0; ink < from->inks; ink++)
+		for (place column = 0; from->shares[ink] && column < scale->columns; column++)
+			lane_pour(lane, scale, ink, column * COLUMN,
+				  column * COLUMN + MIN(from->shares[ink][column], COLUMN));
 }
 
 void

@@ -22,7 +22,8 @@ typedef int64_t place;
 
 struct scale {
 	ticks begin;
-	double places_per_tick;
+	uint64_t multiplier; /* places per tick, times two to the power of `shift` */
+	unsigned shift;
 	unsigned columns;
 };
 
@@ -52,7 +53,8 @@ struct scale scale_new(ticks begin, ticks length, unsigned columns);
 static inline place
 scale_place(const struct scale *scale, ticks time)
 {
-	return (place)((double)(time - scale->begin) * scale->places_per_tick);
+	return (place)(((__uint128_t)(time - scale->begin) * scale->multiplier) >>
+		       (scale->shift & 63));
 }
 
 place *lane_open_ink(struct lane *lane, const struct scale *scale, unsigned ink);
@@ -65,6 +67,12 @@ lane_pour(struct lane *lane, const struct scale *scale, unsigned ink, place from
 
 	if (G_UNLIKELY(!steps))
 		steps = lane_open_ink(lane, scale, ink);
+	/* In a long trace, nearly every span lies within one column. */
+	if (G_LIKELY((from ^ to) < COLUMN)) {
+		steps[from >> PLACE_BITS] += to - from;
+		steps[(from >> PLACE_BITS) + 1] -= to - from;
+		return;
+	}
 	steps[from >> PLACE_BITS] += COLUMN - (from & (COLUMN - 1));
 	steps[(from >> PLACE_BITS) + 1] += from & (COLUMN - 1);
 	steps[to >> PLACE_BITS] -= COLUMN - (to & (COLUMN - 1));
@@ -85,6 +93,8 @@ lane_add(struct lane *lane, const struct scale *scale, unsigned ink, struct rang
 	return NULL;
 }
 
+/* Adds all of a finished lane to the shares of one that is not yet finished. */
+void lane_pour_lane(struct lane *lane, const struct scale *scale, const struct lane *from);
 void lane_finish(struct lane *lane, const struct scale *scale);
 void lane_clear(struct lane *lane);
 

@@ -35,6 +35,7 @@ timeline_free(struct timeline *timeline)
 		free_array(timeline->mark_rows[i].marks);
 	for (size_t i = 0; i < timeline->counter_count; i++)
 		g_free(timeline->counters[i].counts);
+	lane_clear(&timeline->all_cpus);
 	lane_clear(&timeline->queue);
 	free_array(timeline->wakeups);
 	g_free(timeline->cpus);

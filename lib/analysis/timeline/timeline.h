@@ -9,6 +9,7 @@
 
 #define THREAD_COLOURS 10
 #define SECTION_DEPTHS 4
+#define MANY_CPUS 33
 #define FOCUS_HOLDERS 4
 #define NO_CPU UINT16_MAX
 
@@ -138,12 +139,14 @@ struct timeline {
 
 	struct cpu_row *cpus;
 	size_t cpu_count;
-	struct lane queue; /* INK_WAITING: its shares are how many threads were waiting */
+	struct lane all_cpus; /* the sum of their slices; empty unless there are MANY_CPUS */
+	struct lane queue;    /* INK_WAITING: its shares are how many threads were waiting */
 
 	struct thread_row *rows;
 	size_t row_count, group_count; /* the groups that were shown, and that there were */
 	enum row_unit rows_by, colours_by;
 	bool sorted_by_wait;
+	bool has_migrations; /* else there were too many, and marks of them are to be ignored */
 	GArray *wakeups;     /* NULL if there were too many to tell apart */
 	struct focus *focus; /* may be NULL */
 
