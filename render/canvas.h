@@ -13,6 +13,7 @@ struct look {
 	enum theme_name theme;
 	bool text_as_paths;
 	const char *title;   /* NULL lets the figure choose */
+	size_t max_bytes;    /* that a timeline should keep within; 0 lets it choose */
 	const char *command; /* that made it; may be NULL */
 };
 

@@ -188,8 +188,10 @@ draw_panel(struct sheet *sheet)
 	draw_backdrop(sheet, first_row,
 		      (struct box){ sheet->left, top, sheet->width, bottom - top });
 	draw_wakeup_stems(sheet);
-	for (size_t i = first_row; i < sheet->places->len; i++)
-		draw_row(sheet, &g_array_index(sheet->places, struct row_place, i));
+	for (size_t i = first_row; i < sheet->places->len; i++) {
+		sheet->row = &g_array_index(sheet->places, struct row_place, i);
+		draw_row(sheet, sheet->row);
+	}
 	draw_wakeup_ends(sheet);
 	if (sheet->timeline->focus)
 		draw_focus(sheet);
@@ -228,6 +230,9 @@ static size_t
 size_limit(const GPtrArray *timelines, const struct look *look)
 {
 	double rows = 0;
+
+	if (look->max_bytes)
+		return look->max_bytes;
 
 	for (size_t i = 0; i < timelines->len; i++) {
 		const struct timeline *timeline = timeline_at(timelines, i);

@@ -314,6 +314,8 @@ band_paint(struct sheet *sheet, const struct band *band)
 {
 	struct painting painting = { .sheet = sheet, .canvas = sheet->figure.canvas, .band = band };
 
+	sheet->row->bands[sheet->row->band_count] = *band;
+	sheet->row->bands[sheet->row->band_count++].subject = g_intern_string(band->subject);
 	if (lane_is_empty(band->lane))
 		return;
 	grid_init(&painting.grid, band->lane, sheet->timeline->scale.columns,

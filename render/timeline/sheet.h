@@ -31,6 +31,7 @@ struct sheet {
 	const struct timeline *timeline; /* the one in hand */
 	size_t timeline_index;
 	GArray *places;
+	struct row_place *row;		/* the one in hand */
 	uint32_t inks, marks, features; /* that have been drawn, as bits */
 };
 

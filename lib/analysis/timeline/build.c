@@ -75,8 +75,9 @@ count_rows(const struct panel *panel)
 }
 
 static void
-share_scale(const struct panel *panels, size_t count, unsigned columns)
+share_scale(const struct panel *panels, size_t count, const struct timeline_request *request)
 {
+	unsigned columns = request->columns;
 	uint64_t longest_ns = 1;
 	size_t rows = 0;
 
@@ -95,6 +96,8 @@ share_scale(const struct panel *panels, size_t count, unsigned columns)
 
 		timeline->length = MAX(MAX(length, range_length(timeline->window)), 1);
 		timeline->scale = scale_new(timeline->window.begin, timeline->length, columns);
+		if (request->keeps_all)
+			timeline->scale.least_piece = 1;
 	}
 }
 
@@ -110,7 +113,7 @@ build_panels(struct panel *panels, size_t count, const struct timeline_request *
 	if (!check_clocks(panels, count, err))
 		return false;
 	cast_panels(panels, count, request);
-	share_scale(panels, count, request->columns);
+	share_scale(panels, count, request);
 	for (size_t i = 0; i < count; i++)
 		if (!fill_panel(&panels[i], request, err))
 			return false;

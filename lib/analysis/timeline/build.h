@@ -13,7 +13,8 @@ struct timeline_request {
 	 * detail, which draws as the same picture. Very many rows get fewer than were asked for.
 	 */
 	unsigned columns;
-	unsigned top; /* rows of threads, or of entities; or TOP_DEFAULT */
+	bool keeps_all; /* every span is a piece, however narrow; memory then follows the events */
+	unsigned top;	/* rows of threads, or of entities; or TOP_DEFAULT */
 	enum row_unit grouping;
 	const char *sort;	   /* "run", "wait" or a statemap's state; may be NULL */
 	const GPtrArray *marks;	   /* events to mark, as `show -f` names them; may be NULL */

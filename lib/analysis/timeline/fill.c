@@ -225,7 +225,10 @@ sinks_for(struct filling *filling, struct thread_row *row)
 {
 	const struct sink nowhere = { &filling->nowhere, TICKS_MAX, 0 };
 	const bool alone = row && row->threads == 1;
-	const ticks least = alone ? filling->timeline->length / filling->scale.columns : TICKS_MAX;
+	const ticks least = !alone ? TICKS_MAX
+			    : filling->scale.least_piece < COLUMN
+				    ? 0
+				    : filling->timeline->length / filling->scale.columns;
 	struct row_sinks sinks = { .kernel = nowhere };
 
 	for (size_t state = 0; state < LIVE_STATES; state++)

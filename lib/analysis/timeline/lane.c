@@ -13,7 +13,7 @@ scale_new(ticks begin, ticks length, unsigned columns)
 		shift--;
 	/* Rounded up, so that a time on a column's edge does not fall just short of it. */
 	return (struct scale){ begin, (uint64_t)((places << shift) / MAX(length, 1)) + 1, shift,
-			       columns };
+			       columns, COLUMN };
 }
 
 static void

@@ -25,6 +25,7 @@ struct scale {
 	uint64_t multiplier; /* places per tick, times two to the power of `shift` */
 	unsigned shift;
 	unsigned columns;
+	place least_piece; /* COLUMN, unless narrower spans are to be kept whole too */
 };
 
 struct piece {
@@ -87,7 +88,7 @@ lane_add(struct lane *lane, const struct scale *scale, unsigned ink, struct rang
 {
 	const place from = scale_place(scale, seen.begin), to = scale_place(scale, seen.end);
 
-	if (to - from >= COLUMN)
+	if (to - from >= scale->least_piece)
 		return lane_add_piece(lane, ink, from, to);
 	lane_pour(lane, scale, ink, from, to);
 	return NULL;

@@ -171,7 +171,7 @@ end_section(struct notes *notes, struct thread_row *row, ticks time)
 
 	const place from = scale_place(scale, seen.begin), to = scale_place(scale, seen.end);
 
-	if (to - from >= COLUMN) {
+	if (to - from >= scale->least_piece) {
 		struct piece *piece =
 			lane_add_piece(&row->sections[nesting->depth], INK_SECTION, from, to);
 
