@@ -14,14 +14,13 @@ struct perf {
 static bool
 perf_probe(const struct input *input)
 {
+	const struct members *parts = input_parts(input);
 	bool big_endian;
 
-	if (!input_directory(input))
+	if (!parts)
 		return header_probe(input_head(input), &big_endian);
 
-	g_autofree char *path = g_build_filename(input_directory(input), "data", NULL);
-	g_autoptr(Input) data =
-		g_file_test(path, G_FILE_TEST_IS_REGULAR) ? input_open(path, NULL) : NULL;
+	g_autoptr(Input) data = input_open_member(parts, members_at(parts, 0), NULL);
 
 	return data && header_probe(input_head(data), &big_endian);
 }

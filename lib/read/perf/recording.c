@@ -1,6 +1,5 @@
 #include "lib/read/perf/recording.h"
 
-#include <glib/gstdio.h>
 #include <inttypes.h>
 
 #include "lib/base/error.h"
@@ -49,20 +48,18 @@ recording_free(struct recording *recording)
 
 /* `perf record --threads` writes data.0, data.1 and so on, and leaves some of them empty. */
 static bool
-survey_parts(struct recording *recording, const char *directory, GError **err)
+survey_parts(struct recording *recording, const struct members *parts, GError **err)
 {
 	for (unsigned number = 0;; number++) {
 		g_autofree char *name = g_strdup_printf("data.%u", number);
-		g_autofree char *path = g_build_filename(directory, name, NULL);
-		GStatBuf file;
+		const struct member_file *file = members_beside(parts, members_at(parts, 0), name);
 
-		if (g_stat(path, &file) != 0)
-			return number || !recording->spread ||
-			       fail(err, "data.0 is missing, and with it the records");
-		if (!file.st_size)
+		if (!file)
+			return true;
+		if (!file->size)
 			continue;
 
-		struct volume *part = volume_open(directory, name, err);
+		struct volume *part = volume_open(parts, file, err);
 
 		if (!part)
 			return false;
@@ -137,9 +134,9 @@ conclude(struct recording *recording, GError **err)
 static bool
 read_all(struct recording *recording, struct input *input, GError **err)
 {
-	const char *directory = input_directory(input);
+	const struct members *parts = input_parts(input);
 	struct volume *volume =
-		directory ? volume_open(directory, "data", err) : volume_new(input, "");
+		parts ? volume_open(parts, members_at(parts, 0), err) : volume_new(input, "");
 	uint64_t begin, end;
 
 	if (!volume)
@@ -147,12 +144,12 @@ read_all(struct recording *recording, struct input *input, GError **err)
 	g_ptr_array_add(recording->volumes, volume);
 	if (!header_read(recording, volume, &begin, &end, err))
 		return false;
-	if (recording->spread && !directory)
+	if (recording->spread && !parts)
 		return fail(err, "this is only the header that `perf record --threads` writes; "
 				 "name the directory that holds it");
 	runs_init(&recording->runs, &recording->attrs);
 	return survey_records(recording, volume, begin, end, err) &&
-	       (!directory || survey_parts(recording, directory, err)) && conclude(recording, err);
+	       (!parts || survey_parts(recording, parts, err)) && conclude(recording, err);
 }
 
 struct recording *

@@ -16,11 +16,10 @@ volume_new(struct input *input, const char *place)
 }
 
 struct volume *
-volume_open(const char *directory, const char *name, GError **err)
+volume_open(const struct members *parts, const struct member_file *part, GError **err)
 {
-	g_autofree char *path = g_build_filename(directory, name, NULL);
-	g_autofree char *place = g_strconcat(name, ": ", NULL);
-	struct input *input = input_open(path, err);
+	g_autofree char *place = g_strconcat(member_name(part), ": ", NULL);
+	struct input *input = input_open_member(parts, part, err);
 
 	if (!input) {
 		g_prefix_error(err, "%s", place);

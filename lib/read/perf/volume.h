@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/trace/input.h"
+#include "lib/trace/members.h"
 
 struct volume {
 	struct input *input; /* NULL for a scratch file */
@@ -12,7 +13,8 @@ struct volume {
 };
 
 struct volume *volume_new(struct input *input, const char *place);
-struct volume *volume_open(const char *directory, const char *name, GError **err);
+struct volume *volume_open(const struct members *parts, const struct member_file *part,
+			   GError **err);
 struct volume *volume_new_scratch(const char *place, GError **err);
 void volume_free(void *self);
 
