@@ -1,5 +1,6 @@
 #include "cmd/evidence.h"
 #include "cmd/plots.h"
+#include "cmd/progress.h"
 #include "lib/analysis/compare.h"
 #include "lib/analysis/gate.h"
 #include "lib/base/put.h"
@@ -125,16 +126,14 @@ static bool
 print_table(const struct invocation *run, struct table *table, const struct settings *settings,
 	    GError **err)
 {
-	g_autoptr(GString) out = g_string_new(NULL);
-
 	if (settings->format == FORMAT_CSV && !table->compares)
 		table_name_trace(table, query_path(cli_query(run, 0)));
 
 	g_autoptr(View) view = view_new(table, &settings->view, err);
+	g_autoptr(Outfile) out = view ? outfile_open("-", err) : NULL;
 
-	if (view)
-		table_append(out, view, settings->format);
-	return view && cli_print(out, err);
+	progress_hide();
+	return out && table_write(out, view, settings->format, err);
 }
 
 /* The whole table if every limit holds, and otherwise the rows that offend. */

@@ -111,7 +111,7 @@ put_rows(struct table *table, const struct groups *groups, const GArray *account
 		const struct account *account = &g_array_index(accounts, struct account, i);
 
 		groups_put(groups, account->subject, table);
-		table_put_text(table, g_quark_to_string(account->key));
+		table_put_name(table, g_quark_to_string(account->key));
 		account_put(account, table);
 		table_put_percent(table, account->total, totals[account->subject]);
 	}
@@ -136,7 +136,7 @@ note_evidence(struct table *table, const struct causes *causes)
 }
 
 static struct table *
-tabulate(const struct causes *causes, GError **err)
+tabulate(struct causes *causes, GError **err)
 {
 	g_autoptr(Groups) groups = groups_new(causes->query, causes->by, err);
 	g_autoptr(GArray) accounts =

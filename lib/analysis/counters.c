@@ -74,7 +74,7 @@ put_rows(struct table *table, const struct counters *all, const struct groups *g
 }
 
 static struct table *
-tabulate(const struct counters *all, const struct query *query, GError **err)
+tabulate(struct counters *all, const struct query *query, GError **err)
 {
 	g_autoptr(Groups) groups = groups_new(query, all->by, err);
 	g_autoptr(GArray) accounts =

@@ -41,6 +41,20 @@ leads_process(const struct thread *thread)
 	return thread->pid != PID_NONE && thread->id == (task_id)thread->pid;
 }
 
+static uint32_t
+find_group(const struct groups *groups, struct idmap *by_key, const struct thread *thread)
+{
+	const uint64_t key = grouping_key(groups->query, groups->by, thread);
+	const uint32_t known = GPOINTER_TO_UINT(idmap_get(by_key, key));
+
+	if (known)
+		return known - 1;
+	g_array_append_vals(groups->all, &(struct group){ .thread = thread }, 1);
+	if (groups->by != BY_THREAD)
+		idmap_set(by_key, key, GUINT_TO_POINTER(groups->all->len));
+	return groups->all->len - 1;
+}
+
 static void
 group_threads(struct groups *groups)
 {
@@ -49,17 +63,12 @@ group_threads(struct groups *groups)
 
 	for (size_t i = 0; i < threads->len; i++) {
 		const struct thread *thread = g_ptr_array_index(threads, i);
-		const uint64_t key = grouping_key(groups->query, groups->by, thread);
-
-		if (!idmap_get(&by_key, key)) {
-			g_array_append_vals(groups->all, &(struct group){ .thread = thread }, 1);
-			idmap_set(&by_key, key, GUINT_TO_POINTER(groups->all->len));
-		}
-
-		const uint32_t index = GPOINTER_TO_UINT(idmap_get(&by_key, key)) - 1;
+		const uint32_t index = find_group(groups, &by_key, thread);
 		struct group *group = &g_array_index(groups->all, struct group, index);
 
 		group->threads++;
+		groups->next_member[thread->index] = group->first_member;
+		group->first_member = thread->index;
 		if (groups->by == BY_PROCESS && leads_process(thread))
 			group->thread = thread;
 		groups->of_subject[thread->index] = index;
@@ -105,6 +114,7 @@ groups_new(const struct query *query, enum grouping by, GError **err)
 	groups->subjects =
 		of_threads ? sched_thread_count(query_sched(query)) : query_cpu_count(query) + 1;
 	groups->of_subject = g_new(uint32_t, groups->subjects);
+	groups->next_member = g_new(uint32_t, groups->subjects);
 	for (size_t i = 0; i < groups->subjects; i++)
 		groups->of_subject[i] = NO_GROUP;
 	(of_threads ? group_threads : group_places)(groups);
@@ -116,6 +126,7 @@ groups_free(struct groups *groups)
 {
 	g_array_unref(groups->all);
 	g_free(groups->of_subject);
+	g_free(groups->next_member);
 	g_free(groups);
 }
 
@@ -162,7 +173,7 @@ groups_put(const struct groups *groups, uint32_t index, struct table *table)
 		table_put_text(table, query_id_text(groups->query, thread->id, id));
 	else if (groups->by == BY_PROCESS)
 		table_put_count_if(table, has_pid, (uint64_t)thread->pid);
-	table_put_text(table, groups->by == BY_PROCESS && !has_pid ? "(process unknown)" : name);
+	table_put_name(table, groups->by == BY_PROCESS && !has_pid ? "(process unknown)" : name);
 	if (groups->by == BY_THREAD)
 		table_put_count_if(table, has_pid, (uint64_t)thread->pid);
 	else

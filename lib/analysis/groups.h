@@ -25,8 +25,8 @@ enum grouping {
 #define NO_GROUP UINT32_MAX
 
 struct group {
-	const struct thread *thread; /* that it is named after */
-	uint32_t threads;
+	const struct thread *thread;	/* that it is named after */
+	uint32_t threads, first_member; /* the others follow through next_member */
 	uint16_t cpu;
 };
 
@@ -35,6 +35,7 @@ typedef struct groups {
 	enum grouping by;
 	GArray *all; /* in order of id, and then of birth */
 	uint32_t *of_subject;
+	uint32_t *next_member; /* for each thread */
 	size_t subjects;
 } Groups;
 

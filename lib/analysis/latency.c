@@ -161,7 +161,7 @@ put_row(struct table *table, const char *kind, struct distribution *waits, bool 
 {
 	static const unsigned thousandths[] = { 500, 900, 990, 999, 1000 };
 
-	table_put_text(table, kind);
+	table_put_name(table, kind);
 	table_put_count_if(table, known, waits->count);
 	table_put_duration_if(table, known, waits->total);
 	table_put_mean(table, waits->total, waits->count);

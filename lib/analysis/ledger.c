@@ -48,36 +48,55 @@ ledger_check(const struct ledger *ledger, const struct query *query, GError **er
 		    query_path(query));
 }
 
+static void
+add_account(struct account *sum, const struct account *part)
+{
+	sum->count += part->count;
+	sum->total += part->total;
+	sum->whole += part->whole;
+	sum->max = MAX(sum->max, part->max);
+	sum->extra += part->extra;
+}
+
+/* In place, since there may be a million. */
 GArray *
-ledger_by_group(const struct ledger *ledger, const struct groups *groups,
+ledger_by_group(struct ledger *ledger, const struct groups *groups,
 		uint32_t (*rekey)(void *self, uint32_t key), void *self, GError **err)
 {
-	g_auto(Ledger) merged = { .accounts = g_array_new(FALSE, FALSE, sizeof(struct account)) };
-
 	if (!ledger_check(ledger, groups->query, err))
 		return NULL;
-	for (size_t i = 0; ledger->accounts && i < ledger->accounts->len; i++) {
-		const struct account *part = &g_array_index(ledger->accounts, struct account, i);
-		const uint32_t group = group_of(groups, part->subject);
 
-		if (group == NO_GROUP)
-			continue;
+	GArray *all = ledger->accounts ? g_steal_pointer(&ledger->accounts)
+				       : g_array_new(FALSE, FALSE, sizeof(struct account));
+	struct account *accounts = &g_array_index(all, struct account, 0);
+	const bool may_meet = rekey || groups->by != BY_THREAD;
+	unsigned kept = 0;
 
-		struct account *sum =
-			ledger_account(&merged, group, rekey ? rekey(self, part->key) : part->key);
+	ledger_clear(ledger);
+	for (size_t i = 0; i < all->len; i++) {
+		struct account part = accounts[i];
 
-		sum->count += part->count;
-		sum->total += part->total;
-		sum->whole += part->whole;
-		sum->max = MAX(sum->max, part->max);
-		sum->extra += part->extra;
+		part.subject = group_of(groups, part.subject);
+		part.key = rekey ? rekey(self, part.key) : part.key;
+
+		const uint64_t pair = (uint64_t)part.subject << 32 | part.key;
+		struct account *sum = idmap_get(&ledger->places, pair);
+
+		if (sum) {
+			add_account(sum, &part);
+		} else if (part.subject != NO_GROUP) {
+			if (may_meet)
+				idmap_set(&ledger->places, pair, &accounts[kept]);
+			accounts[kept++] = part;
+		}
 	}
-	g_array_sort(merged.accounts, compare_subjects);
-	return g_steal_pointer(&merged.accounts);
+	ledger_clear(ledger);
+	g_array_sort(g_array_set_size(all, kept), compare_subjects);
+	return all;
 }
 
 struct table *
-ledger_table(const struct ledger *ledger, const struct query *query, enum grouping by,
+ledger_table(struct ledger *ledger, const struct query *query, enum grouping by,
 	     const struct ledger_layout *layout, GError **err)
 {
 	g_autoptr(Groups) groups = groups_new(query, by, err);

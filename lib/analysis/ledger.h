@@ -55,10 +55,10 @@ void ledger_clear(void *self);
 bool ledger_check(const struct ledger *ledger, const struct query *query, GError **err);
 
 /*
- * The accounts added up by group, in the order of the groups. `rekey`, unless it is NULL, gives one
- * value to keys that belong in one row.
+ * Empties the ledger into accounts added up by group, in the groups' order. `rekey`, unless it is
+ * NULL, gives one value to keys that belong in one row.
  */
-GArray *ledger_by_group(const struct ledger *ledger, const struct groups *groups,
+GArray *ledger_by_group(struct ledger *ledger, const struct groups *groups,
 			uint32_t (*rekey)(void *self, uint32_t key), void *self, GError **err);
 
 /* A table with a row for each of those accounts. */
@@ -71,7 +71,7 @@ struct ledger_layout {
 };
 
 /* It is sorted by `total`. */
-struct table *ledger_table(const struct ledger *ledger, const struct query *query, enum grouping by,
+struct table *ledger_table(struct ledger *ledger, const struct query *query, enum grouping by,
 			   const struct ledger_layout *layout, GError **err);
 
 /* The columns count, total, mean and max, and their cells. */

@@ -238,7 +238,7 @@ put_row(void *self, const struct account *account, struct table *table)
 	if (process)
 		g_string_append_printf(name, " in %" PRIu32, process - 1);
 	table_put_text(table, name->str);
-	table_put_text(table, kind_names[identity & 0xf]);
+	table_put_name(table, kind_names[identity & 0xf]);
 	account_put(account, table);
 	table_put_duration_if(table, has_switches,
 			      account->total - MIN(account->extra, account->total));

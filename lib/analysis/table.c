@@ -89,6 +89,13 @@ table_put_text(struct table *table, const char *text)
 }
 
 void
+table_put_name(struct table *table, const char *text)
+{
+	g_array_append_vals(table->cells,
+			    &(struct cell){ text ? CELL_TEXT : CELL_NULL, .text = text }, 1);
+}
+
+void
 table_put_count_if(struct table *table, bool known, uint64_t count)
 {
 	table_put(table, (struct cell){ known ? CELL_UNSIGNED : CELL_NULL, .whole = count });

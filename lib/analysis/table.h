@@ -41,8 +41,9 @@ enum cell_kind {
 	CELL_TEXT,
 };
 
-struct cell {
-	enum cell_kind kind;
+/* Packed, since a table of 100,000 threads has two million. */
+struct __attribute__((packed)) cell {
+	uint8_t kind; /* enum cell_kind */
 	union {
 		uint64_t whole;
 		int64_t integer;
@@ -74,6 +75,8 @@ void table_put(struct table *table, struct cell cell);
 void table_put_null(struct table *table);
 /* Null if the text is. */
 void table_put_text(struct table *table, const char *text);
+/* The same for text that outlives the table, and is not copied. */
+void table_put_name(struct table *table, const char *text);
 void table_put_count(struct table *table, uint64_t count);
 void table_put_duration(struct table *table, ticks duration);
 /* Each is null unless `known`. */

@@ -67,7 +67,7 @@ put_row(struct table *table, const struct row *row, const struct query *query)
 	table_put_count_if(table, facts->tells_preemption, totals->voluntary);
 	table_put_count_if(table, facts->tells_preemption, totals->forced);
 	table_put_count_if(table, query_cpu_count(query) > 0, totals->migrations);
-	table_put_text(table, facts->has_wakeups ? "all" : waits ? "preemption" : NULL);
+	table_put_name(table, facts->has_wakeups ? "all" : waits ? "preemption" : NULL);
 }
 
 static struct table *
@@ -80,16 +80,17 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	    !(groups = groups_new(query, asking->by, err)))
 		return NULL;
 
-	g_autofree struct row *rows = g_new0(struct row, groups->all->len + 1);
 	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));
 
-	for (size_t i = 0; i < groups->subjects; i++)
-		if (group_of(groups, i) != NO_GROUP)
-			add_thread(&rows[group_of(groups, i)], sched_thread(query_sched(query), i),
-				   query);
-	for (uint32_t group = 0; group < groups->all->len; group++) {
-		groups_put(groups, group, table);
-		put_row(table, &rows[group], query);
+	for (uint32_t index = 0; index < groups->all->len; index++) {
+		const struct group *group = &g_array_index(groups->all, struct group, index);
+		struct row row = { 0 };
+
+		for (uint32_t i = 0, member = group->first_member; i < group->threads;
+		     i++, member = groups->next_member[member])
+			add_thread(&row, sched_thread(query_sched(query), member), query);
+		groups_put(groups, index, table);
+		put_row(table, &row, query);
 	}
 	table->sort = "run";
 	note_waits(table, query);

@@ -1,8 +1,7 @@
 #include "lib/base/idmap.h"
 
-#include <glib.h>
-
 #define FIRST_CAPACITY 256
+#define SPARSE_CAPACITY 16384
 
 static void
 grow(struct idmap *map)
@@ -10,6 +9,7 @@ grow(struct idmap *map)
 	const struct idmap old = *map;
 
 	map->capacity = MAX(old.capacity * 2, FIRST_CAPACITY);
+	map->shift = (unsigned)__builtin_clzll(map->capacity) + 1;
 	map->slots = g_new0(struct idmap_slot, map->capacity);
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].value)
@@ -20,8 +20,9 @@ grow(struct idmap *map)
 void
 idmap_set(struct idmap *map, uint64_t key, void *value)
 {
-	/* Kept sparse: a second probe is a mispredicted branch. */
-	if (map->count >= map->capacity / 3)
+	/* A second probe is a mispredicted branch, so a map is very sparse while that is cheap. */
+	if (map->count >=
+	    (map->capacity < SPARSE_CAPACITY ? map->capacity / 16 : map->capacity / 8 * 5))
 		grow(map);
 
 	struct idmap_slot *slot = idmap_slot(map, key);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include <glib.h>
 #include <stdint.h>
 
 struct idmap_slot {
@@ -15,21 +15,27 @@ struct idmap_slot {
 struct idmap {
 	struct idmap_slot *slots;
 	size_t capacity, count; /* capacity is 0 or a power of two */
+	unsigned shift;		/* 64 less its logarithm */
 };
+
+/* Where the search for a key starts, in a map that is not empty. */
+static inline struct idmap_slot *
+idmap_home(const struct idmap *map, uint64_t key)
+{
+	/* Twice, since one product piles up keys in certain even steps, as addresses may be. */
+	const uint64_t mixed = key * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &map->slots[(mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> map->shift];
+}
 
 static inline struct idmap_slot *
 idmap_slot(const struct idmap *map, uint64_t key)
 {
-	/* Both halves of the product, since keys may be addresses with equal low or high bits. */
-	const __uint128_t product = (__uint128_t)key * UINT64_C(0x9e3779b97f4a7c15);
-	size_t at = (size_t)(product >> 32 ^ product >> 64 ^ product >> 50);
+	struct idmap_slot *slot = idmap_home(map, key);
 
-	for (;; at++) {
-		struct idmap_slot *slot = &map->slots[at & (map->capacity - 1)];
-
-		if (slot->key == key || !slot->value)
-			return slot;
-	}
+	while (G_UNLIKELY(slot->key != key && slot->value))
+		slot = slot + 1 < map->slots + map->capacity ? slot + 1 : map->slots;
+	return slot;
 }
 
 static inline void *

@@ -110,7 +110,7 @@ waker_of(struct sched *sched, const struct event *event)
 void
 report_in_kernel(struct sched *sched, struct thread *thread, ticks now)
 {
-	const struct range whole = { thread->progress.kernel_since, now };
+	const struct range whole = { thread->kernel_since, now };
 	const uint16_t cpu = thread->progress.cpu;
 
 	if (!sched->observer.in_kernel || !thread->selected || !is_in_view(sched, whole, cpu) ||
@@ -147,7 +147,7 @@ take_syscall_entry(struct sched *sched, const struct event *event)
 	}
 	thread->syscall = (struct syscall){ event->time, event->address, event->other_name,
 					    event->number, true };
-	thread->progress.kernel_since = event->time;
+	thread->kernel_since = event->time;
 }
 
 void

@@ -4,6 +4,11 @@
 
 #define FRESH_PROGRESS ((struct thread_progress){ .cpu = CPU_NONE, .target = CPU_NONE })
 
+#define CACHE_LINE 64
+#define HOT_BYTES offsetof(struct thread, waker)
+/* Fewer threads than this stay in the cache by themselves. */
+#define MANY_THREADS 1000
+
 static struct thread *
 thread_new(struct sched *sched, task_id id)
 {
@@ -81,6 +86,22 @@ lives_forget(struct sched *sched)
 	g_ptr_array_set_size(sched->first_lives, 0);
 	idmap_clear(&sched->lives, NULL);
 	sched->idle_count = 0;
+}
+
+/* Each lookup would miss the cache twice in turn; here they all wait at once. */
+void
+sched_prepare(const struct sched *sched, struct event *const *events, size_t count)
+{
+	if (sched->lives.count < MANY_THREADS)
+		return;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(idmap_home(&sched->lives, events[i]->other));
+	for (size_t i = 0; i < count; i++) {
+		const char *thread = idmap_get(&sched->lives, events[i]->other);
+
+		for (size_t offset = 0; thread && offset <= HOT_BYTES; offset += CACHE_LINE)
+			__builtin_prefetch(thread + offset, 1);
+	}
 }
 
 size_t

@@ -76,27 +76,30 @@ struct thread_progress {
 	bool newborn;	 /* forked, and not yet seen to run */
 	bool doomed;	 /* its next switch-out is its last */
 	bool exiting;
-	struct waker waker;
-	ticks kernel_since; /* when it last began to run inside `syscall` */
 };
 
-/* An id and one life. The same objects serve every pass. */
+/*
+ * An id and one life. The same objects serve every pass. What each switch touches comes first, in
+ * as few cache lines as it can.
+ */
 struct thread {
 	task_id id;
 	GQuark name;	/* at the event in hand; 0 if none */
 	uint32_t index; /* dense, for arrays beside the threads */
 	struct thread_progress progress;
+	ticks run_overall; /* in the whole trace, whatever the window and the filters */
+	int32_t pid;	   /* PID_NONE if unknown */
 	bool idle;
 	bool selected; /* by the query's filter */
 	bool forked;   /* `born` is its true start, not just when it was first seen */
 	bool died;
 	struct thread_totals totals;
-	GQuark last_name;  /* what it goes by, once a pass has finished */
-	int32_t pid;	   /* PID_NONE if unknown */
-	ticks run_overall; /* in the whole trace, whatever the window and the filters */
-	ticks born, death;
 	struct syscall syscall;
+	struct waker waker; /* the latest */
+	ticks kernel_since; /* when it last began to run inside `syscall` */
+	ticks born, death;
 	struct thread *next_life;
+	GQuark last_name; /* what it goes by, once a pass has finished */
 };
 
 /* At the event in hand: whether it has left its CPU without being runnable, and since when. */
@@ -221,6 +224,8 @@ kind_set sched_kinds(const struct observer *observer);
 void sched_start(struct sched *sched, const struct observer *observer, const bool *cpus);
 /* Before the first event that has a time, which is `first`. */
 void sched_open_window(struct sched *sched, struct range window, ticks first);
+/* Starts to fetch the threads of events that will soon be taken. */
+void sched_prepare(const struct sched *sched, struct event *const *events, size_t count);
 void sched_take(struct sched *sched, const struct event *event);
 /* The threads that observer.event() describes, for the event that was just taken. */
 const struct thread *sched_task_of(struct sched *sched, const struct event *event);

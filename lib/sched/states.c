@@ -52,7 +52,7 @@ report_span(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
 		struct span told = span;
 
 		if (span.state == STATE_WAITING && progress->wake == WAKE_DONE)
-			told.waker = &progress->waker;
+			told.waker = &thread->waker;
 		sched->observer.span(sched->observer.self, &told);
 	}
 }
@@ -157,7 +157,8 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 	progress->wake = WAKE_NONE;
 	progress->newborn = false;
 	progress->cpu = cpu;
-	progress->kernel_since = now;
+	if (thread->syscall.active)
+		thread->kernel_since = now;
 }
 
 static inline void
@@ -387,7 +388,7 @@ static inline void
 note_waker(struct sched *sched, struct thread *thread, const struct event *event)
 {
 	if (sched->observer.span)
-		thread->progress.waker = waker_of(sched, event);
+		thread->waker = waker_of(sched, event);
 }
 
 static inline struct thread *

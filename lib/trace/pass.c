@@ -150,6 +150,7 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
 		const size_t count = batch_pick(batch, done, PIECE_EVENTS, pass->wanted, picked);
 
+		sched_prepare(pass->query->sched, picked, count);
 		count_events(pass, batch->events + done, MIN(PIECE_EVENTS, batch->count - done));
 		for (size_t i = 0; i < count; i++)
 			take_event(pass, picked[i]);

@@ -102,12 +102,24 @@ render(GString *text, const struct view *view, size_t row, size_t index, bool ma
 	}
 }
 
+/* Where the text goes as it grows; `file` is NULL if it is all to stay. */
+struct drain {
+	struct outfile *file;
+	GError **err;
+};
+
 struct grid {
 	const struct view *view;
 	bool markdown;
 	size_t *widths;
 	GString *text;
 };
+
+static bool
+drain_off(const struct drain *drain, GString *out)
+{
+	return !drain->file || outfile_drain(drain->file, out, drain->err);
+}
 
 static void
 append_repeated(GString *out, char c, size_t count)
@@ -172,8 +184,8 @@ append_footnotes(GString *out, const struct view *view, bool markdown)
 	}
 }
 
-static void
-append_grid(GString *out, const struct view *view, bool markdown)
+static bool
+append_grid(GString *out, const struct view *view, bool markdown, const struct drain *drain)
 {
 	g_autofree size_t *widths = g_new0(size_t, view->columns->len + 1);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -188,9 +200,13 @@ append_grid(GString *out, const struct view *view, bool markdown)
 	append_grid_row(out, &grid, HEADINGS);
 	if (markdown)
 		append_markdown_rule(out, &grid);
-	for (size_t row = 0; row < view->rows->len; row++)
+	for (size_t row = 0; row < view->rows->len; row++) {
 		append_grid_row(out, &grid, row);
+		if (!drain_off(drain, out))
+			return false;
+	}
 	append_footnotes(out, view, markdown);
+	return true;
 }
 
 static void
@@ -222,8 +238,8 @@ keys_of(const struct view *view)
 	return keys;
 }
 
-static void
-append_csv(GString *out, const struct view *view)
+static bool
+append_csv(GString *out, const struct view *view, const struct drain *drain)
 {
 	g_autoptr(GPtrArray) keys = keys_of(view);
 
@@ -241,7 +257,10 @@ append_csv(GString *out, const struct view *view)
 				append_exact(out, cell, view_column(view, i));
 			g_string_append_c(out, i + 1 < keys->len ? ',' : '\n');
 		}
+		if (!drain_off(drain, out))
+			return false;
 	}
+	return true;
 }
 
 static void
@@ -274,8 +293,8 @@ row_append_json(GString *out, const struct view *view, size_t row)
 	append_object(out, view, keys, row);
 }
 
-static void
-append_json_array(GString *out, const struct view *view)
+static bool
+append_json_array(GString *out, const struct view *view, const struct drain *drain)
 {
 	g_autoptr(GPtrArray) keys = keys_of(view);
 
@@ -283,17 +302,35 @@ append_json_array(GString *out, const struct view *view)
 	for (size_t row = 0; row < view->rows->len; row++) {
 		g_string_append(out, row ? ",\n  " : "\n  ");
 		append_object(out, view, keys, row);
+		if (!drain_off(drain, out))
+			return false;
 	}
 	g_string_append(out, view->rows->len ? "\n]\n" : "]\n");
+	return true;
+}
+
+static bool
+append_table(GString *out, const struct view *view, enum table_format format,
+	     const struct drain *drain)
+{
+	if (format == FORMAT_CSV)
+		return append_csv(out, view, drain);
+	if (format == FORMAT_JSON)
+		return append_json_array(out, view, drain);
+	return append_grid(out, view, format == FORMAT_MARKDOWN, drain);
 }
 
 void
 table_append(GString *out, const struct view *view, enum table_format format)
 {
-	if (format == FORMAT_CSV)
-		append_csv(out, view);
-	else if (format == FORMAT_JSON)
-		append_json_array(out, view);
-	else
-		append_grid(out, view, format == FORMAT_MARKDOWN);
+	append_table(out, view, format, &(struct drain){ 0 });
+}
+
+bool
+table_write(struct outfile *file, const struct view *view, enum table_format format, GError **err)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	return append_table(out, view, format, &(struct drain){ file, err }) &&
+	       outfile_write(file, out->str, out->len, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/analysis/view.h"
+#include "lib/base/outfile.h"
 
 enum table_format {
 	FORMAT_TEXT,
@@ -21,6 +22,9 @@ format_is_for_people(enum table_format format)
 
 /* Text and Markdown end with the table's notes. */
 void table_append(GString *out, const struct view *view, enum table_format format);
+/* The same, a piece at a time. */
+bool table_write(struct outfile *file, const struct view *view, enum table_format format,
+		 GError **err);
 /* One row, as a JSON object. */
 void row_append_json(GString *out, const struct view *view, size_t row);
 
