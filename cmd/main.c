@@ -1,7 +1,9 @@
 #include <signal.h>
+#include <unistd.h>
 
 #include "cmd/cli.h"
 #include "cmd/complete.h"
+#include "lib/base/file.h"
 #include "lib/base/outfile.h"
 
 const struct command *const commands[] = {
@@ -31,6 +33,19 @@ leave_no_drafts(int signal_number)
 	raise(signal_number);
 }
 
+/* GLib would abort. It has no other fatal error that this program can meet, and must not allocate.
+ */
+static void
+out_of_memory(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED,
+	      const char *message G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+	static const char text[] = "evtranalyze: out of memory\n";
+
+	outfile_abandon_all();
+	file_write(STDERR_FILENO, text, sizeof(text) - 1);
+	_exit(ERROR_FAILED);
+}
+
 static void
 handle_signals(void)
 {
@@ -55,6 +70,7 @@ main(int argc, char **argv)
 	if (argc > 1 && strcmp(argv[1], "--complete") == 0)
 		return print_completions(argv + 2);
 	handle_signals();
+	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, out_of_memory, NULL);
 	if (cli_start(&run, argc, argv, &error))
 		run.command->run(&run, &error);
 	cli_finish(&run, &error);

@@ -17,6 +17,9 @@
 
 #include "lib/trace/event.h"
 
+/* Each life takes about 400 bytes. */
+#define MAX_THREADS 2000000
+
 enum thread_state {
 	STATE_UNKNOWN,
 	STATE_RUNNING,

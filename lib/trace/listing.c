@@ -96,6 +96,8 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	const bool past_window = batch->count && earliest >= lister->query->window.end;
 
 	batch->count = kept;
+	if (!pass_within_limits(lister->query, NULL))
+		return false;
 	/* A window before the first event is an error, whose message needs the last one. */
 	return !past_window || !extent->any || lister->query->window.end <= extent->first;
 }
@@ -142,6 +144,7 @@ query_list(struct query *query, const struct listing *listing, GError **err)
 		.deliver = deliver,
 	};
 	const bool listed = pass_prepare(query, err) && trace_scan(query->trace, &scan, err) &&
+			    pass_within_limits(query, err) &&
 			    (lister.error || pass_check_window(query, err));
 
 	for (size_t lane = 0; lane < RELAY_MAX_LANES; lane++)

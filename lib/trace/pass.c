@@ -44,6 +44,13 @@ pass_advance(struct query *query, const struct extent *extent)
 	sched_open_window(query->sched, query->window, extent->first);
 }
 
+bool
+pass_within_limits(const struct query *query, GError **err)
+{
+	return sched_thread_count(query->sched) <= MAX_THREADS ||
+	       fail(err, "more than %d threads", MAX_THREADS);
+}
+
 static void
 start(void *self)
 {
@@ -155,7 +162,7 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 		for (size_t i = 0; i < count; i++)
 			take_event(pass, picked[i]);
 	}
-	return true;
+	return pass_within_limits(pass->query, NULL);
 }
 
 /*
@@ -175,7 +182,7 @@ run_once(struct query *query, const struct observer *observer, bool *settled, GE
 		.take = take,
 	};
 
-	if (!trace_scan(query->trace, &scan, err))
+	if (!trace_scan(query->trace, &scan, err) || !pass_within_limits(query, err))
 		return false;
 	*settled = sched_finish(query->sched, query->extent.last, query->slots_used, query->kinds);
 	query->surveyed = true;

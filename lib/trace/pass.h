@@ -33,6 +33,8 @@ bool pass_prepare(struct query *query, GError **err);
 void pass_start(struct query *query, const struct observer *observer);
 /* Before each batch. */
 void pass_advance(struct query *query, const struct extent *extent);
+/* After each batch, and at the end. */
+bool pass_within_limits(const struct query *query, GError **err);
 /* Fails if the interval lies outside the trace. */
 bool pass_check_window(const struct query *query, GError **err);
 
