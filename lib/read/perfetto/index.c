@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 /* A larger bundle is read in pieces, unless it has compact events, which span all of it. */
-#define PIECE_BYTES (256 * 1024)
+#define LARGE_BUNDLE_BYTES (256 * 1024)
+#define PIECE_BYTES (32 * 1024)
 #define MAX_MESSAGE_MIB 32
 #define MAX_PACKET_FIELDS 64
 #define MAX_TRACKS 65536
@@ -174,7 +175,7 @@ add_pieces(struct index *index, struct walk *walk, struct track *track, const st
 	struct pbfile *file = &index->file;
 	struct places rest = packet->data;
 	uint64_t compact, lost = false;
-	const bool splits = rest.end - rest.begin > PIECE_BYTES &&
+	const bool splits = rest.end - rest.begin > LARGE_BUNDLE_BYTES &&
 			    !find_field(file, rest, BUNDLE_COMPACT, &compact);
 
 	if (splits)

@@ -50,7 +50,7 @@ enum wire_key {
 struct wire_field {
 	uint64_t key;
 	uint64_t value;	      /* of WIRE_BYTES, the length */
-	const uint8_t *bytes; /* of WIRE_BYTES */
+	const uint8_t *bytes; /* of WIRE_BYTES; never NULL */
 };
 
 /* Of seven-bit groups, one in each byte. */
@@ -110,7 +110,7 @@ wire_head(struct cursor *c, struct wire_field *field)
 {
 	if (c->offset == c->length)
 		return false;
-	*field = (struct wire_field){ .key = wire_small(c) };
+	*field = (struct wire_field){ .key = wire_small(c), .bytes = c->base };
 
 	const enum wire_type type = field->key & 7;
 
@@ -130,24 +130,27 @@ wire_head(struct cursor *c, struct wire_field *field)
 static inline __attribute__((always_inline)) bool
 wire_next(struct cursor *c, struct wire_field *field)
 {
-	return wire_head(c, field) &&
-	       (!wire_has_bytes(field) || (field->bytes = cursor_take(c, field->value)));
+	if (!wire_head(c, field))
+		return false;
+	field->bytes = c->base + c->offset;
+	return !wire_has_bytes(field) || cursor_take(c, field->value);
 }
 
+/* Empty if the field is a number. */
 static inline struct cursor
 wire_inside(const struct wire_field *field)
 {
-	return cursor_over(field->bytes, field->value, false);
+	return cursor_over(field->bytes, wire_has_bytes(field) ? field->value : 0, false);
 }
 
-/* The first field with this key; all zeros if there is none. */
+/* The first field with this key; with a key and value of 0 if there is none. */
 static inline struct wire_field
 wire_find(struct cursor message, uint64_t key)
 {
 	for (struct wire_field field; wire_next(&message, &field);)
 		if (field.key == key)
 			return field;
-	return (struct wire_field){ 0 };
+	return (struct wire_field){ .bytes = message.base };
 }
 
 static inline struct cursor
