@@ -42,17 +42,22 @@ struct place {
 	const struct doing *doing;
 };
 
+/* What the model was last told of an id. */
+struct presence {
+	const struct actor *actor; /* NULL while it has no life */
+	struct place *place;
+};
+
 struct threads {
 	bool cpus_are_tagged;
 	struct doing *doings;
 	struct place *places;
 	size_t place_count;
-	struct idmap living; /* each id's actor, as the model was last told */
+	struct idmap presences;
 };
 
 static const struct doing nothing_yet;
 static const struct actor nobody = { .id = TASK_NONE, .pid = PID_NONE };
-static const struct actor buried = { .id = TASK_NONE, .pid = PID_NONE };
 
 static enum activity
 activity_of(const char *state)
@@ -256,7 +261,7 @@ threads_new(const struct contents *contents, struct trace_info *info)
 void
 threads_free(struct threads *threads)
 {
-	idmap_clear(&threads->living, NULL);
+	idmap_clear(&threads->presences, g_free);
 	g_free(threads->doings);
 	g_free(threads->places);
 	g_free(threads);
@@ -265,7 +270,7 @@ threads_free(struct threads *threads)
 void
 threads_rewind(struct threads *threads)
 {
-	idmap_clear(&threads->living, NULL);
+	idmap_clear(&threads->presences, g_free);
 	for (size_t i = 0; i < threads->place_count; i++) {
 		threads->places[i].running = TASK_NONE;
 		threads->places[i].doing = &nothing_yet;
@@ -278,28 +283,37 @@ threads_cpu(const struct threads *threads, uint32_t entity)
 	return threads->places[entity].cpu;
 }
 
-static void
-note_death(struct threads *threads, struct batch *batch, ticks time, task_id id)
+static inline struct presence *
+presence_of(struct threads *threads, task_id id)
 {
-	batch_add(batch, NULL, EVENT_GONE, time, CPU_NONE)->other = id;
-	idmap_set(&threads->living, id, (void *)&buried);
+	struct presence *presence = idmap_get(&threads->presences, id);
+
+	if (G_UNLIKELY(!presence))
+		idmap_set(&threads->presences, id, presence = g_new0(struct presence, 1));
+	return presence;
+}
+
+static void
+note_death(struct presence *presence, struct batch *batch, ticks time)
+{
+	batch_add(batch, NULL, EVENT_GONE, time, CPU_NONE)->other = presence->actor->id;
+	presence->actor = NULL;
 }
 
 /* Whether it takes the place of another life of its id. */
 static inline bool
-introduce(struct threads *threads, struct batch *batch, ticks time, const struct actor *actor)
+introduce(struct presence *presence, struct batch *batch, ticks time, const struct actor *actor)
 {
-	const struct actor *before = idmap_get(&threads->living, actor->id);
+	const struct actor *before = presence->actor;
 
 	if (G_LIKELY(before == actor))
 		return false;
 
-	const bool reborn = before && before != &buried &&
-			    (before->pid != actor->pid || before->life != actor->life);
+	const bool reborn = before && (before->pid != actor->pid || before->life != actor->life);
 
 	if (reborn)
-		note_death(threads, batch, time, actor->id);
-	idmap_set(&threads->living, actor->id, (void *)actor);
+		note_death(presence, batch, time);
+	presence->actor = actor;
 
 	struct event *note = batch_add(batch, NULL, EVENT_NAME, time, CPU_NONE);
 
@@ -323,6 +337,33 @@ note_interrupt(struct batch *batch, ticks time, uint16_t cpu, const struct doing
 }
 
 static inline void
+note_switch(struct batch *batch, ticks time, struct place *place, task_id coming)
+{
+	struct event *note = batch_add(batch, NULL, EVENT_SWITCH, time, place->cpu);
+
+	note->other = place->running = coming;
+	note->leave = LEAVE_UNTOLD;
+}
+
+/*
+ * A thread may turn up while its old CPU has not yet said that it left: records of one time come
+ * in any order, and illumos moves a thread from under an interrupt that blocks.
+ */
+static inline void
+note_arrival(struct threads *threads, struct batch *batch, ticks time, struct place *place,
+	     const struct actor *actor)
+{
+	struct presence *presence = presence_of(threads, actor->id);
+	struct place *before = presence->place;
+
+	if (G_UNLIKELY(before && before != place && before->running == actor->id))
+		note_switch(batch, time, before, TASK_NONE);
+	presence->place = place;
+	if (introduce(presence, batch, time, actor) || place->running != actor->id)
+		note_switch(batch, time, place, actor->id);
+}
+
+static inline void
 note_cpu(struct threads *threads, struct batch *batch, ticks time, struct place *place,
 	 const struct doing *doing)
 {
@@ -330,23 +371,16 @@ note_cpu(struct threads *threads, struct batch *batch, ticks time, struct place 
 		note_interrupt(batch, time, place->cpu, place->doing, false);
 	if (is_interrupt(doing)) {
 		note_interrupt(batch, time, place->cpu, doing, true);
-		return;
-	}
-
-	const task_id coming = doing->activity == DOING_IDLE ? TASK_IDLE : doing->actor.id;
-	const bool reborn =
-		doing->actor.id != TASK_NONE && introduce(threads, batch, time, &doing->actor);
-
-	if (coming == place->running && !reborn)
-		return;
-
-	struct event *note = batch_add(batch, NULL, EVENT_SWITCH, time, place->cpu);
-
-	note->other = place->running = coming;
-	note->leave = LEAVE_UNTOLD;
-	/* No event was lost, but any thread may be running here now. */
-	if (G_UNLIKELY(coming == TASK_NONE))
+	} else if (doing->actor.id != TASK_NONE) {
+		note_arrival(threads, batch, time, place, &doing->actor);
+	} else if (doing->activity == DOING_IDLE) {
+		if (place->running != TASK_IDLE)
+			note_switch(batch, time, place, TASK_IDLE);
+	} else if (place->running != TASK_NONE) {
+		note_switch(batch, time, place, TASK_NONE);
+		/* No event was lost, but any thread may be running here now. */
 		batch_add(batch, NULL, EVENT_LOST, time, place->cpu)->count = 0;
+	}
 }
 
 static void
@@ -367,14 +401,17 @@ note_thread(struct threads *threads, struct batch *batch, ticks time, const stru
 
 	if (is == was)
 		return;
-	introduce(threads, batch, time, &place->actor);
+
+	struct presence *presence = presence_of(threads, id);
+
+	introduce(presence, batch, time, &place->actor);
 	/* To leave a second time makes the time since the first unknown. */
 	if (was == DOING_RUN || (was == DOING_UNKNOWN && place->doing != &nothing_yet))
 		note_switch_half(batch, EVENT_SWITCH_OUT, time, id);
 	if (is == DOING_RUN)
 		note_switch_half(batch, EVENT_SWITCH_IN, time, id);
 	else if (is == DOING_DEAD)
-		note_death(threads, batch, time, id);
+		note_death(presence, batch, time);
 }
 
 task_id
