@@ -43,7 +43,7 @@ LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND)) -lpfm -lm
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
 PROJECT_CFLAGS := -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION=\"$(VERSION)\" \
-	$(FOUND:%=-DHAVE_%) $(addprefix -DREAD_,$(notdir $(wildcard lib/read/ctf))) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
+	$(FOUND:%=-DHAVE_%) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
 COMPILE := $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK := $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 

@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "lib/base/signal_stack.h"
+
 /* A small job is over before another thread could help. */
 #define LAPS_ALONE 4
 /* A turn comes within tens of microseconds, sooner than a sleeping thread would wake. */
@@ -34,6 +36,7 @@ struct lane {
 	struct relay *relay;
 	unsigned index;
 	pthread_t thread;
+	struct signal_stack *signal_stack;
 };
 
 static bool
@@ -110,6 +113,7 @@ lane_main(void *self)
 {
 	const struct lane *lane = self;
 
+	signal_stack_enter(lane->signal_stack);
 	sched_setaffinity(0, sizeof(lane->relay->allowed), &lane->relay->allowed);
 	run_laps(lane);
 	return NULL;
@@ -163,6 +167,7 @@ relay_run(const struct relay_stage *stages, size_t count, void *self)
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
 	struct lane lanes[RELAY_MAX_LANES] = { { .relay = &relay } };
+	g_autofree struct signal_stack *signal_stacks = g_new(struct signal_stack, RELAY_MAX_LANES);
 	unsigned started = 1;
 
 	g_assert(count <= RELAY_MAX_STAGES);
@@ -170,7 +175,9 @@ relay_run(const struct relay_stage *stages, size_t count, void *self)
 		if (!run_lap(&lanes[0]))
 			return;
 	for (const unsigned wanted = lanes_wanted(&relay); started < wanted; started++) {
-		lanes[started] = (struct lane){ .relay = &relay, .index = started };
+		lanes[started] = (struct lane){ .relay = &relay,
+						.index = started,
+						.signal_stack = &signal_stacks[started] };
 		if (!start_lane(&lanes[started]))
 			break; /* fewer lanes only take longer */
 	}

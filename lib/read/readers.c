@@ -6,7 +6,7 @@
 /* The first match wins, so magic numbers come before what has none. */
 static const struct reader_ops *const readers[] = {
 	&tracedat_ops, &perf_ops,
-#ifdef READ_ctf
+#ifdef HAVE_babeltrace2
 	&ctf_ops,
 #endif
 	&evtr_ops,
