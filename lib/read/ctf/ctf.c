@@ -5,284 +5,20 @@
  * Times are the values of the trace's clock, without the offset to the Unix epoch that babeltrace2
  * adds. For LTTng that is CLOCK_MONOTONIC, as with `trace-cmd -C mono` and `perf record -k mono`.
  */
+#include "lib/read/ctf/ctf.h"
+
 #include <inttypes.h>
 
-#include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/base/merge.h"
-#include "lib/read/ctf/handover.h"
-#include "lib/read/ctf/jobs.h"
-#include "lib/read/ctf/payload.h"
-#include "lib/read/linux/meaning.h"
 #include "lib/read/readers.h"
 
 #define ALL_WINDOWS_SIZE (8 * 1024 * 1024)
 #define WINDOW_SIZE (64 * 1024)
 
-/* What the numbers in one child's records stand for. */
-struct glossary {
-	GQuark *names;
-	const struct event_type **types;
-	size_t name_count, type_count;
-};
-
-struct run {
-	struct run_header header;
-	struct piece piece;
-	const struct glossary *glossary;
-	int fd;
-	uint64_t fetched; /* where the window ends */
-	GByteArray *window;
-	size_t at; /* the next record in it */
-};
-
-struct loss {
-	ticks time;
-	uint16_t cpu;
-};
-
-struct ctf {
-	struct trace_info *info;
-	struct session session;
-	struct harvest harvest;
-	GHashTable *environment; /* of the kernel's trace, if there is one */
-	GHashTable *types;	 /* by name and fields */
-	GPtrArray *kept;	 /* to be freed */
-	uint64_t user_losses;
-	GArray *runs;
-	GArray *losses; /* that no stream tells of itself, by time */
-
-	struct merge merge; /* of the runs, and then the losses */
-	size_t next_loss;
-	bool started;
-	bool switched[MAX_CPUS];
-	GError *fault;
-};
-
 static bool
 ctf_probe(const struct input *input)
 {
 	return input_session(input) != NULL;
-}
-
-static void *
-keep(struct ctf *ctf, void *memory)
-{
-	g_ptr_array_add(ctf->kept, memory);
-	return memory;
-}
-
-static struct run *
-run_at(const struct ctf *ctf, size_t index)
-{
-	return &g_array_index(ctf->runs, struct run, index);
-}
-
-/* `words` are its name and then its fields', and last as long as the reader. */
-static const struct event_type *
-type_of(struct ctf *ctf, const char **words)
-{
-	g_autofree char *key = g_strjoinv(" ", (char **)words);
-	struct ctf_type *type = g_hash_table_lookup(ctf->types, key);
-
-	if (type)
-		return &type->type;
-
-	const char *colon = strchr(words[0], ':');
-	const char *name = colon ? colon + 1 : words[0];
-	const char *system =
-		colon ? keep(ctf, g_strndup(words[0], (size_t)(colon - words[0]))) : NULL;
-
-	type = g_new(struct ctf_type, 1);
-	type->fields = words + 1;
-	type->count = g_strv_length((char **)words) - 1;
-
-	const bool is_mark = meaning_bind(name, type->fields, type->count).kind == EVENT_MARK;
-
-	type->type =
-		event_type_new(ctf->info, system, name, is_mark ? &ctf_mark_ops : &ctf_event_ops);
-	g_hash_table_insert(ctf->types, g_steal_pointer(&key), type);
-	return &type->type;
-}
-
-static const struct glossary *
-glossary_new(struct ctf *ctf, const char **names, GVariant *types)
-{
-	struct glossary *glossary = keep(ctf, g_new(struct glossary, 1));
-
-	glossary->name_count = g_strv_length((char **)names) + 1;
-	glossary->type_count = g_variant_n_children(types) + 1;
-	glossary->names = keep(ctf, g_new0(GQuark, glossary->name_count));
-	glossary->types = keep(ctf, g_new0(const struct event_type *, glossary->type_count));
-	for (size_t i = 1; i < glossary->name_count; i++)
-		glossary->names[i] = name_intern(names[i - 1], strlen(names[i - 1]));
-	for (size_t i = 1; i < glossary->type_count; i++) {
-		const char **words;
-
-		g_variant_get_child(types, i - 1, "^a&ay", &words);
-		glossary->types[i] = type_of(ctf, keep(ctf, words));
-	}
-	return glossary;
-}
-
-static void
-add_runs(struct ctf *ctf, const struct job *job, const struct glossary *glossary, GVariant *headers)
-{
-	const uint8_t *bytes = g_variant_get_data(headers);
-
-	for (size_t i = 0; i < g_variant_get_size(headers) / sizeof(struct run_header); i++) {
-		struct run run = { .glossary = glossary,
-				   .fd = job->fd,
-				   .window = g_byte_array_new() };
-
-		memcpy(&run.header, bytes + i * sizeof(run.header), sizeof(run.header));
-		run.piece = g_array_index(job->pieces, struct piece, run.header.piece);
-		if (run.header.cpu != CPU_NONE)
-			ctf->info->cpus = MAX(ctf->info->cpus, run.header.cpu + 1);
-		g_array_append_val(ctf->runs, run);
-	}
-}
-
-static void
-take_job(struct ctf *ctf, const struct job *job)
-{
-	g_autofree const char **environment = NULL, **names = NULL;
-	g_autoptr(GVariant) types = NULL;
-	g_autoptr(GVariant) headers = NULL;
-	uint64_t hz, user_losses;
-
-	g_variant_get(job->catalogue, CATALOGUE_BORROWED, &hz, &user_losses, &environment, &names,
-		      &types, &headers);
-	ctf->user_losses += user_losses;
-	if (hz && (!ctf->info->hz || !job->trace->user_space)) {
-		ctf->info->hz = hz;
-		for (const char **pair = environment; pair[0] && pair[1]; pair += 2)
-			g_hash_table_insert(ctf->environment, (void *)pair[0], (void *)pair[1]);
-	}
-	add_runs(ctf, job, glossary_new(ctf, names, types), headers);
-}
-
-/* LTTng and perf spell the keys differently. */
-static const char *
-setting(const struct ctf *ctf, const char *key, const char *other_key)
-{
-	const char *value = g_hash_table_lookup(ctf->environment, key);
-
-	return value || !other_key ? value : g_hash_table_lookup(ctf->environment, other_key);
-}
-
-static void
-describe(struct ctf *ctf)
-{
-	struct trace_info *info = ctf->info;
-	const char *major = setting(ctf, "tracer_major", NULL),
-		   *minor = setting(ctf, "tracer_minor", NULL);
-
-	info->host = setting(ctf, "hostname", "host");
-	info->kernel = setting(ctf, "kernel_release", "release");
-	info->machine = setting(ctf, "machine", NULL);
-	info->variant = setting(ctf, "tracer_name", NULL);
-	if (info->variant && major && minor)
-		info->variant = keep(ctf, g_strdup_printf("%s %s.%s", info->variant, major, minor));
-	if (ctf->user_losses)
-		info->notice = keep(
-			ctf,
-			g_strdup_printf("at least %" PRIu64
-					" user-space events were discarded while it was recorded",
-					ctf->user_losses));
-}
-
-static int
-compare_runs(const void *a, const void *b)
-{
-	return piece_compare(&((const struct run *)a)->piece, &((const struct run *)b)->piece);
-}
-
-static int
-compare_losses(const void *left, const void *right)
-{
-	const struct loss *a = left, *b = right;
-
-	return (a->time > b->time) - (a->time < b->time);
-}
-
-/* From the kernel's first event to its last. */
-static struct range
-kernel_extent(const struct ctf *ctf)
-{
-	struct range extent = { TICKS_MAX, 0 };
-
-	for (size_t i = 0; i < ctf->runs->len; i++) {
-		const struct run *run = run_at(ctf, i);
-
-		if (run->header.first && !run->piece.file->trace->user_space)
-			extent = (struct range){ MIN(extent.begin, run->header.first),
-						 MAX(extent.end, run->header.last) };
-	}
-	return extent;
-}
-
-/* A stream's file is named CHANNEL_CPU. */
-static uint16_t
-cpu_in_name(const struct ctf *ctf, const struct stream_file *file)
-{
-	const char *number = strrchr(member_name(file->member), '_');
-	uint64_t cpu;
-
-	return number && g_ascii_string_to_unsigned(number + 1, 10, 0,
-						    MIN(ctf->info->cpus, MAX_CPUS - 1), &cpu, NULL)
-		       ? (uint16_t)cpu
-		       : CPU_NONE;
-}
-
-/* What a bad piece held is lost until its stream goes on, or else until the trace ends. */
-static struct loss
-loss_of(const struct ctf *ctf, const struct piece *reject, ticks end)
-{
-	struct loss loss = { end, cpu_in_name(ctf, reject->file) };
-	ticks before = 0;
-
-	for (size_t i = 0; i < ctf->runs->len; i++) {
-		const struct run *run = run_at(ctf, i);
-
-		if (run->piece.file == reject->file && run->piece.begin < reject->begin)
-			before = MAX(before, run->header.last);
-	}
-	for (size_t i = 0; i < ctf->runs->len; i++) {
-		const struct run *run = run_at(ctf, i);
-
-		if (run->piece.file->stream != reject->file->stream)
-			continue;
-		loss.cpu = (uint16_t)run->header.cpu;
-		if (run->header.first > before)
-			loss.time = MIN(loss.time, run->header.first);
-	}
-	return loss;
-}
-
-static void
-find_losses(struct ctf *ctf)
-{
-	const GArray *rejects = ctf->harvest.rejects;
-	const struct range extent = kernel_extent(ctf);
-
-	for (size_t i = 0; extent.end && i < rejects->len; i++) {
-		const struct piece *reject = &g_array_index(rejects, struct piece, i);
-		const struct loss loss = loss_of(ctf, reject, extent.end);
-
-		if (!reject->file->trace->user_space)
-			g_array_append_val(ctf->losses, loss);
-	}
-	/* All of LTTng's buffers open before tracing starts, so a later one was overwritten. */
-	for (size_t i = 0; i < ctf->runs->len; i++) {
-		const struct run *run = run_at(ctf, i);
-		const struct loss loss = { MIN(run->header.opened, extent.end),
-					   (uint16_t)run->header.cpu };
-
-		if (run->piece.begin == 0 && run->header.opened > extent.begin)
-			g_array_append_val(ctf->losses, loss);
-	}
-	g_array_sort(ctf->losses, compare_losses);
 }
 
 static void
@@ -320,11 +56,8 @@ ctf_open(struct input *input, struct trace_info *info, GError **err)
 		ctf_close(ctf);
 		return NULL;
 	}
-	for (size_t i = 0; i < ctf->harvest.jobs->len; i++)
-		take_job(ctf, ctf->harvest.jobs->pdata[i]);
-	g_array_sort(ctf->runs, compare_runs);
-	describe(ctf);
-	find_losses(ctf);
+	catalogues_read(ctf);
+	losses_find(ctf, input_fault(input) != NULL);
 	merge_init(&ctf->merge, ctf->runs->len + 1);
 	return ctf;
 }
@@ -366,13 +99,13 @@ line_up(struct ctf *ctf, size_t index)
 	const bool more = holds(ctf, run, sizeof(struct record)) &&
 			  holds(ctf, run, sizeof(struct record) + next_record(run)->payload_size);
 
-	merge_set(&ctf->merge, index, more ? next_record(run)->time : MERGE_DONE);
+	merge_set(&ctf->merge, index + 1, more ? next_record(run)->time : MERGE_DONE);
 }
 
 static void
 line_up_loss(struct ctf *ctf)
 {
-	merge_set(&ctf->merge, ctf->runs->len,
+	merge_set(&ctf->merge, 0,
 		  ctf->next_loss < ctf->losses->len
 			  ? MIN(g_array_index(ctf->losses, struct loss, ctf->next_loss).time,
 				MERGE_DONE - 1)
@@ -460,13 +193,12 @@ ctf_next(void *self, struct batch *batch)
 		report_rejects(ctf, batch);
 	ctf->started = true;
 	while (merge_time(&ctf->merge) != MERGE_DONE && !batch_is_full(batch)) {
-		const size_t index = merge_source(&ctf->merge);
-
-		if (G_UNLIKELY(index == ctf->runs->len)) {
+		if (G_UNLIKELY(merge_source(&ctf->merge) == 0)) {
 			add_loss(ctf, batch);
 			continue;
 		}
 
+		const size_t index = merge_source(&ctf->merge) - 1;
 		struct run *run = run_at(ctf, index);
 		const struct record *record = next_record(run);
 

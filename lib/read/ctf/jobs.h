@@ -26,4 +26,4 @@ bool harvest_gather(struct harvest *harvest, const struct session *session, kind
 void harvest_clear(struct harvest *harvest);
 
 /* The order of the files, and then of the bytes. */
-int piece_compare(const void *a, const void *b);
+int piece_compare(const void *left, const void *right);

@@ -130,9 +130,8 @@ pack_plain_array(const struct packer *packer, const bt_field *array)
 }
 
 /* It goes no deeper than a name has room for. */
-static void
-pack_nested(const struct packer *packer, GString *name,
-	    const bt_field *field) // NOLINT(misc-no-recursion)
+static void // NOLINTNEXTLINE(misc-no-recursion)
+pack_nested(const struct packer *packer, GString *name, const bt_field *field)
 {
 	const size_t length = name->len;
 

@@ -17,6 +17,8 @@ struct translator {
 	GPtrArray *types;   /* the name and the field names of each, as a GStrv */
 	struct batch *names;
 	GQuark last_name;
+	int interrupts; /* how many are open on the stream in hand; clear it where that is unknown
+			 */
 };
 
 /* The value of a key in the trace's environment, or "". */

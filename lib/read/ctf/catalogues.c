@@ -1,0 +1,143 @@
+/* Each child numbers types and names in its own way; here they become the trace's. */
+#include <inttypes.h>
+
+#include "lib/read/ctf/ctf.h"
+#include "lib/read/ctf/payload.h"
+#include "lib/read/linux/meaning.h"
+
+static void *
+keep(struct ctf *ctf, void *memory)
+{
+	g_ptr_array_add(ctf->kept, memory);
+	return memory;
+}
+
+/* `words` are its name and then its fields', and last as long as the reader. */
+static const struct event_type *
+type_of(struct ctf *ctf, const char **words, bool user_space)
+{
+	g_autofree char *key = g_strjoinv(" ", (char **)words);
+	struct ctf_type *type = g_hash_table_lookup(ctf->types, key);
+
+	if (type)
+		return &type->type;
+
+	/* A user-space event's name says little without its provider's. */
+	const char *colon = user_space ? NULL : strchr(words[0], ':');
+	const char *name = colon ? colon + 1 : words[0];
+	const char *system =
+		colon ? keep(ctf, g_strndup(words[0], (size_t)(colon - words[0]))) : NULL;
+
+	type = g_new(struct ctf_type, 1);
+	type->fields = words + 1;
+	type->count = g_strv_length((char **)words) - 1;
+
+	const bool is_mark = meaning_bind(name, type->fields, type->count).kind == EVENT_MARK;
+
+	type->type =
+		event_type_new(ctf->info, system, name, is_mark ? &ctf_mark_ops : &ctf_event_ops);
+	g_hash_table_insert(ctf->types, g_steal_pointer(&key), type);
+	return &type->type;
+}
+
+static const struct glossary *
+glossary_new(struct ctf *ctf, const char **names, GVariant *types, bool user_space)
+{
+	struct glossary *glossary = keep(ctf, g_new(struct glossary, 1));
+
+	glossary->name_count = g_strv_length((char **)names) + 1;
+	glossary->type_count = g_variant_n_children(types) + 1;
+	glossary->names = keep(ctf, g_new0(GQuark, glossary->name_count));
+	glossary->types = keep(ctf, g_new0(const struct event_type *, glossary->type_count));
+	for (size_t i = 1; i < glossary->name_count; i++)
+		glossary->names[i] = name_intern(names[i - 1], strlen(names[i - 1]));
+	for (size_t i = 1; i < glossary->type_count; i++) {
+		const char **words;
+
+		g_variant_get_child(types, i - 1, "^a&ay", &words);
+		glossary->types[i] = type_of(ctf, keep(ctf, words), user_space);
+	}
+	return glossary;
+}
+
+static void
+add_runs(struct ctf *ctf, const struct job *job, const struct glossary *glossary, GVariant *headers)
+{
+	const uint8_t *bytes = g_variant_get_data(headers);
+
+	for (size_t i = 0; i < g_variant_get_size(headers) / sizeof(struct run_header); i++) {
+		struct run run = { .glossary = glossary,
+				   .fd = job->fd,
+				   .window = g_byte_array_new() };
+
+		memcpy(&run.header, bytes + i * sizeof(run.header), sizeof(run.header));
+		run.piece = g_array_index(job->pieces, struct piece, run.header.piece);
+		if (run.header.cpu != CPU_NONE)
+			ctf->info->cpus = MAX(ctf->info->cpus, run.header.cpu + 1);
+		g_array_append_val(ctf->runs, run);
+	}
+}
+
+static void
+take_job(struct ctf *ctf, const struct job *job)
+{
+	g_autofree const char **environment = NULL, **names = NULL;
+	g_autoptr(GVariant) types = NULL;
+	g_autoptr(GVariant) headers = NULL;
+	uint64_t hz, user_losses;
+
+	g_variant_get(job->catalogue, CATALOGUE_BORROWED, &hz, &user_losses, &environment, &names,
+		      &types, &headers);
+	ctf->user_losses += user_losses;
+	if (hz && (!ctf->info->hz || !job->trace->user_space)) {
+		ctf->info->hz = hz;
+		for (const char **pair = environment; pair[0] && pair[1]; pair += 2)
+			g_hash_table_insert(ctf->environment, (void *)pair[0], (void *)pair[1]);
+	}
+	add_runs(ctf, job, glossary_new(ctf, names, types, job->trace->user_space), headers);
+}
+
+/* LTTng and perf spell the keys differently. */
+static const char *
+setting(const struct ctf *ctf, const char *key, const char *other_key)
+{
+	const char *value = g_hash_table_lookup(ctf->environment, key);
+
+	return value || !other_key ? value : g_hash_table_lookup(ctf->environment, other_key);
+}
+
+static void
+describe(struct ctf *ctf)
+{
+	struct trace_info *info = ctf->info;
+	const char *major = setting(ctf, "tracer_major", NULL),
+		   *minor = setting(ctf, "tracer_minor", NULL);
+
+	info->host = setting(ctf, "hostname", "host");
+	info->kernel = setting(ctf, "kernel_release", "release");
+	info->machine = setting(ctf, "machine", NULL);
+	info->variant = setting(ctf, "tracer_name", NULL);
+	if (info->variant && major && minor)
+		info->variant = keep(ctf, g_strdup_printf("%s %s.%s", info->variant, major, minor));
+	if (ctf->user_losses)
+		info->notice = keep(
+			ctf,
+			g_strdup_printf("at least %" PRIu64
+					" user-space events were discarded while it was recorded",
+					ctf->user_losses));
+}
+
+static int
+compare_runs(const void *a, const void *b)
+{
+	return piece_compare(&((const struct run *)a)->piece, &((const struct run *)b)->piece);
+}
+
+void
+catalogues_read(struct ctf *ctf)
+{
+	for (size_t i = 0; i < ctf->harvest.jobs->len; i++)
+		take_job(ctf, ctf->harvest.jobs->pdata[i]);
+	g_array_sort(ctf->runs, compare_runs);
+	describe(ctf);
+}

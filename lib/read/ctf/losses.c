@@ -1,0 +1,109 @@
+/* The losses that no stream tells of: bad packets, missing streams and overwritten buffers. */
+#include "lib/read/ctf/ctf.h"
+
+static int
+compare_losses(const void *left, const void *right)
+{
+	const struct loss *a = left, *b = right;
+
+	return (a->time > b->time) - (a->time < b->time);
+}
+
+/* From the kernel's first event to its last. */
+static struct range
+kernel_extent(const struct ctf *ctf)
+{
+	struct range extent = { TICKS_MAX, 0 };
+
+	for (size_t i = 0; i < ctf->runs->len; i++) {
+		const struct run *run = run_at(ctf, i);
+
+		if (run->header.first && !run->piece.file->trace->user_space)
+			extent = (struct range){ MIN(extent.begin, run->header.first),
+						 MAX(extent.end, run->header.last) };
+	}
+	return extent;
+}
+
+/* A stream's file is named CHANNEL_CPU. */
+static uint16_t
+cpu_in_name(const struct ctf *ctf, const struct stream_file *file)
+{
+	const char *number = strrchr(member_name(file->member), '_');
+	uint64_t cpu;
+
+	return number && g_ascii_string_to_unsigned(number + 1, 10, 0,
+						    MIN(ctf->info->cpus, MAX_CPUS - 1), &cpu, NULL)
+		       ? (uint16_t)cpu
+		       : CPU_NONE;
+}
+
+/* What a bad piece held is lost until its stream goes on, or else until the trace ends. */
+static struct loss
+loss_of(const struct ctf *ctf, const struct piece *reject, ticks end)
+{
+	struct loss loss = { end, cpu_in_name(ctf, reject->file) };
+	ticks before = 0;
+
+	for (size_t i = 0; i < ctf->runs->len; i++) {
+		const struct run *run = run_at(ctf, i);
+
+		if (run->piece.file == reject->file && run->piece.begin < reject->begin)
+			before = MAX(before, run->header.last);
+	}
+	for (size_t i = 0; i < ctf->runs->len; i++) {
+		const struct run *run = run_at(ctf, i);
+
+		if (run->piece.file->stream != reject->file->stream)
+			continue;
+		loss.cpu = (uint16_t)run->header.cpu;
+		if (run->header.first > before)
+			loss.time = MIN(loss.time, run->header.first);
+	}
+	return loss;
+}
+
+/* A CPU that has no stream may have lost it to the cut, and so may those past the last. */
+static void
+add_missing_streams(struct ctf *ctf, ticks end)
+{
+	g_autofree bool *present = g_new0(bool, CPU_NONE + 1);
+
+	for (size_t i = 0; i < ctf->runs->len; i++)
+		present[run_at(ctf, i)->header.cpu] |=
+			!run_at(ctf, i)->piece.file->trace->user_space;
+	for (size_t i = 0; i < ctf->losses->len; i++)
+		present[g_array_index(ctf->losses, struct loss, i).cpu] = true;
+	for (uint16_t cpu = 0; cpu < ctf->info->cpus; cpu++)
+		if (!present[cpu])
+			g_array_append_val(ctf->losses, ((struct loss){ end, cpu }));
+	if (!ctf->losses->len)
+		g_array_append_val(ctf->losses, ((struct loss){ end, CPU_NONE }));
+}
+
+void
+losses_find(struct ctf *ctf, bool cut)
+{
+	const GArray *rejects = ctf->harvest.rejects;
+	const struct range extent = kernel_extent(ctf);
+
+	for (size_t i = 0; extent.end && i < rejects->len; i++) {
+		const struct piece *reject = &g_array_index(rejects, struct piece, i);
+		const struct loss loss = loss_of(ctf, reject, extent.end);
+
+		if (!reject->file->trace->user_space)
+			g_array_append_val(ctf->losses, loss);
+	}
+	if (cut && extent.end)
+		add_missing_streams(ctf, extent.end);
+	/* All of LTTng's buffers open before tracing starts, so a later one was overwritten. */
+	for (size_t i = 0; i < ctf->runs->len; i++) {
+		const struct run *run = run_at(ctf, i);
+		const struct loss loss = { MIN(run->header.opened, extent.end),
+					   (uint16_t)run->header.cpu };
+
+		if (run->piece.begin == 0 && run->header.opened > extent.begin)
+			g_array_append_val(ctf->losses, loss);
+	}
+	g_array_sort(ctf->losses, compare_losses);
+}
