@@ -145,7 +145,7 @@ draw_cpu(struct sheet *sheet, const struct row_place *where)
 					  .box = where->extra,
 					  .coarse = true,
 					  .overlaps = true,
-					  .shows_brief = !thin && sheet->timeline->wakeups });
+					  .shows_brief = !thin && sheet->timeline->is_close_up });
 	if (where->index == 0 && !thin)
 		write_column_titles(
 			sheet, where,

@@ -246,7 +246,7 @@ draw_wakeup_stems(struct sheet *sheet)
 {
 	const GArray *wakeups = sheet->timeline->wakeups;
 
-	for (size_t i = 0; wakeups && i < wakeups->len; i++) {
+	for (size_t i = 0; i < wakeups->len; i++) {
 		const struct arrow arrow =
 			arrow_for(sheet, &g_array_index(wakeups, struct wakeup, i));
 
@@ -267,7 +267,7 @@ draw_wakeup_ends(struct sheet *sheet)
 {
 	const GArray *wakeups = sheet->timeline->wakeups;
 
-	for (size_t i = 0; wakeups && i < wakeups->len; i++) {
+	for (size_t i = 0; i < wakeups->len; i++) {
 		const struct wakeup *wakeup = &g_array_index(wakeups, struct wakeup, i);
 		const struct arrow arrow = arrow_for(sheet, wakeup);
 		g_autofree char *tooltip = wakeup_words(sheet->timeline, wakeup);

@@ -16,10 +16,9 @@ timeline_sorts_threads(const char *sort)
 }
 
 static bool
-survey(struct panel *panel, const struct timeline_request *request, const struct wait *focus,
-       GError **err)
+survey(struct panel *panel, const struct timeline_request *request, GError **err)
 {
-	if (focus && !focus_panel(panel, focus, err))
+	if (panel->focus && !focus_panel(panel, err))
 		return false;
 	if (query_has_entities(panel->query)) {
 		panel->entities = entity_rows_new(panel->query, panel->timeline);
@@ -106,7 +105,7 @@ build_panels(struct panel *panels, size_t count, const struct timeline_request *
 	     GError **err)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (!survey(&panels[i], request, request->focus ? &request->focus[i] : NULL, err))
+		if (!survey(&panels[i], request, err))
 			return false;
 		note_facts(&panels[i], request);
 	}
@@ -115,9 +114,13 @@ build_panels(struct panel *panels, size_t count, const struct timeline_request *
 	cast_panels(panels, count, request);
 	share_scale(panels, count, request);
 	for (size_t i = 0; i < count; i++)
-		if (!fill_panel(&panels[i], request, err))
-			return false;
-	return true;
+		if (!fill_panel(&panels[i], request, err)) return false;
+/* That one trace lacks what another has may be just what the picture is to show. */
+for (size_t i = 0; i < count; i++)
+if (!panels[i].lack)
+return true;
+g_propagate_error(err, g_steal_pointer(&panels[0].lack));
+return false;
 }
 
 static void
@@ -136,6 +139,7 @@ timelines_build(struct query *const *queries, size_t count, const struct timelin
 	for (size_t i = 0; i < count; i++) {
 		panels[i] = (struct panel){ .query = queries[i],
 					    .timeline = g_new0(struct timeline, 1),
+					    .focus = request->focus ? &request->focus[i] : NULL,
 					    .leads = g_ptr_array_new() };
 		g_ptr_array_add(timelines, panels[i].timeline);
 	}
@@ -145,6 +149,7 @@ timelines_build(struct query *const *queries, size_t count, const struct timelin
 	for (size_t i = 0; i < count; i++) {
 		g_ptr_array_unref(panels[i].leads);
 		g_free(panels[i].roles);
+g_clear_error(&panels[i].lack);
 		entity_rows_free(panels[i].entities);
 	}
 	return built ? g_steal_pointer(&timelines) : NULL;

@@ -33,21 +33,23 @@ wearer_of(const struct wardrobe *wardrobe, const struct casting *casting, size_t
 static void
 enrol_wearers(struct wardrobe *wardrobe, const struct gathering *groups)
 {
+	g_autoptr(GPtrArray) ranked = gathering_rank(groups);
 	double total = 1;
 
 	for (size_t i = 0; i < groups->count; i++)
 		total += (double)groups->all[i].run_overall;
 	for (size_t i = 0; i < groups->count; i++) {
-		struct wearer *wearer = idmap_get(&wardrobe->by_key, groups->all[i].key);
+		const struct group *group = ranked->pdata[i];
+		struct wearer *wearer = idmap_get(&wardrobe->by_key, group->key);
 
 		if (!wearer) {
 			wearer = g_new(struct wearer, 1);
 			*wearer = (struct wearer){ .order = wardrobe->wearers->len,
 						   .ink = INK_OTHER };
 			g_ptr_array_add(wardrobe->wearers, wearer);
-			idmap_set(&wardrobe->by_key, groups->all[i].key, wearer);
+			idmap_set(&wardrobe->by_key, group->key, wearer);
 		}
-		wearer->share += (double)groups->all[i].run_overall / total;
+		wearer->share += (double)group->run_overall / total;
 	}
 }
 
@@ -72,7 +74,7 @@ compare_groups(const void *left, const void *right, void *by_wait)
 		return a->run > b->run ? -1 : 1;
 	if (a->wait != b->wait)
 		return a->wait > b->wait ? -1 : 1;
-	return a < b ? -1 : 1;
+	return group_compare_ids(a, b);
 }
 
 static void
@@ -93,6 +95,7 @@ choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
 		struct group *group = &groups->all[i];
 
 		panel->timeline->threads += group->threads;
+		panel->timeline->group_count += group->threads > 0;
 		/* One that only slept is worth a row only to someone who asked for it. */
 		if (group->threads && (group->run || group->wait || picked))
 			g_ptr_array_add(ranked, group);
@@ -108,7 +111,6 @@ choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
 	}
 	for (size_t i = 0; i < ranked->len; i++)
 		show_group(casting->shown, ranked->pdata[i], limit);
-	panel->timeline->group_count = MAX(ranked->len, casting->shown->len);
 }
 
 /* The first rows of each panel, taken in turns, until there is one for every colour. */

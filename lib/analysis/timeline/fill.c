@@ -33,7 +33,7 @@ struct filling {
 	uint16_t last_cpu[TIMELINE_MAX_TOP]; /* of each row's thread */
 	struct row_sinks *sinks;	     /* by role.row */
 	struct lane nowhere;
-	bool wants_details;
+
 	size_t migrations;
 	struct notes *notes;
 	struct entities *entities; /* may be NULL */
@@ -166,16 +166,11 @@ note_cpu(struct filling *filling, struct thread_row *row, const struct span *spa
 }
 
 static void
-note_wakeup(struct filling *filling, const struct thread_row *row, const struct span *wait)
+add_wakeup(const struct filling *filling, const struct thread_row *row, ticks time,
+	   const struct waker *waker)
 {
-	GArray *wakeups = filling->timeline->wakeups;
-	const struct waker *waker = wait->waker;
-
-	if (wakeups->len > MAX_WAKEUPS || wait->seen.begin != wait->whole.begin)
-		return;
-
 	const struct wakeup wakeup = {
-		.time = wait->whole.begin,
+		.time = time,
 		.waker = waker_name(filling->query, waker),
 		.from = waker->is_interrupt ? NULL : row_of(filling, waker->thread),
 		.to = row,
@@ -184,14 +179,29 @@ note_wakeup(struct filling *filling, const struct thread_row *row, const struct 
 	};
 
 	if (wakeup.waker)
-		g_array_append_val(wakeups, wakeup);
+		g_array_append_val(filling->timeline->wakeups, wakeup);
+}
+
+/* Of too many, only the one that the timeline is about is kept. */
+static void
+thin_wakeups(const struct filling *filling, const struct wait *focus)
+{
+	struct timeline *timeline = filling->timeline;
+
+	if (timeline->wakeups->len <= MAX_WAKEUPS && timeline->is_close_up)
+		return;
+	g_array_set_size(timeline->wakeups, 0);
+	if (focus && focus->woken)
+		add_wakeup(filling, &timeline->rows[0], focus->range.begin, &focus->waker);
 }
 
 static G_GNUC_NO_INLINE void
 note_details(struct filling *filling, struct thread_row *row, const struct span *span)
 {
-	if (span->waker)
-		note_wakeup(filling, row, span);
+	const bool woken_here = span->waker && span->seen.begin == span->whole.begin;
+
+	if (woken_here && filling->timeline->wakeups->len <= MAX_WAKEUPS)
+		add_wakeup(filling, row, span->whole.begin, span->waker);
 	else if (span->state != STATE_WAITING && row->threads == 1 &&
 		 filling->timeline->has_migrations)
 		note_cpu(filling, row, span);
@@ -207,7 +217,7 @@ hear_span(void *self, const struct span *span)
 		pour(filling, &filling->timeline->queue, INK_WAITING, span->seen);
 	if (DRAWN_STATES >> span->state & 1)
 		add_span(filling, &filling->sinks[row].states[span->state], span);
-	if (G_UNLIKELY(filling->wants_details) && row)
+	if (G_UNLIKELY(filling->timeline->is_close_up) && row)
 		note_details(filling, &filling->timeline->rows[row - 1], span);
 }
 
@@ -242,13 +252,6 @@ sinks_for(struct filling *filling, struct thread_row *row)
 		sinks.kernel = (struct sink){ &row->kernel, least, INK_KERNEL };
 	}
 	return sinks;
-}
-
-/* Single wake-ups and migrations can be told apart only where there are few switches to a pixel. */
-static bool
-is_close_up(const struct timeline *timeline)
-{
-	return timeline->switches <= CLOSE_UP_SWITCHES * MAX(timeline->cpu_count / 4, 1);
 }
 
 static void
@@ -299,7 +302,9 @@ begin_filling(struct filling *filling)
 	filling->sinks = g_new(struct row_sinks, timeline->row_count + 1);
 	for (size_t i = 0; i <= timeline->row_count; i++)
 		filling->sinks[i] = sinks_for(filling, i ? &timeline->rows[i - 1] : NULL);
-	filling->wants_details = timeline->has_migrations = is_close_up(timeline);
+	timeline->is_close_up =
+		timeline->switches <= CLOSE_UP_SWITCHES * MAX(timeline->cpu_count / 4, 1);
+	timeline->has_migrations = timeline->is_close_up;
 	timeline->wakeups = g_array_new(FALSE, FALSE, sizeof(struct wakeup));
 	if (filling->entities)
 		entities_start(filling->entities);
@@ -324,8 +329,6 @@ finish_lanes(struct timeline *timeline)
 	for (size_t i = 0; i < timeline->entity_count; i++)
 		lane_finish(&timeline->entities[i].states, &timeline->scale);
 	lane_finish(&timeline->queue, &timeline->scale);
-	if (timeline->wakeups->len > MAX_WAKEUPS || !is_close_up(timeline))
-		g_array_unref(g_steal_pointer(&timeline->wakeups));
 }
 
 /* A birth or death is a fact about the thread, however the trace came to tell it. */
@@ -353,7 +356,7 @@ mark_lives(const struct filling *filling)
 }
 
 bool
-fill_panel(const struct panel *panel, const struct timeline_request *request, GError **err)
+fill_panel(struct panel *panel, const struct timeline_request *request, GError **err)
 {
 	g_autoptr(Notes) notes = notes_new(panel->query, panel->timeline, request);
 	struct filling filling = {
@@ -383,11 +386,14 @@ fill_panel(const struct panel *panel, const struct timeline_request *request, GE
 
 	g_free(filling.sinks);
 	lane_clear(&filling.nowhere);
-	if (!ran || !notes_finish(notes, err))
-		return false;
+	if (!ran)
+return false;
+notes_finish(notes);
+notes_check(notes, &panel->lack);
 	if (filling.entities)
 		entities_finish(filling.entities);
 	mark_lives(&filling);
+	thin_wakeups(&filling, panel->focus);
 	finish_lanes(panel->timeline);
 	return true;
 }

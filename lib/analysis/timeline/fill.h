@@ -3,7 +3,7 @@
 
 #include "lib/analysis/timeline/cast.h"
 
-bool fill_panel(const struct panel *panel, const struct timeline_request *request, GError **err);
+bool fill_panel(struct panel *panel, const struct timeline_request *request, GError **err);
 
 /* Each of these is interned. */
 const char *thread_id_text(const struct query *query, const struct thread *thread);

@@ -59,8 +59,9 @@ list_holders(struct panel *panel, struct holding *holding)
 }
 
 bool
-focus_panel(struct panel *panel, const struct wait *wait, GError **err)
+focus_panel(struct panel *panel, GError **err)
 {
+	const struct wait *wait = panel->focus;
 	const size_t threads = sched_thread_count(query_sched(panel->query));
 	g_autofree ticks *held = g_new0(ticks, threads + 1);
 	struct holding holding = { wait, held, threads };

@@ -4,4 +4,4 @@
 #include "lib/analysis/timeline/cast.h"
 
 /* Sets the query's window and runs a pass; gives the panel its leads and the timeline its focus. */
-bool focus_panel(struct panel *panel, const struct wait *wait, GError **err);
+bool focus_panel(struct panel *panel, GError **err);

@@ -9,9 +9,9 @@
 
 struct sorting {
 	const struct query *query;
-	struct gathering *groups;
+	struct gathering *gathering;
 	struct idmap by_identity; /* to the group's place in `all`, plus one */
-	struct idmap stems, namesakes;
+	struct idmap stems;
 };
 
 /* "pool-12-thread-3" comes to "pool-*-thread-*". */
@@ -41,30 +41,32 @@ group_name(struct sorting *sorting, const struct thread *thread)
 {
 	if (!thread->last_name)
 		return g_quark_from_string(query_thread_name(sorting->query, thread));
-	return sorting->groups->by == UNIT_STEM ? stem_of(sorting, thread->last_name)
-						: thread->last_name;
+	return sorting->gathering->by == UNIT_STEM ? stem_of(sorting, thread->last_name)
+						   : thread->last_name;
 }
 
 static uint32_t
 find_group(struct sorting *sorting, const struct thread *thread)
 {
-	struct gathering *groups = sorting->groups;
+	struct gathering *gathering = sorting->gathering;
 	const GQuark name = group_name(sorting, thread);
-	const bool alone = groups->by == UNIT_THREAD ||
-			   (groups->by == UNIT_PROCESS && thread->pid == PID_NONE);
-	const uint64_t identity = groups->by == UNIT_PROCESS ? (uint64_t)thread->pid : name;
+	const bool alone = gathering->by == UNIT_THREAD ||
+			   (gathering->by == UNIT_PROCESS && thread->pid == PID_NONE);
+	const uint64_t identity = gathering->by == UNIT_PROCESS ? (uint64_t)thread->pid : name;
 	const uint32_t known =
 		alone ? 0 : GPOINTER_TO_UINT(idmap_get(&sorting->by_identity, identity));
 
 	if (!known) {
-		groups->all[groups->count++] = (struct group){ .name = name };
+		gathering->all[gathering->count++] =
+			(struct group){ .name = name, .least_id = TASK_NONE };
 		if (!alone)
-			idmap_set(&sorting->by_identity, identity, GSIZE_TO_POINTER(groups->count));
-		return (uint32_t)groups->count - 1;
+			idmap_set(&sorting->by_identity, identity,
+				  GSIZE_TO_POINTER(gathering->count));
+		return (uint32_t)gathering->count - 1;
 	}
 	/* A process goes by the name of its first thread. */
 	if (thread->id == (task_id)thread->pid)
-		groups->all[known - 1].name = name;
+		gathering->all[known - 1].name = name;
 	return known - 1;
 }
 
@@ -74,6 +76,7 @@ join_group(struct group *group, const struct thread *thread)
 	const struct thread_totals *totals = &thread->totals;
 	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
 
+	group->least_id = MIN(group->least_id, thread->id);
 	group->run_overall += thread->run_overall;
 	if (!thread_is_listed(thread))
 		return;
@@ -90,23 +93,44 @@ join_group(struct group *group, const struct thread *thread)
 	group->wait_max = MAX(group->wait_max, MAX(totals->wait_max, totals->open_wait));
 }
 
-static void
-give_key(struct sorting *sorting, struct group *group)
+static int
+by_run_overall(const void *left, const void *right)
 {
-	const uint32_t before = GPOINTER_TO_UINT(idmap_get(&sorting->namesakes, group->name));
+	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
 
-	idmap_set(&sorting->namesakes, group->name, GUINT_TO_POINTER(before + 1));
-	group->key = (uint64_t)group->name << 32 | before;
+	if (a->run_overall != b->run_overall)
+		return a->run_overall > b->run_overall ? -1 : 1;
+	return group_compare_ids(a, b);
+}
+
+GPtrArray *
+gathering_rank(const struct gathering *gathering)
+{
+	GPtrArray *ranked = g_ptr_array_sized_new((guint)gathering->count);
+	struct idmap namesakes = { 0 };
+
+	for (size_t i = 0; i < gathering->count; i++)
+		g_ptr_array_add(ranked, &gathering->all[i]);
+	g_ptr_array_sort(ranked, by_run_overall);
+	for (size_t i = 0; i < gathering->count; i++) {
+		struct group *group = ranked->pdata[i];
+		const uint32_t busier = GPOINTER_TO_UINT(idmap_get(&namesakes, group->name));
+
+		idmap_set(&namesakes, group->name, GUINT_TO_POINTER(busier + 1));
+		group->key = (uint64_t)group->name << 32 | busier;
+	}
+	idmap_clear(&namesakes, NULL);
+	return ranked;
 }
 
 void
-gathering_init(struct gathering *groups, const struct query *query, enum row_unit by)
+gathering_init(struct gathering *gathering, const struct query *query, enum row_unit by)
 {
 	const struct sched *sched = query_sched(query);
 	const size_t threads = sched_thread_count(sched);
-	struct sorting sorting = { .query = query, .groups = groups };
+	struct sorting sorting = { .query = query, .gathering = gathering };
 
-	*groups = (struct gathering){
+	*gathering = (struct gathering){
 		.by = by,
 		.all = g_new(struct group, threads),
 		.of_thread = g_new(uint32_t, threads),
@@ -114,36 +138,34 @@ gathering_init(struct gathering *groups, const struct query *query, enum row_uni
 	for (size_t i = 0; i < threads; i++) {
 		const struct thread *thread = sched_thread(sched, i);
 
-		groups->of_thread[i] = thread->idle ? NO_GROUP : find_group(&sorting, thread);
+		gathering->of_thread[i] = thread->idle ? NO_GROUP : find_group(&sorting, thread);
 		if (!thread->idle)
-			join_group(&groups->all[groups->of_thread[i]], thread);
+			join_group(&gathering->all[gathering->of_thread[i]], thread);
 	}
-	for (size_t i = 0; i < groups->count; i++)
-		give_key(&sorting, &groups->all[i]);
+
 	idmap_clear(&sorting.by_identity, NULL);
 	idmap_clear(&sorting.stems, NULL);
-	idmap_clear(&sorting.namesakes, NULL);
 }
 
 void
-gathering_clear(struct gathering *groups)
+gathering_clear(struct gathering *gathering)
 {
-	g_free(groups->all);
-	g_free(groups->of_thread);
-	*groups = (struct gathering){ 0 };
+	g_free(gathering->all);
+	g_free(gathering->of_thread);
+	*gathering = (struct gathering){ 0 };
 }
 
 /* The share of the run time that would be in colour. */
 static double
 cover(const struct query *query, enum row_unit by, bool overall)
 {
-	struct gathering groups;
+	struct gathering gathering;
 	ticks longest[THREAD_COLOURS] = { 0 };
 	double total = 0, covered = 0;
 
-	gathering_init(&groups, query, by);
-	for (size_t i = 0; i < groups.count; i++) {
-		ticks run = overall ? groups.all[i].run_overall : groups.all[i].run;
+	gathering_init(&gathering, query, by);
+	for (size_t i = 0; i < gathering.count; i++) {
+		ticks run = overall ? gathering.all[i].run_overall : gathering.all[i].run;
 
 		total += (double)run;
 		for (size_t rank = 0; rank < THREAD_COLOURS; rank++) {
@@ -153,7 +175,7 @@ cover(const struct query *query, enum row_unit by, bool overall)
 			longest[rank] = longer;
 		}
 	}
-	gathering_clear(&groups);
+	gathering_clear(&gathering);
 	for (size_t rank = 0; rank < THREAD_COLOURS; rank++)
 		covered += (double)longest[rank];
 	return total > 0 ? covered / total : 1;

@@ -7,9 +7,11 @@
 #define NO_GROUP UINT32_MAX
 
 struct group {
-	/* Equal for the same group of another trace: its name, and how many had that before it. */
+	/* Equal for the same group of another trace: its name, and how many busier ones have that.
+	 */
 	uint64_t key;
 	GQuark name;
+	task_id least_id;
 	ticks run_overall;
 	/* The rest is of the members that the window lists. */
 	unsigned threads;
@@ -26,8 +28,19 @@ struct gathering {
 };
 
 /* The query has had a pass. `by` is not UNIT_AUTO. */
-void gathering_init(struct gathering *groups, const struct query *query, enum row_unit by);
-void gathering_clear(struct gathering *groups);
+void gathering_init(struct gathering *gathering, const struct query *query, enum row_unit by);
+void gathering_clear(struct gathering *gathering);
+/* Lists the groups by their run time in the whole trace, and gives them their keys. */
+GPtrArray *gathering_rank(const struct gathering *gathering);
+
+/* Breaks ties, whatever order the trace named its threads in. */
+static inline int
+group_compare_ids(const struct group *a, const struct group *b)
+{
+	if (a->least_id != b->least_id)
+		return a->least_id < b->least_id ? -1 : 1;
+	return (a > b) - (a < b);
+}
 
 /*
  * The finest grouping whose few busiest groups account for most of the run time, of the whole

@@ -315,9 +315,9 @@ refuse_name(const struct notes *notes, const char *what, const char *asked, cons
 }
 
 bool
-notes_finish(struct notes *notes, GError **err)
+notes_check(const struct notes *notes, GError **err)
 {
-	struct timeline *timeline = notes->timeline;
+const struct timeline *timeline = notes->timeline;
 
 	for (size_t i = 0; i < notes->asked_marks; i++)
 		if (!notes->marks_met[i])
@@ -327,10 +327,17 @@ notes_finish(struct notes *notes, GError **err)
 		if (!has_counter(notes, timeline->counters[i].name))
 			return refuse_name(notes, "counter", timeline->counters[i].name,
 					   notes->counter_names, err);
-	for (size_t i = 0; i < timeline->row_count; i++)
+return true;
+}
+
+void
+notes_finish(struct notes *notes)
+{
+struct timeline *timeline = notes->timeline;
+
+for (size_t i = 0; i < timeline->row_count; i++)
 		while (notes->nestings[i].depth)
 			end_section(notes, &timeline->rows[i], query_extent(notes->query).end);
 	if (!timeline->mark_rows[notes->asked_marks].count)
 		timeline->mark_row_count--;
-	return true;
 }

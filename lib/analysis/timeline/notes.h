@@ -15,7 +15,8 @@ void notes_free(struct notes *notes);
 /* `task` is the thread that the event happened in; it and its row may be NULL. */
 void notes_take(struct notes *notes, const struct event *event, const struct thread *task,
 		struct thread_row *task_row);
+void notes_finish(struct notes *notes);
 /* Fails if the request names an event or a counter that the trace does not have. */
-bool notes_finish(struct notes *notes, GError **err);
+bool notes_check(const struct notes *notes, GError **err);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Notes, notes_free)

@@ -146,8 +146,9 @@ struct timeline {
 	size_t row_count, group_count; /* the groups that were shown, and that there were */
 	enum row_unit rows_by, colours_by;
 	bool sorted_by_wait;
+	bool is_close_up;    /* so few switches that single wake-ups and migrations are kept */
 	bool has_migrations; /* else there were too many, and marks of them are to be ignored */
-	GArray *wakeups;     /* NULL if there were too many to tell apart */
+	GArray *wakeups;     /* all, or if there were too many at most that of the focus */
 	struct focus *focus; /* may be NULL */
 
 	struct entity_row *entities;
