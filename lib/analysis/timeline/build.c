@@ -114,13 +114,14 @@ build_panels(struct panel *panels, size_t count, const struct timeline_request *
 	cast_panels(panels, count, request);
 	share_scale(panels, count, request);
 	for (size_t i = 0; i < count; i++)
-		if (!fill_panel(&panels[i], request, err)) return false;
-/* That one trace lacks what another has may be just what the picture is to show. */
-for (size_t i = 0; i < count; i++)
-if (!panels[i].lack)
-return true;
-g_propagate_error(err, g_steal_pointer(&panels[0].lack));
-return false;
+		if (!fill_panel(&panels[i], request, err))
+			return false;
+	/* That one trace lacks what another has may be just what the picture is to show. */
+	for (size_t i = 0; i < count; i++)
+		if (!panels[i].lack)
+			return true;
+	g_propagate_error(err, g_steal_pointer(&panels[0].lack));
+	return false;
 }
 
 static void
@@ -149,7 +150,7 @@ timelines_build(struct query *const *queries, size_t count, const struct timelin
 	for (size_t i = 0; i < count; i++) {
 		g_ptr_array_unref(panels[i].leads);
 		g_free(panels[i].roles);
-g_clear_error(&panels[i].lack);
+		g_clear_error(&panels[i].lack);
 		entity_rows_free(panels[i].entities);
 	}
 	return built ? g_steal_pointer(&timelines) : NULL;

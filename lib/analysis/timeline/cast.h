@@ -27,8 +27,8 @@ struct panel {
 	struct entity_rows *entities; /* NULL unless the trace is a statemap */
 	const struct wait *focus;     /* may be NULL */
 	GPtrArray *leads;	      /* threads that get the first rows, whatever their rank */
-	GError *lack; /* of an event or a counter that was asked for */
-struct role *roles;	      /* by the thread's index */
+	GError *lack;		      /* of an event or a counter that was asked for */
+	struct role *roles;	      /* by the thread's index */
 };
 
 /* Gives each panel its roles, and its timeline empty rows. Every query has had a pass. */

@@ -387,9 +387,9 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 	g_free(filling.sinks);
 	lane_clear(&filling.nowhere);
 	if (!ran)
-return false;
-notes_finish(notes);
-notes_check(notes, &panel->lack);
+		return false;
+	notes_finish(notes);
+	notes_check(notes, &panel->lack);
 	if (filling.entities)
 		entities_finish(filling.entities);
 	mark_lives(&filling);

@@ -317,7 +317,7 @@ refuse_name(const struct notes *notes, const char *what, const char *asked, cons
 bool
 notes_check(const struct notes *notes, GError **err)
 {
-const struct timeline *timeline = notes->timeline;
+	const struct timeline *timeline = notes->timeline;
 
 	for (size_t i = 0; i < notes->asked_marks; i++)
 		if (!notes->marks_met[i])
@@ -327,15 +327,15 @@ const struct timeline *timeline = notes->timeline;
 		if (!has_counter(notes, timeline->counters[i].name))
 			return refuse_name(notes, "counter", timeline->counters[i].name,
 					   notes->counter_names, err);
-return true;
+	return true;
 }
 
 void
 notes_finish(struct notes *notes)
 {
-struct timeline *timeline = notes->timeline;
+	struct timeline *timeline = notes->timeline;
 
-for (size_t i = 0; i < timeline->row_count; i++)
+	for (size_t i = 0; i < timeline->row_count; i++)
 		while (notes->nestings[i].depth)
 			end_section(notes, &timeline->rows[i], query_extent(notes->query).end);
 	if (!timeline->mark_rows[notes->asked_marks].count)
