@@ -2,93 +2,69 @@
 
 #include <inttypes.h>
 
+#include "lib/read/perfetto/packets.h"
+
 /* A larger bundle is read in pieces, unless it has compact events, which span all of it. */
 #define LARGE_BUNDLE_BYTES (256 * 1024)
 #define PIECE_BYTES (32 * 1024)
 #define MAX_MESSAGE_MIB 32
-#define MAX_PACKET_FIELDS 64
 #define MAX_TRACKS 65536
-#define PROBED_PACKETS 2
+#define LAP_PACKETS 512
 
 struct sequence {
+	uint64_t number;
 	uint64_t drops, drops_told;
 };
 
-struct packet {
-	uint64_t key; /* of the one field that is wanted, or 0 */
-	struct places data;
-	uint64_t sequence, machine;
-	bool after_drop;
-	bool cut;
+/* The packet of the input that is being taken. */
+struct origin {
+	uint64_t offset;
+	bool quiet; /* its damage is reported anyway */
 };
 
-/* A run of packets: the input's, or those of a compressed packet. */
-struct walk {
+/* Packets of the input, of which only the last may be compressed. */
+struct lap {
+	struct packet packets[LAP_PACKETS];
+	size_t count;
+	struct places unpacked;
+	const char *fault;
+};
+
+struct indexing {
+	struct index *index;
+	struct pbfile input; /* with a window of its own */
 	struct places rest;
-	uint64_t offset; /* for messages */
-	bool unpacked;
-	bool quiet; /* its damage has been reported */
+	struct lap laps[RELAY_MAX_LANES];
 };
-
-static bool
-is_packet(struct cursor fields, uint64_t length)
-{
-	for (struct wire_field field; fields.offset < fields.length;) {
-		if (!wire_head(&fields, &field))
-			return fields.length < length && fields.offset == fields.length;
-		if (wire_has_bytes(&field) && !cursor_take(&fields, field.value))
-			return field.value <= length - fields.offset;
-	}
-	return true;
-}
-
-bool
-index_probe(struct cursor head)
-{
-	for (unsigned whole = 0; whole < PROBED_PACKETS; whole++) {
-		struct wire_field field;
-
-		if (!wire_head(&head, &field))
-			return whole && head.offset == head.length;
-
-		const struct cursor fields =
-			cursor_part(&head, MIN(field.value, cursor_left(&head)));
-
-		if (field.key != TRACE_PACKET || !is_packet(fields, field.value))
-			return false;
-		/* The key is a newline, so any short text could pass for a packet that is cut. */
-		if (fields.length < field.value)
-			return whole || field.value > INT8_MAX;
-	}
-	return true;
-}
 
 static void
-add_damage(struct index *index, struct walk *walk, const char *what)
+add_damage(struct index *index, const struct origin *origin, const char *what)
 {
 	index->gaps++;
-	if (!walk->quiet && !index->damage_count++)
-		index->damage = g_strdup_printf("offset %" PRIu64 ": %s", walk->offset, what);
+	if (!origin->quiet && !index->damage_count++)
+		index->damage = g_strdup_printf("offset %" PRIu64 ": %s", origin->offset, what);
 }
 
 static struct sequence *
-sequence_of(struct index *index, const struct packet *packet)
+sequence_of(struct index *index, uint64_t number, bool after_drop)
 {
-	struct sequence *sequence = idmap_get(&index->sequences, packet->sequence);
+	struct sequence *sequence = idmap_get(&index->sequences, number);
 
 	/* The first packet of a sequence always claims to follow a drop. */
-	if (!sequence)
-		idmap_set(&index->sequences, packet->sequence,
-			  sequence = g_new0(struct sequence, 1));
-	else
-		sequence->drops += packet->after_drop;
+	if (sequence) {
+		sequence->drops += after_drop;
+		return sequence;
+	}
+	sequence = g_new(struct sequence, 1);
+	*sequence = (struct sequence){ .number = number };
+	idmap_set(&index->sequences, number, sequence);
 	return sequence;
 }
 
 static struct track *
-track_of(struct index *index, uint64_t number, struct sequence *sequence, uint16_t cpu)
+track_of(struct index *index, struct sequence *sequence, uint16_t cpu)
 {
-	struct track *track = idmap_get(&index->track_of_pair, number * MAX_CPUS + cpu);
+	struct track *track = idmap_get(&index->track_of_pair, sequence->number * MAX_CPUS + cpu);
 
 	if (track || index->tracks->len == MAX_TRACKS)
 		return track;
@@ -100,7 +76,7 @@ track_of(struct index *index, uint64_t number, struct sequence *sequence, uint16
 		.pieces = g_array_new(FALSE, FALSE, sizeof(struct piece)),
 	};
 	g_ptr_array_add(index->tracks, track);
-	idmap_set(&index->track_of_pair, number * MAX_CPUS + cpu, track);
+	idmap_set(&index->track_of_pair, sequence->number * MAX_CPUS + cpu, track);
 	return track;
 }
 
@@ -142,20 +118,6 @@ add_piece(struct index *index, struct track *track, struct piece piece)
 	g_array_append_val(track->pieces, piece);
 }
 
-static bool
-find_field(struct pbfile *file, struct places message, uint64_t key, uint64_t *value)
-{
-	struct places inside;
-
-	for (struct wire_field field; pbfile_field(file, &message, &field, &inside);) {
-		if (field.key == key) {
-			*value = field.value;
-			return true;
-		}
-	}
-	return false;
-}
-
 static uint64_t
 end_of_piece(struct pbfile *file, struct places rest)
 {
@@ -170,25 +132,26 @@ end_of_piece(struct pbfile *file, struct places rest)
 }
 
 static void
-add_pieces(struct index *index, struct walk *walk, struct track *track, const struct packet *packet)
+add_pieces(struct index *index, const struct origin *origin, struct track *track,
+	   const struct packet *packet)
 {
 	struct pbfile *file = &index->file;
 	struct places rest = packet->data;
 	uint64_t compact, lost = false;
 	const bool splits = rest.end - rest.begin > LARGE_BUNDLE_BYTES &&
-			    !find_field(file, rest, BUNDLE_COMPACT, &compact);
+			    !pbfile_find(file, rest, BUNDLE_COMPACT, &compact);
 
 	if (splits)
-		find_field(file, rest, BUNDLE_LOST, &lost);
+		pbfile_find(file, rest, BUNDLE_LOST, &lost);
 	for (uint64_t end; rest.begin < rest.end; rest.begin = end, lost = false) {
 		end = splits ? end_of_piece(file, rest) : rest.end;
 		if (end - rest.begin > MAX_MESSAGE_MIB << 20) {
-			add_damage(index, walk,
+			add_damage(index, origin,
 				   "a bundle of over " G_STRINGIFY(MAX_MESSAGE_MIB) " MiB");
 			return;
 		}
 		add_piece(index, track,
-			  (struct piece){ rest.begin, walk->offset, (uint32_t)(end - rest.begin),
+			  (struct piece){ rest.begin, origin->offset, (uint32_t)(end - rest.begin),
 					  (lost ? PIECE_AFTER_LOSS : 0U) |
 						  (splits ? PIECE_PART : 0U) |
 						  (packet->cut ? PIECE_CUT : 0U) });
@@ -196,25 +159,25 @@ add_pieces(struct index *index, struct walk *walk, struct track *track, const st
 }
 
 static void
-take_bundle(struct index *index, struct walk *walk, const struct packet *packet,
+take_bundle(struct index *index, const struct origin *origin, const struct packet *packet,
 	    struct sequence *sequence)
 {
 	uint64_t cpu;
 
-	if (!find_field(&index->file, packet->data, BUNDLE_CPU, &cpu) || cpu >= MAX_CPUS) {
+	if (!pbfile_find(&index->file, packet->data, BUNDLE_CPU, &cpu) || cpu >= MAX_CPUS) {
 		if (!packet->cut && packet->data.begin < packet->data.end)
-			add_damage(index, walk,
+			add_damage(index, origin,
 				   "a bundle of events names no CPU that there can be");
 		return;
 	}
 
-	struct track *track = track_of(index, packet->sequence, sequence, (uint16_t)cpu);
+	struct track *track = track_of(index, sequence, (uint16_t)cpu);
 
-	index->last_sequence = packet->sequence;
+	index->last_sequence = sequence->number;
 	if (track)
-		add_pieces(index, walk, track, packet);
+		add_pieces(index, origin, track, packet);
 	else
-		add_damage(index, walk,
+		add_damage(index, origin,
 			   "over " G_STRINGIFY(MAX_TRACKS) " pairs of a data source and a CPU");
 }
 
@@ -226,169 +189,122 @@ load(struct pbfile *file, GByteArray *bytes, uint64_t place, size_t size)
 	return cursor_over(bytes->data, pbfile_read(file, place, bytes->data, size), false);
 }
 
-static bool
-is_compressed(const struct packet *packet)
-{
-	return packet->key == PACKET_DEFLATED || packet->key == PACKET_ZSTD;
-}
-
 /* Of a packet that is not compressed. */
 static void
-take_packet(struct index *index, struct walk *walk, const struct packet *packet)
+take_packet(struct index *index, const struct origin *origin, const struct packet *packet)
 {
+	if (packet->damaged) {
+		add_damage(index, origin, "a packet is damaged");
+		return;
+	}
 	if (packet->machine) {
 		index->foreign_packets += packet->key == PACKET_BUNDLE;
 		return;
 	}
 
-	struct sequence *sequence = sequence_of(index, packet);
+	/* A packet names its sequence at its end, which one that is cut has lost. */
+	const uint64_t number =
+		packet->cut && !packet->sequence ? index->last_sequence : packet->sequence;
+	struct sequence *sequence = sequence_of(index, number, packet->after_drop);
 	const size_t size = MIN(packet->data.end - packet->data.begin, MAX_MESSAGE_MIB << 20);
 
 	if (packet->key == PACKET_BUNDLE)
-		take_bundle(index, walk, packet, sequence);
+		take_bundle(index, origin, packet, sequence);
 	else if (packet->key)
 		machine_take(&index->machine, packet->key,
 			     load(&index->file, index->message, packet->data.begin, size));
 }
 
 static void
-take_packet_field(struct packet *packet, const struct wire_field *field, struct places inside)
+take_unpacked(struct index *index, const struct packet *packed, const struct lap *lap)
 {
-	switch (field->key) {
-	case PACKET_BUNDLE:
-	case PACKET_PROCESS_TREE:
-	case PACKET_FTRACE_STATS:
-	case PACKET_SYSTEM_INFO:
-	case PACKET_DEFLATED:
-	case PACKET_ZSTD:
-		packet->key = field->key;
-		packet->data = inside;
-		break;
-	case PACKET_SEQUENCE:
-		packet->sequence = (uint32_t)field->value;
-		break;
-	case PACKET_AFTER_DROP:
-		packet->after_drop = field->value;
-		break;
-	case PACKET_MACHINE:
-		packet->machine = field->value;
-		break;
-	default:
-		break;
+	const struct origin origin = { packed->place, packed->cut };
+	struct places rest = lap->unpacked;
+
+	index->has_zstd |= packed->key == PACKET_ZSTD;
+	index->has_deflate |= packed->key == PACKET_DEFLATED;
+	/* What comes out of a damaged stream may look right and be wrong. */
+	if (lap->fault && !packed->cut) {
+		add_damage(index, &origin, lap->fault);
+		return;
+	}
+	for (struct packet packet; packets_next(&index->file, &rest, &packet);) {
+		if (packet_is_compressed(&packet))
+			add_damage(index, &origin, "a compressed packet holds another");
+		else
+			take_packet(index, &origin, &packet);
+		if (packet.cut)
+			add_damage(index, &origin, "a compressed packet ends inside a packet");
 	}
 }
 
-/* If it is whole, moves `rest` past it. If not, `packet` has what could be read. */
 static bool
-read_packet(struct pbfile *file, struct places *rest, struct packet *packet)
+find_stage(void *self, unsigned lane)
 {
-	struct places after = *rest, fields, inside;
-	struct wire_field field;
+	struct indexing *indexing = self;
+	struct lap *lap = &indexing->laps[lane];
 
-	*packet = (struct packet){ .cut = rest->end - rest->begin < WIRE_HEAD_BYTES };
-	if (!pbfile_field(file, &after, &field, &fields) || field.key != TRACE_PACKET)
-		return false;
-	packet->cut = fields.end > rest->end;
-	for (unsigned count = 0;
-	     count < MAX_PACKET_FIELDS && pbfile_field(file, &fields, &field, &inside); count++)
-		take_packet_field(packet, &field,
-				  (struct places){ inside.begin, MIN(inside.end, rest->end) });
-	if (packet->cut || fields.begin != fields.end)
-		return false;
-	*rest = after;
+	for (lap->count = 0; lap->count < LAP_PACKETS;) {
+		if (!packets_next(&indexing->input, &indexing->rest, &lap->packets[lap->count]))
+			return false;
+		if (packet_is_compressed(&lap->packets[lap->count++]))
+			break;
+	}
 	return true;
 }
 
-/* The next packet that is whole, holds events and is followed by another; or the end. */
-static uint64_t
-next_good_packet(struct pbfile *file, struct places rest)
-{
-	uint8_t bytes[4096];
-
-	for (uint64_t at = rest.begin + 1; at < rest.end; at += sizeof(bytes)) {
-		const size_t got = pbfile_read(file, at, bytes, MIN(sizeof(bytes), rest.end - at));
-
-		for (size_t i = 0; i < got; i++) {
-			struct places after = { at + i, rest.end };
-			struct packet packet, following;
-			uint64_t cpu;
-
-			if (bytes[i] == TRACE_PACKET && read_packet(file, &after, &packet) &&
-			    (is_compressed(&packet) ||
-			     (packet.key == PACKET_BUNDLE && packet.sequence &&
-			      find_field(file, packet.data, BUNDLE_CPU, &cpu))) &&
-			    (after.begin == after.end || read_packet(file, &after, &following) ||
-			     following.cut))
-				return at + i;
-		}
-	}
-	return rest.end;
-}
-
-/* The next packet that can be read, the last perhaps in part; false at the end. */
 static bool
-walk_next(struct index *index, struct walk *walk, struct packet *packet)
+unpack_stage(void *self, unsigned lane)
 {
-	while (walk->rest.begin < walk->rest.end) {
-		if (!walk->unpacked)
-			walk->offset = walk->rest.begin;
-		if (read_packet(&index->file, &walk->rest, packet))
-			return true;
-		walk->rest.begin = next_good_packet(&index->file, walk->rest);
-		if (packet->cut && walk->rest.begin == walk->rest.end) {
-			/* Its sequence is named at its end. */
-			packet->sequence =
-				packet->sequence ? packet->sequence : index->last_sequence;
-			return true;
-		}
-		add_damage(index, walk, "a packet is damaged");
-	}
-	return false;
+	struct indexing *indexing = self;
+	struct lap *lap = &indexing->laps[lane];
+	const struct packet *last = lap->count ? &lap->packets[lap->count - 1] : NULL;
+
+	if (last && packet_is_compressed(last))
+		lap->fault = pbfile_unpack(&indexing->index->file, lane, last->data,
+					   last->key == PACKET_ZSTD, &lap->unpacked);
+	return true;
 }
 
-static void
-take_compressed(struct index *index, struct walk *outer, const struct packet *packed)
+static bool
+take_stage(void *self, unsigned lane)
 {
-	const bool is_zstd = packed->key == PACKET_ZSTD;
-	struct walk walk = { .offset = outer->offset, .unpacked = true };
-	const char *fault = pbfile_unpack(&index->file, packed->data, is_zstd, &walk.rest);
+	const struct indexing *indexing = self;
+	const struct lap *lap = &indexing->laps[lane];
 
-	index->has_zstd |= is_zstd;
-	index->has_deflate |= !is_zstd;
-	/* What comes out of a damaged stream may look right and be wrong. */
-	if (fault && !packed->cut) {
-		add_damage(index, outer, fault);
-		return;
-	}
-	walk.quiet = packed->cut;
-	for (struct packet packet; walk_next(index, &walk, &packet);) {
-		if (is_compressed(&packet))
-			add_damage(index, &walk, "a compressed packet holds another");
+	for (const struct packet *packet = lap->packets; packet < lap->packets + lap->count;
+	     packet++) {
+		const struct origin origin = { packet->place, false };
+
+		if (packet_is_compressed(packet))
+			take_unpacked(indexing->index, packet, lap);
 		else
-			take_packet(index, &walk, &packet);
-		if (packet.cut)
-			add_damage(index, &walk, "a compressed packet ends inside a packet");
+			take_packet(indexing->index, &origin, packet);
+		if (packet->cut)
+			add_damage(indexing->index, &origin, "the file ends inside a packet");
 	}
+	return true;
 }
 
 void
 index_read(struct index *index, struct input *input)
 {
-	struct walk walk = { .rest = { 0, input_size(input) } };
+	static const struct relay_stage stages[] = {
+		{ true, find_stage },
+		{ false, unpack_stage },
+		{ true, take_stage },
+	};
+	g_autofree struct indexing *indexing = g_new(struct indexing, 1);
 
 	*index = (struct index){
 		.tracks = g_ptr_array_new_with_free_func(track_free),
 		.message = g_byte_array_new(),
 	};
 	pbfile_init(&index->file, input);
-	for (struct packet packet; !index->file.fault && walk_next(index, &walk, &packet);) {
-		if (is_compressed(&packet))
-			take_compressed(index, &walk, &packet);
-		else
-			take_packet(index, &walk, &packet);
-		if (packet.cut)
-			add_damage(index, &walk, "the file ends inside a packet");
-	}
+	pbfile_init(&indexing->input, input);
+	indexing->index = index;
+	indexing->rest = (struct places){ 0, input_size(input) };
+	relay_run(stages, G_N_ELEMENTS(stages), indexing);
 	for (size_t i = 0; i < index->tracks->len; i++) {
 		struct track *track = index->tracks->pdata[i];
 

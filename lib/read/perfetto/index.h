@@ -54,9 +54,6 @@ struct index {
 	GByteArray *message;
 };
 
-/* Whether the input starts as a trace does. */
-bool index_probe(struct cursor head);
-
 void index_read(struct index *index, struct input *input);
 void index_clear(struct index *index);
 

@@ -6,6 +6,7 @@
 
 #include "lib/base/file.h"
 
+#define OFFSET_BITS 58
 #define PIECE_BYTES (64 * 1024)
 /* Perfetto packs a few MiB at most into one packet. */
 #define MAX_UNPACKED_MIB 1024
@@ -21,39 +22,67 @@ enum progress {
 void
 pbfile_init(struct pbfile *file, struct input *input)
 {
-	*file = (struct pbfile){ .input = input, .scratch = -1, .scratch_end = SCRATCH_PLACE };
+	*file = (struct pbfile){ .input = input };
+	for (size_t i = 0; i < G_N_ELEMENTS(file->scratches); i++) {
+		const uint64_t first = (uint64_t)(i + 1) << OFFSET_BITS;
+
+		file->scratches[i] = (struct scratch){ .fd = -1, .places = { first, first } };
+	}
 }
 
 void
 pbfile_clear(struct pbfile *file)
 {
-	if (file->scratch >= 0)
-		close(file->scratch);
-	g_clear_error(&file->fault);
-	ZSTD_freeDCtx(file->zstd);
+	for (size_t i = 0; i < G_N_ELEMENTS(file->scratches); i++) {
+		struct scratch *scratch = &file->scratches[i];
+
+		if (scratch->fd >= 0)
+			close(scratch->fd);
+		g_clear_error(&scratch->fault);
+		ZSTD_freeDCtx(scratch->zstd);
+	}
+}
+
+const GError *
+pbfile_fault(const struct pbfile *file)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(file->scratches); i++)
+		if (file->scratches[i].fault)
+			return file->scratches[i].fault;
+	return NULL;
 }
 
 size_t
 pbfile_read(struct pbfile *file, uint64_t place, void *into, size_t size)
 {
-	if (place < SCRATCH_PLACE)
+	if (!(place >> OFFSET_BITS))
 		return input_read(file->input, place, into, size);
-	if (file->fault || place >= file->scratch_end)
+
+	struct scratch *scratch = &file->scratches[(place >> OFFSET_BITS) - 1];
+
+	if (scratch->fault || place >= scratch->places.end)
 		return 0;
-	size = MIN(size, file->scratch_end - place);
-	return scratch_read(file->scratch, place - SCRATCH_PLACE, into, size, &file->fault) ? size
-											    : 0;
+	size = MIN(size, scratch->places.end - place);
+	return scratch_read(scratch->fd, place - scratch->places.begin, into, size, &scratch->fault)
+		       ? size
+		       : 0;
+}
+
+static uint64_t
+append(struct scratch *scratch, const void *bytes, size_t size)
+{
+	if (!scratch->fault && scratch->fd < 0)
+		scratch->fd = scratch_open(&scratch->fault);
+	if (!scratch->fault)
+		scratch_write(scratch->fd, bytes, size, &scratch->fault);
+	scratch->places.end += size;
+	return scratch->places.end - size;
 }
 
 uint64_t
 pbfile_keep(struct pbfile *file, const void *bytes, size_t size)
 {
-	if (!file->fault && file->scratch < 0)
-		file->scratch = scratch_open(&file->fault);
-	if (!file->fault)
-		scratch_write(file->scratch, bytes, size, &file->fault);
-	file->scratch_end += size;
-	return file->scratch_end - size;
+	return append(&file->scratches[RELAY_MAX_LANES], bytes, size);
 }
 
 bool
@@ -82,6 +111,20 @@ pbfile_field(struct pbfile *file, struct places *rest, struct wire_field *field,
 	return true;
 }
 
+bool
+pbfile_find(struct pbfile *file, struct places message, uint64_t key, uint64_t *value)
+{
+	struct places inside;
+
+	for (struct wire_field field; pbfile_field(file, &message, &field, &inside);) {
+		if (field.key == key) {
+			*value = field.value;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Both take and fill what the zlib stream points at. */
 static enum progress
 step_zlib(z_stream *stream)
@@ -107,26 +150,28 @@ step_zstd(ZSTD_DCtx *zstd, z_stream *stream)
 }
 
 static void
-start_zstd(struct pbfile *file)
+start_zstd(struct scratch *scratch)
 {
-	if (!file->zstd)
-		file->zstd = ZSTD_createDCtx();
-	ZSTD_DCtx_reset(file->zstd, ZSTD_reset_session_only);
-	ZSTD_DCtx_setParameter(file->zstd, ZSTD_d_windowLogMax, MAX_ZSTD_WINDOW_LOG);
+	if (!scratch->zstd)
+		scratch->zstd = ZSTD_createDCtx();
+	ZSTD_DCtx_reset(scratch->zstd, ZSTD_reset_session_only);
+	ZSTD_DCtx_setParameter(scratch->zstd, ZSTD_d_windowLogMax, MAX_ZSTD_WINDOW_LOG);
 }
 
 const char *
-pbfile_unpack(struct pbfile *file, struct places packed, bool is_zstd, struct places *plain)
+pbfile_unpack(struct pbfile *file, unsigned lane, struct places packed, bool is_zstd,
+	      struct places *plain)
 {
+	struct scratch *scratch = &file->scratches[lane];
 	uint8_t in[PIECE_BYTES], out[PIECE_BYTES];
 	z_stream stream = { 0 };
 	enum progress progress = UNPACK_MORE;
 
 	if (is_zstd)
-		start_zstd(file);
+		start_zstd(scratch);
 	else
 		inflateInit2(&stream, MAX_WBITS + ZLIB_OR_GZIP);
-	plain->begin = plain->end = file->scratch_end;
+	plain->begin = plain->end = scratch->places.end;
 	while (progress == UNPACK_MORE && plain->end - plain->begin <= MAX_UNPACKED_MIB << 20) {
 		if (!stream.avail_in) {
 			stream.next_in = in;
@@ -136,9 +181,9 @@ pbfile_unpack(struct pbfile *file, struct places packed, bool is_zstd, struct pl
 		}
 		stream.next_out = out;
 		stream.avail_out = sizeof(out);
-		progress = is_zstd ? step_zstd(file->zstd, &stream) : step_zlib(&stream);
-		pbfile_keep(file, out, sizeof(out) - stream.avail_out);
-		plain->end = file->scratch_end;
+		progress = is_zstd ? step_zstd(scratch->zstd, &stream) : step_zlib(&stream);
+		append(scratch, out, sizeof(out) - stream.avail_out);
+		plain->end = scratch->places.end;
 	}
 	if (!is_zstd)
 		inflateEnd(&stream);

@@ -3,6 +3,7 @@
 #include "lib/base/merge.h"
 #include "lib/base/put.h"
 #include "lib/read/perfetto/feed.h"
+#include "lib/read/perfetto/packets.h"
 #include "lib/read/readers.h"
 
 struct cpu {
@@ -37,7 +38,7 @@ struct perfetto {
 static bool
 perfetto_probe(const struct input *input)
 {
-	return index_probe(input_head(input));
+	return packets_probe(input_head(input));
 }
 
 static void
@@ -126,8 +127,8 @@ fill_info(struct perfetto *reader, struct trace_info *info)
 static bool
 check_index(const struct index *index, GError **err)
 {
-	if (index->file.fault)
-		return fail(err, "%s", index->file.fault->message);
+	if (pbfile_fault(&index->file))
+		return fail(err, "%s", pbfile_fault(&index->file)->message);
 	if (index->tracks->len)
 		return true;
 	if (index->damage)
@@ -266,8 +267,8 @@ finish(struct perfetto *reader, struct batch *batch)
 			feed->before |= PIECE_AFTER_LOSS;
 		note_losses(reader, feed, batch, reader->latest);
 	}
-	if (reader->index.file.fault)
-		batch_damage(batch, "%s", reader->index.file.fault->message);
+	if (pbfile_fault(&reader->index.file))
+		batch_damage(batch, "%s", pbfile_fault(&reader->index.file)->message);
 }
 
 static bool
