@@ -1,6 +1,7 @@
 #include "lib/read/ctf/session.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "lib/base/cursor.h"
@@ -13,7 +14,10 @@
 #define HEADER_SIZE 32
 #define SEARCH_SIZE (64 * 1024)
 #define MAX_METADATA_MIB 16
+#define METADATA_MAGIC 0x75d11d57
+#define METADATA_SIZES_OFFSET 24 /* of the content and of the packet, in bits */
 #define METADATA_MAJOR_OFFSET 35
+#define METADATA_HEADER_SIZE 37
 #define INDEX_MAGIC 0xc1f1dcc1
 #define INDEX_HEADER_SIZE 16
 
@@ -41,19 +45,37 @@ is_magic(const uint8_t *bytes)
 	return load_u32(bytes, false) == PACKET_MAGIC || load_u32(bytes, true) == PACKET_MAGIC;
 }
 
+/* Metadata is plain text, or text in packets. The library loops on one that is cut short. */
 static bool
 check_metadata(const struct members *members, const struct member_file *metadata, GError **err)
 {
-	uint8_t head[METADATA_MAJOR_OFFSET + 1];
+	uint8_t head[METADATA_HEADER_SIZE];
 
-	if (!read_member(members, metadata, 0, head, sizeof(head), err))
-		return false;
-	if (head[0] == 0x1e ||
-	    (head[1] + head[2] == 0x1d + 0xd1 && head[METADATA_MAJOR_OFFSET] == 2))
-		return fail(err, "%s: this is CTF 2, and only CTF 1.8 is read here",
-			    metadata->path);
-	return metadata->size >> 20 < MAX_METADATA_MIB ||
-	       fail(err, "%s: it is larger than %d MiB", metadata->path, MAX_METADATA_MIB);
+	if (metadata->size >> 20 >= MAX_METADATA_MIB)
+		return fail(err, "%s: it is larger than %d MiB", metadata->path, MAX_METADATA_MIB);
+	for (uint64_t offset = 0; offset < metadata->size;) {
+		if (!read_member(members, metadata, offset, head, sizeof(head), err))
+			return false;
+
+		const bool big_endian = load_u32(head, true) == METADATA_MAGIC;
+		const bool is_packet = load_u32(head, big_endian) == METADATA_MAGIC;
+		const uint32_t content = load_u32(head + METADATA_SIZES_OFFSET, big_endian) / 8;
+		const uint32_t size = load_u32(head + METADATA_SIZES_OFFSET + 4, big_endian) / 8;
+
+		if (!offset && (is_packet ? head[METADATA_MAJOR_OFFSET] == 2 : head[0] == 0x1e))
+			return fail(err, "%s: this is CTF 2, and only CTF 1.8 is read here",
+				    metadata->path);
+		if (!offset && !is_packet)
+			return true;
+		if (!is_packet || content < sizeof(head) ||
+		    content > MIN(size, metadata->size - offset))
+			return fail(err,
+				    "%s: offset %" PRIu64
+				    ": the CTF metadata is damaged or cut short",
+				    metadata->path, offset);
+		offset += size;
+	}
+	return true;
 }
 
 /* An entry of an index starts with its packet's offset, and its size in bits. */
