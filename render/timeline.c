@@ -167,8 +167,12 @@ draw_backdrop(struct sheet *sheet, size_t first_row, struct box area)
 
 	if (timeline->focus)
 		canvas_fill_box(canvas, focus_box(sheet, area), focus_tint(theme));
-	for (size_t i = first_row; i < sheet->places->len; i++)
-		draw_row_background(sheet, &g_array_index(sheet->places, struct row_place, i));
+	for (size_t i = first_row; i < sheet->places->len; i++) {
+		struct row_place *row = &g_array_index(sheet->places, struct row_place, i);
+
+		row->axis = labels;
+		draw_row_background(sheet, row);
+	}
 	canvas_paint(canvas, (struct paint){ .colour = theme->well }, NULL);
 	/* The first column title is short, so the last label may reach a little way towards it. */
 	axis_label(canvas, axis, labels,

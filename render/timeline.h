@@ -34,6 +34,7 @@ struct band {
 struct row_place {
 	size_t timeline, index; /* `index` is into that timeline's array for this kind */
 	enum row_kind kind;
+	struct box axis; /* where its panel has the labels of time */
 	struct box whole;
 	struct box main;  /* slices, running, states or a level, standing on the box's foot */
 	struct box extra; /* a CPU's interrupts, or a thread's stalls, which hang; may be flat */

@@ -48,8 +48,8 @@ y_of(const struct band *band, double height)
 	return band->hangs ? band->box.y + height : band->box.y + band->box.height - height;
 }
 
-static double
-depth_of(const struct band *band, unsigned ink)
+double
+band_depth(const struct band *band, unsigned ink)
 {
 	if (ink == INK_UNKNOWN && band->low_unknown)
 		return ceil(band->box.height / 3);
@@ -60,7 +60,7 @@ static struct box
 box_of(const struct painting *painting, const struct piece *piece)
 {
 	const struct band *band = painting->band;
-	const double x = x_of(painting->sheet, piece->from), depth = depth_of(band, piece->ink);
+	const double x = x_of(painting->sheet, piece->from), depth = band_depth(band, piece->ink);
 
 	return (struct box){ x, MIN(y_of(band, 0), y_of(band, depth)),
 			     x_of(painting->sheet, piece->to) - x, depth };
@@ -91,7 +91,7 @@ stack_layer(struct painting *painting, unsigned ink)
 	const struct grid *grid = &painting->grid;
 	const double cell_area =
 		(sheet_x_of_place(painting->sheet, grid->cell_width) - painting->sheet->left) *
-		depth_of(band, ink) / (band->full > 0 ? band->full : 1);
+		band_depth(band, ink) / (band->full > 0 ? band->full : 1);
 	const long ceiling = lround(band->box.height * TENTHS);
 	double owed = 0;
 

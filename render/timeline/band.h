@@ -4,3 +4,5 @@
 #include "render/timeline/sheet.h"
 
 void band_paint(struct sheet *sheet, const struct band *band);
+/* The height, in pixels, that this ink has where it takes all of the time. */
+double band_depth(const struct band *band, unsigned ink);

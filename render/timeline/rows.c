@@ -343,11 +343,13 @@ write_thread_name(struct sheet *sheet, const struct row_place *where, const char
 	const struct font font = { where->main.height >= LINE_HEIGHT ? 12 : 11,
 				   sheet->timeline->focus && where->index == 0 };
 	g_autofree char *count = count_words(row->threads);
-	g_autofree char *note =
-		row->id ? id_note(sheet->timeline, row) : g_strconcat("×", count, NULL);
+	g_autofree char *note = row->threads == 1 ? id_note(sheet->timeline, row)
+						  : g_strconcat(row->id ? row->id : "",
+								row->id ? " ×" : "×", count, NULL);
 	const double note_width = font_width(BODY_FONT, note) + 4;
-	const bool noted = *note && strcmp(note, row->name) != 0 &&
-			   (!row->id || note_width + font_width(font, row->name) <= end - x);
+	const bool noted =
+		*note && strcmp(note, row->name) != 0 &&
+		(row->threads > 1 || note_width + font_width(font, row->name) <= end - x);
 
 	canvas_box(sheet->figure.canvas,
 		   (struct box){ MARGIN, round(y - SWATCH / 2.0), SWATCH, SWATCH });
