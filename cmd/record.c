@@ -39,6 +39,8 @@ static const struct option_spec options[] = {
 	  AT(pid) },
 	{ "all", 'a', NULL, "record the whole machine; needs root or CAP_PERFMON", set_flag,
 	  AT(request.whole_machine) },
+	{ "no-wakeups", 0, NULL, "leave out what root gets besides: wake-ups and sleep states",
+	  set_flag, AT(request.switches_only) },
 	{ "count", 'c', "EVENT,...",
 	  "count these for each thread; sets from a repeated -c take turns", add_text, AT(sets) },
 	{ "list", 0, NULL, "show the counters that work here", set_flag, AT(list) },
@@ -171,7 +173,8 @@ tell_result(const struct settings *settings, const struct record_result *result)
 			 result->lost ? " " : "");
 	if (settings->quiet)
 		return;
-	if (settings->request.whole_machine && !result->has_wakeups)
+	if (settings->request.whole_machine && !settings->request.switches_only &&
+	    !result->has_wakeups)
 		cli_note("wake-ups and sleep states need tracefs, readable at /sys/kernel/tracing");
 	/* Standard error is the table's, for a script to read. */
 	if (settings->request.has_table && !settings->request.table_path)

@@ -9,5 +9,3 @@
  * unknown, unless this is the `last` reading: then the rate of the thread's whole life stands in.
  */
 struct amount estimate_growth(struct reading before, struct reading now, int turns, bool last);
-/* What an inherited counter saw before the private one was opened. */
-struct amount estimate_head(struct reading inherited, struct reading private);

@@ -154,12 +154,8 @@ ring_peek(struct ring *ring)
 	struct perf_event_header header;
 
 	memcpy(&header, ring->data + at, sizeof(header));
-	/* Two writers have met, as they can in a ring that counters have to share. */
-	if (G_UNLIKELY(header.size < sizeof(header) + STAMP_SIZE || header.size % 8 ||
-		       header.size > MIN(ring->head - ring->tail, ring->size))) {
-		ring->tail = ring->full_at = ring->head;
-		return false;
-	}
+	g_assert(header.size >= sizeof(header) + STAMP_SIZE &&
+		 header.size <= ring->head - ring->tail);
 
 	/* A sample starts with its stamp, and any other record ends with it. */
 	const uint8_t *bytes = in_one_piece(ring, at, header.size) + sizeof(header);

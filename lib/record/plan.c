@@ -19,10 +19,16 @@ start_library(GError **err)
 	return result == PFM_SUCCESS || fail(err, "libpfm4: %s", pfm_strerror(result));
 }
 
-static bool
-is_software(const struct perf_event_attr *attr, uint64_t one, uint64_t another)
+static enum counter_source
+source_of(const struct perf_event_attr *attr)
 {
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == one || attr->config == another);
+	if (attr->type != PERF_TYPE_SOFTWARE)
+		return SOURCE_HARDWARE;
+	if (attr->config == PERF_COUNT_SW_TASK_CLOCK || attr->config == PERF_COUNT_SW_CPU_CLOCK)
+		return SOURCE_CLOCK;
+	if (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+		return SOURCE_SWITCHES;
+	return attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ? SOURCE_MIGRATIONS : SOURCE_SOFTWARE;
 }
 
 static int
@@ -56,7 +62,7 @@ try_counter(struct planned_counter *counter, const char *name)
 		return cause;
 	attr->exclude_kernel = attr->exclude_hv = true;
 	/* The clocks run in both modes, whatever they are told. */
-	if (!is_software(attr, PERF_COUNT_SW_TASK_CLOCK, PERF_COUNT_SW_CPU_CLOCK))
+	if (counter->source != SOURCE_CLOCK)
 		set_name(counter, name, ":u");
 	return perf_try(attr);
 }
@@ -70,10 +76,8 @@ resolve(struct planned_counter *counter, const char *name, GError **err)
 	if (result != PFM_SUCCESS)
 		return misuse(err, "-c: \"%s\" is not a counter (%s)" SEE_LIST, name,
 			      pfm_strerror(result));
-	if (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES, PERF_COUNT_SW_CPU_MIGRATIONS)) {
-		counter->source = attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES
-					  ? SOURCE_SWITCHES
-					  : SOURCE_MIGRATIONS;
+	counter->source = source_of(attr);
+	if (counter->source >= SOURCE_SWITCHES) {
 		set_name(counter, name, "");
 		return true;
 	}
@@ -96,7 +100,7 @@ add_counter(struct plan *plan, const char *name, GError **err)
 
 	if (!resolve(&counter, name, err))
 		return false;
-	if (counter.source == SOURCE_KERNEL)
+	if (counter.source < SOURCE_SWITCHES)
 		counter.turn = plan->turns;
 	for (size_t i = 0; i < plan->count; i++) {
 		if (plan->counters[i].name == counter.name) {
@@ -149,7 +153,8 @@ plan_add_set(struct plan *plan, const char *list, GError **err)
 void
 plan_add_cpu_time(struct plan *plan)
 {
-	struct planned_counter counter = { .attr = perf_attr_dummy(),
+	struct planned_counter counter = { .source = SOURCE_CLOCK,
+					   .attr = perf_attr_dummy(),
 					   .turn = EVERY_TURN,
 					   .is_cpu_time = true };
 
@@ -157,6 +162,15 @@ plan_add_cpu_time(struct plan *plan)
 	set_name(&counter, "cpu_time", "");
 	memmove(plan->counters + 1, plan->counters, plan->count++ * sizeof(counter));
 	plan->counters[0] = counter;
+}
+
+bool
+plan_is_urgent(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->counters[i].source == SOURCE_HARDWARE || plan_takes_turns(plan, i))
+			return true;
+	return false;
 }
 
 static void

@@ -7,7 +7,9 @@
 #define EVERY_TURN (-1)
 
 enum counter_source {
-	SOURCE_KERNEL,
+	SOURCE_HARDWARE, /* or any other that is not one of these */
+	SOURCE_SOFTWARE,
+	SOURCE_CLOCK,
 	/* These happen in the kernel, where a user may not count, so the trace's events tell. */
 	SOURCE_SWITCHES,
 	SOURCE_MIGRATIONS,
@@ -30,9 +32,17 @@ struct plan {
 /* Adds a set, from a list such as "cycles,page-faults", if each of them can be counted here. */
 bool plan_add_set(struct plan *plan, const char *list, GError **err);
 void plan_add_cpu_time(struct plan *plan);
+/* Whether a thread's counters should be opened the moment that it is born. */
+bool plan_is_urgent(const struct plan *plan);
 
 /* Appends a line for each counter that works here. */
 bool plan_list(GString *out, GError **err);
+
+static inline bool
+plan_is_kernels(const struct plan *plan, size_t index)
+{
+	return plan->counters[index].source < SOURCE_SWITCHES;
+}
 
 static inline bool
 plan_takes_turns(const struct plan *plan, size_t index)

@@ -6,13 +6,9 @@
 #include "lib/record/recorder.h"
 
 #include <sys/resource.h>
-#include <sys/utsname.h>
 
 #include "lib/base/error.h"
-#include "lib/base/merge.h"
-#include "lib/record/destination.h"
-#include "lib/record/tracker.h"
-#include "lib/record/translator.h"
+#include "lib/record/session.h"
 
 #define SETTLING_TIME (NS_PER_SECOND / 1000)
 /* What a recorder that is killed can lose. */
@@ -22,116 +18,6 @@
 #define BIRTH_RING_SIZE (32 * 1024)
 /* Reading the counters may take one part in this many of a CPU. */
 #define READING_SHARE 20
-/* Threads may be born while we attach to the others. */
-#define ATTACH_ROUNDS 4
-
-struct recorder {
-	const struct record_request *request;
-	struct subject *subject;
-	struct record_result *result;
-	struct utsname system;
-	struct destination *trace_file, *table_file;
-	struct evtr_events *trace;
-	struct tracepoints *tracepoints;
-	struct translator *translator;
-	struct cpu_rings rings;
-	struct merge merge; /* of those rings, and then the meters' */
-	GArray *watched;    /* of struct pollfd */
-	bool to_visit[EVTR_NO_CPU];
-	ticks start, next_flush;
-
-	struct tracker *tracker; /* NULL without counters */
-	struct meters meters;
-	struct cpu_rings births;
-	struct track_table table;
-	ticks next_reading, next_tick;
-	ticks read_at; /* of the reading that is still to be reported, or 0 */
-	unsigned ticks_done;
-};
-
-static void
-emit(void *self, const struct event *event)
-{
-	struct recorder *recorder = self;
-
-	recorder->result->events++;
-	if (G_UNLIKELY(event->kind == EVENT_LOST)) {
-		recorder->result->lost += event->count == COUNT_UNKNOWN ? 0 : event->count;
-		recorder->result->lost_more |= event->count == COUNT_UNKNOWN;
-	}
-	evtr_events_write(recorder->trace, event);
-	if (recorder->tracker)
-		tracker_hear(recorder->tracker, event);
-}
-
-static size_t
-ring_count(const struct recorder *recorder)
-{
-	return recorder->rings.count + recorder->meters.rings->len;
-}
-
-static struct total_ring *
-total_ring_at(const struct recorder *recorder, size_t source)
-{
-	return &g_array_index(recorder->meters.rings, struct total_ring,
-			      source - recorder->rings.count);
-}
-
-static struct ring *
-ring_at(const struct recorder *recorder, size_t source)
-{
-	return source < recorder->rings.count ? &recorder->rings.rings[source]
-					      : total_ring_at(recorder, source)->ring;
-}
-
-static void
-emit_loss(struct recorder *recorder, size_t source, ticks time, uint64_t count)
-{
-	struct event event = event_at(NULL, EVENT_LOST, time,
-				      source < recorder->rings.count ? (uint16_t)source : CPU_NONE);
-
-	event.count = count;
-	emit(recorder, &event);
-}
-
-static void
-take(struct recorder *recorder, size_t source, const struct perf_record *record)
-{
-	struct cursor body = record->body;
-
-	if (source < recorder->rings.count)
-		translator_take(recorder->translator, record, (uint16_t)source);
-	else if (record->type == PERF_RECORD_READ)
-		tracker_take_total(recorder->tracker, total_ring_at(recorder, source), record);
-	else if (record->type == PERF_RECORD_LOST && cursor_take(&body, sizeof(uint64_t)))
-		emit_loss(recorder, source, record->time, cursor_u64(&body));
-}
-
-static void
-queue(struct recorder *recorder, size_t source, struct ring *ring)
-{
-	merge_set(&recorder->merge, source, ring_peek(ring) ? ring->next.time : MERGE_DONE);
-}
-
-static void
-drain(struct recorder *recorder, ticks until)
-{
-	for (size_t source = 0; source < ring_count(recorder); source++) {
-		ring_refresh(ring_at(recorder, source));
-		queue(recorder, source, ring_at(recorder, source));
-	}
-	while (merge_time(&recorder->merge) <= until) {
-		const size_t source = merge_source(&recorder->merge);
-		struct ring *ring = ring_at(recorder, source);
-
-		take(recorder, source, &ring->next);
-		ring_pop(ring);
-		queue(recorder, source, ring);
-	}
-	for (size_t source = 0; source < ring_count(recorder); source++)
-		ring_refresh(ring_at(recorder, source));
-}
-
 static void
 meet_newborns(struct recorder *recorder)
 {
@@ -148,119 +34,6 @@ meet_newborns(struct recorder *recorder)
 		}
 		ring_refresh(ring);
 	}
-}
-
-/* An event for this thread and its descendants, or for all threads. */
-static struct perf_event_attr
-attr_for(const struct recorder *recorder, pid_t tid)
-{
-	struct perf_event_attr attr = perf_attr_dummy();
-
-	attr.inherit = tid != ALL_THREADS;
-	attr.disabled = attr.enable_on_exec = attr.inherit && recorder->subject->program;
-	return attr;
-}
-
-static bool
-attach_scheduler(struct recorder *recorder, pid_t tid, GError **err)
-{
-	const struct perf_event_attr how = attr_for(recorder, tid);
-	struct perf_event_attr attr = how;
-
-	attr.task = attr.comm = attr.comm_exec = true;
-	attr.context_switch = !(tid == ALL_THREADS && recorder->tracepoints);
-	return cpu_rings_attach(&recorder->rings, &attr, tid, err) &&
-	       (!recorder->tracepoints ||
-		tracepoints_attach(recorder->tracepoints, &recorder->rings, &how, tid, err));
-}
-
-static bool
-attach_counters(struct recorder *recorder, pid_t tid, GError **err)
-{
-	struct perf_event_attr attr = attr_for(recorder, tid);
-
-	attr.task = true;
-	return !recorder->tracker || (cpu_rings_attach(&recorder->births, &attr, tid, err) &&
-				      tracker_attach(recorder->tracker, recorder->subject->pid, tid,
-						     attr.enable_on_exec, err));
-}
-
-static void
-introduce(struct recorder *recorder, const struct living_thread *thread)
-{
-	translator_introduce(recorder->translator, thread, recorder->start);
-	if (thread->state == LEAVE_PREEMPTED && thread->cpu < recorder->rings.count)
-		recorder->to_visit[thread->cpu] = true;
-}
-
-static bool
-attach_machine(struct recorder *recorder, GError **err)
-{
-	g_autoptr(GArray) threads = machine_threads(0);
-
-	recorder->start = perf_now();
-	if (!attach_scheduler(recorder, ALL_THREADS, err))
-		return false;
-	for (size_t i = 0; i < threads->len; i++)
-		introduce(recorder, &g_array_index(threads, struct living_thread, i));
-	for (size_t cpu = 0; cpu < recorder->rings.count; cpu++)
-		recorder->to_visit[cpu] = true;
-	return true;
-}
-
-static bool
-attach_thread(struct recorder *recorder, const struct living_thread *thread, GError **err)
-{
-	const bool chosen = !recorder->request->whole_machine;
-
-	if ((chosen && !attach_scheduler(recorder, thread->tid, err)) ||
-	    !attach_counters(recorder, thread->tid, err))
-		return false;
-	if (chosen)
-		introduce(recorder, thread);
-	return true;
-}
-
-static bool
-attach_process(struct recorder *recorder, GError **err)
-{
-	g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
-	bool found = true;
-
-	for (unsigned round = 0; found && round < ATTACH_ROUNDS; round++) {
-		g_autoptr(GArray) threads = machine_threads(recorder->subject->pid);
-
-		found = false;
-		for (size_t i = 0; i < threads->len; i++) {
-			struct living_thread thread =
-				g_array_index(threads, struct living_thread, i);
-
-			if (!g_hash_table_add(done, GINT_TO_POINTER(thread.tid)))
-				continue;
-			found = true;
-			/* A latecomer was not yet there at the start. */
-			thread.state = round && thread.state != LEAVE_PREEMPTED ? LEAVE_UNTOLD
-										: thread.state;
-			if (!attach_thread(recorder, &thread, err))
-				return false;
-		}
-	}
-	return g_hash_table_size(done) ||
-	       fail(err, "process %d has exited", recorder->subject->pid);
-}
-
-static bool
-attach(struct recorder *recorder, GError **err)
-{
-	const struct subject *subject = recorder->subject;
-	const struct living_thread command = { .tid = subject->pid, .pid = subject->pid };
-
-	recorder->start = perf_now();
-	if (recorder->request->whole_machine && !attach_machine(recorder, err))
-		return false;
-	if (subject->program)
-		return attach_thread(recorder, &command, err);
-	return !subject->pid || attach_process(recorder, err);
 }
 
 static bool
@@ -310,20 +83,21 @@ open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 {
 	const struct record_request *request = recorder->request;
 
-	if (machine_ids_are_global())
+	if (machine_ids_are_global() && !request->switches_only)
 		recorder->tracepoints = tracepoints_find(recorder->system.release);
-	else if (request->whole_machine)
+	if (request->whole_machine && !machine_ids_are_global())
 		return fail(err,
 			    "-a cannot tell the machine's threads apart from inside a container");
 	recorder->result->has_wakeups = recorder->tracepoints;
 	recorder->translator = translator_new(&(struct translation){
-		cpus, request->whole_machine, recorder->tracepoints, emit, recorder });
+		cpus, request->whole_machine, recorder->tracepoints, recorder_emit, recorder });
 	if (!meters_init(&recorder->meters, &request->plan, cpus, err))
 		return false;
 	if (request->plan.count) {
 		recorder->tracker = tracker_new(&recorder->meters, recorder->trace,
 						request->has_table ? &recorder->table : NULL);
-		if (!cpu_rings_open(&recorder->births, cpus, BIRTH_RING_SIZE, true, err))
+		if (plan_is_urgent(&request->plan) &&
+		    !cpu_rings_open(&recorder->births, cpus, BIRTH_RING_SIZE, true, err))
 			return false;
 	}
 
@@ -343,7 +117,7 @@ start(struct recorder *recorder, GError **err)
 	uname(&recorder->system);
 	allow_more_descriptors();
 	if (!open_files(recorder, cpus, err) || !open_sources(recorder, cpus, err) ||
-	    !attach(recorder, err))
+	    !recorder_attach(recorder, err))
 		return false;
 	recorder->table.start = perf_now();
 	if (!subject_start(recorder->subject, err) ||
@@ -355,9 +129,8 @@ start(struct recorder *recorder, GError **err)
 	recorder->next_reading = recorder->table.start + READING_PERIOD;
 	recorder->next_tick =
 		request->tick_period ? recorder->table.start + request->tick_period : TICKS_MAX;
-	merge_init(&recorder->merge, ring_count(recorder));
+	sources_open(recorder);
 	subject_watch(recorder->subject, recorder->watched);
-	cpu_rings_watch(&recorder->rings, recorder->watched);
 	cpu_rings_watch(&recorder->births, recorder->watched);
 	return true;
 }
@@ -380,7 +153,7 @@ report_counters(struct recorder *recorder)
 	const ticks period = recorder->request->tick_period;
 	const bool tick = recorder->read_at >= recorder->next_tick;
 
-	drain(recorder, recorder->read_at);
+	sources_drain(recorder, recorder->read_at);
 	tracker_report(recorder->tracker, recorder->read_at, tick);
 	if (tick) {
 		recorder->next_tick +=
@@ -416,7 +189,7 @@ catch_up(struct recorder *recorder)
 	meet_newborns(recorder);
 	if (recorder->read_at && now >= counters_due(recorder))
 		report_counters(recorder);
-	drain(recorder, now - SETTLING_TIME);
+	sources_drain(recorder, now - SETTLING_TIME);
 	if (!recorder->read_at && now >= counters_due(recorder))
 		read_counters(recorder);
 }
@@ -459,10 +232,7 @@ finish(struct recorder *recorder, GError **err)
 	const ticks end = perf_now();
 
 	meet_newborns(recorder);
-	drain(recorder, end);
-	for (size_t source = 0; source < ring_count(recorder); source++)
-		if (ring_ends_full(ring_at(recorder, source)))
-			emit_loss(recorder, source, end, COUNT_UNKNOWN);
+	sources_finish(recorder, end);
 	if (recorder->tracker)
 		tracker_finish(recorder->tracker, end);
 	/* What still runs has run until now, and not only until the last switch. */
@@ -484,6 +254,7 @@ clear(struct recorder *recorder)
 	g_clear_pointer(&recorder->trace_file, destination_free);
 	g_clear_pointer(&recorder->table_file, destination_free);
 	merge_clear(&recorder->merge);
+	g_clear_pointer(&recorder->sources, g_array_unref);
 	g_array_unref(recorder->watched);
 	g_string_free(recorder->table.text, TRUE);
 }

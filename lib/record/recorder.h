@@ -7,7 +7,8 @@
 struct record_request {
 	const char *path;
 	bool whole_machine;
-	size_t ring_size; /* a power of two, or 0 for the usual */
+	bool switches_only; /* even if tracepoints could be had */
+	size_t ring_size;   /* a power of two, or 0 for the usual */
 	struct plan plan;
 
 	bool has_table, has_heading;

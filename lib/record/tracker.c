@@ -1,10 +1,9 @@
 #include "lib/record/tracker.h"
 
+#include <errno.h>
+
 #include "lib/record/estimate.h"
 #include "lib/trace/batch.h"
-
-/* Totals follow an exit at once, unless they were lost. */
-#define WAIT_FOR_TOTALS NS_PER_SECOND
 
 struct process {
 	pid_t pid;
@@ -12,23 +11,33 @@ struct process {
 	struct amount totals[]; /* of its threads that have ended */
 };
 
-/* Each array has a place for each counter. */
+/* What the records alone tell of a thread, in all and before its counters were opened. */
+struct witnessed {
+	uint64_t all, head;
+};
+
+/* One counter of one thread. */
+struct share {
+	struct witnessed events;
+	struct reading reported;
+	struct amount total, since_tick;
+};
+
 struct tracked {
 	pid_t tid;
 	struct process *process;
 	GList link; /* in the order of birth */
 	uint16_t cpu;
-	bool announced;	   /* the events have reached its birth */
-	bool on_cpu, ran;  /* `ran` is since the last reading */
-	bool is_read;	   /* `latest` is still to be reported */
-	ticks exited_at;   /* or 0 */
-	size_t totals_due; /* READ records */
-	bool *has_total;   /* by counter and CPU; NULL in a thread that was attached to */
-	uint64_t switches, migrations;
-	ticks opened_at, reported_at; /* the second is 0 before the first report */
+	bool announced;	     /* the events have reached its birth */
+	bool on_cpu, ran;    /* it may be; and it was, since the last reading */
+	bool is_read;	     /* `latest` is still to be reported */
+	ticks opened_at;     /* TICKS_MAX if it has no counters */
+	ticks reported_at;   /* 0 before the first report */
+	ticks running_since; /* 0 unless it is known to be running */
+	struct witnessed run_time;
 	int *fds;
-	struct reading *latest, *reported, *inherited;
-	struct amount *totals, *since_tick;
+	struct reading *latest;
+	struct share shares[];
 };
 
 struct tracker {
@@ -38,6 +47,9 @@ struct tracker {
 	const struct track_table *table;
 	GHashTable *threads, *processes; /* by id */
 	GQueue order;
+	ticks heads_until; /* when the latest head ended, if all have */
+	size_t unmetered;  /* threads that are all head */
+	bool lost_events;
 };
 
 struct tracker *
@@ -45,13 +57,14 @@ tracker_new(struct meters *meters, struct evtr_events *trace, const struct track
 {
 	struct tracker *tracker = g_new(struct tracker, 1);
 
-	*tracker = (struct tracker){ meters->plan,
-				     meters,
-				     trace,
-				     table,
-				     g_hash_table_new(NULL, NULL),
-				     g_hash_table_new_full(NULL, NULL, NULL, g_free),
-				     G_QUEUE_INIT };
+	*tracker = (struct tracker){
+		.plan = meters->plan,
+		.meters = meters,
+		.trace = trace,
+		.table = table,
+		.threads = g_hash_table_new(NULL, NULL),
+		.processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	};
 	return tracker;
 }
 
@@ -75,25 +88,22 @@ process_of(struct tracker *tracker, pid_t pid)
 	return process;
 }
 
+/* `fds` may be NULL. */
 static struct tracked *
-add(struct tracker *tracker, pid_t pid, pid_t tid)
+add(struct tracker *tracker, pid_t pid, pid_t tid, int *fds, ticks opened_at)
 {
 	const size_t count = tracker->plan->count;
-	struct tracked *thread = g_new(struct tracked, 1);
+	struct tracked *thread = g_malloc0(sizeof(*thread) + count * sizeof(struct share));
 
-	*thread = (struct tracked){
-		.tid = tid,
-		.process = process_of(tracker, pid),
-		.link.data = thread,
-		.cpu = CPU_NONE,
-		.opened_at = perf_now(),
-		.fds = g_new(int, count),
-		.latest = g_new0(struct reading, 3 * count),
-		.totals = g_new0(struct amount, 2 * count),
-	};
-	thread->reported = thread->latest + count;
-	thread->inherited = thread->reported + count;
-	thread->since_tick = thread->totals + count;
+	thread->tid = tid;
+	thread->process = process_of(tracker, pid);
+	thread->link.data = thread;
+	thread->cpu = CPU_NONE;
+	thread->opened_at = fds ? opened_at : TICKS_MAX;
+	thread->fds = fds;
+	thread->latest = g_new0(struct reading, count);
+	tracker->unmetered += !fds;
+	tracker->heads_until = MAX(tracker->heads_until, opened_at);
 	thread->process->threads++;
 	thread->process->threads_ever++;
 	g_hash_table_insert(tracker->threads, GINT_TO_POINTER(tid), thread);
@@ -108,11 +118,9 @@ drop(struct tracker *tracker, struct tracked *thread)
 		g_hash_table_remove(tracker->processes, GINT_TO_POINTER(thread->process->pid));
 	g_hash_table_remove(tracker->threads, GINT_TO_POINTER(thread->tid));
 	g_queue_unlink(&tracker->order, &thread->link);
+	tracker->unmetered -= !thread->fds;
 	meters_close(tracker->meters, thread->fds);
-	g_free(thread->fds);
-	g_free(thread->has_total);
 	g_free(thread->latest);
-	g_free(thread->totals);
 	g_free(thread);
 }
 
@@ -153,8 +161,8 @@ credit(const struct tracker *tracker, struct tracked *thread, size_t index, stru
 		return;
 	/* Under one name, so that a counter which takes turns has one total. */
 	amount.scaled |= plan_takes_turns(tracker->plan, index);
-	add_amount(&thread->totals[index], amount);
-	add_amount(&thread->since_tick[index], amount);
+	add_amount(&thread->shares[index].total, amount);
+	add_amount(&thread->shares[index].since_tick, amount);
 	event.task = (task_id)thread->tid;
 	event.count = amount.value;
 	event.other_name = amount.scaled ? counter->scaled_name : counter->name;
@@ -162,78 +170,71 @@ credit(const struct tracker *tracker, struct tracked *thread, size_t index, stru
 		evtr_events_write(tracker->trace, &event);
 }
 
-/* `readings` is NULL if the kernel's counters could not be read. */
+/* Brings the thread's time on a CPU up to `time`. */
 static void
-report(const struct tracker *tracker, struct tracked *thread, const struct reading *readings,
-       ticks time, bool last)
+advance(struct tracked *thread, ticks time)
 {
+	const ticks since = thread->running_since;
+
+	if (!since || time <= since)
+		return;
+	thread->run_time.all += time - since;
+	thread->run_time.head += MIN(time, thread->opened_at) - MIN(since, thread->opened_at);
+	thread->running_since = time;
+}
+
+/* The latest reading of a counter, as if it had been there from the thread's birth. */
+static struct reading
+lifelong(const struct tracker *tracker, const struct tracked *thread, size_t index)
+{
+	const enum counter_source source = tracker->plan->counters[index].source;
+	const struct share *share = &thread->shares[index];
+	const struct witnessed seen = source == SOURCE_CLOCK ? thread->run_time : share->events;
+	struct reading reading = thread->latest[index];
+
+	reading.enabled += thread->run_time.head;
+	if (source == SOURCE_HARDWARE)
+		return reading;
+	reading.running += thread->run_time.head;
+	reading.value = MAX(reading.value + seen.head, share->reported.value);
+	/* Opening a counter takes time, in which the records went on. */
+	if (!plan_takes_turns(tracker->plan, index) &&
+	    !(source == SOURCE_CLOCK && tracker->lost_events))
+		reading.value = MAX(reading.value, seen.all);
+	return reading;
+}
+
+static void
+report(const struct tracker *tracker, struct tracked *thread, ticks time, bool last)
+{
+	advance(thread, time);
 	for (size_t i = 0; i < tracker->plan->count; i++) {
-		const enum counter_source source = tracker->plan->counters[i].source;
-		struct reading now = { .value = source == SOURCE_SWITCHES ? thread->switches
-									  : thread->migrations };
-
-		if (source == SOURCE_KERNEL && !readings)
-			continue;
-		if (source == SOURCE_KERNEL)
-			now = readings[i];
-		/* A set whose turn has never come says nothing by its zero. */
-		if (plan_takes_turns(tracker->plan, i) && !now.running)
-			continue;
-
+		const struct reading now = lifelong(tracker, thread, i);
+		struct reading *reported = &thread->shares[i].reported;
 		const struct amount growth =
-			estimate_growth(thread->reported[i], now, tracker->plan->turns, last);
+			estimate_growth(*reported, now, tracker->plan->turns, last);
 
 		credit(tracker, thread, i, growth, time);
-		thread->reported[i] = growth.known ? now : thread->reported[i];
+		*reported = growth.known ? now : *reported;
 	}
-	thread->reported_at = readings ? time : thread->reported_at;
-}
-
-/* What the private counters missed is known only now, but it is dated when it happened. */
-static void
-report_head(const struct tracker *tracker, struct tracked *thread)
-{
-	for (size_t i = 0; i < tracker->plan->count; i++) {
-		const struct amount head = estimate_head(thread->inherited[i], thread->latest[i]);
-
-		if (tracker->plan->counters[i].source == SOURCE_KERNEL && head.value)
-			credit(tracker, thread, i, head, thread->opened_at);
-	}
+	thread->reported_at = time;
 }
 
 static void
-report_rest(const struct tracker *tracker, struct tracked *thread, ticks time)
-{
-	const bool has_totals = thread->has_total && !thread->totals_due;
-
-	if (has_totals)
-		meters_settle(tracker->meters, thread->inherited);
-	if (has_totals && !thread->reported_at) {
-		report(tracker, thread, thread->inherited, time, true);
-		return;
-	}
-
-	const bool is_read = meters_read(tracker->meters, thread->fds, thread->latest);
-
-	if (has_totals && is_read)
-		report_head(tracker, thread);
-	report(tracker, thread, is_read ? thread->latest : NULL, time, true);
-}
-
-static void
-finish(struct tracker *tracker, struct tracked *thread, ticks time)
+finish(struct tracker *tracker, struct tracked *thread, ticks time, bool exited)
 {
 	struct process *process = thread->process;
+	struct amount totals[MAX_PLANNED + 1];
 
-	report_rest(tracker, thread, time);
+	meters_read(tracker->meters, thread->fds, thread->latest);
+	report(tracker, thread, time, true);
 	for (size_t i = 0; i < tracker->plan->count; i++)
-		add_amount(&process->totals[i], thread->totals[i]);
-	if (!thread->exited_at || process->threads_ever > 1)
+		add_amount(&process->totals[i], totals[i] = thread->shares[i].total);
+	if (!exited || process->threads_ever > 1)
 		add_row(tracker, thread,
-			(struct track_row){ time,
-					    .event = thread->exited_at ? "thread_exit" : "detach",
-					    .amounts = thread->totals });
-	if (thread->exited_at && process->threads == 1)
+			(struct track_row){ time, .event = exited ? "thread_exit" : "detach",
+					    .amounts = totals });
+	if (exited && process->threads == 1)
 		add_row(tracker, thread,
 			(struct track_row){ time, .event = "exit", .amounts = process->totals });
 	drop(tracker, thread);
@@ -242,10 +243,15 @@ finish(struct tracker *tracker, struct tracked *thread, ticks time)
 bool
 tracker_attach(struct tracker *tracker, pid_t pid, pid_t tid, bool at_exec, GError **err)
 {
-	struct tracked *thread = add(tracker, pid, tid);
+	int *fds = meters_open(tracker->meters, tid, at_exec);
+
+	if (!fds)
+		return errno == ESRCH || perf_fail(err, "open a counter");
+
+	struct tracked *thread = add(tracker, pid, tid, fds, 0);
 
 	thread->announced = thread->on_cpu = true;
-	return meters_attach(tracker->meters, tid, at_exec, thread->fds, err);
+	return true;
 }
 
 void
@@ -254,28 +260,22 @@ tracker_meet(struct tracker *tracker, pid_t pid, pid_t tid)
 	if (find(tracker, (task_id)tid))
 		return;
 
-	struct tracked *thread = add(tracker, pid, tid);
+	const ticks now = perf_now();
 
-	meters_open(tracker->meters, tid, thread->fds);
-	thread->totals_due = tracker->meters->totals_per_thread;
-	thread->has_total = g_new0(bool, tracker->plan->count * tracker->meters->cpus);
+	add(tracker, pid, tid, meters_open(tracker->meters, tid, false), now);
 }
 
 static void
 hear_fork(struct tracker *tracker, const struct event *event)
 {
-	struct tracked *child = find(tracker, event->other);
-
-	if (child && child->exited_at) /* an earlier life, whose totals were lost */
-		finish(tracker, g_steal_pointer(&child), event->time);
-	if (!child && !find(tracker, event->task))
+	if (!find(tracker, event->other) && !find(tracker, event->task))
 		return;
 	tracker_meet(tracker, event->other_pid, (pid_t)event->other);
-	child = find(tracker, event->other);
-	child->announced = true;
 
+	struct tracked *child = find(tracker, event->other);
 	g_autofree char *remark = g_strdup_printf("from %d", (pid_t)event->task);
 
+	child->announced = true;
 	add_row(tracker, child,
 		(struct track_row){ event->time,
 				    .event = child->tid == event->other_pid ? "fork"
@@ -294,11 +294,13 @@ hear_exec(struct tracker *tracker, const struct event *event)
 		return;
 	if (thread != first) {
 		if (first)
-			finish(tracker, first, event->time);
+			finish(tracker, first, event->time, true);
 		g_hash_table_remove(tracker->threads, GINT_TO_POINTER(thread->tid));
 		thread->tid = (pid_t)event->task;
 		g_hash_table_insert(tracker->threads, GINT_TO_POINTER(thread->tid), thread);
 	}
+	advance(thread, event->time);
+	thread->running_since = event->time;
 	thread->cpu = event->cpu;
 	add_row(tracker, thread,
 		(struct track_row){ event->time, .event = "exec",
@@ -306,132 +308,140 @@ hear_exec(struct tracker *tracker, const struct event *event)
 }
 
 static void
-hear_exit(struct tracker *tracker, const struct event *event)
+witness(const struct tracker *tracker, struct tracked *thread, enum counter_source source)
 {
-	struct tracked *thread = find(tracker, event->other);
-
-	if (!thread)
-		return;
-	thread->exited_at = event->time;
-	if (!thread->totals_due)
-		finish(tracker, thread, event->time);
+	for (size_t i = 0; i < tracker->plan->count; i++)
+		thread->shares[i].events.all += tracker->plan->counters[i].source == source;
 }
 
 static void
-hear_departure(struct tracked *thread)
+hear_departure(const struct tracker *tracker, struct tracked *thread, ticks time)
 {
-	if (thread) {
-		thread->switches++;
-		thread->on_cpu = false;
-		thread->ran = true;
-	}
+	witness(tracker, thread, SOURCE_SWITCHES);
+	advance(thread, time);
+	thread->running_since = 0;
+	thread->on_cpu = false;
+	thread->ran = true;
 }
 
 static void
 hear_arrival(const struct tracker *tracker, struct tracked *thread, const struct event *event)
 {
-	if (!thread)
-		return;
 	/* A count is taken to have grown since the one before it, so a long sleep ends with a 0. */
 	if (!thread->ran && !thread->is_read && thread->reported_at &&
 	    event->time > thread->reported_at + 2 * READING_PERIOD)
 		for (size_t i = 0; i < tracker->plan->count; i++)
 			credit(tracker, thread, i,
-			       (struct amount){ .known = thread->totals[i].known }, event->time);
-	thread->migrations += thread->cpu != event->cpu && thread->cpu != CPU_NONE;
+			       (struct amount){ .known = thread->shares[i].total.known },
+			       event->time);
+	if (thread->cpu != event->cpu && thread->cpu != CPU_NONE)
+		witness(tracker, thread, SOURCE_MIGRATIONS);
 	thread->cpu = event->cpu;
+	thread->running_since = event->time;
 	thread->on_cpu = thread->ran = thread->announced = true;
+}
+
+static void
+hear_switch(const struct tracker *tracker, const struct event *event)
+{
+	struct tracked *task = find(tracker, event->task);
+	struct tracked *coming =
+		event->kind == EVENT_SWITCH_IN ? task : find(tracker, event->other);
+
+	if (task && event->kind != EVENT_SWITCH_IN)
+		hear_departure(tracker, task, event->time);
+	if (coming)
+		hear_arrival(tracker, coming, event);
 }
 
 void
 tracker_hear(struct tracker *tracker, const struct event *event)
 {
-	if (event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT)
-		hear_departure(find(tracker, event->task));
-	if (event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_IN)
-		hear_arrival(
-			tracker,
-			find(tracker, event->kind == EVENT_SWITCH ? event->other : event->task),
-			event);
-	else if (event->kind == EVENT_STATE && find(tracker, event->other))
-		find(tracker, event->other)->on_cpu = false;
-	else if (event->kind == EVENT_FORK)
+	const kind_set kind = KIND(event->kind);
+	struct tracked *other = kind & (KIND(EVENT_STATE) | KIND(EVENT_EXIT) | KIND(EVENT_GONE))
+					? find(tracker, event->other)
+					: NULL;
+
+	if (kind & (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN) | KIND(EVENT_SWITCH_OUT))) {
+		hear_switch(tracker, event);
+	} else if (event->kind == EVENT_FORK) {
 		hear_fork(tracker, event);
-	else if (event->kind == EVENT_EXEC)
+	} else if (event->kind == EVENT_EXEC) {
 		hear_exec(tracker, event);
-	else if (event->kind == EVENT_EXIT || event->kind == EVENT_GONE)
-		hear_exit(tracker, event);
-	else if (event->kind == EVENT_LOST)
+	} else if (event->kind == EVENT_LOST) {
+		tracker->lost_events = true;
 		add_row(tracker, NULL, (struct track_row){ event->time, .event = "lost" });
+	} else if (other && event->kind == EVENT_STATE) {
+		other->on_cpu = false;
+	} else if (other) {
+		finish(tracker, other, event->time, true);
+	}
 }
 
 void
-tracker_take_total(struct tracker *tracker, const struct total_ring *source,
-		   const struct perf_record *record)
+tracker_take_sample(struct tracker *tracker, size_t counter, const struct perf_record *sample)
 {
-	struct cursor body = record->body;
+	struct tracked *thread = find(tracker, (task_id)sample->tid);
 
-	cursor_u32(&body); /* the process */
-
-	struct tracked *thread = find(tracker, cursor_u32(&body));
-	const size_t place = source->counter * tracker->meters->cpus + source->cpu;
-
-	if (!thread || !thread->has_total || thread->has_total[place])
-		return;
-	meters_add_total(&thread->inherited[source->counter], body);
-	thread->has_total[place] = true;
-	thread->totals_due--;
-	/* Only a thread that exits has totals, even if the record of its exit was lost. */
-	if (!thread->totals_due) {
-		thread->exited_at = record->time;
-		finish(tracker, thread, record->time);
+	if (thread) {
+		thread->shares[counter].events.all++;
+		thread->shares[counter].events.head += sample->time < thread->opened_at;
 	}
+}
+
+bool
+tracker_needed_samples(const struct tracker *tracker, ticks since)
+{
+	return tracker->unmetered || tracker->heads_until >= since;
 }
 
 void
 tracker_read(struct tracker *tracker)
 {
+	struct meters *meters = tracker->meters;
 	const bool has_turns = tracker->plan->turns > 1;
 
 	if (has_turns)
-		meters_next_turn(tracker->meters);
+		meters->turn = (meters->turn + 1) % tracker->plan->turns;
 	for (const GList *link = tracker->order.head; link; link = link->next) {
 		struct tracked *thread = link->data;
 
 		if (has_turns)
-			meters_follow_turn(tracker->meters, thread->fds);
+			meters_follow_turn(meters, thread->fds);
 		thread->is_read = thread->announced &&
-				  (thread->on_cpu || thread->ran || !thread->reported_at) &&
-				  meters_read(tracker->meters, thread->fds, thread->latest);
+				  (thread->on_cpu || thread->ran || !thread->reported_at);
 		thread->ran &= !thread->is_read;
+		if (thread->is_read)
+			meters_read(meters, thread->fds, thread->latest);
 	}
 }
 
 static void
 add_tick(const struct tracker *tracker, struct tracked *thread, ticks time)
 {
-	add_row(tracker, thread,
-		(struct track_row){ time, .event = "tick", .amounts = thread->since_tick });
-	/* One that does not run is not read, and has counted nothing. */
-	for (size_t i = 0; i < tracker->plan->count; i++)
-		thread->since_tick[i] = (struct amount){ .known = thread->totals[i].known };
+	struct amount amounts[MAX_PLANNED + 1];
+
+	for (size_t i = 0; i < tracker->plan->count; i++) {
+		struct share *share = &thread->shares[i];
+
+		amounts[i] = share->since_tick;
+		/* A thread that does not run is not read, and has counted nothing. */
+		share->since_tick = (struct amount){ .known = share->total.known };
+	}
+	add_row(tracker, thread, (struct track_row){ time, .event = "tick", .amounts = amounts });
 }
 
 void
 tracker_report(struct tracker *tracker, ticks time, bool tick)
 {
-	for (const GList *link = tracker->order.head; link;) {
+	for (const GList *link = tracker->order.head; link; link = link->next) {
 		struct tracked *thread = link->data;
 
-		link = link->next;
 		if (thread->is_read || (tick && thread->ran))
-			report(tracker, thread, thread->is_read ? thread->latest : NULL, time,
-			       false);
+			report(tracker, thread, time, false);
 		thread->is_read = false;
-		if (tick && thread->announced && !thread->exited_at)
+		if (tick && thread->announced)
 			add_tick(tracker, thread, time);
-		if (thread->exited_at && time > thread->exited_at + WAIT_FOR_TOTALS)
-			finish(tracker, thread, time);
 	}
 }
 
@@ -442,7 +452,7 @@ tracker_finish(struct tracker *tracker, ticks time)
 		struct tracked *thread = tracker->order.head->data;
 
 		if (thread->announced)
-			finish(tracker, thread, time);
+			finish(tracker, thread, time, false);
 		else
 			drop(tracker, thread);
 	}

@@ -15,15 +15,16 @@ struct tracker *tracker_new(struct meters *meters, struct evtr_events *trace,
 			    const struct track_table *table);
 void tracker_free(struct tracker *tracker);
 
-/* A thread that is there from the start; the rest is as for meters_attach(). */
+/* A thread that is there from the start. */
 bool tracker_attach(struct tracker *tracker, pid_t pid, pid_t tid, bool at_exec, GError **err);
-/* Word of a birth, ahead of its turn among the events. */
+/* Word of a birth, perhaps ahead of its turn among the events. */
 void tracker_meet(struct tracker *tracker, pid_t pid, pid_t tid);
 
 /* These two come in time order. */
 void tracker_hear(struct tracker *tracker, const struct event *event);
-void tracker_take_total(struct tracker *tracker, const struct total_ring *source,
-			const struct perf_record *record);
+void tracker_take_sample(struct tracker *tracker, size_t counter, const struct perf_record *sample);
+/* Whether samples that were lost from this time on may have been all that told of a thread. */
+bool tracker_needed_samples(const struct tracker *tracker, ticks since);
 
 /* Reads the counters now, to be reported once the events have caught up with that time. */
 void tracker_read(struct tracker *tracker);

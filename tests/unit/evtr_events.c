@@ -141,11 +141,71 @@ limits_are_refused(void **state G_GNUC_UNUSED)
 	}
 }
 
+static bool
+append(void *stream, const void *bytes, size_t size, GError **err G_GNUC_UNUSED)
+{
+	return g_string_append_len(stream, bytes, (gssize)size);
+}
+
+#define TASK " tid=%u pid=%d comm=%s"
+#define OF_THREAD TASK " thread=%u name=%s"
+
+/* The reader and the writer share their words, so a round trip would not notice a change. */
+static void
+words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
+{
+	static const char *const formats[] = {
+		"switch" TASK " next=%u next_comm=%s leave=untold flags=hardirq",
+		"switch_out" TASK " leave=voluntary flags=softirq",
+		"switch_in" TASK " flags=timeless",
+		"waking" OF_THREAD " target_cpu=%d flags=new",
+		"wakeup" OF_THREAD " target_cpu=%d flags=same_process",
+		"fork" OF_THREAD " process=%d flags=hint",
+		"exec" TASK " old_tid=%u name=%s flags=idle",
+		"exit" OF_THREAD " flags=own",
+		"free" OF_THREAD,
+		"gone" OF_THREAD,
+		"name" OF_THREAD " process=%d",
+		"state" OF_THREAD " leave=block",
+		"lost" TASK " count=%llu",
+		"migrate" OF_THREAD " target_cpu=%d",
+		"irq_entry" TASK " name=%s number=%d",
+		"irq_exit" TASK " name=%s number=%d",
+		"softirq_entry" TASK " name=%s number=%d",
+		"softirq_exit" TASK " name=%s number=%d",
+		"syscall_entry" TASK " argument=%p name=%s number=%d",
+		"syscall_exit" TASK " result=%lld name=%s number=%d",
+		"lock_begin" TASK " address=%p type=%d",
+		"lock_end" TASK " address=%p type=%d",
+		"counter" TASK " count=%llu name=%s",
+	};
+	g_autoptr(GString) stream = g_string_new(NULL);
+	g_autoptr(EvtrEvents) events = evtr_events_new(&(struct trace_info){ 0 }, append, stream);
+
+	for (unsigned i = 0; i < G_N_ELEMENTS(formats); i++) {
+		struct event event = event_at(NULL, EVENT_SWITCH + i, 1, 0);
+
+		event.task = event.other = 1;
+		event.pid = 1;
+		event.task_name = event.other_name = g_quark_from_string("name");
+		event.number = (int32_t)(i % (LEAVE_DEAD + 1));
+		event.flags = (uint8_t)(1U << i);
+		g_string_truncate(stream, 0);
+		evtr_events_write(events, &event);
+		assert_true(evtr_events_flush(events, NULL));
+		if (!memmem(stream->str, stream->len, formats[i], strlen(formats[i]) + 1))
+			fail_msg("no format \"%s\"", formats[i]);
+	}
+	assert_string_equal(leave_words[LEAVE_STOP], "stop");
+	assert_string_equal(leave_words[LEAVE_DEAD], "dead");
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(events_come_back_the_same),
+		cmocka_unit_test(words_are_those_of_the_manual),
 		cmocka_unit_test(limits_are_refused),
 	};
 
