@@ -106,7 +106,7 @@ gate_apply(const char *limit, struct table *table, bool *offends, size_t *count,
 	if (!parse(limit, &gate, err) || !table_find(table, gate.key, "--fail-if", &column, err) ||
 	    !check_units(limit, &gate, table_column(table, column), table->hz, err))
 		return false;
-	table_column(table, column)->flags &= ~(unsigned)(COLUMN_DETAIL | COLUMN_RARE);
+	table_reveal(table, gate.key);
 	*count = 0;
 	for (size_t row = 0; row < table_rows(table); row++) {
 		const struct cell *cell = table_cell(table, row, column);

@@ -184,6 +184,15 @@ table_find(const struct table *table, const char *key, const char *option, size_
 	return misuse(err, "%s: no column \"%s\"; this table has %s", option, key, keys->str);
 }
 
+void
+table_reveal(struct table *table, const char *key)
+{
+	size_t column;
+
+	if (table_find(table, key, "", &column, NULL))
+		table_column(table, column)->flags &= ~(unsigned)(COLUMN_DETAIL | COLUMN_RARE);
+}
+
 long double
 cell_value(const struct cell *cell)
 {

@@ -69,6 +69,8 @@ void table_free(struct table *table);
 void table_add_column(struct table *table, struct column column);
 /* After the last cell: adds a column `trace`, so that the files of many can be queried together. */
 void table_name_trace(struct table *table, const char *path);
+/* Makes a column one of those that people are shown. */
+void table_reveal(struct table *table, const char *key);
 void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void table_put(struct table *table, struct cell cell);

@@ -92,6 +92,9 @@ answer(struct query *query, const struct asking *asking, GError **err)
 		groups_put(groups, index, table);
 		put_row(table, &row, query);
 	}
+	if (sched_facts(query_sched(query))->losses ||
+	    sched_facts(query_sched(query))->broken_switches)
+		table_reveal(table, "unknown");
 	table->sort = "run";
 	note_waits(table, query);
 	note_gaps(table, query);
