@@ -176,8 +176,9 @@ tell_result(const struct settings *settings, const struct record_result *result)
 	if (settings->request.whole_machine && !settings->request.switches_only &&
 	    !result->has_wakeups)
 		cli_note("wake-ups and sleep states need tracefs, readable at /sys/kernel/tracing");
-	/* Standard error is the table's, for a script to read. */
-	if (settings->request.has_table && !settings->request.table_path)
+	/* Standard error may be the table's, for a script to read; and a pipe cannot be drawn. */
+	if ((settings->request.has_table && !settings->request.table_path) ||
+	    !g_file_test(settings->request.path, G_FILE_TEST_IS_REGULAR))
 		return;
 	append_grouped(count, result->events);
 	append_shell_word(path, settings->request.path);

@@ -44,4 +44,4 @@ void sources_drain(struct recorder *recorder, ticks until);
 /* The same for the last time. */
 void sources_finish(struct recorder *recorder, ticks end);
 /* Where each event goes: to the trace, and to the counters. */
-void recorder_emit(void *recorder, const struct event *event);
+void recorder_emit(void *self, const struct event *event);
