@@ -14,6 +14,7 @@
 #define LABEL_INSET 4
 #define LEAST_LABELLED_HEIGHT 12
 #define LEAST_PARTED_WIDTH 4
+#define WIDE_PIECE 32
 #define LEAST_CUT_LABEL 56
 /* Pieces of one thread that are closer than this share a label. */
 #define UNBROKEN_GAP 0.5
@@ -260,7 +261,10 @@ add_tooltips(const struct painting *painting)
 	}
 }
 
-/* Neighbours of one colour that are not one thing would read as a single piece. */
+/*
+ * A hairline between pieces keeps them apart where their colours do not, as in grey print. It takes
+ * from their area, so a colour whose area is a thread's time gets it only on wide pieces.
+ */
 static void
 part_neighbours(const struct painting *painting)
 {
@@ -269,10 +273,11 @@ part_neighbours(const struct painting *painting)
 	for (size_t i = 1; i < lane_piece_count(lane); i++) {
 		const struct piece *left = lane_piece(lane, i - 1), *right = lane_piece(lane, i);
 		const struct box before = box_of(painting, left), after = box_of(painting, right);
+		const bool alike = left->ink == right->ink && left->ink >= THREAD_COLOURS;
 
-		if (left->ink == right->ink && !is_continued(left, right) &&
+		if (!is_continued(left, right) &&
 		    fabs(after.x - before.x - before.width) < PARTING &&
-		    MIN(before.width, after.width) >= LEAST_PARTED_WIDTH)
+		    MIN(before.width, after.width) >= (alike ? LEAST_PARTED_WIDTH : WIDE_PIECE))
 			canvas_box(painting->canvas, (struct box){ after.x - PARTING / 2, after.y,
 								   PARTING, after.height });
 	}

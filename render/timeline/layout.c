@@ -5,6 +5,7 @@
 #define COUNTER_HEIGHT 36
 #define MARKS_HEIGHT 16
 #define GROUP_GAP 8
+#define LEGIBLE_SECTION 16
 
 /* Rows get thinner as they get more, so that a page holds them all. */
 static const struct size {
@@ -76,12 +77,23 @@ lay_out_entities(struct sheet *sheet, double y)
 	return y;
 }
 
+static bool
+has_legible_piece(const struct sheet *sheet, const struct lane *lane)
+{
+	for (size_t i = 0; i < lane_piece_count(lane); i++)
+		if (sheet_x_of_place(sheet, lane_piece(lane, i)->to - lane_piece(lane, i)->from) -
+			    sheet->left >=
+		    LEGIBLE_SECTION)
+			return true;
+	return false;
+}
+
 size_t
-section_depth(const struct thread_row *row)
+section_depth(const struct sheet *sheet, const struct thread_row *row)
 {
 	size_t depth = SECTION_DEPTHS;
 
-	while (depth && lane_is_empty(&row->sections[depth - 1]))
+	while (depth && !has_legible_piece(sheet, &row->sections[depth - 1]))
 		depth--;
 	return depth;
 }
@@ -99,7 +111,8 @@ lay_out_threads(struct sheet *sheet, double y)
 	if (timeline->row_count)
 		y += HEADING_HEIGHT + GROUP_GAP;
 	for (size_t i = 0; i < timeline->row_count; i++) {
-		const double sections = (double)section_depth(&timeline->rows[i]) * SECTION_HEIGHT;
+		const double sections =
+			(double)section_depth(sheet, &timeline->rows[i]) * SECTION_HEIGHT;
 
 		y = add_row(sheet, ROW_THREAD, i, y, 0, size.bar, below + sections) + size.gap;
 		g_array_index(sheet->places, struct row_place, sheet->places->len - 1)

@@ -10,5 +10,5 @@
 /* Adds the places of the rows of the timeline in hand, from `y` down. Returns where they end. */
 double lay_out_rows(struct sheet *sheet, double y);
 
-/* How many levels of sections the row has. */
-size_t section_depth(const struct thread_row *row);
+/* How many levels of sections are worth their room at this zoom. */
+size_t section_depth(const struct sheet *sheet, const struct thread_row *row);

@@ -404,7 +404,7 @@ draw_thread_lanes(struct sheet *sheet, const struct row_place *where, const char
 					  .hangs = true });
 	part.y = where->extra.y + where->extra.height + 1;
 	part.height = SECTION_HEIGHT - 1;
-	for (size_t depth = 0; depth < section_depth(row); depth++, part.y += SECTION_HEIGHT)
+	for (size_t depth = 0; depth < section_depth(sheet, row); depth++, part.y += SECTION_HEIGHT)
 		band_paint(sheet, &(struct band){ .lane = &row->sections[depth],
 						  .box = part,
 						  .subject = subject,

@@ -199,6 +199,8 @@ append_thread_facts(GString *out, const struct timeline *timeline)
 	append_counted(out, timeline->switches, "switch", "switches");
 	g_string_append(out, SEPARATOR);
 	g_string_append_printf(out, "%s lost", timeline->lost ? timeline->lost : "no events");
+	if (timeline->filtered)
+		g_string_append(out, SEPARATOR "switches were filtered, so idle time is unknown");
 	if (timeline->has_waits && !timeline->has_wakeups)
 		g_string_append(out, SEPARATOR "no wake-ups traced, so waits are preemptions only");
 }

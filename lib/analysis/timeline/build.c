@@ -43,6 +43,7 @@ note_facts(const struct panel *panel, const struct timeline_request *request)
 	timeline->window = query_window(query);
 	timeline->switches = query_switches(query);
 	timeline->lost = g_intern_string(lost);
+	timeline->filtered = facts->filtered;
 	timeline->has_wakeups = facts->has_wakeups;
 	timeline->has_waits = tells_waits(facts);
 	timeline->sorted_by_wait = g_strcmp0(request->sort, "wait") == 0;

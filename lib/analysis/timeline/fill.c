@@ -284,7 +284,8 @@ add_cpu_rows(struct filling *filling)
 		filling->row_of_cpu[cpu] = (uint16_t)timeline->cpu_count;
 		timeline->cpus[timeline->cpu_count++] = (struct cpu_row){
 			.cpu = (uint16_t)cpu,
-			.knows_busy = query_knows_busy(query, cpu),
+			.knows_busy =
+				query_knows_busy(query, cpu) && sched_facts(sched)->tells_idle,
 			.busy = totals->time[CPU_BUSY],
 			.known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE],
 			.switches = totals->switches,

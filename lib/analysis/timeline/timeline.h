@@ -136,6 +136,7 @@ struct timeline {
 	uint64_t threads, switches;
 	const char *lost; /* such as "905 events"; NULL if none were */
 	bool has_waits, has_wakeups;
+	bool filtered; /* switches were left out of the recording */
 
 	struct cpu_row *cpus;
 	size_t cpu_count;
