@@ -141,8 +141,10 @@ take_exec(struct sched *sched, const struct event *event)
 	if (event->task <= INT32_MAX)
 		thread->pid = (int32_t)event->task;
 	thread_describe(sched, thread, event->other_name, event->pid);
-	if (event->flags & EVENT_OWN_THREADS_ONLY)
+	if (event->flags & EVENT_OWN_THREADS_ONLY) {
+		sched->counting.has_own_exec = true;
 		slice_open(sched, thread, event->cpu, event->time);
+	}
 }
 
 static void

@@ -234,7 +234,8 @@ query_thread_name(const struct query *query, const struct thread *thread)
 bool
 query_need_switches(const struct query *query, GError **err)
 {
-	if (query->kinds & (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_SWITCH_IN)))
+	if (query->kinds & (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_SWITCH_IN)) ||
+	    sched_facts(query->sched)->has_own_exec)
 		return true;
 	if (trace_info(query->trace)->state_count)
 		return fail(err,
