@@ -2,6 +2,7 @@
 # make deps GOAL  install the Debian or Ubuntu packages that GOAL needs, and then make it
 # make demo       draw a recorded trace
 # make check      run the tests: plain, and under ASan and UBSan
+# make check-browser  try the report in headless Chromium
 # make lint       clang-format, clang-tidy, shellcheck, mandoc and strict warnings
 # make bench      time each job beside its peer; CORPUS=DIR adds the large recordings in DIR
 # make install    or uninstall, with PREFIX and DESTDIR
@@ -56,7 +57,7 @@ TEST_TOOLS := $(basename $(call objects,tests/tools/%))
 EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(foreach kind,rules js css,$(call find,lib render,*.$(kind))))
 SCRIPTS = .ci/run completions/*.bash $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
 
-.PHONY: all demo programs sanitized check lint format bench pictures install \
+.PHONY: all demo programs sanitized check check-browser lint format bench pictures install \
 	uninstall dist deb clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -112,6 +113,9 @@ sanitized:
 
 check: programs sanitized
 	@tests/run $(BUILD) $(BUILD)/sanitized
+
+check-browser: $(BUILD)/evtranalyze $(TEST_TOOLS)
+	@tests/browser/run $(BUILD)
 
 LINTED := $(SOURCES:%.c=$(BUILD)/lint/%.ok)
 

@@ -215,6 +215,20 @@ cli_program_line(const struct invocation *run, size_t index)
 	return g_string_free(line, FALSE);
 }
 
+char *
+cli_command_without_output(const struct invocation *run, const char *output)
+{
+	GString *command = g_string_new("evtranalyze");
+
+	for (char **word = run->words + 1; *word; word++) {
+		if (!g_str_has_prefix(*word, "-o") && !g_str_has_prefix(*word, "--o"))
+			append_shell_word(g_string_append_c(command, ' '), *word);
+		else if (word[1] == output)
+			word++;
+	}
+	return g_string_free(command, FALSE);
+}
+
 static void
 print_debug(const struct query *query)
 {

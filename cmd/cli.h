@@ -59,6 +59,9 @@ cli_query(const struct invocation *run, size_t index)
 /* "evtranalyze -f TRACE", with the options that any other command would need to read it. */
 char *cli_program_line(const struct invocation *run, size_t index);
 
+/* The command line less its -o, whose value is `output`, for a file to record how it was made. */
+char *cli_command_without_output(const struct invocation *run, const char *output);
+
 /* One line on standard error, with the program's name before it, and made safe. */
 void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Writes all of a command's text to standard output. */

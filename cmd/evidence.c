@@ -21,8 +21,8 @@ read_text(const char *path, GError **err)
 	}
 	if (input && input_fault(input))
 		error_set(err, ERROR_FAILED, "%s", input_fault(input)->message);
-	else if (input && input_directory(input))
-		error_set(err, ERROR_FAILED, "it is a directory");
+	else if (input && !input_head(input).length)
+		error_set(err, ERROR_FAILED, "it is a trace of several files");
 	else if (text->len > MAX_TEXT_SIZE)
 		error_set(err, ERROR_FAILED, "larger than 128 MiB");
 	else if (input)

@@ -23,11 +23,16 @@ struct writer {
 static void
 add_finding(const struct writer *writer, const char *finding, const char *command)
 {
-	g_autofree char *line = command ? g_strconcat(writer->program, " ", command, NULL) : NULL;
+	g_autoptr(GString) line = g_string_new(writer->program);
 
+	if (command)
+		g_string_append_printf(line, " %s", command);
+	/* A picture has an interval of its own, and should show who else was there. */
+	if (command && g_str_has_prefix(command, "stats"))
+		filter_append_options(line, query_filter(writer->query), true);
 	table_put_text(writer->findings, finding);
 	table_put_text(writer->findings, writer->text->str);
-	table_put_text(writer->findings, line);
+	table_put_text(writer->findings, command ? line->str : NULL);
 	g_string_truncate(writer->text, 0);
 }
 

@@ -66,9 +66,8 @@ const char *
 foreign_explain(const struct input *input)
 {
 #ifndef HAVE_babeltrace2
-	if (input_directory(input))
-		return "a directory, perhaps of a CTF trace, but this build was made without "
-		       "libbabeltrace2; "
+	if (input_session(input))
+		return "a CTF trace, but this build was made without libbabeltrace2; "
 		       "install that library and build again";
 #endif
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

@@ -29,8 +29,7 @@ reader_find(const struct input *input, GError **err)
 	if (foreign_explain(input))
 		error_set(err, ERROR_FAILED, "this is %s", foreign_explain(input));
 	else
-		error_set(err, ERROR_FAILED, "%s in a format that is read here (%s)",
-			  input_directory(input) ? "a directory, with no trace" : "not a trace",
+		error_set(err, ERROR_FAILED, "not a trace in a format that is read here (%s)",
 			  names->str);
 	return NULL;
 }

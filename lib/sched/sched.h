@@ -205,7 +205,7 @@ struct sched_facts {
 	/* These three are of the window and the selected CPUs. A loss is one marker. */
 	uint64_t lost_events; /* at least: a loss without a count adds 1 */
 	uint64_t losses, uncounted_losses;
-	kind_set kinds; /* that occur */
+	kind_set kinds;	   /* that occur */
 	bool has_own_exec; /* which opens a slice, in a trace that may have no switch */
 	bool has_wakeups;
 	bool tells_preemption; /* so that there are waits even without wake-ups */

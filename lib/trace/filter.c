@@ -76,9 +76,28 @@ add_each(struct filter *filter, const char *list, bool (*add)(struct filter *, c
 	return *items != NULL;
 }
 
+static void
+remember_option(struct filter *filter, const char *option, const char *text)
+{
+	if (!filter->selection)
+		filter->selection = g_string_new(NULL);
+	g_string_append_printf(filter->selection, " %s ", option);
+	append_shell_word(filter->selection, text);
+}
+
+void
+filter_append_options(GString *line, const struct filter *filter, bool with_interval)
+{
+	if (with_interval && filter->interval_text)
+		append_shell_word(g_string_append(line, " -i "), filter->interval_text);
+	if (filter->selection)
+		g_string_append(line, filter->selection->str);
+}
+
 bool
 filter_add_cpus(struct filter *filter, const char *text, GError **err)
 {
+	remember_option(filter, "--cpu", text);
 	return add_each(filter, text, add_cpu_range) ||
 	       misuse(err, "--cpu %s: write CPU numbers below %d, as in 0,2-5", text, MAX_CPUS);
 }
@@ -86,6 +105,7 @@ filter_add_cpus(struct filter *filter, const char *text, GError **err)
 bool
 filter_add_pids(struct filter *filter, const char *text, GError **err)
 {
+	remember_option(filter, "--pid", text);
 	return add_each(filter, text, add_pid) ||
 	       misuse(err, "--pid %s: write process numbers, as in 387,412", text);
 }
@@ -105,6 +125,7 @@ filter_add_thread(struct filter *filter, const char *text, GError **err)
 
 	if (!*text)
 		return misuse(err, "--thread needs an id, a name or a glob");
+	remember_option(filter, "--thread", text);
 	if (!filter->threads)
 		filter->threads = g_ptr_array_new_with_free_func(g_free);
 	/* A name may hold a comma, so the text counts both whole and as a list. */
@@ -135,6 +156,8 @@ void
 filter_clear(struct filter *filter)
 {
 	g_free(filter->cpus);
+	if (filter->selection)
+		g_string_free(filter->selection, TRUE);
 	g_clear_pointer(&filter->threads, g_ptr_array_unref);
 	g_clear_pointer(&filter->pids, g_array_unref);
 	g_clear_pointer(&filter->idle, g_array_unref);

@@ -13,6 +13,7 @@ struct filter {
 	GArray *pids;	    /* of int32_t */
 	GArray *idle;	    /* of task_id */
 	uint64_t hz;
+	GString *selection; /* the options for CPUs, threads and processes, as they were given */
 };
 
 /* Each takes the text of its option, which must outlive the filter. Lists add up. */
@@ -23,6 +24,9 @@ bool filter_add_pids(struct filter *filter, const char *text, GError **err);
 bool filter_add_idle(struct filter *filter, const char *text, GError **err);
 bool filter_set_hz(struct filter *filter, const char *text, GError **err);
 void filter_clear(struct filter *filter);
+
+/* Appends the options that select the same again, each after a space; -i only if asked. */
+void filter_append_options(GString *line, const struct filter *filter, bool with_interval);
 
 bool filter_picks_threads(const struct filter *filter);
 /* `name` may be NULL. */

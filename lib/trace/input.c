@@ -39,7 +39,6 @@ struct input {
 
 	/* Of a trace that is several files. */
 	struct members *members;
-	char *directory;
 	bool is_session;
 
 	size_t head_size;
@@ -301,9 +300,7 @@ open_contents(struct members *taken, GError **err)
 		return input_open_member(members, members_at(members, 0), err);
 
 	struct input *input = input_new(-1);
-	g_autofree char *first = member_real_path(members, members_at(members, 0));
 
-	input->directory = first ? g_path_get_dirname(first) : NULL;
 	input->is_session = kind == CONTENTS_SESSION;
 	input->members = g_steal_pointer(&members);
 	return input;
@@ -385,7 +382,6 @@ input_close(struct input *input)
 	pthread_mutex_destroy(&input->lock);
 	g_clear_error(&input->fault);
 	g_free(input->piece);
-	g_free(input->directory);
 	g_free(input);
 }
 
@@ -399,12 +395,6 @@ const struct members *
 input_parts(const struct input *input)
 {
 	return input->is_session ? NULL : input->members;
-}
-
-const char *
-input_directory(const struct input *input)
-{
-	return input->directory;
 }
 
 struct cursor

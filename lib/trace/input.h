@@ -28,8 +28,6 @@ void input_close(struct input *input);
  */
 const struct members *input_session(const struct input *input);
 const struct members *input_parts(const struct input *input);
-/* The folder of the first of those, unless they are in an archive; else NULL. */
-const char *input_directory(const struct input *input);
 
 /* The first 64 KiB, or all there is. */
 struct cursor input_head(const struct input *input);

@@ -72,7 +72,7 @@ text_probe(const struct input *input)
 	struct cutter cutter;
 	struct dialect dialect;
 
-	if (input_directory(input))
+	if (!input_head(input).length)
 		return false;
 	cutter_init(&cutter, input_head(input), NULL);
 	dialect_learn(&dialect, &cutter);
