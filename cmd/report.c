@@ -1,0 +1,215 @@
+/* report: one file to attach to a bug. */
+#include "cmd/evidence.h"
+#include "cmd/progress.h"
+#include "cmd/report_parts.h"
+#include "lib/analysis/timeline/build.h"
+#include "lib/base/outfile.h"
+#include "lib/base/text.h"
+
+struct settings {
+	const char *output, *title;
+	struct evidence evidence;
+};
+
+static const struct option_spec options[] = {
+	{ "output", 'o', "PATH", "an .html or .md file, or - (default report.html)", set_text,
+	  offsetof(struct settings, output) },
+	{ "title", 0, "TEXT", "the heading (default the trace's name)", set_text,
+	  offsetof(struct settings, title) },
+	EVIDENCE_OPTIONS(offsetof(struct settings, evidence)),
+	{ 0 },
+};
+
+static void
+append_cpus(GString *line, const bool *cpus)
+{
+	const char *before = " --cpu ";
+
+	for (unsigned cpu = 0; cpu < MAX_CPUS; cpu++) {
+		const unsigned first = cpu;
+
+		if (!cpus[cpu])
+			continue;
+		while (cpu + 1 < MAX_CPUS && cpus[cpu + 1])
+			cpu++;
+		g_string_append_printf(line, "%s%u", before, first);
+		if (cpu > first)
+			g_string_append_printf(line, "-%u", cpu);
+		before = ",";
+	}
+}
+
+static void
+append_filters(GString *line, const struct filter *filter, bool windowed)
+{
+	if (windowed && filter->interval_text)
+		append_shell_word(g_string_append(line, " -i "), filter->interval_text);
+	if (filter->cpus)
+		append_cpus(line, filter->cpus);
+	for (size_t i = 0; filter->threads && i < filter->threads->len; i++)
+		append_shell_word(g_string_append(line, " --thread "), filter->threads->pdata[i]);
+	for (size_t i = 0; filter->pids && i < filter->pids->len; i++)
+		g_string_append_printf(line, " --pid %d", g_array_index(filter->pids, int32_t, i));
+}
+
+char *
+report_command_line(const struct invocation *run, size_t trace, const char *command, bool windowed)
+{
+	g_autofree char *program = cli_program_line(run, trace);
+	GString *line = g_string_new(program);
+
+	g_string_append_printf(line, " %s", command);
+	append_filters(line, &run->filter, windowed);
+	return g_string_free(line, FALSE);
+}
+
+char *
+picture_ending(const struct invocation *run, size_t trace, const char *what)
+{
+	const char *side = run->queries->len == 1 ? "" : trace ? "-after" : "-before";
+
+	return g_strconcat("-", what, side, ".svg", NULL);
+}
+
+/* The report must not depend on where it is saved, so the command that it records omits that. */
+static char *
+command_without_output(const struct invocation *run, const char *output)
+{
+	GString *command = g_string_new("evtranalyze");
+
+	for (char **word = run->words + 1; *word; word++) {
+		if (!g_str_has_prefix(*word, "-o") && !g_str_has_prefix(*word, "--o"))
+			append_shell_word(g_string_append_c(command, ' '), *word);
+		else if (word[1] == output)
+			word++;
+	}
+	return g_string_free(command, FALSE);
+}
+
+/* That the report is of a part of the trace is the first thing to know about it. */
+static void
+begin_report(struct report *report, const struct invocation *run, const struct settings *settings)
+{
+	g_autoptr(GString) filters = g_string_new(NULL);
+	const char *first = query_name(cli_query(run, 0));
+
+	if (settings->title)
+		report->title = g_strdup(settings->title);
+	else if (run->queries->len == 1)
+		report->title = g_strdup(first);
+	else
+		report->title = g_strconcat(first, " → ", query_name(cli_query(run, 1)), NULL);
+	report->command = command_without_output(run, settings->output);
+	append_filters(filters, &run->filter, true);
+	if (filters->len)
+		report_add_text(
+			report, SECTION_FINDINGS, BLOCK_WARNING,
+			g_string_prepend(filters, "This is about a part of the trace:")->str);
+}
+
+static bool
+choose_format(const char *output, bool *is_page, GError **err)
+{
+	g_autofree char *name = g_path_get_basename(output);
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+	const char *suffix = strrchr(lower, '.');
+
+	*is_page = !suffix || strcmp(suffix, ".html") == 0 || strcmp(suffix, ".htm") == 0;
+	return *is_page || strcmp(suffix, ".md") == 0 || strcmp(suffix, ".markdown") == 0 ||
+	       misuse(err, "%s: a report's name ends in .html or .md", output);
+}
+
+static bool
+draft(GPtrArray *drafts, const char *path, const GString *text, GError **err)
+{
+	struct outfile *file = outfile_open(path, err);
+
+	if (file)
+		g_ptr_array_add(drafts, file);
+	return file && outfile_write(file, text->str, text->len, err);
+}
+
+static bool
+draft_pictures(GPtrArray *drafts, const struct report *report, const char *stem, GError **err)
+{
+	for (enum section section = 0; section < SECTIONS; section++) {
+		for (size_t i = 0; i < report->blocks[section]->len; i++) {
+			const struct block *block = report_block(report, section, i);
+			g_autofree char *path = g_strconcat(stem, block->text, NULL);
+
+			if (block->kind == BLOCK_PICTURE &&
+			    !draft(drafts, path, block->svg[PICTURE_WIDE], err))
+				return false;
+		}
+	}
+	return true;
+}
+
+static void
+free_draft(void *file)
+{
+	outfile_free(file);
+}
+
+/* No file is replaced until all are written, so old text never shows new pictures. */
+static bool
+save_markdown(const struct report *report, const char *output, GError **err)
+{
+	g_autofree char *stem = g_strndup(output, (size_t)(strrchr(output, '.') - output));
+	const char *slash = strrchr(stem, '/');
+	g_autoptr(GString) text = report_markdown(report, slash ? slash + 1 : stem);
+	g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(free_draft);
+	bool saved = draft(drafts, output, text, err) && draft_pictures(drafts, report, stem, err);
+
+	for (size_t i = drafts->len; saved && i-- > 0;)
+		saved = outfile_commit(drafts->pdata[i], err);
+	return saved;
+}
+
+static bool
+save_page(const struct report *report, const char *output, GError **err)
+{
+	g_autoptr(GString) page = report_html(report);
+
+	progress_hide();
+	return outfile_save(output, page->str, page->len, err);
+}
+
+static bool
+run_parsed(struct invocation *run, const struct settings *settings, GError **err)
+{
+	g_autoptr(Report) report = report_new();
+	struct reporting reporting = { .run = run, .report = report };
+	const kind_set payloads =
+		causes_question.payloads | timeline_payloads(&(struct timeline_request){ 0 });
+
+	if (!choose_format(settings->output, &reporting.is_page, err) ||
+	    !cli_open(run, payloads, err))
+		return false;
+	evidence_give(&settings->evidence, &reporting.asking);
+	begin_report(report, run, settings);
+	return report_tables(&reporting, err) && report_timeline(&reporting, err) &&
+	       report_worst_waits(&reporting, err) &&
+	       (reporting.is_page ? save_page : save_markdown)(report, settings->output, err);
+}
+
+static bool
+run_report(struct invocation *run, GError **err)
+{
+	struct settings settings = { .output = "report.html" };
+	const bool done = cli_parse(run, &settings, err) && run_parsed(run, &settings, err);
+
+	evidence_clear(&settings.evidence);
+	return done;
+}
+
+const struct command report_command = {
+	.name = "report",
+	.purpose = "write one page with the findings, a timeline to zoom, and the tables",
+	.examples = "evtranalyze -f trace.dat report\n"
+		    "evtranalyze -f trace.dat report --thread 'audio*' -o audio.html\n"
+		    "evtranalyze -f before.dat -f after.dat report -o change.md",
+	.options = options,
+	.max_traces = MAX_REPORTED,
+	.run = run_report,
+};

@@ -1,0 +1,39 @@
+/* What goes into a report. */
+#pragma once
+
+#include "cmd/cli.h"
+#include "lib/analysis/question.h"
+#include "render/report/report.h"
+
+#define MAX_REPORTED 2
+
+struct reporting {
+	const struct invocation *run;
+	struct report *report;
+	struct asking asking;
+	bool is_page; /* and not Markdown */
+};
+
+/* The findings, the tables and the latency plots. This comes first. */
+bool report_tables(const struct reporting *reporting, GError **err);
+bool report_timeline(const struct reporting *reporting, GError **err);
+/* This comes last, since it changes the queries' windows. */
+bool report_worst_waits(const struct reporting *reporting, GError **err);
+
+/* `command` on one trace, with the report's filters; with its interval too, if `windowed`. */
+char *report_command_line(const struct invocation *run, size_t trace, const char *command,
+			  bool windowed);
+/* "-WHAT.svg", with "-before" or "-after" in a comparison. */
+char *picture_ending(const struct invocation *run, size_t trace, const char *what);
+
+static inline size_t
+picture_sizes(const struct reporting *reporting)
+{
+	return reporting->is_page ? PICTURE_SIZES : 1;
+}
+
+static inline struct look
+look_of_size(size_t size)
+{
+	return (struct look){ .width = size == PICTURE_WIDE ? LOOK_DEFAULT_WIDTH : LOOK_MIN_WIDTH };
+}

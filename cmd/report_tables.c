@@ -1,0 +1,305 @@
+/* The findings, tables and plots of a report. Most tables cost a pass, so none is asked in vain. */
+#include "cmd/plots.h"
+#include "cmd/report_parts.h"
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/compare.h"
+#include "lib/analysis/overview.h"
+
+#define WAITS_LISTED 20
+
+struct tabling {
+	const struct reporting *reporting;
+	struct report *report;
+	size_t traces;
+	struct overview *overviews[MAX_REPORTED];
+	GHashTable *notes; /* that have been said */
+};
+
+/* A table that the overview does not have. */
+struct extra {
+	const struct question *question;
+	const char *heading;
+	enum section section;
+	kind_set kinds; /* of which the trace needs one */
+};
+
+static const struct extra extras[] = {
+	{ &wakers_question, "Who wakes whom", SECTION_THREADS,
+	  KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) },
+	{ &counters_question, "Counters", SECTION_THREADS, KIND(EVENT_COUNTER) },
+	{ &locks_question, "Locks", SECTION_CAUSES, KINDS_LOCK | KINDS_SYSCALL },
+	{ &syscalls_question, "System calls", SECTION_CAUSES, KIND(EVENT_SYSCALL_EXIT) },
+	{ &cpus_question, NULL, SECTION_MACHINE, KINDS_SCHEDULER },
+	{ &irqs_question, "Interrupts", SECTION_MACHINE, KINDS_INTERRUPT },
+};
+
+static struct query *
+query_of(const struct tabling *tabling, size_t trace)
+{
+	return cli_query(tabling->reporting->run, trace);
+}
+
+static const char *
+side_of(const struct tabling *tabling, size_t trace)
+{
+	return tabling->traces == 1 ? NULL : trace ? "After" : "Before";
+}
+
+/* Takes the table. `heading` may be NULL. Most tables have the same caveats, so each is said once.
+ */
+static void
+add_table(const struct tabling *tabling, enum section section, const char *heading,
+	  struct table *table)
+{
+	if (!table_rows(table)) {
+		table_free(table);
+		return;
+	}
+	for (guint i = table->notes->len; i-- > 0;)
+		if (!g_hash_table_add(tabling->notes, g_strdup(table->notes->pdata[i])))
+			g_ptr_array_remove_index(table->notes, i);
+	if (heading)
+		report_add_text(tabling->report, section, BLOCK_HEADING, heading);
+	report_add(tabling->report, section, (struct block){ .kind = BLOCK_TABLE, .table = table });
+}
+
+/* Takes each trace's table, and adds the one, or their comparison; nothing if any is NULL. */
+static bool
+add_tables(const struct tabling *tabling, enum section section, const char *heading,
+	   struct table *tables[MAX_REPORTED], GError **err)
+{
+	g_autoptr(Table) first = tables[0];
+	g_autoptr(Table) second = tables[1];
+
+	if (!first || (tabling->traces > 1 && !second))
+		return true;
+
+	struct table *table = second ? table_compare(first, second, err) : g_steal_pointer(&first);
+
+	if (table)
+		add_table(tabling, section, heading, table);
+	return table;
+}
+
+static bool
+add_answer(const struct tabling *tabling, const struct extra *extra, enum grouping by, GError **err)
+{
+	struct table *tables[MAX_REPORTED] = { NULL };
+	struct asking asking = tabling->reporting->asking;
+
+	/* Ids differ from run to run. */
+	asking.by =
+		tabling->traces > 1 && by == BY_THREAD && extra->question->groupings ? BY_NAME : by;
+	for (size_t i = 0; i < tabling->traces; i++) {
+		tables[i] = extra->question->answer(query_of(tabling, i), &asking, err);
+		if (!tables[i]) {
+			g_clear_pointer(&tables[0], table_free);
+			return false;
+		}
+	}
+	return add_tables(tabling, extra->section, extra->heading, tables, err);
+}
+
+static bool
+add_extra(const struct tabling *tabling, const struct extra *extra, GError **err)
+{
+	for (size_t i = 0; i < tabling->traces; i++)
+		if (!(sched_facts(query_sched(query_of(tabling, i)))->kinds & extra->kinds))
+			return true;
+	return add_answer(tabling, extra, extra->question->usual_grouping, err);
+}
+
+static void
+add_caveats(const struct tabling *tabling, const struct table *threads)
+{
+	for (size_t i = 0; threads && i < threads->notes->len; i++) {
+		report_add_text(tabling->report, SECTION_FINDINGS, BLOCK_NOTE,
+				threads->notes->pdata[i]);
+		g_hash_table_add(tabling->notes, g_strdup(threads->notes->pdata[i]));
+	}
+}
+
+/* The report will be read by people who never saw the message. */
+static void
+add_damage(const struct tabling *tabling, size_t trace)
+{
+	g_autoptr(GError) damage = NULL;
+
+	if (query_check(query_of(tabling, trace), &damage))
+		return;
+
+	g_autofree char *text = g_strconcat(
+		"The trace is damaged, and this is what could be read. ", damage->message, NULL);
+
+	report_add_text(tabling->report, SECTION_FINDINGS, BLOCK_WARNING, text);
+}
+
+static bool
+add_findings(struct tabling *tabling, size_t trace, GError **err)
+{
+	g_autofree char *program = cli_program_line(tabling->reporting->run, trace);
+	struct asking asking = tabling->reporting->asking;
+
+	asking.top = WAITS_LISTED;
+
+	struct overview *overview = overview_new(query_of(tabling, trace), &asking, program, err);
+
+	if (!overview)
+		return false;
+	tabling->overviews[trace] = overview;
+	if (side_of(tabling, trace))
+		report_add_text(tabling->report, SECTION_FINDINGS, BLOCK_HEADING,
+				side_of(tabling, trace));
+	report_add_text(tabling->report, SECTION_FINDINGS, BLOCK_NOTE, overview->headline);
+	if (table_rows(overview->findings))
+		report_add(tabling->report, SECTION_FINDINGS,
+			   (struct block){ .kind = BLOCK_FINDINGS,
+					   .table = g_steal_pointer(&overview->findings) });
+	add_damage(tabling, trace);
+	add_caveats(tabling, overview->threads);
+	return true;
+}
+
+static bool
+add_plot(const struct tabling *tabling, size_t trace, struct plotting plotting, enum plot_kind kind,
+	 GError **err)
+{
+	struct block block = {
+		.kind = BLOCK_PICTURE,
+		.text = picture_ending(tabling->reporting->run, trace,
+				       kind == PLOT_HISTOGRAM ? "histogram" : "heatmap"),
+	};
+	const char *side = side_of(tabling, trace);
+	g_autofree char *title = g_strconcat(
+		kind == PLOT_HISTOGRAM ? "How long threads waited for a CPU" : "When they waited",
+		side ? ": " : NULL, side, NULL);
+	bool drawn = true;
+
+	for (size_t size = 0; drawn && size < picture_sizes(tabling->reporting); size++) {
+		plotting.look = look_of_size(size);
+		plotting.look.title = title;
+		block.svg[size] = plot_draw(&plotting, kind, err);
+		drawn = block.svg[size];
+	}
+	report_add(tabling->report, SECTION_LATENCY, block);
+	return drawn;
+}
+
+/* Adds the plots, and leaves the table in *table, if the trace has any waits. */
+static bool
+plot_latency(const struct tabling *tabling, size_t trace, struct table **table, GError **err)
+{
+	struct points points = { 0 };
+	const struct asking asking = { .by = BY_SYSTEM, .points = &points };
+	struct query *query = query_of(tabling, trace);
+
+	if (!tabling->overviews[trace]->waits)
+		return true;
+
+	g_autoptr(Table) answer = latency_question.answer(query, &asking, err);
+	g_autoptr(Series) series = points.series;
+	const struct plotting plotting = {
+		.query = query, .question = &latency_question, .table = answer, .points = &points
+	};
+
+	if (!answer || !series_count(series))
+		return answer;
+	/* The histogram is drawn instead. */
+	if (answer->figure)
+		g_string_free(g_steal_pointer(&answer->figure), TRUE);
+	*table = g_steal_pointer(&answer);
+	return add_plot(tabling, trace, plotting, PLOT_HISTOGRAM, err) &&
+	       add_plot(tabling, trace, plotting, PLOT_HEAT_MAP, err);
+}
+
+/* Of two traces, how the waits changed is a finding. */
+static bool
+add_latency(const struct tabling *tabling, GError **err)
+{
+	struct table *tables[MAX_REPORTED] = { NULL };
+	bool plotted = true;
+
+	for (size_t i = 0; plotted && i < tabling->traces; i++)
+		plotted = plot_latency(tabling, i, &tables[i], err);
+	if (tabling->traces == 1)
+		return add_tables(tabling, SECTION_LATENCY, NULL, tables, NULL) && plotted;
+	return add_tables(tabling, SECTION_FINDINGS, "How the waits for a CPU changed", tables,
+			  plotted ? err : NULL) &&
+	       plotted;
+}
+
+static bool
+add_overview_tables(const struct tabling *tabling, GError **err)
+{
+	struct table *causes[MAX_REPORTED] = { NULL }, *states[MAX_REPORTED] = { NULL };
+
+	for (size_t i = 0; i < tabling->traces; i++) {
+		struct overview *overview = tabling->overviews[i];
+
+		if (overview->waits)
+			add_table(tabling, SECTION_WAITS,
+				  side_of(tabling, i) ? side_of(tabling, i) : "The longest",
+				  g_steal_pointer(&overview->waits));
+		causes[i] = g_steal_pointer(&overview->causes);
+		states[i] = g_steal_pointer(&overview->states);
+	}
+
+	const bool added = add_tables(tabling, SECTION_CAUSES, NULL, causes, err);
+
+	return add_tables(tabling, SECTION_STATES, NULL, states, added ? err : NULL) && added;
+}
+
+static bool
+has_namesakes(const struct tabling *tabling)
+{
+	const struct asking asking = { .by = BY_NAME };
+	g_autoptr(Table) names = threads_question.answer(query_of(tabling, 0), &asking, NULL);
+
+	return names && 2 * table_rows(names) <= table_rows(tabling->overviews[0]->threads);
+}
+
+/* These cost no pass. */
+static bool
+add_threads(const struct tabling *tabling, GError **err)
+{
+	static const struct extra threads = { &threads_question, NULL, SECTION_THREADS, 0 };
+	static const struct extra names = { &threads_question, "By name", SECTION_THREADS, 0 };
+
+	return add_answer(tabling, &threads, BY_THREAD, err) &&
+	       (tabling->traces > 1 || !has_namesakes(tabling) ||
+		add_answer(tabling, &names, BY_NAME, err));
+}
+
+static bool
+add_all(struct tabling *tabling, GError **err)
+{
+	bool have_threads = true;
+
+	for (size_t i = 0; i < tabling->traces; i++) {
+		if (!add_findings(tabling, i, err))
+			return false;
+		have_threads &= tabling->overviews[i]->threads != NULL;
+	}
+	if (!add_latency(tabling, err) || !add_overview_tables(tabling, err) ||
+	    (have_threads && !add_threads(tabling, err)))
+		return false;
+	for (size_t i = 0; have_threads && i < G_N_ELEMENTS(extras); i++)
+		if (!add_extra(tabling, &extras[i], err))
+			return false;
+	return true;
+}
+
+bool
+report_tables(const struct reporting *reporting, GError **err)
+{
+	g_autoptr(GHashTable) notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct tabling tabling = { .reporting = reporting,
+				   .report = reporting->report,
+				   .traces = MIN(reporting->run->queries->len, MAX_REPORTED),
+				   .notes = notes };
+	const bool added = add_all(&tabling, err);
+
+	for (size_t i = 0; i < tabling.traces; i++)
+		g_clear_pointer(&tabling.overviews[i], overview_free);
+	return added;
+}

@@ -1,0 +1,210 @@
+#include "render/report/html.h"
+
+#include "lib/base/put.h"
+#include "lib/base/text.h"
+
+/* The rest of a page is kept well below this, and the detail for zooming gets what is left. */
+#define MAX_PAGE_BYTES 1990000
+#define MAX_ZOOM_BYTES 1200000
+/* Which only the picture of a great many CPUs leaves no room for. */
+#define MIN_ZOOM_BYTES 150000
+#define MAX_SENTENCE_BYTES 1000
+#define SHA256_BYTES 32
+
+static const unsigned char style[] = {
+#include "render/report/page.css.inc"
+	0
+};
+
+static const unsigned char script[] = {
+#include "render/report/lanes.js.inc"
+#include "render/report/paint.js.inc"
+#include "render/report/tables.js.inc"
+#include "render/report/timeline.js.inc"
+#include "render/report/words.js.inc"
+	0
+};
+
+void
+append_html(GString *out, const char *text, size_t limit)
+{
+	g_autofree char *safe = text_safe(text);
+
+	for (const char *at = safe; *at; at = g_utf8_next_char(at)) {
+		if ((size_t)(at - safe) >= limit) {
+			append_literal(out, "…");
+			break;
+		}
+		if (*at == '<')
+			append_literal(out, "&lt;");
+		else if (*at == '&')
+			append_literal(out, "&amp;");
+		else
+			append_bytes(out, at, (size_t)(g_utf8_next_char(at) - at));
+	}
+}
+
+void
+append_element(GString *out, const char *open, const char *text, const char *close)
+{
+	g_string_append(out, open);
+	append_html(out, text, MAX_SENTENCE_BYTES);
+	g_string_append(out, close);
+}
+
+/* Never cut short, since it would then be another command. */
+static void
+append_command(GString *out, const char *command)
+{
+	append_literal(out, "<code class=\"command\">");
+	append_html(out, command, SIZE_MAX);
+	append_literal(out, "</code>\n");
+}
+
+static void
+append_findings(GString *out, const struct table *findings)
+{
+	append_literal(out, "<dl>\n");
+	for (size_t row = 0; row < table_rows(findings); row++) {
+		const struct cell *command = table_cell(findings, row, 2);
+
+		append_element(out, "<dt>", table_cell(findings, row, 0)->text, "</dt>");
+		append_element(out, "<dd><span>", table_cell(findings, row, 1)->text, "</span>");
+		if (command->kind != CELL_NULL)
+			append_command(out, command->text);
+		append_literal(out, "</dd>\n");
+	}
+	append_literal(out, "</dl>\n");
+}
+
+static void
+append_picture(GString *out, const struct block *block)
+{
+	g_string_append(out, block->zoomable ? "<figure id=\"zoomable\">\n" : "<figure>\n");
+	for (size_t size = 0; size < PICTURE_SIZES; size++)
+		append_string(out, block->svg[size]);
+	append_literal(out, "</figure>\n");
+}
+
+static void
+append_block(GString *out, const struct block *block)
+{
+	switch (block->kind) {
+	case BLOCK_HEADING:
+		append_element(out, "<h3>", block->text, "</h3>\n");
+		break;
+	case BLOCK_NOTE:
+		append_element(out, "<p class=\"note\">", block->text, "</p>\n");
+		break;
+	case BLOCK_WARNING:
+		append_element(out, "<p class=\"warning\">", block->text, "</p>\n");
+		break;
+	case BLOCK_COMMAND:
+		append_command(out, block->text);
+		break;
+	case BLOCK_FINDINGS:
+		append_findings(out, block->table);
+		break;
+	case BLOCK_TABLE:
+		append_html_table(out, block->table);
+		break;
+	case BLOCK_PICTURE:
+		append_picture(out, block);
+		break;
+	}
+}
+
+static char *
+digest_of(const unsigned char *text)
+{
+	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+	guint8 digest[SHA256_BYTES];
+	gsize size = sizeof(digest);
+
+	g_checksum_update(sum, text, -1);
+	g_checksum_get_digest(sum, digest, &size);
+	return g_base64_encode(digest, size);
+}
+
+/* The policy admits our own style and script, by their digests, and nothing else at all. */
+static void
+append_head(GString *out, const struct report *report)
+{
+	g_autofree char *style_digest = digest_of(style), *script_digest = digest_of(script);
+
+	g_string_append_printf(
+		out,
+		"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		"base-uri 'none'; form-action 'none'; style-src 'sha256-%s'; "
+		"script-src 'sha256-%s'\">\n"
+		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
+		style_digest, script_digest);
+	append_element(out, "<title>", report->title, ": scheduler report</title>\n");
+	g_string_append_printf(out, "<style>%s</style>\n</head>\n", style);
+}
+
+static char *
+anchor_of(enum section section)
+{
+	return g_strdelimit(g_ascii_strdown(section_title(section), -1), " ", '-');
+}
+
+static void
+append_header(GString *out, const struct report *report)
+{
+	append_element(out, "<header>\n<h1>", report->title, "</h1>\n<nav>\n");
+	for (enum section section = 0; section < SECTIONS; section++) {
+		g_autofree char *anchor = anchor_of(section);
+
+		if (report->blocks[section]->len)
+			g_string_append_printf(out, "<a href=\"#%s\">%s</a>\n", anchor,
+					       section_title(section));
+	}
+	append_literal(out, "</nav>\n</header>\n");
+}
+
+static void
+append_section(GString *out, const struct report *report, enum section section)
+{
+	g_autofree char *anchor = anchor_of(section);
+
+	g_string_append_printf(out, "<section id=\"%s\">\n<h2>%s</h2>\n", anchor,
+			       section_title(section));
+	for (size_t i = 0; i < report->blocks[section]->len; i++)
+		append_block(out, report_block(report, section, i));
+	append_literal(out, "</section>\n");
+}
+
+static void
+append_zoom_data(GString *out, const struct zoomable *zoomable)
+{
+	const size_t room = MAX_PAGE_BYTES - MIN(out->len + sizeof(script), MAX_PAGE_BYTES);
+	g_autoptr(GString) data = zoom_data(zoomable, CLAMP(room, MIN_ZOOM_BYTES, MAX_ZOOM_BYTES));
+
+	append_literal(out, "<script type=\"application/json\" id=\"zoom-data\">");
+	append_string(out, data);
+	append_literal(out, "</script>\n");
+}
+
+GString *
+report_html(const struct report *report)
+{
+	GString *out = g_string_new(NULL);
+
+	append_head(out, report);
+	append_literal(out, "<body>\n");
+	append_header(out, report);
+	append_literal(out, "<main>\n");
+	for (enum section section = 0; section < SECTIONS; section++)
+		if (report->blocks[section]->len)
+			append_section(out, report, section);
+	append_literal(out, "</main>\n<footer>\nMade by evtranalyze " VERSION "\n");
+	append_command(out, report->command);
+	append_literal(out, "</footer>\n");
+	for (size_t i = 0; i < report->blocks[SECTION_TIMELINE]->len; i++)
+		if (report_block(report, SECTION_TIMELINE, i)->zoomable)
+			append_zoom_data(out, report_block(report, SECTION_TIMELINE, i)->zoomable);
+	g_string_append_printf(out, "<script>%s</script>\n</body>\n</html>\n", script);
+	return out;
+}

@@ -1,0 +1,16 @@
+/* The parts of the page. */
+#pragma once
+
+#include "render/report/report.h"
+
+/* Any bytes, as an element's text; past `limit` bytes of safe text it ends in an ellipsis. */
+void append_html(GString *out, const char *text, size_t limit);
+void append_element(GString *out, const char *open, const char *text, const char *close);
+
+void append_html_table(GString *out, const struct table *table);
+
+/*
+ * The JSON that lanes.js reads, with no "<" in it. It is as fine as fits in `max_bytes`, and never
+ * coarser than a few pixels of the picture.
+ */
+GString *zoom_data(const struct zoomable *zoomable, size_t max_bytes);

@@ -1,0 +1,120 @@
+
+"use strict";
+
+/* Unpacks what zoom_data.c wrote, and finds what a band holds in a stretch of time. */
+
+function numbersOf(data, text) {
+	const high = data.digits.length - data.lastDigits;
+	const numbers = [];
+	let sum = 0;
+
+	for (let i = 0; i < text.length; i++) {
+		const digit = data.digitOfCode[text.charCodeAt(i)];
+
+		if (digit >= data.lastDigits) {
+			sum = sum * high + digit - data.lastDigits;
+		} else {
+			numbers.push(sum * data.lastDigits + digit);
+			sum = 0;
+		}
+	}
+	return numbers;
+}
+
+/* A piece's `from` and `to` are what lies in the window. */
+function unpackPieces(data, panel, text) {
+	const numbers = numbersOf(data, text);
+	const pieces = [];
+
+	for (let i = 0, end = 0; i < numbers.length; i += 3) {
+		const begin = end + (numbers[i] % 2 ? (1 - numbers[i]) / 2 : numbers[i] / 2);
+
+		end = begin + numbers[i + 1];
+		pieces.push({ begin, end, from: Math.max(begin, panel.begin), to: Math.min(end, panel.end),
+			tag: panel.tags[numbers[i + 2]] });
+	}
+	return pieces;
+}
+
+/* A share that was rounded to nothing is kept as a trace, so that it can still be found. */
+function unpackShares(data, panel, text) {
+	const [REPEAT, NOTHING, SOMETHING] = [0, 1, 2], TRACE = 1e-9;
+	const numbers = numbersOf(data, text);
+	const shares = new Float32Array(Math.ceil(panel.cells));
+
+	for (let i = 0, cell = 0; i < numbers.length; i++) {
+		if (numbers[i] === REPEAT)
+			shares.fill(shares[cell - 1], cell, cell += numbers[++i]);
+		else
+			shares[cell++] = numbers[i] === NOTHING ? 0 : (numbers[i] - SOMETHING) / data.steps || TRACE;
+	}
+	return shares;
+}
+
+/* No piece fits inside a cell that has shares, so what pieces leave free of one is a single stretch. */
+function findFreeStretches(panel, band) {
+	const cells = Math.ceil(panel.cells);
+	const edge = cell => Math.min(panel.begin + cell * panel.grain, panel.end);
+
+	band.freeFrom = Float64Array.from({ length: cells }, (_, cell) => edge(cell));
+	band.freeTo = Float64Array.from({ length: cells }, (_, cell) => edge(cell + 1));
+	for (const { from, to } of band.overlaps ? [] : band.pieces) {
+		const first = Math.floor((from - panel.begin) / panel.grain);
+		const last = Math.floor((to - panel.begin) / panel.grain);
+
+		if (first < last) {
+			band.freeTo[first] = Math.min(band.freeTo[first], from);
+			band.freeFrom[last] = Math.max(band.freeFrom[last], to);
+		}
+	}
+}
+
+function unpackPanel(data, panel) {
+	panel.grain = panel.length / panel.cells;
+	panel.tags = panel.tags.map(([ink, cpu, name, subject]) => ({ ink, cpu, name, subject }));
+	for (const band of panel.rows.flatMap(row => row.bands)) {
+		band.pieces = unpackPieces(data, panel, band.pieces);
+		band.shares = Object.entries(band.shares).map(([ink, text]) =>
+			({ tag: { ink: Number(ink) }, cells: unpackShares(data, panel, text) }));
+		if (band.shares.length)
+			findFreeStretches(panel, band);
+	}
+}
+
+function unpack(json) {
+	const data = JSON.parse(json);
+
+	data.digitOfCode = new Uint8Array(128);
+	[...data.digits].forEach((digit, value) => data.digitOfCode[digit.charCodeAt(0)] = value);
+	for (const panel of data.panels)
+		unpackPanel(data, panel);
+	return data;
+}
+
+function piecesIn(band, from, to) {
+	return band.pieces.filter(piece => piece.to > from && piece.from < to);
+}
+
+/* Calls hear(tag, from, to, density) for each summed stretch; a density of 1 is all of its time. */
+function forEachShare(panel, band, from, to, hear) {
+	const first = Math.max(Math.floor((from - panel.begin) / panel.grain), 0);
+	const end = Math.min(Math.ceil((to - panel.begin) / panel.grain), Math.ceil(panel.cells));
+
+	for (const { tag, cells } of band.shares) {
+		for (let cell = first; cell < end; cell++) {
+			const left = band.freeFrom[cell], right = band.freeTo[cell];
+
+			if (cells[cell] && right > left && right > from && left < to)
+				hear(tag, left, right, cells[cell] * panel.grain / (right - left));
+		}
+	}
+}
+
+/* Whom a stretch is about: a thread, a group, an interrupt, a tag or a state; or else nobody. */
+function subjectOf(panel, row, tag) {
+	const ink = panel.inks[tag.ink];
+
+	if (row.kind === "thread")
+		return row.name;
+	return tag.subject || (ink.role === "thread" || ink.role === "state" ? ink.name : null);
+}

@@ -1,0 +1,95 @@
+#include "render/report/report.h"
+
+#include "lib/base/text.h"
+#include "lib/write/tables.h"
+
+static void
+append_words(GString *out, const char *before, const char *text, const char *after)
+{
+	g_autofree char *safe = text_safe(text);
+
+	g_string_append(out, before);
+	append_markdown(out, safe);
+	g_string_append(out, after);
+}
+
+/* A command is one line that starts with the program's name, so it cannot end the fence. */
+static void
+append_command(GString *out, const char *command)
+{
+	g_autofree char *safe = text_safe(command);
+
+	g_string_append_printf(out, "```sh\n%s\n```\n", safe);
+}
+
+static void
+append_findings(GString *out, const struct table *findings)
+{
+	for (size_t row = 0; row < table_rows(findings); row++) {
+		append_words(out, "- **", table_cell(findings, row, 0)->text, ":** ");
+		append_words(out, "", table_cell(findings, row, 1)->text, "\n");
+	}
+}
+
+static void
+append_table(GString *out, const struct table *table)
+{
+	const struct view_request request = { .top = TOP_UNSET, .for_people = true };
+	g_autoptr(View) view = view_new(table, &request, NULL);
+
+	table_append(out, view, FORMAT_MARKDOWN);
+}
+
+static void
+append_link(GString *out, enum section section, const char *stem, const char *ending)
+{
+	g_autofree char *escaped = g_uri_escape_string(stem, NULL, FALSE);
+
+	g_string_append_printf(out, "![%s](%s%s)\n", section_title(section), escaped, ending);
+}
+
+static void
+append_block(GString *out, enum section section, const struct block *block, const char *stem)
+{
+	g_string_append_c(out, '\n');
+	switch (block->kind) {
+	case BLOCK_HEADING:
+		append_words(out, "### ", block->text, "\n");
+		break;
+	case BLOCK_NOTE:
+		append_words(out, "", block->text, "\n");
+		break;
+	case BLOCK_WARNING:
+		append_words(out, "> ", block->text, "\n");
+		break;
+	case BLOCK_COMMAND:
+		append_command(out, block->text);
+		break;
+	case BLOCK_FINDINGS:
+		append_findings(out, block->table);
+		break;
+	case BLOCK_TABLE:
+		append_table(out, block->table);
+		break;
+	case BLOCK_PICTURE:
+		append_link(out, section, stem, block->text);
+		break;
+	}
+}
+
+GString *
+report_markdown(const struct report *report, const char *stem)
+{
+	GString *out = g_string_new(NULL);
+
+	append_words(out, "# ", report->title, "\n");
+	for (enum section section = 0; section < SECTIONS; section++) {
+		if (report->blocks[section]->len)
+			g_string_append_printf(out, "\n## %s\n", section_title(section));
+		for (size_t i = 0; i < report->blocks[section]->len; i++)
+			append_block(out, section, report_block(report, section, i), stem);
+	}
+	g_string_append(out, "\n---\n\nMade by evtranalyze " VERSION ":\n\n");
+	append_command(out, report->command);
+	return out;
+}

@@ -1,0 +1,105 @@
+
+/* Times, commands and what lies under the pointer, in words. */
+
+function unitFor(value, isTime) {
+	const names = isTime ? ["ns", "µs", "ms", "s"] : ["cycles", "kcycles", "Mcycles", "Gcycles"];
+	const power = [999.5, 999.5e3, 999.5e6].filter(least => value >= least).length;
+
+	return { size: 1000 ** power, name: names[power] };
+}
+
+function durationText(value, isTime) {
+	const { size, name } = unitFor(value, isTime);
+	const shown = value / size;
+
+	return `${shown.toFixed(size === 1 || shown >= 99.95 ? 0 : shown >= 9.995 ? 1 : 2)} ${name}`;
+}
+
+/* Finely enough to tell `grain` apart, in the unit that suits `largest`. */
+function momentText(value, grain, isTime, largest = value) {
+	const { size, name } = unitFor(largest, isTime);
+	const decimals = Math.ceil(Math.log10(size / Math.max(grain, 1)) - 1e-9);
+
+	return `${(value / size).toFixed(Math.max(decimals, 0))} ${name}`;
+}
+
+function roundStep(least) {
+	const power = 10 ** Math.floor(Math.log10(least));
+
+	return power * [1, 2, 5, 10].find(times => times * power >= least);
+}
+
+/* Every digit, so that the command selects just what was measured. */
+function boundText(ns) {
+	const [decimals, unit] = ns >= 1e9 ? [9, "s"] : [6, "ms"];
+	const digits = BigInt(ns).toString().padStart(decimals + 1, "0");
+
+	return `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}`.replace(/\.?0*$/, "") + unit;
+}
+
+function commandText(data, { panel, from, to }) {
+	const cycle = offset => BigInt(panel.origin) + BigInt(offset);
+	const interval = data.isTime ? `${boundText(from)}:${boundText(to)}` : `c${cycle(from)}:${cycle(to)}`;
+
+	return `${panel.command} -i ${interval} -o zoom.svg`;
+}
+
+function stateText(panel, row, tag) {
+	const ink = panel.inks[tag.ink];
+	const isRunning = ink.role === "thread" || ink.role === "other";
+
+	if (row.kind === "thread" && isRunning)
+		return tag.cpu >= 0 ? `running on CPU ${tag.cpu}` : "running";
+	if (row.kind === "thread" && ink.role === "waiting")
+		return (tag.cpu >= 0 ? `waiting for CPU ${tag.cpu}` : ink.name) + (tag.name ? `, woken by ${tag.name}` : "");
+	if (isRunning)
+		return `${tag.subject || ink.name}: running`;
+	return tag.subject && ink.role !== "unknown" ? `${ink.name}: ${tag.subject}` : ink.name;
+}
+
+function emptyText(data, panel, row, time) {
+	if (time > panel.end)
+		return "after this trace's end";
+	if (row.life && (time < row.life[0] || time > row.life[1]))
+		return time < row.life[0] ? "not yet started" : "exited";
+	if (data.filtered)
+		return "nothing that is selected";
+	return { cpu: "idle", cpus: "idle", queue: "none waiting", entity: "no data",
+		thread: panel.hasWakeups ? "sleeping" : "off CPU" }[row.kind];
+}
+
+/* What was briefer than a pixel, or than the page's detail, as parts of that time; most first. */
+function briefFindings(data, panel, row, band, time, perPixel) {
+	const isSummed = band.shares.length && panel.grain > perPixel;
+	const length = isSummed ? panel.grain : perPixel;
+	const from = isSummed ? time - (time - panel.begin) % length : time - length / 2, to = from + length;
+	const found = new Map();
+	const hear = (tag, left, right, density) => {
+		const text = stateText(panel, row, tag);
+
+		if (!found.has(text))
+			found.set(text, { tag, text, part: 0 });
+		found.get(text).part += (Math.min(right, to) - Math.max(left, from)) * density / length;
+	};
+	const amount = part => row.kind === "queue" || row.kind === "cpus" || row.threads > 1 ? `${part.toFixed(1)} threads on average over`
+		: `${part < 0.02 ? "under 2" : `${band.shares.length ? "about " : ""}${Math.round(100 * Math.min(part, 1))}`}% of`;
+
+	forEachShare(panel, band, from + length / 1e6, to - length / 1e6, hear);
+	for (const piece of piecesIn(band, from, to))
+		if (piece.to - piece.from < length)
+			hear(piece.tag, piece.from, piece.to, 1);
+	return [...found.values()].sort((a, b) => b.part - a.part).slice(0, 5).map(({ tag, text, part }) =>
+		({ tag, text: `${text}, ${amount(part)} ${durationText(length, data.isTime)}` }));
+}
+
+/* For each thing at that time in the row, { tag, text }; the row's main band comes first. */
+function findingsAt(data, panel, row, time, perPixel) {
+	return row.bands.flatMap(band => {
+		const wide = piecesIn(band, time, time).filter(piece => piece.to - piece.from >= perPixel);
+
+		if (!wide.length)
+			return briefFindings(data, panel, row, band, time, perPixel);
+		return wide.map(({ tag, begin, end }) => ({ tag, text: `${stateText(panel, row, tag)}, for ` +
+			`${durationText(end - begin, data.isTime)} from ${momentText(begin, perPixel, data.isTime)}` }));
+	});
+}

@@ -1,0 +1,456 @@
+/*
+ * What the page needs to draw the timeline again at any zoom: each band that the picture was
+ * painted from, with its lane at a finer grain. Times are nanoseconds, or cycles, from the trace's
+ * first event.
+ *
+ * Lanes are nearly all of the bytes, so they are strings of whole numbers. A number is any count
+ * of the last DIGITS, which are its high part, and then one of the first LAST_DIGITS.
+ *
+ *	pieces	for each: its start less the end of the one before (doubled, and odd if that is
+ *		negative), its length, and its place in the panel's tags
+ *	shares	for each cell: NOTHING, or SOMETHING plus its share in STEPS; or REPEAT and a count
+ *
+ * What rounding takes from one cell goes to the next, so area stays time.
+ */
+#include "render/report/html.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "lib/base/put.h"
+#include "lib/base/text.h"
+#include "render/timeline/band.h"
+#include "render/timeline/grid.h"
+#include "render/timeline/words.h"
+
+#define DIGITS                                                                                     \
+	"0123456789" G_CSET_A_2_Z G_CSET_a_2_z "+_"                                                \
+	"!#$%&'()*,-.:;=>?@[]^`{|}~"
+#define LAST_DIGITS 64
+#define HIGH_DIGITS (sizeof(DIGITS) - 1 - LAST_DIGITS)
+#define STEPS 60
+#define MAX_NAME_BYTES 160
+#define FEWEST_CELLS 100
+
+enum token {
+	REPEAT,
+	NOTHING,
+	SOMETHING
+};
+
+struct packing {
+	GString *out;
+	const struct zoomable *zoomable;
+	unsigned merge; /* this many columns are one cell */
+	bool exact;	/* every piece is kept, however narrow */
+	size_t max_bytes;
+	const struct timeline *timeline; /* the one in hand */
+	GHashTable *tag_numbers;	 /* of pieces, by what they are */
+	GString *tags;
+};
+
+static void
+append_number(GString *out, uint64_t value)
+{
+	char digits[PUT_NUMBER_ROOM], *const end = digits + sizeof(digits), *at = end;
+
+	*--at = DIGITS[value % LAST_DIGITS];
+	for (value /= LAST_DIGITS; value; value /= HIGH_DIGITS)
+		*--at = DIGITS[LAST_DIGITS + value % HIGH_DIGITS];
+	append_bytes(out, at, (size_t)(end - at));
+}
+
+/* `text` may be NULL. */
+static void
+append_text(GString *out, const char *before, const char *text, size_t limit)
+{
+	g_autoptr(GString) safe = g_string_new(NULL);
+	g_autoptr(GString) json = g_string_new(NULL);
+
+	if (text)
+		append_safe(safe, text, strnlen(text, limit));
+	append_json(json, safe->str, safe->len);
+	g_string_replace(json, "<", "\\u003c", 0);
+	g_string_append(out, before);
+	append_string(out, json);
+}
+
+static void
+append_name(GString *out, const char *before, const char *name)
+{
+	append_text(out, before, name, MAX_NAME_BYTES);
+}
+
+static void
+append_real(GString *out, const char *before, double value)
+{
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_string_append(out, before);
+	g_string_append(out, g_ascii_formatd(digits, sizeof(digits), "%.15g", value));
+}
+
+static void
+append_box(GString *out, const char *before, struct box box)
+{
+	g_string_append(out, before);
+	append_real(out, "[", box.x);
+	append_real(out, ",", box.y);
+	append_real(out, ",", box.width);
+	append_real(out, ",", box.height);
+	g_string_append_c(out, ']');
+}
+
+/* Each item of a list is written with a comma after it. */
+static void
+close_list(GString *out, const char *bracket)
+{
+	g_string_truncate(out, out->len - (out->str[out->len - 1] == ','));
+	g_string_append(out, bracket);
+}
+
+static uint64_t
+offset_of(const struct timeline *timeline, ticks time)
+{
+	return ticks_to_ns(time - MIN(time, timeline->origin), timeline->hz);
+}
+
+static guint
+hash_tag(const void *key)
+{
+	const struct piece *piece = key;
+
+	return g_direct_hash(piece->name) * 31 + g_direct_hash(piece->id) + piece->ink * 257U +
+	       piece->cpu;
+}
+
+static gboolean
+is_same_tag(const void *left, const void *right)
+{
+	const struct piece *a = left, *b = right;
+
+	return a->name == b->name && a->id == b->id && a->ink == b->ink && a->cpu == b->cpu;
+}
+
+static size_t
+tag_of(struct packing *packing, const struct piece *piece)
+{
+	size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(packing->tag_numbers, piece));
+
+	if (number)
+		return number - 1;
+
+	g_autofree char *subject = piece->name ? subject_words(piece->name, piece->id) : NULL;
+
+	number = g_hash_table_size(packing->tag_numbers);
+	g_hash_table_insert(packing->tag_numbers, (void *)piece, GSIZE_TO_POINTER(number + 1));
+	g_string_append_printf(packing->tags, "[%u,%d", piece->ink,
+			       piece->cpu == NO_CPU ? -1 : piece->cpu);
+	append_name(packing->tags, ",", piece->name);
+	append_text(packing->tags, ",", subject, SIZE_MAX);
+	append_literal(packing->tags, "],");
+	return number;
+}
+
+static void
+append_pieces(struct packing *packing, const struct lane *lane, const struct grid *grid)
+{
+	uint64_t end = 0;
+
+	append_literal(packing->out, ",\"pieces\":\"");
+	for (size_t i = 0; i < lane_piece_count(lane); i++) {
+		const struct piece *piece = lane_piece(lane, i);
+		const uint64_t begin = offset_of(packing->timeline, piece->whole.begin);
+
+		if (!packing->exact && !grid_keeps(grid, piece))
+			continue;
+		append_number(packing->out,
+			      begin >= end ? (begin - end) * 2 : (end - begin) * 2 + 1);
+		end = offset_of(packing->timeline, piece->whole.end);
+		append_number(packing->out, end - begin);
+		append_number(packing->out, tag_of(packing, piece));
+	}
+	g_string_append_c(packing->out, '"');
+}
+
+static void
+append_run(GString *out, uint64_t token, size_t count)
+{
+	append_number(out, token);
+	if (count > 3) {
+		append_number(out, REPEAT);
+		append_number(out, count - 1);
+		return;
+	}
+	while (--count)
+		append_number(out, token);
+}
+
+static void
+append_shares(GString *out, const double *shares, size_t cells)
+{
+	uint64_t last = NOTHING;
+	size_t count = 0;
+	double owed = 0;
+
+	for (size_t i = 0; i < cells; i++) {
+		uint64_t token = NOTHING;
+
+		if (shares[i] > 0) {
+			const double steps = MAX(floor(shares[i] * STEPS + owed + 0.5), 0);
+
+			owed += shares[i] * STEPS - steps;
+			token = SOMETHING + (uint64_t)steps;
+		}
+		if (token != last && count) {
+			append_run(out, last, count);
+			count = 0;
+		}
+		last = token;
+		count++;
+	}
+	if (last != NOTHING)
+		append_run(out, last, count);
+}
+
+/* `shares` may be NULL. */
+static bool
+has_any(const double *shares, size_t cells)
+{
+	for (size_t i = 0; shares && i < cells; i++)
+		if (shares[i] > 0)
+			return true;
+	return false;
+}
+
+static void
+append_lane(struct packing *packing, const struct lane *lane)
+{
+	struct lane summed = *lane;
+	struct grid grid;
+
+	if (packing->exact)
+		summed.pieces = NULL;
+	grid_init(&grid, &summed, packing->timeline->scale.columns, packing->merge);
+	append_pieces(packing, lane, &grid);
+	append_literal(packing->out, ",\"shares\":{");
+	for (unsigned ink = 0; ink < grid.inks; ink++) {
+		if (!has_any(grid.shares[ink], grid.cells))
+			continue;
+		g_string_append_printf(packing->out, "\"%u\":\"", ink);
+		append_shares(packing->out, grid.shares[ink], grid.cells);
+		append_literal(packing->out, "\",");
+	}
+	close_list(packing->out, "}");
+	grid_clear(&grid);
+}
+
+static const struct row_place *
+place_of(const struct packing *packing, enum picture_size size, size_t row)
+{
+	return &g_array_index(packing->zoomable->places[size], struct row_place, row);
+}
+
+static void
+append_band(struct packing *packing, size_t row, size_t index)
+{
+	const struct band *band = &place_of(packing, PICTURE_WIDE, row)->bands[index];
+	GString *out = packing->out;
+
+	g_string_append_printf(out, "{\"hangs\":%d,\"overlaps\":%d,\"labelled\":%d", band->hangs,
+			       band->overlaps, band->labelled);
+	append_real(out, ",\"full\":", band->full > 0 ? band->full : 1);
+	append_box(out, ",\"boxes\":[", band->box);
+	append_box(out, ",", place_of(packing, PICTURE_NARROW, row)->bands[index].box);
+	append_literal(out, "],\"depths\":{");
+	for (unsigned ink = 0; ink < band->lane->inks; ink++) {
+		if (band_depth(band, ink) < band->box.height) {
+			g_string_append_printf(out, "\"%u\"", ink);
+			append_real(out, ":", band_depth(band, ink) / band->box.height);
+			g_string_append_c(out, ',');
+		}
+	}
+	close_list(out, "}");
+	append_lane(packing, band->lane);
+	append_literal(out, "},");
+}
+
+static void
+append_thread_facts(const struct packing *packing, const struct thread_row *row)
+{
+	const struct timeline *timeline = packing->timeline;
+	g_autofree char *subject = subject_words(row->name, row->id);
+
+	append_text(packing->out, "{\"kind\":\"thread\",\"name\":", subject, SIZE_MAX);
+	g_string_append_printf(packing->out, ",\"threads\":%u,\"life\":[%" PRIu64 ",%" PRIu64 "]",
+			       row->threads, offset_of(timeline, row->life.begin),
+			       offset_of(timeline, row->life.end));
+}
+
+static void
+append_row_facts(const struct packing *packing, const struct row_place *where)
+{
+	const struct timeline *timeline = packing->timeline;
+
+	if (where->kind == ROW_THREAD)
+		append_thread_facts(packing, &timeline->rows[where->index]);
+	else if (where->kind == ROW_CPU)
+		g_string_append_printf(packing->out, "{\"kind\":\"cpu\",\"name\":\"CPU %u\"",
+				       timeline->cpus[where->index].cpu);
+	else if (where->kind == ROW_ENTITY)
+		append_name(packing->out, "{\"kind\":\"entity\",\"name\":",
+			    timeline->entities[where->index].name);
+	else if (where->kind == ROW_ALL_CPUS)
+		append_literal(packing->out, "{\"kind\":\"cpus\",\"name\":\"All CPUs\"");
+	else
+		append_literal(packing->out, "{\"kind\":\"queue\",\"name\":\"All threads\"");
+}
+
+static void
+append_row(struct packing *packing, size_t row)
+{
+	const struct row_place *wide = place_of(packing, PICTURE_WIDE, row);
+	const struct row_place *narrow = place_of(packing, PICTURE_NARROW, row);
+
+	append_row_facts(packing, wide);
+	append_box(packing->out, ",\"whole\":[", wide->whole);
+	append_box(packing->out, ",", narrow->whole);
+	append_box(packing->out, "],\"main\":[", wide->main);
+	append_box(packing->out, ",", narrow->main);
+	append_literal(packing->out, "],\"bands\":[");
+	for (size_t i = 0; i < wide->band_count; i++)
+		if (!lane_is_empty(wide->bands[i].lane))
+			append_band(packing, row, i);
+	close_list(packing->out, "]},");
+}
+
+static const char *
+role_of(unsigned ink)
+{
+	return ink < THREAD_COLOURS ? "thread"
+	       : ink == INK_OTHER   ? "other"
+	       : ink == INK_UNKNOWN ? "unknown"
+	       : ink == INK_WAITING ? "waiting"
+	       : ink >= INK_STATE   ? "state"
+				    : "";
+}
+
+static void
+append_inks(const struct packing *packing)
+{
+	const struct timeline *timeline = packing->timeline;
+	const struct sheet sheet = { .figure.theme = theme_get(THEME_LIGHT), .timeline = timeline };
+
+	append_literal(packing->out, ",\"inks\":[");
+	for (unsigned ink = 0; ink < INK_STATE + timeline->state_count; ink++) {
+		const struct paint paint = sheet_paint(&sheet, ink);
+		g_autofree char *name = ink_words(timeline, ink, NULL);
+
+		g_string_append_printf(
+			packing->out, "{\"role\":\"%s\",\"colour\":\"#%06x\",\"text\":\"#%06x\"",
+			role_of(ink), paint.colour, colour_for_text_on(paint.colour));
+		append_real(packing->out, ",\"opacity\":", 1 - paint.transparency);
+		append_text(packing->out, ",\"name\":", name, 2 * (size_t)MAX_NAME_BYTES);
+		append_literal(packing->out, "},");
+	}
+	close_list(packing->out, "]");
+}
+
+/* `origin` is text, since it may have more digits than a script's numbers. */
+static void
+append_panel_facts(const struct packing *packing, size_t index)
+{
+	const struct timeline *timeline = packing->timeline;
+	const uint64_t length = ticks_to_ns(timeline->length, timeline->hz);
+
+	append_text(packing->out, "{\"command\":", packing->zoomable->commands->pdata[index],
+		    SIZE_MAX);
+	g_string_append_printf(packing->out,
+			       ",\"origin\":\"%" PRIu64 "\",\"begin\":%" PRIu64 ",\"end\":%" PRIu64
+			       ",\"length\":%" PRIu64 ",\"hasWakeups\":%d",
+			       timeline->origin, offset_of(timeline, timeline->window.begin),
+			       offset_of(timeline, timeline->window.end), MAX(length, 1),
+			       timeline->has_wakeups);
+	append_real(packing->out, ",\"cells\":", (double)timeline->scale.columns / packing->merge);
+	append_inks(packing);
+}
+
+static size_t
+packed_size(const struct packing *packing)
+{
+	return packing->out->len + packing->tags->len;
+}
+
+static void
+append_panel(struct packing *packing, size_t index)
+{
+	const size_t rows = packing->zoomable->places[PICTURE_WIDE]->len;
+	size_t row = 0;
+
+	while (row < rows && place_of(packing, PICTURE_WIDE, row)->timeline != index)
+		row++;
+	if (row == rows)
+		return;
+	packing->timeline = packing->zoomable->timelines->pdata[index];
+	append_panel_facts(packing, index);
+	append_box(packing->out, ",\"axis\":[", place_of(packing, PICTURE_WIDE, row)->axis);
+	append_box(packing->out, ",", place_of(packing, PICTURE_NARROW, row)->axis);
+	append_literal(packing->out, "],\"rows\":[");
+	for (; row < rows && place_of(packing, PICTURE_WIDE, row)->timeline == index &&
+	       packed_size(packing) <= packing->max_bytes;
+	     row++)
+		append_row(packing, row);
+	close_list(packing->out, "],\"tags\":[");
+	append_string(packing->out, packing->tags);
+	close_list(packing->out, "]},");
+	g_hash_table_remove_all(packing->tag_numbers);
+	g_string_truncate(packing->tags, 0);
+}
+
+/* False, and perhaps unfinished, if it is too large. */
+static bool
+pack(struct packing *packing)
+{
+	const struct timeline *first = packing->zoomable->timelines->pdata[0];
+	const struct theme *theme = theme_get(THEME_LIGHT);
+
+	g_string_printf(packing->out,
+			"{\"digits\":\"%s\",\"lastDigits\":%d,\"steps\":%d,\"isTime\":%d,"
+			"\"exact\":%d,\"filtered\":%d,\"theme\":{\"font\":\"" FONT_FAMILIES "\","
+			"\"paper\":\"#%06x\",\"well\":\"#%06x\",\"grid\":\"#%06x\","
+			"\"rule\":\"#%06x\",\"text\":\"#%06x\",\"quiet\":\"#%06x\"},\"panels\":[",
+			DIGITS, LAST_DIGITS, STEPS, first->hz != 0, packing->exact,
+			packing->zoomable->is_filtered, theme->paper, theme->well, theme->grid,
+			theme->rule, theme->text, theme->quiet_text);
+	for (size_t i = 0; i < packing->zoomable->timelines->len; i++)
+		append_panel(packing, i);
+	close_list(packing->out, "]}");
+	return packing->out->len <= packing->max_bytes;
+}
+
+GString *
+zoom_data(const struct zoomable *zoomable, size_t max_bytes)
+{
+	const struct timeline *first = zoomable->timelines->pdata[0];
+	g_autoptr(GHashTable) tag_numbers = g_hash_table_new(hash_tag, is_same_tag);
+	g_autoptr(GString) tags = g_string_new(NULL);
+	struct packing packing = {
+		.out = g_string_new(NULL),
+		.zoomable = zoomable,
+		.merge = 1,
+		.exact = zoomable->keeps_all,
+		.max_bytes = max_bytes,
+		.tag_numbers = tag_numbers,
+		.tags = tags,
+	};
+
+	while (!pack(&packing)) {
+		if (packing.exact)
+			packing.exact = false;
+		else
+			packing.merge += (packing.merge + 1) / 2;
+		if (first->scale.columns / packing.merge < FEWEST_CELLS)
+			packing.max_bytes = SIZE_MAX;
+	}
+	return packing.out;
+}
