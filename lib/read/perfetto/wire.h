@@ -133,7 +133,9 @@ wire_next(struct cursor *c, struct wire_field *field)
 	if (!wire_head(c, field))
 		return false;
 	field->bytes = c->base + c->offset;
-	return !wire_has_bytes(field) || cursor_take(c, field->value);
+	if (wire_has_bytes(field))
+		cursor_take(c, field->value);
+	return !c->overrun;
 }
 
 /* Empty if the field is a number. */
