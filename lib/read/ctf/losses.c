@@ -74,9 +74,9 @@ add_missing_streams(struct ctf *ctf, ticks end)
 			!run_at(ctf, i)->piece.file->trace->user_space;
 	for (size_t i = 0; i < ctf->losses->len; i++)
 		present[g_array_index(ctf->losses, struct loss, i).cpu] = true;
-	for (uint16_t cpu = 0; cpu < ctf->info->cpus; cpu++)
+	for (uint32_t cpu = 0; cpu < ctf->info->cpus; cpu++)
 		if (!present[cpu])
-			g_array_append_val(ctf->losses, ((struct loss){ end, cpu }));
+			g_array_append_val(ctf->losses, ((struct loss){ end, (uint16_t)cpu }));
 	if (!ctf->losses->len)
 		g_array_append_val(ctf->losses, ((struct loss){ end, CPU_NONE }));
 }
