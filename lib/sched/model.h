@@ -32,6 +32,15 @@ struct cpu {
 	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
 };
 
+/* What an excerpt has stated so far in this pass. */
+struct stated {
+	bool is_excerpt, ended;
+	int32_t facts;
+	ticks gap_begin;
+	const bool *asked_cpus; /* by the filter */
+	bool cpus[MAX_CPUS];	/* by both */
+};
+
 struct sched {
 	struct range window;
 	ticks first, latest_switch;
@@ -54,6 +63,7 @@ struct sched {
 	size_t idle_count;
 
 	struct cpu cpus[MAX_CPUS];
+	struct stated stated;
 };
 
 /* lives.c: which thread an id means. */
@@ -118,6 +128,8 @@ void slice_close(struct sched *sched, struct thread *thread, enum leave_reason r
 struct thread *thread_begin(struct sched *sched, const struct event *event);
 /* For a thread that is not running. */
 void thread_end(struct sched *sched, struct thread *thread, ticks now);
+/* Reports the span that the thread is in. */
+void thread_report(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu, bool open);
 /* Reports what is still open at the trace's last event. */
 void states_finish(struct sched *sched, ticks last);
 
@@ -131,9 +143,16 @@ struct waker waker_of(struct sched *sched, const struct event *event);
 /* Reports a running thread's time in its system call, up to now. */
 void report_in_kernel(struct sched *sched, struct thread *thread, ticks now);
 
+/* stated.c: what an excerpt says of the trace that it was cut from. */
+
+void take_stated(struct sched *sched, const struct event *event);
+/* Changes nothing unless the trace is an excerpt. */
+void stated_facts(const struct sched *sched, struct sched_facts *facts);
+
 /* sched.c */
 
 struct thread *context_of(struct sched *sched, const struct event *event);
+void thread_make_idle(struct sched *sched, struct thread *thread);
 
 static inline bool
 cpu_is_selected(const struct sched *sched, uint16_t cpu)

@@ -59,6 +59,7 @@ sched_start(struct sched *sched, const struct observer *observer, const bool *cp
 	gaps_clear(&sched->found_gaps);
 	sched->cpu_count = 0;
 	sched->counting = (struct sched_facts){ 0 };
+	sched->stated = (struct stated){ 0 };
 	sched->leave_reasons = 0;
 	sched->idled_too_late = false;
 	sched->observer = *observer;
@@ -172,6 +173,16 @@ take_end(struct sched *sched, const struct event *event)
 	}
 }
 
+void
+thread_make_idle(struct sched *sched, struct thread *thread)
+{
+	if (thread->idle)
+		return;
+	thread->idle = true;
+	sched->idle_count++;
+	sched->idled_too_late |= thread->progress.seen;
+}
+
 static void
 take_name(struct sched *sched, const struct event *event)
 {
@@ -187,11 +198,8 @@ take_name(struct sched *sched, const struct event *event)
 	if (thread->died || thread->progress.doomed)
 		thread = lives_next(sched, thread);
 	thread_describe(sched, thread, event->other_name, event->other_pid);
-	if (event->flags & EVENT_IDLE_THREAD && !thread->idle) {
-		thread->idle = true;
-		sched->idle_count++;
-		sched->idled_too_late |= thread->progress.seen;
-	}
+	if (event->flags & EVENT_IDLE_THREAD)
+		thread_make_idle(sched, thread);
 }
 
 static void
@@ -219,6 +227,7 @@ sched_take(struct sched *sched, const struct event *event)
 		[EVENT_NAME] = take_name,
 		[EVENT_STATE] = take_state,
 		[EVENT_LOST] = take_loss,
+		[EVENT_STATED] = take_stated,
 		[EVENT_MIGRATE] = take_migration,
 		[EVENT_IRQ_ENTRY] = take_interrupt_entry,
 		[EVENT_IRQ_EXIT] = take_interrupt_exit,
@@ -266,6 +275,7 @@ conclude(const struct sched *sched, kind_set kinds)
 	facts.tells_sleep = facts.has_wakeups && (!vague || reasons & 1U << LEAVE_SLEEP);
 	facts.filtered = facts.broken_switches * FILTERED_ONE_IN > facts.switches;
 	facts.tells_idle = !facts.filtered && kinds & KIND(EVENT_SWITCH);
+	stated_facts(sched, &facts);
 	return facts;
 }
 
@@ -297,6 +307,12 @@ const struct cpu_totals *
 sched_cpu_totals(const struct sched *sched, size_t cpu)
 {
 	return &sched->cpus[cpu].totals;
+}
+
+bool
+sched_selects_cpu(const struct sched *sched, size_t cpu)
+{
+	return cpu_is_selected(sched, (uint16_t)cpu);
 }
 
 bool

@@ -248,5 +248,7 @@ struct thread *sched_thread(const struct sched *sched, size_t index);
 /* Whether it is selected, is not idle, and did anything that the last pass's window shows. */
 bool thread_is_listed(const struct thread *thread);
 const struct cpu_totals *sched_cpu_totals(const struct sched *sched, size_t cpu);
+/* By the filter, and by an excerpt that holds only some CPUs. */
+bool sched_selects_cpu(const struct sched *sched, size_t cpu);
 /* Where idle threads go by name: whether this CPU's is known, so that busy time is truly busy. */
 bool sched_knows_idle(const struct sched *sched, size_t cpu);

@@ -57,6 +57,12 @@ report_span(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
 	}
 }
 
+void
+thread_report(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu, bool open)
+{
+	report_span(sched, thread, end, cpu, open);
+}
+
 /* `cpu` is what the span that ends here is put down to. */
 static inline void
 enter_state(struct sched *sched, struct thread *thread, enum thread_state state, ticks now,
@@ -192,7 +198,7 @@ report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 G_GNUC_NO_INLINE static void
 note_gap(struct sched *sched, ticks begin, ticks end)
 {
-	if (!sched->informed)
+	if (!sched->informed && !sched->stated.is_excerpt)
 		gaps_add(&sched->found_gaps, (struct range){ begin, end });
 }
 
@@ -511,6 +517,6 @@ states_finish(struct sched *sched, ticks last)
 		else
 			abandon_slice(sched, number, last);
 	}
-	for (size_t i = 0; i < sched_thread_count(sched); i++)
+	for (size_t i = 0; !sched->stated.ended && i < sched_thread_count(sched); i++)
 		finish_thread(sched, sched_thread(sched, i), last);
 }

@@ -36,6 +36,7 @@ enum event_kind {
 	EVENT_NAME,	  /* other is called other_name, and is in process other_pid */
 	EVENT_STATE,	  /* other is off its CPU for reason `leave`, says a state dump */
 	EVENT_LOST,	  /* this CPU, or any, lost `count` events just before; 0 is only a gap */
+	EVENT_STATED,	  /* what an excerpt cannot show: see lib/sched/stated.h */
 	EVENT_MIGRATE,	  /* other moves to target_cpu */
 	EVENT_IRQ_ENTRY,  /* interrupt `number`, called other_name */
 	EVENT_IRQ_EXIT,	  /* interrupt `number` */

@@ -170,7 +170,7 @@ query_cpu_count(const struct query *query)
 bool
 query_shows_cpu(const struct query *query, size_t cpu)
 {
-	return query->has_events[cpu] && (!query->filter->cpus || query->filter->cpus[cpu]);
+	return query->has_events[cpu] && sched_selects_cpu(query->sched, cpu);
 }
 
 struct tally
@@ -234,8 +234,10 @@ query_thread_name(const struct query *query, const struct thread *thread)
 bool
 query_need_switches(const struct query *query, GError **err)
 {
-	if (query->kinds & (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_SWITCH_IN)) ||
-	    sched_facts(query->sched)->has_own_exec)
+	static const kind_set switching = KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) |
+					  KIND(EVENT_SWITCH_IN) | KIND(EVENT_STATED);
+
+	if (query->kinds & switching || sched_facts(query->sched)->has_own_exec)
 		return true;
 	if (trace_info(query->trace)->state_count)
 		return fail(err,

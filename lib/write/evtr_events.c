@@ -47,6 +47,8 @@ write_heading(struct evtr_writer *writer, const struct trace_info *info)
 	size_t count = 0;
 
 	g_string_append_printf(format, " ids=%s", info->ids_are_addresses ? ADDRESS_IDS : "tids");
+	if (!info->cpus)
+		g_string_append(format, " cpus=" NO_CPUS);
 	for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
 		if (!facts[i][1])
 			continue;

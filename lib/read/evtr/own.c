@@ -224,11 +224,14 @@ own_stream_new(const struct event *heading, struct trace_info *info, GError **er
 
 	struct own_stream *stream = g_new0(struct own_stream, 1);
 	g_autofree char *ids = heading_text(pairs, &arguments, "ids");
+	g_autofree char *cpus = heading_text(pairs, &arguments, "cpus");
 
 	info->host = stream->host = heading_text(pairs, &arguments, "host");
 	info->kernel = stream->kernel = heading_text(pairs, &arguments, "kernel");
 	info->machine = stream->machine = heading_text(pairs, &arguments, "machine");
 	info->ids_are_addresses = g_strcmp0(ids, ADDRESS_IDS) == 0;
+	if (g_strcmp0(cpus, NO_CPUS) == 0)
+		info->cpus = 0;
 	info->names_are_formats = false;
 	return stream;
 }

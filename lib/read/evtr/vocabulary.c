@@ -17,6 +17,7 @@ const struct verb verbs[EVENT_KIND_COUNT] = {
 	[EVENT_NAME] =		{ "name",	   { TASK, "thread", "name", "process" }, .other = OTHER_THREAD },
 	[EVENT_STATE] =		{ "state",	   { TASK, "thread", "name" }, .leaves = true },
 	[EVENT_LOST] =		{ "lost",	   { TASK, "count" }, .other = OTHER_COUNT },
+	[EVENT_STATED] =	{ "stated",	   { TASK, "time", "that", "details" }, .other = OTHER_COUNT },
 	[EVENT_MIGRATE] =	{ "migrate",	   { TASK, "thread", "name", "target_cpu" }, .other = OTHER_THREAD },
 	[EVENT_IRQ_ENTRY] =	{ "irq_entry",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
 	[EVENT_IRQ_EXIT] =	{ "irq_exit",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },

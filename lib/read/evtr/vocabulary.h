@@ -10,6 +10,7 @@
 #define HEADING_PREFIX "evtranalyze version="
 #define HEADING_VERSION 1
 #define ADDRESS_IDS "addresses"
+#define NO_CPUS "none" /* the stream itself must declare one */
 
 /* The members of struct event that are stored as arguments, in the order that they are written. */
 enum member {

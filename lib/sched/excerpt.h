@@ -1,0 +1,25 @@
+/*
+ * Cuts out the part of a trace that a filter selects, as events from which the model learns of
+ * that part all that it learnt from the whole. stated.h says how.
+ */
+#pragma once
+
+#include "lib/sched/sched.h"
+
+struct excerpt_plan {
+	struct range extent;	/* of the whole trace */
+	const bool *has_events; /* for each CPU */
+	bool picks_threads;
+	void (*write)(void *self, const struct event *);
+	void *self;
+};
+
+/* After a pass with the filter. Run one more with this observer, and with excerpt_take(). */
+struct excerpt *excerpt_new(struct sched *sched, const struct excerpt_plan *plan,
+			    struct observer *observer);
+void excerpt_free(struct excerpt *excerpt);
+
+/* In place of sched_take(), for the kinds that the observer needs. */
+void excerpt_take(struct excerpt *excerpt, const struct event *event);
+/* After the last event, and before sched_finish(). */
+void excerpt_end(struct excerpt *excerpt);

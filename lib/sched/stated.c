@@ -1,0 +1,208 @@
+#include "lib/sched/stated.h"
+
+#include "lib/trace/batch.h"
+
+static const char *const words[SAYS_NOTHING_KNOWN] = {
+	[SAYS_EXCERPT] = "excerpt",
+	[SAYS_CPU] = "cpu",
+	[SAYS_GAP_BEGIN] = "gap_begin",
+	[SAYS_GAP_END] = "gap_end",
+	[SAYS_NAMED] = "named",
+	[SAYS_SINCE] = "since",
+	[SAYS_WAKING] = "waking",
+	[SAYS_HOLDS] = "holds",
+	[SAYS_END] = "end",
+	[SAYS_UNTIL] = "until",
+	[SAYS_SUCCEEDED] = "succeeded",
+};
+
+GQuark
+statement_word(enum statement statement)
+{
+	return name_intern(words[statement], strlen(words[statement]));
+}
+
+enum statement
+statement_of(const struct event *event)
+{
+	const char *word = g_quark_to_string(event->other_name);
+	enum statement statement = SAYS_EXCERPT;
+
+	while (statement < SAYS_NOTHING_KNOWN && g_strcmp0(words[statement], word) != 0)
+		statement++;
+	return statement;
+}
+
+int32_t
+facts_to_bits(const struct sched_facts *facts)
+{
+	return facts->has_wakeups * FACT_WAKEUPS | facts->tells_preemption * FACT_PREEMPTION |
+	       facts->tells_sleep * FACT_SLEEP | facts->tells_idle * FACT_IDLE |
+	       facts->has_pids * FACT_PIDS | facts->filtered * FACT_FILTERED;
+}
+
+void
+stated_facts(const struct sched *sched, struct sched_facts *facts)
+{
+	const int32_t bits = sched->stated.facts;
+
+	if (!sched->stated.is_excerpt)
+		return;
+	facts->has_wakeups = bits & FACT_WAKEUPS;
+	facts->tells_preemption = bits & FACT_PREEMPTION;
+	facts->tells_sleep = bits & FACT_SLEEP;
+	facts->tells_idle = bits & FACT_IDLE;
+	facts->has_pids = bits & FACT_PIDS;
+	facts->filtered = bits & FACT_FILTERED;
+}
+
+static void
+take_excerpt(struct sched *sched, const struct event *event, int32_t details)
+{
+	struct stated *stated = &sched->stated;
+
+	if (stated->is_excerpt)
+		return;
+	stated->is_excerpt = true;
+	stated->facts = details;
+	stated->asked_cpus = sched->selected_cpus;
+	if (details & FACT_SOME_CPUS)
+		sched->selected_cpus = stated->cpus;
+	sched->window = range_clip(sched->window, (struct range){ event->time, event->count });
+	stated_facts(sched, &sched->facts);
+}
+
+static void
+take_gap_end(struct sched *sched, ticks end)
+{
+	const struct gaps *gaps = &sched->found_gaps;
+
+	if (!sched->informed && sched->stated.gap_begin <= end &&
+	    (!gaps->count || gaps->ranges[gaps->count - 1].end <= end))
+		gaps_add(&sched->found_gaps, (struct range){ sched->stated.gap_begin, end });
+}
+
+static void
+take_of_cpu(struct sched *sched, const struct event *event, enum statement statement,
+	    int32_t details)
+{
+	struct cpu *cpu = &sched->cpus[event->cpu];
+	const bool *asked = sched->stated.asked_cpus;
+
+	if (statement == SAYS_HOLDS || details & 1)
+		sched->cpu_count = MAX(sched->cpu_count, event->cpu + 1U);
+	if (statement == SAYS_CPU) {
+		sched->stated.cpus[event->cpu] = !asked || asked[event->cpu];
+		cpu->has_idled |= details & 1;
+		return;
+	}
+	cpu->came = lives_find(sched, event->task, event->cpu);
+	cpu->since = MIN(event->count, event->time);
+	cpu->switched = true;
+	cpu->lost = details & HOLDS_LOST;
+	cpu->evicted = details & HOLDS_EVICTED;
+}
+
+static void
+take_since(struct thread *thread, const struct event *event, int32_t details)
+{
+	struct thread_progress *progress = &thread->progress;
+
+	progress->since = MIN(event->count, event->time);
+	if (!progress->seen)
+		thread->born = progress->since;
+	progress->cpu = progress->target = event->cpu;
+	progress->state = details & SINCE_STATE;
+	progress->wake = (details & SINCE_WAKE) >> SINCE_WAKE_SHIFT;
+	progress->woken = progress->since;
+	thread->kernel_since = event->time;
+	progress->seen = !(details & SINCE_UNSEEN);
+	progress->newborn = details & SINCE_NEWBORN;
+	progress->doomed = details & SINCE_DOOMED;
+	progress->exiting = details & SINCE_EXITING;
+	if (thread->id == TASK_IDLE && progress->state == STATE_DEAD)
+		progress->state = STATE_OFF;
+	else if (thread->id != TASK_IDLE && (details & SINCE_DIED || progress->state == STATE_DEAD))
+		thread->died = true;
+	if (thread->died)
+		thread->death = progress->since;
+}
+
+static struct thread *
+subject_of(struct sched *sched, const struct event *event, enum statement statement,
+	   int32_t details)
+{
+	if (statement == SAYS_NAMED || statement == SAYS_SUCCEEDED)
+		return lives_find(sched, event->task, event->cpu);
+	if (details & OF_PREDECESSOR)
+		return event->cpu == CPU_NONE ? NULL : sched->cpus[event->cpu].came;
+	return lives_actor(sched, event->task, event->cpu);
+}
+
+static void
+take_of_thread(struct sched *sched, const struct event *event, enum statement statement,
+	       int32_t details)
+{
+	struct thread *thread = subject_of(sched, event, statement, details);
+
+	if (!thread)
+		return;
+
+	struct thread_progress *progress = &thread->progress;
+
+	if (statement == SAYS_NAMED && thread->id != TASK_IDLE) {
+		thread->name = event->task_name;
+		thread->pid = event->pid;
+		if (details & 1)
+			thread_make_idle(sched, thread);
+	} else if (statement == SAYS_SUCCEEDED && thread->id != TASK_IDLE) {
+		lives_next(sched, thread);
+	} else if (statement == SAYS_SINCE) {
+		take_since(thread, event, details);
+	} else if (statement == SAYS_WAKING) {
+		progress->woken = MIN(event->count, event->time);
+		progress->target = event->cpu;
+		thread->waker = (struct waker){ .time = progress->woken, .cpu = CPU_NONE };
+	} else if (statement == SAYS_UNTIL && sched->stated.ended) {
+		thread_report(sched, thread, MAX(event->count, progress->since), event->cpu,
+			      details & 1);
+	}
+}
+
+/* No later event could have reached a thread that has lost both its id and its CPU. */
+static void
+take_end(struct sched *sched, ticks now)
+{
+	for (size_t i = 0; !sched->stated.ended && i < sched_thread_count(sched); i++) {
+		struct thread *thread = sched_thread(sched, i);
+
+		if (thread->progress.seen && !thread->died && !is_present_life(sched, thread) &&
+		    thread->progress.state != STATE_RUNNING)
+			thread_report(sched, thread, now, thread->progress.cpu, true);
+	}
+	sched->stated.ended = true;
+}
+
+void
+take_stated(struct sched *sched, const struct event *event)
+{
+	const enum statement statement = statement_of(event);
+	const int32_t details = MAX(event->number, 0), cpu = details >> CPU_SHIFT;
+	struct event copy = *event;
+
+	copy.cpu = cpu >= 1 && cpu <= MAX_CPUS ? (uint16_t)(cpu - 1) : CPU_NONE;
+	if (statement == SAYS_NOTHING_KNOWN)
+		return;
+	if (statement == SAYS_EXCERPT)
+		take_excerpt(sched, &copy, details);
+	else if (statement == SAYS_END)
+		take_end(sched, copy.time);
+	else if (statement == SAYS_GAP_BEGIN)
+		sched->stated.gap_begin = copy.count;
+	else if (statement == SAYS_GAP_END)
+		take_gap_end(sched, copy.count);
+	else if (statement != SAYS_CPU && statement != SAYS_HOLDS)
+		take_of_thread(sched, &copy, statement, details);
+	else if (copy.cpu != CPU_NONE)
+		take_of_cpu(sched, &copy, statement, details);
+}

@@ -1,0 +1,65 @@
+#include "lib/trace/cut.h"
+
+#include "lib/sched/excerpt.h"
+#include "lib/trace/pass.h"
+
+#define PIECE_EVENTS 256
+
+struct cutting {
+	struct query *query;
+	struct excerpt *excerpt;
+	struct observer observer;
+};
+
+static void
+start(void *self)
+{
+	const struct cutting *cutting = self;
+
+	pass_start(cutting->query, &cutting->observer);
+}
+
+static bool
+take(void *self, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
+     unsigned lane G_GNUC_UNUSED)
+{
+	const struct cutting *cutting = self;
+	struct event *picked[PIECE_EVENTS];
+
+	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
+		const size_t count =
+			batch_pick(batch, done, PIECE_EVENTS, batch->wants.kinds, picked);
+
+		for (size_t i = 0; i < count; i++)
+			excerpt_take(cutting->excerpt, picked[i]);
+	}
+	return true;
+}
+
+bool
+query_cut(struct query *query, void (*write)(void *self, const struct event *), void *self,
+	  GError **err)
+{
+	const struct excerpt_plan plan = { query_extent(query), query->has_events,
+					   query->threads_picked, write, self };
+	struct cutting cutting = { .query = query };
+
+	cutting.excerpt = excerpt_new(query->sched, &plan, &cutting.observer);
+
+	const struct scan scan = {
+		.wants = { sched_kinds(&cutting.observer), 0 },
+		.self = &cutting,
+		.start = start,
+		.take = take,
+	};
+	const bool scanned = trace_scan(query->trace, &scan, err);
+
+	if (scanned) {
+		excerpt_end(cutting.excerpt);
+		sched_finish(query->sched, query->extent.last, query->slots_used, query->kinds);
+	} else {
+		g_prefix_error(err, "%s: ", query->path);
+	}
+	excerpt_free(cutting.excerpt);
+	return scanned;
+}
