@@ -3,6 +3,7 @@
 # make demo       draw a recorded trace
 # make check      run the tests: plain, and under ASan and UBSan
 # make check-browser  try the report in headless Chromium
+# make fuzz       fuzz each parser, with clang, for FUZZ_SECONDS
 # make lint       clang-format, clang-tidy, shellcheck, mandoc and strict warnings
 # make bench      time each job beside its peer; CORPUS=DIR adds the large recordings in DIR
 # make install    or uninstall, with PREFIX and DESTDIR
@@ -57,7 +58,7 @@ TEST_TOOLS := $(basename $(call objects,tests/tools/%))
 EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(foreach kind,rules js css,$(call find,lib render,*.$(kind))))
 SCRIPTS = .ci/run completions/*.bash $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
 
-.PHONY: all demo programs sanitized check check-browser lint format bench pictures install \
+.PHONY: all demo programs sanitized check check-browser fuzz lint format bench pictures install \
 	uninstall dist deb clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -116,6 +117,10 @@ check: programs sanitized
 
 check-browser: $(BUILD)/evtranalyze $(TEST_TOOLS)
 	@tests/browser/run $(BUILD)
+
+FUZZ_SECONDS ?= 300
+fuzz:
+	@tests/fuzz/run $(FUZZ_SECONDS)
 
 LINTED := $(SOURCES:%.c=$(BUILD)/lint/%.ok)
 

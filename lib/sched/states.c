@@ -405,7 +405,8 @@ who_is_woken(struct sched *sched, const struct event *event)
 					: lives_actor(sched, event->other, event->cpu);
 
 	sched->counting.has_wakeups = true;
-	if (event->pid != PID_NONE)
+	/* So that every waker has an index and a last name once a pass has finished. */
+	if (event->pid != PID_NONE || !sched->informed)
 		context_of(sched, event);
 	if (!thread || thread->idle)
 		return NULL;

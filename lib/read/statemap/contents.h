@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lib/base/idmap.h"
+#include "lib/base/spool.h"
 #include "lib/read/statemap/records.h"
-#include "lib/read/statemap/spool.h"
 #include "lib/trace/reader.h"
 
 /* A record with an "event" member, which changes no state. */

@@ -2,7 +2,7 @@
 
 #include "lib/analysis/keys.h"
 #include "lib/base/error.h"
-#include "lib/read/statemap/spool.h"
+#include "lib/base/spool.h"
 
 #define KINDS_ARRIVAL (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN))
 

@@ -1,4 +1,4 @@
-#include "lib/read/statemap/spool.h"
+#include "lib/base/spool.h"
 
 #include <unistd.h>
 
