@@ -127,17 +127,14 @@ limits_are_refused(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(EvtrEvents) big =
 		evtr_events_new(&(struct trace_info){ .cpus = 256 }, discard, NULL);
-	g_autoptr(EvtrEvents) events =
-		evtr_events_new(&(struct trace_info){ .cpus = 1 }, discard, NULL);
-	struct event event = event_at(NULL, EVENT_NAME, 1, 0);
+	g_autoptr(EvtrWriter) writer = evtr_writer_new(1, 0, discard, NULL);
 
 	assert_false(evtr_events_flush(big, NULL));
 	for (unsigned i = 1; i <= EVTR_MAX_ID + 2; i++) {
 		g_autofree char *name = g_strdup_printf("%u", i);
 
-		event.other_name = g_quark_from_string(name);
-		evtr_events_write(events, &event);
-		assert_int_equal(evtr_events_flush(events, NULL), i <= EVTR_MAX_ID);
+		evtr_write_string(writer, EVTR_ARGUMENTS, name);
+		assert_int_equal(evtr_writer_flush(writer, NULL), i <= EVTR_MAX_ID);
 	}
 }
 
