@@ -2,7 +2,6 @@
 #include "cmd/cli.h"
 #include "lib/analysis/timeline/build.h"
 #include "lib/base/outfile.h"
-#include "lib/base/text.h"
 #include "render/convert.h"
 #include "render/timeline.h"
 
@@ -128,28 +127,6 @@ choose_format(const struct settings *settings, enum output_format *format, GErro
 	       misuse(err, "--scale is for a .png; --width sets the size of any picture");
 }
 
-/* The picture must not depend on where it is saved, so the command that it records omits that. */
-static char *
-command_without_output(const struct invocation *run, const char *output)
-{
-	GString *command = g_string_new("evtranalyze");
-	g_auto(GStrv) words = NULL;
-
-	g_shell_parse_argv(run->command_line, NULL, &words, NULL);
-	for (size_t i = 1; words && words[i]; i++) {
-		const bool is_option =
-			g_str_has_prefix(words[i], "-o") || g_str_has_prefix(words[i], "--o");
-
-		if (!is_option) {
-			g_string_append_c(command, ' ');
-			append_shell_word(command, words[i]);
-		} else if (g_strcmp0(words[i + 1], output) == 0) {
-			i++;
-		}
-	}
-	return g_string_free(command, FALSE);
-}
-
 static bool
 find_wait(struct query *query, unsigned rank, struct wait *wait, GError **err)
 {
@@ -219,7 +196,7 @@ run_svg(struct invocation *run, GError **err)
 	    !cli_open(run, timeline_payloads(&settings.request), err))
 		return false;
 
-	g_autofree char *command = command_without_output(run, settings.output);
+	g_autofree char *command = cli_command_without_output(run, settings.output);
 
 	settings.look.command = command;
 	settings.look.text_as_paths = settings.text == TEXT_PATHS;

@@ -134,7 +134,7 @@ outline_label(struct canvas *canvas, const struct label *label)
 						    : CAIRO_FONT_WEIGHT_NORMAL);
 	cairo_set_font_size(cairo, label->pen.font.size);
 	cairo_text_extents(cairo, label->text, &extents);
-	cairo_move_to(cairo, label->x - extents.x_advance * label->pen.anchor / ANCHOR_END,
+	cairo_move_to(cairo, label->x - extents.x_advance * (int)label->pen.anchor / 2,
 		      label->baseline);
 	cairo_text_path(cairo, label->text);
 	add_shape(canvas, (struct shape){ { .colour = label->pen.colour }, label->text, true });

@@ -29,6 +29,7 @@ struct filling {
 	struct timeline *timeline;
 	struct scale scale;
 	const struct role *roles;
+	size_t role_count;
 	uint16_t row_of_cpu[MAX_CPUS];
 	uint16_t last_cpu[TIMELINE_MAX_TOP]; /* of each row's thread */
 	struct row_sinks *sinks;	     /* by role.row */
@@ -67,10 +68,18 @@ waker_name(const struct query *query, const struct waker *waker)
 	return waker->thread ? query_thread_name(query, waker->thread) : NULL;
 }
 
+/* This pass hears more kinds of event than the one before it, and so may meet more threads. */
+static struct role
+role_of(const struct filling *filling, const struct thread *thread)
+{
+	return thread->index < filling->role_count ? filling->roles[thread->index]
+						   : (struct role){ .ink = INK_OTHER };
+}
+
 static struct thread_row *
 row_of(const struct filling *filling, const struct thread *thread)
 {
-	const uint16_t row = thread ? filling->roles[thread->index].row : 0;
+	const uint16_t row = thread ? role_of(filling, thread).row : 0;
 
 	return row ? &filling->timeline->rows[row - 1] : NULL;
 }
@@ -87,7 +96,7 @@ hear_slice(void *self, const struct slice *slice)
 	const struct thread *thread = slice->thread;
 	struct piece *piece =
 		lane_add(&filling->timeline->cpus[row].slices, &filling->scale,
-			 thread ? filling->roles[thread->index].ink : INK_UNKNOWN, slice->seen);
+			 thread ? role_of(filling, thread).ink : INK_UNKNOWN, slice->seen);
 
 	if (!piece)
 		return;
@@ -211,7 +220,7 @@ static void
 hear_span(void *self, const struct span *span)
 {
 	struct filling *filling = self;
-	const uint16_t row = filling->roles[span->thread->index].row;
+	const uint16_t row = role_of(filling, span->thread).row;
 
 	if (span->state == STATE_WAITING)
 		pour(filling, &filling->timeline->queue, INK_WAITING, span->seen);
@@ -226,7 +235,7 @@ hear_kernel(void *self, const struct span *span)
 {
 	const struct filling *filling = self;
 
-	add_span(filling, &filling->sinks[filling->roles[span->thread->index].row].kernel, span);
+	add_span(filling, &filling->sinks[role_of(filling, span->thread).row].kernel, span);
 }
 
 /* `row` is NULL for the threads that have none. */
@@ -365,6 +374,7 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 		.timeline = panel->timeline,
 		.scale = panel->timeline->scale,
 		.roles = panel->roles,
+		.role_count = sched_thread_count(query_sched(panel->query)),
 		.notes = notes,
 		.entities = panel->entities ? entity_rows_source(panel->entities) : NULL,
 	};

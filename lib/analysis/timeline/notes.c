@@ -29,7 +29,7 @@ struct notes {
 	GPtrArray *type_names, *counter_names;
 	bool *marks_met;
 	struct nesting *nestings; /* for each row */
-	ticks *counted_until;	  /* for each thread and counter */
+	GArray *counted_until;	  /* of ticks, for each thread and counter */
 	GString *text;
 };
 
@@ -62,7 +62,7 @@ notes_new(const struct query *query, struct timeline *timeline,
 		.counter_names = g_ptr_array_new(),
 		.marks_met = g_new0(bool, marks),
 		.nestings = g_new0(struct nesting, timeline->row_count),
-		.counted_until = g_new0(ticks, counters * sched_thread_count(query_sched(query))),
+		.counted_until = g_array_new(FALSE, TRUE, sizeof(ticks)),
 		.text = g_string_new(NULL),
 	};
 	timeline->mark_row_count = marks + 1;
@@ -87,7 +87,7 @@ notes_free(struct notes *notes)
 	g_ptr_array_unref(notes->counter_names);
 	g_free(notes->marks_met);
 	g_free(notes->nestings);
-	g_free(notes->counted_until);
+	g_array_unref(notes->counted_until);
 	g_string_free(notes->text, TRUE);
 	g_free(notes);
 }
@@ -253,8 +253,13 @@ take_count(struct notes *notes, const struct event *event, const struct thread *
 	if (!g_ptr_array_find(notes->counter_names, name, NULL) &&
 	    notes->counter_names->len <= UINT8_MAX)
 		g_ptr_array_add(notes->counter_names, (void *)name);
+
+	const size_t first = task->index * timeline->counter_count;
+
+	if (notes->counted_until->len < first + timeline->counter_count)
+		g_array_set_size(notes->counted_until, (guint)(first + timeline->counter_count));
 	for (size_t i = 0; i < timeline->counter_count; i++) {
-		ticks *until = &notes->counted_until[task->index * timeline->counter_count + i];
+		ticks *until = &g_array_index(notes->counted_until, ticks, first + i);
 
 		if (!counter_matches(name, timeline->counters[i].name))
 			continue;
