@@ -1,7 +1,7 @@
 # make            build build/evtranalyze
 # make deps GOAL  install the Debian or Ubuntu packages that GOAL needs, and then make it
 # make demo       draw a recorded trace
-# make check      run the tests: plain, and under ASan and UBSan
+# make check      run the tests: plain, under ASan and UBSan, and for races under TSan
 # make check-browser  try the report in headless Chromium
 # make fuzz       fuzz each parser, with clang, for FUZZ_SECONDS
 # make lint       clang-format, clang-tidy, shellcheck, mandoc and strict warnings
@@ -58,7 +58,7 @@ TEST_TOOLS := $(basename $(call objects,tests/tools/%))
 EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(foreach kind,rules js css,$(call find,lib render,*.$(kind))))
 SCRIPTS = .ci/run completions/*.bash $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
 
-.PHONY: all demo programs sanitized check check-browser fuzz lint format bench pictures install \
+.PHONY: all demo programs sanitized thread-sanitized check check-browser fuzz lint format bench pictures install \
 	uninstall dist deb clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -112,8 +112,12 @@ sanitized:
 	@$(MAKE) programs BUILD=$(BUILD)/sanitized \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-check: programs sanitized
-	@tests/run $(BUILD) $(BUILD)/sanitized
+thread-sanitized:
+	@$(MAKE) $(BUILD)/thread-sanitized/evtranalyze BUILD=$(BUILD)/thread-sanitized \
+		CFLAGS='-O1 -g -fsanitize=thread'
+
+check: programs sanitized thread-sanitized
+	@RACE_DETECTOR=$(abspath $(BUILD))/thread-sanitized/evtranalyze tests/run $(BUILD) $(BUILD)/sanitized
 
 check-browser: $(BUILD)/evtranalyze $(TEST_TOOLS)
 	@tests/browser/run $(BUILD)
