@@ -111,7 +111,7 @@ next_event(struct muddle *muddle, ticks now)
 		event_at(NULL, EVENT_OTHER, now, muddle->info.cpus ? (uint16_t)cpu : CPU_NONE);
 
 	event.task = muddle->running[cpu];
-	if (slips(muddle) || slips(muddle)) {
+	if (below(muddle, muddle->slip_one_in) < 2) {
 		make_rarity(muddle, &event, &muddle->running[cpu]);
 	} else if (muddle->has_wakeups && below(muddle, 2)) {
 		event.kind = below(muddle, 2) ? EVENT_WAKING : EVENT_WAKEUP;

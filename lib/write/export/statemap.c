@@ -40,20 +40,32 @@ statemap_write_heading(struct statemap *statemap, const char *kind, const char *
 	g_string_append(out, "}}\n");
 }
 
+static struct changes *
+gather(struct query *query, bool of_threads, GError **err)
+{
+	return changes_new(query,
+			   of_threads ? CHANGES(CHANGE_THREAD)
+				      : CHANGES(CHANGE_CPU) | CHANGES(CHANGE_INTERRUPT),
+			   err);
+}
+
 static bool
 write_statemap(struct export_job *job, GError **err)
 {
-	const bool of_threads = job->request->entities == ENTITIES_THREAD;
-	const unsigned kinds = of_threads ? CHANGES(CHANGE_THREAD)
-					  : CHANGES(CHANGE_CPU) | CHANGES(CHANGE_INTERRUPT);
-	g_autoptr(Changes) changes = changes_new(job->query, kinds, err);
+	bool of_threads = job->request->entities == ENTITIES_THREAD;
+	g_autoptr(Changes) changes = gather(job->query, of_threads, err);
 
+	if (changes && !of_threads && !query_cpu_count(job->query)) {
+		if (job->request->entities == ENTITIES_CPU)
+			return fail(err,
+				    "%s: --by cpu: the events of this trace have no CPU number",
+				    query_path(job->query));
+		of_threads = true;
+		changes_free(changes);
+		changes = gather(job->query, of_threads, err);
+	}
 	if (!changes)
 		return false;
-	if (!of_threads && !query_cpu_count(job->query))
-		return fail(err,
-			    "%s: the events of this trace have no CPU number; give --by thread",
-			    query_path(job->query));
 
 	g_autoptr(Roster) roster = roster_new(job->query);
 	struct statemap statemap = { job, changes, roster, 0 };

@@ -236,13 +236,12 @@ write_label(struct vcd *vcd, uint32_t thread, struct code code)
 static inline void
 show_line(struct vcd *vcd, struct line_row *line)
 {
-	const char value = line->active					       ? '1'
-			   : vcd->cpus[line->cpu].occupant == OCCUPANT_UNKNOWN ? 'x'
-									       : '0';
+	const bool known = vcd->cpus[line->cpu].occupant != OCCUPANT_UNKNOWN;
+	const char *value = line->active ? "1" : known ? "0" : "x";
 
-	if (value != line->shown)
-		write_value(vcd, &value, 1, line->code);
-	line->shown = value;
+	if (*value != line->shown)
+		write_value(vcd, value, 1, line->code);
+	line->shown = *value;
 }
 
 static inline void
