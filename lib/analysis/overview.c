@@ -73,7 +73,8 @@ find_worst_wait(const struct writer *writer, const struct table *waits)
 		    cell_at(waits, 0, "wait"));
 	if (cpu->kind != CELL_NULL)
 		append_unsigned(g_string_append(writer->text, " for CPU "), cpu->whole);
-	append_time(writer, ", at ", cell_at(waits, 0, "start"));
+	if (cell_at(waits, 0, "start")->kind != CELL_NULL)
+		append_time(writer, ", at ", cell_at(waits, 0, "start"));
 	if (holder->kind != CELL_NULL) {
 		const bool idle = cell_at(waits, 0, "holder_id")->kind == CELL_NULL;
 

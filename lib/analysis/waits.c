@@ -263,7 +263,7 @@ interval_around(struct range wait, const struct query *query)
 {
 	const uint64_t hz = query_hz(query);
 	const ticks first = query_extent(query).begin;
-	const uint64_t begin = ticks_to_ns(wait.begin - first, hz),
+	const uint64_t begin = ticks_to_ns(MAX(wait.begin, first) - first, hz),
 		       end = ticks_to_ns(wait.end - first, hz);
 	const uint64_t margin = (end - begin) / 4 + 1;
 	uint64_t step = 1;
@@ -288,7 +288,9 @@ put_row(struct table *table, const struct query *query, const struct wait *wait,
 	g_autofree char *interval = interval_around(wait->range, query);
 	char id[ID_TEXT_SIZE];
 
-	table_put_duration(table, wait->range.begin - query_extent(query).begin);
+	/* In an excerpt, it may have begun before the first event. */
+	table_put_duration_if(table, wait->range.begin >= query_extent(query).begin,
+			      wait->range.begin - query_extent(query).begin);
 	table_put_duration(table, range_length(wait->range));
 	table_put_text(table, query_id_text(query, wait->thread->id, id));
 	table_put_text(table, query_thread_name(query, wait->thread));

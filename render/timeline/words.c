@@ -247,7 +247,7 @@ focus_facts(const struct timeline *timeline)
 		g_string_append(out, " by ");
 		append_name(out, focus->waker, NULL);
 	}
-	g_string_append(out, " at ");
+	g_string_append(out, focus->range.begin < timeline->origin ? " before " : " at ");
 	append_moment(out, timeline, focus->range.begin);
 	for (size_t i = 0; i < focus->holder_count; i++) {
 		const struct holder *holder = &focus->holders[i];

@@ -26,6 +26,7 @@ window_around(struct range wait, struct range extent)
 {
 	const ticks margin = MAX(range_length(wait) / MARGIN_DIVISOR, 1);
 
+	wait = range_clip(wait, extent); /* an excerpt's may reach beyond it */
 	return (struct range){ wait.begin - MIN(margin, wait.begin - extent.begin),
 			       wait.end + MIN(margin, extent.end - wait.end) };
 }
