@@ -25,13 +25,6 @@ struct comparison {
 	GArray *names, *figures, *rows; /* of struct pair */
 };
 
-static bool
-is_figure(const struct column *column)
-{
-	return column->type == COLUMN_AMOUNT || column->type == COLUMN_DURATION ||
-	       column->type == COLUMN_PERCENT;
-}
-
 static const struct column *
 column_of(const struct comparison *comparison, const struct pair *pair)
 {
@@ -71,8 +64,9 @@ pair_columns(struct comparison *comparison)
 		for (size_t i = 0; i < comparison->tables[side]->columns->len; i++) {
 			const struct column *column = table_column(comparison->tables[side], i);
 
-			if (column->flags & COLUMN_JOINS || is_figure(column))
-				join(is_figure(column) ? comparison->figures : comparison->names,
+			if (column->flags & COLUMN_JOINS || column_is_figure(column))
+				join(column_is_figure(column) ? comparison->figures
+							      : comparison->names,
 				     known, g_strdup(column->key), side, i);
 		}
 	}

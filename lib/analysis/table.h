@@ -112,6 +112,14 @@ column_is_time(const struct column *column)
 	return column->type == COLUMN_DURATION || column->type == COLUMN_TIME;
 }
 
+/* Whether it measures, and does not name. */
+static inline bool
+column_is_figure(const struct column *column)
+{
+	return column->type == COLUMN_AMOUNT || column->type == COLUMN_DURATION ||
+	       column->type == COLUMN_PERCENT;
+}
+
 /* With its unit, as in CSV and JSON. */
 char *table_key(const struct table *table, size_t index);
 /* By its key, with or without the unit. The error lists the keys; `option` is who asked. */

@@ -354,6 +354,8 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	const bool ran = query_run(query, &observer, err) && need_waits(query, err);
 	g_autoptr(GArray) waits = worst_waits_take(&listener.worst);
 
+	if (asking->worst)
+		g_array_append_vals(asking->worst, waits->data, waits->len);
 	return ran ? inquire(query, waits, log, err) : NULL;
 }
 

@@ -77,6 +77,7 @@ count_rows(const struct panel *panel)
 static void
 share_scale(const struct panel *panels, size_t count, const struct timeline_request *request)
 {
+	const size_t max_cells = request->max_cells ? request->max_cells : MAX_CELLS;
 	unsigned columns = request->columns;
 	uint64_t longest_ns = 1;
 	size_t rows = 0;
@@ -88,7 +89,7 @@ share_scale(const struct panel *panels, size_t count, const struct timeline_requ
 		longest_ns = MAX(longest_ns, ns);
 		rows += count_rows(&panels[i]);
 	}
-	while (columns * rows > MAX_CELLS && columns / 2 >= MIN_COLUMNS)
+	while (columns * rows > max_cells && columns / 2 >= MIN_COLUMNS)
 		columns /= 2;
 	for (size_t i = 0; i < count; i++) {
 		struct timeline *timeline = panels[i].timeline;

@@ -13,6 +13,7 @@ struct timeline_request {
 	 * detail, which draws as the same picture. Very many rows get fewer than were asked for.
 	 */
 	unsigned columns;
+	size_t max_cells; /* rows times columns, which bounds the memory; 0 for the usual */
 	bool keeps_all; /* every span is a piece, however narrow; memory then follows the events */
 	unsigned top;	/* rows of threads, or of entities; or TOP_DEFAULT */
 	enum row_unit grouping;
