@@ -66,7 +66,8 @@ forget_waits(void *self)
 static void
 hear_span(void *self, const struct span *span)
 {
-	worst_waits_add(self, span);
+	if (range_length(span->whole))
+		worst_waits_add(self, span);
 }
 
 GArray *

@@ -24,5 +24,8 @@ void worst_waits_add(struct worst_waits *worst, const struct span *span);
 /* Hands over the array of struct wait, longest and then earliest first, and starts afresh. */
 GArray *worst_waits_take(struct worst_waits *worst);
 
-/* All of the above in a pass of its own. The threads belong to the query. */
+/*
+ * All of the above in a pass of its own, for pictures: a wait of no length has nothing to draw, and
+ * is left out. The threads belong to the query.
+ */
 GArray *worst_waits_find(struct query *query, size_t limit, GError **err);
