@@ -303,6 +303,12 @@ sched_facts(const struct sched *sched)
 	return &sched->facts;
 }
 
+const struct gaps *
+sched_gaps(const struct sched *sched)
+{
+	return &sched->gaps;
+}
+
 const struct cpu_totals *
 sched_cpu_totals(const struct sched *sched, size_t cpu)
 {

@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "lib/sched/gaps.h"
 #include "lib/trace/event.h"
 
 /* Each life takes about 400 bytes. */
@@ -243,6 +244,7 @@ const struct thread *sched_running(const struct sched *sched, uint16_t cpu);
 bool sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds);
 
 const struct sched_facts *sched_facts(const struct sched *sched);
+const struct gaps *sched_gaps(const struct sched *sched);
 /* A later pass that hears more kinds of event may add threads that are in no span. */
 size_t sched_thread_count(const struct sched *sched);
 struct thread *sched_thread(const struct sched *sched, size_t index);

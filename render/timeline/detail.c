@@ -37,6 +37,7 @@ list_other_lanes(GPtrArray *lanes, struct timeline *timeline)
 	}
 	g_ptr_array_add(lanes, &timeline->all_cpus);
 	g_ptr_array_add(lanes, &timeline->queue);
+	g_ptr_array_add(lanes, &timeline->gaps);
 }
 
 static size_t

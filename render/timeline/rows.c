@@ -202,6 +202,7 @@ draw_queue(struct sheet *sheet, const struct row_place *where)
 	const double peak = peak_threads(timeline, &timeline->queue);
 	g_autofree char *count = count_words((uint64_t)peak);
 
+	band_paint(sheet, &(struct band){ .lane = &timeline->gaps, .box = where->main, .full = 1 });
 	band_paint(sheet,
 		   &(struct band){ .lane = &timeline->queue, .box = where->main, .full = peak });
 	write_name(sheet, where, "waiting for a CPU");

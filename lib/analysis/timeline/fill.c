@@ -216,6 +216,13 @@ note_details(struct filling *filling, struct thread_row *row, const struct span 
 		note_cpu(filling, row, span);
 }
 
+/* A table counts it in the next interval, but the picture shows it, so its figure must too. */
+static void
+note_wait_past_edge(struct thread_row *row, const struct span *span)
+{
+	row->wait_max = MAX(row->wait_max, range_length(span->whole));
+}
+
 static void
 hear_span(void *self, const struct span *span)
 {
@@ -226,6 +233,8 @@ hear_span(void *self, const struct span *span)
 		pour(filling, &filling->timeline->queue, INK_WAITING, span->seen);
 	if (DRAWN_STATES >> span->state & 1)
 		add_span(filling, &filling->sinks[row].states[span->state], span);
+	if (G_UNLIKELY(!span->counted) && row && span->state == STATE_WAITING)
+		note_wait_past_edge(&filling->timeline->rows[row - 1], span);
 	if (G_UNLIKELY(filling->timeline->is_close_up) && row)
 		note_details(filling, &filling->timeline->rows[row - 1], span);
 }
@@ -339,6 +348,7 @@ finish_lanes(struct timeline *timeline)
 	for (size_t i = 0; i < timeline->entity_count; i++)
 		lane_finish(&timeline->entities[i].states, &timeline->scale);
 	lane_finish(&timeline->queue, &timeline->scale);
+	lane_finish(&timeline->gaps, &timeline->scale);
 }
 
 /* A birth or death is a fact about the thread, however the trace came to tell it. */
@@ -362,6 +372,19 @@ mark_lives(const struct filling *filling)
 			g_array_prepend_val(row->marks, fork);
 		if (thread->died && thread->death >= window.begin && thread->death <= window.end)
 			g_array_append_val(row->marks, exit);
+	}
+}
+
+static void
+pour_gaps(const struct filling *filling)
+{
+	const struct gaps *gaps = sched_gaps(query_sched(filling->query));
+
+	for (size_t i = 0; i < gaps->count; i++) {
+		const struct range seen = range_clip(gaps->ranges[i], filling->timeline->window);
+
+		if (range_length(seen))
+			pour(filling, &filling->timeline->gaps, INK_UNKNOWN, seen);
 	}
 }
 
@@ -404,6 +427,7 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 	if (filling.entities)
 		entities_finish(filling.entities);
 	mark_lives(&filling);
+	pour_gaps(&filling);
 	thin_wakeups(&filling, panel->focus);
 	finish_lanes(panel->timeline);
 	return true;

@@ -37,6 +37,7 @@ timeline_free(struct timeline *timeline)
 		g_free(timeline->counters[i].counts);
 	lane_clear(&timeline->all_cpus);
 	lane_clear(&timeline->queue);
+	lane_clear(&timeline->gaps);
 	free_array(timeline->wakeups);
 	g_free(timeline->cpus);
 	g_free(timeline->rows);

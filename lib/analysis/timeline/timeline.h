@@ -142,6 +142,7 @@ struct timeline {
 	size_t cpu_count;
 	struct lane all_cpus; /* the sum of their slices; empty unless there are MANY_CPUS */
 	struct lane queue;    /* INK_WAITING: its shares are how many threads were waiting */
+	struct lane gaps;     /* INK_UNKNOWN: where events are missing, so that is not known */
 
 	struct thread_row *rows;
 	size_t row_count, group_count; /* the groups that were shown, and that there were */
