@@ -10,11 +10,12 @@
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/base/outfile.h"
+#include "lib/base/ratio.h"
 #include "lib/trace/contents.h"
 
 #define HEAD_SIZE (64 * 1024)
 #define PIECE_SIZE (128 * 1024)
-/* Far above any real trace; it stops a small archive from filling the disk without end. */
+/* Far above any real trace; it stops a pipe that has no end. */
 #define MAX_STREAM_SIZE (UINT64_C(1) << 40)
 #define MAX_NESTED_ARCHIVES 2
 
@@ -78,7 +79,11 @@ pull_block(struct input *input)
 			  archive_filter_name(input->stream, 0));
 	if (input->size > MAX_STREAM_SIZE)
 		error_set(&input->fault, ERROR_FAILED, "more than 1 TiB once unpacked");
-	input->ended = status != ARCHIVE_OK || input->size > MAX_STREAM_SIZE;
+	else if (!within_ratio(input->fed, input->size, RATIO_GRACE))
+		error_set(&input->fault, ERROR_FAILED, "it " OVER_RATIO "; unpack it first");
+	else if (status == ARCHIVE_OK)
+		return;
+	input->ended = true;
 }
 
 /* The next bytes of a stream. */

@@ -12,6 +12,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/file.h"
+#include "lib/base/ratio.h"
 #include "lib/trace/input.h"
 
 #define PIECE_SIZE (128 * 1024)
@@ -169,7 +170,7 @@ feed(struct archive *archive G_GNUC_UNUSED, void *self, const void **bytes)
 	return (la_ssize_t)got;
 }
 
-/* Without "", "." and ".." among its parts; NULL if it is hidden or no regular file. */
+/* Without "", "." and ".." among its parts; NULL if it is hidden, nameless or no regular file. */
 static char *
 label_of(struct archive_entry *entry)
 {
@@ -189,7 +190,7 @@ label_of(struct archive_entry *entry)
 			return NULL;
 		g_string_append_printf(label, "%s%s", label->len ? "/" : "", *part);
 	}
-	return g_strdup(label->str);
+	return label->len ? g_strdup(label->str) : NULL;
 }
 
 static void
@@ -207,6 +208,15 @@ check_size(const struct unpacking *job, uint64_t more, GError **err)
 	return more <= MAX_ARCHIVE_SIZE - job->unpacked ||
 	       fail(err, "the archive holds more than %d GiB; unpack the trace first",
 		    MAX_ARCHIVE_GIB);
+}
+
+/* Of bytes that are about to be unpacked, not merely declared. */
+static bool
+check_growth(const struct unpacking *job, uint64_t more, GError **err)
+{
+	return check_size(job, more, err) &&
+	       (within_ratio(job->read, job->unpacked + more, RATIO_GRACE) ||
+		fail(err, "the archive " OVER_RATIO "; unpack the trace first"));
 }
 
 /* A file that was added to an archive again replaces the earlier one. */
@@ -230,7 +240,7 @@ append_block(struct unpacking *job, uint64_t offset, const void *bytes, size_t s
 	static const uint8_t zeros[4096];
 	const uint64_t hole = offset > job->spooled ? offset - job->spooled : 0;
 
-	if (!check_size(job, hole, err) || !check_size(job, hole + size, err))
+	if (!check_size(job, hole, err) || !check_growth(job, hole + size, err))
 		return false;
 	job->unpacked += hole;
 	job->spooled += hole + size;
@@ -257,7 +267,7 @@ unpack_member(struct unpacking *job, struct archive_entry *entry, GError **err)
 	if (!check_size(job, (uint64_t)archive_entry_size(entry), err))
 		return false;
 	while ((status = archive_read_data_block(job->archive, &block, &size, &at)) == ARCHIVE_OK) {
-		if (!check_size(job, size, err) ||
+		if (!check_growth(job, size, err) ||
 		    (label && !append_block(job, start + (uint64_t)at, block, size, err)))
 			return false;
 		job->unpacked += size;

@@ -1,9 +1,8 @@
 #include "lib/read/perf/unpack.h"
 
+#include "lib/base/ratio.h"
+
 #define PIECE_BYTES (256 * 1024)
-/* Samples shrink tenfold, and copies of user stacks some hundredfold. */
-#define MAX_RATIO 4096
-#define FREE_BYTES (64 * 1024 * 1024)
 
 static bool
 start(struct unpacker *unpacker, const char *place, GError **err)
@@ -33,9 +32,8 @@ unpacker_add(struct unpacker *unpacker, struct cursor packed, const char *place,
 			unpacker->damage = "the compressed records are damaged from here on";
 		if (!volume_append(unpacker->unpacked, out.dst, out.pos, err))
 			return false;
-		if (unpacker->unpacked->size > FREE_BYTES + unpacker->packed_size * MAX_RATIO)
-			unpacker->damage = "the records unpack to over " G_STRINGIFY(
-				MAX_RATIO) " times their size";
+		if (!within_ratio(unpacker->packed_size, unpacker->unpacked->size, RATIO_GRACE))
+			unpacker->damage = "the stream of records " OVER_RATIO;
 		more = in.pos < in.size || out.pos == out.size;
 	}
 	return true;

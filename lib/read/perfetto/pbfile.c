@@ -5,11 +5,10 @@
 #include <zstd.h>
 
 #include "lib/base/file.h"
+#include "lib/base/ratio.h"
 
 #define OFFSET_BITS 58
 #define PIECE_BYTES (64 * 1024)
-/* Perfetto packs a few MiB at most into one packet. */
-#define MAX_UNPACKED_MIB 1024
 #define MAX_ZSTD_WINDOW_LOG 25
 #define ZLIB_OR_GZIP 32
 
@@ -164,6 +163,7 @@ pbfile_unpack(struct pbfile *file, unsigned lane, struct places packed, bool is_
 {
 	struct scratch *scratch = &file->scratches[lane];
 	uint8_t in[PIECE_BYTES], out[PIECE_BYTES];
+	const uint64_t size = packed.end - packed.begin;
 	z_stream stream = { 0 };
 	enum progress progress = UNPACK_MORE;
 
@@ -172,7 +172,7 @@ pbfile_unpack(struct pbfile *file, unsigned lane, struct places packed, bool is_
 	else
 		inflateInit2(&stream, MAX_WBITS + ZLIB_OR_GZIP);
 	plain->begin = plain->end = scratch->places.end;
-	while (progress == UNPACK_MORE && plain->end - plain->begin <= MAX_UNPACKED_MIB << 20) {
+	while (progress == UNPACK_MORE && within_ratio(size, plain->end - plain->begin, 0)) {
 		if (!stream.avail_in) {
 			stream.next_in = in;
 			stream.avail_in = (unsigned)pbfile_read(
@@ -188,6 +188,6 @@ pbfile_unpack(struct pbfile *file, unsigned lane, struct places packed, bool is_
 	if (!is_zstd)
 		inflateEnd(&stream);
 	if (progress == UNPACK_MORE)
-		return "a compressed packet holds over " G_STRINGIFY(MAX_UNPACKED_MIB) " MiB";
+		return "a packet " OVER_RATIO;
 	return progress == UNPACK_DONE ? NULL : "a compressed packet is damaged";
 }

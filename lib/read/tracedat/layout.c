@@ -7,6 +7,8 @@
 
 /* One page of every CPU is held at once. */
 #define MAX_PAGES_HELD (UINT64_C(1) << 30)
+/* A damaged size or two still leave the other CPUs to be read. */
+#define MAX_OVERLAP 4
 
 struct cursor
 layout_load(struct layout *layout, uint64_t offset, uint64_t size)
@@ -136,12 +138,19 @@ add_dropped_events(struct layout *layout)
 static bool
 check_limits(const struct layout *layout, GError **err)
 {
-	uint64_t held = 0;
+	const uint64_t file_size = input_size(layout->input);
+	uint64_t held = 0, to_read = 0;
 
 	if (layout->has_too_many_instances)
 		return fail(err, "it has more than %d instances", MAX_INSTANCES);
-	for (size_t i = 0; i < layout->cpus->len; i++)
-		held += g_array_index(layout->cpus, struct cpu_data, i).page_size;
+	for (size_t i = 0; i < layout->cpus->len; i++) {
+		const struct cpu_data *cpu = &g_array_index(layout->cpus, struct cpu_data, i);
+
+		held += cpu->page_size;
+		to_read += MIN(cpu->size, file_size - MIN(cpu->offset, file_size));
+	}
+	if (to_read / MAX_OVERLAP > file_size)
+		return fail(err, "the table of CPUs is damaged: it gives the same pages to many");
 	if (held > MAX_PAGES_HELD)
 		return fail(err, "one sub-buffer of each CPU comes to more than 1 GiB");
 	return true;

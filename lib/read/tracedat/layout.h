@@ -71,6 +71,7 @@ struct layout {
 	size_t instance_count, stat_instance;
 	GArray *stats; /* of struct cpu_stat */
 	uint64_t parts[PART_COUNT];
+	uint64_t section_bytes; /* loaded so far */
 	bool has_latency_text, has_too_many_instances;
 	GPtrArray *kept; /* what is freed with the layout */
 };

@@ -8,6 +8,8 @@
 #define MAX_READ_SIZE (64U << 10)
 /* trace-cmd puts ten pages in a chunk. */
 #define MIN_CHUNK_PAGES 16
+/* At best, zstd spends four bytes on 128 KiB. */
+#define MAX_CHUNK_RATIO 32768
 
 void
 stream_init(struct stream *stream, const struct layout *layout, struct cpu_data data)
@@ -92,7 +94,7 @@ static void
 read_pages(struct stream *stream, struct batch *batch)
 {
 	const uint64_t left = stream->data.offset + stream->data.size - stream->next_offset;
-	const size_t size = MIN(left, stream->read_size);
+	const size_t size = MIN(MIN(left, stream->read_size), input_size(stream->layout->input));
 
 	make_room(stream, size);
 	stream->filled =
@@ -119,7 +121,8 @@ read_chunk_count(struct stream *stream)
 static void
 unpack_chunk(struct stream *stream, struct block block, struct batch *batch)
 {
-	const bool fits = block.plain <= stream->chunk_limit;
+	const bool fits =
+		block.plain <= stream->chunk_limit && block.plain / MAX_CHUNK_RATIO <= block.packed;
 
 	if (fits)
 		make_room(stream, block.plain);

@@ -5,12 +5,14 @@
  */
 
 #include "lib/base/error.h"
+#include "lib/base/ratio.h"
 #include "lib/base/text.h"
 #include "lib/read/tracedat/layout.h"
 
 #define SECTION_HEADER_SIZE 16
 #define SECTION_COMPRESSED 1
-#define MAX_SECTION (256U << 20)
+/* For all sections together, which are held in memory. The largest is kallsyms, at some 20 MiB. */
+#define MAX_SECTION_BYTES (256U << 20)
 #define MAX_SECTIONS 1024
 
 struct section {
@@ -34,6 +36,15 @@ section_at(struct layout *layout, uint64_t offset, struct section *section)
 	return !c.overrun;
 }
 
+static bool
+spend(struct layout *layout, uint64_t size)
+{
+	if (size > MAX_SECTION_BYTES - layout->section_bytes)
+		return false;
+	layout->section_bytes += size;
+	return true;
+}
+
 /* The content of a section, or as much as there is; it has overrun if there is none. */
 static struct cursor
 section_load(struct layout *layout, struct unpacker *unpacker, uint64_t offset, uint16_t id)
@@ -45,10 +56,14 @@ section_load(struct layout *layout, struct unpacker *unpacker, uint64_t offset, 
 
 	if (!section_at(layout, offset, &section) || section.id != id)
 		return none;
+
+	const uint64_t size = MIN(section.size, input_size(layout->input) - section.start);
+
 	if (!section.compressed)
-		return layout_load(layout, section.start, MIN(section.size, MAX_SECTION));
+		return spend(layout, size) ? layout_load(layout, section.start, size) : none;
 	if (!block_read(layout->input, section.start, big_endian, &block) ||
-	    block.plain > MAX_SECTION)
+	    block_end(block) > input_size(layout->input) ||
+	    !within_ratio(block.packed, block.plain, 0) || !spend(layout, block.plain))
 		return none;
 
 	uint8_t *bytes = g_malloc(block.plain + 1);
