@@ -18,7 +18,10 @@
 
 #define WATCH_MICROSECONDS 10000
 #define MAX_STALLED_WATCHES 300
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(feature) 0 // NOLINT(bugprone-reserved-identifier): as in clang
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #define SPARE_KIB (1024 * 1024)
 #else
 #define SPARE_KIB (32 * 1024)

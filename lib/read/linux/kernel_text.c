@@ -6,6 +6,24 @@
 
 #define MAX_WIDTH 256
 
+/* In place. The kernel escapes these three and nothing else, not even a backslash. */
+static char *
+unescape(char *text)
+{
+	char *to = text;
+
+	for (const char *at = text; *at; at++) {
+		if (at[0] == '\\' && at[1] && strchr("nt\"", at[1])) {
+			at++;
+			*to++ = (char)(*at == 'n' ? '\n' : *at == 't' ? '\t' : '"');
+		} else {
+			*to++ = *at;
+		}
+	}
+	*to = '\0';
+	return text;
+}
+
 /* Lines such as `0xffffffff8213a1c0 : "Start context switch\n"`. */
 static GHashTable *
 parse_strings(struct cursor formats)
@@ -20,14 +38,8 @@ parse_strings(struct cursor formats)
 		if (open == close)
 			continue;
 		*close = '\0';
-
-		GString *string = g_string_new(open + 1);
-
-		g_string_replace(string, "\\n", "\n", 0);
-		g_string_replace(string, "\\t", "\t", 0);
-		g_string_replace(string, "\\\"", "\"", 0);
 		g_hash_table_insert(strings, g_memdup2(&address, sizeof(address)),
-				    g_string_free(string, FALSE));
+				    g_strdup(unescape(open + 1)));
 	}
 	return strings;
 }

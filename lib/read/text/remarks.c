@@ -73,6 +73,16 @@ holds_cpu_column(struct token line)
 	return false;
 }
 
+bool
+holds_cpu_past_limit(struct token line)
+{
+	const char *at = token_find(line, " [");
+	uint64_t cpu;
+
+	return at && take_text(&at, " [") && take_unsigned(&at, &cpu) && *at == ']' &&
+	       cpu >= MAX_CPUS;
+}
+
 struct remark
 remark_read(struct token line)
 {

@@ -27,5 +27,7 @@ line_is_comment(const char *line)
 struct remark remark_read(struct token line);
 /* Whether the text holds part of the body of a switch or a wake-up. */
 bool holds_scheduler_field(struct token text);
+/* Whether its first column in brackets is a number that no CPU may have. */
+bool holds_cpu_past_limit(struct token line);
 /* Whether the text holds a time such as "100.000070:". */
 bool holds_timestamp(struct token text);

@@ -201,6 +201,8 @@ take_remark(const struct dialect *dialect, struct batch *batch, struct token lin
 
 	if (remark.kind == REMARK_LOSS || (remark.kind == REMARK_START && !dialect->counts_entries))
 		note_loss(batch, remark.cpu, remark.count);
+	else if (remark.kind == REMARK_BROKEN && holds_cpu_past_limit(line))
+		note_broken(batch, line, CPU_NONE, "more than " G_STRINGIFY(MAX_CPUS) " CPUs");
 	else if (remark.kind == REMARK_BROKEN ||
 		 (remark.kind == REMARK_CHATTER && may_be_cut(sheet)))
 		note_broken(batch, line, CPU_NONE, "a broken event");
