@@ -25,6 +25,15 @@ phase_of(const struct span *span)
 	return span->waker ? PHASE_WOKEN : phases[span->state];
 }
 
+bool
+export_has_cpus(const struct query *query)
+{
+	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
+		if (query_shows_cpu(query, cpu))
+			return true;
+	return false;
+}
+
 void
 export_drain(struct export_job *job)
 {

@@ -49,6 +49,8 @@ bool export_run(const struct export_format *format, struct query *query,
 /* For the formats. */
 
 void export_drain(struct export_job *job);
+/* After a pass. A trace may declare CPUs, and not say on which its events were. */
+bool export_has_cpus(const struct query *query);
 
 /* Nanoseconds from the trace's first event, as -i counts them. */
 static inline uint64_t

@@ -55,7 +55,7 @@ write_statemap(struct export_job *job, GError **err)
 	bool of_threads = job->request->entities == ENTITIES_THREAD;
 	g_autoptr(Changes) changes = gather(job->query, of_threads, err);
 
-	if (changes && !of_threads && !query_cpu_count(job->query)) {
+	if (changes && !of_threads && !export_has_cpus(job->query)) {
 		if (job->request->entities == ENTITIES_CPU)
 			return fail(err,
 				    "%s: --by cpu: the events of this trace have no CPU number",

@@ -52,7 +52,7 @@ static inline void
 show_thread(struct statemap *statemap, struct thread_entity *entity, const struct member *life,
 	    enum phase phase)
 {
-	/* One life may end at the very time that the next begins. */
+	/* An id may pass on before its last owner has left the CPU. */
 	if (G_UNLIKELY(entity->life && life != entity->life)) {
 		if (life < entity->life)
 			return;
@@ -63,36 +63,64 @@ show_thread(struct statemap *statemap, struct thread_entity *entity, const struc
 	write_thread(statemap, entity, phase);
 }
 
+/* `entity_of` has the entity of each of the roster's members. */
+static inline void
+show_changes(struct statemap *statemap, struct thread_entity *const *entity_of,
+	     const struct moment *moment, bool deaths)
+{
+	const struct sched *sched = query_sched(statemap->job->query);
+
+	for (size_t i = 0; i < moment->count; i++) {
+		const struct change *change = &moment->changes[i];
+
+		if ((change->value == PHASE_DEAD) != deaths)
+			continue;
+
+		const struct member *life =
+			roster_find(statemap->roster, sched_thread(sched, change->subject));
+
+		if (life)
+			show_thread(statemap, entity_of[life - statemap->roster->members], life,
+				    change->value);
+	}
+}
+
+/* Only the living, if there are any: a dead thread's id may be another's by now. */
+static void
+restate_threads(struct statemap *statemap, struct thread_entity *entities, size_t count)
+{
+	bool any = false;
+
+	statemap->now = changes_window(statemap->changes).end;
+	for (size_t i = 0; i < count; i++) {
+		if (entities[i].phase != PHASE_DEAD || (!any && i + 1 == count)) {
+			write_thread(statemap, &entities[i], entities[i].phase);
+			any = true;
+		}
+	}
+}
+
 void
 statemap_write_threads(struct statemap *statemap)
 {
 	const struct roster *roster = statemap->roster;
-	const struct sched *sched = query_sched(statemap->job->query);
 	g_autofree struct thread_entity *entities = g_new0(struct thread_entity, roster->count);
-	g_autofree size_t *entity_of = g_new(size_t, roster->count); /* its last life's place */
+	g_autofree struct thread_entity **entity_of = g_new(struct thread_entity *, roster->count);
+	size_t count = 0;
 
 	statemap_write_heading(statemap, "thread", phase_names, phase_colours, PHASE_COUNT);
-	for (size_t i = roster->count; i--;)
-		entity_of[i] = i + 1 < roster->count && shares_entity(&roster->members[i],
-								      &roster->members[i + 1])
-				       ? entity_of[i + 1]
-				       : i;
-	for (size_t i = 0; i < roster->count; i++)
-		if (entity_of[i] == i)
-			describe_thread(statemap, &entities[i], &roster->members[i]);
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct member *member = &roster->members[i];
+
+		entity_of[i] = &entities[count];
+		if (i + 1 == roster->count || !shares_entity(member, member + 1))
+			describe_thread(statemap, &entities[count++], member);
+	}
 	for (struct moment moment; changes_next(statemap->changes, &moment);) {
 		statemap->now = moment.ns;
-		for (size_t i = 0; i < moment.count; i++) {
-			const struct member *life =
-				roster_find(roster, sched_thread(sched, moment.changes[i].subject));
-
-			if (life)
-				show_thread(statemap, &entities[entity_of[life - roster->members]],
-					    life, moment.changes[i].value);
-		}
+		/* One life may end at the very time that the next begins. */
+		show_changes(statemap, entity_of, &moment, true);
+		show_changes(statemap, entity_of, &moment, false);
 	}
-	statemap->now = changes_window(statemap->changes).end;
-	for (size_t i = 0; i < roster->count; i++)
-		if (entity_of[i] == i)
-			write_thread(statemap, &entities[i], entities[i].phase);
+	restate_threads(statemap, entities, count);
 }

@@ -188,7 +188,7 @@ declare(struct vcd *vcd)
 	struct signals signals;
 
 	signals_begin(&signals, vcd->job, changes_window(vcd->changes));
-	if (query_cpu_count(vcd->job->query))
+	if (export_has_cpus(vcd->job->query))
 		declare_cpus(vcd, &signals);
 	if (changes_line_count(vcd->changes))
 		declare_lines(vcd, &signals);
