@@ -81,8 +81,6 @@ $(BUILD)/%.o: %.c $(BUILD)/flags | $(EMBEDDED)
 	@echo cc $<
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/cmd/main.o: cmd
-
 $(BUILD)/libevtranalyze.a: $(call objects,lib/% render/%)
 $(BUILD)/libsupport.a: $(call objects,tests/support/%)
 $(BUILD)/libevtranalyze.a $(BUILD)/libsupport.a:

@@ -3,11 +3,8 @@
 #include "cmd/last_words.h"
 
 const struct command *const commands[] = {
-	&show_command,	 &summary_command, &stats_command, &svg_command,
-#if __has_include("cmd/report.c")
-	&report_command,
-#endif
-	&export_command, &record_command,  NULL,
+	&show_command,	 &summary_command, &stats_command,  &svg_command,
+	&report_command, &export_command,  &record_command, NULL,
 };
 
 int
