@@ -113,7 +113,7 @@ take_since(struct thread *thread, const struct event *event, int32_t details)
 		thread->born = progress->since;
 	progress->cpu = progress->target = event->cpu;
 	progress->state = details & SINCE_STATE;
-	progress->wake = (details & SINCE_WAKE) >> SINCE_WAKE_SHIFT;
+	progress->wake = (uint8_t)((details & SINCE_WAKE) >> SINCE_WAKE_SHIFT);
 	progress->woken = progress->since;
 	thread->kernel_since = event->time;
 	progress->seen = !(details & SINCE_UNSEEN);
@@ -164,8 +164,11 @@ take_of_thread(struct sched *sched, const struct event *event, enum statement st
 		progress->target = event->cpu;
 		thread->waker = (struct waker){ .time = progress->woken, .cpu = CPU_NONE };
 	} else if (statement == SAYS_UNTIL && sched->stated.ended) {
-		thread_report(sched, thread, MAX(event->count, progress->since), event->cpu,
-			      details & 1);
+		/* Only the window's end can keep a later time from being drawn past the trace's. */
+		const ticks end = event->time < sched->window.end ? MIN(event->count, event->time)
+								  : event->count;
+
+		thread_report(sched, thread, MAX(end, progress->since), event->cpu, details & 1);
 	}
 }
 
@@ -191,7 +194,8 @@ take_stated(struct sched *sched, const struct event *event)
 	struct event copy = *event;
 
 	copy.cpu = cpu >= 1 && cpu <= MAX_CPUS ? (uint16_t)(cpu - 1) : CPU_NONE;
-	if (statement == SAYS_NOTHING_KNOWN)
+	if (statement == SAYS_NOTHING_KNOWN || event->flags & EVENT_TIMELESS ||
+	    (statement != SAYS_EXCERPT && !sched->stated.is_excerpt))
 		return;
 	if (statement == SAYS_EXCERPT)
 		take_excerpt(sched, &copy, details);
