@@ -4,7 +4,6 @@
 #include "cmd/report_parts.h"
 #include "lib/analysis/timeline/build.h"
 #include "lib/base/outfile.h"
-#include "lib/base/text.h"
 
 struct settings {
 	const char *output, *title;
@@ -20,38 +19,6 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static void
-append_cpus(GString *line, const bool *cpus)
-{
-	const char *before = " --cpu ";
-
-	for (unsigned cpu = 0; cpu < MAX_CPUS; cpu++) {
-		const unsigned first = cpu;
-
-		if (!cpus[cpu])
-			continue;
-		while (cpu + 1 < MAX_CPUS && cpus[cpu + 1])
-			cpu++;
-		g_string_append_printf(line, "%s%u", before, first);
-		if (cpu > first)
-			g_string_append_printf(line, "-%u", cpu);
-		before = ",";
-	}
-}
-
-static void
-append_filters(GString *line, const struct filter *filter, bool windowed)
-{
-	if (windowed && filter->interval_text)
-		append_shell_word(g_string_append(line, " -i "), filter->interval_text);
-	if (filter->cpus)
-		append_cpus(line, filter->cpus);
-	for (size_t i = 0; filter->threads && i < filter->threads->len; i++)
-		append_shell_word(g_string_append(line, " --thread "), filter->threads->pdata[i]);
-	for (size_t i = 0; filter->pids && i < filter->pids->len; i++)
-		g_string_append_printf(line, " --pid %d", g_array_index(filter->pids, int32_t, i));
-}
-
 char *
 report_command_line(const struct invocation *run, size_t trace, const char *command, bool windowed)
 {
@@ -59,7 +26,7 @@ report_command_line(const struct invocation *run, size_t trace, const char *comm
 	GString *line = g_string_new(program);
 
 	g_string_append_printf(line, " %s", command);
-	append_filters(line, &run->filter, windowed);
+	filter_append_options(line, &run->filter, windowed);
 	return g_string_free(line, FALSE);
 }
 
@@ -69,21 +36,6 @@ picture_ending(const struct invocation *run, size_t trace, const char *what)
 	const char *side = run->queries->len == 1 ? "" : trace ? "-after" : "-before";
 
 	return g_strconcat("-", what, side, ".svg", NULL);
-}
-
-/* The report must not depend on where it is saved, so the command that it records omits that. */
-static char *
-command_without_output(const struct invocation *run, const char *output)
-{
-	GString *command = g_string_new("evtranalyze");
-
-	for (char **word = run->words + 1; *word; word++) {
-		if (!g_str_has_prefix(*word, "-o") && !g_str_has_prefix(*word, "--o"))
-			append_shell_word(g_string_append_c(command, ' '), *word);
-		else if (word[1] == output)
-			word++;
-	}
-	return g_string_free(command, FALSE);
 }
 
 /* That the report is of a part of the trace is the first thing to know about it. */
@@ -99,8 +51,8 @@ begin_report(struct report *report, const struct invocation *run, const struct s
 		report->title = g_strdup(first);
 	else
 		report->title = g_strconcat(first, " → ", query_name(cli_query(run, 1)), NULL);
-	report->command = command_without_output(run, settings->output);
-	append_filters(filters, &run->filter, true);
+	report->command = cli_command_without_output(run, settings->output);
+	filter_append_options(filters, &run->filter, true);
 	if (filters->len)
 		report_add_text(
 			report, SECTION_FINDINGS, BLOCK_WARNING,

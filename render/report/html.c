@@ -5,8 +5,7 @@
 
 /* The rest of a page is kept well below this, and the detail for zooming gets what is left. */
 #define MAX_PAGE_BYTES 1990000
-#define MAX_ZOOM_BYTES 1200000
-/* Which only the picture of a great many CPUs leaves no room for. */
+/* Only the picture of a great many CPUs leaves less than this. */
 #define MIN_ZOOM_BYTES 150000
 #define MAX_SENTENCE_BYTES 1000
 #define SHA256_BYTES 32
@@ -180,7 +179,7 @@ static void
 append_zoom_data(GString *out, const struct zoomable *zoomable)
 {
 	const size_t room = MAX_PAGE_BYTES - MIN(out->len + sizeof(script), MAX_PAGE_BYTES);
-	g_autoptr(GString) data = zoom_data(zoomable, CLAMP(room, MIN_ZOOM_BYTES, MAX_ZOOM_BYTES));
+	g_autoptr(GString) data = zoom_data(zoomable, MAX(room, MIN_ZOOM_BYTES));
 
 	append_literal(out, "<script type=\"application/json\" id=\"zoom-data\">");
 	append_string(out, data);

@@ -9,6 +9,9 @@ append_words(GString *out, const char *before, const char *text, const char *aft
 	g_autofree char *safe = text_safe(text);
 
 	g_string_append(out, before);
+	/* At the start of a line these would make a heading or a list. */
+	if (*safe && strchr("#+-", *safe))
+		g_string_append_c(out, '\\');
 	append_markdown(out, safe);
 	g_string_append(out, after);
 }

@@ -54,7 +54,7 @@ function write(scene, text, x, y, colour, align, font = "11px") {
 	scene.context.fillText(text, x, y + 0.5);
 }
 
-/* A colour's own name stands for all who wear it, in every panel. */
+/* A name without an id stands for all who bear it, and a colour's name for all who wear it. */
 function isLit(scene, panel, row, tag) {
 	const { chosen } = scene;
 
@@ -62,7 +62,7 @@ function isLit(scene, panel, row, tag) {
 		return true;
 	if (row.kind === "thread")
 		return row.name === panel.inks[chosen.ink]?.name;
-	return tag.ink === chosen.ink;
+	return tag.ink === chosen.ink || tag.name === chosen.subject;
 }
 
 /* One layer for each ink, in the order of the stack; one that is lit lies under its faded twin. */

@@ -317,6 +317,7 @@ class Timeline {
 		const { from, to } = spans.reduce((a, b) => b.to - b.from > a.to - a.from ? b : a, spans[0] ?? view);
 		const moment = time => momentText(time, perPixel, data.isTime, to), limit = this.limitText(perPixel);
 
+		this.readout.classList.toggle("active", Boolean(span || chosen || this.isZoomed));
 		this.readout.replaceChildren(
 			element("b", "extent", `${span ? "Measured" : "Showing"} ${durationText(to - from, data.isTime)}, ` +
 				`from ${moment(from)} to ${moment(to)}. `),

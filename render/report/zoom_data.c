@@ -298,8 +298,8 @@ append_row_facts(const struct packing *packing, const struct row_place *where)
 		g_string_append_printf(packing->out, "{\"kind\":\"cpu\",\"name\":\"CPU %u\"",
 				       timeline->cpus[where->index].cpu);
 	else if (where->kind == ROW_ENTITY)
-		append_name(packing->out, "{\"kind\":\"entity\",\"name\":",
-			    timeline->entities[where->index].name);
+		append_name(packing->out,
+			    "{\"kind\":\"entity\",\"name\":", where->bands[0].subject);
 	else if (where->kind == ROW_ALL_CPUS)
 		append_literal(packing->out, "{\"kind\":\"cpus\",\"name\":\"All CPUs\"");
 	else
