@@ -135,14 +135,14 @@ run_parsed(struct invocation *run, const struct settings *settings, GError **err
 	const kind_set payloads =
 		causes_question.payloads | timeline_payloads(&(struct timeline_request){ 0 });
 
-	if (!choose_format(settings->output, &reporting.is_page, err) ||
+	if (!choose_format(settings->output, &report->is_page, err) ||
 	    !cli_open(run, payloads, err))
 		return false;
 	evidence_give(&settings->evidence, &reporting.asking);
 	begin_report(report, run, settings);
 	return report_tables(&reporting, err) && report_timeline(&reporting, err) &&
 	       report_worst_waits(&reporting, err) &&
-	       (reporting.is_page ? save_page : save_markdown)(report, settings->output, err);
+	       (report->is_page ? save_page : save_markdown)(report, settings->output, err);
 }
 
 static bool

@@ -11,7 +11,6 @@ struct reporting {
 	const struct invocation *run;
 	struct report *report;
 	struct asking asking;
-	bool is_page; /* and not Markdown */
 };
 
 /* The findings, the tables and the latency plots. This comes first. */
@@ -29,7 +28,7 @@ char *picture_ending(const struct invocation *run, size_t trace, const char *wha
 static inline size_t
 picture_sizes(const struct reporting *reporting)
 {
-	return reporting->is_page ? PICTURE_SIZES : 1;
+	return reporting->report->is_page ? PICTURE_SIZES : 1;
 }
 
 static inline struct look

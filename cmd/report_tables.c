@@ -4,6 +4,7 @@
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/compare.h"
 #include "lib/analysis/overview.h"
+#include "lib/analysis/summary.h"
 
 #define WAITS_LISTED 20
 
@@ -12,6 +13,7 @@ struct tabling {
 	struct report *report;
 	size_t traces;
 	struct overview *overviews[MAX_REPORTED];
+	bool have_threads; /* every trace does */
 	GHashTable *notes; /* that have been said */
 };
 
@@ -45,22 +47,19 @@ side_of(const struct tabling *tabling, size_t trace)
 	return tabling->traces == 1 ? NULL : trace ? "After" : "Before";
 }
 
-/* Takes the table. `heading` may be NULL. Most tables have the same caveats, so each is said once.
- */
+/* `heading` may be NULL. Most tables have the same caveats, so each is said once. */
 static void
 add_table(const struct tabling *tabling, enum section section, const char *heading,
 	  struct table *table)
 {
-	if (!table_rows(table)) {
-		table_free(table);
+	if (!table_rows(table))
 		return;
-	}
 	for (guint i = table->notes->len; i-- > 0;)
 		if (!g_hash_table_add(tabling->notes, g_strdup(table->notes->pdata[i])))
 			g_ptr_array_remove_index(table->notes, i);
 	if (heading)
 		report_add_text(tabling->report, section, BLOCK_HEADING, heading);
-	report_add(tabling->report, section, (struct block){ .kind = BLOCK_TABLE, .table = table });
+	report_add_table(tabling->report, section, table);
 }
 
 /* Takes each trace's table, and adds the one, or their comparison; nothing if any is NULL. */
@@ -74,7 +73,8 @@ add_tables(const struct tabling *tabling, enum section section, const char *head
 	if (!first || (tabling->traces > 1 && !second))
 		return true;
 
-	struct table *table = second ? table_compare(first, second, err) : g_steal_pointer(&first);
+	g_autoptr(Table) table =
+		second ? table_compare(first, second, err) : g_steal_pointer(&first);
 
 	if (table)
 		add_table(tabling, section, heading, table);
@@ -100,13 +100,23 @@ add_answer(const struct tabling *tabling, const struct extra *extra, enum groupi
 	return add_tables(tabling, extra->section, extra->heading, tables, err);
 }
 
-static bool
-add_extra(const struct tabling *tabling, const struct extra *extra, GError **err)
+/* One table that cannot be had, as when it has too many rows, is no reason to have no report. */
+static void
+add_extra(const struct tabling *tabling, const struct extra *extra)
 {
+	g_autoptr(GError) error = NULL;
+
 	for (size_t i = 0; i < tabling->traces; i++)
 		if (!(sched_facts(query_sched(query_of(tabling, i)))->kinds & extra->kinds))
-			return true;
-	return add_answer(tabling, extra, extra->question->usual_grouping, err);
+			return;
+	if (add_answer(tabling, extra, extra->question->usual_grouping, &error))
+		return;
+
+	g_autofree char *text = g_strdup_printf("The report has no %s table: %s",
+						extra->question->name, error->message);
+
+	report_add_text(tabling->report, extra->section, BLOCK_WARNING, text);
+	cli_note("%s", text);
 }
 
 static void
@@ -157,6 +167,9 @@ add_findings(struct tabling *tabling, size_t trace, GError **err)
 					   .table = g_steal_pointer(&overview->findings) });
 	add_damage(tabling, trace);
 	add_caveats(tabling, overview->threads);
+	tabling->have_threads &= overview->threads != NULL;
+	/* It is large, and costs no pass to have again. */
+	g_clear_pointer(&overview->threads, table_free);
 	return true;
 }
 
@@ -239,7 +252,7 @@ add_overview_tables(const struct tabling *tabling, GError **err)
 		if (overview->waits)
 			add_table(tabling, SECTION_WAITS,
 				  side_of(tabling, i) ? side_of(tabling, i) : "The longest",
-				  g_steal_pointer(&overview->waits));
+				  overview->waits);
 		causes[i] = g_steal_pointer(&overview->causes);
 		states[i] = g_steal_pointer(&overview->states);
 	}
@@ -249,13 +262,17 @@ add_overview_tables(const struct tabling *tabling, GError **err)
 	return add_tables(tabling, SECTION_STATES, NULL, states, added ? err : NULL) && added;
 }
 
+/* Worth having only in a crowd, where it is much the shorter. */
 static bool
-has_namesakes(const struct tabling *tabling)
+add_names(const struct tabling *tabling, GError **err)
 {
-	const struct asking asking = { .by = BY_NAME };
-	g_autoptr(Table) names = threads_question.answer(query_of(tabling, 0), &asking, NULL);
+	struct query *query = query_of(tabling, 0);
+	g_autoptr(Table) names =
+		threads_question.answer(query, &(struct asking){ .by = BY_NAME }, err);
 
-	return names && 2 * table_rows(names) <= table_rows(tabling->overviews[0]->threads);
+	if (names && 2 * table_rows(names) <= summary_of(query).threads)
+		add_table(tabling, SECTION_THREADS, "By name", names);
+	return names;
 }
 
 /* These cost no pass. */
@@ -263,29 +280,22 @@ static bool
 add_threads(const struct tabling *tabling, GError **err)
 {
 	static const struct extra threads = { &threads_question, NULL, SECTION_THREADS, 0 };
-	static const struct extra names = { &threads_question, "By name", SECTION_THREADS, 0 };
 
 	return add_answer(tabling, &threads, BY_THREAD, err) &&
-	       (tabling->traces > 1 || !has_namesakes(tabling) ||
-		add_answer(tabling, &names, BY_NAME, err));
+	       (tabling->traces > 1 || add_names(tabling, err));
 }
 
 static bool
 add_all(struct tabling *tabling, GError **err)
 {
-	bool have_threads = true;
-
-	for (size_t i = 0; i < tabling->traces; i++) {
+	for (size_t i = 0; i < tabling->traces; i++)
 		if (!add_findings(tabling, i, err))
 			return false;
-		have_threads &= tabling->overviews[i]->threads != NULL;
-	}
 	if (!add_latency(tabling, err) || !add_overview_tables(tabling, err) ||
-	    (have_threads && !add_threads(tabling, err)))
+	    (tabling->have_threads && !add_threads(tabling, err)))
 		return false;
-	for (size_t i = 0; have_threads && i < G_N_ELEMENTS(extras); i++)
-		if (!add_extra(tabling, &extras[i], err))
-			return false;
+	for (size_t i = 0; tabling->have_threads && i < G_N_ELEMENTS(extras); i++)
+		add_extra(tabling, &extras[i]);
 	return true;
 }
 
@@ -296,6 +306,7 @@ report_tables(const struct reporting *reporting, GError **err)
 	struct tabling tabling = { .reporting = reporting,
 				   .report = reporting->report,
 				   .traces = MIN(reporting->run->queries->len, MAX_REPORTED),
+				   .have_threads = true,
 				   .notes = notes };
 	const bool added = add_all(&tabling, err);
 

@@ -26,7 +26,7 @@ draw(const struct reporting *reporting, struct block *block, const GPtrArray *ti
 		struct look look = look_of_size(size);
 
 		look.title = first->focus ? NULL : "What ran where";
-		look.max_bytes = reporting->is_page ? max_bytes[size] * MIN(times, 4) : 0;
+		look.max_bytes = reporting->report->is_page ? max_bytes[size] * MIN(times, 4) : 0;
 		block->svg[size] =
 			timelines_draw(timelines, &look, places ? places[size] : NULL, err);
 		if (!block->svg[size])
@@ -69,10 +69,10 @@ report_timeline(const struct reporting *reporting, GError **err)
 	const struct invocation *run = reporting->run;
 	const struct look look = look_of_size(PICTURE_WIDE);
 	const struct timeline_request request = {
-		.columns =
-			timeline_plot_width(&look) * (reporting->is_page ? COLUMNS_PER_PIXEL : 1),
+		.columns = timeline_plot_width(&look) *
+			   (reporting->report->is_page ? COLUMNS_PER_PIXEL : 1),
 		.top = TOP_DEFAULT,
-		.keeps_all = reporting->is_page && is_small(run),
+		.keeps_all = reporting->report->is_page && is_small(run),
 	};
 	g_autoptr(GPtrArray) timelines = timelines_build((struct query *const *)run->queries->pdata,
 							 run->queries->len, &request, err);

@@ -104,8 +104,8 @@ append_block(GString *out, const struct block *block)
 	case BLOCK_FINDINGS:
 		append_findings(out, block->table);
 		break;
-	case BLOCK_TABLE:
-		append_html_table(out, block->table);
+	case BLOCK_MARKUP:
+		g_string_append(out, block->text);
 		break;
 	case BLOCK_PICTURE:
 		append_picture(out, block);

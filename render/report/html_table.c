@@ -128,9 +128,8 @@ append_omission(GString *out, size_t shown, size_t all, size_t leaders)
 }
 
 void
-append_html_table(GString *out, const struct table *table)
+append_html_table(GString *out, const struct view *all)
 {
-	g_autoptr(View) all = view_new(table, &(struct view_request){ .for_people = true }, NULL);
 	g_autofree size_t *best = best_places(all);
 	g_autoptr(GString) rows = g_string_new(NULL);
 	size_t leaders = MOST_LEADERS, shown = append_rows(rows, all, best, leaders);
@@ -142,6 +141,6 @@ append_html_table(GString *out, const struct table *table)
 	g_string_append_printf(out, "<tbody>\n%s</tbody></table></div>\n", rows->str);
 	if (shown < all->rows->len)
 		append_omission(out, shown, all->rows->len, leaders);
-	for (size_t i = 0; i < table->notes->len; i++)
-		append_element(out, "<p class=\"note\">", table->notes->pdata[i], "</p>\n");
+	for (size_t i = 0; i < all->table->notes->len; i++)
+		append_element(out, "<p class=\"note\">", all->table->notes->pdata[i], "</p>\n");
 }

@@ -35,15 +35,6 @@ append_findings(GString *out, const struct table *findings)
 }
 
 static void
-append_table(GString *out, const struct table *table)
-{
-	const struct view_request request = { .top = TOP_UNSET, .for_people = true };
-	g_autoptr(View) view = view_new(table, &request, NULL);
-
-	table_append(out, view, FORMAT_MARKDOWN);
-}
-
-static void
 append_link(GString *out, enum section section, const char *stem, const char *ending)
 {
 	g_autofree char *escaped = g_uri_escape_string(stem, NULL, FALSE);
@@ -71,8 +62,8 @@ append_block(GString *out, enum section section, const struct block *block, cons
 	case BLOCK_FINDINGS:
 		append_findings(out, block->table);
 		break;
-	case BLOCK_TABLE:
-		append_table(out, block->table);
+	case BLOCK_MARKUP:
+		g_string_append(out, block->text);
 		break;
 	case BLOCK_PICTURE:
 		append_link(out, section, stem, block->text);

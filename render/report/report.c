@@ -1,5 +1,8 @@
 #include "render/report/report.h"
 
+#include "lib/write/tables.h"
+#include "render/report/html.h"
+
 static void
 free_zoomable(struct zoomable *zoomable)
 {
@@ -55,6 +58,21 @@ void
 report_add_text(struct report *report, enum section section, enum block_kind kind, const char *text)
 {
 	report_add(report, section, (struct block){ .kind = kind, .text = g_strdup(text) });
+}
+
+void
+report_add_table(struct report *report, enum section section, const struct table *table)
+{
+	const struct view_request request = { .top = report->is_page ? 0 : TOP_UNSET,
+					      .for_people = true };
+	g_autoptr(View) view = view_new(table, &request, NULL);
+	g_autoptr(GString) markup = g_string_new(NULL);
+
+	if (report->is_page)
+		append_html_table(markup, view);
+	else
+		table_append(markup, view, FORMAT_MARKDOWN);
+	report_add_text(report, section, BLOCK_MARKUP, markup->str);
 }
 
 const char *

@@ -26,7 +26,7 @@ enum block_kind {
 	BLOCK_WARNING,
 	BLOCK_COMMAND,
 	BLOCK_FINDINGS,
-	BLOCK_TABLE,
+	BLOCK_MARKUP, /* its text is in the report's own format */
 	BLOCK_PICTURE,
 };
 
@@ -34,7 +34,7 @@ enum block_kind {
 struct block {
 	enum block_kind kind;
 	char *text;		     /* of a picture, the end of its file's name */
-	struct table *table;	     /* findings are an overview's */
+	struct table *table;	     /* an overview's findings */
 	GString *svg[PICTURE_SIZES]; /* Markdown needs only the wide one */
 	struct zoomable *zoomable;   /* NULL but for one picture at most */
 };
@@ -53,6 +53,7 @@ enum section {
 };
 
 typedef struct report {
+	bool is_page; /* and not Markdown */
 	char *title;
 	char *command; /* that makes it again */
 	GArray *blocks[SECTIONS];
@@ -63,6 +64,8 @@ void report_free(struct report *report);
 void report_add(struct report *report, enum section section, struct block block);
 void report_add_text(struct report *report, enum section section, enum block_kind kind,
 		     const char *text);
+/* Keeps only the text, so that no more than one large table need be in memory. */
+void report_add_table(struct report *report, enum section section, const struct table *table);
 const char *section_title(enum section section);
 
 static inline const struct block *
