@@ -131,7 +131,12 @@ static bool
 run_parsed(struct invocation *run, const struct settings *settings, GError **err)
 {
 	g_autoptr(Report) report = report_new();
-	struct reporting reporting = { .run = run, .report = report };
+	g_autoptr(GArray) before = g_array_new(FALSE, FALSE, sizeof(struct wait));
+	g_autoptr(GArray) after = g_array_new(FALSE, FALSE, sizeof(struct wait));
+	g_autoptr(GHashTable) notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct reporting reporting = {
+		.run = run, .report = report, .notes = notes, .worst = { before, after }
+	};
 	const kind_set payloads =
 		causes_question.payloads | timeline_payloads(&(struct timeline_request){ 0 });
 
@@ -140,8 +145,10 @@ run_parsed(struct invocation *run, const struct settings *settings, GError **err
 		return false;
 	evidence_give(&settings->evidence, &reporting.asking);
 	begin_report(report, run, settings);
-	return report_tables(&reporting, err) && report_timeline(&reporting, err) &&
-	       report_worst_waits(&reporting, err) &&
+	if (!report_tables(&reporting, err) || !report_timeline(&reporting, err))
+		return false;
+	report_wakers(&reporting);
+	return report_worst_waits(&reporting, err) &&
 	       (report->is_page ? save_page : save_markdown)(report, settings->output, err);
 }
 

@@ -11,12 +11,14 @@ struct reporting {
 	const struct invocation *run;
 	struct report *report;
 	struct asking asking;
+	GHashTable *notes;	     /* that have been said */
+	GArray *worst[MAX_REPORTED]; /* each trace's waits, which report_tables() adds to */
 };
 
-/* The findings, the tables and the latency plots. This comes first. */
+/* In this order: the last two drop the queries' choice of threads, and the last their windows. */
 bool report_tables(const struct reporting *reporting, GError **err);
 bool report_timeline(const struct reporting *reporting, GError **err);
-/* This comes last, since it changes the queries' windows. */
+void report_wakers(const struct reporting *reporting);
 bool report_worst_waits(const struct reporting *reporting, GError **err);
 
 /* `command` on one trace, with the report's filters; with its interval too, if `windowed`. */

@@ -14,7 +14,6 @@ struct tabling {
 	size_t traces;
 	struct overview *overviews[MAX_REPORTED];
 	bool have_threads; /* every trace does */
-	GHashTable *notes; /* that have been said */
 };
 
 /* A table that the overview does not have. */
@@ -26,8 +25,6 @@ struct extra {
 };
 
 static const struct extra extras[] = {
-	{ &wakers_question, "Who wakes whom", SECTION_THREADS,
-	  KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) },
 	{ &counters_question, "Counters", SECTION_THREADS, KIND(EVENT_COUNTER) },
 	{ &locks_question, "Locks", SECTION_CAUSES, KINDS_LOCK | KINDS_SYSCALL },
 	{ &syscalls_question, "System calls", SECTION_CAUSES, KIND(EVENT_SYSCALL_EXIT) },
@@ -55,7 +52,7 @@ add_table(const struct tabling *tabling, enum section section, const char *headi
 	if (!table_rows(table))
 		return;
 	for (guint i = table->notes->len; i-- > 0;)
-		if (!g_hash_table_add(tabling->notes, g_strdup(table->notes->pdata[i])))
+		if (!g_hash_table_add(tabling->reporting->notes, g_strdup(table->notes->pdata[i])))
 			g_ptr_array_remove_index(table->notes, i);
 	if (heading)
 		report_add_text(tabling->report, section, BLOCK_HEADING, heading);
@@ -125,7 +122,7 @@ add_caveats(const struct tabling *tabling, const struct table *threads)
 	for (size_t i = 0; threads && i < threads->notes->len; i++) {
 		report_add_text(tabling->report, SECTION_FINDINGS, BLOCK_NOTE,
 				threads->notes->pdata[i]);
-		g_hash_table_add(tabling->notes, g_strdup(threads->notes->pdata[i]));
+		g_hash_table_add(tabling->reporting->notes, g_strdup(threads->notes->pdata[i]));
 	}
 }
 
@@ -151,6 +148,7 @@ add_findings(struct tabling *tabling, size_t trace, GError **err)
 	struct asking asking = tabling->reporting->asking;
 
 	asking.top = WAITS_LISTED;
+	asking.worst = tabling->reporting->worst[trace];
 
 	struct overview *overview = overview_new(query_of(tabling, trace), &asking, program, err);
 
@@ -299,18 +297,32 @@ add_all(struct tabling *tabling, GError **err)
 	return true;
 }
 
+static struct tabling
+tabling_for(const struct reporting *reporting)
+{
+	return (struct tabling){ .reporting = reporting,
+				 .report = reporting->report,
+				 .traces = MIN(reporting->run->queries->len, MAX_REPORTED),
+				 .have_threads = true };
+}
+
 bool
 report_tables(const struct reporting *reporting, GError **err)
 {
-	g_autoptr(GHashTable) notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct tabling tabling = { .reporting = reporting,
-				   .report = reporting->report,
-				   .traces = MIN(reporting->run->queries->len, MAX_REPORTED),
-				   .have_threads = true,
-				   .notes = notes };
+	struct tabling tabling = tabling_for(reporting);
 	const bool added = add_all(&tabling, err);
 
 	for (size_t i = 0; i < tabling.traces; i++)
 		g_clear_pointer(&tabling.overviews[i], overview_free);
 	return added;
+}
+
+void
+report_wakers(const struct reporting *reporting)
+{
+	static const struct extra wakers = { &wakers_question, "Who wakes whom", SECTION_THREADS,
+					     KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) };
+	const struct tabling tabling = tabling_for(reporting);
+
+	add_extra(&tabling, &wakers);
 }

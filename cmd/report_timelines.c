@@ -1,9 +1,10 @@
 /* The timelines in a report: the whole, and a close-up of each of the worst waits. */
 #include "cmd/report_parts.h"
-#include "lib/analysis/caveats.h"
 #include "lib/analysis/timeline/build.h"
 
 #define COLUMNS_PER_PIXEL 32
+/* About what a page has room for. */
+#define MAX_CELLS 400000
 /* With more events, not every span could fit in a page, and so no memory is spent on them. */
 #define MAX_EVENTS_KEPT_WHOLE 100000
 #define WAITS_DRAWN 3
@@ -25,7 +26,7 @@ draw(const struct reporting *reporting, struct block *block, const GPtrArray *ti
 	for (size_t size = 0; size < picture_sizes(reporting); size++) {
 		struct look look = look_of_size(size);
 
-		look.title = first->focus ? NULL : "What ran where";
+		look.title = first->focus || first->state_count ? NULL : "What ran where";
 		look.max_bytes = reporting->report->is_page ? max_bytes[size] * MIN(times, 4) : 0;
 		block->svg[size] =
 			timelines_draw(timelines, &look, places ? places[size] : NULL, err);
@@ -35,13 +36,34 @@ draw(const struct reporting *reporting, struct block *block, const GPtrArray *ti
 	return true;
 }
 
+static void
+count_interrupt(void *count, const struct interrupt_span *span G_GNUC_UNUSED)
+{
+	++*(uint64_t *)count;
+}
+
+/* The CPUs' rows show every slice and interrupt, even those that a choice of threads leaves out. */
+static uint64_t
+count_drawn_events(struct query *query)
+{
+	uint64_t count = query_tally(query).events;
+	const struct observer observer = { .self = &count, .interrupt = count_interrupt };
+
+	if (!filter_picks_threads(query_filter(query)))
+		return count;
+	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
+		count += sched_cpu_totals(query_sched(query), cpu)->switches;
+	return count > MAX_EVENTS_KEPT_WHOLE || query_run(query, &observer, NULL) ? count
+										  : UINT32_MAX;
+}
+
 static bool
 is_small(const struct invocation *run)
 {
 	uint64_t events = 0;
 
 	for (size_t i = 0; i < run->queries->len; i++)
-		events += query_tally(cli_query(run, i)).events;
+		events += count_drawn_events(cli_query(run, i));
 	return events <= MAX_EVENTS_KEPT_WHOLE;
 }
 
@@ -53,7 +75,7 @@ zoomable_new(const struct invocation *run, GPtrArray *timelines, bool keeps_all)
 	*zoomable = (struct zoomable){
 		.timelines = g_ptr_array_ref(timelines),
 		.commands = g_ptr_array_new_with_free_func(g_free),
-		.is_filtered = run->filter.cpus || filter_picks_threads(&run->filter),
+		.picks_cpus = run->filter.cpus != NULL,
 		.keeps_all = keeps_all,
 	};
 	for (size_t size = 0; size < PICTURE_SIZES; size++)
@@ -71,6 +93,7 @@ report_timeline(const struct reporting *reporting, GError **err)
 	const struct timeline_request request = {
 		.columns = timeline_plot_width(&look) *
 			   (reporting->report->is_page ? COLUMNS_PER_PIXEL : 1),
+		.max_cells = reporting->report->is_page ? MAX_CELLS : 0,
 		.top = TOP_DEFAULT,
 		.keeps_all = reporting->report->is_page && is_small(run),
 	};
@@ -119,14 +142,13 @@ add_wait(const struct reporting *reporting, size_t trace, const struct wait *wai
 static bool
 add_waits(const struct reporting *reporting, size_t trace, GError **err)
 {
-	struct query *query = cli_query(reporting->run, trace);
-	g_autoptr(GArray) waits =
-		worst_waits_find(query, WAITS_DRAWN / reporting->run->queries->len, err);
+	const GArray *waits = reporting->worst[trace];
+	const unsigned count = MIN(waits->len, WAITS_DRAWN / reporting->run->queries->len);
 
-	for (unsigned i = 0; waits && i < waits->len; i++)
+	for (unsigned i = 0; i < count; i++)
 		if (!add_wait(reporting, trace, &g_array_index(waits, struct wait, i), i + 1, err))
 			return false;
-	return waits;
+	return true;
 }
 
 bool
@@ -138,9 +160,8 @@ report_worst_waits(const struct reporting *reporting, GError **err)
 	g_autofree struct block *tables = g_array_steal(blocks, &count);
 	bool added = true;
 
-	for (size_t i = 0; added && count && i < reporting->run->queries->len; i++)
-		added = !need_waits(cli_query(reporting->run, i), NULL) ||
-			add_waits(reporting, i, err);
+	for (size_t i = 0; added && i < reporting->run->queries->len; i++)
+		added = add_waits(reporting, i, err);
 	g_array_append_vals(blocks, tables, (guint)count);
 	return added;
 }

@@ -13,13 +13,6 @@
 #define MOST_LEADERS 16
 #define ROWS_PER_LEADER 4
 
-static bool
-is_figure(const struct column *column)
-{
-	return column->type == COLUMN_AMOUNT || column->type == COLUMN_DURATION ||
-	       column->type == COLUMN_PERCENT;
-}
-
 static void
 note_places(size_t *best, const struct view *view, size_t rows_per_place)
 {
@@ -39,7 +32,7 @@ best_places(const struct view *all)
 	memset(best, 0xff, all->rows->len * sizeof(*best));
 	note_places(best, all, ROWS_PER_LEADER);
 	for (size_t i = 0; i < all->columns->len; i++) {
-		if (!is_figure(view_column(all, i)))
+		if (!column_is_figure(view_column(all, i)))
 			continue;
 
 		const struct view_request request = { .sort = view_column(all, i)->key,
@@ -66,9 +59,9 @@ append_headings(GString *out, const struct view *view)
 		const struct column *column = view_column(view, i);
 
 		g_string_append_printf(out, "<th%s%s%s>", class_of(column),
-				       is_figure(column) ? " data-figure" : "",
+				       column_is_figure(column) ? " data-figure" : "",
 				       g_strcmp0(view->table->sort, column->key) == 0 &&
-						       is_figure(column)
+						       column_is_figure(column)
 					       ? " aria-sort=\"descending\""
 					       : "");
 		append_html(out, column->heading, MAX_CELL_BYTES);

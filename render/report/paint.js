@@ -8,7 +8,7 @@
  * count from the start of each panel's window, so that panels move together.
  */
 
-const FADED = 0.14;
+const FADED = 0.14, LEAST_SEEN_HEIGHT = 0.7, BRIEF_HEIGHT = 2;
 
 function frameOf(scene, panel) {
 	const [x, , width] = panel.axis[scene.size];
@@ -124,6 +124,14 @@ function stackLayer(band, layer, frame, covered, tops) {
 	return boxes;
 }
 
+/* For what is too little to see. They get a neutral colour, so that no thread's area is more than its time. */
+function briefTicks(frame, covered, tops, height) {
+	const width = frame.width / tops.length, top = Math.min(BRIEF_HEIGHT / height, 1 / 3);
+
+	return [...tops.keys()].filter(column => !covered[column] && tops[column] > 0 && tops[column] * height < LEAST_SEEN_HEIGHT)
+		.map(column => [frame.x + column * width, frame.x + (column + 1) * width, 0, top]);
+}
+
 function labelPieces(scene, panel, band, layer, frame) {
 	const [, y, , height] = band.boxes[scene.size];
 	const font = height >= 16 ? "11px" : "10px";
@@ -161,6 +169,8 @@ function paintBand(scene, panel, row, band, frame) {
 	const paintPieces = () => layers.forEach(layer => paint(layer, layer.pieces.map(piece =>
 		[frame.xOf(piece.from), frame.xOf(piece.to), 0, band.depths[layer.ink] ?? 1])));
 
+	if (band.showsBrief)
+		fill(scene.data.theme.rule, scene.chosen ? FADED : 1, briefTicks(frame, covered, tops, height));
 	if (band.overlaps)
 		paintPieces();
 	layers.forEach((layer, i) => paint(layer, stacks[i]));

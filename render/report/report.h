@@ -16,7 +16,7 @@ struct zoomable {
 	GPtrArray *timelines;
 	GArray *places[PICTURE_SIZES];
 	GPtrArray *commands; /* for each timeline, an svg command that lacks only -i and -o */
-	bool is_filtered;    /* so an empty stretch is not idle time */
+	bool picks_cpus;     /* so a thread may be busy where its row is empty */
 	bool keeps_all;	     /* as the timelines were built */
 };
 

@@ -42,7 +42,8 @@ class Timeline {
 			reset: named("Reset", "Show everything", () => this.reset()),
 		};
 		this.figure.append(this.canvas);
-		this.figure.before(element("div", "controls", ...Object.values(this.buttons), element("span", "note", hint)));
+		this.controls = element("div", "controls", ...Object.values(this.buttons), element("span", "note", hint));
+		this.figure.before(this.controls);
 		this.figure.after(this.readout, this.tooltip);
 	}
 
@@ -57,6 +58,7 @@ class Timeline {
 		on("dblclick", event => this.zoom(ZOOM_STEP, this.locate(event).part));
 		on("wheel", this.wheel);
 		on("keydown", this.key);
+		this.controls.addEventListener("keydown", event => event.key === "Enter" || this.key(event));
 		addEventListener("scroll", event => {
 			this.scrolledAt = event.timeStamp;
 			this.tooltip.hidden = true;
@@ -340,6 +342,6 @@ function commandLine(text) {
 {
 	const data = unpack(document.getElementById("zoom-data").textContent);
 
-	if (data.panels.length)
+	if (data.panels.some(panel => panel.end > panel.begin))
 		new Timeline(document.getElementById("zoomable"), data);
 }

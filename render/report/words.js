@@ -62,8 +62,8 @@ function emptyText(data, panel, row, time) {
 		return "after this trace's end";
 	if (row.life && (time < row.life[0] || time > row.life[1]))
 		return time < row.life[0] ? "not yet started" : "exited";
-	if (data.filtered)
-		return "nothing that is selected";
+	if (data.picksCpus && row.kind === "thread")
+		return "not on the selected CPUs";
 	return { cpu: "idle", cpus: "idle", queue: "none waiting", entity: "no data",
 		thread: panel.hasWakeups ? "sleeping" : "off CPU" }[row.kind];
 }

@@ -257,8 +257,9 @@ append_band(struct packing *packing, size_t row, size_t index)
 	const struct band *band = &place_of(packing, PICTURE_WIDE, row)->bands[index];
 	GString *out = packing->out;
 
-	g_string_append_printf(out, "{\"hangs\":%d,\"overlaps\":%d,\"labelled\":%d", band->hangs,
-			       band->overlaps, band->labelled);
+	g_string_append_printf(out,
+			       "{\"hangs\":%d,\"overlaps\":%d,\"labelled\":%d,\"showsBrief\":%d",
+			       band->hangs, band->overlaps, band->labelled, band->shows_brief);
 	append_real(out, ",\"full\":", band->full > 0 ? band->full : 1);
 	append_box(out, ",\"boxes\":[", band->box);
 	append_box(out, ",", place_of(packing, PICTURE_NARROW, row)->bands[index].box);
@@ -303,7 +304,7 @@ append_row_facts(const struct packing *packing, const struct row_place *where)
 	else if (where->kind == ROW_ALL_CPUS)
 		append_literal(packing->out, "{\"kind\":\"cpus\",\"name\":\"All CPUs\"");
 	else
-		append_literal(packing->out, "{\"kind\":\"queue\",\"name\":\"All threads\"");
+		append_literal(packing->out, "{\"kind\":\"queue\",\"name\":\"Threads\"");
 }
 
 static void
@@ -416,11 +417,11 @@ pack(struct packing *packing)
 
 	g_string_printf(packing->out,
 			"{\"digits\":\"%s\",\"lastDigits\":%d,\"steps\":%d,\"isTime\":%d,"
-			"\"exact\":%d,\"filtered\":%d,\"theme\":{\"font\":\"" FONT_FAMILIES "\","
+			"\"exact\":%d,\"picksCpus\":%d,\"theme\":{\"font\":\"" FONT_FAMILIES "\","
 			"\"paper\":\"#%06x\",\"well\":\"#%06x\",\"grid\":\"#%06x\","
 			"\"rule\":\"#%06x\",\"text\":\"#%06x\",\"quiet\":\"#%06x\"},\"panels\":[",
 			DIGITS, LAST_DIGITS, STEPS, first->hz != 0, packing->exact,
-			packing->zoomable->is_filtered, theme->paper, theme->well, theme->grid,
+			packing->zoomable->picks_cpus, theme->paper, theme->well, theme->grid,
 			theme->rule, theme->text, theme->quiet_text);
 	for (size_t i = 0; i < packing->zoomable->timelines->len; i++)
 		append_panel(packing, i);
