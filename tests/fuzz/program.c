@@ -1,5 +1,6 @@
 #include "tests/fuzz/program.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -33,6 +34,12 @@ forbid(const char *fault)
 void
 program_prepare(void)
 {
+	sigset_t child;
+
+	/* Or libFuzzer's own thread would take the signal that the CTF reader waits for. */
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	pthread_sigmask(SIG_BLOCK, &child, NULL);
 	require(dup2(memfd_create("output", 0), STDOUT_FILENO) >= 0, "no room for output");
 	g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
 }
