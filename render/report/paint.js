@@ -65,6 +65,13 @@ function isLit(scene, panel, row, tag) {
 	return tag.ink === chosen.ink || tag.name === chosen.subject;
 }
 
+/* A thread with no colour of its own is pale grey, which would not stand out when it is chosen. */
+function inkOf(scene, panel, layer) {
+	const ink = panel.inks[layer.ink], { text, paper } = scene.data.theme;
+
+	return scene.chosen && layer.lit && ink.role === "other" ? { ...ink, colour: text, text: paper } : ink;
+}
+
 /* One layer for each ink, in the order of the stack; one that is lit lies under its faded twin. */
 function gatherLayers(scene, panel, row, band, frame, columns) {
 	const perColumn = (frame.end - frame.begin) / columns;
@@ -144,7 +151,7 @@ function labelPieces(scene, panel, band, layer, frame) {
 			fillBox(scene, scene.data.theme.paper, 1, x - 0.3, y, 0.6, height);
 		if (height >= 12 && width > 16 && tag.name && scene.context.measureText(tag.name).width <= width - 6)
 			write(scene, tag.name, x + 4, y + height / 2,
-				layer.lit ? panel.inks[layer.ink].text : scene.data.theme.rule, "left", font);
+				layer.lit ? inkOf(scene, panel, layer).text : scene.data.theme.rule, "left", font);
 	}
 }
 
@@ -160,7 +167,7 @@ function paintBand(scene, panel, row, band, frame) {
 			context.fillRect(left, y + height * (band.hangs ? foot : 1 - top), right - left, height * (top - foot));
 	};
 	const paint = (layer, boxes) => {
-		const ink = panel.inks[layer.ink];
+		const ink = inkOf(scene, panel, layer);
 
 		fill(ink.role === "unknown" ? scene.hatch ??= hatchOf(scene, ink.colour) : ink.colour,
 			ink.opacity * (layer.lit ? 1 : FADED), boxes);
