@@ -19,15 +19,15 @@ remember(struct idmap *clues, uint64_t key, struct clue clue)
 }
 
 static struct clue
-clue_of_syscall(struct blame *blame, GQuark name)
+clue_of_syscall(struct blame *blame, name_id name)
 {
 	const struct clue *known = idmap_get(&blame->of_syscall, name);
 
 	if (!known)
-		known = remember(&blame->of_syscall, name,
-				 (struct clue){ rules_match(blame->rules, RULE_SYSCALL,
-							    g_quark_to_string(name)),
-						name });
+		known = remember(
+			&blame->of_syscall, name,
+			(struct clue){ rules_match(blame->rules, RULE_SYSCALL, name_text(name)),
+				       name });
 	return *known;
 }
 
@@ -40,7 +40,7 @@ clue_of_function(struct blame *blame, const char *symbol)
 	/* The compiler's copies of a function have suffixes such as .isra.0. */
 	g_autofree char *function = g_strndup(symbol, strcspn(symbol, ".+ "));
 	const char *call = syscall_of_function(function);
-	const GQuark call_name = call ? name_intern(call, SIZE_MAX) : 0;
+	const name_id call_name = call ? name_intern(call, SIZE_MAX) : 0;
 	struct clue clue = call_name ? clue_of_syscall(blame, call_name) : (struct clue){ 0 };
 
 	clue.rule = better_rule(clue.rule, rules_match(blame->rules, RULE_STACK, function));
@@ -60,7 +60,7 @@ clue_of_frame(struct blame *blame, const struct frame *frame)
 	if (!frame->symbol && !blame->symbols)
 		blame->symbols = trace_symbols(blame->trace);
 	return remember(clues, key,
-			clue_of_function(blame, frame->symbol ? g_quark_to_string(frame->symbol)
+			clue_of_function(blame, frame->symbol ? name_text(frame->symbol)
 							      : symbols_find(blame->symbols,
 									     frame->address)));
 }
@@ -82,7 +82,7 @@ blame_stack(struct blame *blame, const struct event *event)
 	return all;
 }
 
-GQuark
+name_id
 blame_cause(struct blame *blame, struct clue stack, const struct syscall *call)
 {
 	const struct clue traced =

@@ -9,7 +9,7 @@
 /* What a stack, one of its functions or a system call says. All zeros is nothing. */
 struct clue {
 	const struct rule *rule;
-	GQuark syscall;
+	name_id syscall;
 };
 
 /* Matching is slow, and so is done once for each function and call. */
@@ -27,4 +27,4 @@ void blame_clear(struct blame *blame);
 /* The event's type has stack(). */
 struct clue blame_stack(struct blame *blame, const struct event *event);
 /* 0 if neither says anything. */
-GQuark blame_cause(struct blame *blame, struct clue stack, const struct syscall *call);
+name_id blame_cause(struct blame *blame, struct clue stack, const struct syscall *call);

@@ -30,7 +30,7 @@ struct causes {
 	struct ledger ledger;
 	struct blame blame;
 	GArray *stacks; /* each thread's latest */
-	GQuark bare[LIVE_STATES];
+	name_id bare[LIVE_STATES];
 	const struct query *query;
 	enum grouping by;
 	ticks max_sleep;
@@ -65,7 +65,7 @@ hear_event(void *self, const struct event *event, const struct thread *task,
 					 blame_stack(&causes->blame, event) };
 }
 
-static GQuark
+static name_id
 cause_of(struct causes *causes, const struct span *span)
 {
 	if (span->state == STATE_WAITING || span->state == STATE_STOPPED)
@@ -76,7 +76,7 @@ cause_of(struct causes *causes, const struct span *span)
 					    ? &g_array_index(causes->stacks, struct stack, index)
 					    : NULL;
 	const bool has_stack = stack && stack->left == span->whole.begin + 1;
-	const GQuark cause =
+	const name_id cause =
 		blame_cause(&causes->blame, has_stack ? stack->clue : (struct clue){ 0 },
 			    &span->thread->syscall);
 
@@ -111,7 +111,7 @@ put_rows(struct table *table, const struct groups *groups, const GArray *account
 		const struct account *account = &g_array_index(accounts, struct account, i);
 
 		groups_put(groups, account->subject, table);
-		table_put_name(table, g_quark_to_string(account->key));
+		table_put_name(table, name_text(account->key));
 		account_put(account, table);
 		table_put_percent(table, account->total, totals[account->subject]);
 	}
@@ -182,7 +182,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	struct table *table = NULL;
 
 	for (size_t state = 0; state < LIVE_STATES; state++)
-		causes.bare[state] = g_quark_from_static_string(bare_causes[state]);
+		causes.bare[state] = name_for(bare_causes[state]);
 	if (asking->max_sleep_ns && !query_hz(query))
 		error_set(err, ERROR_USAGE, "--max-sleep: %s counts cycles; give --hz too",
 			  query_path(query));

@@ -40,7 +40,7 @@ table_with_counters(const struct counters *all, const struct groups *groups)
 
 	for (uint32_t key = 0; key < counter_count(all); key++) {
 		g_autofree char *name =
-			text_safe(g_quark_to_string((GQuark)value_of_key(&all->names, key)));
+			text_safe(name_text((name_id)value_of_key(&all->names, key)));
 
 		table_add_column(table, (struct column){ name, name, COLUMN_AMOUNT, 0 });
 	}

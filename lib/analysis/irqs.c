@@ -34,7 +34,7 @@ put_row(void *self, const struct account *account, struct table *table)
 
 	table_put_text(table, interrupt.soft ? "softirq" : "irq");
 	table_put_count_if(table, interrupt.number >= 0, (uint64_t)interrupt.number);
-	table_put_text(table, g_quark_to_string(interrupt.name));
+	table_put_text(table, name_text(interrupt.name));
 	account_put(account, table);
 }
 

@@ -26,6 +26,6 @@ interrupt_text(struct interrupt interrupt)
 	if (numbered)
 		g_string_append_printf(text, " %d", interrupt.number);
 	if (interrupt.name)
-		g_string_append_printf(text, " %s", g_quark_to_string(interrupt.name));
+		g_string_append_printf(text, " %s", name_text(interrupt.name));
 	return g_string_free(text, FALSE);
 }

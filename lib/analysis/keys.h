@@ -38,7 +38,7 @@ interrupt_value(struct interrupt interrupt)
 static inline struct interrupt
 interrupt_of_value(uint64_t value)
 {
-	return (struct interrupt){ (GQuark)(value >> 33), (int32_t)(uint32_t)value,
+	return (struct interrupt){ (name_id)(value >> 33), (int32_t)(uint32_t)value,
 				   value >> 32 & 1 };
 }
 

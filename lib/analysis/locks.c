@@ -61,7 +61,7 @@ struct locks {
 		identities; /* an identity is an address's key, a kind and a process */
 	GArray *contenders; /* for each thread */
 	struct syscall_names *syscalls;
-	GQuark futex, futex_time64;
+	name_id futex, futex_time64;
 	const struct query *query;
 	enum grouping by;
 };
@@ -215,7 +215,7 @@ hear_syscall(void *self, const struct syscall_span *span)
 	if (contender->slept_in_call != span->call->since + 1)
 		return;
 
-	const GQuark name = syscall_name(locks->syscalls, span->call);
+	const name_id name = syscall_name(locks->syscalls, span->call);
 	const struct contention contention = { span->call->first_argument, span->call->since,
 					       contender->blocked_in_call, FUTEX };
 
@@ -253,8 +253,8 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	struct locks locks = {
 		.contenders = contenders,
 		.syscalls = &syscalls,
-		.futex = g_quark_from_static_string("futex"),
-		.futex_time64 = g_quark_from_static_string("futex_time64"),
+		.futex = name_for("futex"),
+		.futex_time64 = name_for("futex_time64"),
 		.query = query,
 		.by = asking->by,
 	};

@@ -4,7 +4,6 @@
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
-#include "lib/trace/batch.h"
 
 #define MAX_RULES 10000
 #define BLANKS " \t\r"
@@ -48,7 +47,7 @@ add_line(struct rules *rules, char *line)
 	const char *priority_text = strtok_r(line, BLANKS, &rest);
 	const char *target = strtok_r(NULL, BLANKS, &rest);
 	const char *glob = strtok_r(NULL, BLANKS, &rest);
-	const GQuark cause = glob ? name_intern(g_strstrip(rest), SIZE_MAX) : 0;
+	const name_id cause = glob ? name_intern(g_strstrip(rest), SIZE_MAX) : 0;
 	uint64_t priority;
 
 	if (!cause ||

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "lib/base/names.h"
+
 enum rule_target {
 	RULE_STACK,
 	RULE_SYSCALL,
@@ -14,7 +16,7 @@ struct rule {
 	uint64_t rank; /* its priority, and then its place: of equals, the later wins */
 	enum rule_target target;
 	char *glob;
-	GQuark cause;
+	name_id cause;
 };
 
 typedef struct rules Rules;

@@ -42,14 +42,14 @@ syscall_names_clear(struct syscall_names *names)
 	idmap_clear(&names->by_number, NULL);
 }
 
-GQuark
+name_id
 syscall_name_of_number(struct syscall_names *names, int32_t number)
 {
 	char *known = names->architecture && number >= 0
 			      ? seccomp_syscall_resolve_num_arch(names->architecture, number)
 			      : NULL;
 	g_autofree char *text = known ? g_strdup(known) : g_strdup_printf("syscall %d", number);
-	const GQuark name = name_intern(text, strlen(text));
+	const name_id name = name_intern(text, strlen(text));
 
 	free(known);
 	idmap_set(&names->by_number, (uint32_t)number, GUINT_TO_POINTER(name));

@@ -14,13 +14,13 @@ bool syscall_names_init(struct syscall_names *names, const struct query *query, 
 			GError **err);
 void syscall_names_clear(struct syscall_names *names);
 
-GQuark syscall_name_of_number(struct syscall_names *names, int32_t number);
+name_id syscall_name_of_number(struct syscall_names *names, int32_t number);
 
 /* Never 0: without a name it is "syscall 202". */
-static inline GQuark
+static inline name_id
 syscall_name(struct syscall_names *names, const struct syscall *call)
 {
-	const GQuark known =
+	const name_id known =
 		call->name ? call->name
 			   : GPOINTER_TO_UINT(idmap_get(&names->by_number, (uint32_t)call->number));
 

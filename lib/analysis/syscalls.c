@@ -34,7 +34,7 @@ hear(void *self, const struct syscall_span *span)
 static void
 put_row(void *self G_GNUC_UNUSED, const struct account *account, struct table *table)
 {
-	table_put_name(table, g_quark_to_string(account->key));
+	table_put_name(table, name_text(account->key));
 	account_put(account, table);
 	table_put_count(table, account->extra);
 }

@@ -89,7 +89,7 @@ machine_threads(pid_t pid)
 	return threads;
 }
 
-GQuark
+name_id
 machine_thread_name(pid_t tid)
 {
 	struct living_thread thread = { .tid = tid, .pid = tid };

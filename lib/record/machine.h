@@ -7,7 +7,7 @@
 
 struct living_thread {
 	pid_t tid, pid;
-	GQuark name;
+	name_id name;
 	enum leave_reason state; /* LEAVE_PREEMPTED if it is runnable, and perhaps running */
 	unsigned cpu;		 /* where it last ran */
 };
@@ -20,7 +20,7 @@ bool machine_ids_are_global(void);
 /* Of struct living_thread: the threads of a process, or with 0 those of every process. */
 GArray *machine_threads(pid_t pid);
 /* 0 if the thread has gone. */
-GQuark machine_thread_name(pid_t tid);
+name_id machine_thread_name(pid_t tid);
 
 /* Runs there for a moment, so that whatever was running is seen to leave and come back. */
 void machine_visit(unsigned cpu);

@@ -46,8 +46,8 @@ set_name(struct planned_counter *counter, const char *name, const char *mark)
 	g_autofree char *plain = g_strconcat(name, mark, NULL);
 	g_autofree char *scaled = g_strconcat(plain, " (scaled)", NULL);
 
-	counter->name = g_quark_from_string(plain);
-	counter->scaled_name = g_quark_from_string(scaled);
+	counter->name = name_for(plain);
+	counter->scaled_name = name_for(scaled);
 }
 
 /* Settles for user mode where the kernel allows no more. Gives 0 or an errno. */
@@ -181,8 +181,7 @@ list_if_it_works(GString *out, const char *name, const char *description)
 
 	/* Each of the kernel's own constants has a shorter name too. */
 	if (!g_str_has_prefix(name, "PERF_COUNT_") && resolve(&counter, lower, NULL))
-		g_string_append_printf(out, "%-32s %s\n", g_quark_to_string(counter.name),
-				       description);
+		g_string_append_printf(out, "%-32s %s\n", name_text(counter.name), description);
 }
 
 /* Some events count nothing without a unit mask. */

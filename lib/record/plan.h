@@ -1,6 +1,7 @@
 /* Which counters to keep, from the names that a user gives and libpfm4 knows. */
 #pragma once
 
+#include "lib/base/names.h"
 #include "lib/record/perf.h"
 
 #define MAX_PLANNED 64
@@ -16,7 +17,7 @@ enum counter_source {
 };
 
 struct planned_counter {
-	GQuark name, scaled_name; /* "page-faults:u" and "page-faults:u (scaled)" */
+	name_id name, scaled_name; /* "page-faults:u" and "page-faults:u (scaled)" */
 	enum counter_source source;
 	struct perf_event_attr attr;
 	int turn;	  /* the set that it is in, or EVERY_TURN */

@@ -11,7 +11,7 @@
 static int
 width_of(const struct planned_counter *counter)
 {
-	return (int)MAX(strlen(g_quark_to_string(counter->name)), NARROWEST);
+	return (int)MAX(strlen(name_text(counter->name)), NARROWEST);
 }
 
 void
@@ -22,7 +22,7 @@ track_table_heading(const struct track_table *table)
 		const struct planned_counter *counter = &table->plan->counters[i];
 
 		g_string_append_printf(table->text, " %*s", width_of(counter),
-				       g_quark_to_string(counter->name));
+				       name_text(counter->name));
 	}
 	g_string_append_c(table->text, '\n');
 }

@@ -304,7 +304,7 @@ hear_exec(struct tracker *tracker, const struct event *event)
 	thread->cpu = event->cpu;
 	add_row(tracker, thread,
 		(struct track_row){ event->time, .event = "exec",
-				    .remark = g_quark_to_string(event->other_name) });
+				    .remark = name_text(event->other_name) });
 }
 
 static void

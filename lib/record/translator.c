@@ -9,7 +9,7 @@
 
 struct known_thread {
 	pid_t tid, pid;
-	GQuark name;
+	name_id name;
 	uint8_t last_wake; /* the kind of the last event of a wake-up since it left its CPU */
 };
 
@@ -63,7 +63,7 @@ find(const struct translator *translator, pid_t tid)
 }
 
 static struct known_thread *
-add(struct translator *translator, pid_t tid, pid_t pid, GQuark name)
+add(struct translator *translator, pid_t tid, pid_t pid, name_id name)
 {
 	struct known_thread *thread = g_new(struct known_thread, 1);
 
@@ -208,8 +208,8 @@ take_wide_switch(struct translator *translator, const struct perf_record *record
 }
 
 /* The name, if it is news. */
-static GQuark
-new_name(struct translator *translator, task_id task, GQuark name)
+static name_id
+new_name(struct translator *translator, task_id task, name_id name)
 {
 	if (task == TASK_IDLE || task == TASK_NONE || !name)
 		return 0;
@@ -273,7 +273,7 @@ take_comm(struct translator *translator, const struct perf_record *record, struc
 {
 	struct cursor body = record->body;
 	const pid_t pid = (pid_t)cursor_u32(&body), tid = (pid_t)cursor_u32(&body);
-	const GQuark name = name_intern(body.base + body.offset, cursor_left(&body));
+	const name_id name = name_intern(body.base + body.offset, cursor_left(&body));
 
 	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
 		struct known_thread *thread = find(translator, tid);

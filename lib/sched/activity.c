@@ -1,16 +1,14 @@
 /* Interrupts and system calls: what lies on top of a CPU's slices and a thread's spans. */
 #include "lib/sched/model.h"
 
-#include "lib/trace/batch.h"
-
-static GQuark
+static name_id
 softirq_name(int32_t vector)
 {
 	static const char *const names[] = {
 		"HI",	    "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
 		"IRQ_POLL", "TASKLET", "SCHED",	 "HRTIMER", "RCU",
 	};
-	static GQuark interned[G_N_ELEMENTS(names)];
+	static name_id interned[G_N_ELEMENTS(names)];
 
 	if (vector < 0 || (size_t)vector >= G_N_ELEMENTS(names))
 		return 0;
@@ -23,7 +21,7 @@ static struct interrupt
 interrupt_of(const struct event *event)
 {
 	const bool soft = event->kind == EVENT_SOFTIRQ_ENTRY || event->kind == EVENT_SOFTIRQ_EXIT;
-	const GQuark vector_name = soft ? softirq_name(event->number) : 0;
+	const name_id vector_name = soft ? softirq_name(event->number) : 0;
 
 	return (struct interrupt){ vector_name ? vector_name : event->other_name, event->number,
 				   soft };

@@ -29,7 +29,7 @@ excerpt_state(const struct excerpt *excerpt, enum statement says, const struct t
 }
 
 void
-excerpt_state_name(struct excerpt *excerpt, const struct thread *thread, GQuark name)
+excerpt_state_name(struct excerpt *excerpt, const struct thread *thread, name_id name)
 {
 	struct record *record = &excerpt->records[thread->index];
 	struct event event = statement(excerpt, SAYS_NAMED, thread, CPU_NONE, thread->idle);

@@ -21,7 +21,7 @@ introduce(struct excerpt *excerpt, const struct thread *thread)
 		return;
 
 	const struct record *record = &excerpt->records[thread->index];
-	const GQuark name = name_now(excerpt, thread);
+	const name_id name = name_now(excerpt, thread);
 
 	if (G_UNLIKELY(!record->told || record->told_name != name) &&
 	    is_present_life(excerpt->sched, thread))

@@ -12,7 +12,7 @@ enum stage {
 
 /* Of a thread. The model's own name and pid change as the pass goes on. */
 struct record {
-	GQuark last_name, told_name;
+	name_id last_name, told_name;
 	int32_t pid;
 	bool listed, kept, told;
 	bool held;	     /* by a CPU, at the start */
@@ -26,7 +26,7 @@ struct excerpt {
 	ticks now;
 	struct record *records;
 	size_t record_count;
-	GQuark words[SAYS_NOTHING_KNOWN];
+	name_id words[SAYS_NOTHING_KNOWN];
 };
 
 /* excerpt.c: the statements at either end. */
@@ -34,7 +34,7 @@ struct excerpt {
 void excerpt_begin(struct excerpt *excerpt);
 void excerpt_state(const struct excerpt *excerpt, enum statement says, const struct thread *thread,
 		   uint16_t cpu, ticks time, int32_t details);
-void excerpt_state_name(struct excerpt *excerpt, const struct thread *thread, GQuark name);
+void excerpt_state_name(struct excerpt *excerpt, const struct thread *thread, name_id name);
 /* Whoever came to the CPU is not the one that leaves it next. */
 void excerpt_doubt(const struct excerpt *excerpt, uint16_t cpu);
 
@@ -60,7 +60,7 @@ keeps_on(const struct excerpt *excerpt, const struct thread *thread, uint16_t cp
 }
 
 /* One that dies may pass its id on before the end, when last names are stated. */
-static inline GQuark
+static inline name_id
 name_now(const struct excerpt *excerpt, const struct thread *thread)
 {
 	return thread->name && !thread->died && !thread->progress.doomed

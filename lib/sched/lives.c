@@ -1,6 +1,5 @@
 /* A thread is an id and one life. Every pass meets the same lives, and finds the same objects. */
 #include "lib/sched/model.h"
-#include "lib/trace/batch.h"
 
 #define FRESH_PROGRESS ((struct thread_progress){ .cpu = CPU_NONE, .target = CPU_NONE })
 
@@ -25,7 +24,7 @@ thread_new(struct sched *sched, task_id id)
 	return thread;
 }
 
-static GQuark
+static name_id
 idle_name(uint16_t cpu)
 {
 	g_autofree char *name =

@@ -101,7 +101,7 @@ lives_actor(struct sched *sched, task_id id, uint16_t cpu)
 
 /* Takes whichever of a name and a process an event gives. */
 static inline void
-thread_describe(struct sched *sched, struct thread *thread, GQuark name, int32_t pid)
+thread_describe(struct sched *sched, struct thread *thread, name_id name, int32_t pid)
 {
 	if (name)
 		thread->name = name;

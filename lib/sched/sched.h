@@ -45,7 +45,7 @@ struct thread_totals {
 
 /* An interrupt handler or a soft interrupt. */
 struct interrupt {
-	GQuark name; /* 0 if the trace does not say which */
+	name_id name; /* 0 if the trace does not say which */
 	int32_t number;
 	bool soft;
 };
@@ -63,7 +63,7 @@ struct waker {
 struct syscall {
 	ticks since;
 	uint64_t first_argument;
-	GQuark name; /* 0 if the trace gives only the number */
+	name_id name; /* 0 if the trace gives only the number */
 	int32_t number;
 	bool active;
 };
@@ -88,7 +88,7 @@ struct thread_progress {
  */
 struct thread {
 	task_id id;
-	GQuark name;	/* at the event in hand; 0 if none */
+	name_id name;	/* at the event in hand; 0 if none */
 	uint32_t index; /* dense, for arrays beside the threads */
 	struct thread_progress progress;
 	ticks run_overall; /* in the whole trace, whatever the window and the filters */
@@ -103,7 +103,7 @@ struct thread {
 	ticks kernel_since; /* when it last began to run inside `syscall` */
 	ticks born, death;
 	struct thread *next_life;
-	GQuark last_name; /* what it goes by, once a pass has finished */
+	name_id last_name; /* what it goes by, once a pass has finished */
 };
 
 /* At the event in hand: whether it has left its CPU without being runnable, and since when. */

@@ -16,7 +16,7 @@ static const char *const words[SAYS_NOTHING_KNOWN] = {
 	[SAYS_SUCCEEDED] = "succeeded",
 };
 
-GQuark
+name_id
 statement_word(enum statement statement)
 {
 	return name_intern(words[statement], strlen(words[statement]));
@@ -25,7 +25,7 @@ statement_word(enum statement statement)
 enum statement
 statement_of(const struct event *event)
 {
-	const char *word = g_quark_to_string(event->other_name);
+	const char *word = name_text(event->other_name);
 	enum statement statement = SAYS_EXCERPT;
 
 	while (statement < SAYS_NOTHING_KNOWN && g_strcmp0(words[statement], word) != 0)

@@ -82,6 +82,6 @@ is_present_life(const struct sched *sched, const struct thread *thread)
 	return thread->id == TASK_IDLE || idmap_get(&sched->lives, thread->id) == thread;
 }
 
-GQuark statement_word(enum statement statement);
+name_id statement_word(enum statement statement);
 enum statement statement_of(const struct event *event);
 int32_t facts_to_bits(const struct sched_facts *facts);

@@ -1,12 +1,9 @@
 #include "lib/trace/batch.h"
 
-#include <pthread.h>
-
 #include "lib/base/error.h"
 
 /* So that a reader may load a whole word or vector at the last byte. */
 #define READ_AHEAD 64
-#define MAX_NAME_LENGTH 4096
 
 struct batch *
 batch_new(void)
@@ -61,24 +58,4 @@ batch_damage(struct batch *batch, const char *format, ...)
 	va_start(args, format);
 	batch->damage = g_error_new_valist(EVTR_ERROR, ERROR_FAILED, format, args);
 	va_end(args);
-}
-
-GQuark
-name_intern(const void *text, size_t size)
-{
-	/* GLib has a lock of its own, but ThreadSanitizer cannot see that one. */
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	char name[MAX_NAME_LENGTH + 1];
-	const size_t length = strnlen(text, MIN(size, MAX_NAME_LENGTH));
-
-	memcpy(name, text, length);
-	name[length] = '\0';
-	if (!length || strcmp(name, "<...>") == 0)
-		return 0;
-	pthread_mutex_lock(&lock);
-
-	const GQuark quark = g_quark_from_string(name);
-
-	pthread_mutex_unlock(&lock);
-	return quark;
 }

@@ -26,7 +26,7 @@ struct wants {
 
 struct cached_name {
 	uint64_t words[2];
-	GQuark name;
+	name_id name;
 };
 
 struct batch {
@@ -131,11 +131,8 @@ batch_keep(struct batch *batch, struct event *event, const void *bytes, size_t s
  */
 void batch_damage(struct batch *batch, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The name in at most `size` bytes, up to any NUL; 0 if it is empty or "<...>". Any thread. */
-GQuark name_intern(const void *text, size_t size);
-
 /* As name_intern(), for exactly 16 bytes such as a Linux comm, and much quicker. */
-static inline GQuark
+static inline name_id
 batch_name16(struct batch *batch, const void *text)
 {
 	/* Loaded one by one, so that they stay in registers. */
@@ -151,7 +148,7 @@ batch_name16(struct batch *batch, const void *text)
 }
 
 /* The same for any size. */
-static inline GQuark
+static inline name_id
 batch_name(struct batch *batch, const void *text, size_t size)
 {
 	char padded[16] = { 0 };

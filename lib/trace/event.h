@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "lib/base/names.h"
 #include "lib/base/ticks.h"
 
 /* A thread as the trace calls it: a tid, or an address. */
@@ -123,8 +124,8 @@ struct event {
 			uint32_t entity, tag; /* places in the arrays of trace_info */
 		};
 	};
-	GQuark task_name; /* only a hint, except in a switch */
-	GQuark other_name;
+	name_id task_name; /* only a hint, except in a switch */
+	name_id other_name;
 	int32_t pid;	       /* task's process */
 	union {		       /* each is -1 if the trace does not say */
 		int32_t leave; /* enum leave_reason; never -1 */
@@ -143,7 +144,7 @@ struct field_list;
 /* One of the two is known. */
 struct frame {
 	uint64_t address;
-	GQuark symbol;
+	name_id symbol;
 };
 
 /*

@@ -105,6 +105,5 @@ field_name_new(const char *text, size_t length)
 {
 	g_autofree char *name = g_strndup(text, length);
 
-	return g_intern_string(
-		g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-:", '_'));
+	return text_intern(g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-:", '_'));
 }

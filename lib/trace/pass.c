@@ -213,8 +213,8 @@ pick_threads(struct query *query, GError **err)
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		struct thread *thread = sched_thread(query->sched, i);
 
-		thread->selected = filter_picks(filter, thread->id,
-						g_quark_to_string(thread->last_name), thread->pid);
+		thread->selected =
+			filter_picks(filter, thread->id, name_text(thread->last_name), thread->pid);
 		any |= thread->selected;
 	}
 	query->threads_picked = true;

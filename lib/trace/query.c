@@ -224,11 +224,10 @@ query_id_text(const struct query *query, task_id id, char text[ID_TEXT_SIZE])
 const char *
 query_thread_name(const struct query *query, const struct thread *thread)
 {
-	const GQuark name = thread->last_name ? thread->last_name : thread->name;
+	const name_id name = thread->last_name ? thread->last_name : thread->name;
 	char id[ID_TEXT_SIZE];
 
-	return name ? g_quark_to_string(name)
-		    : g_intern_string(query_id_text(query, thread->id, id));
+	return name ? name_text(name) : text_intern(query_id_text(query, thread->id, id));
 }
 
 bool

@@ -48,12 +48,12 @@ append_cached(GString *out, const struct escaped *cached, const void *key)
 }
 
 static inline void
-append_name(struct printer *printer, GQuark name)
+append_name(struct printer *printer, name_id name)
 {
 	struct escaped *cached = &printer->names[name % CACHE_SIZE];
 
 	if (!append_cached(printer->out, cached, GUINT_TO_POINTER(name)))
-		escape_and_cache(printer, cached, GUINT_TO_POINTER(name), g_quark_to_string(name));
+		escape_and_cache(printer, cached, GUINT_TO_POINTER(name), name_text(name));
 }
 
 static inline void

@@ -33,7 +33,7 @@ struct evtr_events {
 	struct evtr_writer *writer;
 	uint32_t cpus;
 	bool ids_are_addresses;
-	struct idmap formats, strings; /* ids, by shape and by GQuark */
+	struct idmap formats, strings; /* ids, by shape and by name_id */
 };
 
 static void
@@ -103,7 +103,7 @@ number_argument(int32_t number)
 }
 
 static struct argument
-name_argument(struct evtr_events *events, GQuark name)
+name_argument(struct evtr_events *events, name_id name)
 {
 	if (!name)
 		return (struct argument){ SPELL_ABSENT, 0 };
@@ -111,7 +111,7 @@ name_argument(struct evtr_events *events, GQuark name)
 	unsigned id = GPOINTER_TO_UINT(idmap_get(&events->strings, name));
 
 	if (!id) {
-		id = evtr_write_string(events->writer, EVTR_ARGUMENTS, g_quark_to_string(name));
+		id = evtr_write_string(events->writer, EVTR_ARGUMENTS, name_text(name));
 		if (id)
 			idmap_set(&events->strings, name, GUINT_TO_POINTER(id));
 	}

@@ -10,6 +10,8 @@
 #include "render/timeline/grid.h"
 #include "render/timeline/words.h"
 
+#include "lib/base/names.h"
+
 #define TENTHS 10.0
 #define LABEL_INSET 4
 #define LEAST_LABELLED_HEIGHT 12
@@ -320,7 +322,7 @@ band_paint(struct sheet *sheet, const struct band *band)
 	struct painting painting = { .sheet = sheet, .canvas = sheet->figure.canvas, .band = band };
 
 	sheet->row->bands[sheet->row->band_count] = *band;
-	sheet->row->bands[sheet->row->band_count++].subject = g_intern_string(band->subject);
+	sheet->row->bands[sheet->row->band_count++].subject = text_intern(band->subject);
 	if (lane_is_empty(band->lane))
 		return;
 	grid_init(&painting.grid, band->lane, sheet->timeline->scale.columns,

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "lib/base/names.h"
+
 #define FIRST_ID 300
 #define MAX_FIELDS 9
 #define TEXT_START UINT64_C(0xffffffff81000000)
@@ -204,14 +206,14 @@ functions_of(const struct test_kernel *kernel)
 	if (functions)
 		return functions;
 	functions = g_ptr_array_new();
-	g_ptr_array_add(functions, (void *)g_intern_string("tracing_mark_write"));
+	g_ptr_array_add(functions, (void *)text_intern("tracing_mark_write"));
 	for (size_t i = 0; i < kernel->scenario->count; i++) {
 		g_auto(GStrv) frames =
 			g_strsplit(step_text(&kernel->scenario->steps[i], "frames", ""), ",", -1);
 
 		for (char **frame = frames; *frame; frame++)
-			if (!g_ptr_array_find(functions, g_intern_string(*frame), NULL))
-				g_ptr_array_add(functions, (void *)g_intern_string(*frame));
+			if (!g_ptr_array_find(functions, text_intern(*frame), NULL))
+				g_ptr_array_add(functions, (void *)text_intern(*frame));
 	}
 	return functions;
 }
@@ -224,7 +226,7 @@ put_frames(const struct test_kernel *kernel, GString *out, const char *list)
 	for (char **frame = frames; *frame; frame++) {
 		guint index = 0;
 
-		g_ptr_array_find(functions_of(kernel), g_intern_string(*frame), &index);
+		g_ptr_array_find(functions_of(kernel), text_intern(*frame), &index);
 		kernel_put(kernel, out, TEXT_START + index * FUNCTION_SIZE + 0x2a,
 			   kernel->long_size);
 	}

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/names.h"
 #include "lib/base/ticks.h"
 
 #define START_NS (100 * NS_PER_SECOND)
@@ -60,7 +61,7 @@ step_name(const struct step *step, uint64_t tid)
 	g_autofree char *plain =
 		tid ? g_strdup_printf("t%" PRIu64, tid) : g_strdup_printf("swapper/%u", step->cpu);
 
-	return name ? name : g_intern_string(plain);
+	return name ? name : text_intern(plain);
 }
 
 static void

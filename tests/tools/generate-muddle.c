@@ -55,12 +55,12 @@ free_thread(struct muddle *muddle)
 	return id;
 }
 
-static GQuark
+static name_id
 any_name(struct muddle *muddle)
 {
 	static const char *const names[] = { "ant", "bee", "cat", NULL };
 
-	return g_quark_from_static_string(names[below(muddle, G_N_ELEMENTS(names))]);
+	return name_for(names[below(muddle, G_N_ELEMENTS(names))]);
 }
 
 static void

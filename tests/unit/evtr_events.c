@@ -35,12 +35,12 @@ any_number(GRand *rand)
 	return g_rand_boolean(rand) ? -1 : g_rand_int_range(rand, 0, INT32_MAX);
 }
 
-static GQuark
+static name_id
 any_name(GRand *rand)
 {
 	const char *const names[] = { NULL, "cc1", "a b=%s", "\xff\n" };
 
-	return g_quark_from_string(names[g_rand_int(rand) % G_N_ELEMENTS(names)]);
+	return name_for(names[g_rand_int(rand) % G_N_ELEMENTS(names)]);
 }
 
 static struct event
@@ -184,7 +184,7 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 
 		event.task = event.other = 1;
 		event.pid = 1;
-		event.task_name = event.other_name = g_quark_from_string("name");
+		event.task_name = event.other_name = name_for("name");
 		event.number = (int32_t)(i % (LEAVE_DEAD + 1));
 		event.flags = (uint8_t)(1U << i);
 		g_string_truncate(stream, 0);

@@ -115,7 +115,7 @@ system_calls(void **state G_GNUC_UNUSED)
 
 		assert_int_equal(event.kind, EVENT_SYSCALL_ENTRY);
 		assert_int_equal(event.address, 0x7f10);
-		assert_true(event.number == 202 || event.other_name == g_quark_try_string("futex"));
+		assert_true(event.number == 202 || event.other_name == name_for("futex"));
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(exits); i++) {
 		assert_int_equal(read_body(exits[i]).kind, EVENT_SYSCALL_EXIT);
@@ -134,7 +134,7 @@ locks_and_interrupts(void **state G_GNUC_UNUSED)
 	assert_int_equal(read_body("contention_begin: lock_addr=0xff00 flags=2").number, LOCK_READ);
 	assert_int_equal(read_body("contention_end: 0xff00 (ret=0)").kind, EVENT_LOCK_END);
 	assert_int_equal(irq.number, 25);
-	assert_string_equal(g_quark_to_string(irq.other_name), "eth0 rx");
+	assert_string_equal(name_text(irq.other_name), "eth0 rx");
 	assert_int_equal(read_body("softirq_exit: vec=9 [action=RCU]").number, 9);
 }
 
@@ -149,7 +149,7 @@ stacks_and_markers(void **state G_GNUC_UNUSED)
 
 	assert_int_equal(stack.event.kind, EVENT_STACK);
 	assert_int_equal(stack.frame_count, 1);
-	assert_string_equal(g_quark_to_string(stack.frames[0].symbol), "schedule");
+	assert_string_equal(name_text(stack.frames[0].symbol), "schedule");
 	assert_int_equal(chain.frame_count, 1);
 	assert_int_equal(chain.frames[0].address, 0xffffffff81000010);
 	assert_int_equal(mark.event.kind, EVENT_MARK);

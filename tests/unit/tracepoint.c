@@ -51,7 +51,7 @@ interrupt(void **unused G_GNUC_UNUSED)
 	assert_int_equal(event.flags, EVENT_IN_HARDIRQ);
 	assert_int_equal(event.task, 7);
 	assert_int_equal(event.number, 25);
-	assert_string_equal(g_quark_to_string(event.other_name), "eth0");
+	assert_string_equal(name_text(event.other_name), "eth0");
 }
 
 static void
@@ -83,7 +83,7 @@ system_calls(void **unused G_GNUC_UNUSED)
 	assert_int_equal(entry.kind, EVENT_SYSCALL_ENTRY);
 	assert_int_equal(entry.number, 240);
 	assert_int_equal(entry.address, 0xb7000010);
-	assert_string_equal(g_quark_to_string(entry.other_name), "futex");
+	assert_string_equal(name_text(entry.other_name), "futex");
 	assert_int_equal(done.kind, EVENT_SYSCALL_EXIT);
 	assert_true(done.result == -11);
 }
@@ -97,7 +97,7 @@ rename_without_an_id(void **unused G_GNUC_UNUSED)
 
 	assert_int_equal(event.kind, EVENT_NAME);
 	assert_int_equal(event.other, 7);
-	assert_string_equal(g_quark_to_string(event.other_name), "work");
+	assert_string_equal(name_text(event.other_name), "work");
 }
 
 static void

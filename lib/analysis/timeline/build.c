@@ -37,12 +37,12 @@ note_facts(const struct panel *panel, const struct timeline_request *request)
 	const struct sched_facts *facts = sched_facts(query_sched(query));
 	g_autofree char *lost = lost_text(facts);
 
-	timeline->name = g_intern_string(query_name(query));
+	timeline->name = text_intern(query_name(query));
 	timeline->hz = query_hz(query);
 	timeline->origin = query_extent(query).begin;
 	timeline->window = query_window(query);
 	timeline->switches = query_switches(query);
-	timeline->lost = g_intern_string(lost);
+	timeline->lost = text_intern(lost);
 	timeline->filtered = facts->filtered;
 	timeline->has_wakeups = facts->has_wakeups;
 	timeline->has_waits = tells_waits(facts);

@@ -171,9 +171,8 @@ row_for(const struct group *group, enum row_unit by, const struct query *query, 
 	if (is_process)
 		g_snprintf(id, sizeof(id), "%d", thread->pid);
 	return (struct thread_row){
-		.name = is_thread ? query_thread_name(query, thread)
-				  : g_quark_to_string(group->name),
-		.id = is_thread || is_process ? g_intern_string(id) : NULL,
+		.name = is_thread ? query_thread_name(query, thread) : name_text(group->name),
+		.id = is_thread || is_process ? text_intern(id) : NULL,
 		.threads = group->threads,
 		.ink = ink,
 		.life = range_clip(group->life, query_window(query)),

@@ -60,8 +60,8 @@ hear_span(void *self, const struct entity_span *span)
 
 		piece->whole = span->whole;
 		piece->cpu = NO_CPU;
-		piece->name = g_intern_string(tag->label);
-		piece->id = g_intern_string(tag->text ? tag->text : tag->name);
+		piece->name = text_intern(tag->label);
+		piece->id = text_intern(tag->text ? tag->text : tag->name);
 	}
 }
 
@@ -129,7 +129,7 @@ list_states(struct entity_rows *rows, const ticks *totals, size_t sort_state)
 			continue;
 		if (timeline->state_count < MAX_STATES)
 			timeline->states[timeline->state_count++] =
-				(struct state_ink){ g_intern_string(state->name), state->rgb,
+				(struct state_ink){ text_intern(state->name), state->rgb,
 						    state->has_colour, 0 };
 		else
 			timeline->states[MAX_STATES - 1].name = "other states";
@@ -189,8 +189,8 @@ add_rows(struct entity_rows *rows, const struct candidate *candidates, size_t co
 	for (size_t i = 0; i < count; i++) {
 		const struct entity *entity = &rows->info->entities[candidates[i].entity];
 
-		timeline->entities[i].name = g_intern_string(entity->name);
-		timeline->entities[i].description = g_intern_string(entity->description);
+		timeline->entities[i].name = text_intern(entity->name);
+		timeline->entities[i].description = text_intern(entity->description);
 		rows->row_of_entity[candidates[i].entity] = (uint16_t)(i + 1);
 	}
 }
@@ -222,7 +222,7 @@ entity_rows_choose(struct entity_rows *rows, const struct timeline_request *requ
 	list_states(rows, totals, sort_state);
 	add_rows(rows, candidates, count);
 	rows->timeline->entities_in_all = listed->len;
-	rows->timeline->entity_kind = g_intern_string(rows->info->entity_kind);
-	rows->timeline->own_title = g_intern_string(rows->info->title);
+	rows->timeline->entity_kind = text_intern(rows->info->entity_kind);
+	rows->timeline->own_title = text_intern(rows->info->title);
 	return true;
 }

@@ -45,7 +45,7 @@ thread_id_text(const struct query *query, const struct thread *thread)
 {
 	char text[ID_TEXT_SIZE];
 
-	return g_intern_string(query_id_text(query, thread->id, text));
+	return text_intern(query_id_text(query, thread->id, text));
 }
 
 static const char *
@@ -54,10 +54,10 @@ interrupt_name(const struct interrupt *interrupt)
 	g_autoptr(GString) text = g_string_new(interrupt->soft ? "soft interrupt" : "interrupt");
 
 	if (interrupt->name)
-		g_string_append_printf(text, " %s", g_quark_to_string(interrupt->name));
+		g_string_append_printf(text, " %s", name_text(interrupt->name));
 	else if (interrupt->number >= 0)
 		g_string_append_printf(text, " %d", interrupt->number);
-	return g_intern_string(text->str);
+	return text_intern(text->str);
 }
 
 const char *

@@ -15,32 +15,32 @@ struct sorting {
 };
 
 /* "pool-12-thread-3" comes to "pool-*-thread-*". */
-static GQuark
-stem_of(struct sorting *sorting, GQuark name)
+static name_id
+stem_of(struct sorting *sorting, name_id name)
 {
-	GQuark stem = GPOINTER_TO_UINT(idmap_get(&sorting->stems, name));
+	name_id stem = GPOINTER_TO_UINT(idmap_get(&sorting->stems, name));
 
 	if (stem)
 		return stem;
 
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	for (const char *at = g_quark_to_string(name); *at; at++) {
+	for (const char *at = name_text(name); *at; at++) {
 		if (!g_ascii_isdigit(*at))
 			g_string_append_c(text, *at);
 		else if (!g_ascii_isdigit(at[1]))
 			g_string_append_c(text, '*');
 	}
-	stem = g_quark_from_string(text->str);
+	stem = name_for(text->str);
 	idmap_set(&sorting->stems, name, GUINT_TO_POINTER(stem));
 	return stem;
 }
 
-static GQuark
+static name_id
 group_name(struct sorting *sorting, const struct thread *thread)
 {
 	if (!thread->last_name)
-		return g_quark_from_string(query_thread_name(sorting->query, thread));
+		return name_for(query_thread_name(sorting->query, thread));
 	return sorting->gathering->by == UNIT_STEM ? stem_of(sorting, thread->last_name)
 						   : thread->last_name;
 }
@@ -49,7 +49,7 @@ static uint32_t
 find_group(struct sorting *sorting, const struct thread *thread)
 {
 	struct gathering *gathering = sorting->gathering;
-	const GQuark name = group_name(sorting, thread);
+	const name_id name = group_name(sorting, thread);
 	const bool alone = gathering->by == UNIT_THREAD ||
 			   (gathering->by == UNIT_PROCESS && thread->pid == PID_NONE);
 	const uint64_t identity = gathering->by == UNIT_PROCESS ? (uint64_t)thread->pid : name;

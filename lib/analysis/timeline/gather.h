@@ -10,7 +10,7 @@ struct group {
 	/* Equal for the same group of another trace: its name, and how many busier ones have that.
 	 */
 	uint64_t key;
-	GQuark name;
+	name_id name;
 	task_id least_id;
 	ticks run_overall;
 	/* The rest is of the members that the window lists. */

@@ -68,12 +68,12 @@ notes_new(const struct query *query, struct timeline *timeline,
 	timeline->mark_row_count = marks + 1;
 	timeline->mark_rows = g_new0(struct mark_row, marks + 1);
 	for (size_t i = 0; i < marks; i++)
-		timeline->mark_rows[i].name = g_intern_string(request->marks->pdata[i]);
+		timeline->mark_rows[i].name = text_intern(request->marks->pdata[i]);
 	timeline->mark_rows[marks].name = "trace markers";
 	timeline->counter_count = counters;
 	timeline->counters = g_new0(struct counter_row, counters);
 	for (size_t i = 0; i < counters; i++) {
-		timeline->counters[i].name = g_intern_string(request->counters->pdata[i]);
+		timeline->counters[i].name = text_intern(request->counters->pdata[i]);
 		timeline->counters[i].counts = g_new0(double, timeline->scale.columns);
 	}
 	return notes;
@@ -126,7 +126,7 @@ add_event_mark(struct notes *notes, struct mark_row *row, const struct event *ev
 	row->count++;
 	if (marks_add(&row->marks, &notes->timeline->scale, mark))
 		g_array_index(row->marks, struct mark, row->marks->len - 1).text =
-			g_intern_string(event_text(notes, event));
+			text_intern(event_text(notes, event));
 }
 
 static const struct type_rows *
@@ -150,7 +150,7 @@ rows_of_type(struct notes *notes, const struct event_type *type)
 		}
 	}
 	idmap_set(&notes->types, type->index, found);
-	g_ptr_array_add(notes->type_names, (void *)g_intern_string(type->name));
+	g_ptr_array_add(notes->type_names, (void *)text_intern(type->name));
 	return found;
 }
 
@@ -176,7 +176,7 @@ end_section(struct notes *notes, struct thread_row *row, ticks time)
 			lane_add_piece(&row->sections[nesting->depth], INK_SECTION, from, to);
 
 		piece->whole = whole;
-		piece->name = g_intern_string(nesting->names[nesting->depth]);
+		piece->name = text_intern(nesting->names[nesting->depth]);
 	}
 }
 
@@ -246,7 +246,7 @@ static void
 take_count(struct notes *notes, const struct event *event, const struct thread *task)
 {
 	const struct timeline *timeline = notes->timeline;
-	const char *name = g_quark_to_string(event->other_name);
+	const char *name = name_text(event->other_name);
 
 	if (!name || !task || event->count == COUNT_UNKNOWN)
 		return;

@@ -47,7 +47,7 @@ glossary_new(struct ctf *ctf, const char **names, GVariant *types, bool user_spa
 
 	glossary->name_count = g_strv_length((char **)names) + 1;
 	glossary->type_count = g_variant_n_children(types) + 1;
-	glossary->names = keep(ctf, g_new0(GQuark, glossary->name_count));
+	glossary->names = keep(ctf, g_new0(name_id, glossary->name_count));
 	glossary->types = keep(ctf, g_new0(const struct event_type *, glossary->type_count));
 	for (size_t i = 1; i < glossary->name_count; i++)
 		glossary->names[i] = name_intern(names[i - 1], strlen(names[i - 1]));

@@ -411,8 +411,8 @@ append_catalogue(struct decoder *decoder)
 	const char **names = g_new0(const char *, translator->last_name + 1);
 	GVariantBuilder types;
 
-	for (GQuark name = 1; name <= translator->last_name; name++)
-		names[name - 1] = g_quark_to_string(name);
+	for (name_id name = 1; name <= translator->last_name; name++)
+		names[name - 1] = name_text(name);
 	g_variant_builder_init(&types, G_VARIANT_TYPE("aaay"));
 	for (size_t i = 0; translator->types && i < translator->types->len; i++)
 		g_variant_builder_add(&types, "^aay", translator->types->pdata[i]);

@@ -8,7 +8,7 @@
 
 /* What the numbers in one child's records stand for. */
 struct glossary {
-	GQuark *names;
+	name_id *names;
 	const struct event_type **types;
 	size_t name_count, type_count;
 };

@@ -13,8 +13,8 @@ struct __attribute__((packed)) record {
 	int32_t task; /* negative for TASK_NONE */
 	int32_t pid;  /* in an EVENT_STATE, the CPU that the thread is queued on */
 	int32_t number;
-	GQuark task_name, other_name; /* the child's own */
-	uint16_t type;		      /* 0 in a note; else counts from 1 in the catalogue */
+	name_id task_name, other_name; /* the child's own */
+	uint16_t type;		       /* 0 in a note; else counts from 1 in the catalogue */
 	uint16_t cpu;
 	uint16_t payload_size;
 	uint8_t kind, flags;
@@ -32,7 +32,7 @@ struct run_header {
 
 /*
  * The catalogue is a GVariant: the clock's frequency; the events lost from user space; the
- * environment, as keys and values by turns; the name of each quark from 1 on; each type, as its
+ * environment, as keys and values by turns; the text of each name from 1 on; each type, as its
  * name and then its fields'; and the run headers.
  */
 #define CATALOGUE_FORMAT "(tt^aay^aay@aaay@ay)"

@@ -277,7 +277,7 @@ number_of(const struct values *values, const struct field *field)
 		       : field_number(field->form, value_of(values, field));
 }
 
-static inline GQuark
+static inline name_id
 name_of(struct translator *translator, const struct values *values, const struct field *field)
 {
 	if (!field || field->form.shape != SHAPE_TEXT)

@@ -16,7 +16,7 @@ struct translator {
 	struct idmap plans; /* by event class */
 	GPtrArray *types;   /* the name and the field names of each, as a GStrv */
 	struct batch *names;
-	GQuark last_name;
+	name_id last_name;
 	int interrupts; /* how many are open on the stream in hand; clear it where that is unknown
 			 */
 };

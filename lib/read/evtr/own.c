@@ -25,11 +25,11 @@ parse_pair(char *word, struct pair *pair, size_t *arguments)
 	*value++ = '\0';
 	if (!is_key(word) || !*value || strchr(value + 1, '%'))
 		return false;
-	*pair = (struct pair){ .key = g_intern_string(word), .member = MEMBER_COUNT };
+	*pair = (struct pair){ .key = text_intern(word), .member = MEMBER_COUNT };
 	if (*value == '%')
 		pair->argument = (*arguments)++;
 	else
-		pair->text = g_intern_string(value);
+		pair->text = text_intern(value);
 	return true;
 }
 
@@ -49,7 +49,7 @@ parse_format(const struct printf_format *format, GArray *pairs)
 			return NULL;
 		g_array_append_val(pairs, pair);
 	}
-	return arguments == format->count ? g_intern_string(words[0]) : NULL;
+	return arguments == format->count ? text_intern(words[0]) : NULL;
 }
 
 /* `count` if it is none of them. */

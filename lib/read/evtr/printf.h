@@ -89,7 +89,7 @@ argument_string(const struct arguments *arguments, size_t index)
 				argument_unsigned(arguments, index));
 }
 
-static inline GQuark
+static inline name_id
 argument_name(const struct arguments *arguments, size_t index)
 {
 	const struct evtr_string *string = argument_string(arguments, index);

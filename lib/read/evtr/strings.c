@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "lib/base/text.h"
-#include "lib/trace/batch.h"
 
 static struct evtr_string *
 string_new(enum evtr_namespace space, const char *text, size_t length, uint64_t offset)

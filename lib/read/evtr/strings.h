@@ -2,12 +2,13 @@
 #pragma once
 
 #include "lib/base/cursor.h"
+#include "lib/base/names.h"
 #include "lib/read/evtr/layout.h"
 
 struct evtr_string {
 	GString *raw;
 	GString *safe; /* of a path, only the base name */
-	GQuark name;   /* of an argument, which may name a thread */
+	name_id name;  /* of an argument, which may name a thread */
 	uint64_t defined_at;
 };
 

@@ -30,7 +30,7 @@ enum role {
 struct meaning {
 	enum event_kind kind;
 	uint8_t flags;		/* enum event_flags */
-	GQuark call;		/* "read" for sys_enter_read; else 0 */
+	name_id call;		/* "read" for sys_enter_read; else 0 */
 	int fields[ROLE_COUNT]; /* an index into the names that were bound, or NO_FIELD */
 };
 
@@ -95,7 +95,7 @@ meaning_set_number(struct event *event, enum role role, int64_t value,
 }
 
 static inline void
-meaning_set_name(struct event *event, enum role role, GQuark name)
+meaning_set_name(struct event *event, enum role role, name_id name)
 {
 	*(role == ROLE_TASK_NAME ? &event->task_name : &event->other_name) = name;
 }

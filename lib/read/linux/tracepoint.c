@@ -102,7 +102,7 @@ tracepoint_new(struct trace_info *info, struct kernel *kernel, const char *syste
 	if (!text.length || !format_parse(format, text, kernel->long_size)) {
 		g_autofree char *name = g_strdup_printf("event_%u", id);
 
-		format->name = g_intern_string(name);
+		format->name = text_intern(name);
 		tracepoint->damaged = text.length != 0;
 	}
 	bind_meaning(tracepoint);

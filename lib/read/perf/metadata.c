@@ -21,7 +21,7 @@ intern(struct cursor text)
 {
 	const size_t size = cursor_left(&text);
 
-	return size ? g_quark_to_string(name_intern(text.base + text.offset, size)) : NULL;
+	return size ? name_text(name_intern(text.base + text.offset, size)) : NULL;
 }
 
 static const char *

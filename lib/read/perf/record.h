@@ -99,7 +99,7 @@ struct attr {
 	const struct tracepoint *tracepoint; /* if its samples have a raw record */
 	enum event_kind kind;
 	bool is_at_switch; /* its samples are taken as a thread leaves */
-	GQuark counter_name;
+	name_id counter_name;
 	const char *field_name;
 };
 

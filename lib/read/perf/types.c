@@ -30,7 +30,7 @@ usual_name(const struct attr *attr)
 			? g_strdup_printf("event_%" PRIu64, attr->config)
 			: g_strdup_printf("event_%" PRIu32 "_0x%" PRIx64, attr->pmu, attr->config);
 
-	return g_intern_string(name);
+	return text_intern(name);
 }
 
 /* NULL if the file does not have it. */
@@ -55,7 +55,7 @@ type_from_name(struct recording *recording, const struct attr *attr)
 
 	if (attr->pmu != ATTR_TRACEPOINT || !parts[0] || !parts[1])
 		return event_type_new(recording->info, NULL, attr->name, &attr->ops);
-	return event_type_new(recording->info, g_intern_string(parts[0]), g_intern_string(parts[1]),
+	return event_type_new(recording->info, text_intern(parts[0]), text_intern(parts[1]),
 			      &attr->ops);
 }
 

@@ -71,12 +71,12 @@ bool
 compact_load(struct compact *compact, struct cursor message, struct batch *batch)
 {
 	if (!compact->names)
-		compact->names = g_array_new(FALSE, FALSE, sizeof(GQuark));
+		compact->names = g_array_new(FALSE, FALSE, sizeof(name_id));
 	g_array_set_size(compact->names, 0);
 	compact->switches = compact->wakings = (struct compact_rows){ 0 };
 	for (struct wire_field field; wire_next(&message, &field);) {
 		if (field.key == COMPACT_NAME_TABLE) {
-			const GQuark name = batch_name(batch, field.bytes, field.value);
+			const name_id name = batch_name(batch, field.bytes, field.value);
 
 			g_array_append_val(compact->names, name);
 		} else if (column_of(compact, field.key)) {
@@ -95,7 +95,7 @@ compact_load(struct compact *compact, struct cursor message, struct batch *batch
 
 struct row {
 	uint64_t detail, tid, prio;
-	GQuark name;
+	name_id name;
 };
 
 static inline struct row
@@ -106,7 +106,7 @@ take_row(const struct compact *compact, struct compact_rows *rows, struct event 
 		.detail = wire_varint(&rows->columns[COMPACT_DETAIL]),
 		.tid = wire_varint(&rows->columns[COMPACT_TID]),
 		.prio = wire_small(&rows->columns[COMPACT_PRIO]),
-		.name = name < compact->names->len ? g_array_index(compact->names, GQuark, name)
+		.name = name < compact->names->len ? g_array_index(compact->names, name_id, name)
 						   : 0,
 	};
 
@@ -127,9 +127,9 @@ put_number(struct batch *batch, uint8_t key, uint64_t value)
 }
 
 static void
-put_name(struct batch *batch, uint8_t key, GQuark name)
+put_name(struct batch *batch, uint8_t key, name_id name)
 {
-	const char *text = name ? g_quark_to_string(name) : "";
+	const char *text = name ? name_text(name) : "";
 	const size_t length = strlen(text);
 
 	put_number(batch, key, length);

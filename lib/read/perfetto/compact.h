@@ -23,7 +23,7 @@ struct compact_rows {
 
 struct compact {
 	struct compact_rows switches, wakings;
-	GArray *names; /* of GQuark */
+	GArray *names; /* of name_id */
 };
 
 /* Leaves no rows. */

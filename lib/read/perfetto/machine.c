@@ -28,7 +28,7 @@ enum {
 };
 
 struct known_thread {
-	GQuark name;
+	name_id name;
 	int32_t pid;
 };
 

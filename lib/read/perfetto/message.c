@@ -54,7 +54,7 @@ role_of(const struct fields *fields)
 }
 
 /* A batch's bytes may be read past their end, which spares a copy of unknown length. */
-static inline GQuark
+static inline name_id
 name_in_batch(struct batch *batch, const uint8_t *text, size_t length)
 {
 	static const uint8_t masks[32] = { 255, 255, 255, 255, 255, 255, 255, 255,
@@ -174,7 +174,7 @@ style_of(const struct fields *fields)
 static void
 list_implied_thread(const struct event *event, struct cursor payload, struct field_list *list)
 {
-	const char *name = g_quark_to_string(event->task_name);
+	const char *name = name_text(event->task_name);
 
 	if (event->task == TASK_NONE || !payload.length || *payload.base != SWITCH_PREV_STATE)
 		return;

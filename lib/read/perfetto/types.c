@@ -196,7 +196,7 @@ static const struct ftrace_type *
 find_generic(struct types *types, struct cursor message)
 {
 	const struct cursor text = wire_find_bytes(message, GENERIC_NAME);
-	const GQuark name =
+	const name_id name =
 		text.length && has_room(types) ? name_intern(text.base, text.length) : 0;
 	struct ftrace_type *type = idmap_get(&types->by_name, name);
 	size_t count = 0;
@@ -209,7 +209,7 @@ find_generic(struct types *types, struct cursor message)
 		if (field.key == GENERIC_FIELD)
 			type->names[++count] = name_in(wire_inside(&field), GENERIC_FIELD_NAME);
 	idmap_set(&types->by_name, name, type);
-	return type_bind(types, type, NULL, name ? g_quark_to_string(name) : "generic");
+	return type_bind(types, type, NULL, name ? name_text(name) : "generic");
 }
 
 static struct ftrace_type *
@@ -221,7 +221,7 @@ type_from_number(struct types *types, uint64_t number)
 
 	g_autofree char *name = g_strdup_printf("ftrace_event_%" PRIu64, number);
 
-	return type_bind(types, type_new(types), NULL, g_intern_string(name));
+	return type_bind(types, type_new(types), NULL, text_intern(name));
 }
 
 const struct ftrace_type *

@@ -23,13 +23,12 @@ find_place(struct idmap *map, uint64_t key, GArray *array, uint32_t *place)
 }
 
 static inline uint32_t
-entity_place(struct contents *contents, GQuark name)
+entity_place(struct contents *contents, name_id name)
 {
 	uint32_t place;
 
 	if (find_place(&contents->entity_of_name, name, contents->entities, &place))
-		g_array_index(contents->entities, struct entity, place).name =
-			g_quark_to_string(name);
+		g_array_index(contents->entities, struct entity, place).name = name_text(name);
 	return place;
 }
 
@@ -50,7 +49,7 @@ find_tag(struct contents *contents, const struct record *record, uint32_t *place
 	if (find_place(&contents->tag_of_pair, (uint64_t)state << 32 | record->tag, contents->tags,
 		       place)) {
 		g_array_index(contents->tags, struct entity_tag, *place) = (struct entity_tag){
-			.name = g_quark_to_string(record->tag),
+			.name = name_text(record->tag),
 			.state = state - 1,
 		};
 		g_array_set_size(contents->definitions, contents->tags->len);
@@ -75,7 +74,7 @@ add_entry(struct contents *contents, const struct record *record, uint32_t place
 	spool_add(contents->spool, (struct timed){ record->time, entry.value });
 }
 
-static GQuark
+static name_id
 member_name(struct cursor members, const char *key)
 {
 	const char *value = members_find(members, key);

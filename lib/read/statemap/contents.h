@@ -8,7 +8,7 @@
 
 /* A record with an "event" member, which changes no state. */
 struct happening {
-	GQuark event, target;
+	name_id event, target;
 };
 
 /* What the spool holds for a record, beside its time. */

@@ -1,6 +1,7 @@
 /* The JSON objects of a statemap, whatever they mean. */
 #pragma once
 
+#include "lib/base/names.h"
 #include "lib/trace/input.h"
 
 #include "lib/base/ticks.h"
@@ -13,7 +14,7 @@
 struct record {
 	uint64_t offset;
 	uint64_t time, state;
-	GQuark entity, tag;
+	name_id entity, tag;
 	uint32_t others_begin, others_end; /* for record_members() */
 };
 

@@ -61,7 +61,7 @@ static void
 happening_fields(const struct event *event, struct field_list *list)
 {
 	entity_fields(event, list);
-	field_string(list, "target", g_quark_to_string(event->other_name));
+	field_string(list, "target", name_text(event->other_name));
 }
 
 static const struct event_ops state_ops = { .fields = state_fields };
@@ -78,8 +78,8 @@ make_types(struct statemap *statemap)
 	};
 	statemap->type_of_happening = g_new(const struct record_type *, contents->happenings->len);
 	for (size_t i = 0; i < contents->happenings->len; i++) {
-		const char *name = g_quark_to_string(
-			g_array_index(contents->happenings, struct happening, i).event);
+		const char *name =
+			name_text(g_array_index(contents->happenings, struct happening, i).event);
 		struct record_type *type = g_hash_table_lookup(statemap->happening_types, name);
 
 		if (!type) {

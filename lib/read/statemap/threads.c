@@ -22,7 +22,7 @@ enum activity {
 
 struct actor {
 	task_id id; /* TASK_NONE if it is no thread */
-	GQuark name;
+	name_id name;
 	int32_t pid;
 	uint64_t life; /* sets apart the threads that had one id */
 };
@@ -116,12 +116,6 @@ parse_small(const char *text)
 	return number <= INT32_MAX ? (int32_t)number : -1;
 }
 
-static GQuark
-name_of(const char *text)
-{
-	return text ? name_intern(text, strlen(text)) : 0;
-}
-
 static struct doing
 doing_of(const struct trace_info *info, const struct entity_tag *tag, struct cursor members)
 {
@@ -129,13 +123,13 @@ doing_of(const struct trace_info *info, const struct entity_tag *tag, struct cur
 	struct doing doing = { activity_of(state), nobody, -1 };
 
 	if (is_interrupt(&doing)) {
-		doing.actor.name = name_of(tag->text ? tag->label : state);
+		doing.actor.name = name_intern(tag->text ? tag->label : state, SIZE_MAX);
 		doing.irq = parse_small(members_find(members, "irq"));
 	} else if (tag->name && (doing.activity == DOING_RUN ||
 				 (doing.activity == DOING_OFF && members_find(members, "tid")))) {
 		doing.actor = (struct actor){
 			.id = parse_id(members_find(members, "tid"), 10),
-			.name = name_of(tag->label),
+			.name = name_intern(tag->label, SIZE_MAX),
 			.pid = parse_small(members_find(members, "pid")),
 			.life = (uint32_t)parse_small(members_find(members, "life")),
 		};
@@ -230,7 +224,8 @@ find_threads(struct threads *threads, struct trace_info *info)
 
 		threads->places[i].actor = (struct actor){
 			.id = parse_id(tid, 10),
-			.name = name_of(entity->description ? entity->description : entity->name),
+			.name = name_intern(
+				entity->description ? entity->description : entity->name, SIZE_MAX),
 			.pid = parse_small(pid),
 		};
 		info->ids_are_addresses |= is_address(tid);

@@ -44,7 +44,7 @@ form_compile(struct form *form, const char *event, const char *pattern, const ch
 			break;
 		piece->sort = (enum value_sort)end[1];
 		form->names[form->count] =
-			listed ? g_intern_string(listed[form->count]) : name_before(at, end);
+			listed ? text_intern(listed[form->count]) : name_before(at, end);
 		at = end + 2;
 	}
 	form->meaning = meaning_bind(event, form->names, form->count);

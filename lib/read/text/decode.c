@@ -4,7 +4,7 @@
 #include "lib/read/text/records.h"
 #include "lib/read/text/remarks.h"
 
-__attribute__((always_inline)) static inline GQuark
+__attribute__((always_inline)) static inline name_id
 intern(struct batch *batch, struct token name)
 {
 	uint8_t room[2 * SCAN_WIDTH];

@@ -1,20 +1,7 @@
 #include "lib/read/text/instances.h"
 
+#include "lib/read/linux/sightings.h"
 #include "lib/read/text/columns.h"
-
-#define REMEMBERED 32
-/* Twins are microseconds apart, unless a hypervisor stalls the CPU between them. */
-#define MAX_TICKS_APART 50000000
-
-/* The latest events of one CPU. */
-struct recent {
-	struct sighting {
-		uint64_t digest;
-		uint64_t instances; /* a bit for each that has printed it */
-		ticks time;
-	} events[REMEMBERED];
-	unsigned next;
-};
 
 static uint64_t
 digest_of(uint64_t digest, struct token text)
@@ -38,7 +25,6 @@ instance_bit(const char *text, const char *body)
 static bool
 is_twin(struct idmap *cpus, const struct event *event, const char *text)
 {
-	struct recent *recent = idmap_get(cpus, event->cpu);
 	const struct token body = { (const char *)event->payload, event->payload_size };
 	const struct sighting latest = {
 		.digest = digest_of(event->task * UINT32_MAX + event->type->index, body),
@@ -46,19 +32,7 @@ is_twin(struct idmap *cpus, const struct event *event, const char *text)
 		.time = event->time,
 	};
 
-	if (!recent)
-		idmap_set(cpus, event->cpu, recent = g_new0(struct recent, 1));
-	for (unsigned age = 1; age <= REMEMBERED; age++) {
-		struct sighting *old = &recent->events[(recent->next - age) % REMEMBERED];
-
-		if (old->digest == latest.digest && !(old->instances & latest.instances) &&
-		    latest.time - old->time <= MAX_TICKS_APART) {
-			old->instances |= latest.instances;
-			return true;
-		}
-	}
-	recent->events[recent->next++ % REMEMBERED] = latest;
-	return false;
+	return sighting_is_twin(cpus, event->cpu, latest);
 }
 
 void

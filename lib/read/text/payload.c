@@ -151,7 +151,7 @@ list_frames(const struct opened *opened, struct field_list *list)
 
 	field_array_begin(list, "caller");
 	for (size_t i = 0; i < count; i++) {
-		const char *symbol = g_quark_to_string(frames[i].symbol);
+		const char *symbol = name_text(frames[i].symbol);
 
 		if (symbol)
 			field_text(list, NULL, symbol, strlen(symbol));

@@ -95,9 +95,9 @@ type_new(const struct types *types, enum naming naming, struct token spelt)
 	if (system_length) {
 		g_autofree char *printed = g_strndup(spelt.at, system_length - 1);
 
-		system = g_intern_string(printed);
+		system = text_intern(printed);
 	}
-	type->type = event_type_new(types->info, system, g_intern_string(name), NULL);
+	type->type = event_type_new(types->info, system, text_intern(name), NULL);
 	type->kind = expected_kind(type);
 	type->type.ops = payload_ops(type);
 	return type;

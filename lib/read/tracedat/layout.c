@@ -56,7 +56,7 @@ clock_of(const struct layout *layout, const struct cpu_data *cpu)
 
 	if (!clock)
 		clock = layout->clock;
-	return clock ? clock : g_intern_static_string("local");
+	return clock ? clock : text_intern("local");
 }
 
 static bool

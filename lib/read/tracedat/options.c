@@ -20,7 +20,7 @@ option_clock(struct cursor text)
 	if (!clock)
 		return NULL;
 	clock[strcspn(clock, "]")] = '\0';
-	return g_intern_string(clock + 1);
+	return text_intern(clock + 1);
 }
 
 /* "Linux guest 6.1.0-47-amd64 x86_64" */
@@ -32,9 +32,9 @@ read_uname(struct trace_info *info, const char *text)
 
 	if (count < 4)
 		return;
-	info->host = g_intern_string(words[1]);
-	info->kernel = g_intern_string(words[count - 2]);
-	info->machine = g_intern_string(words[count - 1]);
+	info->host = text_intern(words[1]);
+	info->kernel = text_intern(words[count - 2]);
+	info->machine = text_intern(words[count - 1]);
 }
 
 static uint64_t

@@ -136,7 +136,7 @@ read_buffer(struct layout *layout, struct cursor value)
 
 	if (!instance || instance->offset)
 		return !instance;
-	*instance = (struct instance){ *clock ? g_intern_string(clock) : NULL, offset };
+	*instance = (struct instance){ *clock ? text_intern(clock) : NULL, offset };
 	cpu.instance = (uint8_t)(instance - layout->instances);
 	cpu.in_chunks = section_at(layout, offset, &section) && section.id == OPTION_BUFFER
 				? section.compressed
@@ -287,12 +287,12 @@ version7_read(struct layout *layout, struct cursor head, GError **err)
 
 	if (head.overrun)
 		return fail(err, "offset %zu: the file is cut short in its header", head.length);
-	layout->algorithm = g_intern_string(algorithm);
+	layout->algorithm = text_intern(algorithm);
 	layout->unpacker = unpacker_new(layout->input, algorithm);
 	if (!layout->unpacker && strcmp(algorithm, "none") != 0)
 		return fail(err, "compression \"%s\" is not supported, only zstd and zlib",
 			    algorithm);
-	layout->info->variant = layout->unpacker ? g_intern_string(variant) : "v7";
+	layout->info->variant = layout->unpacker ? text_intern(variant) : "v7";
 	if (!follow_options(layout, options) || !layout->cpus->len)
 		step_through_sections(layout, head.offset);
 	return read_parts(layout, err);

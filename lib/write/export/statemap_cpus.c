@@ -77,8 +77,7 @@ define_interrupt_tags(struct statemap *statemap)
 		g_string_append_printf(out, "{\"state\":%u,\"tag\":\"i%u\"",
 				       showing_of_line(line).doing, line.which);
 		statemap_append_text(out, "name",
-				     line.interrupt.name ? g_quark_to_string(line.interrupt.name)
-							 : text,
+				     line.interrupt.name ? name_text(line.interrupt.name) : text,
 				     UNSAFE_IN_TAG);
 		if (line.interrupt.number >= 0)
 			g_string_append_printf(out, ",\"irq\":\"%d\"", line.interrupt.number);

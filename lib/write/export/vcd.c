@@ -85,7 +85,7 @@ compare_lines(const void *left, const void *right, void *changes)
 		return a.interrupt.soft - b.interrupt.soft;
 	if (a.interrupt.number != b.interrupt.number)
 		return a.interrupt.number < b.interrupt.number ? -1 : 1;
-	return g_strcmp0(g_quark_to_string(a.interrupt.name), g_quark_to_string(b.interrupt.name));
+	return g_strcmp0(name_text(a.interrupt.name), name_text(b.interrupt.name));
 }
 
 static void
@@ -210,7 +210,7 @@ label_of(struct vcd *vcd, uint32_t index)
 		g_string_append(row->label, query_id_text(vcd->job->query, thread->id, id));
 		if (thread->last_name)
 			append_signal_text(g_string_append_c(row->label, ':'),
-					   g_quark_to_string(thread->last_name));
+					   name_text(thread->last_name));
 		g_string_append_c(row->label, ' ');
 	}
 	return row->label;
