@@ -116,7 +116,7 @@ members_find(struct cursor members, const char *key)
 static void
 keep_text(struct lane *lane, const char *text, size_t length)
 {
-	append_bytes(lane->others, text, strnlen(text, length));
+	append_bytes(lane->others, text, strnlen(text, MIN(length, MAX_TEXT)));
 	append_bytes(lane->others, "", 1);
 }
 

@@ -6,6 +6,9 @@
 
 #include "lib/base/ticks.h"
 
+/* Longer text is cut, since every event and row that uses it repeats it. */
+#define MAX_TEXT 4096
+
 /* Of a number that is missing or null, and of one that is no whole number from 0 up. */
 #define NUMBER_ABSENT UINT64_MAX
 #define NUMBER_BAD (UINT64_MAX - 1)

@@ -118,7 +118,7 @@ describe_tags(struct contents *contents)
 
 		tag->label = label_of(tag, members);
 		g_string_truncate(text, 0);
-		for (struct member member; members_next(&members, &member);)
+		for (struct member member; text->len < MAX_TEXT && members_next(&members, &member);)
 			g_string_append_printf(text, " %s=%s", member.key, member.value);
 		if (text->len)
 			tag->text = g_string_chunk_insert(contents->texts, text->str + 1);
