@@ -1,5 +1,6 @@
 #include "tests/fuzz/program.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,6 +49,13 @@ program_prepare(void)
 extern char counters_begin[] __asm__("__start___sancov_cntrs");
 extern char counters_end[] __asm__("__stop___sancov_cntrs");
 
+/* babeltrace2 aborts on some damage, which is why it runs in a child. That is no finding. */
+static void
+abort_quietly(void)
+{
+	signal(SIGABRT, SIG_DFL);
+}
+
 /* Only whole pages can be shared, so a few counters at each end are not. */
 void
 program_follow_children(void)
@@ -59,6 +67,7 @@ program_follow_children(void)
 	require(mmap((void *)begin, end - begin, PROT_READ | PROT_WRITE,
 		     MAP_FIXED | MAP_SHARED | MAP_ANONYMOUS, -1, 0) != MAP_FAILED,
 		"the counters cannot be shared");
+	pthread_atfork(NULL, NULL, abort_quietly);
 }
 
 static void
