@@ -165,12 +165,8 @@ cli_parse(struct invocation *run, void *settings, GError **err)
 		return misuse(err, "%s takes %s%.0u trace%s, and -f was given %u", command->name,
 			      command->max_traces ? "at most " : "no", command->max_traces,
 			      command->max_traces > 1 ? "s" : "", run->paths->len);
-	if (run->operands->len > command->max_operands)
-		return misuse(err, "%s: unexpected \"%s\"; see evtranalyze %s --help",
-			      command->name,
-			      (char *)g_ptr_array_index(run->operands, command->max_operands),
-			      command->name);
-	return true;
+	return run->operands->len <= command->max_operands ||
+	       explain_stray_word(run, command->max_operands, err);
 }
 
 bool

@@ -147,7 +147,6 @@ run_parsed(struct invocation *run, const struct settings *settings, GError **err
 	begin_report(report, run, settings);
 	if (!report_tables(&reporting, err) || !report_timeline(&reporting, err))
 		return false;
-	report_wakers(&reporting);
 	return report_worst_waits(&reporting, err) &&
 	       (report->is_page ? save_page : save_markdown)(report, settings->output, err);
 }

@@ -15,10 +15,9 @@ struct reporting {
 	GArray *worst[MAX_REPORTED]; /* each trace's waits, which report_tables() adds to */
 };
 
-/* In this order: the last two drop the queries' choice of threads, and the last their windows. */
+/* In this order: the last drops the queries' windows and their choice of threads. */
 bool report_tables(const struct reporting *reporting, GError **err);
 bool report_timeline(const struct reporting *reporting, GError **err);
-void report_wakers(const struct reporting *reporting);
 bool report_worst_waits(const struct reporting *reporting, GError **err);
 
 /* `command` on one trace, with the report's filters; with its interval too, if `windowed`. */

@@ -30,6 +30,8 @@ static const struct extra extras[] = {
 	{ &syscalls_question, "System calls", SECTION_CAUSES, KIND(EVENT_SYSCALL_EXIT) },
 	{ &cpus_question, NULL, SECTION_MACHINE, KINDS_SCHEDULER },
 	{ &irqs_question, "Interrupts", SECTION_MACHINE, KINDS_INTERRUPT },
+	{ &wakers_question, "Who wakes whom", SECTION_THREADS,
+	  KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) },
 };
 
 static struct query *
@@ -297,32 +299,16 @@ add_all(struct tabling *tabling, GError **err)
 	return true;
 }
 
-static struct tabling
-tabling_for(const struct reporting *reporting)
-{
-	return (struct tabling){ .reporting = reporting,
-				 .report = reporting->report,
-				 .traces = MIN(reporting->run->queries->len, MAX_REPORTED),
-				 .have_threads = true };
-}
-
 bool
 report_tables(const struct reporting *reporting, GError **err)
 {
-	struct tabling tabling = tabling_for(reporting);
+	struct tabling tabling = { .reporting = reporting,
+				   .report = reporting->report,
+				   .traces = MIN(reporting->run->queries->len, MAX_REPORTED),
+				   .have_threads = true };
 	const bool added = add_all(&tabling, err);
 
 	for (size_t i = 0; i < tabling.traces; i++)
 		g_clear_pointer(&tabling.overviews[i], overview_free);
 	return added;
-}
-
-void
-report_wakers(const struct reporting *reporting)
-{
-	static const struct extra wakers = { &wakers_question, "Who wakes whom", SECTION_THREADS,
-					     KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) };
-	const struct tabling tabling = tabling_for(reporting);
-
-	add_extra(&tabling, &wakers);
 }

@@ -76,7 +76,38 @@ explain_missing_command(const struct invocation *run, GError **err)
 			      trace ? "name the trace with -f" : "a command is missing", line,
 			      word || run->paths->len ? "" : " (--help says more)");
 	}
+	if (run->paths->len && looks_like_a_trace(next))
+		return misuse(err, "each trace needs a -f of its own: -f %s", next);
 	for (const struct command *const *command = commands; *command; command++)
 		g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*command)->name);
 	return misuse(err, "no command \"%s\"; there are %s", next, names->str);
+}
+
+/* The word that comes this many before it on the command line, or "". */
+static const char *
+word_before(const struct invocation *run, const char *word, int distance)
+{
+	for (int i = distance; i < run->argc; i++)
+		if (run->argv[i] == word)
+			return run->argv[i - distance];
+	return "";
+}
+
+bool
+explain_stray_word(const struct invocation *run, size_t place, GError **err)
+{
+	const char *word = g_ptr_array_index(run->operands, place), *name = run->command->name;
+	const char *last = word_before(run, word, 1), *option = word_before(run, word, 2);
+
+	if (g_str_has_prefix(last, "--") && !strchr(last, '='))
+		return misuse(err, "%s: unexpected \"%s\"; if it is for %s, write %s=%s", name,
+			      word, last, last, word);
+	if (strcmp(option, "--thread") == 0 || strcmp(option, "--title") == 0)
+		return misuse(err,
+			      "%s: unexpected \"%s\"; text with a space needs quotes: %s '%s %s'",
+			      name, word, option, last, word);
+	if (strchr(word, '.'))
+		return misuse(err, "%s: unexpected \"%s\"; -f names a trace, and -o an output",
+			      name, word);
+	return misuse(err, "%s: unexpected \"%s\"; see evtranalyze %s --help", name, word, name);
 }

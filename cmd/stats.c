@@ -1,6 +1,7 @@
 #include "cmd/evidence.h"
 #include "cmd/plots.h"
 #include "cmd/progress.h"
+#include "cmd/slips.h"
 #include "lib/analysis/compare.h"
 #include "lib/analysis/gate.h"
 #include "lib/base/put.h"
@@ -12,21 +13,22 @@ struct settings {
 	struct asking asking;
 	struct evidence evidence;
 	GPtrArray *limits;
-	const char *plot_basename;
+	const char *plot_basename, *output;
 };
 
 static const struct option_spec options[] = {
-	{ "format", 0, TABLE_FORMATS,
-	  "CSV and JSON have every row and column, in whole nanoseconds", set_choice,
-	  offsetof(struct settings, format) },
+	{ "format", 0, TABLE_FORMATS, "CSV and JSON have all columns, in whole nanoseconds",
+	  set_choice, offsetof(struct settings, format) },
 	{ "sort", 0, "COLUMN[:asc|:desc]", "by this column; amounts go from the largest down",
 	  set_text, offsetof(struct settings, view.sort) },
-	{ "top", 0, "N", "only the first N rows; 0 is all, and text has 20", set_count,
-	  offsetof(struct settings, view.top) },
+	{ "top", 0, "N", "only the first N rows, or 0 for all; text has 20, and waits 100",
+	  set_count, offsetof(struct settings, view.top) },
 	{ "columns", 0, "A,B,...|all", "these columns, in this order", set_text,
 	  offsetof(struct settings, view.columns) },
 	{ "by", 0, GROUPINGS, "a row for each of these", set_choice,
 	  offsetof(struct settings, asking.by) },
+	{ "output", 'o', "PATH", "write the table there, not to standard output", set_text,
+	  offsetof(struct settings, output) },
 	{ "fail-if", 0, "LIMIT", "as in 'wait_max>2ms': print the rows that offend and exit 3",
 	  add_text, offsetof(struct settings, limits) },
 	{ "plot", 'p', "BASENAME", "latency, integer, completion: write BASENAME*.svg and .data",
@@ -84,16 +86,18 @@ choose_grouping(const struct question *question, struct asking *asking, bool com
 
 	for (enum grouping by = 0; by < BY_UNSET; by++)
 		if (question->groupings & GROUPING(by))
-			g_string_append_printf(allowed, "%s%s", allowed->len ? "|" : " but ",
-					       words[by]);
-	return misuse(err, "stats %s takes no --by%s", question->name, allowed->str);
+			g_string_append_printf(allowed, "%s%s", allowed->len ? "|" : "", words[by]);
+	return misuse(err, "stats %s takes %s --by%s%s", question->name,
+		      allowed->len ? "only" : "no", allowed->len ? " " : "", allowed->str);
 }
 
 static bool
 check_request(const struct invocation *run, const struct question *question,
 	      struct settings *settings, GError **err)
 {
-	if (MAX(run->operands->len, 1) != 1 + question->operand_count)
+	if (run->operands->len > 1 + question->operand_count)
+		return explain_stray_word(run, 1 + question->operand_count, err);
+	if (MAX(run->operands->len, 1) < 1 + question->operand_count)
 		return misuse(err, "usage: evtranalyze -f TRACE stats %s%s%s", question->name,
 			      question->operands ? " " : "",
 			      question->operands ? question->operands : "");
@@ -118,8 +122,12 @@ answer(const struct invocation *run, const struct question *question, const stru
 		return g_steal_pointer(&first);
 
 	g_autoptr(Table) second = question->answer(cli_query(run, 1), asking, err);
+	struct table *both = second ? table_compare(first, second, err) : NULL;
 
-	return second ? table_compare(first, second, err) : NULL;
+	if (both)
+		table_note(both, "Before is %s, and after is %s.", query_path(cli_query(run, 0)),
+			   query_path(cli_query(run, 1)));
+	return both;
 }
 
 static bool
@@ -130,10 +138,10 @@ print_table(const struct invocation *run, struct table *table, const struct sett
 		table_name_trace(table, query_path(cli_query(run, 0)));
 
 	g_autoptr(View) view = view_new(table, &settings->view, err);
-	g_autoptr(Outfile) out = view ? outfile_open("-", err) : NULL;
+	g_autoptr(Outfile) out = view ? outfile_open(settings->output, err) : NULL;
 
 	progress_hide();
-	return out && table_write(out, view, settings->format, err);
+	return out && table_write(out, view, settings->format, err) && outfile_commit(out, err);
 }
 
 /* The whole table if every limit holds, and otherwise the rows that offend. */
@@ -160,7 +168,7 @@ print_within_limits(const struct invocation *run, struct table *table, struct se
 	if (!print_table(run, table, &settings, err))
 		return false;
 	if (passed->len)
-		error_set(err, ERROR_LIMIT, "limit passed: %s", passed->str);
+		error_set(err, ERROR_LIMIT, "limit exceeded: %s", passed->str);
 	return !passed->len;
 }
 
@@ -188,6 +196,10 @@ run_table(struct invocation *run, const struct question *question, struct settin
 	};
 
 	settings->asking.points = NULL;
+	if (table && settings->limits && !table_rows(table) &&
+	    question->answer == threads_question.answer)
+		return fail(err,
+			    "--fail-if: no thread is selected there, so nothing can be checked");
 	return table && (!series || plots_save(&plotting, settings->plot_basename, err)) &&
 	       print_within_limits(run, table, *settings, err);
 }
@@ -207,11 +219,12 @@ run_overview(struct invocation *run, struct settings *settings, GError **err)
 
 	if (!overview)
 		return false;
+	progress_hide();
 	if (!format_is_for_people(settings->format))
 		return print_table(run, overview->states ? overview->states : overview->findings,
 				   settings, err);
 	return overview_append(out, overview, settings->view, settings->format, err) &&
-	       cli_print(out, err);
+	       outfile_save(settings->output, out->str, out->len, err);
 }
 
 /* With no TABLE, an option that is about a table's rows means that of the threads. */
@@ -234,6 +247,8 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 	settings->view.for_people = format_is_for_people(settings->format);
 	/* A limit is held against every row, and --top only shortens what is printed. */
 	settings->asking.top = settings->limits ? 0 : settings->view.top;
+	if (settings->asking.top == TOP_UNSET && settings->view.for_people && !settings->view.sort)
+		settings->asking.top = ROWS_FOR_PEOPLE;
 	if (wants_overview(run, settings))
 		return run_overview(run, settings, err);
 	return question ? run_table(run, question, settings, err) : no_such_table(name, err);
@@ -242,7 +257,7 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 static bool
 run_stats(struct invocation *run, GError **err)
 {
-	struct settings settings = { .view.top = TOP_UNSET, .asking.by = BY_UNSET };
+	struct settings settings = { .view.top = TOP_UNSET, .asking.by = BY_UNSET, .output = "-" };
 	const bool done = cli_parse(run, &settings, err) && run_parsed(run, &settings, err);
 
 	evidence_clear(&settings.evidence);

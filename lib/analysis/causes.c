@@ -88,8 +88,10 @@ hear_span(void *self, const struct span *span)
 {
 	struct causes *causes = self;
 	const bool voluntary = span->state == STATE_SLEEPING || span->state == STATE_OFF;
+	/* A state dump lists every thread on the machine, most of which never stir. */
+	const bool bystander = span->open && span->cpu == CPU_NONE && span->state == STATE_OFF;
 
-	if (!causes->bare[span->state] ||
+	if (bystander || !causes->bare[span->state] ||
 	    (voluntary && range_length(span->whole) > causes->max_sleep) ||
 	    (!range_length(span->whole) && span->state != STATE_WAITING))
 		return;

@@ -17,6 +17,18 @@ lost_text(const struct sched_facts *facts)
 	return g_string_free(text, FALSE);
 }
 
+static bool
+lacks_a_pid(const struct sched *sched)
+{
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread *thread = sched_thread(sched, i);
+
+		if (thread->pid == PID_NONE && thread->run_overall && !thread->idle)
+			return true;
+	}
+	return false;
+}
+
 void
 note_gaps(struct table *table, const struct query *query)
 {
@@ -27,6 +39,9 @@ note_gaps(struct table *table, const struct query *query)
 		table_note(table,
 			   "The trace lost %s; waits and sleeps across a loss count as unknown.",
 			   lost);
+	if (query_filter(query)->pids && lacks_a_pid(query_sched(query)))
+		table_note(table,
+			   "The process of some threads is unknown, and --pid leaves them out.");
 	if (facts->broken_switches)
 		table_note(table, "Switches are missing in %" PRIu64 " place%s; %s.",
 			   facts->broken_switches, facts->broken_switches == 1 ? "" : "s",
@@ -39,12 +54,23 @@ note_waits(struct table *table, const struct query *query)
 {
 	const struct sched_facts *facts = sched_facts(query_sched(query));
 
+	if (facts->garbled_states)
+		table_note(table, "This kernel misreported why threads left their CPUs, as some "
+				  "from 4.14 did, so that time is off.");
 	if (!tells_waits(facts))
 		table_note(table, "The trace has no wake-ups and does not mark preemption, so "
 				  "waits are unknown.");
 	else if (!facts->has_wakeups)
 		table_note(table, "The trace has no wake-ups: waits are after preemption only, and "
-				  "the rest is off.");
+				  "other time away from the CPU is called off.");
+}
+
+void
+note_wakers(struct table *table, const struct query *query)
+{
+	if (sched_facts(query_sched(query))->hides_interrupts)
+		table_note(table, "The trace does not mark every interrupt, so a waker may be only "
+				  "the thread that a timer interrupted.");
 }
 
 void
@@ -66,8 +92,10 @@ note_unnamed_syscalls(struct table *table, const struct query *query,
 {
 	if (!names->architecture && names->by_number.count &&
 	    !trace_info(query_trace(query))->ids_are_addresses)
-		table_note(table, "The trace does not say which machine it is from; --machine "
-				  "x86_64 or the like names its system calls.");
+		table_note(
+			table,
+			"The trace does not say which machine it is from; without --machine x86_64 "
+			"or the like, system calls go by number and futexes are not found.");
 }
 
 bool

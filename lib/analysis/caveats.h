@@ -18,6 +18,8 @@ char *lost_text(const struct sched_facts *facts);
 void note_gaps(struct table *table, const struct query *query);
 /* That there are no wake-ups, and so only some waits or none. */
 void note_waits(struct table *table, const struct query *query);
+/* That a waker may be a bystander. */
+void note_wakers(struct table *table, const struct query *query);
 /* That idle threads have no names. */
 void note_idle(struct table *table, const struct query *query);
 /* That system calls go by number, since the trace does not say what machine it is from. */

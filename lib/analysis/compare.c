@@ -210,6 +210,8 @@ change_between(struct cell before, struct cell after)
 static void
 put_row(struct table *table, const struct comparison *comparison, const struct pair *row)
 {
+	static const struct cell nothing = { CELL_UNSIGNED, .whole = 0 };
+
 	for (size_t i = 0; i < comparison->names->len; i++)
 		table_put(table, cell_of(comparison, row->in[BEFORE] != ABSENT ? BEFORE : AFTER,
 					 row, &g_array_index(comparison->names, struct pair, i)));
@@ -220,7 +222,8 @@ put_row(struct table *table, const struct comparison *comparison, const struct p
 
 		table_put(table, before);
 		table_put(table, after);
-		table_put(table, change_between(before, after));
+		table_put(table, change_between(row->in[BEFORE] == ABSENT ? nothing : before,
+						row->in[AFTER] == ABSENT ? nothing : after));
 	}
 }
 

@@ -105,10 +105,10 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	struct table *table = NULL;
 
 	if (query_run(query, &observer, err) &&
-	    need_events(
-		    query, KIND(EVENT_COUNTER), "counters",
-		    "them at each switch: perf record -a -e '{sched:sched_switch,page-faults}:S'",
-		    err))
+	    need_events(query, KIND(EVENT_COUNTER), "counters",
+			"them with `evtranalyze record -c page-faults`, or at each switch with "
+			"perf record -a -e '{sched:sched_switch,page-faults}:S'",
+			err))
 		table = tabulate(&all, query, err);
 	ledger_clear(&all.ledger);
 	keys_clear(&all.names);

@@ -6,11 +6,11 @@
 static const struct column columns[] = {
 	{ "cpu", NULL, COLUMN_NUMBER, COLUMN_JOINS },
 	{ "busy_percent", "busy %", COLUMN_PERCENT, COLUMN_COMPARED },
-	{ "busy", NULL, COLUMN_DURATION, 0 },
+	{ "busy", NULL, COLUMN_DURATION, COLUMN_COMPARED },
 	{ "idle", NULL, COLUMN_DURATION, 0 },
 	{ "idle_while_waiting", "idle, others waiting", COLUMN_DURATION, COLUMN_COMPARED },
 	{ "unknown", NULL, COLUMN_DURATION, 0 },
-	{ "switches", NULL, COLUMN_AMOUNT, COLUMN_COMPARED },
+	{ "switches", NULL, COLUMN_AMOUNT, 0 },
 	{ "events", NULL, COLUMN_AMOUNT, 0 },
 };
 

@@ -89,7 +89,8 @@ check_units(const char *limit, const struct gate *gate, const struct column *col
 	if (column->type == COLUMN_TEXT || column->type == COLUMN_ID)
 		return misuse(err, "--fail-if %s: %s is not a number", limit, gate->key);
 	if ((gate->is_duration && !column_is_time(column)) ||
-	    (gate->is_percent && column->type != COLUMN_PERCENT))
+	    (gate->is_percent && column->type != COLUMN_PERCENT &&
+	     !(column->flags & COLUMN_SIGNED)))
 		return misuse(err, "--fail-if %s: %s is not measured in that unit", limit,
 			      gate->key);
 	if (gate->is_duration && !hz)
@@ -97,31 +98,78 @@ check_units(const char *limit, const struct gate *gate, const struct column *col
 	return true;
 }
 
+/* A change is held against a percentage as a share of the figure before, two columns earlier. */
+static long double
+figure_at(const struct gate *gate, const struct table *table, size_t row, size_t column)
+{
+	const long double value = cell_value(table_cell(table, row, column));
+
+	if (!gate->is_percent || table_column(table, column)->type == COLUMN_PERCENT || value == 0)
+		return value;
+
+	const struct cell *before = table_cell(table, row, column - 2);
+
+	return 100 * value / (before->kind == CELL_NULL ? 0 : fabsl(cell_value(before)));
+}
+
+/* Returns how many of the column's cells are known. */
+static size_t
+mark_rows(const struct gate *gate, const struct table *table, size_t column, bool *marks)
+{
+	size_t known = 0;
+
+	for (size_t row = 0; row < table_rows(table); row++) {
+		if (table_cell(table, row, column)->kind == CELL_NULL)
+			continue;
+
+		const long double figure = figure_at(gate, table, row, column);
+
+		marks[row] |= (gate->offending & (figure < gate->value	 ? LESS
+						  : figure > gate->value ? GREATER
+									 : EQUAL)) != 0;
+		known++;
+	}
+	return known;
+}
+
+/* A thread that is starved until the trace ends must not pass for want of a finished wait. */
+static void
+mark_open_waits(const struct gate *gate, struct table *table, size_t column, bool *marks)
+{
+	const char *key = table_column(table, column)->key;
+	const char *suffix = g_str_has_prefix(key, "wait_max") ? key + strlen("wait_max") : NULL;
+	g_autofree char *open_key = g_strconcat("wait_open_max", suffix, NULL);
+	size_t open;
+
+	if (!suffix || gate->offending & LESS || !(gate->offending & GREATER) ||
+	    !table_find(table, open_key, "", &open, NULL))
+		return;
+	mark_rows(gate, table, open, marks);
+	table_column(table, open)->flags =
+		(table_column(table, open)->flags & ~(unsigned)COLUMN_DETAIL) | COLUMN_RARE;
+}
+
 bool
 gate_apply(const char *limit, struct table *table, bool *offends, size_t *count, GError **err)
 {
+	g_autofree bool *marks = g_new0(bool, table_rows(table) + 1);
 	struct gate gate;
-	size_t column, known = 0;
+	size_t column;
 
 	if (!parse(limit, &gate, err) || !table_find(table, gate.key, "--fail-if", &column, err) ||
 	    !check_units(limit, &gate, table_column(table, column), table->hz, err))
 		return false;
+	if (!mark_rows(&gate, table, column, marks) && table_rows(table))
+		return fail(
+			err,
+			"--fail-if %s: the trace does not tell %s, so the limit cannot be checked",
+			limit, gate.key);
+	mark_open_waits(&gate, table, column, marks);
 	table_reveal(table, gate.key);
 	*count = 0;
 	for (size_t row = 0; row < table_rows(table); row++) {
-		const struct cell *cell = table_cell(table, row, column);
-
-		if (cell->kind == CELL_NULL)
-			continue;
-		known++;
-		if (gate.offending & (cell_value(cell) < gate.value   ? LESS
-				      : cell_value(cell) > gate.value ? GREATER
-								      : EQUAL)) {
-			offends[row] = true;
-			++*count;
-		}
+		offends[row] |= marks[row];
+		*count += marks[row];
 	}
-	return known || !table_rows(table) ||
-	       fail(err, "--fail-if %s: the trace does not tell %s, so the limit cannot be checked",
-		    limit, gate.key);
+	return true;
 }

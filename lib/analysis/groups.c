@@ -35,12 +35,6 @@ grouping_key(const struct query *query, enum grouping by, const struct thread *t
 	return by == BY_PROCESS ? (uint64_t)thread->pid : thread->index;
 }
 
-static bool
-leads_process(const struct thread *thread)
-{
-	return thread->pid != PID_NONE && thread->id == (task_id)thread->pid;
-}
-
 static uint32_t
 find_group(const struct groups *groups, struct idmap *by_key, const struct thread *thread)
 {
@@ -53,6 +47,21 @@ find_group(const struct groups *groups, struct idmap *by_key, const struct threa
 	if (groups->by != BY_THREAD)
 		idmap_set(by_key, key, GUINT_TO_POINTER(groups->all->len));
 	return groups->all->len - 1;
+}
+
+/* Even one that is not listed itself. */
+static void
+name_after_leaders(const struct groups *groups, const struct idmap *by_pid)
+{
+	const struct sched *sched = query_sched(groups->query);
+
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread *thread = sched_thread(sched, i);
+		const uint32_t known = GPOINTER_TO_UINT(idmap_get(by_pid, thread->id));
+
+		if (known && thread->last_name && thread->id == (task_id)thread->pid)
+			g_array_index(groups->all, struct group, known - 1).thread = thread;
+	}
 }
 
 static void
@@ -69,10 +78,10 @@ group_threads(struct groups *groups)
 		group->threads++;
 		groups->next_member[thread->index] = group->first_member;
 		group->first_member = thread->index;
-		if (groups->by == BY_PROCESS && leads_process(thread))
-			group->thread = thread;
 		groups->of_subject[thread->index] = index;
 	}
+	if (groups->by == BY_PROCESS)
+		name_after_leaders(groups, &by_key);
 	idmap_clear(&by_key, NULL);
 }
 

@@ -14,11 +14,9 @@
 #define MAX_NESTED 4
 
 static const struct column columns[] = {
-	{ "lock", NULL, COLUMN_TEXT, COLUMN_JOINS },
-	{ "kind", NULL, COLUMN_TEXT, COLUMN_JOINS },
-	ACCOUNT_COLUMNS,
-	{ "spin", "spinning", COLUMN_DURATION, 0 },
-	{ "blocked", NULL, COLUMN_DURATION, 0 },
+	{ "lock", NULL, COLUMN_TEXT, COLUMN_JOINS },   { "kind", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "process", "in process", COLUMN_NUMBER, 0 }, ACCOUNT_COLUMNS,
+	{ "spin", "spinning", COLUMN_DURATION, 0 },    { "blocked", NULL, COLUMN_DURATION, 0 },
 };
 
 enum lock_kind {
@@ -235,10 +233,9 @@ put_row(void *self, const struct account *account, struct table *table)
 
 	g_string_printf(name, "0x%" PRIx64,
 			value_of_key(&locks->addresses, (uint32_t)(identity >> 32)));
-	if (process)
-		g_string_append_printf(name, " in %" PRIu32, process - 1);
 	table_put_text(table, name->str);
 	table_put_name(table, kind_names[identity & 0xf]);
+	table_put_count_if(table, process, process - 1);
 	account_put(account, table);
 	table_put_duration_if(table, has_switches,
 			      account->total - MIN(account->extra, account->total));

@@ -2,6 +2,7 @@
 
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/summary.h"
+#include "lib/analysis/worst_waits.h"
 #include "lib/base/put.h"
 
 #define CAUSES_NAMED 3
@@ -27,9 +28,7 @@ add_finding(const struct writer *writer, const char *finding, const char *comman
 
 	if (command)
 		g_string_append_printf(line, " %s", command);
-	/* A picture has an interval of its own, and should show who else was there. */
-	if (command && g_str_has_prefix(command, "stats"))
-		filter_append_options(line, query_filter(writer->query), true);
+	filter_append_options(line, query_filter(writer->query), true);
 	table_put_text(writer->findings, finding);
 	table_put_text(writer->findings, writer->text->str);
 	table_put_text(writer->findings, command ? line->str : NULL);
@@ -54,6 +53,22 @@ append_time(const struct writer *writer, const char *before, const struct cell *
 }
 
 static void
+append_holder(const struct writer *writer, const struct table *waits, const char *holder)
+{
+	const struct cell *id = cell_at(waits, 0, "holder_id"), *held = cell_at(waits, 0, "held");
+
+	if (id->kind != CELL_NULL) {
+		g_string_append_printf(writer->text, "; %s (%s)", holder, id->text);
+		append_time(writer, " held it for ", held);
+	} else if (strcmp(holder, IDLE_HOLDER) == 0) {
+		append_time(writer, "; it was idle for ", held);
+	} else {
+		append_time(writer, "; what held it for ", held);
+		append_literal(writer->text, " was not recorded");
+	}
+}
+
+static void
 find_worst_wait(const struct writer *writer, const struct table *waits)
 {
 	if (!table_rows(waits)) {
@@ -63,8 +78,6 @@ find_worst_wait(const struct writer *writer, const struct table *waits)
 	}
 
 	const struct cell *cpu = cell_at(waits, 0, "cpu"), *holder = cell_at(waits, 0, "holder");
-	g_autofree char *command =
-		g_strconcat("svg -i ", cell_at(waits, 0, "interval")->text, " -o wait.svg", NULL);
 
 	g_string_append_printf(writer->text, "%s (%s)", cell_at(waits, 0, "name")->text,
 			       cell_at(waits, 0, "id")->text);
@@ -75,13 +88,9 @@ find_worst_wait(const struct writer *writer, const struct table *waits)
 		append_unsigned(g_string_append(writer->text, " for CPU "), cpu->whole);
 	if (cell_at(waits, 0, "start")->kind != CELL_NULL)
 		append_time(writer, ", at ", cell_at(waits, 0, "start"));
-	if (holder->kind != CELL_NULL) {
-		const bool idle = cell_at(waits, 0, "holder_id")->kind == CELL_NULL;
-
-		g_string_append_printf(writer->text, "; %s", idle ? "it was idle" : holder->text);
-		append_time(writer, idle ? " for " : " held it for ", cell_at(waits, 0, "held"));
-	}
-	add_finding(writer, "Worst wait", command);
+	if (holder->kind != CELL_NULL)
+		append_holder(writer, waits, holder->text);
+	add_finding(writer, "Worst wait", "svg --worst -o wait.svg");
 }
 
 static void
@@ -93,10 +102,13 @@ find_causes(const struct writer *writer, const struct table *causes)
 	for (size_t i = 0; i < view->rows->len; i++) {
 		const size_t row = g_array_index(view->rows, size_t, i);
 		const struct cell *share = cell_at(causes, row, "share_percent");
+		const char *cause = cell_at(causes, row, "cause")->text;
 
 		if (share->kind != CELL_NULL)
 			g_string_append_printf(writer->text, "%s%s %.1f%%", i ? ", " : "",
-					       cell_at(causes, row, "cause")->text, share->real);
+					       strcmp(cause, "off") == 0 ? "reason not recorded"
+									 : cause,
+					       share->real);
 	}
 	if (writer->text->len)
 		add_finding(writer, "Off the CPU", "stats causes --by name");
@@ -107,7 +119,7 @@ busy_share(const struct cpu_totals *totals)
 {
 	const ticks known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE];
 
-	return known ? 100 * (double)totals->time[CPU_BUSY] / (double)known : 0;
+	return known ? 100 * (double)totals->selected / (double)known : 0;
 }
 
 static void
@@ -115,7 +127,8 @@ find_load(const struct writer *writer)
 {
 	const struct summary summary = summary_of(writer->query);
 	const struct cpu_totals all = {
-		.time = { [CPU_BUSY] = summary.busy, [CPU_IDLE] = summary.idle }
+		.time = { [CPU_BUSY] = summary.busy, [CPU_IDLE] = summary.idle },
+		.selected = summary.selected
 	};
 	size_t busiest = 0;
 	double most = -1;
@@ -131,6 +144,8 @@ find_load(const struct writer *writer)
 		}
 	}
 	g_string_append_printf(writer->text, "%.0f%% busy", busy_share(&all));
+	if (filter_picks_threads(query_filter(writer->query)))
+		append_literal(writer->text, " with the selected threads");
 	if (summary.cpus > 1)
 		g_string_append_printf(writer->text, "; the busiest is CPU %zu, at %.0f%%", busiest,
 				       most);
@@ -206,6 +221,8 @@ overview_new(struct query *query, const struct asking *asking, const char *progr
 	overview->headline = headline_of(query);
 	overview->findings = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
 	find_all(overview, query, program);
+	if (overview->causes)
+		table_copy_notes(overview->threads, overview->causes);
 	return g_steal_pointer(&overview);
 }
 

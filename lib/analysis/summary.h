@@ -9,6 +9,7 @@ struct summary {
 	size_t cpus; /* that have events */
 	size_t threads;
 	ticks busy, idle, unknown; /* over those CPUs */
+	ticks selected;		   /* the busy time that was the selected threads' */
 	bool knows_busy;	   /* so that busy can be set against idle */
 };
 

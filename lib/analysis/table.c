@@ -69,6 +69,15 @@ table_note(struct table *table, const char *format, ...)
 }
 
 void
+table_copy_notes(struct table *table, const struct table *from)
+{
+	for (size_t i = 0; i < from->notes->len; i++)
+		if (!g_ptr_array_find_with_equal_func(table->notes, from->notes->pdata[i],
+						      g_str_equal, NULL))
+			g_ptr_array_add(table->notes, g_strdup(from->notes->pdata[i]));
+}
+
+void
 table_put(struct table *table, struct cell cell)
 {
 	if (cell.kind == CELL_TEXT)
@@ -157,6 +166,15 @@ find_key(const struct table *table, const char *key, size_t *column)
 	return false;
 }
 
+static bool
+find_heading(const struct table *table, const char *heading, size_t *column)
+{
+	for (*column = 0; *column < table->columns->len; ++*column)
+		if (strcmp(heading, table_column(table, *column)->heading) == 0)
+			return true;
+	return false;
+}
+
 bool
 table_find_after(const struct table *table, const char *key, size_t *column)
 {
@@ -171,7 +189,8 @@ bool
 table_find(const struct table *table, const char *key, const char *option, size_t *column,
 	   GError **err)
 {
-	if (find_key(table, key, column) || table_find_after(table, key, column))
+	if (find_key(table, key, column) || table_find_after(table, key, column) ||
+	    find_heading(table, key, column))
 		return true;
 
 	g_autoptr(GString) keys = g_string_new(NULL);

@@ -69,6 +69,8 @@ void table_free(struct table *table);
 void table_add_column(struct table *table, struct column column);
 /* After the last cell: adds a column `trace`, so that the files of many can be queried together. */
 void table_name_trace(struct table *table, const char *path);
+/* Those that it does not have already. */
+void table_copy_notes(struct table *table, const struct table *from);
 /* Makes a column one of those that people are shown. */
 void table_reveal(struct table *table, const char *key);
 void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -122,7 +124,8 @@ column_is_figure(const struct column *column)
 
 /* With its unit, as in CSV and JSON. */
 char *table_key(const struct table *table, size_t index);
-/* By its key, with or without the unit. The error lists the keys; `option` is who asked. */
+/* By its key, with or without the unit, or its heading. The error lists the keys; `option` is who
+ * asked. */
 bool table_find(const struct table *table, const char *key, const char *option, size_t *column,
 		GError **err);
 /* In a comparison, the middle one of the three columns that a key stands for. */

@@ -13,6 +13,7 @@ static const struct column columns[] = {
 	{ "off", NULL, COLUMN_DURATION, COLUMN_RARE },
 	{ "stopped", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "wait_open", "still waiting", COLUMN_DURATION, COLUMN_DETAIL },
+	{ "wait_open_max", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "unknown", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "life", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "voluntary", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
@@ -23,7 +24,7 @@ static const struct column columns[] = {
 
 struct row {
 	struct thread_totals totals;
-	ticks life;
+	ticks life, open_wait_max;
 };
 
 static void
@@ -36,6 +37,7 @@ add_thread(struct row *row, const struct thread *thread, const struct query *que
 	for (size_t state = 0; state < LIVE_STATES; state++)
 		sum->time[state] += part->time[state];
 	sum->open_wait += part->open_wait;
+	row->open_wait_max = MAX(row->open_wait_max, part->open_wait);
 	sum->wait_max = MAX(sum->wait_max, part->wait_max);
 	sum->waits += part->waits;
 	sum->switches_in += part->switches_in;
@@ -62,6 +64,7 @@ put_row(struct table *table, const struct row *row, const struct query *query)
 	table_put_duration(table, totals->time[STATE_OFF]);
 	table_put_duration_if(table, facts->tells_sleep, totals->time[STATE_STOPPED]);
 	table_put_duration_if(table, waits, totals->open_wait);
+	table_put_duration_if(table, waits, row->open_wait_max);
 	table_put_duration(table, totals->time[STATE_UNKNOWN]);
 	table_put_duration(table, row->life);
 	table_put_count_if(table, facts->tells_preemption, totals->voluntary);

@@ -4,8 +4,6 @@
 
 #include "lib/base/error.h"
 
-#define ROWS_FOR_PEOPLE 20
-
 struct order {
 	const struct table *table;
 	size_t column;

@@ -4,6 +4,7 @@
 #include "lib/analysis/table.h"
 
 #define TOP_UNSET UINT_MAX
+#define ROWS_FOR_PEOPLE 20
 
 struct view_request {
 	const char *sort;    /* KEY, KEY:asc or KEY:desc; NULL for the table's own */

@@ -2,6 +2,8 @@
  * The worst waits, and what went on meanwhile. Which waits are the worst is known only at the end,
  * so the pass logs each CPU slice, in far less time than a second pass would take.
  */
+#include <inttypes.h>
+
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/keys.h"
 #include "lib/analysis/ledger.h"
@@ -44,6 +46,7 @@ struct listener {
 	const struct query *query;
 	struct worst_waits worst;
 	struct series *log;
+	uint64_t count;
 };
 
 /* A wait, among those in the order of their starts. */
@@ -69,6 +72,7 @@ start(void *self)
 
 	g_array_unref(worst_waits_take(&listener->worst));
 	series_clear(listener->log);
+	listener->count = 0;
 }
 
 static void
@@ -76,8 +80,10 @@ hear_span(void *self, const struct span *span)
 {
 	struct listener *listener = self;
 
-	if (span->state == STATE_WAITING && span_ends_here(span, listener->query))
+	if (span->state == STATE_WAITING && span_ends_here(span, listener->query)) {
 		worst_waits_add(&listener->worst, span);
+		listener->count++;
+	}
 }
 
 static void
@@ -122,10 +128,8 @@ examine_slices(void *self, const struct point *points, size_t count)
 		const uint16_t cpu = (uint16_t)points[i].value;
 		const uint32_t holder = (uint32_t)(points[i].value >> HOLDER_SHIFT);
 
-		if (holder != HOLDER_UNKNOWN)
-			examine_slice(inquiry,
-				      (struct range){ inquiry->slice_starts[cpu], points[i].time },
-				      cpu, holder);
+		examine_slice(inquiry, (struct range){ inquiry->slice_starts[cpu], points[i].time },
+			      cpu, holder);
 		inquiry->slice_starts[cpu] = points[i].time;
 	}
 }
@@ -231,6 +235,14 @@ holder_of(const struct query *query, const struct account *account)
 		       : NULL;
 }
 
+static const char *
+holder_name(const struct query *query, const struct account *account)
+{
+	if (account->key >= FIRST_THREAD)
+		return query_thread_name(query, holder_of(query, account));
+	return account->key == HOLDER_IDLE ? IDLE_HOLDER : UNRECORDED_HOLDER;
+}
+
 static void
 put_holders(struct table *table, const struct query *query, struct findings held)
 {
@@ -238,7 +250,7 @@ put_holders(struct table *table, const struct query *query, struct findings held
 	const bool any = held.next != held.end;
 
 	if (any && !holder_of(query, held.next)) {
-		table_put_text(table, "(idle)");
+		table_put_text(table, holder_name(query, held.next));
 		table_put_null(table);
 	} else {
 		put_thread(table, query, any ? holder_of(query, held.next) : NULL);
@@ -246,10 +258,8 @@ put_holders(struct table *table, const struct query *query, struct findings held
 	table_put_duration_if(table, any, any ? held.next->total : 0);
 	for (size_t named = 0; held.next != held.end && named < HOLDERS_NAMED;
 	     named++, held.next++) {
-		const struct thread *thread = holder_of(query, held.next);
-
 		g_string_append_printf(all, "%s%s ", named ? ", " : "",
-				       thread ? query_thread_name(query, thread) : "(idle)");
+				       holder_name(query, held.next));
 		append_duration(all, held.next->total, table->hz);
 	}
 	if (held.next != held.end)
@@ -315,6 +325,7 @@ tabulate(const struct query *query, const GArray *waits, const struct inquiry *i
 			take_findings(&held, rank), take_findings(&idle, rank));
 	table->sort = "wait";
 	note_waits(table, query);
+	note_wakers(table, query);
 	note_gaps(table, query);
 	return table;
 }
@@ -342,7 +353,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	const size_t limit = asking->top == TOP_UNSET ? USUAL_WAITS
 			     : asking->top	      ? MIN(asking->top, MAX_WAITS)
 						      : MAX_WAITS;
-	struct listener listener = { query, { .limit = limit }, log };
+	struct listener listener = { query, { .limit = limit }, log, 0 };
 	const struct observer observer = {
 		.self = &listener,
 		.start = start,
@@ -356,7 +367,15 @@ answer(struct query *query, const struct asking *asking, GError **err)
 
 	if (asking->worst)
 		g_array_append_vals(asking->worst, waits->data, waits->len);
-	return ran ? inquire(query, waits, log, err) : NULL;
+
+	struct table *table = ran ? inquire(query, waits, log, err) : NULL;
+
+	if (table && listener.count > waits->len && !asking->worst)
+		table_note(table,
+			   "Of %" PRIu64
+			   " waits, the worst %u were looked into; --top N asks for up to 10,000.",
+			   listener.count, waits->len);
+	return table;
 }
 
 const struct question waits_question = {

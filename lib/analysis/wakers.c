@@ -126,9 +126,12 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	    need_wakeups(query, err)) {
 		query_select_all_threads(query);
 		table = ledger_table(&all.ledger, query, asking->by, &layout, err);
+		query_select_threads_again(query);
 	}
-	if (table)
+	if (table) {
 		table->sort = "count";
+		note_wakers(table, query);
+	}
 	ledger_clear(&all.ledger);
 	keys_clear(&all.interrupts);
 	idmap_clear(&all.alike, NULL);

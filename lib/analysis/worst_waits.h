@@ -29,3 +29,7 @@ GArray *worst_waits_take(struct worst_waits *worst);
  * is left out. The threads belong to the query.
  */
 GArray *worst_waits_find(struct query *query, size_t limit, GError **err);
+
+/* What the table of waits gives as the holder of a CPU, where that is no thread. */
+#define IDLE_HOLDER "(idle)"
+#define UNRECORDED_HOLDER "(not recorded)"

@@ -110,10 +110,15 @@ text_width(const char *safe)
 bool
 text_matches(const char *glob, const char *text)
 {
+	const bool matches = fnmatch(glob, text, 0) == 0;
+
+	if (matches || !strchr(glob, '['))
+		return matches;
+
 	g_autoptr(GString) literal = g_string_new(glob);
 
 	g_string_replace(literal, "[", "\\[", 0);
-	return fnmatch(glob, text, 0) == 0 || fnmatch(literal->str, text, 0) == 0;
+	return fnmatch(literal->str, text, 0) == 0;
 }
 
 void

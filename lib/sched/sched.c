@@ -5,6 +5,9 @@
 
 /* With more broken switches than one in this many, and no loss to blame, the trace was filtered. */
 #define FILTERED_ONE_IN 100
+/* Some kernels from 4.14 on shifted the states by one bit; this many idle threads asleep show it.
+ */
+#define GARBLED_AFTER 10
 
 struct sched *
 sched_new(void)
@@ -61,6 +64,7 @@ sched_start(struct sched *sched, const struct observer *observer, const bool *cp
 	sched->counting = (struct sched_facts){ 0 };
 	sched->stated = (struct stated){ 0 };
 	sched->leave_reasons = 0;
+	sched->idle_sleeps = sched->preempted_by_idle = 0;
 	sched->idled_too_late = false;
 	sched->observer = *observer;
 	sched->selected_cpus = cpus;
@@ -271,6 +275,7 @@ conclude(const struct sched *sched, kind_set kinds)
 	const bool vague = reasons & (1U << LEAVE_UNTOLD | 1U << LEAVE_VOLUNTARY);
 
 	facts.kinds = kinds;
+	facts.garbled_states = sched->idle_sleeps >= GARBLED_AFTER && sched->preempted_by_idle;
 	facts.tells_preemption = reasons & ~(1U << LEAVE_UNTOLD);
 	facts.tells_sleep = facts.has_wakeups && (!vague || reasons & 1U << LEAVE_SLEEP);
 	facts.filtered = facts.broken_switches * FILTERED_ONE_IN > facts.switches;
@@ -294,7 +299,7 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 	sched->informed = true;
 	sched->gaps = sched->found_gaps;
 	sched->found_gaps = (struct gaps){ 0 };
-	return !sched->gaps.count && !sched->idled_too_late;
+	return !sched->gaps.count && !sched->idled_too_late && !sched->facts.garbled_states;
 }
 
 const struct sched_facts *

@@ -212,6 +212,9 @@ struct sched_facts {
 	bool tells_preemption; /* so that there are waits even without wake-ups */
 	bool tells_sleep;      /* and blocked time, apart from being off */
 	bool tells_idle;       /* not in a filtered trace, nor in a recording of chosen processes */
+	bool hides_interrupts; /* an idle thread is said to wake others, so any waker may be a
+				  bystander */
+	bool garbled_states;   /* the kernel misreported why threads left, so that is ignored */
 	bool has_pids;
 	bool filtered; /* switches were left out, so idle time is unknown */
 };

@@ -280,20 +280,30 @@ who_leaves(struct sched *sched, const struct event *event)
 	return sched->left = thread;
 }
 
+static inline enum leave_reason
+reason_of(const struct sched *sched, const struct event *event)
+{
+	return G_UNLIKELY(sched->facts.garbled_states) ? LEAVE_UNTOLD
+						       : (enum leave_reason)event->leave;
+}
+
 static inline void
 count_departure(struct sched *sched, struct thread *thread, const struct event *event)
 {
+	const enum leave_reason reason = reason_of(sched, event);
+
+	sched->idle_sleeps += (event->task == TASK_IDLE) & (event->leave == LEAVE_SLEEP);
+	sched->preempted_by_idle += (event->other == TASK_IDLE) & (event->leave == LEAVE_PREEMPTED);
 	sched->counting.switches++;
-	sched->leave_reasons |= 1U << event->leave;
+	sched->leave_reasons |= 1U << reason;
 	if (!is_counted(sched, event->time, event->cpu))
 		return;
 	if (event->cpu != CPU_NONE)
 		sched->cpus[event->cpu].totals.switches++;
 	if (thread) {
 		thread->totals.switches_out++;
-		thread->totals.forced += event->leave == LEAVE_PREEMPTED;
-		thread->totals.voluntary +=
-			(event->leave != LEAVE_PREEMPTED) & (event->leave != LEAVE_UNTOLD);
+		thread->totals.forced += reason == LEAVE_PREEMPTED;
+		thread->totals.voluntary += (reason != LEAVE_PREEMPTED) & (reason != LEAVE_UNTOLD);
 	}
 }
 
@@ -322,7 +332,7 @@ take_switch(struct sched *sched, const struct event *event)
 
 	count_departure(sched, leaving, event);
 	if (G_UNLIKELY(event->cpu == CPU_NONE)) { /* then where the other runs is not recorded */
-		slice_close(sched, leaving, (enum leave_reason)event->leave, CPU_NONE, event->time);
+		slice_close(sched, leaving, reason_of(sched, event), CPU_NONE, event->time);
 		return;
 	}
 
@@ -334,7 +344,7 @@ take_switch(struct sched *sched, const struct event *event)
 		thread_describe(sched, coming, event->other_name, PID_NONE);
 		count_arrival(sched, coming, event);
 	}
-	hand_over(sched, event->cpu, leaving, (enum leave_reason)event->leave, coming, event->time);
+	hand_over(sched, event->cpu, leaving, reason_of(sched, event), coming, event->time);
 }
 
 void
@@ -343,7 +353,7 @@ take_switch_out(struct sched *sched, const struct event *event)
 	struct thread *thread = who_leaves(sched, event);
 
 	count_departure(sched, thread, event);
-	slice_close(sched, thread, (enum leave_reason)event->leave, event->cpu, event->time);
+	slice_close(sched, thread, reason_of(sched, event), event->cpu, event->time);
 }
 
 void

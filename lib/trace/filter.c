@@ -122,16 +122,17 @@ bool
 filter_add_thread(struct filter *filter, const char *text, GError **err)
 {
 	g_auto(GStrv) items = g_strsplit(text, ",", 0);
+	g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
 
 	if (!*text)
 		return misuse(err, "--thread needs an id, a name or a glob");
 	remember_option(filter, "--thread", text);
 	if (!filter->threads)
-		filter->threads = g_ptr_array_new_with_free_func(g_free);
-	/* A name may hold a comma, so the text counts both whole and as a list. */
-	g_ptr_array_add(filter->threads, g_strdup(text));
+		filter->threads = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+	g_strv_builder_add(patterns, text);
 	for (char **item = items; items[1] && *item; item++)
-		g_ptr_array_add(filter->threads, g_strdup(*item));
+		g_strv_builder_add(patterns, g_strstrip(*item));
+	g_ptr_array_add(filter->threads, g_strv_builder_end(patterns));
 	return true;
 }
 
@@ -170,18 +171,24 @@ filter_picks_threads(const struct filter *filter)
 	return filter->threads || filter->pids;
 }
 
-static bool
-picks_by_pattern(const GPtrArray *patterns, task_id id, const char *name)
+bool
+pattern_picks(const char *pattern, task_id id, const char *name)
 {
-	for (size_t i = 0; i < patterns->len; i++) {
-		const char *pattern = g_ptr_array_index(patterns, i);
-		task_id number;
+	task_id number;
 
-		if (parse_number(pattern, UINT64_MAX, &number) && number == id)
-			return true;
-		if (name && (strcmp(pattern, name) == 0 || text_matches(pattern, name)))
-			return true;
-	}
+	if (g_ascii_isdigit(*pattern) && parse_number(pattern, TASK_NONE - 1, &number) &&
+	    number == id)
+		return true;
+	return name && (strcmp(pattern, name) == 0 || text_matches(pattern, name));
+}
+
+static bool
+picks_by_pattern(const GPtrArray *all, task_id id, const char *name)
+{
+	for (size_t i = 0; i < all->len; i++)
+		for (char *const *pattern = g_ptr_array_index(all, i); *pattern; pattern++)
+			if (pattern_picks(*pattern, id, name))
+				return true;
 	return false;
 }
 

@@ -8,10 +8,12 @@
 struct filter {
 	const char *interval_text;
 	struct interval interval;
-	bool *cpus;	    /* MAX_CPUS of them */
-	GPtrArray *threads; /* ids and globs, as text */
-	GArray *pids;	    /* of int32_t */
-	GArray *idle;	    /* of task_id */
+	bool *cpus; /* MAX_CPUS of them */
+	/* For each --thread, a vector of ids and globs. A name may hold a comma, so: whole, then
+	 * split. */
+	GPtrArray *threads;
+	GArray *pids; /* of int32_t */
+	GArray *idle; /* of task_id */
 	uint64_t hz;
 	GString *selection; /* the options for CPUs, threads and processes, as they were given */
 };
@@ -30,4 +32,5 @@ void filter_append_options(GString *line, const struct filter *filter, bool with
 
 bool filter_picks_threads(const struct filter *filter);
 /* `name` may be NULL. */
+bool pattern_picks(const char *pattern, task_id id, const char *name);
 bool filter_picks(const struct filter *filter, task_id id, const char *name, int32_t pid);

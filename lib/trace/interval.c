@@ -82,7 +82,12 @@ bool
 interval_parse(const char *text, struct interval *interval, GError **err)
 {
 	const bool prefixed = *text == 'c' || *text == 'm';
-	g_auto(GStrv) ends = g_strsplit(text + prefixed, ":", 0);
+	g_autoptr(GString) compact = g_string_new(text + prefixed);
+
+	g_string_replace(compact, " ", "", 0);
+
+	/* perf writes a comma between the ends. */
+	g_auto(GStrv) ends = g_strsplit_set(compact->str, ":,", 0);
 	bool valid = g_strv_length(ends) == 2;
 
 	*interval = (struct interval){ 0 };
@@ -175,10 +180,19 @@ append_offset(GString *out, uint64_t ns)
 }
 
 char *
+interval_spell_absolute(struct range range, uint64_t hz)
+{
+	if (hz != NS_PER_SECOND)
+		return g_strdup_printf("c%" PRIu64 ":%" PRIu64, range.begin, range.end);
+	return g_strdup_printf("%" PRIu64 ".%09" PRIu64 ":%" PRIu64 ".%09" PRIu64, range.begin / hz,
+			       range.begin % hz, range.end / hz, range.end % hz);
+}
+
+char *
 interval_spell(struct range range, ticks first, uint64_t hz)
 {
 	if (!hz)
-		return g_strdup_printf("c%" PRIu64 ":%" PRIu64, range.begin, range.end);
+		return interval_spell_absolute(range, hz);
 
 	GString *out = g_string_new(NULL);
 

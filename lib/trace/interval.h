@@ -31,3 +31,5 @@ struct range interval_resolve(const struct interval *interval, ticks first, tick
 			      uint64_t hz);
 /* A value for -i that selects `range` of a trace whose first event is at `first`. */
 char *interval_spell(struct range range, ticks first, uint64_t hz);
+/* The same in the trace's own terms: seconds if it counts nanoseconds, and otherwise cycles. */
+char *interval_spell_absolute(struct range range, uint64_t hz);

@@ -1,8 +1,6 @@
 /* Running a query: selecting events, counting them, and feeding the model and the observer. */
 #include "lib/trace/pass.h"
 
-#include <inttypes.h>
-
 #include "lib/base/error.h"
 
 #define KINDS_COUNTED_AS_SWITCHES                                                                  \
@@ -189,46 +187,6 @@ run_once(struct query *query, const struct observer *observer, bool *settled, GE
 	return true;
 }
 
-static bool
-pick_entities(struct query *query)
-{
-	const struct trace_info *info = trace_info(query->trace);
-	bool any = false;
-
-	query->entities_picked = g_new(bool, info->entity_count);
-	for (size_t i = 0; i < info->entity_count; i++) {
-		query->entities_picked[i] =
-			filter_picks(query->filter, TASK_NONE, info->entities[i].name, PID_NONE);
-		any |= query->entities_picked[i];
-	}
-	return any;
-}
-
-static bool
-pick_threads(struct query *query, GError **err)
-{
-	const struct filter *filter = query->filter;
-	bool any = pick_entities(query);
-
-	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
-		struct thread *thread = sched_thread(query->sched, i);
-
-		thread->selected =
-			filter_picks(filter, thread->id, name_text(thread->last_name), thread->pid);
-		any |= thread->selected;
-	}
-	query->threads_picked = true;
-	if (!any && filter->pids && !sched_facts(query->sched)->has_pids)
-		return fail(err, "--pid: this trace does not say which process a thread is in; use "
-				 "--thread");
-	if (!any && !filter->pids && trace_info(query->trace)->state_count)
-		return fail(err, "no entity or thread matches --thread; `stats states` lists them");
-	return any || fail(err, "no thread matches %s; `stats threads` lists them",
-			   !filter->pids     ? "--thread"
-			   : filter->threads ? "both --thread and --pid"
-					     : "--pid");
-}
-
 bool
 pass_prepare(struct query *query, GError **err)
 {
@@ -239,7 +197,7 @@ pass_prepare(struct query *query, GError **err)
 		return true;
 	/* Threads go by their last names. While all are selected, this makes the pass meet all. */
 	query->threads_picked = picks;
-	return run_once(query, &nobody, &settled, err) && (!picks || pick_threads(query, err));
+	return run_once(query, &nobody, &settled, err) && (!picks || pass_pick_threads(query, err));
 }
 
 bool
@@ -253,12 +211,16 @@ pass_check_window(const struct query *query, GError **err)
 		return true;
 
 	g_autofree char *length = duration_text(range_length(extent), query->hz);
-	g_autofree char *whole = interval_spell(extent, extent.begin, query->hz);
+	g_autofree char *relative = interval_spell(extent, extent.begin, query->hz);
+	g_autofree char *absolute = interval_spell_absolute(extent, query->hz);
 
+	if (!query->hz)
+		return misuse(err, "-i %s misses the trace, which lasts %s: -i %s",
+			      query->filter->interval_text, length, absolute);
 	return misuse(err,
-		      "-i %s misses the trace, which lasts %s, from timestamp %" PRIu64
-		      " to %" PRIu64 "; -i %s would span it",
-		      query->filter->interval_text, length, extent.begin, extent.end, whole);
+		      "-i %s misses the trace, which lasts %s: -i %s from its first event, or -i "
+		      "%s as it was recorded",
+		      query->filter->interval_text, length, relative, absolute);
 }
 
 static bool

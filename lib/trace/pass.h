@@ -30,6 +30,7 @@ struct query {
 
 /* Runs whatever pass the filter needs before events can be selected. */
 bool pass_prepare(struct query *query, GError **err);
+bool pass_pick_threads(struct query *query, GError **err);
 void pass_start(struct query *query, const struct observer *observer);
 /* Before each batch. */
 void pass_advance(struct query *query, const struct extent *extent);

@@ -90,20 +90,6 @@ query_want_processes(struct query *query)
 		query->also_wanted = KIND(EVENT_SYSCALL_ENTRY);
 }
 
-void
-query_select_all_threads(struct query *query)
-{
-	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
-		sched_thread(query->sched, i)->selected = true;
-	query->threads_picked = false;
-}
-
-bool
-query_picks_entity(const struct query *query, uint32_t entity)
-{
-	return !query->threads_picked || query->entities_picked[entity];
-}
-
 bool
 query_check(const struct query *query, GError **err)
 {

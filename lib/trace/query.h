@@ -54,8 +54,9 @@ bool span_ends_here(const struct span *span, const struct query *query);
 void query_set_window(struct query *query, struct range window);
 /* Has the passes that follow learn each thread's process, where that takes extra work. */
 void query_want_processes(struct query *query);
-/* Drops --thread and --pid, for the passes that follow. */
+/* Drops --thread and --pid, for the passes that follow; and restores them. */
 void query_select_all_threads(struct query *query);
+void query_select_threads_again(struct query *query);
 /* Fails, and says where, if the trace is damaged. Call it once the output is written. */
 bool query_check(const struct query *query, GError **err);
 

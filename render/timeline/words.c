@@ -255,7 +255,7 @@ focus_facts(const struct timeline *timeline)
 		g_string_append(out, SEPARATOR);
 		if (i == 0)
 			g_string_append_printf(out, "meanwhile on CPU %u: ", focus->cpu);
-		append_name(out, holder->name ? holder->name : "idle", holder->id);
+		append_name(out, holder->name, holder->id);
 		g_string_append_c(out, ' ');
 		append_duration(out, holder->time, timeline->hz);
 	}

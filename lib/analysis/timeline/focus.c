@@ -7,7 +7,7 @@
 
 struct holding {
 	const struct wait *wait;
-	ticks *held; /* by each thread, and then by idleness */
+	ticks *held; /* by each thread, then by idleness, and then by what was not recorded */
 	size_t threads;
 };
 
@@ -16,8 +16,9 @@ hear_slice(void *self, const struct slice *slice)
 {
 	struct holding *holding = self;
 
-	if (slice->cpu == holding->wait->cpu && slice->state != CPU_UNKNOWN)
-		holding->held[slice->thread ? slice->thread->index : holding->threads] +=
+	if (slice->cpu == holding->wait->cpu)
+		holding->held[slice->thread ? slice->thread->index
+					    : holding->threads + (slice->state == CPU_UNKNOWN)] +=
 			range_length(range_clip(slice->whole, holding->wait->range));
 }
 
@@ -39,7 +40,7 @@ list_holders(struct panel *panel, struct holding *holding)
 	while (focus->holder_count < FOCUS_HOLDERS) {
 		size_t longest = 0;
 
-		for (size_t i = 1; i <= holding->threads; i++)
+		for (size_t i = 1; i <= holding->threads + 1; i++)
 			if (holding->held[i] > holding->held[longest])
 				longest = i;
 		if (!holding->held[longest])
@@ -55,6 +56,8 @@ list_holders(struct panel *panel, struct holding *holding)
 			holder->name = query_thread_name(panel->query, thread);
 			holder->id = thread_id_text(panel->query, thread);
 			g_ptr_array_add(panel->leads, thread);
+		} else {
+			holder->name = longest == holding->threads ? "idle" : "not recorded";
 		}
 	}
 }
@@ -64,7 +67,7 @@ focus_panel(struct panel *panel, GError **err)
 {
 	const struct wait *wait = panel->focus;
 	const size_t threads = sched_thread_count(query_sched(panel->query));
-	g_autofree ticks *held = g_new0(ticks, threads + 1);
+	g_autofree ticks *held = g_new0(ticks, threads + 2);
 	struct holding holding = { wait, held, threads };
 	const struct observer observer = { .self = &holding, .slice = hear_slice };
 	const struct thread *waker = wait->waker.thread;

@@ -111,7 +111,7 @@ struct wakeup {
 };
 
 struct holder {
-	const char *name, *id; /* NULL for idle time */
+	const char *name, *id; /* the id is NULL if it is no thread */
 	ticks time;
 };
 
