@@ -140,7 +140,7 @@ note_evidence(struct table *table, const struct causes *causes)
 static struct table *
 tabulate(struct causes *causes, GError **err)
 {
-	g_autoptr(Groups) groups = groups_new(causes->query, causes->by, err);
+	g_autoptr(Groups) groups = ledger_groups(&causes->ledger, causes->query, causes->by, err);
 	g_autoptr(GArray) accounts =
 		groups ? ledger_by_group(&causes->ledger, groups, NULL, NULL, err) : NULL;
 

@@ -27,6 +27,7 @@ struct opening {
 };
 
 struct completions {
+	const struct query *query;
 	const char *open, *close;
 	GHashTable *newest; /* for each text of arguments */
 	struct series *durations;
@@ -59,8 +60,8 @@ start(void *self)
 
 	forget_openings(all);
 	series_clear(all->durations);
-	*all = (struct completions){ all->open, all->close, all->newest, all->durations,
-				     .min = TICKS_MAX };
+	*all = (struct completions){ all->query,  all->open,	  all->close,
+				     all->newest, all->durations, .min = TICKS_MAX };
 }
 
 static void
@@ -77,25 +78,40 @@ take_opening(struct completions *all, const char *arguments, ticks time, bool se
 	all->never_completed += selected;
 }
 
-/* A pair counts where it ends. */
-static void
-take_closing(struct completions *all, const char *arguments, ticks time, bool selected)
+/* False if none is open. */
+static bool
+take_oldest(struct completions *all, const char *arguments, struct opening *taken)
 {
 	struct opening *newest = g_hash_table_lookup(all->newest, arguments);
+	g_autofree struct opening *oldest = newest ? newest->next : NULL;
 
-	if (!newest) {
-		all->never_started += selected;
-		return;
-	}
-
-	g_autofree struct opening *oldest = newest->next;
-	const ticks duration = time - oldest->time;
-
+	if (!oldest)
+		return false;
+	*taken = *oldest;
 	newest->next = oldest->next;
 	if (oldest == newest)
 		g_hash_table_remove(all->newest, arguments);
 	all->in_flight--;
-	all->never_completed -= oldest->selected;
+	return true;
+}
+
+/* A pair counts where it ends. What was open across a gap may have been closed in it. */
+static void
+take_closing(struct completions *all, const char *arguments, ticks time, bool selected)
+{
+	const struct gaps *gaps = sched_gaps(query_sched(all->query));
+	struct opening oldest;
+
+	do {
+		if (!take_oldest(all, arguments, &oldest)) {
+			all->never_started += selected;
+			return;
+		}
+	} while (gaps_overlap(gaps, (struct range){ oldest.time, time }));
+
+	const ticks duration = time - oldest.time;
+
+	all->never_completed -= oldest.selected;
 	if (!selected)
 		return;
 	all->total += duration;
@@ -144,7 +160,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 {
 	g_autoptr(Series) durations = series_new();
 	g_autoptr(GHashTable) newest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct completions all = { asking->operands[1], asking->operands[2], newest,
+	struct completions all = { query, asking->operands[1], asking->operands[2], newest,
 				   .durations = durations };
 	__int128_t middles;
 

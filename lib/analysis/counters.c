@@ -76,7 +76,7 @@ put_rows(struct table *table, const struct counters *all, const struct groups *g
 static struct table *
 tabulate(struct counters *all, const struct query *query, GError **err)
 {
-	g_autoptr(Groups) groups = groups_new(query, all->by, err);
+	g_autoptr(Groups) groups = ledger_groups(&all->ledger, query, all->by, err);
 	g_autoptr(GArray) accounts =
 		groups ? ledger_by_group(&all->ledger, groups, NULL, NULL, err) : NULL;
 

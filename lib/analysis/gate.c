@@ -132,6 +132,21 @@ mark_rows(const struct gate *gate, const struct table *table, size_t column, boo
 	return known;
 }
 
+/* Then a percentile or a mean is null because there is none, not because it is unknown. */
+static bool
+counts_nothing(const struct table *table)
+{
+	size_t column;
+
+	if (!table_find(table, "count", "", &column, NULL))
+		return false;
+	for (size_t row = 0; row < table_rows(table); row++)
+		if (table_cell(table, row, column)->kind != CELL_NULL &&
+		    table_cell(table, row, column)->whole == 0)
+			return true;
+	return false;
+}
+
 /* A thread that is starved until the trace ends must not pass for want of a finished wait. */
 static void
 mark_open_waits(const struct gate *gate, struct table *table, size_t column, bool *marks)
@@ -159,7 +174,7 @@ gate_apply(const char *limit, struct table *table, bool *offends, size_t *count,
 	if (!parse(limit, &gate, err) || !table_find(table, gate.key, "--fail-if", &column, err) ||
 	    !check_units(limit, &gate, table_column(table, column), table->hz, err))
 		return false;
-	if (!mark_rows(&gate, table, column, marks) && table_rows(table))
+	if (!mark_rows(&gate, table, column, marks) && table_rows(table) && !counts_nothing(table))
 		return fail(
 			err,
 			"--fail-if %s: the trace does not tell %s, so the limit cannot be checked",

@@ -15,12 +15,13 @@ compare_threads(const void *left, const void *right)
 }
 
 static GPtrArray *
-listed_threads(const struct sched *sched)
+listed_threads(const struct sched *sched, const bool *also)
 {
 	GPtrArray *threads = g_ptr_array_new();
 
 	for (size_t i = 0; i < sched_thread_count(sched); i++)
-		if (thread_is_listed(sched_thread(sched, i)))
+		if (thread_is_listed(sched_thread(sched, i)) ||
+		    (also && also[i] && !sched_thread(sched, i)->idle))
 			g_ptr_array_add(threads, sched_thread(sched, i));
 	g_ptr_array_sort(threads, compare_threads);
 	return threads;
@@ -65,9 +66,9 @@ name_after_leaders(const struct groups *groups, const struct idmap *by_pid)
 }
 
 static void
-group_threads(struct groups *groups)
+group_threads(struct groups *groups, const bool *also)
 {
-	g_autoptr(GPtrArray) threads = listed_threads(query_sched(groups->query));
+	g_autoptr(GPtrArray) threads = listed_threads(query_sched(groups->query), also);
 	struct idmap by_key = { 0 };
 
 	for (size_t i = 0; i < threads->len; i++) {
@@ -102,7 +103,7 @@ group_places(struct groups *groups)
 }
 
 struct groups *
-groups_new(const struct query *query, enum grouping by, GError **err)
+groups_new(const struct query *query, enum grouping by, const bool *also, GError **err)
 {
 	const bool of_threads = GROUPING(by) & GROUPINGS_OF_THREADS;
 
@@ -126,7 +127,10 @@ groups_new(const struct query *query, enum grouping by, GError **err)
 	groups->next_member = g_new(uint32_t, groups->subjects);
 	for (size_t i = 0; i < groups->subjects; i++)
 		groups->of_subject[i] = NO_GROUP;
-	(of_threads ? group_threads : group_places)(groups);
+	if (of_threads)
+		group_threads(groups, also);
+	else
+		group_places(groups);
 	return groups;
 }
 

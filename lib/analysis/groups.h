@@ -50,8 +50,12 @@ subject_of(enum grouping by, const struct thread *thread, uint16_t cpu)
 /* After a pass: the same for threads that belong in one group. */
 uint64_t grouping_key(const struct query *query, enum grouping by, const struct thread *thread);
 
-/* After a pass. Fails if the trace cannot tell the groups apart. */
-struct groups *groups_new(const struct query *query, enum grouping by, GError **err);
+/*
+ * After a pass. Fails if the trace cannot tell the groups apart. `also`, unless it is NULL, has a
+ * flag for each thread that needs a group even if the model saw it do nothing.
+ */
+struct groups *groups_new(const struct query *query, enum grouping by, const bool *also,
+			  GError **err);
 void groups_free(struct groups *groups);
 
 /* NO_GROUP for a thread or CPU that is not listed. */

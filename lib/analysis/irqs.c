@@ -56,6 +56,9 @@ answer(struct query *query, const struct asking *asking, GError **err)
 			"(-e irq)",
 			err))
 		table = ledger_table(&irqs.ledger, query, asking->by, &layout, err);
+	if (table && filter_picks_threads(query_filter(query)))
+		table_note(table,
+			   "An interrupt is no thread's, so --thread and --pid leave out none.");
 	ledger_clear(&irqs.ledger);
 	return table;
 }

@@ -236,7 +236,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 
 	lay_out_steps(&latency, query_hz(query));
 	if (!query_run(query, &observer, err) || !need_waits(query, err) ||
-	    !(groups = groups_new(query, asking->by, err)))
+	    !(groups = groups_new(query, asking->by, NULL, err)))
 		return NULL;
 	if (asking->points)
 		*asking->points = (struct points){ g_steal_pointer(&series), false, true };

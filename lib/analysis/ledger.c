@@ -39,6 +39,19 @@ compare_subjects(const void *left, const void *right)
 	return (a->subject > b->subject) - (a->subject < b->subject);
 }
 
+struct groups *
+ledger_groups(const struct ledger *ledger, const struct query *query, enum grouping by,
+	      GError **err)
+{
+	g_autofree bool *has_account = g_new0(bool, sched_thread_count(query_sched(query)) + 1);
+
+	for (size_t i = 0;
+	     GROUPING(by) & GROUPINGS_OF_THREADS && ledger->accounts && i < ledger->accounts->len;
+	     i++)
+		has_account[g_array_index(ledger->accounts, struct account, i).subject] = true;
+	return groups_new(query, by, has_account, err);
+}
+
 bool
 ledger_check(const struct ledger *ledger, const struct query *query, GError **err)
 {
@@ -99,7 +112,7 @@ struct table *
 ledger_table(struct ledger *ledger, const struct query *query, enum grouping by,
 	     const struct ledger_layout *layout, GError **err)
 {
-	g_autoptr(Groups) groups = groups_new(query, by, err);
+	g_autoptr(Groups) groups = ledger_groups(ledger, query, by, err);
 	g_autoptr(GArray) accounts =
 		groups ? ledger_by_group(ledger, groups, layout->rekey, layout->self, err) : NULL;
 

@@ -51,6 +51,9 @@ account_add(struct account *account, struct range whole, struct range seen, bool
 /* Also an observer's start(), for a struct that begins with its ledger. */
 void ledger_clear(void *self);
 
+/* The groups of all that has an account. */
+struct groups *ledger_groups(const struct ledger *ledger, const struct query *query,
+			     enum grouping by, GError **err);
 /* Fails if the ledger ran out of room. */
 bool ledger_check(const struct ledger *ledger, const struct query *query, GError **err);
 

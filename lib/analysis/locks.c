@@ -104,7 +104,7 @@ book(struct locks *locks, const struct thread *thread, const struct contention *
 	const struct range whole = { contention->since, end }, bounds = query_bounds(locks->query);
 
 	if (!thread->selected || !query_selects_cpu(locks->query, cpu) || end < bounds.begin ||
-	    whole.begin >= bounds.end)
+	    whole.begin >= bounds.end || gaps_overlap(sched_gaps(query_sched(locks->query)), whole))
 		return;
 
 	/* A futex's address means something only within its process. */

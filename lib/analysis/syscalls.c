@@ -51,6 +51,8 @@ answer(struct query *query, const struct asking *asking, GError **err)
 
 	if (syscall_names_init(&names, query, asking->machine, err) &&
 	    query_run(query, &observer, err) &&
+	    (!trace_info(query_trace(query))->ids_are_addresses ||
+	     query_need_switches(query, err)) &&
 	    need_events(query, KIND(EVENT_SYSCALL_EXIT), "system calls",
 			"raw_syscalls:sys_enter and sys_exit (-e raw_syscalls)", err))
 		table = ledger_table(&all.ledger, query, asking->by, &layout, err);

@@ -80,7 +80,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 
 	query_want_processes(query);
 	if (!query_survey(query, err) || !query_need_switches(query, err) ||
-	    !(groups = groups_new(query, asking->by, err)))
+	    !(groups = groups_new(query, asking->by, NULL, err)))
 		return NULL;
 
 	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));

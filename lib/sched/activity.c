@@ -1,6 +1,8 @@
 /* Interrupts and system calls: what lies on top of a CPU's slices and a thread's spans. */
 #include "lib/sched/model.h"
 
+#define IN_INTERRUPT (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ)
+
 static name_id
 softirq_name(int32_t vector)
 {
@@ -48,7 +50,8 @@ take_interrupt_entry(struct sched *sched, const struct event *event)
 		cpu->depth = 0;
 	else if (cpu->depth && same_interrupt(cpu->interrupts[cpu->depth - 1].interrupt, interrupt))
 		cpu->depth--;
-	cpu->interrupts[cpu->depth++] = (struct open_interrupt){ interrupt, event->time };
+	cpu->interrupts[cpu->depth++] =
+		(struct open_interrupt){ interrupt, event->time, event->flags & IN_INTERRUPT };
 	sched->cpu_count = MAX(sched->cpu_count, event->cpu + 1U);
 }
 
@@ -88,15 +91,15 @@ struct waker
 waker_of(struct sched *sched, const struct event *event)
 {
 	const struct cpu *cpu = event->cpu == CPU_NONE ? NULL : &sched->cpus[event->cpu];
-	const struct interrupt *top =
-		cpu && cpu->depth ? &cpu->interrupts[cpu->depth - 1].interrupt : NULL;
+	const struct open_interrupt *top =
+		cpu && cpu->depth ? &cpu->interrupts[cpu->depth - 1] : NULL;
 	const bool hard = event->flags & EVENT_IN_HARDIRQ;
 	struct waker waker = { .time = event->time, .cpu = event->cpu, .is_interrupt = true };
 
 	/* A timer or an IPI has flags, but no handler event; some formats have only the events. */
-	if (top && !(hard && top->soft))
-		waker.interrupt = *top;
-	else if (event->flags & (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ))
+	if (top && !(hard && top->interrupt.soft) && (!top->flagged || event->flags & IN_INTERRUPT))
+		waker.interrupt = top->interrupt;
+	else if (event->flags & IN_INTERRUPT)
 		waker.interrupt = (struct interrupt){ .number = -1, .soft = !hard };
 	else
 		waker = (struct waker){

@@ -121,7 +121,7 @@ thread_is_listed(const struct thread *thread)
 	const struct thread_totals *totals = &thread->totals;
 	uint64_t any = totals->open_wait | totals->switches_in | totals->switches_out;
 
-	for (size_t state = STATE_RUNNING; state < LIVE_STATES; state++)
+	for (size_t state = STATE_UNKNOWN; state < LIVE_STATES; state++)
 		any |= totals->time[state];
 	return any && thread->selected && !thread->idle;
 }

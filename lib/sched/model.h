@@ -18,6 +18,7 @@ enum wake_stage {
 struct open_interrupt {
 	struct interrupt interrupt;
 	ticks since;
+	bool flagged; /* its entry had the flags, and so will every event inside it */
 };
 
 struct cpu {
@@ -49,7 +50,8 @@ struct sched {
 	struct idmap lives;  /* each id's thread at the event in hand */
 	struct thread *left; /* at the switch that was just taken */
 	struct sched_facts counting;
-	unsigned leave_reasons;			 /* a bit for each that occurs */
+	unsigned leave_reasons; /* a bit for each that occurs */
+	uint64_t idle_departures;
 	uint64_t idle_sleeps, preempted_by_idle; /* neither of which can happen */
 	struct gaps found_gaps;
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */

@@ -64,7 +64,7 @@ sched_start(struct sched *sched, const struct observer *observer, const bool *cp
 	sched->counting = (struct sched_facts){ 0 };
 	sched->stated = (struct stated){ 0 };
 	sched->leave_reasons = 0;
-	sched->idle_sleeps = sched->preempted_by_idle = 0;
+	sched->idle_departures = sched->idle_sleeps = sched->preempted_by_idle = 0;
 	sched->idled_too_late = false;
 	sched->observer = *observer;
 	sched->selected_cpus = cpus;
@@ -275,9 +275,13 @@ conclude(const struct sched *sched, kind_set kinds)
 	const bool vague = reasons & (1U << LEAVE_UNTOLD | 1U << LEAVE_VOLUNTARY);
 
 	facts.kinds = kinds;
-	facts.garbled_states = sched->idle_sleeps >= GARBLED_AFTER && sched->preempted_by_idle;
+	facts.garbled_states = sched->idle_sleeps >= GARBLED_AFTER &&
+			       sched->idle_sleeps == sched->idle_departures &&
+			       sched->preempted_by_idle;
 	facts.tells_preemption = reasons & ~(1U << LEAVE_UNTOLD);
-	facts.tells_sleep = facts.has_wakeups && (!vague || reasons & 1U << LEAVE_SLEEP);
+	facts.tells_sleep =
+		facts.has_wakeups &&
+		(!vague || reasons & (1U << LEAVE_SLEEP | 1U << LEAVE_BLOCK | 1U << LEAVE_STOP));
 	facts.filtered = facts.broken_switches * FILTERED_ONE_IN > facts.switches;
 	facts.tells_idle = !facts.filtered && kinds & KIND(EVENT_SWITCH);
 	stated_facts(sched, &facts);

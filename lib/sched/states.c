@@ -122,6 +122,21 @@ die(struct thread *thread, ticks now)
 	thread->death = now;
 }
 
+/* At its CPU's first switch a thread that leaves has been running all along. */
+G_GNUC_NO_INLINE static void
+doubt_leaver(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
+{
+	const bool ran_on = !thread->progress.seen && cpu != CPU_NONE && !sched->cpus[cpu].switched;
+	const bool woken = ran_on && thread->progress.wake == WAKE_BEGUN &&
+			   !is_in_gap(sched, (struct range){ thread->progress.woken, now });
+	const bool calling = ran_on && thread->syscall.active &&
+			     !is_in_gap(sched, (struct range){ thread->syscall.since, now });
+
+	doubt(sched, thread);
+	thread->progress.wake = woken ? WAKE_EARLY : WAKE_NONE;
+	thread->syscall.active = calling;
+}
+
 static inline void
 leave(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu, ticks now)
 {
@@ -134,7 +149,7 @@ leave(struct sched *sched, struct thread *thread, enum leave_reason reason, uint
 	struct thread_progress *progress = &thread->progress;
 
 	if (G_UNLIKELY(progress->state != STATE_RUNNING || progress->cpu != cpu))
-		doubt(sched, thread);
+		doubt_leaver(sched, thread, cpu, now);
 	else if (thread->syscall.active)
 		report_in_kernel(sched, thread, now);
 	if (!sched->informed && progress->state == STATE_RUNNING)
@@ -292,6 +307,7 @@ count_departure(struct sched *sched, struct thread *thread, const struct event *
 {
 	const enum leave_reason reason = reason_of(sched, event);
 
+	sched->idle_departures += event->task == TASK_IDLE;
 	sched->idle_sleeps += (event->task == TASK_IDLE) & (event->leave == LEAVE_SLEEP);
 	sched->preempted_by_idle += (event->other == TASK_IDLE) & (event->leave == LEAVE_PREEMPTED);
 	sched->counting.switches++;
@@ -421,6 +437,10 @@ who_is_woken(struct sched *sched, const struct event *event)
 	if (!thread || thread->idle)
 		return NULL;
 	thread_describe(sched, thread, event->other_name, PID_NONE);
+	/* It may have run and slept again where events are missing. */
+	if (thread->progress.state == STATE_WAITING &&
+	    is_in_gap(sched, (struct range){ thread->progress.since, event->time }))
+		doubt(sched, thread);
 	if (thread->progress.state == STATE_WAITING)
 		return NULL;
 	if (event->target_cpu >= 0 && event->target_cpu < MAX_CPUS)
@@ -496,6 +516,7 @@ take_loss(struct sched *sched, const struct event *event)
 		sched->cpus[event->cpu].depth = 0;
 	} else { /* its buffer was overwritten, and begins only here */
 		note_gap(sched, sched->first, event->time);
+		sched->cpus[event->cpu].depth = 0;
 	}
 }
 

@@ -91,7 +91,7 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 			  lister->trusts_task ? sched_task_of(sched, event) : before);
 	}
 	if (kept)
-		lister->previous = batch->events[kept - 1].time;
+		lister->previous = listing_time(&batch->events[kept - 1]);
 
 	const bool past_window = batch->count && earliest >= lister->query->window.end;
 
@@ -133,6 +133,7 @@ query_list(struct query *query, const struct listing *listing, GError **err)
 		.listing = listing,
 		.trusts_task = !trace_info(query->trace)->ids_are_addresses,
 		.verdicts = verdicts,
+		.previous = TICKS_MAX,
 	};
 	const struct scan scan = {
 		.wants = { KINDS_ALL, KINDS_ALL },

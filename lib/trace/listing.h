@@ -3,13 +3,23 @@
 
 #include "lib/trace/query.h"
 
+/* What the next line's delta counts from. As in DragonFly's tool, an evtr probe at 0 has no time.
+ */
+static inline ticks
+listing_time(const struct event *event)
+{
+	return !event->time && (event->flags & EVENT_TIMELESS || event->type->ops->describe)
+		       ? TICKS_MAX
+		       : event->time;
+}
+
 struct listing {
 	void *self;
 	/* Optional: whether to list events of this type. Asked once for each. */
 	bool (*admits)(void *self, const struct event_type *);
 	/*
 	 * In each event, task, task_name and pid are of the thread that was on its CPU just before
-	 * it. `previous` is the time of the event listed before these, or 0, and `first`
+	 * it. `previous` is the time of the event listed before these, or TICKS_MAX, and `first`
 	 * that of the trace's first event. Any thread.
 	 */
 	void (*format)(void *self, const struct event *events, size_t count, ticks previous,

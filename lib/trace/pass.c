@@ -211,16 +211,12 @@ pass_check_window(const struct query *query, GError **err)
 		return true;
 
 	g_autofree char *length = duration_text(range_length(extent), query->hz);
-	g_autofree char *relative = interval_spell(extent, extent.begin, query->hz);
-	g_autofree char *absolute = interval_spell_absolute(extent, query->hz);
+	g_autofree char *span = interval_spell_absolute(extent, query->hz);
+	const int start_length = (int)strcspn(span, ":");
 
-	if (!query->hz)
-		return misuse(err, "-i %s misses the trace, which lasts %s: -i %s",
-			      query->filter->interval_text, length, absolute);
-	return misuse(err,
-		      "-i %s misses the trace, which lasts %s: -i %s from its first event, or -i "
-		      "%s as it was recorded",
-		      query->filter->interval_text, length, relative, absolute);
+	return misuse(err, "-i %s misses the trace, which lasts %s (%s); all of it is -i %.*s:%s",
+		      query->filter->interval_text, length, span, start_length, span,
+		      query->hz ? ", or from its first event -i 0ms:" : "");
 }
 
 static bool

@@ -10,7 +10,7 @@ is_met(const struct query *query, const char *pattern)
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		const struct thread *thread = sched_thread(query->sched, i);
 
-		if (pattern_picks(pattern, thread->id, name_text(thread->last_name)))
+		if (pattern_picks(pattern, thread->id, query_thread_name(query, thread)))
 			return true;
 	}
 	for (size_t i = 0; i < info->entity_count; i++)
@@ -68,7 +68,7 @@ pick_all(struct query *query)
 		struct thread *thread = sched_thread(query->sched, i);
 
 		thread->selected = filter_picks(query->filter, thread->id,
-						name_text(thread->last_name), thread->pid);
+						query_thread_name(query, thread), thread->pid);
 		any |= thread->selected;
 	}
 	query->threads_picked = true;

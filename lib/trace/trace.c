@@ -120,14 +120,15 @@ measure(const struct batch *batch)
 	if (event == end)
 		return (struct lap){ .in_order = true };
 
-	const ticks first = event->time;
-	ticks last = first;
+	ticks first = event->time, last = first;
 
 	for (; event < end; event++) {
-		if (G_LIKELY(event->time >= last))
+		if (G_LIKELY(event->time >= last)) {
 			last = event->time;
-		else if (!(event->flags & EVENT_TIMELESS))
+		} else if (!(event->flags & EVENT_TIMELESS)) {
+			first = MIN(first, event->time);
 			in_order = false;
+		}
 	}
 	return (struct lap){ .extent = { true, first, last }, .in_order = in_order };
 }

@@ -3,6 +3,7 @@
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 #include "lib/trace/fields.h"
+#include "lib/trace/listing.h"
 
 #define CACHE_SIZE 256
 #define CACHED_LENGTH 48
@@ -80,7 +81,7 @@ time_shown(const struct printer *printer, const struct event *event)
 	const ticks origin =
 		printer->style->time == TIME_DELTA ? printer->previous : printer->first;
 
-	if (event->flags & EVENT_TIMELESS || (printer->style->time == TIME_DELTA && !origin))
+	if (event->flags & EVENT_TIMELESS || origin == TICKS_MAX)
 		return 0;
 	return (int64_t)(event->time - origin);
 }
@@ -216,6 +217,6 @@ event_lines_append(GString *out, const struct line_style *style, const struct ev
 			append_json_line(&printer, &events[i]);
 		else
 			append_text_line(&printer, &events[i]);
-		printer.previous = events[i].time;
+		printer.previous = listing_time(&events[i]);
 	}
 }

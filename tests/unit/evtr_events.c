@@ -165,6 +165,7 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		"name" OF_THREAD " process=%d",
 		"state" OF_THREAD " leave=block",
 		"lost" TASK " count=%llu",
+		"stated" TASK " time=%llu that=%s details=%d",
 		"migrate" OF_THREAD " target_cpu=%d",
 		"irq_entry" TASK " name=%s number=%d",
 		"irq_exit" TASK " name=%s number=%d",
