@@ -145,7 +145,9 @@ add_waits(const struct reporting *reporting, size_t trace, GError **err)
 	const GArray *waits = reporting->worst[trace];
 	const unsigned count = MIN(waits->len, WAITS_DRAWN / reporting->run->queries->len);
 
-	for (unsigned i = 0; i < count; i++)
+	/* The longest come first, and one of no length has nothing to draw. */
+	for (unsigned i = 0; i < count && range_length(g_array_index(waits, struct wait, i).range);
+	     i++)
 		if (!add_wait(reporting, trace, &g_array_index(waits, struct wait, i), i + 1, err))
 			return false;
 	return true;

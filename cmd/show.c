@@ -67,12 +67,12 @@ admits(void *self, const struct event_type *type)
 	return false;
 }
 
-static void
+static size_t
 format(void *self, const struct event *events, size_t count, ticks previous, ticks first,
        GString *out)
 {
-	event_lines_append(out, &((const struct show *)self)->style, events, count, previous,
-			   first);
+	return event_lines_append(out, &((const struct show *)self)->style, events, count, previous,
+				  first);
 }
 
 static bool

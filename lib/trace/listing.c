@@ -11,6 +11,8 @@ enum verdict {
 
 struct lap {
 	_Alignas(64) GString *text; /* a cache line for each lane */
+	const struct event *events; /* that are not in it yet */
+	size_t count;
 	ticks previous, first;
 };
 
@@ -103,6 +105,18 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 }
 
 static void
+format_more(const struct listing *listing, struct lap *lap)
+{
+	const size_t done = listing->format(listing->self, lap->events, lap->count, lap->previous,
+					    lap->first, g_string_truncate(lap->text, 0));
+
+	if (done)
+		lap->previous = listing_time(&lap->events[done - 1]);
+	lap->events += done;
+	lap->count -= done;
+}
+
+static void
 format(void *self, const struct batch *batch, unsigned lane)
 {
 	struct lister *lister = self;
@@ -110,18 +124,23 @@ format(void *self, const struct batch *batch, unsigned lane)
 
 	if (!lap->text)
 		lap->text = g_string_new(NULL);
-	g_string_truncate(lap->text, 0);
-	lister->listing->format(lister->listing->self, batch->events, batch->count, lap->previous,
-				lap->first, lap->text);
+	lap->events = batch->events;
+	lap->count = batch->count;
+	format_more(lister->listing, lap);
 }
 
 static bool
 deliver(void *self, unsigned lane)
 {
 	struct lister *lister = self;
+	struct lap *lap = &lister->laps[lane];
 
-	return lister->listing->write(lister->listing->self, lister->laps[lane].text,
-				      &lister->error);
+	while (lister->listing->write(lister->listing->self, lap->text, &lister->error)) {
+		if (!lap->count)
+			return true;
+		format_more(lister->listing, lap);
+	}
+	return false;
 }
 
 bool

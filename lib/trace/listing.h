@@ -20,10 +20,11 @@ struct listing {
 	/*
 	 * In each event, task, task_name and pid are of the thread that was on its CPU just before
 	 * it. `previous` is the time of the event listed before these, or TICKS_MAX, and `first`
-	 * that of the trace's first event. Any thread.
+	 * that of the trace's first event. Gives how many it did, at least one if there are any;
+	 * the rest come again once `out` has been written. Any thread.
 	 */
-	void (*format)(void *self, const struct event *events, size_t count, ticks previous,
-		       ticks first, GString *out);
+	size_t (*format)(void *self, const struct event *events, size_t count, ticks previous,
+			 ticks first, GString *out);
 	bool (*write)(void *self, const GString *text, GError **);
 };
 

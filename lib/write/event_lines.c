@@ -5,6 +5,8 @@
 #include "lib/trace/fields.h"
 #include "lib/trace/listing.h"
 
+/* More than a batch of real events makes. A format or a name can make each line very long. */
+#define ENOUGH_TEXT (8 * 1024 * 1024)
 #define CACHE_SIZE 256
 #define CACHED_LENGTH 48
 
@@ -199,7 +201,7 @@ append_json_line(struct printer *printer, const struct event *event)
 	append_literal(out, "}}\n");
 }
 
-void
+size_t
 event_lines_append(GString *out, const struct line_style *style, const struct event *events,
 		   size_t count, ticks previous, ticks first)
 {
@@ -213,10 +215,13 @@ event_lines_append(GString *out, const struct line_style *style, const struct ev
 	};
 
 	for (size_t i = 0; i < count; i++) {
+		if (G_UNLIKELY(out->len >= ENOUGH_TEXT))
+			return i;
 		if (style->json)
 			append_json_line(&printer, &events[i]);
 		else
 			append_text_line(&printer, &events[i]);
 		printer.previous = listing_time(&events[i]);
 	}
+	return count;
 }

@@ -15,6 +15,6 @@ struct line_style {
 	bool json;
 };
 
-/* The events are as a listing gives them. Any thread. */
-void event_lines_append(GString *out, const struct line_style *style, const struct event *events,
-			size_t count, ticks previous, ticks first);
+/* The events are as a listing gives them. Stops once `out` is long; gives how many it did. */
+size_t event_lines_append(GString *out, const struct line_style *style, const struct event *events,
+			  size_t count, ticks previous, ticks first);

@@ -84,6 +84,18 @@ show_group(GPtrArray *shown, struct group *group, size_t limit)
 		g_ptr_array_add(shown, group);
 }
 
+/* A picture of a wait has the waiter in its first row, even if none of its time is known there. */
+static void
+insist_on(const struct gathering *groups, const struct thread *waiter)
+{
+	struct group *group = &groups->all[groups->of_thread[waiter->index]];
+
+	if (!group->threads) {
+		group->threads = 1;
+		group->busiest = waiter;
+	}
+}
+
 static void
 choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
 {
@@ -91,6 +103,8 @@ choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
 	const bool picked = filter_picks_threads(query_filter(panel->query)) && !panel->leads->len;
 	g_autoptr(GPtrArray) ranked = g_ptr_array_new();
 
+	if (panel->focus)
+		insist_on(groups, panel->focus->thread);
 	for (size_t i = 0; i < groups->count; i++) {
 		struct group *group = &groups->all[i];
 
