@@ -56,6 +56,8 @@ struct sched {
 	struct gaps found_gaps;
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
 	size_t cpu_count;
+	size_t settled_threads;
+	bool stopped_early;
 
 	/* Kept from pass to pass. */
 	bool informed; /* a pass has finished, so `facts` and `gaps` are complete */
@@ -64,6 +66,8 @@ struct sched {
 	GPtrArray *threads, *first_lives;
 	struct idmap declared_idle;
 	size_t idle_count;
+	size_t final_cpu_count;
+	ticks final_switches[MAX_CPUS];
 
 	struct cpu cpus[MAX_CPUS];
 	struct stated stated;
@@ -151,6 +155,11 @@ void report_in_kernel(struct sched *sched, struct thread *thread, ticks now);
 void take_stated(struct sched *sched, const struct event *event);
 /* Changes nothing unless the trace is an excerpt. */
 void stated_facts(const struct sched *sched, struct sched_facts *facts);
+
+/* settled.c */
+
+/* Before the first pass's open spans are reported. */
+void settled_remember(struct sched *sched);
 
 /* sched.c */
 

@@ -65,7 +65,8 @@ sched_start(struct sched *sched, const struct observer *observer, const bool *cp
 	sched->stated = (struct stated){ 0 };
 	sched->leave_reasons = 0;
 	sched->idle_departures = sched->idle_sleeps = sched->preempted_by_idle = 0;
-	sched->idled_too_late = false;
+	sched->settled_threads = 0;
+	sched->idled_too_late = sched->stopped_early = false;
 	sched->observer = *observer;
 	sched->selected_cpus = cpus;
 	sched_open_window(sched, (struct range){ 0 }, 0);
@@ -294,7 +295,15 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 	const bool was_informed = sched->informed;
 
 	sched->cpu_count = MAX(sched->cpu_count, cpus);
+	if (!was_informed)
+		settled_remember(sched);
 	states_finish(sched, last);
+	if (sched->stopped_early) { /* only the losses are of the window; the rest stands */
+		sched->facts.lost_events = sched->counting.lost_events;
+		sched->facts.losses = sched->counting.losses;
+		sched->facts.uncounted_losses = sched->counting.uncounted_losses;
+		return true;
+	}
 	for (size_t i = 0; i < sched_thread_count(sched); i++)
 		sched_thread(sched, i)->last_name = sched_thread(sched, i)->name;
 	sched->facts = conclude(sched, kinds);

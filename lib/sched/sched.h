@@ -102,8 +102,10 @@ struct thread {
 	struct waker waker; /* the latest */
 	ticks kernel_since; /* when it last began to run inside `syscall` */
 	ticks born, death;
+	ticks final_since; /* of the span that the trace ends in, as the first pass found it */
 	struct thread *next_life;
 	name_id last_name; /* what it goes by, once a pass has finished */
+	uint8_t final_state;
 };
 
 /* At the event in hand: whether it has left its CPU without being runnable, and since when. */
@@ -196,6 +198,7 @@ struct observer {
 	bool everywhere;   /* so do slice() and span(), of the window and the CPUs: see
 			      span_ends_here() */
 	bool every_thread; /* span() also hears of threads that are not selected */
+	bool stops_early;  /* needs no event after the last span and slice that touch the window */
 	bool wakers;	   /* span.waker must name the interrupt, which takes more events */
 	bool syscalls;	   /* thread.syscall must be kept */
 };
@@ -240,6 +243,8 @@ const struct thread *sched_task_of(struct sched *sched, const struct event *even
 const struct thread *sched_other_of(struct sched *sched, const struct event *event);
 /* The thread that last came to a CPU, unless events were lost since; may be NULL. */
 const struct thread *sched_running(const struct sched *sched, uint16_t cpu);
+/* Between batches: whether the pass has nothing more to report, and is to be finished now. */
+bool sched_stop_if_settled(struct sched *sched, ticks now);
 /*
  * `cpus` and `kinds` tell of all the trace's events, taken or not. False if the pass reported
  * something that it later found wrong, and must be run again.

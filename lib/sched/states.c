@@ -532,7 +532,7 @@ finish_thread(struct sched *sched, struct thread *thread, ticks last)
 		report_in_kernel(sched, thread, last);
 	if (progress->state == STATE_RUNNING && !sched->informed)
 		thread->run_overall += last - progress->since;
-	if (thread_is_asleep(thread) && !sched->counting.has_wakeups)
+	if (thread_is_asleep(thread) && !sched->counting.has_wakeups && !sched->facts.has_wakeups)
 		progress->state = STATE_OFF;
 	report_span(sched, thread, last,
 		    progress->state == STATE_WAITING ? progress->target : progress->cpu, true);

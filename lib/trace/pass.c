@@ -160,12 +160,13 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 		for (size_t i = 0; i < count; i++)
 			take_event(pass, picked[i]);
 	}
-	return pass_within_limits(pass->query, NULL);
+	return pass_within_limits(pass->query, NULL) &&
+	       !sched_stop_if_settled(pass->query->sched, extent->last);
 }
 
 /*
- * Always to the trace's end, even for a window: what a thread was doing in the window, and what
- * it is called, may be told by any later event.
+ * The first pass reads to the trace's end, even for a window: what a thread was doing in the
+ * window, and what it is called, may be told by any later event.
  */
 static bool
 run_once(struct query *query, const struct observer *observer, bool *settled, GError **err)

@@ -412,6 +412,10 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 		.payloads = timeline_payloads(request),
 		.replay = true,
 		.wakers = true,
+		/* What these began in the window ends, or is counted, at a later one. */
+		.stops_early =
+			!(sched_facts(query_sched(panel->query))->kinds &
+			  (KIND(EVENT_MARK) | KIND(EVENT_COUNTER) | KIND(EVENT_ENTITY_STATE))),
 	};
 
 	begin_filling(&filling);

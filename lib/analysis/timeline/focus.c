@@ -69,7 +69,9 @@ focus_panel(struct panel *panel, GError **err)
 	const size_t threads = sched_thread_count(query_sched(panel->query));
 	g_autofree ticks *held = g_new0(ticks, threads + 2);
 	struct holding holding = { wait, held, threads };
-	const struct observer observer = { .self = &holding, .slice = hear_slice };
+	const struct observer observer = { .self = &holding,
+					   .slice = hear_slice,
+					   .stops_early = true };
 	const struct thread *waker = wait->waker.thread;
 
 	query_select_all_threads(panel->query);
