@@ -11,6 +11,7 @@ struct pass {
 	struct query *query;
 	const struct observer *observer;
 	kind_set wanted;
+	bool counts; /* unless the last pass's counts still stand */
 };
 
 static const struct observer nobody;
@@ -18,10 +19,7 @@ static const struct observer nobody;
 void
 pass_start(struct query *query, const struct observer *observer)
 {
-	memset(query->tallies, 0, query->slots_used * sizeof(*query->tallies));
-	query->tallies[MAX_CPUS] = (struct tally){ 0 };
-	query->switches = 0;
-	query->window_open = false;
+	query->window_open = query->model_has_window = false;
 	sched_start(query->sched, observer, query->filter->cpus);
 	if (query->surveyed)
 		pass_advance(query, &query->extent);
@@ -30,8 +28,8 @@ pass_start(struct query *query, const struct observer *observer)
 			(struct range){ 0, interval_is_whole(&query->interval) ? TICKS_MAX : 0 };
 }
 
-void
-pass_advance(struct query *query, const struct extent *extent)
+static void
+advance_window(struct query *query, const struct extent *extent)
 {
 	if (!query->surveyed)
 		query->extent = *extent;
@@ -39,7 +37,22 @@ pass_advance(struct query *query, const struct extent *extent)
 		return;
 	query->window = interval_resolve(&query->interval, extent->first, extent->last, query->hz);
 	query->window_open = true;
+}
+
+static void
+advance_model(struct query *query, const struct extent *extent)
+{
+	if (query->model_has_window || !extent->any)
+		return;
 	sched_open_window(query->sched, query->window, extent->first);
+	query->model_has_window = true;
+}
+
+void
+pass_advance(struct query *query, const struct extent *extent)
+{
+	advance_window(query, extent);
+	advance_model(query, extent);
 }
 
 bool
@@ -53,8 +66,14 @@ static void
 start(void *self)
 {
 	const struct pass *pass = self;
+	struct query *query = pass->query;
 
-	pass_start(pass->query, pass->observer);
+	if (pass->counts) {
+		memset(query->tallies, 0, query->slots_used * sizeof(*query->tallies));
+		query->tallies[MAX_CPUS] = (struct tally){ 0 };
+		query->switches = 0;
+	}
+	pass_start(query, pass->observer);
 	if (pass->observer->start)
 		pass->observer->start(pass->observer->self);
 }
@@ -119,15 +138,20 @@ note_cpu(struct query *query, size_t slot)
 
 /* Notes which CPUs and kinds occur, and counts the selected events, unless that takes the model. */
 static void
-count_events(const struct pass *pass, const struct event *event, size_t count)
+count_events(void *self, const struct batch *batch, const struct extent *extent)
 {
+	const struct pass *pass = self;
 	struct query *query = pass->query;
+
+	advance_window(query, extent);
+
+	const struct event *event = batch->events;
 	const struct range window = query->threads_picked ? (struct range){ 0 } : query->window;
 	const bool *const cpus = query->filter->cpus;
 	size_t switches = 0;
 	kind_set kinds = 0;
 
-	for (const struct event *const end = event + count; event < end; event++) {
+	for (const struct event *const end = event + batch->count; event < end; event++) {
 		const size_t slot = MIN(event->cpu, MAX_CPUS);
 
 		kinds |= KIND(event->kind);
@@ -142,7 +166,8 @@ count_events(const struct pass *pass, const struct event *event, size_t count)
 		}
 	}
 	query->kinds |= kinds;
-	query->switches += switches;
+	if (switches)
+		query->switches += switches;
 }
 
 static bool
@@ -151,12 +176,11 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	const struct pass *pass = self;
 	struct event *picked[PIECE_EVENTS];
 
-	pass_advance(pass->query, extent);
+	advance_model(pass->query, extent);
 	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
 		const size_t count = batch_pick(batch, done, PIECE_EVENTS, pass->wanted, picked);
 
 		sched_prepare(pass->query->sched, picked, count);
-		count_events(pass, batch->events + done, MIN(PIECE_EVENTS, batch->count - done));
 		for (size_t i = 0; i < count; i++)
 			take_event(pass, picked[i]);
 	}
@@ -173,17 +197,21 @@ run_once(struct query *query, const struct observer *observer, bool *settled, GE
 {
 	struct pass pass = { query, observer,
 			     query->threads_picked ? KINDS_ALL
-						   : sched_kinds(observer) | query->also_wanted };
+						   : sched_kinds(observer) | query->also_wanted,
+			     !query->counts_stand || query->threads_picked || observer->counted };
 	const struct scan scan = {
 		.wants = { pass.wanted, observer->payloads },
 		.self = &pass,
 		.start = start,
+		.count = pass.counts ? count_events : NULL,
 		.take = take,
 	};
 
 	if (!trace_scan(query->trace, &scan, err) || !pass_within_limits(query, err))
 		return false;
 	*settled = sched_finish(query->sched, query->extent.last, query->slots_used, query->kinds);
+	query->counts_stand = !query->threads_picked &&
+			      (query->surveyed || !interval_needs_last(&query->interval));
 	query->surveyed = true;
 	return true;
 }

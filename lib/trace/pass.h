@@ -20,7 +20,8 @@ struct query {
 
 	struct extent extent;
 	struct range window; /* as asked for, so its ends may lie outside the trace */
-	bool window_open;
+	bool window_open, model_has_window;
+	bool counts_stand; /* for the same window, and all threads */
 	kind_set kinds;
 	uint64_t switches;
 	size_t slots_used;

@@ -80,6 +80,7 @@ query_set_window(struct query *query, struct range window)
 		{ BOUND_ABSOLUTE, true, window.end },
 	};
 	query->window = window;
+	query->counts_stand = false;
 }
 
 void

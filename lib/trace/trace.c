@@ -24,6 +24,8 @@ struct reading_progress reading_progress;
 struct lap {
 	struct extent extent;
 	bool in_order;
+	struct extent so_far; /* of this lap and those before it */
+	bool refused;
 };
 
 struct scanning {
@@ -177,7 +179,7 @@ extend(struct scanning *scanning, const struct lap *lap)
 }
 
 static bool
-take_stage(void *self, unsigned lane)
+count_stage(void *self, unsigned lane)
 {
 	struct scanning *scanning = self;
 	const struct trace *trace = scanning->trace;
@@ -191,9 +193,22 @@ take_stage(void *self, unsigned lane)
 	reading_progress.events += batch->count;
 	note_damage(scanning, batch);
 	extend(scanning, lap);
-	if (scanning->disordered && scanning->needs_order)
-		return false;
-	return scanning->scan->take(scanning->scan->self, batch, &scanning->extent, lane);
+	lap->so_far = scanning->extent;
+	lap->refused = scanning->disordered && scanning->needs_order;
+	if (!lap->refused && scanning->scan->count)
+		scanning->scan->count(scanning->scan->self, batch, &lap->so_far);
+	return !lap->refused;
+}
+
+static bool
+take_stage(void *self, unsigned lane)
+{
+	const struct scanning *scanning = self;
+	const struct lap *lap = &scanning->laps[lane];
+
+	return !lap->refused &&
+	       scanning->scan->take(scanning->scan->self, scanning->trace->batches[lane],
+				    &lap->so_far, lane);
 }
 
 static bool
@@ -218,8 +233,8 @@ static bool
 run_scan(struct trace *trace, const struct scan *scan, bool needs_order)
 {
 	static const struct relay_stage stages[] = {
-		{ true, read_stage },	 { false, parse_stage },  { true, take_stage },
-		{ false, format_stage }, { true, deliver_stage },
+		{ true, read_stage }, { false, parse_stage },  { true, count_stage },
+		{ true, take_stage }, { false, format_stage }, { true, deliver_stage },
 	};
 	struct scanning scanning = { .trace = trace, .scan = scan, .needs_order = needs_order };
 

@@ -11,7 +11,7 @@ struct extent {
 	ticks first, last;
 };
 
-/* One reading of a trace. The three steps are stages of a relay: see lib/base/relay.h. */
+/* One reading of a trace. Its steps are stages of a relay: see lib/base/relay.h. */
 struct scan {
 	struct wants wants;
 	/* There will be no other scan, and this one cannot start again, as when it prints. */
@@ -19,6 +19,8 @@ struct scan {
 	void *self;
 	/* Called first, and again if the events prove to be out of order and have been sorted. */
 	void (*start)(void *self);
+	/* Optional: sees the batches in order, while take() may be at an earlier one. */
+	void (*count)(void *self, const struct batch *, const struct extent *);
 	/* Batches in order. False stops the scan after this one. */
 	bool (*take)(void *self, struct batch *, const struct extent *, unsigned lane);
 	/* Optional, as a pair: several format() run at once, then deliver() in order. */
