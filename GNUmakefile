@@ -3,6 +3,7 @@
 # make demo       draw a recorded trace
 # make check      run the tests: plain, under ASan and UBSan, and for races under TSan
 # make check-browser  try the report in headless Chromium
+# make check-install  install from the package, the tarball and a clone
 # make fuzz       fuzz each parser, with clang, for FUZZ_SECONDS
 # make lint       clang-format, clang-tidy, shellcheck, mandoc and strict warnings
 # make bench      time each job beside its peer; CORPUS=DIR adds the large recordings in DIR
@@ -32,12 +33,12 @@ else
 find = $(sort $(shell find $1 -name '$2'))
 
 REQUIRED := glib-2.0 libarchive libzstd zlib libseccomp cairo libxml-2.0 librsvg-2.0
-# Without one of these, the files that need it are left out.
+# If one of these is missing, or is named in WITHOUT, the files that need it are left out.
 OPTIONAL := babeltrace2 yajl
 NEED_babeltrace2 := lib/read/ctf/%
 NEED_yajl := lib/read/statemap/% tests/tools/bare-yajl.c
 
-FOUND := $(shell for l in $(OPTIONAL); do $(PKG_CONFIG) --exists $$l && echo $$l; done)
+FOUND := $(shell for l in $(filter-out $(WITHOUT),$(OPTIONAL)); do $(PKG_CONFIG) --exists $$l && echo $$l; done)
 LEFT_OUT := $(foreach library,$(filter-out $(FOUND),$(OPTIONAL)),$(NEED_$(library)))
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REQUIRED) $(FOUND)))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND)) -lpfm -lm
@@ -58,7 +59,7 @@ TEST_TOOLS := $(basename $(call objects,tests/tools/%))
 EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(foreach kind,rules js css,$(call find,lib render,*.$(kind))))
 SCRIPTS = .ci/run completions/*.bash $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
 
-.PHONY: all demo programs sanitized thread-sanitized check check-browser fuzz lint format bench pictures install \
+.PHONY: all demo programs sanitized thread-sanitized check check-browser check-install fuzz lint format bench pictures install \
 	uninstall dist deb clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -119,6 +120,9 @@ check: programs sanitized thread-sanitized
 
 check-browser: $(BUILD)/evtranalyze $(TEST_TOOLS)
 	@tests/browser/run $(BUILD)
+
+check-install:
+	@tests/install/run $(BUILD)
 
 FUZZ_SECONDS ?= 300
 fuzz:
