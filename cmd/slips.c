@@ -10,7 +10,7 @@ append_words(GString *line, char *const *from, char *const *to, const char *exce
 {
 	for (char *const *word = from; word < to; word++) {
 		const bool introduces_it =
-			except && word + 1 < to && word[1] == except && strcmp(*word, "-f") == 0;
+			except && word + 1 < to && word[1] == except && g_strcmp0(*word, "-f") == 0;
 
 		if (*word != except && !introduces_it)
 			append_shell_word(g_string_append_c(line, ' '), *word);

@@ -6,8 +6,9 @@
 #define MAX_NAME_LENGTH 4096
 #define PAGE_NAMES (1U << NAME_PAGE_BITS)
 
+static const char *first_page[PAGE_NAMES];
 /* A page never moves, so reading a name takes no lock. */
-const char **name_pages[1 << (31 - NAME_PAGE_BITS)];
+const char **name_pages[1 << (31 - NAME_PAGE_BITS)] = { first_page };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *numbers;

@@ -11,7 +11,7 @@
 /* They count up from 1; 0 is no name. */
 typedef uint32_t name_id;
 
-#define NAME_PAGE_BITS 14
+#define NAME_PAGE_BITS 16
 
 extern const char **name_pages[1 << (31 - NAME_PAGE_BITS)];
 
@@ -24,8 +24,7 @@ name_id name_intern(const void *text, size_t size);
 static inline const char *
 name_text(name_id name)
 {
-	return name ? name_pages[name >> NAME_PAGE_BITS][name & ((1U << NAME_PAGE_BITS) - 1)]
-		    : NULL;
+	return name_pages[name >> NAME_PAGE_BITS][name & ((1U << NAME_PAGE_BITS) - 1)];
 }
 
 /* The kept copy, so equal texts have equal addresses. */

@@ -105,8 +105,8 @@ waker_of(struct sched *sched, const struct event *event)
 		waker = (struct waker){
 			context_of(sched, event), { 0 }, event->time, event->cpu, false
 		};
-	sched->counting.hides_interrupts |=
-		waker.thread && waker.thread->idle && !(event->flags & EVENT_NEW_THREAD);
+	if (waker.thread && !(event->flags & EVENT_NEW_THREAD))
+		sched->counting.hides_interrupts |= waker.thread->idle;
 	return waker;
 }
 
