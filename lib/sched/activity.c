@@ -90,9 +90,9 @@ take_interrupt_exit(struct sched *sched, const struct event *event)
 struct waker
 waker_of(struct sched *sched, const struct event *event)
 {
-	const struct cpu *cpu = event->cpu == CPU_NONE ? NULL : &sched->cpus[event->cpu];
+	const size_t depth = event->cpu == CPU_NONE ? 0 : sched->cpus[event->cpu].depth;
 	const struct open_interrupt *top =
-		cpu && cpu->depth ? &cpu->interrupts[cpu->depth - 1] : NULL;
+		depth ? &sched->cpus[event->cpu].interrupts[depth - 1] : NULL;
 	const bool hard = event->flags & EVENT_IN_HARDIRQ;
 	struct waker waker = { .time = event->time, .cpu = event->cpu, .is_interrupt = true };
 

@@ -252,6 +252,9 @@ hand_over(struct sched *sched, uint16_t number, struct thread *leaving, enum lea
 	}
 	if (leaving && !moved_on)
 		leave(sched, leaving, reason, number, now);
+	/* It is said to hand the CPU to itself as it dies, so what comes is another life. */
+	if (G_UNLIKELY(coming && coming->died))
+		coming = lives_next(sched, coming);
 	if (coming)
 		arrive(sched, coming, number, now);
 	if (G_LIKELY(number != CPU_NONE)) {
