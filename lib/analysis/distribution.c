@@ -97,11 +97,11 @@ sort_list(struct distribution *distribution)
 		const unsigned mask = (1 << BUCKET_BITS) - 1;
 
 		for (size_t i = 0; i < distribution->count; i++)
-			starts[(from[i] >> shift & mask) + 1]++;
+			starts[((unsigned)from[i] >> shift & mask) + 1]++;
 		for (size_t digit = 1; digit <= mask; digit++)
 			starts[digit] += starts[digit - 1];
 		for (size_t i = 0; i < distribution->count; i++)
-			to[starts[from[i] >> shift & mask]++] = from[i];
+			to[starts[(unsigned)from[i] >> shift & mask]++] = from[i];
 		to = from;
 		from = spare;
 	}
