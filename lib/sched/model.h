@@ -118,7 +118,7 @@ thread_describe(struct sched *sched, struct thread *thread, name_id name, int32_
 	}
 }
 
-/* states.c: threads and CPUs from one state to the next. */
+/* scheduling.c: what switches, wake-ups, dumped states and losses say. */
 
 void take_switch(struct sched *sched, const struct event *event);
 void take_switch_in(struct sched *sched, const struct event *event);
@@ -127,6 +127,9 @@ void take_waking(struct sched *sched, const struct event *event);
 void take_wakeup(struct sched *sched, const struct event *event);
 void take_loss(struct sched *sched, const struct event *event);
 void take_state(struct sched *sched, const struct event *event);
+
+/* states.c: threads and CPUs from one state to the next. */
+
 /* Slices that start and end without a switch. */
 void slice_open(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now);
 void slice_close(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,

@@ -8,7 +8,7 @@
  * Idle threads go through the same states as the others, and are only never reported: whether the
  * next thread is an idle one is a branch that no processor could predict.
  */
-#include "lib/sched/model.h"
+#include "lib/sched/states.h"
 
 static inline void
 add_to_totals(struct thread_totals *totals, const struct span *span)
@@ -80,8 +80,8 @@ enter_state(struct sched *sched, struct thread *thread, enum thread_state state,
 	progress->since = now;
 }
 
-static inline void
-begin_wait(struct sched *sched, struct thread *thread, ticks woken)
+void
+thread_begin_wait(struct sched *sched, struct thread *thread, ticks woken)
 {
 	enter_state(sched, thread, STATE_WAITING, woken, thread->progress.cpu);
 	thread->progress.wake = WAKE_DONE;
@@ -92,12 +92,11 @@ static inline void
 settle_waking(struct sched *sched, struct thread *thread)
 {
 	if (thread->progress.wake == WAKE_BEGUN)
-		begin_wait(sched, thread, thread->progress.woken);
+		thread_begin_wait(sched, thread, thread->progress.woken);
 }
 
-/* The thread is not where it was believed to be. */
-G_GNUC_NO_INLINE static void
-doubt(struct sched *sched, struct thread *thread)
+G_GNUC_NO_INLINE void
+thread_doubt(struct sched *sched, struct thread *thread)
 {
 	struct thread_progress *progress = &thread->progress;
 
@@ -132,13 +131,14 @@ doubt_leaver(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now
 	const bool calling = ran_on && thread->syscall.active &&
 			     !is_in_gap(sched, (struct range){ thread->syscall.since, now });
 
-	doubt(sched, thread);
+	thread_doubt(sched, thread);
 	thread->progress.wake = woken ? WAKE_EARLY : WAKE_NONE;
 	thread->syscall.active = calling;
 }
 
-static inline void
-leave(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu, ticks now)
+void
+thread_leave(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,
+	     ticks now)
 {
 	static const uint8_t state_after[] = {
 		[LEAVE_UNTOLD] = STATE_OFF,	   [LEAVE_VOLUNTARY] = STATE_OFF,
@@ -167,9 +167,9 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 	struct thread_progress *progress = &thread->progress;
 
 	if (G_UNLIKELY(progress->state == STATE_RUNNING))
-		doubt(sched, thread);
+		thread_doubt(sched, thread);
 	else if (progress->wake == WAKE_EARLY)
-		begin_wait(sched, thread, progress->since);
+		thread_begin_wait(sched, thread, progress->since);
 	else
 		settle_waking(sched, thread);
 	progress->state = thread_is_asleep(thread) ? STATE_OFF : progress->state;
@@ -210,7 +210,7 @@ report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 	}
 }
 
-G_GNUC_NO_INLINE static void
+G_GNUC_NO_INLINE void
 note_gap(struct sched *sched, ticks begin, ticks end)
 {
 	if (!sched->informed && !sched->stated.is_excerpt)
@@ -226,14 +226,13 @@ abandon_slice(struct sched *sched, uint16_t number, ticks now)
 	if (cpu->lost)
 		note_gap(sched, cpu->since, now);
 	if (cpu->came && !cpu->evicted)
-		doubt(sched, cpu->came);
+		thread_doubt(sched, cpu->came);
 	report_slice(sched, number, now, false);
 }
 
-/* `leaving` and `coming` are NULL where they are not known. Reports the slice, and its thread. */
-static inline void
-hand_over(struct sched *sched, uint16_t number, struct thread *leaving, enum leave_reason reason,
-	  struct thread *coming, ticks now)
+void
+cpu_hand_over(struct sched *sched, uint16_t number, struct thread *leaving,
+	      enum leave_reason reason, struct thread *coming, ticks now)
 {
 	bool moved_on = false;
 
@@ -251,7 +250,7 @@ hand_over(struct sched *sched, uint16_t number, struct thread *leaving, enum lea
 		}
 	}
 	if (leaving && !moved_on)
-		leave(sched, leaving, reason, number, now);
+		thread_leave(sched, leaving, reason, number, now);
 	/* It is said to hand the CPU to itself as it dies, so what comes is another life. */
 	if (G_UNLIKELY(coming && coming->died))
 		coming = lives_next(sched, coming);
@@ -274,119 +273,14 @@ void
 slice_open(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
 	if (thread->progress.state != STATE_RUNNING || thread->progress.cpu != cpu)
-		hand_over(sched, cpu, NULL, LEAVE_UNTOLD, thread, now);
+		cpu_hand_over(sched, cpu, NULL, LEAVE_UNTOLD, thread, now);
 }
 
 void
 slice_close(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,
 	    ticks now)
 {
-	hand_over(sched, cpu, thread, reason, NULL, now);
-}
-
-static inline struct thread *
-who_leaves(struct sched *sched, const struct event *event)
-{
-	struct thread *thread = event->cpu == CPU_NONE ? NULL : sched->cpus[event->cpu].came;
-
-	if (event->task == TASK_NONE)
-		thread = thread && !sched->cpus[event->cpu].lost ? thread : NULL;
-	else if (G_UNLIKELY(!thread || thread->id != event->task))
-		thread = lives_actor(sched, event->task, event->cpu);
-	if (thread)
-		thread_describe(sched, thread, event->task_name, event->pid);
-	return sched->left = thread;
-}
-
-static inline enum leave_reason
-reason_of(const struct sched *sched, const struct event *event)
-{
-	return G_UNLIKELY(sched->facts.garbled_states) ? LEAVE_UNTOLD
-						       : (enum leave_reason)event->leave;
-}
-
-static inline void
-count_departure(struct sched *sched, struct thread *thread, const struct event *event)
-{
-	const enum leave_reason reason = reason_of(sched, event);
-
-	sched->idle_departures += event->task == TASK_IDLE;
-	sched->idle_sleeps += (event->task == TASK_IDLE) & (event->leave == LEAVE_SLEEP);
-	sched->preempted_by_idle += (event->other == TASK_IDLE) & (event->leave == LEAVE_PREEMPTED);
-	sched->counting.switches++;
-	sched->leave_reasons |= 1U << reason;
-	if (!is_counted(sched, event->time, event->cpu))
-		return;
-	if (event->cpu != CPU_NONE)
-		sched->cpus[event->cpu].totals.switches++;
-	if (thread) {
-		thread->totals.switches_out++;
-		thread->totals.forced += reason == LEAVE_PREEMPTED;
-		thread->totals.voluntary += (reason != LEAVE_PREEMPTED) & (reason != LEAVE_UNTOLD);
-	}
-}
-
-static inline void
-count_arrival(const struct sched *sched, struct thread *thread, const struct event *event)
-{
-	if (is_counted(sched, event->time, event->cpu)) {
-		thread->totals.switches_in++;
-		thread->totals.migrations +=
-			(thread->progress.cpu != event->cpu) & (thread->progress.cpu != CPU_NONE);
-	}
-}
-
-static void
-note_broken_chain(struct sched *sched, const struct cpu *cpu, ticks now)
-{
-	sched->counting.broken_switches++;
-	note_gap(sched, cpu->since, now);
-}
-
-__attribute__((flatten)) void
-take_switch(struct sched *sched, const struct event *event)
-{
-	struct thread *leaving = who_leaves(sched, event);
-	struct thread *coming = lives_actor(sched, event->other, event->cpu);
-
-	count_departure(sched, leaving, event);
-	if (G_UNLIKELY(event->cpu == CPU_NONE)) { /* then where the other runs is not recorded */
-		slice_close(sched, leaving, reason_of(sched, event), CPU_NONE, event->time);
-		return;
-	}
-
-	const struct cpu *cpu = &sched->cpus[event->cpu];
-
-	if (G_UNLIKELY(leaving != cpu->came && cpu->came && !cpu->lost))
-		note_broken_chain(sched, cpu, event->time);
-	if (G_LIKELY(coming)) {
-		thread_describe(sched, coming, event->other_name, PID_NONE);
-		count_arrival(sched, coming, event);
-	}
-	hand_over(sched, event->cpu, leaving, reason_of(sched, event), coming, event->time);
-}
-
-void
-take_switch_out(struct sched *sched, const struct event *event)
-{
-	struct thread *thread = who_leaves(sched, event);
-
-	count_departure(sched, thread, event);
-	slice_close(sched, thread, reason_of(sched, event), event->cpu, event->time);
-}
-
-void
-take_switch_in(struct sched *sched, const struct event *event)
-{
-	struct thread *thread = lives_actor(sched, event->task, event->cpu);
-
-	if (!thread)
-		return;
-	thread_describe(sched, thread, event->task_name, event->pid);
-	if (sched_running(sched, event->cpu) == thread && !sched->cpus[event->cpu].evicted)
-		return; /* the other half of this switch has said so */
-	count_arrival(sched, thread, event);
-	hand_over(sched, event->cpu, NULL, LEAVE_UNTOLD, thread, event->time);
+	cpu_hand_over(sched, cpu, thread, reason, NULL, now);
 }
 
 void
@@ -394,7 +288,7 @@ thread_end(struct sched *sched, struct thread *thread, ticks now)
 {
 	/* It had to run to die, and that was not seen. */
 	if (thread->progress.state != STATE_OFF || thread->progress.wake != WAKE_NONE)
-		doubt(sched, thread);
+		thread_doubt(sched, thread);
 	enter_state(sched, thread, STATE_DEAD, now, thread->progress.cpu);
 	die(thread, now);
 }
@@ -410,117 +304,13 @@ thread_begin(struct sched *sched, const struct event *event)
 	if (thread->progress.newborn)
 		return thread;
 	if (thread->progress.seen) {
-		doubt(sched, thread);
+		thread_doubt(sched, thread);
 		thread_end(sched, thread, event->time);
 		thread = lives_next(sched, thread);
 	}
 	enter_state(sched, thread, STATE_OFF, event->time, CPU_NONE);
 	thread->forked = thread->progress.newborn = true;
 	return thread;
-}
-
-static inline void
-note_waker(struct sched *sched, struct thread *thread, const struct event *event)
-{
-	if (sched->observer.span)
-		thread->waker = waker_of(sched, event);
-}
-
-static inline struct thread *
-who_is_woken(struct sched *sched, const struct event *event)
-{
-	struct thread *thread = G_UNLIKELY(event->flags & EVENT_NEW_THREAD)
-					? thread_begin(sched, event)
-					: lives_actor(sched, event->other, event->cpu);
-
-	sched->counting.has_wakeups = true;
-	/* So that every waker has an index and a last name once a pass has finished. */
-	if (event->pid != PID_NONE || !sched->informed)
-		context_of(sched, event);
-	if (!thread || thread->idle)
-		return NULL;
-	thread_describe(sched, thread, event->other_name, PID_NONE);
-	/* It may have run and slept again where events are missing. */
-	if (thread->progress.state == STATE_WAITING &&
-	    is_in_gap(sched, (struct range){ thread->progress.since, event->time }))
-		doubt(sched, thread);
-	if (thread->progress.state == STATE_WAITING)
-		return NULL;
-	if (event->target_cpu >= 0 && event->target_cpu < MAX_CPUS)
-		thread->progress.target = (uint16_t)event->target_cpu;
-	return thread;
-}
-
-__attribute__((flatten)) void
-take_waking(struct sched *sched, const struct event *event)
-{
-	struct thread *thread = who_is_woken(sched, event);
-
-	if (!thread || thread->progress.wake == WAKE_BEGUN)
-		return;
-	thread->progress.wake = thread->progress.state == STATE_RUNNING ? WAKE_EARLY : WAKE_BEGUN;
-	thread->progress.woken = event->time;
-	note_waker(sched, thread, event);
-}
-
-__attribute__((flatten)) void
-take_wakeup(struct sched *sched, const struct event *event)
-{
-	struct thread *thread = who_is_woken(sched, event);
-
-	if (!thread)
-		return;
-	if (thread->progress.state == STATE_RUNNING) {
-		thread->progress.wake = WAKE_NONE; /* it was caught before it slept */
-		return;
-	}
-	/* Until now it was still being made. */
-	if (thread->progress.newborn)
-		thread->progress.seen = false;
-	/* The waking is in the true waker; the wake-up may be on another CPU. */
-	if (thread->progress.wake == WAKE_NONE)
-		note_waker(sched, thread, event);
-	begin_wait(sched, thread, event->time);
-}
-
-void
-take_state(struct sched *sched, const struct event *event)
-{
-	struct thread *thread = lives_find(sched, event->other, event->cpu);
-
-	/* A dump takes time, so whatever events have said meanwhile is newer. */
-	if (!thread || thread->idle || thread->progress.seen ||
-	    thread->progress.wake != WAKE_NONE || event->leave == LEAVE_UNTOLD)
-		return;
-	leave(sched, thread, (enum leave_reason)event->leave, CPU_NONE, event->time);
-}
-
-void
-take_loss(struct sched *sched, const struct event *event)
-{
-	const bool everywhere = event->cpu == CPU_NONE;
-
-	if (event->count && range_holds(sched->window, event->time) &&
-	    (everywhere || cpu_is_selected(sched, event->cpu))) {
-		const bool counted = event->count != COUNT_UNKNOWN;
-
-		sched->counting.losses++;
-		sched->counting.uncounted_losses += !counted;
-		sched->counting.lost_events += counted ? event->count : 1;
-	}
-	if (everywhere) {
-		note_gap(sched, sched->latest_switch, event->time);
-		for (size_t i = 0; i < sched->cpu_count; i++) {
-			sched->cpus[i].lost = sched->cpus[i].switched;
-			sched->cpus[i].depth = 0;
-		}
-	} else if (sched->cpus[event->cpu].switched) {
-		sched->cpus[event->cpu].lost = true;
-		sched->cpus[event->cpu].depth = 0;
-	} else { /* its buffer was overwritten, and begins only here */
-		note_gap(sched, sched->first, event->time);
-		sched->cpus[event->cpu].depth = 0;
-	}
 }
 
 static void
