@@ -4,6 +4,7 @@
 
 #include "lib/base/put.h"
 #include "lib/base/text.h"
+#include "lib/base/thread_string.h"
 
 /* Writes what comes before the value, and leaves room for a number. */
 static char *
@@ -65,20 +66,12 @@ field_text(struct field_list *list, const char *name, const char *text, size_t l
 	(list->json ? append_json : append_safe)(list->out, text, length);
 }
 
-static void
-free_scratch(void *scratch)
-{
-	g_string_free(scratch, TRUE);
-}
-
 void
 field_message(struct field_list *list, const char *name, const struct event *event)
 {
-	static GPrivate scratch_key = G_PRIVATE_INIT(free_scratch);
-	GString *scratch = g_private_get(&scratch_key);
+	static GPrivate scratch_key = THREAD_STRING_INIT;
+	GString *scratch = thread_string(&scratch_key);
 
-	if (!scratch)
-		g_private_set(&scratch_key, scratch = g_string_new(NULL));
 	scratch->len = 0;
 	event->type->ops->message(event, scratch);
 	field_text(list, name, scratch->str, scratch->len);

@@ -1,5 +1,6 @@
 #include "lib/read/text/payload.h"
 
+#include "lib/base/thread_string.h"
 #include "lib/trace/fields.h"
 
 /* Of kernel_stack's array. */
@@ -12,22 +13,14 @@ struct opened {
 	struct token stack; /* whole lines */
 };
 
-static void
-free_scratch(void *scratch)
-{
-	g_string_free(scratch, TRUE);
-}
-
 /* It lasts until this thread opens another. */
 static void
 open_payload(const struct event *event, struct opened *opened)
 {
-	static GPrivate scratch_key = G_PRIVATE_INIT(free_scratch);
-	GString *scratch = g_private_get(&scratch_key);
+	static GPrivate scratch_key = THREAD_STRING_INIT;
+	GString *scratch = thread_string(&scratch_key);
 	const size_t size = event->payload_size;
 
-	if (!scratch)
-		g_private_set(&scratch_key, scratch = g_string_new(NULL));
 	if (scratch->len < size + SCAN_SLACK)
 		g_string_set_size(scratch, size + SCAN_SLACK);
 	if (size)
