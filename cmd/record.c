@@ -103,6 +103,14 @@ is_one_path(const char *one, const char *other)
 }
 
 static bool
+spares_command(const char *path, char *const *command, GError **err)
+{
+	if (path && command && strchr(*command, '/') && is_one_path(path, *command))
+		return misuse(err, "%s is the command, and will not be overwritten", path);
+	return true;
+}
+
+static bool
 check_outputs(const struct record_request *request, char *const *command, GError **err)
 {
 	const bool trace_is_standard = strcmp(request->path, "-") == 0;
@@ -113,9 +121,8 @@ check_outputs(const struct record_request *request, char *const *command, GError
 		return misuse(err, "-o - writes a binary trace, and standard output is a terminal");
 	if (request->table_path && is_one_path(request->path, request->table_path))
 		return misuse(err, "the trace and the table cannot both be %s", request->path);
-	if (command && strchr(*command, '/') && is_one_path(request->path, *command))
-		return misuse(err, "%s is the command, and will not be overwritten", request->path);
-	return true;
+	return spares_command(request->path, command, err) &&
+	       spares_command(request->table_path, command, err);
 }
 
 static bool
