@@ -94,6 +94,25 @@ perf_check(GError **err)
 		    g_strerror(cause), USABLE_PARANOIA);
 }
 
+struct perf_task
+perf_task_of(const struct perf_record *record)
+{
+	struct cursor body = record->body;
+	const pid_t pid = (pid_t)cursor_u32(&body);
+
+	cursor_u32(&body); /* its parent */
+	return (struct perf_task){ pid, (pid_t)cursor_u32(&body) };
+}
+
+uint64_t
+perf_lost_count(const struct perf_record *record)
+{
+	struct cursor body = record->body;
+
+	cursor_u64(&body); /* an id */
+	return cursor_u64(&body);
+}
+
 bool
 ring_map(struct ring *ring, int fd, size_t size)
 {

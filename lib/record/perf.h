@@ -35,6 +35,15 @@ struct perf_record {
 	struct cursor body;
 };
 
+/* The thread that a FORK or EXIT record is about. */
+struct perf_task {
+	pid_t pid, tid;
+};
+
+struct perf_task perf_task_of(const struct perf_record *record);
+/* Of a LOST record. */
+uint64_t perf_lost_count(const struct perf_record *record);
+
 struct ring {
 	struct perf_event_mmap_page *page; /* NULL if it is not mapped */
 	const uint8_t *data;

@@ -18,6 +18,7 @@
 #define BIRTH_RING_SIZE (32 * 1024)
 /* Reading the counters may take one part in this many of a CPU. */
 #define READING_SHARE 20
+
 static void
 meet_newborns(struct recorder *recorder)
 {
@@ -25,12 +26,10 @@ meet_newborns(struct recorder *recorder)
 		struct ring *ring = &recorder->births.rings[cpu];
 
 		for (ring_refresh(ring); ring_peek(ring); ring_pop(ring)) {
-			struct cursor body = ring->next.body;
-			const pid_t pid = (pid_t)cursor_u32(&body);
+			const struct perf_task task = perf_task_of(&ring->next);
 
-			cursor_u32(&body); /* its parent */
 			if (ring->next.type == PERF_RECORD_FORK)
-				tracker_meet(recorder->tracker, pid, (pid_t)cursor_u32(&body));
+				tracker_meet(recorder->tracker, task.pid, task.tid);
 		}
 		ring_refresh(ring);
 	}

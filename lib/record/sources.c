@@ -57,14 +57,13 @@ static void
 take(struct recorder *recorder, struct source *source)
 {
 	const struct perf_record *record = &source->ring->next;
-	struct cursor body = record->body;
 
 	if (source->counter == NO_COUNTER)
 		translator_take(recorder->translator, record, source->cpu);
 	else if (record->type == PERF_RECORD_SAMPLE)
 		tracker_take_sample(recorder->tracker, source->counter, record);
-	else if (record->type == PERF_RECORD_LOST && cursor_take(&body, sizeof(uint64_t)))
-		emit_loss(recorder, source, record->time, cursor_u64(&body));
+	else if (record->type == PERF_RECORD_LOST)
+		emit_loss(recorder, source, record->time, perf_lost_count(record));
 	source->heard_at = record->time;
 	ring_pop(source->ring);
 }

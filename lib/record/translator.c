@@ -111,6 +111,15 @@ translator_introduce(struct translator *translator, const struct living_thread *
 		emit(translator, &state);
 }
 
+static struct known_thread *
+add_stranger(struct translator *translator, pid_t pid, pid_t tid, ticks time)
+{
+	struct known_thread *thread = add(translator, tid, pid, machine_thread_name(tid));
+
+	tell_name(translator, thread, time, CPU_NONE, EVENT_HINT);
+	return thread;
+}
+
 /* The only thread of a process, or NULL. */
 static struct known_thread *
 survivor(const struct translator *translator, pid_t pid)
@@ -140,9 +149,7 @@ thread_of(struct translator *translator, pid_t pid, pid_t tid, ticks time)
 
 	if (G_LIKELY(thread) || (tid == pid && (thread = survivor(translator, pid))))
 		return thread;
-	thread = add(translator, tid, pid, machine_thread_name(tid));
-	tell_name(translator, thread, time, CPU_NONE, EVENT_HINT);
-	return thread;
+	return add_stranger(translator, pid, tid, time);
 }
 
 /* A thread that was born while we attached to its process may be recorded twice over. */
@@ -198,8 +205,7 @@ take_wide_switch(struct translator *translator, const struct perf_record *record
 	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
 		return;
 	if (tid > 0 && !find(translator, tid))
-		tell_name(translator, add(translator, tid, pid, machine_thread_name(tid)),
-			  event->time, CPU_NONE, EVENT_HINT);
+		add_stranger(translator, pid, tid, event->time);
 	event->kind = EVENT_SWITCH;
 	event->task = task_of(record->tid);
 	event->other = task_of(tid);
@@ -302,29 +308,24 @@ static void
 take_birth_or_death(struct translator *translator, const struct perf_record *record,
 		    struct event *event)
 {
-	struct cursor body = record->body;
-	const pid_t pid = (pid_t)cursor_u32(&body);
-
-	cursor_u32(&body); /* its parent */
-
-	const pid_t tid = (pid_t)cursor_u32(&body);
+	const struct perf_task task = perf_task_of(record);
 	const struct known_thread *parent = find(translator, record->tid);
 
-	if (tid <= 0 || is_repeat(&translator->cpus[event->cpu], record, tid))
+	if (task.tid <= 0 || is_repeat(&translator->cpus[event->cpu], record, task.tid))
 		return;
 	event->task = task_of(record->tid);
-	event->other = task_of(tid);
+	event->other = task_of(task.tid);
 	if (record->type == PERF_RECORD_FORK) {
 		event->kind = EVENT_FORK;
-		event->other_pid = pid;
-		add(translator, tid, pid, parent ? parent->name : 0);
+		event->other_pid = task.pid;
+		add(translator, task.tid, task.pid, parent ? parent->name : 0);
 	} else {
 		const struct translation *is = &translator->is;
 
 		/* Only the tracepoint says which switch is a thread's last. */
 		event->kind = is->whole_machine && !is->tracepoints ? EVENT_GONE : EVENT_EXIT;
 		event->flags = is->whole_machine ? 0 : EVENT_OWN_THREADS_ONLY;
-		forget(translator, tid);
+		forget(translator, task.tid);
 	}
 	emit(translator, event);
 }
@@ -332,12 +333,9 @@ take_birth_or_death(struct translator *translator, const struct perf_record *rec
 static void
 take_loss(struct translator *translator, const struct perf_record *record, struct event *event)
 {
-	struct cursor body = record->body;
-
-	cursor_u64(&body); /* an id */
 	translator->cpus[event->cpu] = (struct cpu_memory){ 0 };
 	event->kind = EVENT_LOST;
-	event->count = cursor_u64(&body);
+	event->count = perf_lost_count(record);
 	emit(translator, event);
 }
 
