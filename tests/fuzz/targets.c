@@ -1,6 +1,6 @@
 /*
- * usage: fuzzer --target=NAME [--trace=FILE] [--command=N] [--verbose] [LIBFUZZER-OPTION]...
- * PATH...
+ * usage: fuzzer --target=NAME [--trace=FILE] [--command=N] [--verbose]
+ *		 [LIBFUZZER-OPTION]... PATH...
  *
  * A reader's input is a trace as it stands, so what the fuzzer finds can be given to the program.
  * A hash of it picks one of the commands below, unless --command does; --verbose says which.
@@ -14,6 +14,7 @@
 #include "lib/analysis/statement_syntax.h"
 #include "lib/read/evtr/printf.h"
 #include "tests/fuzz/program.h"
+#include "tests/support/tool.h"
 
 #define MAX_WORDS 16
 #define TAR_BLOCK 512
@@ -66,7 +67,8 @@ static const struct job jobs[] = {
 };
 
 static struct {
-	const char *target, *trace, *command, *verbose;
+	const char *trace, *command;
+	bool verbose;
 } given;
 
 static const struct job *
@@ -255,24 +257,15 @@ static const struct target {
 	{ "interval", fuzz_interval },	{ "options", fuzz_options },
 }, *target;
 
-static const char *
-option_value(char **argv, const char *prefix)
-{
-	for (; *argv; argv++)
-		if (g_str_has_prefix(*argv, prefix))
-			return *argv + strlen(prefix);
-	return NULL;
-}
-
 int
 LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv)
 {
-	given.target = option_value(*argv, "--target=");
-	given.trace = option_value(*argv, "--trace=");
-	given.command = option_value(*argv, "--command=");
-	given.verbose = option_value(*argv, "--verbose");
+	tool_start(*argv);
+	given.trace = tool_setting("--trace=", NULL);
+	given.command = tool_setting("--command=", NULL);
+	given.verbose = tool_has("--verbose");
 	for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
-		if (g_strcmp0(targets[i].name, given.target) == 0)
+		if (strcmp(targets[i].name, tool_setting("--target=", "")) == 0)
 			target = &targets[i];
 	require(target != NULL, "--target= names no target");
 	program_prepare();

@@ -18,15 +18,14 @@
 #include "tests/support/scenario.h"
 
 struct test_kernel {
-	bool big_endian, old_states, bare_states;
+	bool old_states, bare_states;
 	unsigned long_size;
 	const struct scenario *scenario;
 };
 
-struct test_kernel test_kernel_from(char **argv, const struct scenario *scenario);
+/* As the tool's words ask. */
+struct test_kernel test_kernel_for(const struct scenario *scenario);
 
-/* Appends the low `size` bytes of a number, in the kernel's byte order. */
-void kernel_put(const struct test_kernel *kernel, GString *out, uint64_t value, size_t size);
 /* Appends a step's record, in whole words; false if the step is no tracepoint. */
 bool kernel_put_record(const struct test_kernel *kernel, GString *out, const struct step *step);
 

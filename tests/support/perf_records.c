@@ -1,6 +1,6 @@
 #include "tests/support/perf_records.h"
 
-#include <string.h>
+#include "tests/support/bytes.h"
 
 #define FIRST_FOREIGN_TID 100
 #define MICROSECOND UINT64_C(1000)
@@ -47,18 +47,6 @@ struct stamp {
 	unsigned cpu;
 };
 
-static bool
-has(const struct perf_writer *writer, const char *word)
-{
-	return tool_has_word(writer->words, word);
-}
-
-static void
-put(const struct perf_writer *writer, GString *out, uint64_t value, size_t size)
-{
-	kernel_put(&writer->kernel, out, value, size);
-}
-
 static struct perf_attr *
 attr_at(const struct perf_writer *writer, size_t index)
 {
@@ -71,22 +59,12 @@ perf_id(size_t attr, unsigned cpu)
 	return (attr + 1) * 10000 + cpu;
 }
 
-static uint64_t
-number_at(const struct perf_writer *writer, const char *bytes, size_t size)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < size; i++)
-		value = value << 8 | (uint8_t)bytes[writer->kernel.big_endian ? i : size - 1 - i];
-	return value;
-}
-
 static void
 add_attr(struct perf_writer *writer, struct perf_attr attr)
 {
-	const bool lacks_cpu = has(writer, "no-cpu") && !writer->attrs->len;
+	const bool lacks_cpu = tool_has("no-cpu") && !writer->attrs->len;
 
-	attr.sample_type |= IP | TID | TIME | (has(writer, "id") ? ID : IDENTIFIER);
+	attr.sample_type |= IP | TID | TIME | (tool_has("id") ? ID : IDENTIFIER);
 	attr.sample_type |= lacks_cpu ? 0 : CPU;
 	g_array_append_val(writer->attrs, attr);
 }
@@ -94,16 +72,16 @@ add_attr(struct perf_writer *writer, struct perf_attr attr)
 static void
 open_tracepoint(struct perf_writer *writer, const struct step *step, uint64_t config)
 {
-	const bool reads = has(writer, "counters") && step_is(step, "switch");
+	const bool reads = tool_has("counters") && step_is(step, "switch");
 
 	for (size_t i = 0; i < writer->attrs->len; i++)
 		if (attr_at(writer, i)->type == TRACEPOINT && attr_at(writer, i)->config == config)
 			return;
-	for (int copies = has(writer, "twice") ? 2 : 1; copies; copies--)
+	for (int copies = tool_has("twice") ? 2 : 1; copies; copies--)
 		add_attr(writer,
 			 (struct perf_attr){ TRACEPOINT, config,
-					     PERIOD | (has(writer, "no-raw") ? 0U : RAW) |
-						     (has(writer, "callchain") ? CALLCHAIN : 0U) |
+					     PERIOD | (tool_has("no-raw") ? 0U : RAW) |
+						     (tool_has("callchain") ? CALLCHAIN : 0U) |
 						     (reads ? READ : 0U),
 					     reads ? FORMAT_TIMES_ID_GROUP_LOST : 0,
 					     g_strconcat("sched:sched_", step->event, NULL) });
@@ -115,20 +93,19 @@ raw_of(const struct perf_writer *writer, const struct step *step)
 {
 	g_autoptr(GString) raw = g_string_new(NULL);
 
-	if (has(writer, "no-samples") || (has(writer, "callchain") && step_is(step, "stack")) ||
+	if (tool_has("no-samples") || (tool_has("callchain") && step_is(step, "stack")) ||
 	    !kernel_put_record(&writer->kernel, raw, step))
 		return NULL;
 	return g_steal_pointer(&raw);
 }
 
 void
-perf_writer_init(struct perf_writer *writer, char **argv)
+perf_writer_init(struct perf_writer *writer)
 {
 	const struct scenario *scenario = scenario_read();
 
 	*writer = (struct perf_writer){
-		.words = argv,
-		.kernel = test_kernel_from(argv, scenario),
+		.kernel = test_kernel_for(scenario),
 		.attrs = g_array_new(FALSE, FALSE, sizeof(struct perf_attr)),
 		.queues = g_new(GPtrArray *, scenario->cpus),
 		.epilogue = g_string_new(NULL),
@@ -138,7 +115,7 @@ perf_writer_init(struct perf_writer *writer, char **argv)
 	for (unsigned cpu = 0; cpu < scenario->cpus; cpu++)
 		writer->queues[cpu] = g_ptr_array_new();
 	add_attr(writer, (struct perf_attr){ SOFTWARE, DUMMY, 0, 0, g_strdup("dummy") });
-	if (has(writer, "counters"))
+	if (tool_has("counters"))
 		add_attr(writer,
 			 (struct perf_attr){ SOFTWARE, PAGE_FAULTS, READ,
 					     FORMAT_TIMES_ID_GROUP_LOST, g_strdup("page-faults") });
@@ -146,43 +123,34 @@ perf_writer_init(struct perf_writer *writer, char **argv)
 		g_autoptr(GString) raw = raw_of(writer, &scenario->steps[i]);
 
 		if (raw)
-			open_tracepoint(writer, &scenario->steps[i],
-					number_at(writer, raw->str, 2));
+			open_tracepoint(writer, &scenario->steps[i], number_at(raw->str, 2));
 	}
 }
 
-static void
-pad(GString *out)
-{
-	while (out->len % 8)
-		g_string_append_c(out, '\0');
-}
-
 void
-perf_put_record(const struct perf_writer *writer, GString *out, uint32_t type, unsigned misc,
-		const GString *body)
+perf_put_record(GString *out, uint32_t type, unsigned misc, const GString *body)
 {
 	const size_t padding = -body->len % 8;
 
-	put(writer, out, type, 4);
-	put(writer, out, misc, 2);
-	put(writer, out, 8 + body->len + padding, 2);
-	g_string_append_len(out, body->str, (gssize)body->len);
-	g_string_append_len(out, "\0\0\0\0\0\0\0", (gssize)padding);
+	put(out, type, 4);
+	put(out, misc, 2);
+	put(out, 8 + body->len + padding, 2);
+	put_all(out, body);
+	put(out, 0, padding);
 }
 
 static void
-put_thread(const struct perf_writer *writer, GString *out, int64_t pid, uint64_t tid)
+put_thread(GString *out, int64_t pid, uint64_t tid)
 {
-	put(writer, out, (uint64_t)pid, 4);
-	put(writer, out, tid && has(writer, "namespace") ? tid + 1000 : tid, 4);
+	put(out, (uint64_t)pid, 4);
+	put(out, tid && tool_has("namespace") ? tid + 1000 : tid, 4);
 }
 
 static void
-put_cpu(const struct perf_writer *writer, GString *out, unsigned cpu)
+put_cpu(GString *out, unsigned cpu)
 {
-	put(writer, out, cpu, 4);
-	put(writer, out, 0, 4);
+	put(out, cpu, 4);
+	put(out, 0, 4);
 }
 
 /* Ends any record but a sample. What perf makes up has no time, and no id either. */
@@ -192,15 +160,15 @@ put_sample_id(const struct perf_writer *writer, GString *body, struct stamp stam
 	const uint64_t type = attr_at(writer, 0)->sample_type;
 	const uint64_t id = stamp.ns ? perf_id(0, stamp.cpu) : 0;
 
-	pad(body);
-	put_thread(writer, body, stamp.pid, stamp.tid);
-	put(writer, body, stamp.ns, 8);
+	align(body, 8);
+	put_thread(body, stamp.pid, stamp.tid);
+	put(body, stamp.ns, 8);
 	if (type & ID)
-		put(writer, body, id, 8);
+		put(body, id, 8);
 	if (type & CPU)
-		put_cpu(writer, body, stamp.cpu);
+		put_cpu(body, stamp.cpu);
 	if (type & IDENTIFIER)
-		put(writer, body, id, 8);
+		put(body, id, 8);
 }
 
 static void
@@ -209,7 +177,7 @@ queue_as_is(struct perf_writer *writer, unsigned cpu, uint32_t type, unsigned mi
 {
 	GString *record = g_string_new(NULL);
 
-	perf_put_record(writer, record, type, misc, body);
+	perf_put_record(record, type, misc, body);
 	g_ptr_array_add(writer->queues[cpu], record);
 }
 
@@ -218,25 +186,24 @@ queue_loss(struct perf_writer *writer, struct stamp stamp)
 {
 	g_autoptr(GString) body = g_string_new(NULL);
 
-	stamp.ns += has(writer, "late-loss") ? MICROSECOND : 0;
-	put(writer, body, perf_id(0, stamp.cpu), 8);
-	put(writer, body, writer->lost[stamp.cpu], 8);
+	stamp.ns += tool_has("late-loss") ? MICROSECOND : 0;
+	put(body, perf_id(0, stamp.cpu), 8);
+	put(body, writer->lost[stamp.cpu], 8);
 	put_sample_id(writer, body, stamp);
 	queue_as_is(writer, stamp.cpu, LOST, 0, body);
 	writer->lost[stamp.cpu] = 0;
 }
 
 static bool
-is_recorded(const struct perf_writer *writer, uint64_t tid)
+is_recorded(uint64_t tid)
 {
-	return !(has(writer, "own") || has(writer, "own-records")) ||
-	       (tid && tid < FIRST_FOREIGN_TID);
+	return !(tool_has("own") || tool_has("own-records")) || (tid && tid < FIRST_FOREIGN_TID);
 }
 
 static void
 queue(struct perf_writer *writer, struct stamp stamp, uint32_t type, unsigned misc, GString *body)
 {
-	if (!is_recorded(writer, stamp.tid))
+	if (!is_recorded(stamp.tid))
 		return;
 	if (writer->lost[stamp.cpu])
 		queue_loss(writer, stamp);
@@ -246,10 +213,9 @@ queue(struct perf_writer *writer, struct stamp stamp, uint32_t type, unsigned mi
 }
 
 static void
-put_comm(const struct perf_writer *writer, GString *body, int64_t pid, uint64_t tid,
-	 const char *name)
+put_comm(GString *body, int64_t pid, uint64_t tid, const char *name)
 {
-	put_thread(writer, body, pid, tid);
+	put_thread(body, pid, tid);
 	g_string_append_printf(body, "%.15s%c", name, '\0');
 }
 
@@ -262,16 +228,16 @@ perf_put_names(const struct perf_writer *writer, GString *out)
 	for (size_t i = scenario->count; i-- > 0;) {
 		const struct step *step = &scenario->steps[i];
 
-		if (!step->task || !is_recorded(writer, step->task) ||
+		if (!step->task || !is_recorded(step->task) ||
 		    !g_hash_table_add(listed, GSIZE_TO_POINTER(step->task)))
 			continue;
 
 		g_autoptr(GString) body = g_string_new(NULL);
 
-		put_comm(writer, body, step_number(step, "process", -1), step->task,
+		put_comm(body, step_number(step, "process", -1), step->task,
 			 step_name(step, step->task));
 		put_sample_id(writer, body, (struct stamp){ 0 });
-		perf_put_record(writer, out, COMM, 0, body);
+		perf_put_record(out, COMM, 0, body);
 	}
 }
 
@@ -291,7 +257,7 @@ put_group(const struct perf_writer *writer, GString *body, size_t leader, struct
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-		put(writer, body, words[i], 8);
+		put(body, words[i], 8);
 }
 
 /* The kernel's frames are those of the `stack` that follows, and one user frame ends them. */
@@ -307,12 +273,12 @@ put_callchain(const struct perf_writer *writer, GString *body, size_t index)
 
 	const size_t frames = stack->len > first ? (stack->len - first) / width : 0;
 
-	put(writer, body, frames + 3, 8);
-	put(writer, body, (uint64_t)-128, 8);
+	put(body, frames + 3, 8);
+	put(body, (uint64_t)-128, 8);
 	for (size_t i = 0; i < frames; i++)
-		put(writer, body, number_at(writer, stack->str + first + i * width, width), 8);
-	put(writer, body, (uint64_t)-512, 8);
-	put(writer, body, 0x401000, 8);
+		put(body, number_at(stack->str + first + i * width, width), 8);
+	put(body, (uint64_t)-512, 8);
+	put(body, 0x401000, 8);
 }
 
 static void
@@ -323,21 +289,21 @@ queue_sample(struct perf_writer *writer, size_t index, struct stamp stamp, size_
 	g_autoptr(GString) body = g_string_new(NULL);
 
 	if (type & IDENTIFIER)
-		put(writer, body, perf_id(attr, stamp.cpu), 8);
-	put(writer, body, 0xc0de, 8);
-	put_thread(writer, body, stamp.pid, stamp.tid);
-	put(writer, body, stamp.ns, 8);
+		put(body, perf_id(attr, stamp.cpu), 8);
+	put(body, 0xc0de, 8);
+	put_thread(body, stamp.pid, stamp.tid);
+	put(body, stamp.ns, 8);
 	if (type & ID)
-		put(writer, body, perf_id(attr, stamp.cpu), 8);
-	put_cpu(writer, body, stamp.cpu);
-	put(writer, body, 1, 8);
+		put(body, perf_id(attr, stamp.cpu), 8);
+	put_cpu(body, stamp.cpu);
+	put(body, 1, 8);
 	if (type & READ)
 		put_group(writer, body, attr, stamp);
 	if (type & CALLCHAIN)
 		put_callchain(writer, body, index);
 	if (type & RAW) {
-		put(writer, body, raw->len | 4, 4); /* with its size, it fills whole words */
-		g_string_append_len(body, raw->str, (gssize)raw->len);
+		put(body, raw->len | 4, 4); /* with its size, it fills whole words */
+		put_all(body, raw);
 	}
 	queue(writer, stamp, SAMPLE, 0, body);
 }
@@ -345,8 +311,8 @@ queue_sample(struct perf_writer *writer, size_t index, struct stamp stamp, size_
 static void
 queue_switch_records(struct perf_writer *writer, const struct step *step, struct stamp stamp)
 {
-	const bool wide = has(writer, "wide-records");
-	const bool preempted = step_text(step, "state", "S")[0] == 'R' && !has(writer, "unmarked");
+	const bool wide = tool_has("wide-records");
+	const bool preempted = step_text(step, "state", "S")[0] == 'R' && !tool_has("unmarked");
 	const uint64_t tids[] = { stamp.tid, (uint64_t)step_number(step, "next", 0) };
 	const unsigned out = MISC_OUT | (preempted ? MISC_PREEMPT : 0U);
 
@@ -357,7 +323,7 @@ queue_switch_records(struct perf_writer *writer, const struct step *step, struct
 		stamp.tid = tids[half];
 		stamp.pid = half ? -1 : stamp.pid;
 		if (wide)
-			put_thread(writer, body, -1, tids[!half]);
+			put_thread(body, -1, tids[!half]);
 		queue(writer, stamp, wide ? SWITCH_CPU_WIDE : SWITCH, half ? 0 : out, body);
 	}
 }
@@ -367,11 +333,11 @@ queue_task_record(struct perf_writer *writer, const struct step *step, struct st
 {
 	g_autoptr(GString) body = g_string_new(NULL);
 
-	put(writer, body, (uint64_t)step_number(step, "child_process", stamp.pid), 4);
-	put(writer, body, (uint64_t)stamp.pid, 4);
-	put(writer, body, (uint64_t)step_number(step, "child", (int64_t)stamp.tid), 4);
-	put(writer, body, stamp.tid, 4);
-	put(writer, body, stamp.ns, 8);
+	put(body, (uint64_t)step_number(step, "child_process", stamp.pid), 4);
+	put(body, (uint64_t)stamp.pid, 4);
+	put(body, (uint64_t)step_number(step, "child", (int64_t)stamp.tid), 4);
+	put(body, stamp.tid, 4);
+	put(body, stamp.ns, 8);
 	queue(writer, stamp, step_is(step, "born") ? FORK : EXIT, 0, body);
 }
 
@@ -383,11 +349,11 @@ queue_other(struct perf_writer *writer, const struct step *step, struct stamp st
 	if (step_is(step, "lost")) {
 		writer->lost[step->cpu] += (uint64_t)step_number(step, "count", 1);
 	} else if (step_is(step, "lost_in_all")) {
-		put(writer, body, (uint64_t)step_number(step, "count", 1), 8);
+		put(body, (uint64_t)step_number(step, "count", 1), 8);
 		put_sample_id(writer, body, (struct stamp){ 0 });
-		perf_put_record(writer, writer->epilogue, LOST_SAMPLES, 0, body);
+		perf_put_record(writer->epilogue, LOST_SAMPLES, 0, body);
 	} else if (step_is(step, "comm")) {
-		put_comm(writer, body, stamp.pid, stamp.tid, step_text(step, "name", ""));
+		put_comm(body, stamp.pid, stamp.tid, step_text(step, "name", ""));
 		queue(writer, stamp, COMM, step_number(step, "exec", 0) ? MISC_EXEC : 0, body);
 	} else if (step_is(step, "born") || step_is(step, "died")) {
 		queue_task_record(writer, step, stamp);
@@ -405,9 +371,9 @@ perf_queue_step(struct perf_writer *writer, size_t index)
 	writer->faults[step->cpu] += (uint64_t)step_number(step, "faults", 0);
 	for (size_t i = 0; raw && i < writer->attrs->len; i++)
 		if (attr_at(writer, i)->type == TRACEPOINT &&
-		    attr_at(writer, i)->config == number_at(writer, raw->str, 2))
+		    attr_at(writer, i)->config == number_at(raw->str, 2))
 			queue_sample(writer, index, stamp, i, raw);
-	if (step_is(step, "switch") && (has(writer, "wide-records") || has(writer, "own-records")))
+	if (step_is(step, "switch") && (tool_has("wide-records") || tool_has("own-records")))
 		queue_switch_records(writer, step, stamp);
 	else if (!raw)
 		queue_other(writer, step, stamp);

@@ -30,7 +30,6 @@ struct perf_attr {
 };
 
 struct perf_writer {
-	char **words;
 	struct test_kernel kernel;
 	GArray *attrs;	    /* of struct perf_attr; the first is a dummy event */
 	GPtrArray **queues; /* for each CPU, the records that wait in its buffer, as GStrings */
@@ -38,12 +37,11 @@ struct perf_writer {
 	uint64_t *lost, *faults; /* for each CPU */
 };
 
-void perf_writer_init(struct perf_writer *writer, char **argv);
+void perf_writer_init(struct perf_writer *writer);
 /* The id of an attr on a CPU. */
 uint64_t perf_id(size_t attr, unsigned cpu);
 /* Appends a record around `body`, which it pads to whole words. */
-void perf_put_record(const struct perf_writer *writer, GString *out, uint32_t type, unsigned misc,
-		     const GString *body);
+void perf_put_record(GString *out, uint32_t type, unsigned misc, const GString *body);
 /* Appends the COMM records that perf makes up for the threads that are there when it starts. */
 void perf_put_names(const struct perf_writer *writer, GString *out);
 void perf_queue_step(struct perf_writer *writer, size_t index);

@@ -11,24 +11,6 @@
 #define START_NS (100 * NS_PER_SECOND)
 #define SCENARIO_CPUS 1024
 
-_Noreturn void
-tool_die(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vfprintf(stderr, format, args);
-	va_end(args);
-	fputc('\n', stderr);
-	_Exit(2);
-}
-
-bool
-tool_has_word(char **argv, const char *word)
-{
-	return g_strv_contains((const char *const *)argv + 1, word);
-}
-
 bool
 step_is(const struct step *step, const char *event)
 {
@@ -52,6 +34,30 @@ step_number(const struct step *step, const char *key, int64_t otherwise)
 	const char *text = step_text(step, key, NULL);
 
 	return text ? (int64_t)strtoull(text, NULL, 0) : otherwise;
+}
+
+int64_t
+step_field(const struct step *step, const char *key, int64_t otherwise)
+{
+	if (strcmp(key, "task") == 0)
+		return (int64_t)step->task;
+	if (strcmp(key, "target") == 0 || strcmp(key, "from") == 0)
+		return step_number(step, key, step->cpu);
+	return step_number(step, key, strcmp(key, "old") == 0 ? (int64_t)step->task : otherwise);
+}
+
+unsigned
+step_context_flags(const struct step *step)
+{
+	const char *context = step_text(step, "in", "");
+
+	return strcmp(context, "hardirq") == 0 ? 0x08 : strcmp(context, "softirq") == 0 ? 0x10 : 0;
+}
+
+GStrv
+step_frames(const struct step *step)
+{
+	return g_strsplit(step_text(step, "frames", ""), ",", -1);
 }
 
 const char *

@@ -19,9 +19,9 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "tests/support/tool.h"
 
 struct step {
 	uint64_t ns;
@@ -45,9 +45,10 @@ bool step_is(const struct step *step, const char *event);
 const char *step_text(const struct step *step, const char *key, const char *otherwise);
 /* Decimal or 0x, and perhaps negative. */
 int64_t step_number(const struct step *step, const char *key, int64_t otherwise);
+/* The same, but task= and old= default to the step's task, and target= and from= to its CPU. */
+int64_t step_field(const struct step *step, const char *key, int64_t otherwise);
+/* in=, as the bits of a Linux record's common_flags. */
+unsigned step_context_flags(const struct step *step);
+GStrv step_frames(const struct step *step);
 /* tid 0 is swapper/N. */
 const char *step_name(const struct step *step, uint64_t tid);
-
-/* Whether a word was given to the tool, as in `write-tracedat v6 big-endian`. */
-bool tool_has_word(char **argv, const char *word);
-_Noreturn void tool_die(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,9 +1,12 @@
-/* usage: bare-yajl <FILE. Parses concatenated JSON and only counts its objects: a benchmark's
- * floor. */
+/*
+ * usage: bare-yajl <FILE
+ *
+ * Parses concatenated JSON and only counts its objects: a benchmark's floor.
+ */
 #include <stdio.h>
 #include <yajl/yajl_parse.h>
 
-#include "tests/support/scenario.h"
+#include "tests/support/tool.h"
 
 static int
 count_object(void *count)

@@ -6,12 +6,13 @@
  * below in turn. Each run must end in time, with status 0 or 1, and keep the promises of
  * promises.h. One that does not is printed, and its copy is left in the current folder.
  */
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
 #include "tests/support/promises.h"
-#include "tests/support/scenario.h"
+#include "tests/support/tool.h"
 
 #define CHANGES 4
 #define HEADER_SIZE 4096

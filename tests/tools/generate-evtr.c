@@ -4,12 +4,11 @@
  * A large evtr trace of a simulated machine, in the mix of a DragonFly kernel: a third of the
  * events are switches, and the rest system calls, sleeps, statements and other probes.
  */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/write/evtr_writer.h"
-#include "tests/support/scenario.h"
+#include "tests/support/tool.h"
 
 #define HZ UINT64_C(2394000000)
 #define FIRST_THREAD UINT64_C(0xfffff80080000000)
@@ -67,15 +66,6 @@ static struct site sites[] = {
 	[DONE] = { "kern/vfs_bio.c", "#io = Done %d \"%s\"", .line = 3900 },
 	[LOOKUP] = { "vfs/dirfs_vnops.c", "DIRFS(dnp=%p dn_name=%s nfd=%d)", .line = 377 },
 };
-
-static bool
-to_standard_output(void *self G_GNUC_UNUSED, const void *bytes, size_t size,
-		   GError **err G_GNUC_UNUSED)
-{
-	if (fwrite(bytes, 1, size, stdout) != size)
-		tool_die("generate-evtr: cannot write");
-	return true;
-}
 
 static size_t
 pick(const struct machine *machine, size_t count)
@@ -230,19 +220,20 @@ main(int argc, char **argv)
 	static struct machine machine = { .now = 100 * HZ };
 	const size_t events = number_or(argc, argv, 1, 0);
 
+	tool_start(argv);
 	machine.cpu_count = number_or(argc, argv, 2, 8);
 	machine.thread_count = number_or(argc, argv, 3, 200);
 	if (!events || !machine.thread_count || !machine.cpu_count ||
 	    machine.cpu_count > EVTR_NO_CPU)
 		tool_die("usage: generate-evtr EVENTS [CPUS [THREADS [SEED [classic|current]]]]");
 	machine.rand = g_rand_new_with_seed((uint32_t)number_or(argc, argv, 4, 1));
-	machine.classic = !tool_has_word(argv, "current");
+	machine.classic = !tool_has("current");
 	machine.taken = g_new0(bool, machine.cpu_count + machine.thread_count);
-	machine.writer = evtr_writer_new(machine.cpu_count, HZ, to_standard_output, NULL);
+	machine.writer = evtr_writer_new(machine.cpu_count, HZ, tool_sink, NULL);
 	for (size_t cpu = 0; cpu < machine.cpu_count; cpu++)
 		machine.cpus[cpu].running = cpu;
 	name_threads(&machine);
 	for (size_t done = machine.cpu_count + machine.thread_count; done < events; done++)
 		step(&machine);
-	return !evtr_writer_flush(machine.writer, NULL) || fflush(stdout) != 0;
+	return !evtr_writer_flush(machine.writer, NULL);
 }

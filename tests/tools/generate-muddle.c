@@ -6,13 +6,10 @@
  * repeated wakings, ids used again, and execs that take over an id. The seed also decides whether
  * there are wake-ups, CPU numbers, pids and a frequency, and whether ids are addresses.
  */
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "lib/base/file.h"
 #include "lib/write/evtr_events.h"
-#include "tests/support/scenario.h"
+#include "tests/support/tool.h"
 
 #define CPUS 3
 #define THREADS 7
@@ -124,14 +121,6 @@ next_event(struct muddle *muddle, ticks now)
 	return event;
 }
 
-static bool
-write_block(void *self G_GNUC_UNUSED, const void *bytes, size_t size, GError **err G_GNUC_UNUSED)
-{
-	if (!file_write(STDOUT_FILENO, bytes, size))
-		tool_die("cannot write");
-	return true;
-}
-
 int
 main(int argc, char **argv)
 {
@@ -149,7 +138,7 @@ main(int argc, char **argv)
 	muddle.has_pids = below(&muddle, 4);
 	muddle.slip_one_in = 8U << below(&muddle, 4);
 
-	g_autoptr(EvtrEvents) events = evtr_events_new(&muddle.info, write_block, NULL);
+	g_autoptr(EvtrEvents) events = evtr_events_new(&muddle.info, tool_sink, NULL);
 
 	for (unsigned long left = strtoul(argv[1], NULL, 10); left; left--) {
 		const struct event event = next_event(&muddle, now);

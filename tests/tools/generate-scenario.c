@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tests/support/scenario.h"
+#include "tests/support/tool.h"
 
 #define THREADS 300
 #define FIRST_TID 2000

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tests/support/scenario.h"
+#include "tests/support/tool.h"
 
 #define CPUS 16
 #define THREADS_PER_CPU 25
@@ -83,10 +83,11 @@ main(int argc, char **argv)
 {
 	if (argc < 3)
 		tool_die("usage: generate-statemap RECORDS SEED [by-cpu] [totals]");
+	tool_start(argv);
 
 	g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)strtoul(argv[2], NULL, 10));
-	const bool totals = tool_has_word(argv, "totals");
-	const size_t held_bytes = tool_has_word(argv, "by-cpu") ? BUFFER_BYTES : 0;
+	const bool totals = tool_has("totals");
+	const size_t held_bytes = tool_has("by-cpu") ? BUFFER_BYTES : 0;
 	struct cpu cpus[CPUS];
 	uint64_t now = 0;
 

@@ -17,7 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/support/scenario.h"
+#include "tests/support/tool.h"
 
 /* Paths are in tenths of a pixel, so at this scale no edge is blurred. */
 #define SCALE 10

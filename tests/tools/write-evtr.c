@@ -10,49 +10,35 @@
  *					integer, f: or d: and a real number, or s: and a string
  *	block				fills the rest of the 16 KiB block with zeros
  */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/support/bytes.h"
 #include "tests/support/scenario.h"
 
 #define BLOCK 16384
 
 struct encoder {
-	GByteArray *out, *data;
+	GString *out, *data;
 	GPtrArray *formats, *strings;
 	bool current, oversized;
 	unsigned word;
 };
 
 static void
-add_number(GByteArray *to, uint64_t value, unsigned size)
-{
-	for (unsigned i = 0; i < size; i++)
-		g_byte_array_append(to, &(uint8_t){ (uint8_t)(value >> 8 * i) }, 1);
-}
-
-static void
-add_text(GByteArray *to, const char *text)
-{
-	g_byte_array_append(to, (const uint8_t *)text, (unsigned)strlen(text));
-}
-
-static void
-add_double(GByteArray *to, double value)
+add_double(GString *to, double value)
 {
 	uint64_t bits;
 
 	memcpy(&bits, &value, sizeof(bits));
-	add_number(to, bits, 8);
+	put(to, bits, 8);
 }
 
+/* At least one byte. */
 static void
-pad_to(GByteArray *to, unsigned multiple)
+pad_to(GString *to, unsigned multiple)
 {
-	do
-		add_number(to, 0, 1);
-	while (to->len % multiple);
+	align(g_string_append_c(to, '\0'), multiple);
 }
 
 static void
@@ -60,7 +46,7 @@ begin_record(const struct encoder *encoder, unsigned type, size_t size)
 {
 	if (encoder->out->len % BLOCK + size > BLOCK)
 		pad_to(encoder->out, BLOCK);
-	add_number(encoder->out, type, 1);
+	put(encoder->out, type, 1);
 }
 
 /* 0 if the text is new, and has now been given the next id. */
@@ -79,11 +65,11 @@ static void
 define_string(const struct encoder *encoder, unsigned space, unsigned id, const char *text)
 {
 	begin_record(encoder, 2, 17 + strlen(text));
-	add_number(encoder->out, 0, 8);
-	add_number(encoder->out, space, 2);
-	add_number(encoder->out, id, 4);
-	add_number(encoder->out, strlen(text), 2);
-	add_text(encoder->out, text);
+	put(encoder->out, 0, 8);
+	put(encoder->out, space, 2);
+	put(encoder->out, id, 4);
+	put(encoder->out, strlen(text), 2);
+	g_string_append(encoder->out, text);
 	pad_to(encoder->out, 8);
 }
 
@@ -92,7 +78,7 @@ add_string_argument(const struct encoder *encoder, const char *text)
 {
 	if (!known_id(encoder->strings, text))
 		define_string(encoder, 3, encoder->strings->len, text);
-	add_number(encoder->data, known_id(encoder->strings, text), encoder->word);
+	put(encoder->data, known_id(encoder->strings, text), encoder->word);
 }
 
 static unsigned
@@ -100,10 +86,10 @@ format_id(const struct encoder *encoder, const char *text)
 {
 	if (*text && !known_id(encoder->formats, text)) {
 		begin_record(encoder, 3, 13 + strlen(text));
-		add_number(encoder->out, 0, 8);
-		add_number(encoder->out, encoder->formats->len, 2);
-		add_number(encoder->out, strlen(text) << 8, 2);
-		add_text(encoder->out, text);
+		put(encoder->out, 0, 8);
+		put(encoder->out, encoder->formats->len, 2);
+		put(encoder->out, strlen(text) << 8, 2);
+		g_string_append(encoder->out, text);
 		pad_to(encoder->out, 8);
 	}
 	return *text ? known_id(encoder->formats, text) : 0;
@@ -115,17 +101,17 @@ fire(const struct encoder *encoder, const struct step *step, const char *format)
 	const unsigned id = format_id(encoder, format);
 
 	if (encoder->oversized && strchr(format, '%') && !g_str_has_prefix(format, "sw "))
-		add_number(encoder->data, UINT64_MAX, 8);
+		put(encoder->data, UINT64_MAX, 8);
 	begin_record(encoder, 1, 24 + encoder->data->len);
-	add_number(encoder->out, step->ns, 8);
-	add_number(encoder->out, 1, 8); /* the file; no callers, and no function */
-	add_number(encoder->out, 42, 2);
-	add_number(encoder->out, id, 2);
-	add_number(encoder->out, encoder->data->len, 2);
-	add_number(encoder->out, step->cpu, 1);
-	g_byte_array_append(encoder->out, encoder->data->data, encoder->data->len);
+	put(encoder->out, step->ns, 8);
+	put(encoder->out, 1, 8); /* the file; no callers, and no function */
+	put(encoder->out, 42, 2);
+	put(encoder->out, id, 2);
+	put(encoder->out, encoder->data->len, 2);
+	put(encoder->out, step->cpu, 1);
+	put_all(encoder->out, encoder->data);
 	pad_to(encoder->out, 8);
-	g_byte_array_set_size(encoder->data, 0);
+	g_string_truncate(encoder->data, 0);
 }
 
 static void
@@ -133,7 +119,7 @@ add_thread(const struct encoder *encoder, const struct step *step, const char *k
 {
 	const uint64_t tid = (uint64_t)step_number(step, key, 0);
 
-	add_number(encoder->data, tid ? 0xc4000000 + tid : 0xc0000000 + step->cpu, encoder->word);
+	put(encoder->data, tid ? 0xc4000000 + tid : 0xc0000000 + step->cpu, encoder->word);
 }
 
 static void
@@ -159,10 +145,10 @@ add_argument(const struct encoder *encoder, const char *word)
 	else if (word[0] == 'd')
 		add_double(encoder->data, strtod(text, NULL));
 	else if (word[0] == 'f')
-		add_number(encoder->data, bits, 4);
+		put(encoder->data, bits, 4);
 	else
-		add_number(encoder->data, strtoull(text, NULL, 0),
-			   integer ? 1U << (integer - integers) : encoder->word);
+		put(encoder->data, strtoull(text, NULL, 0),
+		    integer ? 1U << (integer - integers) : encoder->word);
 }
 
 static void
@@ -171,7 +157,7 @@ encode_switch(const struct encoder *encoder, const struct step *step)
 	const bool preempted = *step_text(step, "state", "S") == 'R';
 
 	if (encoder->current)
-		add_number(encoder->data, step->cpu, 4);
+		put(encoder->data, step->cpu, 4);
 	else
 		add_thread(encoder, step, "prev");
 	add_thread(encoder, step, "next");
@@ -206,19 +192,19 @@ encode(const struct encoder *encoder, const struct step *step)
 }
 
 static void
-encode_heading(const struct encoder *encoder, const struct scenario *scenario, char **argv)
+encode_heading(const struct encoder *encoder, const struct scenario *scenario)
 {
 	begin_record(encoder, 4, 3);
-	add_number(encoder->out, scenario->cpus, 2);
+	put(encoder->out, scenario->cpus, 2);
 	pad_to(encoder->out, 8);
-	for (unsigned cpu = 0; cpu < scenario->cpus && !tool_has_word(argv, "nofreq"); cpu++) {
+	for (unsigned cpu = 0; cpu < scenario->cpus && !tool_has("nofreq"); cpu++) {
 		begin_record(encoder, 5, 10);
-		add_double(encoder->out, cpu && tool_has_word(argv, "mixedfreq") ? 2e9 : 1e9);
-		add_number(encoder->out, cpu, 1);
+		add_double(encoder->out, cpu && tool_has("mixedfreq") ? 2e9 : 1e9);
+		put(encoder->out, cpu, 1);
 		pad_to(encoder->out, 8);
 	}
 	define_string(encoder, 1, 1, "/usr/src/sys/kern/test.c");
-	for (unsigned cpu = 0; cpu < scenario->cpus && !tool_has_word(argv, "nameless"); cpu++) {
+	for (unsigned cpu = 0; cpu < scenario->cpus && !tool_has("nameless"); cpu++) {
 		g_autofree char *name = g_strdup_printf("idle_%u", cpu);
 
 		name_thread(
@@ -231,9 +217,11 @@ encode_heading(const struct encoder *encoder, const struct scenario *scenario, c
 int
 main(int argc G_GNUC_UNUSED, char **argv)
 {
+	tool_start(argv);
+
 	const struct scenario *scenario = scenario_read();
-	g_autoptr(GByteArray) out = g_byte_array_new();
-	g_autoptr(GByteArray) data = g_byte_array_new();
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(GString) data = g_string_new(NULL);
 	g_autoptr(GPtrArray) formats = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
 	const struct encoder encoder = {
@@ -241,13 +229,14 @@ main(int argc G_GNUC_UNUSED, char **argv)
 		.data = data,
 		.formats = formats,
 		.strings = strings,
-		.current = tool_has_word(argv, "current"),
-		.oversized = tool_has_word(argv, "oversized"),
-		.word = tool_has_word(argv, "i386") ? 4 : 8,
+		.current = tool_has("current"),
+		.oversized = tool_has("oversized"),
+		.word = tool_has("i386") ? 4 : 8,
 	};
 
-	encode_heading(&encoder, scenario, argv);
+	encode_heading(&encoder, scenario);
 	for (size_t i = 0; i < scenario->count; i++)
 		encode(&encoder, &scenario->steps[i]);
-	return fwrite(out->data, 1, out->len, stdout) != out->len;
+	tool_write(out->str, out->len);
+	return 0;
 }

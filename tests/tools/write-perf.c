@@ -17,11 +17,11 @@
  *	kernel=TEXT	its release
  */
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
 
+#include "tests/support/bytes.h"
 #include "tests/support/perf_records.h"
 
 #define MAGIC UINT64_C(0x32454c4946524550)
@@ -60,51 +60,13 @@ static struct perf_writer writer;
 static unsigned cpus;
 static size_t attr_size;
 
-static bool
-has(const char *word)
-{
-	return tool_has_word(writer.words, word);
-}
-
-/* `key` ends with its "=". */
-static const char *
-setting(const char *key, const char *otherwise)
-{
-	for (char **word = writer.words + 1; *word; word++)
-		if (g_str_has_prefix(*word, key))
-			return *word + strlen(key);
-	return otherwise;
-}
-
-static void
-put(GString *out, uint64_t value, size_t size)
-{
-	kernel_put(&writer.kernel, out, value, size);
-}
-
-static void
-put_all(GString *out, const GString *bytes)
-{
-	g_string_append_len(out, bytes->str, (gssize)bytes->len);
-}
-
-static void
-fill_to(GString *out, size_t length)
-{
-	while (out->len < length)
-		g_string_append_c(out, '\0');
-}
-
 static void
 put_header_string(GString *out, const char *text)
 {
 	const size_t size = (strlen(text) / 64 + 1) * 64;
 
 	put(out, size, 4);
-
-	const size_t end = out->len + size;
-
-	fill_to(g_string_append(out, text), end);
+	put_char_array(out, text, size);
 }
 
 static const struct perf_attr *
@@ -116,7 +78,7 @@ attr_at(size_t index)
 static uint64_t
 flag(unsigned bit)
 {
-	return UINT64_C(1) << (writer.kernel.big_endian ? 63 - bit : bit);
+	return UINT64_C(1) << (is_big_endian() ? 63 - bit : bit);
 }
 
 static void
@@ -132,7 +94,8 @@ put_attr(GString *out, size_t index)
 	put(out, 1, 8);
 	put(out, attr->sample_type, 8);
 	put(out, attr->read_format, 8);
-	put(out, sample_id_all | (has("own") || has("own-records") ? enable_on_exec : 0), 8);
+	put(out, sample_id_all | (tool_has("own") || tool_has("own-records") ? enable_on_exec : 0),
+	    8);
 	fill_to(out, end);
 }
 
@@ -147,16 +110,16 @@ static void
 put_tracing_data(GString *out)
 {
 	g_string_append_printf(out, "\x17\x08%ctracing0.6%c", 0x44, '\0');
-	put(out, writer.kernel.big_endian, 1);
+	put(out, is_big_endian(), 1);
 	put(out, writer.kernel.long_size, 1);
 	put(out, 4096, 4);
 	for (unsigned part = 0; part < KERNEL_PARTS; part++) {
-		if (part == KALLSYMS_PART && has("pipe")) /* perf would seek past them */
+		if (part == KALLSYMS_PART && tool_has("pipe")) /* perf would seek past them */
 			put(out, 0, 4);
 		else
 			kernel_put_part(&writer.kernel, out, part);
 	}
-	fill_to(out, (out->len + 7) / 8 * 8);
+	align(out, 8);
 }
 
 static void
@@ -175,7 +138,7 @@ put_event_desc(GString *out)
 static void
 put_meta_info(GString *out)
 {
-	g_string_append_printf(out, "event_type_info%c", '\0');
+	put_string(out, "event_type_info");
 	for (size_t i = 0; i < writer.attrs->len; i++)
 		g_string_append_printf(out, "%s%s,%" PRIu32 ",%" PRIu64, i ? "\n" : "",
 				       attr_at(i)->name, attr_at(i)->type, attr_at(i)->config);
@@ -197,23 +160,23 @@ feature_of(unsigned feature)
 {
 	GString *out = g_string_new(NULL);
 
-	if (feature == TRACING_DATA && !has("simpleperf") && !has("pipe"))
+	if (feature == TRACING_DATA && !tool_has("simpleperf") && !tool_has("pipe"))
 		put_tracing_data(out);
 	else if (feature == HOSTNAME)
 		put_header_string(out, "testhost");
 	else if (feature == OSRELEASE)
-		put_header_string(out, setting("kernel=", "6.1.0"));
+		put_header_string(out, tool_setting("kernel=", "6.1.0"));
 	else if (feature == ARCH)
 		put_header_string(out, "x86_64");
 	else if (feature == NRCPUS)
 		put(out, (uint64_t)cpus << 32 | cpus, 8);
-	else if (feature == EVENT_DESC && !has("simpleperf"))
+	else if (feature == EVENT_DESC && !tool_has("simpleperf"))
 		put_event_desc(out);
-	else if (feature == DIR_FORMAT && has("directory"))
+	else if (feature == DIR_FORMAT && tool_has("directory"))
 		put(out, 1, 8);
-	else if (feature == COMPRESSION && (has("zstd") || has("zstd2")))
+	else if (feature == COMPRESSION && (tool_has("zstd") || tool_has("zstd2")))
 		put_compression(out);
-	else if (feature == META_INFO && has("simpleperf"))
+	else if (feature == META_INFO && tool_has("simpleperf"))
 		put_meta_info(out);
 	return out;
 }
@@ -223,9 +186,9 @@ put_piece(GString *out, const char *bytes, size_t size)
 {
 	g_autoptr(GString) body = g_string_new(NULL);
 
-	if (has("zstd2")) {
+	if (tool_has("zstd2")) {
 		put(body, size, 8);
-		perf_put_record(&writer, out, COMPRESSED2, 0,
+		perf_put_record(out, COMPRESSED2, 0,
 				g_string_append_len(body, bytes, (gssize)size));
 		return;
 	}
@@ -240,7 +203,7 @@ static void
 put_compressed(GString *out, ZSTD_CCtx *stream, const GString *records)
 {
 	ZSTD_inBuffer in = { records->str, records->len, 0 };
-	const size_t size = strtoul(setting("piece=", G_STRINGIFY(LARGEST_PIECE)), NULL, 10);
+	const size_t size = strtoul(tool_setting("piece=", G_STRINGIFY(LARGEST_PIECE)), NULL, 10);
 	char piece[LARGEST_PIECE];
 
 	for (size_t left = 1; left;) {
@@ -261,7 +224,7 @@ put_auxtrace(GString *out, const GString *payload)
 
 	put(body, payload->len, 8);
 	fill_to(body, 40);
-	perf_put_record(&writer, out, AUXTRACE, 0, body);
+	perf_put_record(out, AUXTRACE, 0, body);
 	put_all(out, payload);
 }
 
@@ -271,16 +234,17 @@ empty_buffer(GString *out, ZSTD_CCtx *stream, GPtrArray *queue)
 	g_autoptr(GString) records = g_string_new(NULL);
 
 	for (size_t i = 0; i < queue->len; i++) {
-		g_autoptr(GString) record = queue->pdata[has("backward") ? queue->len - 1 - i : i];
+		g_autoptr(GString) record =
+			queue->pdata[tool_has("backward") ? queue->len - 1 - i : i];
 
 		put_all(records, record);
 	}
 	g_ptr_array_set_size(queue, 0);
-	if (has("zstd") || has("zstd2"))
+	if (tool_has("zstd") || tool_has("zstd2"))
 		put_compressed(out, stream, records);
 	else
 		put_all(out, records);
-	if (has("auxtrace"))
+	if (tool_has("auxtrace"))
 		put_auxtrace(out, records);
 }
 
@@ -308,14 +272,13 @@ put_split_tracing_data(GString *out)
 	put(whole, SIMPLEPERF_TRACING_DATA, 4);
 	put(whole, (12 + data->len) >> 16, 2);
 	put(whole, 12 + data->len, 2);
-	put(whole, data->len, 4);
-	put_all(whole, data);
+	put_sized(whole, data, 4);
 	for (size_t at = 0; at < whole->len; at += 4096) {
 		g_string_append_len(piece, whole->str + at, (gssize)MIN(4096, whole->len - at));
-		perf_put_record(&writer, out, SIMPLEPERF_SPLIT, 0, piece);
+		perf_put_record(out, SIMPLEPERF_SPLIT, 0, piece);
 		g_string_truncate(piece, 0);
 	}
-	perf_put_record(&writer, out, SIMPLEPERF_SPLIT_END, 0, piece);
+	perf_put_record(out, SIMPLEPERF_SPLIT_END, 0, piece);
 }
 
 static void
@@ -330,18 +293,18 @@ put_id_index(GString *out)
 		put(body, cpu, 8);
 		put(body, UINT64_MAX, 8);
 	}
-	perf_put_record(&writer, out, ID_INDEX, 0, body);
+	perf_put_record(out, ID_INDEX, 0, body);
 }
 
 static void
 put_records(GString *out)
 {
 	const size_t steps = writer.kernel.scenario->count;
-	const size_t round = strtoul(setting("round=", "0"), NULL, 10);
+	const size_t round = strtoul(tool_setting("round=", "0"), NULL, 10);
 	g_autoptr(GString) nothing = g_string_new(NULL);
 	ZSTD_CCtx *stream = ZSTD_createCCtx();
 
-	if (has("simpleperf"))
+	if (tool_has("simpleperf"))
 		put_split_tracing_data(out);
 	put_id_index(out);
 	perf_put_names(&writer, out);
@@ -350,12 +313,12 @@ put_records(GString *out)
 		if (done < steps && (!round || done % round))
 			continue;
 		for (unsigned cpu = 0; cpu < cpus; cpu++) {
-			if (has("directory"))
+			if (tool_has("directory"))
 				save_part(cpu);
 			else
 				empty_buffer(out, stream, writer.queues[cpu]);
 		}
-		perf_put_record(&writer, out, FINISHED_ROUND, 0, nothing);
+		perf_put_record(out, FINISHED_ROUND, 0, nothing);
 	}
 	put_all(out, writer.epilogue);
 	ZSTD_freeCCtx(stream);
@@ -371,7 +334,7 @@ put_pipe(GString *out)
 	for (size_t i = 0; i < writer.attrs->len; i++) {
 		put_attr(g_string_truncate(body, 0), i);
 		put_ids(body, i);
-		perf_put_record(&writer, out, HEADER_ATTR, 0, body);
+		perf_put_record(out, HEADER_ATTR, 0, body);
 	}
 	for (unsigned feature = 0; feature < FEATURES; feature++) {
 		g_autoptr(GString) content = feature_of(feature);
@@ -379,11 +342,11 @@ put_pipe(GString *out)
 		put(g_string_truncate(body, 0), feature, 8);
 		put_all(body, content);
 		if (content->len)
-			perf_put_record(&writer, out, HEADER_FEATURE, 0, body);
+			perf_put_record(out, HEADER_FEATURE, 0, body);
 	}
 	put_tracing_data(tracing_data);
 	put(g_string_truncate(body, 0), tracing_data->len, 4);
-	perf_put_record(&writer, out, HEADER_TRACING_DATA, 0, body);
+	perf_put_record(out, HEADER_TRACING_DATA, 0, body);
 	put_all(out, tracing_data);
 	put_records(out);
 }
@@ -430,7 +393,7 @@ put_file(GString *out)
 	put(out, attrs, 8);
 	put(out, data - attrs, 8);
 	put(out, data, 8);
-	put(out, has("unfinished") ? 0 : records->len, 8);
+	put(out, tool_has("unfinished") ? 0 : records->len, 8);
 	fill_to(out, out->len + 16);
 	put_features(out, features, data + records->len);
 	for (size_t i = 0; i < count; i++)
@@ -441,20 +404,21 @@ put_file(GString *out)
 		put(out, id_bytes, 8);
 	}
 	put_all(out, records);
-	if (!has("unfinished"))
+	if (!tool_has("unfinished"))
 		put_all(out, features);
 }
 
 int
-main(int argc, char **argv)
+main(int argc G_GNUC_UNUSED, char **argv)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	(void)argc;
-	perf_writer_init(&writer, argv);
+	tool_start(argv);
+	perf_writer_init(&writer);
 	cpus = writer.kernel.scenario->cpus;
-	attr_size = strtoul(setting("attr=", "128"), NULL, 10);
+	attr_size = strtoul(tool_setting("attr=", "128"), NULL, 10);
 	put(out, MAGIC, 8);
-	(has("pipe") ? put_pipe : put_file)(out);
-	return fwrite(out->str, 1, out->len, stdout) != out->len || fflush(stdout) != 0;
+	(tool_has("pipe") ? put_pipe : put_file)(out);
+	tool_write(out->str, out->len);
+	return 0;
 }

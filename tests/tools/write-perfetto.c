@@ -17,12 +17,12 @@
  *	drop			Perfetto drops packets before this CPU's next event
  *	tree tid= pid= name=	an entry of the process tree
  */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
 
+#include "tests/support/bytes.h"
 #include "tests/support/scenario.h"
 
 #define BUNDLES_IN_A_TURN 8
@@ -166,7 +166,7 @@ emit(GString *packets, bool last)
 		if (last || tool.unpacked->len > PACKED_BYTES)
 			put_compressed(packets, tool.unpacked);
 	}
-	fwrite(packets->str, 1, packets->len, stdout);
+	tool_write(packets->str, packets->len);
 	g_string_truncate(packets, 0);
 }
 
@@ -185,13 +185,7 @@ put_packet(GString *out, unsigned field, const GString *message, unsigned sequen
 static uint64_t
 number_of(const struct step *step, const char *key)
 {
-	if (strcmp(key, "task") == 0)
-		return step->task;
-	if (strcmp(key, "old") == 0)
-		return (uint64_t)step_number(step, key, (int64_t)step->task);
-	if (strcmp(key, "target") == 0)
-		return (uint64_t)step_number(step, key, step->cpu);
-	return (uint64_t)step_number(step, key, strcmp(key, "prio") == 0 ? DEFAULT_PRIO : 0);
+	return (uint64_t)step_field(step, key, strcmp(key, "prio") == 0 ? DEFAULT_PRIO : 0);
 }
 
 static uint64_t
@@ -210,14 +204,6 @@ static uint64_t
 time_of(const struct step *step)
 {
 	return step->ns - (tool.raw_clock ? RAW_CLOCK_LAG_NS : 0);
-}
-
-static unsigned
-flags_of(const struct step *step)
-{
-	const char *context = step_text(step, "in", "");
-
-	return strcmp(context, "hardirq") == 0 ? 0x08 : strcmp(context, "softirq") == 0 ? 0x10 : 0;
 }
 
 static void
@@ -261,8 +247,8 @@ add_plain(struct bundle *bundle, const struct step *step, const struct layout *l
 	}
 	put_number(event, 1, time_of(step));
 	put_number(event, 2, step->task);
-	if (flags_of(step))
-		put_number(event, 5, flags_of(step));
+	if (step_context_flags(step))
+		put_number(event, 5, step_context_flags(step));
 	put_message(event, layout->number, fields);
 	put_message(bundle->events, 2, event);
 }
@@ -291,7 +277,7 @@ add_compact(struct bundle *bundle, const struct step *step)
 	put_varint(bundle->columns[is_switch ? 4 : 10], number_of(step, "prio"));
 	put_varint(bundle->columns[is_switch ? 6 : 11], name_index(bundle, step_name(step, tid)));
 	if (!is_switch)
-		put_varint(bundle->columns[12], flags_of(step));
+		put_varint(bundle->columns[12], step_context_flags(step));
 	*last = time_of(step);
 }
 
@@ -320,7 +306,7 @@ end_bundle(struct cpu *cpu, unsigned number)
 	if (!bundle->count && !bundle->lost && !bundle->dropped)
 		return;
 	put_number(out, 1, number);
-	g_string_append_len(out, bundle->events->str, (gssize)bundle->events->len);
+	put_all(out, bundle->events);
 	if (bundle->lost)
 		put_number(out, 3, 1);
 	put_compact(out, bundle);
@@ -411,15 +397,6 @@ put_system_info(GString *out, const char *kernel, unsigned cpus)
 	put_packet(out, 45, info, 1, false);
 }
 
-static const char *
-word_value(char **argv, const char *prefix, const char *otherwise)
-{
-	for (argv++; *argv; argv++)
-		if (g_str_has_prefix(*argv, prefix))
-			return *argv + strlen(prefix);
-	return otherwise;
-}
-
 static struct cpu *
 cpus_new(unsigned count)
 {
@@ -438,16 +415,18 @@ cpus_new(unsigned count)
 int
 main(int argc G_GNUC_UNUSED, char **argv)
 {
+	tool_start(argv);
+
 	const struct scenario *scenario = scenario_read();
-	const char *kernel = word_value(argv, "kernel=", "6.1.0-test");
+	const char *kernel = tool_setting("kernel=", "6.1.0-test");
 	g_autoptr(GString) packets = g_string_new(NULL);
 
-	tool.compact = tool_has_word(argv, "compact");
-	tool.deflate = tool_has_word(argv, "deflate");
-	tool.zstd = tool_has_word(argv, "zstd");
-	tool.twice = tool_has_word(argv, "twice");
-	tool.raw_clock = tool_has_word(argv, "raw-clock");
-	tool.bundle_events = strtoul(word_value(argv, "bundle=", "500"), NULL, 10);
+	tool.compact = tool_has("compact");
+	tool.deflate = tool_has("deflate");
+	tool.zstd = tool_has("zstd");
+	tool.twice = tool_has("twice");
+	tool.raw_clock = tool_has("raw-clock");
+	tool.bundle_events = strtoul(tool_setting("bundle=", "500"), NULL, 10);
 	tool.unpacked = g_string_new(NULL);
 	tool.cpus = cpus_new(scenario->cpus);
 	if (*kernel)
@@ -462,5 +441,5 @@ main(int argc G_GNUC_UNUSED, char **argv)
 	}
 	put_stats(packets, tool.cpus, scenario->cpus, true);
 	emit(packets, true);
-	return fflush(stdout) != 0;
+	return 0;
 }

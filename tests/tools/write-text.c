@@ -13,7 +13,6 @@
  *	instances	room before each line for the instance= of its step
  */
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -26,18 +25,10 @@
 #define VIEWER_LINES 20
 #define VIEWER_LINE_LENGTH 100000
 
-static char **words;
-
-static bool
-has(const char *word)
-{
-	return tool_has_word(words, word);
-}
-
 static bool
 uses_plugin(void)
 {
-	return (has("trace-cmd") && !has("raw")) || has("short");
+	return (tool_has("trace-cmd") && !tool_has("raw")) || tool_has("short");
 }
 
 /*
@@ -84,16 +75,6 @@ static const struct tracepoint {
 	/* clang-format on */
 };
 
-static int64_t
-number_of(const struct step *step, const char *key)
-{
-	if (strcmp(key, "task") == 0)
-		return (int64_t)step->task;
-	if (strcmp(key, "target") == 0 || strcmp(key, "from") == 0)
-		return step_number(step, key, step->cpu);
-	return step_number(step, key, strcmp(key, "old") == 0 ? (int64_t)step->task : 0);
-}
-
 static void
 put_array(GString *out, const uint8_t *bytes, size_t size)
 {
@@ -108,7 +89,7 @@ put_name(GString *out, const char *name)
 	char comm[COMM_SIZE] = { 0 };
 
 	g_strlcpy(comm, name, sizeof(comm));
-	if (has("raw") && !g_str_is_ascii(comm))
+	if (tool_has("raw") && !g_str_is_ascii(comm))
 		put_array(out, (const uint8_t *)comm, sizeof(comm));
 	else
 		g_string_append(out, comm);
@@ -125,7 +106,7 @@ state_of(const struct step *step)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
 		if (strcmp(state, states[i][0]) == 0)
-			return states[i][has("raw") ? 2 : uses_plugin()];
+			return states[i][tool_has("raw") ? 2 : uses_plugin()];
 	return state;
 }
 
@@ -144,27 +125,28 @@ put_value(GString *out, const struct step *step, const char *key)
 {
 	static const char *const actions[] = { "HI",	   "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
 					       "IRQ_POLL", "TASKLET", "SCHED",	"HRTIMER", "RCU" };
-	const uint64_t arguments[SYSCALL_ARGUMENTS] = { GUINT64_TO_LE(number_of(step, "arg0")) };
+	const uint64_t arguments[SYSCALL_ARGUMENTS] = { GUINT64_TO_LE(
+		step_field(step, "arg0", 0)) };
 	g_autofree char *text = g_strcompress(step_text(step, key + 1, ""));
 
 	if (*key == '@')
-		put_name(out, step_name(step, (uint64_t)number_of(step, key + 1)));
+		put_name(out, step_name(step, (uint64_t)step_field(step, key + 1, 0)));
 	else if (*key == '$')
 		g_string_append(out, text);
 	else if (*key == '#')
-		g_string_append_printf(out, "%" PRIx64, (uint64_t)number_of(step, key + 1));
+		g_string_append_printf(out, "%" PRIx64, (uint64_t)step_field(step, key + 1, 0));
 	else if (strcmp(key, "state") == 0)
 		g_string_append(out, state_of(step));
 	else if (strcmp(key, "action") == 0)
-		g_string_append(out,
-				actions[(size_t)number_of(step, "vec") % G_N_ELEMENTS(actions)]);
+		g_string_append(
+			out, actions[(size_t)step_field(step, "vec", 0) % G_N_ELEMENTS(actions)]);
 	else if (strcmp(key, "lock") == 0)
-		put_lock_flags(out, number_of(step, "flags"));
+		put_lock_flags(out, step_field(step, "flags", 0));
 	else if (strcmp(key, "arguments") == 0)
 		put_array(out, (const uint8_t *)arguments, sizeof(arguments));
 	else
 		g_string_append_printf(out, "%0*" PRId64, strcmp(key, "target") == 0 ? 3 : 1,
-				       number_of(step, key));
+				       step_field(step, key, 0));
 }
 
 static void
@@ -186,9 +168,9 @@ put_body(GString *out, const struct step *step, const char *body)
 static void
 put_time(GString *out, uint64_t ns)
 {
-	if (has("cycles"))
+	if (tool_has("cycles"))
 		g_string_append_printf(out, "%12" PRIu64 ": ", ns);
-	else if (has("tracefs"))
+	else if (tool_has("tracefs"))
 		g_string_append_printf(out, " %5" PRIu64 ".%06" PRIu64 ": ", ns / 1000000000,
 				       ns % 1000000000 / 1000);
 	else
@@ -204,26 +186,26 @@ put_columns(GString *out, const struct step *step)
 	const char *name = step->task ? step_name(step, step->task) : "<idle>";
 	g_autofree char *flags = g_strdup_printf("d.%c2.", *context);
 
-	if (has("instances"))
+	if (tool_has("instances"))
 		g_string_append_printf(out, "%6s%s", instance, *instance ? ": " : "  ");
-	if (has("perf")) {
+	if (tool_has("perf")) {
 		g_string_append_printf(out, "%16.15s %5" PRIu64 " [%03u]",
 				       step->task ? name : "swapper", step->task, step->cpu);
-	} else if (has("latency")) {
+	} else if (tool_has("latency")) {
 		g_string_append_printf(out, "%8.8s-%-5" PRIu64 " %3u%s", name, step->task,
 				       step->cpu, flags);
-	} else if (has("trace-cmd")) {
+	} else if (tool_has("trace-cmd")) {
 		g_string_append_printf(out, "%16.15s-%-5" PRIu64 " [%03u]", name, step->task,
 				       step->cpu);
 	} else {
 		g_string_append_printf(out, "%16.15s-%-7" PRIu64 " ", name, step->task);
-		if (has("tgid") && step->task)
+		if (tool_has("tgid") && step->task)
 			g_string_append_printf(out, "(%7" PRId64 ") ",
 					       step_number(step, "group", (int64_t)step->task));
-		else if (has("tgid"))
+		else if (tool_has("tgid"))
 			g_string_append(out, "(-------) ");
 		g_string_append_printf(out, "[%03u] %s%s", step->cpu, flags,
-				       has("cycles") ? " " : "");
+				       tool_has("cycles") ? " " : "");
 	}
 	put_time(out, step->ns);
 }
@@ -233,11 +215,11 @@ put_event_name(GString *out, const char *system, const char *name)
 {
 	g_autofree char *labelled = g_strconcat(name, ":", NULL);
 
-	if (has("perf"))
+	if (tool_has("perf"))
 		g_string_append_printf(out, "%*s:%s ", 24 - (int)strlen(name), system, labelled);
 	else
-		g_string_append_printf(out, "%-*s %s", has("trace-cmd") ? 21 : 0, labelled,
-				       has("raw") ? " " : "");
+		g_string_append_printf(out, "%-*s %s", tool_has("trace-cmd") ? 21 : 0, labelled,
+				       tool_has("raw") ? " " : "");
 }
 
 static void
@@ -246,10 +228,10 @@ put_loss(GString *out, const struct step *step)
 	const char *count = step_text(step, "count", "");
 	const char *space = *count ? " " : "";
 
-	if (has("perf")) {
+	if (tool_has("perf")) {
 		put_columns(out, step);
 		g_string_append_printf(out, "PERF_RECORD_LOST lost %s\n", *count ? count : "1");
-	} else if (has("trace-cmd")) {
+	} else if (tool_has("trace-cmd")) {
 		g_string_append_printf(out, "CPU:%u [%s%sEVENTS DROPPED]\n", step->cpu, count,
 				       space);
 	} else {
@@ -260,24 +242,25 @@ put_loss(GString *out, const struct step *step)
 static void
 put_stack(GString *out, const struct step *step)
 {
-	g_auto(GStrv) frames = g_strsplit(step_text(step, "frames", ""), ",", -1);
+	g_auto(GStrv) frames = step_frames(step);
 	uint64_t address = TEXT_START;
 
-	if (!has("perf")) {
+	if (!tool_has("perf")) {
 		put_columns(out, step);
-		g_string_append(out, has("trace-cmd") ? "kernel_stack:         <stack trace >\n"
-						      : "<stack trace>\n");
+		g_string_append(out, tool_has("trace-cmd")
+					     ? "kernel_stack:         <stack trace >\n"
+					     : "<stack trace>\n");
 	}
 	for (char **frame = frames; *frame; frame++, address += 0x100) {
-		if (has("perf"))
+		if (tool_has("perf"))
 			g_string_append_printf(out, "\t%" PRIx64 " %s+0x2a ([kernel.kallsyms])\n",
 					       address, *frame);
-		else if (has("trace-cmd"))
+		else if (tool_has("trace-cmd"))
 			g_string_append_printf(out, "=> %s (%" PRIx64 ")\n", *frame, address);
 		else
 			g_string_append_printf(out, " => %s\n", *frame);
 	}
-	if (has("perf"))
+	if (tool_has("perf"))
 		g_string_append(out, "\t           ed857 read+0x27 (/lib/libc.so.6)\n\n");
 }
 
@@ -285,11 +268,11 @@ static void
 put_mark(GString *out, const struct step *step)
 {
 	put_columns(out, step);
-	if (has("trace-cmd"))
+	if (tool_has("trace-cmd"))
 		put_event_name(out, "ftrace", "print");
 	put_body(out, step,
-		 has("raw") ? "ip=tracing_mark_write buf=<$text>\n"
-			    : "tracing_mark_write: <$text>\n");
+		 tool_has("raw") ? "ip=tracing_mark_write buf=<$text>\n"
+				 : "tracing_mark_write: <$text>\n");
 }
 
 static void
@@ -301,7 +284,7 @@ put_tracepoint(GString *out, const struct step *step)
 		if (++found == tracepoints + G_N_ELEMENTS(tracepoints))
 			tool_die("scenario: no such event: %s", step->event);
 
-	const char *other = has("raw") ? found->raw : uses_plugin() ? found->plugin : NULL;
+	const char *other = tool_has("raw") ? found->raw : uses_plugin() ? found->plugin : NULL;
 
 	put_columns(out, step);
 	put_event_name(out, found->system, found->name);
@@ -312,9 +295,9 @@ put_tracepoint(GString *out, const struct step *step)
 static void
 put_trace(GString *out, const struct scenario *scenario)
 {
-	if (has("trace-cmd"))
+	if (tool_has("trace-cmd"))
 		g_string_append_printf(out, "cpus=%u\n", scenario->cpus);
-	else if (has("tracefs") || has("systrace") || has("atrace-z"))
+	else if (tool_has("tracefs") || tool_has("systrace") || tool_has("atrace-z"))
 		g_string_append_printf(out,
 				       "# tracer: nop\n#\n"
 				       "# entries-in-buffer/entries-written: %zu/%zu   #P:%u\n#\n",
@@ -343,7 +326,7 @@ wrap_in_page(GString *text)
 	for (size_t i = 0; i < VIEWER_LINES; i++)
 		g_string_append_printf(top, "if(/^# tracer:/.test(data)){%s}\n", padding);
 	g_string_append(top, "</script>\n</head>\n<body>\n<!-- BEGIN TRACE -->\n");
-	if (has("escaped")) {
+	if (tool_has("escaped")) {
 		g_string_append(top, "  <script>\n  var linuxPerfData = \"\\\n");
 		g_string_replace(text, "\\", "\\\\", 0);
 		g_string_replace(text, "\"", "\\\"", 0);
@@ -376,11 +359,12 @@ main(int argc G_GNUC_UNUSED, char **argv)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	words = argv;
+	tool_start(argv);
 	put_trace(out, scenario_read());
-	if (has("systrace"))
+	if (tool_has("systrace"))
 		wrap_in_page(out);
-	if (has("atrace-z"))
+	if (tool_has("atrace-z"))
 		pack(out);
-	return fwrite(out->str, 1, out->len, stdout) != out->len || fflush(stdout) != 0;
+	tool_write(out->str, out->len);
+	return 0;
 }

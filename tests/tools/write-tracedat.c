@@ -1,41 +1,30 @@
 /*
  * usage: write-tracedat [WORD...] <SCENARIO >FILE
  *
- * Encodes a scenario as trace-cmd.dat.v7(5) or .v6(5) describes. Beside the words of kernel.h:
+ * Encodes a scenario as trace-cmd.dat.v7(5) or .v6(5) describes. Beside the words of
+ * ring_buffer.h:
  *
  *	v6, v7 (the default), zstd, zlib
  *	32-bit-user	a 32-bit trace-cmd on a 64-bit kernel
- *	absolute	absolute time stamps in place of time extends
  *	big-subbuffers	the second instance has pages of 16 KiB
  *	tsc2nsec	the clock ticks four times in a nanosecond, and an option says so
  *	odd-options	options that are unknown, and known ones of the wrong size
  *	latency		a latency tracer's text in place of events
  *	clock=, second-clock=, kernel=, date=, offset=	the text of that option
  *
- * Beside the events of kernel.h, `discard` is a record that the kernel took back, and
- * `dropped count=` is in a CPU's statistics only. Any event takes instance=second or
- * instance=both; the second copy is then 100 ns later.
+ * Any event takes instance=second or instance=both; the second copy is then 100 ns later.
  */
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
 
-#include "tests/support/kernel.h"
+#include "tests/support/bytes.h"
+#include "tests/support/ring_buffer.h"
 
 #define PAGE_SIZE 4096
 #define CHUNK_PAGES 10
 #define INSTANCES 2
-#define DELTA_LIMIT (UINT64_C(1) << 27)
-
-enum {
-	LONG_RECORD = 0,
-	LONGEST_SHORT_RECORD = 28,
-	PADDING = 29,
-	TIME_EXTEND = 30,
-	TIME_STAMP = 31
-};
 
 enum {
 	DONE = 0,
@@ -52,60 +41,9 @@ enum {
 	BUFFER_TEXT = 22,
 };
 
-/* The ring buffer of one CPU in one instance. */
-struct ring {
-	GString *pages, *entries; /* the entries of the page being filled */
-	size_t page_size;
-	uint64_t page_time, time, events, dropped;
-	bool follows_loss;
-	uint64_t lost; /* 0 if the count is not stored */
-};
-
-static char **words;
 static struct test_kernel kernel;
-static struct ring *rings[INSTANCES];
+static struct ring_buffer *rings[INSTANCES];
 static unsigned cpus, instances = 1;
-
-static bool
-has(const char *word)
-{
-	return tool_has_word(words, word);
-}
-
-/* `key` ends with its "=". */
-static const char *
-setting(const char *key, const char *otherwise)
-{
-	for (char **word = words + 1; *word; word++)
-		if (g_str_has_prefix(*word, key))
-			return *word + strlen(key);
-	return otherwise;
-}
-
-static void
-put(GString *out, uint64_t value, size_t size)
-{
-	kernel_put(&kernel, out, value, size);
-}
-
-static void
-put_all(GString *out, const GString *bytes)
-{
-	g_string_append_len(out, bytes->str, (gssize)bytes->len);
-}
-
-static void
-put_string(GString *out, const char *text)
-{
-	g_string_append_len(out, text, (gssize)strlen(text) + 1);
-}
-
-static void
-align(GString *out, size_t size)
-{
-	while (out->len % size)
-		g_string_append_c(out, '\0');
-}
 
 /* Leaves room for a 64-bit number that fill() gives later. */
 static size_t
@@ -125,125 +63,49 @@ fill(GString *out, size_t blank, uint64_t value)
 }
 
 static void
-end_page(struct ring *ring)
-{
-	/* The kernel adds its flags as an int, so a 64-bit word has their sign all through it. */
-	const uint64_t flags = (ring->follows_loss ? (uint64_t)INT32_MIN : 0) |
-			       (ring->lost ? UINT64_C(1) << 30 : 0);
-
-	if (!ring->entries->len)
-		return;
-	put(ring->pages, ring->page_time, 8);
-	put(ring->pages, ring->entries->len | flags, kernel.long_size);
-	put_all(ring->pages, ring->entries);
-	put(ring->pages, ring->lost, kernel.long_size);
-	align(ring->pages, ring->page_size);
-	g_string_truncate(ring->entries, 0);
-	ring->follows_loss = false;
-	ring->lost = 0;
-}
-
-static void
-put_entry_header(struct ring *ring, uint64_t type, uint64_t delta)
-{
-	put(ring->entries, kernel.big_endian ? type << 27 | delta : delta << 5 | type, 4);
-}
-
-/* Makes room for `size` bytes at `time`, and gives the delta that is left for their header. */
-static uint64_t
-advance(struct ring *ring, uint64_t time, size_t size)
-{
-	if (ring->entries->len + size + 48 > ring->page_size || time < ring->time)
-		end_page(ring);
-	if (!ring->entries->len)
-		ring->page_time = ring->time = time;
-
-	const uint64_t delta = time - ring->time, value = has("absolute") ? time : delta;
-
-	ring->time = time;
-	if (delta < DELTA_LIMIT)
-		return delta;
-	put_entry_header(ring, has("absolute") ? TIME_STAMP : TIME_EXTEND, value % DELTA_LIMIT);
-	put(ring->entries, value / DELTA_LIMIT, 4);
-	return 0;
-}
-
-static void
-add_step(struct ring *ring, const struct step *step, uint64_t ns)
-{
-	const uint64_t time = has("tsc2nsec") ? ns * 4 : ns;
-	g_autoptr(GString) record = g_string_new(NULL);
-
-	if (step_is(step, "lost")) {
-		end_page(ring);
-		ring->follows_loss = true;
-		ring->lost = (uint64_t)step_number(step, "count", 0);
-	} else if (step_is(step, "dropped")) {
-		ring->dropped = (uint64_t)step_number(step, "count", 1);
-	} else if (step_is(step, "discard")) {
-		const uint64_t delta = advance(ring, time, 12);
-
-		put_entry_header(ring, PADDING, MAX(delta, 1));
-		put(ring->entries, 12, 4);
-		put(ring->entries, UINT64_MAX, 8);
-	} else if (kernel_put_record(&kernel, record, step)) {
-		const bool is_long = record->len > 4 * LONGEST_SHORT_RECORD;
-
-		put_entry_header(ring, is_long ? LONG_RECORD : record->len / 4,
-				 advance(ring, time, record->len));
-		if (is_long)
-			put(ring->entries, record->len + 4, 4);
-		put_all(ring->entries, record);
-		ring->events++;
-	} else {
-		tool_die("write-tracedat: no such event: %s", step->event);
-	}
-}
-
-static void
 record(const struct scenario *scenario)
 {
+	const uint64_t rate = tool_has("tsc2nsec") ? 4 : 1;
+
 	cpus = MAX(scenario->cpus, 1);
 	for (size_t i = 0; i < INSTANCES; i++) {
-		rings[i] = g_new(struct ring, cpus);
+		const size_t page_size =
+			i && tool_has("big-subbuffers") ? 4 * PAGE_SIZE : PAGE_SIZE;
+
+		rings[i] = g_new(struct ring_buffer, cpus);
 		for (size_t cpu = 0; cpu < cpus; cpu++)
-			rings[i][cpu] = (struct ring){
-				.pages = g_string_new(NULL),
-				.entries = g_string_new(NULL),
-				.page_size = i && has("big-subbuffers") ? 4 * PAGE_SIZE : PAGE_SIZE,
-			};
+			rings[i][cpu] = ring_buffer_new(&kernel, page_size);
 	}
 	for (const struct step *step = scenario->steps; step < scenario->steps + scenario->count;
 	     step++) {
 		const char *instance = step_text(step, "instance", "top");
+		const uint64_t delay = strcmp(instance, "both") == 0 ? 100 : 0;
 
 		if (strcmp(instance, "second") != 0)
-			add_step(&rings[0][step->cpu], step, step->ns);
+			ring_buffer_add(&rings[0][step->cpu], step, step->ns * rate);
 		if (strcmp(instance, "top") != 0) {
-			add_step(&rings[1][step->cpu], step,
-				 step->ns + (strcmp(instance, "both") == 0 ? 100 : 0));
+			ring_buffer_add(&rings[1][step->cpu], step, (step->ns + delay) * rate);
 			instances = 2;
 		}
 	}
 	for (size_t i = 0; i < INSTANCES; i++)
 		for (size_t cpu = 0; cpu < cpus; cpu++)
-			end_page(&rings[i][cpu]);
+			ring_buffer_end_page(&rings[i][cpu]);
 }
 
 static const char *
 clock_of(unsigned instance)
 {
-	const char *clock = setting("clock=", has("tsc2nsec") ? "x86-tsc" : "local");
+	const char *clock = tool_setting("clock=", tool_has("tsc2nsec") ? "x86-tsc" : "local");
 
-	return instance ? setting("second-clock=", clock) : clock;
+	return instance ? tool_setting("second-clock=", clock) : clock;
 }
 
 static void
 put_option(GString *out, unsigned id, const GString *value)
 {
 	put(out, id, 2);
-	put(out, value->len, 4);
-	put_all(out, value);
+	put_sized(out, value, 4);
 }
 
 static void G_GNUC_PRINTF(3, 4) put_text_option(GString *out, unsigned id, const char *format, ...)
@@ -284,25 +146,25 @@ put_statistics(GString *out)
 static void
 put_common_options(GString *out)
 {
-	const char *release = setting("kernel=", kernel.old_states ? "3.10.0" : "6.1.0");
+	const char *release = tool_setting("kernel=", kernel.old_states ? "3.10.0" : "6.1.0");
 
 	put_text_option(out, TRACECLOCK, "global [%s] counter\n", clock_of(0));
 	if (*release)
 		put_text_option(out, UNAME, "Linux testhost %s testarch", release);
 	put_statistics(out);
 	put_number_option(out, CPUCOUNT, cpus, 4);
-	if (setting("date=", NULL))
-		put_text_option(out, DATE, "%s", setting("date=", ""));
-	if (setting("offset=", NULL))
-		put_text_option(out, OFFSET, "%s", setting("offset=", ""));
-	if (has("tsc2nsec")) {
+	if (tool_setting("date=", NULL))
+		put_text_option(out, DATE, "%s", tool_setting("date=", ""));
+	if (tool_setting("offset=", NULL))
+		put_text_option(out, OFFSET, "%s", tool_setting("offset=", ""));
+	if (tool_has("tsc2nsec")) {
 		put(out, TSC2NSEC, 2);
 		put(out, 16, 4);
 		put(out, 1U << 29, 4);
 		put(out, 31, 4);
 		put(out, 0, 8);
 	}
-	if (has("odd-options")) {
+	if (tool_has("odd-options")) {
 		put_text_option(out, 999, "from the future");
 		put_number_option(out, CPUCOUNT, 77, 8);
 		put_number_option(out, TSC2NSEC, UINT64_C(0x0000000100000003), 8);
@@ -348,7 +210,7 @@ put_version6(GString *out)
 		put_string(out, "second");
 	}
 	put(out, DONE, 2);
-	if (has("latency")) {
+	if (tool_has("latency")) {
 		put_string(out, "latency  ");
 		g_string_append(out, "# tracer: wakeup\n");
 		return;
@@ -363,7 +225,7 @@ put_version6(GString *out)
 static bool
 compresses(void)
 {
-	return has("zstd") || has("zlib");
+	return tool_has("zstd") || tool_has("zlib");
 }
 
 static void
@@ -372,7 +234,7 @@ put_compressed(GString *out, const char *bytes, size_t size)
 	uLongf packed_size = 2 * size + 1024;
 	g_autofree void *packed = g_malloc(packed_size);
 
-	if (has("zstd"))
+	if (tool_has("zstd"))
 		packed_size = ZSTD_compress(packed, packed_size, bytes, size, 3);
 	else if (compress(packed, &packed_size, (const Bytef *)bytes, size) != Z_OK)
 		tool_die("write-tracedat: zlib failed");
@@ -424,7 +286,7 @@ put_options_section(GString *out, size_t link, const GString *options)
 }
 
 static void
-put_cpu(GString *out, GString *table, const struct ring *ring)
+put_cpu(GString *out, GString *table, const struct ring_buffer *ring)
 {
 	const size_t chunk = CHUNK_PAGES * ring->page_size, size = ring->pages->len;
 
@@ -452,7 +314,7 @@ put_buffer(GString *out, GString *options, unsigned instance)
 	put(value, out->len, 8);
 	put_string(value, instance ? "second" : "");
 	put_string(value, clock_of(instance));
-	if (has("latency")) {
+	if (tool_has("latency")) {
 		put_section(out, BUFFER_TEXT, g_string_assign(table, "# tracer: wakeup\n"));
 		put_option(options, BUFFER_TEXT, value);
 		return;
@@ -479,7 +341,7 @@ put_version7(GString *out)
 	g_autoptr(GString) options = g_string_new(NULL);
 	g_autoptr(GString) content = g_string_new(NULL);
 
-	put_string(out, has("zstd") ? "zstd" : has("zlib") ? "zlib" : "none");
+	put_string(out, tool_has("zstd") ? "zstd" : tool_has("zlib") ? "zlib" : "none");
 	put_string(out, "");
 
 	size_t link = put_blank(out);
@@ -500,18 +362,18 @@ put_version7(GString *out)
 }
 
 int
-main(int argc, char **argv)
+main(int argc G_GNUC_UNUSED, char **argv)
 {
 	g_autoptr(GString) out = g_string_new("\x17\x08\x44tracing");
 
-	(void)argc;
-	words = argv;
-	kernel = test_kernel_from(argv, scenario_read());
+	tool_start(argv);
+	kernel = test_kernel_for(scenario_read());
 	record(kernel.scenario);
-	put_string(out, has("v6") ? "6" : "7");
-	put(out, kernel.big_endian, 1);
-	put(out, has("32-bit-user") ? 4 : kernel.long_size, 1);
+	put_string(out, tool_has("v6") ? "6" : "7");
+	put(out, is_big_endian(), 1);
+	put(out, tool_has("32-bit-user") ? 4 : kernel.long_size, 1);
 	put(out, PAGE_SIZE, 4);
-	(has("v6") ? put_version6 : put_version7)(out);
-	return fwrite(out->str, 1, out->len, stdout) != out->len || fflush(stdout) != 0;
+	(tool_has("v6") ? put_version6 : put_version7)(out);
+	tool_write(out->str, out->len);
+	return 0;
 }

@@ -18,6 +18,8 @@
 	"\x08"                                                                                     \
 	"\0"                                                                                       \
 	"\0\0\0\7"
+#define IRQ_ENTRY                                                                                  \
+	FORMAT("irq_handler_entry", FIELD("int irq", 8, 4) FIELD("__data_loc char[] name", 12, 4))
 #define DECODE(format, fields) decode(format, COMMON fields, sizeof(COMMON fields) - 1)
 
 static struct event
@@ -40,12 +42,9 @@ decode(const char *format, const char *record, size_t size)
 static void
 interrupt(void **unused G_GNUC_UNUSED)
 {
-	const struct event event =
-		DECODE(FORMAT("irq_handler_entry",
-			      FIELD("int irq", 8, 4) FIELD("__data_loc char[] name", 12, 4)),
-		       "\0\0\0\x19"
-		       "\0\5\0\x10"
-		       "eth0\0");
+	const struct event event = DECODE(IRQ_ENTRY, "\0\0\0\x19"
+						     "\0\5\0\x10"
+						     "eth0\0");
 
 	assert_int_equal(event.kind, EVENT_IRQ_ENTRY);
 	assert_int_equal(event.flags, EVENT_IN_HARDIRQ);
@@ -57,12 +56,9 @@ interrupt(void **unused G_GNUC_UNUSED)
 static void
 name_outside_its_record(void **unused G_GNUC_UNUSED)
 {
-	const struct event event =
-		DECODE(FORMAT("irq_handler_entry",
-			      FIELD("int irq", 8, 4) FIELD("__data_loc char[] name", 12, 4)),
-		       "\0\0\0\x19"
-		       "\0\6\0\x10"
-		       "eth0\0");
+	const struct event event = DECODE(IRQ_ENTRY, "\0\0\0\x19"
+						     "\0\6\0\x10"
+						     "eth0\0");
 
 	assert_int_equal(event.other_name, 0);
 }
