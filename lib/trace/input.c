@@ -1,6 +1,5 @@
 #include "lib/trace/input.h"
 
-#include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,29 +9,20 @@
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/base/outfile.h"
-#include "lib/base/ratio.h"
 #include "lib/trace/contents.h"
+#include "lib/trace/inflow.h"
 
 #define HEAD_SIZE (64 * 1024)
 #define PIECE_SIZE (128 * 1024)
-/* Far above any real trace; it stops a pipe that has no end. */
-#define MAX_STREAM_SIZE (UINT64_C(1) << 40)
 #define MAX_NESTED_ARCHIVES 2
 
 struct input {
-	int fd;
-	/* If the file can be read at any offset: the part of it that is this input. */
-	bool seekable;
-	uint64_t start, length;
-
+	struct outlet outlet;
 	uint64_t size; /* of a plain file; of a stream, how much has come */
 	GError *fault;
 	pthread_mutex_t lock; /* for the fault, and all of a stream */
 
-	struct archive *stream; /* NULL for a plain file */
-	uint8_t *piece;		/* what the stream is fed */
-	uint64_t fed;
-	struct cursor block; /* what is left of the last that it gave */
+	struct inflow *stream; /* NULL for a plain file */
 	bool ended;
 	bool keeping;
 	int spool;     /* what followed the head */
@@ -46,63 +36,15 @@ struct input {
 	uint8_t head[HEAD_SIZE];
 };
 
-static la_ssize_t
-feed(struct archive *stream, void *self, const void **bytes)
-{
-	struct input *input = self;
-	const ssize_t got =
-		input->seekable ? file_read_at(input->fd, input->start + input->fed, input->piece,
-					       MIN(PIECE_SIZE, input->length - input->fed))
-				: TEMP_FAILURE_RETRY(read(input->fd, input->piece, PIECE_SIZE));
-
-	if (got < 0)
-		archive_set_error(stream, errno, "%s", g_strerror(errno));
-	input->fed += (size_t)MAX(got, 0);
-	*bytes = input->piece;
-	return got;
-}
-
-/* Not archive_read_data(), which withholds the blocks before one that is cut short. */
-static void
-pull_block(struct input *input)
-{
-	const void *bytes;
-	size_t size;
-	la_int64_t offset;
-	const int status = archive_read_data_block(input->stream, &bytes, &size, &offset);
-
-	if (status == ARCHIVE_OK)
-		input->block = cursor_over(bytes, size, false);
-	else if (status != ARCHIVE_EOF)
-		error_set(&input->fault, ERROR_FAILED,
-			  "offset %" PRIu64 ": the %s data is damaged or cut short", input->size,
-			  archive_filter_name(input->stream, 0));
-	if (input->size > MAX_STREAM_SIZE)
-		error_set(&input->fault, ERROR_FAILED, "more than 1 TiB once unpacked");
-	else if (!within_ratio(input->fed, input->size, RATIO_GRACE))
-		error_set(&input->fault, ERROR_FAILED, "it " OVER_RATIO "; unpack it first");
-	else if (status == ARCHIVE_OK)
-		return;
-	input->ended = true;
-}
-
 /* The next bytes of a stream. */
 static size_t
 pull(struct input *input, uint8_t *into, size_t size)
 {
-	size_t done = 0;
+	const size_t got = input->ended ? 0 : inflow_read(input->stream, into, size, &input->fault);
 
-	while (done < size && !input->ended) {
-		const size_t got = MIN(size - done, cursor_left(&input->block));
-
-		if (got)
-			memcpy(into + done, cursor_take(&input->block, got), got);
-		else
-			pull_block(input);
-		done += got;
-		input->size += got;
-	}
-	return done;
+	input->size += got;
+	input->ended |= got < size;
+	return got;
 }
 
 static size_t
@@ -160,7 +102,8 @@ read_file(struct input *input, uint64_t offset, uint8_t *into, size_t size)
 		return 0;
 	size = MIN(size, input->size - offset);
 
-	const ssize_t got = file_read_at(input->fd, input->start + offset, into, size);
+	const ssize_t got =
+		file_read_at(input->outlet.fd, input->outlet.start + offset, into, size);
 
 	if (got == (ssize_t)size)
 		return size;
@@ -185,7 +128,7 @@ input_read(struct input *input, uint64_t offset, void *into, size_t size)
 		done = MIN(size, input->head_size - offset);
 		memcpy(into, input->head + offset, done);
 	}
-	if (done < size && offset < MAX_STREAM_SIZE) {
+	if (done < size && offset < MAX_INFLOW_SIZE) {
 		pthread_mutex_lock(&input->lock);
 		done += read_stream(input, offset + done, (uint8_t *)into + done, size - done);
 		pthread_mutex_unlock(&input->lock);
@@ -207,40 +150,13 @@ input_size(struct input *input)
 }
 
 static bool
-open_stream(struct input *input, GError **err)
-{
-	struct archive_entry *entry;
-
-	input->piece = g_malloc(PIECE_SIZE);
-	input->stream = archive_read_new();
-	archive_read_support_filter_gzip(input->stream);
-	archive_read_support_filter_xz(input->stream);
-	archive_read_support_filter_zstd(input->stream);
-	archive_read_support_filter_bzip2(input->stream);
-	archive_read_support_format_empty(input->stream);
-	archive_read_support_format_raw(input->stream);
-
-	int status = archive_read_open(input->stream, input, NULL, feed, NULL);
-
-	if (status == ARCHIVE_OK)
-		status = archive_read_next_header(input->stream, &entry);
-	input->ended = status == ARCHIVE_EOF;
-	if (status == ARCHIVE_OK || input->ended)
-		return true;
-
-	const char *cause = archive_error_string(input->stream);
-
-	return fail(err, "cannot unpack it: %s", cause ? cause : "damaged or cut short");
-}
-
-static bool
 read_head(struct input *input, GError **err)
 {
-	if (!open_stream(input, err))
+	if (!(input->stream = inflow_open(input->outlet, err)))
 		return false;
-	if (input->seekable && archive_filter_count(input->stream) == 1) {
-		g_clear_pointer(&input->stream, archive_read_free);
-		input->size = input->length;
+	if (input->outlet.seekable && !inflow_is_compressed(input->stream)) {
+		g_clear_pointer(&input->stream, inflow_close);
+		input->size = input->outlet.length;
 		input->head_size = read_file(input, 0, input->head, HEAD_SIZE);
 	} else {
 		input->kept = input->head_size = pull(input, input->head, HEAD_SIZE);
@@ -250,12 +166,12 @@ read_head(struct input *input, GError **err)
 }
 
 static struct input *
-input_new(int fd)
+input_new(void)
 {
 	struct input *input = g_new0(struct input, 1);
 
 	pthread_mutex_init(&input->lock, NULL);
-	input->fd = fd;
+	input->outlet.fd = -1;
 	input->spool = -1;
 	input->keeping = true;
 	return input;
@@ -271,11 +187,9 @@ input_open_member(const struct members *members, const struct member_file *membe
 		return NULL;
 	}
 
-	g_autoptr(Input) input = input_new(fd);
+	g_autoptr(Input) input = input_new();
 
-	input->seekable = true;
-	input->start = member->offset;
-	input->length = member->size;
+	input->outlet = (struct outlet){ fd, true, member->offset, member->size };
 	return read_head(input, err) ? g_steal_pointer(&input) : NULL;
 }
 
@@ -304,7 +218,7 @@ open_contents(struct members *taken, GError **err)
 	if (kind == CONTENTS_FILE)
 		return input_open_member(members, members_at(members, 0), err);
 
-	struct input *input = input_new(-1);
+	struct input *input = input_new();
 
 	input->is_session = kind == CONTENTS_SESSION;
 	input->members = g_steal_pointer(&members);
@@ -338,12 +252,12 @@ open_archive(struct input *taken, GError **err)
 static struct input *
 open_path(const char *path, GError **err)
 {
-	g_autoptr(Input) input = input_new(-1);
+	g_autoptr(Input) input = input_new();
 	struct stat file;
 
-	input->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-					   : open(path, O_RDONLY | O_CLOEXEC);
-	if (input->fd < 0 || fstat(input->fd, &file) != 0) {
+	input->outlet.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+						  : open(path, O_RDONLY | O_CLOEXEC);
+	if (input->outlet.fd < 0 || fstat(input->outlet.fd, &file) != 0) {
 		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
 		return NULL;
 	}
@@ -351,9 +265,9 @@ open_path(const char *path, GError **err)
 		return open_contents(members_of_directory(path, err), err);
 	outfile_protect(&file);
 	/* Files under /proc and /sys claim to be empty, and can be read only once. */
-	input->seekable =
-		S_ISREG(file.st_mode) && file.st_size > 0 && lseek(input->fd, 0, SEEK_CUR) == 0;
-	input->length = (uint64_t)file.st_size;
+	input->outlet.seekable = S_ISREG(file.st_mode) && file.st_size > 0 &&
+				 lseek(input->outlet.fd, 0, SEEK_CUR) == 0;
+	input->outlet.length = (uint64_t)file.st_size;
 	return read_head(input, err) ? g_steal_pointer(&input) : NULL;
 }
 
@@ -378,15 +292,14 @@ input_open(const char *path, GError **err)
 void
 input_close(struct input *input)
 {
-	archive_read_free(input->stream);
+	g_clear_pointer(&input->stream, inflow_close);
 	g_clear_pointer(&input->members, members_free);
-	if (input->fd >= 0)
-		close(input->fd);
+	if (input->outlet.fd >= 0)
+		close(input->outlet.fd);
 	if (input->spool >= 0)
 		close(input->spool);
 	pthread_mutex_destroy(&input->lock);
 	g_clear_error(&input->fault);
-	g_free(input->piece);
 	g_free(input);
 }
 

@@ -9,7 +9,7 @@ start(struct unpacker *unpacker, const char *place, GError **err)
 {
 	g_autofree char *inner_place = g_strconcat(place, "once unpacked, ", NULL);
 
-	unpacker->stream = ZSTD_createDCtx();
+	unpacker->stream = decompressor_new_zstd(USUAL_WINDOW_LOG);
 	unpacker->piece = g_malloc(PIECE_BYTES);
 	unpacker->unpacked = volume_new_scratch(inner_place, err);
 	return unpacker->unpacked;
@@ -18,23 +18,22 @@ start(struct unpacker *unpacker, const char *place, GError **err)
 bool
 unpacker_add(struct unpacker *unpacker, struct cursor packed, const char *place, GError **err)
 {
-	ZSTD_inBuffer in = { packed.base, packed.length, packed.offset };
 	bool more = true;
 
 	if (!unpacker->unpacked && !start(unpacker, place, err))
 		return false;
 	unpacker->packed_size += packed.length;
 	while (more && !unpacker->damage) {
-		ZSTD_outBuffer out = { unpacker->piece, PIECE_BYTES, 0 };
+		size_t made = 0;
 
-		if (packed.overrun ||
-		    ZSTD_isError(ZSTD_decompressStream(unpacker->stream, &out, &in)))
+		if (packed.overrun || decompressor_step(unpacker->stream, &packed, unpacker->piece,
+							PIECE_BYTES, &made) == PROGRESS_DAMAGED)
 			unpacker->damage = "the compressed records are damaged from here on";
-		if (!volume_append(unpacker->unpacked, out.dst, out.pos, err))
+		if (!volume_append(unpacker->unpacked, unpacker->piece, made, err))
 			return false;
 		if (!within_ratio(unpacker->packed_size, unpacker->unpacked->size, RATIO_GRACE))
 			unpacker->damage = "the stream of records " OVER_RATIO;
-		more = in.pos < in.size || out.pos == out.size;
+		more = cursor_left(&packed) || made == PIECE_BYTES;
 	}
 	return true;
 }
@@ -42,7 +41,7 @@ unpacker_add(struct unpacker *unpacker, struct cursor packed, const char *place,
 void
 unpacker_clear(struct unpacker *unpacker)
 {
-	ZSTD_freeDCtx(unpacker->stream);
+	decompressor_free(unpacker->stream);
 	g_free(unpacker->piece);
 	*unpacker = (struct unpacker){ 0 };
 }

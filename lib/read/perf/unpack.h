@@ -4,14 +4,13 @@
  */
 #pragma once
 
-#include <zstd.h>
-
+#include "lib/base/decompressor.h"
 #include "lib/read/perf/volume.h"
 
 /* All zeros has unpacked nothing. */
 struct unpacker {
 	struct volume *unpacked; /* the caller's to free */
-	ZSTD_DCtx *stream;
+	struct decompressor *stream;
 	uint8_t *piece;
 	uint64_t packed_size;
 	const char *damage; /* after which nothing more can be unpacked */

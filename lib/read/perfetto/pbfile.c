@@ -1,22 +1,14 @@
 #include "lib/read/perfetto/pbfile.h"
 
 #include <unistd.h>
-#include <zlib.h>
-#include <zstd.h>
 
+#include "lib/base/decompressor.h"
 #include "lib/base/file.h"
 #include "lib/base/ratio.h"
 
 #define OFFSET_BITS 58
 #define PIECE_BYTES (64 * 1024)
 #define MAX_ZSTD_WINDOW_LOG 25
-#define ZLIB_OR_GZIP 32
-
-enum progress {
-	UNPACK_MORE,
-	UNPACK_DONE,
-	UNPACK_DAMAGED,
-};
 
 void
 pbfile_init(struct pbfile *file, struct input *input)
@@ -38,7 +30,8 @@ pbfile_clear(struct pbfile *file)
 		if (scratch->fd >= 0)
 			close(scratch->fd);
 		g_clear_error(&scratch->fault);
-		ZSTD_freeDCtx(scratch->zstd);
+		decompressor_free(scratch->deflate);
+		decompressor_free(scratch->zstd);
 	}
 }
 
@@ -124,37 +117,17 @@ pbfile_find(struct pbfile *file, struct places message, uint64_t key, uint64_t *
 	return false;
 }
 
-/* Both take and fill what the zlib stream points at. */
-static enum progress
-step_zlib(z_stream *stream)
+static struct decompressor *
+start_unpacking(struct scratch *scratch, bool is_zstd)
 {
-	const int status = inflate(stream, Z_NO_FLUSH);
+	struct decompressor **kept = is_zstd ? &scratch->zstd : &scratch->deflate;
 
-	return status == Z_STREAM_END ? UNPACK_DONE : status == Z_OK ? UNPACK_MORE : UNPACK_DAMAGED;
-}
-
-static enum progress
-step_zstd(ZSTD_DCtx *zstd, z_stream *stream)
-{
-	ZSTD_inBuffer in = { stream->next_in, stream->avail_in, 0 };
-	ZSTD_outBuffer out = { stream->next_out, stream->avail_out, 0 };
-	const size_t status = ZSTD_decompressStream(zstd, &out, &in);
-
-	stream->next_in += in.pos;
-	stream->avail_in -= (unsigned)in.pos;
-	stream->avail_out -= (unsigned)out.pos;
-	if (ZSTD_isError(status) || (status && !in.pos && !out.pos))
-		return UNPACK_DAMAGED;
-	return status ? UNPACK_MORE : UNPACK_DONE;
-}
-
-static void
-start_zstd(struct scratch *scratch)
-{
-	if (!scratch->zstd)
-		scratch->zstd = ZSTD_createDCtx();
-	ZSTD_DCtx_reset(scratch->zstd, ZSTD_reset_session_only);
-	ZSTD_DCtx_setParameter(scratch->zstd, ZSTD_d_windowLogMax, MAX_ZSTD_WINDOW_LOG);
+	if (*kept)
+		decompressor_reset(*kept);
+	else
+		*kept = is_zstd ? decompressor_new_zstd(MAX_ZSTD_WINDOW_LOG)
+				: decompressor_new_deflate(true);
+	return *kept;
 }
 
 const char *
@@ -162,32 +135,27 @@ pbfile_unpack(struct pbfile *file, unsigned lane, struct places packed, bool is_
 	      struct places *plain)
 {
 	struct scratch *scratch = &file->scratches[lane];
+	struct decompressor *decompressor = start_unpacking(scratch, is_zstd);
 	uint8_t in[PIECE_BYTES], out[PIECE_BYTES];
 	const uint64_t size = packed.end - packed.begin;
-	z_stream stream = { 0 };
-	enum progress progress = UNPACK_MORE;
+	struct cursor piece = { 0 };
+	enum progress progress = PROGRESS_MORE;
 
-	if (is_zstd)
-		start_zstd(scratch);
-	else
-		inflateInit2(&stream, MAX_WBITS + ZLIB_OR_GZIP);
 	plain->begin = plain->end = scratch->places.end;
-	while (progress == UNPACK_MORE && within_ratio(size, plain->end - plain->begin, 0)) {
-		if (!stream.avail_in) {
-			stream.next_in = in;
-			stream.avail_in = (unsigned)pbfile_read(
-				file, packed.begin, in, MIN(sizeof(in), packed.end - packed.begin));
-			packed.begin += stream.avail_in;
+	while (progress == PROGRESS_MORE && within_ratio(size, plain->end - plain->begin, 0)) {
+		size_t made;
+
+		if (!cursor_left(&piece)) {
+			const size_t wanted = MIN(sizeof(in), packed.end - packed.begin);
+
+			piece = cursor_over(in, pbfile_read(file, packed.begin, in, wanted), false);
+			packed.begin += piece.length;
 		}
-		stream.next_out = out;
-		stream.avail_out = sizeof(out);
-		progress = is_zstd ? step_zstd(scratch->zstd, &stream) : step_zlib(&stream);
-		append(scratch, out, sizeof(out) - stream.avail_out);
+		progress = decompressor_step(decompressor, &piece, out, sizeof(out), &made);
+		append(scratch, out, made);
 		plain->end = scratch->places.end;
 	}
-	if (!is_zstd)
-		inflateEnd(&stream);
-	if (progress == UNPACK_MORE)
+	if (progress == PROGRESS_MORE)
 		return "a packet " OVER_RATIO;
-	return progress == UNPACK_DONE ? NULL : "a compressed packet is damaged";
+	return progress == PROGRESS_END ? NULL : "a compressed packet is damaged";
 }

@@ -19,7 +19,7 @@ struct scratch {
 	int fd; /* -1 until it is needed */
 	struct places places;
 	GError *fault;
-	struct ZSTD_DCtx_s *zstd;
+	struct decompressor *deflate, *zstd; /* NULL until they are needed */
 };
 
 struct pbfile {

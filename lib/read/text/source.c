@@ -1,8 +1,10 @@
 #include "lib/read/text/source.h"
 
 #include <errno.h>
-#include <zlib.h>
 
+#include "lib/base/decompressor.h"
+
+#define UTF8_MARK "\xef\xbb\xbf"
 #define RAW_SIZE (64 * 1024)
 /* atrace, and adb before it, say little before the trace. */
 #define MAX_GREETING 1024
@@ -11,9 +13,9 @@ struct source {
 	struct cursor head;
 	struct input *input;
 	uint64_t start, offset;
-	GIConv utf16; /* or NULL */
-	bool packed, ended, damaged;
-	z_stream zlib;
+	GIConv utf16;		      /* or NULL */
+	struct decompressor *packing; /* or NULL */
+	bool ended, damaged;
 	char *raw_at; /* what has been read and not yet decoded */
 	size_t raw_left;
 	char raw[RAW_SIZE];
@@ -47,12 +49,13 @@ source_new(struct cursor head, struct input *input)
 		source->utf16 = g_iconv_open("UTF-8", "UTF-16LE");
 	else if (cursor_match(&head, "\xfe\xff", 2))
 		source->utf16 = g_iconv_open("UTF-8", "UTF-16BE");
-	else if (!cursor_match(&head, "\xef\xbb\xbf", 3))
+	else if (!cursor_match(&head, UTF8_MARK, strlen(UTF8_MARK)))
 		head.offset = packed_start(head);
 	if (source->utf16 == (GIConv)-1)
 		source->utf16 = NULL;
 	source->start = head.offset;
-	source->packed = head.offset > 3 && inflateInit(&source->zlib) == Z_OK;
+	if (head.offset > strlen(UTF8_MARK))
+		source->packing = decompressor_new_deflate(true);
 	source_rewind(source);
 	return source;
 }
@@ -62,8 +65,7 @@ source_free(struct source *source)
 {
 	if (source->utf16)
 		g_iconv_close(source->utf16);
-	if (source->packed)
-		inflateEnd(&source->zlib);
+	decompressor_free(source->packing);
 	g_free(source);
 }
 
@@ -74,8 +76,8 @@ source_rewind(struct source *source)
 	source->raw_at = source->raw;
 	source->raw_left = 0;
 	source->ended = source->damaged = false;
-	if (source->packed)
-		inflateReset(&source->zlib);
+	if (source->packing)
+		decompressor_reset(source->packing);
 }
 
 static size_t
@@ -128,24 +130,24 @@ convert(struct source *source, char *into, size_t size)
 static size_t
 unpack(struct source *source, char *into, size_t size)
 {
-	z_stream *zlib = &source->zlib;
+	size_t done = 0;
 
-	zlib->next_out = (Bytef *)into;
-	zlib->avail_out = (uInt)size;
-	while (zlib->avail_out && !source->ended) {
+	while (done < size && !source->ended) {
 		if (!source->raw_left)
 			refill(source);
-		zlib->next_in = (Bytef *)source->raw_at;
-		zlib->avail_in = (uInt)source->raw_left;
 
-		const int status = inflate(zlib, Z_NO_FLUSH);
+		struct cursor raw = cursor_over(source->raw_at, source->raw_left, false);
+		size_t made;
+		const enum progress progress =
+			decompressor_step(source->packing, &raw, into + done, size - done, &made);
 
-		source->raw_at = (char *)zlib->next_in;
-		source->raw_left = zlib->avail_in;
-		source->ended = status != Z_OK;
-		source->damaged = source->ended && status != Z_STREAM_END;
+		source->raw_at += raw.offset;
+		source->raw_left -= raw.offset;
+		source->ended = progress != PROGRESS_MORE;
+		source->damaged = source->ended && progress != PROGRESS_END;
+		done += made;
 	}
-	return size - zlib->avail_out;
+	return done;
 }
 
 size_t
@@ -153,13 +155,13 @@ source_read(struct source *source, char *into, size_t size)
 {
 	if (source->utf16)
 		return convert(source, into, size);
-	return source->packed ? unpack(source, into, size) : read_raw(source, into, size);
+	return source->packing ? unpack(source, into, size) : read_raw(source, into, size);
 }
 
 bool
 source_is_packed(const struct source *source)
 {
-	return source->packed;
+	return source->packing != NULL;
 }
 
 bool
