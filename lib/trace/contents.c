@@ -1,6 +1,7 @@
 #include "lib/trace/contents.h"
 
 #include "lib/base/error.h"
+#include "lib/trace/archive.h"
 #include "lib/trace/reader.h"
 
 /* The search stops once there are more traces than a message lists. */
@@ -10,6 +11,12 @@
 #define CHUNK "\\d{8}T\\d{6}[-+]\\d{4}(?:-\\d{8}T\\d{6}[-+]\\d{4})?-\\d+/"
 #define DOMAIN "kernel/|ust/(?:uid/\\d+/\\d+-bit/|pid/[^/]+/|[^/]+/)"
 #define CTF_FOLDER "^((?:.*?/)?\?)(?:(?:archives/)?" CHUNK ")?(" DOMAIN ")$"
+
+/* The groups of CTF_FOLDER. */
+enum folder_part {
+	FOLDER_SESSION = 1,
+	FOLDER_DOMAIN,
+};
 
 struct candidate {
 	char *path; /* of a file; or of a folder, with its final slash unless it is the top */
@@ -22,10 +29,9 @@ folder_of(const struct member_file *member)
 	return g_strndup(member->path, (size_t)(member_name(member) - member->path));
 }
 
-/* Group 1 of CTF_FOLDER is the session's folder, and 2 the domain. NULL if LTTng did not lay it
- * out. */
+/* NULL if LTTng did not lay it out. */
 static char *
-part_of_folder(const struct member_file *member, int group)
+part_of_folder(const struct member_file *member, enum folder_part part)
 {
 	static GRegex *layout;
 	g_autofree char *folder = folder_of(member);
@@ -33,13 +39,14 @@ part_of_folder(const struct member_file *member, int group)
 
 	if (!layout)
 		layout = g_regex_new(CTF_FOLDER, G_REGEX_RAW, 0, NULL);
-	return g_regex_match(layout, folder, 0, &match) ? g_match_info_fetch(match, group) : NULL;
+	return g_regex_match(layout, folder, 0, &match) ? g_match_info_fetch(match, (int)part)
+							: NULL;
 }
 
 char *
 contents_domain(const struct member_file *member)
 {
-	char *domain = part_of_folder(member, 2);
+	char *domain = part_of_folder(member, FOLDER_DOMAIN);
 
 	return domain ? domain : g_strdup("");
 }
@@ -47,7 +54,7 @@ contents_domain(const struct member_file *member)
 static char *
 session_of(const struct member_file *metadata)
 {
-	char *session = part_of_folder(metadata, 1);
+	char *session = part_of_folder(metadata, FOLDER_SESSION);
 
 	return session ? session : folder_of(metadata);
 }
@@ -56,7 +63,7 @@ static bool
 is_ctf_metadata(const struct members *members, const struct member_file *member)
 {
 	g_autoptr(Input) input = input_open_member(members, member, NULL);
-	g_autofree char *domain = part_of_folder(member, 2);
+	g_autofree char *domain = part_of_folder(member, FOLDER_DOMAIN);
 
 	/* Where LTTng puts it, it is the metadata however damaged. */
 	if (domain || !input)
@@ -149,7 +156,7 @@ consider_file(struct search *search, const struct member_file *member)
 	if (!input)
 		error_set(&search->unreadable, ERROR_FAILED, "%s: %s", member->path,
 			  error->message);
-	else if (members_can_unpack(input) || reader_find(input, NULL))
+	else if (input_is_archive(input) || reader_find(input, NULL))
 		add_candidate(search, part ? folder : member->path,
 			      part ? CONTENTS_PARTS : CONTENTS_FILE);
 }

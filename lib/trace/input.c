@@ -9,6 +9,7 @@
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/base/outfile.h"
+#include "lib/trace/archive.h"
 #include "lib/trace/contents.h"
 #include "lib/trace/inflow.h"
 
@@ -276,7 +277,7 @@ input_open(const char *path, GError **err)
 {
 	struct input *input = open_path(path, err);
 
-	for (int depth = 0; input && members_can_unpack(input); depth++) {
+	for (int depth = 0; input && input_is_archive(input); depth++) {
 		if (depth == MAX_NESTED_ARCHIVES) {
 			error_set(err, ERROR_FAILED,
 				  "archives lie more than %d deep in one another",

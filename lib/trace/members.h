@@ -9,9 +9,6 @@
 #include <stdint.h>
 
 #define MAX_MEMBERS 100000
-#define MAX_ARCHIVE_GIB 64
-
-struct input;
 
 struct member_file {
 	char *path;	 /* from the top of the directory or archive; not yet safe to print */
@@ -26,10 +23,15 @@ typedef struct members {
 } Members;
 
 struct members *members_of_directory(const char *path, GError **err);
-bool members_can_unpack(const struct input *input);
-/* An archive that is damaged gives what comes before that, and sets *fault. */
-struct members *members_of_archive(struct input *input, GError **fault, GError **err);
 void members_free(struct members *members);
+
+/* For making a list: add to an empty one, and then sort it. */
+struct members *members_new(void);
+struct member_file *members_add(struct members *members, const char *path, uint64_t offset,
+				uint64_t size);
+void members_sort(struct members *members);
+/* Such as .git and .DS_Store, and the copies of each file's attributes that macOS packs. */
+bool member_name_is_hidden(const char *name);
 
 static inline const struct member_file *
 members_at(const struct members *members, size_t index)

@@ -1,62 +1,18 @@
 #include "lib/read/ctf/child.h"
 
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include "lib/base/file.h"
 #include "lib/base/put.h"
 #include "lib/read/ctf/pack.h"
 #include "lib/read/ctf/translate.h"
+#include "lib/read/ctf/watchdog.h"
 
 #define FLUSH_SIZE (128 * 1024)
 /* Past this many, a run goes on though time steps back, and the trace gets sorted instead. */
 #define MAX_RUNS 4096
-
-#define WATCH_MICROSECONDS 10000
-#define MAX_STALLED_WATCHES 300
-#ifndef __has_feature
-#define __has_feature(feature) 0 // NOLINT(bugprone-reserved-identifier): as in clang
-#endif
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define SPARE_KIB (1024 * 1024)
-#else
-#define SPARE_KIB (32 * 1024)
-#endif
-/* The library's tree takes about 50 times the size of the metadata. */
-#define METADATA_GROWTH 128
-
-/* Damage can make the library loop without end, or allocate whatever a length field says. */
-static volatile sig_atomic_t watches_left;
-static long most_kib;
-
-static void
-watch(int signal_number G_GNUC_UNUSED)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_SELF, &usage); // NOLINT(bugprone-signal-handler): a bare system call
-	if (watches_left-- <= 0 || usage.ru_maxrss > most_kib)
-		_exit(CHILD_DAMAGED);
-}
-
-/* It counts the child's own CPU time, so a busy machine does not set it off. */
-static void
-start_watching(uint64_t metadata_size)
-{
-	const struct sigaction action = { .sa_handler = watch, .sa_flags = SA_RESTART };
-	const struct timeval period = { .tv_usec = WATCH_MICROSECONDS };
-	struct rusage usage;
-
-	getrusage(RUSAGE_SELF, &usage);
-	most_kib = usage.ru_maxrss + SPARE_KIB + (long)(metadata_size * METADATA_GROWTH / 1024);
-	watches_left = MAX_STALLED_WATCHES * (1 + (int)(metadata_size >> 20));
-	sigaction(SIGPROF, &action, NULL);
-	setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL);
-}
 
 /* The library reads only whole files, in a folder, so it is given a link or a copy of each. */
 static bool
@@ -300,7 +256,7 @@ take_stream(struct decoder *decoder, bt_message_iterator *iterator)
 		}
 		if (decoder->out->len >= FLUSH_SIZE)
 			flush(decoder);
-		watches_left = MAX_STALLED_WATCHES;
+		watchdog_note_progress();
 	}
 	end_run(decoder);
 	return status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
@@ -446,7 +402,7 @@ child_decode(const struct child_task *task)
 	decoder.run.begin = decoder.flushed;
 	for (size_t i = 0; i < task->count; i++)
 		decoder.events_left += task->pieces[i].end - task->pieces[i].begin;
-	start_watching(task->trace->metadata->size);
+	watchdog_start(task->trace->metadata->size);
 	if (!run_graph(&decoder, source_class))
 		return CHILD_DAMAGED;
 	append_catalogue(&decoder);

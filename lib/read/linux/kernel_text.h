@@ -22,8 +22,4 @@ struct kernel_text {
 const struct symbols *kernel_text_symbols(struct kernel_text *text);
 const char *kernel_text_string(struct kernel_text *text, uint64_t address);
 
-/* What trace_printk() would have printed, from its format and its packed arguments. */
-void kernel_text_printf(struct kernel_text *text, const char *format, struct cursor arguments,
-			unsigned long_size, GString *out);
-
 void kernel_text_clear(struct kernel_text *text);

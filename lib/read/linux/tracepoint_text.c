@@ -1,4 +1,5 @@
 /* What a raw record looks like to a person: its fields, its message and its stack. */
+#include "lib/read/linux/printk.h"
 #include "lib/read/linux/tracepoint.h"
 #include "lib/trace/fields.h"
 
@@ -123,8 +124,8 @@ append_printk(const struct tracepoint *tracepoint, struct bytes record, GString 
 		&kernel->text, format_field_number(format, record, tracepoint->big_endian));
 
 	if (text)
-		kernel_text_printf(&kernel->text, text, cursor_in(tracepoint, arguments, record),
-				   kernel->long_size, out);
+		printk_expand(&kernel->text, text, cursor_in(tracepoint, arguments, record),
+			      kernel->long_size, out);
 	return text != NULL;
 }
 
