@@ -46,7 +46,7 @@ ticks ticks_from_ns(uint64_t ns, uint64_t hz);
 /* "ns" or "cycles": the suffix of a key in CSV and JSON. */
 const char *ticks_unit(uint64_t hz);
 
-/* For people, to three figures: "56.8 ms", "1.2 Mcycles". */
+/* For people, to three figures: "56.8 ms", "1.20 Mcycles". */
 void append_duration(GString *out, ticks duration, uint64_t hz);
 char *duration_text(ticks duration, uint64_t hz);
 

@@ -26,8 +26,11 @@ reader_find(const struct input *input, GError **err)
 			return readers[i];
 		g_string_append_printf(names, "%s%s", i ? ", " : "", readers[i]->name);
 	}
-	if (foreign_explain(input))
-		error_set(err, ERROR_FAILED, "this is %s", foreign_explain(input));
+
+	const char *explanation = foreign_explain(input);
+
+	if (explanation)
+		error_set(err, ERROR_FAILED, "this is %s", explanation);
 	else
 		error_set(err, ERROR_FAILED, "not a trace in a format that is read here (%s)",
 			  names->str);

@@ -44,14 +44,14 @@ static const struct glossary *
 glossary_new(struct ctf *ctf, const char **names, GVariant *types, bool user_space)
 {
 	struct glossary *glossary = keep(ctf, g_new(struct glossary, 1));
+	const size_t name_count = g_strv_length((char **)names) + 1;
+	const size_t type_count = g_variant_n_children(types) + 1;
 
-	glossary->name_count = g_strv_length((char **)names) + 1;
-	glossary->type_count = g_variant_n_children(types) + 1;
-	glossary->names = keep(ctf, g_new0(name_id, glossary->name_count));
-	glossary->types = keep(ctf, g_new0(const struct event_type *, glossary->type_count));
-	for (size_t i = 1; i < glossary->name_count; i++)
+	glossary->names = keep(ctf, g_new0(name_id, name_count));
+	glossary->types = keep(ctf, g_new0(const struct event_type *, type_count));
+	for (size_t i = 1; i < name_count; i++)
 		glossary->names[i] = name_intern(names[i - 1], strlen(names[i - 1]));
-	for (size_t i = 1; i < glossary->type_count; i++) {
+	for (size_t i = 1; i < type_count; i++) {
 		const char **words;
 
 		g_variant_get_child(types, i - 1, "^a&ay", &words);

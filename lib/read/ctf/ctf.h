@@ -10,7 +10,6 @@
 struct glossary {
 	name_id *names;
 	const struct event_type **types;
-	size_t name_count, type_count;
 };
 
 struct run {

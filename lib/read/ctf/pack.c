@@ -6,6 +6,7 @@
 #include "lib/trace/fields.h"
 
 #define MAX_NAME_LENGTH 200
+#define ITEM_NUMBER_ROOM (1 + VARINT_ROOM)
 /* Kept free at the end of a payload, for a name and its number. */
 #define MARGIN (MAX_NAME_LENGTH + 2 + ITEM_NUMBER_ROOM)
 
@@ -58,7 +59,10 @@ pack_text(const struct packer *packer, const char *text, size_t length)
 static inline void
 pack_number(const struct packer *packer, enum item_tag tag, uint64_t value)
 {
-	put_done(packer->out, item_put_number(put_room(packer->out, ITEM_NUMBER_ROOM), tag, value));
+	char *to = put_room(packer->out, ITEM_NUMBER_ROOM);
+
+	*to++ = (char)tag;
+	put_done(packer->out, put_varint(to, value));
 }
 
 static inline void

@@ -1,22 +1,6 @@
 #include "lib/read/ctf/payload.h"
 
-#include "lib/base/cursor.h"
 #include "lib/trace/fields.h"
-
-static inline uint64_t
-take_varint(struct cursor *c)
-{
-	uint64_t value = 0;
-
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		const uint8_t byte = cursor_u8(c);
-
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			break;
-	}
-	return value;
-}
 
 static inline void
 list_number(struct field_list *list, const char *name, enum item_tag tag, uint64_t value)
@@ -51,7 +35,7 @@ list_fields(const struct event *event, struct field_list *list)
 			name = next < type->count ? type->fields[next++] : "_";
 		}
 		if (tag <= ITEM_REAL) {
-			list_number(list, name, tag, take_varint(&c));
+			list_number(list, name, tag, cursor_varint(&c));
 		} else if (tag == ITEM_TEXT) {
 			const char *text = cursor_string(&c);
 
@@ -74,7 +58,7 @@ append_message(const struct event *event, GString *out)
 	enum item_tag tag;
 
 	while ((tag = cursor_u8(&c)) <= ITEM_REAL && !c.overrun)
-		take_varint(&c);
+		cursor_varint(&c);
 	if (tag == ITEM_TEXT)
 		g_string_append(out, cursor_string(&c));
 	if (tag == ITEM_TEXT && out->len && out->str[out->len - 1] == '\n')

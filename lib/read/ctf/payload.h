@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/base/varint.h"
 #include "lib/trace/event.h"
 
 enum item_tag {
@@ -24,18 +25,5 @@ struct ctf_type {
 	const char **fields;	/* safe for a field_list */
 	size_t count;
 };
-
-/* A tag and a varint. */
-#define ITEM_NUMBER_ROOM 11
-
-static inline char *
-item_put_number(char *to, enum item_tag tag, uint64_t value)
-{
-	*to++ = (char)tag;
-	for (; value >= 0x80; value >>= 7)
-		*to++ = (char)(value | 0x80);
-	*to++ = (char)value;
-	return to;
-}
 
 extern const struct event_ops ctf_event_ops, ctf_mark_ops;

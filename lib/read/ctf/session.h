@@ -4,8 +4,8 @@
 #include "lib/trace/members.h"
 
 struct ctf_trace {
-	const struct member_file
-		*metadata; /* the fullest, if each chunk of a rotation has its own */
+	/* The fullest, if each chunk of a rotation has its own. */
+	const struct member_file *metadata;
 	bool user_space;
 };
 

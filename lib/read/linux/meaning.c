@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "lib/trace/batch.h"
-
 #define ROLE(role) (1U << ROLE_##role)
 
 /*

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/read/linux/release.h"
+
 #define NEW_LETTERS "SDTtXZPI"
 #define OLD_LETTERS "SDTtZXxKWPNn"
 #define NEW_PREEMPTED 0x100
@@ -60,17 +62,9 @@ use_kernel_version(struct state_layout *layout, const char *kernel)
 		{ 4, 14, NEW_PREEMPTED }, { 4, 8, 0x1000 }, { 4, 2, 0x800 },
 		{ 3, 9, 0x400 },	  { 2, 6, 0x200 },
 	};
-	char *rest;
-	const unsigned long major = strtoul(kernel, &rest, 10);
-
-	if (*rest != '.')
-		return false;
-
-	const unsigned long minor = strtoul(rest + 1, NULL, 10);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(since); i++) {
-		if (major > since[i].major ||
-		    (major == since[i].major && minor >= since[i].minor)) {
+		if (release_is_since(kernel, since[i].major, since[i].minor)) {
 			use_preempted_bit(layout, since[i].preempted);
 			return true;
 		}
@@ -92,7 +86,7 @@ state_layout_init(struct state_layout *layout, struct state_evidence evidence)
 {
 	*layout = (struct state_layout){ 0 };
 	if (!(evidence.print_format && use_print_format(layout, evidence.print_format)) &&
-	    !(evidence.kernel && use_kernel_version(layout, evidence.kernel)))
+	    !use_kernel_version(layout, evidence.kernel))
 		use_values_seen(layout, evidence.seen);
 	for (size_t state = 0; state < sizeof(layout->common); state++)
 		layout->common[state] = (uint8_t)state_leave_slowly(layout, state);

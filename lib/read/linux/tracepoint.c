@@ -1,5 +1,7 @@
 #include "lib/read/linux/tracepoint.h"
 
+#include "lib/read/linux/sightings.h"
+
 #define COMM_SIZE 16
 /* Where every kernel has had them. A format that says otherwise is decoded the slow way. */
 #define COMMON_FLAGS_OFFSET 2
@@ -203,10 +205,10 @@ digest_field(uint64_t digest, const struct format_field *field, struct bytes rec
 	     bool big_endian)
 {
 	const struct bytes bytes = format_field_bytes(field, record, big_endian);
+	const bool is_text = field->style == STYLE_TEXT && bytes.size;
 
-	for (size_t i = 0; i < bytes.size && (field->style != STYLE_TEXT || bytes.start[i]); i++)
-		digest = (digest ^ bytes.start[i]) * UINT64_C(0x100000001b3); /* FNV-1a */
-	return digest;
+	return digest_add(digest, bytes.start,
+			  is_text ? strnlen((const char *)bytes.start, bytes.size) : bytes.size);
 }
 
 uint64_t

@@ -16,8 +16,8 @@ struct hole {
 
 /* What the records say, taken together. */
 struct census {
-	struct range
-		shown; /* from the first sample or switch to the last; empty if there is none */
+	/* From the first sample or switch to the last; empty if there is none. */
+	struct range shown;
 	uint64_t own_switches, wide_switches; /* SWITCH and SWITCH_CPU_WIDE records */
 	bool marks_preemption, switches_lack_cpu;
 	uint64_t lost;	       /* by the kernel's LOST records */

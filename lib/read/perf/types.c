@@ -1,7 +1,7 @@
 /* What each attr's samples are called and mean, and which account of the switches is believed. */
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "lib/read/linux/release.h"
 #include "lib/read/perf/payload.h"
 #include "lib/read/perf/recording.h"
 #include "lib/trace/fields.h"
@@ -160,16 +160,6 @@ choose_switches(struct recording *recording)
 		samples->kind = decoded || !census->own_switches ? EVENT_SWITCH_OUT : EVENT_OTHER;
 }
 
-/* Linux does from 4.17 on. */
-static bool
-kernel_marks_preemption(const char *release)
-{
-	char *rest = NULL;
-	const unsigned long major = release ? strtoul(release, &rest, 10) : 0;
-
-	return major > 4 || (major == 4 && *rest == '.' && strtoul(rest + 1, NULL, 10) >= 17);
-}
-
 void
 types_bind(struct recording *recording)
 {
@@ -179,7 +169,7 @@ types_bind(struct recording *recording)
 		bind_attr(recording, attrs_at(&recording->attrs, i));
 	mute_twins(&recording->attrs);
 	choose_switches(recording);
-	recording->census.marks_preemption |= kernel_marks_preemption(info->kernel);
+	recording->census.marks_preemption |= release_is_since(info->kernel, 4, 17);
 	recording->switch_in = event_type_new(info, "perf", "switch_in", &payload_switch_ops);
 	recording->switch_out = event_type_new(info, "perf", "switch_out", &payload_switch_ops);
 }

@@ -64,7 +64,7 @@ advance(struct compact_rows *rows)
 {
 	struct cursor *times = &rows->columns[COMPACT_TIME];
 
-	rows->time = cursor_left(times) ? rows->time + wire_varint(times) : TICKS_MAX;
+	rows->time = cursor_left(times) ? rows->time + cursor_varint(times) : TICKS_MAX;
 }
 
 bool
@@ -101,11 +101,11 @@ struct row {
 static inline struct row
 take_row(const struct compact *compact, struct compact_rows *rows, struct event *event)
 {
-	const uint64_t name = wire_small(&rows->columns[COMPACT_NAME]);
+	const uint64_t name = cursor_small_varint(&rows->columns[COMPACT_NAME]);
 	const struct row row = {
-		.detail = wire_varint(&rows->columns[COMPACT_DETAIL]),
-		.tid = wire_varint(&rows->columns[COMPACT_TID]),
-		.prio = wire_small(&rows->columns[COMPACT_PRIO]),
+		.detail = cursor_varint(&rows->columns[COMPACT_DETAIL]),
+		.tid = cursor_varint(&rows->columns[COMPACT_TID]),
+		.prio = cursor_small_varint(&rows->columns[COMPACT_PRIO]),
 		.name = name < compact->names->len ? g_array_index(compact->names, name_id, name)
 						   : 0,
 	};
@@ -120,10 +120,10 @@ take_row(const struct compact *compact, struct compact_rows *rows, struct event 
 static void
 put_number(struct batch *batch, uint8_t key, uint64_t value)
 {
-	*batch_take(batch, 1) = key;
-	for (; value >= 0x80; value >>= 7)
-		*batch_take(batch, 1) = (uint8_t)(value | 0x80);
-	*batch_take(batch, 1) = (uint8_t)value;
+	char *const start = (char *)batch_take(batch, 1 + VARINT_ROOM);
+
+	*start = (char)key;
+	batch->used -= (size_t)(start + 1 + VARINT_ROOM - put_varint(start + 1, value));
 }
 
 static void
@@ -166,7 +166,7 @@ compact_take_waking(struct compact *compact, struct batch *batch, struct event *
 
 	meaning_set_number(event, ROLE_NUMBER, (int64_t)row.detail, NULL);
 	event->flags |= meaning_of_common_flags(
-		(unsigned)wire_small(&compact->wakings.columns[COMPACT_FLAGS]));
+		(unsigned)cursor_small_varint(&compact->wakings.columns[COMPACT_FLAGS]));
 	if (!(batch->wants.payloads & KIND(EVENT_WAKING)))
 		return;
 	event->payload = batch_take(batch, 0);

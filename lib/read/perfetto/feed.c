@@ -196,7 +196,7 @@ bundle_state_clues(struct cursor bundle)
 				wire_find_bytes(wire_inside(&field), COMPACT_PREV_STATES);
 
 			while (cursor_left(&states))
-				clues |= state_clue(wire_varint(&states));
+				clues |= state_clue(cursor_varint(&states));
 		}
 	}
 	return clues;

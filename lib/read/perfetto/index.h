@@ -9,9 +9,8 @@
 #include "lib/read/perfetto/pbfile.h"
 
 enum piece_flags {
-	PIECE_AFTER_GAP = 1 << 0, /* bundles before it may be missing */
-	PIECE_AFTER_DROP =
-		1 << 1, /* and it is the first to tell of packets that Perfetto dropped */
+	PIECE_AFTER_GAP = 1 << 0,  /* bundles before it may be missing */
+	PIECE_AFTER_DROP = 1 << 1, /* and it is the first to tell that Perfetto dropped some */
 	PIECE_AFTER_LOSS = 1 << 2, /* the kernel lost events before it; set only in a part */
 	PIECE_CUT = 1 << 3,	   /* the file ends in it, which has been reported */
 	PIECE_PART = 1 << 4,	   /* of a large bundle, so a loss that it tells of came earlier */

@@ -85,7 +85,7 @@ decode(struct batch *batch, struct event *event, bool generic)
 		if (role < NUMBER_ROLES && !(found & 1U << role)) { /* of an array, the first */
 			struct cursor packed = wire_inside(value);
 
-			numbers[role] = (int64_t)(wire_has_bytes(value) ? wire_varint(&packed)
+			numbers[role] = (int64_t)(wire_has_bytes(value) ? cursor_varint(&packed)
 									: value->value);
 			found |= 1U << role;
 		} else if ((role == ROLE_TASK_NAME || role == ROLE_OTHER_NAME) &&
@@ -153,7 +153,7 @@ list_array(struct fields *fields, struct field_list *list, const char *name)
 			field_hex(list, NULL, ahead.value.value);
 		else
 			while (cursor_left(&packed))
-				field_hex(list, NULL, wire_varint(&packed));
+				field_hex(list, NULL, cursor_varint(&packed));
 		if (!fields_next(&ahead, false))
 			break;
 	}

@@ -1,8 +1,7 @@
-/* The protobuf wire format, and the numbers of the fields in Perfetto's trace.proto that are read.
- */
+/* The protobuf wire format, and the fields of Perfetto's trace.proto that are read. */
 #pragma once
 
-#include "lib/base/cursor.h"
+#include "lib/base/varint.h"
 
 enum wire_type {
 	WIRE_VARINT = 0,
@@ -53,51 +52,6 @@ struct wire_field {
 	const uint8_t *bytes; /* of WIRE_BYTES; never NULL */
 };
 
-/* Of seven-bit groups, one in each byte. */
-static inline uint64_t
-wire_squeeze(uint64_t word)
-{
-	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
-}
-
-/* The lengths of numbers cannot be predicted, so up to eight bytes are taken without a branch. */
-static inline __attribute__((always_inline)) uint64_t
-wire_varint(struct cursor *c)
-{
-	if (G_LIKELY(c->length - c->offset >= 8)) {
-		const uint64_t word = load_u64(c->base + c->offset, false);
-		const uint64_t ends = ~word & 0x8080808080808080;
-
-		if (G_LIKELY(ends)) {
-			c->offset += (size_t)__builtin_ctzll(ends) / 8 + 1;
-			return wire_squeeze(word & (ends ^ (ends - 1)));
-		}
-	}
-
-	uint64_t value = 0;
-
-	for (unsigned shift = 0; shift < 64 && c->offset < c->length; shift += 7) {
-		const uint8_t byte = c->base[c->offset++];
-
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	c->overrun = true;
-	return 0;
-}
-
-/* The same for a number that mostly has one byte. */
-static inline __attribute__((always_inline)) uint64_t
-wire_small(struct cursor *c)
-{
-	if (G_LIKELY(c->offset < c->length && c->base[c->offset] < 0x80))
-		return c->base[c->offset++];
-	return wire_varint(c);
-}
-
 static inline bool
 wire_has_bytes(const struct wire_field *field)
 {
@@ -110,14 +64,14 @@ wire_head(struct cursor *c, struct wire_field *field)
 {
 	if (c->offset == c->length)
 		return false;
-	*field = (struct wire_field){ .key = wire_small(c), .bytes = c->base };
+	*field = (struct wire_field){ .key = cursor_small_varint(c), .bytes = c->base };
 
 	const enum wire_type type = field->key & 7;
 
 	if (type == WIRE_VARINT)
-		field->value = wire_varint(c);
+		field->value = cursor_varint(c);
 	else if (type == WIRE_BYTES)
-		field->value = wire_small(c);
+		field->value = cursor_small_varint(c);
 	else if (type == WIRE_FIXED64 || type == WIRE_FIXED32)
 		field->value = cursor_unsigned(c, type == WIRE_FIXED64 ? 8 : 4);
 	else

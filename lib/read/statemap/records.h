@@ -2,9 +2,8 @@
 #pragma once
 
 #include "lib/base/names.h"
-#include "lib/trace/input.h"
-
 #include "lib/base/ticks.h"
+#include "lib/trace/input.h"
 
 /* Longer text is cut, since every event and row that uses it repeats it. */
 #define MAX_TEXT 4096

@@ -3,14 +3,6 @@
 #include "lib/read/linux/sightings.h"
 #include "lib/read/text/columns.h"
 
-static uint64_t
-digest_of(uint64_t digest, struct token text)
-{
-	for (size_t i = 0; i < text.length; i++)
-		digest = (digest ^ (uint8_t)text.at[i]) * UINT64_C(0x100000001b3); /* FNV-1a */
-	return digest;
-}
-
 /* The top instance has no name, and the lowest bit. */
 static uint64_t
 instance_bit(const char *text, const char *body)
@@ -19,7 +11,7 @@ instance_bit(const char *text, const char *body)
 	const char *const line = skip_spaces(newline ? newline + 1 : text);
 	const struct token word = token_between(line, word_end(line, ' '));
 
-	return token_ends(word, ":") ? UINT64_C(2) << digest_of(0, word) % 63 : 1;
+	return token_ends(word, ":") ? UINT64_C(2) << digest_add(0, word.at, word.length) % 63 : 1;
 }
 
 static bool
@@ -27,7 +19,8 @@ is_twin(struct idmap *cpus, const struct event *event, const char *text)
 {
 	const struct token body = { (const char *)event->payload, event->payload_size };
 	const struct sighting latest = {
-		.digest = digest_of(event->task * UINT32_MAX + event->type->index, body),
+		.digest = digest_add(event->task * UINT32_MAX + event->type->index, body.at,
+				     body.length),
 		.instances = instance_bit(text, body.at),
 		.time = event->time,
 	};

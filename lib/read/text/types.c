@@ -103,7 +103,7 @@ type_new(const struct types *types, enum naming naming, struct token spelt)
 	return type;
 }
 
-/* The slot stays free if another thread has just filled it, or there is no room. */
+/* Another thread may have just filled it. False if it stays free, for want of room. */
 static bool
 fill_slot(struct types *types, size_t slot, enum naming naming, struct token spelt)
 {

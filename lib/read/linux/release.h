@@ -1,0 +1,19 @@
+/* The version of a kernel, from a release such as "6.1.0-47-amd64". */
+#pragma once
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* False too if `release` is NULL, or is no version. */
+static inline bool
+release_is_since(const char *release, unsigned long major, unsigned long minor)
+{
+	if (!release)
+		return false;
+
+	char *rest;
+	const unsigned long own_major = strtoul(release, &rest, 10);
+
+	return *rest == '.' &&
+	       (own_major > major || (own_major == major && strtoul(rest + 1, NULL, 10) >= minor));
+}
