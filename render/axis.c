@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "lib/base/text.h"
+
 #define LEAST_SPACING 76
 #define LABEL_GAP 14
 #define MINUTE (60 * NS_PER_SECOND)
@@ -128,15 +130,14 @@ char *
 quantity_text(double value)
 {
 	static const char *const prefixes[] = { "", " k", " M", " G", " T", " P", " E" };
-	char number[G_ASCII_DTOSTR_BUF_SIZE];
+	GString *out = g_string_new(NULL);
 	size_t prefix = 0;
 
 	for (; fabs(value) >= 999.5 && prefix + 1 < G_N_ELEMENTS(prefixes); prefix++)
 		value /= 1000;
 	if (!prefix || fabs(value) >= 99.95)
-		g_ascii_formatd(number, sizeof(number), "%.3g", value);
+		append_double(out, value, "%.3g");
 	else
-		g_ascii_formatd(number, sizeof(number), fabs(value) >= 9.995 ? "%.1f" : "%.2f",
-				value);
-	return g_strconcat(number, prefixes[prefix], NULL);
+		append_double(out, value, fabs(value) >= 9.995 ? "%.1f" : "%.2f");
+	return g_string_free(g_string_append(out, prefixes[prefix]), FALSE);
 }

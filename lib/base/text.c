@@ -91,6 +91,14 @@ append_json(GString *out, const char *text, size_t length)
 	g_string_append_c(out, '"');
 }
 
+void
+append_double(GString *out, double value, const char *format)
+{
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_string_append(out, g_ascii_formatd(digits, sizeof(digits), format, value));
+}
+
 size_t
 text_width(const char *safe)
 {

@@ -14,6 +14,10 @@ char *text_safe(const char *text);
 /* A JSON string, quotes included. Bytes that are not UTF-8 become the text \xNN. */
 void append_json(GString *out, const char *text, size_t length);
 
+/* `format` is one of printf's conversions, such as "%.2f". The point is a full stop in any locale.
+ */
+void append_double(GString *out, double value, const char *format);
+
 /* Terminal columns that safe text takes. */
 size_t text_width(const char *safe);
 

@@ -50,13 +50,11 @@ field_hex(struct field_list *list, const char *name, uint64_t value)
 void
 field_real(struct field_list *list, const char *name, double value)
 {
-	char digits[G_ASCII_DTOSTR_BUF_SIZE];
-
 	put_done(list->out, put_name(list, name));
 	if (list->json && !isfinite(value))
 		append_literal(list->out, "null");
 	else
-		g_string_append(list->out, g_ascii_formatd(digits, sizeof(digits), "%.15g", value));
+		append_double(list->out, value, "%.15g");
 }
 
 void

@@ -5,14 +5,6 @@
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 
-static void
-append_real(GString *out, double value, const char *format)
-{
-	char digits[G_ASCII_DTOSTR_BUF_SIZE];
-
-	g_string_append(out, g_ascii_formatd(digits, sizeof(digits), format, value));
-}
-
 /* Every digit, and no unit. */
 static void
 append_exact(GString *out, const struct cell *cell, const struct column *column)
@@ -24,7 +16,7 @@ append_exact(GString *out, const struct cell *cell, const struct column *column)
 	else if (cell->kind == CELL_SIGNED)
 		append_signed(out, cell->integer);
 	else
-		append_real(out, cell->real, column->type == COLUMN_PERCENT ? "%.6g" : "%.15g");
+		append_double(out, cell->real, column->type == COLUMN_PERCENT ? "%.6g" : "%.15g");
 }
 
 static void
@@ -33,13 +25,13 @@ append_magnitude(GString *out, long double value, const struct column *column, u
 	if (column_is_time(column)) {
 		append_duration(out, (uint64_t)value, hz ? NS_PER_SECOND : 0);
 	} else if (column->type == COLUMN_PERCENT) {
-		append_real(out, (double)value, "%.1f");
+		append_double(out, (double)value, "%.1f");
 		g_string_append_c(out, '%');
 	} else if (value == floorl(value) && value <= (long double)UINT64_MAX) {
 		(column->type == COLUMN_NUMBER ? append_unsigned : append_grouped)(out,
 										   (uint64_t)value);
 	} else {
-		append_real(out, (double)value, value < 1e15L ? "%.2f" : "%.6g");
+		append_double(out, (double)value, value < 1e15L ? "%.2f" : "%.6g");
 	}
 }
 

@@ -5,6 +5,7 @@
 #include "render/report/html.h"
 
 #include "lib/base/put.h"
+#include "lib/base/text.h"
 #include "lib/write/tables.h"
 
 #define MAX_TABLE_BYTES 40000
@@ -75,16 +76,16 @@ static void
 append_cell(GString *out, const struct cell *cell, const struct column *column, uint64_t hz)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
 	g_string_append_printf(out, "<td%s", class_of(column));
-	if (cell->kind == CELL_NULL)
+	if (cell->kind == CELL_NULL) {
 		append_literal(out, " data-v");
-	else if (cell->kind != CELL_TEXT)
-		g_string_append_printf(out, " data-v=\"%s\"",
-				       g_ascii_formatd(digits, sizeof(digits),
-						       cell->kind == CELL_REAL ? "%.6g" : "%.0f",
-						       (double)cell_value(cell)));
+	} else if (cell->kind != CELL_TEXT) {
+		append_literal(out, " data-v=\"");
+		append_double(out, (double)cell_value(cell),
+			      cell->kind == CELL_REAL ? "%.6g" : "%.0f");
+		g_string_append_c(out, '"');
+	}
 	g_string_append_c(out, '>');
 	cell_append_readable(text, cell, column, hz);
 	append_html(out, text->str, MAX_CELL_BYTES);

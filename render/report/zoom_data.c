@@ -84,10 +84,7 @@ append_name(GString *out, const char *before, const char *name)
 static void
 append_real(GString *out, const char *before, double value)
 {
-	char digits[G_ASCII_DTOSTR_BUF_SIZE];
-
-	g_string_append(out, before);
-	g_string_append(out, g_ascii_formatd(digits, sizeof(digits), "%.15g", value));
+	append_double(g_string_append(out, before), value, "%.15g");
 }
 
 static void
