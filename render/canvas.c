@@ -1,45 +1,52 @@
 #include "render/canvas.h"
 
-#include <cairo-svg.h>
 #include <math.h>
 
 #include "lib/base/error.h"
-#include "lib/base/put.h"
 #include "lib/base/text.h"
 #include "render/finish.h"
+#include "render/path.h"
 
-/* A figure's height is known only at its end. cairo's coordinates reach about twice this far. */
-#define SURFACE_HEIGHT 4000000
-
+/*
+ * cairo makes the paths, and paints nothing. Its own SVG cannot name a shape, takes six times the
+ * bytes, and is all held in memory until the end.
+ */
 struct canvas {
-	cairo_surface_t *surface;
 	cairo_t *cairo;
 	GStringChunk *strings;
+	GString *path;
+	cairo_status_t status; /* of the last path that could not be had */
 	struct drawing drawing;
 };
 
-static cairo_status_t
-collect(void *out, const unsigned char *bytes, unsigned size)
+/* Letters keep their true shapes, since a picture may be shown at any size. */
+static void
+forgo_hinting(cairo_t *cairo)
 {
-	append_bytes(out, bytes, size);
-	return CAIRO_STATUS_SUCCESS;
+	cairo_font_options_t *options = cairo_font_options_create();
+
+	cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
+	cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
+	cairo_set_font_options(cairo, options);
+	cairo_font_options_destroy(options);
 }
 
 struct canvas *
 canvas_new(const struct look *look)
 {
-	struct canvas *canvas = g_new(struct canvas, 1);
+	struct canvas *canvas = g_new0(struct canvas, 1);
+	cairo_surface_t *surface = cairo_recording_surface_create(CAIRO_CONTENT_ALPHA, NULL);
 
 	canvas->drawing = (struct drawing){
 		.look = look,
-		.from_cairo = g_string_new(NULL),
 		.shapes = g_array_new(FALSE, FALSE, sizeof(struct shape)),
 		.labels = g_array_new(FALSE, FALSE, sizeof(struct label)),
 	};
 	canvas->strings = g_string_chunk_new(4096);
-	canvas->surface = cairo_svg_surface_create_for_stream(collect, canvas->drawing.from_cairo,
-							      look->width, SURFACE_HEIGHT);
-	canvas->cairo = cairo_create(canvas->surface);
+	canvas->path = g_string_new(NULL);
+	canvas->cairo = cairo_create(surface);
+	cairo_surface_destroy(surface);
+	forgo_hinting(canvas->cairo);
 	return canvas;
 }
 
@@ -47,9 +54,8 @@ void
 canvas_free(struct canvas *canvas)
 {
 	cairo_destroy(canvas->cairo);
-	cairo_surface_destroy(canvas->surface);
 	g_string_chunk_free(canvas->strings);
-	g_string_free(canvas->drawing.from_cairo, TRUE);
+	g_string_free(canvas->path, TRUE);
 	g_array_unref(canvas->drawing.shapes);
 	g_array_unref(canvas->drawing.labels);
 	g_free(canvas);
@@ -87,18 +93,31 @@ canvas_circle(struct canvas *canvas, double x, double y, double radius)
 	cairo_close_path(canvas->cairo);
 }
 
+static bool
+has_area(cairo_t *cairo)
+{
+	double left, top, right, bottom;
+
+	cairo_path_extents(cairo, &left, &top, &right, &bottom);
+	return left < right && top < bottom;
+}
+
+/* Uses up the path. */
 static void
 add_shape(struct canvas *canvas, struct shape shape)
 {
-	const unsigned number = canvas->drawing.shapes->len;
+	if (shape.paint.stroke > 0 || has_area(canvas->cairo)) {
+		cairo_path_t *path = cairo_copy_path(canvas->cairo);
 
-	g_array_append_val(canvas->drawing.shapes, shape);
-	cairo_set_source_rgb(canvas->cairo, (number >> 16) / 255.0, (number >> 8 & 0xff) / 255.0,
-			     (number & 0xff) / 255.0);
-	if (shape.paint.stroke > 0)
-		cairo_stroke(canvas->cairo);
-	else
-		cairo_fill(canvas->cairo);
+		if (path->status != CAIRO_STATUS_SUCCESS)
+			canvas->status = path->status;
+		append_compact_path(g_string_truncate(canvas->path, 0), path,
+				    shape.is_text ? 2 : 1);
+		cairo_path_destroy(path);
+		shape.path = g_string_chunk_insert(canvas->strings, canvas->path->str);
+		g_array_append_val(canvas->drawing.shapes, shape);
+	}
+	cairo_new_path(canvas->cairo);
 }
 
 void
@@ -137,7 +156,9 @@ outline_label(struct canvas *canvas, const struct label *label)
 	cairo_move_to(cairo, label->x - extents.x_advance * (int)label->pen.anchor / 2,
 		      label->baseline);
 	cairo_text_path(cairo, label->text);
-	add_shape(canvas, (struct shape){ { .colour = label->pen.colour }, label->text, true });
+	add_shape(canvas, (struct shape){ .paint.colour = label->pen.colour,
+					  .tooltip = label->text,
+					  .is_text = true });
 }
 
 double
@@ -171,11 +192,8 @@ canvas_finish(struct canvas *canvas, double height, const char *title, const cha
 		g_array_set_size(drawing->labels, 0);
 	}
 
-	cairo_status_t status = cairo_status(canvas->cairo);
+	const cairo_status_t status = canvas->status ? canvas->status : cairo_status(canvas->cairo);
 
-	cairo_surface_finish(canvas->surface);
-	if (status == CAIRO_STATUS_SUCCESS)
-		status = cairo_surface_status(canvas->surface);
 	if (status == CAIRO_STATUS_SUCCESS)
 		return drawing_finish(drawing, err);
 	error_set(err, ERROR_FAILED, "cannot draw: %s", cairo_status_to_string(status));

@@ -1,12 +1,10 @@
 #include "render/path.h"
 
-#include <stdbool.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "lib/base/put.h"
-#include "lib/base/ticks.h"
 
-#define MILLIONTHS 1000000
 #define CURVE_POINTS 3
 
 /* In units of the last decimal place. */
@@ -16,34 +14,16 @@ struct point {
 
 struct compactor {
 	GString *out;
-	const char *in;
 	unsigned decimals;
 	int64_t per_pixel;
 	struct point at, start;
 };
 
-static int64_t
-take_coordinate(struct compactor *c)
-{
-	const uint64_t unit = MILLIONTHS / (uint64_t)c->per_pixel;
-	uint64_t value = 0;
-
-	c->in += *c->in == ' ';
-
-	const bool negative = *c->in == '-';
-
-	c->in += negative;
-	take_decimal(&c->in, MILLIONTHS, &value);
-	value = (value + unit / 2) / unit;
-	return negative ? -(int64_t)value : (int64_t)value;
-}
-
 static struct point
-take_point(struct compactor *c)
+rounded(const struct compactor *c, const cairo_path_data_t *data)
 {
-	const int64_t x = take_coordinate(c);
-
-	return (struct point){ x, take_coordinate(c) };
+	return (struct point){ llround(data->point.x * (double)c->per_pixel),
+			       llround(data->point.y * (double)c->per_pixel) };
 }
 
 static void
@@ -81,10 +61,8 @@ put_points(struct compactor *c, char command, const struct point *points, size_t
 }
 
 static void
-compact_line(struct compactor *c)
+compact_line(struct compactor *c, struct point to)
 {
-	const struct point to = take_point(c);
-
 	if (to.x != c->at.x)
 		put_points(c, to.y == c->at.y ? 'h' : 'l', &to, 1);
 	else if (to.y != c->at.y)
@@ -92,47 +70,45 @@ compact_line(struct compactor *c)
 }
 
 static void
-compact_move(struct compactor *c)
-{
-	const struct point to = take_point(c);
-	const char next = c->in[strspn(c->in, " ")];
-
-	/* cairo follows every Z with a move that leads nowhere. */
-	if (next && next != 'M') {
-		put_points(c, 'm', &to, 1);
-		c->start = to;
-	}
-}
-
-static void
-compact_curve(struct compactor *c)
+compact_curve(struct compactor *c, const cairo_path_data_t data[CURVE_POINTS])
 {
 	struct point points[CURVE_POINTS];
 
 	for (size_t i = 0; i < CURVE_POINTS; i++)
-		points[i] = take_point(c);
+		points[i] = rounded(c, &data[i]);
 	put_points(c, 'c', points, CURVE_POINTS);
 }
 
 void
-append_compact_path(GString *out, const char *path, unsigned decimals)
+append_compact_path(GString *out, const cairo_path_t *path, unsigned decimals)
 {
-	struct compactor c = {
-		.out = out, .in = path, .decimals = decimals, .per_pixel = decimals == 1 ? 10 : 100
-	};
+	struct compactor c = { .out = out,
+			       .decimals = decimals,
+			       .per_pixel = decimals == 1 ? 10 : 100 };
 
-	while (*c.in) {
-		const char command = *c.in++;
+	for (int i = 0, next; i < path->num_data; i = next) {
+		const cairo_path_data_t *data = &path->data[i];
 
-		if (command == 'M') {
-			compact_move(&c);
-		} else if (command == 'L') {
-			compact_line(&c);
-		} else if (command == 'C') {
-			compact_curve(&c);
-		} else if (command == 'Z') {
+		next = i + data->header.length;
+		switch (data->header.type) {
+		case CAIRO_PATH_MOVE_TO:
+			/* cairo follows every close with a move that leads nowhere. */
+			if (next == path->num_data ||
+			    path->data[next].header.type == CAIRO_PATH_MOVE_TO)
+				break;
+			c.start = rounded(&c, data + 1);
+			put_points(&c, 'm', &c.start, 1);
+			break;
+		case CAIRO_PATH_LINE_TO:
+			compact_line(&c, rounded(&c, data + 1));
+			break;
+		case CAIRO_PATH_CURVE_TO:
+			compact_curve(&c, data + 1);
+			break;
+		case CAIRO_PATH_CLOSE_PATH:
 			g_string_append_c(out, 'z');
 			c.at = c.start;
+			break;
 		}
 	}
 }

@@ -88,11 +88,24 @@ static void
 paths_become_rounded_steps(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
+	cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_A8, 1, 1);
+	cairo_t *cairo = cairo_create(surface);
 
-	append_compact_path(out,
-			    "M 10 20 L 10.398438 20 L 10.398438 18.5 L 12 21 Z M 10 20 "
-			    "M -1 30 C 0 30 1 31 1 32.0625 L 1 32.1 ",
-			    1);
+	cairo_move_to(cairo, 10, 20);
+	cairo_line_to(cairo, 10.4, 20);
+	cairo_line_to(cairo, 10.4, 18.5);
+	cairo_line_to(cairo, 12, 21);
+	cairo_close_path(cairo);
+	cairo_move_to(cairo, -1, 30);
+	cairo_curve_to(cairo, 0, 30, 1, 31, 1, 32.0625);
+	cairo_line_to(cairo, 1, 32.1);
+
+	cairo_path_t *path = cairo_copy_path(cairo);
+
+	append_compact_path(out, path, 1);
+	cairo_path_destroy(path);
+	cairo_destroy(cairo);
+	cairo_surface_destroy(surface);
 	assert_string_equal(out->str, "m10 20h.4v-1.5l1.6 2.5zm-11 10c1 0 2 1 2 2.1");
 }
 
