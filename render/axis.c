@@ -10,11 +10,6 @@
 #define MINUTE (60 * NS_PER_SECOND)
 #define HOUR (60 * MINUTE)
 
-struct unit {
-	uint64_t size;
-	const char *name;
-};
-
 double
 round_step(double least)
 {
@@ -40,24 +35,30 @@ time_step(double least, bool is_time)
 	return (uint64_t)MIN(round_step(least / HOUR), 5e6) * HOUR;
 }
 
-static struct unit
-unit_for(uint64_t end, uint64_t step, bool is_time)
+struct time_unit
+time_unit_for(uint64_t value, bool is_time)
 {
 	static const char *const times[] = { "ns", "µs", "ms", "s" };
 	static const char *const cycles[] = { "cycles", "kcycles", "Mcycles", "Gcycles" };
 	uint64_t size = 1;
 	size_t unit = 0;
 
-	if (is_time && step % MINUTE == 0)
-		return step % HOUR ? (struct unit){ MINUTE, "min" } : (struct unit){ HOUR, "h" };
-	for (; unit + 1 < G_N_ELEMENTS(times) && end / size >= 1000; unit++)
+	for (; unit + 1 < G_N_ELEMENTS(times) && value / size >= 1000; unit++)
 		size *= 1000;
-	return (struct unit){ size, (is_time ? times : cycles)[unit] };
+	return (struct time_unit){ size, (is_time ? times : cycles)[unit] };
+}
+
+static struct time_unit
+unit_for(uint64_t end, uint64_t step, bool is_time)
+{
+	if (!is_time || step % MINUTE)
+		return time_unit_for(end, is_time);
+	return step % HOUR ? (struct time_unit){ MINUTE, "min" } : (struct time_unit){ HOUR, "h" };
 }
 
 /* With as many decimals as the step needs. */
 static void
-spell_time(struct tick *tick, uint64_t value, uint64_t step, struct unit unit)
+spell_time(struct tick *tick, uint64_t value, uint64_t step, struct time_unit unit)
 {
 	uint64_t last_place = unit.size;
 	int decimals = 0;

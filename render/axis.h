@@ -12,10 +12,18 @@ struct tick {
 };
 
 /*
- * Each returns an array of struct tick at round values, as many as have room in `pixels`.
+ * An array of struct tick at round values, as many as have room in `pixels`.
  * Time starts `start` after the trace's first event, so each label is a value for -i.
  */
 GArray *axis_of_time(ticks start, ticks length, uint64_t hz, double pixels);
+
+struct time_unit {
+	uint64_t size; /* in nanoseconds, or cycles */
+	const char *name;
+};
+
+/* The largest, up to seconds or Gcycles, of which the value is at least one. */
+struct time_unit time_unit_for(uint64_t value, bool is_time);
 
 /* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
 double round_step(double least);

@@ -86,6 +86,15 @@ canvas_box(struct canvas *canvas, struct box box)
 }
 
 void
+canvas_polygon(struct canvas *canvas, double x, double y, const double (*corners)[2], size_t count)
+{
+	canvas_move(canvas, x + corners[0][0], y + corners[0][1]);
+	for (size_t i = 1; i < count; i++)
+		canvas_line(canvas, x + corners[i][0], y + corners[i][1]);
+	canvas_close(canvas);
+}
+
+void
 canvas_circle(struct canvas *canvas, double x, double y, double radius)
 {
 	cairo_new_sub_path(canvas->cairo);

@@ -54,6 +54,9 @@ void canvas_move(struct canvas *canvas, double x, double y);
 void canvas_line(struct canvas *canvas, double x, double y);
 void canvas_close(struct canvas *canvas);
 void canvas_box(struct canvas *canvas, struct box box);
+/* The corners count from x and y. */
+void canvas_polygon(struct canvas *canvas, double x, double y, const double (*corners)[2],
+		    size_t count);
 void canvas_circle(struct canvas *canvas, double x, double y, double radius);
 /* Uses up the path, if there is one. The tooltip may be NULL. */
 void canvas_paint(struct canvas *canvas, struct paint paint, const char *tooltip);

@@ -56,18 +56,18 @@ figure_facts(struct figure *figure, const char *text, uint32_t colour)
 void
 legend_begin(struct figure *figure, double indent)
 {
-	figure->x = indent;
+	figure->x = figure->indent = indent;
 }
 
 struct box
-legend_add(struct figure *figure, double indent, double symbol_width, const char *text)
+legend_add(struct figure *figure, double symbol_width, const char *text)
 {
 	const struct pen pen = { BODY_FONT, figure->theme->quiet_text, ANCHOR_START };
 	const double before_text = symbol_width + SYMBOL_GAP;
 
-	if (figure->x > indent &&
+	if (figure->x > figure->indent &&
 	    figure->x + before_text + font_width(pen.font, text) > figure->right) {
-		figure->x = indent;
+		figure->x = figure->indent;
 		figure->y += LEGEND_LINE;
 	}
 

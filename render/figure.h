@@ -16,6 +16,7 @@ struct figure {
 	const struct theme *theme;
 	double right;	/* where the margin begins */
 	double x, y;	/* where the next thing goes; x is for a legend's entries */
+	double indent;	/* of a legend's lines */
 	bool in_legend; /* on a line that has an entry */
 };
 
@@ -27,6 +28,6 @@ void figure_facts(struct figure *figure, const char *text, uint32_t colour);
 
 /* A legend: begin at `indent`, add entries, and end it. Each entry gives the box for its symbol. */
 void legend_begin(struct figure *figure, double indent);
-struct box legend_add(struct figure *figure, double indent, double symbol_width, const char *text);
+struct box legend_add(struct figure *figure, double symbol_width, const char *text);
 /* Does nothing if there are no entries. */
 void legend_end(struct figure *figure);

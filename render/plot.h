@@ -43,8 +43,7 @@ struct value_plot {
 	bool holds; /* a value lasts until the next, as a variable's does, so they are joined */
 };
 
-/* All are drawn equally wide, so edges in even steps are a linear scale, and doubling ones a log.
- */
+/* All are drawn equally wide: edges in even steps are a linear scale, and doubling ones a log. */
 struct plot_buckets {
 	const double *edges; /* count + 1 of them, rising */
 	size_t count;

@@ -3,10 +3,11 @@
 #include <math.h>
 
 #include "render/axis.h"
+#include "render/timeline/arrows.h"
 #include "render/timeline/detail.h"
 #include "render/timeline/layout.h"
+#include "render/timeline/legend.h"
 #include "render/timeline/rows.h"
-#include "render/timeline/symbols.h"
 #include "render/timeline/words.h"
 
 /* A picture of up to BOUNDED_ROWS rows, at the default width, is never larger. */

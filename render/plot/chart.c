@@ -162,13 +162,18 @@ value_words(double value, double grain, enum plot_unit unit)
 	return g_string_free(out, FALSE);
 }
 
+double
+three_figure_grain(double value)
+{
+	return pow(10, floor(log10(MAX(fabs(value), 1))) - 2);
+}
+
 char *
 edge_words(struct plot_buckets buckets, size_t edge, enum plot_unit unit)
 {
 	const size_t bucket = MIN(edge, buckets.count - 1);
 	const double value = buckets.edges[edge];
-	const double three_figures = pow(10, floor(log10(MAX(fabs(value), 1))) - 2);
+	const double width = buckets.edges[bucket + 1] - buckets.edges[bucket];
 
-	return value_words(
-		value, MIN(buckets.edges[bucket + 1] - buckets.edges[bucket], three_figures), unit);
+	return value_words(value, MIN(width, three_figure_grain(value)), unit);
 }

@@ -34,4 +34,5 @@ void chart_time_axis(struct chart *chart, struct plot_time time);
 
 /* With enough figures to tell it from a value that is `grain` away. */
 char *value_words(double value, double grain, enum plot_unit unit);
+double three_figure_grain(double value);
 char *edge_words(struct plot_buckets buckets, size_t edge, enum plot_unit unit);

@@ -77,7 +77,7 @@ draw_shade(struct chart *chart, const struct heat_map *map, struct shades shades
 			canvas_box(chart->figure.canvas,
 				   cell_box(chart, map, i / map->buckets.count,
 					    i % map->buckets.count));
-	canvas_box(chart->figure.canvas, legend_add(&chart->figure, chart->area.x, 14, text));
+	canvas_box(chart->figure.canvas, legend_add(&chart->figure, 14, text));
 	canvas_paint(chart->figure.canvas, (struct paint){ .colour = colour }, text);
 }
 
@@ -115,7 +115,7 @@ heat_map_draw(const struct heat_map *map, const struct look *look, GError **err)
 		g_autofree char *caption = g_strdup_printf("%s in a cell:", map->words.things);
 
 		legend_begin(&chart.figure, chart.area.x);
-		legend_add(&chart.figure, chart.area.x, 0, caption);
+		legend_add(&chart.figure, 0, caption);
 		for (unsigned shade = 0; shade < shades.count; shade++)
 			draw_shade(&chart, map, shades, shade);
 		legend_end(&chart.figure);

@@ -53,8 +53,8 @@ draw_landmark(struct chart *chart, const struct histogram_plot *plot, size_t ind
 	const double x =
 		floor(area.x + area.width * position_of(plot->buckets, landmark->value)) + 0.5;
 	const double y = area.y - LANDMARK_LINE * ((double)(plot->landmark_count - index) - 0.2);
-	const double grain = pow(10, floor(log10(MAX(fabs(landmark->value), 1))) - 2);
-	g_autofree char *value = value_words(landmark->value, grain, plot->words.unit);
+	g_autofree char *value =
+		value_words(landmark->value, three_figure_grain(landmark->value), plot->words.unit);
 	g_autofree char *text = g_strdup_printf("%s %s", landmark->name, value);
 	const bool rightwards = x + 5 + font_width(BODY_FONT, text) <= chart->figure.right;
 	const struct pen pen = { BODY_FONT, chart->figure.theme->text,

@@ -106,10 +106,10 @@ explain(struct figure *figure, double indent, uint32_t line, uint32_t band)
 {
 	legend_begin(figure, indent);
 
-	const struct box box = legend_add(figure, indent, 14, "mean");
+	const struct box box = legend_add(figure, 14, "mean");
 
 	canvas_fill_box(figure->canvas, (struct box){ box.x, box.y + 5, box.width, 2 }, line);
-	canvas_fill_box(figure->canvas, legend_add(figure, indent, 14, "least to greatest"), band);
+	canvas_fill_box(figure->canvas, legend_add(figure, 14, "least to greatest"), band);
 	legend_end(figure);
 }
 

@@ -7,10 +7,9 @@
 
 #include <math.h>
 
+#include "lib/base/names.h"
 #include "render/timeline/grid.h"
 #include "render/timeline/words.h"
-
-#include "lib/base/names.h"
 
 #define TENTHS 10.0
 #define LABEL_INSET 4

@@ -6,8 +6,7 @@
 struct grid {
 	size_t cells;
 	place cell_width;
-	/* For each ink NULL, or each cell's share in cells; pieces narrower than a cell are in it.
-	 */
+	/* For each ink NULL, or each cell's share in cells, with the pieces narrower than one. */
 	double **shares;
 	unsigned inks;
 	place *free_from, *free_to; /* the stretch of each cell that pieces leave free */

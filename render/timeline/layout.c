@@ -33,7 +33,7 @@ static double
 add_row(struct sheet *sheet, enum row_kind kind, size_t index, double y, double above, double bar,
 	double below)
 {
-	struct row_place row = {
+	const struct row_place row = {
 		.timeline = sheet->timeline_index,
 		.index = index,
 		.kind = kind,
@@ -42,10 +42,6 @@ add_row(struct sheet *sheet, enum row_kind kind, size_t index, double y, double 
 		.extra = { sheet->left, y, sheet->width, above },
 	};
 
-	/* A thread's life is a line of one pixel between its two boxes. */
-	if (kind == ROW_THREAD)
-		row.extra =
-			(struct box){ sheet->left, y + above + bar + 1, sheet->width, below - 1 };
 	g_array_append_val(sheet->places, row);
 	return y + row.whole.height;
 }
@@ -113,10 +109,13 @@ lay_out_threads(struct sheet *sheet, double y)
 	for (size_t i = 0; i < timeline->row_count; i++) {
 		const double sections =
 			(double)section_depth(sheet, &timeline->rows[i]) * SECTION_HEIGHT;
+		/* A thread's life is a line of one pixel between its two boxes. */
+		const struct box stalls = { sheet->left, y + size.bar + 1, sheet->width,
+					    below - 1 };
 
 		y = add_row(sheet, ROW_THREAD, i, y, 0, size.bar, below + sections) + size.gap;
-		g_array_index(sheet->places, struct row_place, sheet->places->len - 1)
-			.extra.height = below - 1;
+		g_array_index(sheet->places, struct row_place, sheet->places->len - 1).extra =
+			stalls;
 		y += sections > 0 || below == 1 ? 2 : 0;
 	}
 	return y;

@@ -5,7 +5,8 @@
 #include "render/axis.h"
 #include "render/timeline/band.h"
 #include "render/timeline/layout.h"
-#include "render/timeline/symbols.h"
+#include "render/timeline/legend.h"
+#include "render/timeline/marks.h"
 #include "render/timeline/words.h"
 
 #define NAME_GAP 10

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/base/put.h"
+#include "render/axis.h"
 #include "render/figure.h"
 
 #define MAX_NAME_BYTES 80
@@ -23,19 +24,16 @@ append_name(GString *out, const char *name, const char *id)
 static void
 append_moment(GString *out, const struct timeline *timeline, ticks time)
 {
-	static const char *const units[] = { "ns", "µs", "ms", "s" };
 	const uint64_t ns = ticks_to_ns(time - MIN(time, timeline->origin), timeline->hz);
 	const uint64_t grain = ticks_to_ns(timeline->length, timeline->hz) / 1000;
-	uint64_t size = 1;
-	size_t unit = 0;
+	/* Cycles are given in full. */
+	const struct time_unit unit = time_unit_for(timeline->hz ? ns : 0, timeline->hz);
 
-	for (; timeline->hz && unit + 1 < G_N_ELEMENTS(units) && ns / size >= 1000; unit++)
-		size *= 1000;
-	append_unsigned(out, ns / size);
-	for (uint64_t digit = size / 10; digit && digit * 10 > grain; digit /= 10)
-		g_string_append_printf(out, "%s%d", digit == size / 10 ? "." : "",
+	append_unsigned(out, ns / unit.size);
+	for (uint64_t digit = unit.size / 10; digit && digit * 10 > grain; digit /= 10)
+		g_string_append_printf(out, "%s%d", digit == unit.size / 10 ? "." : "",
 				       (int)(ns / digit % 10));
-	g_string_append_printf(out, " %s", timeline->hz ? units[unit] : "cycles");
+	g_string_append_printf(out, " %s", unit.name);
 }
 
 char *
