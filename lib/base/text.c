@@ -100,6 +100,15 @@ append_double(GString *out, double value, const char *format)
 }
 
 size_t
+text_length_within(const char *text, size_t limit)
+{
+	const size_t length = strnlen(text, limit);
+	const char *last = text[length] ? g_utf8_find_prev_char(text, text + length) : NULL;
+
+	return last && g_utf8_next_char(last) > text + length ? (size_t)(last - text) : length;
+}
+
+size_t
 text_width(const char *safe)
 {
 	size_t width = 0;

@@ -18,6 +18,9 @@ void append_json(GString *out, const char *text, size_t length);
  */
 void append_double(GString *out, double value, const char *format);
 
+/* Its length, up to `limit` bytes, and less if that would cut a character in two. */
+size_t text_length_within(const char *text, size_t limit);
+
 /* Terminal columns that safe text takes. */
 size_t text_width(const char *safe);
 

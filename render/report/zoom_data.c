@@ -68,7 +68,7 @@ append_text(GString *out, const char *before, const char *text, size_t limit)
 	g_autoptr(GString) json = g_string_new(NULL);
 
 	if (text)
-		append_safe(safe, text, strnlen(text, limit));
+		append_safe(safe, text, text_length_within(text, limit));
 	append_json(json, safe->str, safe->len);
 	g_string_replace(json, "<", "\\u003c", 0);
 	g_string_append(out, before);

@@ -3,21 +3,28 @@
 #include <inttypes.h>
 
 #include "lib/base/put.h"
+#include "lib/base/text.h"
 #include "render/axis.h"
 #include "render/figure.h"
 
 #define MAX_NAME_BYTES 80
 
 static void
+append_note(GString *out, const char *text, size_t limit)
+{
+	g_string_append_printf(out, " (%.*s)", (int)text_length_within(text, limit), text);
+}
+
+static void
 append_name(GString *out, const char *name, const char *id)
 {
-	const size_t length = strlen(name);
+	const size_t length = text_length_within(name, MAX_NAME_BYTES);
 
-	append_bytes(out, name, MIN(length, MAX_NAME_BYTES));
-	if (length > MAX_NAME_BYTES)
+	append_bytes(out, name, length);
+	if (name[length])
 		g_string_append(out, "…");
 	if (id && strcmp(id, name) != 0)
-		g_string_append_printf(out, " (%.*s)", MAX_NAME_BYTES, id);
+		append_note(out, id, MAX_NAME_BYTES);
 }
 
 /* From the first event, finely enough to tell one column from the next. */
@@ -78,7 +85,7 @@ append_piece_subject(GString *out, const struct timeline *timeline, const struct
 		g_string_append_printf(out, "%s: ", subject);
 		append_name(out, timeline->states[piece->ink - INK_STATE].name, NULL);
 		if (piece->id)
-			g_string_append_printf(out, " (%.*s)", 3 * MAX_NAME_BYTES, piece->id);
+			append_note(out, piece->id, 3 * (size_t)MAX_NAME_BYTES);
 		g_string_append(out, " for ");
 	} else if (piece->ink == INK_WAITING || piece->ink == INK_BLOCKED) {
 		g_string_append_printf(out, "%s %s ", subject,
@@ -121,7 +128,8 @@ ink_words(const struct timeline *timeline, unsigned ink, const char *subject)
 							 : ink_name(ink);
 
 	if (subject)
-		return g_strdup_printf("%s: %.*s", subject, MAX_NAME_BYTES, what);
+		return g_strdup_printf("%s: %.*s", subject,
+				       (int)text_length_within(what, MAX_NAME_BYTES), what);
 	for (size_t i = 0; ink < THREAD_COLOURS && i < timeline->row_count; i++)
 		if (timeline->rows[i].ink == ink)
 			return subject_words(timeline->rows[i].name,
