@@ -211,16 +211,23 @@ cli_program_line(const struct invocation *run, size_t index)
 	return g_string_free(line, FALSE);
 }
 
+static bool
+share_an_end(const char *one, const char *other)
+{
+	return strchr(one, '\0') == strchr(other, '\0');
+}
+
 char *
 cli_command_without_output(const struct invocation *run, const char *output)
 {
 	GString *command = g_string_new("evtranalyze");
 
+	/* Known by its address, since another option's value may look like -o. */
 	for (char **word = run->words + 1; *word; word++) {
-		if (!g_str_has_prefix(*word, "-o") && !g_str_has_prefix(*word, "--o"))
-			append_shell_word(g_string_append_c(command, ' '), *word);
-		else if (word[1] == output)
+		if (word[1] == output)
 			word++;
+		else if (!share_an_end(*word, output))
+			append_shell_word(g_string_append_c(command, ' '), *word);
 	}
 	return g_string_free(command, FALSE);
 }
