@@ -1,4 +1,4 @@
-/* What all commands share: the options before them, the filters, help, and opening traces. */
+/* What all commands share: the options before them, the filters, messages, and opening traces. */
 #include "cmd/cli.h"
 
 #include <inttypes.h>
@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cmd/help.h"
 #include "cmd/progress.h"
 #include "cmd/shared_options.h"
 #include "cmd/slips.h"
@@ -34,44 +35,6 @@ cli_print(const GString *text, GError **err)
 {
 	progress_hide();
 	return outfile_save("-", text->str, text->len, err);
-}
-
-static void
-describe_program(GString *help)
-{
-	g_string_append(
-		help,
-		"usage: evtranalyze -f TRACE COMMAND [OPTION]...\n\n"
-		"What ran where, and why did my thread wait? Answers from a scheduler trace.\n\n"
-		"Commands:\n");
-	for (const struct command *const *command = commands; *command; command++)
-		help_append_entry(help, (*command)->name, (*command)->purpose);
-	options_describe(help, "Before the command", trace_options);
-	options_describe(help, "Filters, for every command that reads a trace", filter_options);
-	options_describe(help, "Other options", program_options);
-	g_string_append(help, "\nStart with:\n  evtranalyze -f TRACE stats\n  evtranalyze -f TRACE "
-			      "svg -o timeline.svg\n");
-}
-
-static void
-describe_command(GString *help, const struct command *command)
-{
-	g_auto(GStrv) examples = g_strsplit(command->examples, "\n", 0);
-
-	g_string_append_printf(help, "usage: evtranalyze %s%s [OPTION]...%s%s\n\n%c%s.\n",
-			       command->max_traces ? "-f TRACE " : "", command->name,
-			       command->operands && *command->operands ? " " : "",
-			       command->operands ? command->operands : "",
-			       g_ascii_toupper(*command->purpose), command->purpose + 1);
-	if (command->explain)
-		command->explain(help);
-	options_describe(help, "Options", command->options);
-	if (command->max_traces)
-		options_describe(help, "Filters", filter_options);
-	g_string_append(help, "\nExamples:\n");
-	for (char **example = examples; *example; example++)
-		if (**example)
-			g_string_append_printf(help, "  %s\n", *example);
 }
 
 /* Whether --help or --version was all that was wanted. */

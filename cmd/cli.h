@@ -33,10 +33,9 @@ struct command {
 	bool (*run)(struct invocation *, GError **);
 };
 
-/* Reads what comes before the command, and finds it. False with no error if nothing is to be done.
- */
+/* Reads what comes before the command, and finds it. False with no error if that was all. */
 bool cli_start(struct invocation *run, int argc, char **argv, GError **err);
-/* Checks the traces for damage unless there is an error already, and frees everything. */
+/* Frees everything. Damage in a trace becomes the error, and an earlier one is printed. */
 void cli_finish(struct invocation *run, GError **err);
 
 /*

@@ -20,7 +20,7 @@ bool set_flag(void *boolean, const struct option_spec *, const char *, GError **
 bool set_text(void *const_char_pointer, const struct option_spec *, const char *, GError **);
 /* Adds to a GPtrArray, made at the first use, which the command frees. */
 bool add_text(void *ptr_array_pointer, const struct option_spec *, const char *, GError **);
-/* A whole number that fits an unsigned. */
+/* A whole number up to INT_MAX. */
 bool set_count(void *unsigned_int, const struct option_spec *, const char *, GError **);
 /* Sets an enum to the place of the value among the words of an argument such as "a|b|c". */
 bool set_choice(void *enumeration, const struct option_spec *, const char *, GError **);

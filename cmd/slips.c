@@ -17,8 +17,7 @@ append_words(GString *line, char *const *from, char *const *to, const char *exce
 	}
 }
 
-/* The command line again, with `trace` (one of its words, or NULL) after -f, and `command` put in.
- */
+/* The command line, with `trace` (one of its words, or NULL) after -f, and `command` put in. */
 static char *
 rewrite(const struct invocation *run, const char *trace, const char *command)
 {

@@ -1,8 +1,5 @@
 #include "lib/write/overview_text.h"
 
-#include "lib/base/put.h"
-#include "lib/base/text.h"
-
 #define USUAL_ROWS 6
 
 enum finding_column {
@@ -10,18 +7,6 @@ enum finding_column {
 	TEXT,
 	COMMAND
 };
-
-static void
-append_prose(GString *out, const char *text, bool markdown)
-{
-	g_autofree char *safe = text_safe(text);
-
-	if (markdown)
-		append_markdown(out, safe);
-	else
-		g_string_append(out, safe);
-	g_string_append_c(out, '\n');
-}
 
 static void
 append_findings(GString *out, const struct table *findings, bool markdown)

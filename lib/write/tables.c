@@ -74,6 +74,18 @@ append_markdown(GString *out, const char *safe)
 	}
 }
 
+void
+append_prose(GString *out, const char *text, bool markdown)
+{
+	g_autofree char *safe = text_safe(text);
+
+	if (markdown)
+		append_markdown(out, safe);
+	else
+		g_string_append(out, safe);
+	g_string_append_c(out, '\n');
+}
+
 #define HEADINGS SIZE_MAX
 
 /* Leaves in `text` a cell, or a heading, as people read it. */
@@ -164,15 +176,9 @@ append_footnotes(GString *out, const struct view *view, bool markdown)
 		g_string_append_printf(out, markdown ? "\n```\n%s```\n" : "\n%s",
 				       table->figure->str);
 	for (size_t i = 0; i < table->notes->len; i++) {
-		g_autofree char *note = text_safe(g_ptr_array_index(table->notes, i));
-
 		if (markdown || i == 0)
 			g_string_append_c(out, '\n');
-		if (markdown)
-			append_markdown(out, note);
-		else
-			g_string_append(out, note);
-		g_string_append_c(out, '\n');
+		append_prose(out, g_ptr_array_index(table->notes, i), markdown);
 	}
 }
 

@@ -34,3 +34,5 @@ void cell_append_readable(GString *out, const struct cell *cell, const struct co
 bool column_aligns_left(const struct column *column);
 /* Safe text that Markdown will show as it stands. */
 void append_markdown(GString *out, const char *safe);
+/* Any bytes, as a line of text or of Markdown. */
+void append_prose(GString *out, const char *text, bool markdown);
