@@ -3,10 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "lib/analysis/keys.h"
 #include "lib/analysis/view.h"
 #include "lib/base/error.h"
 
-#define ABSENT SIZE_MAX
+#define ABSENT UINT32_MAX
 
 enum side {
 	BEFORE,
@@ -16,8 +17,8 @@ enum side {
 
 /* A row or a column of the result, by its place in each table. */
 struct pair {
-	size_t in[SIDES];
-	long double weight; /* of a row: how much it changed */
+	uint32_t in[SIDES];
+	double weight; /* of a row: how much it changed */
 };
 
 struct comparison {
@@ -39,82 +40,124 @@ cell_of(const struct comparison *comparison, enum side side, const struct pair *
 {
 	if (row->in[side] == ABSENT || column->in[side] == ABSENT)
 		return (struct cell){ .kind = CELL_NULL };
-	return *table_cell(comparison->tables[side], row->in[side], column->in[side]);
+	return table_get(comparison->tables[side], row->in[side], column->in[side]);
 }
 
-/* Puts `place` in the pair that has this key, or in a new one. Takes the key. */
-static void
-join(GArray *pairs, GHashTable *known, char *key, enum side side, size_t place)
+static struct pair *
+add_pair(GArray *pairs)
 {
-	size_t index = GPOINTER_TO_SIZE(g_hash_table_lookup(known, key));
+	g_array_append_vals(pairs, &(struct pair){ .in = { ABSENT, ABSENT } }, 1);
+	return &g_array_index(pairs, struct pair, pairs->len - 1);
+}
 
-	if (!index)
-		index = g_array_append_vals(pairs, &(struct pair){ .in = { ABSENT, ABSENT } }, 1)
-				->len;
-	g_hash_table_insert(known, key, GSIZE_TO_POINTER(index));
-	g_array_index(pairs, struct pair, index - 1).in[side] = place;
+/* A counter may have any name, even that of another column. */
+static struct pair *
+pair_for_column(const struct comparison *comparison, GArray *pairs, enum side side, const char *key)
+{
+	for (size_t i = 0; i < pairs->len; i++) {
+		struct pair *pair = &g_array_index(pairs, struct pair, i);
+
+		if (pair->in[side] == ABSENT && strcmp(column_of(comparison, pair)->key, key) == 0)
+			return pair;
+	}
+	return add_pair(pairs);
 }
 
 static void
 pair_columns(struct comparison *comparison)
 {
-	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
 	for (enum side side = BEFORE; side < SIDES; side++) {
-		for (size_t i = 0; i < comparison->tables[side]->columns->len; i++) {
+		for (uint32_t i = 0; i < comparison->tables[side]->columns->len; i++) {
 			const struct column *column = table_column(comparison->tables[side], i);
+			GArray *pairs =
+				column_is_figure(column) ? comparison->figures : comparison->names;
 
 			if (column->flags & COLUMN_JOINS || column_is_figure(column))
-				join(column_is_figure(column) ? comparison->figures
-							      : comparison->names,
-				     known, g_strdup(column->key), side, i);
+				pair_for_column(comparison, pairs, side, column->key)->in[side] = i;
 		}
 	}
 }
 
-/* The row's name, and how many rows before it have had that name. */
-static char *
-row_key(const struct comparison *comparison, enum side side, size_t row, GHashTable *times_seen)
+/* A small number that rows have in common only if all their names are the same. */
+static uint32_t
+identity_of(const struct comparison *comparison, enum side side, uint32_t row, struct keys *keys)
 {
-	GString *key = g_string_new(NULL);
+	uint32_t identity = 0;
 
 	for (size_t i = 0; i < comparison->names->len; i++) {
 		const struct cell cell =
 			cell_of(comparison, side, &(struct pair){ .in = { row, row } },
 				&g_array_index(comparison->names, struct pair, i));
+		const uint32_t name = cell.kind == CELL_NULL   ? 0
+				      : cell.kind == CELL_TEXT ? name_for(cell.text)
+							       : 1 + key_of_value(keys, cell.whole);
 
-		if (cell.kind == CELL_TEXT)
-			g_string_append_printf(key, "%zu:%s", strlen(cell.text), cell.text);
-		else
-			g_string_append_printf(key, "%d#%" G_GUINT64_FORMAT ";", cell.kind,
-					       cell.kind ? cell.whole : 0);
+		identity = key_of_value(keys, (uint64_t)identity << 32 | name);
 	}
+	return identity;
+}
 
-	const size_t times = GPOINTER_TO_SIZE(g_hash_table_lookup(times_seen, key->str));
+/* For each identity, the pairs that still lack a row from after. A link is a place plus 1. */
+struct queues {
+	GArray *heads;
+	uint32_t *next; /* for each pair */
+};
 
-	g_hash_table_insert(times_seen, g_strdup(key->str), GSIZE_TO_POINTER(times + 1));
-	g_string_append_printf(key, "/%zu", times);
-	return g_string_free(key, FALSE);
+static uint32_t *
+head_of(const struct queues *queues, uint32_t identity)
+{
+	if (identity >= queues->heads->len)
+		g_array_set_size(queues->heads, identity + 1);
+	return &g_array_index(queues->heads, uint32_t, identity);
+}
+
+static void
+queue_rows_before(struct comparison *comparison, const struct queues *queues, struct keys *keys)
+{
+	g_autoptr(View) view =
+		view_new(comparison->tables[BEFORE], &(struct view_request){ 0 }, NULL);
+
+	g_array_set_size(comparison->rows, view->rows->len);
+	for (uint32_t i = view->rows->len; i-- > 0;) {
+		const uint32_t row = (uint32_t)g_array_index(view->rows, size_t, i);
+		uint32_t *head = head_of(queues, identity_of(comparison, BEFORE, row, keys));
+
+		g_array_index(comparison->rows, struct pair, i) =
+			(struct pair){ .in = { row, ABSENT } };
+		queues->next[i] = *head;
+		*head = i + 1;
+	}
+}
+
+static void
+match_rows_after(struct comparison *comparison, const struct queues *queues, struct keys *keys)
+{
+	g_autoptr(View) view =
+		view_new(comparison->tables[AFTER], &(struct view_request){ 0 }, NULL);
+
+	for (size_t i = 0; i < view->rows->len; i++) {
+		const uint32_t row = (uint32_t)g_array_index(view->rows, size_t, i);
+		uint32_t *head = head_of(queues, identity_of(comparison, AFTER, row, keys));
+
+		if (*head) {
+			g_array_index(comparison->rows, struct pair, *head - 1).in[AFTER] = row;
+			*head = queues->next[*head - 1];
+		} else {
+			add_pair(comparison->rows)->in[AFTER] = row;
+		}
+	}
 }
 
 static void
 pair_rows(struct comparison *comparison)
 {
-	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_auto(Keys) keys = { 0 };
+	g_autoptr(GArray) heads = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	g_autofree uint32_t *next = g_new(uint32_t, table_rows(comparison->tables[BEFORE]));
+	const struct queues queues = { heads, next };
 
-	for (enum side side = BEFORE; side < SIDES; side++) {
-		g_autoptr(GHashTable) times_seen =
-			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-		g_autoptr(View) view =
-			view_new(comparison->tables[side], &(struct view_request){ 0 }, NULL);
-
-		for (size_t i = 0; i < view->rows->len; i++) {
-			const size_t row = g_array_index(view->rows, size_t, i);
-
-			join(comparison->rows, known, row_key(comparison, side, row, times_seen),
-			     side, row);
-		}
-	}
+	queue_rows_before(comparison, &queues, &keys);
+	match_rows_after(comparison, &queues, &keys);
 }
 
 static int
@@ -143,9 +186,9 @@ put_largest_changes_first(struct comparison *comparison)
 		for (size_t j = 0; j < comparison->rows->len; j++) {
 			struct pair *row = &g_array_index(comparison->rows, struct pair, j);
 
-			row->weight =
-				fabsl(value_or_zero(cell_of(comparison, AFTER, row, figure)) -
-				      value_or_zero(cell_of(comparison, BEFORE, row, figure)));
+			row->weight = (double)fabsl(
+				value_or_zero(cell_of(comparison, AFTER, row, figure)) -
+				value_or_zero(cell_of(comparison, BEFORE, row, figure)));
 		}
 		g_array_sort(comparison->rows, compare_weights);
 	}
@@ -212,9 +255,16 @@ put_row(struct table *table, const struct comparison *comparison, const struct p
 {
 	static const struct cell nothing = { CELL_UNSIGNED, .whole = 0 };
 
-	for (size_t i = 0; i < comparison->names->len; i++)
-		table_put(table, cell_of(comparison, row->in[BEFORE] != ABSENT ? BEFORE : AFTER,
-					 row, &g_array_index(comparison->names, struct pair, i)));
+	for (size_t i = 0; i < comparison->names->len; i++) {
+		const struct cell name =
+			cell_of(comparison, row->in[BEFORE] != ABSENT ? BEFORE : AFTER, row,
+				&g_array_index(comparison->names, struct pair, i));
+
+		if (name.kind == CELL_TEXT)
+			table_put_name(table, text_intern(name.text));
+		else
+			table_put(table, name);
+	}
 	for (size_t i = 0; i < comparison->figures->len; i++) {
 		const struct pair *figure = &g_array_index(comparison->figures, struct pair, i);
 		const struct cell before = cell_of(comparison, BEFORE, row, figure),

@@ -1,6 +1,7 @@
 #include "lib/analysis/overview.h"
 
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/entities.h"
 #include "lib/analysis/summary.h"
 #include "lib/analysis/worst_waits.h"
 #include "lib/base/put.h"
@@ -35,30 +36,30 @@ add_finding(const struct writer *writer, const char *finding, const char *comman
 	g_string_truncate(writer->text, 0);
 }
 
-static const struct cell *
+static struct cell
 cell_at(const struct table *table, size_t row, const char *key)
 {
 	size_t column;
 
 	if (!table_find(table, key, "", &column, NULL))
 		g_assert_not_reached();
-	return table_cell(table, row, column);
+	return table_get(table, row, column);
 }
 
 static void
-append_time(const struct writer *writer, const char *before, const struct cell *cell)
+append_time(const struct writer *writer, const char *before, struct cell cell)
 {
 	g_string_append(writer->text, before);
-	append_duration(writer->text, cell->whole, query_hz(writer->query) ? NS_PER_SECOND : 0);
+	append_duration(writer->text, cell.whole, query_hz(writer->query) ? NS_PER_SECOND : 0);
 }
 
 static void
 append_holder(const struct writer *writer, const struct table *waits, const char *holder)
 {
-	const struct cell *id = cell_at(waits, 0, "holder_id"), *held = cell_at(waits, 0, "held");
+	const struct cell id = cell_at(waits, 0, "holder_id"), held = cell_at(waits, 0, "held");
 
-	if (id->kind != CELL_NULL) {
-		g_string_append_printf(writer->text, "; %s (%s)", holder, id->text);
+	if (id.kind != CELL_NULL) {
+		g_string_append_printf(writer->text, "; %s (%s)", holder, id.text);
 		append_time(writer, " held it for ", held);
 	} else if (strcmp(holder, IDLE_HOLDER) == 0) {
 		append_time(writer, "; it was idle for ", held);
@@ -77,19 +78,19 @@ find_worst_wait(const struct writer *writer, const struct table *waits)
 		return;
 	}
 
-	const struct cell *cpu = cell_at(waits, 0, "cpu"), *holder = cell_at(waits, 0, "holder");
+	const struct cell cpu = cell_at(waits, 0, "cpu"), holder = cell_at(waits, 0, "holder");
 
-	g_string_append_printf(writer->text, "%s (%s)", cell_at(waits, 0, "name")->text,
-			       cell_at(waits, 0, "id")->text);
+	g_string_append_printf(writer->text, "%s (%s)", cell_at(waits, 0, "name").text,
+			       cell_at(waits, 0, "id").text);
 	append_time(writer,
-		    cell_at(waits, 0, "open")->whole ? " was still waiting after " : " waited ",
+		    cell_at(waits, 0, "open").whole ? " was still waiting after " : " waited ",
 		    cell_at(waits, 0, "wait"));
-	if (cpu->kind != CELL_NULL)
-		append_unsigned(g_string_append(writer->text, " for CPU "), cpu->whole);
-	if (cell_at(waits, 0, "start")->kind != CELL_NULL)
+	if (cpu.kind != CELL_NULL)
+		append_unsigned(g_string_append(writer->text, " for CPU "), cpu.whole);
+	if (cell_at(waits, 0, "start").kind != CELL_NULL)
 		append_time(writer, ", at ", cell_at(waits, 0, "start"));
-	if (holder->kind != CELL_NULL)
-		append_holder(writer, waits, holder->text);
+	if (holder.kind != CELL_NULL)
+		append_holder(writer, waits, holder.text);
 	add_finding(writer, "Worst wait", "svg --worst -o wait.svg");
 }
 
@@ -101,14 +102,14 @@ find_causes(const struct writer *writer, const struct table *causes)
 
 	for (size_t i = 0; i < view->rows->len; i++) {
 		const size_t row = g_array_index(view->rows, size_t, i);
-		const struct cell *share = cell_at(causes, row, "share_percent");
-		const char *cause = cell_at(causes, row, "cause")->text;
+		const struct cell share = cell_at(causes, row, "share_percent");
+		const char *cause = cell_at(causes, row, "cause").text;
 
-		if (share->kind != CELL_NULL)
+		if (share.kind != CELL_NULL)
 			g_string_append_printf(writer->text, "%s%s %.1f%%", i ? ", " : "",
 					       strcmp(cause, "off") == 0 ? "reason not recorded"
 									 : cause,
-					       share->real);
+					       share.real);
 	}
 	if (writer->text->len)
 		add_finding(writer, "Off the CPU", "stats causes --by name");
@@ -201,7 +202,7 @@ ask(const struct question *question, struct query *query, struct asking asking,
 static bool
 ask_all(struct overview *overview, struct query *query, const struct asking *asking, GError **err)
 {
-	if (trace_info(query_trace(query))->state_count)
+	if (query_has_entities(query))
 		return ask(&states_question, query, *asking, &overview->states, err) &&
 		       (!query_need_switches(query, NULL) ||
 			ask(&threads_question, query, *asking, &overview->threads, err));

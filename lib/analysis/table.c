@@ -4,6 +4,15 @@
 
 #include "lib/base/error.h"
 
+static void
+clear_cells(void *self)
+{
+	struct column_cells *cells = self;
+
+	packed_clear(&cells->kinds);
+	packed_clear(&cells->values);
+}
+
 struct table *
 table_new(const struct column *columns, size_t count, uint64_t hz)
 {
@@ -11,7 +20,8 @@ table_new(const struct column *columns, size_t count, uint64_t hz)
 
 	table->hz = hz;
 	table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
-	table->cells = g_array_new(FALSE, FALSE, sizeof(struct cell));
+	table->cells = g_array_new(FALSE, TRUE, sizeof(struct column_cells));
+	g_array_set_clear_func(table->cells, clear_cells);
 	table->notes = g_ptr_array_new_with_free_func(g_free);
 	table->texts = g_string_chunk_new(4096);
 	for (size_t i = 0; i < count; i++)
@@ -40,22 +50,34 @@ table_add_column(struct table *table, struct column column)
 	column.heading = column.heading ? heading : g_strdelimit(heading, "_", ' ');
 	column.key = g_string_chunk_insert(table->texts, column.key);
 	g_array_append_val(table->columns, column);
+	g_array_set_size(table->cells, table->columns->len);
+}
+
+static void
+add_cell(struct table *table, size_t column, struct cell cell)
+{
+	struct column_cells *cells = &g_array_index(table->cells, struct column_cells, column);
+
+	packed_add(&cells->kinds, cell.kind);
+	packed_add(&cells->values, cell.kind == CELL_NULL ? 0 : cell.whole);
+	table->cell_count++;
+}
+
+static size_t
+next_column(const struct table *table)
+{
+	return table->cell_count % table->columns->len;
 }
 
 void
 table_name_trace(struct table *table, const char *path)
 {
-	const size_t rows = table_rows(table), width = table->columns->len;
+	const size_t rows = table_rows(table);
 	const struct cell name = { CELL_TEXT, .text = g_string_chunk_insert(table->texts, path) };
 
 	table_add_column(table, (struct column){ "trace", NULL, COLUMN_TEXT, COLUMN_DETAIL });
-	g_array_set_size(table->cells, (unsigned)(rows * (width + 1)));
-	for (size_t row = rows; row-- > 0;) {
-		memmove(table_cell(table, row, 0),
-			&g_array_index(table->cells, struct cell, row * width),
-			width * sizeof(struct cell));
-		*table_cell(table, row, width) = name;
-	}
+	for (size_t row = 0; row < rows; row++)
+		add_cell(table, table->columns->len - 1, name);
 }
 
 void
@@ -77,12 +99,25 @@ table_copy_notes(struct table *table, const struct table *from)
 			g_ptr_array_add(table->notes, g_strdup(from->notes->pdata[i]));
 }
 
+/* The rows of one thread follow each other, and share a copy of its id. */
+static const char *
+keep_text(struct table *table, const char *text)
+{
+	const size_t row = table_rows(table);
+	const struct cell above =
+		row ? table_get(table, row - 1, next_column(table)) : (struct cell){ 0 };
+
+	return above.kind == CELL_TEXT && strcmp(above.text, text) == 0
+		       ? above.text
+		       : g_string_chunk_insert(table->texts, text);
+}
+
 void
 table_put(struct table *table, struct cell cell)
 {
 	if (cell.kind == CELL_TEXT)
-		cell.text = g_string_chunk_insert(table->texts, cell.text);
-	g_array_append_val(table->cells, cell);
+		cell.text = keep_text(table, cell.text);
+	add_cell(table, next_column(table), cell);
 }
 
 void
@@ -100,8 +135,8 @@ table_put_text(struct table *table, const char *text)
 void
 table_put_name(struct table *table, const char *text)
 {
-	g_array_append_vals(table->cells,
-			    &(struct cell){ text ? CELL_TEXT : CELL_NULL, .text = text }, 1);
+	add_cell(table, next_column(table),
+		 (struct cell){ text ? CELL_TEXT : CELL_NULL, .text = text });
 }
 
 void

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/base/packed.h"
 #include "lib/base/ticks.h"
 
 enum column_type {
@@ -41,9 +42,8 @@ enum cell_kind {
 	CELL_TEXT,
 };
 
-/* Packed, since a table of 100,000 threads has two million. */
-struct __attribute__((packed)) cell {
-	uint8_t kind; /* enum cell_kind */
+struct cell {
+	enum cell_kind kind;
 	union {
 		uint64_t whole;
 		int64_t integer;
@@ -52,11 +52,17 @@ struct __attribute__((packed)) cell {
 	};
 };
 
+/* Packed, since a table of 100,000 threads has millions, and neighbours are much alike. */
+struct column_cells {
+	struct packed kinds, values;
+};
+
 typedef struct table {
 	uint64_t hz;
 	bool compares; /* two traces, so KEY stands for KEY_before, KEY_after and KEY_change */
 	GArray *columns;
-	GArray *cells;	  /* row after row */
+	GArray *cells; /* a struct column_cells for each column */
+	size_t cell_count;
 	const char *sort; /* the key that it is sorted by unless the user says otherwise */
 	GPtrArray *notes; /* sentences that people should read with it */
 	GString *figure;  /* text for people that follows it, such as a histogram; may be NULL */
@@ -93,7 +99,7 @@ void table_put_percent(struct table *table, uint64_t part, uint64_t whole);
 static inline size_t
 table_rows(const struct table *table)
 {
-	return table->cells->len / table->columns->len;
+	return table->cell_count / table->columns->len;
 }
 
 static inline struct column *
@@ -102,11 +108,18 @@ table_column(const struct table *table, size_t index)
 	return &g_array_index(table->columns, struct column, index);
 }
 
-static inline struct cell *
-table_cell(const struct table *table, size_t row, size_t column)
+static inline struct cell
+table_get(const struct table *table, size_t row, size_t column)
 {
-	return &g_array_index(table->cells, struct cell, row * table->columns->len + column);
+	const struct column_cells *cells =
+		&g_array_index(table->cells, struct column_cells, column);
+
+	return (struct cell){ (enum cell_kind)packed_get(&cells->kinds, row),
+			      .whole = packed_get(&cells->values, row) };
 }
+
+/* The address of a copy, which lasts as long as the caller's block. */
+#define table_cell(table, row, column) ((const struct cell[]){ table_get(table, row, column) })
 
 static inline bool
 column_is_time(const struct column *column)

@@ -5,8 +5,8 @@
 #include "lib/base/error.h"
 
 struct order {
-	const struct table *table;
-	size_t column;
+	const struct cell *cells; /* of the column, unpacked */
+	enum column_type type;
 	bool descending;
 };
 
@@ -27,20 +27,18 @@ static int
 compare_rows(const void *left, const void *right, void *data)
 {
 	const struct order *order = data;
-	const struct cell *a = table_cell(order->table, *(const size_t *)left, order->column);
-	const struct cell *b = table_cell(order->table, *(const size_t *)right, order->column);
+	const struct cell *a = &order->cells[*(const size_t *)left];
+	const struct cell *b = &order->cells[*(const size_t *)right];
 
 	if (a->kind == CELL_NULL || b->kind == CELL_NULL)
 		return (a->kind == CELL_NULL) - (b->kind == CELL_NULL);
-	return compare_cells(order->descending ? b : a, order->descending ? a : b,
-			     table_column(order->table, order->column)->type);
+	return compare_cells(order->descending ? b : a, order->descending ? a : b, order->type);
 }
 
 static bool
-largest_comes_first(enum column_type type)
+largest_comes_first(const struct column *column)
 {
-	return type == COLUMN_AMOUNT || type == COLUMN_DURATION || type == COLUMN_PERCENT ||
-	       type == COLUMN_FLAG;
+	return column_is_figure(column) || column->type == COLUMN_FLAG;
 }
 
 /* The sort is stable, so ties stay in the table's order. */
@@ -50,15 +48,21 @@ sort_rows(struct view *view, const char *request, GError **err)
 	const bool ascending = g_str_has_suffix(request, ":asc");
 	const bool descending = g_str_has_suffix(request, ":desc");
 	g_autofree char *key = g_strdup(request);
-	struct order order = { .table = view->table };
+	size_t index;
 
 	if (ascending || descending)
 		*strrchr(key, ':') = '\0';
-	if (!table_find(view->table, key, "--sort", &order.column, err))
+	if (!table_find(view->table, key, "--sort", &index, err))
 		return false;
-	order.descending =
-		descending ||
-		(!ascending && largest_comes_first(table_column(view->table, order.column)->type));
+
+	const struct column *column = table_column(view->table, index);
+	const size_t rows = table_rows(view->table);
+	g_autofree struct cell *cells = g_new(struct cell, rows);
+	struct order order = { cells, column->type,
+			       descending || (!ascending && largest_comes_first(column)) };
+
+	for (size_t row = 0; row < rows; row++)
+		cells[row] = table_get(view->table, row, index);
 	g_array_sort_with_data(view->rows, compare_rows, &order);
 	return true;
 }

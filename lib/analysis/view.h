@@ -30,11 +30,9 @@ view_column(const struct view *view, size_t index)
 	return table_column(view->table, g_array_index(view->columns, size_t, index));
 }
 
-static inline const struct cell *
-view_cell(const struct view *view, size_t row, size_t column)
-{
-	return table_cell(view->table, g_array_index(view->rows, size_t, row),
-			  g_array_index(view->columns, size_t, column));
-}
+/* As table_cell(). */
+#define view_cell(view, row, column)                                                               \
+	table_cell((view)->table, g_array_index((view)->rows, size_t, row),                        \
+		   g_array_index((view)->columns, size_t, column))
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_free)
