@@ -29,7 +29,7 @@ hear(void *self, const struct event *event, const struct thread *task,
 static size_t
 counter_count(const struct counters *all)
 {
-	return all->names.values ? MIN(all->names.values->len, MAX_COUNTERS) : 0;
+	return all->names.values ? all->names.values->len : 0;
 }
 
 static struct table *
@@ -63,9 +63,8 @@ put_rows(struct table *table, const struct counters *all, const struct groups *g
 		     i++) {
 			const struct account *account = &g_array_index(accounts, struct account, i);
 
-			if (account->key < MAX_COUNTERS)
-				cells[account->key] =
-					(struct cell){ CELL_UNSIGNED, .whole = account->extra };
+			cells[account->key] =
+				(struct cell){ CELL_UNSIGNED, .whole = account->extra };
 		}
 		groups_put(groups, group, table);
 		for (size_t key = 0; key < counter_count(all); key++)
@@ -82,7 +81,7 @@ tabulate(struct counters *all, const struct query *query, GError **err)
 
 	if (!accounts)
 		return NULL;
-	if (all->names.values && all->names.values->len > MAX_COUNTERS) {
+	if (counter_count(all) > MAX_COUNTERS) {
 		error_set(err, ERROR_FAILED, "%s: more than %d counters", query_path(query),
 			  MAX_COUNTERS);
 		return NULL;

@@ -66,6 +66,16 @@ name_after_leaders(const struct groups *groups, const struct idmap *by_pid)
 }
 
 static void
+add_member(struct groups *groups, uint32_t index, uint32_t subject)
+{
+	struct group *group = &g_array_index(groups->all, struct group, index);
+
+	groups->next_member[subject] = group->members++ ? group->first_member : NO_SUBJECT;
+	group->first_member = subject;
+	groups->of_subject[subject] = index;
+}
+
+static void
 group_threads(struct groups *groups, const bool *also)
 {
 	g_autoptr(GPtrArray) threads = listed_threads(query_sched(groups->query), also);
@@ -73,13 +83,8 @@ group_threads(struct groups *groups, const bool *also)
 
 	for (size_t i = 0; i < threads->len; i++) {
 		const struct thread *thread = g_ptr_array_index(threads, i);
-		const uint32_t index = find_group(groups, &by_key, thread);
-		struct group *group = &g_array_index(groups->all, struct group, index);
 
-		group->threads++;
-		groups->next_member[thread->index] = group->first_member;
-		group->first_member = thread->index;
-		groups->of_subject[thread->index] = index;
+		add_member(groups, find_group(groups, &by_key, thread), thread->index);
 	}
 	if (groups->by == BY_PROCESS)
 		name_after_leaders(groups, &by_key);
@@ -89,8 +94,8 @@ group_threads(struct groups *groups, const bool *also)
 static void
 add_place(struct groups *groups, uint16_t cpu)
 {
-	groups->of_subject[subject_of(groups->by, NULL, cpu)] = groups->all->len;
-	g_array_append_vals(groups->all, &(struct group){ .cpu = cpu }, 1);
+	g_array_append_vals(groups->all, &(struct group){ 0 }, 1);
+	add_member(groups, groups->all->len - 1, subject_of(groups->by, NULL, cpu));
 }
 
 static void
@@ -110,8 +115,8 @@ groups_new(const struct query *query, enum grouping by, const bool *also, GError
 	if (by == BY_PROCESS && !sched_facts(query_sched(query))->has_pids) {
 		error_set(err, ERROR_FAILED,
 			  "%s: this trace does not say which process a thread is in; use --by "
-			  "name, or "
-			  "record with perf, LTTng or Perfetto, or the event task:task_newtask",
+			  "name, or record with perf, LTTng or Perfetto, or the event "
+			  "task:task_newtask",
 			  query_path(query));
 		return NULL;
 	}
@@ -174,8 +179,8 @@ groups_put(const struct groups *groups, uint32_t index, struct table *table)
 	const struct thread *thread = group->thread;
 	char id[ID_TEXT_SIZE];
 
-	if (groups->by == BY_CPU)
-		table_put_count_if(table, group->cpu != CPU_NONE, group->cpu);
+	if (groups->by == BY_CPU) /* as subject_of() numbers them */
+		table_put_count_if(table, group->first_member, group->first_member - 1);
 	if (!thread)
 		return;
 
@@ -190,5 +195,5 @@ groups_put(const struct groups *groups, uint32_t index, struct table *table)
 	if (groups->by == BY_THREAD)
 		table_put_count_if(table, has_pid, (uint64_t)thread->pid);
 	else
-		table_put_count(table, group->threads);
+		table_put_count(table, group->members);
 }

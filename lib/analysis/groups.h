@@ -23,11 +23,11 @@ enum grouping {
 #define GROUPINGS_OF_THREADS (GROUPING(BY_THREAD) | GROUPING(BY_PROCESS) | GROUPING(BY_NAME))
 #define GROUPINGS_ALL (GROUPING(BY_UNSET) - 1)
 #define NO_GROUP UINT32_MAX
+#define NO_SUBJECT UINT32_MAX
 
 struct group {
 	const struct thread *thread;	/* that it is named after */
-	uint32_t threads, first_member; /* the others follow through next_member */
-	uint16_t cpu;
+	uint32_t members, first_member; /* subjects; the others follow through next_member */
 };
 
 typedef struct groups {
@@ -35,7 +35,7 @@ typedef struct groups {
 	enum grouping by;
 	GArray *all; /* in order of id, and then of birth */
 	uint32_t *of_subject;
-	uint32_t *next_member; /* for each thread */
+	uint32_t *next_member; /* for each subject; NO_SUBJECT after the last */
 	size_t subjects;
 } Groups;
 
@@ -63,6 +63,12 @@ static inline uint32_t
 group_of(const struct groups *groups, size_t subject)
 {
 	return subject < groups->subjects ? groups->of_subject[subject] : NO_GROUP;
+}
+
+static inline uint32_t
+group_first_member(const struct groups *groups, uint32_t index)
+{
+	return g_array_index(groups->all, struct group, index).first_member;
 }
 
 /* A table whose first columns say which group a row is about, and then these. */

@@ -44,15 +44,6 @@ waits_clear(void *self)
 	distribution_clear(&waits->preempted);
 }
 
-static GArray *
-waits_array(void)
-{
-	GArray *array = g_array_new(FALSE, TRUE, sizeof(struct waits));
-
-	g_array_set_clear_func(array, waits_clear);
-	return array;
-}
-
 static uint64_t
 step_ns(size_t step)
 {
@@ -197,27 +188,37 @@ put_rows(struct table *table, const struct groups *groups, uint32_t group, struc
 	distribution_clear(&all);
 }
 
+/* Empties the members' own. */
+static struct waits
+take_waits(const struct latency *latency, const struct groups *groups, uint32_t group)
+{
+	struct waits sum = { 0 };
+
+	for (uint32_t member = group_first_member(groups, group); member != NO_SUBJECT;
+	     member = groups->next_member[member]) {
+		if (member >= latency->of_subject->len)
+			continue;
+
+		struct waits *part = &g_array_index(latency->of_subject, struct waits, member);
+
+		distribution_add_all(&sum.woken, &part->woken);
+		distribution_add_all(&sum.preempted, &part->preempted);
+		waits_clear(part);
+	}
+	return sum;
+}
+
 static struct table *
 tabulate(const struct latency *latency, const struct groups *groups)
 {
-	g_autoptr(GArray) of_group = g_array_set_size(waits_array(), groups->all->len);
 	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));
 
-	for (size_t subject = 0; subject < latency->of_subject->len; subject++) {
-		struct waits *part = &g_array_index(latency->of_subject, struct waits, subject);
+	for (uint32_t group = 0; group < groups->all->len; group++) {
+		struct waits waits = take_waits(latency, groups, group);
 
-		if (group_of(groups, subject) == NO_GROUP)
-			continue;
-
-		struct waits *sum =
-			&g_array_index(of_group, struct waits, group_of(groups, subject));
-
-		distribution_add_all(&sum->woken, &part->woken);
-		distribution_add_all(&sum->preempted, &part->preempted);
-		waits_clear(part);
+		put_rows(table, groups, group, &waits);
+		waits_clear(&waits);
 	}
-	for (uint32_t group = 0; group < of_group->len; group++)
-		put_rows(table, groups, group, &g_array_index(of_group, struct waits, group));
 	table->sort = GROUPING(groups->by) & GROUPINGS_OF_THREADS ? "max" : NULL;
 	table->figure = draw_histogram(latency, table->hz);
 	note_waits(table, groups->query);
@@ -228,12 +229,13 @@ tabulate(const struct latency *latency, const struct groups *groups)
 static struct table *
 answer(struct query *query, const struct asking *asking, GError **err)
 {
-	g_autoptr(GArray) of_subject = waits_array();
+	g_autoptr(GArray) of_subject = g_array_new(FALSE, TRUE, sizeof(struct waits));
 	g_autoptr(Series) series = asking->points ? series_new() : NULL;
 	g_autoptr(Groups) groups = NULL;
 	struct latency latency = { .of_subject = of_subject, .by = asking->by, .series = series };
 	const struct observer observer = { .self = &latency, .start = start, .span = hear };
 
+	g_array_set_clear_func(of_subject, waits_clear);
 	lay_out_steps(&latency, query_hz(query));
 	if (!query_run(query, &observer, err) || !need_waits(query, err) ||
 	    !(groups = groups_new(query, asking->by, NULL, err)))

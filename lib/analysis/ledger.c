@@ -1,9 +1,34 @@
 #include "lib/analysis/ledger.h"
 
+#include <string.h>
+
 #include "lib/analysis/caveats.h"
 #include "lib/base/error.h"
 
 #define MAX_ACCOUNTS 1000000
+#define FIRST_CAPACITY 256
+#define SPARSE_CAPACITY 65536
+
+/* A second probe is a mispredicted branch, so the table is very sparse while that is cheap. */
+static bool
+is_crowded(const struct ledger *ledger)
+{
+	return ledger->accounts->len >=
+	       ledger->capacity / (ledger->capacity < SPARSE_CAPACITY ? 16 : 2);
+}
+
+static void
+grow(struct ledger *ledger)
+{
+	g_free(ledger->places);
+	ledger->capacity = MAX(2 * ledger->capacity, FIRST_CAPACITY);
+	ledger->places = g_new0(uint32_t, ledger->capacity);
+	for (uint32_t place = 0; place < ledger->accounts->len; place++) {
+		const struct account *account = ledger_at(ledger, place);
+
+		*ledger_slot(ledger, account->subject, account->key) = place + 1;
+	}
+}
 
 struct account *
 ledger_open(struct ledger *ledger, uint32_t subject, uint32_t key)
@@ -14,11 +39,12 @@ ledger_open(struct ledger *ledger, uint32_t subject, uint32_t key)
 		ledger->overflowed = true;
 		return &ledger->spare;
 	}
+	if (is_crowded(ledger))
+		grow(ledger);
 	g_array_append_vals(ledger->accounts, &(struct account){ .subject = subject, .key = key },
 			    1);
-	idmap_set(&ledger->places, (uint64_t)subject << 32 | key,
-		  GSIZE_TO_POINTER(ledger->accounts->len));
-	return &g_array_index(ledger->accounts, struct account, ledger->accounts->len - 1);
+	*ledger_slot(ledger, subject, key) = ledger->accounts->len;
+	return ledger_at(ledger, ledger->accounts->len - 1);
 }
 
 void
@@ -26,9 +52,9 @@ ledger_clear(void *self)
 {
 	struct ledger *ledger = self;
 
-	idmap_clear(&ledger->places, NULL);
+	g_free(ledger->places);
 	g_clear_pointer(&ledger->accounts, g_array_unref);
-	ledger->overflowed = false;
+	*ledger = (struct ledger){ 0 };
 }
 
 static int
@@ -48,7 +74,7 @@ ledger_groups(const struct ledger *ledger, const struct query *query, enum group
 	for (size_t i = 0;
 	     GROUPING(by) & GROUPINGS_OF_THREADS && ledger->accounts && i < ledger->accounts->len;
 	     i++)
-		has_account[g_array_index(ledger->accounts, struct account, i).subject] = true;
+		has_account[ledger_at(ledger, i)->subject] = true;
 	return groups_new(query, by, has_account, err);
 }
 
@@ -71,40 +97,48 @@ add_account(struct account *sum, const struct account *part)
 	sum->extra += part->extra;
 }
 
-/* In place, since there may be a million. */
+/* In place, since there may be a million. Returns how many are left. */
+static uint32_t
+merge_accounts(struct ledger *ledger, const struct groups *groups,
+	       uint32_t (*rekey)(void *self, uint32_t key), void *self)
+{
+	const bool may_meet = rekey || groups->by != BY_THREAD;
+	uint32_t kept = 0;
+
+	memset(ledger->places, 0, ledger->capacity * sizeof(*ledger->places));
+	for (size_t i = 0; i < ledger->accounts->len; i++) {
+		struct account part = *ledger_at(ledger, i);
+
+		part.subject = group_of(groups, part.subject);
+		part.key = rekey ? rekey(self, part.key) : part.key;
+
+		uint32_t *slot =
+			may_meet ? ledger_slot(ledger, part.subject, part.key) : &(uint32_t){ 0 };
+
+		if (*slot) {
+			add_account(ledger_at(ledger, *slot - 1), &part);
+		} else if (part.subject != NO_GROUP) {
+			*ledger_at(ledger, kept) = part;
+			*slot = ++kept;
+		}
+	}
+	return kept;
+}
+
 GArray *
 ledger_by_group(struct ledger *ledger, const struct groups *groups,
 		uint32_t (*rekey)(void *self, uint32_t key), void *self, GError **err)
 {
 	if (!ledger_check(ledger, groups->query, err))
 		return NULL;
+	if (!ledger->accounts)
+		return g_array_new(FALSE, FALSE, sizeof(struct account));
 
-	GArray *all = ledger->accounts ? g_steal_pointer(&ledger->accounts)
-				       : g_array_new(FALSE, FALSE, sizeof(struct account));
-	struct account *accounts = &g_array_index(all, struct account, 0);
-	const bool may_meet = rekey || groups->by != BY_THREAD;
-	unsigned kept = 0;
+	const uint32_t kept = merge_accounts(ledger, groups, rekey, self);
+	GArray *all = g_array_set_size(g_steal_pointer(&ledger->accounts), kept);
 
 	ledger_clear(ledger);
-	for (size_t i = 0; i < all->len; i++) {
-		struct account part = accounts[i];
-
-		part.subject = group_of(groups, part.subject);
-		part.key = rekey ? rekey(self, part.key) : part.key;
-
-		const uint64_t pair = (uint64_t)part.subject << 32 | part.key;
-		struct account *sum = idmap_get(&ledger->places, pair);
-
-		if (sum) {
-			add_account(sum, &part);
-		} else if (part.subject != NO_GROUP) {
-			if (may_meet)
-				idmap_set(&ledger->places, pair, &accounts[kept]);
-			accounts[kept++] = part;
-		}
-	}
-	ledger_clear(ledger);
-	g_array_sort(g_array_set_size(all, kept), compare_subjects);
+	g_array_sort(all, compare_subjects);
 	return all;
 }
 

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "lib/analysis/groups.h"
-#include "lib/base/idmap.h"
 
 struct account {
 	uint32_t subject; /* after ledger_by_group(), the group */
@@ -17,23 +16,48 @@ struct account {
 };
 
 struct ledger {
-	struct idmap places; /* each account's, plus 1 */
-	GArray *accounts;    /* in the order that they were opened */
+	GArray *accounts; /* in the order that they were opened */
+	/* A hash table of their places, each plus 1. An idmap would be as large as the accounts. */
+	uint32_t *places;
+	size_t capacity; /* 0 or a power of two */
 	bool overflowed;
 	struct account spare; /* takes what there is no room for */
 };
 
 struct account *ledger_open(struct ledger *ledger, uint32_t subject, uint32_t key);
 
+static inline struct account *
+ledger_at(const struct ledger *ledger, size_t place)
+{
+	return &g_array_index(ledger->accounts, struct account, place);
+}
+
+/* Where the account's place is, or would go. The capacity is not 0. */
+static inline uint32_t *
+ledger_slot(const struct ledger *ledger, uint32_t subject, uint32_t key)
+{
+	const uint64_t mixed = ((uint64_t)subject << 32 | key) * UINT64_C(0x9e3779b97f4a7c15);
+
+	for (size_t at = (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32;; at++) {
+		uint32_t *slot = &ledger->places[at & (ledger->capacity - 1)];
+
+		if (G_UNLIKELY(!*slot))
+			return slot;
+
+		const struct account *account = ledger_at(ledger, *slot - 1);
+
+		if (G_LIKELY(account->subject == subject && account->key == key))
+			return slot;
+	}
+}
+
 /* Good until the next call. */
 static inline struct account *
 ledger_account(struct ledger *ledger, uint32_t subject, uint32_t key)
 {
-	const size_t place =
-		GPOINTER_TO_SIZE(idmap_get(&ledger->places, (uint64_t)subject << 32 | key));
+	const uint32_t place = ledger->capacity ? *ledger_slot(ledger, subject, key) : 0;
 
-	return place ? &g_array_index(ledger->accounts, struct account, place - 1)
-		     : ledger_open(ledger, subject, key);
+	return place ? ledger_at(ledger, place - 1) : ledger_open(ledger, subject, key);
 }
 
 /* Something that lasted `whole`, of which `seen` is in the window. */

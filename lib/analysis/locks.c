@@ -2,13 +2,12 @@
  * Time spent on each contended lock. Whatever the lock calls itself, the part of a contention that
  * its thread spent on a CPU is spinning, and the rest is blocking.
  */
-#include <inttypes.h>
-
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/keys.h"
 #include "lib/analysis/ledger.h"
 #include "lib/analysis/question.h"
 #include "lib/analysis/syscall_names.h"
+#include "lib/base/put.h"
 
 /* A sleeping lock, its own spinlock, and those of the interrupts on top. */
 #define MAX_NESTED 4
@@ -47,8 +46,7 @@ struct contention {
 };
 
 struct contender {
-	struct contention open[MAX_NESTED];
-	size_t depth;
+	size_t depth;	     /* of its open contentions */
 	ticks slept_in_call; /* when the system call began in which it last slept, plus 1 */
 	ticks blocked_in_call;
 };
@@ -56,8 +54,9 @@ struct contender {
 struct locks {
 	struct ledger ledger;
 	struct keys addresses,
-		identities; /* an identity is an address's key, a kind and a process */
-	GArray *contenders; /* for each thread */
+		identities;	  /* an identity is an address's key, a kind and a process */
+	GArray *contenders;	  /* for each thread */
+	GArray *open[MAX_NESTED]; /* a contention for each thread; apart, since few nest */
 	struct syscall_names *syscalls;
 	name_id futex, futex_time64;
 	const struct query *query;
@@ -86,6 +85,12 @@ contender_of(struct locks *locks, const struct thread *thread)
 	if (thread->index >= locks->contenders->len)
 		g_array_set_size(locks->contenders, thread->index + 1);
 	return &g_array_index(locks->contenders, struct contender, thread->index);
+}
+
+static struct contention *
+open_at(const struct locks *locks, const struct thread *thread, size_t depth)
+{
+	return &g_array_index(locks->open[depth], struct contention, thread->index);
 }
 
 static void
@@ -120,10 +125,21 @@ book(struct locks *locks, const struct thread *thread, const struct contention *
 }
 
 static void
-begin(struct contender *contender, const struct event *event)
+push(struct locks *locks, const struct thread *thread, size_t depth, struct contention contention)
 {
+	if (!locks->open[depth])
+		locks->open[depth] = g_array_new(FALSE, FALSE, sizeof(struct contention));
+	if (thread->index >= locks->open[depth]->len)
+		g_array_set_size(locks->open[depth], thread->index + 1);
+	*open_at(locks, thread, depth) = contention;
+}
+
+static void
+begin(struct locks *locks, const struct thread *thread, const struct event *event)
+{
+	struct contender *contender = contender_of(locks, thread);
 	const struct contention *top =
-		contender->depth ? &contender->open[contender->depth - 1] : NULL;
+		contender->depth ? open_at(locks, thread, contender->depth - 1) : NULL;
 
 	/* A mutex begins again when it stops spinning; a sleep that never slept is over. */
 	if (top && top->kind == WAIT_CHANNEL)
@@ -132,34 +148,34 @@ begin(struct contender *contender, const struct event *event)
 		return;
 	if (contender->depth == MAX_NESTED)
 		contender->depth = 0;
-	contender->open[contender->depth++] =
-		(struct contention){ event->address, event->time, 0, kind_of(event->number) };
+	push(locks, thread, contender->depth++,
+	     (struct contention){ event->address, event->time, 0, kind_of(event->number) });
+}
+
+static void
+finish(struct locks *locks, const struct thread *thread, const struct event *event)
+{
+	struct contender *contender = contender_of(locks, thread);
+
+	for (size_t depth = contender->depth; depth-- > 0;) {
+		const struct contention *contention = open_at(locks, thread, depth);
+
+		if (contention->address == event->address || contention->kind == WAIT_CHANNEL) {
+			book(locks, thread, contention, event->time, event->cpu);
+			contender->depth = depth;
+			return;
+		}
+	}
 }
 
 static void
 hear_event(void *self, const struct event *event, const struct thread *task,
 	   const struct thread *other G_GNUC_UNUSED)
 {
-	struct locks *locks = self;
-
-	if (!task)
-		return;
-
-	struct contender *contender = contender_of(locks, task);
-
-	if (event->kind == EVENT_LOCK_BEGIN) {
-		begin(contender, event);
-		return;
-	}
-	for (size_t depth = contender->depth; depth > 0; depth--) {
-		const struct contention *contention = &contender->open[depth - 1];
-
-		if (contention->address == event->address || contention->kind == WAIT_CHANNEL) {
-			book(locks, task, contention, event->time, event->cpu);
-			contender->depth = depth - 1;
-			return;
-		}
-	}
+	if (task && event->kind == EVENT_LOCK_BEGIN)
+		begin(self, task, event);
+	else if (task)
+		finish(self, task, event);
 }
 
 static void
@@ -187,20 +203,24 @@ hear_span(void *self, const struct span *span)
 
 	if (span->state == STATE_UNKNOWN) { /* its end may be among what is missing */
 		while (contender->depth &&
-		       contender->open[contender->depth - 1].since < span->whole.end)
+		       open_at(locks, span->thread, contender->depth - 1)->since < span->whole.end)
 			contender->depth--;
 		return;
 	}
 	if (span->thread->syscall.active)
 		note_time_in_call(contender, span);
-	for (size_t i = 0; i < contender->depth; i++)
-		contender->open[i].blocked += range_length(range_clip(
-			span->seen, (struct range){ contender->open[i].since, TICKS_MAX }));
+	for (size_t depth = 0; depth < contender->depth; depth++) {
+		struct contention *contention = open_at(locks, span->thread, depth);
+
+		contention->blocked += range_length(
+			range_clip(span->seen, (struct range){ contention->since, TICKS_MAX }));
+	}
 	/* tsleep's exit has a probe of its own, which is often not enabled. */
-	if (contender->depth && contender->open[contender->depth - 1].kind == WAIT_CHANNEL &&
+	if (contender->depth &&
+	    open_at(locks, span->thread, contender->depth - 1)->kind == WAIT_CHANNEL &&
 	    span->state == STATE_OFF && !span->open)
-		book(locks, span->thread, &contender->open[--contender->depth], span->whole.end,
-		     span->cpu);
+		book(locks, span->thread, open_at(locks, span->thread, --contender->depth),
+		     span->whole.end, span->cpu);
 }
 
 /* Only a call that slept was contended; the others wake, or find the futex changed. */
@@ -229,11 +249,11 @@ put_row(void *self, const struct account *account, struct table *table)
 	const uint64_t identity = value_of_key(&locks->identities, account->key);
 	const uint32_t process = (uint32_t)identity >> 4;
 	const bool has_switches = sched_facts(query_sched(locks->query))->switches;
-	g_autoptr(GString) name = g_string_new(NULL);
+	char address[2 + PUT_NUMBER_ROOM];
 
-	g_string_printf(name, "0x%" PRIx64,
-			value_of_key(&locks->addresses, (uint32_t)(identity >> 32)));
-	table_put_text(table, name->str);
+	*put_hex(put_literal(address, "0x"),
+		 value_of_key(&locks->addresses, (uint32_t)(identity >> 32))) = '\0';
+	table_put_name(table, text_intern(address));
 	table_put_name(table, kind_names[identity & 0xf]);
 	table_put_count_if(table, process, process - 1);
 	account_put(account, table);
@@ -246,9 +266,8 @@ static struct table *
 answer(struct query *query, const struct asking *asking, GError **err)
 {
 	g_auto(SyscallNames) syscalls = { 0 };
-	g_autoptr(GArray) contenders = g_array_new(FALSE, TRUE, sizeof(struct contender));
 	struct locks locks = {
-		.contenders = contenders,
+		.contenders = g_array_new(FALSE, TRUE, sizeof(struct contender)),
 		.syscalls = &syscalls,
 		.futex = name_for("futex"),
 		.futex_time64 = name_for("futex_time64"),
@@ -267,10 +286,14 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	};
 	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &locks, put_row,
 					      NULL };
+	const bool ran = syscall_names_init(&syscalls, query, asking->machine, err) &&
+			 query_run(query, &observer, err);
 	struct table *table = NULL;
 
-	if (syscall_names_init(&syscalls, query, asking->machine, err) &&
-	    query_run(query, &observer, err) &&
+	g_array_unref(locks.contenders);
+	for (size_t depth = 0; depth < MAX_NESTED; depth++)
+		g_clear_pointer(&locks.open[depth], g_array_unref);
+	if (ran &&
 	    need_events(query, KINDS_LOCK | (observer.syscall ? KINDS_SYSCALL : 0),
 			"lock events or system calls",
 			"lock:contention_begin and contention_end, and raw_syscalls for futexes "

@@ -48,8 +48,8 @@ syscall_name_of_number(struct syscall_names *names, int32_t number)
 	char *known = names->architecture && number >= 0
 			      ? seccomp_syscall_resolve_num_arch(names->architecture, number)
 			      : NULL;
-	g_autofree char *text = known ? g_strdup(known) : g_strdup_printf("syscall %d", number);
-	const name_id name = name_intern(text, strlen(text));
+	g_autofree char *numbered = g_strdup_printf("syscall %d", number);
+	const name_id name = name_for(known ? known : numbered);
 
 	free(known);
 	idmap_set(&names->by_number, (uint32_t)number, GUINT_TO_POINTER(name));

@@ -86,11 +86,10 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));
 
 	for (uint32_t index = 0; index < groups->all->len; index++) {
-		const struct group *group = &g_array_index(groups->all, struct group, index);
 		struct row row = { 0 };
 
-		for (uint32_t i = 0, member = group->first_member; i < group->threads;
-		     i++, member = groups->next_member[member])
+		for (uint32_t member = group_first_member(groups, index); member != NO_SUBJECT;
+		     member = groups->next_member[member])
 			add_thread(&row, sched_thread(query_sched(query), member), query);
 		groups_put(groups, index, table);
 		put_row(table, &row, query);

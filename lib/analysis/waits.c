@@ -1,12 +1,9 @@
-/*
- * The worst waits, and what went on meanwhile. Which waits are the worst is known only at the end,
- * so the pass logs each CPU slice, in far less time than a second pass would take.
- */
+/* The worst waits, and what went on meanwhile. */
 #include <inttypes.h>
 
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/keys.h"
-#include "lib/analysis/ledger.h"
+#include "lib/analysis/meanwhile.h"
 #include "lib/analysis/question.h"
 #include "lib/analysis/worst_waits.h"
 #include "lib/base/put.h"
@@ -14,14 +11,6 @@
 #define USUAL_WAITS 100
 #define MAX_WAITS 10000
 #define HOLDERS_NAMED 4
-/* Above a point's CPU number: one of these, or a thread's index after them. */
-#define HOLDER_SHIFT 16
-
-enum holder {
-	HOLDER_UNKNOWN,
-	HOLDER_IDLE,
-	FIRST_THREAD,
-};
 
 static const struct column columns[] = {
 	{ "start", "at", COLUMN_TIME, 0 },
@@ -49,22 +38,6 @@ struct listener {
 	uint64_t count;
 };
 
-/* A wait, among those in the order of their starts. */
-struct suspect {
-	struct range range;
-	ticks latest_end; /* of this one and all before it */
-	uint32_t rank;
-	uint16_t cpu;
-};
-
-struct inquiry {
-	GArray *suspects;
-	size_t begun;	     /* how many of them start before the slice in hand ends */
-	ticks *slice_starts; /* for each CPU */
-	struct ledger held;  /* by each holder, for each rank */
-	struct ledger idle;  /* on each other CPU, for each rank */
-};
-
 static void
 start(void *self)
 {
@@ -89,88 +62,7 @@ hear_span(void *self, const struct span *span)
 static void
 hear_slice(void *self, const struct slice *slice)
 {
-	const uint64_t holder = slice->thread ? FIRST_THREAD + (uint64_t)slice->thread->index
-				: slice->state == CPU_IDLE ? HOLDER_IDLE
-							   : HOLDER_UNKNOWN;
-
-	series_add(((struct listener *)self)->log, slice->whole.end,
-		   holder << HOLDER_SHIFT | slice->cpu);
-}
-
-static void
-examine_slice(struct inquiry *inquiry, struct range slice, uint16_t cpu, uint32_t holder)
-{
-	const struct suspect *suspects = &g_array_index(inquiry->suspects, struct suspect, 0);
-
-	while (inquiry->begun < inquiry->suspects->len &&
-	       suspects[inquiry->begun].range.begin < slice.end)
-		inquiry->begun++;
-	for (size_t i = inquiry->begun; i > 0 && suspects[i - 1].latest_end > slice.begin; i--) {
-		const struct suspect *suspect = &suspects[i - 1];
-		const bool own = suspect->cpu == cpu;
-		const ticks shared = own || holder == HOLDER_IDLE
-					     ? range_length(range_clip(slice, suspect->range))
-					     : 0;
-
-		if (shared)
-			ledger_account(own ? &inquiry->held : &inquiry->idle, suspect->rank,
-				       own ? holder : cpu)
-				->total += shared;
-	}
-}
-
-static void
-examine_slices(void *self, const struct point *points, size_t count)
-{
-	struct inquiry *inquiry = self;
-
-	for (size_t i = 0; i < count; i++) {
-		const uint16_t cpu = (uint16_t)points[i].value;
-		const uint32_t holder = (uint32_t)(points[i].value >> HOLDER_SHIFT);
-
-		examine_slice(inquiry, (struct range){ inquiry->slice_starts[cpu], points[i].time },
-			      cpu, holder);
-		inquiry->slice_starts[cpu] = points[i].time;
-	}
-}
-
-static int
-compare_starts(const void *left, const void *right)
-{
-	const struct suspect *a = left, *b = right;
-
-	return (a->range.begin > b->range.begin) - (a->range.begin < b->range.begin);
-}
-
-static GArray *
-line_up(const GArray *waits)
-{
-	GArray *suspects = g_array_new(FALSE, FALSE, sizeof(struct suspect));
-	ticks latest_end = 0;
-
-	for (uint32_t rank = 0; rank < waits->len; rank++) {
-		const struct wait *wait = &g_array_index(waits, struct wait, rank);
-
-		g_array_append_vals(suspects, &(struct suspect){ wait->range, 0, rank, wait->cpu },
-				    1);
-	}
-	g_array_sort(suspects, compare_starts);
-	for (size_t i = 0; i < suspects->len; i++) {
-		struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
-
-		suspect->latest_end = latest_end = MAX(latest_end, suspect->range.end);
-	}
-	return suspects;
-}
-
-static int
-compare_rank_then_longest(const void *left, const void *right)
-{
-	const struct account *a = left, *b = right;
-
-	if (a->subject != b->subject)
-		return a->subject < b->subject ? -1 : 1;
-	return (a->total < b->total) - (a->total > b->total);
+	meanwhile_log(((struct listener *)self)->log, slice);
 }
 
 /* A ledger's accounts, to be taken one rank after another, the longest of each first. */
@@ -183,9 +75,8 @@ findings_of(const struct ledger *ledger)
 {
 	if (!ledger->accounts)
 		return (struct findings){ 0 };
-	g_array_sort(ledger->accounts, compare_rank_then_longest);
 
-	const struct account *first = &g_array_index(ledger->accounts, struct account, 0);
+	const struct account *first = ledger_at(ledger, 0);
 
 	return (struct findings){ first, first + ledger->accounts->len };
 }
@@ -315,10 +206,10 @@ put_row(struct table *table, const struct query *query, const struct wait *wait,
 }
 
 static struct table *
-tabulate(const struct query *query, const GArray *waits, const struct inquiry *inquiry)
+tabulate(const struct query *query, const GArray *waits, const struct meanwhile *meanwhile)
 {
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
-	struct findings held = findings_of(&inquiry->held), idle = findings_of(&inquiry->idle);
+	struct findings held = findings_of(&meanwhile->held), idle = findings_of(&meanwhile->idle);
 
 	for (uint32_t rank = 0; rank < waits->len; rank++)
 		put_row(table, query, &g_array_index(waits, struct wait, rank),
@@ -333,17 +224,11 @@ tabulate(const struct query *query, const GArray *waits, const struct inquiry *i
 static struct table *
 inquire(const struct query *query, const GArray *waits, struct series *log, GError **err)
 {
-	g_autoptr(GArray) suspects = line_up(waits);
-	g_autofree ticks *slice_starts = g_new0(ticks, MAX_CPUS);
-	struct inquiry inquiry = { .suspects = suspects, .slice_starts = slice_starts };
-	struct table *table = NULL;
+	g_auto(Meanwhile) meanwhile = { 0 };
 
-	if (series_each(log, examine_slices, &inquiry, err) &&
-	    ledger_check(&inquiry.held, query, err) && ledger_check(&inquiry.idle, query, err))
-		table = tabulate(query, waits, &inquiry);
-	ledger_clear(&inquiry.held);
-	ledger_clear(&inquiry.idle);
-	return table;
+	return meanwhile_find(&meanwhile, query, waits, log, err)
+		       ? tabulate(query, waits, &meanwhile)
+		       : NULL;
 }
 
 static struct table *
