@@ -110,14 +110,12 @@ waker_of(struct sched *sched, const struct event *event)
 	return waker;
 }
 
-void
-report_in_kernel(struct sched *sched, struct thread *thread, ticks now)
+G_GNUC_NO_INLINE static void
+tell_in_kernel(const struct sched *sched, const struct thread *thread, struct range whole)
 {
-	const struct range whole = { thread->kernel_since, now };
 	const uint16_t cpu = thread->progress.cpu;
 
-	if (!sched->observer.in_kernel || !thread->selected || !is_in_view(sched, whole, cpu) ||
-	    is_in_gap(sched, whole))
+	if (!is_in_view(sched, whole, cpu) || is_in_gap(sched, whole))
 		return;
 
 	const struct span span = {
@@ -132,6 +130,22 @@ report_in_kernel(struct sched *sched, struct thread *thread, ticks now)
 }
 
 void
+report_in_kernel(struct sched *sched, const struct thread *thread, ticks now)
+{
+	if (!sched->observer.in_kernel)
+		return;
+
+	const struct range whole = { thread->kernel_since, now };
+	const bool heard = thread->syscall.active & thread->selected;
+
+	if (is_plain(sched, whole) && is_brief(sched, whole))
+		hold_brief(sched, BRIEF_IN_KERNEL,
+			   (struct brief){ whole, thread->index, thread->progress.cpu, STATE_RUNNING }, heard);
+	else if (heard)
+		tell_in_kernel(sched, thread, whole);
+}
+
+__attribute__((flatten)) void
 take_syscall_entry(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = context_of(sched, event);
@@ -153,19 +167,19 @@ take_syscall_entry(struct sched *sched, const struct event *event)
 	thread->kernel_since = event->time;
 }
 
-void
+__attribute__((flatten)) void
 take_syscall_exit(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = context_of(sched, event);
 
-	if (!thread || !thread->syscall.active)
+	if (!thread)
 		return;
 
 	const struct range whole = { thread->syscall.since, event->time };
 
 	if (thread->progress.state == STATE_RUNNING)
 		report_in_kernel(sched, thread, event->time);
-	if (sched->observer.syscall && thread->selected && is_in_view(sched, whole, event->cpu) &&
+	if (sched->observer.syscall && thread->syscall.active && thread->selected && is_in_view(sched, whole, event->cpu) &&
 	    !is_in_gap(sched, whole)) {
 		const struct syscall_span span = {
 			.whole = whole,

@@ -19,6 +19,7 @@ thread_new(struct sched *sched, task_id id)
 	thread->selected = true;
 	thread->progress = FRESH_PROGRESS;
 	thread->idle = id == TASK_IDLE || idmap_get(&sched->declared_idle, id);
+	thread->heard = heard_states(sched, thread);
 	sched->idle_count += thread->idle;
 	g_ptr_array_add(sched->threads, thread);
 	return thread;
@@ -33,7 +34,7 @@ idle_name(uint16_t cpu)
 	return name_intern(name, strlen(name));
 }
 
-struct thread *
+G_GNUC_NO_INLINE struct thread *
 lives_first(struct sched *sched, task_id id, uint16_t cpu)
 {
 	if (id == TASK_NONE)
@@ -49,7 +50,7 @@ lives_first(struct sched *sched, task_id id, uint16_t cpu)
 	return thread;
 }
 
-struct thread *
+G_GNUC_NO_INLINE struct thread *
 lives_next(struct sched *sched, struct thread *dead)
 {
 	if (!dead->next_life)
@@ -70,6 +71,7 @@ lives_rewind(struct sched *sched)
 		thread->totals = (struct thread_totals){ 0 };
 		thread->syscall = (struct syscall){ 0 };
 		thread->died = false;
+		thread->heard = heard_states(sched, thread);
 	}
 	for (size_t i = 0; i < sched->first_lives->len; i++) {
 		struct thread *thread = g_ptr_array_index(sched->first_lives, i);
@@ -87,19 +89,33 @@ lives_forget(struct sched *sched)
 	sched->idle_count = 0;
 }
 
+static inline void
+fetch_thread(const struct thread *thread)
+{
+	for (size_t offset = 0; offset <= HOT_BYTES; offset += CACHE_LINE)
+		__builtin_prefetch((const char *)thread + offset, 1);
+}
+
+void
+sched_warm(const struct sched *sched)
+{
+	for (size_t i = 0; sched->threads->len < MANY_THREADS && i < sched->threads->len; i++)
+		fetch_thread(sched_thread(sched, i));
+}
+
 /* Each lookup would miss the cache twice in turn; here they all wait at once. */
 void
 sched_prepare(const struct sched *sched, struct event *const *events, size_t count)
 {
-	if (sched->lives.count < MANY_THREADS)
+	if (sched->threads->len < MANY_THREADS)
 		return;
 	for (size_t i = 0; i < count; i++)
 		__builtin_prefetch(idmap_home(&sched->lives, events[i]->other));
 	for (size_t i = 0; i < count; i++) {
-		const char *thread = idmap_get(&sched->lives, events[i]->other);
+		const struct thread *thread = idmap_get(&sched->lives, events[i]->other);
 
-		for (size_t offset = 0; thread && offset <= HOT_BYTES; offset += CACHE_LINE)
-			__builtin_prefetch(thread + offset, 1);
+		if (thread)
+			fetch_thread(thread);
 	}
 }
 
@@ -119,7 +135,7 @@ bool
 thread_is_listed(const struct thread *thread)
 {
 	const struct thread_totals *totals = &thread->totals;
-	uint64_t any = totals->open_wait | totals->switches_in | totals->switches_out;
+	uint64_t any = totals->open_wait | totals->switches_in | totals->voluntary | totals->forced | totals->untold;
 
 	for (size_t state = STATE_UNKNOWN; state < LIVE_STATES; state++)
 		any |= totals->time[state];

@@ -33,6 +33,11 @@ struct cpu {
 	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
 };
 
+struct held_briefs {
+	size_t count;
+	struct brief briefs[MAX_BRIEFS];
+};
+
 /* What an excerpt has stated so far in this pass. */
 struct stated {
 	bool is_excerpt, ended;
@@ -44,20 +49,21 @@ struct stated {
 
 struct sched {
 	struct range window;
+	struct range plain; /* the window; empty if there are gaps, or CPUs that are not selected */
 	ticks first, latest_switch;
 	const bool *selected_cpus;
 	struct observer observer;
 	struct idmap lives;  /* each id's thread at the event in hand */
 	struct thread *left; /* at the switch that was just taken */
 	struct sched_facts counting;
-	unsigned leave_reasons; /* a bit for each that occurs */
-	uint64_t idle_departures;
-	uint64_t idle_sleeps, preempted_by_idle; /* neither of which can happen */
+	/* Switches out: by the recorded reason, whether an idle thread left, and whether one came. */
+	uint64_t departures[LEAVE_DEAD + 1][2][2];
 	struct gaps found_gaps;
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
 	size_t cpu_count;
 	size_t settled_threads;
 	bool stopped_early;
+	struct held_briefs held[BRIEF_KINDS];
 
 	/* Kept from pass to pass. */
 	bool informed; /* a pass has finished, so `facts` and `gaps` are complete */
@@ -150,8 +156,8 @@ void take_interrupt_exit(struct sched *sched, const struct event *event);
 void take_syscall_entry(struct sched *sched, const struct event *event);
 void take_syscall_exit(struct sched *sched, const struct event *event);
 struct waker waker_of(struct sched *sched, const struct event *event);
-/* Reports a running thread's time in its system call, up to now. */
-void report_in_kernel(struct sched *sched, struct thread *thread, ticks now);
+/* Reports a running thread's time in its system call, if it is in one, up to now. */
+void report_in_kernel(struct sched *sched, const struct thread *thread, ticks now);
 
 /* stated.c: what an excerpt says of the trace that it was cut from. */
 
@@ -166,8 +172,43 @@ void settled_remember(struct sched *sched);
 
 /* sched.c */
 
+void set_window(struct sched *sched, struct range window);
 struct thread *context_of(struct sched *sched, const struct event *event);
 void thread_make_idle(struct sched *sched, struct thread *thread);
+void release_briefs(struct sched *sched, enum brief_kind kind);
+
+static inline uint8_t
+heard_states(const struct sched *sched, const struct thread *thread)
+{
+	return !thread->idle && (thread->selected || sched->observer.every_thread)
+		       ? (uint8_t)sched->observer.states
+		       : 0;
+}
+
+static inline bool
+is_brief(const struct sched *sched, struct range whole)
+{
+	return range_length(whole) < sched->observer.brief_below;
+}
+
+/* Which are heard cannot be predicted, so this takes no branch on it. */
+static inline void
+hold_brief(struct sched *sched, enum brief_kind kind, struct brief brief, bool heard)
+{
+	struct held_briefs *held = &sched->held[kind];
+	const size_t count = held->count;
+
+	held->briefs[count] = brief;
+	held->count = count + heard;
+	if (G_UNLIKELY(count + heard == MAX_BRIEFS))
+		release_briefs(sched, kind);
+}
+
+static inline enum leave_reason
+believed_reason(const struct sched *sched, enum leave_reason recorded)
+{
+	return G_UNLIKELY(sched->facts.garbled_states) ? LEAVE_UNTOLD : recorded;
+}
 
 static inline bool
 cpu_is_selected(const struct sched *sched, uint16_t cpu)
@@ -183,10 +224,20 @@ is_in_view(const struct sched *sched, struct range whole, uint16_t cpu)
 	       cpu_is_selected(sched, cpu);
 }
 
+/* The usual case: all of it is seen, it counts, and no gap puts it in doubt. */
+static inline bool
+is_plain(const struct sched *sched, struct range whole)
+{
+	return G_LIKELY(sched->plain.begin <= whole.begin) && G_LIKELY(whole.begin <= whole.end) &&
+	       G_LIKELY(whole.end < sched->plain.end);
+}
+
 static inline bool
 is_counted(const struct sched *sched, ticks time, uint16_t cpu)
 {
-	return is_in_view(sched, (struct range){ time, time }, cpu);
+	const struct range instant = { time, time };
+
+	return is_plain(sched, instant) || is_in_view(sched, instant, cpu);
 }
 
 static inline bool

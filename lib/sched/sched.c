@@ -52,6 +52,13 @@ sched_kinds(const struct observer *observer)
 void
 sched_start(struct sched *sched, const struct observer *observer, const bool *cpus)
 {
+	sched->observer = *observer;
+	if (!observer->span || !observer->states)
+		sched->observer.states = observer->span ? STATES_ALL : 0;
+	if (!observer->slice || !observer->cpu_states)
+		sched->observer.cpu_states = observer->slice ? STATES_ALL : 0;
+	for (enum brief_kind kind = 0; kind < BRIEF_KINDS; kind++)
+		sched->held[kind].count = 0;
 	/* A pass that did not finish met its events out of order, so its lives are not to be kept.
 	 */
 	if (sched->informed)
@@ -63,20 +70,35 @@ sched_start(struct sched *sched, const struct observer *observer, const bool *cp
 	sched->cpu_count = 0;
 	sched->counting = (struct sched_facts){ 0 };
 	sched->stated = (struct stated){ 0 };
-	sched->leave_reasons = 0;
-	sched->idle_departures = sched->idle_sleeps = sched->preempted_by_idle = 0;
+	memset(sched->departures, 0, sizeof(sched->departures));
 	sched->settled_threads = 0;
 	sched->idled_too_late = sched->stopped_early = false;
-	sched->observer = *observer;
 	sched->selected_cpus = cpus;
 	sched_open_window(sched, (struct range){ 0 }, 0);
 }
 
 void
-sched_open_window(struct sched *sched, struct range window, ticks first)
+set_window(struct sched *sched, struct range window)
 {
 	sched->window = window;
+	sched->plain = sched->selected_cpus || sched->gaps.count ? (struct range){ 0 } : window;
+}
+
+void
+sched_open_window(struct sched *sched, struct range window, ticks first)
+{
+	set_window(sched, window);
 	sched->first = sched->latest_switch = first;
+}
+
+G_GNUC_NO_INLINE void
+release_briefs(struct sched *sched, enum brief_kind kind)
+{
+	struct held_briefs *held = &sched->held[kind];
+
+	if (held->count)
+		sched->observer.briefs(sched->observer.self, kind, held->briefs, held->count);
+	held->count = 0;
 }
 
 const struct thread *
@@ -184,6 +206,7 @@ thread_make_idle(struct sched *sched, struct thread *thread)
 	if (thread->idle)
 		return;
 	thread->idle = true;
+	thread->heard = 0;
 	sched->idle_count++;
 	sched->idled_too_late |= thread->progress.seen;
 }
@@ -268,17 +291,41 @@ sched_other_of(struct sched *sched, const struct event *event)
 						 : NULL;
 }
 
+static uint64_t
+count_departures(const struct sched *sched, enum leave_reason reason, bool of_idle)
+{
+	return sched->departures[reason][of_idle][false] + sched->departures[reason][of_idle][true];
+}
+
+/* An idle thread never sleeps, and never preempts another. */
+static bool
+has_garbled_states(const struct sched *sched)
+{
+	for (enum leave_reason reason = 0; reason <= LEAVE_DEAD; reason++)
+		if (reason != LEAVE_SLEEP && count_departures(sched, reason, true))
+			return false;
+	return count_departures(sched, LEAVE_SLEEP, true) >= GARBLED_AFTER &&
+	       sched->departures[LEAVE_PREEMPTED][false][true];
+}
+
 static struct sched_facts
 conclude(const struct sched *sched, kind_set kinds)
 {
 	struct sched_facts facts = sched->counting;
-	const unsigned reasons = sched->leave_reasons;
+	unsigned reasons = 0; /* a bit for each that occurs */
+
+	for (enum leave_reason reason = 0; reason <= LEAVE_DEAD; reason++) {
+		const uint64_t count =
+			count_departures(sched, reason, false) + count_departures(sched, reason, true);
+
+		facts.switches += count;
+		reasons |= count ? 1U << believed_reason(sched, reason) : 0;
+	}
+
 	const bool vague = reasons & (1U << LEAVE_UNTOLD | 1U << LEAVE_VOLUNTARY);
 
 	facts.kinds = kinds;
-	facts.garbled_states = sched->idle_sleeps >= GARBLED_AFTER &&
-			       sched->idle_sleeps == sched->idle_departures &&
-			       sched->preempted_by_idle;
+	facts.garbled_states = has_garbled_states(sched);
 	facts.tells_preemption = reasons & ~(1U << LEAVE_UNTOLD);
 	facts.tells_sleep =
 		facts.has_wakeups &&
@@ -298,6 +345,8 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 	if (!was_informed)
 		settled_remember(sched);
 	states_finish(sched, last);
+	for (enum brief_kind kind = 0; kind < BRIEF_KINDS; kind++)
+		release_briefs(sched, kind);
 	if (sched->stopped_early) { /* only the losses are of the window; the rest stands */
 		sched->facts.lost_events = sched->counting.lost_events;
 		sched->facts.losses = sched->counting.losses;

@@ -34,13 +34,17 @@ enum thread_state {
 
 #define LIVE_STATES STATE_DEAD
 
+/* Sets of states, of threads or of CPUs. */
+#define STATE(state) (1U << (state))
+#define STATES_ALL (STATE(STATE_DEAD + 1) - 1)
+
 /* Within the window. Durations are clipped to it, and a wait is counted where it ends. */
 struct thread_totals {
 	ticks time[LIVE_STATES]; /* STATE_WAITING has finished waits only */
 	ticks open_wait;	 /* the one that never ended */
 	ticks wait_max;		 /* at its full length */
-	uint64_t waits, switches_in, switches_out, migrations;
-	uint64_t voluntary, forced; /* the switches out that say which they were */
+	uint64_t waits, switches_in, migrations;
+	uint64_t voluntary, forced, untold; /* switches out */
 };
 
 /* An interrupt handler or a soft interrupt. */
@@ -97,10 +101,11 @@ struct thread {
 	bool selected; /* by the query's filter */
 	bool forked;   /* `born` is its true start, not just when it was first seen */
 	bool died;
+	uint8_t heard; /* the states of which this pass's observer hears its spans */
 	struct thread_totals totals;
+	ticks kernel_since; /* when it last began to run inside `syscall` */
 	struct syscall syscall;
 	struct waker waker; /* the latest */
-	ticks kernel_since; /* when it last began to run inside `syscall` */
 	ticks born, death;
 	ticks final_since; /* of the span that the trace ends in, as the first pass found it */
 	struct thread *next_life;
@@ -170,6 +175,23 @@ struct syscall_span {
 	bool counted;
 };
 
+/* A slice or a span that is all seen and counted, and so short that it matters only in a sum. */
+struct brief {
+	struct range range;
+	uint32_t thread; /* its index */
+	uint16_t cpu;
+	uint8_t state;
+};
+
+#define MAX_BRIEFS 256 /* at a time */
+
+enum brief_kind {
+	BRIEF_SLICE,
+	BRIEF_SPAN,
+	BRIEF_IN_KERNEL,
+	BRIEF_KINDS
+};
+
 /*
  * Who listens to a pass. Every function is optional, and hears only of what touches the window,
  * on selected CPUs. All but slice() and interrupt() hear only of selected threads, never idle ones.
@@ -192,6 +214,13 @@ struct observer {
 		      const struct thread *other);
 	/* Every selected event that counts as one, but only its type, time and CPU. */
 	void (*counted)(void *self, const struct event *);
+	/*
+	 * Most of what is shorter than `brief_below` comes here instead of to slice(), span() and
+	 * in_kernel(): late, and in bulk, which is several times quicker.
+	 */
+	void (*briefs)(void *self, enum brief_kind, const struct brief *, size_t count);
+	ticks brief_below;
+	unsigned states, cpu_states; /* of the spans, and the slices, that are heard; 0 is all */
 	kind_set kinds;
 	kind_set payloads; /* the kinds whose payload event() looks into */
 	bool replay;	   /* event() also hears what the window and the filters leave out */
@@ -235,6 +264,8 @@ kind_set sched_kinds(const struct observer *observer);
 void sched_start(struct sched *sched, const struct observer *observer, const bool *cpus);
 /* Before the first event that has a time, which is `first`. */
 void sched_open_window(struct sched *sched, struct range window, ticks first);
+/* Before each batch, as the last may have left the threads in another core's cache. */
+void sched_warm(const struct sched *sched);
 /* Starts to fetch the threads of events that will soon be taken. */
 void sched_prepare(const struct sched *sched, struct event *const *events, size_t count);
 void sched_take(struct sched *sched, const struct event *event);

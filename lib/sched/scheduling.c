@@ -18,8 +18,7 @@ who_leaves(struct sched *sched, const struct event *event)
 static inline enum leave_reason
 reason_of(const struct sched *sched, const struct event *event)
 {
-	return G_UNLIKELY(sched->facts.garbled_states) ? LEAVE_UNTOLD
-						       : (enum leave_reason)event->leave;
+	return believed_reason(sched, (enum leave_reason)event->leave);
 }
 
 static inline void
@@ -27,19 +26,16 @@ count_departure(struct sched *sched, struct thread *thread, const struct event *
 {
 	const enum leave_reason reason = reason_of(sched, event);
 
-	sched->idle_departures += event->task == TASK_IDLE;
-	sched->idle_sleeps += (event->task == TASK_IDLE) & (event->leave == LEAVE_SLEEP);
-	sched->preempted_by_idle += (event->other == TASK_IDLE) & (event->leave == LEAVE_PREEMPTED);
-	sched->counting.switches++;
-	sched->leave_reasons |= 1U << reason;
+	sched->departures[event->leave][event->task == TASK_IDLE][event->other == TASK_IDLE]++;
 	if (!is_counted(sched, event->time, event->cpu))
 		return;
 	if (event->cpu != CPU_NONE)
 		sched->cpus[event->cpu].totals.switches++;
-	if (thread) {
-		thread->totals.switches_out++;
+	if (thread && reason == LEAVE_UNTOLD) {
+		thread->totals.untold++;
+	} else if (thread) {
 		thread->totals.forced += reason == LEAVE_PREEMPTED;
-		thread->totals.voluntary += (reason != LEAVE_PREEMPTED) & (reason != LEAVE_UNTOLD);
+		thread->totals.voluntary += reason != LEAVE_PREEMPTED;
 	}
 }
 
@@ -60,8 +56,8 @@ note_broken_chain(struct sched *sched, const struct cpu *cpu, ticks now)
 	note_gap(sched, cpu->since, now);
 }
 
-__attribute__((flatten)) void
-take_switch(struct sched *sched, const struct event *event)
+G_GNUC_NO_INLINE static void
+take_odd_switch(struct sched *sched, const struct event *event)
 {
 	struct thread *leaving = who_leaves(sched, event);
 	struct thread *coming = lives_actor(sched, event->other, event->cpu);
@@ -81,6 +77,39 @@ take_switch(struct sched *sched, const struct event *event)
 		count_arrival(sched, coming, event);
 	}
 	cpu_hand_over(sched, event->cpu, leaving, reason_of(sched, event), coming, event->time);
+}
+
+/* NULL unless the switch bears out all that is believed of its CPU. */
+static inline struct thread *
+who_leaves_as_expected(const struct sched *sched, const struct event *event)
+{
+	const struct cpu *cpu = event->cpu == CPU_NONE ? NULL : &sched->cpus[event->cpu];
+
+	return cpu && cpu->came && !cpu->lost && !cpu->evicted &&
+			       (cpu->came->id == event->task || event->task == TASK_NONE) &&
+			       thread_runs_on(cpu->came, event->cpu)
+		       ? cpu->came
+		       : NULL;
+}
+
+__attribute__((flatten)) void
+take_switch(struct sched *sched, const struct event *given)
+{
+	/* A copy stays in registers, whatever is stored meanwhile. */
+	const struct event event = *given;
+	struct thread *leaving = who_leaves_as_expected(sched, &event);
+	struct thread *coming = idmap_get(&sched->lives, lives_key(event.other, event.cpu));
+
+	if (G_UNLIKELY(!leaving || !coming || coming->died || event.leave == LEAVE_DEAD || leaving->progress.doomed)) {
+		take_odd_switch(sched, given);
+		return;
+	}
+	sched->left = leaving;
+	thread_describe(sched, leaving, event.task_name, event.pid);
+	thread_describe(sched, coming, event.other_name, PID_NONE);
+	count_departure(sched, leaving, &event);
+	count_arrival(sched, coming, &event);
+	cpu_pass_on(sched, event.cpu, leaving, reason_of(sched, &event), coming, event.time);
 }
 
 void

@@ -16,17 +16,30 @@ add_to_totals(struct thread_totals *totals, const struct span *span)
 	const bool waiting = span->state == STATE_WAITING;
 	const bool finished_here = waiting & span->counted;
 
-	*(span->open && waiting ? &totals->open_wait : &totals->time[span->state]) +=
-		range_length(span->seen);
 	totals->waits += finished_here;
 	totals->wait_max = MAX(totals->wait_max, range_length(span->whole) & -(ticks)finished_here);
+	*(span->open && waiting ? &totals->open_wait : &totals->time[span->state]) +=
+		range_length(span->seen);
 }
 
 static inline void
-report_span(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu, bool open)
+tell_span(const struct sched *sched, const struct span *span)
 {
-	const struct thread_progress *progress = &thread->progress;
-	const struct range whole = { progress->since, end };
+	const struct thread *thread = span->thread;
+
+	if (thread->heard & STATE(span->state)) {
+		struct span told = *span;
+
+		if (span->state == STATE_WAITING && thread->progress.wake == WAKE_DONE)
+			told.waker = &thread->waker;
+		sched->observer.span(sched->observer.self, &told);
+	}
+}
+
+G_GNUC_NO_INLINE void
+thread_report(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu, bool open)
+{
+	const struct range whole = { thread->progress.since, end };
 	const bool in_view = is_in_view(sched, whole, cpu);
 
 	if (!in_view && !sched->observer.everywhere)
@@ -36,7 +49,7 @@ report_span(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
 		.whole = whole,
 		.seen = range_clip(whole, sched->window),
 		.thread = thread,
-		.state = progress->state,
+		.state = thread->progress.state,
 		.cpu = cpu,
 		.open = open,
 		.counted = in_view && !open && end < sched->window.end,
@@ -47,37 +60,42 @@ report_span(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
 		span.state = STATE_UNKNOWN;
 	if (in_view)
 		add_to_totals(&thread->totals, &span);
-	if (sched->observer.span && !thread->idle &&
-	    (thread->selected || sched->observer.every_thread)) {
-		struct span told = span;
-
-		if (span.state == STATE_WAITING && progress->wake == WAKE_DONE)
-			told.waker = &thread->waker;
-		sched->observer.span(sched->observer.self, &told);
-	}
+	tell_span(sched, &span);
 }
 
-void
-thread_report(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu, bool open)
+/* Ends a span that proved to be in state `was`. `cpu` is what it is put down to. */
+static inline void
+change_state(struct sched *sched, struct thread *thread, enum thread_state was,
+	     enum thread_state state, ticks now, uint16_t cpu)
 {
-	report_span(sched, thread, end, cpu, open);
+	struct thread_progress *progress = &thread->progress;
+	const struct range whole = { progress->since, now };
+
+	if (G_UNLIKELY(!progress->seen)) {
+		progress->seen = true;
+		thread->born = now;
+	} else if (is_plain(sched, whole)) {
+		const struct span span = { whole, whole, thread, was, cpu, .counted = true };
+
+		add_to_totals(&thread->totals, &span);
+		if (is_brief(sched, whole))
+			hold_brief(sched, BRIEF_SPAN, (struct brief){ whole, thread->index, cpu, (uint8_t)was },
+				   thread->heard >> was & 1);
+		else
+			tell_span(sched, &span);
+	} else {
+		progress->state = (uint8_t)was;
+		thread_report(sched, thread, now, cpu, false);
+	}
+	progress->state = (uint8_t)state;
+	progress->since = now;
 }
 
-/* `cpu` is what the span that ends here is put down to. */
 static inline void
 enter_state(struct sched *sched, struct thread *thread, enum thread_state state, ticks now,
 	    uint16_t cpu)
 {
-	struct thread_progress *progress = &thread->progress;
-
-	if (G_LIKELY(progress->seen)) {
-		report_span(sched, thread, now, cpu, false);
-	} else {
-		progress->seen = true;
-		thread->born = now;
-	}
-	progress->state = (uint8_t)state;
-	progress->since = now;
+	change_state(sched, thread, thread->progress.state, state, now, cpu);
 }
 
 void
@@ -136,9 +154,9 @@ doubt_leaver(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now
 	thread->syscall.active = calling;
 }
 
-void
-thread_leave(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,
-	     ticks now)
+static inline void
+leave(struct sched *sched, struct thread *thread, enum thread_state was, enum leave_reason reason,
+      uint16_t cpu, ticks now)
 {
 	static const uint8_t state_after[] = {
 		[LEAVE_UNTOLD] = STATE_OFF,	   [LEAVE_VOLUNTARY] = STATE_OFF,
@@ -148,22 +166,37 @@ thread_leave(struct sched *sched, struct thread *thread, enum leave_reason reaso
 	};
 	struct thread_progress *progress = &thread->progress;
 
-	if (G_UNLIKELY(progress->state != STATE_RUNNING || progress->cpu != cpu))
-		doubt_leaver(sched, thread, cpu, now);
-	else if (thread->syscall.active)
+	if (was == STATE_RUNNING)
 		report_in_kernel(sched, thread, now);
-	if (!sched->informed && progress->state == STATE_RUNNING)
+	if (was == STATE_RUNNING && !sched->informed)
 		thread->run_overall += now - progress->since;
-	enter_state(sched, thread, state_after[reason], now, cpu);
+	change_state(sched, thread, was, state_after[reason], now, cpu);
 	progress->cpu = progress->target = cpu;
-	progress->wake = reason == LEAVE_PREEMPTED ? WAKE_NONE : progress->wake;
-	if (G_UNLIKELY(reason == LEAVE_DEAD || (progress->doomed && reason != LEAVE_PREEMPTED)))
+	if (G_UNLIKELY(progress->wake != WAKE_NONE) && reason == LEAVE_PREEMPTED)
+		progress->wake = WAKE_NONE;
+}
+
+void
+thread_leave(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,
+	     ticks now)
+{
+	if (!thread_runs_on(thread, cpu))
+		doubt_leaver(sched, thread, cpu, now);
+	leave(sched, thread, thread->progress.state, reason, cpu, now);
+	if (reason == LEAVE_DEAD || (thread->progress.doomed && reason != LEAVE_PREEMPTED))
 		die(thread, now);
 }
 
 static inline void
 arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
+	/* A sleep that no wake-up ended is only known to have been time off. */
+	static const uint8_t proves_to_be[] = {
+		[STATE_UNKNOWN] = STATE_UNKNOWN, [STATE_WAITING] = STATE_WAITING,
+		[STATE_SLEEPING] = STATE_OFF,	 [STATE_BLOCKED] = STATE_OFF,
+		[STATE_STOPPED] = STATE_OFF,	 [STATE_OFF] = STATE_OFF,
+		[STATE_DEAD] = STATE_DEAD,
+	};
 	struct thread_progress *progress = &thread->progress;
 
 	if (G_UNLIKELY(progress->state == STATE_RUNNING))
@@ -172,42 +205,79 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 		thread_begin_wait(sched, thread, progress->since);
 	else
 		settle_waking(sched, thread);
-	progress->state = thread_is_asleep(thread) ? STATE_OFF : progress->state;
-	enter_state(sched, thread, STATE_RUNNING, now,
-		    progress->state == STATE_WAITING ? cpu : progress->cpu);
+
+	const enum thread_state was = proves_to_be[progress->state];
+
+	change_state(sched, thread, was, STATE_RUNNING, now,
+		     was == STATE_WAITING ? cpu : progress->cpu);
 	progress->wake = WAKE_NONE;
 	progress->newborn = false;
 	progress->cpu = cpu;
-	if (thread->syscall.active)
-		thread->kernel_since = now;
+	thread->kernel_since = now;
+}
+
+static inline enum cpu_state
+state_while_running(const struct sched *sched, const struct thread *thread)
+{
+	static const uint8_t states[2][2] = { { CPU_BUSY, CPU_IDLE }, { CPU_BUSY, CPU_UNKNOWN } };
+
+	return states[sched->facts.filtered][thread->idle];
 }
 
 static inline void
+add_to_cpu_totals(struct cpu *cpu, enum cpu_state state, ticks length)
+{
+	cpu->totals.selected += length & -(ticks)((state == CPU_BUSY) & cpu->came->selected);
+	cpu->totals.time[state] += length;
+}
+
+static inline void
+tell_slice(const struct sched *sched, uint16_t number, enum cpu_state state, struct range whole,
+	   struct range seen)
+{
+	if (sched->observer.cpu_states & STATE(state))
+		sched->observer.slice(sched->observer.self,
+				      &(struct slice){ whole, seen,
+						       state == CPU_BUSY ? sched->cpus[number].came : NULL,
+						       state, number });
+}
+
+G_GNUC_NO_INLINE static void
 report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 {
 	struct cpu *cpu = &sched->cpus[number];
 	const struct range whole = { cpu->switched ? cpu->since : sched->first, end };
-	const bool in_view = is_in_view(sched, whole, number);
-
-	if (!in_view && !sched->observer.everywhere)
-		return;
-
-	static const uint8_t states[2][2] = { { CPU_BUSY, CPU_IDLE }, { CPU_BUSY, CPU_UNKNOWN } };
-	const enum cpu_state state =
-		known ? states[sched->facts.filtered][cpu->came->idle] : CPU_UNKNOWN;
 	const struct range seen = range_clip(whole, sched->window);
+	const bool in_view = is_in_view(sched, whole, number);
+	const enum cpu_state state = known ? state_while_running(sched, cpu->came) : CPU_UNKNOWN;
 
-	if (in_view)
-		cpu->totals.time[state] += range_length(seen);
 	if (in_view && known)
-		cpu->totals.selected +=
-			range_length(seen) * (cpu->came->selected & !cpu->came->idle);
-	if (sched->observer.slice) {
-		const struct slice slice = { whole, seen, state == CPU_BUSY ? cpu->came : NULL,
-					     state, number };
+		add_to_cpu_totals(cpu, state, range_length(seen));
+	else if (in_view)
+		cpu->totals.time[CPU_UNKNOWN] += range_length(seen);
+	if (in_view || sched->observer.everywhere)
+		tell_slice(sched, number, state, whole, seen);
+}
 
-		sched->observer.slice(sched->observer.self, &slice);
+/* The thread that came at the last switch is the one that leaves. */
+static inline void
+end_slice(struct sched *sched, uint16_t number, ticks now)
+{
+	struct cpu *cpu = &sched->cpus[number];
+	const struct range whole = { cpu->since, now };
+	const enum cpu_state state = state_while_running(sched, cpu->came);
+
+	if (!is_plain(sched, whole)) {
+		report_slice(sched, number, now, true);
+		return;
 	}
+	add_to_cpu_totals(cpu, state, range_length(whole));
+	if (is_brief(sched, whole))
+		hold_brief(sched, BRIEF_SLICE,
+			   (struct brief){ whole, cpu->came->index, number, (uint8_t)state },
+			   sched->observer.cpu_states >> state & 1);
+	else
+		tell_slice(sched, number, state, whole, whole);
 }
 
 G_GNUC_NO_INLINE void
@@ -230,41 +300,53 @@ abandon_slice(struct sched *sched, uint16_t number, ticks now)
 	report_slice(sched, number, now, false);
 }
 
+static inline void
+begin_slice(struct cpu *cpu, struct thread *coming, ticks now)
+{
+	cpu->came = coming;
+	cpu->since = now;
+	cpu->has_idled |= coming && coming->idle;
+	cpu->depth = 0;
+}
+
+void
+cpu_pass_on(struct sched *sched, uint16_t number, struct thread *leaving, enum leave_reason reason,
+	    struct thread *coming, ticks now)
+{
+	end_slice(sched, number, now);
+	leave(sched, leaving, STATE_RUNNING, reason, number, now);
+	arrive(sched, coming, number, now);
+	begin_slice(&sched->cpus[number], coming, now);
+	sched->latest_switch = now;
+}
+
 void
 cpu_hand_over(struct sched *sched, uint16_t number, struct thread *leaving,
 	      enum leave_reason reason, struct thread *coming, ticks now)
 {
+	struct cpu *cpu = number == CPU_NONE ? NULL : &sched->cpus[number];
 	bool moved_on = false;
 
-	if (G_LIKELY(number != CPU_NONE)) {
-		struct cpu *cpu = &sched->cpus[number];
-
-		if (G_LIKELY(leaving && leaving == cpu->came && !cpu->lost && !cpu->evicted)) {
-			report_slice(sched, number, now, true);
-		} else {
-			/* Clocks may differ a little, so that it seems to come before it leaves. */
-			moved_on = leaving && leaving == cpu->came && cpu->evicted &&
-				   (leaving->died || leaving->progress.state == STATE_RUNNING);
-			sched->cpu_count = MAX(sched->cpu_count, number + 1U);
-			abandon_slice(sched, number, now);
-		}
+	if (cpu && leaving && leaving == cpu->came && !cpu->lost && !cpu->evicted) {
+		end_slice(sched, number, now);
+	} else if (cpu) {
+		/* Clocks may differ a little, so that it seems to come before it leaves. */
+		moved_on = leaving && leaving == cpu->came && cpu->evicted &&
+			   (leaving->died || leaving->progress.state == STATE_RUNNING);
+		sched->cpu_count = MAX(sched->cpu_count, number + 1U);
+		abandon_slice(sched, number, now);
 	}
 	if (leaving && !moved_on)
 		thread_leave(sched, leaving, reason, number, now);
 	/* It is said to hand the CPU to itself as it dies, so what comes is another life. */
-	if (G_UNLIKELY(coming && coming->died))
+	if (coming && coming->died)
 		coming = lives_next(sched, coming);
 	if (coming)
 		arrive(sched, coming, number, now);
-	if (G_LIKELY(number != CPU_NONE)) {
-		struct cpu *cpu = &sched->cpus[number];
-
-		cpu->came = coming;
-		cpu->since = now;
+	if (cpu) {
+		begin_slice(cpu, coming, now);
 		cpu->switched = true;
 		cpu->lost = cpu->evicted = false;
-		cpu->has_idled |= coming && coming->idle;
-		cpu->depth = 0;
 	}
 	sched->latest_switch = now;
 }
@@ -272,7 +354,7 @@ cpu_hand_over(struct sched *sched, uint16_t number, struct thread *leaving,
 void
 slice_open(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
-	if (thread->progress.state != STATE_RUNNING || thread->progress.cpu != cpu)
+	if (!thread_runs_on(thread, cpu))
 		cpu_hand_over(sched, cpu, NULL, LEAVE_UNTOLD, thread, now);
 }
 
@@ -321,13 +403,13 @@ finish_thread(struct sched *sched, struct thread *thread, ticks last)
 	settle_waking(sched, thread);
 	if (!progress->seen || thread->died || thread->idle)
 		return;
-	if (progress->state == STATE_RUNNING && thread->syscall.active)
+	if (progress->state == STATE_RUNNING)
 		report_in_kernel(sched, thread, last);
 	if (progress->state == STATE_RUNNING && !sched->informed)
 		thread->run_overall += last - progress->since;
 	if (thread_is_asleep(thread) && !sched->counting.has_wakeups && !sched->facts.has_wakeups)
 		progress->state = STATE_OFF;
-	report_span(sched, thread, last,
+	thread_report(sched, thread, last,
 		    progress->state == STATE_WAITING ? progress->target : progress->cpu, true);
 }
 

@@ -75,7 +75,8 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	size_t kept = 0;
 
 	pass_advance(lister->query, extent);
-	sched_open_window(sched, (struct range){ 0 }, 0); /* nobody asks for its totals */
+	/* Nobody asks for the totals, and the model is quickest where nothing is clipped. */
+	sched_open_window(sched, (struct range){ 0, TICKS_MAX }, 0);
 	lister->laps[lane].previous = lister->previous;
 	lister->laps[lane].first = extent->first;
 	for (size_t i = 0; i < batch->count; i++) {

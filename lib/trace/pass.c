@@ -107,16 +107,12 @@ tell(const struct pass *pass, const struct event *event)
 			      sched_other_of(sched, event));
 }
 
-static inline void
-take_event(const struct pass *pass, const struct event *event)
+/* After the model has taken it. */
+static void
+hear_event(const struct pass *pass, const struct event *event)
 {
 	struct query *query = pass->query;
 	const struct observer *observer = pass->observer;
-
-	sched_take(query->sched, event);
-	if (G_LIKELY(!query->threads_picked && !(observer->kinds & KIND(event->kind))))
-		return;
-
 	const bool selected = query_selects(query, event);
 
 	if (query->threads_picked && selected && is_countable(event)) {
@@ -136,6 +132,41 @@ note_cpu(struct query *query, size_t slot)
 		query->slots_used = MAX(query->slots_used, slot + 1);
 }
 
+G_ALWAYS_INLINE static inline void
+count_within(const struct pass *pass, const struct batch *batch, struct range window,
+	     const bool *cpus, void (*counted)(void *self, const struct event *))
+{
+	struct query *query = pass->query;
+	const struct event *event = batch->events;
+	/* Those that are left out, and those that are counted. */
+	size_t of_kind[2][EVENT_KIND_COUNT] = { 0 };
+
+	for (const struct event *const end = event + batch->count; event < end; event++) {
+		const size_t slot = MIN(event->cpu, MAX_CPUS);
+
+		if (G_LIKELY(is_countable(event) && range_holds(window, event->time) &&
+			     (!cpus || (slot < MAX_CPUS && cpus[slot])))) {
+			struct tally *tally = &query->tallies[slot];
+
+			of_kind[true][event->kind]++;
+			if (G_UNLIKELY(!tally->events))
+				note_cpu(query, slot);
+			tally_event(tally, event);
+			if (counted)
+				counted(pass->observer->self, event);
+		} else {
+			of_kind[false][event->kind]++;
+			if (!query->has_events[slot] && (is_countable(event) || event->kind == EVENT_SWITCH))
+				note_cpu(query, slot);
+		}
+	}
+	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
+		query->kinds |= of_kind[false][kind] || of_kind[true][kind] ? KIND(kind) : 0;
+		if (KINDS_COUNTED_AS_SWITCHES & KIND(kind) && of_kind[true][kind])
+			query->switches += of_kind[true][kind];
+	}
+}
+
 /* Notes which CPUs and kinds occur, and counts the selected events, unless that takes the model. */
 static void
 count_events(void *self, const struct batch *batch, const struct extent *extent)
@@ -145,47 +176,37 @@ count_events(void *self, const struct batch *batch, const struct extent *extent)
 
 	advance_window(query, extent);
 
-	const struct event *event = batch->events;
 	const struct range window = query->threads_picked ? (struct range){ 0 } : query->window;
 	const bool *const cpus = query->filter->cpus;
-	size_t switches = 0;
-	kind_set kinds = 0;
 
-	for (const struct event *const end = event + batch->count; event < end; event++) {
-		const size_t slot = MIN(event->cpu, MAX_CPUS);
-
-		kinds |= KIND(event->kind);
-		if (G_UNLIKELY(!query->has_events[slot]) &&
-		    (is_countable(event) || event->kind == EVENT_SWITCH))
-			note_cpu(query, slot);
-		if (G_LIKELY(is_countable(event) &&
-			     event->time - window.begin < range_length(window) &&
-			     (!cpus || (slot < MAX_CPUS && cpus[slot])))) {
-			switches += KINDS_COUNTED_AS_SWITCHES >> event->kind & 1;
-			count_event(pass, event);
-		}
-	}
-	query->kinds |= kinds;
-	if (switches)
-		query->switches += switches;
+	/* The usual case is compiled apart, with its tests folded away. */
+	if (!window.begin && window.end == TICKS_MAX && !cpus && !pass->observer->counted)
+		count_within(pass, batch, (struct range){ 0, TICKS_MAX }, NULL, NULL);
+	else
+		count_within(pass, batch, window, cpus, pass->observer->counted);
 }
 
 static bool
 take(void *self, struct batch *batch, const struct extent *extent, unsigned lane G_GNUC_UNUSED)
 {
 	const struct pass *pass = self;
+	struct sched *sched = pass->query->sched;
+	const kind_set heard = pass->query->threads_picked ? KINDS_ALL : pass->observer->kinds;
 	struct event *picked[PIECE_EVENTS];
 
 	advance_model(pass->query, extent);
+	sched_warm(sched);
 	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
 		const size_t count = batch_pick(batch, done, PIECE_EVENTS, pass->wanted, picked);
 
-		sched_prepare(pass->query->sched, picked, count);
-		for (size_t i = 0; i < count; i++)
-			take_event(pass, picked[i]);
+		sched_prepare(sched, picked, count);
+		for (size_t i = 0; i < count; i++) {
+			sched_take(sched, picked[i]);
+			if (G_UNLIKELY(heard & KIND(picked[i]->kind)))
+				hear_event(pass, picked[i]);
+		}
 	}
-	return pass_within_limits(pass->query, NULL) &&
-	       !sched_stop_if_settled(pass->query->sched, extent->last);
+	return pass_within_limits(pass->query, NULL) && !sched_stop_if_settled(sched, extent->last);
 }
 
 /*

@@ -7,7 +7,7 @@
 #define MAX_MIGRATIONS 48
 #define CLOSE_UP_SWITCHES 600 /* for every four CPUs */
 #define DRAWN_STATES                                                                               \
-	(1U << STATE_UNKNOWN | 1U << STATE_RUNNING | 1U << STATE_WAITING | 1U << STATE_BLOCKED)
+	(STATE(STATE_UNKNOWN) | STATE(STATE_RUNNING) | STATE(STATE_WAITING) | STATE(STATE_BLOCKED))
 #define NO_ROW UINT16_MAX
 
 /*
@@ -70,10 +70,16 @@ waker_name(const struct query *query, const struct waker *waker)
 
 /* This pass hears more kinds of event than the one before it, and so may meet more threads. */
 static struct role
+role_at(const struct filling *filling, uint32_t thread_index)
+{
+	return thread_index < filling->role_count ? filling->roles[thread_index]
+						  : (struct role){ .ink = INK_OTHER };
+}
+
+static struct role
 role_of(const struct filling *filling, const struct thread *thread)
 {
-	return thread->index < filling->role_count ? filling->roles[thread->index]
-						   : (struct role){ .ink = INK_OTHER };
+	return role_at(filling, thread->index);
 }
 
 static struct thread_row *
@@ -90,7 +96,7 @@ hear_slice(void *self, const struct slice *slice)
 	struct filling *filling = self;
 	const uint16_t row = filling->row_of_cpu[slice->cpu];
 
-	if (slice->state == CPU_IDLE || row == NO_ROW)
+	if (row == NO_ROW)
 		return;
 
 	const struct thread *thread = slice->thread;
@@ -247,16 +253,66 @@ hear_kernel(void *self, const struct span *span)
 	add_span(filling, &filling->sinks[role_of(filling, span->thread).row].kernel, span);
 }
 
+static void
+pour_brief_slices(const struct filling *filling, const struct brief *brief, size_t count)
+{
+	for (const struct brief *const end = brief + count; brief < end; brief++) {
+		const uint16_t row = filling->row_of_cpu[brief->cpu];
+
+		if (row != NO_ROW)
+			pour(filling, &filling->timeline->cpus[row].slices,
+			     brief->state == CPU_BUSY ? role_at(filling, brief->thread).ink : INK_UNKNOWN,
+			     brief->range);
+	}
+}
+
+static void
+pour_brief_waits(const struct filling *filling, const struct brief *briefs, size_t count)
+{
+	const struct brief *waits[MAX_BRIEFS];
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		waits[found] = &briefs[i];
+		found += briefs[i].state == STATE_WAITING;
+	}
+	for (size_t i = 0; i < found; i++)
+		pour(filling, &filling->timeline->queue, INK_WAITING, waits[i]->range);
+}
+
+__attribute__((flatten)) static void
+hear_briefs(void *self, enum brief_kind kind, const struct brief *briefs, size_t count)
+{
+	const struct filling *filling = self;
+
+	if (kind == BRIEF_SLICE) {
+		pour_brief_slices(filling, briefs, count);
+		return;
+	}
+	for (const struct brief *brief = briefs; brief < briefs + count; brief++) {
+		const struct row_sinks *sinks = &filling->sinks[role_at(filling, brief->thread).row];
+		const struct sink *sink = kind == BRIEF_SPAN ? &sinks->states[brief->state] : &sinks->kernel;
+
+		pour(filling, sink->lane, sink->ink, brief->range);
+	}
+	if (kind == BRIEF_SPAN)
+		pour_brief_waits(filling, briefs, count);
+}
+
+/* What is shorter is surely no piece. */
+static ticks
+least_piece(const struct filling *filling)
+{
+	return filling->scale.least_piece < COLUMN ? 0 : filling->timeline->length / filling->scale.columns;
+}
+
 /* `row` is NULL for the threads that have none. */
 static struct row_sinks
 sinks_for(struct filling *filling, struct thread_row *row)
 {
 	const struct sink nowhere = { &filling->nowhere, TICKS_MAX, 0 };
 	const bool alone = row && row->threads == 1;
-	const ticks least = !alone ? TICKS_MAX
-			    : filling->scale.least_piece < COLUMN
-				    ? 0
-				    : filling->timeline->length / filling->scale.columns;
+	const ticks least = alone ? least_piece(filling) : TICKS_MAX;
 	struct row_sinks sinks = { .kernel = nowhere };
 
 	for (size_t state = 0; state < LIVE_STATES; state++)
@@ -401,6 +457,10 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 		.notes = notes,
 		.entities = panel->entities ? entity_rows_source(panel->entities) : NULL,
 	};
+
+	begin_filling(&filling);
+
+	const bool close_up = panel->timeline->is_close_up;
 	const struct observer observer = {
 		.self = &filling,
 		.slice = hear_slice,
@@ -408,6 +468,10 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 		.interrupt = hear_interrupt,
 		.in_kernel = hear_kernel,
 		.event = hear_event,
+		.briefs = hear_briefs,
+		.brief_below = close_up ? 0 : least_piece(&filling),
+		.states = close_up ? STATES_ALL : DRAWN_STATES,
+		.cpu_states = STATE(CPU_BUSY) | STATE(CPU_UNKNOWN),
 		.kinds = notes_kinds(request) | KIND(EVENT_ENTITY_STATE),
 		.payloads = timeline_payloads(request),
 		.replay = true,
@@ -417,9 +481,6 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 			!(sched_facts(query_sched(panel->query))->kinds &
 			  (KIND(EVENT_MARK) | KIND(EVENT_COUNTER) | KIND(EVENT_ENTITY_STATE))),
 	};
-
-	begin_filling(&filling);
-
 	const bool ran = query_run(panel->query, &observer, err);
 
 	g_free(filling.sinks);

@@ -26,7 +26,7 @@ admit_ink(struct lane *lane, unsigned ink)
 		lane->shares[lane->inks++] = NULL;
 }
 
-place *
+G_GNUC_NO_INLINE place *
 lane_open_ink(struct lane *lane, const struct scale *scale, unsigned ink)
 {
 	admit_ink(lane, ink);

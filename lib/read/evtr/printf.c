@@ -103,8 +103,8 @@ parse_conversion(const char *at, struct conversion *conversion)
 		size = ONE_WORD;
 	else if (conversion_is_real(conversion))
 		size = size == ONE_WORD || size == 8 ? 8 : 4;
-	conversion->size[WORD_4] = size == ONE_WORD ? 4 : size;
-	conversion->size[WORD_8] = size == ONE_WORD ? 8 : size;
+	conversion->places[WORD_4].size = size == ONE_WORD ? 4 : size;
+	conversion->places[WORD_8].size = size == ONE_WORD ? 8 : size;
 	return at + 1;
 }
 
@@ -113,8 +113,11 @@ add_conversion(struct printf_format *format, struct conversion conversion, const
 {
 	conversion.before = literal_new(before, false);
 	for (size_t word = 0; word < WORD_SIZES; word++) {
-		conversion.offset[word] = (uint16_t)format->data_size[word];
-		format->data_size[word] += conversion.size[word];
+		struct argument_place *place = &conversion.places[word];
+
+		format->data_size[word] += place->size;
+		place->end = (uint16_t)format->data_size[word];
+		place->shift = (uint8_t)(64 - 8 * place->size);
 	}
 	format->has_strings |= conversion.letter == 's';
 	format->conversions = g_renew(struct conversion, format->conversions, format->count + 1);
@@ -168,7 +171,7 @@ argument_real(const struct arguments *arguments, size_t index)
 
 	memcpy(&wide, &bits, sizeof(wide));
 	memcpy(&narrow, &low_bits, sizeof(narrow));
-	return arguments->format->conversions[index].size[WORD_8] == 8 ? wide : (double)narrow;
+	return argument_place(arguments, index).size == 8 ? wide : (double)narrow;
 }
 
 /* A converted value, before it is fitted to its width. */

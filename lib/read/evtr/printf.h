@@ -17,10 +17,19 @@ struct literal {
 	GString *raw, *safe;
 };
 
+/*
+ * An argument is the top of the eight bytes that end where it does, so that loading it takes no
+ * branch on its size. The probe's head lies before the first, so those bytes are always there.
+ */
+struct argument_place {
+	uint16_t end;
+	uint8_t size;
+	uint8_t shift;
+};
+
 struct conversion {
 	struct literal before;
-	uint16_t offset[WORD_SIZES];
-	uint8_t size[WORD_SIZES];
+	struct argument_place places[WORD_SIZES];
 	char letter;
 	bool plain; /* no flag, width or precision */
 	bool left, zeros, alternate;
@@ -63,20 +72,26 @@ conversion_is_real(const struct conversion *conversion)
 	       g_ascii_tolower(conversion->letter) <= 'g';
 }
 
+static inline struct argument_place
+argument_place(const struct arguments *arguments, size_t index)
+{
+	return arguments->format->conversions[index].places[arguments->word];
+}
+
 static inline uint64_t
 argument_unsigned(const struct arguments *arguments, size_t index)
 {
-	const struct conversion *conversion = &arguments->format->conversions[index];
+	const struct argument_place place = argument_place(arguments, index);
 
-	return load_unsigned(arguments->data + conversion->offset[arguments->word],
-			     conversion->size[arguments->word], false);
+	return load_u64(arguments->data + place.end - 8, false) >> place.shift;
 }
 
 static inline int64_t
 argument_signed(const struct arguments *arguments, size_t index)
 {
-	return sign_extend(argument_unsigned(arguments, index),
-			   arguments->format->conversions[index].size[arguments->word]);
+	const struct argument_place place = argument_place(arguments, index);
+
+	return (int64_t)load_u64(arguments->data + place.end - 8, false) >> place.shift;
 }
 
 double argument_real(const struct arguments *arguments, size_t index);

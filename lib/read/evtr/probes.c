@@ -147,13 +147,27 @@ check_string(struct batch *batch, const struct event *event, enum evtr_namespace
 	memset(batch->bytes + at + field, 0, size);
 }
 
+G_GNUC_NO_INLINE static void
+check_argument_strings(struct batch *batch, const struct event *event)
+{
+	const struct arguments arguments = arguments_of(event);
+
+	for (size_t i = 0; i < arguments.format->count; i++) {
+		const struct argument_place place = argument_place(&arguments, i);
+
+		if (arguments.format->conversions[i].letter == 's')
+			check_string(batch, event, EVTR_ARGUMENTS,
+				     (size_t)PROBE_HEAD_SIZE + place.end - place.size, place.size);
+	}
+}
+
 static inline void
-decode(struct batch *batch, struct event *event)
+decode(struct batch *batch, struct event *event, kind_set payloads)
 {
 	const struct probe_type *type = type_of(event);
 	const struct arguments arguments = arguments_of(event);
 
-	if (batch->wants.payloads & KIND(event->kind)) {
+	if (payloads & KIND(event->kind)) {
 		check_string(batch, event, EVTR_PATHS, PROBE_FILE, 2);
 		check_string(batch, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
 	}
@@ -161,14 +175,8 @@ decode(struct batch *batch, struct event *event)
 		event->kind = type->decode ? EVENT_OTHER : event->kind;
 		return;
 	}
-	for (size_t i = 0; type->format.has_strings && i < type->format.count; i++) {
-		const struct conversion *conversion = &type->format.conversions[i];
-
-		if (conversion->letter == 's')
-			check_string(batch, event, EVTR_ARGUMENTS,
-				     PROBE_HEAD_SIZE + conversion->offset[arguments.word],
-				     conversion->size[arguments.word]);
-	}
+	if (type->format.has_strings)
+		check_argument_strings(batch, event);
 	if (type->decode)
 		type->decode(&arguments, event);
 }
@@ -176,7 +184,8 @@ decode(struct batch *batch, struct event *event)
 void
 probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
 {
-	const kind_set wanted = (batch->wants.kinds & ~KIND(EVENT_OTHER)) | batch->wants.payloads;
+	const kind_set payloads = batch->wants.payloads;
+	const kind_set wanted = (batch->wants.kinds & ~KIND(EVENT_OTHER)) | payloads;
 	struct event *picked[PIECE_EVENTS];
 
 	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
@@ -184,6 +193,6 @@ probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
 
 		for (size_t i = 0; i < count; i++)
 			if (picked[i]->type)
-				decode(batch, picked[i]);
+				decode(batch, picked[i], payloads);
 	}
 }

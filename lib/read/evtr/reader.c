@@ -96,7 +96,8 @@ skim_probes(const struct block *block, size_t at)
 		    record[PROBE_CPU] >= cpus || !type)
 			break;
 		make_event(event++, type, record, size);
-		record += evtr_next_record(size);
+		/* Each step waits for this sum, so the head, whole words, is kept out of it. */
+		record += PROBE_HEAD_SIZE + evtr_next_record(size - PROBE_HEAD_SIZE);
 	}
 	block->batch->count = (size_t)(event - block->batch->events);
 	return (size_t)(record - block->bytes);
