@@ -112,16 +112,27 @@ check_request(const struct invocation *run, const struct question *question,
 	return choose_grouping(question, &settings->asking, run->paths->len > 1, err);
 }
 
+/* A table needs nothing of its query, and two traces' threads need not be in memory together. */
+static struct table *
+answer_and_retire(const struct question *question, struct query *query, const struct asking *asking,
+		  GError **err)
+{
+	struct table *table = question->answer(query, asking, err);
+
+	query_retire(query);
+	return table;
+}
+
 static struct table *
 answer(const struct invocation *run, const struct question *question, const struct asking *asking,
        GError **err)
 {
-	g_autoptr(Table) first = question->answer(cli_query(run, 0), asking, err);
+	if (run->queries->len == 1)
+		return question->answer(cli_query(run, 0), asking, err);
 
-	if (!first || run->queries->len == 1)
-		return g_steal_pointer(&first);
-
-	g_autoptr(Table) second = question->answer(cli_query(run, 1), asking, err);
+	g_autoptr(Table) first = answer_and_retire(question, cli_query(run, 0), asking, err);
+	g_autoptr(Table) second =
+		first ? answer_and_retire(question, cli_query(run, 1), asking, err) : NULL;
 	struct table *both = second ? table_compare(first, second, err) : NULL;
 
 	if (both)

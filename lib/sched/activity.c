@@ -74,7 +74,12 @@ take_interrupt_exit(struct sched *sched, const struct event *event)
 	const struct open_interrupt *open = &cpu->interrupts[cpu->depth];
 	const struct range whole = { open->since, event->time };
 
-	if (sched->observer.interrupt && is_in_view(sched, whole, event->cpu)) {
+	if (!sched->observer.interrupt)
+		return;
+	if (is_plain(sched, whole) && is_brief(sched, whole)) {
+		hold_brief(sched, BRIEF_INTERRUPT, brief_of(whole, 0, event->cpu, interrupt.soft),
+			   true);
+	} else if (is_in_view(sched, whole, event->cpu)) {
 		const struct interrupt_span span = {
 			.whole = whole,
 			.seen = range_clip(whole, sched->window),
@@ -139,8 +144,7 @@ report_in_kernel(struct sched *sched, const struct thread *thread, ticks now)
 	const bool heard = thread->syscall.active & thread->selected;
 
 	if (is_plain(sched, whole) && is_brief(sched, whole))
-		hold_brief(sched, BRIEF_IN_KERNEL,
-			   (struct brief){ whole, thread->index, thread->progress.cpu, STATE_RUNNING }, heard);
+		hold_brief(sched, BRIEF_IN_KERNEL, brief_of(whole, thread->index, 0, 0), heard);
 	else if (heard)
 		tell_in_kernel(sched, thread, whole);
 }
@@ -179,8 +183,8 @@ take_syscall_exit(struct sched *sched, const struct event *event)
 
 	if (thread->progress.state == STATE_RUNNING)
 		report_in_kernel(sched, thread, event->time);
-	if (sched->observer.syscall && thread->syscall.active && thread->selected && is_in_view(sched, whole, event->cpu) &&
-	    !is_in_gap(sched, whole)) {
+	if (sched->observer.syscall && thread->syscall.active && thread->selected &&
+	    is_in_view(sched, whole, event->cpu) && !is_in_gap(sched, whole)) {
 		const struct syscall_span span = {
 			.whole = whole,
 			.seen = range_clip(whole, sched->window),

@@ -97,7 +97,7 @@ fetch_thread(const struct thread *thread)
 }
 
 void
-sched_warm(const struct sched *sched)
+lives_warm(const struct sched *sched)
 {
 	for (size_t i = 0; sched->threads->len < MANY_THREADS && i < sched->threads->len; i++)
 		fetch_thread(sched_thread(sched, i));
@@ -135,7 +135,8 @@ bool
 thread_is_listed(const struct thread *thread)
 {
 	const struct thread_totals *totals = &thread->totals;
-	uint64_t any = totals->open_wait | totals->switches_in | totals->voluntary | totals->forced | totals->untold;
+	uint64_t any = totals->open_wait | totals->switches_in | totals->voluntary |
+		       totals->forced | totals->untold;
 
 	for (size_t state = STATE_UNKNOWN; state < LIVE_STATES; state++)
 		any |= totals->time[state];

@@ -50,13 +50,15 @@ struct stated {
 struct sched {
 	struct range window;
 	struct range plain; /* the window; empty if there are gaps, or CPUs that are not selected */
+	ticks brief_below;
 	ticks first, latest_switch;
 	const bool *selected_cpus;
 	struct observer observer;
 	struct idmap lives;  /* each id's thread at the event in hand */
 	struct thread *left; /* at the switch that was just taken */
 	struct sched_facts counting;
-	/* Switches out: by the recorded reason, whether an idle thread left, and whether one came. */
+	/* Switches out: by the recorded reason, whether an idle thread left, and whether one came.
+	 */
 	uint64_t departures[LEAVE_DEAD + 1][2][2];
 	struct gaps found_gaps;
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
@@ -83,6 +85,8 @@ struct sched {
 
 void lives_rewind(struct sched *sched);
 void lives_forget(struct sched *sched);
+/* Starts to fetch them, as the last batch may have left them in another core's cache. */
+void lives_warm(const struct sched *sched);
 struct thread *lives_first(struct sched *sched, task_id id, uint16_t cpu);
 struct thread *lives_next(struct sched *sched, struct thread *dead);
 
@@ -188,7 +192,7 @@ heard_states(const struct sched *sched, const struct thread *thread)
 static inline bool
 is_brief(const struct sched *sched, struct range whole)
 {
-	return range_length(whole) < sched->observer.brief_below;
+	return range_length(whole) < sched->brief_below;
 }
 
 /* Which are heard cannot be predicted, so this takes no branch on it. */

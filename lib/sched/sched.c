@@ -72,6 +72,7 @@ sched_start(struct sched *sched, const struct observer *observer, const bool *cp
 	sched->stated = (struct stated){ 0 };
 	memset(sched->departures, 0, sizeof(sched->departures));
 	sched->settled_threads = 0;
+	sched->brief_below = 0;
 	sched->idled_too_late = sched->stopped_early = false;
 	sched->selected_cpus = cpus;
 	sched_open_window(sched, (struct range){ 0 }, 0);
@@ -89,6 +90,18 @@ sched_open_window(struct sched *sched, struct range window, ticks first)
 {
 	set_window(sched, window);
 	sched->first = sched->latest_switch = first;
+}
+
+/* The window can only prove to be longer than it is so far. */
+void
+sched_begin_batch(struct sched *sched, ticks last)
+{
+	const ticks so_far =
+		range_length(range_clip((struct range){ sched->first, last }, sched->window));
+
+	if (sched->observer.parts)
+		sched->brief_below = MIN(so_far / sched->observer.parts, 1U << BRIEF_LENGTH_BITS);
+	lives_warm(sched);
 }
 
 G_GNUC_NO_INLINE void
@@ -315,8 +328,8 @@ conclude(const struct sched *sched, kind_set kinds)
 	unsigned reasons = 0; /* a bit for each that occurs */
 
 	for (enum leave_reason reason = 0; reason <= LEAVE_DEAD; reason++) {
-		const uint64_t count =
-			count_departures(sched, reason, false) + count_departures(sched, reason, true);
+		const uint64_t count = count_departures(sched, reason, false) +
+				       count_departures(sched, reason, true);
 
 		facts.switches += count;
 		reasons |= count ? 1U << believed_reason(sched, reason) : 0;

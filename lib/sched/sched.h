@@ -15,11 +15,14 @@
  */
 #pragma once
 
+#include "lib/sched/brief.h"
 #include "lib/sched/gaps.h"
 #include "lib/trace/event.h"
 
 /* Each life takes about 400 bytes. */
 #define MAX_THREADS 2000000
+
+_Static_assert(MAX_THREADS <= 1 << BRIEF_THREAD_BITS, "a brief can tell of any thread");
 
 enum thread_state {
 	STATE_UNKNOWN,
@@ -175,23 +178,6 @@ struct syscall_span {
 	bool counted;
 };
 
-/* A slice or a span that is all seen and counted, and so short that it matters only in a sum. */
-struct brief {
-	struct range range;
-	uint32_t thread; /* its index */
-	uint16_t cpu;
-	uint8_t state;
-};
-
-#define MAX_BRIEFS 256 /* at a time */
-
-enum brief_kind {
-	BRIEF_SLICE,
-	BRIEF_SPAN,
-	BRIEF_IN_KERNEL,
-	BRIEF_KINDS
-};
-
 /*
  * Who listens to a pass. Every function is optional, and hears only of what touches the window,
  * on selected CPUs. All but slice() and interrupt() hear only of selected threads, never idle ones.
@@ -214,12 +200,9 @@ struct observer {
 		      const struct thread *other);
 	/* Every selected event that counts as one, but only its type, time and CPU. */
 	void (*counted)(void *self, const struct event *);
-	/*
-	 * Most of what is shorter than `brief_below` comes here instead of to slice(), span() and
-	 * in_kernel(): late, and in bulk, which is several times quicker.
-	 */
+	/* Takes over from the first four functions for most of what is shorter than a `part`. */
 	void (*briefs)(void *self, enum brief_kind, const struct brief *, size_t count);
-	ticks brief_below;
+	unsigned parts;		     /* of the window; with 0, nothing is brief */
 	unsigned states, cpu_states; /* of the spans, and the slices, that are heard; 0 is all */
 	kind_set kinds;
 	kind_set payloads; /* the kinds whose payload event() looks into */
@@ -264,8 +247,8 @@ kind_set sched_kinds(const struct observer *observer);
 void sched_start(struct sched *sched, const struct observer *observer, const bool *cpus);
 /* Before the first event that has a time, which is `first`. */
 void sched_open_window(struct sched *sched, struct range window, ticks first);
-/* Before each batch, as the last may have left the threads in another core's cache. */
-void sched_warm(const struct sched *sched);
+/* Before each batch, which ends at `last`. */
+void sched_begin_batch(struct sched *sched, ticks last);
 /* Starts to fetch the threads of events that will soon be taken. */
 void sched_prepare(const struct sched *sched, struct event *const *events, size_t count);
 void sched_take(struct sched *sched, const struct event *event);

@@ -83,12 +83,18 @@ take_odd_switch(struct sched *sched, const struct event *event)
 static inline struct thread *
 who_leaves_as_expected(const struct sched *sched, const struct event *event)
 {
-	const struct cpu *cpu = event->cpu == CPU_NONE ? NULL : &sched->cpus[event->cpu];
+	if (event->cpu == CPU_NONE)
+		return NULL;
 
-	return cpu && cpu->came && !cpu->lost && !cpu->evicted &&
-			       (cpu->came->id == event->task || event->task == TASK_NONE) &&
-			       thread_runs_on(cpu->came, event->cpu)
-		       ? cpu->came
+	const struct cpu *cpu = &sched->cpus[event->cpu];
+	struct thread *came = cpu->came;
+
+	if (!came || cpu->lost || cpu->evicted ||
+	    (came->id != event->task && event->task != TASK_NONE))
+		return NULL;
+	return thread_runs_on(came, event->cpu) && came->progress.seen &&
+			       thread_since(came) == cpu->since
+		       ? came
 		       : NULL;
 }
 
@@ -100,7 +106,8 @@ take_switch(struct sched *sched, const struct event *given)
 	struct thread *leaving = who_leaves_as_expected(sched, &event);
 	struct thread *coming = idmap_get(&sched->lives, lives_key(event.other, event.cpu));
 
-	if (G_UNLIKELY(!leaving || !coming || coming->died || event.leave == LEAVE_DEAD || leaving->progress.doomed)) {
+	if (G_UNLIKELY(!leaving || !coming || coming->died || event.leave == LEAVE_DEAD ||
+		       leaving->progress.doomed)) {
 		take_odd_switch(sched, given);
 		return;
 	}

@@ -65,8 +65,7 @@ thread_report(struct sched *sched, struct thread *thread, ticks end, uint16_t cp
 
 /* Ends a span that proved to be in state `was`. `cpu` is what it is put down to. */
 static inline void
-change_state(struct sched *sched, struct thread *thread, enum thread_state was,
-	     enum thread_state state, ticks now, uint16_t cpu)
+end_span(struct sched *sched, struct thread *thread, enum thread_state was, ticks now, uint16_t cpu)
 {
 	struct thread_progress *progress = &thread->progress;
 	const struct range whole = { progress->since, now };
@@ -79,7 +78,7 @@ change_state(struct sched *sched, struct thread *thread, enum thread_state was,
 
 		add_to_totals(&thread->totals, &span);
 		if (is_brief(sched, whole))
-			hold_brief(sched, BRIEF_SPAN, (struct brief){ whole, thread->index, cpu, (uint8_t)was },
+			hold_brief(sched, BRIEF_SPAN, brief_of(whole, thread->index, 0, was),
 				   thread->heard >> was & 1);
 		else
 			tell_span(sched, &span);
@@ -87,15 +86,15 @@ change_state(struct sched *sched, struct thread *thread, enum thread_state was,
 		progress->state = (uint8_t)was;
 		thread_report(sched, thread, now, cpu, false);
 	}
-	progress->state = (uint8_t)state;
-	progress->since = now;
 }
 
 static inline void
 enter_state(struct sched *sched, struct thread *thread, enum thread_state state, ticks now,
 	    uint16_t cpu)
 {
-	change_state(sched, thread, thread->progress.state, state, now, cpu);
+	end_span(sched, thread, thread->progress.state, now, cpu);
+	thread->progress.state = (uint8_t)state;
+	thread->progress.since = now;
 }
 
 void
@@ -155,8 +154,16 @@ doubt_leaver(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now
 }
 
 static inline void
-leave(struct sched *sched, struct thread *thread, enum thread_state was, enum leave_reason reason,
-      uint16_t cpu, ticks now)
+count_run(struct sched *sched, struct thread *thread, ticks end)
+{
+	report_in_kernel(sched, thread, end);
+	if (!sched->informed)
+		thread->run_overall += end - thread->progress.since;
+}
+
+/* Its span has been reported. */
+static inline void
+step_off(struct thread *thread, enum leave_reason reason, uint16_t cpu, ticks now)
 {
 	static const uint8_t state_after[] = {
 		[LEAVE_UNTOLD] = STATE_OFF,	   [LEAVE_VOLUNTARY] = STATE_OFF,
@@ -166,11 +173,8 @@ leave(struct sched *sched, struct thread *thread, enum thread_state was, enum le
 	};
 	struct thread_progress *progress = &thread->progress;
 
-	if (was == STATE_RUNNING)
-		report_in_kernel(sched, thread, now);
-	if (was == STATE_RUNNING && !sched->informed)
-		thread->run_overall += now - progress->since;
-	change_state(sched, thread, was, state_after[reason], now, cpu);
+	progress->state = state_after[reason];
+	progress->since = now;
 	progress->cpu = progress->target = cpu;
 	if (G_UNLIKELY(progress->wake != WAKE_NONE) && reason == LEAVE_PREEMPTED)
 		progress->wake = WAKE_NONE;
@@ -180,9 +184,12 @@ void
 thread_leave(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,
 	     ticks now)
 {
-	if (!thread_runs_on(thread, cpu))
+	if (thread_runs_on(thread, cpu))
+		count_run(sched, thread, now);
+	else
 		doubt_leaver(sched, thread, cpu, now);
-	leave(sched, thread, thread->progress.state, reason, cpu, now);
+	end_span(sched, thread, thread->progress.state, now, cpu);
+	step_off(thread, reason, cpu, now);
 	if (reason == LEAVE_DEAD || (thread->progress.doomed && reason != LEAVE_PREEMPTED))
 		die(thread, now);
 }
@@ -208,8 +215,9 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 
 	const enum thread_state was = proves_to_be[progress->state];
 
-	change_state(sched, thread, was, STATE_RUNNING, now,
-		     was == STATE_WAITING ? cpu : progress->cpu);
+	end_span(sched, thread, was, now, was == STATE_WAITING ? cpu : progress->cpu);
+	progress->state = STATE_RUNNING;
+	progress->since = now;
 	progress->wake = WAKE_NONE;
 	progress->newborn = false;
 	progress->cpu = cpu;
@@ -236,10 +244,11 @@ tell_slice(const struct sched *sched, uint16_t number, enum cpu_state state, str
 	   struct range seen)
 {
 	if (sched->observer.cpu_states & STATE(state))
-		sched->observer.slice(sched->observer.self,
-				      &(struct slice){ whole, seen,
-						       state == CPU_BUSY ? sched->cpus[number].came : NULL,
-						       state, number });
+		sched->observer.slice(
+			sched->observer.self,
+			&(struct slice){ whole, seen,
+					 state == CPU_BUSY ? sched->cpus[number].came : NULL, state,
+					 number });
 }
 
 G_GNUC_NO_INLINE static void
@@ -259,25 +268,28 @@ report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 		tell_slice(sched, number, state, whole, seen);
 }
 
-/* The thread that came at the last switch is the one that leaves. */
+/* A slice, and the running span that began with it. */
 static inline void
-end_slice(struct sched *sched, uint16_t number, ticks now)
+end_run(struct sched *sched, uint16_t number, struct thread *thread, ticks now)
 {
-	struct cpu *cpu = &sched->cpus[number];
-	const struct range whole = { cpu->since, now };
-	const enum cpu_state state = state_while_running(sched, cpu->came);
+	const struct range whole = { thread->progress.since, now };
+	const struct span span = { whole, whole, thread, STATE_RUNNING, number, .counted = true };
+	const enum cpu_state state = state_while_running(sched, thread);
 
 	if (!is_plain(sched, whole)) {
 		report_slice(sched, number, now, true);
+		thread_report(sched, thread, now, number, false);
 		return;
 	}
-	add_to_cpu_totals(cpu, state, range_length(whole));
-	if (is_brief(sched, whole))
-		hold_brief(sched, BRIEF_SLICE,
-			   (struct brief){ whole, cpu->came->index, number, (uint8_t)state },
+	add_to_cpu_totals(&sched->cpus[number], state, range_length(whole));
+	add_to_totals(&thread->totals, &span);
+	if (is_brief(sched, whole)) {
+		hold_brief(sched, BRIEF_SLICE, brief_of(whole, thread->index, number, state),
 			   sched->observer.cpu_states >> state & 1);
-	else
+	} else {
 		tell_slice(sched, number, state, whole, whole);
+		tell_span(sched, &span);
+	}
 }
 
 G_GNUC_NO_INLINE void
@@ -313,8 +325,9 @@ void
 cpu_pass_on(struct sched *sched, uint16_t number, struct thread *leaving, enum leave_reason reason,
 	    struct thread *coming, ticks now)
 {
-	end_slice(sched, number, now);
-	leave(sched, leaving, STATE_RUNNING, reason, number, now);
+	count_run(sched, leaving, now);
+	end_run(sched, number, leaving, now);
+	step_off(leaving, reason, number, now);
 	arrive(sched, coming, number, now);
 	begin_slice(&sched->cpus[number], coming, now);
 	sched->latest_switch = now;
@@ -328,7 +341,7 @@ cpu_hand_over(struct sched *sched, uint16_t number, struct thread *leaving,
 	bool moved_on = false;
 
 	if (cpu && leaving && leaving == cpu->came && !cpu->lost && !cpu->evicted) {
-		end_slice(sched, number, now);
+		report_slice(sched, number, now, true);
 	} else if (cpu) {
 		/* Clocks may differ a little, so that it seems to come before it leaves. */
 		moved_on = leaving && leaving == cpu->came && cpu->evicted &&
@@ -404,13 +417,11 @@ finish_thread(struct sched *sched, struct thread *thread, ticks last)
 	if (!progress->seen || thread->died || thread->idle)
 		return;
 	if (progress->state == STATE_RUNNING)
-		report_in_kernel(sched, thread, last);
-	if (progress->state == STATE_RUNNING && !sched->informed)
-		thread->run_overall += last - progress->since;
+		count_run(sched, thread, last);
 	if (thread_is_asleep(thread) && !sched->counting.has_wakeups && !sched->facts.has_wakeups)
 		progress->state = STATE_OFF;
 	thread_report(sched, thread, last,
-		    progress->state == STATE_WAITING ? progress->target : progress->cpu, true);
+		      progress->state == STATE_WAITING ? progress->target : progress->cpu, true);
 }
 
 void

@@ -156,7 +156,8 @@ count_within(const struct pass *pass, const struct batch *batch, struct range wi
 				counted(pass->observer->self, event);
 		} else {
 			of_kind[false][event->kind]++;
-			if (!query->has_events[slot] && (is_countable(event) || event->kind == EVENT_SWITCH))
+			if (!query->has_events[slot] &&
+			    (is_countable(event) || event->kind == EVENT_SWITCH))
 				note_cpu(query, slot);
 		}
 	}
@@ -195,7 +196,7 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	struct event *picked[PIECE_EVENTS];
 
 	advance_model(pass->query, extent);
-	sched_warm(sched);
+	sched_begin_batch(sched, extent->last);
 	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
 		const size_t count = batch_pick(batch, done, PIECE_EVENTS, pass->wanted, picked);
 

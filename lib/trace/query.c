@@ -43,6 +43,14 @@ query_open(const char *path, const struct filter *filter, kind_set payloads, GEr
 }
 
 void
+query_retire(struct query *query)
+{
+	trace_retire(query->trace);
+	sched_free(query->sched);
+	query->sched = sched_new();
+}
+
+void
 query_close(struct query *query)
 {
 	g_clear_pointer(&query->trace, trace_close);
@@ -51,6 +59,12 @@ query_close(struct query *query)
 	g_free(query->name);
 	g_free(query->path);
 	g_free(query);
+}
+
+bool
+query_is_surveyed(const struct query *query)
+{
+	return query->surveyed;
 }
 
 struct range

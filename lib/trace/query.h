@@ -30,6 +30,8 @@ void tally_add(struct tally *sum, struct tally part);
 struct query *query_open(const char *path, const struct filter *filter, kind_set payloads,
 			 GError **err);
 void query_close(struct query *query);
+/* Frees the reader and the threads, once only the path, the notice and the damage are wanted. */
+void query_retire(struct query *query);
 
 /*
  * Runs a pass, and more if the first one learns that it was wrong. The observer may be NULL.
@@ -41,6 +43,7 @@ bool query_run(struct query *query, const struct observer *observer, GError **er
  * starts over, so an observer may write as it hears.
  */
 bool query_survey(struct query *query, GError **err);
+bool query_is_surveyed(const struct query *query);
 /* Whether the filter selects the event in hand, for an observer that hears a replay. */
 bool query_selects(const struct query *query, const struct event *event);
 /* Whether --thread and --pid leave all of this entity of a statemap. */

@@ -56,13 +56,20 @@ trace_open(const char *path, kind_set payloads, GError **err)
 }
 
 void
-trace_close(struct trace *trace)
+trace_retire(struct trace *trace)
 {
+	trace->info.notice = text_intern(trace->info.notice);
 	for (size_t lane = 0; lane < RELAY_MAX_LANES; lane++)
 		g_clear_pointer(&trace->batches[lane], batch_free);
 	g_clear_pointer(&trace->store, store_free);
 	if (trace->reader)
-		trace->ops->close(trace->reader);
+		trace->ops->close(g_steal_pointer(&trace->reader));
+}
+
+void
+trace_close(struct trace *trace)
+{
+	trace_retire(trace);
 	g_clear_pointer(&trace->input, input_close);
 	g_clear_error(&trace->damage);
 	g_free(trace);

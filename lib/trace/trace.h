@@ -36,6 +36,8 @@ extern struct reading_progress {
 /* `payloads` holds every kind of event whose payload any scan will want. */
 struct trace *trace_open(const char *path, kind_set payloads, GError **err);
 void trace_close(struct trace *trace);
+/* Frees the reader, after the last scan. Of the info, only the numbers and the notice remain. */
+void trace_retire(struct trace *trace);
 
 const char *trace_format(const struct trace *trace);
 const struct trace_info *trace_info(const struct trace *trace);

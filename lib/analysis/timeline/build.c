@@ -26,7 +26,7 @@ survey(struct panel *panel, const struct timeline_request *request, GError **err
 	}
 	if (request->sort && !timeline_sorts_threads(request->sort))
 		return misuse(err, "--sort takes run or wait, not '%s'", request->sort);
-	return query_survey(panel->query, err) && query_need_switches(panel->query, err);
+	return survey_panel(panel, request, err) && query_need_switches(panel->query, err);
 }
 
 static void
@@ -152,6 +152,7 @@ timelines_build(struct query *const *queries, size_t count, const struct timelin
 	for (size_t i = 0; i < count; i++) {
 		g_ptr_array_unref(panels[i].leads);
 		g_free(panels[i].roles);
+		g_clear_pointer(&panels[i].tape, tape_free);
 		g_clear_error(&panels[i].lack);
 		entity_rows_free(panels[i].entities);
 	}

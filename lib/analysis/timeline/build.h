@@ -34,7 +34,7 @@ kind_set timeline_payloads(const struct timeline_request *request);
 
 /*
  * An array that owns a struct timeline for each query's window, all on one time scale and with
- * shared colours. It takes two passes of each.
+ * shared colours.
  */
 GPtrArray *timelines_build(struct query *const *queries, size_t count,
 			   const struct timeline_request *request, GError **err);

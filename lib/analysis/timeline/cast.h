@@ -13,6 +13,7 @@
 #pragma once
 
 #include "lib/analysis/timeline/entity_rows.h"
+#include "lib/sched/tape.h"
 
 /* What a thread is in a timeline. */
 struct role {
@@ -28,6 +29,7 @@ struct panel {
 	const struct wait *focus;     /* may be NULL */
 	GPtrArray *leads;	      /* threads that get the first rows, whatever their rank */
 	GError *lack;		      /* of an event or a counter that was asked for */
+	struct tape *tape;	      /* of the first pass; may be NULL */
 	struct role *roles;	      /* by the thread's index */
 };
 

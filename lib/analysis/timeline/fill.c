@@ -253,57 +253,52 @@ hear_kernel(void *self, const struct span *span)
 	add_span(filling, &filling->sinks[role_of(filling, span->thread).row].kernel, span);
 }
 
-static void
-pour_brief_slices(const struct filling *filling, const struct brief *brief, size_t count)
+static inline const struct row_sinks *
+sinks_of(const struct filling *filling, struct brief brief)
 {
-	for (const struct brief *const end = brief + count; brief < end; brief++) {
-		const uint16_t row = filling->row_of_cpu[brief->cpu];
-
-		if (row != NO_ROW)
-			pour(filling, &filling->timeline->cpus[row].slices,
-			     brief->state == CPU_BUSY ? role_at(filling, brief->thread).ink : INK_UNKNOWN,
-			     brief->range);
-	}
+	return &filling->sinks[role_at(filling, brief_thread(brief)).row];
 }
 
-static void
-pour_brief_waits(const struct filling *filling, const struct brief *briefs, size_t count)
+static inline void
+pour_brief(const struct filling *filling, enum brief_kind kind, struct brief brief)
 {
-	const struct brief *waits[MAX_BRIEFS];
-	size_t found = 0;
+	const struct range range = brief_range(brief);
+	const unsigned state = brief_state(brief);
+	const struct row_sinks *sinks = sinks_of(filling, brief);
+	const struct sink *sink = kind == BRIEF_IN_KERNEL ? &sinks->kernel
+				  : kind == BRIEF_SLICE	  ? &sinks->states[STATE_RUNNING]
+							  : &sinks->states[state];
+	const uint16_t row = filling->row_of_cpu[brief_cpu(brief)];
+	struct timeline *timeline = filling->timeline;
+	const struct scale *scale = &filling->scale;
+	const place from = scale_place(scale, range.begin), to = scale_place(scale, range.end);
 
-	for (size_t i = 0; i < count; i++) {
-		waits[found] = &briefs[i];
-		found += briefs[i].state == STATE_WAITING;
-	}
-	for (size_t i = 0; i < found; i++)
-		pour(filling, &filling->timeline->queue, INK_WAITING, waits[i]->range);
+	if (kind != BRIEF_INTERRUPT)
+		lane_pour(sink->lane, scale, sink->ink, from, to);
+	if (kind == BRIEF_SPAN && state == STATE_WAITING)
+		lane_pour(&timeline->queue, scale, INK_WAITING, from, to);
+	if (kind == BRIEF_SLICE && row != NO_ROW)
+		lane_pour(&timeline->cpus[row].slices, scale,
+			  state == CPU_BUSY ? role_at(filling, brief_thread(brief)).ink
+					    : INK_UNKNOWN,
+			  from, to);
+	if (kind == BRIEF_INTERRUPT && row != NO_ROW)
+		lane_pour(&timeline->cpus[row].interrupts, scale, state ? INK_SOFTIRQ : INK_HARDIRQ,
+			  from, to);
 }
 
+/* Each kind gets a loop of its own. */
 __attribute__((flatten)) static void
 hear_briefs(void *self, enum brief_kind kind, const struct brief *briefs, size_t count)
 {
-	const struct filling *filling = self;
-
-	if (kind == BRIEF_SLICE) {
-		pour_brief_slices(filling, briefs, count);
-		return;
-	}
-	for (const struct brief *brief = briefs; brief < briefs + count; brief++) {
-		const struct row_sinks *sinks = &filling->sinks[role_at(filling, brief->thread).row];
-		const struct sink *sink = kind == BRIEF_SPAN ? &sinks->states[brief->state] : &sinks->kernel;
-
-		pour(filling, sink->lane, sink->ink, brief->range);
-	}
-	if (kind == BRIEF_SPAN)
-		pour_brief_waits(filling, briefs, count);
-}
-
-/* What is shorter is surely no piece. */
-static ticks
-least_piece(const struct filling *filling)
-{
-	return filling->scale.least_piece < COLUMN ? 0 : filling->timeline->length / filling->scale.columns;
+	for (size_t i = 0; kind == BRIEF_SLICE && i < count; i++)
+		pour_brief(self, BRIEF_SLICE, briefs[i]);
+	for (size_t i = 0; kind == BRIEF_SPAN && i < count; i++)
+		pour_brief(self, BRIEF_SPAN, briefs[i]);
+	for (size_t i = 0; kind == BRIEF_IN_KERNEL && i < count; i++)
+		pour_brief(self, BRIEF_IN_KERNEL, briefs[i]);
+	for (size_t i = 0; kind == BRIEF_INTERRUPT && i < count; i++)
+		pour_brief(self, BRIEF_INTERRUPT, briefs[i]);
 }
 
 /* `row` is NULL for the threads that have none. */
@@ -312,7 +307,10 @@ sinks_for(struct filling *filling, struct thread_row *row)
 {
 	const struct sink nowhere = { &filling->nowhere, TICKS_MAX, 0 };
 	const bool alone = row && row->threads == 1;
-	const ticks least = alone ? least_piece(filling) : TICKS_MAX;
+	const ticks least = !alone ? TICKS_MAX
+			    : filling->scale.least_piece < COLUMN
+				    ? 0
+				    : filling->timeline->length / filling->scale.columns;
 	struct row_sinks sinks = { .kernel = nowhere };
 
 	for (size_t state = 0; state < LIVE_STATES; state++)
@@ -444,6 +442,64 @@ pour_gaps(const struct filling *filling)
 	}
 }
 
+/* Without close-up details, or any span kept whole that is narrower than a column. */
+static struct observer
+usual_observer(const struct timeline_request *request)
+{
+	return (struct observer){
+		.slice = hear_slice,
+		.span = hear_span,
+		.interrupt = hear_interrupt,
+		.in_kernel = hear_kernel,
+		.event = hear_event,
+		.briefs = hear_briefs,
+		.parts = request->columns,
+		.states = DRAWN_STATES,
+		.cpu_states = STATE(CPU_BUSY) | STATE(CPU_UNKNOWN),
+		.kinds = notes_kinds(request) | KIND(EVENT_ENTITY_STATE),
+		.payloads = timeline_payloads(request),
+		.replay = true,
+		.wakers = true,
+	};
+}
+
+bool
+survey_panel(struct panel *panel, const struct timeline_request *request, GError **err)
+{
+	if (query_is_surveyed(panel->query) || request->marks || request->counters ||
+	    request->keeps_all)
+		return query_survey(panel->query, err);
+
+	const struct observer player = usual_observer(request);
+
+	panel->tape = tape_new();
+
+	const struct observer recorder = tape_recorder(panel->tape, &player);
+
+	return query_run(panel->query, &recorder, err);
+}
+
+static bool
+hear_panel(const struct panel *panel, struct filling *filling,
+	   const struct timeline_request *request, GError **err)
+{
+	/* These are not on a tape, and what they begin in the window ends at a later one. */
+	const bool has_notes = sched_facts(query_sched(panel->query))->kinds &
+			       (KIND(EVENT_MARK) | KIND(EVENT_COUNTER) | KIND(EVENT_ENTITY_STATE));
+	const bool detailed = panel->timeline->is_close_up || request->keeps_all;
+	struct observer observer = usual_observer(request);
+
+	observer.self = filling;
+	if (panel->tape && tape_is_whole(panel->tape) && !has_notes && !detailed)
+		return tape_play(panel->tape, &observer, err);
+	observer.stops_early = !has_notes;
+	if (detailed) {
+		observer.parts = 0;
+		observer.states = STATES_ALL;
+	}
+	return query_run(panel->query, &observer, err);
+}
+
 bool
 fill_panel(struct panel *panel, const struct timeline_request *request, GError **err)
 {
@@ -460,28 +516,7 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 
 	begin_filling(&filling);
 
-	const bool close_up = panel->timeline->is_close_up;
-	const struct observer observer = {
-		.self = &filling,
-		.slice = hear_slice,
-		.span = hear_span,
-		.interrupt = hear_interrupt,
-		.in_kernel = hear_kernel,
-		.event = hear_event,
-		.briefs = hear_briefs,
-		.brief_below = close_up ? 0 : least_piece(&filling),
-		.states = close_up ? STATES_ALL : DRAWN_STATES,
-		.cpu_states = STATE(CPU_BUSY) | STATE(CPU_UNKNOWN),
-		.kinds = notes_kinds(request) | KIND(EVENT_ENTITY_STATE),
-		.payloads = timeline_payloads(request),
-		.replay = true,
-		.wakers = true,
-		/* What these began in the window ends, or is counted, at a later one. */
-		.stops_early =
-			!(sched_facts(query_sched(panel->query))->kinds &
-			  (KIND(EVENT_MARK) | KIND(EVENT_COUNTER) | KIND(EVENT_ENTITY_STATE))),
-	};
-	const bool ran = query_run(panel->query, &observer, err);
+	const bool ran = hear_panel(panel, &filling, request, err);
 
 	g_free(filling.sinks);
 	lane_clear(&filling.nowhere);

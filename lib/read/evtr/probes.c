@@ -6,7 +6,7 @@
 #include "lib/read/evtr/meanings.h"
 #include "lib/trace/fields.h"
 
-#define PIECE_EVENTS 512
+#define PIECE_EVENTS 1024
 
 static const struct probe_type *
 type_of(const struct event *event)
@@ -162,12 +162,12 @@ check_argument_strings(struct batch *batch, const struct event *event)
 }
 
 static inline void
-decode(struct batch *batch, struct event *event, kind_set payloads)
+decode(struct batch *batch, struct event *event, bool with_payload)
 {
 	const struct probe_type *type = type_of(event);
 	const struct arguments arguments = arguments_of(event);
 
-	if (payloads & KIND(event->kind)) {
+	if (with_payload) {
 		check_string(batch, event, EVTR_PATHS, PROBE_FILE, 2);
 		check_string(batch, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
 	}
@@ -186,13 +186,20 @@ probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
 {
 	const kind_set payloads = batch->wants.payloads;
 	const kind_set wanted = (batch->wants.kinds & ~KIND(EVENT_OTHER)) | payloads;
-	struct event *picked[PIECE_EVENTS];
+	uint16_t places[EVENT_KIND_COUNT][PIECE_EVENTS];
 
+	/* Kind by kind, since in the trace's own order every branch would be mispredicted. */
 	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
-		const size_t count = batch_pick(batch, done, PIECE_EVENTS, wanted, picked);
+		struct event *events = batch->events + done;
+		const size_t count = MIN(PIECE_EVENTS, batch->count - done);
+		size_t counts[EVENT_KIND_COUNT] = { 0 };
 
 		for (size_t i = 0; i < count; i++)
-			if (picked[i]->type)
-				decode(batch, picked[i], payloads);
+			places[events[i].kind][counts[events[i].kind]++] = (uint16_t)i;
+		for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
+			for (size_t i = 0; wanted & KIND(kind) && i < counts[kind]; i++)
+				if (events[places[kind][i]].type)
+					decode(batch, &events[places[kind][i]],
+					       payloads & KIND(kind));
 	}
 }

@@ -1,0 +1,20 @@
+/*
+ * What an observer would have heard of a pass, kept for one that cannot listen until the pass is
+ * over. Playing it is several times quicker than another pass. All but its last part is in a
+ * scratch file.
+ */
+#pragma once
+
+#include "lib/sched/sched.h"
+
+struct tape *tape_new(void);
+void tape_free(struct tape *tape);
+
+/*
+ * Records what `player` asks for. That has slice(), span(), interrupt(), in_kernel(), briefs() and
+ * event(), and looks at no payload, nor at anything in a thread that changes during a pass.
+ */
+struct observer tape_recorder(struct tape *tape, const struct observer *player);
+/* False if it grew too long, or there was no room for it. */
+bool tape_is_whole(const struct tape *tape);
+bool tape_play(struct tape *tape, const struct observer *player, GError **err);
