@@ -39,6 +39,14 @@ struct lane {
 	struct signal_stack *signal_stack;
 };
 
+static _Thread_local unsigned own_lane;
+
+unsigned
+relay_lane(void)
+{
+	return own_lane;
+}
+
 static bool
 is_decided(struct relay *relay, const struct turn *turn, uint64_t lap)
 {
@@ -113,6 +121,7 @@ lane_main(void *self)
 {
 	const struct lane *lane = self;
 
+	own_lane = lane->index;
 	signal_stack_enter(lane->signal_stack);
 	sched_setaffinity(0, sizeof(lane->relay->allowed), &lane->relay->allowed);
 	run_laps(lane);

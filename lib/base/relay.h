@@ -25,3 +25,5 @@ struct relay_stage {
 };
 
 void relay_run(const struct relay_stage *stages, size_t count, void *self);
+/* The calling thread's; 0 outside a relay. */
+unsigned relay_lane(void);

@@ -6,7 +6,7 @@
 #define CACHE_LINE 64
 #define HOT_BYTES offsetof(struct thread, waker)
 /* Fewer threads than this stay in the cache by themselves. */
-#define MANY_THREADS 1000
+#define MANY_THREADS 2000
 
 static struct thread *
 thread_new(struct sched *sched, task_id id)
@@ -53,6 +53,7 @@ lives_first(struct sched *sched, task_id id, uint16_t cpu)
 G_GNUC_NO_INLINE struct thread *
 lives_next(struct sched *sched, struct thread *dead)
 {
+	dead->succeeded = true;
 	if (!dead->next_life)
 		dead->next_life = thread_new(sched, dead->id);
 	idmap_set(&sched->lives, dead->id, dead->next_life);
@@ -70,7 +71,7 @@ lives_rewind(struct sched *sched)
 		thread->progress = FRESH_PROGRESS;
 		thread->totals = (struct thread_totals){ 0 };
 		thread->syscall = (struct syscall){ 0 };
-		thread->died = false;
+		thread->died = thread->succeeded = false;
 		thread->heard = heard_states(sched, thread);
 	}
 	for (size_t i = 0; i < sched->first_lives->len; i++) {
@@ -100,23 +101,27 @@ void
 lives_warm(const struct sched *sched)
 {
 	for (size_t i = 0; sched->threads->len < MANY_THREADS && i < sched->threads->len; i++)
-		fetch_thread(sched_thread(sched, i));
+		for (size_t offset = 0; offset <= HOT_BYTES; offset += CACHE_LINE) {
+			volatile char *byte = (char *)sched_thread(sched, i) + offset;
+
+			*byte = *byte;
+		}
 }
 
-/* Each lookup would miss the cache twice in turn; here they all wait at once. */
+/* Each lookup would wait for the cache twice in turn; here they all wait at once. */
 void
-sched_prepare(const struct sched *sched, struct event *const *events, size_t count)
+lives_look_ahead(const struct sched *sched, struct event *const *events, size_t count,
+		 struct thread *others[])
 {
-	if (sched->threads->len < MANY_THREADS)
-		return;
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(idmap_home(&sched->lives, events[i]->other));
-	for (size_t i = 0; i < count; i++) {
-		const struct thread *thread = idmap_get(&sched->lives, events[i]->other);
+	const bool many = sched->threads->len >= MANY_THREADS;
 
-		if (thread)
-			fetch_thread(thread);
-	}
+	for (size_t i = 0; many && i < count; i++)
+		__builtin_prefetch(idmap_home(&sched->lives, events[i]->other));
+	for (size_t i = 0; i < count; i++)
+		others[i] = lives_known(sched, events[i]->other, events[i]->cpu);
+	for (size_t i = 0; many && i < count; i++)
+		if (others[i])
+			fetch_thread(others[i]);
 }
 
 size_t

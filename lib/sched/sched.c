@@ -252,14 +252,12 @@ take_migration(struct sched *sched, const struct event *event)
 		thread->progress.target = (uint16_t)event->target_cpu;
 }
 
-void
-sched_take(struct sched *sched, const struct event *event)
+static inline void
+take(struct sched *sched, const struct event *event, struct thread *other)
 {
 	static void (*const takers[EVENT_KIND_COUNT])(struct sched *, const struct event *) = {
 		[EVENT_SWITCH_OUT] = take_switch_out,
 		[EVENT_SWITCH_IN] = take_switch_in,
-		[EVENT_WAKING] = take_waking,
-		[EVENT_WAKEUP] = take_wakeup,
 		[EVENT_FORK] = take_fork,
 		[EVENT_EXEC] = take_exec,
 		[EVENT_EXIT] = take_end,
@@ -279,9 +277,33 @@ sched_take(struct sched *sched, const struct event *event)
 	};
 
 	if (event->kind == EVENT_SWITCH)
-		take_switch(sched, event);
+		take_switch(sched, event, other);
+	else if (event->kind == EVENT_WAKING)
+		take_waking(sched, event, other);
+	else if (event->kind == EVENT_WAKEUP)
+		take_wakeup(sched, event, other);
 	else if (takers[event->kind])
 		takers[event->kind](sched, event);
+}
+
+void
+sched_take(struct sched *sched, const struct event *event)
+{
+	take(sched, event, lives_known(sched, event->other, event->cpu));
+}
+
+__attribute__((flatten)) void
+sched_take_all(struct sched *sched, struct event *const *events, size_t count, kind_set kinds,
+	       void (*hear)(void *self, const struct event *), void *self)
+{
+	struct thread *others[MAX_TAKEN];
+
+	lives_look_ahead(sched, events, count, others);
+	for (size_t i = 0; i < count; i++) {
+		take(sched, events[i], others[i]);
+		if (G_UNLIKELY(kinds >> events[i]->kind & 1))
+			hear(self, events[i]);
+	}
 }
 
 const struct thread *

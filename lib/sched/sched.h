@@ -21,6 +21,7 @@
 
 /* Each life takes about 400 bytes. */
 #define MAX_THREADS 2000000
+#define MAX_TAKEN 256
 
 _Static_assert(MAX_THREADS <= 1 << BRIEF_THREAD_BITS, "a brief can tell of any thread");
 
@@ -104,7 +105,8 @@ struct thread {
 	bool selected; /* by the query's filter */
 	bool forked;   /* `born` is its true start, not just when it was first seen */
 	bool died;
-	uint8_t heard; /* the states of which this pass's observer hears its spans */
+	bool succeeded; /* its id has gone to the next life */
+	uint8_t heard;	/* the states of which this pass's observer hears its spans */
 	struct thread_totals totals;
 	ticks kernel_since; /* when it last began to run inside `syscall` */
 	struct syscall syscall;
@@ -249,9 +251,10 @@ void sched_start(struct sched *sched, const struct observer *observer, const boo
 void sched_open_window(struct sched *sched, struct range window, ticks first);
 /* Before each batch, which ends at `last`. */
 void sched_begin_batch(struct sched *sched, ticks last);
-/* Starts to fetch the threads of events that will soon be taken. */
-void sched_prepare(const struct sched *sched, struct event *const *events, size_t count);
 void sched_take(struct sched *sched, const struct event *event);
+/* The same for up to MAX_TAKEN, and quicker. `hear` gets those of some kinds, as each is taken. */
+void sched_take_all(struct sched *sched, struct event *const *events, size_t count, kind_set kinds,
+		    void (*hear)(void *self, const struct event *), void *self);
 /* The threads that observer.event() describes, for the event that was just taken. */
 const struct thread *sched_task_of(struct sched *sched, const struct event *event);
 const struct thread *sched_other_of(struct sched *sched, const struct event *event);

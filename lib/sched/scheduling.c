@@ -99,14 +99,13 @@ who_leaves_as_expected(const struct sched *sched, const struct event *event)
 }
 
 __attribute__((flatten)) void
-take_switch(struct sched *sched, const struct event *given)
+take_switch(struct sched *sched, const struct event *given, struct thread *coming)
 {
 	/* A copy stays in registers, whatever is stored meanwhile. */
 	const struct event event = *given;
 	struct thread *leaving = who_leaves_as_expected(sched, &event);
-	struct thread *coming = idmap_get(&sched->lives, lives_key(event.other, event.cpu));
 
-	if (G_UNLIKELY(!leaving || !coming || coming->died || event.leave == LEAVE_DEAD ||
+	if (G_UNLIKELY(!leaving || !is_still_living(coming) || event.leave == LEAVE_DEAD ||
 		       leaving->progress.doomed)) {
 		take_odd_switch(sched, given);
 		return;
@@ -150,12 +149,12 @@ note_waker(struct sched *sched, struct thread *thread, const struct event *event
 }
 
 static inline struct thread *
-who_is_woken(struct sched *sched, const struct event *event)
+who_is_woken(struct sched *sched, const struct event *event, struct thread *thread)
 {
-	struct thread *thread = G_UNLIKELY(event->flags & EVENT_NEW_THREAD)
-					? thread_begin(sched, event)
-					: lives_actor(sched, event->other, event->cpu);
-
+	if (G_UNLIKELY(event->flags & EVENT_NEW_THREAD))
+		thread = thread_begin(sched, event);
+	else if (!is_still_living(thread))
+		thread = lives_actor(sched, event->other, event->cpu);
 	sched->counting.has_wakeups = true;
 	/* So that every waker has an index and a last name once a pass has finished. */
 	if (event->pid != PID_NONE || !sched->informed)
@@ -175,9 +174,9 @@ who_is_woken(struct sched *sched, const struct event *event)
 }
 
 __attribute__((flatten)) void
-take_waking(struct sched *sched, const struct event *event)
+take_waking(struct sched *sched, const struct event *event, struct thread *other)
 {
-	struct thread *thread = who_is_woken(sched, event);
+	struct thread *thread = who_is_woken(sched, event, other);
 
 	if (!thread || thread->progress.wake == WAKE_BEGUN)
 		return;
@@ -187,9 +186,9 @@ take_waking(struct sched *sched, const struct event *event)
 }
 
 __attribute__((flatten)) void
-take_wakeup(struct sched *sched, const struct event *event)
+take_wakeup(struct sched *sched, const struct event *event, struct thread *other)
 {
-	struct thread *thread = who_is_woken(sched, event);
+	struct thread *thread = who_is_woken(sched, event, other);
 
 	if (!thread)
 		return;

@@ -76,12 +76,6 @@ _Static_assert(STATE_UNKNOWN == 0 && STATE_RUNNING == 1 && STATE_WAITING == 2 &&
 	       "excerpts hold these numbers");
 
 /* Whether its id means it, and not a later life. */
-static inline bool
-is_present_life(const struct sched *sched, const struct thread *thread)
-{
-	return thread->id == TASK_IDLE || idmap_get(&sched->lives, thread->id) == thread;
-}
-
 name_id statement_word(enum statement statement);
 enum statement statement_of(const struct event *event);
 int32_t facts_to_bits(const struct sched_facts *facts);

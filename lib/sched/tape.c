@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
+#include "lib/base/relay.h"
 
 #define REEL_SIZE (256 * 1024)
 /* 512 MiB. Past that, another pass is the smaller burden. */
 #define MAX_REELS 2048
 
 enum entry_kind {
-	ENTRY_END_OF_REEL,
 	ENTRY_BRIEFS,
 	ENTRY_SLICE,
 	ENTRY_SPAN,
@@ -35,19 +35,25 @@ struct taped_event {
 	const struct thread *task, *other;
 };
 
+struct reel {
+	size_t used;
+	uint8_t bytes[REEL_SIZE - sizeof(size_t)];
+};
+
 struct tape {
 	int fd; /* -1 until a reel is full */
 	bool broken;
-	size_t full_reels, used;
-	uint8_t *reel;
+	size_t full_reels;
+	/* Briefs need no order, so each lane has a reel that stays in its cache. The last is for the rest. */
+	struct reel reels[RELAY_MAX_LANES + 1];
 };
 
 struct tape *
 tape_new(void)
 {
-	struct tape *tape = g_new(struct tape, 1);
+	struct tape *tape = g_new0(struct tape, 1);
 
-	*tape = (struct tape){ .fd = -1, .reel = g_malloc0(REEL_SIZE) };
+	tape->fd = -1;
 	return tape;
 }
 
@@ -58,55 +64,48 @@ erase(void *self)
 
 	if (tape->fd >= 0)
 		close(tape->fd);
-	*tape = (struct tape){ .fd = -1, .reel = tape->reel };
+	tape->fd = -1;
+	tape->broken = false;
+	tape->full_reels = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(tape->reels); i++)
+		tape->reels[i].used = 0;
 }
 
 void
 tape_free(struct tape *tape)
 {
 	erase(tape);
-	g_free(tape->reel);
 	g_free(tape);
 }
 
 static void
-end_reel(const struct tape *tape)
+put_away(struct tape *tape, struct reel *reel)
 {
-	*(struct entry *)(tape->reel + tape->used) = (struct entry){ .kind = ENTRY_END_OF_REEL };
-}
-
-static void
-change_reel(struct tape *tape)
-{
-	end_reel(tape);
-	tape->used = 0;
-	if (tape->broken)
-		return;
-	if (tape->fd < 0)
+	if (!tape->broken && tape->fd < 0)
 		tape->fd = scratch_open(NULL);
-	if (tape->fd < 0 || ++tape->full_reels > MAX_REELS ||
-	    !file_write(tape->fd, tape->reel, REEL_SIZE)) {
+	if (tape->fd < 0 || ++tape->full_reels > MAX_REELS || !file_write(tape->fd, reel, sizeof(*reel))) {
 		erase(tape);
 		tape->broken = true;
 	}
+	reel->used = 0;
 }
 
 static void
 record(struct tape *tape, struct entry entry, const void *bytes)
 {
-	if (tape->used + entry.size + 2 * sizeof(entry) > REEL_SIZE)
-		change_reel(tape);
-	memcpy(tape->reel + tape->used, &entry, sizeof(entry));
-	memcpy(tape->reel + tape->used + sizeof(entry), bytes, entry.size);
-	tape->used += sizeof(entry) + entry.size;
+	struct reel *reel = &tape->reels[entry.kind == ENTRY_BRIEFS ? relay_lane() : RELAY_MAX_LANES];
+
+	if (reel->used + sizeof(entry) + entry.size > sizeof(reel->bytes))
+		put_away(tape, reel);
+	memcpy(reel->bytes + reel->used, &entry, sizeof(entry));
+	memcpy(reel->bytes + reel->used + sizeof(entry), bytes, entry.size);
+	reel->used += sizeof(entry) + entry.size;
 }
 
 static void
 record_briefs(void *tape, enum brief_kind kind, const struct brief *briefs, size_t count)
 {
-	record(tape,
-	       (struct entry){ ENTRY_BRIEFS, (uint16_t)kind, (uint32_t)(count * sizeof(*briefs)) },
-	       briefs);
+	record(tape, (struct entry){ ENTRY_BRIEFS, (uint16_t)kind, (uint32_t)(count * sizeof(*briefs)) }, briefs);
 }
 
 static void
@@ -177,10 +176,13 @@ play_span(const struct taped_span *taped, const struct observer *player)
 }
 
 static void
-play_reel(const uint8_t *at, const struct observer *player)
+play_reel(const struct reel *reel, const struct observer *player)
 {
-	for (const struct entry *entry; (entry = (const void *)at)->kind != ENTRY_END_OF_REEL;
-	     at += sizeof(*entry) + entry->size) {
+	const struct entry *entry;
+
+	for (size_t at = 0; at < reel->used; at += sizeof(*entry) + entry->size) {
+		entry = (const struct entry *)(reel->bytes + at);
+
 		const void *what = entry + 1;
 		const struct taped_event *taped = what;
 
@@ -201,16 +203,16 @@ play_reel(const uint8_t *at, const struct observer *player)
 }
 
 bool
-tape_play(struct tape *tape, const struct observer *player, GError **err)
+tape_play(const struct tape *tape, const struct observer *player, GError **err)
 {
-	g_autofree uint8_t *reel = g_malloc(REEL_SIZE);
+	g_autofree struct reel *reel = g_new(struct reel, 1);
 
 	for (size_t i = 0; i < tape->full_reels; i++) {
-		if (!scratch_read(tape->fd, i * REEL_SIZE, reel, REEL_SIZE, err))
+		if (!scratch_read(tape->fd, i * sizeof(*reel), reel, sizeof(*reel), err))
 			return false;
 		play_reel(reel, player);
 	}
-	end_reel(tape);
-	play_reel(tape->reel, player);
+	for (size_t i = 0; i < G_N_ELEMENTS(tape->reels); i++)
+		play_reel(&tape->reels[i], player);
 	return true;
 }

@@ -17,4 +17,4 @@ void tape_free(struct tape *tape);
 struct observer tape_recorder(struct tape *tape, const struct observer *player);
 /* False if it grew too long, or there was no room for it. */
 bool tape_is_whole(const struct tape *tape);
-bool tape_play(struct tape *tape, const struct observer *player, GError **err);
+bool tape_play(const struct tape *tape, const struct observer *player, GError **err);

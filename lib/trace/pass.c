@@ -5,7 +5,6 @@
 
 #define KINDS_COUNTED_AS_SWITCHES                                                                  \
 	(KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_ENTITY_STATE))
-#define PIECE_EVENTS 256
 
 struct pass {
 	struct query *query;
@@ -109,8 +108,9 @@ tell(const struct pass *pass, const struct event *event)
 
 /* After the model has taken it. */
 static void
-hear_event(const struct pass *pass, const struct event *event)
+hear_event(void *self, const struct event *event)
 {
+	const struct pass *pass = self;
 	struct query *query = pass->query;
 	const struct observer *observer = pass->observer;
 	const bool selected = query_selects(query, event);
@@ -193,20 +193,14 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	const struct pass *pass = self;
 	struct sched *sched = pass->query->sched;
 	const kind_set heard = pass->query->threads_picked ? KINDS_ALL : pass->observer->kinds;
-	struct event *picked[PIECE_EVENTS];
+	struct event *picked[MAX_TAKEN];
 
 	advance_model(pass->query, extent);
 	sched_begin_batch(sched, extent->last);
-	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
-		const size_t count = batch_pick(batch, done, PIECE_EVENTS, pass->wanted, picked);
-
-		sched_prepare(sched, picked, count);
-		for (size_t i = 0; i < count; i++) {
-			sched_take(sched, picked[i]);
-			if (G_UNLIKELY(heard & KIND(picked[i]->kind)))
-				hear_event(pass, picked[i]);
-		}
-	}
+	for (size_t done = 0; done < batch->count; done += MAX_TAKEN)
+		sched_take_all(sched, picked,
+			       batch_pick(batch, done, MAX_TAKEN, pass->wanted, picked), heard,
+			       hear_event, self);
 	return pass_within_limits(pass->query, NULL) && !sched_stop_if_settled(sched, extent->last);
 }
 

@@ -6,7 +6,7 @@
 #include "lib/read/evtr/meanings.h"
 #include "lib/trace/fields.h"
 
-#define PIECE_EVENTS 1024
+#define PIECE_EVENTS 512
 
 static const struct probe_type *
 type_of(const struct event *event)
@@ -181,25 +181,36 @@ decode(struct batch *batch, struct event *event, bool with_payload)
 		type->decode(&arguments, event);
 }
 
+/* Decodes those of the first one's kind, and leaves the rest; gives how many those are. */
+static size_t
+decode_one_kind(struct batch *batch, struct event *events[], size_t count)
+{
+	const enum event_kind kind = events[0]->kind;
+	const bool with_payload = batch->wants.payloads & KIND(kind);
+	struct event *same[PIECE_EVENTS];
+	size_t found = 0, left = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct event *event = events[i];
+
+		same[found] = events[left] = event;
+		found += event->kind == kind;
+		left = i + 1 - found;
+	}
+	for (size_t i = 0; i < found; i++)
+		if (same[i]->type)
+			decode(batch, same[i], with_payload);
+	return left;
+}
+
+/* Kind by kind, since in the trace's own order every branch would be mispredicted. */
 void
 probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
 {
-	const kind_set payloads = batch->wants.payloads;
-	const kind_set wanted = (batch->wants.kinds & ~KIND(EVENT_OTHER)) | payloads;
-	uint16_t places[EVENT_KIND_COUNT][PIECE_EVENTS];
+	const kind_set wanted = (batch->wants.kinds & ~KIND(EVENT_OTHER)) | batch->wants.payloads;
+	struct event *picked[PIECE_EVENTS];
 
-	/* Kind by kind, since in the trace's own order every branch would be mispredicted. */
-	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
-		struct event *events = batch->events + done;
-		const size_t count = MIN(PIECE_EVENTS, batch->count - done);
-		size_t counts[EVENT_KIND_COUNT] = { 0 };
-
-		for (size_t i = 0; i < count; i++)
-			places[events[i].kind][counts[events[i].kind]++] = (uint16_t)i;
-		for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
-			for (size_t i = 0; wanted & KIND(kind) && i < counts[kind]; i++)
-				if (events[places[kind][i]].type)
-					decode(batch, &events[places[kind][i]],
-					       payloads & KIND(kind));
-	}
+	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS)
+		for (size_t count = batch_pick(batch, done, PIECE_EVENTS, wanted, picked); count;)
+			count = decode_one_kind(batch, picked, count);
 }
