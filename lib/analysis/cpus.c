@@ -23,9 +23,9 @@ put_row(struct table *table, const struct query *query, size_t cpu, ticks strand
 	const bool knows_idle = knows_busy && facts->tells_idle;
 
 	table_put_count(table, cpu);
-	table_put_percent(table, totals->selected,
+	table_put_percent(table, cpu_selected_time(totals),
 			  knows_idle ? totals->time[CPU_BUSY] + totals->time[CPU_IDLE] : 0);
-	table_put_duration_if(table, knows_busy, totals->selected);
+	table_put_duration_if(table, knows_busy, cpu_selected_time(totals));
 	table_put_duration_if(table, knows_idle, totals->time[CPU_IDLE]);
 	table_put_duration_if(table, knows_idle && tells_waits(facts), stranded);
 	table_put_duration(table, totals->time[CPU_UNKNOWN]);

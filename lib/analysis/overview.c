@@ -120,7 +120,7 @@ busy_share(const struct cpu_totals *totals)
 {
 	const ticks known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE];
 
-	return known ? 100 * (double)totals->selected / (double)known : 0;
+	return known ? 100 * (double)cpu_selected_time(totals) / (double)known : 0;
 }
 
 static void
@@ -129,7 +129,7 @@ find_load(const struct writer *writer)
 	const struct summary summary = summary_of(writer->query);
 	const struct cpu_totals all = {
 		.time = { [CPU_BUSY] = summary.busy, [CPU_IDLE] = summary.idle },
-		.selected = summary.selected
+		.unselected = summary.busy - summary.selected
 	};
 	size_t busiest = 0;
 	double most = -1;

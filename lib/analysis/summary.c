@@ -41,7 +41,7 @@ summary_of(const struct query *query)
 			continue;
 		summary.cpus++;
 		summary.busy += totals->time[CPU_BUSY];
-		summary.selected += totals->selected;
+		summary.selected += cpu_selected_time(totals);
 		summary.idle += totals->time[CPU_IDLE];
 		summary.unknown += totals->time[CPU_UNKNOWN];
 		summary.knows_busy &= query_knows_busy(query, cpu);

@@ -41,8 +41,8 @@ add_thread(struct row *row, const struct thread *thread, const struct query *que
 	sum->wait_max = MAX(sum->wait_max, part->wait_max);
 	sum->waits += part->waits;
 	sum->switches_in += part->switches_in;
-	sum->voluntary += part->voluntary;
-	sum->forced += part->forced;
+	for (size_t departure = 0; departure < DEPARTURES; departure++)
+		sum->switches_out[departure] += part->switches_out[departure];
 	sum->migrations += part->migrations;
 	row->life += range_length(range_clip(life, query_window(query)));
 }
@@ -67,8 +67,9 @@ put_row(struct table *table, const struct row *row, const struct query *query)
 	table_put_duration_if(table, waits, row->open_wait_max);
 	table_put_duration(table, totals->time[STATE_UNKNOWN]);
 	table_put_duration(table, row->life);
-	table_put_count_if(table, facts->tells_preemption, totals->voluntary);
-	table_put_count_if(table, facts->tells_preemption, totals->forced);
+	table_put_count_if(table, facts->tells_preemption,
+			   totals->switches_out[DEPARTURE_VOLUNTARY]);
+	table_put_count_if(table, facts->tells_preemption, totals->switches_out[DEPARTURE_FORCED]);
 	table_put_count_if(table, query_cpu_count(query) > 0, totals->migrations);
 	table_put_name(table, facts->has_wakeups ? "all" : waits ? "preemption" : NULL);
 }

@@ -44,6 +44,16 @@ idmap_get(const struct idmap *map, uint64_t key)
 	return map->capacity ? idmap_slot(map, key)->value : NULL;
 }
 
+/* As idmap_get() in a map that is not empty, but without a branch, so it misses some keys. */
+static inline void *
+idmap_peek(const struct idmap *map, uint64_t key)
+{
+	const struct idmap_slot *slot = idmap_home(map, key);
+	void *const found[] = { NULL, slot->value };
+
+	return found[slot->key == key];
+}
+
 /* value is not NULL. */
 void idmap_set(struct idmap *map, uint64_t key, void *value);
 /* Calls free_value, unless it is NULL, on each value, and leaves an empty map. */

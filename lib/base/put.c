@@ -2,17 +2,20 @@
 
 #include <stdbool.h>
 
+#define HEX_PAIRS(a)                                                                               \
+	a "0" a "1" a "2" a "3" a "4" a "5" a "6" a "7" a "8" a "9" a "a" a "b" a "c" a "d" a      \
+	  "e" a "f"
+#define FOUR_DIGITS 10000
 #define EIGHT_DIGITS UINT64_C(100000000)
 #define ASCII_ZEROS UINT64_C(0x3030303030303030)
 
 /*
- * The eight decimal digits of a value below 10^8, first digit in the lowest byte. Splitting all
- * lanes at once takes no branch, and numbers of mixed lengths would mispredict every one.
+ * The decimal digits of two values below 10^4, one in each half, first digit in the lowest byte.
+ * Splitting all lanes at once takes no branch, and numbers of mixed lengths would mispredict.
  */
 static inline uint64_t
-decimal_digits(uint64_t value)
+digits_of_halves(uint64_t fours)
 {
-	const uint64_t fours = value / 10000 | value % 10000 << 32;
 	const uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
 	const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
 	const uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
@@ -20,20 +23,11 @@ decimal_digits(uint64_t value)
 	return tens | (twos - tens * 10) << 8;
 }
 
-/* The same for the eight hexadecimal digits of a 32-bit value, as characters. */
+/* The eight digits of a value below 10^8. */
 static inline uint64_t
-hex_characters(uint32_t value)
+decimal_digits(uint32_t value)
 {
-	uint64_t digits = value;
-
-	digits = (digits | digits << 16) & UINT64_C(0x0000ffff0000ffff);
-	digits = (digits | digits << 8) & UINT64_C(0x00ff00ff00ff00ff);
-	digits = GUINT64_SWAP_LE_BE((digits | digits << 4) & UINT64_C(0x0f0f0f0f0f0f0f0f));
-
-	const uint64_t letters =
-		(digits + UINT64_C(0x0606060606060606)) >> 4 & UINT64_C(0x0101010101010101);
-
-	return digits + ASCII_ZEROS + letters * ('a' - '0' - 10);
+	return digits_of_halves(value / FOUR_DIGITS | (uint64_t)(value % FOUR_DIGITS) << 32);
 }
 
 static inline char *
@@ -47,7 +41,7 @@ put_last(char *to, uint64_t characters, unsigned count)
 static inline char *
 put_short(char *to, uint64_t value)
 {
-	const uint64_t digits = decimal_digits(value);
+	const uint64_t digits = decimal_digits((uint32_t)value);
 	const unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
 
 	return put_last(to, digits + ASCII_ZEROS, 8 - zeros);
@@ -56,15 +50,12 @@ put_short(char *to, uint64_t value)
 static inline char *
 put_group(char *to, uint64_t value, unsigned count)
 {
-	return put_last(to, decimal_digits(value % EIGHT_DIGITS) + ASCII_ZEROS, count);
+	return put_last(to, decimal_digits((uint32_t)(value % EIGHT_DIGITS)) + ASCII_ZEROS, count);
 }
 
-char *
-put_unsigned(char *to, uint64_t value)
+G_GNUC_NO_INLINE static char *
+put_long(char *to, uint64_t value)
 {
-	if (value < EIGHT_DIGITS)
-		return put_short(to, value);
-
 	const uint64_t high = value / EIGHT_DIGITS;
 
 	if (high < EIGHT_DIGITS)
@@ -72,6 +63,12 @@ put_unsigned(char *to, uint64_t value)
 	else
 		to = put_group(put_short(to, high / EIGHT_DIGITS), high, 8);
 	return put_group(to, value, 8);
+}
+
+char *
+put_unsigned(char *to, uint64_t value)
+{
+	return value < EIGHT_DIGITS ? put_short(to, value) : put_long(to, value);
 }
 
 char *
@@ -86,16 +83,24 @@ put_signed(char *to, int64_t value)
 char *
 put_hex(char *to, uint64_t value)
 {
-	const unsigned count = (unsigned)(67 - __builtin_clzll(value | 1)) / 4;
+	static const char pairs[] = HEX_PAIRS("0") HEX_PAIRS("1") HEX_PAIRS("2") HEX_PAIRS("3")
+		HEX_PAIRS("4") HEX_PAIRS("5") HEX_PAIRS("6") HEX_PAIRS("7") HEX_PAIRS("8")
+			HEX_PAIRS("9") HEX_PAIRS("a") HEX_PAIRS("b") HEX_PAIRS("c") HEX_PAIRS("d")
+				HEX_PAIRS("e") HEX_PAIRS("f");
+	const unsigned zeros = (unsigned)__builtin_clzll(value | 1) / 4;
 
-	if (count > 8)
-		to = put_last(to, hex_characters((uint32_t)(value >> 32)), count - 8);
-	return put_last(to, hex_characters((uint32_t)value), MIN(count, 8));
+	value <<= 4 * zeros;
+#pragma GCC unroll 8
+	for (size_t byte = 0; byte < 8; byte++)
+		memcpy(to + 2 * byte, pairs + 2 * (value >> (56 - 8 * byte) & 0xff), 2);
+	return to + 16 - zeros;
 }
 
 char *
 put_padded(char *to, uint64_t value, unsigned digits)
 {
+	if (digits <= 4)
+		return put_last(to, (digits_of_halves(value) << 32) + ASCII_ZEROS, digits);
 	if (digits > 16)
 		to = put_group(to, value / EIGHT_DIGITS / EIGHT_DIGITS, digits - 16);
 	if (digits > 8)
@@ -120,7 +125,7 @@ put_thousandths(char *to, double value)
 	}
 	to = put_unsigned(to, whole);
 	*to++ = '.';
-	return put_group(to, thousandths, 3);
+	return put_padded(to, thousandths, 3);
 }
 
 void

@@ -45,10 +45,19 @@ append_bytes(GString *out, const void *bytes, size_t size)
 	put_done(out, put_bytes(put_room(out, size), bytes, size));
 }
 
+/* May scribble on PUT_NUMBER_ROOM bytes, since a copy of a fixed size takes no call. */
+static inline char *
+put_string(char *to, const GString *text)
+{
+	if (G_UNLIKELY(text->len > PUT_NUMBER_ROOM || text->allocated_len < PUT_NUMBER_ROOM))
+		return put_bytes(to, text->str, text->len);
+	return (char *)memcpy(to, text->str, PUT_NUMBER_ROOM) + text->len;
+}
+
 static inline void
 append_string(GString *out, const GString *text)
 {
-	append_bytes(out, text->str, text->len);
+	put_done(out, put_string(put_room(out, text->len + PUT_NUMBER_ROOM), text));
 }
 
 #define append_literal(out, text) append_bytes(out, "" text, sizeof(text) - 1)

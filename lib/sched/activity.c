@@ -160,7 +160,7 @@ take_syscall_entry(struct sched *sched, const struct event *event)
 	/* A call may be traced twice, once by number and once by name. */
 	const struct syscall *open = &thread->syscall;
 	const bool twice =
-		open->active && open->number == event->number && !open->name != !event->other_name;
+		!open->name != !event->other_name && open->active && open->number == event->number;
 
 	if (twice) {
 		thread->syscall.name |= event->other_name;

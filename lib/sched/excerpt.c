@@ -93,7 +93,7 @@ state_thread(struct excerpt *excerpt, const struct thread *thread)
 	const struct thread_progress *progress = &thread->progress;
 	const struct record *record = &excerpt->records[thread->index];
 	const bool waking = progress->wake != WAKE_NONE || progress->target != progress->cpu;
-	const bool present = is_present_life(excerpt->sched, thread);
+	const bool present = !thread->succeeded;
 
 	if (!record->held && !(present && (progress->seen || waking || progress->exiting)))
 		return;
@@ -177,7 +177,7 @@ excerpt_end(struct excerpt *excerpt)
 		const struct thread *thread = sched_thread(excerpt->sched, i);
 		struct record *record = &excerpt->records[i];
 
-		record->succeeded = !is_present_life(excerpt->sched, thread);
+		record->succeeded = thread->succeeded;
 		record->ran = thread->progress.state == STATE_RUNNING;
 		if (record->told && !record->succeeded && record->told_name != record->last_name)
 			excerpt_state_name(excerpt, thread, record->last_name);

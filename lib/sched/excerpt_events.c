@@ -23,8 +23,7 @@ introduce(struct excerpt *excerpt, const struct thread *thread)
 	const struct record *record = &excerpt->records[thread->index];
 	const name_id name = name_now(excerpt, thread);
 
-	if (G_UNLIKELY(!record->told || record->told_name != name) &&
-	    is_present_life(excerpt->sched, thread))
+	if (G_UNLIKELY(!record->told || record->told_name != name) && !thread->succeeded)
 		excerpt_state_name(excerpt, thread, name);
 }
 

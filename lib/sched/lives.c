@@ -3,7 +3,6 @@
 
 #define FRESH_PROGRESS ((struct thread_progress){ .cpu = CPU_NONE, .target = CPU_NONE })
 
-#define CACHE_LINE 64
 #define HOT_BYTES offsetof(struct thread, waker)
 /* Fewer threads than this stay in the cache by themselves. */
 #define MANY_THREADS 2000
@@ -90,38 +89,30 @@ lives_forget(struct sched *sched)
 	sched->idle_count = 0;
 }
 
-static inline void
-fetch_thread(const struct thread *thread)
-{
-	for (size_t offset = 0; offset <= HOT_BYTES; offset += CACHE_LINE)
-		__builtin_prefetch((const char *)thread + offset, 1);
-}
-
 void
 lives_warm(const struct sched *sched)
 {
 	for (size_t i = 0; sched->threads->len < MANY_THREADS && i < sched->threads->len; i++)
-		for (size_t offset = 0; offset <= HOT_BYTES; offset += CACHE_LINE) {
-			volatile char *byte = (char *)sched_thread(sched, i) + offset;
-
-			*byte = *byte;
-		}
+		cache_claim(sched_thread(sched, i), HOT_BYTES);
 }
 
 /* Each lookup would wait for the cache twice in turn; here they all wait at once. */
-void
+G_GNUC_NO_INLINE void
 lives_look_ahead(const struct sched *sched, struct event *const *events, size_t count,
-		 struct thread *others[])
+		 struct thread *hints[])
 {
 	const bool many = sched->threads->len >= MANY_THREADS;
 
 	for (size_t i = 0; many && i < count; i++)
 		__builtin_prefetch(idmap_home(&sched->lives, events[i]->other));
 	for (size_t i = 0; i < count; i++)
-		others[i] = lives_known(sched, events[i]->other, events[i]->cpu);
+		hints[i] = sched->lives.count
+				   ? idmap_peek(&sched->lives,
+						lives_key(events[i]->other, events[i]->cpu))
+				   : NULL;
 	for (size_t i = 0; many && i < count; i++)
-		if (others[i])
-			fetch_thread(others[i]);
+		for (size_t offset = 0; hints[i] && offset <= HOT_BYTES; offset += CACHE_LINE)
+			__builtin_prefetch((const char *)hints[i] + offset, 1);
 }
 
 size_t
@@ -140,10 +131,11 @@ bool
 thread_is_listed(const struct thread *thread)
 {
 	const struct thread_totals *totals = &thread->totals;
-	uint64_t any = totals->open_wait | totals->switches_in | totals->voluntary |
-		       totals->forced | totals->untold;
+	uint64_t any = totals->open_wait | totals->switches_in;
 
 	for (size_t state = STATE_UNKNOWN; state < LIVE_STATES; state++)
 		any |= totals->time[state];
+	for (size_t departure = 0; departure < DEPARTURES; departure++)
+		any |= totals->switches_out[departure];
 	return any && thread->selected && !thread->idle;
 }

@@ -1,6 +1,7 @@
 /* What the files of the scheduler model share. Everyone else uses sched.h. */
 #pragma once
 
+#include "lib/base/cache.h"
 #include "lib/base/idmap.h"
 #include "lib/sched/gaps.h"
 #include "lib/sched/sched.h"
@@ -90,9 +91,9 @@ void lives_warm(const struct sched *sched);
 struct thread *lives_first(struct sched *sched, task_id id, uint16_t cpu);
 struct thread *lives_next(struct sched *sched, struct thread *dead);
 
-/* Gives lives_known() of each event's `other`. */
+/* Gives a hint for each event: the present life of its `other`, or NULL. */
 void lives_look_ahead(const struct sched *sched, struct event *const *events, size_t count,
-		      struct thread *others[]);
+		      struct thread *hints[]);
 
 /* Each CPU's idle thread is filed apart, under a key that is no tid and no aligned address. */
 static inline uint64_t
@@ -102,18 +103,11 @@ lives_key(task_id id, uint16_t cpu)
 		     ((uint64_t)cpu << 32 | UINT64_C(0x4000000000000001)));
 }
 
-/* The id's present life, which may be over; NULL if it has had none. */
-static inline struct thread *
-lives_known(const struct sched *sched, task_id id, uint16_t cpu)
-{
-	return idmap_get(&sched->lives, lives_key(id, cpu));
-}
-
-/* The same, but it makes the first. NULL for TASK_NONE. */
+/* The id's present life, which may be over. NULL for TASK_NONE. */
 static inline struct thread *
 lives_find(struct sched *sched, task_id id, uint16_t cpu)
 {
-	struct thread *thread = lives_known(sched, id, cpu);
+	struct thread *thread = idmap_get(&sched->lives, lives_key(id, cpu));
 
 	return G_LIKELY(thread) ? thread : lives_first(sched, id, cpu);
 }
@@ -127,11 +121,13 @@ lives_actor(struct sched *sched, task_id id, uint16_t cpu)
 	return G_UNLIKELY(thread && thread->died) ? lives_next(sched, thread) : thread;
 }
 
-/* Whether what lives_known() gave some events ago is what lives_actor() would give now. */
-static inline bool
-is_still_living(const struct thread *thread)
+/* That of the event's `other`, given a hint from lives_look_ahead() or NULL. */
+static inline struct thread *
+lives_other(struct sched *sched, const struct event *event, struct thread *hint)
 {
-	return G_LIKELY(thread && !thread->died && !thread->succeeded);
+	return G_LIKELY(hint && !hint->died && !hint->succeeded)
+		       ? hint
+		       : lives_actor(sched, event->other, event->cpu);
 }
 
 /* Takes whichever of a name and a process an event gives. */
@@ -148,10 +144,9 @@ thread_describe(struct sched *sched, struct thread *thread, name_id name, int32_
 
 /* scheduling.c: what switches, wake-ups, dumped states and losses say. */
 
-/* `other` is from lives_known(), perhaps some events ago. */
-void take_switch(struct sched *sched, const struct event *event, struct thread *other);
-void take_waking(struct sched *sched, const struct event *event, struct thread *other);
-void take_wakeup(struct sched *sched, const struct event *event, struct thread *other);
+void take_switch(struct sched *sched, const struct event *event, struct thread *hint);
+void take_waking(struct sched *sched, const struct event *event, struct thread *hint);
+void take_wakeup(struct sched *sched, const struct event *event, struct thread *hint);
 void take_switch_in(struct sched *sched, const struct event *event);
 void take_switch_out(struct sched *sched, const struct event *event);
 void take_loss(struct sched *sched, const struct event *event);

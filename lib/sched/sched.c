@@ -8,6 +8,7 @@
 /* Some kernels from 4.14 on shifted the states by one bit; this many idle threads asleep show it.
  */
 #define GARBLED_AFTER 10
+#define LOOK_AHEAD 128
 
 struct sched *
 sched_new(void)
@@ -102,6 +103,7 @@ sched_begin_batch(struct sched *sched, ticks last)
 	if (sched->observer.parts)
 		sched->brief_below = MIN(so_far / sched->observer.parts, 1U << BRIEF_LENGTH_BITS);
 	lives_warm(sched);
+	cache_claim(sched->cpus, sched->cpu_count * sizeof(*sched->cpus));
 }
 
 G_GNUC_NO_INLINE void
@@ -253,7 +255,7 @@ take_migration(struct sched *sched, const struct event *event)
 }
 
 static inline void
-take(struct sched *sched, const struct event *event, struct thread *other)
+take(struct sched *sched, const struct event *event, struct thread *hint)
 {
 	static void (*const takers[EVENT_KIND_COUNT])(struct sched *, const struct event *) = {
 		[EVENT_SWITCH_OUT] = take_switch_out,
@@ -277,11 +279,11 @@ take(struct sched *sched, const struct event *event, struct thread *other)
 	};
 
 	if (event->kind == EVENT_SWITCH)
-		take_switch(sched, event, other);
+		take_switch(sched, event, hint);
 	else if (event->kind == EVENT_WAKING)
-		take_waking(sched, event, other);
+		take_waking(sched, event, hint);
 	else if (event->kind == EVENT_WAKEUP)
-		take_wakeup(sched, event, other);
+		take_wakeup(sched, event, hint);
 	else if (takers[event->kind])
 		takers[event->kind](sched, event);
 }
@@ -289,18 +291,19 @@ take(struct sched *sched, const struct event *event, struct thread *other)
 void
 sched_take(struct sched *sched, const struct event *event)
 {
-	take(sched, event, lives_known(sched, event->other, event->cpu));
+	take(sched, event, NULL);
 }
 
 __attribute__((flatten)) void
 sched_take_all(struct sched *sched, struct event *const *events, size_t count, kind_set kinds,
 	       void (*hear)(void *self, const struct event *), void *self)
 {
-	struct thread *others[MAX_TAKEN];
+	struct thread *hints[LOOK_AHEAD];
 
-	lives_look_ahead(sched, events, count, others);
 	for (size_t i = 0; i < count; i++) {
-		take(sched, events[i], others[i]);
+		if (G_UNLIKELY(i % LOOK_AHEAD == 0))
+			lives_look_ahead(sched, events + i, MIN(count - i, LOOK_AHEAD), hints);
+		take(sched, events[i], hints[i % LOOK_AHEAD]);
 		if (G_UNLIKELY(kinds >> events[i]->kind & 1))
 			hear(self, events[i]);
 	}

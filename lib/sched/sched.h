@@ -21,7 +21,6 @@
 
 /* Each life takes about 400 bytes. */
 #define MAX_THREADS 2000000
-#define MAX_TAKEN 256
 
 _Static_assert(MAX_THREADS <= 1 << BRIEF_THREAD_BITS, "a brief can tell of any thread");
 
@@ -42,13 +41,20 @@ enum thread_state {
 #define STATE(state) (1U << (state))
 #define STATES_ALL (STATE(STATE_DEAD + 1) - 1)
 
+enum departure {
+	DEPARTURE_UNTOLD,
+	DEPARTURE_VOLUNTARY,
+	DEPARTURE_FORCED,
+	DEPARTURES
+};
+
 /* Within the window. Durations are clipped to it, and a wait is counted where it ends. */
 struct thread_totals {
 	ticks time[LIVE_STATES]; /* STATE_WAITING has finished waits only */
 	ticks open_wait;	 /* the one that never ended */
 	ticks wait_max;		 /* at its full length */
 	uint64_t waits, switches_in, migrations;
-	uint64_t voluntary, forced, untold; /* switches out */
+	uint64_t switches_out[DEPARTURES];
 };
 
 /* An interrupt handler or a soft interrupt. */
@@ -140,9 +146,15 @@ enum cpu_state {
 
 struct cpu_totals {
 	ticks time[CPU_STATES];
-	ticks selected; /* the part of the busy time that was the selected threads' */
+	ticks unselected; /* the part of the busy time that was not the selected threads' */
 	uint64_t switches;
 };
+
+static inline ticks
+cpu_selected_time(const struct cpu_totals *totals)
+{
+	return totals->time[CPU_BUSY] - totals->unselected;
+}
 
 /* In each of these, `whole` is the true extent and `seen` is the part inside the window. */
 
@@ -252,7 +264,7 @@ void sched_open_window(struct sched *sched, struct range window, ticks first);
 /* Before each batch, which ends at `last`. */
 void sched_begin_batch(struct sched *sched, ticks last);
 void sched_take(struct sched *sched, const struct event *event);
-/* The same for up to MAX_TAKEN, and quicker. `hear` gets those of some kinds, as each is taken. */
+/* The same for many, and quicker. `hear` gets those of some kinds, as each is taken. */
 void sched_take_all(struct sched *sched, struct event *const *events, size_t count, kind_set kinds,
 		    void (*hear)(void *self, const struct event *), void *self);
 /* The threads that observer.event() describes, for the event that was just taken. */

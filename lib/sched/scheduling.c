@@ -24,6 +24,12 @@ reason_of(const struct sched *sched, const struct event *event)
 static inline void
 count_departure(struct sched *sched, struct thread *thread, const struct event *event)
 {
+	static const uint8_t departures[] = {
+		[LEAVE_UNTOLD] = DEPARTURE_UNTOLD,    [LEAVE_VOLUNTARY] = DEPARTURE_VOLUNTARY,
+		[LEAVE_PREEMPTED] = DEPARTURE_FORCED, [LEAVE_SLEEP] = DEPARTURE_VOLUNTARY,
+		[LEAVE_BLOCK] = DEPARTURE_VOLUNTARY,  [LEAVE_STOP] = DEPARTURE_VOLUNTARY,
+		[LEAVE_DEAD] = DEPARTURE_VOLUNTARY,
+	};
 	const enum leave_reason reason = reason_of(sched, event);
 
 	sched->departures[event->leave][event->task == TASK_IDLE][event->other == TASK_IDLE]++;
@@ -31,12 +37,8 @@ count_departure(struct sched *sched, struct thread *thread, const struct event *
 		return;
 	if (event->cpu != CPU_NONE)
 		sched->cpus[event->cpu].totals.switches++;
-	if (thread && reason == LEAVE_UNTOLD) {
-		thread->totals.untold++;
-	} else if (thread) {
-		thread->totals.forced += reason == LEAVE_PREEMPTED;
-		thread->totals.voluntary += reason != LEAVE_PREEMPTED;
-	}
+	if (thread)
+		thread->totals.switches_out[departures[reason]]++;
 }
 
 static inline void
@@ -44,8 +46,8 @@ count_arrival(const struct sched *sched, struct thread *thread, const struct eve
 {
 	if (is_counted(sched, event->time, event->cpu)) {
 		thread->totals.switches_in++;
-		thread->totals.migrations +=
-			(thread->progress.cpu != event->cpu) & (thread->progress.cpu != CPU_NONE);
+		if (G_LIKELY(thread->progress.cpu != CPU_NONE))
+			thread->totals.migrations += thread->progress.cpu != event->cpu;
 	}
 }
 
@@ -99,23 +101,21 @@ who_leaves_as_expected(const struct sched *sched, const struct event *event)
 }
 
 __attribute__((flatten)) void
-take_switch(struct sched *sched, const struct event *given, struct thread *coming)
+take_switch(struct sched *sched, const struct event *restrict event, struct thread *hint)
 {
-	/* A copy stays in registers, whatever is stored meanwhile. */
-	const struct event event = *given;
-	struct thread *leaving = who_leaves_as_expected(sched, &event);
+	struct thread *leaving = who_leaves_as_expected(sched, event);
+	struct thread *coming = leaving ? lives_other(sched, event, hint) : NULL;
 
-	if (G_UNLIKELY(!leaving || !is_still_living(coming) || event.leave == LEAVE_DEAD ||
-		       leaving->progress.doomed)) {
-		take_odd_switch(sched, given);
+	if (G_UNLIKELY(!coming || event->leave == LEAVE_DEAD || leaving->progress.doomed)) {
+		take_odd_switch(sched, event);
 		return;
 	}
 	sched->left = leaving;
-	thread_describe(sched, leaving, event.task_name, event.pid);
-	thread_describe(sched, coming, event.other_name, PID_NONE);
-	count_departure(sched, leaving, &event);
-	count_arrival(sched, coming, &event);
-	cpu_pass_on(sched, event.cpu, leaving, reason_of(sched, &event), coming, event.time);
+	thread_describe(sched, leaving, event->task_name, event->pid);
+	thread_describe(sched, coming, event->other_name, PID_NONE);
+	count_departure(sched, leaving, event);
+	count_arrival(sched, coming, event);
+	cpu_pass_on(sched, event->cpu, leaving, reason_of(sched, event), coming, event->time);
 }
 
 void
@@ -149,12 +149,12 @@ note_waker(struct sched *sched, struct thread *thread, const struct event *event
 }
 
 static inline struct thread *
-who_is_woken(struct sched *sched, const struct event *event, struct thread *thread)
+who_is_woken(struct sched *sched, const struct event *event, struct thread *hint)
 {
-	if (G_UNLIKELY(event->flags & EVENT_NEW_THREAD))
-		thread = thread_begin(sched, event);
-	else if (!is_still_living(thread))
-		thread = lives_actor(sched, event->other, event->cpu);
+	struct thread *thread = G_UNLIKELY(event->flags & EVENT_NEW_THREAD)
+					? thread_begin(sched, event)
+					: lives_other(sched, event, hint);
+
 	sched->counting.has_wakeups = true;
 	/* So that every waker has an index and a last name once a pass has finished. */
 	if (event->pid != PID_NONE || !sched->informed)
@@ -174,9 +174,9 @@ who_is_woken(struct sched *sched, const struct event *event, struct thread *thre
 }
 
 __attribute__((flatten)) void
-take_waking(struct sched *sched, const struct event *event, struct thread *other)
+take_waking(struct sched *sched, const struct event *event, struct thread *hint)
 {
-	struct thread *thread = who_is_woken(sched, event, other);
+	struct thread *thread = who_is_woken(sched, event, hint);
 
 	if (!thread || thread->progress.wake == WAKE_BEGUN)
 		return;
@@ -186,9 +186,9 @@ take_waking(struct sched *sched, const struct event *event, struct thread *other
 }
 
 __attribute__((flatten)) void
-take_wakeup(struct sched *sched, const struct event *event, struct thread *other)
+take_wakeup(struct sched *sched, const struct event *event, struct thread *hint)
 {
-	struct thread *thread = who_is_woken(sched, event, other);
+	struct thread *thread = who_is_woken(sched, event, hint);
 
 	if (!thread)
 		return;

@@ -179,7 +179,7 @@ take_end(struct sched *sched, ticks now)
 	for (size_t i = 0; !sched->stated.ended && i < sched_thread_count(sched); i++) {
 		struct thread *thread = sched_thread(sched, i);
 
-		if (thread->progress.seen && !thread->died && !is_present_life(sched, thread) &&
+		if (thread->progress.seen && !thread->died && thread->succeeded &&
 		    thread->progress.state != STATE_RUNNING)
 			thread_report(sched, thread, now, thread->progress.cpu, true);
 	}

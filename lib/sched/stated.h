@@ -75,7 +75,6 @@ _Static_assert(STATE_UNKNOWN == 0 && STATE_RUNNING == 1 && STATE_WAITING == 2 &&
 		       WAKE_DONE == 3,
 	       "excerpts hold these numbers");
 
-/* Whether its id means it, and not a later life. */
 name_id statement_word(enum statement statement);
 enum statement statement_of(const struct event *event);
 int32_t facts_to_bits(const struct sched_facts *facts);

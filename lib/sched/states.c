@@ -235,7 +235,8 @@ state_while_running(const struct sched *sched, const struct thread *thread)
 static inline void
 add_to_cpu_totals(struct cpu *cpu, enum cpu_state state, ticks length)
 {
-	cpu->totals.selected += length & -(ticks)((state == CPU_BUSY) & cpu->came->selected);
+	if (G_UNLIKELY(!cpu->came->selected) && state == CPU_BUSY)
+		cpu->totals.unselected += length;
 	cpu->totals.time[state] += length;
 }
 

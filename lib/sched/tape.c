@@ -44,7 +44,8 @@ struct tape {
 	int fd; /* -1 until a reel is full */
 	bool broken;
 	size_t full_reels;
-	/* Briefs need no order, so each lane has a reel that stays in its cache. The last is for the rest. */
+	/* Briefs need no order, so each lane has a reel that stays in its cache. The last is for
+	 * the rest. */
 	struct reel reels[RELAY_MAX_LANES + 1];
 };
 
@@ -83,7 +84,8 @@ put_away(struct tape *tape, struct reel *reel)
 {
 	if (!tape->broken && tape->fd < 0)
 		tape->fd = scratch_open(NULL);
-	if (tape->fd < 0 || ++tape->full_reels > MAX_REELS || !file_write(tape->fd, reel, sizeof(*reel))) {
+	if (tape->fd < 0 || ++tape->full_reels > MAX_REELS ||
+	    !file_write(tape->fd, reel, sizeof(*reel))) {
 		erase(tape);
 		tape->broken = true;
 	}
@@ -93,7 +95,8 @@ put_away(struct tape *tape, struct reel *reel)
 static void
 record(struct tape *tape, struct entry entry, const void *bytes)
 {
-	struct reel *reel = &tape->reels[entry.kind == ENTRY_BRIEFS ? relay_lane() : RELAY_MAX_LANES];
+	struct reel *reel =
+		&tape->reels[entry.kind == ENTRY_BRIEFS ? relay_lane() : RELAY_MAX_LANES];
 
 	if (reel->used + sizeof(entry) + entry.size > sizeof(reel->bytes))
 		put_away(tape, reel);
@@ -105,7 +108,9 @@ record(struct tape *tape, struct entry entry, const void *bytes)
 static void
 record_briefs(void *tape, enum brief_kind kind, const struct brief *briefs, size_t count)
 {
-	record(tape, (struct entry){ ENTRY_BRIEFS, (uint16_t)kind, (uint32_t)(count * sizeof(*briefs)) }, briefs);
+	record(tape,
+	       (struct entry){ ENTRY_BRIEFS, (uint16_t)kind, (uint32_t)(count * sizeof(*briefs)) },
+	       briefs);
 }
 
 static void

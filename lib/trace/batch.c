@@ -1,5 +1,6 @@
 #include "lib/trace/batch.h"
 
+#include "lib/base/cache.h"
 #include "lib/base/error.h"
 
 /* So that a reader may load a whole word or vector at the last byte. */
@@ -20,6 +21,7 @@ batch_free(struct batch *batch)
 {
 	g_clear_error(&batch->damage);
 	g_aligned_free(batch->events);
+	g_free(batch->wanted);
 	g_free(batch->bytes);
 	g_free(batch);
 }
@@ -28,7 +30,7 @@ void
 batch_reset(struct batch *batch, struct wants wants)
 {
 	g_clear_error(&batch->damage);
-	batch->count = batch->used = 0;
+	batch->count = batch->wanted_count = batch->used = 0;
 	batch->offset = batch->lines = batch->damage_count = 0;
 	batch->wants = wants;
 }
@@ -42,7 +44,8 @@ batch_reserve(struct batch *batch, size_t count)
 	struct event *old = batch->events;
 
 	batch->capacity = MAX(batch->capacity * 2, batch->count + count);
-	batch->events = g_aligned_alloc(batch->capacity, sizeof(struct event), 64);
+	batch->events = g_aligned_alloc(batch->capacity, sizeof(struct event), CACHE_LINE);
+	batch->wanted = g_renew(struct event *, batch->wanted, batch->capacity);
 	if (old)
 		memcpy(batch->events, old, batch->count * sizeof(struct event));
 	g_aligned_free(old);

@@ -7,8 +7,8 @@
 #include "lib/trace/event.h"
 
 /* Large enough to repay moving the model from one core's cache to the other's. */
-#define BATCH_EVENTS 16384
-#define BATCH_BYTES (768 * 1024)
+#define BATCH_EVENTS 12288
+#define BATCH_BYTES (512 * 1024)
 /* A batch that is not yet full has room for at least this many more bytes. */
 #define BATCH_SPARE_BYTES (1024 * 1024)
 #define NAME_CACHE_BITS 11
@@ -32,6 +32,9 @@ struct cached_name {
 struct batch {
 	struct event *events;
 	size_t count, capacity;
+	/* Those of the wanted kinds, which the scan lists once the reader is done. */
+	struct event **wanted;
+	size_t wanted_count;
 	uint8_t *bytes;
 	size_t used;
 	struct wants wants;
@@ -87,23 +90,6 @@ batch_add(struct batch *batch, const struct event_type *type, enum event_kind ki
 	if (G_UNLIKELY(batch->count == batch->capacity))
 		batch_reserve(batch, 1);
 	return event_init(&batch->events[batch->count++], type, kind, time, cpu);
-}
-
-/*
- * Finds the events of these kinds among at most `count` from `start` on. Kinds come in no order
- * that a processor could predict, so this takes no branch on them.
- */
-static inline size_t
-batch_pick(struct batch *batch, size_t start, size_t count, kind_set kinds, struct event *picked[])
-{
-	struct event *const end = batch->events + MIN(start + count, batch->count);
-	size_t found = 0;
-
-	for (struct event *event = batch->events + start; event < end; event++) {
-		picked[found] = event;
-		found += kinds >> event->kind & 1;
-	}
-	return found;
 }
 
 /* Space that lasts as long as the batch's events. */

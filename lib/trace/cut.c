@@ -3,8 +3,6 @@
 #include "lib/sched/excerpt.h"
 #include "lib/trace/pass.h"
 
-#define PIECE_EVENTS 256
-
 struct cutting {
 	struct query *query;
 	struct excerpt *excerpt;
@@ -24,15 +22,9 @@ take(void *self, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
      unsigned lane G_GNUC_UNUSED)
 {
 	const struct cutting *cutting = self;
-	struct event *picked[PIECE_EVENTS];
 
-	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS) {
-		const size_t count =
-			batch_pick(batch, done, PIECE_EVENTS, batch->wants.kinds, picked);
-
-		for (size_t i = 0; i < count; i++)
-			excerpt_take(cutting->excerpt, picked[i]);
-	}
+	for (size_t i = 0; i < batch->wanted_count; i++)
+		excerpt_take(cutting->excerpt, batch->wanted[i]);
 	return true;
 }
 

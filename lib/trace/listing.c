@@ -77,6 +77,7 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	pass_advance(lister->query, extent);
 	/* Nobody asks for the totals, and the model is quickest where nothing is clipped. */
 	sched_open_window(sched, (struct range){ 0, TICKS_MAX }, 0);
+	sched_begin_batch(sched, extent->last);
 	lister->laps[lane].previous = lister->previous;
 	lister->laps[lane].first = extent->first;
 	for (size_t i = 0; i < batch->count; i++) {
@@ -108,9 +109,13 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 static void
 format_more(const struct listing *listing, struct lap *lap)
 {
+	/* Its length changes at every word, and on the heap it may share a cache line with
+	 * another's. */
+	GString text = *g_string_truncate(lap->text, 0);
 	const size_t done = listing->format(listing->self, lap->events, lap->count, lap->previous,
-					    lap->first, g_string_truncate(lap->text, 0));
+					    lap->first, &text);
 
+	*lap->text = text;
 	if (done)
 		lap->previous = listing_time(&lap->events[done - 1]);
 	lap->events += done;

@@ -124,7 +124,7 @@ hear_event(void *self, const struct event *event)
 		tell(pass, event);
 }
 
-static void
+G_GNUC_NO_INLINE static void
 note_cpu(struct query *query, size_t slot)
 {
 	query->has_events[slot] = true;
@@ -133,7 +133,7 @@ note_cpu(struct query *query, size_t slot)
 }
 
 G_ALWAYS_INLINE static inline void
-count_within(const struct pass *pass, const struct batch *batch, struct range window,
+count_within(const struct pass *pass, const struct batch *batch, const struct range *window,
 	     const bool *cpus, void (*counted)(void *self, const struct event *))
 {
 	struct query *query = pass->query;
@@ -144,14 +144,14 @@ count_within(const struct pass *pass, const struct batch *batch, struct range wi
 	for (const struct event *const end = event + batch->count; event < end; event++) {
 		const size_t slot = MIN(event->cpu, MAX_CPUS);
 
-		if (G_LIKELY(is_countable(event) && range_holds(window, event->time) &&
+		if (G_LIKELY(is_countable(event) &&
+			     (!window || range_holds(*window, event->time)) &&
 			     (!cpus || (slot < MAX_CPUS && cpus[slot])))) {
 			struct tally *tally = &query->tallies[slot];
 
 			of_kind[true][event->kind]++;
-			if (G_UNLIKELY(!tally->events))
+			if (G_UNLIKELY(tally_event(tally, event)))
 				note_cpu(query, slot);
-			tally_event(tally, event);
 			if (counted)
 				counted(pass->observer->self, event);
 		} else {
@@ -182,9 +182,9 @@ count_events(void *self, const struct batch *batch, const struct extent *extent)
 
 	/* The usual case is compiled apart, with its tests folded away. */
 	if (!window.begin && window.end == TICKS_MAX && !cpus && !pass->observer->counted)
-		count_within(pass, batch, (struct range){ 0, TICKS_MAX }, NULL, NULL);
+		count_within(pass, batch, NULL, NULL, NULL);
 	else
-		count_within(pass, batch, window, cpus, pass->observer->counted);
+		count_within(pass, batch, &window, cpus, pass->observer->counted);
 }
 
 static bool
@@ -193,14 +193,10 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	const struct pass *pass = self;
 	struct sched *sched = pass->query->sched;
 	const kind_set heard = pass->query->threads_picked ? KINDS_ALL : pass->observer->kinds;
-	struct event *picked[MAX_TAKEN];
 
 	advance_model(pass->query, extent);
 	sched_begin_batch(sched, extent->last);
-	for (size_t done = 0; done < batch->count; done += MAX_TAKEN)
-		sched_take_all(sched, picked,
-			       batch_pick(batch, done, MAX_TAKEN, pass->wanted, picked), heard,
-			       hear_event, self);
+	sched_take_all(sched, batch->wanted, batch->wanted_count, heard, hear_event, self);
 	return pass_within_limits(pass->query, NULL) && !sched_stop_if_settled(sched, extent->last);
 }
 

@@ -16,12 +16,15 @@ struct tally {
 	ticks first, last;
 };
 
-static inline void
+/* True if it is the first. */
+static inline bool
 tally_event(struct tally *tally, const struct event *event)
 {
-	if (G_UNLIKELY(!tally->events++))
-		tally->first = event->time;
 	tally->last = event->time;
+	if (G_LIKELY(tally->events++))
+		return false;
+	tally->first = tally->last;
+	return true;
 }
 
 void tally_add(struct tally *sum, struct tally part);

@@ -65,7 +65,7 @@ struct symbols;
 
 struct reader_ops {
 	const char *name; /* as `summary` gives it */
-	/* Whether this is the format, going by input_head() or input_directory(). */
+	/* Whether this is the format, going by input_head() or input_session(). */
 	bool (*probe)(const struct input *);
 	void *(*open)(struct input *, struct trace_info *, GError **);
 	/* Called before each scan, the first too. Every scan must give the same events. */
@@ -81,6 +81,9 @@ struct reader_ops {
 	 */
 	void (*parse)(void *reader, struct batch *);
 	void (*settle)(void *reader, struct batch *);
+	/* Optional, in place of those two: as parse(), but it only completes the `wanted` events.
+	 */
+	void (*fill_in)(void *reader, struct batch *);
 	/* Optional: the kernel symbols that the trace carries, or NULL. */
 	const struct symbols *(*symbols)(void *reader);
 	void (*close)(void *reader);

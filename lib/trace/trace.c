@@ -118,20 +118,24 @@ read_stage(void *self, unsigned lane)
 			    : trace->ops->next(trace->reader, batch);
 }
 
+/* Also lists the wanted events: without a branch, as kinds come in no order that could be
+ * predicted. */
 static struct lap
-measure(const struct batch *batch)
+measure(struct batch *batch)
 {
-	const struct event *event = batch->events, *const end = event + batch->count;
+	struct event *const end = batch->events + batch->count, **wanted = batch->wanted;
+	const struct event *timed = batch->events;
+	const kind_set kinds = batch->wants.kinds | batch->wants.payloads;
+
+	while (timed < end && timed->flags & EVENT_TIMELESS)
+		timed++;
+
+	ticks first = timed < end ? timed->time : 0, last = first;
 	bool in_order = true;
 
-	while (event < end && event->flags & EVENT_TIMELESS)
-		event++;
-	if (event == end)
-		return (struct lap){ .in_order = true };
-
-	ticks first = event->time, last = first;
-
-	for (; event < end; event++) {
+	for (struct event *event = batch->events; event < end; event++) {
+		*wanted = event;
+		wanted += kinds >> event->kind & 1;
 		if (G_LIKELY(event->time >= last)) {
 			last = event->time;
 		} else if (!(event->flags & EVENT_TIMELESS)) {
@@ -139,7 +143,8 @@ measure(const struct batch *batch)
 			in_order = false;
 		}
 	}
-	return (struct lap){ .extent = { true, first, last }, .in_order = in_order };
+	batch->wanted_count = (size_t)(wanted - batch->wanted);
+	return (struct lap){ .extent = { timed < end, first, last }, .in_order = in_order };
 }
 
 static bool
@@ -158,6 +163,8 @@ parse_stage(void *self, unsigned lane)
 		trace->ops->parse(trace->reader, trace->batches[lane]);
 	if (!needs_settling(trace))
 		scanning->laps[lane] = measure(trace->batches[lane]);
+	if (!trace->store && trace->ops->fill_in)
+		trace->ops->fill_in(trace->reader, trace->batches[lane]);
 	return true;
 }
 

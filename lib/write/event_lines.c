@@ -26,7 +26,7 @@ struct printer {
 	struct escaped names[CACHE_SIZE], types[CACHE_SIZE];
 };
 
-static void
+G_GNUC_NO_INLINE static void
 escape_and_cache(struct printer *printer, struct escaped *cached, const void *key, const char *text)
 {
 	GString *out = printer->out;
@@ -118,7 +118,7 @@ put_time(const struct printer *printer, char *to, const struct event *event)
 	return put_literal(put_padded(to, ns % NS_PER_SECOND, 9), " secs");
 }
 
-static inline void
+__attribute__((flatten)) static inline void
 append_text_line(struct printer *printer, const struct event *event)
 {
 	GString *out = printer->out;

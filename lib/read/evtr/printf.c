@@ -282,7 +282,7 @@ append_text(GString *out, const struct conversion *conversion, const char *text,
 	append_fitted(out, conversion, (struct piece){ "", 0, escaped->str, escaped->len, false });
 }
 
-static void
+G_GNUC_NO_INLINE static void
 append_conversion(GString *out, const struct arguments *arguments, size_t index, bool safe)
 {
 	const struct conversion *conversion = &arguments->format->conversions[index];
@@ -305,7 +305,7 @@ append_conversion(GString *out, const struct arguments *arguments, size_t index,
 	}
 }
 
-void
+__attribute__((flatten)) void
 printf_append(GString *out, const struct arguments *arguments, bool safe)
 {
 	const struct printf_format *format = arguments->format;
@@ -314,8 +314,7 @@ printf_append(GString *out, const struct arguments *arguments, bool safe)
 	for (size_t i = 0; arguments->data && i < format->count; i++) {
 		const struct conversion *conversion = &format->conversions[i];
 		const GString *before = safe ? conversion->before.safe : conversion->before.raw;
-		char *to = put_bytes(put_room(out, before->len + 2 + PUT_NUMBER_ROOM), before->str,
-				     before->len);
+		char *to = put_string(put_room(out, before->len + 2 + PUT_NUMBER_ROOM), before);
 
 		/* Nearly every conversion in a kernel is one of these two. */
 		if (conversion->plain && conversion->letter == 'p') {

@@ -41,12 +41,12 @@ describe_site(const struct event *event, GString *out)
 	const struct evtr_string *file = string_at(event, EVTR_PATHS, PROBE_FILE);
 	char *to = put_room(out, (file ? file->safe->len : 0) + 16 + PUT_NUMBER_ROOM);
 
-	to = file ? put_bytes(to, file->safe->str, file->safe->len) : put_literal(to, "<unknown>");
+	to = file ? put_string(to, file->safe) : put_literal(to, "<unknown>");
 	put_done(out,
 		 put_unsigned(put_literal(to, ":"), load_u16(event->payload + PROBE_LINE, false)));
 }
 
-static void
+__attribute__((flatten)) static void
 describe(const struct event *event, GString *out)
 {
 	const struct arguments arguments = arguments_of(event);
@@ -207,10 +207,13 @@ decode_one_kind(struct batch *batch, struct event *events[], size_t count)
 void
 probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
 {
-	const kind_set wanted = (batch->wants.kinds & ~KIND(EVENT_OTHER)) | batch->wants.payloads;
-	struct event *picked[PIECE_EVENTS];
+	struct event *events[PIECE_EVENTS];
 
-	for (size_t done = 0; done < batch->count; done += PIECE_EVENTS)
-		for (size_t count = batch_pick(batch, done, PIECE_EVENTS, wanted, picked); count;)
-			count = decode_one_kind(batch, picked, count);
+	for (size_t done = 0; done < batch->wanted_count; done += PIECE_EVENTS) {
+		size_t left = MIN(batch->wanted_count - done, PIECE_EVENTS);
+
+		memcpy(events, batch->wanted + done, left * sizeof(*events));
+		while (left)
+			left = decode_one_kind(batch, events, left);
+	}
 }

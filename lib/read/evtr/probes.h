@@ -30,7 +30,7 @@ struct probe_type *probe_type_new(struct trace_info *info, const char *text,
 				  const struct evtr_strings *strings, bool narrow_words);
 void probe_type_free(struct probe_type *type);
 
-/* A reader's parse(): fills in the wanted events of a batch whose payloads are whole probes. */
+/* A reader's fill_in(): fills in the wanted events of a batch whose payloads are whole probes. */
 void probes_decode(void *reader, struct batch *batch);
 
 /* `name` is NULL in an array. */

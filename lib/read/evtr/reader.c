@@ -406,7 +406,7 @@ const struct reader_ops evtr_ops = {
 	.open = evtr_open,
 	.rewind = evtr_rewind,
 	.next = evtr_next,
-	.parse = probes_decode,
+	.fill_in = probes_decode,
 	.close = evtr_close,
 	.sequential = true,
 };

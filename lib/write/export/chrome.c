@@ -147,12 +147,6 @@ put_microseconds(char *to, uint64_t ns)
 	return put_padded(put_literal(put_unsigned(to, ns / 1000), "."), ns % 1000, 3);
 }
 
-static inline char *
-put_string(char *to, const GString *text)
-{
-	return put_bytes(to, text->str, text->len);
-}
-
 static inline void
 write_slice(struct chrome *chrome, const GString *place, const GString *title, struct range range)
 {
