@@ -1,6 +1,7 @@
 #include "render/convert.h"
 
 #include <cairo-pdf.h>
+#include <dlfcn.h>
 #include <librsvg/rsvg.h>
 #include <math.h>
 
@@ -13,9 +14,38 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_surface_t, cairo_surface_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_t, cairo_destroy)
-/* Only some versions of librsvg define a cleanup for their own name. */
+
+/* With all that it links, it would be a third of every command's start-up, so it is loaded late. */
+#define LIBRSVG "librsvg-2.so.2"
+#define LIBRSVG_FUNCTIONS(each)                                                                    \
+	each(g_memory_input_stream_new_from_data) each(g_object_unref)                             \
+		each(rsvg_handle_new_from_stream_sync)                                             \
+			each(rsvg_handle_get_intrinsic_size_in_pixels)                             \
+				each(rsvg_handle_render_document)
+#define DECLARE(name) __typeof__(name) *(name);
+#define FIND(name) (*(void **)&late.name = dlsym(library, #name)) &&
+
+static struct {
+	LIBRSVG_FUNCTIONS(DECLARE)
+} late;
+
+static bool
+load_librsvg(GError **err)
+{
+	void *library = dlopen(LIBRSVG, RTLD_LAZY);
+
+	return (library && LIBRSVG_FUNCTIONS(FIND) true) ||
+	       fail(err, "PNG and PDF need librsvg: %s", dlerror());
+}
+
+static void
+document_free(RsvgHandle *handle)
+{
+	late.g_object_unref(handle);
+}
+
 typedef RsvgHandle Document;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
 static cairo_status_t
 collect(void *out, const unsigned char *bytes, unsigned size)
@@ -40,16 +70,20 @@ check_library(bool done, const GError *cause, GError **err)
 static RsvgHandle *
 load(const GString *svg, double scale, RsvgRectangle *page, GError **err)
 {
+	if (!load_librsvg(err))
+		return NULL;
+
 	g_autoptr(GError) cause = NULL;
-	g_autoptr(GInputStream) stream =
-		g_memory_input_stream_new_from_data(svg->str, (gssize)svg->len, NULL);
-	RsvgHandle *handle = rsvg_handle_new_from_stream_sync(
+	GInputStream *stream =
+		late.g_memory_input_stream_new_from_data(svg->str, (gssize)svg->len, NULL);
+	RsvgHandle *handle = late.rsvg_handle_new_from_stream_sync(
 		stream, NULL, RSVG_HANDLE_FLAG_UNLIMITED, NULL, &cause);
 
+	late.g_object_unref(stream);
 	if (!check_library(handle, cause, err))
 		return NULL;
 	*page = (RsvgRectangle){ 0 };
-	rsvg_handle_get_intrinsic_size_in_pixels(handle, &page->width, &page->height);
+	late.rsvg_handle_get_intrinsic_size_in_pixels(handle, &page->width, &page->height);
 	page->width *= scale;
 	page->height *= scale;
 	return handle;
@@ -64,7 +98,7 @@ render(RsvgHandle *handle, cairo_surface_t *surface, const RsvgRectangle *page, 
 	if (!check(cairo_status(cairo), err))
 		return false;
 
-	const bool rendered = rsvg_handle_render_document(handle, cairo, page, &cause);
+	const bool rendered = late.rsvg_handle_render_document(handle, cairo, page, &cause);
 
 	return check_library(rendered, cause, err);
 }

@@ -138,34 +138,32 @@ count_within(const struct pass *pass, const struct batch *batch, const struct ra
 {
 	struct query *query = pass->query;
 	const struct event *event = batch->events;
-	/* Those that are left out, and those that are counted. */
-	size_t of_kind[2][EVENT_KIND_COUNT] = { 0 };
+	kind_set kinds = 0;
+	size_t switches = 0;
 
 	for (const struct event *const end = event + batch->count; event < end; event++) {
 		const size_t slot = MIN(event->cpu, MAX_CPUS);
 
+		kinds |= KIND(event->kind);
 		if (G_LIKELY(is_countable(event) &&
 			     (!window || range_holds(*window, event->time)) &&
 			     (!cpus || (slot < MAX_CPUS && cpus[slot])))) {
 			struct tally *tally = &query->tallies[slot];
 
-			of_kind[true][event->kind]++;
+			switches += (KIND(event->kind) & KINDS_COUNTED_AS_SWITCHES) != 0;
 			if (G_UNLIKELY(tally_event(tally, event)))
 				note_cpu(query, slot);
 			if (counted)
 				counted(pass->observer->self, event);
 		} else {
-			of_kind[false][event->kind]++;
 			if (!query->has_events[slot] &&
 			    (is_countable(event) || event->kind == EVENT_SWITCH))
 				note_cpu(query, slot);
 		}
 	}
-	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
-		query->kinds |= of_kind[false][kind] || of_kind[true][kind] ? KIND(kind) : 0;
-		if (KINDS_COUNTED_AS_SWITCHES & KIND(kind) && of_kind[true][kind])
-			query->switches += of_kind[true][kind];
-	}
+	query->kinds |= kinds;
+	if (switches) /* with threads picked, another stage counts them */
+		query->switches += switches;
 }
 
 /* Notes which CPUs and kinds occur, and counts the selected events, unless that takes the model. */

@@ -161,24 +161,34 @@ check_argument_strings(struct batch *batch, const struct event *event)
 	}
 }
 
-static inline void
-decode(struct batch *batch, struct event *event, bool with_payload)
+/* Decodes the first, and those after it that have its type and size; gives how many that was. */
+static size_t
+decode_alike(struct batch *batch, struct event *const events[], size_t count)
 {
-	const struct probe_type *type = type_of(event);
-	const struct arguments arguments = arguments_of(event);
+	const struct probe_type *type = type_of(events[0]);
+	const uint32_t size = events[0]->payload_size;
+	const bool with_payload = batch->wants.payloads & KIND(events[0]->kind);
+	struct arguments arguments = arguments_of(events[0]);
+	const bool whole = arguments.data;
+	size_t done = 0;
 
-	if (with_payload) {
-		check_string(batch, event, EVTR_PATHS, PROBE_FILE, 2);
-		check_string(batch, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
+	for (; done < count && type_of(events[done]) == type && events[done]->payload_size == size;
+	     done++) {
+		struct event *event = events[done];
+
+		arguments.data = event->payload + PROBE_HEAD_SIZE;
+		if (with_payload) {
+			check_string(batch, event, EVTR_PATHS, PROBE_FILE, 2);
+			check_string(batch, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
+		}
+		if (whole && type->format.has_strings)
+			check_argument_strings(batch, event);
+		if (whole && type->decode)
+			type->decode(&arguments, event);
+		else if (type->decode)
+			event->kind = EVENT_OTHER;
 	}
-	if (G_UNLIKELY(!arguments.data)) {
-		event->kind = type->decode ? EVENT_OTHER : event->kind;
-		return;
-	}
-	if (type->format.has_strings)
-		check_argument_strings(batch, event);
-	if (type->decode)
-		type->decode(&arguments, event);
+	return done;
 }
 
 /* Decodes those of the first one's kind, and leaves the rest; gives how many those are. */
@@ -186,7 +196,6 @@ static size_t
 decode_one_kind(struct batch *batch, struct event *events[], size_t count)
 {
 	const enum event_kind kind = events[0]->kind;
-	const bool with_payload = batch->wants.payloads & KIND(kind);
 	struct event *same[PIECE_EVENTS];
 	size_t found = 0, left = 0;
 
@@ -197,9 +206,8 @@ decode_one_kind(struct batch *batch, struct event *events[], size_t count)
 		found += event->kind == kind;
 		left = i + 1 - found;
 	}
-	for (size_t i = 0; i < found; i++)
-		if (same[i]->type)
-			decode(batch, same[i], with_payload);
+	for (size_t i = 0; i < found;)
+		i += same[i]->type ? decode_alike(batch, same + i, found - i) : 1;
 	return left;
 }
 
