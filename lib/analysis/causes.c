@@ -75,12 +75,13 @@ cause_of(struct causes *causes, const struct span *span)
 	const struct stack *stack = index < causes->stacks->len
 					    ? &g_array_index(causes->stacks, struct stack, index)
 					    : NULL;
+	const struct syscall *call = &span->thread->syscall;
 	const bool has_stack = stack && stack->left == span->whole.begin + 1;
-	const name_id cause =
-		blame_cause(&causes->blame, has_stack ? stack->clue : (struct clue){ 0 },
-			    &span->thread->syscall);
+	const name_id cause = has_stack ? blame_cause(&causes->blame, stack->clue, call)
+					: blame_call(&causes->blame, call);
+	const name_id bare = causes->bare[span->state];
 
-	return cause ? cause : causes->bare[span->state];
+	return cause ? cause : bare;
 }
 
 static void
@@ -91,8 +92,7 @@ hear_span(void *self, const struct span *span)
 	/* A state dump lists every thread on the machine, most of which never stir. */
 	const bool bystander = span->open && span->cpu == CPU_NONE && span->state == STATE_OFF;
 
-	if (bystander || !causes->bare[span->state] ||
-	    (voluntary && range_length(span->whole) > causes->max_sleep) ||
+	if (bystander || (range_length(span->whole) > causes->max_sleep && voluntary) ||
 	    (!range_length(span->whole) && span->state != STATE_WAITING))
 		return;
 	account_add(ledger_account(&causes->ledger, subject_of(causes->by, span->thread, span->cpu),
@@ -171,13 +171,17 @@ answer(struct query *query, const struct asking *asking, GError **err)
 				     ? ticks_from_ns(asking->max_sleep_ns, query_hz(query))
 				     : TICKS_MAX,
 	};
+	/* DragonFly records none. */
+	const kind_set with_stacks =
+		trace_info(query_trace(query))->ids_are_addresses ? 0 : KINDS_WITH_STACKS;
 	const struct observer observer = {
 		.self = &causes,
 		.start = start,
 		.span = hear_span,
 		.event = hear_event,
-		.kinds = KINDS_WITH_STACKS,
-		.payloads = KINDS_WITH_STACKS,
+		.states = ~(STATE(STATE_UNKNOWN) | STATE(STATE_RUNNING) | STATE(STATE_DEAD)),
+		.kinds = with_stacks,
+		.payloads = with_stacks,
 		.replay = true,
 		.syscalls = true,
 	};

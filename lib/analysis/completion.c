@@ -6,6 +6,8 @@
 #include "lib/base/error.h"
 
 #define MAX_IN_FLIGHT 400000
+/* Arguments tend to come again, so this many queues are kept even when they are empty. */
+#define KEPT_QUEUES 4096
 
 static const struct column columns[] = {
 	{ "variable", NULL, COLUMN_TEXT, COLUMN_JOINS },
@@ -19,38 +21,37 @@ static const struct column columns[] = {
 	{ "max", NULL, COLUMN_DURATION, COLUMN_COMPARED },
 };
 
-/* Those with equal arguments form a ring, oldest after newest, and are closed in turn. */
 struct opening {
 	ticks time;
 	bool selected;
 	struct opening *next;
 };
 
+/* Those with equal arguments are closed in turn. */
+struct queue {
+	struct opening *oldest, *newest;
+	char arguments[];
+};
+
 struct completions {
 	const struct query *query;
 	const char *open, *close;
-	GHashTable *newest; /* for each text of arguments */
+	GHashTable *queues; /* by their arguments */
 	struct series *durations;
 	uint64_t in_flight, never_completed, never_started, heard;
 	ticks total, min, max;
 };
 
 static void
-forget_openings(struct completions *completions)
+queue_free(void *self)
 {
-	GHashTableIter iter;
-	void *newest;
+	struct queue *queue = self;
 
-	g_hash_table_iter_init(&iter, completions->newest);
-	while (g_hash_table_iter_next(&iter, NULL, &newest)) {
-		struct opening *opening = g_steal_pointer(&((struct opening *)newest)->next);
-
-		for (struct opening *next; opening; opening = next) {
-			next = opening->next;
-			g_free(opening);
-		}
-		g_hash_table_iter_remove(&iter);
+	for (struct opening *next; queue->oldest; queue->oldest = next) {
+		next = queue->oldest->next;
+		g_free(queue->oldest);
 	}
+	g_free(queue);
 }
 
 static void
@@ -58,22 +59,27 @@ start(void *self)
 {
 	struct completions *all = self;
 
-	forget_openings(all);
+	g_hash_table_remove_all(all->queues);
 	series_clear(all->durations);
 	*all = (struct completions){ all->query,  all->open,	  all->close,
-				     all->newest, all->durations, .min = TICKS_MAX };
+				     all->queues, all->durations, .min = TICKS_MAX };
 }
 
 static void
 take_opening(struct completions *all, const char *arguments, ticks time, bool selected)
 {
-	struct opening *newest = g_hash_table_lookup(all->newest, arguments);
+	struct queue *queue = g_hash_table_lookup(all->queues, arguments);
 	struct opening *opening = g_new(struct opening, 1);
 
-	*opening = (struct opening){ time, selected, newest ? newest->next : opening };
-	if (newest)
-		newest->next = opening;
-	g_hash_table_insert(all->newest, g_strdup(arguments), opening);
+	if (!queue) {
+		const size_t size = strlen(arguments) + 1;
+
+		queue = g_malloc0(sizeof(*queue) + size);
+		g_hash_table_insert(all->queues, memcpy(queue->arguments, arguments, size), queue);
+	}
+	*opening = (struct opening){ time, selected, NULL };
+	*(queue->oldest ? &queue->newest->next : &queue->oldest) = opening;
+	queue->newest = opening;
 	all->in_flight++;
 	all->never_completed += selected;
 }
@@ -82,15 +88,15 @@ take_opening(struct completions *all, const char *arguments, ticks time, bool se
 static bool
 take_oldest(struct completions *all, const char *arguments, struct opening *taken)
 {
-	struct opening *newest = g_hash_table_lookup(all->newest, arguments);
-	g_autofree struct opening *oldest = newest ? newest->next : NULL;
+	struct queue *queue = g_hash_table_lookup(all->queues, arguments);
+	g_autofree struct opening *oldest = queue ? queue->oldest : NULL;
 
 	if (!oldest)
 		return false;
 	*taken = *oldest;
-	newest->next = oldest->next;
-	if (oldest == newest)
-		g_hash_table_remove(all->newest, arguments);
+	queue->oldest = oldest->next;
+	if (!queue->oldest && g_hash_table_size(all->queues) > KEPT_QUEUES)
+		g_hash_table_remove(all->queues, arguments);
 	all->in_flight--;
 	return true;
 }
@@ -143,7 +149,6 @@ pair_up(struct query *query, const char *variable, struct completions *all, GErr
 	const struct assignment_listener listener = { all, start, assigned };
 	const bool followed = follow_variable(query, variable, &listener, err);
 
-	forget_openings(all);
 	if (followed && all->in_flight > MAX_IN_FLIGHT)
 		return fail(err,
 			    "%s: more than 400,000 of %s are open at once; does %s close them?",
@@ -159,8 +164,9 @@ static struct table *
 answer(struct query *query, const struct asking *asking, GError **err)
 {
 	g_autoptr(Series) durations = series_new();
-	g_autoptr(GHashTable) newest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct completions all = { query, asking->operands[1], asking->operands[2], newest,
+	g_autoptr(GHashTable) queues =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, queue_free);
+	struct completions all = { query, asking->operands[1], asking->operands[2], queues,
 				   .durations = durations };
 	__int128_t middles;
 

@@ -94,7 +94,7 @@ hear(void *self, const struct span *span)
 {
 	struct latency *latency = self;
 
-	if (span->state != STATE_WAITING || !span->counted)
+	if (!span->counted)
 		return;
 
 	const uint32_t subject = subject_of(latency->by, span->thread, span->cpu);
@@ -233,7 +233,9 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	g_autoptr(Series) series = asking->points ? series_new() : NULL;
 	g_autoptr(Groups) groups = NULL;
 	struct latency latency = { .of_subject = of_subject, .by = asking->by, .series = series };
-	const struct observer observer = { .self = &latency, .start = start, .span = hear };
+	const struct observer observer = {
+		.self = &latency, .start = start, .span = hear, .states = STATE(STATE_WAITING)
+	};
 
 	g_array_set_clear_func(of_subject, waits_clear);
 	lay_out_steps(&latency, query_hz(query));

@@ -195,10 +195,6 @@ static void
 hear_span(void *self, const struct span *span)
 {
 	struct locks *locks = self;
-
-	if (span->state == STATE_RUNNING)
-		return;
-
 	struct contender *contender = contender_of(locks, span->thread);
 
 	if (span->state == STATE_UNKNOWN) { /* its end may be among what is missing */
@@ -280,6 +276,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 		.span = hear_span,
 		.syscall = trace_info(query_trace(query))->ids_are_addresses ? NULL : hear_syscall,
 		.event = hear_event,
+		.states = ~STATE(STATE_RUNNING),
 		.kinds = KINDS_LOCK,
 		.replay = true,
 		.everywhere = true,

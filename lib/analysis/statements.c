@@ -1,6 +1,7 @@
 #include "lib/analysis/statements.h"
 
 #include "lib/base/error.h"
+#include "lib/base/put.h"
 
 #define MAX_REMEMBERED 250000
 #define MAX_INDEX_NAMES 32
@@ -96,16 +97,12 @@ spell_target(struct follower *follower)
 	return statement_take_variable(&at, &scope, follower->target) && !*at;
 }
 
-static void
-hear(void *self, const struct event *event, const struct thread *task G_GNUC_UNUSED,
-     const struct thread *other G_GNUC_UNUSED)
+G_GNUC_NO_INLINE static void
+take_statement(struct follower *follower, const struct event *event)
 {
-	struct follower *follower = self;
 	const struct scope scope = { follower, look_up };
 
-	if (!event->type || !is_relevant(follower, event->type))
-		return;
-	g_string_truncate(follower->text, 0);
+	put_done(follower->text, follower->text->str);
 	event->type->ops->message(event, follower->text);
 	if (!statement_parse(follower->text->str, &scope, follower->assignee, &follower->value))
 		return;
@@ -120,6 +117,14 @@ hear(void *self, const struct event *event, const struct thread *task G_GNUC_UNU
 		g_hash_table_insert(follower->values, g_strdup(follower->assignee->str),
 				    g_strconcat(follower->value.constructor->str,
 						follower->value.text->str, NULL));
+}
+
+static void
+hear(void *self, const struct event *event, const struct thread *task G_GNUC_UNUSED,
+     const struct thread *other G_GNUC_UNUSED)
+{
+	if (event->type && is_relevant(self, event->type))
+		take_statement(self, event);
 }
 
 static void
@@ -163,6 +168,7 @@ follow(struct follower *follower, GError **err)
 		.event = hear,
 		.kinds = KINDS_STATEMENT,
 		.payloads = KINDS_STATEMENT,
+		.threadless = true,
 		.replay = true,
 	};
 

@@ -33,14 +33,13 @@ log_stretch(struct series *log, struct range seen, unsigned what)
 static void
 hear_slice(void *log, const struct slice *slice)
 {
-	if (slice->state == CPU_IDLE)
-		log_stretch(log, slice->seen, IDLE_FLAG | slice->cpu);
+	log_stretch(log, slice->seen, IDLE_FLAG | slice->cpu);
 }
 
 static void
 hear_span(void *log, const struct span *span)
 {
-	if (span->state == STATE_WAITING && span->cpu != CPU_NONE)
+	if (span->cpu != CPU_NONE)
 		log_stretch(log, span->seen, span->cpu);
 }
 
@@ -57,6 +56,8 @@ stranded_observer(struct series *log)
 				  .start = start,
 				  .slice = hear_slice,
 				  .span = hear_span,
+				  .states = STATE(STATE_WAITING),
+				  .cpu_states = STATE(CPU_IDLE),
 				  .everywhere = true };
 }
 

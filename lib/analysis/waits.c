@@ -53,7 +53,7 @@ hear_span(void *self, const struct span *span)
 {
 	struct listener *listener = self;
 
-	if (span->state == STATE_WAITING && span_ends_here(span, listener->query)) {
+	if (span_ends_here(span, listener->query)) {
 		worst_waits_add(&listener->worst, span);
 		listener->count++;
 	}
@@ -244,6 +244,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 		.start = start,
 		.slice = hear_slice,
 		.span = hear_span,
+		.states = STATE(STATE_WAITING),
 		.wakers = true,
 		.everywhere = true,
 	};

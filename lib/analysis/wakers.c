@@ -115,6 +115,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 		.self = &all,
 		.start = ledger_clear,
 		.span = hear,
+		.states = STATE(STATE_WAITING),
 		.wakers = true,
 		.every_thread = true,
 	};

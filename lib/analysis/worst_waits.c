@@ -26,8 +26,7 @@ keep_longest(struct worst_waits *worst)
 void
 worst_waits_add(struct worst_waits *worst, const struct span *span)
 {
-	if (span->state != STATE_WAITING || range_length(span->whole) < worst->least ||
-	    !(span->counted || span->open))
+	if (range_length(span->whole) < worst->least || !(span->counted || span->open))
 		return;
 
 	const struct wait wait = {
@@ -78,6 +77,7 @@ worst_waits_find(struct query *query, size_t limit, GError **err)
 		.self = &worst,
 		.start = forget_waits,
 		.span = hear_span,
+		.states = STATE(STATE_WAITING),
 		.wakers = true,
 	};
 	const bool ran = query_run(query, &observer, err);

@@ -220,6 +220,7 @@ struct observer {
 	unsigned states, cpu_states; /* of the spans, and the slices, that are heard; 0 is all */
 	kind_set kinds;
 	kind_set payloads; /* the kinds whose payload event() looks into */
+	bool threadless;   /* event() gets no threads, which is quicker */
 	bool replay;	   /* event() also hears what the window and the filters leave out */
 	bool everywhere;   /* so do slice() and span(), of the window and the CPUs: see
 			      span_ends_here() */

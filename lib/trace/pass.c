@@ -83,27 +83,10 @@ is_countable(const struct event *event)
 	return event->type && !(event->flags & EVENT_TIMELESS);
 }
 
-static inline void
-count_event(const struct pass *pass, const struct event *event)
-{
-	tally_event(&pass->query->tallies[MIN(event->cpu, MAX_CPUS)], event);
-	if (pass->observer->counted)
-		pass->observer->counted(pass->observer->self, event);
-}
-
 bool
 query_selects(const struct query *query, const struct event *event)
 {
 	return pass_selects_thread(query, event) && pass_selects_place(query, event);
-}
-
-static void
-tell(const struct pass *pass, const struct event *event)
-{
-	struct sched *sched = pass->query->sched;
-
-	pass->observer->event(pass->observer->self, event, sched_task_of(sched, event),
-			      sched_other_of(sched, event));
 }
 
 /* After the model has taken it. */
@@ -113,15 +96,21 @@ hear_event(void *self, const struct event *event)
 	const struct pass *pass = self;
 	struct query *query = pass->query;
 	const struct observer *observer = pass->observer;
-	const bool selected = query_selects(query, event);
 
-	if (query->threads_picked && selected && is_countable(event)) {
-		count_event(pass, event);
+	if (query->threads_picked && is_countable(event) && query_selects(query, event)) {
+		tally_event(&query->tallies[MIN(event->cpu, MAX_CPUS)], event);
 		query->switches += KINDS_COUNTED_AS_SWITCHES >> event->kind & 1;
+		if (observer->counted)
+			observer->counted(observer->self, event);
 	}
-	if (observer->event && observer->kinds & KIND(event->kind) &&
-	    (selected || observer->replay))
-		tell(pass, event);
+	if (!observer->event || !(observer->kinds & KIND(event->kind)) ||
+	    (!observer->replay && !query_selects(query, event)))
+		return;
+	if (observer->threadless)
+		observer->event(observer->self, event, NULL, NULL);
+	else
+		observer->event(observer->self, event, sched_task_of(query->sched, event),
+				sched_other_of(query->sched, event));
 }
 
 G_GNUC_NO_INLINE static void
