@@ -4,7 +4,8 @@
 #define FRESH_PROGRESS ((struct thread_progress){ .cpu = CPU_NONE, .target = CPU_NONE })
 
 #define HOT_BYTES offsetof(struct thread, waker)
-/* Fewer threads than this stay in the cache by themselves. */
+#define EVENTS_TO_REPAY_WARMING 16 /* for each thread */
+/* Fewer threads than this leave their map in the cache. */
 #define MANY_THREADS 2000
 
 static struct thread *
@@ -90,9 +91,10 @@ lives_forget(struct sched *sched)
 }
 
 void
-lives_warm(const struct sched *sched)
+lives_warm(struct sched *sched, size_t events)
 {
-	for (size_t i = 0; sched->threads->len < MANY_THREADS && i < sched->threads->len; i++)
+	sched->lives_are_warm = sched->threads->len <= events / EVENTS_TO_REPAY_WARMING;
+	for (size_t i = 0; sched->lives_are_warm && i < sched->threads->len; i++)
 		cache_claim(sched_thread(sched, i), HOT_BYTES);
 }
 
@@ -101,16 +103,14 @@ G_GNUC_NO_INLINE void
 lives_look_ahead(const struct sched *sched, struct event *const *events, size_t count,
 		 struct thread *hints[])
 {
-	const bool many = sched->threads->len >= MANY_THREADS;
-
-	for (size_t i = 0; many && i < count; i++)
+	for (size_t i = 0; sched->threads->len >= MANY_THREADS && i < count; i++)
 		__builtin_prefetch(idmap_home(&sched->lives, events[i]->other));
 	for (size_t i = 0; i < count; i++)
 		hints[i] = sched->lives.count
 				   ? idmap_peek(&sched->lives,
 						lives_key(events[i]->other, events[i]->cpu))
 				   : NULL;
-	for (size_t i = 0; many && i < count; i++)
+	for (size_t i = 0; !sched->lives_are_warm && i < count; i++)
 		for (size_t offset = 0; hints[i] && offset <= HOT_BYTES; offset += CACHE_LINE)
 			__builtin_prefetch((const char *)hints[i] + offset, 1);
 }

@@ -66,6 +66,7 @@ struct sched {
 	size_t cpu_count;
 	size_t settled_threads;
 	bool stopped_early;
+	bool lives_are_warm;
 	struct held_briefs held[BRIEF_KINDS];
 
 	/* Kept from pass to pass. */
@@ -86,8 +87,8 @@ struct sched {
 
 void lives_rewind(struct sched *sched);
 void lives_forget(struct sched *sched);
-/* Starts to fetch them, as the last batch may have left them in another core's cache. */
-void lives_warm(const struct sched *sched);
+/* Before so many events: the last batch may have left the threads in another core's cache. */
+void lives_warm(struct sched *sched, size_t events);
 struct thread *lives_first(struct sched *sched, task_id id, uint16_t cpu);
 struct thread *lives_next(struct sched *sched, struct thread *dead);
 

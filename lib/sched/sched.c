@@ -95,14 +95,14 @@ sched_open_window(struct sched *sched, struct range window, ticks first)
 
 /* The window can only prove to be longer than it is so far. */
 void
-sched_begin_batch(struct sched *sched, ticks last)
+sched_begin_batch(struct sched *sched, size_t events, ticks last)
 {
 	const ticks so_far =
 		range_length(range_clip((struct range){ sched->first, last }, sched->window));
 
 	if (sched->observer.parts)
 		sched->brief_below = MIN(so_far / sched->observer.parts, 1U << BRIEF_LENGTH_BITS);
-	lives_warm(sched);
+	lives_warm(sched, events);
 	cache_claim(sched->cpus, sched->cpu_count * sizeof(*sched->cpus));
 }
 

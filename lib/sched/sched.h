@@ -263,7 +263,7 @@ void sched_start(struct sched *sched, const struct observer *observer, const boo
 /* Before the first event that has a time, which is `first`. */
 void sched_open_window(struct sched *sched, struct range window, ticks first);
 /* Before each batch, which ends at `last`. */
-void sched_begin_batch(struct sched *sched, ticks last);
+void sched_begin_batch(struct sched *sched, size_t events, ticks last);
 void sched_take(struct sched *sched, const struct event *event);
 /* The same for many, and quicker. `hear` gets those of some kinds, as each is taken. */
 void sched_take_all(struct sched *sched, struct event *const *events, size_t count, kind_set kinds,

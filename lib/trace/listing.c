@@ -77,7 +77,7 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	pass_advance(lister->query, extent);
 	/* Nobody asks for the totals, and the model is quickest where nothing is clipped. */
 	sched_open_window(sched, (struct range){ 0, TICKS_MAX }, 0);
-	sched_begin_batch(sched, extent->last);
+	sched_begin_batch(sched, batch->count, extent->last);
 	lister->laps[lane].previous = lister->previous;
 	lister->laps[lane].first = extent->first;
 	for (size_t i = 0; i < batch->count; i++) {

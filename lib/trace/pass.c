@@ -182,7 +182,7 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	const kind_set heard = pass->query->threads_picked ? KINDS_ALL : pass->observer->kinds;
 
 	advance_model(pass->query, extent);
-	sched_begin_batch(sched, extent->last);
+	sched_begin_batch(sched, batch->count, extent->last);
 	sched_take_all(sched, batch->wanted, batch->wanted_count, heard, hear_event, self);
 	return pass_within_limits(pass->query, NULL) && !sched_stop_if_settled(sched, extent->last);
 }

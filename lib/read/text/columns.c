@@ -13,6 +13,22 @@
 #define STATIC_NAME(text)                                                                          \
 	((struct token){ text "\0                                ", sizeof(text) - 1 })
 
+/*
+ * Skips the spaces before a column. Each step along a line waits for the one before, but columns
+ * line up: going on from the last line's place, and only checking it, lets the steps overlap.
+ */
+static inline const char *
+tab_to(struct columns *columns, enum tab_stop stop, const char *at)
+{
+	const size_t found = (size_t)(skip_spaces(at) - columns->thread.at);
+	const volatile size_t *expected =
+		&columns->stops[stop]; /* or `found` would be used after all */
+
+	if (G_UNLIKELY(found != *expected))
+		columns->stops[stop] = found;
+	return columns->thread.at + *expected;
+}
+
 static inline bool
 take_id(const char **at, uint64_t *id)
 {
@@ -67,7 +83,7 @@ take_flags(const char **at, struct columns *columns, size_t flag_count)
 		columns->flags |= EVENT_IN_HARDIRQ;
 	if (block_bits((flags == 's') | (flags == 'H')))
 		columns->flags |= EVENT_IN_SOFTIRQ;
-	*at = skip_spaces(*at + count);
+	*at = tab_to(columns, STOP_TIME, *at + count);
 	return true;
 }
 
@@ -117,7 +133,7 @@ take_ftrace_columns(const char **at, struct columns *columns, size_t flag_count)
 {
 	if (!take_id(at, &columns->task) || **at != ' ')
 		return false;
-	*at = skip_spaces(*at);
+	*at = tab_to(columns, STOP_CPU, *at);
 	if (**at == '(') {
 		if (!take_process(at, columns))
 			return false;
@@ -133,7 +149,7 @@ take_ftrace_columns(const char **at, struct columns *columns, size_t flag_count)
 	columns->layout = LAYOUT_FTRACE;
 	if (!take_cpu(at, columns))
 		return false;
-	*at = skip_spaces(*at);
+	*at = tab_to(columns, STOP_FLAGS, *at);
 	return (is_digit(**at) || take_flags(at, columns, flag_count)) && take_time(at, columns);
 }
 
@@ -168,10 +184,10 @@ take_perf_columns(const char **at, struct columns *columns)
 	/* With -F, a line may start at its CPU. */
 	if ((**at != '[' || columns->thread.length) && !take_perf_thread(at, columns))
 		return false;
-	*at = skip_spaces(*at);
+	*at = tab_to(columns, STOP_CPU, *at);
 	if (**at == '[' && !take_cpu(at, columns))
 		return false;
-	*at = skip_spaces(*at);
+	*at = tab_to(columns, STOP_TIME, *at);
 	if (G_UNLIKELY(g_ascii_isupper(**at))) /* -F +misc */
 		*at = skip_spaces(word_end(*at, ' '));
 	return take_time(at, columns) && !columns->in_cycles;
@@ -238,7 +254,7 @@ read_odd_name(struct columns *columns, const char *at, const char *end)
 static inline bool
 read_event_name(struct columns *columns, const char *at)
 {
-	at = skip_spaces(at);
+	at = tab_to(columns, STOP_EVENT, at);
 	if (G_UNLIKELY(*at == '(')) /* trace-cmd report --ts-diff */
 		at = skip_spaces(word_end(at, ' '));
 
@@ -250,7 +266,8 @@ read_event_name(struct columns *columns, const char *at)
 	}
 	if (G_UNLIKELY(end == at || end[-1] != ':'))
 		return read_odd_name(columns, at, end);
-	return name_event(columns, NAMING_PLAIN, token_between(at, end - 1), skip_spaces(end));
+	return name_event(columns, NAMING_PLAIN, token_between(at, end - 1),
+			  tab_to(columns, STOP_BODY, end));
 }
 
 static inline bool

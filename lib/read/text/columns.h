@@ -30,6 +30,16 @@ enum naming {
 	NAMING_NONE,	 /* "Unknown type 412" */
 };
 
+enum tab_stop {
+	STOP_CPU,
+	STOP_FLAGS,
+	STOP_TIME,
+	STOP_EVENT,
+	STOP_BODY,
+	TAB_STOPS
+};
+
+/* Start with zeros, and use the same one for line after line. */
 struct columns {
 	struct token thread; /* its name, padded, and after any instance's */
 	task_id task;
@@ -41,6 +51,7 @@ struct columns {
 	enum layout layout;
 	enum naming naming;
 	struct token event, body;
+	size_t stops[TAB_STOPS]; /* where in its line each of these began */
 };
 
 /* `flag_count` is needed only where trace-cmd leaves no space between the flags and the time. */

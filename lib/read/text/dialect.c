@@ -157,7 +157,7 @@ static void
 learn_line(struct survey *survey, struct token line)
 {
 	struct dialect *dialect = survey->dialect;
-	struct columns columns;
+	struct columns columns = { 0 };
 
 	if (line_is_frame(line.at)) {
 		dialect->has_call_chains |= survey->by_perf;

@@ -5,7 +5,7 @@
 #include "lib/read/text/source.h"
 
 #define MAX_LINE_LENGTH (64 * 1024)
-#define CHUNK_READ (192 * 1024)
+#define CHUNK_READ (384 * 1024)
 /* What a chunk's buffer must hold. */
 #define CHUNK_ROOM (2 * MAX_LINE_LENGTH + CHUNK_READ + 1 + SCAN_SLACK)
 
