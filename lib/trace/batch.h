@@ -7,8 +7,8 @@
 #include "lib/trace/event.h"
 
 /* Large enough to repay moving the model from one core's cache to the other's. */
-#define BATCH_EVENTS 8192
-#define BATCH_BYTES (384 * 1024)
+#define BATCH_EVENTS 10240
+#define BATCH_BYTES (448 * 1024)
 /* A batch that is not yet full has room for at least this many more bytes. */
 #define BATCH_SPARE_BYTES (1024 * 1024)
 #define NAME_CACHE_BITS 11

@@ -131,24 +131,23 @@ count_within(const struct pass *pass, const struct batch *batch, const struct ra
 	size_t switches = 0;
 
 	for (const struct event *const end = event + batch->count; event < end; event++) {
-		const size_t slot = MIN(event->cpu, MAX_CPUS);
+		const size_t slot = MIN((size_t)event->cpu, MAX_CPUS);
+		const unsigned kind = event->kind;
 
-		kinds |= KIND(event->kind);
-		if (G_LIKELY(is_countable(event) &&
-			     (!window || range_holds(*window, event->time)) &&
-			     (!cpus || (slot < MAX_CPUS && cpus[slot])))) {
-			struct tally *tally = &query->tallies[slot];
-
-			switches += (KIND(event->kind) & KINDS_COUNTED_AS_SWITCHES) != 0;
-			if (G_UNLIKELY(tally_event(tally, event)))
-				note_cpu(query, slot);
-			if (counted)
-				counted(pass->observer->self, event);
-		} else {
+		kinds |= KIND(kind);
+		if (G_UNLIKELY(!event->type) || G_UNLIKELY(event->flags & EVENT_TIMELESS) ||
+		    (window && !range_holds(*window, event->time)) ||
+		    (cpus && (slot == MAX_CPUS || !cpus[slot]))) {
 			if (!query->has_events[slot] &&
-			    (is_countable(event) || event->kind == EVENT_SWITCH))
+			    (is_countable(event) || kind == EVENT_SWITCH))
 				note_cpu(query, slot);
+			continue;
 		}
+		switches += KINDS_COUNTED_AS_SWITCHES >> kind & 1;
+		if (G_UNLIKELY(tally_event(&query->tallies[slot], event)))
+			note_cpu(query, slot);
+		if (counted)
+			counted(pass->observer->self, event);
 	}
 	query->kinds |= kinds;
 	if (switches) /* with threads picked, another stage counts them */

@@ -44,5 +44,5 @@ enum evtr_probe_layout {
 static inline size_t
 evtr_next_record(size_t end)
 {
-	return (end | 7) + 1;
+	return (end & ~(size_t)7) + 8;
 }

@@ -7,6 +7,7 @@
 #include "lib/trace/fields.h"
 
 #define PIECE_EVENTS 512
+#define TYPES_APART 8
 
 static const struct probe_type *
 type_of(const struct event *event)
@@ -191,37 +192,44 @@ decode_alike(struct batch *batch, struct event *const events[], size_t count)
 	return done;
 }
 
-/* Decodes those of the first one's kind, and leaves the rest; gives how many those are. */
-static size_t
-decode_one_kind(struct batch *batch, struct event *events[], size_t count)
+static void
+decode_all(struct batch *batch, struct event *const events[], size_t count)
 {
-	const enum event_kind kind = events[0]->kind;
+	for (size_t i = 0; i < count;)
+		i += events[i]->type ? decode_alike(batch, events + i, count - i) : 1;
+}
+
+/* Decodes those of the first one's type, and puts the rest in `rest`; gives how many those are. */
+static size_t
+decode_one_type(struct batch *batch, struct event *const events[], size_t count,
+		struct event *rest[])
+{
+	const struct event_type *type = events[0]->type;
 	struct event *same[PIECE_EVENTS];
-	size_t found = 0, left = 0;
+	size_t found = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		struct event *event = events[i];
 
-		same[found] = events[left] = event;
-		found += event->kind == kind;
-		left = i + 1 - found;
+		same[found] = rest[i - found] = event;
+		found += event->type == type;
 	}
-	for (size_t i = 0; i < found;)
-		i += same[i]->type ? decode_alike(batch, same + i, found - i) : 1;
-	return left;
+	decode_all(batch, same, found);
+	return count - found;
 }
 
-/* Kind by kind, since in the trace's own order every branch would be mispredicted. */
+/* Type by type, since in the trace's own order every branch would be mispredicted. */
 void
 probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
 {
-	struct event *events[PIECE_EVENTS];
+	struct event *rest[PIECE_EVENTS];
 
 	for (size_t done = 0; done < batch->wanted_count; done += PIECE_EVENTS) {
-		size_t left = MIN(batch->wanted_count - done, PIECE_EVENTS);
+		size_t left = decode_one_type(batch, batch->wanted + done,
+					      MIN(batch->wanted_count - done, PIECE_EVENTS), rest);
 
-		memcpy(events, batch->wanted + done, left * sizeof(*events));
-		while (left)
-			left = decode_one_kind(batch, events, left);
+		for (unsigned types = 1; left && types < TYPES_APART; types++)
+			left = decode_one_type(batch, rest, left, rest);
+		decode_all(batch, rest, left);
 	}
 }
