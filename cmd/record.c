@@ -26,8 +26,7 @@ set_positive(void *member, const struct option_spec *spec, const char *value, GE
 	const unsigned *number = member;
 
 	return set_count(member, spec, value, err) &&
-	       ((*number && *number <= INT_MAX) ||
-		misuse(err, "--%s takes a number from 1 to %d", spec->name, INT_MAX));
+	       (*number || misuse(err, "--%s takes a number from 1 to %d", spec->name, INT_MAX));
 }
 
 #define AT(member) offsetof(struct settings, member)

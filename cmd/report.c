@@ -3,6 +3,7 @@
 #include "cmd/progress.h"
 #include "cmd/report_parts.h"
 #include "lib/analysis/timeline/build.h"
+#include "lib/base/file.h"
 #include "lib/base/outfile.h"
 
 struct settings {
@@ -62,12 +63,10 @@ begin_report(struct report *report, const struct invocation *run, const struct s
 static bool
 choose_format(const char *output, bool *is_page, GError **err)
 {
-	g_autofree char *name = g_path_get_basename(output);
-	g_autofree char *lower = g_ascii_strdown(name, -1);
-	const char *suffix = strrchr(lower, '.');
+	g_autofree char *suffix = path_suffix(output);
 
-	*is_page = !suffix || strcmp(suffix, ".html") == 0 || strcmp(suffix, ".htm") == 0;
-	return *is_page || strcmp(suffix, ".md") == 0 || strcmp(suffix, ".markdown") == 0 ||
+	*is_page = !suffix || strcmp(suffix, "html") == 0 || strcmp(suffix, "htm") == 0;
+	return *is_page || strcmp(suffix, "md") == 0 || strcmp(suffix, "markdown") == 0 ||
 	       misuse(err, "%s: a report's name ends in .html or .md", output);
 }
 

@@ -81,14 +81,12 @@ add_tables(const struct tabling *tabling, enum section section, const char *head
 }
 
 static bool
-add_answer(const struct tabling *tabling, const struct extra *extra, enum grouping by, GError **err)
+add_answer(const struct tabling *tabling, const struct extra *extra, GError **err)
 {
 	struct table *tables[MAX_REPORTED] = { NULL };
 	struct asking asking = tabling->reporting->asking;
 
-	/* Ids differ from run to run. */
-	asking.by =
-		tabling->traces > 1 && by == BY_THREAD && extra->question->groupings ? BY_NAME : by;
+	asking.by = question_grouping(extra->question, tabling->traces > 1);
 	for (size_t i = 0; i < tabling->traces; i++) {
 		tables[i] = extra->question->answer(query_of(tabling, i), &asking, err);
 		if (!tables[i]) {
@@ -108,7 +106,7 @@ add_extra(const struct tabling *tabling, const struct extra *extra)
 	for (size_t i = 0; i < tabling->traces; i++)
 		if (!(sched_facts(query_sched(query_of(tabling, i)))->kinds & extra->kinds))
 			return;
-	if (add_answer(tabling, extra, extra->question->usual_grouping, &error))
+	if (add_answer(tabling, extra, &error))
 		return;
 
 	g_autofree char *text = g_strdup_printf("The report has no %s table: %s",
@@ -281,7 +279,7 @@ add_threads(const struct tabling *tabling, GError **err)
 {
 	static const struct extra threads = { &threads_question, NULL, SECTION_THREADS, 0 };
 
-	return add_answer(tabling, &threads, BY_THREAD, err) &&
+	return add_answer(tabling, &threads, err) &&
 	       (tabling->traces > 1 || add_names(tabling, err));
 }
 

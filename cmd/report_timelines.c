@@ -103,11 +103,13 @@ report_timeline(const struct reporting *reporting, GError **err)
 	if (!timelines)
 		return false;
 
-	struct block block = { .kind = BLOCK_PICTURE,
-			       .text = g_strdup("-timeline.svg"),
-			       .zoomable = zoomable_new(run, timelines, request.keeps_all) };
-	const bool drawn =
-		draw(reporting, &block, timelines, whole_bytes, block.zoomable->places, err);
+	struct block block = { .kind = BLOCK_PICTURE, .text = g_strdup("-timeline.svg") };
+
+	if (reporting->report->is_page)
+		block.zoomable = zoomable_new(run, timelines, request.keeps_all);
+
+	const bool drawn = draw(reporting, &block, timelines, whole_bytes,
+				block.zoomable ? block.zoomable->places : NULL, err);
 
 	report_add(reporting->report, SECTION_TIMELINE, block);
 	return drawn;

@@ -71,11 +71,7 @@ static bool
 choose_grouping(const struct question *question, struct asking *asking, bool compares, GError **err)
 {
 	if (asking->by == BY_UNSET) {
-		/* Ids differ from run to run. */
-		asking->by =
-			compares && question->groupings && question->usual_grouping == BY_THREAD
-				? BY_NAME
-				: question->usual_grouping;
+		asking->by = question_grouping(question, compares);
 		return true;
 	}
 	if (question->groupings & GROUPING(asking->by))

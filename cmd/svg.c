@@ -1,6 +1,7 @@
 /* svg: the timeline, as SVG, PNG or PDF. */
 #include "cmd/cli.h"
 #include "lib/analysis/timeline/build.h"
+#include "lib/base/file.h"
 #include "lib/base/outfile.h"
 #include "render/convert.h"
 #include "render/timeline.h"
@@ -111,14 +112,13 @@ static const struct option_spec options[] = {
 static bool
 choose_format(const struct settings *settings, enum output_format *format, GError **err)
 {
-	g_autofree char *name = g_path_get_basename(settings->output);
-	const char *suffix = strrchr(name, '.');
+	g_autofree char *suffix = path_suffix(settings->output);
 
-	if (!suffix || g_ascii_strcasecmp(suffix, ".svg") == 0)
+	if (!suffix || strcmp(suffix, "svg") == 0)
 		*format = OUTPUT_SVG;
-	else if (g_ascii_strcasecmp(suffix, ".png") == 0)
+	else if (strcmp(suffix, "png") == 0)
 		*format = OUTPUT_PNG;
-	else if (g_ascii_strcasecmp(suffix, ".pdf") == 0)
+	else if (strcmp(suffix, "pdf") == 0)
 		*format = OUTPUT_PDF;
 	else
 		return misuse(err, "%s: a picture's name ends in .svg, .png or .pdf",

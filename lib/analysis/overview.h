@@ -3,9 +3,15 @@
 
 #include "lib/analysis/question.h"
 
+enum finding_column {
+	FINDING_LABEL,
+	FINDING_TEXT,
+	FINDING_COMMAND
+};
+
 typedef struct overview {
-	char *headline;		/* what the trace is, and how much it holds */
-	struct table *findings; /* finding, text, command */
+	char *headline; /* what the trace is, and how much it holds */
+	struct table *findings;
 	/* Each is NULL if the trace cannot tell. */
 	struct table *waits, *causes, *threads, *states;
 } Overview;

@@ -47,6 +47,15 @@ struct question {
 	struct table *(*answer)(struct query *, const struct asking *, GError **);
 };
 
+/* Unless the user says. Ids differ from run to run, so traces are compared by name. */
+static inline enum grouping
+question_grouping(const struct question *question, bool compares)
+{
+	return compares && question->groupings && question->usual_grouping == BY_THREAD
+		       ? BY_NAME
+		       : question->usual_grouping;
+}
+
 extern const struct question threads_question, processes_question, cpus_question, latency_question,
 	waits_question, causes_question, locks_question, wakers_question, irqs_question,
 	syscalls_question, counters_question, events_question, states_question, integer_question,

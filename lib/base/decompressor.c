@@ -12,12 +12,11 @@ struct decompressor {
 };
 
 struct decompressor *
-decompressor_new_deflate(bool verify_checksum)
+decompressor_new_deflate(void)
 {
 	struct decompressor *decompressor = g_new0(struct decompressor, 1);
 
 	inflateInit2(&decompressor->zlib, MAX_WBITS + ZLIB_OR_GZIP);
-	inflateValidate(&decompressor->zlib, verify_checksum);
 	return decompressor;
 }
 

@@ -14,7 +14,7 @@ enum progress {
 };
 
 /* With zlib's header or gzip's. */
-struct decompressor *decompressor_new_deflate(bool verify_checksum);
+struct decompressor *decompressor_new_deflate(void);
 struct decompressor *decompressor_new_zstd(int most_window_log);
 /* It may be NULL. */
 void decompressor_free(struct decompressor *decompressor);

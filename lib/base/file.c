@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/base/error.h"
@@ -72,4 +73,13 @@ scratch_read(int fd, uint64_t offset, void *into, size_t size, GError **err)
 {
 	errno = EIO;
 	return file_read_at(fd, offset, into, size) == (ssize_t)size || scratch_failed(err);
+}
+
+char *
+path_suffix(const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+	const char *dot = strrchr(name, '.');
+
+	return dot ? g_ascii_strdown(dot + 1, -1) : NULL;
 }

@@ -15,3 +15,6 @@ int scratch_open(GError **err);
 bool scratch_write(int fd, const void *bytes, size_t size, GError **err);
 /* Reads back exactly what was written. */
 bool scratch_read(int fd, uint64_t offset, void *into, size_t size, GError **err);
+
+/* What follows the last dot in a path's last part, in lower case; NULL if there is no dot. */
+char *path_suffix(const char *path);

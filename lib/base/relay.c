@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "lib/base/cache.h"
 #include "lib/base/signal_stack.h"
 
 /* A small job is over before another thread could help. */
@@ -13,7 +14,6 @@
 /* A turn comes within tens of microseconds, sooner than a sleeping thread would wake. */
 #define SPINS 4000
 #define YIELDS 400
-#define CACHE_LINE 64
 
 struct turn {
 	_Alignas(CACHE_LINE) _Atomic uint64_t lap;

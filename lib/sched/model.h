@@ -58,8 +58,7 @@ struct sched {
 	struct idmap lives;  /* each id's thread at the event in hand */
 	struct thread *left; /* at the switch that was just taken */
 	struct sched_facts counting;
-	/* Switches out: by the recorded reason, whether an idle thread left, and whether one came.
-	 */
+	/* By the recorded reason, whether an idle thread left, and whether one came. */
 	uint64_t departures[LEAVE_DEAD + 1][2][2];
 	struct gaps found_gaps;
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
@@ -143,6 +142,16 @@ thread_describe(struct sched *sched, struct thread *thread, name_id name, int32_
 	}
 }
 
+/* identity.c: the events that begin, name and end threads. */
+
+void take_fork(struct sched *sched, const struct event *event);
+void take_exec(struct sched *sched, const struct event *event);
+void take_end(struct sched *sched, const struct event *event);
+void take_name(struct sched *sched, const struct event *event);
+/* The thread that the event happened in; may be NULL. */
+struct thread *context_of(struct sched *sched, const struct event *event);
+void thread_make_idle(struct sched *sched, struct thread *thread);
+
 /* scheduling.c: what switches, wake-ups, dumped states and losses say. */
 
 void take_switch(struct sched *sched, const struct event *event, struct thread *hint);
@@ -150,6 +159,7 @@ void take_waking(struct sched *sched, const struct event *event, struct thread *
 void take_wakeup(struct sched *sched, const struct event *event, struct thread *hint);
 void take_switch_in(struct sched *sched, const struct event *event);
 void take_switch_out(struct sched *sched, const struct event *event);
+void take_migration(struct sched *sched, const struct event *event);
 void take_loss(struct sched *sched, const struct event *event);
 void take_state(struct sched *sched, const struct event *event);
 
@@ -192,8 +202,6 @@ void settled_remember(struct sched *sched);
 /* sched.c */
 
 void set_window(struct sched *sched, struct range window);
-struct thread *context_of(struct sched *sched, const struct event *event);
-void thread_make_idle(struct sched *sched, struct thread *thread);
 void release_briefs(struct sched *sched, enum brief_kind kind);
 
 static inline uint8_t

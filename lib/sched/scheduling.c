@@ -206,6 +206,15 @@ take_wakeup(struct sched *sched, const struct event *event, struct thread *hint)
 }
 
 void
+take_migration(struct sched *sched, const struct event *event)
+{
+	struct thread *thread = lives_find(sched, event->other, event->cpu);
+
+	if (thread && event->target_cpu >= 0 && event->target_cpu < MAX_CPUS)
+		thread->progress.target = (uint16_t)event->target_cpu;
+}
+
+void
 take_state(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = lives_find(sched, event->other, event->cpu);

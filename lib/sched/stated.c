@@ -174,7 +174,7 @@ take_of_thread(struct sched *sched, const struct event *event, enum statement st
 
 /* No later event could have reached a thread that has lost both its id and its CPU. */
 static void
-take_end(struct sched *sched, ticks now)
+take_excerpt_end(struct sched *sched, ticks now)
 {
 	for (size_t i = 0; !sched->stated.ended && i < sched_thread_count(sched); i++) {
 		struct thread *thread = sched_thread(sched, i);
@@ -200,7 +200,7 @@ take_stated(struct sched *sched, const struct event *event)
 	if (statement == SAYS_EXCERPT)
 		take_excerpt(sched, &copy, details);
 	else if (statement == SAYS_END)
-		take_end(sched, copy.time);
+		take_excerpt_end(sched, copy.time);
 	else if (statement == SAYS_GAP_BEGIN)
 		sched->stated.gap_begin = copy.count;
 	else if (statement == SAYS_GAP_END)

@@ -1,14 +1,15 @@
 #include "lib/sched/tape.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/base/file.h"
 #include "lib/base/relay.h"
 
 #define REEL_SIZE (256 * 1024)
-/* 512 MiB. Past that, another pass is the smaller burden. */
-#define MAX_REELS 2048
+/* Past this, another pass is the smaller burden. */
+#define MAX_TAPE_SIZE (512 * 1024 * 1024)
 
 enum entry_kind {
 	ENTRY_BRIEFS,
@@ -43,7 +44,7 @@ struct reel {
 struct tape {
 	int fd; /* -1 until a reel is full */
 	bool broken;
-	size_t full_reels;
+	size_t full_reels, most_reels;
 	/* Briefs need no order, so each lane has a reel that stays in its cache. The last is for
 	 * the rest. */
 	struct reel reels[RELAY_MAX_LANES + 1];
@@ -53,7 +54,10 @@ struct tape *
 tape_new(void)
 {
 	struct tape *tape = g_new0(struct tape, 1);
+	struct rlimit file_size = { .rlim_cur = RLIM_INFINITY };
 
+	getrlimit(RLIMIT_FSIZE, &file_size); /* passing it would be fatal */
+	tape->most_reels = MIN(file_size.rlim_cur, MAX_TAPE_SIZE) / sizeof(struct reel);
 	tape->fd = -1;
 	return tape;
 }
@@ -84,7 +88,7 @@ put_away(struct tape *tape, struct reel *reel)
 {
 	if (!tape->broken && tape->fd < 0)
 		tape->fd = scratch_open(NULL);
-	if (tape->fd < 0 || ++tape->full_reels > MAX_REELS ||
+	if (tape->fd < 0 || ++tape->full_reels > tape->most_reels ||
 	    !file_write(tape->fd, reel, sizeof(*reel))) {
 		erase(tape);
 		tape->broken = true;

@@ -1,7 +1,7 @@
 /*
  * What an observer would have heard of a pass, kept for one that cannot listen until the pass is
- * over. Playing it is several times quicker than another pass. All but its last part is in a
- * scratch file.
+ * over. Playing it is several times quicker than another pass. What passes a few hundred kilobytes
+ * goes to a scratch file.
  */
 #pragma once
 

@@ -117,6 +117,14 @@ batch_keep(struct batch *batch, struct event *event, const void *bytes, size_t s
  */
 void batch_damage(struct batch *batch, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The same for `count` faults that were met earlier, of which this is the first. */
+static inline void
+batch_damages(struct batch *batch, uint64_t count, const char *first)
+{
+	batch_damage(batch, "%s", first);
+	batch->damage_count += MAX(count, 1) - 1;
+}
+
 /* As name_intern(), for exactly 16 bytes such as a Linux comm, and much quicker. */
 static inline name_id
 batch_name16(struct batch *batch, const void *text)

@@ -128,7 +128,7 @@ choose_decompressor(struct inflow *inflow)
 
 	inflow->is_gzip = cursor_match(&bytes, GZIP_MAGIC, strlen(GZIP_MAGIC));
 	if (inflow->is_gzip)
-		inflow->decompressor = decompressor_new_deflate(true);
+		inflow->decompressor = decompressor_new_deflate();
 	else if (magic == ZSTD_MAGIC || magic >> 4 == ZSTD_SKIPPED_MAGIC)
 		inflow->decompressor = decompressor_new_zstd(USUAL_WINDOW_LOG);
 }

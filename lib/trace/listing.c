@@ -1,5 +1,6 @@
 #include "lib/trace/listing.h"
 
+#include "lib/base/cache.h"
 #include "lib/base/relay.h"
 #include "lib/trace/pass.h"
 
@@ -10,8 +11,8 @@ enum verdict {
 };
 
 struct lap {
-	_Alignas(64) GString *text; /* a cache line for each lane */
-	const struct event *events; /* that are not in it yet */
+	_Alignas(CACHE_LINE) GString *text; /* a cache line for each lane */
+	const struct event *events;	    /* that are not in it yet */
 	size_t count;
 	ticks previous, first;
 };

@@ -1,10 +1,7 @@
-/* Running a query: selecting events, counting them, and feeding the model and the observer. */
+/* Running a query: feeding the model and the observer, as many times as it takes. */
 #include "lib/trace/pass.h"
 
 #include "lib/base/error.h"
-
-#define KINDS_COUNTED_AS_SWITCHES                                                                  \
-	(KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_ENTITY_STATE))
 
 struct pass {
 	struct query *query;
@@ -67,20 +64,11 @@ start(void *self)
 	const struct pass *pass = self;
 	struct query *query = pass->query;
 
-	if (pass->counts) {
-		memset(query->tallies, 0, query->slots_used * sizeof(*query->tallies));
-		query->tallies[MAX_CPUS] = (struct tally){ 0 };
-		query->switches = 0;
-	}
+	if (pass->counts)
+		tallies_clear(query);
 	pass_start(query, pass->observer);
 	if (pass->observer->start)
 		pass->observer->start(pass->observer->self);
-}
-
-static inline bool
-is_countable(const struct event *event)
-{
-	return event->type && !(event->flags & EVENT_TIMELESS);
 }
 
 bool
@@ -97,12 +85,8 @@ hear_event(void *self, const struct event *event)
 	struct query *query = pass->query;
 	const struct observer *observer = pass->observer;
 
-	if (query->threads_picked && is_countable(event) && query_selects(query, event)) {
-		tally_event(&query->tallies[MIN(event->cpu, MAX_CPUS)], event);
-		query->switches += KINDS_COUNTED_AS_SWITCHES >> event->kind & 1;
-		if (observer->counted)
-			observer->counted(observer->self, event);
-	}
+	if (query->threads_picked)
+		tally_if_selected(query, event, observer);
 	if (!observer->event || !(observer->kinds & KIND(event->kind)) ||
 	    (!observer->replay && !query_selects(query, event)))
 		return;
@@ -113,64 +97,13 @@ hear_event(void *self, const struct event *event)
 				sched_other_of(query->sched, event));
 }
 
-G_GNUC_NO_INLINE static void
-note_cpu(struct query *query, size_t slot)
-{
-	query->has_events[slot] = true;
-	if (slot < MAX_CPUS)
-		query->slots_used = MAX(query->slots_used, slot + 1);
-}
-
-G_ALWAYS_INLINE static inline void
-count_within(const struct pass *pass, const struct batch *batch, const struct range *window,
-	     const bool *cpus, void (*counted)(void *self, const struct event *))
-{
-	struct query *query = pass->query;
-	const struct event *event = batch->events;
-	kind_set kinds = 0;
-	size_t switches = 0;
-
-	for (const struct event *const end = event + batch->count; event < end; event++) {
-		const size_t slot = MIN((size_t)event->cpu, MAX_CPUS);
-		const unsigned kind = event->kind;
-
-		kinds |= KIND(kind);
-		if (G_UNLIKELY(!event->type) || G_UNLIKELY(event->flags & EVENT_TIMELESS) ||
-		    (window && !range_holds(*window, event->time)) ||
-		    (cpus && (slot == MAX_CPUS || !cpus[slot]))) {
-			if (!query->has_events[slot] &&
-			    (is_countable(event) || kind == EVENT_SWITCH))
-				note_cpu(query, slot);
-			continue;
-		}
-		switches += KINDS_COUNTED_AS_SWITCHES >> kind & 1;
-		if (G_UNLIKELY(tally_event(&query->tallies[slot], event)))
-			note_cpu(query, slot);
-		if (counted)
-			counted(pass->observer->self, event);
-	}
-	query->kinds |= kinds;
-	if (switches) /* with threads picked, another stage counts them */
-		query->switches += switches;
-}
-
-/* Notes which CPUs and kinds occur, and counts the selected events, unless that takes the model. */
 static void
-count_events(void *self, const struct batch *batch, const struct extent *extent)
+count(void *self, const struct batch *batch, const struct extent *extent)
 {
 	const struct pass *pass = self;
-	struct query *query = pass->query;
 
-	advance_window(query, extent);
-
-	const struct range window = query->threads_picked ? (struct range){ 0 } : query->window;
-	const bool *const cpus = query->filter->cpus;
-
-	/* The usual case is compiled apart, with its tests folded away. */
-	if (!window.begin && window.end == TICKS_MAX && !cpus && !pass->observer->counted)
-		count_within(pass, batch, NULL, NULL, NULL);
-	else
-		count_within(pass, batch, &window, cpus, pass->observer->counted);
+	advance_window(pass->query, extent);
+	tally_batch(pass->query, batch, pass->observer);
 }
 
 static bool
@@ -201,7 +134,7 @@ run_once(struct query *query, const struct observer *observer, bool *settled, GE
 		.wants = { pass.wanted, observer->payloads },
 		.self = &pass,
 		.start = start,
-		.count = pass.counts ? count_events : NULL,
+		.count = pass.counts ? count : NULL,
 		.take = take,
 	};
 

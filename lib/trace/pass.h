@@ -1,4 +1,4 @@
-/* What query.c and listing.c share. Everyone else uses query.h. */
+/* What the files that run a query share. Everyone else uses query.h. */
 #pragma once
 
 #include "lib/trace/query.h"
@@ -39,6 +39,13 @@ void pass_advance(struct query *query, const struct extent *extent);
 bool pass_within_limits(const struct query *query, GError **err);
 /* Fails if the interval lies outside the trace. */
 bool pass_check_window(const struct query *query, GError **err);
+
+void tallies_clear(struct query *query);
+/* Notes which CPUs and kinds occur, and counts the selected events, unless threads are picked. */
+void tally_batch(struct query *query, const struct batch *batch, const struct observer *observer);
+/* If they are, each event is counted once the model has taken it. */
+void tally_if_selected(struct query *query, const struct event *event,
+		       const struct observer *observer);
 
 static inline bool
 pass_selects_place(const struct query *query, const struct event *event)

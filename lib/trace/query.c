@@ -174,38 +174,6 @@ query_shows_cpu(const struct query *query, size_t cpu)
 	return query->has_events[cpu] && sched_selects_cpu(query->sched, cpu);
 }
 
-struct tally
-query_cpu_tally(const struct query *query, size_t cpu)
-{
-	return query->tallies[cpu];
-}
-
-void
-tally_add(struct tally *sum, struct tally part)
-{
-	if (!part.events)
-		return;
-	sum->first = sum->events ? MIN(sum->first, part.first) : part.first;
-	sum->last = MAX(sum->last, part.last);
-	sum->events += part.events;
-}
-
-struct tally
-query_tally(const struct query *query)
-{
-	struct tally all = query->tallies[MAX_CPUS];
-
-	for (size_t cpu = 0; cpu < query->slots_used; cpu++)
-		tally_add(&all, query->tallies[cpu]);
-	return all;
-}
-
-uint64_t
-query_switches(const struct query *query)
-{
-	return query->switches;
-}
-
 bool
 query_knows_busy(const struct query *query, size_t cpu)
 {

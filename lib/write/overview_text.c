@@ -2,23 +2,17 @@
 
 #define USUAL_ROWS 6
 
-enum finding_column {
-	FINDING,
-	TEXT,
-	COMMAND
-};
-
 static void
 append_findings(GString *out, const struct table *findings, bool markdown)
 {
 	for (size_t row = 0; row < table_rows(findings); row++) {
-		const char *label = table_cell(findings, row, FINDING)->text;
+		const char *label = table_cell(findings, row, FINDING_LABEL)->text;
 
 		if (markdown)
 			g_string_append_printf(out, "- **%s:** ", label);
 		else
 			g_string_append_printf(out, "%-13s", label);
-		append_prose(out, table_cell(findings, row, TEXT)->text, markdown);
+		append_prose(out, table_cell(findings, row, FINDING_TEXT)->text, markdown);
 	}
 	if (table_rows(findings))
 		g_string_append_c(out, '\n');
@@ -30,7 +24,7 @@ append_commands(GString *out, const struct table *findings, bool markdown)
 	const char *lead = markdown ? "\nTo look closer:\n\n" : "\nTo look closer:\n";
 
 	for (size_t row = 0; row < table_rows(findings); row++) {
-		const struct cell *command = table_cell(findings, row, COMMAND);
+		const struct cell *command = table_cell(findings, row, FINDING_COMMAND);
 
 		if (command->kind == CELL_NULL)
 			continue;

@@ -1,5 +1,6 @@
 #include "render/report/html.h"
 
+#include "lib/analysis/overview.h"
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 
@@ -65,10 +66,12 @@ append_findings(GString *out, const struct table *findings)
 {
 	append_literal(out, "<dl>\n");
 	for (size_t row = 0; row < table_rows(findings); row++) {
-		const struct cell *command = table_cell(findings, row, 2);
+		const struct cell *command = table_cell(findings, row, FINDING_COMMAND);
 
-		append_element(out, "<dt>", table_cell(findings, row, 0)->text, "</dt>");
-		append_element(out, "<dd><span>", table_cell(findings, row, 1)->text, "</span>");
+		append_element(out, "<dt>", table_cell(findings, row, FINDING_LABEL)->text,
+			       "</dt>");
+		append_element(out, "<dd><span>", table_cell(findings, row, FINDING_TEXT)->text,
+			       "</span>");
 		if (command->kind != CELL_NULL)
 			append_command(out, command->text);
 		append_literal(out, "</dd>\n");

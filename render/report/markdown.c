@@ -1,5 +1,6 @@
 #include "render/report/report.h"
 
+#include "lib/analysis/overview.h"
 #include "lib/base/text.h"
 #include "lib/write/tables.h"
 
@@ -29,8 +30,8 @@ static void
 append_findings(GString *out, const struct table *findings)
 {
 	for (size_t row = 0; row < table_rows(findings); row++) {
-		append_words(out, "- **", table_cell(findings, row, 0)->text, ":** ");
-		append_words(out, "", table_cell(findings, row, 1)->text, "\n");
+		append_words(out, "- **", table_cell(findings, row, FINDING_LABEL)->text, ":** ");
+		append_words(out, "", table_cell(findings, row, FINDING_TEXT)->text, "\n");
 	}
 }
 

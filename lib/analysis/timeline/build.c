@@ -18,6 +18,8 @@ timeline_sorts_threads(const char *sort)
 static bool
 survey(struct panel *panel, const struct timeline_request *request, GError **err)
 {
+	if (request->grouping == UNIT_PROCESS)
+		query_want_processes(panel->query);
 	if (panel->focus && !focus_panel(panel, err))
 		return false;
 	if (query_has_entities(panel->query)) {

@@ -1,6 +1,6 @@
 #include "lib/analysis/timeline/focus.h"
 
-#include "lib/analysis/timeline/fill.h"
+#include "lib/analysis/timeline/labels.h"
 
 /* The wait takes two thirds of the picture. */
 #define MARGIN_DIVISOR 4

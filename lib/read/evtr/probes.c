@@ -182,7 +182,7 @@ decode_alike(struct batch *batch, struct event *const events[], size_t count)
 			check_string(batch, event, EVTR_PATHS, PROBE_FILE, 2);
 			check_string(batch, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
 		}
-		if (whole && type->format.has_strings)
+		if (whole && type->format.has_strings && (with_payload || type->decode))
 			check_argument_strings(batch, event);
 		if (whole && type->decode)
 			type->decode(&arguments, event);

@@ -28,9 +28,7 @@ shape_of(const struct tracepoint *t)
 	if (t->meaning.kind == EVENT_SWITCH && is_plain(t, ROLE_TASK, 4) &&
 	    is_plain(t, ROLE_TASK_NAME, COMM_SIZE) && is_plain(t, ROLE_STATE, t->kernel->long_size))
 		return SHAPE_SWITCH;
-	if (KIND(t->meaning.kind) &
-		    (KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_MIGRATE)) &&
-	    is_plain(t, ROLE_NUMBER, 4))
+	if (KIND(t->meaning.kind) & KINDS_READYING && is_plain(t, ROLE_NUMBER, 4))
 		return SHAPE_THREAD;
 	return SHAPE_ANY;
 }

@@ -144,8 +144,6 @@ insert_counters(struct translator *translator, const struct record *sample, stru
 static void
 keep_to_own_threads(struct translator *translator, const struct record *sample, struct event *event)
 {
-	const kind_set about_another =
-		KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_MIGRATE);
 	const bool renumbered = translator->recording->renumbered;
 	const struct tracepoint *tracepoint = sample->attr->tracepoint;
 
@@ -161,7 +159,7 @@ keep_to_own_threads(struct translator *translator, const struct record *sample, 
 			event->cpu = CPU_NONE;
 		own_thread(translator, event->task)->has_left = true;
 	} else if ((renumbered && KINDS_SCHEDULER & KIND(event->kind)) ||
-		   (about_another & KIND(event->kind) &&
+		   (KINDS_READYING & KIND(event->kind) &&
 		    !idmap_get(&translator->own_threads, event->other))) {
 		event->kind = EVENT_OTHER;
 	}

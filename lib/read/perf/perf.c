@@ -74,8 +74,7 @@ perf_next(void *self, struct batch *batch)
 	struct merger *merger = &reader->merger;
 
 	if (!reader->started && reader->recording->damage) {
-		batch_damage(batch, "%s", reader->recording->damage);
-		batch->damage_count = reader->recording->damage_count;
+		batch_damages(batch, reader->recording->damage_count, reader->recording->damage);
 	}
 	reader->started = true;
 	for (const struct open_run *open; (open = merger_next(merger));) {

@@ -126,7 +126,7 @@ start_unpacking(struct scratch *scratch, bool is_zstd)
 		decompressor_reset(*kept);
 	else
 		*kept = is_zstd ? decompressor_new_zstd(MAX_ZSTD_WINDOW_LOG)
-				: decompressor_new_deflate(true);
+				: decompressor_new_deflate();
 	return *kept;
 }
 

@@ -195,8 +195,7 @@ static void
 start(struct perfetto *reader, struct batch *batch)
 {
 	if (reader->index.damage) {
-		batch_damage(batch, "%s", reader->index.damage);
-		batch->damage_count = reader->index.damage_count;
+		batch_damages(batch, reader->index.damage_count, reader->index.damage);
 	}
 	machine_add_names(&reader->index.machine, batch);
 	for (size_t i = 0; i < reader->feed_count; i++) {

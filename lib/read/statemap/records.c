@@ -10,6 +10,7 @@
 
 #include <yajl/yajl_parse.h>
 
+#include "lib/base/cache.h"
 #include "lib/base/put.h"
 #include "lib/base/relay.h"
 #include "lib/trace/batch.h"
@@ -29,7 +30,7 @@ enum key {
 };
 
 struct lane {
-	_Alignas(64) GString *text;
+	_Alignas(CACHE_LINE) GString *text;
 	uint64_t offset;     /* of the text */
 	struct batch *names; /* only for its cache of them */
 	struct record *records;

@@ -230,8 +230,7 @@ next(void *self, struct batch *batch)
 	struct spool *spool = statemap->contents.spool;
 
 	if (statemap->fault && !statemap->faults_told) {
-		batch_damage(batch, "%s", statemap->fault);
-		batch->damage_count = statemap->contents.faults.count;
+		batch_damages(batch, statemap->contents.faults.count, statemap->fault);
 		statemap->faults_told = true;
 	}
 	for (struct timed item; spool_next(spool, &item);) {

@@ -128,14 +128,11 @@ record_decode(const struct text_type *type, struct token text, struct batch *bat
 void
 records_keep_to_own_threads(struct idmap *own, struct batch *batch)
 {
-	const kind_set about_another =
-		KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_MIGRATE);
-
 	for (struct event *event = batch->events; event < batch->events + batch->count; event++) {
 		idmap_set(own, event->task, own);
 		if (event->kind == EVENT_FORK || event->flags & EVENT_NEW_THREAD)
 			idmap_set(own, event->other, own);
-		if (about_another & KIND(event->kind) && !idmap_get(own, event->other))
+		if (KINDS_READYING & KIND(event->kind) && !idmap_get(own, event->other))
 			event->kind = EVENT_OTHER;
 		if (event->kind == EVENT_SWITCH)
 			event->kind = EVENT_SWITCH_OUT;

@@ -55,7 +55,7 @@ source_new(struct cursor head, struct input *input)
 		source->utf16 = NULL;
 	source->start = head.offset;
 	if (head.offset > strlen(UTF8_MARK))
-		source->packing = decompressor_new_deflate(true);
+		source->packing = decompressor_new_deflate();
 	source_rewind(source);
 	return source;
 }

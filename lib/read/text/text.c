@@ -316,8 +316,7 @@ settle_unread(struct text_reader *reader, struct batch *batch)
 	if (sheet->broken.count) {
 		g_autofree char *first = describe(reader, &sheet->broken);
 
-		batch_damage(batch, "%s", first);
-		batch->damage_count = sheet->broken.count;
+		batch_damages(batch, sheet->broken.count, first);
 	}
 	reader->lines += batch->lines;
 	if (sheet->source_damaged)

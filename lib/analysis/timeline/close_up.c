@@ -1,0 +1,78 @@
+#include "lib/analysis/timeline/filling.h"
+#include "lib/analysis/timeline/labels.h"
+
+/* More than these would be a thicket of arrows or marks, so then none is shown. */
+#define MAX_WAKEUPS 80
+#define MAX_MIGRATIONS 48
+#define CLOSE_UP_SWITCHES 600 /* for every four CPUs */
+
+void
+close_up_begin(struct filling *filling)
+{
+	struct timeline *timeline = filling->timeline;
+
+	memset(filling->last_cpu, 0xff, sizeof(filling->last_cpu));
+	timeline->is_close_up =
+		timeline->switches <= CLOSE_UP_SWITCHES * MAX(timeline->cpu_count / 4, 1);
+	timeline->has_migrations = timeline->is_close_up;
+	timeline->wakeups = g_array_new(FALSE, FALSE, sizeof(struct wakeup));
+}
+
+/* Any span but a wait tells where its thread last ran, even one that began before the window. */
+static void
+note_cpu(struct filling *filling, struct thread_row *row, const struct span *span)
+{
+	uint16_t *last = &filling->last_cpu[row - filling->timeline->rows];
+
+	if (span->state == STATE_RUNNING && *last != span->cpu && *last != CPU_NONE &&
+	    span->seen.begin == span->whole.begin) {
+		marks_add(&row->marks, &filling->scale,
+			  (struct mark){ .time = span->seen.begin,
+					 .kind = MARK_MIGRATION,
+					 .cpu = span->cpu });
+		filling->timeline->has_migrations = ++filling->migrations <= MAX_MIGRATIONS;
+	}
+	*last = span->state == STATE_UNKNOWN ? CPU_NONE : span->cpu;
+}
+
+static void
+add_wakeup(const struct filling *filling, const struct thread_row *row, ticks time,
+	   const struct waker *waker)
+{
+	const struct wakeup wakeup = {
+		.time = time,
+		.waker = waker_name(filling->query, waker),
+		.from = waker->is_interrupt ? NULL : row_of(filling, waker->thread),
+		.to = row,
+		.cpu = waker->cpu,
+		.by_interrupt = waker->is_interrupt,
+	};
+
+	if (wakeup.waker)
+		g_array_append_val(filling->timeline->wakeups, wakeup);
+}
+
+/* Of too many, only the one that the timeline is about is kept. */
+void
+close_up_finish(const struct filling *filling, const struct wait *focus)
+{
+	struct timeline *timeline = filling->timeline;
+
+	if (timeline->wakeups->len <= MAX_WAKEUPS && timeline->is_close_up)
+		return;
+	g_array_set_size(timeline->wakeups, 0);
+	if (focus && focus->woken)
+		add_wakeup(filling, &timeline->rows[0], focus->range.begin, &focus->waker);
+}
+
+G_GNUC_NO_INLINE void
+close_up_take(struct filling *filling, struct thread_row *row, const struct span *span)
+{
+	const bool woken_here = span->waker && span->seen.begin == span->whole.begin;
+
+	if (woken_here && filling->timeline->wakeups->len <= MAX_WAKEUPS)
+		add_wakeup(filling, row, span->whole.begin, span->waker);
+	else if (span->state != STATE_WAITING && row->threads == 1 &&
+		 filling->timeline->has_migrations)
+		note_cpu(filling, row, span);
+}
