@@ -334,30 +334,43 @@ cpu_pass_on(struct sched *sched, uint16_t number, struct thread *leaving, enum l
 	sched->latest_switch = now;
 }
 
+/* False if `leaving` has already turned up elsewhere. */
+static bool
+end_slice(struct sched *sched, uint16_t number, const struct thread *leaving, ticks now)
+{
+	const struct cpu *cpu = &sched->cpus[number];
+	const bool as_came = leaving && leaving == cpu->came;
+
+	if (as_came && !cpu->lost && !cpu->evicted) {
+		report_slice(sched, number, now, true);
+		return true;
+	}
+
+	/* Clocks may differ a little, so that it seems to come before it leaves. */
+	const bool moved_on = as_came && cpu->evicted &&
+			      (leaving->died || leaving->progress.state == STATE_RUNNING);
+
+	sched->cpu_count = MAX(sched->cpu_count, number + 1U);
+	abandon_slice(sched, number, now);
+	return !moved_on;
+}
+
 void
 cpu_hand_over(struct sched *sched, uint16_t number, struct thread *leaving,
 	      enum leave_reason reason, struct thread *coming, ticks now)
 {
-	struct cpu *cpu = number == CPU_NONE ? NULL : &sched->cpus[number];
-	bool moved_on = false;
+	const bool was_here = number == CPU_NONE || end_slice(sched, number, leaving, now);
 
-	if (cpu && leaving && leaving == cpu->came && !cpu->lost && !cpu->evicted) {
-		report_slice(sched, number, now, true);
-	} else if (cpu) {
-		/* Clocks may differ a little, so that it seems to come before it leaves. */
-		moved_on = leaving && leaving == cpu->came && cpu->evicted &&
-			   (leaving->died || leaving->progress.state == STATE_RUNNING);
-		sched->cpu_count = MAX(sched->cpu_count, number + 1U);
-		abandon_slice(sched, number, now);
-	}
-	if (leaving && !moved_on)
+	if (leaving && was_here)
 		thread_leave(sched, leaving, reason, number, now);
 	/* It is said to hand the CPU to itself as it dies, so what comes is another life. */
 	if (coming && coming->died)
 		coming = lives_next(sched, coming);
 	if (coming)
 		arrive(sched, coming, number, now);
-	if (cpu) {
+	if (number != CPU_NONE) {
+		struct cpu *cpu = &sched->cpus[number];
+
 		begin_slice(cpu, coming, now);
 		cpu->switched = true;
 		cpu->lost = cpu->evicted = false;
