@@ -19,7 +19,7 @@ struct worst_waits {
 	ticks least; /* no shorter wait can still be among the worst */
 };
 
-/* Takes any span, and keeps it if it is a wait that counts in the window. */
+/* Takes a wait, and keeps it if it counts in the window. */
 void worst_waits_add(struct worst_waits *worst, const struct span *span);
 /* Hands over the array of struct wait, longest and then earliest first, and starts afresh. */
 GArray *worst_waits_take(struct worst_waits *worst);

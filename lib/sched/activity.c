@@ -76,7 +76,7 @@ take_interrupt_exit(struct sched *sched, const struct event *event)
 
 	if (!sched->observer.interrupt)
 		return;
-	if (is_plain(sched, whole) && is_brief(sched, whole)) {
+	if (is_brief(sched, whole) && is_plain(sched, whole, event->cpu)) {
 		hold_brief(sched, BRIEF_INTERRUPT, brief_of(whole, 0, event->cpu, interrupt.soft),
 			   true);
 	} else if (is_in_view(sched, whole, event->cpu)) {
@@ -143,7 +143,7 @@ report_in_kernel(struct sched *sched, const struct thread *thread, ticks now)
 	const struct range whole = { thread->kernel_since, now };
 	const bool heard = thread->syscall.active & thread->selected;
 
-	if (is_plain(sched, whole) && is_brief(sched, whole))
+	if (is_brief(sched, whole) && is_plain(sched, whole, thread->progress.cpu))
 		hold_brief(sched, BRIEF_IN_KERNEL, brief_of(whole, thread->index, 0, 0), heard);
 	else if (heard)
 		tell_in_kernel(sched, thread, whole);

@@ -17,7 +17,7 @@
 _Static_assert(MAX_CPUS <= 1 << BRIEF_CPU_BITS, "a brief can tell of any CPU");
 
 enum brief_kind {
-	BRIEF_SLICE,	 /* stands for its thread's running span too, selected or not */
+	BRIEF_SLICE,	 /* stands for its thread's running span too, asked for or not */
 	BRIEF_SPAN,	 /* has no CPU */
 	BRIEF_IN_KERNEL, /* has no CPU, and its state is 0 */
 	BRIEF_INTERRUPT, /* has no thread, and its state is whether it is soft */

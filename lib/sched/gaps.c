@@ -18,7 +18,7 @@ gaps_add(struct gaps *gaps, struct range gap)
 	gaps->ranges[gaps->count++] = gap;
 }
 
-bool
+G_GNUC_NO_INLINE bool
 gaps_overlap(const struct gaps *gaps, struct range range)
 {
 	size_t low = 0, high = gaps->count;

@@ -50,7 +50,8 @@ struct stated {
 
 struct sched {
 	struct range window;
-	struct range plain; /* the window; empty if there are gaps, or CPUs that are not selected */
+	struct range
+		all_plain; /* the window; empty if there are gaps, or CPUs that are not selected */
 	ticks brief_below;
 	ticks first, latest_switch;
 	const bool *selected_cpus;
@@ -251,12 +252,26 @@ is_in_view(const struct sched *sched, struct range whole, uint16_t cpu)
 	       cpu_is_selected(sched, cpu);
 }
 
+static inline bool
+is_in_gap(const struct sched *sched, struct range whole)
+{
+	return G_UNLIKELY(sched->gaps.count) && gaps_overlap(&sched->gaps, whole);
+}
+
+static inline bool
+lies_within(struct range part, struct range bounds)
+{
+	return G_LIKELY(bounds.begin <= part.begin) && G_LIKELY(part.begin <= part.end) &&
+	       G_LIKELY(part.end < bounds.end);
+}
+
 /* The usual case: all of it is seen, it counts, and no gap puts it in doubt. */
 static inline bool
-is_plain(const struct sched *sched, struct range whole)
+is_plain(const struct sched *sched, struct range whole, uint16_t cpu)
 {
-	return G_LIKELY(sched->plain.begin <= whole.begin) && G_LIKELY(whole.begin <= whole.end) &&
-	       G_LIKELY(whole.end < sched->plain.end);
+	return lies_within(whole, sched->all_plain) ||
+	       (lies_within(whole, sched->window) && cpu_is_selected(sched, cpu) &&
+		!is_in_gap(sched, whole));
 }
 
 static inline bool
@@ -264,11 +279,5 @@ is_counted(const struct sched *sched, ticks time, uint16_t cpu)
 {
 	const struct range instant = { time, time };
 
-	return is_plain(sched, instant) || is_in_view(sched, instant, cpu);
-}
-
-static inline bool
-is_in_gap(const struct sched *sched, struct range whole)
-{
-	return G_UNLIKELY(sched->gaps.count) && gaps_overlap(&sched->gaps, whole);
+	return lies_within(instant, sched->all_plain) || is_in_view(sched, instant, cpu);
 }

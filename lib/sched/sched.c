@@ -83,13 +83,14 @@ void
 set_window(struct sched *sched, struct range window)
 {
 	sched->window = window;
-	sched->plain = sched->selected_cpus || sched->gaps.count ? (struct range){ 0 } : window;
+	sched->all_plain = sched->selected_cpus || sched->gaps.count ? (struct range){ 0 } : window;
 }
 
 void
 sched_open_window(struct sched *sched, struct range window, ticks first)
 {
-	set_window(sched, window);
+	/* An event that has no time may begin a span at 0. */
+	set_window(sched, (struct range){ MIN(MAX(window.begin, first), window.end), window.end });
 	sched->first = sched->latest_switch = first;
 }
 

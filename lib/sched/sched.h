@@ -216,7 +216,7 @@ struct observer {
 	void (*counted)(void *self, const struct event *);
 	/* Takes over from the first four functions for most of what is shorter than a `part`. */
 	void (*briefs)(void *self, enum brief_kind, const struct brief *, size_t count);
-	unsigned parts;		     /* of the window; with 0, nothing is brief */
+	unsigned parts;		     /* of the window; 0 without briefs() */
 	unsigned states, cpu_states; /* of the spans, and the slices, that are heard; 0 is all */
 	kind_set kinds;
 	kind_set payloads; /* the kinds whose payload event() looks into */

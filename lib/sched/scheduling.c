@@ -231,7 +231,7 @@ take_loss(struct sched *sched, const struct event *event)
 {
 	const bool everywhere = event->cpu == CPU_NONE;
 
-	if (event->count && range_holds(sched->window, event->time) &&
+	if (event->count && range_holds(sched->window, MAX(event->time, sched->first)) &&
 	    (everywhere || cpu_is_selected(sched, event->cpu))) {
 		const bool counted = event->count != COUNT_UNKNOWN;
 

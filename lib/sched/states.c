@@ -73,7 +73,7 @@ end_span(struct sched *sched, struct thread *thread, enum thread_state was, tick
 	if (G_UNLIKELY(!progress->seen)) {
 		progress->seen = true;
 		thread->born = now;
-	} else if (is_plain(sched, whole)) {
+	} else if (is_plain(sched, whole, cpu)) {
 		const struct span span = { whole, whole, thread, was, cpu, .counted = true };
 
 		add_to_totals(&thread->totals, &span);
@@ -235,7 +235,7 @@ state_while_running(const struct sched *sched, const struct thread *thread)
 static inline void
 add_to_cpu_totals(struct cpu *cpu, enum cpu_state state, ticks length)
 {
-	if (G_UNLIKELY(!cpu->came->selected) && state == CPU_BUSY)
+	if (cpu->came && G_UNLIKELY(!cpu->came->selected) && state == CPU_BUSY)
 		cpu->totals.unselected += length;
 	cpu->totals.time[state] += length;
 }
@@ -261,10 +261,8 @@ report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 	const bool in_view = is_in_view(sched, whole, number);
 	const enum cpu_state state = known ? state_while_running(sched, cpu->came) : CPU_UNKNOWN;
 
-	if (in_view && known)
+	if (in_view)
 		add_to_cpu_totals(cpu, state, range_length(seen));
-	else if (in_view)
-		cpu->totals.time[CPU_UNKNOWN] += range_length(seen);
 	if (in_view || sched->observer.everywhere)
 		tell_slice(sched, number, state, whole, seen);
 }
@@ -277,7 +275,7 @@ end_run(struct sched *sched, uint16_t number, struct thread *thread, ticks now)
 	const struct span span = { whole, whole, thread, STATE_RUNNING, number, .counted = true };
 	const enum cpu_state state = state_while_running(sched, thread);
 
-	if (!is_plain(sched, whole)) {
+	if (!is_plain(sched, whole, number)) {
 		report_slice(sched, number, now, true);
 		thread_report(sched, thread, now, number, false);
 		return;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "lib/base/file.h"
@@ -10,6 +11,8 @@
 #define REEL_SIZE (256 * 1024)
 /* Past this, another pass is the smaller burden. */
 #define MAX_TAPE_SIZE (512 * 1024 * 1024)
+/* A pipe that is kept in the same folder cannot do without its room. */
+#define FREE_SPACE_DIVISOR 8
 
 enum entry_kind {
 	ENTRY_BRIEFS,
@@ -44,6 +47,7 @@ struct reel {
 struct tape {
 	int fd; /* -1 until a reel is full */
 	bool broken;
+	kind_set with_payloads;
 	size_t full_reels, most_reels;
 	/* Briefs need no order, so each lane has a reel that stays in its cache. The last is for
 	 * the rest. */
@@ -54,10 +58,7 @@ struct tape *
 tape_new(void)
 {
 	struct tape *tape = g_new0(struct tape, 1);
-	struct rlimit file_size = { .rlim_cur = RLIM_INFINITY };
 
-	getrlimit(RLIMIT_FSIZE, &file_size); /* passing it would be fatal */
-	tape->most_reels = MIN(file_size.rlim_cur, MAX_TAPE_SIZE) / sizeof(struct reel);
 	tape->fd = -1;
 	return tape;
 }
@@ -84,15 +85,36 @@ tape_free(struct tape *tape)
 }
 
 static void
+give_up(struct tape *tape)
+{
+	erase(tape);
+	tape->broken = true;
+}
+
+static void
+open_file(struct tape *tape)
+{
+	struct rlimit file_size; /* passing it would be fatal */
+	struct statvfs space;
+
+	tape->fd = scratch_open(NULL);
+	tape->most_reels = 0;
+	if (tape->fd < 0 || getrlimit(RLIMIT_FSIZE, &file_size) != 0 ||
+	    fstatvfs(tape->fd, &space) != 0)
+		return;
+
+	const uint64_t share = (uint64_t)space.f_bavail * space.f_frsize / FREE_SPACE_DIVISOR;
+
+	tape->most_reels = MIN(MIN(share, file_size.rlim_cur), MAX_TAPE_SIZE) / sizeof(struct reel);
+}
+
+static void
 put_away(struct tape *tape, struct reel *reel)
 {
-	if (!tape->broken && tape->fd < 0)
-		tape->fd = scratch_open(NULL);
-	if (tape->fd < 0 || ++tape->full_reels > tape->most_reels ||
-	    !file_write(tape->fd, reel, sizeof(*reel))) {
-		erase(tape);
-		tape->broken = true;
-	}
+	if (tape->fd < 0)
+		open_file(tape);
+	if (++tape->full_reels > tape->most_reels || !file_write(tape->fd, reel, sizeof(*reel)))
+		give_up(tape);
 	reel->used = 0;
 }
 
@@ -102,6 +124,8 @@ record(struct tape *tape, struct entry entry, const void *bytes)
 	struct reel *reel =
 		&tape->reels[entry.kind == ENTRY_BRIEFS ? relay_lane() : RELAY_MAX_LANES];
 
+	if (tape->broken)
+		return;
 	if (reel->used + sizeof(entry) + entry.size > sizeof(reel->bytes))
 		put_away(tape, reel);
 	memcpy(reel->bytes + reel->used, &entry, sizeof(entry));
@@ -144,11 +168,15 @@ record_interrupt(void *tape, const struct interrupt_span *span)
 }
 
 static void
-record_event(void *tape, const struct event *event, const struct thread *task,
+record_event(void *self, const struct event *event, const struct thread *task,
 	     const struct thread *other)
 {
-	const struct taped_event taped = { *event, task, other };
+	struct tape *tape = self;
+	struct taped_event taped = { *event, task, other };
 
+	taped.event.payload = NULL;
+	if (tape->with_payloads & KIND(event->kind))
+		give_up(tape);
 	record(tape, (struct entry){ ENTRY_EVENT, 0, sizeof(taped) }, &taped);
 }
 
@@ -157,6 +185,9 @@ tape_recorder(struct tape *tape, const struct observer *player)
 {
 	struct observer recorder = *player;
 
+	g_assert(player->briefs && player->slice && player->span && player->in_kernel &&
+		 player->interrupt && player->event);
+	tape->with_payloads = player->payloads;
 	recorder.self = tape;
 	recorder.start = erase;
 	recorder.briefs = record_briefs;

@@ -12,9 +12,9 @@ void tape_free(struct tape *tape);
 
 /*
  * Records what `player` asks for. That has slice(), span(), interrupt(), in_kernel(), briefs() and
- * event(), and looks at no payload, nor at anything in a thread that changes during a pass.
+ * event(), and looks at nothing in a thread that changes during a pass.
  */
 struct observer tape_recorder(struct tape *tape, const struct observer *player);
-/* False if it grew too long, or there was no room for it. */
+/* False if it grew too long, found no room, or met an event whose payload the player wants. */
 bool tape_is_whole(const struct tape *tape);
 bool tape_play(const struct tape *tape, const struct observer *player, GError **err);

@@ -6,7 +6,6 @@
 struct pass {
 	struct query *query;
 	const struct observer *observer;
-	kind_set wanted;
 	bool counts; /* unless the last pass's counts still stand */
 };
 
@@ -98,7 +97,7 @@ hear_event(void *self, const struct event *event)
 }
 
 static void
-count(void *self, const struct batch *batch, const struct extent *extent)
+count_batch(void *self, const struct batch *batch, const struct extent *extent)
 {
 	const struct pass *pass = self;
 
@@ -107,7 +106,8 @@ count(void *self, const struct batch *batch, const struct extent *extent)
 }
 
 static bool
-take(void *self, struct batch *batch, const struct extent *extent, unsigned lane G_GNUC_UNUSED)
+take_batch(void *self, struct batch *batch, const struct extent *extent,
+	   unsigned lane G_GNUC_UNUSED)
 {
 	const struct pass *pass = self;
 	struct sched *sched = pass->query->sched;
@@ -126,16 +126,16 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 static bool
 run_once(struct query *query, const struct observer *observer, bool *settled, GError **err)
 {
+	const kind_set wanted =
+		query->threads_picked ? KINDS_ALL : sched_kinds(observer) | query->also_wanted;
 	struct pass pass = { query, observer,
-			     query->threads_picked ? KINDS_ALL
-						   : sched_kinds(observer) | query->also_wanted,
 			     !query->counts_stand || query->threads_picked || observer->counted };
 	const struct scan scan = {
-		.wants = { pass.wanted, observer->payloads },
+		.wants = { wanted, observer->payloads },
 		.self = &pass,
 		.start = start,
-		.count = pass.counts ? count : NULL,
-		.take = take,
+		.count = pass.counts ? count_batch : NULL,
+		.take = take_batch,
 	};
 
 	if (!trace_scan(query->trace, &scan, err) || !pass_within_limits(query, err))

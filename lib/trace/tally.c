@@ -39,7 +39,7 @@ count_within(struct query *query, const struct batch *batch, const struct range 
 		const unsigned kind = event->kind;
 
 		kinds |= KIND(kind);
-		if (G_UNLIKELY(!event->type) || G_UNLIKELY(event->flags & EVENT_TIMELESS) ||
+		if (G_UNLIKELY(!is_countable(event)) ||
 		    (window && !range_holds(*window, event->time)) ||
 		    (cpus && (slot == MAX_CPUS || !cpus[slot]))) {
 			if (!query->has_events[slot] &&

@@ -118,10 +118,9 @@ read_stage(void *self, unsigned lane)
 			    : trace->ops->next(trace->reader, batch);
 }
 
-/* Also lists the wanted events: without a branch, as kinds come in no order that could be
- * predicted. */
+/* Measures it, and lists its wanted events: without a branch, as kinds cannot be predicted. */
 static struct lap
-measure(struct batch *batch)
+look_over(struct batch *batch)
 {
 	struct event *const end = batch->events + batch->count, **wanted = batch->wanted;
 	const struct event *timed = batch->events;
@@ -162,7 +161,7 @@ parse_stage(void *self, unsigned lane)
 	if (!trace->store && trace->ops->parse)
 		trace->ops->parse(trace->reader, trace->batches[lane]);
 	if (!needs_settling(trace))
-		scanning->laps[lane] = measure(trace->batches[lane]);
+		scanning->laps[lane] = look_over(trace->batches[lane]);
 	if (!trace->store && trace->ops->fill_in)
 		trace->ops->fill_in(trace->reader, trace->batches[lane]);
 	return true;
@@ -202,7 +201,7 @@ count_stage(void *self, unsigned lane)
 
 	if (needs_settling(trace)) {
 		trace->ops->settle(trace->reader, batch);
-		*lap = measure(batch);
+		*lap = look_over(batch);
 	}
 	reading_progress.events += batch->count;
 	note_damage(scanning, batch);

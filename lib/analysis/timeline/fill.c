@@ -119,16 +119,16 @@ static bool
 hear_panel(const struct panel *panel, struct filling *filling,
 	   const struct timeline_request *request, GError **err)
 {
-	/* These are not on a tape, and what they begin in the window ends at a later one. */
-	const bool has_notes = sched_facts(query_sched(panel->query))->kinds &
-			       (KIND(EVENT_MARK) | KIND(EVENT_COUNTER) | KIND(EVENT_ENTITY_STATE));
+	/* What these begin in the window ends, or is counted, at a later one. */
+	static const kind_set lasting =
+		KIND(EVENT_MARK) | KIND(EVENT_COUNTER) | KIND(EVENT_ENTITY_STATE);
 	const bool detailed = panel->timeline->is_close_up || request->keeps_all;
 	struct observer observer = filling_observer(request);
 
 	observer.self = filling;
-	if (panel->tape && tape_is_whole(panel->tape) && !has_notes && !detailed)
+	if (panel->tape && tape_is_whole(panel->tape) && !detailed)
 		return tape_play(panel->tape, &observer, err);
-	observer.stops_early = !has_notes;
+	observer.stops_early = !(sched_facts(query_sched(panel->query))->kinds & lasting);
 	if (detailed) {
 		observer.parts = 0;
 		observer.states = STATES_ALL;

@@ -133,23 +133,30 @@ probe_type_free(struct probe_type *type)
 	g_free(type);
 }
 
+struct decoding {
+	struct batch *batch;
+	uint64_t faults;
+	size_t first_fault; /* in the batch's bytes */
+};
+
 /* Makes an id that is not in scope 0, so that printing the probe later needs no check. */
 static inline void
-check_string(struct batch *batch, const struct event *event, enum evtr_namespace space,
+check_string(struct decoding *decoding, const struct event *event, enum evtr_namespace space,
 	     size_t field, size_t size)
 {
+	const struct batch *batch = decoding->batch;
 	const size_t at = (size_t)(event->payload - batch->bytes);
 	const uint64_t id = load_unsigned(event->payload + field, size, false);
 
 	if (G_LIKELY(evtr_strings_in_scope(type_of(event)->strings, space, id, batch->offset + at)))
 		return;
-	batch_damage(batch, "offset %" PRIu64 ": probe has a string that was never defined",
-		     batch->offset + at);
+	decoding->faults++;
+	decoding->first_fault = MIN(decoding->first_fault, at);
 	memset(batch->bytes + at + field, 0, size);
 }
 
 G_GNUC_NO_INLINE static void
-check_argument_strings(struct batch *batch, const struct event *event)
+check_argument_strings(struct decoding *decoding, const struct event *event)
 {
 	const struct arguments arguments = arguments_of(event);
 
@@ -157,18 +164,18 @@ check_argument_strings(struct batch *batch, const struct event *event)
 		const struct argument_place place = argument_place(&arguments, i);
 
 		if (arguments.format->conversions[i].letter == 's')
-			check_string(batch, event, EVTR_ARGUMENTS,
+			check_string(decoding, event, EVTR_ARGUMENTS,
 				     (size_t)PROBE_HEAD_SIZE + place.end - place.size, place.size);
 	}
 }
 
 /* Decodes the first, and those after it that have its type and size; gives how many that was. */
 static size_t
-decode_alike(struct batch *batch, struct event *const events[], size_t count)
+decode_alike(struct decoding *decoding, struct event *const events[], size_t count)
 {
 	const struct probe_type *type = type_of(events[0]);
 	const uint32_t size = events[0]->payload_size;
-	const bool with_payload = batch->wants.payloads & KIND(events[0]->kind);
+	const bool with_payload = decoding->batch->wants.payloads & KIND(events[0]->kind);
 	struct arguments arguments = arguments_of(events[0]);
 	const bool whole = arguments.data;
 	size_t done = 0;
@@ -179,11 +186,11 @@ decode_alike(struct batch *batch, struct event *const events[], size_t count)
 
 		arguments.data = event->payload + PROBE_HEAD_SIZE;
 		if (with_payload) {
-			check_string(batch, event, EVTR_PATHS, PROBE_FILE, 2);
-			check_string(batch, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
+			check_string(decoding, event, EVTR_PATHS, PROBE_FILE, 2);
+			check_string(decoding, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
 		}
 		if (whole && type->format.has_strings && (with_payload || type->decode))
-			check_argument_strings(batch, event);
+			check_argument_strings(decoding, event);
 		if (whole && type->decode)
 			type->decode(&arguments, event);
 		else if (type->decode)
@@ -193,15 +200,15 @@ decode_alike(struct batch *batch, struct event *const events[], size_t count)
 }
 
 static void
-decode_all(struct batch *batch, struct event *const events[], size_t count)
+decode_all(struct decoding *decoding, struct event *const events[], size_t count)
 {
 	for (size_t i = 0; i < count;)
-		i += events[i]->type ? decode_alike(batch, events + i, count - i) : 1;
+		i += events[i]->type ? decode_alike(decoding, events + i, count - i) : 1;
 }
 
 /* Decodes those of the first one's type, and puts the rest in `rest`; gives how many those are. */
 static size_t
-decode_one_type(struct batch *batch, struct event *const events[], size_t count,
+decode_one_type(struct decoding *decoding, struct event *const events[], size_t count,
 		struct event *rest[])
 {
 	const struct event_type *type = events[0]->type;
@@ -214,7 +221,7 @@ decode_one_type(struct batch *batch, struct event *const events[], size_t count,
 		same[found] = rest[i - found] = event;
 		found += event->type == type;
 	}
-	decode_all(batch, same, found);
+	decode_all(decoding, same, found);
 	return count - found;
 }
 
@@ -222,14 +229,22 @@ decode_one_type(struct batch *batch, struct event *const events[], size_t count,
 void
 probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
 {
+	struct decoding decoding = { batch, 0, SIZE_MAX };
 	struct event *rest[PIECE_EVENTS];
 
 	for (size_t done = 0; done < batch->wanted_count; done += PIECE_EVENTS) {
-		size_t left = decode_one_type(batch, batch->wanted + done,
+		size_t left = decode_one_type(&decoding, batch->wanted + done,
 					      MIN(batch->wanted_count - done, PIECE_EVENTS), rest);
 
 		for (unsigned types = 1; left && types < TYPES_APART; types++)
-			left = decode_one_type(batch, rest, left, rest);
-		decode_all(batch, rest, left);
+			left = decode_one_type(&decoding, rest, left, rest);
+		decode_all(&decoding, rest, left);
+	}
+	if (decoding.faults) {
+		g_autofree char *first = g_strdup_printf(
+			"offset %" PRIu64 ": probe has a string that was never defined",
+			batch->offset + decoding.first_fault);
+
+		batch_damages(batch, decoding.faults, first);
 	}
 }

@@ -10,6 +10,9 @@
 #define SMALLEST_PROBE (PROBE_HEAD_SIZE + 8)
 #define MAX_DECLARED_CPUS 256
 #define MAX_HZ 1e12
+#define KINDS_NEEDING_NO_TIME (KIND(EVENT_NAME) | KIND(EVENT_STATEMENT))
+
+_Static_assert(PROBE_HEAD_SIZE % 8 == 0, "a probe's head needs no padding");
 
 struct evtr {
 	struct input *input;
@@ -142,6 +145,8 @@ read_probe(const struct block *block, size_t at)
 
 	make_event(event, type ? type : evtr->types[0], record, size);
 	event->flags |= timeless ? EVENT_TIMELESS : 0;
+	if (timeless && !(KIND(event->kind) & KINDS_NEEDING_NO_TIME))
+		event->kind = EVENT_OTHER;
 	event->cpu = no_cpu && evtr->own ? CPU_NONE : event->cpu;
 	return size;
 }

@@ -254,7 +254,7 @@ text_parse(void *self, struct batch *batch)
 {
 	struct text_reader *reader = self;
 	struct chunk *chunk = &sheet_of(batch)->chunk;
-	struct columns columns;
+	struct columns columns = { 0 };
 
 	chunk_drop_colours(chunk);
 	for (batch->lines = chunk->skipped; chunk->at < chunk->end;) {
