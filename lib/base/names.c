@@ -47,7 +47,7 @@ name_for(const char *text)
 	return name;
 }
 
-name_id
+G_GNUC_NO_INLINE name_id
 name_intern(const void *text, size_t size)
 {
 	char name[MAX_NAME_LENGTH + 1];

@@ -101,14 +101,19 @@ batch_take(struct batch *batch, size_t size)
 	return batch->bytes + (batch->used - size);
 }
 
-/* Gives the event a copy of these bytes as its payload, if that is wanted. */
+static inline void
+batch_copy_payload(struct batch *batch, struct event *event, const void *bytes, size_t size)
+{
+	event->payload = memcpy(batch_take(batch, size), bytes, size);
+	event->payload_size = (uint32_t)size;
+}
+
+/* The same, if the payload is wanted. */
 static inline void
 batch_keep(struct batch *batch, struct event *event, const void *bytes, size_t size)
 {
-	if (batch->wants.payloads & KIND(event->kind)) {
-		event->payload = memcpy(batch_take(batch, size), bytes, size);
-		event->payload_size = (uint32_t)size;
-	}
+	if (batch->wants.payloads & KIND(event->kind))
+		batch_copy_payload(batch, event, bytes, size);
 }
 
 /*

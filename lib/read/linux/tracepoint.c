@@ -128,7 +128,7 @@ signed_number(const struct format_field *field, struct bytes record, bool big_en
 	return format_field_signed(field, format_field_number(field, record, big_endian));
 }
 
-static void
+G_GNUC_NO_INLINE static void
 decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batch *batch,
 	   struct event *event)
 {

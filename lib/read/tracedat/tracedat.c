@@ -134,9 +134,8 @@ add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, 
 	struct event *event = batch_add(batch, &tracepoint->type, tracepoint->meaning.kind, time,
 					stream->data.cpu);
 
-	if (batch->wants.kinds & KIND(event->kind))
-		tracepoint_decode(tracepoint, record, size, batch, event);
-	batch_keep(batch, event, record, size);
+	if ((batch->wants.kinds | batch->wants.payloads) & KIND(event->kind))
+		batch_copy_payload(batch, event, record, size);
 }
 
 static bool
@@ -161,6 +160,18 @@ tracedat_next(void *self, struct batch *batch)
 	return false;
 }
 
+__attribute__((flatten)) static void
+tracedat_fill_in(void *self G_GNUC_UNUSED, struct batch *batch)
+{
+	for (size_t i = 0; i < batch->wanted_count; i++) {
+		struct event *event = batch->wanted[i];
+
+		if (event->type)
+			tracepoint_decode((const struct tracepoint *)event->type, event->payload,
+					  event->payload_size, batch, event);
+	}
+}
+
 static const struct symbols *
 tracedat_symbols(void *self)
 {
@@ -175,6 +186,7 @@ const struct reader_ops tracedat_ops = {
 	.open = tracedat_open,
 	.rewind = tracedat_rewind,
 	.next = tracedat_next,
+	.fill_in = tracedat_fill_in,
 	.symbols = tracedat_symbols,
 	.close = tracedat_close,
 };
