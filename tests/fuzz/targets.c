@@ -135,7 +135,8 @@ fuzz_printf(const uint8_t *bytes, size_t size)
 	printf_compile(&format, text);
 	for (enum word_size word = 0; word < WORD_SIZES; word++) {
 		const size_t needed = format.data_size[word];
-		g_autofree uint8_t *data = g_malloc0(MAX(needed, 1));
+		g_autofree uint8_t *probe = g_malloc0(PROBE_HEAD_SIZE + needed);
+		uint8_t *data = probe + PROBE_HEAD_SIZE;
 		const struct arguments arguments = { &format, &strings, data, word };
 		g_autoptr(GString) out = g_string_new(NULL);
 

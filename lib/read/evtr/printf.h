@@ -51,7 +51,7 @@ struct printf_format {
 struct arguments {
 	const struct printf_format *format;
 	const struct evtr_strings *strings;
-	const uint8_t *data; /* NULL if there are too few bytes for the format */
+	const uint8_t *data; /* after the head; NULL if there are too few bytes for the format */
 	enum word_size word;
 };
 
