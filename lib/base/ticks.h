@@ -30,11 +30,12 @@ range_holds(struct range r, ticks time)
 	return time >= r.begin && time < r.end;
 }
 
-/* The part of r inside bounds; empty if there is none. */
+/* The part of r inside bounds; if there is none, an empty range at their nearest edge. */
 static inline struct range
 range_clip(struct range r, struct range bounds)
 {
-	const ticks begin = MAX(r.begin, bounds.begin), end = MIN(r.end, bounds.end);
+	const ticks begin = MIN(MAX(r.begin, bounds.begin), bounds.end),
+		    end = MIN(r.end, bounds.end);
 
 	return (struct range){ begin, MAX(begin, end) };
 }

@@ -90,7 +90,7 @@ void
 sched_open_window(struct sched *sched, struct range window, ticks first)
 {
 	/* An event that has no time may begin a span at 0. */
-	set_window(sched, (struct range){ MIN(MAX(window.begin, first), window.end), window.end });
+	set_window(sched, range_clip((struct range){ first, TICKS_MAX }, window));
 	sched->first = sched->latest_switch = first;
 }
 

@@ -68,7 +68,7 @@ take_excerpt(struct sched *sched, const struct event *event, int32_t details)
 	stated->asked_cpus = sched->selected_cpus;
 	if (details & FACT_SOME_CPUS)
 		sched->selected_cpus = stated->cpus;
-	set_window(sched, range_clip(sched->window, (struct range){ event->time, event->count }));
+	set_window(sched, range_clip((struct range){ event->time, event->count }, sched->window));
 	stated_facts(sched, &sched->facts);
 }
 
