@@ -100,15 +100,16 @@ lives_warm(struct sched *sched, size_t events)
 
 /* Each lookup would wait for the cache twice in turn; here they all wait at once. */
 G_GNUC_NO_INLINE void
-lives_look_ahead(const struct sched *sched, struct event *const *events, size_t count,
-		 struct thread *hints[])
+lives_look_ahead(struct sched *sched, struct event *const *events, size_t count)
 {
+	const struct idmap lives = sched->lives;
+	struct thread **hints = sched->hints;
+
 	for (size_t i = 0; sched->threads->len >= MANY_THREADS && i < count; i++)
-		__builtin_prefetch(idmap_home(&sched->lives, events[i]->other));
+		__builtin_prefetch(idmap_home(&lives, events[i]->other));
 	for (size_t i = 0; i < count; i++)
-		hints[i] = sched->lives.count
-				   ? idmap_peek(&sched->lives,
-						lives_key(events[i]->other, events[i]->cpu))
+		hints[i] = lives.count
+				   ? idmap_peek(&lives, lives_key(events[i]->other, events[i]->cpu))
 				   : NULL;
 	for (size_t i = 0; !sched->lives_are_warm && i < count; i++)
 		for (size_t offset = 0; hints[i] && offset <= HOT_BYTES; offset += CACHE_LINE)

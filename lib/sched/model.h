@@ -67,6 +67,7 @@ struct sched {
 	size_t settled_threads;
 	bool stopped_early;
 	bool lives_are_warm;
+	struct thread *hints[SCHED_LOOK_AHEAD];
 	struct held_briefs held[BRIEF_KINDS];
 
 	/* Kept from pass to pass. */
@@ -92,9 +93,8 @@ void lives_warm(struct sched *sched, size_t events);
 struct thread *lives_first(struct sched *sched, task_id id, uint16_t cpu);
 struct thread *lives_next(struct sched *sched, struct thread *dead);
 
-/* Gives a hint for each event: the present life of its `other`, or NULL. */
-void lives_look_ahead(const struct sched *sched, struct event *const *events, size_t count,
-		      struct thread *hints[]);
+/* Sets a hint for each event: the present life of its `other`, or NULL. */
+void lives_look_ahead(struct sched *sched, struct event *const *events, size_t count);
 
 /* Each CPU's idle thread is filed apart, under a key that is no tid and no aligned address. */
 static inline uint64_t

@@ -8,7 +8,6 @@
 /* Some kernels from 4.14 on shifted the states by one bit; this many idle threads asleep show it.
  */
 #define GARBLED_AFTER 10
-#define LOOK_AHEAD 128
 
 struct sched *
 sched_new(void)
@@ -158,6 +157,13 @@ take(struct sched *sched, const struct event *event, struct thread *hint)
 }
 
 void
+sched_expect(struct sched *sched, struct event *const *events, size_t count)
+{
+	if (!sched->lives_are_warm)
+		lives_look_ahead(sched, events, count);
+}
+
+void
 sched_take(struct sched *sched, const struct event *event)
 {
 	take(sched, event, NULL);
@@ -167,12 +173,10 @@ __attribute__((flatten)) void
 sched_take_all(struct sched *sched, struct event *const *events, size_t count, kind_set kinds,
 	       void (*hear)(void *self, const struct event *), void *self)
 {
-	struct thread *hints[LOOK_AHEAD];
-
 	for (size_t i = 0; i < count; i++) {
-		if (G_UNLIKELY(i % LOOK_AHEAD == 0))
-			lives_look_ahead(sched, events + i, MIN(count - i, LOOK_AHEAD), hints);
-		take(sched, events[i], hints[i % LOOK_AHEAD]);
+		if (G_UNLIKELY(i % SCHED_LOOK_AHEAD == 0))
+			lives_look_ahead(sched, events + i, MIN(count - i, SCHED_LOOK_AHEAD));
+		take(sched, events[i], sched->hints[i % SCHED_LOOK_AHEAD]);
 		if (G_UNLIKELY(kinds >> events[i]->kind & 1))
 			hear(self, events[i]);
 	}

@@ -264,6 +264,9 @@ void sched_start(struct sched *sched, const struct observer *observer, const boo
 void sched_open_window(struct sched *sched, struct range window, ticks first);
 /* Before each batch, which ends at `last`. */
 void sched_begin_batch(struct sched *sched, size_t events, ticks last);
+#define SCHED_LOOK_AHEAD 128
+/* Starts to fetch the threads of at most so many events, which will soon be taken one by one. */
+void sched_expect(struct sched *sched, struct event *const *events, size_t count);
 void sched_take(struct sched *sched, const struct event *event);
 /* The same for many, and quicker. `hear` gets those of some kinds, as each is taken. */
 void sched_take_all(struct sched *sched, struct event *const *events, size_t count, kind_set kinds,

@@ -101,6 +101,13 @@ batch_take(struct batch *batch, size_t size)
 	return batch->bytes + (batch->used - size);
 }
 
+/* Whether such an event will be on the `wanted` list. */
+static inline bool
+batch_wants(const struct batch *batch, enum event_kind kind)
+{
+	return (batch->wants.kinds | batch->wants.payloads) & KIND(kind);
+}
+
 static inline void
 batch_copy_payload(struct batch *batch, struct event *event, const void *bytes, size_t size)
 {
@@ -130,31 +137,53 @@ batch_damages(struct batch *batch, uint64_t count, const char *first)
 	batch->damage_count += MAX(count, 1) - 1;
 }
 
-/* As name_intern(), for exactly 16 bytes such as a Linux comm, and much quicker. */
+/* As name_intern() of these 16 bytes, and much quicker. */
 static inline name_id
-batch_name16(struct batch *batch, const void *text)
+batch_name_of_words(struct batch *batch, uint64_t low, uint64_t high)
 {
-	/* Loaded one by one, so that they stay in registers. */
-	const uint64_t words[2] = { load_u64(text, false),
-				    load_u64((const char *)text + 8, false) };
-	const uint64_t hash = (words[0] ^ words[1] * UINT64_C(0xff51afd7ed558ccd) >> 7) *
-			      UINT64_C(0x9e3779b97f4a7c15);
+	const uint64_t hash =
+		(low ^ high * UINT64_C(0xff51afd7ed558ccd) >> 7) * UINT64_C(0x9e3779b97f4a7c15);
 	struct cached_name *cached = &batch->names[hash >> (64 - NAME_CACHE_BITS)];
 
-	if (G_UNLIKELY((cached->words[0] ^ words[0]) | (cached->words[1] ^ words[1])))
-		*cached = (struct cached_name){ { words[0], words[1] }, name_intern(text, 16) };
+	if (G_UNLIKELY((cached->words[0] ^ low) | (cached->words[1] ^ high))) {
+		const uint64_t text[2] = { GUINT64_TO_LE(low), GUINT64_TO_LE(high) };
+
+		*cached = (struct cached_name){ { low, high }, name_intern(text, sizeof(text)) };
+	}
 	return cached->name;
 }
 
-/* The same for any size. */
+/* For exactly 16 bytes, such as a Linux comm. */
+static inline name_id
+batch_name16(struct batch *batch, const void *text)
+{
+	return batch_name_of_words(batch, load_u64(text, false),
+				   load_u64((const char *)text + 8, false));
+}
+
+/* For any size, where 16 bytes can be read, as they can anywhere in a batch's own. */
+static inline name_id
+batch_name_with_slack(struct batch *batch, const void *text, size_t size)
+{
+	static const uint8_t masks[32] = { 255, 255, 255, 255, 255, 255, 255, 255,
+					   255, 255, 255, 255, 255, 255, 255, 255 };
+
+	if (G_UNLIKELY(size > 16))
+		return name_intern(text, size);
+
+	const uint8_t *mask = masks + 16 - size;
+
+	return batch_name_of_words(batch, load_u64(text, false) & load_u64(mask, false),
+				   load_u64((const char *)text + 8, false) &
+					   load_u64(mask + 8, false));
+}
+
+/* For any size. */
 static inline name_id
 batch_name(struct batch *batch, const void *text, size_t size)
 {
 	char padded[16] = { 0 };
 
-	if (size == sizeof(padded))
-		return batch_name16(batch, text);
-	if (size > sizeof(padded))
-		return name_intern(text, size);
-	return batch_name16(batch, memcpy(padded, text, size));
+	return batch_name_with_slack(
+		batch, size >= sizeof(padded) ? text : memcpy(padded, text, size), size);
 }

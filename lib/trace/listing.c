@@ -85,6 +85,9 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 		struct event *event = &batch->events[i];
 		const struct thread *before = sched_running(sched, event->cpu);
 
+		if (i % SCHED_LOOK_AHEAD == 0)
+			sched_expect(sched, batch->wanted + i,
+				     MIN(batch->count - i, SCHED_LOOK_AHEAD));
 		if (KINDS_SCHEDULER & KIND(event->kind))
 			sched_take(sched, event);
 		earliest = MIN(earliest, event->time);

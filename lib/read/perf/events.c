@@ -166,25 +166,69 @@ keep_to_own_threads(struct translator *translator, const struct record *sample, 
 }
 
 static inline void
-decode_sample(struct translator *translator, const struct record *sample, struct batch *batch,
-	      struct event *event)
+decode_sample(const struct record *sample, struct batch *batch, struct event *event)
 {
 	const struct cursor raw = record_raw(sample);
 
 	event->task = task_of(sample->tid);
 	if (sample->attr->tracepoint)
 		tracepoint_decode(sample->attr->tracepoint, raw.base, raw.length, batch, event);
-	if (G_UNLIKELY(translator->recording->switches == SWITCHES_OWN))
-		keep_to_own_threads(translator, sample, event);
+}
+
+static inline void
+give_process(const struct record *sample, struct event *event)
+{
 	if (event->task == (task_id)sample->tid)
 		event->pid = process_of(sample->pid);
+}
+
+static inline bool
+reads_counters(const struct attr *attr)
+{
+	return attr->is_at_switch && attr->sample_bits & SAMPLE_READ;
+}
+
+/* Whether what comes after its samples depends on what they say. The rest wait for fill_in(). */
+static inline bool
+is_decoded_in_order(const struct recording *recording, const struct attr *attr)
+{
+	return G_UNLIKELY(recording->switches == SWITCHES_OWN || reads_counters(attr));
+}
+
+static void
+decode_in_order(struct translator *translator, const struct record *sample, struct batch *batch,
+		struct event *event)
+{
+	decode_sample(sample, batch, event);
+	if (translator->recording->switches == SWITCHES_OWN)
+		keep_to_own_threads(translator, sample, event);
+	give_process(sample, event);
+	batch_keep(batch, event, sample->bytes, sample->size);
+	if (reads_counters(sample->attr))
+		insert_counters(translator, sample, batch);
+}
+
+__attribute__((flatten)) void
+samples_fill_in(const struct recording *recording, struct batch *batch)
+{
+	for (size_t i = 0; i < batch->wanted_count; i++) {
+		struct event *event = batch->wanted[i];
+
+		if (!event->type || event->type->ops == &payload_switch_ops ||
+		    is_decoded_in_order(recording, (const struct attr *)event->type))
+			continue;
+
+		const struct record sample = record_of_event(event);
+
+		decode_sample(&sample, batch, event);
+		give_process(&sample, event);
+	}
 }
 
 static inline const char *
 add_sample(struct translator *translator, const struct record *sample, struct batch *batch)
 {
 	const struct attr *attr = sample->attr;
-	const bool reads = attr->is_at_switch && attr->sample_bits & SAMPLE_READ;
 
 	if (G_UNLIKELY(attr->tracepoint &&
 		       !tracepoint_fits(attr->tracepoint, record_raw(sample).length))) {
@@ -195,12 +239,10 @@ add_sample(struct translator *translator, const struct record *sample, struct ba
 
 	struct event *event = batch_add(batch, &attr->type, attr->kind, sample->time, sample->cpu);
 
-	if (batch->wants.kinds & KIND(attr->kind) ||
-	    G_UNLIKELY(reads || translator->recording->switches == SWITCHES_OWN))
-		decode_sample(translator, sample, batch, event);
-	batch_keep(batch, event, sample->bytes, sample->size);
-	if (G_UNLIKELY(reads))
-		insert_counters(translator, sample, batch);
+	if (is_decoded_in_order(translator->recording, attr))
+		decode_in_order(translator, sample, batch, event);
+	else if (batch_wants(batch, attr->kind))
+		batch_copy_payload(batch, event, sample->bytes, sample->size);
 	return NULL;
 }
 

@@ -19,3 +19,6 @@ const char *translator_add(struct translator *translator, const struct record *r
 			   struct batch *batch);
 /* After the last record. */
 void translator_finish(struct translator *translator, struct batch *batch);
+
+/* A reader's fill_in(), for the samples that translator_add() has left undecoded. */
+void samples_fill_in(const struct recording *recording, struct batch *batch);

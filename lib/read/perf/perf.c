@@ -73,9 +73,8 @@ perf_next(void *self, struct batch *batch)
 	struct perf *reader = self;
 	struct merger *merger = &reader->merger;
 
-	if (!reader->started && reader->recording->damage) {
+	if (!reader->started && reader->recording->damage)
 		batch_damages(batch, reader->recording->damage_count, reader->recording->damage);
-	}
 	reader->started = true;
 	for (const struct open_run *open; (open = merger_next(merger));) {
 		const char *cause = translator_add(&reader->translator, &open->record, batch);
@@ -92,6 +91,12 @@ perf_next(void *self, struct batch *batch)
 	return false;
 }
 
+static void
+perf_fill_in(void *self, struct batch *batch)
+{
+	samples_fill_in(((const struct perf *)self)->recording, batch);
+}
+
 static const struct symbols *
 perf_symbols(void *self)
 {
@@ -106,6 +111,7 @@ const struct reader_ops perf_ops = {
 	.open = perf_open,
 	.rewind = perf_rewind,
 	.next = perf_next,
+	.fill_in = perf_fill_in,
 	.symbols = perf_symbols,
 	.close = perf_close,
 };

@@ -215,8 +215,11 @@ record_of_event(const struct event *event)
 		.attr = (struct attr *)event->type,
 		.size = (uint16_t)event->payload_size,
 	};
+	const struct attr *attr = record.attr;
 
-	sample_find_parts(&record, record.attr, record.size, record.attr->all->big_endian);
+	sample_find_parts(&record, attr, record.size, attr->all->big_endian);
+	record_read_stamp(&record, attr->sample.tid, attr->sample.time, attr->sample.cpu,
+			  attr->all->big_endian);
 	return record;
 }
 

@@ -179,7 +179,7 @@ attrs_at(const struct attrs *attrs, size_t index)
 	return g_ptr_array_index(attrs->list, index);
 }
 
-/* The parts of a sample, from an event whose payload is the first record->size bytes of it. */
+/* A sample again, from an event whose payload is the first record->size bytes of it. */
 struct record record_of_event(const struct event *event);
 
 /* The counters that were read for a sample. */

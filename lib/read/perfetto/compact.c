@@ -11,7 +11,7 @@ compact_reset(struct compact *compact)
 void
 compact_clear(struct compact *compact)
 {
-	g_clear_pointer(&compact->names, g_array_unref);
+	g_free(compact->names);
 }
 
 static struct cursor *
@@ -67,18 +67,27 @@ advance(struct compact_rows *rows)
 	rows->time = cursor_left(times) ? rows->time + cursor_varint(times) : TICKS_MAX;
 }
 
+/* So many bytes follow the field. */
+static inline void
+add_name(struct compact *compact, struct batch *batch, const struct wire_field *field, size_t slack)
+{
+	if (G_UNLIKELY(compact->name_count == compact->name_capacity)) {
+		compact->name_capacity = MAX(2 * compact->name_capacity, 64);
+		compact->names = g_renew(name_id, compact->names, compact->name_capacity);
+	}
+	compact->names[compact->name_count++] =
+		slack >= 16 ? batch_name_with_slack(batch, field->bytes, field->value)
+			    : batch_name(batch, field->bytes, field->value);
+}
+
 bool
 compact_load(struct compact *compact, struct cursor message, struct batch *batch)
 {
-	if (!compact->names)
-		compact->names = g_array_new(FALSE, FALSE, sizeof(name_id));
-	g_array_set_size(compact->names, 0);
+	compact->name_count = 0;
 	compact->switches = compact->wakings = (struct compact_rows){ 0 };
 	for (struct wire_field field; wire_next(&message, &field);) {
 		if (field.key == COMPACT_NAME_TABLE) {
-			const name_id name = batch_name(batch, field.bytes, field.value);
-
-			g_array_append_val(compact->names, name);
+			add_name(compact, batch, &field, cursor_left(&message));
 		} else if (column_of(compact, field.key)) {
 			*column_of(compact, field.key) = wire_inside(&field);
 		}
@@ -98,7 +107,7 @@ struct row {
 	name_id name;
 };
 
-static inline struct row
+G_ALWAYS_INLINE static inline struct row
 take_row(const struct compact *compact, struct compact_rows *rows, struct event *event)
 {
 	const uint64_t name = cursor_small_varint(&rows->columns[COMPACT_NAME]);
@@ -106,8 +115,7 @@ take_row(const struct compact *compact, struct compact_rows *rows, struct event 
 		.detail = cursor_varint(&rows->columns[COMPACT_DETAIL]),
 		.tid = cursor_varint(&rows->columns[COMPACT_TID]),
 		.prio = cursor_small_varint(&rows->columns[COMPACT_PRIO]),
-		.name = name < compact->names->len ? g_array_index(compact->names, name_id, name)
-						   : 0,
+		.name = name < compact->name_count ? compact->names[name] : 0,
 	};
 
 	meaning_set_number(event, ROLE_OTHER, (int32_t)row.tid, NULL);

@@ -23,7 +23,8 @@ struct compact_rows {
 
 struct compact {
 	struct compact_rows switches, wakings;
-	GArray *names; /* of name_id */
+	name_id *names;
+	size_t name_count, name_capacity;
 };
 
 /* Leaves no rows. */

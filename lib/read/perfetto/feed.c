@@ -147,11 +147,8 @@ take_plain(struct feed *feed, struct batch *batch, ticks time)
 
 	event->task = plain->tid < 0 ? TASK_NONE : (task_id)plain->tid;
 	event->flags = plain->flags;
-	if ((batch->wants.kinds | batch->wants.payloads) & KIND(event->kind)) {
-		event->payload =
-			memcpy(batch_take(batch, plain->size), plain->message, plain->size);
-		event->payload_size = plain->size;
-	}
+	if (batch_wants(batch, event->kind))
+		batch_copy_payload(batch, event, plain->message, plain->size);
 }
 
 static inline struct event *

@@ -53,23 +53,6 @@ role_of(const struct fields *fields)
 	return fields->number < NAMED_FIELDS ? fields->type->roles[fields->number] : ROLE_COUNT;
 }
 
-/* A batch's bytes may be read past their end, which spares a copy of unknown length. */
-static inline name_id
-name_in_batch(struct batch *batch, const uint8_t *text, size_t length)
-{
-	static const uint8_t masks[32] = { 255, 255, 255, 255, 255, 255, 255, 255,
-					   255, 255, 255, 255, 255, 255, 255, 255 };
-	uint64_t words[2], mask[2];
-
-	if (G_UNLIKELY(length > sizeof(words)))
-		return name_intern(text, length);
-	memcpy(words, text, sizeof(words));
-	memcpy(mask, masks + sizeof(words) - length, sizeof(mask));
-	words[0] &= mask[0];
-	words[1] &= mask[1];
-	return batch_name16(batch, words);
-}
-
 static inline __attribute__((always_inline)) void
 decode(struct batch *batch, struct event *event, bool generic)
 {
@@ -91,7 +74,7 @@ decode(struct batch *batch, struct event *event, bool generic)
 		} else if ((role == ROLE_TASK_NAME || role == ROLE_OTHER_NAME) &&
 			   wire_has_bytes(value)) {
 			meaning_set_name(event, role,
-					 name_in_batch(batch, value->bytes, value->value));
+					 batch_name_with_slack(batch, value->bytes, value->value));
 		}
 	}
 #pragma GCC unroll 8

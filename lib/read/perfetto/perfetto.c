@@ -194,9 +194,8 @@ line_up(struct perfetto *reader, size_t source)
 static void
 start(struct perfetto *reader, struct batch *batch)
 {
-	if (reader->index.damage) {
+	if (reader->index.damage)
 		batch_damages(batch, reader->index.damage_count, reader->index.damage);
-	}
 	machine_add_names(&reader->index.machine, batch);
 	for (size_t i = 0; i < reader->feed_count; i++) {
 		reader->cpus[reader->feeds[i].reader.track->cpu].teller = NULL;

@@ -13,10 +13,7 @@ intern(struct batch *batch, struct token name)
 		name = payload_name(name, room);
 		return batch_name(batch, name.at, name.length);
 	}
-
-	const scan_block padded = block_of(name.at, name.length);
-
-	return batch_name16(batch, &padded);
+	return batch_name_with_slack(batch, name.at, name.length);
 }
 
 /* "SPIN|MUTEX", in the order of enum lock_flags. */

@@ -134,7 +134,7 @@ add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, 
 	struct event *event = batch_add(batch, &tracepoint->type, tracepoint->meaning.kind, time,
 					stream->data.cpu);
 
-	if ((batch->wants.kinds | batch->wants.payloads) & KIND(event->kind))
+	if (batch_wants(batch, event->kind))
 		batch_copy_payload(batch, event, record, size);
 }
 
