@@ -41,7 +41,7 @@ NEED_yajl := lib/read/statemap/% tests/tools/bare-yajl.c
 FOUND := $(shell for l in $(filter-out $(WITHOUT),$(OPTIONAL)); do $(PKG_CONFIG) --exists $$l && echo $$l; done)
 LEFT_OUT := $(foreach library,$(filter-out $(FOUND),$(OPTIONAL)),$(NEED_$(library)))
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REQUIRED) $(FOUND)))
-LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND)) -lpfm -lm
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND)) -lm
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings

@@ -1,11 +1,10 @@
 #include "render/convert.h"
 
 #include <cairo-pdf.h>
-#include <dlfcn.h>
 #include <librsvg/rsvg.h>
 #include <math.h>
 
-#include "lib/base/error.h"
+#include "lib/base/late.h"
 #include "lib/base/put.h"
 
 #define POINTS_PER_PIXEL 0.75
@@ -15,28 +14,15 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_surface_t, cairo_surface_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_t, cairo_destroy)
 
-/* With all that it links, it would be a third of every command's start-up, so it is loaded late. */
-#define LIBRSVG "librsvg-2.so.2"
-#define LIBRSVG_FUNCTIONS(each)                                                                    \
-	each(g_memory_input_stream_new_from_data) each(g_object_unref)                             \
-		each(rsvg_handle_new_from_stream_sync)                                             \
-			each(rsvg_handle_get_intrinsic_size_in_pixels)                             \
-				each(rsvg_handle_render_document)
-#define DECLARE(name) __typeof__(name) *(name);
-#define FIND(name) (*(void **)&late.name = dlsym(library, #name)) &&
-
-static struct {
-	LIBRSVG_FUNCTIONS(DECLARE)
-} late;
-
-static bool
-load_librsvg(GError **err)
-{
-	void *library = dlopen(LIBRSVG, RTLD_LAZY);
-
-	return (library && LIBRSVG_FUNCTIONS(FIND) true) ||
-	       fail(err, "PNG and PDF need librsvg: %s", dlerror());
-}
+/* clang-format off */
+#define LIBRSVG_FUNCTIONS(each) \
+	each(g_memory_input_stream_new_from_data) \
+	each(g_object_unref) \
+	each(rsvg_handle_new_from_stream_sync) \
+	each(rsvg_handle_get_intrinsic_size_in_pixels) \
+	each(rsvg_handle_render_document)
+/* clang-format on */
+LATE_LIBRARY("librsvg-2.so.2", LIBRSVG_FUNCTIONS)
 
 static void
 document_free(RsvgHandle *handle)
@@ -70,7 +56,7 @@ check_library(bool done, const GError *cause, GError **err)
 static RsvgHandle *
 load(const GString *svg, double scale, RsvgRectangle *page, GError **err)
 {
-	if (!load_librsvg(err))
+	if (!late_load(err))
 		return NULL;
 
 	g_autoptr(GError) cause = NULL;

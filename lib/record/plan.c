@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "lib/base/error.h"
+#include "lib/base/late.h"
 
 /* libpfm's copy of the kernel's header gives way to the real one. */
 #define __PERFMON_PERF_EVENT_H__ /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) \
@@ -11,12 +11,27 @@
 
 #define SEE_LIST "; evtranalyze record --list shows those that work here"
 
+/* clang-format off */
+#define LIBPFM_FUNCTIONS(each) \
+	each(pfm_get_event_attr_info) \
+	each(pfm_get_event_info) \
+	each(pfm_get_event_next) \
+	each(pfm_get_os_event_encoding) \
+	each(pfm_get_pmu_info) \
+	each(pfm_initialize) \
+	each(pfm_strerror)
+/* clang-format on */
+LATE_LIBRARY("libpfm.so.4", LIBPFM_FUNCTIONS)
+
 static bool
 start_library(GError **err)
 {
-	const int result = pfm_initialize();
+	if (!late_load(err))
+		return false;
 
-	return result == PFM_SUCCESS || fail(err, "libpfm4: %s", pfm_strerror(result));
+	const int result = late.pfm_initialize();
+
+	return result == PFM_SUCCESS || fail(err, "libpfm4: %s", late.pfm_strerror(result));
 }
 
 static enum counter_source
@@ -37,7 +52,8 @@ encode(const char *name, struct perf_event_attr *attr)
 	pfm_perf_encode_arg_t request = { .attr = attr, .size = sizeof(request) };
 
 	*attr = (struct perf_event_attr){ .size = sizeof(*attr) };
-	return pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+	return late.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+					      &request);
 }
 
 static void
@@ -75,7 +91,7 @@ resolve(struct planned_counter *counter, const char *name, GError **err)
 
 	if (result != PFM_SUCCESS)
 		return misuse(err, "-c: \"%s\" is not a counter (%s)" SEE_LIST, name,
-			      pfm_strerror(result));
+			      late.pfm_strerror(result));
 	counter->source = source_of(attr);
 	if (counter->source >= SOURCE_SWITCHES) {
 		set_name(counter, name, "");
@@ -192,7 +208,7 @@ list_event(GString *out, const pfm_event_info_t *event)
 	for (int i = 0; i < event->nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_PERF_EVENT, &mask) !=
+		if (late.pfm_get_event_attr_info(event->idx, i, PFM_OS_PERF_EVENT, &mask) !=
 			    PFM_SUCCESS ||
 		    mask.type != PFM_ATTR_UMASK)
 			continue;
@@ -211,14 +227,14 @@ plan_list(GString *out, GError **err)
 	for (pfm_pmu_t number = PFM_PMU_NONE; number < PFM_PMU_MAX; number++) {
 		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
 
-		if (pfm_get_pmu_info(number, &pmu) != PFM_SUCCESS || !pmu.is_present ||
+		if (late.pfm_get_pmu_info(number, &pmu) != PFM_SUCCESS || !pmu.is_present ||
 		    pmu.type == PFM_PMU_TYPE_UNCORE)
 			continue;
-		for (int i = pmu.first_event; i != -1; i = pfm_get_event_next(i)) {
+		for (int i = pmu.first_event; i != -1; i = late.pfm_get_event_next(i)) {
 			pfm_event_info_t event = { .size = sizeof(event) };
 
 			/* Tracepoints are many, and each takes the kernel long to close. */
-			if (pfm_get_event_info(i, PFM_OS_PERF_EVENT, &event) == PFM_SUCCESS &&
+			if (late.pfm_get_event_info(i, PFM_OS_PERF_EVENT, &event) == PFM_SUCCESS &&
 			    strcmp(event.desc, "tracepoint") != 0)
 				list_event(out, &event);
 		}

@@ -34,6 +34,7 @@ count_within(struct query *query, const struct batch *batch, const struct range 
 	kind_set kinds = 0;
 	size_t switches = 0;
 
+#pragma GCC unroll 4
 	for (const struct event *const end = event + batch->count; event < end; event++) {
 		const size_t slot = MIN((size_t)event->cpu, MAX_CPUS);
 		const unsigned kind = event->kind;

@@ -132,6 +132,7 @@ look_over(struct batch *batch)
 	ticks first = timed < end ? timed->time : 0, last = first;
 	bool in_order = true;
 
+#pragma GCC unroll 4
 	for (struct event *event = batch->events; event < end; event++) {
 		*wanted = event;
 		wanted += kinds >> event->kind & 1;

@@ -1,0 +1,29 @@
+/*
+ * A library that few commands need is loaded when it is, since linking it would slow the start of
+ * them all. scripts/make-deb names each such library by hand.
+ */
+#pragma once
+
+#include <dlfcn.h>
+
+#include "lib/base/error.h"
+
+#define LATE_DECLARE(name) __typeof__(name) *(name);
+#define LATE_FIND(name) (*(void **)&late.name = dlsym(library, #name)) &&
+
+/*
+ * FUNCTIONS(each) applies `each` to the name of every function. Once late_load() has succeeded,
+ * they are called as late.NAME().
+ */
+#define LATE_LIBRARY(file, FUNCTIONS)                                                              \
+	static struct {                                                                            \
+		FUNCTIONS(LATE_DECLARE)                                                            \
+	} late;                                                                                    \
+                                                                                                   \
+	static bool late_load(GError **err)                                                        \
+	{                                                                                          \
+		void *library = dlopen(file, RTLD_LAZY);                                           \
+                                                                                                   \
+		return (library && FUNCTIONS(LATE_FIND) true) ||                                   \
+		       fail(err, "a library is missing: %s", dlerror());                           \
+	}
