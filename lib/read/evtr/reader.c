@@ -5,8 +5,8 @@
 #include "lib/read/evtr/own.h"
 #include "lib/read/readers.h"
 
-/* With the events that it makes, this stays in a core's own cache. */
-#define READ_SIZE (16 * EVTR_BLOCK_SIZE)
+/* With the events that it makes, about what a core's own cache holds. */
+#define READ_SIZE (24 * EVTR_BLOCK_SIZE)
 /* Each probe takes at least this much, and so do the zeros where one was wiped out. */
 #define SMALLEST_PROBE (PROBE_HEAD_SIZE + 8)
 #define MAX_DECLARED_CPUS 256
