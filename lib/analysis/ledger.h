@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/analysis/groups.h"
+#include "lib/base/idmap.h"
 
 struct account {
 	uint32_t subject; /* after ledger_by_group(), the group */
@@ -36,9 +37,7 @@ ledger_at(const struct ledger *ledger, size_t place)
 static inline uint32_t *
 ledger_slot(const struct ledger *ledger, uint32_t subject, uint32_t key)
 {
-	const uint64_t mixed = ((uint64_t)subject << 32 | key) * UINT64_C(0x9e3779b97f4a7c15);
-
-	for (size_t at = (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32;; at++) {
+	for (size_t at = idmap_hash((uint64_t)subject << 32 | key) >> 32;; at++) {
 		uint32_t *slot = &ledger->places[at & (ledger->capacity - 1)];
 
 		if (G_UNLIKELY(!*slot))

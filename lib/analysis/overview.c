@@ -116,35 +116,32 @@ find_causes(const struct writer *writer, const struct table *causes)
 }
 
 static double
-busy_share(const struct cpu_totals *totals)
+busy_share(ticks selected, ticks known)
 {
-	const ticks known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE];
-
-	return known ? 100 * (double)cpu_selected_time(totals) / (double)known : 0;
+	return known ? 100 * (double)selected / (double)known : 0;
 }
 
 static void
 find_load(const struct writer *writer)
 {
 	const struct summary summary = summary_of(writer->query);
-	const struct cpu_totals all = {
-		.time = { [CPU_BUSY] = summary.busy, [CPU_IDLE] = summary.idle },
-		.unselected = summary.busy - summary.selected
-	};
 	size_t busiest = 0;
 	double most = -1;
 
 	if (!summary.knows_busy || !(summary.busy + summary.idle))
 		return;
 	for (size_t cpu = 0; cpu < query_cpu_count(writer->query); cpu++) {
-		const double share = busy_share(sched_cpu_totals(query_sched(writer->query), cpu));
+		const struct cpu_totals *totals = sched_cpu_totals(query_sched(writer->query), cpu);
+		const double share = busy_share(cpu_selected_time(totals),
+						totals->time[CPU_BUSY] + totals->time[CPU_IDLE]);
 
 		if (query_shows_cpu(writer->query, cpu) && share > most) {
 			busiest = cpu;
 			most = share;
 		}
 	}
-	g_string_append_printf(writer->text, "%.0f%% busy", busy_share(&all));
+	g_string_append_printf(writer->text, "%.0f%% busy",
+			       busy_share(summary.selected, summary.busy + summary.idle));
 	if (filter_picks_threads(query_filter(writer->query)))
 		append_literal(writer->text, " with the selected threads");
 	if (summary.cpus > 1)

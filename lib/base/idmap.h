@@ -18,14 +18,21 @@ struct idmap {
 	unsigned shift;		/* 64 less its logarithm */
 };
 
-/* Where the search for a key starts, in a map that is not empty. */
-static inline struct idmap_slot *
-idmap_home(const struct idmap *map, uint64_t key)
+/* A hash of the key, which is best in its highest bits. */
+static inline uint64_t
+idmap_hash(uint64_t key)
 {
 	/* Twice, since one product piles up keys in certain even steps, as addresses may be. */
 	const uint64_t mixed = key * UINT64_C(0x9e3779b97f4a7c15);
 
-	return &map->slots[(mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> map->shift];
+	return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
+}
+
+/* Where the search for a key starts, in a map that is not empty. */
+static inline struct idmap_slot *
+idmap_home(const struct idmap *map, uint64_t key)
+{
+	return &map->slots[idmap_hash(key) >> map->shift];
 }
 
 static inline struct idmap_slot *

@@ -49,14 +49,18 @@ sched_kinds(const struct observer *observer)
 	return kinds;
 }
 
+static unsigned
+or_all(unsigned states)
+{
+	return states ? states : STATES_ALL;
+}
+
 void
 sched_start(struct sched *sched, const struct observer *observer, const bool *cpus)
 {
 	sched->observer = *observer;
-	if (!observer->span || !observer->states)
-		sched->observer.states = observer->span ? STATES_ALL : 0;
-	if (!observer->slice || !observer->cpu_states)
-		sched->observer.cpu_states = observer->slice ? STATES_ALL : 0;
+	sched->observer.states = observer->span ? or_all(observer->states) : 0;
+	sched->observer.cpu_states = observer->slice ? or_all(observer->cpu_states) : 0;
 	for (enum brief_kind kind = 0; kind < BRIEF_KINDS; kind++)
 		sched->held[kind].count = 0;
 	/* A pass that did not finish met its events out of order, so its lives are not to be kept.

@@ -101,11 +101,17 @@ batch_take(struct batch *batch, size_t size)
 	return batch->bytes + (batch->used - size);
 }
 
-/* Whether such an event will be on the `wanted` list. */
+/* Of the events that will be on the `wanted` list. */
+static inline kind_set
+batch_wanted_kinds(const struct batch *batch)
+{
+	return batch->wants.kinds | batch->wants.payloads;
+}
+
 static inline bool
 batch_wants(const struct batch *batch, enum event_kind kind)
 {
-	return (batch->wants.kinds | batch->wants.payloads) & KIND(kind);
+	return batch_wanted_kinds(batch) & KIND(kind);
 }
 
 static inline void

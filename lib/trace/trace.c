@@ -124,7 +124,7 @@ look_over(struct batch *batch)
 {
 	struct event *const end = batch->events + batch->count, **wanted = batch->wanted;
 	const struct event *timed = batch->events;
-	const kind_set kinds = batch->wants.kinds | batch->wants.payloads;
+	const kind_set kinds = batch_wanted_kinds(batch);
 
 	while (timed < end && timed->flags & EVENT_TIMELESS)
 		timed++;
