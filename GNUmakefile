@@ -46,7 +46,7 @@ LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND)) -lm
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
 PROJECT_CFLAGS := -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION=\"$(VERSION)\" \
-	$(FOUND:%=-DHAVE_%) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
+	-include lib/base/oldest_glib.h $(FOUND:%=-DHAVE_%) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
 COMPILE := $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK := $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 

@@ -168,7 +168,7 @@ who_is_woken(struct sched *sched, const struct event *event, struct thread *hint
 		thread_doubt(sched, thread);
 	if (thread->progress.state == STATE_WAITING)
 		return NULL;
-	if (event->target_cpu >= 0 && event->target_cpu < MAX_CPUS)
+	if (event->target_cpu >= 0)
 		thread->progress.target = (uint16_t)event->target_cpu;
 	return thread;
 }
@@ -210,7 +210,7 @@ take_migration(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = lives_find(sched, event->other, event->cpu);
 
-	if (thread && event->target_cpu >= 0 && event->target_cpu < MAX_CPUS)
+	if (thread && event->target_cpu >= 0)
 		thread->progress.target = (uint16_t)event->target_cpu;
 }
 

@@ -24,23 +24,31 @@ typedef uint64_t task_id;
  */
 enum event_kind {
 	EVENT_OTHER,
-	EVENT_SWITCH,	  /* task leaves for reason `leave`, and other comes */
-	EVENT_SWITCH_OUT, /* task leaves for reason `leave`; what comes is not recorded */
-	EVENT_SWITCH_IN,  /* task comes; what left is not recorded */
-	EVENT_WAKING,	  /* task starts to wake other, towards target_cpu */
-	EVENT_WAKEUP,	  /* other is now runnable, on target_cpu */
-	EVENT_FORK,	  /* task makes other, in process other_pid */
-	EVENT_EXEC,	  /* task, whose id was other until now, runs the program other_name */
-	EVENT_EXIT,	  /* other starts to exit, and may yet run and sleep */
-	EVENT_FREE,	  /* the last of other is freed, some time after its exit */
-	EVENT_GONE,	  /* other is dead */
-	EVENT_NAME,	  /* other is called other_name, and is in process other_pid */
-	EVENT_STATE,	  /* other is off its CPU for reason `leave`, says a state dump */
-	EVENT_LOST,	  /* this CPU, or any, lost `count` events just before; 0 is only a gap */
-	EVENT_STATED,	  /* what an excerpt cannot show: see lib/sched/stated.h */
-	EVENT_MIGRATE,	  /* other moves to target_cpu */
-	EVENT_IRQ_ENTRY,  /* interrupt `number`, called other_name */
-	EVENT_IRQ_EXIT,	  /* interrupt `number` */
+	EVENT_SWITCH,	    /* task leaves for reason `leave`, and other comes */
+	EVENT_SWITCH_OUT,   /* task leaves for reason `leave`; what comes is not recorded */
+	EVENT_SWITCH_IN,    /* task comes; what left is not recorded */
+	EVENT_WAKING,	    /* task starts to wake other, towards target_cpu */
+	EVENT_WAKEUP,	    /* other is now runnable, on target_cpu */
+	EVENT_FORK,	    /* task makes other, in process other_pid */
+	EVENT_EXEC,	    /* task, whose id was other until now, runs the program other_name */
+	EVENT_EXIT,	    /* other starts to exit, and may yet run and sleep */
+	EVENT_FREE,	    /* the last of other is freed, some time after its exit */
+	EVENT_GONE,	    /* other is dead */
+	EVENT_NAME,	    /* other is called other_name, and is in process other_pid */
+	EVENT_STATE,	    /* other is off its CPU for reason `leave`, says a state dump */
+	EVENT_LOST,	    /* this CPU, or any, lost `count` events just before; 0 is only a gap */
+	EVENT_STATED,	    /* what an excerpt cannot show: see lib/sched/stated.h */
+	EVENT_SUSPEND,	    /* the whole machine stops */
+	EVENT_RESUME,	    /* it runs again */
+	EVENT_CPU_OFFLINE,  /* CPU `number` has been taken offline */
+	EVENT_CPU_ONLINE,   /* CPU `number` is being brought online */
+	EVENT_MIGRATE,	    /* other moves from orig_cpu to target_cpu */
+	EVENT_VECTOR_ENTRY, /* the interrupt vector or IPI called other_name */
+	EVENT_VECTOR_EXIT,  /* the same */
+	EVENT_TIMER_ENTRY,  /* an hrtimer's callback, called other_name or else at `address` */
+	EVENT_TIMER_EXIT,   /* the callback that began last */
+	EVENT_IRQ_ENTRY,    /* interrupt `number`, called other_name */
+	EVENT_IRQ_EXIT,	    /* interrupt `number` */
 	EVENT_SOFTIRQ_ENTRY, /* Linux's vector `number`, or other_name */
 	EVENT_SOFTIRQ_EXIT,  /* the same */
 	EVENT_SYSCALL_ENTRY, /* call `number`, or other_name, whose first argument is `address` */
@@ -56,13 +64,15 @@ enum event_kind {
 };
 
 /* Sets of kinds. */
-typedef uint32_t kind_set;
+typedef uint64_t kind_set;
+
+_Static_assert(EVENT_KIND_COUNT < 64, "a kind_set has a bit for each kind");
 
 #define KIND(kind) ((kind_set)1 << (kind))
 #define KINDS_ALL (KIND(EVENT_KIND_COUNT) - 1)
 #define KINDS_SCHEDULER (KIND(EVENT_MIGRATE + 1) - KIND(EVENT_SWITCH))
 #define KINDS_READYING (KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_MIGRATE))
-#define KINDS_INTERRUPT (KIND(EVENT_SOFTIRQ_EXIT + 1) - KIND(EVENT_IRQ_ENTRY))
+#define KINDS_INTERRUPT (KIND(EVENT_SOFTIRQ_EXIT + 1) - KIND(EVENT_VECTOR_ENTRY))
 #define KINDS_SYSCALL (KIND(EVENT_SYSCALL_ENTRY) | KIND(EVENT_SYSCALL_EXIT))
 #define KINDS_LOCK (KIND(EVENT_LOCK_BEGIN) | KIND(EVENT_LOCK_END))
 
@@ -130,13 +140,22 @@ struct event {
 	int32_t pid;	       /* task's process */
 	union {		       /* each is -1 if the trace does not say */
 		int32_t leave; /* enum leave_reason; never -1 */
-		int32_t target_cpu;
+		struct {
+			int16_t target_cpu, orig_cpu;
+		};
 		int32_t other_pid;
 		int32_t number;
 	};
 };
 
 _Static_assert(sizeof(struct event) <= 64, "an event fits one cache line");
+
+/* A CPU's number as target_cpu and orig_cpu hold it. */
+static inline int16_t
+event_cpu_number(int64_t number)
+{
+	return (int16_t)(number >= 0 && number < MAX_CPUS ? number : -1);
+}
 
 struct field_list;
 

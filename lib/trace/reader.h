@@ -40,6 +40,7 @@ struct trace_info {
 	const char *machine;	/* "x86_64" */
 	bool ids_are_addresses; /* so idle threads are known only by name */
 	bool names_are_formats; /* so they may hold anything, a glob's characters too */
+	bool never_overwritten; /* it says that every CPU's buffer holds all from the start */
 	/* Of a statemap, whose EVENT_ENTITY_STATE numbers are places among these. */
 	const struct entity_state *states;
 	const struct entity *entities;

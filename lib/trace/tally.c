@@ -26,7 +26,7 @@ note_cpu(struct query *query, size_t slot)
 		query->slots_used = MAX(query->slots_used, slot + 1);
 }
 
-G_ALWAYS_INLINE static inline void
+__attribute__((always_inline)) static inline void
 count_within(struct query *query, const struct batch *batch, const struct range *window,
 	     const bool *cpus, const struct observer *counter)
 {

@@ -192,6 +192,8 @@ evtr_events_write(struct evtr_events *events, const struct event *event)
 		[MEMBER_PID] = number_argument(event->pid),
 		[MEMBER_OTHER] = other_argument(events, event),
 		[MEMBER_NUMBER] = number_argument(event->number),
+		[MEMBER_TARGET_CPU] = number_argument(event->target_cpu),
+		[MEMBER_ORIG_CPU] = number_argument(event->orig_cpu),
 	};
 	char data[MEMBER_COUNT * sizeof(uint64_t)];
 	size_t size = 0;

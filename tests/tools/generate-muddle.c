@@ -114,7 +114,8 @@ next_event(struct muddle *muddle, ticks now)
 		event.kind = below(muddle, 2) ? EVENT_WAKING : EVENT_WAKEUP;
 		event.flags = event.kind == EVENT_WAKEUP && slips(muddle) ? EVENT_NEW_THREAD : 0;
 		event.other = any_thread(muddle);
-		event.target_cpu = muddle->info.cpus ? (int32_t)below(muddle, CPUS) : -1;
+		event.target_cpu =
+			event_cpu_number(muddle->info.cpus ? (int64_t)below(muddle, CPUS) : -1);
 	} else {
 		make_switch(muddle, &event, &muddle->running[cpu]);
 	}

@@ -166,7 +166,15 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		"state" OF_THREAD " leave=block",
 		"lost" TASK " count=%llu",
 		"stated" TASK " time=%llu that=%s details=%d",
-		"migrate" OF_THREAD " target_cpu=%d",
+		"suspend" TASK,
+		"resume" TASK,
+		"cpu_offline" TASK " number=%d",
+		"cpu_online" TASK " number=%d",
+		"migrate" OF_THREAD " target_cpu=%d orig_cpu=%d",
+		"vector_entry" TASK " name=%s",
+		"vector_exit" TASK " name=%s",
+		"timer_entry" TASK " address=%p name=%s",
+		"timer_exit" TASK,
 		"irq_entry" TASK " name=%s number=%d",
 		"irq_exit" TASK " name=%s number=%d",
 		"softirq_entry" TASK " name=%s number=%d",
@@ -187,7 +195,7 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		event.pid = 1;
 		event.task_name = event.other_name = name_for("name");
 		event.number = (int32_t)(i % (LEAVE_DEAD + 1));
-		event.flags = (uint8_t)(1U << i);
+		event.flags = (uint8_t)(UINT64_C(1) << i);
 		g_string_truncate(stream, 0);
 		evtr_events_write(events, &event);
 		assert_true(evtr_events_flush(events, NULL));

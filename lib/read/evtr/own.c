@@ -107,6 +107,10 @@ decode(const struct arguments *arguments, struct event *event)
 			event->pid = MAX((int32_t)value, PID_NONE);
 		else if (pair->member == MEMBER_NUMBER)
 			event->number = MAX((int32_t)value, -1);
+		else if (pair->member == MEMBER_TARGET_CPU)
+			event->target_cpu = event_cpu_number((int32_t)value);
+		else if (pair->member == MEMBER_ORIG_CPU)
+			event->orig_cpu = event_cpu_number((int32_t)value);
 		else if (pair->member == MEMBER_TASK_NAME)
 			event->task_name = argument_name(arguments, pair->argument);
 		else

@@ -18,7 +18,7 @@ static const struct rule {
 } rules[] = {
 /* clang-format off */
 #define THREAD [ROLE_OTHER] = "tid pid", [ROLE_OTHER_NAME] = "comm"
-#define WOKEN THREAD, [ROLE_NUMBER] = "target_cpu cpu"
+#define WOKEN THREAD, [ROLE_TARGET_CPU] = "target_cpu cpu"
 	{ "sched_switch", EVENT_SWITCH, ROLE(TASK) | ROLE(OTHER),
 	  { [ROLE_TASK] = "prev_tid prev_pid", [ROLE_TASK_NAME] = "prev_comm",
 	    [ROLE_OTHER] = "next_tid next_pid", [ROLE_OTHER_NAME] = "next_comm",
@@ -38,8 +38,8 @@ static const struct rule {
 	{ "sched_process_free", EVENT_FREE, ROLE(OTHER), { THREAD }, 0 },
 	{ "task_rename", EVENT_NAME, ROLE(OTHER_NAME),
 	  { [ROLE_OTHER] = "tid pid", [ROLE_OTHER_NAME] = "newcomm" }, 0 },
-	{ "sched_migrate_task", EVENT_MIGRATE, ROLE(OTHER) | ROLE(NUMBER),
-	  { THREAD, [ROLE_NUMBER] = "dest_cpu" }, 0 },
+	{ "sched_migrate_task", EVENT_MIGRATE, ROLE(OTHER) | ROLE(TARGET_CPU),
+	  { THREAD, [ROLE_TARGET_CPU] = "dest_cpu", [ROLE_ORIG_CPU] = "orig_cpu" }, 0 },
 	{ "irq_handler_entry", EVENT_IRQ_ENTRY, ROLE(NUMBER),
 	  { [ROLE_NUMBER] = "irq", [ROLE_OTHER_NAME] = "name" }, 0 },
 	{ "irq_handler_exit", EVENT_IRQ_EXIT, ROLE(NUMBER), { [ROLE_NUMBER] = "irq" }, 0 },

@@ -12,7 +12,9 @@ enum role {
 	ROLE_TASK,
 	ROLE_OTHER,
 	ROLE_PID,
-	ROLE_NUMBER, /* also target_cpu and other_pid */
+	ROLE_NUMBER, /* also other_pid */
+	ROLE_TARGET_CPU,
+	ROLE_ORIG_CPU,
 	ROLE_ADDRESS,
 	ROLE_RESULT,
 	ROLE_CLONE_FLAGS,
@@ -84,6 +86,10 @@ meaning_set_number(struct event *event, enum role role, int64_t value,
 		event->pid = (int32_t)value;
 	else if (role == ROLE_NUMBER)
 		event->number = (int32_t)value;
+	else if (role == ROLE_TARGET_CPU)
+		event->target_cpu = event_cpu_number(value);
+	else if (role == ROLE_ORIG_CPU)
+		event->orig_cpu = event_cpu_number(value);
 	else if (role == ROLE_ADDRESS || role == ROLE_RESULT)
 		event->result = value;
 	else if (role == ROLE_STATE)

@@ -28,7 +28,8 @@ shape_of(const struct tracepoint *t)
 	if (t->meaning.kind == EVENT_SWITCH && is_plain(t, ROLE_TASK, 4) &&
 	    is_plain(t, ROLE_TASK_NAME, COMM_SIZE) && is_plain(t, ROLE_STATE, t->kernel->long_size))
 		return SHAPE_SWITCH;
-	if (KIND(t->meaning.kind) & KINDS_READYING && is_plain(t, ROLE_NUMBER, 4))
+	if (KIND(t->meaning.kind) & KINDS_READYING && is_plain(t, ROLE_TARGET_CPU, 4) &&
+	    (!tracepoint_field(t, ROLE_ORIG_CPU) || is_plain(t, ROLE_ORIG_CPU, 4)))
 		return SHAPE_THREAD;
 	return SHAPE_ANY;
 }
@@ -194,7 +195,11 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 		event->leave = (int32_t)state_leave(tracepoint->states, state);
 	} else {
 		event->task = load_task(record + COMMON_PID_OFFSET, big_endian);
-		event->number = (int32_t)load_u32(record + at[ROLE_NUMBER], big_endian);
+		event->target_cpu =
+			event_cpu_number(load_u32(record + at[ROLE_TARGET_CPU], big_endian));
+		if (tracepoint->roles & 1U << ROLE_ORIG_CPU)
+			event->orig_cpu =
+				event_cpu_number(load_u32(record + at[ROLE_ORIG_CPU], big_endian));
 	}
 }
 

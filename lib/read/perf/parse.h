@@ -10,7 +10,7 @@ size_t sample_skip_lists(const struct attr *attr, const uint8_t *bytes, size_t s
 			 size_t *chain_at);
 const char *record_parse_other(struct record *record, const struct attrs *attrs);
 
-G_ALWAYS_INLINE static inline bool
+__attribute__((always_inline)) static inline bool
 sample_find_parts(struct record *record, const struct attr *attr, size_t size, bool big_endian)
 {
 	size_t raw_at = attr->sample.size, raw_size = 0;
@@ -33,7 +33,7 @@ sample_find_parts(struct record *record, const struct attr *attr, size_t size, b
 }
 
 /* The offsets are from the record's start. */
-G_ALWAYS_INLINE static inline const char *
+__attribute__((always_inline)) static inline const char *
 record_read_stamp(struct record *record, size_t tid_at, size_t time_at, size_t cpu_at,
 		  bool big_endian)
 {
@@ -50,7 +50,7 @@ record_read_stamp(struct record *record, size_t tid_at, size_t time_at, size_t c
 }
 
 /* NULL if there is none. */
-G_ALWAYS_INLINE static inline struct attr *
+__attribute__((always_inline)) static inline struct attr *
 sample_attr(const struct attrs *attrs, const uint8_t *bytes, size_t size, bool big_endian)
 {
 	if (!attrs->id_at)
@@ -64,7 +64,7 @@ sample_attr(const struct attrs *attrs, const uint8_t *bytes, size_t size, bool b
 	return G_LIKELY(slot->key == id) ? slot->value : idmap_get(&attrs->by_id, id);
 }
 
-G_ALWAYS_INLINE static inline const char *
+__attribute__((always_inline)) static inline const char *
 sample_parse(struct record *record, const struct attrs *attrs, size_t size, bool big_endian)
 {
 	struct attr *attr = record->attr = sample_attr(attrs, record->bytes, size, big_endian);
@@ -78,7 +78,7 @@ sample_parse(struct record *record, const struct attrs *attrs, size_t size, bool
 }
 
 /* Of a whole record of a wanted type. Gives NULL, or else what is wrong with it. */
-G_ALWAYS_INLINE static inline const char *
+__attribute__((always_inline)) static inline const char *
 record_parse(struct record *record, const struct attrs *attrs, const uint8_t *bytes,
 	     struct record_header header)
 {

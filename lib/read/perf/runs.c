@@ -97,7 +97,7 @@ give_up(struct merger *merger, struct open_run *open)
 }
 
 /* Moves to the run's next wanted record, and gives its time. */
-G_ALWAYS_INLINE static inline ticks
+__attribute__((always_inline)) static inline ticks
 advance(struct merger *merger, struct open_run *open)
 {
 	while ((open->offset = open->next_offset) < open->run->end) {

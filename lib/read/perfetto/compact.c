@@ -107,7 +107,7 @@ struct row {
 	name_id name;
 };
 
-G_ALWAYS_INLINE static inline struct row
+__attribute__((always_inline)) static inline struct row
 take_row(const struct compact *compact, struct compact_rows *rows, struct event *event)
 {
 	const uint64_t name = cursor_small_varint(&rows->columns[COMPACT_NAME]);
@@ -172,7 +172,7 @@ compact_take_waking(struct compact *compact, struct batch *batch, struct event *
 {
 	const struct row row = take_row(compact, &compact->wakings, event);
 
-	meaning_set_number(event, ROLE_NUMBER, (int64_t)row.detail, NULL);
+	meaning_set_number(event, ROLE_TARGET_CPU, (int64_t)row.detail, NULL);
 	event->flags |= meaning_of_common_flags(
 		(unsigned)cursor_small_varint(&compact->wakings.columns[COMPACT_FLAGS]));
 	if (!(batch->wants.payloads & KIND(EVENT_WAKING)))

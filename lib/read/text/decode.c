@@ -98,7 +98,7 @@ apply(const struct dialect *dialect, const struct meaning *meaning, const struct
 {
 	event->kind = (uint8_t)meaning->kind;
 	meaning_start(meaning, event);
-#pragma GCC unroll 10
+#pragma GCC unroll 12
 	for (unsigned role = 0; role < ROLE_MESSAGE; role++)
 		if (meaning->fields[role] != NO_FIELD &&
 		    !set_role(dialect, (enum role)role, &body->values[meaning->fields[role]], batch,
