@@ -11,6 +11,7 @@
  *	newtask child= flags=, rename pid= name=, enter_read fd= buf=, exit_read ret=
  *	sample text= number=	has a field of every sort
  *	printk text= number=	trace_printk("%s is %5d, %#lx\n", text, number, number)
+ *	ipi_entry reason=, ipi_exit reason=, and action= and val= in suspend and resume
  *	unlisted		has no format
  */
 #pragma once

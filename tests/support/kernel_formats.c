@@ -130,9 +130,12 @@ put_printk_formats(const struct test_kernel *kernel, GString *out)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	g_string_printf(text,
-			"0x%" PRIx64 " : \"%%s is %%5d, %%#lx\\n\"\n0x%" PRIx64 " : \"constant\"\n",
-			as_long(kernel, PRINTK_FORMAT), as_long(kernel, PRINTK_FORMAT + 0x100));
+	g_string_printf(text, "0x%" PRIx64 " : \"%%s is %%5d, %%#lx\\n\"\n",
+			as_long(kernel, PRINTK_FORMAT));
+	for (size_t i = 0; kernel_strings[i]; i++)
+		g_string_append_printf(text, "0x%" PRIx64 " : \"%s\"\n",
+				       as_long(kernel, PRINTK_FORMAT + (i + 1) * STRING_SPACING),
+				       kernel_strings[i]);
 	put_sized(out, text, 4);
 }
 

@@ -6,6 +6,14 @@
 #define THREAD(key) \
 	{ "char comm[16]", COMM, key, 0 }, { "pid_t pid", INT, key, 0 }, { "int prio", INT, "prio", 120 }
 #define WOKEN THREAD("pid"), { "int target_cpu", INT, "target", 0 }
+#define SUSPEND(start) { "const char * action", STRING, "action", 0 }, \
+	{ "int val", INT, "val", 3 }, { "bool start", INT, "start", start }
+#define HOTPLUG(goal, step) { "unsigned int cpu", INT, "cpu", 0 }, \
+	{ "int target", INT, "goal", goal }, { "int idx", INT, "step", step }
+#define VECTOR_EDGE(name, edge) { "vector_" edge " " name, "irq_vectors", name "_" edge, \
+	{ { "int vector", INT, "vector", 236 } } }
+#define VECTOR(name) VECTOR_EDGE(name, "entry"), VECTOR_EDGE(name, "exit")
+#define HRTIMER { "void * hrtimer", LONG, "hrtimer", 0xbeef }
 #define IP { "unsigned long ip", LONG, "ip", (int64_t)TEXT_START }
 
 const struct kernel_event kernel_events[] = {
@@ -53,15 +61,30 @@ const struct kernel_event kernel_events[] = {
 	  { "unsigned int flags", INT, "flags", 0 } } },
 	{ "lock_end", "lock", "contention_end", { { "void * lock_addr", LONG, "addr", 0 },
 	  { "int ret", INT, "ret", 0 } } },
+	{ "suspend", "power", "suspend_resume", { SUSPEND(1) } },
+	{ "resume", "power", "suspend_resume", { SUSPEND(0) } },
+	{ "offline", "cpuhp", "cpuhp_enter", { HOTPLUG(0, 2) } },
+	{ "online", "cpuhp", "cpuhp_enter", { HOTPLUG(236, 1) } },
+	VECTOR("local_timer"), VECTOR("reschedule"), VECTOR("irq_work"), VECTOR("call_function"),
+	VECTOR("call_function_single"),
+	{ "ipi_entry", "ipi", "ipi_entry", { { "const char * reason", STRING, "reason", 0 } } },
+	{ "ipi_exit", "ipi", "ipi_exit", { { "const char * reason", STRING, "reason", 0 } } },
+	{ "timer_entry", "timer", "hrtimer_expire_entry", { HRTIMER,
+	  { "void * function", FUNCTION, "function", 0 } } },
+	{ "timer_exit", "timer", "hrtimer_expire_exit", { HRTIMER } },
 	{ "sample", "test", "sample", { { "short small", SHORT, "number", 0 },
 	  { "unsigned short positive", SHORT, "number", 0 }, { "u8 bytes[4]", BYTES, "text", 0 },
 	  { "__data_loc char[] far", DATA, "text", 0 }, { "__rel_loc char[] near", REL, "text", 0 },
 	  { "void * pointer", LONG, "pointer", 0xbeef },
-	  { "const char * string", LONG, "string", (int64_t)PRINTK_FORMAT + 0x100 } } },
+	  { "const char * string", LONG, "string", (int64_t)PRINTK_FORMAT + 2 * STRING_SPACING } } },
 };
 /* clang-format on */
 
 const size_t kernel_event_count = G_N_ELEMENTS(kernel_events);
+const char *const kernel_strings[] = {
+	"machine_suspend",	   "constant", "timekeeping_freeze", "dpm_suspend",
+	"Rescheduling interrupts", NULL,
+};
 
 struct test_kernel
 test_kernel_for(const struct scenario *scenario)
@@ -82,7 +105,13 @@ sort_size(const struct test_kernel *kernel, enum sort sort)
 		[BYTES] = 4, [DATA] = 4,  [REL] = 4,
 	};
 	static const size_t longs[] = {
-		[LONG] = 1, [STATE] = 1, [ARGS] = SYSCALL_ARGUMENTS, [FRAMES] = 8, [PACKED] = 0,
+		[LONG] = 1,
+		[STATE] = 1,
+		[FUNCTION] = 1,
+		[STRING] = 1,
+		[ARGS] = SYSCALL_ARGUMENTS,
+		[FRAMES] = 8,
+		[PACKED] = 0,
 	};
 
 	return sort < G_N_ELEMENTS(sizes) && sizes[sort] ? sizes[sort]
@@ -118,7 +147,10 @@ kernel_functions(const struct test_kernel *kernel)
 	functions = g_ptr_array_new();
 	g_ptr_array_add(functions, (void *)text_intern("tracing_mark_write"));
 	for (size_t i = 0; i < kernel->scenario->count; i++) {
-		g_auto(GStrv) frames = step_frames(&kernel->scenario->steps[i]);
+		const struct step *step = &kernel->scenario->steps[i];
+		g_auto(GStrv) frames = step_is(step, "timer_entry")
+					       ? g_strsplit(step_text(step, "function", ""), ",", 1)
+					       : step_frames(step);
 
 		for (char **frame = frames; *frame; frame++)
 			if (!g_ptr_array_find(functions, text_intern(*frame), NULL))

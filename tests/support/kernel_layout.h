@@ -16,6 +16,8 @@ enum sort {
 	LONG,
 	SHORT,
 	STATE,
+	FUNCTION, /* its address */
+	STRING,	  /* the address of one of kernel_strings */
 	COMM,
 	NAME,
 	BYTES,
@@ -43,8 +45,13 @@ struct kernel_event {
 extern const struct kernel_event kernel_events[];
 extern const size_t kernel_event_count;
 
+/* printk_formats lists these, STRING_SPACING apart and after PRINTK_FORMAT. The first is the
+ * default. */
+extern const char *const kernel_strings[];
+#define STRING_SPACING 0x100
+
 size_t sort_size(const struct test_kernel *kernel, enum sort sort);
 size_t field_offset(const struct test_kernel *kernel, const struct kernel_event *tracepoint,
 		    size_t index);
-/* In address order: the function that writes marks, then those in stacks. */
+/* In address order: the function that writes marks, then those in stacks and timers. */
 GPtrArray *kernel_functions(const struct test_kernel *kernel);

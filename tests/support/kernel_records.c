@@ -36,17 +36,33 @@ state_of(const struct test_kernel *kernel, const struct step *step)
 	return (uint64_t)step_number(step, "state", 0);
 }
 
+static uint64_t
+function_address(const struct test_kernel *kernel, const char *name)
+{
+	guint index = 0;
+
+	g_ptr_array_find(kernel_functions(kernel), text_intern(name), &index);
+	return TEXT_START + (uint64_t)index * FUNCTION_SIZE;
+}
+
+/* Any other string gets an address that printk_formats does not list. */
+static uint64_t
+string_address(const char *text)
+{
+	size_t index = 0;
+
+	while (*text && kernel_strings[index] && strcmp(kernel_strings[index], text) != 0)
+		index++;
+	return PRINTK_FORMAT + (index + 1) * STRING_SPACING;
+}
+
 static void
 put_frames(const struct test_kernel *kernel, GString *out, const struct step *step)
 {
 	g_auto(GStrv) frames = step_frames(step);
 
-	for (char **frame = frames; *frame; frame++) {
-		guint index = 0;
-
-		g_ptr_array_find(kernel_functions(kernel), text_intern(*frame), &index);
-		put(out, TEXT_START + index * FUNCTION_SIZE + 0x2a, kernel->long_size);
-	}
+	for (char **frame = frames; *frame; frame++)
+		put(out, function_address(kernel, *frame) + 0x2a, kernel->long_size);
 }
 
 /* Strings of any length go to `extra`, which follows the fixed fields at `extra_offset`. */
@@ -62,6 +78,12 @@ put_field(const struct test_kernel *kernel, GString *out, const struct field *fi
 	switch (field->sort) {
 	case STATE:
 		put(out, state_of(kernel, step), size);
+		break;
+	case FUNCTION:
+		put(out, function_address(kernel, text), size);
+		break;
+	case STRING:
+		put(out, string_address(text), size);
 		break;
 	case COMM:
 	case NAME:
@@ -125,7 +147,7 @@ kernel_put_record(const struct test_kernel *kernel, GString *out, const struct s
 	g_autoptr(GString) record = g_string_new(NULL);
 	size_t index = 0;
 
-	while (index < kernel_event_count && !step_is(step, kernel_events[index].event))
+	while (index < kernel_event_count && !step_matches(step, kernel_events[index].event))
 		index++;
 	if (index == kernel_event_count && !step_is(step, "unlisted"))
 		return false;

@@ -28,6 +28,14 @@ step_text(const struct step *step, const char *key, const char *otherwise)
 	return otherwise;
 }
 
+bool
+step_matches(const struct step *step, const char *event)
+{
+	g_autofree char *named = g_strjoin(" ", step->event, step_text(step, "name", ""), NULL);
+
+	return step_is(step, event) || strcmp(named, event) == 0;
+}
+
 int64_t
 step_number(const struct step *step, const char *key, int64_t otherwise)
 {

@@ -7,9 +7,13 @@
  *
  *	switch prev= next= state=	state is R, R+, S (the default), D, T, I, X or Z
  *	waking pid=, wakeup pid=, wakeup_new pid=	each with target= (by default this CPU)
- *	fork child=, exec, exit, free pid=, migrate pid= to=
+ *	fork child=, exec, exit, free pid=, migrate pid= from= to=
  *	lost count=			just before this CPU's next event; the count is optional
  *	irq_entry irq= name=, irq_exit irq=, softirq_entry vec=, softirq_exit vec=
+ *	vector_entry name=, vector_exit name=	local_timer, reschedule, irq_work,
+ *					call_function or call_function_single
+ *	timer_entry function=, timer_exit
+ *	suspend, resume, offline cpu=, online cpu=
  *	sys_enter id= arg0=, sys_exit id= ret=, lock_begin addr= flags=, lock_end addr=
  *	stack frames=inner,outer	of the event before it
  *	mark text=
@@ -42,6 +46,8 @@ struct scenario {
 const struct scenario *scenario_read(void);
 
 bool step_is(const struct step *step, const char *event);
+/* As step_is(), but "vector_entry reschedule" must match the step's name= too. */
+bool step_matches(const struct step *step, const char *event);
 const char *step_text(const struct step *step, const char *key, const char *otherwise);
 /* Decimal or 0x, and perhaps negative. */
 int64_t step_number(const struct step *step, const char *key, int64_t otherwise);

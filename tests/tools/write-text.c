@@ -65,6 +65,22 @@ static const struct tracepoint {
 	{ "irq_exit", "irq", "irq_handler_exit", "irq=<irq> ret=handled", NULL, "irq=<irq> ret=1" },
 	{ "softirq_entry", "irq", "softirq_entry", "vec=<vec> [action=<action>]", NULL, "vec=<vec>" },
 	{ "softirq_exit", "irq", "softirq_exit", "vec=<vec> [action=<action>]", NULL, "vec=<vec>" },
+	{ "suspend", "power", "suspend_resume", "machine_suspend[3] begin", NULL,
+	  "action=machine_suspend val=3 start=1" },
+	{ "resume", "power", "suspend_resume", "machine_suspend[3] end", NULL,
+	  "action=machine_suspend val=3 start=0" },
+	{ "offline", "cpuhp", "cpuhp_enter", "cpu: 000<cpu> target:   0 step:   2 (perf_event_exit_cpu)",
+	  NULL, "cpu=<cpu> target=0 idx=2 fun=0xffffffff81000000" },
+	{ "online", "cpuhp", "cpuhp_enter", "cpu: 000<cpu> target: 236 step:   1 (smpboot_create_threads)",
+	  NULL, "cpu=<cpu> target=236 idx=1 fun=0xffffffff81000000" },
+	{ "vector_entry", "irq_vectors", "<$name>_entry", "vector=236", NULL, NULL },
+	{ "vector_exit", "irq_vectors", "<$name>_exit", "vector=236", NULL, NULL },
+	{ "ipi_entry", "ipi", "ipi_entry", "(<$reason>)", NULL, "reason=<$reason>" },
+	{ "ipi_exit", "ipi", "ipi_exit", "(<$reason>)", NULL, "reason=<$reason>" },
+	{ "timer_entry", "timer", "hrtimer_expire_entry",
+	  "hrtimer=00000000c0ffee00 function=<$function> now=1",
+	  "hrtimer=0xbeef now=1 function=<$function>/0x0", NULL },
+	{ "timer_exit", "timer", "hrtimer_expire_exit", "hrtimer=00000000c0ffee00", NULL, NULL },
 	{ "sys_enter", "raw_syscalls", "sys_enter", "NR <id> (<#arg0>, 0, 0, 0, 0, 0)", NULL,
 	  "id=<id> args=<arguments>" },
 	{ "sys_exit", "raw_syscalls", "sys_exit", "NR <id> = <ret>", NULL, "id=<id> ret=<ret>" },
@@ -285,9 +301,11 @@ put_tracepoint(GString *out, const struct step *step)
 			tool_die("scenario: no such event: %s", step->event);
 
 	const char *other = tool_has("raw") ? found->raw : uses_plugin() ? found->plugin : NULL;
+	g_autoptr(GString) name = g_string_new(NULL);
 
+	put_body(name, step, found->name);
 	put_columns(out, step);
-	put_event_name(out, found->system, found->name);
+	put_event_name(out, found->system, name->str);
 	put_body(out, step, other ? other : found->body);
 	g_string_append_c(out, '\n');
 }

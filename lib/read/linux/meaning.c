@@ -3,6 +3,12 @@
 #include <string.h>
 
 #define ROLE(role) (1U << ROLE_##role)
+#define PM_SUSPEND_TO_IDLE 1
+/*
+ * Linux skips the hotplug steps that have no callback, so a real trace never shows state 0. The
+ * steps are numbered anew in most releases, but since 4.8 these run only while the CPU is dead.
+ */
+#define DEAD_CPU_STEPS 20
 
 /*
  * Each string lists spellings, best first. In `events`, a final * stands for a system call's
@@ -18,7 +24,7 @@ static const struct rule {
 } rules[] = {
 /* clang-format off */
 #define THREAD [ROLE_OTHER] = "tid pid", [ROLE_OTHER_NAME] = "comm"
-#define WOKEN THREAD, [ROLE_TARGET_CPU] = "target_cpu cpu"
+#define WOKEN THREAD, [ROLE_TARGET_CPU] = "target_cpu cpu", [ROLE_SUCCESS] = "success"
 	{ "sched_switch", EVENT_SWITCH, ROLE(TASK) | ROLE(OTHER),
 	  { [ROLE_TASK] = "prev_tid prev_pid", [ROLE_TASK_NAME] = "prev_comm",
 	    [ROLE_OTHER] = "next_tid next_pid", [ROLE_OTHER_NAME] = "next_comm",
@@ -40,6 +46,19 @@ static const struct rule {
 	  { [ROLE_OTHER] = "tid pid", [ROLE_OTHER_NAME] = "newcomm" }, 0 },
 	{ "sched_migrate_task", EVENT_MIGRATE, ROLE(OTHER) | ROLE(TARGET_CPU),
 	  { THREAD, [ROLE_TARGET_CPU] = "dest_cpu", [ROLE_ORIG_CPU] = "orig_cpu" }, 0 },
+	{ "suspend_resume", EVENT_SUSPEND, ROLE(OTHER_NAME) | ROLE(NUMBER) | ROLE(START),
+	  { [ROLE_OTHER_NAME] = "action", [ROLE_NUMBER] = "val", [ROLE_START] = "start" }, 0 },
+	{ "cpuhp_enter", EVENT_CPU_OFFLINE, ROLE(NUMBER) | ROLE(START) | ROLE(HOTPLUG_STEP),
+	  { [ROLE_NUMBER] = "cpu", [ROLE_START] = "target", [ROLE_HOTPLUG_STEP] = "idx" }, 0 },
+	{ "cpuhp_exit", EVENT_CPU_OFFLINE, ROLE(NUMBER) | ROLE(HOTPLUG_STATE),
+	  { [ROLE_NUMBER] = "cpu", [ROLE_HOTPLUG_STATE] = "state", [ROLE_ERROR] = "ret" }, 0 },
+	{ "sched_cpu_hotplug", EVENT_CPU_OFFLINE, ROLE(NUMBER) | ROLE(START),
+	  { [ROLE_NUMBER] = "affected_cpu", [ROLE_START] = "status", [ROLE_ERROR] = "error" }, 0 },
+	{ "ipi_entry", EVENT_VECTOR_ENTRY, 0, { [ROLE_OTHER_NAME] = "reason" }, 0 },
+	{ "ipi_exit", EVENT_VECTOR_EXIT, 0, { [ROLE_OTHER_NAME] = "reason" }, 0 },
+	{ "hrtimer_expire_entry timer_hrtimer_expire_entry", EVENT_TIMER_ENTRY, 0,
+	  { [ROLE_ADDRESS] = "function" }, 0 },
+	{ "hrtimer_expire_exit timer_hrtimer_expire_exit", EVENT_TIMER_EXIT, 0, { NULL }, 0 },
 	{ "irq_handler_entry", EVENT_IRQ_ENTRY, ROLE(NUMBER),
 	  { [ROLE_NUMBER] = "irq", [ROLE_OTHER_NAME] = "name" }, 0 },
 	{ "irq_handler_exit", EVENT_IRQ_EXIT, ROLE(NUMBER), { [ROLE_NUMBER] = "irq" }, 0 },
@@ -129,6 +148,32 @@ bind_rule(const struct rule *rule, const char *call, const char *const *fields, 
 	return meaning;
 }
 
+/* Many other events end in _entry, and most texts do not give an event's system. */
+static struct meaning
+bind_vector(const char *event)
+{
+	static const char lttng_prefix[] = "x86_irq_vectors_";
+	static const char *const vectors[] = {
+		"call_function", "call_function_single", "deferred_error_apic", "error_apic",
+		"irq_work",	 "local_timer",		 "reschedule",		"spurious_apic",
+		"thermal_apic",	 "threshold_apic",	 "x86_platform_ipi",	NULL,
+	};
+	struct meaning meaning = no_meaning();
+	const bool is_entry = g_str_has_suffix(event, "_entry");
+
+	if (!is_entry && !g_str_has_suffix(event, "_exit"))
+		return meaning;
+
+	g_autofree char *stem = g_strndup(event, (size_t)(strrchr(event, '_') - event));
+	const char *name = stem + (g_str_has_prefix(stem, lttng_prefix) ? strlen(lttng_prefix) : 0);
+
+	if (g_strv_contains(vectors, name)) {
+		meaning.kind = is_entry ? EVENT_VECTOR_ENTRY : EVENT_VECTOR_EXIT;
+		meaning.call = name_for(name);
+	}
+	return meaning;
+}
+
 struct meaning
 meaning_bind(const char *event, const char *const *fields, size_t count)
 {
@@ -138,5 +183,43 @@ meaning_bind(const char *event, const char *const *fields, size_t count)
 		if (call)
 			return bind_rule(&rules[i], call, fields, count);
 	}
-	return no_meaning();
+	return bind_vector(event);
+}
+
+void
+meaning_check_suspend(struct event *event)
+{
+	const char *action = name_text(event->other_name);
+
+	/* Threads run within s2idle's machine_suspend, and stop only while time is frozen. */
+	if (g_strcmp0(action, "timekeeping_freeze") != 0 &&
+	    (g_strcmp0(action, "machine_suspend") != 0 || event->number == PM_SUSPEND_TO_IDLE))
+		event->kind = EVENT_OTHER;
+}
+
+static enum event_kind
+hotplug_kind(const struct event *event, enum role role, int64_t value)
+{
+	if (event->number < 0 || event->number >= MAX_CPUS)
+		return EVENT_OTHER;
+	if (role == ROLE_START)
+		return value ? EVENT_CPU_ONLINE : EVENT_CPU_OFFLINE;
+	if (role == ROLE_HOTPLUG_STEP)
+		return event->kind == EVENT_CPU_OFFLINE && value >= DEAD_CPU_STEPS ? EVENT_OTHER
+										   : event->kind;
+	return value ? EVENT_OTHER : event->kind;
+}
+
+void
+meaning_classify(struct event *event, enum role role, int64_t value)
+{
+	if (event->kind == EVENT_CPU_OFFLINE || event->kind == EVENT_CPU_ONLINE) {
+		event->kind = (uint8_t)hotplug_kind(event, role, value);
+	} else if (event->kind == EVENT_SUSPEND) {
+		event->kind = value ? EVENT_SUSPEND : EVENT_RESUME;
+		if (event->other_name)
+			meaning_check_suspend(event);
+	} else if (role == ROLE_SUCCESS && !value) {
+		event->kind = EVENT_OTHER;
+	}
 }

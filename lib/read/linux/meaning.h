@@ -2,6 +2,10 @@
  * What a Linux event means, going by its name and the names of its fields, as ftrace, perf or
  * LTTng spell them. A reader binds each type of event once. For each event it then calls
  * meaning_start(), and meaning_set_number() or meaning_set_name() for each role with a field.
+ *
+ * Those calls may change the event's kind: EVENT_SUSPEND to EVENT_RESUME, EVENT_CPU_OFFLINE to
+ * EVENT_CPU_ONLINE, and either of them or a wake-up to EVENT_OTHER. A reader may decode only the
+ * kinds that a scan wants, so a scan that wants the second of a pair must ask for the first too.
  */
 #pragma once
 
@@ -19,6 +23,12 @@ enum role {
 	ROLE_RESULT,
 	ROLE_CLONE_FLAGS,
 	ROLE_STATE, /* a number; for letters, set `leave` from state_letters_leave() */
+	/* These five only decide the event's kind. */
+	ROLE_SUCCESS, /* 0 if nothing happened */
+	ROLE_START,   /* 0 if a suspend ends, or if a CPU is on its way offline */
+	ROLE_HOTPLUG_STEP,
+	ROLE_HOTPLUG_STATE,
+	ROLE_ERROR,
 	ROLE_TASK_NAME,
 	ROLE_OTHER_NAME,
 	ROLE_MESSAGE, /* these two fill nothing, and are for the type's message() and stack() */
@@ -26,13 +36,13 @@ enum role {
 	ROLE_COUNT
 };
 
-#define NUMBER_ROLES (ROLE_STATE + 1)
+#define NUMBER_ROLES (ROLE_ERROR + 1)
 #define NO_FIELD (-1)
 
 struct meaning {
 	enum event_kind kind;
 	uint8_t flags;		/* enum event_flags */
-	name_id call;		/* "read" for sys_enter_read; else 0 */
+	name_id call;		/* "read" for sys_enter_read, or a vector's name; else 0 */
 	int fields[ROLE_COUNT]; /* an index into the names that were bound, or NO_FIELD */
 };
 
@@ -69,6 +79,11 @@ meaning_start(const struct meaning *meaning, struct event *event)
 		event->other = event->task;
 }
 
+/* Changes the event's kind as the value of ROLE_SUCCESS, or of a later number, calls for. */
+void meaning_classify(struct event *event, enum role role, int64_t value);
+/* Makes a suspend or a resume EVENT_OTHER unless its action stops the whole machine. */
+void meaning_check_suspend(struct event *event);
+
 /* Call it in the order of the roles. `states` is needed only for ROLE_STATE. */
 static inline void
 meaning_set_number(struct event *event, enum role role, int64_t value,
@@ -98,10 +113,15 @@ meaning_set_number(struct event *event, enum role role, int64_t value,
 		event->flags |= EVENT_SAME_PROCESS;
 	else if (role == ROLE_CLONE_FLAGS)
 		event->other_pid = (int32_t)event->other;
+	else if (role != ROLE_SUCCESS || !value)
+		meaning_classify(event, role, value);
 }
 
+/* Call it before the numbers or after them, and with 0 for a name that is not known. */
 static inline void
 meaning_set_name(struct event *event, enum role role, name_id name)
 {
 	*(role == ROLE_TASK_NAME ? &event->task_name : &event->other_name) = name;
+	if (G_UNLIKELY(KIND(event->kind) & (KIND(EVENT_SUSPEND) | KIND(EVENT_RESUME))))
+		meaning_check_suspend(event);
 }

@@ -29,7 +29,8 @@ shape_of(const struct tracepoint *t)
 	    is_plain(t, ROLE_TASK_NAME, COMM_SIZE) && is_plain(t, ROLE_STATE, t->kernel->long_size))
 		return SHAPE_SWITCH;
 	if (KIND(t->meaning.kind) & KINDS_READYING && is_plain(t, ROLE_TARGET_CPU, 4) &&
-	    (!tracepoint_field(t, ROLE_ORIG_CPU) || is_plain(t, ROLE_ORIG_CPU, 4)))
+	    (!tracepoint_field(t, ROLE_ORIG_CPU) || is_plain(t, ROLE_ORIG_CPU, 4)) &&
+	    (!tracepoint_field(t, ROLE_SUCCESS) || is_plain(t, ROLE_SUCCESS, 4)))
 		return SHAPE_THREAD;
 	return SHAPE_ANY;
 }
@@ -129,6 +130,24 @@ signed_number(const struct format_field *field, struct bytes record, bool big_en
 	return format_field_signed(field, format_field_number(field, record, big_endian));
 }
 
+static name_id
+name_of(struct batch *batch, const char *text)
+{
+	return text ? batch_name(batch, text, strlen(text)) : 0;
+}
+
+/* A string that printk_formats does not list has no name, except that any IPI is at least one. */
+static void
+decode_kernel_string(const struct tracepoint *tracepoint, enum role role, uint64_t address,
+		     struct batch *batch, struct event *event)
+{
+	const char *text = kernel_text_string(&tracepoint->kernel->text, address);
+
+	meaning_set_name(
+		event, role,
+		name_of(batch, text || !(KIND(event->kind) & KINDS_INTERRUPT) ? text : "ipi"));
+}
+
 G_GNUC_NO_INLINE static void
 decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batch *batch,
 	   struct event *event)
@@ -153,14 +172,21 @@ decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batc
 		} else if (role < NUMBER_ROLES) {
 			meaning_set_number(event, role, signed_number(field, record, big_endian),
 					   tracepoint->states);
+		} else if (field->style == STYLE_KERNEL_STRING) {
+			decode_kernel_string(tracepoint, role,
+					     format_field_number(field, record, big_endian), batch,
+					     event);
 		} else {
 			const struct bytes name = format_field_bytes(field, record, big_endian);
 
-			if (name.size)
-				meaning_set_name(event, role,
-						 batch_name(batch, name.start, name.size));
+			meaning_set_name(event, role,
+					 name.size ? batch_name(batch, name.start, name.size) : 0);
 		}
 	}
+	if (event->kind == EVENT_TIMER_ENTRY)
+		event->other_name =
+			name_of(batch, symbols_find(kernel_text_symbols(&tracepoint->kernel->text),
+						    event->address));
 }
 
 static inline task_id
@@ -200,6 +226,9 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 		if (tracepoint->roles & 1U << ROLE_ORIG_CPU)
 			event->orig_cpu =
 				event_cpu_number(load_u32(record + at[ROLE_ORIG_CPU], big_endian));
+		if (tracepoint->roles & 1U << ROLE_SUCCESS)
+			meaning_set_number(event, ROLE_SUCCESS,
+					   load_u32(record + at[ROLE_SUCCESS], big_endian), NULL);
 	}
 }
 

@@ -4,6 +4,9 @@
 #include "lib/read/text/records.h"
 #include "lib/read/text/remarks.h"
 
+/* A line of these kinds that lacks a field is damage. */
+#define KINDS_STRICT (KINDS_SCHEDULER & ~(KIND(EVENT_SUSPEND) | KIND(EVENT_CPU_OFFLINE)))
+
 __attribute__((always_inline)) static inline name_id
 intern(struct batch *batch, struct token name)
 {
@@ -28,6 +31,29 @@ lock_flags(struct token text)
 	return flags;
 }
 
+/* Reads the words that are printed for a boolean. */
+static bool
+find_truth(struct token text, uint64_t *number)
+{
+	*number = token_is(text, "begin") || token_is(text, "online") || token_is(text, "Success");
+	return *number || token_is(text, "end") || token_is(text, "offline") ||
+	       token_is(text, "Failed");
+}
+
+/* A callback is "tick_sched_timer", perhaps with "/0x0", "+0x0/0x90" or " [kvm]", or an address. */
+static void
+set_callback(struct token text, struct batch *batch, struct event *event)
+{
+	const char *const end = MIN(word_end(text.at, '+'), word_end(text.at, '/'));
+	const char *at = text.at;
+
+	if (take_hex(&at, &event->address) && at == end &&
+	    (is_digit(*text.at) || end - text.at >= 8))
+		return;
+	event->address = 0;
+	event->other_name = batch_name(batch, text.at, (size_t)(end - text.at));
+}
+
 /* Of a value that is not a plain number. Words may follow the number in a line that was split. */
 static bool
 find_number(const struct event *event, enum role role, struct token text, uint64_t *number)
@@ -47,7 +73,8 @@ find_number(const struct event *event, enum role role, struct token text, uint64
 		*number = lock_flags(text);
 		return true;
 	}
-	return take_signed(&at, number) && (*at == ' ' || *at == '\n');
+	return (take_signed(&at, number) && (*at == ' ' || *at == '\n')) ||
+	       (role >= ROLE_SUCCESS && find_truth(text, number));
 }
 
 static inline enum leave_reason
@@ -82,6 +109,8 @@ set_role(const struct dialect *dialect, enum role role, const struct value *valu
 		event->leave = (int32_t)leave_reason_of(dialect, value);
 	} else if (G_LIKELY(value->sort == VALUE_DECIMAL || value->sort == VALUE_HEX)) {
 		meaning_set_number(event, role, (int64_t)value->number, NULL);
+	} else if (event->kind == EVENT_TIMER_ENTRY) {
+		set_callback(value->text, batch, event);
 	} else {
 		uint64_t number;
 
@@ -98,7 +127,7 @@ apply(const struct dialect *dialect, const struct meaning *meaning, const struct
 {
 	event->kind = (uint8_t)meaning->kind;
 	meaning_start(meaning, event);
-#pragma GCC unroll 12
+#pragma GCC unroll 17
 	for (unsigned role = 0; role < ROLE_MESSAGE; role++)
 		if (meaning->fields[role] != NO_FIELD &&
 		    !set_role(dialect, (enum role)role, &body->values[meaning->fields[role]], batch,
@@ -114,7 +143,7 @@ apply(const struct dialect *dialect, const struct meaning *meaning, const struct
 static bool
 is_whole(const struct text_type *type, const struct body *body, struct token text, bool cut)
 {
-	if (!(KIND(type->kind) & KINDS_SCHEDULER))
+	if (!(KIND(type->kind) & KINDS_STRICT))
 		return !cut || body->form || !type->form_count;
 	return !cut && (!type->form_count || body->count >= type->forms[0].count) &&
 	       !holds_timestamp(text);
@@ -129,7 +158,7 @@ decode_odd_body(struct text_type *type, const struct body *body, struct token te
 
 	if (!(body->form && !body->rest.length) && !is_whole(type, body, text, cut))
 		return false;
-	if (meaning.kind == EVENT_OTHER && KIND(type->kind) & KINDS_SCHEDULER)
+	if (meaning.kind == EVENT_OTHER && KIND(type->kind) & KINDS_STRICT)
 		return false;
 	if (meaning.kind == EVENT_SWITCH && meaning.fields[ROLE_STATE] == NO_FIELD)
 		return false;
