@@ -58,7 +58,7 @@ struct locks {
 	GArray *contenders;	  /* for each thread */
 	GArray *open[MAX_NESTED]; /* a contention for each thread; apart, since few nest */
 	struct syscall_names *syscalls;
-	name_id futex, futex_time64;
+	name_id futex, futex_time64, futex_wait, futex_waitv;
 	const struct query *query;
 	enum grouping by;
 };
@@ -230,11 +230,14 @@ hear_syscall(void *self, const struct syscall_span *span)
 		return;
 
 	const name_id name = syscall_name(locks->syscalls, span->call);
-	const struct contention contention = { span->call->first_argument, span->call->since,
-					       contender->blocked_in_call, FUTEX };
+	/* futex_waitv is given a list, and the trace does not show the futexes on it. */
+	const bool takes_list = name == locks->futex_waitv;
+	const struct contention contention = { takes_list ? TASK_NONE : span->call->first_argument,
+					       span->call->since, contender->blocked_in_call,
+					       FUTEX };
 
-	if ((name == locks->futex || name == locks->futex_time64) &&
-	    contention.address != TASK_NONE)
+	if (takes_list || name == locks->futex || name == locks->futex_time64 ||
+	    name == locks->futex_wait)
 		book(locks, span->thread, &contention, span->whole.end, span->cpu);
 }
 
@@ -245,11 +248,11 @@ put_row(void *self, const struct account *account, struct table *table)
 	const uint64_t identity = value_of_key(&locks->identities, account->key);
 	const uint32_t process = (uint32_t)identity >> 4;
 	const bool has_switches = sched_facts(query_sched(locks->query))->switches;
-	char address[2 + PUT_NUMBER_ROOM];
+	const uint64_t address = value_of_key(&locks->addresses, (uint32_t)(identity >> 32));
+	char text[2 + PUT_NUMBER_ROOM];
 
-	*put_hex(put_literal(address, "0x"),
-		 value_of_key(&locks->addresses, (uint32_t)(identity >> 32))) = '\0';
-	table_put_name(table, text_intern(address));
+	*put_hex(put_literal(text, "0x"), address) = '\0';
+	table_put_name(table, address == TASK_NONE ? NULL : text_intern(text));
 	table_put_name(table, kind_names[identity & 0xf]);
 	table_put_count_if(table, process, process - 1);
 	account_put(account, table);
@@ -267,6 +270,8 @@ answer(struct query *query, const struct asking *asking, GError **err)
 		.syscalls = &syscalls,
 		.futex = name_for("futex"),
 		.futex_time64 = name_for("futex_time64"),
+		.futex_wait = name_for("futex_wait"),
+		.futex_waitv = name_for("futex_waitv"),
 		.query = query,
 		.by = asking->by,
 	};

@@ -42,6 +42,24 @@ syscall_names_clear(struct syscall_names *names)
 	idmap_clear(&names->by_number, NULL);
 }
 
+/* libseccomp may be older than these. Linux gives a new call one number on all its machines. */
+static const char *
+futex_call(int32_t number)
+{
+	static const struct {
+		int32_t number;
+		const char *name;
+	} calls[] = {
+		{ 422, "futex_time64" }, { 449, "futex_waitv" },   { 454, "futex_wake" },
+		{ 455, "futex_wait" },	 { 456, "futex_requeue" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+		if (calls[i].number == number)
+			return calls[i].name;
+	return NULL;
+}
+
 name_id
 syscall_name_of_number(struct syscall_names *names, int32_t number)
 {
@@ -49,7 +67,8 @@ syscall_name_of_number(struct syscall_names *names, int32_t number)
 			      ? seccomp_syscall_resolve_num_arch(names->architecture, number)
 			      : NULL;
 	g_autofree char *numbered = g_strdup_printf("syscall %d", number);
-	const name_id name = name_for(known ? known : numbered);
+	const char *text = known ? known : futex_call(number);
+	const name_id name = name_for(text ? text : numbered);
 
 	free(known);
 	idmap_set(&names->by_number, (uint32_t)number, GUINT_TO_POINTER(name));
