@@ -6,6 +6,8 @@
 
 #define AT_START(bytes) false, bytes, sizeof(bytes) - 1
 #define NEAR_START(bytes) true, bytes, sizeof(bytes) - 1
+#define PERF_REPORT(command)                                                                       \
+	"the output of `perf " command "`; give -f the perf.data that it was made from"
 
 struct foreign {
 	bool floats;
@@ -26,8 +28,18 @@ static const struct foreign formats[] = {
 	{ AT_START("\xc1\xfc\x1f\xc1"), "one stream of a CTF trace; give -f its directory" },
 	{ NEAR_START("{ cpu_id = "),
 	  "babeltrace's text; give -f the CTF directory that it was printed from" },
-	{ NEAR_START("\"traceEvents\""), "Chrome's Trace Event JSON, which has no scheduler events "
-					 "of its own; if Perfetto made it, give -f the original" },
+	{ NEAR_START("sch delay"), PERF_REPORT("sched timehist") },
+	{ NEAR_START("sched-in     run-time"), PERF_REPORT("sched timehist") },
+	{ NEAR_START("Runtime ms  |"), PERF_REPORT("sched latency") },
+	{ NEAR_START(" secs A0 => "), PERF_REPORT("sched map") },
+	{ NEAR_START("# Overhead "), PERF_REPORT("report") },
+	{ NEAR_START("Performance counter stats for"),
+	  "the output of `perf stat`, which has no events; record with `perf sched record`" },
+	{ NEAR_START(" offcpu-time: "), "only the totals of `perf record --off-cpu`, which have no "
+					"times; record with `perf sched record`" },
+	{ AT_START("# tracer: "),
+	  "tracefs's text, but few of its lines are events; read it again with the options raw, "
+	  "hex, bin and verbose off, and context-info on" },
 	{ NEAR_START("\"ph\":"),
 	  "Chrome's Trace Event JSON, which has no scheduler events of its own" },
 	{ NEAR_START("trusted_packet_sequence_id:"),

@@ -7,6 +7,7 @@
 #define LONG_NAME_LENGTH 80
 /* CPU numbers are padded with zeros to this; a longer number that starts with one is hex. */
 #define PADDED_DIGITS 3
+#define MAX_ERRNO 4095
 
 static bool
 is_name_byte(char c)
@@ -220,11 +221,47 @@ name_after_comm(const char *comm, const char *end)
 	return first;
 }
 
+/*
+ * tracefs's `fields` option prints a number as "0x77 (119)", and a string that the event points to
+ * as "(0xffffffff82000000:text)". False if the text is neither.
+ */
+static bool
+read_raw_field(struct token text, struct value *value)
+{
+	const char *at = text.at + (*text.at == '('), *const end = token_end(text) - 1;
+	uint64_t hex, decimal;
+
+	if (!token_ends(text, ")") || *at != '0' || at[1] != 'x' || !take_hex(&at, &hex))
+		return false;
+	if (*text.at == '(' && take_text(&at, ":")) {
+		*value = (struct value){ token_between(at, end), 0, VALUE_TEXT };
+		return true;
+	}
+	*value = (struct value){ token_between(text.at, at), hex, VALUE_HEX };
+	if (*text.at == '(')
+		return at == end;
+	if (!take_text(&at, " ("))
+		return false;
+
+	const struct token digits = token_between(at, end);
+
+	if (!take_signed(&at, &decimal) || at != end)
+		return false;
+	/* A larger number is mostly an address. */
+	if (decimal + MAX_ERRNO <= UINT32_MAX)
+		*value = (struct value){ digits, decimal, VALUE_DECIMAL };
+	return true;
+}
+
 static struct value
 split_value(struct token name, struct token text)
 {
+	struct value raw;
+
 	if (token_ends(name, "comm"))
 		return (struct value){ text, 0, VALUE_NAME };
+	if (read_raw_field(text, &raw))
+		return raw;
 	if (token_ends(text, " ==>"))
 		text.length -= strlen(" ==>");
 	else if (token_ends(text, " [ns]"))

@@ -199,9 +199,20 @@ event_system_length(struct token event)
 	const char *colon = memchr(event.at, ':', event.length);
 
 	for (const char *at = colon ? colon + 1 : token_end(event); at < token_end(event); at++)
-		if (!strchr("ukhpPGHSDIWebR", *at))
+		if (!strchr("ukhpPGHSDIWebRX", *at))
 			return (size_t)(colon + 1 - event.at);
 	return 0;
+}
+
+struct token
+event_without_modifiers(struct token event)
+{
+	const size_t system_length = event_system_length(event);
+	size_t length = system_length;
+
+	while (length < event.length && event.at[length] != '/' && event.at[length] != ':')
+		length++;
+	return (struct token){ event.at, system_length ? length : event.length };
 }
 
 static inline bool
@@ -211,6 +222,19 @@ name_event(struct columns *columns, enum naming naming, struct token event, cons
 	columns->event = event;
 	columns->body.at = body;
 	return event.length && event.length <= MAX_EVENT_NAME;
+}
+
+/* A line may name its tracepoint again, after the name that perf was given with terms. */
+static bool
+name_perf_event(struct columns *columns, struct token event, const char *body)
+{
+	const char *end = word_end(body, ' ');
+
+	if (G_UNLIKELY(end[-1] == ':') && token_starts(token_between(body, end), "sched_") &&
+	    token_starts(event, "sched:") && event_without_modifiers(event).length < event.length)
+		return name_event(columns, NAMING_PLAIN, token_between(body, end - 1),
+				  skip_spaces(end));
+	return name_event(columns, NAMING_PLAIN, event, body);
 }
 
 static bool
@@ -224,7 +248,7 @@ read_sample_name(struct columns *columns, const char *period, const char *at)
 	const struct token event = token_between(at, end - 1);
 
 	if (event_system_length(event))
-		return name_event(columns, NAMING_PLAIN, event, skip_spaces(end));
+		return name_perf_event(columns, event, skip_spaces(end));
 	return name_event(columns, NAMING_SAMPLE, event, period);
 }
 
@@ -266,6 +290,9 @@ read_event_name(struct columns *columns, const char *at)
 	}
 	if (G_UNLIKELY(end == at || end[-1] != ':'))
 		return read_odd_name(columns, at, end);
+	if (columns->layout == LAYOUT_PERF)
+		return name_perf_event(columns, token_between(at, end - 1),
+				       tab_to(columns, STOP_BODY, end));
 	return name_event(columns, NAMING_PLAIN, token_between(at, end - 1),
 			  tab_to(columns, STOP_BODY, end));
 }
@@ -313,6 +340,40 @@ columns_read(struct columns *columns, struct token line, size_t flag_count)
 		if (read_after_name(columns, line, length, flag_count))
 			return true;
 	return false;
+}
+
+static bool
+tab_separates(const struct columns *columns, const char *tab)
+{
+	const char *after = tab + 1;
+
+	if (tab < token_end(columns->thread))
+		return skip_spaces(columns->thread.at) == tab;
+	if (tab <= columns->body.at)
+		return true;
+	if (token_is(columns->event, "tracing_mark_write") || token_is(columns->event, "print"))
+		return false;
+	while (g_ascii_isalnum(*after) || *after == '_')
+		after++;
+	return *after == '=' || tab[1] == '[' || tab[-1] == ']' || tab[-1] == '>';
+}
+
+void
+columns_untab(struct token line, size_t flag_count)
+{
+	char *const first = memchr(line.at, '\t', line.length);
+	struct columns columns = { 0 };
+
+	if (!first)
+		return;
+
+	bool separates = !columns_read(&columns, line, flag_count) || columns.naming == NAMING_NONE;
+
+	for (const char *at = first; at < token_end(line) && !separates; at++)
+		separates = *at == '\t' && tab_separates(&columns, at);
+	for (char *at = first; at < token_end(line) && separates; at++)
+		if (*at == '\t')
+			*at = ' ';
 }
 
 static inline size_t

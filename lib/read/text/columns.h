@@ -56,9 +56,14 @@ struct columns {
 
 /* `flag_count` is needed only where trace-cmd leaves no space between the flags and the time. */
 bool columns_read(struct columns *columns, struct token line, size_t flag_count);
+/* Turns the line's tabs into spaces, unless they are all within a name or a message. */
+void columns_untab(struct token line, size_t flag_count);
 struct token columns_thread_name(const struct columns *columns);
 /* Further than a name needs, as trace-cmd does to make room for an instance's. */
 bool columns_are_indented(const struct columns *columns);
 
+/* Takes perf's terms and modifiers off "sched:sched_switch/call-graph=no/" or the same with ":k".
+ */
+struct token event_without_modifiers(struct token event);
 /* The length of "sched:" in "sched:sched_switch"; 0 in "cycles:u". */
 size_t event_system_length(struct token event);

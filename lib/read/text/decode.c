@@ -66,7 +66,8 @@ find_number(const struct event *event, enum role role, struct token text, uint64
 		return true;
 	}
 	if (role == ROLE_ADDRESS) {
-		take_hex(&at, number);
+		if (!take_hex(&at, number)) /* "<INVALID-SIZE>", under the `fields` option */
+			*number = TASK_NONE;
 		return true;
 	}
 	if (event->kind == EVENT_LOCK_BEGIN) {
@@ -177,6 +178,20 @@ decode_body(struct text_type *type, struct token text, bool cut, struct batch *b
 	return decode_odd_body(type, &body, text, cut, batch, event);
 }
 
+/* NuttX starts these lines with the thread that will run next, and not the one they happen in. */
+static void
+correct_nuttx_task(struct event *event)
+{
+	const bool wakes = event->kind == EVENT_WAKING || event->kind == EVENT_WAKEUP;
+
+	if (event->kind == EVENT_IRQ_EXIT || (wakes && event->task == event->other)) {
+		event->task = TASK_NONE;
+		event->task_name = 0;
+	}
+	if (event->kind == EVENT_WAKING)
+		event->flags |= EVENT_IN_HARDIRQ;
+}
+
 /* A switch on no CPU stands only for the thread that leaves. */
 static void
 add_arrival(struct batch *batch)
@@ -219,6 +234,12 @@ decode_event(struct text_type *type, const struct columns *columns, bool cut, st
 	if (type->kind != EVENT_OTHER && type->kind != EVENT_STACK && type->kind != EVENT_MARK)
 		whole = decode_body(type, columns->body, cut, batch, event);
 	batch->count -= !whole;
+	if (G_UNLIKELY(type->dialect->by_nuttx))
+		correct_nuttx_task(event);
+	/* Old trace-cmd names the thread that leaves only in the first column. */
+	if (G_UNLIKELY(!event->task_name) && event->kind == EVENT_SWITCH &&
+	    event->task == columns->task && event->task != TASK_IDLE)
+		event->task_name = intern(batch, columns_thread_name(columns));
 	if (G_UNLIKELY(event->cpu == CPU_NONE) && whole && event->kind == EVENT_SWITCH &&
 	    type->dialect->sees_every_thread)
 		add_arrival(batch);

@@ -11,10 +11,6 @@
 #define FLAGS_BEFORE_5_15 4
 #define FLAGS_SINCE_5_15 5
 #define MAX_HEADER_VALUE 256
-/* Of the fields of sched_switch. */
-#define PREV_FIELD 1
-#define STATE_FIELD 3
-#define NEXT_FIELD 5
 /* Any bit from here up is that of preemption, which settles what the others are. */
 #define LOWEST_PREEMPTED 0x100
 
@@ -97,14 +93,23 @@ learn_switch(struct survey *survey, struct token text)
 	struct body body;
 
 	survey->dialect->has_switch_tracepoint = true;
-	if (!body_match(&body, text, survey->switch_forms, survey->switch_form_count))
+	if (!body_match(&body, text, survey->switch_forms, survey->switch_form_count)) {
+		/* Only the `fields` option of Linux 6.4 and later prints a state in hex. */
+		if (token_find(text, "prev_state=0x"))
+			survey->states_seen |= LOWEST_PREEMPTED;
+		return;
+	}
+
+	const int *fields = body.form->meaning.fields;
+
+	learn_chain(survey, body.values[fields[ROLE_TASK]].number,
+		    body.values[fields[ROLE_OTHER]].number);
+	if (fields[ROLE_STATE] == NO_FIELD)
 		return;
 
-	learn_chain(survey, body.values[PREV_FIELD].number, body.values[NEXT_FIELD].number);
+	const struct value state = value_as_number(body.values[fields[ROLE_STATE]]);
 
-	const struct value state = value_as_number(body.values[STATE_FIELD]);
-
-	if (state.sort != VALUE_WORD) {
+	if (state.sort == VALUE_DECIMAL || state.sort == VALUE_HEX) {
 		survey->states_seen |= state_clue(state.number);
 		survey->state_in_doubt = true;
 	} else if (!token_starts(text, "prev_comm=")) {
@@ -117,6 +122,7 @@ static void
 learn_event(struct survey *survey, const struct columns *columns)
 {
 	struct dialect *dialect = survey->dialect;
+	const struct token event = event_without_modifiers(columns->event);
 
 	dialect->events++;
 	survey->timed_events += columns->time != 0;
@@ -126,9 +132,11 @@ learn_event(struct survey *survey, const struct columns *columns)
 	if (columns->naming == NAMING_RECORD) {
 		dialect->own_threads_only |= token_is(columns->event, "PERF_RECORD_SWITCH");
 		dialect->marks_preemption |= token_starts(columns->body, "OUT preempt");
-	} else if (token_is(columns->event, "sched_switch") ||
-		   token_is(columns->event, "sched:sched_switch")) {
+	} else if (token_is(event, "sched_switch") || token_is(event, "sched:sched_switch")) {
 		learn_switch(survey, columns->body);
+	} else if (token_starts(event, "sched_wak")) {
+		dialect->by_nuttx |= token_find(columns->body, " target_cpu=") &&
+				     !token_find(columns->body, "prio=");
 	}
 }
 
@@ -161,8 +169,11 @@ learn_line(struct survey *survey, struct token line)
 
 	if (line_is_frame(line.at)) {
 		dialect->has_call_chains |= survey->by_perf;
-	} else if (!line_is_comment(line.at) && read_columns(dialect, &columns, line) &&
-		   is_convincing(&columns)) {
+		return;
+	}
+	columns_untab(line, dialect->flag_count);
+	if (!line_is_comment(line.at) && read_columns(dialect, &columns, line) &&
+	    is_convincing(&columns)) {
 		learn_event(survey, &columns);
 	} else if (remark_read(line).kind >= REMARK_CHATTER) {
 		dialect->chatter++;
@@ -184,6 +195,10 @@ name_of(const struct survey *survey, const struct cutter *cutter)
 {
 	if (cutter->is_page)
 		return "systrace HTML";
+	if (source_is_json(cutter->source))
+		return "Chrome JSON";
+	if (survey->dialect->by_nuttx)
+		return "NuttX";
 	if (survey->escaped)
 		return "systrace";
 	if (source_is_packed(cutter->source))
@@ -207,7 +222,7 @@ dialect_learn(struct dialect *dialect, struct cutter *cutter)
 	survey.switch_forms = forms_compile("sched_switch", &survey.switch_form_count, &system);
 	do {
 		chunk = cutter_next(cutter, buffer);
-		chunk_drop_colours(&chunk);
+		chunk_prepare(&chunk);
 		while (chunk.at < chunk.end && !knows_enough(&survey))
 			learn_line(&survey, chunk_take_line(&chunk));
 		survey.escaped |= chunk.escaped;

@@ -18,6 +18,7 @@ struct dialect {
 	/* trace-cmd and perf spelt a new kernel's states with the letters of an old one's. */
 	bool mislettered;
 
+	bool by_nuttx;
 	bool has_instances;
 	bool has_call_chains;
 	bool has_switch_tracepoint;

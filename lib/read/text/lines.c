@@ -160,10 +160,11 @@ after_colour(const char *at)
 }
 
 void
-chunk_drop_colours(struct chunk *chunk)
+chunk_prepare(struct chunk *chunk)
 {
 	char *to = memchr(chunk->at, ESCAPE, (size_t)(chunk->end - chunk->at));
 
+	chunk->has_tabs = memchr(chunk->at, '\t', (size_t)(chunk->end - chunk->at)) != NULL;
 	if (!to)
 		return;
 	for (const char *from = to; from < chunk->end;) {

@@ -14,7 +14,8 @@ struct chunk {
 	uint64_t skipped;  /* lines of a web page that came before these */
 	bool last;	   /* no chunk follows */
 	bool unterminated; /* the text ended without the last line's '\n' */
-	bool escaped;	   /* a line taken was part of a JavaScript string */
+	bool has_tabs;
+	bool escaped; /* a line taken was part of a JavaScript string */
 };
 
 struct cutter {
@@ -33,8 +34,8 @@ void cutter_rewind(struct cutter *cutter);
 /* An event stays in one chunk with the lines of its stack. */
 struct chunk cutter_next(struct cutter *cutter, char *buffer);
 
-/* Call it before taking lines. */
-void chunk_drop_colours(struct chunk *chunk);
+/* Drops colour codes, and looks for tabs. Call it before taking lines. */
+void chunk_prepare(struct chunk *chunk);
 char *chunk_trim_line(struct chunk *chunk, char *line, char *end);
 
 /* The chunk is not empty. The byte after the line is '\n'. */
@@ -58,7 +59,9 @@ line_is_perf_frame(const char *line)
 	if (*line != '\t')
 		return false;
 	line = skip_spaces(line + 1);
-	return take_hex(&line, &address) && g_ascii_isspace(*line);
+	/* An id follows a thread with a name such as "dd", in a line that a tab indents. */
+	return take_hex(&line, &address) && g_ascii_isspace(*line) &&
+	       (*line == '\n' || !is_digit(*skip_spaces(line + 1)));
 }
 
 /* That, or " => schedule" as the kernel and trace-cmd do. */

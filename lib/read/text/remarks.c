@@ -3,6 +3,8 @@
 #include "lib/trace/event.h"
 
 #define MICROSECOND_DIGITS 6
+/* perf gives its off-CPU totals times from 2^64 - 2^32 ns on, so that they come last. */
+#define OFF_CPU_SECONDS "18446744069."
 
 static bool
 take_cpu(const char **at, struct remark *remark)
@@ -95,6 +97,8 @@ remark_read(struct token line)
 		remark.kind = REMARK_START;
 	else if (line_is_comment(line.at))
 		remark.kind = REMARK_NOTHING;
+	else if (token_find(line, OFF_CPU_SECONDS))
+		remark.kind = REMARK_UNTIMED;
 	else if (holds_timestamp(line) || holds_cpu_column(line) || holds_scheduler_field(line))
 		remark.kind = REMARK_BROKEN;
 	else if (read_loss(line, &remark))

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "lib/base/decompressor.h"
+#include "lib/read/text/json.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 #define RAW_SIZE (64 * 1024)
@@ -15,6 +16,8 @@ struct source {
 	uint64_t start, offset;
 	GIConv utf16;		      /* or NULL */
 	struct decompressor *packing; /* or NULL */
+	bool is_json;
+	struct json json, json_at_start;
 	bool ended, damaged;
 	char *raw_at; /* what has been read and not yet decoded */
 	size_t raw_left;
@@ -56,6 +59,7 @@ source_new(struct cursor head, struct input *input)
 	source->start = head.offset;
 	if (head.offset > strlen(UTF8_MARK))
 		source->packing = decompressor_new_deflate();
+	source->is_json = json_is_chrome_trace(head);
 	source_rewind(source);
 	return source;
 }
@@ -76,6 +80,7 @@ source_rewind(struct source *source)
 	source->raw_at = source->raw;
 	source->raw_left = 0;
 	source->ended = source->damaged = false;
+	source->json = source->json_at_start;
 	if (source->packing)
 		decompressor_reset(source->packing);
 }
@@ -150,9 +155,45 @@ unpack(struct source *source, char *into, size_t size)
 	return done;
 }
 
+/* No later rewind searches again, since what comes before the text may be most of the file. */
+static void
+find_json_text(struct source *source)
+{
+	while (source->json.stage == JSON_SEARCHING && refill(source)) {
+		const size_t taken = json_search(&source->json, source->raw_at, source->raw_left);
+
+		source->raw_at += taken;
+		source->raw_left -= taken;
+	}
+	source->start = source->offset - source->raw_left;
+	source->json_at_start = source->json;
+}
+
+static size_t
+unescape(struct source *source, char *into, size_t size)
+{
+	size_t done = 0;
+
+	if (source->json.stage == JSON_SEARCHING)
+		find_json_text(source);
+	while (source->json.stage == JSON_IN_TEXT && size - done >= sizeof(gunichar)) {
+		struct cursor raw = cursor_over(source->raw_at, source->raw_left, false);
+
+		done += json_unescape(&source->json, &raw, into + done, size - done);
+		source->raw_at += raw.offset;
+		source->raw_left -= raw.offset;
+		if (!raw.offset && source->json.stage == JSON_IN_TEXT && !refill(source))
+			break;
+	}
+	source->damaged = !done && source->json.stage != JSON_DONE && source->json.depth;
+	return done;
+}
+
 size_t
 source_read(struct source *source, char *into, size_t size)
 {
+	if (source->is_json)
+		return unescape(source, into, size);
 	if (source->utf16)
 		return convert(source, into, size);
 	return source->packing ? unpack(source, into, size) : read_raw(source, into, size);
@@ -162,6 +203,12 @@ bool
 source_is_packed(const struct source *source)
 {
 	return source->packing != NULL;
+}
+
+bool
+source_is_json(const struct source *source)
+{
+	return source->is_json;
 }
 
 bool

@@ -1,4 +1,7 @@
-/* The text in an input, as UTF-8: UTF-16 is converted, and what `atrace -z` packed is unpacked. */
+/*
+ * The text in an input, as UTF-8: UTF-16 is converted, what `atrace -z` packed is unpacked, and
+ * Chrome's JSON gives its systemTraceEvents.
+ */
 #pragma once
 
 #include "lib/trace/input.h"
@@ -14,5 +17,7 @@ void source_rewind(struct source *source);
 size_t source_read(struct source *source, char *into, size_t size);
 
 bool source_is_packed(const struct source *source);
+/* Tells whether the input is Chrome's JSON, with or without a text in it. */
+bool source_is_json(const struct source *source);
 /* Whether the text ended because its packing is damaged or cut short. */
 bool source_is_damaged(const struct source *source);

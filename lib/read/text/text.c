@@ -1,5 +1,5 @@
 /*
- * Traces as text: from tracefs, trace-cmd report, perf script, atrace and systrace.
+ * Traces as text: from tracefs, trace-cmd report, perf script, atrace, systrace and NuttX.
  *
  *	next()    source.c decodes bytes, and lines.c cuts a chunk of whole lines into a batch
  *	parse()   columns.c reads the start of each line, types.c finds the event that it names,
@@ -61,9 +61,21 @@ sheet_of(const struct batch *batch)
 }
 
 static bool
-is_function_graph(const struct dialect *dialect)
+is_latency_tracer(const struct dialect *dialect)
 {
-	return !dialect->events && g_strcmp0(dialect->tracer, "function_graph") == 0;
+	static const char *const tracers[] = { "wakeup",  "wakeup_rt",	"wakeup_dl",
+					       "irqsoff", "preemptoff", "preemptirqsoff",
+					       NULL };
+
+	return dialect->tracer && g_strv_contains(tracers, dialect->tracer);
+}
+
+/* These tracers print lines of their own design. */
+static bool
+is_unread_tracer(const struct dialect *dialect)
+{
+	return g_strcmp0(dialect->tracer, "sched_switch") == 0 ||
+	       (!dialect->events && g_strcmp0(dialect->tracer, "function_graph") == 0);
 }
 
 static bool
@@ -78,7 +90,8 @@ text_probe(const struct input *input)
 	dialect_learn(&dialect, &cutter);
 
 	const bool found = cutter.is_page || source_is_packed(cutter.source) ||
-			   dialect_is_trace(&dialect) || is_function_graph(&dialect);
+			   source_is_json(cutter.source) || dialect_is_trace(&dialect) ||
+			   is_unread_tracer(&dialect) || is_latency_tracer(&dialect);
 
 	dialect_clear(&dialect);
 	cutter_clear(&cutter);
@@ -104,11 +117,23 @@ text_close(void *self)
 static bool
 check_readable(const struct text_reader *reader, GError **err)
 {
-	if (is_function_graph(&reader->dialect))
+	const struct dialect *dialect = &reader->dialect;
+
+	if (is_unread_tracer(dialect))
 		return fail(err,
-			    "the function_graph tracer's text is not read; record with the nop "
-			    "tracer, or use trace-cmd and give its trace.dat");
-	if (reader->cutter.is_page && !reader->dialect.has_header)
+			    "the %s tracer's text is not read; record with the nop "
+			    "tracer, or use trace-cmd and give its trace.dat",
+			    dialect->tracer);
+	if (is_latency_tracer(dialect))
+		return fail(err,
+			    "the %s tracer keeps only its worst latency, on one CPU; record with "
+			    "the nop tracer and `echo 'sched:*' >set_event`",
+			    dialect->tracer);
+	if (source_is_json(reader->cutter.source) && !dialect->events)
+		return fail(err, "this is Chrome's Trace Event JSON with no ftrace text in "
+				 "systemTraceEvents, so it has no scheduler events; if Perfetto "
+				 "made it, give -f the original");
+	if (reader->cutter.is_page && !dialect->has_header)
 		return fail(err, "a systrace page with no kernel trace in it");
 	return true;
 }
@@ -201,6 +226,8 @@ take_remark(const struct dialect *dialect, struct batch *batch, struct token lin
 
 	if (remark.kind == REMARK_LOSS || (remark.kind == REMARK_START && !dialect->counts_entries))
 		note_loss(batch, remark.cpu, remark.count);
+	else if (remark.kind == REMARK_UNTIMED)
+		sheet->stack_owner = 0;
 	else if (remark.kind == REMARK_BROKEN && holds_cpu_past_limit(line))
 		note_broken(batch, line, CPU_NONE, "more than " G_STRINGIFY(MAX_CPUS) " CPUs");
 	else if (remark.kind == REMARK_BROKEN ||
@@ -256,11 +283,13 @@ text_parse(void *self, struct batch *batch)
 	struct chunk *chunk = &sheet_of(batch)->chunk;
 	struct columns columns = { 0 };
 
-	chunk_drop_colours(chunk);
+	chunk_prepare(chunk);
 	for (batch->lines = chunk->skipped; chunk->at < chunk->end;) {
 		const struct token line = chunk_take_line(chunk);
 
 		batch->lines++;
+		if (G_UNLIKELY(chunk->has_tabs) && !line_is_frame(line.at))
+			columns_untab(line, reader->dialect.flag_count);
 		if (G_UNLIKELY(line.length > MAX_LINE_LENGTH))
 			note_broken(batch, line, CPU_NONE, "longer than the limit of 64 KiB");
 		else if (line_is_frame(line.at))

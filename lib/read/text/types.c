@@ -81,8 +81,8 @@ type_new(const struct types *types, enum naming naming, struct token spelt)
 {
 	struct text_type *type = g_new0(struct text_type, 1);
 	const size_t system_length = naming == NAMING_PLAIN ? event_system_length(spelt) : 0;
-	g_autofree char *last_part =
-		g_strndup(spelt.at + system_length, spelt.length - system_length);
+	const size_t length = system_length ? event_without_modifiers(spelt).length : spelt.length;
+	g_autofree char *last_part = g_strndup(spelt.at + system_length, length - system_length);
 	g_autofree char *name = proper_name(naming, last_part);
 	const char *system = g_str_has_prefix(name, "sys_enter_") ? "syscalls" : NULL;
 
