@@ -21,6 +21,10 @@ struct survey {
 	uint64_t timed_events, cycle_events, states_seen;
 	struct idmap whereabouts; /* of each thread */
 	bool idle_left, left_twice;
+	/* Signs of lines that were reordered: time goes back, or a thread's lines are together. */
+	struct columns previous;
+	uint64_t steps_back, switches, stays_after_switch;
+	bool after_switch;
 	/* Some state can be read only by the light of others. */
 	bool state_in_doubt;
 	bool by_perf, by_trace_cmd, by_atrace, escaped;
@@ -47,27 +51,17 @@ learn_cpus(struct dialect *dialect, struct token line, const char *label)
 }
 
 static void
-learn_entries(struct dialect *dialect, const char *at)
-{
-	uint64_t kept, written;
-
-	if (take_text(&at, "# entries-in-buffer/entries-written: ") && take_unsigned(&at, &kept) &&
-	    take_text(&at, "/") && take_unsigned(&at, &written) && written >= kept) {
-		dialect->counts_entries = true;
-		dialect->overwritten = written - kept;
-	}
-}
-
-static void
 learn_header(struct survey *survey, struct token line)
 {
 	struct dialect *dialect = survey->dialect;
+	const struct remark remark = remark_read(line);
 
 	learn_text(&dialect->tracer, line, "# tracer: ");
 	learn_text(&dialect->host, line, "# hostname : ");
 	learn_text(&dialect->kernel, line, "# os release : ");
 	learn_text(&dialect->machine, line, "# arch : ");
-	learn_entries(dialect, line.at);
+	if (remark.kind == REMARK_HEADER)
+		dialect->never_overwritten = !remark.count;
 	learn_cpus(dialect, line, "#P:");
 	survey->by_perf |= learn_cpus(dialect, line, "# nrcpus avail : ");
 	survey->by_trace_cmd |= token_starts(line, "cpus=") && learn_cpus(dialect, line, "cpus=");
@@ -119,11 +113,29 @@ learn_switch(struct survey *survey, struct token text)
 }
 
 static void
+learn_order(struct survey *survey, const struct columns *columns, bool is_switch)
+{
+	const struct columns *previous = &survey->previous;
+	const bool same_cpu = survey->dialect->events && columns->cpu == previous->cpu;
+
+	survey->steps_back += columns->time < previous->time;
+	survey->stays_after_switch +=
+		is_switch && survey->after_switch && same_cpu && columns->task == previous->task;
+	survey->switches += is_switch;
+	survey->after_switch =
+		is_switch || (survey->after_switch && columns->task == previous->task);
+	survey->previous = *columns;
+}
+
+static void
 learn_event(struct survey *survey, const struct columns *columns)
 {
 	struct dialect *dialect = survey->dialect;
 	const struct token event = event_without_modifiers(columns->event);
+	const bool is_switch =
+		token_is(event, "sched_switch") || token_is(event, "sched:sched_switch");
 
+	learn_order(survey, columns, is_switch);
 	dialect->events++;
 	survey->timed_events += columns->time != 0;
 	survey->cycle_events += columns->in_cycles;
@@ -132,7 +144,7 @@ learn_event(struct survey *survey, const struct columns *columns)
 	if (columns->naming == NAMING_RECORD) {
 		dialect->own_threads_only |= token_is(columns->event, "PERF_RECORD_SWITCH");
 		dialect->marks_preemption |= token_starts(columns->body, "OUT preempt");
-	} else if (token_is(event, "sched_switch") || token_is(event, "sched:sched_switch")) {
+	} else if (is_switch) {
 		learn_switch(survey, columns->body);
 	} else if (token_starts(event, "sched_wak")) {
 		dialect->by_nuttx |= token_find(columns->body, " target_cpu=") &&
@@ -231,6 +243,8 @@ dialect_learn(struct dialect *dialect, struct cutter *cutter)
 	idmap_clear(&survey.whereabouts, NULL);
 	dialect->sees_every_thread =
 		!dialect->own_threads_only && (survey.idle_left || !survey.left_twice);
+	dialect->shuffled = (survey.steps_back > 1 && survey.steps_back * 3 > dialect->events) ||
+			    (survey.steps_back && survey.stays_after_switch * 3 > survey.switches);
 	dialect->name = name_of(&survey, cutter);
 	dialect->in_cycles = survey.cycle_events * 2 > dialect->events;
 	state_layout_init(&dialect->states, (struct state_evidence){ .kernel = dialect->kernel,

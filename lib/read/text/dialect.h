@@ -11,8 +11,8 @@ struct dialect {
 	bool in_cycles;
 	size_t flag_count; /* see columns_read() */
 
-	bool counts_entries;  /* the header does, so that: */
-	uint64_t overwritten; /* this many are known to be gone */
+	bool never_overwritten; /* says the first header */
+	bool shuffled;		/* the lines are not in the order that any tool prints */
 
 	struct state_layout states;
 	/* trace-cmd and perf spelt a new kernel's states with the letters of an old one's. */

@@ -1,32 +1,24 @@
 #include "lib/read/text/losses.h"
 
 #define ANY_CPU MAX_CPUS
-#define NO_TIME TICKS_MAX
 
 void
-losses_rewind(struct losses *losses, uint64_t overwritten)
+losses_rewind(struct losses *losses)
 {
 	if (!losses->placed)
 		losses->placed = g_array_new(FALSE, FALSE, sizeof(struct event));
 	if (losses->waiting)
 		memset(losses->slots, 0, sizeof(losses->slots));
-	memset(losses->begun, 0, sizeof(losses->begun));
 	losses->waiting = 0;
 	losses->latest = 0;
-	losses->overwritten = overwritten != 0;
-	losses->overwritten_count = overwritten;
+	losses->overwritten = false;
+	losses->last_counted = 0;
 }
 
 void
 losses_clear(struct losses *losses)
 {
 	g_clear_pointer(&losses->placed, g_array_unref);
-}
-
-void
-losses_add(struct batch *batch, uint16_t cpu, uint64_t count)
-{
-	batch_add(batch, NULL, EVENT_LOST, NO_TIME, cpu)->count = count;
 }
 
 static void
@@ -75,6 +67,49 @@ place_before(struct losses *losses, const struct event *event)
 }
 
 static void
+release_all(struct losses *losses)
+{
+	for (size_t slot = 0; losses->waiting && losses->latest && slot <= ANY_CPU; slot++)
+		release(losses, slot, losses->latest);
+}
+
+static void
+start_dump(struct losses *losses, uint64_t overwritten)
+{
+	release_all(losses);
+	losses->overwritten = overwritten && overwritten != COUNT_UNKNOWN;
+	if (!losses->overwritten)
+		return;
+	memset(losses->begun, 0, sizeof(losses->begun));
+	/* The header of each CPU's own file counts the losses of all CPUs. */
+	losses->overwritten_count = overwritten == losses->last_counted ? 0 : overwritten;
+	losses->last_counted = overwritten;
+}
+
+static void
+forget_before(struct losses *losses, const struct event *repeat)
+{
+	struct waiting_loss *slot = &losses->slots[repeat->cpu == CPU_NONE ? ANY_CPU : repeat->cpu];
+
+	losses->waiting -= slot->waits;
+	*slot = (struct waiting_loss){ 0 };
+	losses->overwritten_count = 0;
+	if (repeat->cpu != CPU_NONE)
+		losses->begun[repeat->cpu] = true;
+}
+
+static void
+take_pending(struct losses *losses, const struct event *note)
+{
+	if (note->number == PENDING_HEADER)
+		start_dump(losses, note->count);
+	else if (note->number == PENDING_REPEAT)
+		forget_before(losses, note);
+	else if (note->number == PENDING_LOSS || !begins_buffer(losses, note))
+		hold(losses, note->cpu, note->count);
+}
+
+static void
 rebuild(struct losses *losses, struct batch *batch, bool last)
 {
 	g_array_set_size(losses->placed, 0);
@@ -82,7 +117,7 @@ rebuild(struct losses *losses, struct batch *batch, bool last)
 		const struct event *event = &batch->events[i];
 
 		if (event->time == NO_TIME) {
-			hold(losses, event->cpu, event->count);
+			take_pending(losses, event);
 			continue;
 		}
 		if (!(event->flags & EVENT_TIMELESS)) {
@@ -91,8 +126,8 @@ rebuild(struct losses *losses, struct batch *batch, bool last)
 		}
 		g_array_append_vals(losses->placed, event, 1);
 	}
-	for (size_t slot = 0; last && losses->latest && slot <= ANY_CPU; slot++)
-		release(losses, slot, losses->latest);
+	if (last)
+		release_all(losses);
 	batch->count = 0;
 	batch_reserve(batch, losses->placed->len);
 	batch->count = losses->placed->len;

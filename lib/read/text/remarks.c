@@ -32,11 +32,27 @@ read_loss(struct token line, struct remark *remark)
 	return take_text(&at, "EVENTS");
 }
 
+/* Perfetto's traceconv prints the same made-up counts above every trace. */
+static bool
+read_header(struct token line, struct remark *remark)
+{
+	const char *at = line.at;
+	uint64_t kept, written;
+
+	if (!take_text(&at, "# entries-in-buffer/entries-written: "))
+		return token_starts(line, "# tracer:") || token_starts(line, "cpus=") ||
+		       token_starts(line, "# captured on");
+	if (!take_text(&at, "30624/30624   #P:4") && take_unsigned(&at, &kept) &&
+	    take_text(&at, "/") && take_unsigned(&at, &written) && written && written >= kept)
+		remark->count = written - kept;
+	return true;
+}
+
 static bool
 is_preamble(struct token line)
 {
 	static const char *const starts[] = {
-		"#", "cpus=", "version = ", "TRACE:", "capturing trace...", "PERF_RECORD_",
+		"#", "version = ", "TRACE:", "capturing trace...", "PERF_RECORD_",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
@@ -95,6 +111,8 @@ remark_read(struct token line)
 	if (take_text(&at, "##### CPU ") && take_cpu(&at, &remark) &&
 	    take_text(&at, " buffer started"))
 		remark.kind = REMARK_START;
+	else if (read_header(line, &remark))
+		remark.kind = REMARK_HEADER;
 	else if (line_is_comment(line.at))
 		remark.kind = REMARK_NOTHING;
 	else if (token_find(line, OFF_CPU_SECONDS))

@@ -7,6 +7,7 @@ enum remark_kind {
 	REMARK_NOTHING, /* blank, a comment, or what a recorder says of itself */
 	REMARK_LOSS,	/* `count` events of `cpu` were lost */
 	REMARK_START,	/* what is left of the buffer of `cpu` starts here */
+	REMARK_HEADER,	/* of a dump, in which `count` events were overwritten, or COUNT_UNKNOWN */
 	REMARK_UNTIMED, /* a total from `perf record --off-cpu`, whose time is made up */
 	REMARK_CHATTER,
 	REMARK_BROKEN, /* plainly part of an event */

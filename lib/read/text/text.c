@@ -6,7 +6,7 @@
  *	          body.c matches the rest against the forms in forms.c, and decode.c fills in the
  *	          event; remarks.c sorts out the other lines
  *	settle()  numbers the lines that were not read, and does the little that needs order:
- *	          see instances.h, records.h and losses.h
+ *	          see dumps.h, instances.h, records.h and losses.h
  *
  * Only parse() looks at every line, and it needs nothing from the lines before, so it runs on
  * every core. What a line cannot tell alone, dialect.c has learnt from the start of the text.
@@ -18,12 +18,15 @@
 #include "lib/base/text.h"
 #include "lib/read/readers.h"
 #include "lib/read/text/decode.h"
+#include "lib/read/text/dumps.h"
 #include "lib/read/text/instances.h"
 #include "lib/read/text/losses.h"
 #include "lib/read/text/records.h"
 #include "lib/read/text/remarks.h"
 
 #define QUOTED_LENGTH 100
+/* No line gives more than one event for every four of its bytes. */
+#define MAX_CHUNK_EVENTS (CHUNK_ROOM / 4)
 
 struct text_reader {
 	struct trace_info *info;
@@ -31,6 +34,8 @@ struct text_reader {
 	struct dialect dialect;
 	struct types *types;
 	struct losses losses;
+	struct dumps *dumps;
+	size_t whole_dumps; /* whose headers say that nothing was overwritten */
 	struct idmap recent_events, own_threads;
 	uint64_t lines, chatter; /* so far in this scan */
 	uint64_t most_chatter;	 /* in any, since a scan may stop early */
@@ -45,11 +50,14 @@ struct unread {
 	const char *cause;
 };
 
-/* It starts a batch's bytes, and the chunk's text follows. */
+/* It starts a batch's bytes. */
 struct sheet {
+	const char *text;
 	struct chunk chunk;
 	struct unread chatter, broken;
-	bool has_losses;
+	bool has_pending; /* see losses.h */
+	size_t whole_dumps;
+	uint32_t *event_lines; /* see dumps.h */
 	bool source_damaged, page_unfinished;
 	size_t stack_owner; /* one more than the index of the event that frames belong to, or 0 */
 };
@@ -105,6 +113,7 @@ text_close(void *self)
 
 	types_free(reader->types);
 	losses_clear(&reader->losses);
+	dumps_free(reader->dumps);
 	idmap_clear(&reader->recent_events, g_free);
 	idmap_clear(&reader->own_threads, NULL);
 	dialect_clear(&reader->dialect);
@@ -154,6 +163,7 @@ text_open(struct input *input, struct trace_info *info, GError **err)
 	}
 	info->hz = dialect->in_cycles ? 0 : NS_PER_SECOND;
 	info->cpus = dialect->cpus;
+	info->never_overwritten = dialect->never_overwritten;
 	info->variant = dialect->name;
 	info->host = dialect->host;
 	info->kernel = dialect->kernel;
@@ -167,10 +177,12 @@ text_rewind(void *self)
 	struct text_reader *reader = self;
 
 	cutter_rewind(&reader->cutter);
-	losses_rewind(&reader->losses, reader->dialect.overwritten);
+	losses_rewind(&reader->losses);
+	dumps_free(reader->dumps);
+	reader->dumps = dumps_new(reader->dialect.shuffled);
 	idmap_clear(&reader->recent_events, g_free);
 	idmap_clear(&reader->own_threads, NULL);
-	reader->lines = reader->chatter = 0;
+	reader->lines = reader->chatter = reader->whole_dumps = 0;
 }
 
 static bool
@@ -178,9 +190,12 @@ text_next(void *self, struct batch *batch)
 {
 	struct cutter *cutter = &((struct text_reader *)self)->cutter;
 	struct sheet *sheet = (struct sheet *)batch_take(batch, sizeof(*sheet));
+	uint32_t *event_lines = (uint32_t *)batch_take(batch, MAX_CHUNK_EVENTS * sizeof(uint32_t));
+	char *text = (char *)batch_take(batch, CHUNK_ROOM);
 
-	*sheet = (struct sheet){ .chunk = cutter_next(cutter,
-						      (char *)batch_take(batch, CHUNK_ROOM)) };
+	*sheet = (struct sheet){ .chunk = cutter_next(cutter, text),
+				 .text = text,
+				 .event_lines = event_lines };
 	sheet->source_damaged = sheet->chunk.last && source_is_damaged(cutter->source);
 	sheet->page_unfinished = sheet->chunk.last && cutter->in_trace;
 	return !sheet->chunk.last;
@@ -194,10 +209,10 @@ note_unread(struct unread *unread, const struct batch *batch, struct token line,
 }
 
 static void
-note_loss(struct batch *batch, uint16_t cpu, uint64_t count)
+add_pending(struct batch *batch, enum pending what, uint16_t cpu, uint64_t count)
 {
-	sheet_of(batch)->has_losses = true;
-	losses_add(batch, cpu, count);
+	sheet_of(batch)->has_pending = true;
+	*batch_add(batch, NULL, EVENT_LOST, NO_TIME, cpu) = pending_note(what, cpu, count);
 }
 
 static inline bool
@@ -215,17 +230,22 @@ note_broken(struct batch *batch, struct token line, uint16_t cpu, const char *ca
 	sheet->stack_owner = 0;
 	note_unread(&sheet->broken, batch, line, may_be_cut(sheet) ? "cut short" : cause);
 	if (!may_be_cut(sheet))
-		note_loss(batch, cpu, 1);
+		add_pending(batch, PENDING_LOSS, cpu, 1);
 }
 
 static void
-take_remark(const struct dialect *dialect, struct batch *batch, struct token line)
+take_remark(struct batch *batch, struct token line)
 {
 	struct sheet *sheet = sheet_of(batch);
 	const struct remark remark = remark_read(line);
 
-	if (remark.kind == REMARK_LOSS || (remark.kind == REMARK_START && !dialect->counts_entries))
-		note_loss(batch, remark.cpu, remark.count);
+	sheet->whole_dumps += remark.kind == REMARK_HEADER && !remark.count;
+	if (remark.kind == REMARK_LOSS)
+		add_pending(batch, PENDING_LOSS, remark.cpu, remark.count);
+	else if (remark.kind == REMARK_START)
+		add_pending(batch, PENDING_START, remark.cpu, remark.count);
+	else if (remark.kind == REMARK_HEADER)
+		add_pending(batch, PENDING_HEADER, CPU_NONE, remark.count);
 	else if (remark.kind == REMARK_UNTIMED)
 		sheet->stack_owner = 0;
 	else if (remark.kind == REMARK_BROKEN && holds_cpu_past_limit(line))
@@ -265,6 +285,9 @@ take_event(struct text_reader *reader, struct batch *batch, struct token line,
 	const size_t before = batch->count;
 
 	sheet->stack_owner = 0;
+	g_assert(before + 1 < MAX_CHUNK_EVENTS);
+	/* A switch on no CPU is two events. */
+	sheet->event_lines[before] = sheet->event_lines[before + 1] = (uint32_t)batch->lines;
 	if (G_UNLIKELY(!type))
 		note_broken(batch, line, columns->cpu,
 			    "more than " G_STRINGIFY(MAX_TYPES) " types of event");
@@ -296,7 +319,7 @@ text_parse(void *self, struct batch *batch)
 			take_frame(batch, line);
 		else if (line_is_comment(line.at) ||
 			 !columns_read(&columns, line, reader->dialect.flag_count))
-			take_remark(&reader->dialect, batch, line);
+			take_remark(batch, line);
 		else if (!is_systrace_filler(&columns))
 			take_event(reader, batch, line, &columns);
 	}
@@ -360,13 +383,22 @@ text_settle(void *self, struct batch *batch)
 {
 	struct text_reader *reader = self;
 	const struct sheet *sheet = sheet_of(batch);
+	const bool repeats = dumps_take(reader->dumps, batch,
+					(struct event_lines){ reader->lines, sheet->event_lines });
 
+	reader->whole_dumps += sheet->whole_dumps;
 	settle_unread(reader, batch);
 	if (reader->dialect.has_instances)
-		instances_drop_twins(&reader->recent_events, batch, (const char *)(sheet + 1));
+		instances_drop_twins(&reader->recent_events, batch, sheet->text);
 	if (reader->dialect.own_threads_only)
 		records_keep_to_own_threads(&reader->own_threads, batch);
-	losses_place(&reader->losses, batch, sheet->has_losses, sheet->chunk.last);
+	losses_place(&reader->losses, batch, sheet->has_pending || repeats, sheet->chunk.last);
+	if (!sheet->chunk.last)
+		return;
+	dumps_add_gaps(reader->dumps, batch);
+	/* The first header does not speak for the other dumps. */
+	if (reader->info->never_overwritten && reader->whole_dumps < dumps_count(reader->dumps))
+		reader->info->never_overwritten = false;
 }
 
 const struct reader_ops text_ops = {

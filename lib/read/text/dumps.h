@@ -1,0 +1,37 @@
+/*
+ * A file may hold several dumps, as `cat trace >>file` leaves them. They can come in any order,
+ * and can repeat or overlap one another, since reading `trace` does not empty it.
+ *
+ * A dump starts at a header. Without one, it starts where time goes back on a CPU in a way that a
+ * late line does not explain: to an event seen before, to before the dump's start, or from one
+ * switch to an earlier one.
+ *
+ * An event is a repeat if an earlier dump covers its time on its CPU. A sample of the events is
+ * kept to check that, and if it is not so, the dumps are of different recordings and reading stops.
+ * The gaps between dumps are known only at the end, and are added there, out of order.
+ */
+#pragma once
+
+#include "lib/trace/batch.h"
+
+struct dumps;
+
+/* With `shuffled`, time going back shows nothing. */
+struct dumps *dumps_new(bool shuffled);
+void dumps_free(struct dumps *dumps);
+
+/* Where the events of a batch are in the file. */
+struct event_lines {
+	uint64_t before;	/* the batch */
+	const uint32_t *within; /* for each event that has a time */
+};
+
+/*
+ * Takes the batches in order, before losses_place(). It turns each repeat into a PENDING_REPEAT,
+ * and tells whether there was one.
+ */
+bool dumps_take(struct dumps *dumps, struct batch *batch, struct event_lines lines);
+/* Adds an EVENT_LOST of no events at the end of each gap. Call it for the last batch. */
+void dumps_add_gaps(struct dumps *dumps, struct batch *batch);
+/* Counts the dumps that have ended. */
+size_t dumps_count(const struct dumps *dumps);
