@@ -9,10 +9,12 @@
  *	big-subbuffers	the second instance has pages of 16 KiB
  *	tsc2nsec	the clock ticks four times in a nanosecond, and an option says so
  *	odd-options	options that are unknown, and known ones of the wrong size
- *	latency		a latency tracer's text in place of events
- *	clock=, second-clock=, kernel=, date=, offset=	the text of that option
+ *	shift=N:N:...	TIME_SHIFT: its flags, and then each sample's time, offset, scaling and
+ *fraction bits. Every CPU but the last has them. latency		a latency tracer's text in
+ *place of events clock=, second-clock=, kernel=, date=, offset=	the text of that option
  *
  * Any event takes instance=second or instance=both; the second copy is then 100 ns later.
+ * With unsaved=1 it is read from the kernel but not kept, as with `trace-cmd record -m`.
  */
 #include <inttypes.h>
 #include <string.h>
@@ -35,6 +37,7 @@ enum {
 	UNAME = 5,
 	OFFSET = 7,
 	CPUCOUNT = 8,
+	TIME_SHIFT = 12,
 	TSC2NSEC = 14,
 	STRINGS = 15,
 	HEADER_INFO = 16,
@@ -43,6 +46,7 @@ enum {
 
 static struct test_kernel kernel;
 static struct ring_buffer *rings[INSTANCES];
+static uint64_t *overruns; /* for each CPU */
 static unsigned cpus, instances = 1;
 
 /* Leaves room for a 64-bit number that fill() gives later. */
@@ -68,6 +72,7 @@ record(const struct scenario *scenario)
 	const uint64_t rate = tool_has("tsc2nsec") ? 4 : 1;
 
 	cpus = MAX(scenario->cpus, 1);
+	overruns = g_new0(uint64_t, cpus);
 	for (size_t i = 0; i < INSTANCES; i++) {
 		const size_t page_size =
 			i && tool_has("big-subbuffers") ? 4 * PAGE_SIZE : PAGE_SIZE;
@@ -81,7 +86,11 @@ record(const struct scenario *scenario)
 		const char *instance = step_text(step, "instance", "top");
 		const uint64_t delay = strcmp(instance, "both") == 0 ? 100 : 0;
 
-		if (strcmp(instance, "second") != 0)
+		if (step_is(step, "lost"))
+			overruns[step->cpu] += (uint64_t)step_number(step, "count", 1);
+		if (step_number(step, "unsaved", 0))
+			rings[0][step->cpu].events++;
+		else if (strcmp(instance, "second") != 0)
 			ring_buffer_add(&rings[0][step->cpu], step, step->ns * rate);
 		if (strcmp(instance, "top") != 0) {
 			ring_buffer_add(&rings[1][step->cpu], step, (step->ns + delay) * rate);
@@ -137,10 +146,33 @@ put_statistics(GString *out)
 			put_text_option(out, CPUSTAT, "\nBuffer: second\n\n");
 		for (unsigned cpu = 0; cpu < cpus; cpu++)
 			put_text_option(out, CPUSTAT,
-					"CPU: %u\nentries: 0\ndropped events: %" PRIu64
-					"\nread events: %" PRIu64 "\n",
-					cpu, rings[i][cpu].dropped, rings[i][cpu].events);
+					"CPU: %u\nentries: 0\noverrun: %" PRIu64
+					"\ndropped events: %" PRIu64 "\nread events: %" PRIu64 "\n",
+					cpu, overruns[cpu], rings[i][cpu].dropped,
+					rings[i][cpu].events);
 	}
+}
+
+static void
+put_time_shift(GString *out, const char *setting)
+{
+	g_auto(GStrv) numbers = g_strsplit(setting, ":", -1);
+	g_autoptr(GString) value = g_string_new(NULL);
+	g_autoptr(GString) fractions = g_string_new(NULL);
+	const size_t samples = g_strv_length(numbers) / 4;
+
+	put(value, 1, 8);
+	put(value, g_ascii_strtoull(numbers[0], NULL, 10), 4);
+	put(value, cpus - 1, 4);
+	for (unsigned cpu = 0; cpu < cpus - 1; cpu++) {
+		put(value, samples, 4);
+		for (size_t column = 0; column < 4; column++)
+			for (size_t i = 0; i < samples; i++)
+				put(column < 3 ? value : fractions,
+				    g_ascii_strtoull(numbers[1 + 4 * i + column], NULL, 10), 8);
+	}
+	put_all(value, fractions);
+	put_option(out, TIME_SHIFT, value);
 }
 
 static void
@@ -157,6 +189,8 @@ put_common_options(GString *out)
 		put_text_option(out, DATE, "%s", tool_setting("date=", ""));
 	if (tool_setting("offset=", NULL))
 		put_text_option(out, OFFSET, "%s", tool_setting("offset=", ""));
+	if (tool_setting("shift=", NULL))
+		put_time_shift(out, tool_setting("shift=", ""));
 	if (tool_has("tsc2nsec")) {
 		put(out, TSC2NSEC, 2);
 		put(out, 16, 4);

@@ -112,27 +112,32 @@ settle_clock(struct layout *layout)
 		layout->info->notice = "the instances use different clocks, which may not agree";
 }
 
-/* A buffer that may not be overwritten drops what comes once it is full, and marks no page. */
 static void
-add_dropped_events(struct layout *layout)
+apply_statistics(struct layout *layout)
 {
-	struct idmap dropped = { 0 };
+	struct idmap stats = { 0 };
+	bool lossless = !layout->damage->len;
 
 	for (size_t i = 0; i < layout->stats->len; i++) {
 		struct cpu_stat *stat = &g_array_index(layout->stats, struct cpu_stat, i);
 
-		if (stat->dropped)
-			idmap_set(&dropped, (uint64_t)stat->instance * MAX_CPUS + stat->cpu, stat);
+		idmap_set(&stats, (uint64_t)stat->instance * MAX_CPUS + stat->cpu, stat);
 	}
 	for (size_t i = 0; i < layout->cpus->len; i++) {
 		struct cpu_data *cpu = &g_array_index(layout->cpus, struct cpu_data, i);
 		const struct cpu_stat *stat =
-			idmap_get(&dropped, (uint64_t)cpu->instance * MAX_CPUS + cpu->cpu);
+			idmap_get(&stats, (uint64_t)cpu->instance * MAX_CPUS + cpu->cpu);
 
-		if (stat && !cpu->lost_at_end)
+		lossless &= stat && stat->is_lossless;
+		if (!stat)
+			continue;
+		cpu->events_read = stat->events_read;
+		/* A full buffer that may not be overwritten drops events, and marks no page. */
+		if (!cpu->lost_at_end)
 			cpu->lost_at_end = stat->dropped;
 	}
-	idmap_clear(&dropped, NULL);
+	layout->info->never_overwritten = lossless;
+	idmap_clear(&stats, NULL);
 }
 
 static bool
@@ -199,7 +204,7 @@ layout_read(struct layout *layout, struct input *input, struct trace_info *info,
 				 "`trace-cmd report` prints it");
 	if (layout->has_latency_text)
 		info->notice = "a latency tracer's text is left out";
-	add_dropped_events(layout);
+	apply_statistics(layout);
 	settle_clock(layout);
 	return true;
 }
@@ -208,6 +213,7 @@ void
 layout_clear(struct layout *layout)
 {
 	tracing_data_free(layout->data);
+	time_shift_clear(&layout->scale.to_host);
 	unpacker_free(layout->unpacker);
 	g_array_unref(layout->cpus);
 	g_array_unref(layout->stats);

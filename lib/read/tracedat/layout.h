@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/read/linux/tracing_data.h"
+#include "lib/read/tracedat/time_shift.h"
 #include "lib/read/tracedat/unpack.h"
 
 /* The kernel's largest sub-buffer is 128 pages of 64 KiB. */
@@ -19,6 +20,7 @@ enum option_id {
 	OPTION_UNAME = 5,
 	OPTION_OFFSET = 7,
 	OPTION_CPUCOUNT = 8,
+	OPTION_TIME_SHIFT = 12,
 	OPTION_TSC2NSEC = 14,
 	OPTION_STRINGS = 15,
 	OPTION_FIRST_PART = 16, /* then one for each enum tracing_part */
@@ -29,6 +31,7 @@ enum option_id {
 struct cpu_data {
 	uint64_t offset, size;
 	uint64_t lost_at_end; /* may be COUNT_UNKNOWN */
+	uint64_t events_read; /* from the kernel, by its own count; 0 if that is not known */
 	const char *clock;    /* interned */
 	uint32_t page_size;
 	uint16_t cpu;
@@ -38,9 +41,10 @@ struct cpu_data {
 
 /* The kernel's own counts for the same. */
 struct cpu_stat {
-	uint64_t events, dropped;
+	uint64_t events, events_read, dropped;
 	uint16_t cpu;
 	uint8_t instance;
+	bool is_lossless; /* it says that nothing was overwritten or dropped */
 };
 
 struct instance {
@@ -50,6 +54,7 @@ struct instance {
 
 /* From the ring buffer's time to the trace's. */
 struct time_scale {
+	struct time_shift to_host;
 	uint32_t multiplier, shift; /* a multiplier of 0 is none */
 	uint64_t offset;	    /* wraps, to go back */
 };
@@ -61,7 +66,7 @@ struct layout {
 	struct unpacker *unpacker; /* NULL if nothing is compressed */
 	GArray *cpus;		   /* of struct cpu_data */
 	struct time_scale scale;
-	GPtrArray *damage; /* messages that start with an offset */
+	GPtrArray *damage; /* messages that start with their place */
 
 	/* The rest is for the files that fill this in. */
 	const char *algorithm;

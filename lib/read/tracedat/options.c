@@ -56,9 +56,14 @@ read_cpu_stat(struct layout *layout, const char *text)
 	if (!strstr(text, "CPU: ") || cpu >= MAX_CPUS || layout->stat_instance >= MAX_INSTANCES)
 		return;
 
+	const uint64_t events_read = number_after(text, "\nread events: ");
+	const uint64_t dropped = number_after(text, "\ndropped events: ");
 	const struct cpu_stat stat = {
-		.events = number_after(text, "\nentries: ") + number_after(text, "\nread events: "),
-		.dropped = number_after(text, "\ndropped events: "),
+		.events = number_after(text, "\nentries: ") + events_read,
+		.events_read = events_read,
+		.dropped = dropped,
+		.is_lossless = strstr(text, "\noverrun: 0\n") && !dropped &&
+			       !number_after(text, "\ncommit overrun: "),
 		.cpu = (uint16_t)cpu,
 		.instance = (uint8_t)layout->stat_instance,
 	};
@@ -93,6 +98,9 @@ option_read(struct layout *layout, enum option_id id, struct cursor value)
 		layout->clock = option_clock(value);
 	else if (id == OPTION_UNAME)
 		read_uname(layout->info, text);
+	else if (id == OPTION_TIME_SHIFT && !time_shift_read(&layout->scale.to_host, value))
+		g_ptr_array_add(layout->damage,
+				g_strdup("the TIME_SHIFT option is damaged, and is not applied"));
 	else if (id == OPTION_TSC2NSEC && value.length == 16)
 		read_tsc_scale(&layout->scale, value);
 	else if (id == OPTION_CPUCOUNT && value.length == 4 &&

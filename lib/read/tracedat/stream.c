@@ -39,6 +39,7 @@ stream_rewind(struct stream *stream)
 	stream->page = (struct page){ .at = nothing, .end = nothing };
 	stream->lost = stream->filled = stream->used = 0;
 	stream->lost_uncounted = stream->ended = false;
+	stream->after_gap = stream->lacks_start;
 	stream->next_offset = stream->data.offset;
 	stream->chunks_left = 0;
 }
@@ -205,4 +206,29 @@ stream_next_page(struct stream *stream, struct batch *batch)
 					   kernel->long_size));
 	} while (!page_next(&stream->page));
 	return true;
+}
+
+bool
+stream_lacks_events(struct stream *stream, struct batch *scratch)
+{
+	const uint64_t expected = stream->data.events_read;
+	uint64_t count;
+
+	stream_rewind(stream);
+	if (!expected || !stream_next(stream, scratch))
+		return false;
+
+	const uint64_t first_offset = stream->buffer_offset;
+	const uint64_t buffers = stream->data.in_chunks
+					 ? stream->chunks_left + UINT64_C(1)
+					 : (stream->data.size - 1) / stream->filled + 1;
+
+	for (count = 1; stream_next(stream, scratch) && stream->buffer_offset == first_offset;)
+		count++;
+	/* -m drops a third at least, so the first buffer mostly spares a count of the rest. */
+	if (buffers > 2 && count >= (expected - expected / 4) / buffers)
+		return false;
+	for (stream_rewind(stream), count = 0; stream_next(stream, scratch);)
+		count++;
+	return count < expected && !stream->lost && !stream->lost_uncounted;
 }

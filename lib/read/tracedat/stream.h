@@ -9,6 +9,8 @@ struct stream {
 	/* Since the record before: how many events were lost, and whether more were. */
 	uint64_t lost;
 	bool lost_uncounted;
+	bool after_gap;	  /* events before this one are missing, but were not lost */
+	bool lacks_start; /* its first events are not in the file, though the kernel kept them */
 	struct cpu_data data;
 	const struct layout *layout;
 
@@ -24,6 +26,12 @@ struct stream {
 void stream_init(struct stream *stream, const struct layout *layout, struct cpu_data data);
 void stream_clear(struct stream *stream);
 void stream_rewind(struct stream *stream);
+
+/*
+ * Tells whether the file has fewer events than were read from the kernel, as after `trace-cmd
+ * record -m`, which keeps only the last pages. It spoils the batch; rewind the stream afterwards.
+ */
+bool stream_lacks_events(struct stream *stream, struct batch *scratch);
 
 bool stream_next_page(struct stream *stream, struct batch *batch);
 

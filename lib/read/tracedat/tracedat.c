@@ -36,6 +36,18 @@ tracedat_close(void *self)
 	g_free(reader);
 }
 
+static void
+find_missing_starts(struct tracedat *reader, struct trace_info *info)
+{
+	struct batch *scratch = batch_new();
+
+	for (size_t i = 0; i < reader->stream_count; i++) {
+		reader->streams[i].lacks_start = stream_lacks_events(&reader->streams[i], scratch);
+		info->never_overwritten &= !reader->streams[i].lacks_start;
+	}
+	batch_free(scratch);
+}
+
 static void *
 tracedat_open(struct input *input, struct trace_info *info, GError **err)
 {
@@ -54,6 +66,7 @@ tracedat_open(struct input *input, struct trace_info *info, GError **err)
 		stream_init(&reader->streams[i], &reader->layout, cpus[i]);
 		reader->has_instances |= cpus[i].instance != cpus[0].instance;
 	}
+	find_missing_starts(reader, info);
 	merge_init(&reader->merge, reader->stream_count);
 	return reader;
 }
@@ -72,6 +85,8 @@ time_of(const struct time_scale *scale, const struct stream *stream)
 {
 	uint64_t time = stream->page.time;
 
+	if (G_UNLIKELY(scale->to_host.cpus))
+		time = time_shift_apply(&scale->to_host, stream->data.cpu, time);
 	if (scale->multiplier)
 		time = (uint64_t)((__uint128_t)time * scale->multiplier >> scale->shift);
 	return MIN(time + scale->offset, MERGE_DONE - 1);
@@ -84,8 +99,10 @@ note_losses(struct stream *stream, struct batch *batch, ticks time)
 		batch_add(batch, NULL, EVENT_LOST, time, stream->data.cpu)->count = stream->lost;
 	if (stream->lost_uncounted)
 		batch_add(batch, NULL, EVENT_LOST, time, stream->data.cpu)->count = COUNT_UNKNOWN;
+	if (stream->after_gap)
+		batch_add(batch, NULL, EVENT_LOST, time, stream->data.cpu)->count = 0;
 	stream->lost = 0;
-	stream->lost_uncounted = false;
+	stream->lost_uncounted = stream->after_gap = false;
 }
 
 static inline void
@@ -126,7 +143,7 @@ add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, 
 						  : "an event's size does not fit its format");
 		return;
 	}
-	if (G_UNLIKELY(stream->lost || stream->lost_uncounted))
+	if (G_UNLIKELY(stream->lost || stream->lost_uncounted || stream->after_gap))
 		note_losses(stream, batch, time);
 	if (reader->has_instances && twins_has(&reader->twins, stream, tracepoint, time))
 		return;
