@@ -9,13 +9,23 @@
  *		bundle=N	events in a bundle; 500 by default
  *		twice		a second data source records the same events
  *		kernel=RELEASE	with none, there is no system info
- *		raw-clock	the events' clock is 40 s behind the boot clock
+ *		v43, v44	that version: its bundles do not say what came before, or do in field
+ *9 no-stats	without the statistics of Perfetto's own buffer raw-clock	the events' clock is
+ *40 s behind the boot clock
  *
  * Beyond scenario.h, which has a stack that Perfetto has not, state= may be a number, and:
  *
  *	newtask child= flags=, rename pid= name=, unlisted
  *	drop			Perfetto drops packets before this CPU's next event
  *	tree tid= pid= name=	an entry of the process tree
+ *	overwritten		the ring buffer wrote over this CPU's bundles up to here
+ *	discarded		the buffer was full at the end
+ *
+ * A generic kernel's events each take sequence=, and dropped=1 if Perfetto dropped some before:
+ *
+ *	task_state tid= state=	state is the number of a TaskStateEnum
+ *	task_rename tid= name=
+ *	task_tree tid= pid= name= idle=
  */
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +92,7 @@ struct bundle {
 	GString *columns[COLUMNS]; /* of compact_sched, by their numbers */
 	GPtrArray *names;
 	uint64_t last_switch, last_waking;
+	uint64_t previous_end, end;
 	size_t count;
 	bool lost, dropped;
 };
@@ -95,6 +106,7 @@ struct cpu {
 
 struct tool {
 	bool compact, deflate, zstd, twice, raw_clock;
+	bool has_overwritten, has_discarded;
 	size_t bundle_events;
 	GString *unpacked;
 	struct cpu *cpus;
@@ -310,6 +322,9 @@ end_bundle(struct cpu *cpu, unsigned number)
 	if (bundle->lost)
 		put_number(out, 3, 1);
 	put_compact(out, bundle);
+	if (!tool_has("v43"))
+		put_number(out, tool_has("v44") ? 9 : 10, bundle->previous_end);
+	bundle->previous_end = bundle->end;
 	if (tool.raw_clock) {
 		put_number(out, 5, 4);
 		put_number(out, 6, 1);
@@ -342,6 +357,40 @@ put_tree(GString *out, const struct step *step)
 }
 
 static void
+put_generic_kernel_event(const struct step *step)
+{
+	g_autoptr(GString) event = g_string_new(NULL);
+	g_autoptr(GString) packet = g_string_new(NULL);
+	g_autoptr(GString) outer = g_string_new(NULL);
+	const uint64_t tid = number_of(step, "tid");
+
+	if (step_is(step, "task_state")) {
+		put_number(event, 1, step->cpu);
+		put_text(event, 2, step_name(step, tid));
+		put_number(event, 3, tid);
+		put_number(event, 4, number_of(step, "state"));
+		put_number(event, 5, number_of(step, "prio"));
+		put_message(packet, 117, event);
+	} else if (step_is(step, "task_rename")) {
+		put_number(event, 1, tid);
+		put_text(event, 2, step_text(step, "name", ""));
+		put_message(packet, 120, event);
+	} else {
+		put_number(event, 1, tid);
+		put_number(event, 2, number_of(step, "pid"));
+		put_text(event, 3, step_text(step, "name", ""));
+		put_number(event, 5, number_of(step, "idle"));
+		put_message(outer, 2, event);
+		put_message(packet, 122, outer);
+	}
+	put_number(packet, 8, step->ns);
+	put_number(packet, 10, 5 + number_of(step, "sequence"));
+	put_number(packet, 42, number_of(step, "dropped"));
+	put_message(outer, 1, packet);
+	emit(outer, false);
+}
+
+static void
 add_step(struct cpu *cpu, const struct step *step)
 {
 	struct bundle *bundle = &cpu->bundle;
@@ -349,6 +398,19 @@ add_step(struct cpu *cpu, const struct step *step)
 
 	if (step_is(step, "tree")) {
 		put_tree(cpu->packets, step);
+		return;
+	}
+	if (g_str_has_prefix(step->event, "task_")) {
+		put_generic_kernel_event(step);
+		return;
+	}
+	if (step_is(step, "overwritten")) {
+		bundle->previous_end = time_of(step);
+		tool.has_overwritten = true;
+		return;
+	}
+	if (step_is(step, "discarded")) {
+		tool.has_discarded = true;
 		return;
 	}
 	if (step_is(step, "lost") || step_is(step, "drop")) {
@@ -364,6 +426,7 @@ add_step(struct cpu *cpu, const struct step *step)
 		add_compact(bundle, step);
 	else
 		add_plain(bundle, step, layout);
+	bundle->end = time_of(step);
 	if (++bundle->count == tool.bundle_events)
 		end_bundle(cpu, step->cpu);
 }
@@ -385,11 +448,24 @@ put_stats(GString *out, const struct cpu *cpus, unsigned count, bool at_end)
 }
 
 static void
+put_buffer_stats(GString *out)
+{
+	g_autoptr(GString) stats = g_string_new(NULL);
+	g_autoptr(GString) buffer = g_string_new(NULL);
+
+	put_number(buffer, 3, tool.has_overwritten);
+	put_number(buffer, 18, tool.has_discarded);
+	put_message(stats, 1, buffer);
+	put_packet(out, 35, stats, 1, false);
+}
+
+static void
 put_system_info(GString *out, const char *kernel, unsigned cpus)
 {
 	g_autoptr(GString) info = g_string_new(NULL);
 	g_autoptr(GString) utsname = g_string_new(NULL);
 
+	put_text(utsname, 1, "Linux");
 	put_text(utsname, 3, kernel);
 	put_text(utsname, 4, "aarch64");
 	put_message(info, 1, utsname);
@@ -440,6 +516,8 @@ main(int argc G_GNUC_UNUSED, char **argv)
 		emit(tool.cpus[i].packets, false);
 	}
 	put_stats(packets, tool.cpus, scenario->cpus, true);
+	if (!tool_has("no-stats"))
+		put_buffer_stats(packets);
 	emit(packets, true);
 	return 0;
 }

@@ -66,9 +66,6 @@ take_bundle_field(struct feed *feed, const struct piece *piece, const struct wir
 		return compact_load(&feed->compact, wire_inside(field), batch);
 	if (field->key == BUNDLE_LOST && field->value && !(piece->flags & PIECE_PART))
 		feed->before |= PIECE_AFTER_LOSS;
-	/* Events came before the first bundle, so Perfetto's ring buffer wrote over them. */
-	if (field->key == BUNDLE_PREVIOUS_END && field->value && feed->reader.next == 1)
-		feed->before |= PIECE_AFTER_DROP;
 	if (field->key == BUNDLE_ERROR) /* it could not parse one of the kernel's pages */
 		feed->after |= PIECE_AFTER_DROP;
 	return true;
@@ -134,7 +131,8 @@ feed_rewind(struct feed *feed, struct batch *batch)
 {
 	feed->reader.next = 0;
 	feed->previous = 0;
-	feed->before = feed->after = 0;
+	feed->before = feed->reader.track->start_flags;
+	feed->after = 0;
 	load_pieces(feed, batch);
 }
 

@@ -14,6 +14,10 @@
 struct sequence {
 	uint64_t number;
 	uint64_t drops, drops_told;
+	bool has_start; /* the file has its first packet */
+	/* These are of its generic kernel events. */
+	ticks first_task_state; /* TICKS_MAX if there are none */
+	uint64_t gaps_seen;
 };
 
 /* The packet of the input that is being taken. */
@@ -46,17 +50,19 @@ add_damage(struct index *index, const struct origin *origin, const char *what)
 }
 
 static struct sequence *
-sequence_of(struct index *index, uint64_t number, bool after_drop)
+sequence_of(struct index *index, uint64_t number, const struct packet *packet)
 {
 	struct sequence *sequence = idmap_get(&index->sequences, number);
 
 	/* The first packet of a sequence always claims to follow a drop. */
 	if (sequence) {
-		sequence->drops += after_drop;
+		sequence->drops += packet->after_drop;
 		return sequence;
 	}
 	sequence = g_new(struct sequence, 1);
-	*sequence = (struct sequence){ .number = number };
+	*sequence = (struct sequence){ .number = number,
+				       .has_start = packet->is_first_on_sequence,
+				       .first_task_state = TICKS_MAX };
 	idmap_set(&index->sequences, number, sequence);
 	return sequence;
 }
@@ -189,6 +195,26 @@ load(struct pbfile *file, GByteArray *bytes, uint64_t place, size_t size)
 	return cursor_over(bytes->data, pbfile_read(file, place, bytes->data, size), false);
 }
 
+static void
+take_task_state(struct index *index, const struct origin *origin, const struct packet *packet,
+		struct sequence *sequence, struct cursor message)
+{
+	const bool follows_drop = sequence->drops_told < sequence->drops;
+
+	if (packet->cut)
+		return;
+	if (packet->time <= INT64_MAX && (follows_drop || sequence->gaps_seen < index->gaps))
+		task_states_add_loss(&index->task_states, packet->time,
+				     follows_drop ? COUNT_UNKNOWN : 0);
+	if (!task_states_add(&index->task_states, packet, message)) {
+		add_damage(index, origin, "a task's state is damaged, or has no time");
+		return;
+	}
+	sequence->first_task_state = MIN(sequence->first_task_state, packet->time);
+	sequence->drops_told = sequence->drops;
+	sequence->gaps_seen = index->gaps;
+}
+
 /* Of a packet that is not compressed. */
 static void
 take_packet(struct index *index, const struct origin *origin, const struct packet *packet)
@@ -205,11 +231,14 @@ take_packet(struct index *index, const struct origin *origin, const struct packe
 	/* A packet names its sequence at its end, which one that is cut has lost. */
 	const uint64_t number =
 		packet->cut && !packet->sequence ? index->last_sequence : packet->sequence;
-	struct sequence *sequence = sequence_of(index, number, packet->after_drop);
+	struct sequence *sequence = sequence_of(index, number, packet);
 	const size_t size = MIN(packet->data.end - packet->data.begin, MAX_MESSAGE_MIB << 20);
 
 	if (packet->key == PACKET_BUNDLE)
 		take_bundle(index, origin, packet, sequence);
+	else if (packet->key == PACKET_TASK_STATE || packet->key == PACKET_TASK_RENAME)
+		take_task_state(index, origin, packet, sequence,
+				load(&index->file, index->message, packet->data.begin, size));
 	else if (packet->key)
 		machine_take(&index->machine, packet->key,
 			     load(&index->file, index->message, packet->data.begin, size));
@@ -286,6 +315,94 @@ take_stage(void *self, unsigned lane)
 	return true;
 }
 
+static bool
+is_whole_from_start(const struct index *index, const struct sequence *sequence)
+{
+	return sequence->has_start ||
+	       (index->machine.has_buffer_stats && !index->machine.has_overwritten);
+}
+
+/*
+ * A ring buffer writes over the oldest bundles, so each track may begin at a time of its own.
+ * Since v44 a bundle gives the time of the event before it, which is 0 in a track's first. Until
+ * v47 that event may have been read for another recording, so there it proves no loss.
+ */
+static uint32_t
+start_flags_of(struct index *index, const struct track *track)
+{
+	struct track_reader reader = { .track = track };
+	struct cursor bundle;
+	struct piece piece;
+	uint32_t flags = is_whole_from_start(index, track->sequence) ? 0 : PIECE_AFTER_GAP;
+
+	if (track_next(index, &reader, &piece, &bundle)) {
+		const struct wire_field previous = wire_find(bundle, BUNDLE_PREVIOUS_END);
+		const struct wire_field last_read = wire_find(bundle, BUNDLE_LAST_READ);
+
+		if (previous.key)
+			flags = previous.value ? PIECE_AFTER_DROP : 0;
+		else if (last_read.key && !last_read.value)
+			flags = 0;
+	}
+	track_reader_clear(&reader);
+	return flags;
+}
+
+static uint64_t
+count_kernel_losses(struct index *index, const struct track *track)
+{
+	struct track_reader reader = { .track = track };
+	struct cursor bundle;
+	uint64_t count = 0;
+
+	for (struct piece piece; track_next(index, &reader, &piece, &bundle);)
+		count += piece.flags & PIECE_PART ? (piece.flags & PIECE_AFTER_LOSS) != 0
+						  : wire_find(bundle, BUNDLE_LOST).value != 0;
+	track_reader_clear(&reader);
+	return count;
+}
+
+/* The generic kernel events are whole only once every sequence that was overwritten has begun. */
+static void
+find_late_task_states(struct index *index)
+{
+	ticks earliest = TICKS_MAX, whole_from = 0;
+
+	for (size_t i = 0; i < index->sequences.capacity; i++) {
+		const struct sequence *sequence = index->sequences.slots[i].value;
+
+		if (!sequence || sequence->first_task_state == TICKS_MAX)
+			continue;
+		earliest = MIN(earliest, sequence->first_task_state);
+		if (index->machine.has_overwritten && !sequence->has_start)
+			whole_from = MAX(whole_from, sequence->first_task_state);
+	}
+	if (whole_from > earliest) {
+		index->task_states.whole_from = whole_from;
+		task_states_add_loss(&index->task_states, whole_from - 1, 0);
+	}
+}
+
+static void
+find_missing_ends(struct index *index)
+{
+	index->has_all_starts = !index->damage;
+	for (size_t i = 0; i < index->tracks->len; i++) {
+		struct track *track = index->tracks->pdata[i];
+
+		track->start_flags = start_flags_of(index, track);
+		index->has_all_starts &= !track->start_flags;
+		/* A buffer that discards once it is full ends each track at a time of its own. */
+		track->end_flags = take_gap_flags(index, track) |
+				   (index->machine.has_discarded ? PIECE_AFTER_GAP : 0U);
+		if (machine_lost(&index->machine, track->cpu))
+			track->kernel_losses = count_kernel_losses(index, track);
+	}
+	find_late_task_states(index);
+	/* A generic kernel's first event on a CPU does not say which thread ran there before. */
+	index->has_all_starts &= !index->task_states.spool;
+}
+
 void
 index_read(struct index *index, struct input *input)
 {
@@ -305,11 +422,7 @@ index_read(struct index *index, struct input *input)
 	indexing->index = index;
 	indexing->rest = (struct places){ 0, input_size(input) };
 	relay_run(stages, G_N_ELEMENTS(stages), indexing);
-	for (size_t i = 0; i < index->tracks->len; i++) {
-		struct track *track = index->tracks->pdata[i];
-
-		track->end_flags = take_gap_flags(index, track);
-	}
+	find_missing_ends(index);
 }
 
 void
@@ -317,6 +430,7 @@ index_clear(struct index *index)
 {
 	pbfile_clear(&index->file);
 	machine_clear(&index->machine);
+	task_states_clear(&index->task_states);
 	g_ptr_array_unref(index->tracks);
 	g_byte_array_unref(index->message);
 	idmap_clear(&index->track_of_pair, NULL);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lib/read/perfetto/machine.h"
-#include "lib/read/perfetto/pbfile.h"
+#include "lib/read/perfetto/task_states.h"
 
 enum piece_flags {
 	PIECE_AFTER_GAP = 1 << 0,  /* bundles before it may be missing */
@@ -33,15 +33,19 @@ struct track {
 	uint16_t cpu;
 	struct sequence *sequence;
 	uint64_t gaps_seen;
-	uint32_t end_flags; /* what a piece after its last would have */
-	GArray *pages;	    /* of places */
-	GArray *pieces;	    /* the last page */
+	uint32_t start_flags;	/* what is missing before its first piece */
+	uint32_t end_flags;	/* what a piece after its last would have */
+	uint64_t kernel_losses; /* counted only if the kernel's statistics give a total */
+	GArray *pages;		/* of places */
+	GArray *pieces;		/* the last page */
 };
 
 struct index {
 	struct pbfile file;
 	struct machine machine;
 	GPtrArray *tracks;
+	struct task_states task_states;
+	bool has_all_starts; /* it proves that nothing was overwritten */
 	bool has_deflate, has_zstd;
 	uint64_t foreign_packets; /* from other machines */
 	char *damage;		  /* the first */

@@ -14,6 +14,15 @@ enum {
 	THREAD_NAME = BYTES(2),
 	THREAD_PID = VARINT(3),
 
+	GENERIC_THREAD_TID = VARINT(1),
+	GENERIC_THREAD_PID = VARINT(2),
+	GENERIC_THREAD_COMM = BYTES(3),
+	GENERIC_THREAD_IS_IDLE = VARINT(5),
+
+	TRACE_STATS_BUFFER = BYTES(1),
+	BUFFER_CHUNKS_OVERWRITTEN = VARINT(3),
+	BUFFER_CHUNKS_DISCARDED = VARINT(18),
+
 	STATS_PHASE = VARINT(1),
 	STATS_CPU = BYTES(2),
 	CPU_NUMBER = VARINT(1),
@@ -30,6 +39,7 @@ enum {
 struct known_thread {
 	name_id name;
 	int32_t pid;
+	bool is_idle;
 };
 
 /* The kernel's counts. Every data source repeats them, at every flush. */
@@ -68,9 +78,10 @@ take_system_info(struct machine *machine, struct cursor message)
 
 /* A hint is for an id's first life, so the first word on it holds. */
 static void
-describe_thread(struct machine *machine, uint64_t tid, uint64_t pid, struct cursor name)
+describe_thread(struct machine *machine, uint64_t tid, uint64_t pid, struct cursor name,
+		bool is_idle)
 {
-	if (!tid || tid > INT32_MAX)
+	if (!tid || tid > INT64_MAX)
 		return;
 
 	struct known_thread *thread = idmap_get(&machine->threads, tid);
@@ -82,6 +93,7 @@ describe_thread(struct machine *machine, uint64_t tid, uint64_t pid, struct curs
 	}
 	if (thread->pid == PID_NONE && pid && pid <= INT32_MAX)
 		thread->pid = (int32_t)pid;
+	thread->is_idle |= is_idle;
 	if (!thread->name && name.length)
 		thread->name = name_intern(name.base, name.length);
 }
@@ -107,13 +119,43 @@ take_process_tree(struct machine *machine, struct cursor message)
 		if (field.key == TREE_THREAD) {
 			describe_thread(machine, wire_find(entry, THREAD_TID).value,
 					wire_find(entry, THREAD_PID).value,
-					wire_find_bytes(entry, THREAD_NAME));
+					wire_find_bytes(entry, THREAD_NAME), false);
 		} else if (field.key == TREE_PROCESS) {
 			const uint64_t pid = wire_find(entry, PROCESS_PID).value;
 
 			describe_thread(machine, pid, pid,
-					program_name(wire_find_bytes(entry, PROCESS_ARGUMENT)));
+					program_name(wire_find_bytes(entry, PROCESS_ARGUMENT)),
+					false);
 		}
+	}
+}
+
+/* A process's id need not be that of any thread, so only the threads are taken. */
+static void
+take_generic_tree(struct machine *machine, struct cursor message)
+{
+	for (struct wire_field field; wire_next(&message, &field);) {
+		const struct cursor entry = wire_inside(&field);
+
+		if (field.key == TREE_THREAD)
+			describe_thread(machine, wire_find(entry, GENERIC_THREAD_TID).value,
+					wire_find(entry, GENERIC_THREAD_PID).value,
+					wire_find_bytes(entry, GENERIC_THREAD_COMM),
+					wire_find(entry, GENERIC_THREAD_IS_IDLE).value);
+	}
+}
+
+static void
+take_buffer_stats(struct machine *machine, struct cursor message)
+{
+	for (struct wire_field field; wire_next(&message, &field);) {
+		const struct cursor buffer = wire_inside(&field);
+
+		if (field.key != TRACE_STATS_BUFFER)
+			continue;
+		machine->has_buffer_stats = true;
+		machine->has_overwritten |= wire_find(buffer, BUFFER_CHUNKS_OVERWRITTEN).value != 0;
+		machine->has_discarded |= wire_find(buffer, BUFFER_CHUNKS_DISCARDED).value != 0;
 	}
 }
 
@@ -157,6 +199,10 @@ machine_take(struct machine *machine, uint64_t key, struct cursor message)
 		take_system_info(machine, message);
 	else if (key == PACKET_PROCESS_TREE)
 		take_process_tree(machine, message);
+	else if (key == PACKET_GENERIC_TREE)
+		take_generic_tree(machine, message);
+	else if (key == PACKET_TRACE_STATS)
+		take_buffer_stats(machine, message);
 	else
 		take_stats(machine, message);
 }
@@ -173,7 +219,7 @@ machine_add_names(const struct machine *machine, struct batch *batch)
 
 		struct event *note = batch_add(batch, NULL, EVENT_NAME, 0, CPU_NONE);
 
-		note->flags = EVENT_TIMELESS | EVENT_HINT;
+		note->flags = EVENT_TIMELESS | (thread->is_idle ? EVENT_IDLE_THREAD : EVENT_HINT);
 		note->other = slot->key;
 		note->other_name = thread->name;
 		note->other_pid = thread->pid;

@@ -11,11 +11,13 @@ struct machine {
 	uint32_t cpus;
 	struct idmap threads;  /* by tid */
 	struct idmap overruns; /* by CPU */
+	/* What the statistics say of Perfetto's own buffers. */
+	bool has_buffer_stats, has_overwritten, has_discarded;
 };
 
 void machine_clear(struct machine *machine);
 
-/* The key is PACKET_SYSTEM_INFO, PACKET_PROCESS_TREE or PACKET_FTRACE_STATS. */
+/* Takes in the system info, a process tree or statistics, as the packet's key says. */
 void machine_take(struct machine *machine, uint64_t key, struct cursor message);
 
 /* Adds a timeless hint for each thread. */

@@ -43,7 +43,11 @@ take_packet_field(struct packet *packet, const struct wire_field *field, struct 
 	case PACKET_BUNDLE:
 	case PACKET_PROCESS_TREE:
 	case PACKET_FTRACE_STATS:
+	case PACKET_TRACE_STATS:
 	case PACKET_SYSTEM_INFO:
+	case PACKET_TASK_STATE:
+	case PACKET_TASK_RENAME:
+	case PACKET_GENERIC_TREE:
 	case PACKET_DEFLATED:
 	case PACKET_ZSTD:
 		packet->key = field->key;
@@ -54,6 +58,12 @@ take_packet_field(struct packet *packet, const struct wire_field *field, struct 
 		break;
 	case PACKET_AFTER_DROP:
 		packet->after_drop = field->value;
+		break;
+	case PACKET_FIRST_ON_SEQUENCE:
+		packet->is_first_on_sequence = field->value;
+		break;
+	case PACKET_TIME:
+		packet->time = field->value;
 		break;
 	case PACKET_MACHINE:
 		packet->machine = field->value;
@@ -71,6 +81,7 @@ read_packet(struct pbfile *file, struct places *rest, struct packet *packet)
 	struct wire_field field;
 
 	*packet = (struct packet){ .place = rest->begin,
+				   .time = UINT64_MAX,
 				   .cut = rest->end - rest->begin < WIRE_HEAD_BYTES };
 	if (!pbfile_field(file, &after, &field, &fields) || field.key != TRACE_PACKET)
 		return false;
@@ -101,6 +112,7 @@ next_good_packet(struct pbfile *file, struct places rest)
 
 			if (bytes[i] == TRACE_PACKET && read_packet(file, &after, &packet) &&
 			    (packet_is_compressed(&packet) ||
+			     (packet.key == PACKET_TASK_STATE && packet.time != UINT64_MAX) ||
 			     (packet.key == PACKET_BUNDLE && packet.sequence &&
 			      pbfile_find(file, packet.data, BUNDLE_CPU, &cpu))) &&
 			    (after.begin == after.end || read_packet(file, &after, &following) ||

@@ -8,7 +8,8 @@ struct packet {
 	uint64_t key; /* of the one field that is wanted, or 0 */
 	struct places data;
 	uint64_t sequence, machine;
-	bool after_drop;
+	uint64_t time; /* UINT64_MAX if it has none */
+	bool after_drop, is_first_on_sequence;
 	bool cut;     /* it is the last, and has only what could be read */
 	bool damaged; /* it stands for all up to the next good one, and has only a place */
 };

@@ -112,6 +112,7 @@ fill_info(struct perfetto *reader, struct trace_info *info)
 	add_trait(reader->variant, reader->clock,
 		  clocks[reader->clock < G_N_ELEMENTS(clocks) ? reader->clock : 1]);
 	info->hz = NS_PER_SECOND;
+	info->never_overwritten = index->has_all_starts;
 	info->cpus = index->machine.cpus;
 	info->kernel = index->machine.kernel;
 	info->machine = index->machine.architecture;
@@ -129,7 +130,7 @@ check_index(const struct index *index, GError **err)
 {
 	if (pbfile_fault(&index->file))
 		return fail(err, "%s", pbfile_fault(&index->file)->message);
-	if (index->tracks->len)
+	if (index->tracks->len || index->task_states.spool)
 		return true;
 	if (index->damage)
 		return fail(err, "%s", index->damage);
@@ -148,7 +149,7 @@ make_feeds(struct perfetto *reader)
 		feed_init(&reader->feeds[i], track, &reader->types);
 		reader->cpus[track->cpu].feeds++;
 	}
-	merge_init(&reader->merge, reader->feed_count);
+	merge_init(&reader->merge, reader->feed_count + 1); /* the last is the task states */
 }
 
 static void *
@@ -168,6 +169,7 @@ perfetto_open(struct input *input, struct trace_info *info, GError **err)
 	settle_states(reader);
 	fill_info(reader, info);
 	make_feeds(reader);
+	task_states_seal(&reader->index.task_states, info);
 	return reader;
 }
 
@@ -202,12 +204,15 @@ start(struct perfetto *reader, struct batch *batch)
 		feed_rewind(&reader->feeds[i], batch);
 		line_up(reader, i);
 	}
+	task_states_rewind(&reader->index.task_states);
+	merge_set(&reader->merge, reader->feed_count, reader->index.task_states.next.time);
 	reader->started = true;
 }
 
 /*
- * Bundles say where the kernel lost events, and the statistics how many in all, so a CPU's first
- * loss carries its whole count. Every data source hears of the same losses, at its own next event.
+ * Bundles say where the kernel lost events, and the statistics how many in all, so each loss counts
+ * as at least one, and a CPU's first carries the rest. Every data source hears of the same losses,
+ * at its own next event.
  */
 static void
 note_kernel_loss(struct perfetto *reader, const struct feed *feed, struct batch *batch, ticks time)
@@ -215,12 +220,12 @@ note_kernel_loss(struct perfetto *reader, const struct feed *feed, struct batch 
 	const uint16_t number = feed->reader.track->cpu;
 	struct cpu *cpu = &reader->cpus[number];
 	const uint64_t total = machine_lost(&reader->index.machine, number);
+	const uint64_t later = MAX(feed->reader.track->kernel_losses, 1) - 1;
 
 	if (cpu->teller && cpu->teller != feed && cpu->told > feed->previous)
 		return;
-	batch_add(batch, NULL, EVENT_LOST, time, number)->count = !total	? COUNT_UNKNOWN
-								  : cpu->teller ? 0
-										: total;
+	batch_add(batch, NULL, EVENT_LOST, time, number)->count =
+		!cpu->teller && total > later ? total - later : COUNT_UNKNOWN;
 	cpu->teller = feed;
 	cpu->told = time;
 }
@@ -278,10 +283,17 @@ perfetto_next(void *self, struct batch *batch)
 		start(reader, batch);
 	for (ticks time; (time = merge_time(&reader->merge)) != MERGE_DONE; reader->latest = time) {
 		const size_t source = merge_source(&reader->merge);
-		struct feed *feed = &reader->feeds[source];
 
 		if (batch_is_full(batch))
 			return true;
+		if (G_UNLIKELY(source == reader->feed_count)) {
+			task_states_take(&reader->index.task_states, batch);
+			merge_set(&reader->merge, source, reader->index.task_states.next.time);
+			continue;
+		}
+
+		struct feed *feed = &reader->feeds[source];
+
 		if (G_UNLIKELY(feed->before))
 			note_losses(reader, feed, batch, time);
 		feed_take(feed, batch, time);
@@ -300,7 +312,7 @@ static void
 perfetto_parse(void *self G_GNUC_UNUSED, struct batch *batch)
 {
 	for (size_t i = 0; i < batch->count; i++)
-		if (batch->events[i].payload)
+		if (batch->events[i].payload && batch->events[i].type->ops != &task_state_ops)
 			message_decode(batch, &batch->events[i]);
 }
 

@@ -1,0 +1,282 @@
+#include "lib/read/perfetto/task_states.h"
+
+#include "lib/trace/fields.h"
+
+#define MAX_SIMULTANEOUS 256
+
+enum {
+	STATE_EVENT_CPU = VARINT(1),
+	STATE_EVENT_COMM = BYTES(2),
+	STATE_EVENT_TID = VARINT(3),
+	STATE_EVENT_STATE = VARINT(4),
+	STATE_EVENT_PRIO = VARINT(5),
+	RENAME_TID = VARINT(1),
+	RENAME_COMM = BYTES(2),
+};
+
+/* Perfetto's TaskStateEnum, and then the other things that a record can be. */
+enum task_state {
+	TASK_UNKNOWN,
+	TASK_CREATED,
+	TASK_RUNNABLE,
+	TASK_RUNNING,
+	TASK_INTERRUPTIBLE_SLEEP,
+	TASK_UNINTERRUPTIBLE_SLEEP,
+	TASK_STOPPED,
+	TASK_DEAD,
+	TASK_DESTROYED,
+	RECORD_RENAME,
+	RECORD_LOSS,
+};
+
+static const struct {
+	const char *name;
+	enum leave_reason leave;
+} task_states[] = {
+	[TASK_UNKNOWN] = { "UNKNOWN", LEAVE_UNTOLD },
+	[TASK_CREATED] = { "CREATED", LEAVE_UNTOLD },
+	[TASK_RUNNABLE] = { "RUNNABLE", LEAVE_PREEMPTED },
+	[TASK_RUNNING] = { "RUNNING", LEAVE_UNTOLD },
+	[TASK_INTERRUPTIBLE_SLEEP] = { "INTERRUPTIBLE_SLEEP", LEAVE_SLEEP },
+	[TASK_UNINTERRUPTIBLE_SLEEP] = { "UNINTERRUPTIBLE_SLEEP", LEAVE_BLOCK },
+	[TASK_STOPPED] = { "STOPPED", LEAVE_STOP },
+	[TASK_DEAD] = { "DEAD", LEAVE_DEAD },
+	[TASK_DESTROYED] = { "DESTROYED", LEAVE_DEAD },
+};
+
+/* An event, and its payload. The spool is stable, so it keeps the words of one together. */
+union record {
+	struct {
+		uint64_t tid; /* of a loss, the count */
+		name_id comm;
+		int32_t prio;
+		uint16_t cpu;
+		uint8_t state; /* enum task_state */
+	};
+	uint64_t words[3];
+};
+
+struct task {
+	task_id tid;
+	enum task_state state;
+	uint16_t cpu;
+};
+
+static void
+add_record(struct task_states *states, ticks time, const union record *record)
+{
+	if (!states->spool)
+		states->spool = spool_new();
+	for (size_t i = 0; i < G_N_ELEMENTS(record->words); i++)
+		spool_add(states->spool, (struct timed){ time, record->words[i] });
+}
+
+bool
+task_states_add(struct task_states *states, const struct packet *packet, struct cursor message)
+{
+	const bool renames = packet->key == PACKET_TASK_RENAME;
+	union record record = { .words = { 0 } };
+
+	record.state = renames ? RECORD_RENAME : TASK_UNKNOWN;
+	for (struct wire_field field; wire_next(&message, &field);) {
+		if (field.key == (renames ? RENAME_TID : STATE_EVENT_TID))
+			record.tid = field.value;
+		else if (field.key == (renames ? RENAME_COMM : STATE_EVENT_COMM))
+			record.comm = field.value ? name_intern(field.bytes, field.value) : 0;
+		else if (field.key == STATE_EVENT_CPU)
+			record.cpu = field.value < MAX_CPUS ? (uint16_t)field.value : CPU_NONE;
+		else if (field.key == STATE_EVENT_PRIO)
+			record.prio = (int32_t)field.value;
+		else if (field.key == STATE_EVENT_STATE && !renames &&
+			 field.value <= TASK_DESTROYED)
+			record.state = (uint8_t)field.value;
+	}
+	if (message.overrun || packet->time > INT64_MAX || record.tid > INT64_MAX)
+		return false;
+	add_record(states, packet->time, &record);
+	return true;
+}
+
+void
+task_states_add_loss(struct task_states *states, ticks time, uint64_t count)
+{
+	union record record = { .words = { count } };
+
+	record.state = RECORD_LOSS;
+	add_record(states, MIN(time, INT64_MAX), &record);
+}
+
+static void
+list_fields(const struct event *event, struct field_list *list)
+{
+	union record record;
+
+	memcpy(&record, event->payload, sizeof(record));
+	if (record.comm)
+		field_text(list, "comm", name_text(record.comm), strlen(name_text(record.comm)));
+	field_unsigned(list, "tid", record.tid);
+	if (record.state == RECORD_RENAME)
+		return;
+	field_text(list, "state", task_states[record.state].name,
+		   strlen(task_states[record.state].name));
+	field_signed(list, "prio", record.prio);
+}
+
+const struct event_ops task_state_ops = { .fields = list_fields };
+
+void
+task_states_seal(struct task_states *states, struct trace_info *info)
+{
+	if (!states->spool)
+		return;
+	spool_seal(states->spool);
+	states->state_type = event_type_new(info, "generic_kernel", "task_state", &task_state_ops);
+	states->rename_type =
+		event_type_new(info, "generic_kernel", "task_rename", &task_state_ops);
+}
+
+static void
+forget_threads(struct task_states *states)
+{
+	idmap_clear(&states->threads, g_free);
+	idmap_clear(&states->running, NULL);
+}
+
+void
+task_states_clear(struct task_states *states)
+{
+	forget_threads(states);
+	g_clear_pointer(&states->spool, spool_free);
+}
+
+static void
+advance(struct task_states *states)
+{
+	if (!states->spool || !spool_next(states->spool, &states->next))
+		states->next.time = TICKS_MAX;
+}
+
+void
+task_states_rewind(struct task_states *states)
+{
+	forget_threads(states);
+	if (states->spool)
+		spool_rewind(states->spool);
+	advance(states);
+}
+
+/* Thread 0 is each CPU's idle thread, so it may run on several at once. */
+static struct task *
+task_of(struct task_states *states, const union record *record)
+{
+	const uint64_t key = record->tid ? record->tid : ~(uint64_t)record->cpu;
+	struct task *task = idmap_get(&states->threads, key);
+
+	if (!task) {
+		task = g_new(struct task, 1);
+		*task = (struct task){ record->tid, TASK_UNKNOWN, CPU_NONE };
+		idmap_set(&states->threads, key, task);
+	}
+	return task;
+}
+
+/* The thread that had the CPU may give its new state only afterwards, in one of `later`. */
+static void
+decode_running(struct task_states *states, struct task *task, const union record *later,
+	       const union record *end, struct event *event)
+{
+	struct task *prev = idmap_get(&states->running, event->cpu);
+
+	task->cpu = event->cpu;
+	if (event->cpu != CPU_NONE)
+		idmap_set(&states->running, event->cpu, task);
+	if (!prev || prev == task || prev->state != TASK_RUNNING || prev->cpu != event->cpu) {
+		event->kind = EVENT_SWITCH_IN;
+		event->task = task->tid;
+		event->task_name = event->other_name;
+		return;
+	}
+	while (later < end && (later->tid != prev->tid || later->state >= RECORD_RENAME))
+		later++;
+	prev->state = later < end && later->state != TASK_RUNNING ? later->state : TASK_UNKNOWN;
+	event->kind = EVENT_SWITCH;
+	event->task = prev->tid;
+	event->leave = (int32_t)task_states[prev->state].leave;
+}
+
+static void
+decode_not_running(const struct task *task, enum task_state state, struct event *event)
+{
+	const enum leave_reason leave = task_states[state].leave;
+
+	if (state == task->state && state != TASK_UNKNOWN)
+		return;
+	if (state == TASK_CREATED) {
+		event->kind = EVENT_FORK;
+	} else if (task->state == TASK_RUNNING ||
+		   (task->state == TASK_RUNNABLE && leave != LEAVE_DEAD)) {
+		/* A thread that stops waiting without running leaves no CPU. */
+		event->kind = EVENT_SWITCH_OUT;
+		event->cpu = task->state == TASK_RUNNING ? task->cpu : CPU_NONE;
+		event->task = task->tid;
+		event->task_name = event->other_name;
+		event->leave = (int32_t)leave;
+	} else if (state == TASK_RUNNABLE) {
+		event->kind = EVENT_WAKEUP;
+		event->flags = task->state == TASK_CREATED ? EVENT_NEW_THREAD : 0;
+	} else if (leave == LEAVE_DEAD) {
+		event->kind = EVENT_GONE;
+	} else {
+		event->kind = EVENT_STATE;
+		event->leave = (int32_t)leave;
+	}
+}
+
+/* The records up to `end` have the same time. */
+static void
+add_event(struct task_states *states, const union record *record, const union record *end,
+	  ticks time, struct batch *batch)
+{
+	if (record->state == RECORD_LOSS) {
+		batch_add(batch, NULL, EVENT_LOST, time, CPU_NONE)->count = record->tid;
+		return;
+	}
+
+	/* The CPU that an event names has a meaning only if the thread is running. */
+	struct event *event = batch_add(batch, &states->state_type, EVENT_OTHER, time,
+					record->state == TASK_RUNNING ? record->cpu : CPU_NONE);
+
+	event->other = record->tid;
+	event->other_name = record->comm;
+	if (record->state == RECORD_RENAME) {
+		event->type = &states->rename_type;
+		event->kind = EVENT_NAME;
+	} else if (time >= states->whole_from) {
+		struct task *task = task_of(states, record);
+
+		if (record->state == TASK_RUNNING)
+			decode_running(states, task, record + 1, end, event);
+		else
+			decode_not_running(task, record->state, event);
+		task->state = record->state;
+	}
+	batch_keep(batch, event, record, sizeof(*record));
+}
+
+void
+task_states_take(struct task_states *states, struct batch *batch)
+{
+	const ticks time = states->next.time;
+	union record records[MAX_SIMULTANEOUS], *end = records;
+
+	for (; states->next.time == time && end < records + MAX_SIMULTANEOUS; end++)
+		for (size_t i = 0; i < G_N_ELEMENTS(end->words); i++, advance(states))
+			end->words[i] = states->next.value;
+	if (spool_fault(states->spool)) {
+		batch_damage(batch, "%s", spool_fault(states->spool)->message);
+		states->next.time = TICKS_MAX;
+		return;
+	}
+	for (const union record *record = records; record < end; record++)
+		add_event(states, record, end, time, batch);
+}
