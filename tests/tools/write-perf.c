@@ -12,6 +12,7 @@
  *	unfinished	as perf leaves a file when it is killed
  *	auxtrace	an AUXTRACE record after each buffer, whose payload is a copy of that buffer
  *	backward	each buffer newest first, as with --overwrite
+ *	overwrite	the attrs say so too
  *	round=N		the buffers are emptied every N steps, and otherwise at the end
  *	attr=N		the size of a perf_event_attr
  *	kernel=TEXT	its release
@@ -85,7 +86,8 @@ static void
 put_attr(GString *out, size_t index)
 {
 	const struct perf_attr *attr = attr_at(index);
-	const uint64_t sample_id_all = flag(18), enable_on_exec = flag(12);
+	const uint64_t sample_id_all = flag(18), enable_on_exec = flag(12),
+		       write_backward = flag(27);
 	const size_t end = out->len + attr_size;
 
 	put(out, attr->type, 4);
@@ -94,7 +96,9 @@ put_attr(GString *out, size_t index)
 	put(out, 1, 8);
 	put(out, attr->sample_type, 8);
 	put(out, attr->read_format, 8);
-	put(out, sample_id_all | (tool_has("own") || tool_has("own-records") ? enable_on_exec : 0),
+	put(out,
+	    sample_id_all | (tool_has("own") || tool_has("own-records") ? enable_on_exec : 0) |
+		    (tool_has("overwrite") ? write_backward : 0),
 	    8);
 	fill_to(out, end);
 }

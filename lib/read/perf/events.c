@@ -89,7 +89,8 @@ pass_holes(struct translator *translator, struct batch *batch, ticks now)
 
 		if (hole.time >= now)
 			break;
-		add_loss(translator, batch, hole.time, hole.cpu, COUNT_UNKNOWN);
+		add_loss(translator, batch, hole.time, hole.cpu,
+			 hole.is_certain ? COUNT_UNKNOWN : 0);
 	}
 }
 

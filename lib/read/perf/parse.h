@@ -4,6 +4,8 @@
 #include "lib/read/perf/record.h"
 
 #define RECORD_TOO_SHORT "a record is too short for its layout"
+/* `perf record --off-cpu` stamps its totals from here on, only so that they sort last. */
+#define OFF_CPU_TIMESTAMP (UINT64_MAX << 32)
 
 /* Where a sample's counters and call chain end; past `size` if they do not fit. */
 size_t sample_skip_lists(const struct attr *attr, const uint8_t *bytes, size_t size,
@@ -43,7 +45,7 @@ record_read_stamp(struct record *record, size_t tid_at, size_t time_at, size_t c
 
 	record->pid = tid_at ? (int32_t)load_u32(bytes + tid_at, big_endian) : -1;
 	record->tid = tid_at ? (int32_t)load_u32(bytes + tid_at + 4, big_endian) : -1;
-	record->time = time == TICKS_MAX ? 0 : time;
+	record->time = time >= OFF_CPU_TIMESTAMP ? 0 : time;
 	record->time_at = (uint16_t)time_at;
 	record->cpu = (uint16_t)cpu;
 	return cpu < MAX_CPUS || cpu == UINT32_MAX ? NULL : "a record's CPU number is too large";

@@ -8,6 +8,7 @@ enum attr_flag {
 	FLAG_INHERIT = 1,
 	FLAG_ENABLE_ON_EXEC = 12,
 	FLAG_SAMPLE_ID_ALL = 18,
+	FLAG_WRITE_BACKWARD = 27,
 };
 
 enum read_bits {
@@ -107,6 +108,7 @@ attrs_add(struct attrs *attrs, struct cursor bytes)
 		return NULL;
 	attr.inherits = has_flag(flags, FLAG_INHERIT, attrs->big_endian);
 	attr.starts_at_exec = has_flag(flags, FLAG_ENABLE_ON_EXEC, attrs->big_endian);
+	attr.overwrites = has_flag(flags, FLAG_WRITE_BACKWARD, attrs->big_endian);
 	lay_out_sample(&attr);
 	if (has_flag(flags, FLAG_SAMPLE_ID_ALL, attrs->big_endian))
 		lay_out_trailer(&attr);

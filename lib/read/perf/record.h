@@ -65,6 +65,11 @@ enum attr_type {
 	ATTR_TRACEPOINT,
 };
 
+enum software_event {
+	SOFTWARE_CONTEXT_SWITCHES = 3,
+	SOFTWARE_BPF_OUTPUT = 10,
+};
+
 /* Where the words that say when and where a record was written lie; 0 for one that is absent. */
 struct stamp_layout {
 	uint8_t id, tid, time, cpu;
@@ -89,6 +94,7 @@ struct attr {
 	uint32_t pmu; /* enum attr_type, or a number that the kernel gave out */
 	uint64_t config, sample_bits, read_bits;
 	bool inherits, starts_at_exec;
+	bool overwrites;  /* write_backward: its buffers keep only their newest records */
 	const char *name; /* interned; NULL until the file gives one */
 
 	struct stamp_layout sample;  /* counted from a sample's start */

@@ -19,7 +19,7 @@ recording_damage(struct recording *recording, const struct volume *volume, uint6
 void
 recording_add_hole(struct recording *recording, ticks time, uint16_t cpu)
 {
-	const struct hole hole = { time, cpu };
+	const struct hole hole = { time, cpu, true };
 
 	if (recording->holes->len < MAX_HOLES)
 		g_array_append_val(recording->holes, hole);
@@ -91,6 +91,22 @@ add_holes_at_cut(struct recording *recording)
 	}
 }
 
+/* The file does not say whether a buffer wrapped, so each is taken to begin at its first event. */
+static bool
+add_holes_at_start(struct recording *recording)
+{
+	const size_t before = recording->holes->len;
+
+	for (uint16_t cpu = 0; cpu <= MAX_CPUS; cpu++) {
+		const ticks until = recording->census.overwritten_until[cpu];
+		const struct hole hole = { until - 1, cpu < MAX_CPUS ? cpu : CPU_NONE, false };
+
+		if (until)
+			g_array_append_val(recording->holes, hole);
+	}
+	return recording->holes->len > before;
+}
+
 static const char *
 variant_of(struct recording *recording)
 {
@@ -118,16 +134,30 @@ conclude(struct recording *recording, GError **err)
 	if (!recording->attrs.list->len)
 		return fail(err, "%s",
 			    recording->damage ? recording->damage : "it describes no events");
+	if (census->off_cpu_totals && !range_length(census->shown))
+		return fail(err, "it holds only the totals of `perf record --off-cpu`, which have "
+				 "no times; record with `perf sched record`");
 	if (census->untimed && !range_length(census->shown))
 		return fail(err, "its samples have no times; record with `perf record -T`");
 	if (census->untimed)
-		recording->info->notice = "samples that have no time are left out";
+		recording->info->notice =
+			census->untimed == census->off_cpu_totals
+				? "the totals of --off-cpu have no time, and are left out"
+				: "samples that have no time are left out";
 	if (recording->cut && range_length(census->shown))
 		add_holes_at_cut(recording);
+
+	const bool overwrites = add_holes_at_start(recording);
+
 	g_array_sort(recording->holes, compare_holes);
 	recording->info->hz = NS_PER_SECOND;
 	recording->info->variant = variant_of(recording);
 	types_bind(recording);
+	/* simpleperf drops samples in a buffer of its own, and leaves no record where. */
+	recording->info->never_overwritten = !overwrites && !recording->damage &&
+					     !recording->simpleperf &&
+					     (recording->switches == SWITCHES_WIDE_SAMPLES ||
+					      recording->switches == SWITCHES_WIDE_RECORDS);
 	return runs_seal(&recording->runs, err);
 }
 

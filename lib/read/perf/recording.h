@@ -12,6 +12,7 @@
 struct hole {
 	ticks time;
 	uint16_t cpu;
+	bool is_certain; /* records are missing, so it counts as a loss */
 };
 
 /* What the records say, taken together. */
@@ -20,9 +21,12 @@ struct census {
 	struct range shown;
 	uint64_t own_switches, wide_switches; /* SWITCH and SWITCH_CPU_WIDE records */
 	bool marks_preemption, switches_lack_cpu;
-	uint64_t lost;	       /* by the kernel's LOST records */
-	uint64_t lost_in_all;  /* by the totals that perf adds at the end */
-	uint64_t untimed;      /* samples */
+	uint64_t lost;		 /* by the kernel's LOST records */
+	uint64_t lost_in_all;	 /* by the totals that perf adds at the end */
+	uint64_t untimed;	 /* samples */
+	uint64_t off_cpu_totals; /* among those */
+	/* Where each CPU's overwritable buffer begins, or 0; the last is of records with no CPU. */
+	ticks overwritten_until[MAX_CPUS + 1];
 	ticks last[MAX_CPUS];  /* 0 for a CPU with no record */
 	bool opened[MAX_CPUS]; /* perf had an event on it */
 };
@@ -66,6 +70,7 @@ struct recording *recording_open(struct input *input, struct trace_info *info, G
 void recording_free(struct recording *recording);
 void recording_damage(struct recording *recording, const struct volume *volume, uint64_t offset,
 		      const char *cause);
+/* Notes that records of this CPU are missing from just after this time. */
 void recording_add_hole(struct recording *recording, ticks time, uint16_t cpu);
 /* Frees `memory` when the recording is closed, and gives it back. */
 void *recording_keep(struct recording *recording, void *memory);

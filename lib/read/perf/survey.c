@@ -103,7 +103,14 @@ count_record(struct recording *recording, const struct record *record)
 		return;
 	if (G_UNLIKELY(!record->time)) {
 		census->untimed++;
+		census->off_cpu_totals += record->attr->pmu == ATTR_SOFTWARE &&
+					  record->attr->config == SOFTWARE_BPF_OUTPUT;
 		return;
+	}
+	if (G_UNLIKELY(record->attr->overwrites)) {
+		ticks *until = &census->overwritten_until[MIN(record->cpu, MAX_CPUS)];
+
+		*until = *until ? MIN(*until, record->time) : record->time;
 	}
 	if (record->time < census->shown.begin || !census->shown.end)
 		census->shown.begin = record->time;
@@ -147,7 +154,7 @@ take_wanted(struct walk *walk, const uint8_t *bytes, struct record_header header
 	    (!walk->latest.time || record.cpu != walk->latest.cpu))
 		recording_add_hole(walk->recording, record.time - 1, record.cpu);
 	walk->follows_damage = false;
-	walk->latest = (struct hole){ record.time, record.cpu };
+	walk->latest = (struct hole){ .time = record.time, .cpu = record.cpu };
 }
 
 static void

@@ -6,8 +6,6 @@
 #include "lib/read/perf/recording.h"
 #include "lib/trace/fields.h"
 
-#define SOFTWARE_CONTEXT_SWITCHES 3
-
 /* For a file that does not name its events. */
 static const char *
 usual_name(const struct attr *attr)
