@@ -73,7 +73,8 @@ is_ctf_metadata(const struct members *members, const struct member_file *member)
 
 	return cursor_match(&head, "\x57\x1d\xd1\x75", 4) ||
 	       cursor_match(&head, "\x75\xd1\x1d\x57", 4) || cursor_match(&head, "\x1e", 1) ||
-	       memmem(head.base, MIN(head.length, 16), "/* CTF ", 7);
+	       memmem(head.base, MIN(head.length, 16), "/* CTF ", 7) ||
+	       memmem(head.base, head.length, "byte_order", 10); /* which every trace block has */
 }
 
 /* A README may quote a trace. */

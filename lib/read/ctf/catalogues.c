@@ -117,6 +117,10 @@ describe(struct ctf *ctf)
 	info->kernel = setting(ctf, "kernel_release", "release");
 	info->machine = setting(ctf, "machine", NULL);
 	info->variant = setting(ctf, "tracer_name", NULL);
+	info->ids_are_addresses = g_strcmp0(info->variant, ZEPHYR_TRACER) == 0;
+	ctf->cpus_unknown = info->ids_are_addresses && setting(ctf, "smp", NULL);
+	if (ctf->cpus_unknown)
+		info->cpus = 0;
 	if (info->variant && major && minor)
 		info->variant = keep(ctf, g_strdup_printf("%s %s.%s", info->variant, major, minor));
 	if (ctf->user_losses)

@@ -13,28 +13,31 @@
 #define FLUSH_SIZE (128 * 1024)
 /* Past this many, a run goes on though time steps back, and the trace gets sorted instead. */
 #define MAX_RUNS 4096
+/* The version of the message protocol that CTF 2 needs, which came with libbabeltrace2 2.1. */
+#define CTF2_MIP_VERSION 1
 
 /* The library reads only whole files, in a folder, so it is given a link or a copy of each. */
 static bool
-stage(const struct child_task *task, const char *name, const struct member_file *member,
-      uint64_t begin, uint64_t end)
+stage(const struct child_task *task, const char *name, const char *prefix,
+      const struct member_file *member, uint64_t begin, uint64_t end)
 {
 	const struct members *members = task->session->members;
 	g_autofree char *path = g_build_filename(task->folder, name, NULL);
 	g_autofree char *real = member_real_path(members, member);
 
-	if (real && end - begin == member->size && symlink(real, path) == 0)
+	if (real && !*prefix && end - begin == member->size && symlink(real, path) == 0)
 		return true;
 
 	const int from = member_open(members, member);
 	const int to = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
 	const off_t stop = (off_t)(member->offset + end);
 	off_t at = (off_t)(member->offset + begin);
+	const bool begun = file_write(to, prefix, strlen(prefix));
 
-	while (at < stop && sendfile(to, from, &at, (size_t)(stop - at)) > 0)
+	while (begun && at < stop && sendfile(to, from, &at, (size_t)(stop - at)) > 0)
 		continue;
 	close(from);
-	return close(to) == 0 && at == stop;
+	return close(to) == 0 && begun && at == stop;
 }
 
 static bool
@@ -44,10 +47,11 @@ stage_all(const struct child_task *task)
 		const struct piece *piece = &task->pieces[i];
 		g_autofree char *name = g_strdup_printf("%zu", i);
 
-		if (!stage(task, name, piece->file->member, piece->begin, piece->end))
+		if (!stage(task, name, "", piece->file->member, piece->begin, piece->end))
 			return false;
 	}
-	return stage(task, "metadata", task->trace->metadata, 0, task->trace->metadata->size);
+	return stage(task, "metadata", task->trace->lacks_signature ? "/* CTF 1.8 */ " : "",
+		     task->trace->metadata, 0, task->trace->metadata->size);
 }
 
 struct decoder {
@@ -59,7 +63,6 @@ struct decoder {
 	uint64_t streams, hz, user_losses;
 
 	GString *out;
-	uint64_t flushed; /* where `out` goes in the file */
 	GArray *runs;
 
 	/* Of the stream in hand. */
@@ -78,7 +81,7 @@ flush(struct decoder *decoder)
 {
 	if (!file_write(decoder->task->out, decoder->out->str, decoder->out->len))
 		_exit(CHILD_NO_SCRATCH);
-	decoder->flushed += decoder->out->len;
+	decoder->translator.flushed += decoder->out->len;
 	g_string_truncate(decoder->out, 0);
 }
 
@@ -87,7 +90,7 @@ end_run(struct decoder *decoder)
 {
 	struct run_header *run = &decoder->run;
 
-	run->end = decoder->flushed + decoder->out->len;
+	run->end = decoder->translator.flushed + decoder->out->len;
 	g_array_append_vals(decoder->runs, run, 1);
 	*run = (struct run_header){ .begin = run->end, .piece = run->piece, .cpu = run->cpu };
 }
@@ -110,6 +113,13 @@ trace_number(const bt_trace *trace, const char *key)
 	const bt_value *value = bt_trace_borrow_environment_entry_value_by_name_const(trace, key);
 
 	return value && bt_value_is_signed_integer(value) ? bt_value_integer_signed_get(value) : 0;
+}
+
+/* Zephyr is taken to have one CPU, unless its threads prove otherwise. */
+static uint16_t
+default_cpu(const struct decoder *decoder)
+{
+	return decoder->translator.from_zephyr ? 0 : CPU_NONE;
 }
 
 static void
@@ -135,11 +145,11 @@ begin_stream(struct decoder *decoder, const bt_stream *stream)
 	decoder->any_packet = false;
 	decoder->translator.interrupts = 0;
 	decoder->run.piece = (uint32_t)g_ascii_strtoull(file, NULL, 10);
-	decoder->run.cpu = CPU_NONE;
+	decoder->run.cpu = default_cpu(decoder);
 }
 
 static uint16_t
-cpu_of(const bt_packet *packet)
+cpu_of(const bt_packet *packet, uint16_t otherwise)
 {
 	const bt_field *context = bt_packet_borrow_context_field_const(packet);
 	const bt_field *field =
@@ -147,7 +157,7 @@ cpu_of(const bt_packet *packet)
 			: NULL;
 
 	if (!field || field_form_of(bt_field_borrow_class_const(field)).shape != SHAPE_UNSIGNED)
-		return CPU_NONE;
+		return otherwise;
 
 	const uint64_t cpu = bt_field_integer_unsigned_get_value(field);
 
@@ -168,7 +178,8 @@ begin_packet(struct decoder *decoder, const bt_message *message)
 					  message))
 			: 0;
 
-	decoder->run.cpu = cpu_of(bt_message_packet_beginning_borrow_packet_const(message));
+	decoder->run.cpu = cpu_of(bt_message_packet_beginning_borrow_packet_const(message),
+				  default_cpu(decoder));
 	if (!decoder->any_packet && decoder->translator.from_lttng && decoder->translator.kernel)
 		decoder->run.opened = time;
 	if (decoder->packets_missing)
@@ -258,8 +269,14 @@ take_stream(struct decoder *decoder, bt_message_iterator *iterator)
 			flush(decoder);
 		watchdog_note_progress();
 	}
+	decoder->run.ends_in_damage = status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
+	bt_current_thread_clear_error();
+
+	/* Zephyr has no packets to read on from, and a capture mostly stops within an event. */
+	const bool usable = !decoder->run.ends_in_damage || decoder->translator.from_zephyr;
+
 	end_run(decoder);
-	return status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
+	return usable;
 }
 
 /* One stream after another, so that only one is mapped at a time. */
@@ -315,7 +332,7 @@ find_source_class(void)
 static bool
 run_graph(struct decoder *decoder, const bt_component_class_source *source_class)
 {
-	bt_graph *graph = bt_graph_create(0);
+	bt_graph *graph = bt_graph_create(decoder->task->trace->is_ctf2 ? CTF2_MIP_VERSION : 0);
 	bt_component_class_sink *sink_class = bt_component_class_sink_create("records", consume);
 	bt_value *parameters = bt_value_map_create(), *inputs;
 	const bt_component_source *source;
@@ -340,10 +357,14 @@ run_graph(struct decoder *decoder, const bt_component_class_source *source_class
 }
 
 static GStrv
-list_environment(const bt_trace *trace)
+list_environment(const bt_trace *trace, const struct translator *translator)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
+	if (translator->from_zephyr)
+		g_strv_builder_add_many(words, "tracer_name", ZEPHYR_TRACER, NULL);
+	if (translator->zephyr.is_smp)
+		g_strv_builder_add_many(words, "smp", "1", NULL);
 	for (uint64_t i = 0; trace && i < bt_trace_get_environment_entry_count(trace); i++) {
 		const bt_value *value;
 		const char *key;
@@ -375,7 +396,7 @@ append_catalogue(struct decoder *decoder)
 
 	GVariant *catalogue = g_variant_new(
 		CATALOGUE_FORMAT, decoder->hz, decoder->user_losses,
-		list_environment(decoder->trace), names, g_variant_builder_end(&types),
+		list_environment(decoder->trace, translator), names, g_variant_builder_end(&types),
 		g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, decoder->runs->data,
 					  decoder->runs->len * sizeof(struct run_header), 1));
 	const uint64_t size = g_variant_get_size(catalogue);
@@ -391,15 +412,18 @@ child_decode(const struct child_task *task)
 	struct decoder decoder = {
 		.task = task,
 		.out = g_string_new(NULL),
-		.flushed = (uint64_t)lseek(task->out, 0, SEEK_CUR),
+		.translator = { .out_fd = task->out,
+				.flushed = (uint64_t)lseek(task->out, 0, SEEK_CUR) },
 		.runs = g_array_new(FALSE, FALSE, sizeof(struct run_header)),
 	};
 
 	if (!source_class)
 		return CHILD_NO_PLUGIN;
+	if (task->trace->is_ctf2 && bt_get_maximal_mip_version() < CTF2_MIP_VERSION)
+		return CHILD_NO_CTF2;
 	if (!stage_all(task))
 		return CHILD_NO_SCRATCH;
-	decoder.run.begin = decoder.flushed;
+	decoder.run.begin = decoder.translator.flushed;
 	for (size_t i = 0; i < task->count; i++)
 		decoder.events_left += task->pieces[i].end - task->pieces[i].begin;
 	watchdog_start(task->trace->metadata->size);
@@ -408,4 +432,11 @@ child_decode(const struct child_task *task)
 	append_catalogue(&decoder);
 	flush(&decoder);
 	return CHILD_DONE;
+}
+
+bool
+child_needs_packet_times(void)
+{
+	return bt_version_get_major() == 2 && bt_version_get_minor() == 1 &&
+	       bt_version_get_patch() <= 1;
 }

@@ -9,6 +9,7 @@ enum child_status {
 	CHILD_DONE,
 	CHILD_DAMAGED = 101,
 	CHILD_NO_PLUGIN,
+	CHILD_NO_CTF2,
 	CHILD_NO_CLOCK,
 	CHILD_NO_SCRATCH, /* it could not write under TMPDIR */
 };
@@ -25,3 +26,5 @@ struct child_task {
 
 /* It frees nothing, so exit after it. */
 enum child_status child_decode(const struct child_task *task);
+/* Tells whether the library is of a version that aborts on packets without a time. */
+bool child_needs_packet_times(void);

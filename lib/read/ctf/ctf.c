@@ -143,6 +143,15 @@ report_rejects(const struct ctf *ctf, struct batch *batch)
 			     : reject->end == member->size ? "a packet is damaged or cut short"
 							   : "a packet is damaged");
 	}
+	for (size_t i = 0; i < ctf->runs->len; i++) {
+		const struct run *run = run_at(ctf, i);
+
+		if (run->header.ends_in_damage)
+			batch_damage(batch,
+				     "%s: after timestamp %" PRIu64
+				     ": an event is damaged or cut short",
+				     run->piece.file->member->path, run->header.last);
+	}
 }
 
 /* A state dump calls running threads runnable too. A switch has told who runs on a CPU. */
@@ -161,10 +170,10 @@ add_record(struct ctf *ctf, const struct glossary *glossary, const struct record
 		return;
 
 	struct event *event = batch_add(batch, glossary->types[record->type], record->kind,
-					record->time, record->cpu);
+					record->time, ctf->cpus_unknown ? CPU_NONE : record->cpu);
 
 	event->flags = record->flags;
-	event->task = record->task < 0 ? TASK_NONE : (task_id)record->task;
+	event->task = record->task == UINT32_MAX ? TASK_NONE : record->task;
 	event->other = record->other;
 	event->task_name = glossary->names[record->task_name];
 	event->other_name = glossary->names[record->other_name];

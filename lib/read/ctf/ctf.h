@@ -35,6 +35,7 @@ struct ctf {
 	GHashTable *types;	 /* by name and fields */
 	GPtrArray *kept;	 /* to be freed */
 	uint64_t user_losses;
+	bool cpus_unknown; /* the records all say CPU 0, but there were several */
 	GArray *runs;
 	GArray *losses; /* that no stream tells of itself, by time */
 

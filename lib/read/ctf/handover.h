@@ -10,8 +10,8 @@
 struct __attribute__((packed)) record {
 	ticks time;
 	uint64_t other;
-	int32_t task; /* negative for TASK_NONE */
-	int32_t pid;  /* in an EVENT_STATE, the CPU that the thread is queued on */
+	uint32_t task; /* UINT32_MAX for TASK_NONE */
+	int32_t pid;   /* in an EVENT_STATE, the CPU that the thread is queued on */
 	int32_t number;
 	name_id task_name, other_name; /* the child's own */
 	uint16_t type;		       /* 0 in a note; else counts from 1 in the catalogue */
@@ -22,12 +22,16 @@ struct __attribute__((packed)) record {
 
 #define MAX_PAYLOAD UINT16_MAX
 
+/* Zephyr's traces have no environment, so the child gives them this tracer_name, and "smp". */
+#define ZEPHYR_TRACER "zephyr"
+
 struct run_header {
 	uint64_t begin, end; /* in the scratch file */
 	ticks opened;	     /* when its stream's first packet began; 0 in a later run of it */
 	ticks first, last;   /* of its events, if it has any */
 	uint32_t piece;	     /* which of the job's pieces its stream starts in */
 	uint32_t cpu;
+	uint64_t ends_in_damage; /* its stream could be read no further */
 };
 
 /*

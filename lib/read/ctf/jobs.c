@@ -170,6 +170,13 @@ job_ended(void *self, size_t number, unsigned seat, int status, GError **err)
 	const char *metadata = job->trace->metadata->path;
 
 	job->fd = gathering->harvest->files[seat];
+	/* The metadata is tried alone only after its streams have failed. */
+	if (status == CHILD_DONE && !job->pieces->len && job->trace->lacks_packet_times &&
+	    child_needs_packet_times())
+		return fail(err,
+			    "%s: its packets have no timestamp_begin, on which this version of "
+			    "libbabeltrace2 aborts; 2.0 reads them",
+			    metadata);
 	if (status == CHILD_DONE) {
 		g_hash_table_add(gathering->tried_traces, (void *)job->trace);
 		gathering->ends[seat] = (uint64_t)lseek(job->fd, 0, SEEK_CUR);
@@ -177,6 +184,12 @@ job_ended(void *self, size_t number, unsigned seat, int status, GError **err)
 	}
 	if (status == CHILD_NO_PLUGIN)
 		return fail(err, "it is CTF, but libbabeltrace2 cannot find its ctf plugin");
+	if (status == CHILD_NO_CTF2)
+		return fail(
+			err,
+			"%s: this is CTF 2, which needs libbabeltrace2 2.1 or later; install that, "
+			"or record with `lttng create --trace-format=ctf-1.8`",
+			metadata);
 	if (status == CHILD_NO_CLOCK)
 		return fail(err, "%s: its events have no times", metadata);
 	if (status == CHILD_NO_SCRATCH)

@@ -86,6 +86,7 @@ losses_find(struct ctf *ctf, bool cut)
 {
 	const GArray *rejects = ctf->harvest.rejects;
 	const struct range extent = kernel_extent(ctf);
+	bool tells_opening = false;
 
 	for (size_t i = 0; extent.end && i < rejects->len; i++) {
 		const struct piece *reject = &g_array_index(rejects, struct piece, i);
@@ -102,8 +103,10 @@ losses_find(struct ctf *ctf, bool cut)
 		const struct loss loss = { MIN(run->header.opened, extent.end),
 					   (uint16_t)run->header.cpu };
 
+		tells_opening |= run->header.opened != 0;
 		if (run->piece.begin == 0 && run->header.opened > extent.begin)
 			g_array_append_val(ctf->losses, loss);
 	}
+	ctf->info->never_overwritten = tells_opening && !ctf->losses->len;
 	g_array_sort(ctf->losses, compare_losses);
 }

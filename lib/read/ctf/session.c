@@ -18,6 +18,8 @@
 #define METADATA_SIZES_OFFSET 24 /* of the content and of the packet, in bits */
 #define METADATA_MAJOR_OFFSET 35
 #define METADATA_HEADER_SIZE 37
+#define JSON_SEPARATOR 0x1e /* starts each fragment of CTF 2's metadata */
+#define SIGNATURE "/* CTF 1.8"
 #define INDEX_MAGIC 0xc1f1dcc1
 #define INDEX_HEADER_SIZE 16
 
@@ -45,9 +47,19 @@ is_magic(const uint8_t *bytes)
 	return load_u32(bytes, false) == PACKET_MAGIC || load_u32(bytes, true) == PACKET_MAGIC;
 }
 
+static bool
+mentions(const struct members *members, const struct member_file *member, const char *word)
+{
+	g_autofree char *text = g_malloc(member->size);
+
+	return read_member(members, member, 0, text, member->size, NULL) &&
+	       memmem(text, member->size, word, strlen(word));
+}
+
 /* Metadata is plain text, or text in packets. The library loops on one that is cut short. */
 static bool
-check_metadata(const struct members *members, const struct member_file *metadata, GError **err)
+check_metadata(const struct members *members, const struct member_file *metadata,
+	       struct ctf_trace *trace, GError **err)
 {
 	uint8_t head[METADATA_HEADER_SIZE];
 
@@ -62,9 +74,14 @@ check_metadata(const struct members *members, const struct member_file *metadata
 		const uint32_t content = load_u32(head + METADATA_SIZES_OFFSET, big_endian) / 8;
 		const uint32_t size = load_u32(head + METADATA_SIZES_OFFSET + 4, big_endian) / 8;
 
-		if (!offset && (is_packet ? head[METADATA_MAJOR_OFFSET] == 2 : head[0] == 0x1e))
-			return fail(err, "%s: this is CTF 2, and only CTF 1.8 is read here",
-				    metadata->path);
+		if (!offset && metadata == trace->metadata) {
+			trace->is_ctf2 = is_packet ? head[METADATA_MAJOR_OFFSET] == 2
+						   : head[0] == JSON_SEPARATOR;
+			trace->lacks_packet_times = !is_packet && !trace->is_ctf2 &&
+						    !mentions(members, metadata, "timestamp_begin");
+			trace->lacks_signature = !is_packet && !trace->is_ctf2 &&
+						 memcmp(head, SIGNATURE, strlen(SIGNATURE)) != 0;
+		}
 		if (!offset && !is_packet)
 			return true;
 		if (!is_packet || content < sizeof(head) ||
@@ -147,10 +164,11 @@ sort_file(struct sorting *sorting, const struct member_file *member, GError **er
 	if (!metadata)
 		return true;
 
-	struct stream_file file = { .member = member, .trace = trace_of(sorting, metadata) };
+	struct ctf_trace *trace = trace_of(sorting, metadata);
+	struct stream_file file = { .member = member, .trace = trace };
 
 	if (member == metadata)
-		return check_metadata(members, metadata, err);
+		return check_metadata(members, metadata, trace, err);
 	if (!read_member(members, member, 0, header, sizeof(header), err))
 		return false;
 	file.stream = stream_number(sorting, &file, header);

@@ -7,6 +7,9 @@ struct ctf_trace {
 	/* The fullest, if each chunk of a rotation has its own. */
 	const struct member_file *metadata;
 	bool user_space;
+	bool is_ctf2;
+	bool lacks_packet_times; /* this is known only of plain CTF 1.8 */
+	bool lacks_signature; /* the comment that the library wants plain CTF 1.8 to start with */
 };
 
 struct stream_file {

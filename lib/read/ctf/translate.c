@@ -1,6 +1,9 @@
 #include "lib/read/ctf/translate.h"
 
+#include <unistd.h>
+
 #include "lib/base/put.h"
+#include "lib/read/ctf/child.h"
 #include "lib/read/ctf/pack.h"
 #include "lib/read/linux/meaning.h"
 #include "lib/trace/fields.h"
@@ -27,6 +30,7 @@ struct plan {
 	bool has_context;
 	int nesting; /* 1 as it enters an interrupt that has no handler event, -1 as it leaves */
 	struct meaning meaning;
+	enum zephyr_event zephyr_event;
 	GArray *fields;
 	const struct field *roles[ROLE_COUNT];
 	const struct field *tid, *pid, *name; /* of the thread that it happened in */
@@ -43,18 +47,31 @@ trace_text(const bt_trace *trace, const char *key)
 	return value && bt_value_is_string(value) ? bt_value_string_get(value) : "";
 }
 
+static bool
+is_from_zephyr(const bt_trace *trace)
+{
+	const bt_stream_class *class =
+		bt_stream_borrow_class_const(bt_trace_borrow_stream_by_index_const(trace, 0));
+
+	for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(class); i++)
+		if (g_strcmp0(bt_event_class_get_name(
+				      bt_stream_class_borrow_event_class_by_index_const(class, i)),
+			      "thread_switched_in") == 0)
+			return true;
+	return false;
+}
+
 void
 translator_init(struct translator *translator, const bt_trace *trace, kind_set payloads)
 {
 	const bool from_lttng = g_str_has_prefix(trace_text(trace, "tracer_name"), "lttng");
 
-	*translator = (struct translator){
-		.payloads = payloads,
-		.kernel = strcmp(trace_text(trace, "domain"), "ust") != 0,
-		.from_lttng = from_lttng,
-		.types = g_ptr_array_new(),
-		.names = batch_new(),
-	};
+	translator->payloads = payloads;
+	translator->kernel = strcmp(trace_text(trace, "domain"), "ust") != 0;
+	translator->from_lttng = from_lttng;
+	translator->from_zephyr = !from_lttng && is_from_zephyr(trace);
+	translator->types = g_ptr_array_new();
+	translator->names = batch_new();
 	state_layout_init(
 		&translator->states,
 		(struct state_evidence){
@@ -184,11 +201,21 @@ nesting_of(const char *name)
 }
 
 static void
+bind_zephyr(struct plan *plan, const char *name)
+{
+	plan->zephyr_event = zephyr_event_named(name);
+	plan->roles[ROLE_OTHER] = field_named(plan, "thread_id");
+	plan->roles[ROLE_OTHER_NAME] = plan->zephyr_event ? field_named(plan, "name") : NULL;
+}
+
+static void
 bind_meaning(const struct translator *translator, struct plan *plan, const char *name)
 {
 	plan->bookkeeping = !translator->from_lttng && g_str_has_prefix(name, "perf_");
 	plan->nesting = translator->from_lttng ? nesting_of(name) : 0;
-	if (strcmp(name, "lttng_statedump_process_state") == 0)
+	if (translator->from_zephyr)
+		bind_zephyr(plan, name);
+	else if (strcmp(name, "lttng_statedump_process_state") == 0)
 		bind_naming(plan, "name");
 	else if (strcmp(name, "perf_comm") == 0)
 		bind_naming(plan, "comm");
@@ -329,7 +356,7 @@ append_record(const struct event *event, uint16_t type, GString *out)
 	*record = (struct record){
 		.time = MIN(event->time, TICKS_MAX - 1),
 		.other = event->other,
-		.task = event->task <= INT32_MAX ? (int32_t)event->task : -1,
+		.task = (uint32_t)MIN(event->task, UINT32_MAX),
 		.pid = event->pid,
 		.number = event->number,
 		.task_name = event->task_name,
@@ -385,6 +412,37 @@ append_first_state(const struct plan *plan, const struct values *values, const s
 		append_record(&note, 0, out);
 }
 
+static void
+rewrite_leave(const struct translator *translator, uint64_t record_offset, int32_t leave,
+	      GString *out)
+{
+	const uint64_t offset = record_offset + offsetof(struct record, number);
+
+	if (offset >= translator->flushed)
+		memcpy(out->str + (offset - translator->flushed), &leave, sizeof(leave));
+	else if (pwrite(translator->out_fd, &leave, sizeof(leave), (off_t)offset) != sizeof(leave))
+		_exit(CHILD_NO_SCRATCH);
+}
+
+static void
+decode_zephyr(struct translator *translator, const struct plan *plan, struct event *event,
+	      GString *out)
+{
+	const struct zephyr_findings findings = zephyr_decode(
+		&translator->zephyr, plan->zephyr_event, event, translator->flushed + out->len);
+
+	translator->last_name = MAX(translator->last_name, event->other_name);
+	if (findings.leave != LEAVE_UNTOLD)
+		rewrite_leave(translator, findings.leave_offset, (int32_t)findings.leave, out);
+	if (findings.idle_thread != TASK_NONE) {
+		struct event note = event_at(NULL, EVENT_NAME, event->time, CPU_NONE);
+
+		note.other = findings.idle_thread;
+		note.flags = EVENT_IDLE_THREAD;
+		append_record(&note, 0, out);
+	}
+}
+
 bool
 translate(struct translator *translator, const bt_event *source, ticks time, uint16_t cpu,
 	  GString *out)
@@ -415,6 +473,8 @@ translate(struct translator *translator, const bt_event *source, ticks time, uin
 		append_record(&event, 0, out);
 		return true;
 	}
+	if (G_UNLIKELY(plan->zephyr_event))
+		decode_zephyr(translator, plan, &event, out);
 	append_record(&event, plan->type, out);
 	if (translator->payloads & KIND(event.kind))
 		append_payload(translator, plan, &values, out);

@@ -1,0 +1,146 @@
+#include "lib/read/ctf/zephyr.h"
+
+#include <string.h>
+
+struct zephyr_thread {
+	task_id id;
+	bool is_pending, is_idle;
+	bool is_unexplained; /* it has left, and no event has told why */
+	uint64_t leave_offset;
+};
+
+enum zephyr_event
+zephyr_event_named(const char *name)
+{
+	static const struct {
+		const char *name;
+		enum zephyr_event what;
+	} events[] = {
+		{ "thread_switched_out", ZEPHYR_SWITCHED_OUT },
+		{ "thread_switched_in", ZEPHYR_SWITCHED_IN },
+		{ "thread_ready", ZEPHYR_READY },
+		{ "thread_sched_ready", ZEPHYR_READY },
+		{ "thread_pending", ZEPHYR_PEND },
+		{ "thread_sched_pend", ZEPHYR_PEND },
+		{ "thread_create", ZEPHYR_CREATE },
+		{ "thread_abort", ZEPHYR_ABORT },
+		{ "thread_sched_abort", ZEPHYR_ABORT },
+		{ "thread_name_set", ZEPHYR_NAME_SET },
+		{ "isr_enter", ZEPHYR_ISR_ENTER },
+		{ "isr_exit", ZEPHYR_ISR_EXIT },
+		{ "isr_exit_to_scheduler", ZEPHYR_ISR_EXIT },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+		if (strcmp(events[i].name, name) == 0)
+			return events[i].what;
+	return ZEPHYR_NONE;
+}
+
+static struct zephyr_thread *
+thread_of(struct zephyr *zephyr, task_id id)
+{
+	struct zephyr_thread *thread = idmap_get(&zephyr->threads, id);
+
+	if (!thread) {
+		thread = g_new0(struct zephyr_thread, 1);
+		thread->id = id;
+		idmap_set(&zephyr->threads, id, thread);
+	}
+	return thread;
+}
+
+/* It returns -1 unless this is an idle thread's name, which has a number if CPUs may be several. */
+static int
+idle_cpu_of(const char *name)
+{
+	uint64_t cpu = 0;
+
+	if (!name || !g_str_has_prefix(name, "idle"))
+		return -1;
+	name += strlen("idle");
+	return !*name || (*name == ' ' &&
+			  g_ascii_string_to_unsigned(name + 1, 10, 0, MAX_CPUS, &cpu, NULL))
+		       ? (int)cpu
+		       : -1;
+}
+
+static void
+explain_leave(struct zephyr_thread *thread, enum leave_reason leave,
+	      struct zephyr_findings *findings)
+{
+	if (thread->is_unexplained) {
+		findings->leave = leave;
+		findings->leave_offset = thread->leave_offset;
+	}
+	thread->is_unexplained = false;
+}
+
+static void
+decode_switch(struct zephyr_thread *thread, bool is_in, struct event *event)
+{
+	/* EVENT_SWITCH_OUT would say that only chosen threads were recorded. */
+	event->kind = is_in ? EVENT_SWITCH_IN : EVENT_SWITCH;
+	event->task = thread->id;
+	event->task_name = event->other_name;
+	event->other = TASK_NONE;
+	event->other_name = 0;
+	event->leave = thread->is_pending ? LEAVE_SLEEP : LEAVE_UNTOLD;
+	thread->is_unexplained = !is_in && !thread->is_pending && !thread->is_idle;
+	thread->is_pending = false;
+}
+
+/*
+ * Not every way to sleep has an event, but each ends in a ready event. So a thread that comes back
+ * without one was preempted, if the kernel writes those at all.
+ */
+static void
+decode_thread_event(struct zephyr *zephyr, enum zephyr_event what, struct event *event,
+		    uint64_t offset, struct zephyr_findings *findings)
+{
+	struct zephyr_thread *thread = thread_of(zephyr, event->other);
+	const int idle_cpu = idle_cpu_of(name_text(event->other_name));
+
+	if (g_strcmp0(name_text(event->other_name), "unknown") == 0)
+		event->other_name = 0;
+	if (!thread->is_idle && idle_cpu >= 0) {
+		thread->is_idle = true;
+		findings->idle_thread = thread->id;
+	}
+	if (what == ZEPHYR_SWITCHED_OUT) {
+		decode_switch(thread, false, event);
+		thread->leave_offset = offset;
+	} else if (what == ZEPHYR_SWITCHED_IN) {
+		explain_leave(thread, zephyr->has_ready_events ? LEAVE_PREEMPTED : LEAVE_UNTOLD,
+			      findings);
+		decode_switch(thread, true, event);
+		zephyr->is_smp |= idle_cpu > 0;
+	} else if (what == ZEPHYR_READY) {
+		explain_leave(thread, LEAVE_SLEEP, findings);
+		zephyr->has_ready_events = true;
+		thread->is_pending = false;
+		event->kind = EVENT_WAKEUP;
+	} else if (what == ZEPHYR_PEND) {
+		thread->is_pending = true;
+	} else if (what == ZEPHYR_NAME_SET) {
+		event->kind = EVENT_NAME;
+	} else {
+		/* The address may be used again, for another thread. */
+		thread->is_unexplained = thread->is_pending = false;
+		event->kind = what == ZEPHYR_CREATE ? EVENT_FORK : EVENT_GONE;
+	}
+}
+
+struct zephyr_findings
+zephyr_decode(struct zephyr *zephyr, enum zephyr_event what, struct event *event, uint64_t offset)
+{
+	struct zephyr_findings findings = { .idle_thread = TASK_NONE };
+
+	if (what == ZEPHYR_ISR_ENTER || what == ZEPHYR_ISR_EXIT) {
+		event->kind = what == ZEPHYR_ISR_ENTER ? EVENT_IRQ_ENTRY : EVENT_IRQ_EXIT;
+		event->other_name = name_intern("isr", strlen("isr"));
+	} else if (event->other != TASK_NONE) {
+		decode_thread_event(zephyr, what, event, offset, &findings);
+	}
+	return findings;
+}
