@@ -4,6 +4,8 @@
 
 #include "tests/support/bytes.h"
 
+#define KERNEL_TEXT UINT64_C(0xffffffff81000000)
+
 static void
 number(const struct draft *draft, const char *name, int64_t value)
 {
@@ -63,6 +65,7 @@ draft_scheduling(const struct draft *draft, const struct step *step)
 	}
 	if (step_is(step, "migrate")) {
 		thread(draft, "", step, pid);
+		number(draft, "orig_cpu", step_field(step, "from", 0));
 		number(draft, "dest_cpu", step_number(step, "to", 0));
 		return "sched_migrate_task";
 	}
@@ -92,9 +95,24 @@ draft_interrupt(const struct draft *draft, const struct step *step)
 		number(draft, "vec", step_number(step, "vec", 0));
 		return tool_has("old") ? "%s" : "irq_%s";
 	}
-	if (g_str_has_prefix(step->event, "hrtimer_"))
-		return step_is(step, "hrtimer_entry") ? "timer_hrtimer_expire_entry"
-						      : "timer_hrtimer_expire_exit";
+	if (g_str_has_prefix(step->event, "timer_")) {
+		wide(draft, "x64", "hrtimer", 0xbeef);
+		if (step_is(step, "timer_exit"))
+			return "timer_hrtimer_expire_exit";
+		/* LTTng's traces have no symbols, so any address will do for a name. */
+		wide(draft, "x64", "function",
+		     (int64_t)(KERNEL_TEXT |
+			       g_str_hash(step_text(step, "function", "")) % 0x100000));
+		return "timer_hrtimer_expire_entry";
+	}
+	if (g_str_has_prefix(step->event, "vector_")) {
+		static char name[100];
+
+		number(draft, "vector", 236);
+		g_snprintf(name, sizeof(name), "x86_irq_vectors_%s%s", step_text(step, "name", ""),
+			   strchr(step->event, '_'));
+		return name;
+	}
 	if (!g_str_has_prefix(step->event, "irq_"))
 		return NULL;
 	number(draft, "irq", step_number(step, "irq", 0));
@@ -102,6 +120,26 @@ draft_interrupt(const struct draft *draft, const struct step *step)
 		return "irq_handler_exit";
 	text(draft, "name", step_text(step, "name", "irq"));
 	return "irq_handler_entry";
+}
+
+/* LTTng has no probes for these, so they are as `perf data convert` gives them. */
+static const char *
+draft_power(const struct draft *draft, const struct step *step)
+{
+	const bool online = step_is(step, "online");
+
+	if (step_is(step, "suspend") || step_is(step, "resume")) {
+		text(draft, "action", step_text(step, "action", "machine_suspend"));
+		number(draft, "val", step_number(step, "val", 3));
+		number(draft, "start", step_is(step, "suspend"));
+		return "suspend_resume";
+	}
+	if (!online && !step_is(step, "offline"))
+		return NULL;
+	number(draft, "cpu", step_number(step, "cpu", 0));
+	number(draft, "target", step_number(step, "goal", online ? 236 : 0));
+	number(draft, "idx", step_number(step, "step", online ? 1 : 2));
+	return "cpuhp_enter";
 }
 
 static const char *
@@ -180,6 +218,7 @@ lttng_draft(const struct draft *draft, const struct step *step)
 	const char *pattern = draft_scheduling(draft, step);
 
 	pattern = pattern ? pattern : draft_interrupt(draft, step);
+	pattern = pattern ? pattern : draft_power(draft, step);
 	pattern = pattern ? pattern : draft_call(draft, step);
 
 	GString *name = g_string_new(pattern ? pattern : draft_other(draft, step));

@@ -13,7 +13,7 @@
  *	user_lost count=		losses in the user-space trace
  *	packet				starts this CPU's next packet
  *
- * Events have no flags, so in=hardirq puts a wake-up between hrtimer_entry and hrtimer_exit.
+ * Events have no flags, so in=hardirq puts a wake-up between timer_entry and timer_exit.
  * A loss without a count is a missing packet, and one before a CPU's first event overwrote it.
  */
 #include <archive.h>
@@ -130,10 +130,10 @@ add_in_timer(const struct trace *trace, const struct step *step)
 {
 	struct step timer = *step;
 
-	timer.event = "hrtimer_entry";
+	timer.event = "timer_entry";
 	add_event(trace, &timer);
 	add_event(trace, step);
-	timer.event = "hrtimer_exit";
+	timer.event = "timer_exit";
 	add_event(trace, &timer);
 }
 

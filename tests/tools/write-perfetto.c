@@ -9,9 +9,9 @@
  *		bundle=N	events in a bundle; 500 by default
  *		twice		a second data source records the same events
  *		kernel=RELEASE	with none, there is no system info
- *		v43, v44	that version: its bundles do not say what came before, or do in field
- *9 no-stats	without the statistics of Perfetto's own buffer raw-clock	the events' clock is
- *40 s behind the boot clock
+ *		v43, v44	that version: its bundles do not say what came before, or do in
+ *field 9 no-stats	without the statistics of Perfetto's own buffer raw-clock	the events'
+ *clock is 40 s behind the boot clock
  *
  * Beyond scenario.h, which has a stack that Perfetto has not, state= may be a number, and:
  *
@@ -47,18 +47,23 @@ enum sort {
 	COMM,	    /* the name of the thread that a key gives */
 	TEXT,
 	STATE,
+	SYMBOL, /* the index of a key's text among the bundle's kernel symbols */
 };
 
 /* clang-format off */
 #define PRIO(number) { number, NUMBER, "prio" }
 #define WOKEN { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3), { 5, NUMBER, "target" } }
+#define SUSPEND(start) { { 1, TEXT, "action=machine_suspend" }, { 2, NUMBER, "val=3" }, \
+			 { 3, NUMBER, "start=" start } }
+#define HOTPLUG(goal, step) { { 1, NUMBER, "cpu" }, { 3, NUMBER, "step=" step }, \
+			      { 4, NUMBER, "goal=" goal } }
 static const struct layout {
 	const char *event;
 	unsigned number;
 	struct field {
 		unsigned number;
 		enum sort sort;
-		const char *key;
+		const char *key; /* may end in =DEFAULT */
 	} fields[8];
 } layouts[] = {
 	{ "mark", 3, { { 2, TEXT, "text" } } },
@@ -80,7 +85,20 @@ static const struct layout {
 	{ "free", 240, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3) } },
 	{ "sys_enter", 329, { { 1, NUMBER, "id" }, { 2, NUMBER, "arg0" }, { 2, NUMBER, "arg1" } } },
 	{ "sys_exit", 330, { { 1, NUMBER, "id" }, { 2, NUMBER, "ret" } } },
-	{ "migrate", 491, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3), { 5, NUMBER, "to" } } },
+	{ "migrate", 491, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3),
+			    { 4, NUMBER, "from" }, { 5, NUMBER, "to" } } },
+	{ "suspend", 113, SUSPEND("1") },
+	{ "resume", 113, SUSPEND("0") },
+	{ "offline", 345, HOTPLUG("0", "2") },
+	{ "online", 345, HOTPLUG("236", "1") },
+	{ "ipi_entry", 21, { { 1, TEXT, "reason=Rescheduling interrupts" } } },
+	{ "ipi_exit", 22, { { 1, TEXT, "reason=Rescheduling interrupts" } } },
+	{ "vector_entry local_timer", 559, { { 1, NUMBER, "vector=236" } } },
+	{ "vector_exit local_timer", 560, { { 1, NUMBER, "vector=236" } } },
+	{ "vector_entry", GENERIC, { { 0 } } },
+	{ "vector_exit", GENERIC, { { 0 } } },
+	{ "timer_entry", 553, { { 3, SYMBOL, "function" } } },
+	{ "timer_exit", 554, { { 0 } } },
 	{ "unlisted", 999, { { 1, NUMBER, "number" }, { 3, TEXT, "text" } } },
 	{ "lock_begin", GENERIC, { { 0 } } },
 	{ "lock_end", GENERIC, { { 0 } } },
@@ -90,7 +108,7 @@ static const struct layout {
 struct bundle {
 	GString *events;
 	GString *columns[COLUMNS]; /* of compact_sched, by their numbers */
-	GPtrArray *names;
+	GPtrArray *names, *symbols;
 	uint64_t last_switch, last_waking;
 	uint64_t previous_end, end;
 	size_t count;
@@ -239,40 +257,61 @@ put_lock_fields(GString *out, const struct step *step)
 }
 
 static void
+put_vector_fields(GString *out, const struct step *step)
+{
+	g_autofree char *name =
+		g_strconcat(step_text(step, "name", ""), strchr(step->event, '_'), NULL);
+
+	put_text(out, 1, name);
+	put_generic_field(out, "vector", 236);
+}
+
+static unsigned
+name_index(GPtrArray *names, const char *name)
+{
+	unsigned index = names->len;
+
+	if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index))
+		g_ptr_array_add(names, (void *)name);
+	return index;
+}
+
+static void
+put_field(GString *out, struct bundle *bundle, const struct step *step, const struct field *field)
+{
+	g_auto(GStrv) words = g_strsplit(field->key, "=", 2);
+	const char *key = words[0], *text = step_text(step, key, words[1] ? words[1] : "");
+
+	if (field->sort == COMM)
+		put_text(out, field->number, step_name(step, number_of(step, key)));
+	else if (field->sort == TEXT)
+		put_text(out, field->number, text);
+	else if (field->sort == SYMBOL)
+		put_number(out, field->number, name_index(bundle->symbols, text) + 1);
+	else if (field->sort == STATE)
+		put_number(out, field->number, state_of(step));
+	else
+		put_number(out, field->number,
+			   words[1] ? (uint64_t)strtoll(text, NULL, 0) : number_of(step, key));
+}
+
+static void
 add_plain(struct bundle *bundle, const struct step *step, const struct layout *layout)
 {
 	g_autoptr(GString) fields = g_string_new(NULL);
 	g_autoptr(GString) event = g_string_new(NULL);
 
 	if (layout->number == GENERIC)
-		put_lock_fields(fields, step);
-	for (const struct field *field = layout->fields; field->sort; field++) {
-		if (field->sort == COMM)
-			put_text(fields, field->number,
-				 step_name(step, number_of(step, field->key)));
-		else if (field->sort == TEXT)
-			put_text(fields, field->number, step_text(step, field->key, ""));
-		else
-			put_number(fields, field->number,
-				   field->sort == STATE ? state_of(step)
-							: number_of(step, field->key));
-	}
+		(g_str_has_prefix(step->event, "lock") ? put_lock_fields
+						       : put_vector_fields)(fields, step);
+	for (const struct field *field = layout->fields; field->sort; field++)
+		put_field(fields, bundle, step, field);
 	put_number(event, 1, time_of(step));
 	put_number(event, 2, step->task);
 	if (step_context_flags(step))
 		put_number(event, 5, step_context_flags(step));
 	put_message(event, layout->number, fields);
 	put_message(bundle->events, 2, event);
-}
-
-static unsigned
-name_index(struct bundle *bundle, const char *name)
-{
-	unsigned index = bundle->names->len;
-
-	if (!g_ptr_array_find(bundle->names, name, &index))
-		g_ptr_array_add(bundle->names, (void *)name);
-	return index;
 }
 
 static void
@@ -287,7 +326,8 @@ add_compact(struct bundle *bundle, const struct step *step)
 		   is_switch ? state_of(step) : number_of(step, "target"));
 	put_varint(bundle->columns[is_switch ? 3 : 8], tid);
 	put_varint(bundle->columns[is_switch ? 4 : 10], number_of(step, "prio"));
-	put_varint(bundle->columns[is_switch ? 6 : 11], name_index(bundle, step_name(step, tid)));
+	put_varint(bundle->columns[is_switch ? 6 : 11],
+		   name_index(bundle->names, step_name(step, tid)));
 	if (!is_switch)
 		put_varint(bundle->columns[12], step_context_flags(step));
 	*last = time_of(step);
@@ -307,6 +347,31 @@ put_compact(GString *out, struct bundle *bundle)
 		put_message(out, 4, compact);
 	g_ptr_array_set_size(bundle->names, 0);
 	bundle->last_switch = bundle->last_waking = 0;
+}
+
+/* Each bundle counts its kernel symbols anew. */
+static void
+put_bundle_packet(GString *out, const GString *message, const struct bundle *bundle,
+		  unsigned sequence)
+{
+	g_autoptr(GString) packet = g_string_new(NULL);
+	g_autoptr(GString) interned = g_string_new(NULL);
+	g_autoptr(GString) symbol = g_string_new(NULL);
+
+	put_data(packet, 1, message->str, message->len);
+	for (unsigned i = 0; i < bundle->symbols->len; i++) {
+		put_number(symbol, 1, i + 1);
+		put_text(symbol, 2, bundle->symbols->pdata[i]);
+		put_message(interned, 26, symbol);
+	}
+	if (interned->len) {
+		put_number(packet, 13, 1);
+		put_message(packet, 12, interned);
+	}
+	put_number(packet, 10, sequence);
+	if (bundle->dropped)
+		put_number(packet, 42, 1);
+	put_message(out, 1, packet);
 }
 
 static void
@@ -330,9 +395,10 @@ end_bundle(struct cpu *cpu, unsigned number)
 		put_number(out, 6, 1);
 		put_number(out, 7, 1 + RAW_CLOCK_LAG_NS);
 	}
-	put_packet(cpu->packets, 1, out, 2, bundle->dropped);
+	put_bundle_packet(cpu->packets, out, bundle, 2);
 	if (tool.twice)
-		put_packet(cpu->packets, 1, out, 3, bundle->dropped);
+		put_bundle_packet(cpu->packets, out, bundle, 3);
+	g_ptr_array_set_size(bundle->symbols, 0);
 	g_string_truncate(bundle->events, 0);
 	bundle->count = 0;
 	bundle->lost = bundle->dropped = false;
@@ -419,7 +485,7 @@ add_step(struct cpu *cpu, const struct step *step)
 		cpu->lost_count += number_of(step, "count");
 		return;
 	}
-	while (!step_is(step, layout->event))
+	while (!step_matches(step, layout->event))
 		if (++layout == layouts + G_N_ELEMENTS(layouts))
 			tool_die("write-perfetto: no such event: %s", step->event);
 	if (tool.compact && (step_is(step, "switch") || step_is(step, "waking")))
@@ -481,6 +547,7 @@ cpus_new(unsigned count)
 	for (struct cpu *cpu = cpus; cpu < cpus + count; cpu++) {
 		cpu->packets = g_string_new(NULL);
 		cpu->bundle.events = g_string_new(NULL);
+		cpu->bundle.symbols = g_ptr_array_new();
 		cpu->bundle.names = g_ptr_array_new();
 		for (size_t i = 0; i < COLUMNS; i++)
 			cpu->bundle.columns[i] = g_string_new(NULL);

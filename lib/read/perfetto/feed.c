@@ -79,6 +79,7 @@ read_piece(struct feed *feed, const struct piece *piece, struct cursor bytes, st
 	bool whole = bytes.length == piece->size;
 
 	compact_reset(&feed->compact);
+	feed->ksym_table = (uint32_t)piece->ksym_table;
 	for (struct wire_field field; whole && wire_next(&bytes, &field);) {
 		if (G_LIKELY(field.key == BUNDLE_EVENT)) {
 			const enum verdict verdict = read_event(feed->types, wire_inside(&field),
@@ -145,6 +146,8 @@ take_plain(struct feed *feed, struct batch *batch, ticks time)
 
 	event->task = plain->tid < 0 ? TASK_NONE : (task_id)plain->tid;
 	event->flags = plain->flags;
+	if (event->kind == EVENT_TIMER_ENTRY) /* timer_resolve_callback() takes it from here */
+		event->number = (int32_t)feed->ksym_table;
 	if (batch_wants(batch, event->kind))
 		batch_copy_payload(batch, event, plain->message, plain->size);
 }
@@ -173,6 +176,16 @@ feed_take(struct feed *feed, struct batch *batch, ticks time)
 	feed->time = earliest(feed);
 	if (G_UNLIKELY(feed->time == TICKS_MAX))
 		load_pieces(feed, batch);
+}
+
+void
+timer_resolve_callback(const struct ksyms *ksyms, struct event *event)
+{
+	if (event->address < MAX_KSYM_INDEX) {
+		event->other_name = ksyms_find(ksyms, (uint32_t)event->number, event->address);
+		event->other = TASK_NONE;
+	}
+	event->number = -1;
 }
 
 uint64_t

@@ -19,8 +19,9 @@ struct feed {
 	struct plain_event *events; /* of the piece in hand, and then one at TICKS_MAX */
 	size_t at, capacity;
 	struct compact compact;
-	ticks time;	 /* of the next event; TICKS_MAX at the end */
-	ticks previous;	 /* that the last event was added at */
+	uint32_t ksym_table; /* of the piece in hand */
+	ticks time;	     /* of the next event; TICKS_MAX at the end */
+	ticks previous;	     /* that the last event was added at */
 	uint32_t before; /* PIECE_AFTER_*: what is missing before it. The caller clears these. */
 	uint32_t after;	 /* the same for the end of the piece */
 };
@@ -31,6 +32,9 @@ void feed_clear(struct feed *feed);
 void feed_rewind(struct feed *feed, struct batch *batch);
 /* Adds the next event, at `time`. One that has a payload is still to be decoded. */
 void feed_take(struct feed *feed, struct batch *batch, ticks time);
+
+/* Gives a decoded EVENT_TIMER_ENTRY the name of its callback in place of Perfetto's index. */
+void timer_resolve_callback(const struct ksyms *ksyms, struct event *event);
 
 /* state_clue() of every prev_state in a bundle, ORed. */
 uint64_t bundle_state_clues(struct cursor bundle);

@@ -14,7 +14,8 @@
 struct sequence {
 	uint64_t number;
 	uint64_t drops, drops_told;
-	bool has_start; /* the file has its first packet */
+	uint32_t ksym_table; /* 0 if it has none */
+	bool has_start;	     /* the file has its first packet */
 	/* These are of its generic kernel events. */
 	ticks first_task_state; /* TICKS_MAX if there are none */
 	uint64_t gaps_seen;
@@ -160,7 +161,8 @@ add_pieces(struct index *index, const struct origin *origin, struct track *track
 			  (struct piece){ rest.begin, origin->offset, (uint32_t)(end - rest.begin),
 					  (lost ? PIECE_AFTER_LOSS : 0U) |
 						  (splits ? PIECE_PART : 0U) |
-						  (packet->cut ? PIECE_CUT : 0U) });
+						  (packet->cut ? PIECE_CUT : 0U),
+					  track->sequence->ksym_table });
 	}
 }
 
@@ -215,6 +217,20 @@ take_task_state(struct index *index, const struct origin *origin, const struct p
 	sequence->gaps_seen = index->gaps;
 }
 
+/* A packet that was dropped may have begun another count. */
+static void
+take_ksyms(struct index *index, const struct packet *packet, struct sequence *sequence)
+{
+	const struct places data = packet->interned_data;
+
+	if (packet->clears_interned_data || packet->after_drop)
+		sequence->ksym_table = 0;
+	if (packet->key == PACKET_BUNDLE && data.begin < data.end)
+		ksyms_add(&index->ksyms, &sequence->ksym_table,
+			  load(&index->file, index->message, data.begin,
+			       MIN(data.end - data.begin, MAX_MESSAGE_MIB << 20)));
+}
+
 /* Of a packet that is not compressed. */
 static void
 take_packet(struct index *index, const struct origin *origin, const struct packet *packet)
@@ -234,6 +250,7 @@ take_packet(struct index *index, const struct origin *origin, const struct packe
 	struct sequence *sequence = sequence_of(index, number, packet);
 	const size_t size = MIN(packet->data.end - packet->data.begin, MAX_MESSAGE_MIB << 20);
 
+	take_ksyms(index, packet, sequence);
 	if (packet->key == PACKET_BUNDLE)
 		take_bundle(index, origin, packet, sequence);
 	else if (packet->key == PACKET_TASK_STATE || packet->key == PACKET_TASK_RENAME)
@@ -399,6 +416,7 @@ find_missing_ends(struct index *index)
 			track->kernel_losses = count_kernel_losses(index, track);
 	}
 	find_late_task_states(index);
+	index->task_states.tells_idle |= index->machine.has_idle_threads;
 	/* A generic kernel's first event on a CPU does not say which thread ran there before. */
 	index->has_all_starts &= !index->task_states.spool;
 }
@@ -430,6 +448,7 @@ index_clear(struct index *index)
 {
 	pbfile_clear(&index->file);
 	machine_clear(&index->machine);
+	ksyms_clear(&index->ksyms);
 	task_states_clear(&index->task_states);
 	g_ptr_array_unref(index->tracks);
 	g_byte_array_unref(index->message);

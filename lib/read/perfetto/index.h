@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/read/perfetto/ksyms.h"
 #include "lib/read/perfetto/machine.h"
 #include "lib/read/perfetto/task_states.h"
 
@@ -24,9 +25,10 @@ struct piece {
 	uint64_t offset; /* in the input, of its packet or the compressed one around that */
 	uint32_t size;
 	uint32_t flags;
+	uint64_t ksym_table;
 };
 
-#define PAGE_PIECES 170
+#define PAGE_PIECES 128
 
 /* Its pieces are kept in pages, the full ones in the scratch file. */
 struct track {
@@ -43,6 +45,7 @@ struct track {
 struct index {
 	struct pbfile file;
 	struct machine machine;
+	struct ksyms ksyms;
 	GPtrArray *tracks;
 	struct task_states task_states;
 	bool has_all_starts; /* it proves that nothing was overwritten */

@@ -94,6 +94,7 @@ describe_thread(struct machine *machine, uint64_t tid, uint64_t pid, struct curs
 	if (thread->pid == PID_NONE && pid && pid <= INT32_MAX)
 		thread->pid = (int32_t)pid;
 	thread->is_idle |= is_idle;
+	machine->has_idle_threads |= is_idle;
 	if (!thread->name && name.length)
 		thread->name = name_intern(name.base, name.length);
 }

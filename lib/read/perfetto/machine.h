@@ -9,6 +9,7 @@
 struct machine {
 	char *kernel, *architecture;
 	uint32_t cpus;
+	bool has_idle_threads; /* a process tree names some */
 	struct idmap threads;  /* by tid */
 	struct idmap overruns; /* by CPU */
 	/* What the statistics say of Perfetto's own buffers. */

@@ -77,7 +77,7 @@ decode(struct batch *batch, struct event *event, bool generic)
 					 batch_name_with_slack(batch, value->bytes, value->value));
 		}
 	}
-#pragma GCC unroll 8
+#pragma GCC unroll 16
 	for (enum role role = 0; role < NUMBER_ROLES; role++)
 		if (found & 1U << role)
 			meaning_set_number(event, role, numbers[role], fields.type->states);

@@ -2,6 +2,7 @@
 
 #define MAX_PACKET_FIELDS 64
 #define PROBED_PACKETS 2
+#define SEQ_INCREMENTAL_STATE_CLEARED 1
 
 static bool
 is_packet(struct cursor fields, uint64_t length)
@@ -61,6 +62,12 @@ take_packet_field(struct packet *packet, const struct wire_field *field, struct 
 		break;
 	case PACKET_FIRST_ON_SEQUENCE:
 		packet->is_first_on_sequence = field->value;
+		break;
+	case PACKET_INTERNED_DATA:
+		packet->interned_data = inside;
+		break;
+	case PACKET_SEQUENCE_FLAGS:
+		packet->clears_interned_data = field->value & SEQ_INCREMENTAL_STATE_CLEARED;
 		break;
 	case PACKET_TIME:
 		packet->time = field->value;

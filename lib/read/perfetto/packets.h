@@ -6,11 +6,12 @@
 struct packet {
 	uint64_t place;
 	uint64_t key; /* of the one field that is wanted, or 0 */
-	struct places data;
+	struct places data, interned_data;
 	uint64_t sequence, machine;
 	uint64_t time; /* UINT64_MAX if it has none */
 	bool after_drop, is_first_on_sequence;
-	bool cut;     /* it is the last, and has only what could be read */
+	bool clears_interned_data; /* that of the packets before it */
+	bool cut;		   /* it is the last, and has only what could be read */
 	bool damaged; /* it stands for all up to the next good one, and has only a place */
 };
 

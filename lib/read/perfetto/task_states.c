@@ -93,6 +93,7 @@ task_states_add(struct task_states *states, const struct packet *packet, struct 
 	}
 	if (message.overrun || packet->time > INT64_MAX || record.tid > INT64_MAX)
 		return false;
+	states->tells_idle |= record.tid == TASK_IDLE && record.state == TASK_RUNNING;
 	add_record(states, packet->time, &record);
 	return true;
 }
@@ -180,32 +181,57 @@ task_of(struct task_states *states, const union record *record)
 	return task;
 }
 
-/* The thread that had the CPU may give its new state only afterwards, in one of `later`. */
+/* A switch names its thread in other members than the rest of the events do. */
 static void
-decode_running(struct task_states *states, struct task *task, const union record *later,
-	       const union record *end, struct event *event)
+make_switch(struct event *event, enum event_kind kind)
 {
-	struct task *prev = idmap_get(&states->running, event->cpu);
+	event->kind = (uint8_t)kind;
+	event->task = event->other;
+	event->task_name = event->other_name;
+	event->other = TASK_NONE;
+	event->other_name = 0;
+}
 
-	task->cpu = event->cpu;
-	if (event->cpu != CPU_NONE)
-		idmap_set(&states->running, event->cpu, task);
-	if (!prev || prev == task || prev->state != TASK_RUNNING || prev->cpu != event->cpu) {
-		event->kind = EVENT_SWITCH_IN;
-		event->task = task->tid;
-		event->task_name = event->other_name;
+/* The model takes an EVENT_SWITCH to mean that idle time is recorded too. */
+static enum event_kind
+kind_of_leaving(const struct task_states *states)
+{
+	return states->tells_idle ? EVENT_SWITCH : EVENT_SWITCH_OUT;
+}
+
+/* The thread that had the CPU may give its new state only afterwards, at the same time. */
+static void
+end_previous_slice(struct task_states *states, const union record *running, const union record *end,
+		   ticks time, struct batch *batch)
+{
+	struct task *prev = idmap_get(&states->running, running->cpu);
+	const union record *later = running + 1;
+
+	if (!prev || prev->tid == running->tid || prev->state != TASK_RUNNING ||
+	    prev->cpu != running->cpu)
 		return;
-	}
 	while (later < end && (later->tid != prev->tid || later->state >= RECORD_RENAME))
 		later++;
 	prev->state = later < end && later->state != TASK_RUNNING ? later->state : TASK_UNKNOWN;
-	event->kind = EVENT_SWITCH;
-	event->task = prev->tid;
-	event->leave = (int32_t)task_states[prev->state].leave;
+
+	struct event *note = batch_add(batch, NULL, kind_of_leaving(states), time, running->cpu);
+
+	note->task = prev->tid;
+	note->leave = (int32_t)task_states[prev->state].leave;
 }
 
 static void
-decode_not_running(const struct task *task, enum task_state state, struct event *event)
+decode_running(struct task_states *states, struct task *task, struct event *event)
+{
+	task->cpu = event->cpu;
+	if (event->cpu != CPU_NONE)
+		idmap_set(&states->running, event->cpu, task);
+	make_switch(event, EVENT_SWITCH_IN);
+}
+
+static void
+decode_not_running(const struct task_states *states, const struct task *task, enum task_state state,
+		   struct event *event)
 {
 	const enum leave_reason leave = task_states[state].leave;
 
@@ -216,10 +242,8 @@ decode_not_running(const struct task *task, enum task_state state, struct event 
 	} else if (task->state == TASK_RUNNING ||
 		   (task->state == TASK_RUNNABLE && leave != LEAVE_DEAD)) {
 		/* A thread that stops waiting without running leaves no CPU. */
-		event->kind = EVENT_SWITCH_OUT;
+		make_switch(event, kind_of_leaving(states));
 		event->cpu = task->state == TASK_RUNNING ? task->cpu : CPU_NONE;
-		event->task = task->tid;
-		event->task_name = event->other_name;
 		event->leave = (int32_t)leave;
 	} else if (state == TASK_RUNNABLE) {
 		event->kind = EVENT_WAKEUP;
@@ -242,6 +266,9 @@ add_event(struct task_states *states, const union record *record, const union re
 		return;
 	}
 
+	if (record->state == TASK_RUNNING)
+		end_previous_slice(states, record, end, time, batch);
+
 	/* The CPU that an event names has a meaning only if the thread is running. */
 	struct event *event = batch_add(batch, &states->state_type, EVENT_OTHER, time,
 					record->state == TASK_RUNNING ? record->cpu : CPU_NONE);
@@ -255,9 +282,9 @@ add_event(struct task_states *states, const union record *record, const union re
 		struct task *task = task_of(states, record);
 
 		if (record->state == TASK_RUNNING)
-			decode_running(states, task, record + 1, end, event);
+			decode_running(states, task, event);
 		else
-			decode_not_running(task, record->state, event);
+			decode_not_running(states, task, record->state, event);
 		task->state = record->state;
 	}
 	batch_keep(batch, event, record, sizeof(*record));

@@ -27,6 +27,7 @@ static const struct known_type {
 	const char *system, *name, *fields;
 } known_types[] = {
 #define WOKEN "comm pid prio success target_cpu"
+#define CPUHP_STEP "cpu:u fun:x idx target"
 #define CLOCK "name state:u cpu_id:u"
 	{ 3, "ftrace", "print", "ip:x buf" },
 	{ TYPE_SWITCH, "sched", "sched_switch",
@@ -69,8 +70,17 @@ static const struct known_type {
 	{ 326, "oom", "oom_score_adj_update", "comm oom_score_adj pid" },
 	{ 329, "raw_syscalls", "sys_enter", "id:d args:a" },
 	{ 330, "raw_syscalls", "sys_exit", "id:d ret:d" },
+	{ 343, "cpuhp", "cpuhp_exit", "cpu:u idx ret state" },
+	{ 344, "cpuhp", "cpuhp_multi_enter", CPUHP_STEP },
+	{ 345, "cpuhp", "cpuhp_enter", CPUHP_STEP },
 	{ 353, "sched", "sched_pi_setprio", "comm newprio oldprio pid" },
 	{ 491, "sched", "sched_migrate_task", "comm pid prio orig_cpu dest_cpu running load:u" },
+	{ 551, "timer", "hrtimer_start", "hrtimer:x function:x expires:d softexpires:d mode:u" },
+	{ 552, "timer", "hrtimer_cancel", "hrtimer:x" },
+	{ 553, "timer", "hrtimer_expire_entry", "hrtimer:x now:d function:x" },
+	{ 554, "timer", "hrtimer_expire_exit", "hrtimer:x" },
+	{ 559, "irq_vectors", "local_timer_entry", "vector" },
+	{ 560, "irq_vectors", "local_timer_exit", "vector" },
 };
 
 void
