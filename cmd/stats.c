@@ -190,6 +190,9 @@ run_table(struct invocation *run, const struct question *question, struct settin
 	for (size_t i = 0; settings->asking.by == BY_PROCESS && i < run->queries->len; i++)
 		query_want_processes(cli_query(run, i));
 	settings->asking.points = settings->plot_basename ? &points : NULL;
+	/* A comparison and a limit need every row. */
+	settings->asking.view =
+		run->queries->len == 1 && !settings->limits ? &settings->view : NULL;
 
 	g_autoptr(Table) table = answer(run, question, &settings->asking, err);
 	g_autoptr(Series) series = points.series;

@@ -1,8 +1,7 @@
 /* Why threads were off the CPU. */
 #include "lib/analysis/blame.h"
 #include "lib/analysis/caveats.h"
-#include "lib/analysis/ledger.h"
-#include "lib/analysis/question.h"
+#include "lib/analysis/sums.h"
 #include "lib/base/error.h"
 
 #define KINDS_WITH_STACKS (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_STACK))
@@ -102,21 +101,12 @@ hear_span(void *self, const struct span *span)
 
 /* Each share is of its own group's time off the CPU. */
 static void
-put_rows(struct table *table, const struct groups *groups, const GArray *accounts)
+put_row(struct table *table, const struct sums *sums, const struct account *account)
 {
-	g_autofree ticks *totals = g_new0(ticks, groups->all->len + 1);
-
-	for (size_t i = 0; i < accounts->len; i++)
-		totals[g_array_index(accounts, struct account, i).subject] +=
-			g_array_index(accounts, struct account, i).total;
-	for (size_t i = 0; i < accounts->len; i++) {
-		const struct account *account = &g_array_index(accounts, struct account, i);
-
-		groups_put(groups, account->subject, table);
-		table_put_name(table, name_text(account->key));
-		account_put(account, table);
-		table_put_percent(table, account->total, totals[account->subject]);
-	}
+	groups_put(sums->groups, account->subject, table);
+	table_put_name(table, name_text(account->key));
+	account_put(account, table);
+	table_put_percent(table, account->total, sums->group_totals[account->subject]);
 }
 
 static void
@@ -138,21 +128,24 @@ note_evidence(struct table *table, const struct causes *causes)
 }
 
 static struct table *
-tabulate(struct causes *causes, GError **err)
+tabulate(struct causes *causes, const struct view_request *view, GError **err)
 {
-	g_autoptr(Groups) groups = ledger_groups(&causes->ledger, causes->query, causes->by, err);
-	g_autoptr(GArray) accounts =
-		groups ? ledger_by_group(&causes->ledger, groups, NULL, NULL, err) : NULL;
+	g_autoptr(Sums) sums =
+		sums_new(&causes->ledger, causes->query, causes->by, NULL, NULL, err);
 
-	if (!accounts)
+	if (!sums)
 		return NULL;
 
-	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));
+	g_autoptr(Table) table = groups_table(sums->groups, columns, G_N_ELEMENTS(columns));
 
-	put_rows(table, groups, accounts);
 	table->sort = "total";
+	for (struct account account; sums_next(sums, &account);) {
+		put_row(table, sums, &account);
+		if (!view_limit_rows(table, view, query_path(causes->query), err))
+			return NULL;
+	}
 	note_evidence(table, causes);
-	return table;
+	return sums_check(sums, err) ? g_steal_pointer(&table) : NULL;
 }
 
 static struct table *
@@ -194,7 +187,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 			  query_path(query));
 	else if (syscall_names_init(&causes.blame.syscalls, query, asking->machine, err) &&
 		 query_run(query, &observer, err) && query_need_switches(query, err))
-		table = tabulate(&causes, err);
+		table = tabulate(&causes, asking->view, err);
 	ledger_clear(&causes.ledger);
 	blame_clear(&causes.blame);
 	return table;

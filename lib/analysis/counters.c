@@ -1,8 +1,7 @@
 /* Counter totals, with a column for each counter. */
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/keys.h"
-#include "lib/analysis/ledger.h"
-#include "lib/analysis/question.h"
+#include "lib/analysis/sums.h"
 #include "lib/base/error.h"
 #include "lib/base/text.h"
 
@@ -50,36 +49,34 @@ table_with_counters(const struct counters *all, const struct groups *groups)
 }
 
 /* The accounts are in the order of their groups. A counter that was never read is null. */
-static void
-put_rows(struct table *table, const struct counters *all, const struct groups *groups,
-	 const GArray *accounts)
+static bool
+put_rows(struct table *table, const struct counters *all, struct sums *sums,
+	 const struct view_request *view, GError **err)
 {
-	for (size_t i = 0; i < accounts->len;) {
-		const uint32_t group = g_array_index(accounts, struct account, i).subject;
+	struct account account;
+
+	for (bool more = sums_next(sums, &account); more;) {
+		const uint32_t group = account.subject;
 		struct cell cells[MAX_COUNTERS] = { 0 };
 
-		for (; i < accounts->len &&
-		       g_array_index(accounts, struct account, i).subject == group;
-		     i++) {
-			const struct account *account = &g_array_index(accounts, struct account, i);
-
-			cells[account->key] =
-				(struct cell){ CELL_UNSIGNED, .whole = account->extra };
-		}
-		groups_put(groups, group, table);
+		for (; more && account.subject == group; more = sums_next(sums, &account))
+			cells[account.key] = (struct cell){ CELL_UNSIGNED, .whole = account.extra };
+		groups_put(sums->groups, group, table);
 		for (size_t key = 0; key < counter_count(all); key++)
 			table_put(table, cells[key]);
+		if (!view_limit_rows(table, view, query_path(sums->groups->query), err))
+			return false;
 	}
+	return sums_check(sums, err);
 }
 
 static struct table *
-tabulate(struct counters *all, const struct query *query, GError **err)
+tabulate(struct counters *all, const struct query *query, const struct view_request *view,
+	 GError **err)
 {
-	g_autoptr(Groups) groups = ledger_groups(&all->ledger, query, all->by, err);
-	g_autoptr(GArray) accounts =
-		groups ? ledger_by_group(&all->ledger, groups, NULL, NULL, err) : NULL;
+	g_autoptr(Sums) sums = sums_new(&all->ledger, query, all->by, NULL, NULL, err);
 
-	if (!accounts)
+	if (!sums)
 		return NULL;
 	if (counter_count(all) > MAX_COUNTERS) {
 		error_set(err, ERROR_FAILED, "%s: more than %d counters", query_path(query),
@@ -87,11 +84,10 @@ tabulate(struct counters *all, const struct query *query, GError **err)
 		return NULL;
 	}
 
-	struct table *table = table_with_counters(all, groups);
+	g_autoptr(Table) table = table_with_counters(all, sums->groups);
 
-	put_rows(table, all, groups, accounts);
 	note_gaps(table, query);
-	return table;
+	return put_rows(table, all, sums, view, err) ? g_steal_pointer(&table) : NULL;
 }
 
 static struct table *
@@ -108,7 +104,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 			"them with `evtranalyze record -c page-faults`, or at each switch with "
 			"perf record -a -e '{sched:sched_switch,page-faults}:S'",
 			err))
-		table = tabulate(&all, query, err);
+		table = tabulate(&all, query, asking->view, err);
 	ledger_clear(&all.ledger);
 	keys_clear(&all.names);
 	return table;

@@ -1,8 +1,7 @@
 /* Time in each interrupt handler and soft interrupt. */
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/keys.h"
-#include "lib/analysis/ledger.h"
-#include "lib/analysis/question.h"
+#include "lib/analysis/sums.h"
 
 static const struct column columns[] = {
 	{ "kind", NULL, COLUMN_TEXT, COLUMN_JOINS },
@@ -46,7 +45,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	const struct observer observer = { .self = &irqs,
 					   .start = ledger_clear,
 					   .interrupt = hear };
-	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &keys, put_row,
+	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &keys, put_row, NULL,
 					      NULL };
 	struct table *table = NULL;
 
@@ -55,7 +54,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 			"irq:irq_handler_entry, irq_handler_exit, softirq_entry and softirq_exit "
 			"(-e irq)",
 			err))
-		table = ledger_table(&irqs.ledger, query, asking->by, &layout, err);
+		table = ledger_table(&irqs.ledger, query, asking, &layout, err);
 	if (table && filter_picks_threads(query_filter(query)))
 		table_note(table,
 			   "An interrupt is no thread's, so --thread and --pid leave out none.");

@@ -3,9 +3,7 @@
  * its thread spent on a CPU is spinning, and the rest is blocking.
  */
 #include "lib/analysis/caveats.h"
-#include "lib/analysis/keys.h"
-#include "lib/analysis/ledger.h"
-#include "lib/analysis/question.h"
+#include "lib/analysis/sums.h"
 #include "lib/analysis/syscall_names.h"
 #include "lib/base/put.h"
 
@@ -52,9 +50,7 @@ struct contender {
 };
 
 struct locks {
-	struct ledger ledger;
-	struct keys addresses,
-		identities;	  /* an identity is an address's key, a kind and a process */
+	struct ledger ledger;	  /* a key is a process above a kind */
 	GArray *contenders;	  /* for each thread */
 	GArray *open[MAX_NESTED]; /* a contention for each thread; apart, since few nest */
 	struct syscall_names *syscalls;
@@ -114,11 +110,9 @@ book(struct locks *locks, const struct thread *thread, const struct contention *
 
 	/* A futex's address means something only within its process. */
 	const uint32_t process = contention->kind == FUTEX ? (uint32_t)(thread->pid + 1) : 0;
-	const uint64_t identity = (uint64_t)key_of_value(&locks->addresses, contention->address)
-					  << 32 |
-				  process << 4 | contention->kind;
-	struct account *account = ledger_account(&locks->ledger, subject_of(locks->by, thread, cpu),
-						 key_of_value(&locks->identities, identity));
+	struct account *account =
+		ledger_account_at(&locks->ledger, subject_of(locks->by, thread, cpu),
+				  process << 4 | contention->kind, contention->address);
 
 	account_add(account, whole, range_clip(whole, bounds), end < bounds.end);
 	account->extra += contention->blocked;
@@ -245,15 +239,13 @@ static void
 put_row(void *self, const struct account *account, struct table *table)
 {
 	const struct locks *locks = self;
-	const uint64_t identity = value_of_key(&locks->identities, account->key);
-	const uint32_t process = (uint32_t)identity >> 4;
+	const uint32_t process = account->key >> 4;
 	const bool has_switches = sched_facts(query_sched(locks->query))->switches;
-	const uint64_t address = value_of_key(&locks->addresses, (uint32_t)(identity >> 32));
 	char text[2 + PUT_NUMBER_ROOM];
 
-	*put_hex(put_literal(text, "0x"), address) = '\0';
-	table_put_name(table, address == TASK_NONE ? NULL : text_intern(text));
-	table_put_name(table, kind_names[identity & 0xf]);
+	*put_hex(put_literal(text, "0x"), account->address) = '\0';
+	table_put_text(table, account->address == TASK_NONE ? NULL : text);
+	table_put_name(table, kind_names[account->key & 0xf]);
 	table_put_count_if(table, process, process - 1);
 	account_put(account, table);
 	table_put_duration_if(table, has_switches,
@@ -286,7 +278,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 		.replay = true,
 		.everywhere = true,
 	};
-	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &locks, put_row,
+	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &locks, put_row, NULL,
 					      NULL };
 	const bool ran = syscall_names_init(&syscalls, query, asking->machine, err) &&
 			 query_run(query, &observer, err);
@@ -301,12 +293,10 @@ answer(struct query *query, const struct asking *asking, GError **err)
 			"lock:contention_begin and contention_end, and raw_syscalls for futexes "
 			"(-e lock -e raw_syscalls)",
 			err))
-		table = ledger_table(&locks.ledger, query, asking->by, &layout, err);
+		table = ledger_table(&locks.ledger, query, asking, &layout, err);
 	if (table)
 		note_unnamed_syscalls(table, query, &syscalls);
 	ledger_clear(&locks.ledger);
-	keys_clear(&locks.addresses);
-	keys_clear(&locks.identities);
 	return table;
 }
 

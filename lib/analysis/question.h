@@ -28,7 +28,8 @@ struct asking {
 	struct points *points; /* to be filled if it is not NULL; the caller frees the series */
 	unsigned top;	       /* as in a view, for a table that cannot have every row */
 	/* Each of these may be NULL or 0. */
-	GArray *worst; /* `waits` adds the struct wait of each of its rows */
+	const struct view_request *view; /* the table's only use, so it may drop other rows */
+	GArray *worst;			 /* `waits` adds the struct wait of each of its rows */
 	const struct rules *rules;
 	const struct symbols *symbols;
 	const char *machine;

@@ -1,7 +1,6 @@
 /* How often each system call was made, how often it failed, and how long it took. */
 #include "lib/analysis/caveats.h"
-#include "lib/analysis/ledger.h"
-#include "lib/analysis/question.h"
+#include "lib/analysis/sums.h"
 #include "lib/analysis/syscall_names.h"
 
 /* A result below this is an address, not an error. */
@@ -42,8 +41,9 @@ put_row(void *self G_GNUC_UNUSED, const struct account *account, struct table *t
 static struct table *
 answer(struct query *query, const struct asking *asking, GError **err)
 {
-	static const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), NULL, put_row,
-						     NULL };
+	static const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns),
+						     NULL,    put_row,
+						     NULL,    NULL };
 	g_auto(SyscallNames) names = { 0 };
 	struct syscalls all = { .names = &names, .by = asking->by };
 	const struct observer observer = { .self = &all, .start = ledger_clear, .syscall = hear };
@@ -55,7 +55,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	     query_need_switches(query, err)) &&
 	    need_events(query, KIND(EVENT_SYSCALL_EXIT), "system calls",
 			"raw_syscalls:sys_enter and sys_exit (-e raw_syscalls)", err))
-		table = ledger_table(&all.ledger, query, asking->by, &layout, err);
+		table = ledger_table(&all.ledger, query, asking, &layout, err);
 	if (table)
 		note_unnamed_syscalls(table, query, &names);
 	ledger_clear(&all.ledger);

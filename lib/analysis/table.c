@@ -13,6 +13,15 @@ clear_cells(void *self)
 	packed_clear(&cells->values);
 }
 
+static GArray *
+cells_new(void)
+{
+	GArray *cells = g_array_new(FALSE, TRUE, sizeof(struct column_cells));
+
+	g_array_set_clear_func(cells, clear_cells);
+	return cells;
+}
+
 struct table *
 table_new(const struct column *columns, size_t count, uint64_t hz)
 {
@@ -20,9 +29,9 @@ table_new(const struct column *columns, size_t count, uint64_t hz)
 
 	table->hz = hz;
 	table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
-	table->cells = g_array_new(FALSE, TRUE, sizeof(struct column_cells));
-	g_array_set_clear_func(table->cells, clear_cells);
+	table->cells = cells_new();
 	table->notes = g_ptr_array_new_with_free_func(g_free);
+	table->headings = g_string_chunk_new(256);
 	table->texts = g_string_chunk_new(4096);
 	for (size_t i = 0; i < count; i++)
 		table_add_column(table, columns[i]);
@@ -37,6 +46,7 @@ table_free(struct table *table)
 	g_ptr_array_unref(table->notes);
 	if (table->figure)
 		g_string_free(table->figure, TRUE);
+	g_string_chunk_free(table->headings);
 	g_string_chunk_free(table->texts);
 	g_free(table);
 }
@@ -44,11 +54,11 @@ table_free(struct table *table)
 void
 table_add_column(struct table *table, struct column column)
 {
-	char *heading =
-		g_string_chunk_insert(table->texts, column.heading ? column.heading : column.key);
+	char *heading = g_string_chunk_insert(table->headings,
+					      column.heading ? column.heading : column.key);
 
 	column.heading = column.heading ? heading : g_strdelimit(heading, "_", ' ');
-	column.key = g_string_chunk_insert(table->texts, column.key);
+	column.key = g_string_chunk_insert(table->headings, column.key);
 	g_array_append_val(table->columns, column);
 	g_array_set_size(table->cells, table->columns->len);
 }
@@ -118,6 +128,42 @@ table_put(struct table *table, struct cell cell)
 	if (cell.kind == CELL_TEXT)
 		cell.text = keep_text(table, cell.text);
 	add_cell(table, next_column(table), cell);
+}
+
+bool
+table_column_is_blank(const struct table *table, size_t column)
+{
+	const bool rare = table_column(table, column)->flags & COLUMN_RARE;
+
+	if (g_array_index(table->cells, struct column_cells, column).was_filled)
+		return false;
+	for (size_t row = 0; row < table_rows(table); row++) {
+		const struct cell *cell = table_cell(table, row, column);
+
+		if (cell->kind != CELL_NULL && !(rare && cell->whole == 0))
+			return false;
+	}
+	return table_rows(table) > 0;
+}
+
+void
+table_keep_rows(struct table *table, const GArray *rows)
+{
+	const struct table old = *table;
+	const guint columns = table->columns->len;
+
+	table->cells = g_array_set_size(cells_new(), columns);
+	table->texts = g_string_chunk_new(4096);
+	table->cell_count = 0;
+	table->rows_dropped += table_rows(&old) - rows->len;
+	for (size_t column = 0; column < columns; column++)
+		g_array_index(table->cells, struct column_cells, column).was_filled =
+			!table_column_is_blank(&old, column);
+	for (size_t i = 0; i < rows->len; i++)
+		for (size_t column = 0; column < columns; column++)
+			table_put(table, table_get(&old, g_array_index(rows, size_t, i), column));
+	g_array_unref(old.cells);
+	g_string_chunk_free(old.texts);
 }
 
 void

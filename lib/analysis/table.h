@@ -7,6 +7,8 @@
 #include "lib/base/packed.h"
 #include "lib/base/ticks.h"
 
+#define TABLE_MAX_ROWS 1000000
+
 enum column_type {
 	COLUMN_TEXT,
 	COLUMN_ID,	 /* text that sorts as a number */
@@ -55,6 +57,7 @@ struct cell {
 /* Packed, since a table of 100,000 threads has millions, and neighbours are much alike. */
 struct column_cells {
 	struct packed kinds, values;
+	bool was_filled; /* the column was not blank before rows were dropped */
 };
 
 typedef struct table {
@@ -63,10 +66,11 @@ typedef struct table {
 	GArray *columns;
 	GArray *cells; /* a struct column_cells for each column */
 	size_t cell_count;
-	const char *sort; /* the key that it is sorted by unless the user says otherwise */
-	GPtrArray *notes; /* sentences that people should read with it */
-	GString *figure;  /* text for people that follows it, such as a histogram; may be NULL */
-	GStringChunk *texts;
+	size_t rows_dropped; /* by table_keep_rows() */
+	const char *sort;    /* the key that it is sorted by unless the user says otherwise */
+	GPtrArray *notes;    /* sentences that people should read with it */
+	GString *figure;     /* text for people that follows it, such as a histogram; may be NULL */
+	GStringChunk *headings, *texts; /* of the columns, and of the cells */
 } Table;
 
 struct table *table_new(const struct column *columns, size_t count, uint64_t hz);
@@ -80,6 +84,10 @@ void table_copy_notes(struct table *table, const struct table *from);
 /* Makes a column one of those that people are shown. */
 void table_reveal(struct table *table, const char *key);
 void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Keeps only these rows, an array of size_t, in this order. */
+void table_keep_rows(struct table *table, const GArray *rows);
+/* Says whether there are rows, and all are null here, or 0 if it is rare. Dropped rows count. */
+bool table_column_is_blank(const struct table *table, size_t column);
 
 void table_put(struct table *table, struct cell cell);
 void table_put_null(struct table *table);

@@ -4,6 +4,9 @@
 
 #include "lib/base/error.h"
 
+/* Up to this many rows, dropping the others early is quicker than one sort of them all. */
+#define SMALL_TOP 4096
+
 struct order {
 	const struct cell *cells; /* of the column, unpacked */
 	enum column_type type;
@@ -68,20 +71,6 @@ sort_rows(struct view *view, const char *request, GError **err)
 }
 
 static bool
-says_nothing(const struct table *table, size_t column)
-{
-	const bool rare = table_column(table, column)->flags & COLUMN_RARE;
-
-	for (size_t row = 0; row < table_rows(table); row++) {
-		const struct cell *cell = table_cell(table, row, column);
-
-		if (cell->kind != CELL_NULL && !(rare && cell->whole == 0))
-			return false;
-	}
-	return table_rows(table) > 0;
-}
-
-static bool
 is_usual(const struct table *table, size_t column, const struct view_request *request)
 {
 	size_t sorted_by;
@@ -92,7 +81,7 @@ is_usual(const struct table *table, size_t column, const struct view_request *re
 	    sorted_by == column)
 		return true;
 	return !(table_column(table, column)->flags & COLUMN_DETAIL) &&
-	       !says_nothing(table, column);
+	       !table_column_is_blank(table, column);
 }
 
 static bool
@@ -121,27 +110,70 @@ choose_columns(struct view *view, const struct view_request *request, GError **e
 	return *keys || misuse(err, "--columns needs at least one column");
 }
 
+/* Returns 0 for all rows. */
+static size_t
+top_of(const struct view_request *request)
+{
+	const unsigned usual = request->for_people ? ROWS_FOR_PEOPLE : 0;
+
+	return request->top == TOP_UNSET ? usual : request->top;
+}
+
+/* The rows are chosen even if the sort fails. */
+static bool
+choose_rows(struct view *view, const struct view_request *request, GError **err)
+{
+	const char *sort = request->sort ? request->sort : view->table->sort;
+	const size_t top = top_of(request);
+
+	for (size_t row = 0; row < table_rows(view->table); row++)
+		if (!request->rows || request->rows[row])
+			g_array_append_val(view->rows, row);
+
+	const bool sorted = !sort || sort_rows(view, sort, err);
+
+	view->rows_left_out = view->table->rows_dropped;
+	if (top && top < view->rows->len) {
+		view->rows_left_out += view->rows->len - top;
+		g_array_set_size(view->rows, (guint)top);
+	}
+	return sorted;
+}
+
 struct view *
 view_new(const struct table *table, const struct view_request *request, GError **err)
 {
 	g_autoptr(View) view = g_new0(struct view, 1);
-	const char *sort = request->sort ? request->sort : table->sort;
-	const unsigned usual_top = request->for_people ? ROWS_FOR_PEOPLE : 0;
-	const unsigned top = request->top == TOP_UNSET ? usual_top : request->top;
 
 	view->table = table;
 	view->rows = g_array_new(FALSE, FALSE, sizeof(size_t));
 	view->columns = g_array_new(FALSE, FALSE, sizeof(size_t));
-	for (size_t row = 0; row < table_rows(table); row++)
-		if (!request->rows || request->rows[row])
-			g_array_append_val(view->rows, row);
-	if ((sort && !sort_rows(view, sort, err)) || !choose_columns(view, request, err))
+	if (!choose_rows(view, request, err) || !choose_columns(view, request, err))
 		return NULL;
-	if (top && top < view->rows->len) {
-		view->rows_left_out = view->rows->len - top;
-		g_array_set_size(view->rows, top);
-	}
 	return g_steal_pointer(&view);
+}
+
+bool
+view_limit_rows(struct table *table, const struct view_request *request, const char *path,
+		GError **err)
+{
+	const size_t top = request ? top_of(request) : 0;
+
+	if (!top || top > TABLE_MAX_ROWS)
+		return table_rows(table) <= TABLE_MAX_ROWS ||
+		       fail(err, "%s: over a million rows; %s", path,
+			    request ? "ask for fewer with --top N, or for a shorter time with -i"
+				    : "all are needed here, so ask for a shorter time with -i");
+	/* Rows are dropped in bulk, so that those that stay are seldom sorted again. */
+	if (table_rows(table) < (top <= SMALL_TOP ? 16 * top + 1024 : TABLE_MAX_ROWS + top / 4))
+		return true;
+
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+
+	/* An unknown column is left to view_new(), as it may be `trace`, which is added last. */
+	choose_rows(&(struct view){ .table = table, .rows = rows }, request, NULL);
+	table_keep_rows(table, rows);
+	return true;
 }
 
 void

@@ -24,6 +24,13 @@ typedef struct view {
 struct view *view_new(const struct table *table, const struct view_request *request, GError **err);
 void view_free(struct view *view);
 
+/*
+ * Bounds a table that is being filled; call it after each row. It drops rows that the request
+ * cannot show, and fails if more than TABLE_MAX_ROWS must stay. With no request, all must stay.
+ */
+bool view_limit_rows(struct table *table, const struct view_request *request, const char *path,
+		     GError **err);
+
 static inline const struct column *
 view_column(const struct view *view, size_t index)
 {

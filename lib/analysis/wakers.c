@@ -1,8 +1,7 @@
 /* Who wakes whom, how often, and how long the woken thread then waits for a CPU. */
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/keys.h"
-#include "lib/analysis/ledger.h"
-#include "lib/analysis/question.h"
+#include "lib/analysis/sums.h"
 
 /* A key is a thread's index, or this bit and an interrupt's key, or unknown. */
 #define INTERRUPT_KEY (UINT32_C(1) << 31)
@@ -119,20 +118,18 @@ answer(struct query *query, const struct asking *asking, GError **err)
 		.wakers = true,
 		.every_thread = true,
 	};
-	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &all, put_row,
-					      rekey };
+	const struct ledger_layout layout = { columns, G_N_ELEMENTS(columns), &all, put_row, rekey,
+					      "count" };
 	struct table *table = NULL;
 
 	if (query_run(query, &observer, err) && query_need_switches(query, err) &&
 	    need_wakeups(query, err)) {
 		query_select_all_threads(query);
-		table = ledger_table(&all.ledger, query, asking->by, &layout, err);
+		table = ledger_table(&all.ledger, query, asking, &layout, err);
 		query_select_threads_again(query);
 	}
-	if (table) {
-		table->sort = "count";
+	if (table)
 		note_wakers(table, query);
-	}
 	ledger_clear(&all.ledger);
 	keys_clear(&all.interrupts);
 	idmap_clear(&all.alike, NULL);

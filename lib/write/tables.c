@@ -168,9 +168,14 @@ append_footnotes(GString *out, const struct view *view, bool markdown)
 	const struct table *table = view->table;
 
 	if (view->rows_left_out) {
+		const bool too_many = table->rows_dropped &&
+				      table->rows_dropped + table_rows(table) > TABLE_MAX_ROWS;
+
 		g_string_append(out, markdown ? "\n(" : "(");
 		append_grouped(out, view->rows_left_out);
-		g_string_append(out, markdown ? " more)\n" : " more; --top 0 shows all)\n");
+		g_string_append(out, markdown	? " more)\n"
+				     : too_many ? " more; --top N shows up to 1,000,000)\n"
+						: " more; --top 0 shows all)\n");
 	}
 	if (table->figure)
 		g_string_append_printf(out, markdown ? "\n```\n%s```\n" : "\n%s",

@@ -6,6 +6,7 @@
 #include <cmocka.h>
 
 #include "lib/analysis/series.h"
+#include "lib/base/extsort.h"
 #include "lib/trace/store.h"
 
 #define EVENTS 400000
@@ -62,6 +63,23 @@ store_sorts_many_runs_and_keeps_ties_in_order(void **state G_GNUC_UNUSED)
 	store_free(store);
 }
 
+/* A lock's address may be any number, even the one by which a merge marks the end of a run. */
+static void
+extsort_keeps_the_greatest_keys_apart(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(Extsort) sort = extsort_new(sizeof(uint64_t[2]), NULL);
+
+	for (uint64_t i = 0; i < EVENTS; i++)
+		extsort_add(sort, (uint64_t[]){ UINT64_MAX - i % 2, i }, sizeof(uint64_t[2]));
+	extsort_rewind(sort);
+	for (uint64_t i = 0; i < EVENTS; i++, extsort_advance(sort)) {
+		const uint64_t *record = extsort_peek(sort);
+
+		assert_int_equal(record[1], i < EVENTS / 2 ? 2 * i + 1 : 2 * i - EVENTS);
+	}
+	assert_null(extsort_peek(sort));
+}
+
 /* The values are 1000 * (-800,000 to 399,999), shuffled, so the middle two are known. */
 static void
 median_is_exact_beyond_memory(void **state G_GNUC_UNUSED)
@@ -80,6 +98,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(store_sorts_many_runs_and_keeps_ties_in_order),
+		cmocka_unit_test(extsort_keeps_the_greatest_keys_apart),
 		cmocka_unit_test(median_is_exact_beyond_memory),
 	};
 
