@@ -42,13 +42,18 @@ write_heading(struct evtr_writer *writer, const struct trace_info *info)
 	const char *const facts[][2] = { { "host", info->host },
 					 { "kernel", info->kernel },
 					 { "machine", info->machine } };
-	g_autoptr(GString) format = g_string_new(HEADING_PREFIX G_STRINGIFY(HEADING_VERSION));
+	const bool has_high_cpus = info->cpus > EVTR_NO_CPU;
+	g_autoptr(GString) format = g_string_new(HEADING_PREFIX);
 	uint64_t data[G_N_ELEMENTS(facts)];
 	size_t count = 0;
 
-	g_string_append_printf(format, " ids=%s", info->ids_are_addresses ? ADDRESS_IDS : "tids");
+	g_string_append_printf(format, "%d ids=%s",
+			       has_high_cpus ? HIGH_CPUS_VERSION : FIRST_VERSION,
+			       info->ids_are_addresses ? ADDRESS_IDS : "tids");
 	if (!info->cpus)
 		g_string_append(format, " cpus=" NO_CPUS);
+	if (has_high_cpus)
+		g_string_append_printf(format, " cpus=%u", info->cpus);
 	for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
 		if (!facts[i][1])
 			continue;
@@ -211,7 +216,10 @@ evtr_events_write(struct evtr_events *events, const struct event *event)
 	evtr_write_probe(events->writer,
 			 &(struct evtr_probe){
 				 .time = event->time,
-				 .cpu = event->cpu == CPU_NONE ? EVTR_NO_CPU : (uint8_t)event->cpu,
+				 .cpu = (uint8_t)MIN(event->cpu, EVTR_NO_CPU),
+				 .high_cpu = event->cpu >= EVTR_NO_CPU && event->cpu != CPU_NONE
+						     ? event->cpu
+						     : 0,
 				 .format = format_of(events, event, arguments),
 				 .data = data,
 				 .data_size = (uint16_t)size,

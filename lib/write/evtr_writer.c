@@ -65,11 +65,7 @@ evtr_writer_new(size_t cpus, uint64_t hz, evtr_sink sink, void *self)
 	writer->pending = g_string_new(NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(writer->ids); i++)
 		writer->ids[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	if (cpus > EVTR_NO_CPU) {
-		error_set(&writer->error, ERROR_FAILED, "evtr holds at most %d CPUs, not %zu",
-			  EVTR_NO_CPU, cpus);
-		return writer;
-	}
+	cpus = MIN(cpus, EVTR_NO_CPU);
 	memcpy(&bits, &frequency, sizeof(bits));
 	put_number(add_record(writer, EVTR_SYSINFO, 3), cpus, 2);
 	for (size_t cpu = 0; cpu < cpus; cpu++)
@@ -153,6 +149,7 @@ evtr_write_probe(struct evtr_writer *writer, const struct evtr_probe *probe)
 
 	put_number(record + PROBE_TIME, probe->time, 8);
 	put_number(record + PROBE_FILE, probe->file, 2);
+	put_number(record + PROBE_HIGH_CPU, probe->high_cpu, 2);
 	put_number(record + PROBE_LINE, probe->line, 2);
 	put_number(record + PROBE_FORMAT, probe->format, 2);
 	put_number(record + PROBE_DATA_SIZE, probe->data_size, 2);

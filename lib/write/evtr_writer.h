@@ -19,9 +19,10 @@ struct evtr_probe {
 	uint16_t file, line, format; /* ids from the functions below, or 0 */
 	const void *data;
 	uint16_t data_size;
+	uint16_t high_cpu; /* a CPU that does not fit `cpu`, or 0 */
 };
 
-/* `hz` is 0 if it is unknown. */
+/* Starts a stream that declares at most 255 of the CPUs. `hz` is 0 if it is unknown. */
 struct evtr_writer *evtr_writer_new(size_t cpus, uint64_t hz, evtr_sink sink, void *self);
 void evtr_writer_free(struct evtr_writer *writer);
 

@@ -105,7 +105,8 @@ fire(struct machine *machine, enum site_name name, size_t cpu)
 	machine->now += 40 + pick(machine, 60000 / machine->cpu_count);
 	evtr_write_probe(machine->writer,
 			 &(struct evtr_probe){ machine->now, (uint8_t)cpu, site->file, site->line,
-					       site->format, machine->data, machine->data_size });
+					       site->format, machine->data, machine->data_size,
+					       0 });
 	machine->data_size = 0;
 }
 

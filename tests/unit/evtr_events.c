@@ -13,7 +13,7 @@
 #include "lib/write/evtr_events.h"
 
 #define EVENTS 20000
-#define CPUS 255
+#define CPUS 600 /* more than a byte holds */
 
 static bool
 write_to_fd(void *fd, const void *bytes, size_t size, GError **err G_GNUC_UNUSED)
@@ -125,11 +125,8 @@ discard(void *self G_GNUC_UNUSED, const void *bytes G_GNUC_UNUSED, size_t size G
 static void
 limits_are_refused(void **state G_GNUC_UNUSED)
 {
-	g_autoptr(EvtrEvents) big =
-		evtr_events_new(&(struct trace_info){ .cpus = 256 }, discard, NULL);
 	g_autoptr(EvtrWriter) writer = evtr_writer_new(1, 0, discard, NULL);
 
-	assert_false(evtr_events_flush(big, NULL));
 	for (unsigned i = 1; i <= EVTR_MAX_ID + 2; i++) {
 		g_autofree char *name = g_strdup_printf("%u", i);
 

@@ -32,6 +32,7 @@ enum evtr_namespace {
 enum evtr_probe_layout {
 	PROBE_TIME = 1,
 	PROBE_FILE = 9,
+	PROBE_HIGH_CPU = 11, /* the first caller, which DragonFly never reads */
 	PROBE_FUNCTION = 15,
 	PROBE_LINE = 17,
 	PROBE_FORMAT = 19,

@@ -213,12 +213,12 @@ own_stream_new(const struct event *heading, struct trace_info *info, GError **er
 		g_ascii_strtoull(type->type.name + strlen(HEADING_PREFIX), NULL, 10);
 	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(struct pair));
 
-	if (version > HEADING_VERSION) {
+	if (version > LATEST_VERSION) {
 		error_set(err, ERROR_FAILED,
 			  "this trace is in version %" G_GUINT64_FORMAT
 			  " of the stored format, and needs a newer evtranalyze: this one reads "
 			  "version %d",
-			  version, HEADING_VERSION);
+			  version, LATEST_VERSION);
 		return NULL;
 	}
 	if (!parse_format(&type->format, pairs) || version == 0) {
@@ -229,6 +229,7 @@ own_stream_new(const struct event *heading, struct trace_info *info, GError **er
 	struct own_stream *stream = g_new0(struct own_stream, 1);
 	g_autofree char *ids = heading_text(pairs, &arguments, "ids");
 	g_autofree char *cpus = heading_text(pairs, &arguments, "cpus");
+	guint64 count;
 
 	info->host = stream->host = heading_text(pairs, &arguments, "host");
 	info->kernel = stream->kernel = heading_text(pairs, &arguments, "kernel");
@@ -236,6 +237,9 @@ own_stream_new(const struct event *heading, struct trace_info *info, GError **er
 	info->ids_are_addresses = g_strcmp0(ids, ADDRESS_IDS) == 0;
 	if (g_strcmp0(cpus, NO_CPUS) == 0)
 		info->cpus = 0;
+	else if (cpus &&
+		 g_ascii_string_to_unsigned(cpus, 10, EVTR_NO_CPU + 1, MAX_CPUS, &count, NULL))
+		info->cpus = (uint32_t)count;
 	info->names_are_formats = false;
 	return stream;
 }

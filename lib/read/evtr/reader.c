@@ -116,6 +116,18 @@ is_timeless(const struct probe_type *type, ticks time)
 	return time == 0;
 }
 
+/* Our own probes keep a CPU that does not fit its byte in another field. */
+static uint16_t
+cpu_of(const struct evtr *evtr, const uint8_t *record)
+{
+	if (!evtr->own || record[PROBE_CPU] != EVTR_NO_CPU)
+		return record[PROBE_CPU];
+
+	const uint16_t high = load_u16(record + PROBE_HIGH_CPU, false);
+
+	return high ? high : CPU_NONE;
+}
+
 static size_t
 read_probe(const struct block *block, size_t at)
 {
@@ -129,12 +141,13 @@ read_probe(const struct block *block, size_t at)
 
 	const ticks time = load_u64(record + PROBE_TIME, false);
 	const struct probe_type *type = evtr->in_scope[load_u16(record + PROBE_FORMAT, false)];
-	const bool no_cpu = record[PROBE_CPU] == EVTR_NO_CPU && (time == 0 || evtr->own);
+	const uint16_t cpu = cpu_of(evtr, record);
+	const bool no_cpu = evtr->own ? cpu == CPU_NONE : cpu == EVTR_NO_CPU && time == 0;
 	const bool timeless = no_cpu && is_timeless(type, time);
 
 	if (size < left && record[size] != 0)
 		return damaged(block, at, "probe is longer than it says");
-	if (record[PROBE_CPU] >= evtr->info->cpus && !no_cpu)
+	if (cpu >= evtr->info->cpus && !no_cpu)
 		return damaged(block, at, "probe is on a CPU that the machine did not have");
 	if (!type && !evtr->was_damaged)
 		damaged(block, at, "probe has a format that was never defined");
@@ -148,7 +161,7 @@ read_probe(const struct block *block, size_t at)
 	event->flags |= timeless ? EVENT_TIMELESS : 0;
 	if (timeless && !(KIND(event->kind) & KINDS_NEEDING_NO_TIME))
 		event->kind = EVENT_OTHER;
-	event->cpu = no_cpu && evtr->own ? CPU_NONE : event->cpu;
+	event->cpu = cpu;
 	return size;
 }
 

@@ -8,7 +8,11 @@
 #include "lib/trace/event.h"
 
 #define HEADING_PREFIX "evtranalyze version="
-#define HEADING_VERSION 1
+#define FIRST_VERSION 1
+/* It has CPUs from 255 up. Only a trace that needs those has it, so older releases read the rest.
+ */
+#define HIGH_CPUS_VERSION 2
+#define LATEST_VERSION HIGH_CPUS_VERSION
 #define ADDRESS_IDS "addresses"
 #define NO_CPUS "none" /* the stream itself must declare one */
 
