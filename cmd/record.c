@@ -177,6 +177,9 @@ tell_result(const struct settings *settings, const struct record_result *result)
 			 "--buffer",
 			 result->lost && result->lost_more ? "over " : "", result->lost,
 			 result->lost ? " " : "");
+	if (result->missed_cpu)
+		cli_note("a CPU went offline or came online, and the trace says where its records "
+			 "are missing");
 	if (settings->quiet)
 		return;
 	if (settings->request.whole_machine && !settings->request.switches_only &&

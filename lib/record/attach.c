@@ -17,6 +17,15 @@ attr_for(const struct recorder *recorder, pid_t tid)
 }
 
 static bool
+attach_event(struct recorder *recorder, const struct perf_event_attr *attr, pid_t tid, GError **err)
+{
+	if (tid != ALL_THREADS)
+		return cpu_rings_attach(&recorder->rings, attr, tid, err);
+	cpu_events_add(recorder->cpu_events, attr);
+	return true;
+}
+
+static bool
 attach_scheduler(struct recorder *recorder, pid_t tid, GError **err)
 {
 	const struct perf_event_attr how = attr_for(recorder, tid);
@@ -24,9 +33,12 @@ attach_scheduler(struct recorder *recorder, pid_t tid, GError **err)
 
 	attr.task = attr.comm = attr.comm_exec = true;
 	attr.context_switch = !(tid == ALL_THREADS && recorder->tracepoints);
-	return cpu_rings_attach(&recorder->rings, &attr, tid, err) &&
-	       (!recorder->tracepoints ||
-		tracepoints_attach(recorder->tracepoints, &recorder->rings, &how, tid, err));
+	if (!attach_event(recorder, &attr, tid, err))
+		return false;
+	if (!recorder->tracepoints)
+		return true;
+	attr = tracepoints_switch(recorder->tracepoints, &how);
+	return attach_event(recorder, &attr, tid, err);
 }
 
 /* A latecomer has probably inherited the samples, and must not be sampled twice over. */
@@ -46,7 +58,7 @@ attach_counters(struct recorder *recorder, pid_t tid, bool is_late, GError **err
 static void
 introduce(struct recorder *recorder, const struct living_thread *thread)
 {
-	translator_introduce(recorder->translator, thread, recorder->start);
+	translator_introduce(recorder->translator, thread, recorder->start, perf_now());
 	if (thread->state == LEAVE_PREEMPTED && thread->cpu < recorder->rings.count)
 		recorder->to_visit[thread->cpu] = true;
 }
@@ -57,7 +69,8 @@ attach_machine(struct recorder *recorder, GError **err)
 	g_autoptr(GArray) threads = machine_threads(0);
 
 	recorder->start = perf_now();
-	if (!attach_scheduler(recorder, ALL_THREADS, err))
+	if (!attach_scheduler(recorder, ALL_THREADS, err) ||
+	    !cpu_events_open(recorder->cpu_events, recorder->start, err))
 		return false;
 	for (size_t i = 0; i < threads->len; i++)
 		introduce(recorder, &g_array_index(threads, struct living_thread, i));
@@ -115,7 +128,12 @@ recorder_attach(struct recorder *recorder, GError **err)
 	const struct living_thread command = { .tid = subject->pid, .pid = subject->pid };
 
 	recorder->start = perf_now();
-	if (recorder->request->whole_machine && !attach_machine(recorder, err))
+	/* These come first, so that no thread is recorded without its wake-ups. */
+	if (recorder->tracepoints)
+		tracepoints_add_wakeups(recorder->tracepoints, recorder->cpu_events);
+	if (recorder->request->whole_machine
+		    ? !attach_machine(recorder, err)
+		    : !cpu_events_open(recorder->cpu_events, recorder->start, err))
 		return false;
 	if (subject->program)
 		return attach_thread(recorder, &command, false, err);

@@ -28,8 +28,7 @@ open_rings(struct cpu_rings *all, size_t size, bool prompt)
 	attr.wakeup_watermark = prompt ? 1 : (uint32_t)(size / 4);
 	for (size_t cpu = 0; cpu < all->count; cpu++) {
 		all->owners[cpu] = perf_open(&attr, 0, (int)cpu);
-		if (all->owners[cpu] < 0 ? errno != ENODEV
-					 : !ring_map(&all->rings[cpu], all->owners[cpu], size))
+		if (all->owners[cpu] < 0 || !ring_map(&all->rings[cpu], all->owners[cpu], size))
 			return false;
 	}
 	return true;
@@ -71,22 +70,15 @@ bool
 cpu_rings_attach(struct cpu_rings *all, const struct perf_event_attr *attr, pid_t tid, GError **err)
 {
 	for (size_t cpu = 0; cpu < all->count; cpu++) {
-		if (all->owners[cpu] < 0)
-			continue;
-
 		const int fd = perf_open(attr, tid, (int)cpu);
 
-		if (fd < 0 && (errno == ESRCH || errno == ENODEV))
+		if (fd < 0 && errno == ESRCH)
 			continue;
 		if (fd < 0 && (errno == EACCES || errno == EPERM))
-			return tid == ALL_THREADS
-				       ? fail(err,
-					      "-a needs root or CAP_PERFMON; without it, give a "
-					      "command or -p PID")
-				       : fail(err,
-					      "may not record thread %d, which is another "
-					      "user's or is privileged",
-					      tid);
+			return fail(err,
+				    "may not record thread %d, which is another user's or is "
+				    "privileged",
+				    tid);
 		if (fd >= 0)
 			g_array_append_val(all->events, fd);
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, all->owners[cpu]) != 0)

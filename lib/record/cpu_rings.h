@@ -7,7 +7,7 @@
 
 struct cpu_rings {
 	size_t count;
-	struct ring *rings; /* that of a CPU which is offline is not mapped */
+	struct ring *rings; /* a CPU that is offline has one too */
 	int *owners;	    /* the descriptors that are mapped, and that poll(2) takes; or -1 */
 	GArray *events;	    /* of int */
 };
@@ -19,7 +19,7 @@ struct cpu_rings {
 bool cpu_rings_open(struct cpu_rings *all, size_t cpus, size_t size, bool prompt, GError **err);
 void cpu_rings_clear(struct cpu_rings *all);
 
-/* Opens the event on each CPU. A thread that has exited is no failure. */
+/* Opens a thread's event on each CPU, online or not. A thread that has exited is no failure. */
 bool cpu_rings_attach(struct cpu_rings *all, const struct perf_event_attr *attr, pid_t tid,
 		      GError **err);
 /* Appends a struct pollfd for each ring. */

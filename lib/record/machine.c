@@ -18,17 +18,37 @@ number_of(const char *text)
 	return (pid_t)g_ascii_strtoll(text, NULL, 10);
 }
 
+/* Reads a list such as "0-3,8". Without sysfs, it takes every CPU that the C library knows. */
+static struct cpu_mask
+read_cpu_list(const char *path)
+{
+	struct cpu_mask mask = { 0 };
+	g_autofree char *list = NULL;
+
+	if (!g_file_get_contents(path, &list, NULL, NULL))
+		list = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
+	for (char *at = list; g_ascii_isdigit(*at); at += *at == ',') {
+		const uint64_t first = g_ascii_strtoull(at, &at, 10);
+		const uint64_t last = *at == '-' ? g_ascii_strtoull(at + 1, &at, 10) : first;
+
+		for (uint64_t cpu = first; cpu <= last && cpu < MAX_CPUS; cpu++) {
+			mask.has[cpu] = true;
+			mask.end = (uint32_t)cpu + 1;
+		}
+	}
+	return mask;
+}
+
+struct cpu_mask
+machine_online_cpus(void)
+{
+	return read_cpu_list("/sys/devices/system/cpu/online");
+}
+
 uint32_t
 machine_cpus(void)
 {
-	g_autofree char *list = NULL;
-
-	if (!g_file_get_contents("/sys/devices/system/cpu/online", &list, NULL, NULL))
-		return (uint32_t)sysconf(_SC_NPROCESSORS_CONF);
-
-	const char *last = strrchr(g_strdelimit(list, "-", ','), ',');
-
-	return (uint32_t)number_of(last ? last + 1 : list) + 1;
+	return read_cpu_list("/sys/devices/system/cpu/present").end;
 }
 
 bool

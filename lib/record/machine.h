@@ -12,8 +12,15 @@ struct living_thread {
 	unsigned cpu;		 /* where it last ran */
 };
 
-/* One more than the highest CPU that is online. */
+struct cpu_mask {
+	bool has[MAX_CPUS];
+	uint32_t end; /* one more than the highest CPU in it */
+};
+
+/* Gives one more than the highest CPU that is present, whether online or not. */
 uint32_t machine_cpus(void);
+/* Gives the CPUs that are online now. */
+struct cpu_mask machine_online_cpus(void);
 /* In a pid namespace, tracepoints give other ids than we see, and strangers all have the id 0. */
 bool machine_ids_are_global(void);
 

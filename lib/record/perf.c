@@ -46,9 +46,15 @@ perf_attr_dummy(void)
 }
 
 int
+perf_open_in_group(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
+{
+	return (int)syscall(SYS_perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+}
+
+int
 perf_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 {
-	return (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return perf_open_in_group(attr, tid, cpu, -1);
 }
 
 int

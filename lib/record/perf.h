@@ -20,6 +20,8 @@ struct perf_event_attr perf_attr_dummy(void);
 
 /* A descriptor, or -1 with errno set. */
 int perf_open(const struct perf_event_attr *attr, pid_t tid, int cpu);
+/* Does the same, and adds the event to the group that the descriptor `leader` leads. */
+int perf_open_in_group(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader);
 /* Gives 0 if the event can be opened on this thread, and else the errno. */
 int perf_try(const struct perf_event_attr *attr);
 /* Fails with errno's cause, and its remedy if there is one. */

@@ -102,8 +102,11 @@ open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 
 	const size_t usual = recorder->tracepoints ? RING_SIZE_WITH_TRACEPOINTS : RING_SIZE;
 
-	return cpu_rings_open(&recorder->rings, cpus,
-			      request->ring_size ? request->ring_size : usual, false, err);
+	if (!cpu_rings_open(&recorder->rings, cpus, request->ring_size ? request->ring_size : usual,
+			    false, err))
+		return false;
+	recorder->cpu_events = cpu_events_new(&recorder->rings, request->whole_machine);
+	return true;
 }
 
 /* Only once the command runs do the files take their names. */
@@ -186,6 +189,7 @@ catch_up(struct recorder *recorder)
 	const ticks now = perf_now();
 
 	meet_newborns(recorder);
+	recorder->result->missed_cpu |= cpu_events_check(recorder->cpu_events);
 	if (recorder->read_at && now >= counters_due(recorder))
 		report_counters(recorder);
 	sources_drain(recorder, now - SETTLING_TIME);
@@ -228,6 +232,8 @@ run(struct recorder *recorder, GError **err)
 static bool
 finish(struct recorder *recorder, GError **err)
 {
+	recorder->result->missed_cpu |= cpu_events_check(recorder->cpu_events);
+
 	const ticks end = perf_now();
 
 	meet_newborns(recorder);
@@ -243,6 +249,7 @@ finish(struct recorder *recorder, GError **err)
 static void
 clear(struct recorder *recorder)
 {
+	g_clear_pointer(&recorder->cpu_events, cpu_events_free);
 	cpu_rings_clear(&recorder->rings);
 	cpu_rings_clear(&recorder->births);
 	g_clear_pointer(&recorder->tracker, tracker_free);

@@ -19,7 +19,8 @@ struct record_request {
 
 struct record_result {
 	uint64_t events, lost;
-	bool lost_more; /* than was counted */
+	bool lost_more;	 /* than was counted */
+	bool missed_cpu; /* for a while, because of hotplug */
 	bool has_wakeups;
 };
 

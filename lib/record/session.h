@@ -19,10 +19,11 @@ struct recorder {
 	struct tracepoints *tracepoints;
 	struct translator *translator;
 	struct cpu_rings rings;
+	struct cpu_events *cpu_events;
 	GArray *sources; /* of struct source */
 	struct merge merge;
 	GArray *watched; /* of struct pollfd */
-	bool to_visit[EVTR_NO_CPU];
+	bool to_visit[MAX_CPUS];
 	ticks start, next_flush;
 
 	struct tracker *tracker; /* NULL without counters */

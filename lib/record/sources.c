@@ -10,19 +10,38 @@ struct source {
 	ticks heard_at;
 };
 
+static void
+store(struct recorder *recorder, const struct event *event)
+{
+	recorder->result->events++;
+	evtr_events_write(recorder->trace, event);
+	if (recorder->tracker)
+		tracker_hear(recorder->tracker, event);
+}
+
+/* A gap reaches back only to the CPU's last event, so each event within one continues it. */
+static void
+continue_gap(struct recorder *recorder, const struct event *event)
+{
+	struct event gap = event_at(NULL, EVENT_LOST, event->time, event->cpu);
+
+	gap.count = 0;
+	evtr_events_write(recorder->trace, &gap);
+}
+
 void
 recorder_emit(void *self, const struct event *event)
 {
 	struct recorder *recorder = self;
 
-	recorder->result->events++;
 	if (G_UNLIKELY(event->kind == EVENT_LOST)) {
 		recorder->result->lost += event->count == COUNT_UNKNOWN ? 0 : event->count;
 		recorder->result->lost_more |= event->count == COUNT_UNKNOWN;
 	}
-	evtr_events_write(recorder->trace, event);
-	if (recorder->tracker)
-		tracker_hear(recorder->tracker, event);
+	if (event->cpu != CPU_NONE &&
+	    cpu_events_missed(recorder->cpu_events, event->cpu, event->time))
+		continue_gap(recorder, event);
+	store(recorder, event);
 }
 
 static struct source *
@@ -54,10 +73,20 @@ emit_loss(struct recorder *recorder, const struct source *source, ticks time, ui
 }
 
 static void
+take_hotplug(struct recorder *recorder, ticks until)
+{
+	for (const struct event *event;
+	     (event = cpu_events_peek(recorder->cpu_events)) && event->time <= until;
+	     cpu_events_pop(recorder->cpu_events))
+		store(recorder, event);
+}
+
+static void
 take(struct recorder *recorder, struct source *source)
 {
 	const struct perf_record *record = &source->ring->next;
 
+	take_hotplug(recorder, record->time);
 	if (source->counter == NO_COUNTER)
 		translator_take(recorder->translator, record, source->cpu);
 	else if (record->type == PERF_RECORD_SAMPLE)
@@ -89,6 +118,7 @@ sources_drain(struct recorder *recorder, ticks until)
 		take(recorder, source_at(recorder, index));
 		queue(recorder, index);
 	}
+	take_hotplug(recorder, until);
 	for (size_t i = 0; i < recorder->sources->len; i++)
 		ring_refresh(source_at(recorder, i)->ring);
 }

@@ -2,6 +2,8 @@
 
 #include "lib/read/linux/tracepoint.h"
 
+#define SCHED_SWITCH 0 /* its place among the names */
+
 static const char *const names[] = { "sched_switch", "sched_waking", "sched_wakeup",
 				     "sched_wakeup_new", "sched_migrate_task" };
 static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
@@ -51,7 +53,7 @@ load(struct tracepoints *all, size_t index)
 static bool
 are_permitted(const struct tracepoints *all)
 {
-	struct perf_event_attr attr = attr_of(perf_attr_dummy(), all->ids[0]);
+	struct perf_event_attr attr = attr_of(perf_attr_dummy(), all->ids[SCHED_SWITCH]);
 
 	attr.disabled = true;
 	return perf_try(&attr) == 0;
@@ -84,17 +86,20 @@ tracepoints_free(struct tracepoints *all)
 	g_free(all);
 }
 
-bool
-tracepoints_attach(const struct tracepoints *all, struct cpu_rings *rings,
-		   const struct perf_event_attr *how, pid_t tid, GError **err)
+struct perf_event_attr
+tracepoints_switch(const struct tracepoints *all, const struct perf_event_attr *how)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		const struct perf_event_attr attr = attr_of(*how, all->ids[i]);
+	return attr_of(*how, all->ids[SCHED_SWITCH]);
+}
 
-		if (!cpu_rings_attach(rings, &attr, tid, err))
-			return false;
+void
+tracepoints_add_wakeups(const struct tracepoints *all, struct cpu_events *events)
+{
+	for (size_t i = SCHED_SWITCH + 1; i < G_N_ELEMENTS(names); i++) {
+		const struct perf_event_attr attr = attr_of(perf_attr_dummy(), all->ids[i]);
+
+		cpu_events_add(events, &attr);
 	}
-	return true;
 }
 
 bool

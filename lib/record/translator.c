@@ -1,7 +1,8 @@
 /*
  * Chosen processes are recorded by SWITCH records, each of which is half a switch; a sched_switch
- * just before one adds why the thread left. The whole machine is recorded by sched_switch alone,
- * or without tracepoints by SWITCH_CPU_WIDE records.
+ * just before one adds why the thread left. Their wake-ups and migrations are picked out of those
+ * of the whole machine. The whole machine is recorded by sched_switch alone, or without tracepoints
+ * by SWITCH_CPU_WIDE records.
  */
 #include "lib/record/translator.h"
 
@@ -10,7 +11,7 @@
 struct known_thread {
 	pid_t tid, pid;
 	name_id name;
-	uint8_t last_wake; /* the kind of the last event of a wake-up since it left its CPU */
+	ticks attached_at; /* an earlier wake-up would lack the switch that ends its wait */
 };
 
 struct cpu_memory {
@@ -22,6 +23,7 @@ struct cpu_memory {
 struct translator {
 	struct translation is;
 	GHashTable *threads; /* those that are alive, by tid */
+	GHashTable *wakers;  /* the process of each waker from outside that was named, by tid */
 	struct cpu_memory *cpus;
 };
 
@@ -32,6 +34,7 @@ translator_new(const struct translation *translation)
 
 	translator->is = *translation;
 	translator->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	translator->wakers = g_hash_table_new(NULL, NULL);
 	translator->cpus = g_new0(struct cpu_memory, translation->cpus);
 	return translator;
 }
@@ -40,6 +43,7 @@ void
 translator_free(struct translator *translator)
 {
 	g_hash_table_unref(translator->threads);
+	g_hash_table_unref(translator->wakers);
 	g_free(translator->cpus);
 	g_free(translator);
 }
@@ -67,7 +71,7 @@ add(struct translator *translator, pid_t tid, pid_t pid, name_id name)
 {
 	struct known_thread *thread = g_new(struct known_thread, 1);
 
-	*thread = (struct known_thread){ tid, pid, name, EVENT_OTHER };
+	*thread = (struct known_thread){ tid, pid, name, 0 };
 	g_hash_table_insert(translator->threads, GINT_TO_POINTER(tid), thread);
 	return thread;
 }
@@ -98,13 +102,15 @@ tell_name(const struct translator *translator, const struct known_thread *thread
 }
 
 void
-translator_introduce(struct translator *translator, const struct living_thread *thread, ticks time)
+translator_introduce(struct translator *translator, const struct living_thread *thread, ticks start,
+		     ticks attached_at)
 {
-	const struct known_thread *known = add(translator, thread->tid, thread->pid, thread->name);
-	struct event state = event_at(NULL, EVENT_STATE, time, CPU_NONE);
+	struct known_thread *known = add(translator, thread->tid, thread->pid, thread->name);
+	struct event state = event_at(NULL, EVENT_STATE, start, CPU_NONE);
 
+	known->attached_at = thread->name ? attached_at : TICKS_MAX;
 	if (thread->name)
-		tell_name(translator, known, time, CPU_NONE, 0);
+		tell_name(translator, known, start, CPU_NONE, 0);
 	state.other = task_of(thread->tid);
 	state.leave = (int32_t)thread->state;
 	if (thread->state != LEAVE_PREEMPTED && thread->state != LEAVE_UNTOLD)
@@ -180,7 +186,8 @@ take_half_switch(struct translator *translator, const struct perf_record *record
 	if (record->tid <= 0 || is_repeat(cpu, record, record->tid))
 		return;
 
-	struct known_thread *thread = thread_of(translator, record->pid, record->tid, event->time);
+	const struct known_thread *thread =
+		thread_of(translator, record->pid, record->tid, event->time);
 
 	event->task = task_of(thread->tid);
 	event->kind = EVENT_SWITCH_IN;
@@ -189,8 +196,6 @@ take_half_switch(struct translator *translator, const struct perf_record *record
 		event->leave =
 			(int32_t)(cpu->leaving == event->task ? cpu->leave : reason_of(record));
 		cpu->leaving = TASK_NONE;
-	} else {
-		thread->last_wake = EVENT_OTHER;
 	}
 	emit(translator, event);
 }
@@ -239,7 +244,25 @@ take_wide_sample(struct translator *translator, struct event *event)
 		forget(translator, (pid_t)event->task);
 }
 
-/* The kernel tells both the waker and the woken, so one of ours that wakes another comes twice. */
+/*
+ * Of the threads outside the recording, only a waker is stored. One that an interrupt, a queued
+ * wake-up or load balancing happened to run in had no part in the event.
+ */
+static void
+describe_outsider(struct translator *translator, const struct perf_record *record,
+		  struct event *event)
+{
+	void *const tid = GINT_TO_POINTER(record->tid), *const pid = GINT_TO_POINTER(record->pid);
+
+	if (event->kind != EVENT_WAKING || event->flags & (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ)) {
+		event->task = TASK_NONE;
+	} else if (record->tid > 0 && g_hash_table_lookup(translator->wakers, tid) != pid) {
+		g_hash_table_insert(translator->wakers, tid, pid);
+		event->pid = record->pid;
+		event->task_name = machine_thread_name(record->tid);
+	}
+}
+
 static void
 take_own_sample(struct translator *translator, const struct perf_record *record,
 		struct event *event)
@@ -250,15 +273,13 @@ take_own_sample(struct translator *translator, const struct perf_record *record,
 		return;
 	}
 
-	struct known_thread *thread = find(translator, (pid_t)event->other);
+	const struct known_thread *thread = find(translator, (pid_t)event->other);
 
-	if (!thread || thread->last_wake == event->kind)
+	if (!thread || event->time < thread->attached_at)
 		return;
-	if (event->kind != EVENT_MIGRATE)
-		thread->last_wake = event->kind;
 	event->other_name = 0;
-	if (record->tid > 0 && !find(translator, record->tid))
-		event->pid = record->pid;
+	if (!find(translator, record->tid))
+		describe_outsider(translator, record, event);
 	emit(translator, event);
 }
 

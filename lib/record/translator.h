@@ -17,9 +17,12 @@ struct translation {
 struct translator *translator_new(const struct translation *translation);
 void translator_free(struct translator *translator);
 
-/* Of a thread that is there from the start. With no name, it is only expected. */
+/*
+ * Adds a thread that is there at `start`, and whose switches are recorded from `attached_at`.
+ * One with no name is a command, whose switches are recorded from its exec.
+ */
 void translator_introduce(struct translator *translator, const struct living_thread *thread,
-			  ticks time);
+			  ticks start, ticks attached_at);
 bool translator_has_threads(const struct translator *translator);
 
 /* Records must come in time order. */

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Sourced by a test that records. Afterwards `record ARGUMENT...` is `evtranalyze record` as an
 # ordinary user, even if the test runs as root, and `as-user COMMAND...` is any command as that user.
+# Wake-ups are left out even where that user could have them, as they are read from every CPU.
 # The test is skipped where the kernel forbids perf_event_open.
 
 # That user may not be able to reach the build, or this folder by its full path.
@@ -14,7 +15,7 @@ cat >bin/as-user <<END
 export PATH=bin:/usr/bin:/bin LSAN_OPTIONS=suppressions=bin/library-leaks:print_suppressions=0
 exec $become "\$@"
 END
-printf '#!/bin/sh\nexec bin/as-user evtranalyze record "$@"\n' >bin/record
+printf '#!/bin/sh\nexec bin/as-user evtranalyze record --no-wakeups "$@"\n' >bin/record
 chmod -R a+rx bin
 PATH=bin:$PATH
 
