@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#define ROLE(role) (1U << ROLE_##role)
 #define PM_SUSPEND_TO_IDLE 1
 /*
  * Linux skips the hotplug steps that have no callback, so a real trace never shows state 0. The
@@ -141,6 +140,7 @@ bind_rule(const struct rule *rule, const char *call, const char *const *fields, 
 				find_field(&meaning, rule->fields[role], fields, count);
 		if (meaning.fields[role] == NO_FIELD && rule->needs & 1U << role)
 			return no_meaning();
+		meaning.roles |= (unsigned)(meaning.fields[role] != NO_FIELD) << role;
 	}
 	meaning.kind = rule->kind;
 	meaning.flags = rule->flags;

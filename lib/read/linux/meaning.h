@@ -37,12 +37,14 @@ enum role {
 };
 
 #define NUMBER_ROLES (ROLE_ERROR + 1)
+#define ROLE(role) (1U << ROLE_##role)
 #define NO_FIELD (-1)
 
 struct meaning {
 	enum event_kind kind;
 	uint8_t flags;		/* enum event_flags */
 	name_id call;		/* "read" for sys_enter_read, or a vector's name; else 0 */
+	unsigned roles;		/* the ROLE() of each that has a field */
 	int fields[ROLE_COUNT]; /* an index into the names that were bound, or NO_FIELD */
 };
 

@@ -41,7 +41,7 @@ find_truth(struct token text, uint64_t *number)
 }
 
 /* A callback is "tick_sched_timer", perhaps with "/0x0", "+0x0/0x90" or " [kvm]", or an address. */
-static void
+G_GNUC_NO_INLINE static void
 set_callback(struct token text, struct batch *batch, struct event *event)
 {
 	const char *const end = MIN(word_end(text.at, '+'), word_end(text.at, '/'));
@@ -55,7 +55,7 @@ set_callback(struct token text, struct batch *batch, struct event *event)
 }
 
 /* Of a value that is not a plain number. Words may follow the number in a line that was split. */
-static bool
+G_GNUC_NO_INLINE static bool
 find_number(const struct event *event, enum role role, struct token text, uint64_t *number)
 {
 	uint64_t longs[MAX_FRAMES];
@@ -122,19 +122,40 @@ set_role(const struct dialect *dialect, enum role role, const struct value *valu
 	return true;
 }
 
+/* `roles` is a constant, so that no test is left for the others. */
 static inline bool
-apply(const struct dialect *dialect, const struct meaning *meaning, const struct body *body,
-      struct batch *batch, struct event *event)
+set_roles(const struct dialect *dialect, const struct meaning *meaning, unsigned roles,
+	  const struct body *body, struct batch *batch, struct event *event)
 {
-	event->kind = (uint8_t)meaning->kind;
-	meaning_start(meaning, event);
 #pragma GCC unroll 17
 	for (unsigned role = 0; role < ROLE_MESSAGE; role++)
-		if (meaning->fields[role] != NO_FIELD &&
+		if (roles >> role & 1 && meaning->fields[role] != NO_FIELD &&
 		    !set_role(dialect, (enum role)role, &body->values[meaning->fields[role]], batch,
 			      event))
 			return false;
 	return true;
+}
+
+static inline bool
+apply(const struct dialect *dialect, const struct meaning *meaning, const struct body *body,
+      struct batch *batch, struct event *event)
+{
+	enum {
+		THREAD = ROLE(OTHER) | ROLE(OTHER_NAME),
+		SWITCH = THREAD | ROLE(TASK) | ROLE(TASK_NAME) | ROLE(STATE),
+		READYING = THREAD | ROLE(TARGET_CPU) | ROLE(ORIG_CPU) | ROLE(SUCCESS),
+		NUMBERS = ROLE(NUMBER) | ROLE(ADDRESS) | ROLE(RESULT),
+	};
+
+	event->kind = (uint8_t)meaning->kind;
+	meaning_start(meaning, event);
+	if (!(meaning->roles & ~(unsigned)NUMBERS))
+		return set_roles(dialect, meaning, NUMBERS, body, batch, event);
+	if (!(meaning->roles & ~(unsigned)SWITCH))
+		return set_roles(dialect, meaning, SWITCH, body, batch, event);
+	if (!(meaning->roles & ~(unsigned)READYING))
+		return set_roles(dialect, meaning, READYING, body, batch, event);
+	return set_roles(dialect, meaning, ~0U, body, batch, event);
 }
 
 /*
@@ -150,7 +171,7 @@ is_whole(const struct text_type *type, const struct body *body, struct token tex
 	       !holds_timestamp(text);
 }
 
-static bool
+G_GNUC_NO_INLINE static bool
 decode_odd_body(struct text_type *type, const struct body *body, struct token text, bool cut,
 		struct batch *batch, struct event *event)
 {
@@ -212,7 +233,7 @@ has_broken_name(const struct columns *columns, bool cut)
 	return cut && (columns->naming == NAMING_FUNCTION || !columns->body.length);
 }
 
-bool
+__attribute__((flatten)) bool
 decode_event(struct text_type *type, const struct columns *columns, bool cut, struct batch *batch)
 {
 	if (has_broken_name(columns, cut))

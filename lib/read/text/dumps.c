@@ -13,6 +13,8 @@
 struct dump_cpu {
 	struct range now; /* its events in this dump; it begins at TICKS_MAX if there are none */
 	ticks last_switch;
+	ticks in_order_from; /* a time from here on only extends `now`; TICKS_MAX if that is empty
+			      */
 	ticks covered_until; /* one past the end of `covered` */
 	GArray *covered;     /* by earlier dumps: sorted ranges that do not meet, or NULL */
 };
@@ -76,7 +78,8 @@ cpu_of(struct dumps *dumps, const struct event *event)
 		dumps->cpus = g_renew(struct dump_cpu, dumps->cpus, index + 1);
 		while (dumps->cpu_count <= index)
 			dumps->cpus[dumps->cpu_count++] =
-				(struct dump_cpu){ .now.begin = TICKS_MAX };
+				(struct dump_cpu){ .now.begin = TICKS_MAX,
+						   .in_order_from = TICKS_MAX };
 	}
 	return &dumps->cpus[index];
 }
@@ -133,6 +136,7 @@ end_dump(struct dumps *dumps)
 		cpu->covered_until = MAX(cpu->covered_until, cpu->now.end + 1);
 		cpu->now = (struct range){ TICKS_MAX, 0 };
 		cpu->last_switch = 0;
+		cpu->in_order_from = TICKS_MAX;
 	}
 	cover(&dumps->covered, whole);
 	dumps->first = TICKS_MAX;
@@ -143,7 +147,7 @@ end_dump(struct dumps *dumps)
 static inline uint64_t
 hash_of(const struct event *event)
 {
-	return idmap_hash(event->time) >> DIGEST_BITS << DIGEST_BITS;
+	return idmap_hash(event->time);
 }
 
 /* Names are left out, as the kernel may have forgotten one by the next dump. */
@@ -155,10 +159,10 @@ digest_of(const struct event *event)
 	const uint64_t digest =
 		idmap_hash(idmap_hash(idmap_hash(what) ^ event->task) ^ event->other);
 
-	return hash_of(event) | digest >> DIGEST_BITS;
+	return hash_of(event) >> DIGEST_BITS << DIGEST_BITS | digest >> DIGEST_BITS;
 }
 
-static void
+G_GNUC_NO_INLINE static void
 add_sample(struct dumps *dumps, const struct event *event)
 {
 	const uint64_t digest = digest_of(event);
@@ -249,7 +253,7 @@ find_overlap(struct dumps *dumps, const struct dump_cpu *cpu, const struct event
 }
 
 /* Gives the cause if reading cannot go on. `looked_until` is as starts_dump() left it. */
-static inline const char *
+G_GNUC_NO_INLINE static const char *
 take_event(struct dumps *dumps, const struct batch *batch, struct event *event,
 	   const struct event **looked_until)
 {
@@ -276,12 +280,30 @@ take_event(struct dumps *dumps, const struct batch *batch, struct event *event,
 	dumps->first = MIN(dumps->first, event->time);
 	cpu->now =
 		(struct range){ MIN(cpu->now.begin, event->time), MAX(cpu->now.end, event->time) };
+	cpu->in_order_from = MAX(MAX(cpu->now.end, cpu->covered_until), 1);
 	cpu->last_switch = event->kind == EVENT_SWITCH ? event->time : cpu->last_switch;
 	if (G_UNLIKELY(overlap == OVERLAP_REPEAT))
 		*event = pending_note(PENDING_REPEAT, event->cpu, 0);
 	else if (is_sampled(dumps, event))
 		add_sample(dumps, event);
 	return NULL;
+}
+
+/* Does what take_event() would for nearly every event, and quicker. False for the others. */
+static inline bool
+take_in_order(struct dumps *dumps, const struct event *event)
+{
+	struct dump_cpu *cpu = cpu_of(dumps, event);
+	const ticks time = event->time;
+
+	if (G_UNLIKELY(time < cpu->in_order_from || time == NO_TIME))
+		return false;
+	cpu->now.end = cpu->in_order_from = time;
+	cpu->last_switch = MAX(cpu->last_switch, event->kind == EVENT_SWITCH ? time : 0);
+	dumps->after_late_line = false;
+	if (G_UNLIKELY(is_sampled(dumps, event)))
+		add_sample(dumps, event);
+	return true;
 }
 
 bool
@@ -295,7 +317,9 @@ dumps_take(struct dumps *dumps, struct batch *batch, struct event_lines lines)
 	for (size_t i = 0; i < batch->count; i++) {
 		struct event *event = &batch->events[i];
 
-		if (G_UNLIKELY(!has_time(event))) {
+		if (G_LIKELY(take_in_order(dumps, event)))
+			continue;
+		if (!has_time(event)) {
 			if (event->time == NO_TIME && event->number == PENDING_HEADER)
 				end_dump(dumps);
 			continue;
