@@ -165,6 +165,8 @@ apply(const struct dialect *dialect, const struct meaning *meaning, const struct
 static bool
 is_whole(const struct text_type *type, const struct body *body, struct token text, bool cut)
 {
+	/* Under the `fields` option, a number that is whole ends in a bracket. */
+	cut &= !(token_ends(text, ")") && token_find(text, "=0x"));
 	if (!(KIND(type->kind) & KINDS_STRICT))
 		return !cut || body->form || !type->form_count;
 	return !cut && (!type->form_count || body->count >= type->forms[0].count) &&

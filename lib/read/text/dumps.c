@@ -344,7 +344,9 @@ void
 dumps_add_gaps(struct dumps *dumps, struct batch *batch)
 {
 	end_dump(dumps);
-	for (guint i = 1; dumps->covered && i < dumps->covered->len; i++)
+	if (!dumps->covered)
+		return;
+	for (guint i = 1; i < dumps->covered->len; i++)
 		batch_add(batch, NULL, EVENT_LOST,
 			  g_array_index(dumps->covered, struct range, i).begin - 1, CPU_NONE)
 			->count = 0;

@@ -76,7 +76,7 @@ read_escape(const uint8_t *escape, size_t size, gunichar *character)
 	if (size < 2 || (escape[1] == 'u' && size < UNICODE_ESCAPE_SIZE))
 		return 0;
 	if (escape[1] != 'u') {
-		const char *letter = memchr(letters, escape[1], strlen(letters));
+		const char *letter = escape[1] ? strchr(letters, escape[1]) : NULL;
 
 		*character = letter ? (gunichar)meant[letter - letters] : escape[1];
 		return 2;
