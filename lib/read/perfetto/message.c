@@ -78,7 +78,11 @@ decode(struct batch *batch, struct event *event, bool generic)
 		}
 	}
 #pragma GCC unroll 16
-	for (enum role role = 0; role < NUMBER_ROLES; role++)
+	for (enum role role = 0; role < ROLE_SUCCESS; role++)
+		if (found & 1U << role)
+			meaning_set_number(event, role, numbers[role], fields.type->states);
+	/* Few events have the roles that only decide their kind. */
+	for (enum role role = ROLE_SUCCESS; G_UNLIKELY(found >> role); role++)
 		if (found & 1U << role)
 			meaning_set_number(event, role, numbers[role], fields.type->states);
 	if (G_UNLIKELY(fields.rest.overrun))

@@ -149,7 +149,8 @@ make_feeds(struct perfetto *reader)
 		feed_init(&reader->feeds[i], track, &reader->types);
 		reader->cpus[track->cpu].feeds++;
 	}
-	merge_init(&reader->merge, reader->feed_count + 1); /* the last is the task states */
+	/* The task states are one more source, if there are any. */
+	merge_init(&reader->merge, reader->feed_count + (reader->index.task_states.spool != NULL));
 }
 
 static void *
@@ -205,7 +206,8 @@ start(struct perfetto *reader, struct batch *batch)
 		line_up(reader, i);
 	}
 	task_states_rewind(&reader->index.task_states);
-	merge_set(&reader->merge, reader->feed_count, reader->index.task_states.next.time);
+	if (reader->index.task_states.spool)
+		merge_set(&reader->merge, reader->feed_count, reader->index.task_states.next.time);
 	reader->started = true;
 }
 

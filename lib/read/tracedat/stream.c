@@ -212,7 +212,7 @@ bool
 stream_lacks_events(struct stream *stream, struct batch *scratch)
 {
 	const uint64_t expected = stream->data.events_read;
-	uint64_t count;
+	uint64_t count = 1;
 
 	stream_rewind(stream);
 	if (!expected || !stream_next(stream, scratch))
@@ -222,13 +222,14 @@ stream_lacks_events(struct stream *stream, struct batch *scratch)
 	const uint64_t buffers = stream->data.in_chunks
 					 ? stream->chunks_left + UINT64_C(1)
 					 : (stream->data.size - 1) / stream->filled + 1;
+	bool more;
 
-	for (count = 1; stream_next(stream, scratch) && stream->buffer_offset == first_offset;)
+	while ((more = stream_next(stream, scratch)) && stream->buffer_offset == first_offset)
 		count++;
 	/* -m drops a third at least, so the first buffer mostly spares a count of the rest. */
 	if (buffers > 2 && count >= (expected - expected / 4) / buffers)
 		return false;
-	for (stream_rewind(stream), count = 0; stream_next(stream, scratch);)
+	for (; more; more = stream_next(stream, scratch))
 		count++;
 	return count < expected && !stream->lost && !stream->lost_uncounted;
 }
