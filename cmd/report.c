@@ -130,8 +130,8 @@ static bool
 run_parsed(struct invocation *run, const struct settings *settings, GError **err)
 {
 	g_autoptr(Report) report = report_new();
-	g_autoptr(GArray) before = g_array_new(FALSE, FALSE, sizeof(struct wait));
-	g_autoptr(GArray) after = g_array_new(FALSE, FALSE, sizeof(struct wait));
+	g_autoptr(GArray) before = waits_new();
+	g_autoptr(GArray) after = waits_new();
 	g_autoptr(GHashTable) notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct reporting reporting = {
 		.run = run, .report = report, .notes = notes, .worst = { before, after }

@@ -108,12 +108,23 @@ check_request(const struct invocation *run, const struct question *question,
 	return choose_grouping(question, &settings->asking, run->paths->len > 1, err);
 }
 
+static struct table *
+answer_one(const struct question *question, struct query *query, const struct asking *asking,
+	   GError **err)
+{
+	struct table *table = question->answer(query, asking, err);
+
+	if (table && asking->gated)
+		table->lacks_time = question_lacks_time(question, query);
+	return table;
+}
+
 /* A table needs nothing of its query, and two traces' threads need not be in memory together. */
 static struct table *
 answer_and_retire(const struct question *question, struct query *query, const struct asking *asking,
 		  GError **err)
 {
-	struct table *table = question->answer(query, asking, err);
+	struct table *table = answer_one(question, query, asking, err);
 
 	query_retire(query);
 	return table;
@@ -124,7 +135,7 @@ answer(const struct invocation *run, const struct question *question, const stru
        GError **err)
 {
 	if (run->queries->len == 1)
-		return question->answer(cli_query(run, 0), asking, err);
+		return answer_one(question, cli_query(run, 0), asking, err);
 
 	g_autoptr(Table) first = answer_and_retire(question, cli_query(run, 0), asking, err);
 	g_autoptr(Table) second =
@@ -255,6 +266,7 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 
 	evidence_give(&settings->evidence, &settings->asking);
 	settings->view.for_people = format_is_for_people(settings->format);
+	settings->asking.gated = settings->limits != NULL;
 	/* A limit is held against every row, and --top only shortens what is printed. */
 	settings->asking.top = settings->limits ? 0 : settings->view.top;
 	if (settings->asking.top == TOP_UNSET && settings->view.for_people && !settings->view.sort)

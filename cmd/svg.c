@@ -128,7 +128,7 @@ choose_format(const struct settings *settings, enum output_format *format, GErro
 }
 
 static bool
-find_wait(struct query *query, unsigned rank, struct wait *wait, GError **err)
+find_wait(struct query *query, unsigned rank, GArray *found, GError **err)
 {
 	g_autoptr(GArray) waits = worst_waits_find(query, rank, err);
 
@@ -141,7 +141,7 @@ find_wait(struct query *query, unsigned rank, struct wait *wait, GError **err)
 	if (waits->len < rank)
 		return fail(err, "%s: --worst=%u asks for more waits than the %u that there are",
 			    query_path(query), rank, waits->len);
-	*wait = g_array_index(waits, struct wait, rank - 1);
+	waits_add(found, &g_array_index(waits, struct wait, rank - 1));
 	return true;
 }
 
@@ -149,12 +149,12 @@ static GString *
 draw(const struct invocation *run, const struct settings *settings, GError **err)
 {
 	struct timeline_request request = settings->request;
-	struct wait waits[MAX_STACKED];
+	g_autoptr(GArray) waits = waits_new();
 
 	for (size_t i = 0; settings->worst && i < run->queries->len; i++)
-		if (!find_wait(cli_query(run, i), settings->worst, &waits[i], err))
+		if (!find_wait(cli_query(run, i), settings->worst, waits, err))
 			return NULL;
-	request.focus = settings->worst ? waits : NULL;
+	request.focus = settings->worst ? &g_array_index(waits, struct wait, 0) : NULL;
 	request.columns = timeline_plot_width(&settings->look);
 
 	g_autoptr(GPtrArray) timelines = timelines_build((struct query *const *)run->queries->pdata,

@@ -117,13 +117,42 @@ focus_tint(const struct theme *theme)
 }
 
 static struct box
-focus_box(const struct sheet *sheet, struct box row)
+focus_box(const struct sheet *sheet, struct box row, struct range wait)
 {
-	const struct range wait = sheet->timeline->focus->range;
-
 	row.x = sheet_x(sheet, wait.begin);
 	row.width = sheet_x(sheet, wait.end) - row.x;
 	return row;
+}
+
+static void
+frame_queue(struct sheet *sheet, struct queued part)
+{
+	for (size_t i = 0; i < sheet->timeline->cpu_count; i++) {
+		if (sheet->timeline->cpus[i].cpu != part.cpu)
+			continue;
+		canvas_box(sheet->figure.canvas,
+			   focus_box(sheet, sheet_find_row(sheet, ROW_CPU, i)->main, part.range));
+		canvas_paint(sheet->figure.canvas,
+			     (struct paint){ .colour = sheet->figure.theme->text, .stroke = 2 },
+			     NULL);
+	}
+}
+
+/* A part of the wait that has room for the label is best, as the label then hides no migration. */
+static struct box
+label_box(const struct sheet *sheet, double width)
+{
+	const struct focus *focus = sheet->timeline->focus;
+	const struct box row = sheet_find_row(sheet, ROW_THREAD, 0)->main;
+
+	for (size_t i = 0; i < focus->queues->len; i++) {
+		const struct box part =
+			focus_box(sheet, row, g_array_index(focus->queues, struct queued, i).range);
+
+		if (part.width >= width + 2 * FOCUS_INSET)
+			return part;
+	}
+	return focus_box(sheet, row, focus->range);
 }
 
 /* Frames what held the CPU, and says on the waiting thread's row how long that took. */
@@ -132,10 +161,9 @@ draw_focus(struct sheet *sheet)
 {
 	const struct timeline *timeline = sheet->timeline;
 	const struct theme *theme = sheet->figure.theme;
-	const struct box row = focus_box(sheet, sheet_find_row(sheet, ROW_THREAD, 0)->main);
 	const struct pen pen = { { 12, true }, theme->text, ANCHOR_MIDDLE };
 	g_autofree char *words = focus_words(timeline);
-
+	const struct box row = label_box(sheet, font_width(pen.font, words));
 	const double width = MIN(font_width(pen.font, words), row.width - 2 * FOCUS_INSET);
 
 	/* The label hides the grid and the arrows behind it. */
@@ -146,14 +174,8 @@ draw_focus(struct sheet *sheet)
 			focus_tint(theme));
 	canvas_label(sheet->figure.canvas, pen, row.x + row.width / 2, row.y + row.height / 2,
 		     width, words);
-	for (size_t i = 0; i < timeline->cpu_count; i++) {
-		if (timeline->cpus[i].cpu != timeline->focus->cpu)
-			continue;
-		canvas_box(sheet->figure.canvas,
-			   focus_box(sheet, sheet_find_row(sheet, ROW_CPU, i)->main));
-		canvas_paint(sheet->figure.canvas,
-			     (struct paint){ .colour = theme->text, .stroke = 2 }, NULL);
-	}
+	for (size_t i = 0; i < timeline->focus->queues->len; i++)
+		frame_queue(sheet, g_array_index(timeline->focus->queues, struct queued, i));
 }
 
 static void
@@ -167,7 +189,8 @@ draw_backdrop(struct sheet *sheet, size_t first_row, struct box area)
 	const struct box labels = { area.x, area.y - HEADING_HEIGHT, area.width, HEADING_HEIGHT };
 
 	if (timeline->focus)
-		canvas_fill_box(canvas, focus_box(sheet, area), focus_tint(theme));
+		canvas_fill_box(canvas, focus_box(sheet, area, timeline->focus->range),
+				focus_tint(theme));
 	for (size_t i = first_row; i < sheet->places->len; i++) {
 		struct row_place *row = &g_array_index(sheet->places, struct row_place, i);
 

@@ -32,6 +32,7 @@ struct causes {
 	name_id bare[LIVE_STATES];
 	const struct query *query;
 	enum grouping by;
+	bool gated;
 	ticks max_sleep;
 };
 
@@ -96,7 +97,8 @@ hear_span(void *self, const struct span *span)
 		return;
 	account_add(ledger_account(&causes->ledger, subject_of(causes->by, span->thread, span->cpu),
 				   cause_of(causes, span)),
-		    span->whole, span->seen, span_ends_here(span, causes->query));
+		    span->whole, span->seen,
+		    (causes->gated ? span_is_selected : span_ends_here)(span, causes->query));
 }
 
 /* Each share is of its own group's time off the CPU. */
@@ -160,6 +162,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 		.stacks = stacks,
 		.query = query,
 		.by = asking->by,
+		.gated = asking->gated,
 		.max_sleep = asking->max_sleep_ns
 				     ? ticks_from_ns(asking->max_sleep_ns, query_hz(query))
 				     : TICKS_MAX,
@@ -199,5 +202,6 @@ const struct question causes_question = {
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
 	.payloads = KINDS_WITH_STACKS,
+	.measures = MEASURES_THREADS,
 	.answer = answer,
 };

@@ -17,6 +17,59 @@ lost_text(const struct sched_facts *facts)
 	return g_string_free(text, FALSE);
 }
 
+char *
+missing_text(const struct sched_facts *facts)
+{
+	g_autofree char *lost = lost_text(facts);
+
+	if (lost)
+		return g_strconcat(lost, " lost", NULL);
+	return g_strdup(facts->partial || facts->has_gaps ? "events missing" : "no events lost");
+}
+
+void
+note_unfinished_wait(struct table *table, const struct query *query)
+{
+	const struct sched *sched = query_sched(query);
+	ticks finished = 0, unfinished = 0;
+
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread *thread = sched_thread(sched, i);
+
+		if (thread_is_listed(thread)) {
+			finished = MAX(finished, thread->totals.wait_max);
+			unfinished = MAX(unfinished, thread->totals.unfinished_wait);
+		}
+	}
+
+	g_autofree char *length = duration_text(unfinished, table->hz);
+
+	if (unfinished > finished)
+		table_note(table,
+			   "A longer wait, of %s, does not end here and is not counted; `stats "
+			   "waits` lists it.",
+			   length);
+}
+
+/* Past one in this many switches, it is not just the trace's edges. */
+#define UNWOKEN_ONE_IN 10
+
+static bool
+lacks_wakeups(const struct sched *sched)
+{
+	uint64_t unwoken = 0, switches = 0;
+
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread *thread = sched_thread(sched, i);
+
+		if (thread->selected && !thread->idle) {
+			unwoken += thread->totals.unwoken;
+			switches += thread->totals.switches_in;
+		}
+	}
+	return unwoken * UNWOKEN_ONE_IN > switches;
+}
+
 static bool
 lacks_a_pid(const struct sched *sched)
 {
@@ -47,6 +100,16 @@ note_gaps(struct table *table, const struct query *query)
 			   facts->broken_switches, facts->broken_switches == 1 ? "" : "s",
 			   facts->filtered ? "the trace was filtered, so idle time is unknown too"
 					   : "the time there counts as unknown");
+	if (facts->partial && !facts->filtered)
+		table_note(table,
+			   "The trace holds only part of what happened, as when some CPUs were not "
+			   "recorded throughout; what it does not bear out counts as unknown.");
+	if (facts->suspended) {
+		g_autofree char *length = duration_text(facts->suspended, table->hz);
+
+		table_note(table, "The machine was suspended for %s, which counts as unknown.",
+			   length);
+	}
 }
 
 void
@@ -54,15 +117,18 @@ note_waits(struct table *table, const struct query *query)
 {
 	const struct sched_facts *facts = sched_facts(query_sched(query));
 
-	if (facts->garbled_states)
+	if (facts->state_bug != STATES_SOUND)
 		table_note(table, "This kernel misreported why threads left their CPUs, as some "
-				  "from 4.14 did, so that time is off.");
+				  "from 4.14 did; that has been undone.");
 	if (!tells_waits(facts))
 		table_note(table, "The trace has no wake-ups and does not mark preemption, so "
 				  "waits are unknown.");
 	else if (!facts->has_wakeups)
 		table_note(table, "The trace has no wake-ups: waits are after preemption only, and "
 				  "other time away from the CPU is called off.");
+	else if (lacks_wakeups(query_sched(query)))
+		table_note(table, "Many sleeps end with no wake-up in the trace, so the waits "
+				  "after them are missing, and that time is called off.");
 }
 
 void

@@ -14,6 +14,10 @@ tells_waits(const struct sched_facts *facts)
 
 /* "905 events" or "at least 906 events"; NULL if none were lost. */
 char *lost_text(const struct sched_facts *facts);
+/* Returns "905 events lost", "events missing" or "no events lost". */
+char *missing_text(const struct sched_facts *facts);
+/* That the longest wait is in no figure, as it does not end in the window. */
+void note_unfinished_wait(struct table *table, const struct query *query);
 /* Lost events, and switches that are missing. */
 void note_gaps(struct table *table, const struct query *query);
 /* That there are no wake-ups, and so only some waits or none. */

@@ -102,7 +102,8 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	if (query_run(query, &observer, err) &&
 	    need_events(query, KIND(EVENT_COUNTER), "counters",
 			"them with `evtranalyze record -c page-faults`, or at each switch with "
-			"perf record -a -e '{sched:sched_switch,page-faults}:S'",
+			"perf record -a -e sched:sched_switch -e "
+			"'{context-switches/period=1/,page-faults}:S'",
 			err))
 		table = tabulate(&all, query, asking->view, err);
 	ledger_clear(&all.ledger);

@@ -9,6 +9,7 @@ static const struct column columns[] = {
 	{ "busy", NULL, COLUMN_DURATION, COLUMN_COMPARED },
 	{ "idle", NULL, COLUMN_DURATION, 0 },
 	{ "idle_while_waiting", "idle, others waiting", COLUMN_DURATION, COLUMN_COMPARED },
+	{ "irq", "in interrupts", COLUMN_DURATION, COLUMN_RARE },
 	{ "unknown", NULL, COLUMN_DURATION, 0 },
 	{ "switches", NULL, COLUMN_AMOUNT, 0 },
 	{ "events", NULL, COLUMN_AMOUNT, 0 },
@@ -19,7 +20,9 @@ put_row(struct table *table, const struct query *query, size_t cpu, ticks strand
 {
 	const struct sched_facts *facts = sched_facts(query_sched(query));
 	const struct cpu_totals *totals = sched_cpu_totals(query_sched(query), cpu);
-	const bool knows_busy = query_knows_busy(query, cpu);
+	const bool knows_any =
+		totals->time[CPU_BUSY] || totals->time[CPU_IDLE] || !totals->time[CPU_UNKNOWN];
+	const bool knows_busy = knows_any && query_knows_busy(query, cpu);
 	const bool knows_idle = knows_busy && facts->tells_idle;
 
 	table_put_count(table, cpu);
@@ -28,6 +31,7 @@ put_row(struct table *table, const struct query *query, size_t cpu, ticks strand
 	table_put_duration_if(table, knows_busy, cpu_selected_time(totals));
 	table_put_duration_if(table, knows_idle, totals->time[CPU_IDLE]);
 	table_put_duration_if(table, knows_idle && tells_waits(facts), stranded);
+	table_put_duration_if(table, facts->kinds & KINDS_INTERRUPT, totals->interrupted);
 	table_put_duration(table, totals->time[CPU_UNKNOWN]);
 	table_put_count(table, totals->switches);
 	table_put_count(table, query_cpu_tally(query, cpu).events);
@@ -37,7 +41,8 @@ static struct table *
 answer(struct query *query, const struct asking *asking G_GNUC_UNUSED, GError **err)
 {
 	g_autoptr(Series) log = series_new();
-	const struct observer observer = stranded_observer(log);
+	struct stranded_log logged = { log, 0 };
+	const struct observer observer = stranded_observer(&logged);
 	g_autofree ticks *stranded = NULL;
 
 	if (!query_run(query, &observer, err) || !query_need_switches(query, err) ||
@@ -61,5 +66,6 @@ answer(struct query *query, const struct asking *asking G_GNUC_UNUSED, GError **
 const struct question cpus_question = {
 	.name = "cpus",
 	.purpose = "how busy each CPU was",
+	.measures = MEASURES_CPUS,
 	.answer = answer,
 };

@@ -147,23 +147,6 @@ counts_nothing(const struct table *table)
 	return false;
 }
 
-/* A thread that is starved until the trace ends must not pass for want of a finished wait. */
-static void
-mark_open_waits(const struct gate *gate, struct table *table, size_t column, bool *marks)
-{
-	const char *key = table_column(table, column)->key;
-	const char *suffix = g_str_has_prefix(key, "wait_max") ? key + strlen("wait_max") : NULL;
-	g_autofree char *open_key = g_strconcat("wait_open_max", suffix, NULL);
-	size_t open;
-
-	if (!suffix || gate->offending & LESS || !(gate->offending & GREATER) ||
-	    !table_find(table, open_key, "", &open, NULL))
-		return;
-	mark_rows(gate, table, open, marks);
-	table_column(table, open)->flags =
-		(table_column(table, open)->flags & ~(unsigned)COLUMN_DETAIL) | COLUMN_RARE;
-}
-
 bool
 gate_apply(const char *limit, struct table *table, bool *offends, size_t *count, GError **err)
 {
@@ -179,12 +162,18 @@ gate_apply(const char *limit, struct table *table, bool *offends, size_t *count,
 			err,
 			"--fail-if %s: the trace does not tell %s, so the limit cannot be checked",
 			limit, gate.key);
-	mark_open_waits(&gate, table, column, marks);
 	table_reveal(table, gate.key);
 	*count = 0;
 	for (size_t row = 0; row < table_rows(table); row++) {
 		offends[row] |= marks[row];
 		*count += marks[row];
 	}
+	/* More time could only make a figure larger. */
+	if (table->lacks_time && !g_str_has_prefix(table_column(table, column)->key, "unknown") &&
+	    (!*count || gate.offending & LESS || table->compares))
+		return fail(err,
+			    "--fail-if %s: most of the selected time is unknown, as events are "
+			    "missing, so the limit cannot be checked",
+			    limit);
 	return true;
 }

@@ -7,6 +7,7 @@
 bool gate_is_valid(const char *limit, GError **err);
 /*
  * Sets the flag of each row that offends, and counts them; the column is no longer a detail. A
- * figure that the trace cannot tell at all is an error, lest the limit could never be passed.
+ * figure that the trace cannot tell at all is an error, and so is a limit that holds only because
+ * most of the time is unknown.
  */
 bool gate_apply(const char *limit, struct table *table, bool *offends, size_t *count, GError **err);

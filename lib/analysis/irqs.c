@@ -1,4 +1,4 @@
-/* Time in each interrupt handler and soft interrupt. */
+/* Time in each interrupt handler, soft interrupt, interrupt vector and timer callback. */
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/keys.h"
 #include "lib/analysis/sums.h"
@@ -23,7 +23,8 @@ hear(void *self, const struct interrupt_span *span)
 	const uint32_t key = key_of_value(irqs->keys, interrupt_value(span->interrupt));
 
 	account_add(ledger_account(&irqs->ledger, subject_of(irqs->by, NULL, span->cpu), key),
-		    span->whole, span->seen, span->counted);
+		    (struct range){ span->whole.end - span->length, span->whole.end }, span->seen,
+		    span->counted);
 }
 
 static void
@@ -31,7 +32,7 @@ put_row(void *self, const struct account *account, struct table *table)
 {
 	const struct interrupt interrupt = interrupt_of_value(value_of_key(self, account->key));
 
-	table_put_text(table, interrupt.soft ? "softirq" : "irq");
+	table_put_text(table, interrupt_kind_name(interrupt.kind));
 	table_put_count_if(table, interrupt.number >= 0, (uint64_t)interrupt.number);
 	table_put_text(table, name_text(interrupt.name));
 	account_put(account, table);
@@ -51,8 +52,8 @@ answer(struct query *query, const struct asking *asking, GError **err)
 
 	if (query_run(query, &observer, err) &&
 	    need_events(query, KINDS_INTERRUPT, "interrupts",
-			"irq:irq_handler_entry, irq_handler_exit, softirq_entry and softirq_exit "
-			"(-e irq)",
+			"the irq events, and for timers and IPIs irq_vectors or ipi, and "
+			"timer:hrtimer_expire_* (-e irq -e irq_vectors -e 'hrtimer_expire_*')",
 			err))
 		table = ledger_table(&irqs.ledger, query, asking, &layout, err);
 	if (table && filter_picks_threads(query_filter(query)))
@@ -64,7 +65,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 
 const struct question irqs_question = {
 	.name = "irqs",
-	.purpose = "time in each interrupt and soft interrupt",
+	.purpose = "time in each interrupt, soft interrupt and timer callback",
 	.groupings = GROUPING(BY_SYSTEM) | GROUPING(BY_CPU),
 	.usual_grouping = BY_SYSTEM,
 	.answer = answer,

@@ -28,21 +28,24 @@ value_of_key(const struct keys *keys, uint32_t key)
 	return g_array_index(keys->values, uint64_t, key);
 }
 
-/* An interrupt as such a value, and back. No name's number has 31 bits. */
+/* An interrupt as such a value, and back. No name's number has 30 bits. */
 static inline uint64_t
 interrupt_value(struct interrupt interrupt)
 {
-	return (uint64_t)(interrupt.name << 1 | interrupt.soft) << 32 | (uint32_t)interrupt.number;
+	return (uint64_t)(interrupt.name << 2 | interrupt.kind) << 32 | (uint32_t)interrupt.number;
 }
 
 static inline struct interrupt
 interrupt_of_value(uint64_t value)
 {
-	return (struct interrupt){ (name_id)(value >> 33), (int32_t)(uint32_t)value,
-				   value >> 32 & 1 };
+	return (struct interrupt){ (name_id)(value >> 34), (int32_t)(uint32_t)value,
+				   value >> 32 & 3 };
 }
 
-/* "irq 25 eth0", "softirq TIMER", or just "interrupt"; not yet safe to print. */
+/* Returns "irq", "softirq", "vector" or "timer". */
+const char *interrupt_kind_name(enum interrupt_kind kind);
+/* "irq 25 eth0", "softirq TIMER", "timer hrtimer_wakeup", or just "interrupt"; not yet safe to
+ * print. */
 char *interrupt_text(struct interrupt interrupt);
 
 typedef struct keys Keys;

@@ -29,6 +29,7 @@ struct waits {
 struct latency {
 	GArray *of_subject;
 	enum grouping by;
+	bool gated;
 	struct series *series; /* NULL unless plots are wanted */
 	ticks step_starts[MAX_STEPS + 3];
 	uint8_t step_of_length[65]; /* the step that holds the least value with so many bits */
@@ -94,7 +95,7 @@ hear(void *self, const struct span *span)
 {
 	struct latency *latency = self;
 
-	if (!span->counted)
+	if (!span->counted && !(latency->gated && range_length(span->seen)))
 		return;
 
 	const uint32_t subject = subject_of(latency->by, span->thread, span->cpu);
@@ -221,6 +222,8 @@ tabulate(const struct latency *latency, const struct groups *groups)
 	}
 	table->sort = GROUPING(groups->by) & GROUPINGS_OF_THREADS ? "max" : NULL;
 	table->figure = draw_histogram(latency, table->hz);
+	if (!latency->gated)
+		note_unfinished_wait(table, groups->query);
 	note_waits(table, groups->query);
 	note_gaps(table, groups->query);
 	return table;
@@ -232,7 +235,9 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	g_autoptr(GArray) of_subject = g_array_new(FALSE, TRUE, sizeof(struct waits));
 	g_autoptr(Series) series = asking->points ? series_new() : NULL;
 	g_autoptr(Groups) groups = NULL;
-	struct latency latency = { .of_subject = of_subject, .by = asking->by, .series = series };
+	struct latency latency = {
+		.of_subject = of_subject, .by = asking->by, .gated = asking->gated, .series = series
+	};
 	const struct observer observer = {
 		.self = &latency, .start = start, .span = hear, .states = STATE(STATE_WAITING)
 	};
@@ -254,5 +259,6 @@ const struct question latency_question = {
 	.usual_grouping = BY_SYSTEM,
 	.plots = { 1U << PLOT_HISTOGRAM | 1U << PLOT_HEAT_MAP, "wait", "wait", "waits",
 		   "waits for a CPU" },
+	.measures = MEASURES_THREADS,
 	.answer = answer,
 };

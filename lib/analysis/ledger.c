@@ -95,11 +95,3 @@ ledger_groups(struct ledger *ledger, const struct query *query, enum grouping by
 	g_array_set_size(ledger->has_account, (guint)sched_thread_count(query_sched(query)));
 	return groups_new(query, by, (const bool *)ledger->has_account->data, err);
 }
-
-bool
-ledger_check(const struct ledger *ledger, const struct query *query, GError **err)
-{
-	return !ledger->spilled ||
-	       fail(err, "%s: over a million pairs to look into; ask for fewer rows with --top",
-		    query_path(query));
-}

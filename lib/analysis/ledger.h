@@ -102,8 +102,6 @@ void ledger_spill(struct ledger *ledger);
 /* Makes the groups, with one for every thread that has an account. */
 struct groups *ledger_groups(struct ledger *ledger, const struct query *query, enum grouping by,
 			     GError **err);
-/* Fails if the ledger has spilled. A caller that reads `accounts` itself must ask. */
-bool ledger_check(const struct ledger *ledger, const struct query *query, GError **err);
 
 typedef struct ledger Ledger;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ledger, ledger_clear)

@@ -305,5 +305,6 @@ const struct question locks_question = {
 	.purpose = "spinning and blocking on each lock, futex and wait channel",
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
+	.measures = MEASURES_THREADS,
 	.answer = answer,
 };

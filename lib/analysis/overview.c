@@ -2,11 +2,12 @@
 
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/entities.h"
+#include "lib/analysis/holders.h"
 #include "lib/analysis/summary.h"
-#include "lib/analysis/worst_waits.h"
 #include "lib/base/put.h"
 
 #define CAUSES_NAMED 3
+#define NOTABLE_INTERRUPT_PERCENT 10
 
 static const struct column columns[] = {
 	{ "finding", NULL, COLUMN_TEXT, COLUMN_JOINS },
@@ -78,7 +79,8 @@ find_worst_wait(const struct writer *writer, const struct table *waits)
 		return;
 	}
 
-	const struct cell cpu = cell_at(waits, 0, "cpu"), holder = cell_at(waits, 0, "holder");
+	const struct cell cpu = cell_at(waits, 0, "queued_on"),
+			  holder = cell_at(waits, 0, "holder");
 
 	g_string_append_printf(writer->text, "%s (%s)", cell_at(waits, 0, "name").text,
 			       cell_at(waits, 0, "id").text);
@@ -86,7 +88,7 @@ find_worst_wait(const struct writer *writer, const struct table *waits)
 		    cell_at(waits, 0, "open").whole ? " was still waiting after " : " waited ",
 		    cell_at(waits, 0, "wait"));
 	if (cpu.kind != CELL_NULL)
-		append_unsigned(g_string_append(writer->text, " for CPU "), cpu.whole);
+		g_string_append_printf(writer->text, " for %s", cpu.text);
 	if (cell_at(waits, 0, "start").kind != CELL_NULL)
 		append_time(writer, ", at ", cell_at(waits, 0, "start"));
 	if (holder.kind != CELL_NULL)
@@ -121,6 +123,28 @@ busy_share(ticks selected, ticks known)
 	return known ? 100 * (double)selected / (double)known : 0;
 }
 
+/* Interrupts on an idle CPU are in no busy time, so it could pass for a quiet one. */
+static void
+append_interrupted(const struct writer *writer)
+{
+	size_t worst = 0;
+	double most = 0;
+
+	for (size_t cpu = 0; cpu < query_cpu_count(writer->query); cpu++) {
+		const struct cpu_totals *totals = sched_cpu_totals(query_sched(writer->query), cpu);
+		const double share =
+			busy_share(totals->interrupted, range_length(query_window(writer->query)));
+
+		if (share > most) {
+			worst = cpu;
+			most = share;
+		}
+	}
+	if (most >= NOTABLE_INTERRUPT_PERCENT)
+		g_string_append_printf(writer->text, "; CPU %zu spent %.0f%% in interrupts", worst,
+				       most);
+}
+
 static void
 find_load(const struct writer *writer)
 {
@@ -147,17 +171,17 @@ find_load(const struct writer *writer)
 	if (summary.cpus > 1)
 		g_string_append_printf(writer->text, "; the busiest is CPU %zu, at %.0f%%", busiest,
 				       most);
+	append_interrupted(writer);
 	add_finding(writer, "CPUs", "stats cpus");
 }
 
 static void
 find_gaps(const struct writer *writer)
 {
-	g_autofree char *lost = lost_text(sched_facts(query_sched(writer->query)));
+	g_autofree char *missing = missing_text(sched_facts(query_sched(writer->query)));
 	g_autofree char *unknown = summary_unknown_text(writer->query);
 
-	g_string_append_printf(writer->text, "%s lost; unknown: %s", lost ? lost : "no events",
-			       unknown);
+	g_string_append_printf(writer->text, "%s; unknown: %s", missing, unknown);
 	add_finding(writer, "Missing", NULL);
 }
 

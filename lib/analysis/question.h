@@ -27,6 +27,7 @@ struct asking {
 	enum grouping by;      /* one that the question allows */
 	struct points *points; /* to be filled if it is not NULL; the caller frees the series */
 	unsigned top;	       /* as in a view, for a table that cannot have every row */
+	bool gated; /* by --fail-if, so a wait that does not end in the window counts too */
 	/* Each of these may be NULL or 0. */
 	const struct view_request *view; /* the table's only use, so it may drop other rows */
 	GArray *worst;			 /* `waits` adds the struct wait of each of its rows */
@@ -34,6 +35,13 @@ struct asking {
 	const struct symbols *symbols;
 	const char *machine;
 	uint64_t max_sleep_ns;
+};
+
+/* Whose time a table divides up, so that it says little where most of that is unknown. */
+enum measures {
+	MEASURES_EVENTS,
+	MEASURES_THREADS,
+	MEASURES_CPUS,
 };
 
 struct question {
@@ -44,6 +52,7 @@ struct question {
 	unsigned groupings; /* GROUPING() of each value that --by may have */
 	enum grouping usual_grouping;
 	kind_set payloads;
+	enum measures measures;
 	struct plot_names plots;
 	struct table *(*answer)(struct query *, const struct asking *, GError **);
 };
@@ -65,4 +74,6 @@ extern const struct question threads_question, processes_question, cpus_question
 /* Ends with NULL. */
 extern const struct question *const questions[];
 
+/* After a pass: whether most of the time that the question is about is unknown. */
+bool question_lacks_time(const struct question *question, const struct query *query);
 const struct question *question_find(const char *name);

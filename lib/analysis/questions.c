@@ -17,3 +17,31 @@ question_find(const char *name)
 			return *question;
 	return NULL;
 }
+
+bool
+question_lacks_time(const struct question *question, const struct query *query)
+{
+	const struct sched *sched = query_sched(query);
+	double known = 0, unknown = 0;
+
+	for (size_t i = 0; question->measures == MEASURES_THREADS && i < sched_thread_count(sched);
+	     i++) {
+		const struct thread *thread = sched_thread(sched, i);
+
+		if (thread_is_listed(thread)) {
+			known += (double)thread_known_time(&thread->totals);
+			unknown += (double)thread_missing_time(&thread->totals);
+		}
+	}
+	for (size_t cpu = 0; question->measures == MEASURES_CPUS && cpu < query_cpu_count(query);
+	     cpu++) {
+		const ticks *time = sched_cpu_totals(sched, cpu)->time;
+
+		if (query_shows_cpu(query, cpu)) {
+			known += (double)(time[CPU_BUSY] + time[CPU_IDLE]);
+			unknown +=
+				(double)time[CPU_UNKNOWN] - (double)sched_facts(sched)->suspended;
+		}
+	}
+	return unknown > known;
+}

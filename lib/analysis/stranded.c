@@ -1,7 +1,8 @@
 #include "lib/analysis/stranded.h"
 
-/* A point's time is an end, and its value a length above these bits: a CPU, and this flag. */
-#define LENGTH_SHIFT 14
+/* A point's time is an end, and its value a length above these bits: a CPU, and these flags. */
+#define LENGTH_SHIFT 15
+#define LATE_FLAG (1U << 14) /* it was logged after points that end later */
 #define IDLE_FLAG (1U << 13)
 
 _Static_assert(MAX_CPUS <= IDLE_FLAG, "a CPU's number fits below the flag");
@@ -18,16 +19,18 @@ struct sweep {
 	size_t wanted_sum;  /* of their numbers: the one, when there is only one */
 	struct cpu *cpus;
 	ticks *stranded;
-	GArray *open; /* a heap of points at their starts, the latest on top */
+	GArray *open; /* a heap of points at their starts, or late ones at their ends */
 };
 
 static void
-log_stretch(struct series *log, struct range seen, unsigned what)
+log_stretch(struct stranded_log *log, struct range seen, unsigned what)
 {
-	if (range_length(seen))
-		series_add(log, seen.end,
-			   MIN(range_length(seen), UINT64_MAX >> LENGTH_SHIFT) << LENGTH_SHIFT |
-				   what);
+	if (!range_length(seen))
+		return;
+	series_add(log->series, seen.end,
+		   MIN(range_length(seen), UINT64_MAX >> LENGTH_SHIFT) << LENGTH_SHIFT | what |
+			   (seen.end < log->latest ? LATE_FLAG : 0));
+	log->latest = MAX(log->latest, seen.end);
 }
 
 static void
@@ -39,18 +42,25 @@ hear_slice(void *log, const struct slice *slice)
 static void
 hear_span(void *log, const struct span *span)
 {
-	if (span->cpu != CPU_NONE)
-		log_stretch(log, span->seen, span->cpu);
+	for (size_t i = 0; i < span_queue_count(span); i++) {
+		const struct queued part = span_queued(span, i);
+
+		if (part.cpu != CPU_NONE)
+			log_stretch(log, range_clip(part.range, span->seen), part.cpu);
+	}
 }
 
 static void
-start(void *log)
+start(void *self)
 {
-	series_clear(log);
+	struct stranded_log *log = self;
+
+	series_clear(log->series);
+	log->latest = 0;
 }
 
 struct observer
-stranded_observer(struct series *log)
+stranded_observer(struct stranded_log *log)
 {
 	return (struct observer){ .self = log,
 				  .start = start,
@@ -58,7 +68,8 @@ stranded_observer(struct series *log)
 				  .span = hear_span,
 				  .states = STATE(STATE_WAITING),
 				  .cpu_states = STATE(CPU_IDLE),
-				  .everywhere = true };
+				  .everywhere = true,
+				  .wakers = true };
 }
 
 static void
@@ -114,10 +125,24 @@ cross(struct sweep *sweep, struct point point, int step)
 }
 
 static void
+enter(struct sweep *sweep, struct point point)
+{
+	cross(sweep, point, 1);
+	push(sweep->open, (struct point){ point.time - (point.value >> LENGTH_SHIFT),
+					  point.value & ~(uint64_t)LATE_FLAG });
+}
+
+static void
 sweep_back_to(struct sweep *sweep, ticks time)
 {
-	while (sweep->open->len && g_array_index(sweep->open, struct point, 0).time >= time)
-		cross(sweep, pop(sweep->open), -1);
+	while (sweep->open->len && g_array_index(sweep->open, struct point, 0).time >= time) {
+		const struct point point = pop(sweep->open);
+
+		if (point.value & LATE_FLAG)
+			enter(sweep, point);
+		else
+			cross(sweep, point, -1);
+	}
 }
 
 static void
@@ -126,12 +151,12 @@ sweep_points(void *self, const struct point *points, size_t count)
 	struct sweep *sweep = self;
 
 	while (count--) {
-		const struct point point = points[count];
-
-		sweep_back_to(sweep, point.time);
-		cross(sweep, point, 1);
-		push(sweep->open,
-		     (struct point){ point.time - (point.value >> LENGTH_SHIFT), point.value });
+		if (points[count].value & LATE_FLAG) {
+			push(sweep->open, points[count]);
+			continue;
+		}
+		sweep_back_to(sweep, points[count].time);
+		enter(sweep, points[count]);
 	}
 }
 

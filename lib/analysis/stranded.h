@@ -10,7 +10,12 @@
 #include "lib/analysis/series.h"
 #include "lib/sched/sched.h"
 
-/* An observer that keeps the log in `log`. */
-struct observer stranded_observer(struct series *log);
+struct stranded_log {
+	struct series *series;
+	ticks latest; /* the latest end in it */
+};
+
+/* An observer that keeps the log, and takes interrupts too. */
+struct observer stranded_observer(struct stranded_log *log);
 /* An array of MAX_CPUS times, for the caller to free. */
 ticks *stranded_times(struct series *log, GError **err);

@@ -24,6 +24,7 @@ static const struct column columns[] = {
 	{ "unknown", "unknown CPU time", COLUMN_DURATION, 0 },
 	{ "has_wakeups", NULL, COLUMN_FLAG, COLUMN_DETAIL },
 	{ "filtered", NULL, COLUMN_FLAG, COLUMN_DETAIL },
+	{ "partial", NULL, COLUMN_FLAG, COLUMN_DETAIL },
 };
 
 struct summary
@@ -80,6 +81,7 @@ summary_table(const struct query *query)
 	table_put_duration(table, summary.unknown);
 	table_put_count(table, facts->has_wakeups);
 	table_put_count(table, facts->filtered);
+	table_put_count(table, facts->partial);
 	if (facts->switches) {
 		note_waits(table, query);
 		note_idle(table, query);

@@ -67,5 +67,6 @@ const struct question syscalls_question = {
 	.purpose = "each system call's count, errors and time",
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
+	.measures = MEASURES_THREADS,
 	.answer = answer,
 };

@@ -13,7 +13,7 @@ static const struct column columns[] = {
 	{ "off", NULL, COLUMN_DURATION, COLUMN_RARE },
 	{ "stopped", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "wait_open", "still waiting", COLUMN_DURATION, COLUMN_DETAIL },
-	{ "wait_open_max", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "wait_open_max", "unfinished", COLUMN_DURATION, COLUMN_DETAIL },
 	{ "unknown", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "life", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "voluntary", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
@@ -24,11 +24,14 @@ static const struct column columns[] = {
 
 struct row {
 	struct thread_totals totals;
-	ticks life, open_wait_max;
+	ticks life;
 };
 
+/* People are shown a detail that is more than this part of some row. */
+#define LARGE_PART 10
+
 static void
-add_thread(struct row *row, const struct thread *thread, const struct query *query)
+add_thread(struct row *row, const struct thread *thread, const struct query *query, bool gated)
 {
 	const struct thread_totals *part = &thread->totals;
 	struct thread_totals *sum = &row->totals;
@@ -37,9 +40,16 @@ add_thread(struct row *row, const struct thread *thread, const struct query *que
 	for (size_t state = 0; state < LIVE_STATES; state++)
 		sum->time[state] += part->time[state];
 	sum->open_wait += part->open_wait;
-	row->open_wait_max = MAX(row->open_wait_max, part->open_wait);
+	sum->unfinished_wait = MAX(sum->unfinished_wait, part->unfinished_wait);
+	sum->suspended += part->suspended;
+	sum->unwoken += part->unwoken;
 	sum->wait_max = MAX(sum->wait_max, part->wait_max);
 	sum->waits += part->waits;
+	if (gated && part->unfinished_wait) {
+		sum->time[STATE_WAITING] += part->open_wait;
+		sum->wait_max = MAX(sum->wait_max, part->unfinished_wait);
+		sum->waits++;
+	}
 	sum->switches_in += part->switches_in;
 	for (size_t departure = 0; departure < DEPARTURES; departure++)
 		sum->switches_out[departure] += part->switches_out[departure];
@@ -47,31 +57,65 @@ add_thread(struct row *row, const struct thread *thread, const struct query *que
 	row->life += range_length(range_clip(life, query_window(query)));
 }
 
+/* Which of the row's waits the trace shows. Those after a wake-up that it lacks are in `off`. */
+static const char *
+wait_coverage(const struct sched_facts *facts, const struct thread_totals *totals)
+{
+	const ticks woken = totals->time[STATE_SLEEPING] + totals->time[STATE_BLOCKED];
+
+	if (!facts->has_wakeups)
+		return facts->tells_preemption ? "preemption" : NULL;
+	if (totals->unwoken && totals->waits <= totals->switches_out[DEPARTURE_FORCED] && !woken)
+		return "preemption";
+	return totals->unwoken ||
+			       thread_missing_time(totals) > thread_known_time(totals) / LARGE_PART
+		       ? "some"
+		       : "all";
+}
+
 static void
 put_row(struct table *table, const struct row *row, const struct query *query)
 {
 	const struct sched_facts *facts = sched_facts(query_sched(query));
 	const struct thread_totals *totals = &row->totals;
-	const bool waits = tells_waits(facts);
+	const ticks *time = totals->time;
+	/* Where most of the time is unknown, seeing none in a state shows nothing. */
+	const bool seen = thread_missing_time(totals) <= thread_known_time(totals);
+	const bool waits = tells_waits(facts) &&
+			   (seen || totals->waits || time[STATE_WAITING] || totals->open_wait);
 
 	table_put_count(table, totals->switches_in);
-	table_put_duration(table, totals->time[STATE_RUNNING]);
+	table_put_duration_if(table, seen || time[STATE_RUNNING], time[STATE_RUNNING]);
 	table_put_count_if(table, waits, totals->waits);
-	table_put_duration_if(table, waits, totals->time[STATE_WAITING]);
+	table_put_duration_if(table, waits, time[STATE_WAITING]);
 	table_put_duration_if(table, waits, totals->wait_max);
-	table_put_duration_if(table, facts->tells_sleep, totals->time[STATE_SLEEPING]);
-	table_put_duration_if(table, facts->tells_sleep, totals->time[STATE_BLOCKED]);
-	table_put_duration(table, totals->time[STATE_OFF]);
-	table_put_duration_if(table, facts->tells_sleep, totals->time[STATE_STOPPED]);
+	table_put_duration_if(table, facts->tells_sleep && (seen || time[STATE_SLEEPING]),
+			      time[STATE_SLEEPING]);
+	table_put_duration_if(table, facts->tells_sleep && (seen || time[STATE_BLOCKED]),
+			      time[STATE_BLOCKED]);
+	table_put_duration_if(table, seen || time[STATE_OFF], time[STATE_OFF]);
+	table_put_duration_if(table, facts->tells_sleep && (seen || time[STATE_STOPPED]),
+			      time[STATE_STOPPED]);
 	table_put_duration_if(table, waits, totals->open_wait);
-	table_put_duration_if(table, waits, row->open_wait_max);
+	table_put_duration_if(table, waits, totals->unfinished_wait);
 	table_put_duration(table, totals->time[STATE_UNKNOWN]);
 	table_put_duration(table, row->life);
 	table_put_count_if(table, facts->tells_preemption,
 			   totals->switches_out[DEPARTURE_VOLUNTARY]);
 	table_put_count_if(table, facts->tells_preemption, totals->switches_out[DEPARTURE_FORCED]);
 	table_put_count_if(table, query_cpu_count(query) > 0, totals->migrations);
-	table_put_name(table, facts->has_wakeups ? "all" : waits ? "preemption" : NULL);
+	table_put_name(table, wait_coverage(facts, totals));
+}
+
+static void
+reveal_large_parts(struct table *table, const struct row *row)
+{
+	const struct thread_totals *totals = &row->totals;
+
+	if (totals->time[STATE_UNKNOWN] > row->life / LARGE_PART)
+		table_reveal(table, "unknown");
+	if (totals->unfinished_wait > MAX(totals->wait_max, row->life / LARGE_PART))
+		table_reveal(table, "wait_open_max");
 }
 
 static struct table *
@@ -91,9 +135,13 @@ answer(struct query *query, const struct asking *asking, GError **err)
 
 		for (uint32_t member = group_first_member(groups, index); member != NO_SUBJECT;
 		     member = groups->next_member[member])
-			add_thread(&row, sched_thread(query_sched(query), member), query);
+			add_thread(&row, sched_thread(query_sched(query), member), query,
+				   asking->gated);
 		groups_put(groups, index, table);
 		put_row(table, &row, query);
+		/* The trace's ends cut short the lives that lie at them. */
+		if (row.life > range_length(query_window(query)) / LARGE_PART)
+			reveal_large_parts(table, &row);
 	}
 	if (sched_facts(query_sched(query))->losses ||
 	    sched_facts(query_sched(query))->broken_switches)
@@ -110,6 +158,7 @@ const struct question threads_question = {
 	.purpose = "each thread's time running, waiting for a CPU, asleep and blocked",
 	.groupings = GROUPINGS_OF_THREADS,
 	.usual_grouping = BY_THREAD,
+	.measures = MEASURES_THREADS,
 	.answer = answer,
 };
 
@@ -118,5 +167,6 @@ const struct question processes_question = {
 	.purpose = "the same for each process",
 	.groupings = GROUPING(BY_PROCESS),
 	.usual_grouping = BY_PROCESS,
+	.measures = MEASURES_THREADS,
 	.answer = answer,
 };

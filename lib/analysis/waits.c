@@ -2,15 +2,13 @@
 #include <inttypes.h>
 
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/holders.h"
 #include "lib/analysis/keys.h"
-#include "lib/analysis/meanwhile.h"
 #include "lib/analysis/question.h"
-#include "lib/analysis/worst_waits.h"
 #include "lib/base/put.h"
 
 #define USUAL_WAITS 100
 #define MAX_WAITS 10000
-#define HOLDERS_NAMED 4
 
 static const struct column columns[] = {
 	{ "start", "at", COLUMN_TIME, 0 },
@@ -19,6 +17,7 @@ static const struct column columns[] = {
 	{ "name", NULL, COLUMN_TEXT, COLUMN_JOINS },
 	{ "pid", NULL, COLUMN_NUMBER, COLUMN_DETAIL },
 	{ "cpu", NULL, COLUMN_NUMBER, 0 },
+	{ "queued_on", NULL, COLUMN_TEXT, COLUMN_DETAIL },
 	{ "kind", "after", COLUMN_TEXT, COLUMN_DETAIL },
 	{ "open", "never ended", COLUMN_FLAG, COLUMN_RARE },
 	{ "waker", "woken by", COLUMN_TEXT, 0 },
@@ -53,7 +52,7 @@ hear_span(void *self, const struct span *span)
 {
 	struct listener *listener = self;
 
-	if (span_ends_here(span, listener->query)) {
+	if (span_is_selected(span, listener->query)) {
 		worst_waits_add(&listener->worst, span);
 		listener->count++;
 	}
@@ -62,33 +61,7 @@ hear_span(void *self, const struct span *span)
 static void
 hear_slice(void *self, const struct slice *slice)
 {
-	meanwhile_log(((struct listener *)self)->log, slice);
-}
-
-/* A ledger's accounts, to be taken one rank after another, the longest of each first. */
-struct findings {
-	const struct account *next, *end;
-};
-
-static struct findings
-findings_of(const struct ledger *ledger)
-{
-	if (!ledger->accounts)
-		return (struct findings){ 0 };
-
-	const struct account *first = ledger_at(ledger, 0);
-
-	return (struct findings){ first, first + ledger->accounts->len };
-}
-
-static struct findings
-take_findings(struct findings *all, uint32_t rank)
-{
-	const struct account *first = all->next;
-
-	while (all->next != all->end && all->next->subject == rank)
-		all->next++;
-	return (struct findings){ first, all->next };
+	holders_log(((struct listener *)self)->log, slice);
 }
 
 static void
@@ -118,44 +91,43 @@ put_waker(struct table *table, const struct query *query, const struct wait *wai
 	table_put_null(table);
 }
 
-static const struct thread *
-holder_of(const struct query *query, const struct account *account)
-{
-	return account->key >= FIRST_THREAD
-		       ? sched_thread(query_sched(query), account->key - FIRST_THREAD)
-		       : NULL;
-}
-
 static const char *
-holder_name(const struct query *query, const struct account *account)
+holder_name(const struct query *query, const struct holder_time *holder)
 {
-	if (account->key >= FIRST_THREAD)
-		return query_thread_name(query, holder_of(query, account));
-	return account->key == HOLDER_IDLE ? IDLE_HOLDER : UNRECORDED_HOLDER;
+	if (holder->thread)
+		return query_thread_name(query, holder->thread);
+	return holder->idle ? IDLE_HOLDER : UNRECORDED_HOLDER;
 }
 
 static void
-put_holders(struct table *table, const struct query *query, struct findings held)
+put_holders(struct table *table, const struct query *query, const struct holders *holders)
 {
 	g_autoptr(GString) all = g_string_new(NULL);
-	const bool any = held.next != held.end;
+	const struct holder_time *first = &holders->longest[0];
 
-	if (any && !holder_of(query, held.next)) {
-		table_put_text(table, holder_name(query, held.next));
+	if (holders->count && !first->thread) {
+		table_put_text(table, holder_name(query, first));
 		table_put_null(table);
 	} else {
-		put_thread(table, query, any ? holder_of(query, held.next) : NULL);
+		put_thread(table, query, first->thread);
 	}
-	table_put_duration_if(table, any, any ? held.next->total : 0);
-	for (size_t named = 0; held.next != held.end && named < HOLDERS_NAMED;
-	     named++, held.next++) {
-		g_string_append_printf(all, "%s%s ", named ? ", " : "",
-				       holder_name(query, held.next));
-		append_duration(all, held.next->total, table->hz);
+	table_put_duration_if(table, holders->count, first->time);
+	for (size_t i = 0; i < MIN(holders->count, HOLDERS_NAMED); i++) {
+		g_string_append_printf(all, "%s%s ", i ? ", " : "", holder_name(query, &first[i]));
+		append_duration(all, first[i].time, table->hz);
 	}
-	if (held.next != held.end)
-		g_string_append_printf(all, ", and %td more", held.end - held.next);
-	table_put_text(table, any ? all->str : NULL);
+	if (holders->count > HOLDERS_NAMED)
+		g_string_append_printf(all, ", and %zu more", holders->count - HOLDERS_NAMED);
+	table_put_text(table, holders->count ? all->str : NULL);
+}
+
+static void
+put_queues(struct table *table, const GArray *queues)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	append_queues(text, queues);
+	table_put_text(table, queues->len ? text->str : NULL);
 }
 
 /* With a margin, and no more digits than it takes. */
@@ -182,10 +154,10 @@ interval_around(struct range wait, const struct query *query)
 
 static void
 put_row(struct table *table, const struct query *query, const struct wait *wait,
-	struct findings held, struct findings idle)
+	const struct holders *holders)
 {
-	const bool tells_idle = sched_facts(query_sched(query))->tells_idle &&
-				wait->cpu != CPU_NONE && query_knows_busy(query, wait->cpu);
+	const bool tells_idle = sched_facts(query_sched(query))->tells_idle && wait->queues->len &&
+				query_knows_busy(query, wait->cpu);
 	g_autofree char *interval = interval_around(wait->range, query);
 	char id[ID_TEXT_SIZE];
 
@@ -197,38 +169,39 @@ put_row(struct table *table, const struct query *query, const struct wait *wait,
 	table_put_text(table, query_thread_name(query, wait->thread));
 	table_put_count_if(table, wait->thread->pid != PID_NONE, (uint64_t)wait->thread->pid);
 	table_put_count_if(table, wait->cpu != CPU_NONE, wait->cpu);
+	put_queues(table, wait->queues);
 	table_put_text(table, wait->woken ? "wakeup" : "preemption");
 	table_put_count(table, wait->open);
 	put_waker(table, query, wait);
-	put_holders(table, query, held);
-	table_put_duration_if(table, tells_idle, idle.next != idle.end ? idle.next->total : 0);
+	put_holders(table, query, holders);
+	table_put_duration_if(table, tells_idle, holders->other_cpu_idle);
 	table_put_text(table, interval);
 }
 
 static struct table *
-tabulate(const struct query *query, const GArray *waits, const struct meanwhile *meanwhile)
+tabulate(const struct query *query, const GArray *waits, struct series *log, GError **err)
 {
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
-	struct findings held = findings_of(&meanwhile->held), idle = findings_of(&meanwhile->idle);
+	const struct wait *all = (const struct wait *)waits->data;
+	g_autofree struct holders *holders = holders_find(query, all, waits->len, log, err);
 
-	for (uint32_t rank = 0; rank < waits->len; rank++)
-		put_row(table, query, &g_array_index(waits, struct wait, rank),
-			take_findings(&held, rank), take_findings(&idle, rank));
+	if (!holders)
+		return NULL;
+
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	bool unplaced = false;
+
+	for (size_t rank = 0; rank < waits->len; rank++) {
+		put_row(table, query, &all[rank], &holders[rank]);
+		unplaced |= !all[rank].queues->len && all[rank].cpu != CPU_NONE;
+	}
 	table->sort = "wait";
+	if (unplaced && !sched_facts(query_sched(query))->has_migrations)
+		table_note(table, "A wait that ends on another CPU than it began on has no known "
+				  "holder; record sched:sched_migrate_task too.");
 	note_waits(table, query);
 	note_wakers(table, query);
 	note_gaps(table, query);
 	return table;
-}
-
-static struct table *
-inquire(const struct query *query, const GArray *waits, struct series *log, GError **err)
-{
-	g_auto(Meanwhile) meanwhile = { 0 };
-
-	return meanwhile_find(&meanwhile, query, waits, log, err)
-		       ? tabulate(query, waits, &meanwhile)
-		       : NULL;
 }
 
 static struct table *
@@ -251,10 +224,10 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	const bool ran = query_run(query, &observer, err) && need_waits(query, err);
 	g_autoptr(GArray) waits = worst_waits_take(&listener.worst);
 
-	if (asking->worst)
-		g_array_append_vals(asking->worst, waits->data, waits->len);
+	for (size_t i = 0; asking->worst && i < waits->len; i++)
+		waits_add(asking->worst, &g_array_index(waits, struct wait, i));
 
-	struct table *table = ran ? inquire(query, waits, log, err) : NULL;
+	struct table *table = ran ? tabulate(query, waits, log, err) : NULL;
 
 	if (table && listener.count > waits->len && !asking->worst)
 		table_note(table,
@@ -267,5 +240,6 @@ answer(struct query *query, const struct asking *asking, GError **err)
 const struct question waits_question = {
 	.name = "waits",
 	.purpose = "the worst waits: who woke the thread, and who held its CPU",
+	.measures = MEASURES_THREADS,
 	.answer = answer,
 };

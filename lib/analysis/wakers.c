@@ -20,6 +20,7 @@ struct wakers {
 	struct keys interrupts;
 	const struct query *query;
 	enum grouping by;
+	bool gated;
 	struct idmap alike; /* the first waker of each name or process */
 };
 
@@ -40,14 +41,14 @@ hear(void *self, const struct span *span)
 	struct wakers *all = self;
 	const struct waker *waker = span->waker;
 
-	if (!waker || !span_ends_here(span, all->query) ||
+	if (!waker || !(all->gated ? span_is_selected : span_ends_here)(span, all->query) ||
 	    !(span->thread->selected || (waker->thread && waker->thread->selected)))
 		return;
 
 	struct account *account =
 		ledger_account(&all->ledger, span->thread->index, key_of_waker(all, waker));
 
-	account_add(account, span->whole, span->seen, !span->open);
+	account_add(account, span->whole, span->seen, !span->open || all->gated);
 	account->extra++;
 }
 
@@ -109,7 +110,7 @@ put_row(void *self, const struct account *account, struct table *table)
 static struct table *
 answer(struct query *query, const struct asking *asking, GError **err)
 {
-	struct wakers all = { .query = query, .by = asking->by };
+	struct wakers all = { .query = query, .by = asking->by, .gated = asking->gated };
 	const struct observer observer = {
 		.self = &all,
 		.start = ledger_clear,
@@ -141,5 +142,6 @@ const struct question wakers_question = {
 	.purpose = "who wakes whom, and how often",
 	.groupings = GROUPINGS_OF_THREADS,
 	.usual_grouping = BY_THREAD,
+	.measures = MEASURES_THREADS,
 	.answer = answer,
 };

@@ -1,5 +1,60 @@
 #include "lib/analysis/worst_waits.h"
 
+#define MAX_CPUS_NAMED 3
+
+static void
+clear_wait(void *wait)
+{
+	g_array_unref(((struct wait *)wait)->queues);
+}
+
+GArray *
+waits_new(void)
+{
+	GArray *waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
+
+	g_array_set_clear_func(waits, clear_wait);
+	return waits;
+}
+
+void
+waits_add(GArray *waits, const struct wait *wait)
+{
+	g_array_ref(wait->queues);
+	g_array_append_vals(waits, wait, 1);
+}
+
+void
+append_queues(GString *out, const GArray *queues)
+{
+	if (!queues->len)
+		g_string_append(out, "a CPU");
+	if (queues->len > MAX_CPUS_NAMED)
+		g_string_append_printf(out, "%u CPUs in turn", queues->len);
+	for (guint i = 0; queues->len <= MAX_CPUS_NAMED && i < queues->len; i++)
+		g_string_append_printf(out, "%s %u",
+				       !i		     ? "CPU"
+				       : i + 1 < queues->len ? ", then"
+							     : " and then",
+				       g_array_index(queues, struct queued, i).cpu);
+}
+
+static GArray *
+queues_of(const struct span *span)
+{
+	GArray *queues = g_array_new(FALSE, FALSE, sizeof(struct queued));
+
+	for (size_t i = 0; !span->runqueue_unknown && i < span_queue_count(span); i++) {
+		const struct queued part = span_queued(span, i);
+
+		if (part.cpu == CPU_NONE)
+			return g_array_set_size(queues, 0);
+		if (range_length(part.range) || (!queues->len && i + 1 == span_queue_count(span)))
+			g_array_append_val(queues, part);
+	}
+	return queues;
+}
+
 static int
 compare_waits(const void *left, const void *right)
 {
@@ -26,7 +81,7 @@ keep_longest(struct worst_waits *worst)
 void
 worst_waits_add(struct worst_waits *worst, const struct span *span)
 {
-	if (range_length(span->whole) < worst->least || !(span->counted || span->open))
+	if (range_length(span->whole) < worst->least)
 		return;
 
 	const struct wait wait = {
@@ -36,10 +91,11 @@ worst_waits_add(struct worst_waits *worst, const struct span *span)
 		.open = span->open,
 		.woken = span->waker != NULL,
 		.waker = span->waker ? *span->waker : (struct waker){ 0 },
+		.queues = queues_of(span),
 	};
 
 	if (!worst->waits)
-		worst->waits = g_array_new(FALSE, FALSE, sizeof(wait));
+		worst->waits = waits_new();
 	g_array_append_val(worst->waits, wait);
 	/* Sorting only when there are twice too many keeps the cost of each wait small. */
 	if (worst->waits->len / 2 >= worst->limit)
@@ -50,7 +106,7 @@ GArray *
 worst_waits_take(struct worst_waits *worst)
 {
 	if (!worst->waits)
-		return g_array_new(FALSE, FALSE, sizeof(struct wait));
+		return waits_new();
 	keep_longest(worst);
 	worst->least = 0;
 	return g_steal_pointer(&worst->waits);
@@ -65,7 +121,7 @@ forget_waits(void *self)
 static void
 hear_span(void *self, const struct span *span)
 {
-	if (range_length(span->whole))
+	if (range_length(span->whole) && (span->counted || range_length(span->seen)))
 		worst_waits_add(self, span);
 }
 

@@ -10,7 +10,15 @@ struct wait {
 	bool open;    /* the trace ended first */
 	bool woken;   /* by `waker`; otherwise the thread was preempted */
 	struct waker waker;
+	GArray *queues; /* a struct queued for each part of it; empty if they are not known */
 };
+
+/* Returns an empty array of struct wait, which owns their queues. */
+GArray *waits_new(void);
+/* Appends a copy to such an array. */
+void waits_add(GArray *waits, const struct wait *wait);
+/* Appends "CPU 3", "CPU 3 and then 1", "4 CPUs in turn", or "a CPU" if they are not known. */
+void append_queues(GString *out, const GArray *queues);
 
 /* For an observer that does other work too. All zeros but `limit`, which is not 0, to begin. */
 struct worst_waits {
@@ -19,7 +27,7 @@ struct worst_waits {
 	ticks least; /* no shorter wait can still be among the worst */
 };
 
-/* Takes a wait, and keeps it if it counts in the window. */
+/* Keeps the wait if it may be among the worst. */
 void worst_waits_add(struct worst_waits *worst, const struct span *span);
 /* Hands over the array of struct wait, longest and then earliest first, and starts afresh. */
 GArray *worst_waits_take(struct worst_waits *worst);
@@ -29,7 +37,3 @@ GArray *worst_waits_take(struct worst_waits *worst);
  * is left out. The threads belong to the query.
  */
 GArray *worst_waits_find(struct query *query, size_t limit, GError **err);
-
-/* What the table of waits gives as the holder of a CPU, where that is no thread. */
-#define IDLE_HOLDER "(idle)"
-#define UNRECORDED_HOLDER "(not recorded)"

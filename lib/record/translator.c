@@ -240,7 +240,7 @@ take_wide_sample(struct translator *translator, struct event *event)
 	event->task_name = new_name(translator, event->task, event->task_name);
 	event->other_name = new_name(translator, event->other, event->other_name);
 	emit(translator, event);
-	if (event->kind == EVENT_SWITCH && event->leave == LEAVE_DEAD)
+	if (event->kind == EVENT_SWITCH && leave_in_general(event->leave) == LEAVE_DEAD)
 		forget(translator, (pid_t)event->task);
 }
 

@@ -32,7 +32,9 @@ void
 excerpt_state_name(struct excerpt *excerpt, const struct thread *thread, name_id name)
 {
 	struct record *record = &excerpt->records[thread->index];
-	struct event event = statement(excerpt, SAYS_NAMED, thread, CPU_NONE, thread->idle);
+	struct event event = statement(excerpt, SAYS_NAMED, thread, CPU_NONE,
+				       (thread->idle ? NAMED_IDLE : 0) |
+					       (thread->filtered_out ? NAMED_FILTERED_OUT : 0));
 
 	event.task_name = record->told_name = name;
 	event.pid = record->pid;
@@ -64,6 +66,24 @@ state_gaps(const struct excerpt *excerpt)
 		excerpt_state(excerpt, SAYS_GAP_BEGIN, NULL, CPU_NONE, gaps->ranges[i].begin, 0);
 		excerpt_state(excerpt, SAYS_GAP_END, NULL, CPU_NONE, gaps->ranges[i].end, 0);
 	}
+	for (size_t i = 0; i < excerpt->sched->suspends.count; i++) {
+		const struct range suspend = excerpt->sched->suspends.ranges[i];
+
+		excerpt_state(excerpt, SAYS_GAP_BEGIN, NULL, CPU_NONE, suspend.begin, 0);
+		excerpt_state(excerpt, SAYS_SUSPENDED, NULL, CPU_NONE, suspend.end, 0);
+	}
+}
+
+static void
+state_migrations(const struct excerpt *excerpt, const struct thread *thread,
+		 const GArray *migrations, int32_t whose)
+{
+	for (size_t i = 0; migrations && i < migrations->len; i++) {
+		const struct migration *migration = &g_array_index(migrations, struct migration, i);
+
+		excerpt_state(excerpt, SAYS_MOVED, thread, migration->orig_cpu, migration->time,
+			      whose);
+	}
 }
 
 static void
@@ -84,7 +104,9 @@ details_of(const struct thread_progress *progress)
 {
 	return progress->state | progress->wake << SINCE_WAKE_SHIFT |
 	       (progress->seen ? 0 : SINCE_UNSEEN) | (progress->newborn ? SINCE_NEWBORN : 0) |
-	       (progress->doomed ? SINCE_DOOMED : 0) | (progress->exiting ? SINCE_EXITING : 0);
+	       (progress->doomed ? SINCE_DOOMED : 0) | (progress->exiting ? SINCE_EXITING : 0) |
+	       (progress->runqueue_known ? SINCE_RUNQUEUE_KNOWN : 0) |
+	       (progress->awaits_waking ? SINCE_AWAITS_WAKING : 0);
 }
 
 static void
@@ -92,7 +114,7 @@ state_thread(struct excerpt *excerpt, const struct thread *thread)
 {
 	const struct thread_progress *progress = &thread->progress;
 	const struct record *record = &excerpt->records[thread->index];
-	const bool waking = progress->wake != WAKE_NONE || progress->target != progress->cpu;
+	const bool waking = progress->wake != WAKE_NONE || progress->runqueue != progress->cpu;
 	const bool present = !thread->succeeded;
 
 	if (!record->held && !(present && (progress->seen || waking || progress->exiting)))
@@ -101,8 +123,9 @@ state_thread(struct excerpt *excerpt, const struct thread *thread)
 		excerpt_state(excerpt, SAYS_SINCE, thread, progress->cpu, progress->since,
 			      details_of(progress) | (thread->died ? SINCE_DIED : 0));
 	if (waking && !thread->died && !thread->idle)
-		excerpt_state(excerpt, SAYS_WAKING, thread, progress->target,
+		excerpt_state(excerpt, SAYS_WAKING, thread, progress->runqueue,
 			      progress->wake == WAKE_DONE ? progress->since : progress->woken, 0);
+	state_migrations(excerpt, thread, thread->migrations, 0);
 	if (thread->id != TASK_IDLE)
 		excerpt_state_name(excerpt, thread, name_now(excerpt, thread));
 	if (record->held)
@@ -155,7 +178,7 @@ excerpt_begin(struct excerpt *excerpt)
 	excerpt->now = MAX(sched->window.begin, excerpt->plan.extent.begin);
 	facts.tells_idle &= !excerpt->plan.picks_threads;
 	excerpt_state(excerpt, SAYS_EXCERPT, NULL, CPU_NONE, sched->window.end,
-		      facts_to_bits(&facts) | (sched->selected_cpus ? FACT_SOME_CPUS : 0));
+		      facts_to_bits(sched, &facts) | (sched->selected_cpus ? FACT_SOME_CPUS : 0));
 	state_gaps(excerpt);
 	state_cpus(excerpt);
 	state_threads(excerpt);
@@ -199,7 +222,9 @@ hear_span(void *self, const struct span *span)
 		return;
 	excerpt_state(excerpt, SAYS_SINCE, span->thread, span->cpu, span->whole.begin,
 		      whose | (int32_t)span->state |
-			      (span->waker ? WAKE_DONE << SINCE_WAKE_SHIFT : 0));
+			      (span->waker ? WAKE_DONE << SINCE_WAKE_SHIFT : 0) |
+			      (span->runqueue_unknown ? SINCE_RUNQUEUE_UNKNOWN : 0));
+	state_migrations(excerpt, span->thread, span->migrations, whose);
 	excerpt_state(excerpt, SAYS_UNTIL, span->thread, span->cpu, span->whole.end,
 		      whose | span->open);
 }
@@ -209,9 +234,45 @@ hear_slice(void *self, const struct slice *slice)
 {
 	const struct excerpt *excerpt = self;
 
-	if (excerpt->stage == AFTER && slice->state == CPU_UNKNOWN &&
-	    keeps_on(excerpt, excerpt->sched->cpus[slice->cpu].came, slice->cpu))
+	if (excerpt->stage != AFTER || slice->state != CPU_UNKNOWN ||
+	    !keeps_on(excerpt, excerpt->sched->cpus[slice->cpu].came, slice->cpu) ||
+	    range_length(suspended_part(excerpt->sched, slice->whole)) ==
+		    range_length(slice->whole))
+		return;
+	/* The start is known of a slice that its CPU's recording ended in. */
+	if (slice->whole.begin > excerpt->sched->cpus[slice->cpu].since)
+		excerpt_state(excerpt, SAYS_STOPPED, NULL, slice->cpu, slice->whole.begin, 0);
+	else
 		excerpt_doubt(excerpt, slice->cpu);
+}
+
+static void
+state_unknown(void *self, const struct thread *thread, uint16_t cpu)
+{
+	const struct excerpt *excerpt = self;
+
+	if (excerpt->stage == INSIDE &&
+	    (thread ? keeps(excerpt, thread) && !thread->succeeded
+		    : keeps_on(excerpt, excerpt->sched->cpus[cpu].came, cpu)))
+		excerpt_state(excerpt, SAYS_UNKNOWN, thread, cpu, TICKS_MAX, 0);
+}
+
+static void
+state_assumed(void *self, const struct thread *thread, uint16_t cpu, ticks since)
+{
+	struct excerpt *excerpt = self;
+
+	if (excerpt->stage == BEFORE || !keeps_on(excerpt, thread, cpu) || since > excerpt->now)
+		return;
+	excerpt_state(excerpt, SAYS_ASSUMED, thread, cpu, since, 0);
+	if (thread->id != TASK_IDLE)
+		excerpt_state_name(excerpt, thread, excerpt->records[thread->index].last_name);
+}
+
+void
+excerpt_start(struct excerpt *excerpt)
+{
+	excerpt->sched->witness = (struct witness){ excerpt, state_unknown, state_assumed };
 }
 
 struct excerpt *

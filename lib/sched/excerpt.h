@@ -19,7 +19,9 @@ struct excerpt *excerpt_new(struct sched *sched, const struct excerpt_plan *plan
 			    struct observer *observer);
 void excerpt_free(struct excerpt *excerpt);
 
-/* In place of sched_take(), for the kinds that the observer needs. */
-void excerpt_take(struct excerpt *excerpt, const struct event *event);
+/* Call it after sched_start(). */
+void excerpt_start(struct excerpt *excerpt);
+/* Call it in place of sched_take() if the event is `wanted`, or else of sched_skip(). */
+void excerpt_take(struct excerpt *excerpt, const struct event *event, bool wanted);
 /* After the last event, and before sched_finish(). */
 void excerpt_end(struct excerpt *excerpt);

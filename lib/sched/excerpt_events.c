@@ -30,6 +30,7 @@ introduce(struct excerpt *excerpt, const struct thread *thread)
 /* Who held the event's CPU, and who had the ids that it names, before the model took it. */
 struct before {
 	const struct thread *came, *task, *other;
+	enum leave_reason reason; /* that a switch truly has */
 	bool task_lived, other_lived, other_ran;
 };
 
@@ -48,6 +49,7 @@ put_switch(struct excerpt *excerpt, struct event *event, const struct before *be
 	else if (!keeps_left && !keeps_comer)
 		return;
 	event->task = keeps_left ? left->id : TASK_NONE;
+	event->leave = (int32_t)before->reason;
 	if (!keeps_comer) {
 		event->other = TASK_NONE;
 		event->other_name = 0;
@@ -175,6 +177,10 @@ put_taken(struct excerpt *excerpt, struct event event, const struct before *befo
 			put(excerpt, &event);
 	} else if (kind & (KIND(EVENT_SWITCH_IN) | KIND(EVENT_STATED))) {
 		put_own(excerpt, &event, before);
+	} else if (kind & (KIND(EVENT_SUSPEND) | KIND(EVENT_RESUME) | KIND(EVENT_CPU_OFFLINE) |
+			   KIND(EVENT_CPU_ONLINE))) {
+		event.task = TASK_NONE;
+		put(excerpt, &event);
 	} else if (event.kind == EVENT_EXEC) {
 		put_exec(excerpt, &event, before);
 	} else if (!(event.flags & EVENT_HINT)) {
@@ -190,6 +196,8 @@ look_before(const struct excerpt *excerpt, const struct event *event)
 						 ? NULL
 						 : excerpt->sched->cpus[event->cpu].came };
 
+	if (event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT)
+		before.reason = prev_state_of(excerpt->sched, event);
 	if (common & KIND(event->kind))
 		return before;
 	if (event->kind == EVENT_EXEC)
@@ -203,7 +211,7 @@ look_before(const struct excerpt *excerpt, const struct event *event)
 }
 
 void
-excerpt_take(struct excerpt *excerpt, const struct event *event)
+excerpt_take(struct excerpt *excerpt, const struct event *event, bool wanted)
 {
 	const struct range window = excerpt->sched->window;
 	const bool stated = event->kind == EVENT_STATED;
@@ -215,6 +223,12 @@ excerpt_take(struct excerpt *excerpt, const struct event *event)
 	if (G_UNLIKELY(excerpt->stage == BEFORE && timed && event->time >= window.begin &&
 		       (!stated || event->time > MAX(window.begin, excerpt->plan.extent.begin))))
 		excerpt_begin(excerpt);
+	if (excerpt->stage == INSIDE && timed)
+		excerpt->now = event->time;
+	if (!wanted) {
+		sched_skip(excerpt->sched, event);
+		return;
+	}
 	if (excerpt->stage != INSIDE || !timed) {
 		sched_take(excerpt->sched, event);
 		return;
@@ -222,7 +236,6 @@ excerpt_take(struct excerpt *excerpt, const struct event *event)
 
 	const struct before before = look_before(excerpt, event);
 
-	excerpt->now = event->time;
 	sched_take(excerpt->sched, event);
 	put_taken(excerpt, *event, &before);
 }

@@ -18,20 +18,42 @@ gaps_add(struct gaps *gaps, struct range gap)
 	gaps->ranges[gaps->count++] = gap;
 }
 
-G_GNUC_NO_INLINE bool
-gaps_overlap(const struct gaps *gaps, struct range range)
+void
+gaps_merge(struct gaps *gaps, const struct gaps *from)
+{
+	struct gaps own = *gaps;
+
+	*gaps = (struct gaps){ 0 };
+	for (size_t i = 0, j = 0; i < own.count || j < from->count;)
+		gaps_add(gaps, j == from->count || (i < own.count &&
+						    own.ranges[i].end < from->ranges[j].end)
+				       ? own.ranges[i++]
+				       : from->ranges[j++]);
+	gaps_clear(&own);
+}
+
+size_t
+gaps_ended_by(const struct gaps *gaps, ticks time)
 {
 	size_t low = 0, high = gaps->count;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 
-		if (gaps->ranges[middle].end <= range.begin)
+		if (gaps->ranges[middle].end <= time)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < gaps->count && gaps->ranges[low].begin < range.end;
+	return low;
+}
+
+G_GNUC_NO_INLINE bool
+gaps_overlap(const struct gaps *gaps, struct range range)
+{
+	const size_t next = gaps_ended_by(gaps, range.begin);
+
+	return next < gaps->count && gaps->ranges[next].begin < range.end;
 }
 
 void

@@ -1,5 +1,5 @@
 /* Who a thread is: the events that begin, name and end one. */
-#include "lib/sched/model.h"
+#include "lib/sched/states.h"
 
 struct thread *
 context_of(struct sched *sched, const struct event *event)
@@ -65,6 +65,8 @@ take_exec(struct sched *sched, const struct event *event)
 	thread_describe(sched, thread, event->other_name, event->pid);
 	if (event->flags & EVENT_OWN_THREADS_ONLY) {
 		sched->counting.has_own_exec = true;
+		if (!thread_runs_on(thread, event->cpu)) /* when it came is not recorded */
+			thread_doubt(sched, thread);
 		slice_open(sched, thread, event->cpu, event->time);
 	}
 }

@@ -1,7 +1,7 @@
 /* A thread is an id and one life. Every pass meets the same lives, and finds the same objects. */
 #include "lib/sched/model.h"
 
-#define FRESH_PROGRESS ((struct thread_progress){ .cpu = CPU_NONE, .target = CPU_NONE })
+#define FRESH_PROGRESS ((struct thread_progress){ .cpu = CPU_NONE, .runqueue = CPU_NONE })
 
 #define HOT_BYTES offsetof(struct thread, waker)
 #define EVENTS_TO_REPAY_WARMING 16 /* for each thread */
@@ -68,6 +68,9 @@ lives_rewind(struct sched *sched)
 
 		if (thread->id != TASK_IDLE)
 			thread->name = 0;
+		runqueue_forget(thread);
+		interrupts_forget(sched, thread);
+		thread->kernel_since = 0;
 		thread->progress = FRESH_PROGRESS;
 		thread->totals = (struct thread_totals){ 0 };
 		thread->syscall = (struct syscall){ 0 };
@@ -84,6 +87,10 @@ lives_rewind(struct sched *sched)
 void
 lives_forget(struct sched *sched)
 {
+	for (size_t i = 0; i < sched->threads->len; i++) {
+		runqueue_forget(sched_thread(sched, i));
+		interrupts_forget(sched, sched_thread(sched, i));
+	}
 	g_ptr_array_set_size(sched->threads, 0);
 	g_ptr_array_set_size(sched->first_lives, 0);
 	idmap_clear(&sched->lives, NULL);

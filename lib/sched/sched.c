@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-/* With more broken switches than one in this many, and no loss to blame, the trace was filtered. */
-#define FILTERED_ONE_IN 100
-/* Some kernels from 4.14 on shifted the states by one bit; this many idle threads asleep show it.
- */
-#define GARBLED_AFTER 10
+/* No such event is recorded between a switch and the moment that the next thread runs. */
+#define KINDS_IN_CURRENT_THREAD                                                                    \
+	(KINDS_READYING | KIND(EVENT_FORK) | KINDS_INTERRUPT | KINDS_SYSCALL | KIND(EVENT_MARK))
+#define KINDS_RECORDING_SWITCHES                                                                   \
+	(KINDS_READYING | KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN) | KIND(EVENT_SWITCH_OUT))
 
 struct sched *
 sched_new(void)
@@ -16,18 +16,32 @@ sched_new(void)
 
 	sched->threads = g_ptr_array_new_with_free_func(g_free);
 	sched->first_lives = g_ptr_array_new();
+	prev_state_set_bug(sched, STATES_SOUND);
 	return sched;
+}
+
+void
+sched_set_source(struct sched *sched, struct sched_source source)
+{
+	sched->source = source;
 }
 
 void
 sched_free(struct sched *sched)
 {
+	lives_forget(sched);
 	g_ptr_array_unref(sched->threads);
 	g_ptr_array_unref(sched->first_lives);
-	idmap_clear(&sched->lives, NULL);
+	idmap_clear(&sched->syscalls.exited, NULL);
+	idmap_clear(&sched->syscalls.returned, NULL);
+	idmap_clear(&sched->syscalls.ignored, NULL);
 	idmap_clear(&sched->declared_idle, NULL);
 	gaps_clear(&sched->gaps);
-	gaps_clear(&sched->found_gaps);
+	gaps_clear(&sched->suspends);
+	for (size_t cpu = 0; sched->unrecorded && cpu < MAX_CPUS; cpu++)
+		gaps_clear(&sched->unrecorded[cpu]);
+	g_free(sched->unrecorded);
+	missing_clear(sched);
 	g_free(sched);
 }
 
@@ -65,12 +79,18 @@ sched_start(struct sched *sched, const struct observer *observer, const bool *cp
 		sched->held[kind].count = 0;
 	/* A pass that did not finish met its events out of order, so its lives are not to be kept.
 	 */
-	if (sched->informed)
+	if (sched->informed) {
 		lives_rewind(sched);
-	else
+	} else {
 		lives_forget(sched);
+		gaps_clear(&sched->suspends);
+		memset(sched->stopped_cpus, 0, sizeof(sched->stopped_cpus));
+	}
 	memset(sched->cpus, 0, sched->cpu_count * sizeof(*sched->cpus));
-	gaps_clear(&sched->found_gaps);
+	missing_clear(sched);
+	idmap_clear(&sched->syscalls.returned, NULL);
+	sched->first_switch = sched->suspended_at = TICKS_MAX;
+	sched->witness = (struct witness){ 0 };
 	sched->cpu_count = 0;
 	sched->counting = (struct sched_facts){ 0 };
 	sched->stated = (struct stated){ 0 };
@@ -86,7 +106,10 @@ void
 set_window(struct sched *sched, struct range window)
 {
 	sched->window = window;
-	sched->all_plain = sched->selected_cpus || sched->gaps.count ? (struct range){ 0 } : window;
+	sched->all_plain = sched->selected_cpus || sched->gaps.count || sched->suspends.count ||
+					   sched->filtered_by_pid
+				   ? (struct range){ 0 }
+				   : window;
 }
 
 void
@@ -126,6 +149,21 @@ sched_running(const struct sched *sched, uint16_t cpu)
 	return cpu == CPU_NONE || sched->cpus[cpu].lost ? NULL : sched->cpus[cpu].came;
 }
 
+/* An event can only happen in the thread that is on its CPU. */
+static inline void
+check_context(struct sched *sched, const struct event *event)
+{
+	if (event->cpu == CPU_NONE)
+		return;
+
+	const struct thread *came = sched->cpus[event->cpu].came;
+
+	sched->cpus[event->cpu].last_seen = event->time;
+	if (G_UNLIKELY((!came || came->id != event->task) & (event->task != TASK_NONE) &
+		       (KINDS_IN_CURRENT_THREAD >> event->kind & 1)))
+		missing_check_context(sched, event);
+}
+
 static inline void
 take(struct sched *sched, const struct event *event, struct thread *hint)
 {
@@ -141,7 +179,15 @@ take(struct sched *sched, const struct event *event, struct thread *hint)
 		[EVENT_STATE] = take_state,
 		[EVENT_LOST] = take_loss,
 		[EVENT_STATED] = take_stated,
+		[EVENT_SUSPEND] = take_suspend,
+		[EVENT_RESUME] = take_suspend,
+		[EVENT_CPU_OFFLINE] = take_offline,
+		[EVENT_CPU_ONLINE] = take_offline,
 		[EVENT_MIGRATE] = take_migration,
+		[EVENT_VECTOR_ENTRY] = take_interrupt_entry,
+		[EVENT_VECTOR_EXIT] = take_interrupt_exit,
+		[EVENT_TIMER_ENTRY] = take_interrupt_entry,
+		[EVENT_TIMER_EXIT] = take_interrupt_exit,
 		[EVENT_IRQ_ENTRY] = take_interrupt_entry,
 		[EVENT_IRQ_EXIT] = take_interrupt_exit,
 		[EVENT_SOFTIRQ_ENTRY] = take_interrupt_entry,
@@ -150,14 +196,19 @@ take(struct sched *sched, const struct event *event, struct thread *hint)
 		[EVENT_SYSCALL_EXIT] = take_syscall_exit,
 	};
 
-	if (event->kind == EVENT_SWITCH)
+	if (event->kind == EVENT_SWITCH) {
 		take_switch(sched, event, hint);
-	else if (event->kind == EVENT_WAKING)
-		take_waking(sched, event, hint);
-	else if (event->kind == EVENT_WAKEUP)
-		take_wakeup(sched, event, hint);
-	else if (takers[event->kind])
-		takers[event->kind](sched, event);
+	} else {
+		check_context(sched, event);
+		if (event->kind == EVENT_WAKING)
+			take_waking(sched, event, hint);
+		else if (event->kind == EVENT_WAKEUP)
+			take_wakeup(sched, event, hint);
+		else if (takers[event->kind])
+			takers[event->kind](sched, event);
+	}
+	if (KINDS_RECORDING_SWITCHES >> event->kind & 1 && event->cpu != CPU_NONE)
+		sched->cpus[event->cpu].last_event = event->time;
 }
 
 void
@@ -173,17 +224,32 @@ sched_take(struct sched *sched, const struct event *event)
 	take(sched, event, NULL);
 }
 
+void
+sched_skip(struct sched *sched, const struct event *event)
+{
+	check_context(sched, event);
+}
+
 __attribute__((flatten)) void
-sched_take_all(struct sched *sched, struct event *const *events, size_t count, kind_set kinds,
+sched_take_all(struct sched *sched, const struct batch *batch, kind_set kinds,
 	       void (*hear)(void *self, const struct event *), void *self)
 {
-	for (size_t i = 0; i < count; i++) {
+	struct event *const *events = batch->wanted;
+	const struct event *next = batch->events;
+
+	for (size_t i = 0; i < batch->wanted_count; i++) {
 		if (G_UNLIKELY(i % SCHED_LOOK_AHEAD == 0))
-			lives_look_ahead(sched, events + i, MIN(count - i, SCHED_LOOK_AHEAD));
-		take(sched, events[i], sched->hints[i % SCHED_LOOK_AHEAD]);
-		if (G_UNLIKELY(kinds >> events[i]->kind & 1))
-			hear(self, events[i]);
+			lives_look_ahead(sched, events + i,
+					 MIN(batch->wanted_count - i, SCHED_LOOK_AHEAD));
+		for (; next < events[i]; next++)
+			check_context(sched, next);
+		take(sched, next, sched->hints[i % SCHED_LOOK_AHEAD]);
+		if (G_UNLIKELY(kinds >> next->kind & 1))
+			hear(self, next);
+		next++;
 	}
+	for (; next < batch->events + batch->count; next++)
+		check_context(sched, next);
 }
 
 const struct thread *
@@ -206,77 +272,90 @@ sched_other_of(struct sched *sched, const struct event *event)
 						 : NULL;
 }
 
-static uint64_t
-count_departures(const struct sched *sched, enum leave_reason reason, bool of_idle)
+/* Sets the facts that the first pass gives, but for those of missing events. */
+static void
+conclude(struct sched *sched)
 {
-	return sched->departures[reason][of_idle][false] + sched->departures[reason][of_idle][true];
-}
-
-/* An idle thread never sleeps, and never preempts another. */
-static bool
-has_garbled_states(const struct sched *sched)
-{
-	for (enum leave_reason reason = 0; reason <= LEAVE_DEAD; reason++)
-		if (reason != LEAVE_SLEEP && count_departures(sched, reason, true))
-			return false;
-	return count_departures(sched, LEAVE_SLEEP, true) >= GARBLED_AFTER &&
-	       sched->departures[LEAVE_PREEMPTED][false][true];
-}
-
-static struct sched_facts
-conclude(const struct sched *sched, kind_set kinds)
-{
-	struct sched_facts facts = sched->counting;
+	const enum state_bug bug = sched->facts.state_bug;
+	struct sched_facts *facts = &sched->facts;
 	unsigned reasons = 0; /* a bit for each that occurs */
 
-	for (enum leave_reason reason = 0; reason <= LEAVE_DEAD; reason++) {
-		const uint64_t count = count_departures(sched, reason, false) +
-				       count_departures(sched, reason, true);
+	*facts = sched->counting;
+	facts->state_bug = bug;
+	for (size_t reason = 0; reason < LEAVE_REASONS; reason++) {
+		const uint64_t *counts = sched->departures[reason][0];
+		const uint64_t *of_idle = sched->departures[reason][1];
+		const uint64_t count = counts[0] + counts[1] + of_idle[0] + of_idle[1];
 
-		facts.switches += count;
-		reasons |= count ? 1U << believed_reason(sched, reason) : 0;
+		facts->switches += count;
+		reasons |= count ? 1U << sched->reasons[reason] : 0;
 	}
 
 	const bool vague = reasons & (1U << LEAVE_UNTOLD | 1U << LEAVE_VOLUNTARY);
 
-	facts.kinds = kinds;
-	facts.garbled_states = has_garbled_states(sched);
-	facts.tells_preemption = reasons & ~(1U << LEAVE_UNTOLD);
-	facts.tells_sleep =
-		facts.has_wakeups &&
+	facts->tells_preemption = reasons & ~(1U << LEAVE_UNTOLD);
+	facts->tells_sleep =
+		facts->has_wakeups &&
 		(!vague || reasons & (1U << LEAVE_SLEEP | 1U << LEAVE_BLOCK | 1U << LEAVE_STOP));
-	facts.filtered = facts.broken_switches * FILTERED_ONE_IN > facts.switches;
-	facts.tells_idle = !facts.filtered && kinds & KIND(EVENT_SWITCH);
-	stated_facts(sched, &facts);
-	return facts;
+	stated_facts(sched, facts);
+}
+
+/* Sets the facts that depend on the window, or on the kinds of event that the pass took. */
+static void
+conclude_again(struct sched *sched)
+{
+	struct sched_facts *facts = &sched->facts;
+
+	facts->lost_events = sched->counting.lost_events;
+	facts->losses = sched->counting.losses;
+	facts->uncounted_losses = sched->counting.uncounted_losses;
+	facts->has_gaps = gaps_overlap(&sched->gaps, sched->window);
+	facts->suspended = 0;
+	for (size_t i = 0; i < sched->suspends.count; i++)
+		facts->suspended +=
+			range_length(range_clip(sched->suspends.ranges[i], sched->window));
+	if (sched->stopped_early)
+		return;
+	facts->hides_interrupts = sched->counting.hides_interrupts;
+	facts->has_pids |= sched->counting.has_pids && weighs_evidence(sched);
+	for (size_t i = 0; i < sched_thread_count(sched); i++)
+		sched_thread(sched, i)->last_name = sched_thread(sched, i)->name;
 }
 
 bool
 sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 {
-	const bool was_informed = sched->informed;
+	bool wrong = !sched->stopped_early && syscalls_conclude(sched, kinds);
 
 	sched->cpu_count = MAX(sched->cpu_count, cpus);
-	if (!was_informed)
+	sched->counting.kinds = kinds;
+	if (!sched->informed) {
+		missing_find_stopped_cpus(sched, last);
 		settled_remember(sched);
+	}
 	states_finish(sched, last);
 	for (enum brief_kind kind = 0; kind < BRIEF_KINDS; kind++)
 		release_briefs(sched, kind);
-	if (sched->stopped_early) { /* only the losses are of the window; the rest stands */
-		sched->facts.lost_events = sched->counting.lost_events;
-		sched->facts.losses = sched->counting.losses;
-		sched->facts.uncounted_losses = sched->counting.uncounted_losses;
-		return true;
+	if (!sched->informed) {
+		prev_state_conclude(sched);
+		/* Misread states give false evidence, so the trace is surveyed again. */
+		if (sched->facts.state_bug == STATES_SHIFTED && !sched->unshifts) {
+			sched->unshifts = true;
+			return false;
+		}
+		conclude(sched);
+		wrong |= missing_conclude(sched, last) || sched->idled_too_late ||
+			 sched->suspends.count || sched->facts.state_bug == STATES_INDEXED;
+		sched->informed = true;
 	}
-	for (size_t i = 0; i < sched_thread_count(sched); i++)
-		sched_thread(sched, i)->last_name = sched_thread(sched, i)->name;
-	sched->facts = conclude(sched, kinds);
-	if (was_informed)
-		return true;
-	sched->informed = true;
-	sched->gaps = sched->found_gaps;
-	sched->found_gaps = (struct gaps){ 0 };
-	return !sched->gaps.count && !sched->idled_too_late && !sched->facts.garbled_states;
+	conclude_again(sched);
+	return !wrong;
+}
+
+bool
+sched_knows_threads(const struct sched *sched)
+{
+	return sched->informed;
 }
 
 const struct sched_facts *

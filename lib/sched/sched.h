@@ -17,7 +17,7 @@
 
 #include "lib/sched/brief.h"
 #include "lib/sched/gaps.h"
-#include "lib/trace/event.h"
+#include "lib/trace/batch.h"
 
 /* Each life takes about 400 bytes. */
 #define MAX_THREADS 2000000
@@ -53,15 +53,47 @@ struct thread_totals {
 	ticks time[LIVE_STATES]; /* STATE_WAITING has finished waits only */
 	ticks open_wait;	 /* the one that never ended */
 	ticks wait_max;		 /* at its full length */
+	ticks unfinished_wait;	 /* the full length of one that does not end in the window */
+	ticks suspended;	 /* the part of the unknown time when the machine was suspended */
 	uint64_t waits, switches_in, migrations;
+	uint32_t unwoken; /* sleeps that ended with no wake-up, so that their waits are not known */
 	uint64_t switches_out[DEPARTURES];
 };
 
-/* An interrupt handler or a soft interrupt. */
+static inline ticks
+thread_known_time(const struct thread_totals *totals)
+{
+	ticks known = totals->open_wait;
+
+	for (size_t state = STATE_RUNNING; state < LIVE_STATES; state++)
+		known += totals->time[state];
+	return known;
+}
+
+/* Returns the time that is unknown for want of events. */
+static inline ticks
+thread_missing_time(const struct thread_totals *totals)
+{
+	return totals->time[STATE_UNKNOWN] - totals->suspended;
+}
+
+enum interrupt_kind {
+	INTERRUPT_IRQ, /* a device's handler, or a hard interrupt of which no more is known */
+	INTERRUPT_SOFTIRQ,
+	INTERRUPT_VECTOR, /* such as the local timer's, or an IPI */
+	INTERRUPT_TIMER,  /* an hrtimer's callback */
+};
+
 struct interrupt {
-	name_id name; /* 0 if the trace does not say which */
-	int32_t number;
-	bool soft;
+	name_id name;	/* 0 if the trace does not say which */
+	int32_t number; /* -1 if it has none */
+	uint8_t kind;	/* enum interrupt_kind */
+};
+
+/* A waiting thread left one CPU's run queue for another's. */
+struct migration {
+	ticks time;
+	uint16_t orig_cpu;
 };
 
 /* Who ended a sleep. */
@@ -80,20 +112,31 @@ struct syscall {
 	name_id name; /* 0 if the trace gives only the number */
 	int32_t number;
 	bool active;
+	bool slept; /* and has been woken again */
 };
 
 /* The model's own notes on a thread. */
 struct thread_progress {
-	ticks since;	 /* when `state` began */
-	ticks woken;	 /* when the wait after it began, if `wake` says that one has */
-	uint16_t cpu;	 /* where it runs, or last ran */
-	uint16_t target; /* where it was woken towards */
-	uint8_t state;	 /* enum thread_state */
-	uint8_t wake;	 /* enum wake_stage */
-	bool seen;	 /* in some state, so `since` is set */
-	bool newborn;	 /* forked, and not yet seen to run */
-	bool doomed;	 /* its next switch-out is its last */
+	ticks since;	   /* when `state` began */
+	ticks woken;	   /* when the wait after it began, if `wake` says that one has */
+	uint16_t cpu;	   /* where it runs, or last ran */
+	uint16_t runqueue; /* the CPU that queues it, or would if it were woken */
+	uint8_t state;	   /* enum thread_state */
+	uint8_t wake;	   /* enum wake_stage */
+	bool seen;	   /* in some state, so `since` is set */
+	bool newborn;	   /* forked, and not yet seen to run */
+	bool doomed;	   /* its next switch-out is its last */
 	bool exiting;
+	bool runqueue_known; /* and is not only where it last ran */
+	bool awaits_waking;  /* its wake-up came first, as it may where two CPUs' clocks differ */
+};
+
+/* What shows whether a filter by pid kept a thread's switches. The first pass gathers it. */
+struct filter_evidence {
+	uint64_t switches;	/* to it and from it */
+	uint32_t came_at_break; /* times that it came where the chain of switches was broken */
+	bool broken;		/* some switch of its own is missing */
+	bool met_idle;		/* it switched to or from an idle thread */
 };
 
 /*
@@ -111,9 +154,13 @@ struct thread {
 	bool selected; /* by the query's filter */
 	bool forked;   /* `born` is its true start, not just when it was first seen */
 	bool died;
-	bool succeeded; /* its id has gone to the next life */
-	uint8_t heard;	/* the states of which this pass's observer hears its spans */
+	bool succeeded;	   /* its id has gone to the next life */
+	bool filtered_out; /* the recording has only some of its switches, so its time is unknown */
+	uint8_t heard;	   /* the states of which this pass's observer hears its spans */
 	struct thread_totals totals;
+	GArray *migrations;		   /* during the wait in hand; NULL if there are none */
+	struct preempted_softirq *softirq; /* that it was in when it last left; may be NULL */
+	struct filter_evidence evidence;
 	ticks kernel_since; /* when it last began to run inside `syscall` */
 	struct syscall syscall;
 	struct waker waker; /* the latest */
@@ -146,7 +193,8 @@ enum cpu_state {
 
 struct cpu_totals {
 	ticks time[CPU_STATES];
-	ticks unselected; /* the part of the busy time that was not the selected threads' */
+	ticks unselected;  /* the part of the busy time that was not the selected threads' */
+	ticks interrupted; /* lies on top of the other times; 0 unless the pass takes interrupts */
 	uint64_t switches;
 };
 
@@ -174,13 +222,48 @@ struct span {
 	bool counted; /* it ends inside the window, so it counts here and not in the next */
 	/* Of a wait after a wake-up; NULL after a preemption, and in other states. */
 	const struct waker *waker;
+	/* Of a wait: how it came to be on the run queue of `cpu`; NULL if it began there. */
+	const GArray *migrations;
+	bool runqueue_unknown; /* it moved, and the trace does not say when */
 };
 
+/* A part of a wait that was spent on one CPU's run queue. */
+struct queued {
+	struct range range;
+	uint16_t cpu;
+};
+
+static inline size_t
+span_queue_count(const struct span *wait)
+{
+	return wait->migrations ? wait->migrations->len + 1 : 1;
+}
+
+/* Returns one of those parts, in time order. It may be empty. */
+static inline struct queued
+span_queued(const struct span *wait, size_t index)
+{
+	struct queued part = { wait->whole, wait->cpu };
+
+	if (index)
+		part.range.begin =
+			g_array_index(wait->migrations, struct migration, index - 1).time;
+	if (index + 1 < span_queue_count(wait)) {
+		part.range.end = g_array_index(wait->migrations, struct migration, index).time;
+		part.cpu = g_array_index(wait->migrations, struct migration, index).orig_cpu;
+	}
+	part.range = range_clip(part.range, wait->whole);
+	return part;
+}
+
+/* A soft interrupt that was preempted is several of these, and only the last is counted. */
 struct interrupt_span {
 	struct range whole, seen;
+	ticks length; /* of this and the parts before it */
 	struct interrupt interrupt;
 	uint16_t cpu;
 	bool counted;
+	bool nested; /* in one that is as hard as it is, and so adds no time of its kind */
 };
 
 struct syscall_span {
@@ -230,9 +313,20 @@ struct observer {
 	bool syscalls;	   /* thread.syscall must be kept */
 };
 
+/* How some kernels from 4.14 on misreport the state that a thread leaves in. */
+enum state_bug {
+	STATES_SOUND,
+	STATES_INDEXED, /* as its index, not its bit */
+	STATES_SHIFTED, /* one bit too high */
+	STATES_MENDED,	/* in an excerpt of such a trace, where only I may still pass for preemption
+			 */
+};
+
 /* What is known of the whole trace once a pass has finished. */
 struct sched_facts {
 	uint64_t switches, broken_switches;
+	ticks suspended; /* within the window */
+	bool has_gaps;	 /* there too */
 	/* These three are of the window and the selected CPUs. A loss is one marker. */
 	uint64_t lost_events; /* at least: a loss without a count adds 1 */
 	uint64_t losses, uncounted_losses;
@@ -244,14 +338,26 @@ struct sched_facts {
 	bool tells_idle;       /* not in a filtered trace, nor in a recording of chosen processes */
 	bool hides_interrupts; /* an idle thread is said to wake others, so any waker may be a
 				  bystander */
-	bool garbled_states;   /* the kernel misreported why threads left, so that is ignored */
+	bool has_migrations;
+	enum state_bug state_bug;
 	bool has_pids;
 	bool filtered; /* switches were left out, so idle time is unknown */
+	bool partial;  /* events are proved to be missing where nothing marks them */
 };
 
 typedef struct sched Sched;
 
+/* What a trace says of itself. */
+struct sched_source {
+	ticks millisecond;
+	size_t declared_cpus;
+	const bool *has_events; /* for each CPU; complete when a pass ends */
+	bool never_overwritten;
+};
+
 struct sched *sched_new(void);
+/* Call it before each pass. */
+void sched_set_source(struct sched *sched, struct sched_source source);
 void sched_free(struct sched *sched);
 /* Says that a thread is an idle thread, for a trace that does not. */
 void sched_declare_idle(struct sched *sched, task_id id);
@@ -268,8 +374,10 @@ void sched_begin_batch(struct sched *sched, size_t events, ticks last);
 /* Starts to fetch the threads of at most so many events, which will soon be taken one by one. */
 void sched_expect(struct sched *sched, struct event *const *events, size_t count);
 void sched_take(struct sched *sched, const struct event *event);
-/* The same for many, and quicker. `hear` gets those of some kinds, as each is taken. */
-void sched_take_all(struct sched *sched, struct event *const *events, size_t count, kind_set kinds,
+/* Takes an event of a kind that the pass does not want, of which only the task is filled in. */
+void sched_skip(struct sched *sched, const struct event *event);
+/* The same for a batch, and quicker. `hear` gets those of some kinds, as each is taken. */
+void sched_take_all(struct sched *sched, const struct batch *batch, kind_set kinds,
 		    void (*hear)(void *self, const struct event *), void *self);
 /* The threads that observer.event() describes, for the event that was just taken. */
 const struct thread *sched_task_of(struct sched *sched, const struct event *event);
@@ -284,6 +392,8 @@ bool sched_stop_if_settled(struct sched *sched, ticks now);
  */
 bool sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds);
 
+/* Whether the passes so far have met the threads as every later one will. */
+bool sched_knows_threads(const struct sched *sched);
 const struct sched_facts *sched_facts(const struct sched *sched);
 const struct gaps *sched_gaps(const struct sched *sched);
 /* A later pass that hears more kinds of event may add threads that are in no span. */

@@ -1,4 +1,4 @@
-/* What switches, wake-ups, dumped states and losses say: who is meant, and what is counted. */
+/* What switches, wake-ups and dumped states say: who is meant, and what is counted. */
 #include "lib/sched/states.h"
 
 static inline struct thread *
@@ -15,14 +15,9 @@ who_leaves(struct sched *sched, const struct event *event)
 	return sched->left = thread;
 }
 
-static inline enum leave_reason
-reason_of(const struct sched *sched, const struct event *event)
-{
-	return believed_reason(sched, (enum leave_reason)event->leave);
-}
-
 static inline void
-count_departure(struct sched *sched, struct thread *thread, const struct event *event)
+count_departure(struct sched *sched, struct thread *thread, const struct event *event,
+		enum leave_reason reason)
 {
 	static const uint8_t departures[] = {
 		[LEAVE_UNTOLD] = DEPARTURE_UNTOLD,    [LEAVE_VOLUNTARY] = DEPARTURE_VOLUNTARY,
@@ -30,7 +25,6 @@ count_departure(struct sched *sched, struct thread *thread, const struct event *
 		[LEAVE_BLOCK] = DEPARTURE_VOLUNTARY,  [LEAVE_STOP] = DEPARTURE_VOLUNTARY,
 		[LEAVE_DEAD] = DEPARTURE_VOLUNTARY,
 	};
-	const enum leave_reason reason = reason_of(sched, event);
 
 	sched->departures[event->leave][event->task == TASK_IDLE][event->other == TASK_IDLE]++;
 	if (!is_counted(sched, event->time, event->cpu))
@@ -51,34 +45,57 @@ count_arrival(const struct sched *sched, struct thread *thread, const struct eve
 	}
 }
 
+/* Where nothing was overwritten, the thread that first leaves a CPU has run there all along. */
 static void
-note_broken_chain(struct sched *sched, const struct cpu *cpu, ticks now)
+take_first_switch(struct sched *sched, uint16_t number, struct thread *leaving, ticks now)
 {
-	sched->counting.broken_switches++;
-	note_gap(sched, cpu->since, now);
+	const struct range before = { MIN(sched->first_switch, now), now };
+
+	sched->first_switch = before.begin;
+	if (!sched->source.never_overwritten || !weighs_evidence(sched) || !range_length(before) ||
+	    !leaving || leaving->progress.seen || sched->facts.partial ||
+	    sched->cpus[number].online_since || is_in_gap(sched, before))
+		return;
+	cpu_assume_running(sched, number, leaving, before.begin);
+}
+
+static inline void
+note_neighbours(struct thread *leaving, struct thread *coming)
+{
+	leaving->evidence.switches++;
+	coming->evidence.switches++;
+	leaving->evidence.met_idle |= coming->idle;
+	coming->evidence.met_idle |= leaving->idle;
 }
 
 G_GNUC_NO_INLINE static void
-take_odd_switch(struct sched *sched, const struct event *event)
+take_odd_switch(struct sched *sched, const struct event *event, enum leave_reason reason)
 {
 	struct thread *leaving = who_leaves(sched, event);
 	struct thread *coming = lives_actor(sched, event->other, event->cpu);
 
-	count_departure(sched, leaving, event);
+	count_departure(sched, leaving, event, reason);
 	if (G_UNLIKELY(event->cpu == CPU_NONE)) { /* then where the other runs is not recorded */
-		slice_close(sched, leaving, reason_of(sched, event), CPU_NONE, event->time);
+		missing_note_running(sched, event, false);
+		slice_close(sched, leaving, reason, CPU_NONE, event->time);
 		return;
 	}
 
 	const struct cpu *cpu = &sched->cpus[event->cpu];
 
-	if (G_UNLIKELY(leaving != cpu->came && cpu->came && !cpu->lost))
-		note_broken_chain(sched, cpu, event->time);
+	if (!cpu->switched)
+		take_first_switch(sched, event->cpu, leaving, event->time);
+	else if (leaving != cpu->came && cpu->came && !cpu->lost)
+		missing_note_break(sched, cpu, leaving, coming, event->time);
+	else if (is_unrecorded(sched, event->cpu, (struct range){ cpu->since, event->time }))
+		cpu_doubt_aloud(sched, event->cpu);
+	if (leaving && coming)
+		note_neighbours(leaving, coming);
 	if (G_LIKELY(coming)) {
 		thread_describe(sched, coming, event->other_name, PID_NONE);
 		count_arrival(sched, coming, event);
 	}
-	cpu_hand_over(sched, event->cpu, leaving, reason_of(sched, event), coming, event->time);
+	cpu_hand_over(sched, event->cpu, leaving, reason, coming, event->time);
 }
 
 /* NULL unless the switch bears out all that is believed of its CPU. */
@@ -106,25 +123,32 @@ take_switch(struct sched *sched, const struct event *restrict event, struct thre
 	struct thread *leaving = who_leaves_as_expected(sched, event);
 	struct thread *coming = leaving ? lives_other(sched, event, hint) : NULL;
 
-	if (G_UNLIKELY(!coming || event->leave == LEAVE_DEAD || leaving->progress.doomed)) {
-		take_odd_switch(sched, event);
+	const enum leave_reason reason = prev_state_of(sched, event);
+
+	if (G_UNLIKELY(!coming || reason == LEAVE_DEAD || leaving->progress.doomed ||
+		       sched->facts.partial)) {
+		take_odd_switch(sched, event, reason);
 		return;
 	}
+	note_neighbours(leaving, coming);
 	sched->left = leaving;
 	thread_describe(sched, leaving, event->task_name, event->pid);
 	thread_describe(sched, coming, event->other_name, PID_NONE);
-	count_departure(sched, leaving, event);
+	count_departure(sched, leaving, event, reason);
 	count_arrival(sched, coming, event);
-	cpu_pass_on(sched, event->cpu, leaving, reason_of(sched, event), coming, event->time);
+	cpu_pass_on(sched, event->cpu, leaving, reason, coming, event->time);
 }
 
 void
 take_switch_out(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = who_leaves(sched, event);
+	const enum leave_reason reason = prev_state_of(sched, event);
 
-	count_departure(sched, thread, event);
-	slice_close(sched, thread, reason_of(sched, event), event->cpu, event->time);
+	count_departure(sched, thread, event, reason);
+	if (event->cpu == CPU_NONE)
+		missing_note_running(sched, event, false);
+	slice_close(sched, thread, reason, event->cpu, event->time);
 }
 
 void
@@ -137,6 +161,8 @@ take_switch_in(struct sched *sched, const struct event *event)
 	thread_describe(sched, thread, event->task_name, event->pid);
 	if (sched_running(sched, event->cpu) == thread && !sched->cpus[event->cpu].evicted)
 		return; /* the other half of this switch has said so */
+	if (event->cpu == CPU_NONE)
+		missing_note_running(sched, event, true);
 	count_arrival(sched, thread, event);
 	cpu_hand_over(sched, event->cpu, NULL, LEAVE_UNTOLD, thread, event->time);
 }
@@ -148,6 +174,37 @@ note_waker(struct sched *sched, struct thread *thread, const struct event *event
 		thread->waker = waker_of(sched, event);
 }
 
+/* Whether this is the other half of the wake-up that the thread has had, or a copy of it. */
+static bool
+is_same_wakeup(const struct sched *sched, const struct thread *thread, const struct event *event)
+{
+	const struct thread_progress *progress = &thread->progress;
+	const bool is_waking = event->kind == EVENT_WAKING;
+
+	if (progress->wake == WAKE_BEGUN)
+		return !is_waking || event->time == progress->woken;
+	return event->time - progress->since <=
+	       (is_waking && progress->awaits_waking ? sched->source.millisecond / 10 : 0);
+}
+
+/* A preempted thread may have been about to sleep. Any other that is queued needs no wake-up. */
+G_GNUC_NO_INLINE static void
+wake_queued(struct sched *sched, struct thread *thread, const struct event *event)
+{
+	struct thread_progress *progress = &thread->progress;
+
+	if (progress->wake != WAKE_NONE) {
+		if (!is_same_wakeup(sched, thread, event))
+			missing_contradict(sched, thread, event->time);
+	} else if (is_in_gap(sched, (struct range){ progress->since, event->time }) ||
+		   (sched->facts.partial && !sched->filtered_by_pid)) {
+		thread_doubt(sched, thread); /* it may have run and slept again unrecorded */
+	} else if (sched->facts.state_bug >= STATES_SHIFTED) {
+		progress->state = STATE_SLEEPING; /* such a kernel records I as preemption */
+	}
+}
+
+/* Returns the wakee, or NULL if the event changes nothing. */
 static inline struct thread *
 who_is_woken(struct sched *sched, const struct event *event, struct thread *hint)
 {
@@ -162,14 +219,15 @@ who_is_woken(struct sched *sched, const struct event *event, struct thread *hint
 	if (!thread || thread->idle)
 		return NULL;
 	thread_describe(sched, thread, event->other_name, PID_NONE);
-	/* It may have run and slept again where events are missing. */
-	if (thread->progress.state == STATE_WAITING &&
-	    is_in_gap(sched, (struct range){ thread->progress.since, event->time }))
-		thread_doubt(sched, thread);
-	if (thread->progress.state == STATE_WAITING)
-		return NULL;
+	if (G_UNLIKELY(thread->progress.state == STATE_WAITING ||
+		       (event->kind == EVENT_WAKING && thread->progress.wake == WAKE_BEGUN))) {
+		wake_queued(sched, thread, event);
+		if (thread_is_queued(thread))
+			return NULL;
+	}
 	if (event->target_cpu >= 0)
-		thread->progress.target = (uint16_t)event->target_cpu;
+		thread->progress.runqueue = (uint16_t)event->target_cpu;
+	thread->progress.runqueue_known = event->target_cpu >= 0 && event->kind == EVENT_WAKEUP;
 	return thread;
 }
 
@@ -178,7 +236,7 @@ take_waking(struct sched *sched, const struct event *event, struct thread *hint)
 {
 	struct thread *thread = who_is_woken(sched, event, hint);
 
-	if (!thread || thread->progress.wake == WAKE_BEGUN)
+	if (!thread)
 		return;
 	thread->progress.wake = thread->progress.state == STATE_RUNNING ? WAKE_EARLY : WAKE_BEGUN;
 	thread->progress.woken = event->time;
@@ -200,18 +258,14 @@ take_wakeup(struct sched *sched, const struct event *event, struct thread *hint)
 	if (thread->progress.newborn)
 		thread->progress.seen = false;
 	/* The waking is in the true waker; the wake-up may be on another CPU. */
-	if (thread->progress.wake == WAKE_NONE)
+	thread->progress.awaits_waking = thread->progress.wake == WAKE_NONE;
+	if (thread->progress.awaits_waking)
 		note_waker(sched, thread, event);
+	if (G_UNLIKELY(thread->migrations))
+		runqueue_forget(thread);
+	if (event->target_cpu >= 0 && G_UNLIKELY(!sched->found.first_enqueue[event->target_cpu]))
+		sched->found.first_enqueue[event->target_cpu] = event->time;
 	thread_begin_wait(sched, thread, event->time);
-}
-
-void
-take_migration(struct sched *sched, const struct event *event)
-{
-	struct thread *thread = lives_find(sched, event->other, event->cpu);
-
-	if (thread && event->target_cpu >= 0)
-		thread->progress.target = (uint16_t)event->target_cpu;
 }
 
 void
@@ -223,33 +277,5 @@ take_state(struct sched *sched, const struct event *event)
 	if (!thread || thread->idle || thread->progress.seen ||
 	    thread->progress.wake != WAKE_NONE || event->leave == LEAVE_UNTOLD)
 		return;
-	thread_leave(sched, thread, (enum leave_reason)event->leave, CPU_NONE, event->time);
-}
-
-void
-take_loss(struct sched *sched, const struct event *event)
-{
-	const bool everywhere = event->cpu == CPU_NONE;
-
-	if (event->count && range_holds(sched->window, MAX(event->time, sched->first)) &&
-	    (everywhere || cpu_is_selected(sched, event->cpu))) {
-		const bool counted = event->count != COUNT_UNKNOWN;
-
-		sched->counting.losses++;
-		sched->counting.uncounted_losses += !counted;
-		sched->counting.lost_events += counted ? event->count : 1;
-	}
-	if (everywhere) {
-		note_gap(sched, sched->latest_switch, event->time);
-		for (size_t i = 0; i < sched->cpu_count; i++) {
-			sched->cpus[i].lost = sched->cpus[i].switched;
-			sched->cpus[i].depth = 0;
-		}
-	} else if (sched->cpus[event->cpu].switched) {
-		sched->cpus[event->cpu].lost = true;
-		sched->cpus[event->cpu].depth = 0;
-	} else { /* its buffer was overwritten, and begins only here */
-		note_gap(sched, sched->first, event->time);
-		sched->cpus[event->cpu].depth = 0;
-	}
+	thread_leave(sched, thread, leave_in_general(event->leave), CPU_NONE, event->time);
 }

@@ -19,7 +19,9 @@ settled_remember(struct sched *sched)
 	for (size_t i = 0; i < sched->cpu_count; i++) {
 		const struct cpu *cpu = &sched->cpus[i];
 
-		sched->final_switches[i] = cpu->lost || cpu->evicted ? TICKS_MAX : cpu->since;
+		sched->final_switches[i] = cpu->lost || cpu->evicted || sched->stopped_cpus[i]
+						   ? TICKS_MAX
+						   : cpu->since;
 	}
 	sched->final_cpu_count = sched->cpu_count;
 }
@@ -49,6 +51,9 @@ sched_stop_if_settled(struct sched *sched, ticks now)
 	const ticks end = sched->window.end;
 
 	if (!sched->informed || !sched->observer.stops_early || sched->stated.is_excerpt ||
+	    sched->facts.partial || sched->preempted_softirqs ||
+	    (!sched->syscalls.known &&
+	     sched_kinds(&sched->observer) & KINDS_SYSCALL & sched->facts.kinds) ||
 	    now < end)
 		return false;
 	for (size_t i = 0; i < sched->final_cpu_count; i++)

@@ -1,6 +1,6 @@
 #include "lib/sched/stated.h"
 
-#include "lib/trace/batch.h"
+#include "lib/sched/states.h"
 
 static const char *const words[SAYS_NOTHING_KNOWN] = {
 	[SAYS_EXCERPT] = "excerpt",
@@ -14,6 +14,11 @@ static const char *const words[SAYS_NOTHING_KNOWN] = {
 	[SAYS_END] = "end",
 	[SAYS_UNTIL] = "until",
 	[SAYS_SUCCEEDED] = "succeeded",
+	[SAYS_UNKNOWN] = "unknown",
+	[SAYS_ASSUMED] = "assumed",
+	[SAYS_SUSPENDED] = "suspended",
+	[SAYS_MOVED] = "moved",
+	[SAYS_STOPPED] = "stopped",
 };
 
 name_id
@@ -34,11 +39,14 @@ statement_of(const struct event *event)
 }
 
 int32_t
-facts_to_bits(const struct sched_facts *facts)
+facts_to_bits(const struct sched *sched, const struct sched_facts *facts)
 {
 	return facts->has_wakeups * FACT_WAKEUPS | facts->tells_preemption * FACT_PREEMPTION |
 	       facts->tells_sleep * FACT_SLEEP | facts->tells_idle * FACT_IDLE |
-	       facts->has_pids * FACT_PIDS | facts->filtered * FACT_FILTERED;
+	       facts->has_pids * FACT_PIDS | facts->filtered * FACT_FILTERED |
+	       facts->partial * FACT_PARTIAL | sched->filtered_by_pid * FACT_FILTERED_BY_PID |
+	       (facts->state_bug == STATES_SHIFTED) * FACT_SHIFTED |
+	       facts->has_migrations * FACT_MIGRATIONS;
 }
 
 void
@@ -54,6 +62,9 @@ stated_facts(const struct sched *sched, struct sched_facts *facts)
 	facts->tells_idle = bits & FACT_IDLE;
 	facts->has_pids = bits & FACT_PIDS;
 	facts->filtered = bits & FACT_FILTERED;
+	facts->partial = bits & FACT_PARTIAL;
+	facts->has_migrations |= (bits & FACT_MIGRATIONS) != 0;
+	facts->state_bug = bits & FACT_SHIFTED ? STATES_MENDED : STATES_SOUND;
 }
 
 static void
@@ -65,6 +76,7 @@ take_excerpt(struct sched *sched, const struct event *event, int32_t details)
 		return;
 	stated->is_excerpt = true;
 	stated->facts = details;
+	sched->filtered_by_pid = details & FACT_FILTERED_BY_PID;
 	stated->asked_cpus = sched->selected_cpus;
 	if (details & FACT_SOME_CPUS)
 		sched->selected_cpus = stated->cpus;
@@ -73,13 +85,19 @@ take_excerpt(struct sched *sched, const struct event *event, int32_t details)
 }
 
 static void
-take_gap_end(struct sched *sched, ticks end)
+take_gap_end(struct sched *sched, struct gaps *gaps, ticks end)
 {
-	const struct gaps *gaps = &sched->found_gaps;
-
 	if (!sched->informed && sched->stated.gap_begin <= end &&
 	    (!gaps->count || gaps->ranges[gaps->count - 1].end <= end))
-		gaps_add(&sched->found_gaps, (struct range){ sched->stated.gap_begin, end });
+		gaps_add(gaps, (struct range){ sched->stated.gap_begin, end });
+	set_window(sched, sched->window);
+}
+
+static void
+take_stopped(struct sched *sched, uint16_t cpu, ticks time)
+{
+	sched->stopped_cpus[cpu] = true;
+	sched->cpus[cpu].last_event = time;
 }
 
 static void
@@ -111,7 +129,11 @@ take_since(struct thread *thread, const struct event *event, int32_t details)
 	progress->since = MIN(event->count, event->time);
 	if (!progress->seen)
 		thread->born = progress->since;
-	progress->cpu = progress->target = event->cpu;
+	progress->cpu = event->cpu;
+	progress->runqueue = details & SINCE_RUNQUEUE_UNKNOWN ? CPU_NONE : event->cpu;
+	progress->runqueue_known = details & SINCE_RUNQUEUE_KNOWN;
+	progress->awaits_waking = details & SINCE_AWAITS_WAKING;
+	runqueue_forget(thread);
 	progress->state = details & SINCE_STATE;
 	progress->wake = (uint8_t)((details & SINCE_WAKE) >> SINCE_WAKE_SHIFT);
 	progress->woken = progress->since;
@@ -153,7 +175,8 @@ take_of_thread(struct sched *sched, const struct event *event, enum statement st
 	if (statement == SAYS_NAMED && thread->id != TASK_IDLE) {
 		thread->name = event->task_name;
 		thread->pid = event->pid;
-		if (details & 1)
+		thread->filtered_out = details & NAMED_FILTERED_OUT;
+		if (details & NAMED_IDLE)
 			thread_make_idle(sched, thread);
 	} else if (statement == SAYS_SUCCEEDED && thread->id != TASK_IDLE) {
 		lives_next(sched, thread);
@@ -161,8 +184,16 @@ take_of_thread(struct sched *sched, const struct event *event, enum statement st
 		take_since(thread, event, details);
 	} else if (statement == SAYS_WAKING) {
 		progress->woken = MIN(event->count, event->time);
-		progress->target = event->cpu;
+		progress->runqueue = event->cpu;
 		thread->waker = (struct waker){ .time = progress->woken, .cpu = CPU_NONE };
+	} else if (statement == SAYS_MOVED) {
+		runqueue_note_migration(sched, thread,
+					(struct migration){ event->count, event->cpu });
+	} else if (statement == SAYS_UNKNOWN) {
+		thread_doubt_aloud(sched, thread);
+	} else if (statement == SAYS_ASSUMED && event->cpu != CPU_NONE &&
+		   !sched->cpus[event->cpu].switched) {
+		cpu_assume_running(sched, event->cpu, thread, MIN(event->count, event->time));
 	} else if (statement == SAYS_UNTIL && sched->stated.ended) {
 		/* Only the window's end can keep a later time from being drawn past the trace's. */
 		const ticks end = event->time < sched->window.end ? MIN(event->count, event->time)
@@ -204,7 +235,13 @@ take_stated(struct sched *sched, const struct event *event)
 	else if (statement == SAYS_GAP_BEGIN)
 		sched->stated.gap_begin = copy.count;
 	else if (statement == SAYS_GAP_END)
-		take_gap_end(sched, copy.count);
+		take_gap_end(sched, &sched->found.gaps, copy.count);
+	else if (statement == SAYS_SUSPENDED)
+		take_gap_end(sched, &sched->suspends, copy.count);
+	else if (statement == SAYS_STOPPED && copy.cpu != CPU_NONE)
+		take_stopped(sched, copy.cpu, MIN(copy.count, copy.time));
+	else if (statement == SAYS_UNKNOWN && copy.cpu != CPU_NONE)
+		cpu_doubt_aloud(sched, copy.cpu);
 	else if (statement != SAYS_CPU && statement != SAYS_HOLDS)
 		take_of_thread(sched, &copy, statement, details);
 	else if (copy.cpu != CPU_NONE)

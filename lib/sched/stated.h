@@ -24,13 +24,18 @@ enum statement {
 	SAYS_CPU,	/* the CPU is part of it; 1 if its idle thread is known */
 	SAYS_GAP_BEGIN, /* some CPU's events are missing from `count` on */
 	SAYS_GAP_END,	/* until `count`; an excerpt has no other gaps */
-	SAYS_NAMED,	/* the thread is called `task_name`, in process `pid`; 1 if it is idle */
+	SAYS_NAMED,	/* the thread is called `task_name`, in process `pid`: see NAMED_* */
 	SAYS_SINCE,	/* it has been in a state since `count`, on or off the CPU: see SINCE_* */
 	SAYS_WAKING,	/* it was woken at `count`, towards the CPU */
 	SAYS_HOLDS,	/* it, or nobody known, came to the CPU at `count`: see HOLDS_* */
 	SAYS_SUCCEEDED, /* its id has passed to another thread, though a CPU may still hold it */
 	SAYS_END,	/* the events are over, and only the spans stated from here on end later */
 	SAYS_UNTIL,	/* its state ends at `count`, put down to the CPU; 1 if with the trace */
+	SAYS_UNKNOWN,	/* its open span is unknown; or, with no thread, the CPU's open slice */
+	SAYS_ASSUMED,	/* it has run on the CPU since `count`, before the CPU's first switch */
+	SAYS_SUSPENDED, /* the machine was, from the last gap_begin until `count` */
+	SAYS_MOVED,	/* it left the CPU's run queue at `count`, in the wait that is stated */
+	SAYS_STOPPED,	/* the CPU's open slice is known only until `count` */
 	SAYS_NOTHING_KNOWN
 };
 
@@ -48,6 +53,15 @@ enum {
 	FACT_PIDS = 1 << 4,
 	FACT_FILTERED = 1 << 5,
 	FACT_SOME_CPUS = 1 << 6, /* the others have only events that its threads need */
+	FACT_PARTIAL = 1 << 7,
+	FACT_FILTERED_BY_PID = 1 << 8,
+	FACT_SHIFTED = 1 << 9, /* the source's states were; those of the excerpt are mended */
+	FACT_MIGRATIONS = 1 << 10,
+};
+
+enum {
+	NAMED_IDLE = 1 << 0,
+	NAMED_FILTERED_OUT = 1 << 1,
 };
 
 enum {
@@ -59,6 +73,9 @@ enum {
 	SINCE_DOOMED = 1 << 7,
 	SINCE_EXITING = 1 << 8,
 	SINCE_DIED = 1 << 9,
+	SINCE_RUNQUEUE_KNOWN = 1 << 11,
+	SINCE_AWAITS_WAKING = 1 << 12,
+	SINCE_RUNQUEUE_UNKNOWN = 1 << 13, /* of a wait that ends after the window */
 };
 
 /* Of since and until: the thread is the one that the CPU holds, whose id has passed on. */
@@ -77,4 +94,4 @@ _Static_assert(STATE_UNKNOWN == 0 && STATE_RUNNING == 1 && STATE_WAITING == 2 &&
 
 name_id statement_word(enum statement statement);
 enum statement statement_of(const struct event *event);
-int32_t facts_to_bits(const struct sched_facts *facts);
+int32_t facts_to_bits(const struct sched *sched, const struct sched_facts *facts);

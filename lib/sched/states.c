@@ -30,37 +30,64 @@ tell_span(const struct sched *sched, const struct span *span)
 	if (thread->heard & STATE(span->state)) {
 		struct span told = *span;
 
-		if (span->state == STATE_WAITING && thread->progress.wake == WAKE_DONE)
-			told.waker = &thread->waker;
+		if (span->state == STATE_WAITING) {
+			told.waker = thread->progress.wake == WAKE_DONE ? &thread->waker : NULL;
+			told.migrations = thread->migrations;
+			told.runqueue_unknown = thread->progress.runqueue != span->cpu;
+		}
 		sched->observer.span(sched->observer.self, &told);
 	}
+}
+
+static void
+report_span(struct sched *sched, struct thread *thread, struct span span)
+{
+	const bool in_view = is_in_view(sched, span.whole, span.cpu);
+
+	span.seen = range_clip(span.whole, sched->window);
+	span.counted = in_view && !span.open && span.whole.end < sched->window.end;
+	if (in_view)
+		add_to_totals(&thread->totals, &span);
+	if (in_view && span.state == STATE_WAITING && !span.counted)
+		thread->totals.unfinished_wait = range_length(span.whole);
+	if (in_view || sched->observer.everywhere)
+		tell_span(sched, &span);
 }
 
 G_GNUC_NO_INLINE void
 thread_report(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu, bool open)
 {
 	const struct range whole = { thread->progress.since, end };
-	const bool in_view = is_in_view(sched, whole, cpu);
+	struct span span = { whole, whole, thread, thread->progress.state, cpu, .open = open };
 
-	if (!in_view && !sched->observer.everywhere)
+	if (!is_in_view(sched, whole, cpu) && !sched->observer.everywhere)
 		return;
-
-	struct span span = {
-		.whole = whole,
-		.seen = range_clip(whole, sched->window),
-		.thread = thread,
-		.state = thread->progress.state,
-		.cpu = cpu,
-		.open = open,
-		.counted = in_view && !open && end < sched->window.end,
-	};
-
 	/* A thread on a CPU is vouched for by that CPU's own switches. */
-	if (is_in_gap(sched, whole) && (span.state != STATE_RUNNING || cpu == CPU_NONE))
+	if (thread->filtered_out ||
+	    (is_in_gap(sched, whole) && (span.state != STATE_RUNNING || cpu == CPU_NONE)))
 		span.state = STATE_UNKNOWN;
-	if (in_view)
-		add_to_totals(&thread->totals, &span);
-	tell_span(sched, &span);
+
+	const struct range suspended = suspended_part(sched, whole);
+
+	if (range_length(suspended)) {
+		struct span part = { { whole.begin, suspended.begin },
+				     whole,
+				     thread,
+				     span.state,
+				     cpu,
+				     .open = false };
+
+		if (range_length(part.whole))
+			report_span(sched, thread, part);
+		part.whole = suspended;
+		part.state = STATE_UNKNOWN;
+		report_span(sched, thread, part);
+		if (cpu_is_selected(sched, cpu))
+			thread->totals.suspended +=
+				range_length(range_clip(suspended, sched->window));
+		span.whole.begin = suspended.end;
+	}
+	report_span(sched, thread, span);
 }
 
 /* Ends a span that proved to be in state `was`. `cpu` is what it is put down to. */
@@ -102,6 +129,7 @@ thread_begin_wait(struct sched *sched, struct thread *thread, ticks woken)
 {
 	enter_state(sched, thread, STATE_WAITING, woken, thread->progress.cpu);
 	thread->progress.wake = WAKE_DONE;
+	thread->syscall.slept = true;
 }
 
 /* No wake-up followed the waking, so the wait did start there. */
@@ -122,8 +150,31 @@ thread_doubt(struct sched *sched, struct thread *thread)
 	settle_waking(sched, thread);
 	progress->state = STATE_UNKNOWN;
 	progress->wake = WAKE_NONE;
-	progress->newborn = false;
+	progress->newborn = progress->runqueue_known = false;
 	thread->syscall.active = false;
+	runqueue_forget(thread);
+	interrupts_forget(sched, thread);
+}
+
+G_GNUC_NO_INLINE void
+thread_doubt_aloud(struct sched *sched, struct thread *thread)
+{
+	if (sched->witness.unknown)
+		sched->witness.unknown(sched->witness.self, thread, CPU_NONE);
+	thread_doubt(sched, thread);
+}
+
+G_GNUC_NO_INLINE void
+cpu_doubt_aloud(struct sched *sched, uint16_t number)
+{
+	struct cpu *cpu = &sched->cpus[number];
+
+	if (!cpu->came || cpu->evicted)
+		return;
+	if (sched->witness.unknown)
+		sched->witness.unknown(sched->witness.self, NULL, number);
+	thread_doubt(sched, cpu->came);
+	cpu->evicted = true;
 }
 
 static void
@@ -175,7 +226,8 @@ step_off(struct thread *thread, enum leave_reason reason, uint16_t cpu, ticks no
 
 	progress->state = state_after[reason];
 	progress->since = now;
-	progress->cpu = progress->target = cpu;
+	progress->cpu = progress->runqueue = cpu;
+	progress->runqueue_known = cpu != CPU_NONE;
 	if (G_UNLIKELY(progress->wake != WAKE_NONE) && reason == LEAVE_PREEMPTED)
 		progress->wake = WAKE_NONE;
 }
@@ -207,15 +259,31 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 	struct thread_progress *progress = &thread->progress;
 
 	if (G_UNLIKELY(progress->state == STATE_RUNNING))
-		thread_doubt(sched, thread);
-	else if (progress->wake == WAKE_EARLY)
+		missing_contradict(sched, thread, now);
+	/* In a partial trace, the wake-up that truly ended the sleep may be missing. */
+	else if (progress->wake == WAKE_EARLY && !sched->facts.partial)
 		thread_begin_wait(sched, thread, progress->since);
 	else
 		settle_waking(sched, thread);
 
+	const bool moved = progress->runqueue_known & (progress->runqueue != cpu) &
+			   (progress->state == STATE_WAITING);
+
+	if (G_UNLIKELY((moved & sched->counting.has_migrations) | sched->facts.partial |
+		       ((progress->state == STATE_WAITING) & !sched->counting.has_wakeups &
+			!thread->idle)))
+		runqueue_check_wait(sched, thread, cpu, now);
+	sched->found.untraced_migration =
+		(moved & !sched->counting.has_migrations) ? now : sched->found.untraced_migration;
+
 	const enum thread_state was = proves_to_be[progress->state];
 
+	if (G_UNLIKELY((was == STATE_OFF) & !thread->idle) && !progress->newborn && progress->seen)
+		thread->totals.unwoken += is_counted(sched, now, cpu) &&
+					  !is_in_gap(sched, (struct range){ progress->since, now });
 	end_span(sched, thread, was, now, was == STATE_WAITING ? cpu : progress->cpu);
+	if (G_UNLIKELY(thread->migrations))
+		runqueue_forget(thread);
 	progress->state = STATE_RUNNING;
 	progress->since = now;
 	progress->wake = WAKE_NONE;
@@ -252,19 +320,34 @@ tell_slice(const struct sched *sched, uint16_t number, enum cpu_state state, str
 					 number });
 }
 
+static void
+report_part(struct sched *sched, uint16_t number, struct range whole, enum cpu_state state)
+{
+	const struct range seen = range_clip(whole, sched->window);
+	const bool in_view = is_in_view(sched, whole, number);
+
+	if (in_view)
+		add_to_cpu_totals(&sched->cpus[number], state, range_length(seen));
+	if (in_view || sched->observer.everywhere)
+		tell_slice(sched, number, state, whole, seen);
+}
+
 G_GNUC_NO_INLINE static void
 report_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 {
-	struct cpu *cpu = &sched->cpus[number];
-	const struct range whole = { cpu->switched ? cpu->since : sched->first, end };
-	const struct range seen = range_clip(whole, sched->window);
-	const bool in_view = is_in_view(sched, whole, number);
-	const enum cpu_state state = known ? state_while_running(sched, cpu->came) : CPU_UNKNOWN;
+	const struct cpu *cpu = &sched->cpus[number];
+	struct range whole = { cpu->switched ? cpu->since : sched->first, end };
+	const struct range suspended = suspended_part(sched, whole);
+	const enum cpu_state state = known && !cpu->came->filtered_out
+					     ? state_while_running(sched, cpu->came)
+					     : CPU_UNKNOWN;
 
-	if (in_view)
-		add_to_cpu_totals(cpu, state, range_length(seen));
-	if (in_view || sched->observer.everywhere)
-		tell_slice(sched, number, state, whole, seen);
+	if (range_length(suspended)) {
+		report_part(sched, number, (struct range){ whole.begin, suspended.begin }, state);
+		report_part(sched, number, suspended, CPU_UNKNOWN);
+		whole.begin = suspended.end;
+	}
+	report_part(sched, number, whole, state);
 }
 
 /* A slice, and the running span that began with it. */
@@ -291,13 +374,6 @@ end_run(struct sched *sched, uint16_t number, struct thread *thread, ticks now)
 	}
 }
 
-G_GNUC_NO_INLINE void
-note_gap(struct sched *sched, ticks begin, ticks end)
-{
-	if (!sched->informed && !sched->stated.is_excerpt)
-		gaps_add(&sched->found_gaps, (struct range){ begin, end });
-}
-
 /* The slice did not end as it should, so neither it nor its thread's span is known. */
 G_GNUC_NO_INLINE static void
 abandon_slice(struct sched *sched, uint16_t number, ticks now)
@@ -305,19 +381,48 @@ abandon_slice(struct sched *sched, uint16_t number, ticks now)
 	struct cpu *cpu = &sched->cpus[number];
 
 	if (cpu->lost)
-		note_gap(sched, cpu->since, now);
+		missing_note_gap(sched, (struct range){ MAX(cpu->since, cpu->online_since), now },
+				 true);
 	if (cpu->came && !cpu->evicted)
 		thread_doubt(sched, cpu->came);
 	report_slice(sched, number, now, false);
 }
 
 static inline void
-begin_slice(struct cpu *cpu, struct thread *coming, ticks now)
+begin_slice(struct sched *sched, uint16_t number, struct thread *coming, ticks now)
 {
+	struct cpu *cpu = &sched->cpus[number];
+
+	if (G_UNLIKELY(cpu->depth | sched->preempted_softirqs))
+		interrupts_switch(sched, number, cpu->came, coming, now);
+	cpu->all_switches++;
+	cpu->last_idle = cpu->came && cpu->came->idle ? now : cpu->last_idle;
 	cpu->came = coming;
 	cpu->since = now;
 	cpu->has_idled |= coming && coming->idle;
-	cpu->depth = 0;
+}
+
+void
+cpu_assume_running(struct sched *sched, uint16_t number, struct thread *thread, ticks since)
+{
+	struct cpu *cpu = &sched->cpus[number];
+
+	if (sched->witness.assumed)
+		sched->witness.assumed(sched->witness.self, thread, number, since);
+	if (since > sched->first)
+		report_slice(sched, number, since, false);
+	sched->cpu_count = MAX(sched->cpu_count, number + 1U);
+	cpu->came = thread;
+	cpu->since = since;
+	cpu->switched = true;
+	cpu->has_idled |= thread->idle;
+	thread->born = since;
+	thread->kernel_since = MAX(thread->kernel_since, since);
+	thread->progress.seen = true;
+	thread->progress.state = STATE_RUNNING;
+	thread->progress.since = since;
+	thread->progress.cpu = number;
+	thread->progress.wake = thread->progress.wake == WAKE_BEGUN ? WAKE_EARLY : WAKE_NONE;
 }
 
 void
@@ -328,7 +433,7 @@ cpu_pass_on(struct sched *sched, uint16_t number, struct thread *leaving, enum l
 	end_run(sched, number, leaving, now);
 	step_off(leaving, reason, number, now);
 	arrive(sched, coming, number, now);
-	begin_slice(&sched->cpus[number], coming, now);
+	begin_slice(sched, number, coming, now);
 	sched->latest_switch = now;
 }
 
@@ -369,7 +474,8 @@ cpu_hand_over(struct sched *sched, uint16_t number, struct thread *leaving,
 	if (number != CPU_NONE) {
 		struct cpu *cpu = &sched->cpus[number];
 
-		begin_slice(cpu, coming, now);
+		begin_slice(sched, number, coming, now);
+		cpu->first_switch = cpu->all_switches == 1 ? now : cpu->first_switch;
 		cpu->switched = true;
 		cpu->lost = cpu->evicted = false;
 	}
@@ -420,6 +526,30 @@ thread_begin(struct sched *sched, const struct event *event)
 	return thread;
 }
 
+/* Returns until when what is open on a CPU is known to have lasted. */
+static ticks
+recorded_until(const struct sched *sched, uint16_t cpu, ticks since, ticks last)
+{
+	if (cpu == CPU_NONE || !sched->stopped_cpus[cpu] || sched->stopped_early)
+		return last;
+
+	const ticks until = MAX(sched->cpus[cpu].last_event, since);
+
+	return is_unrecorded(sched, cpu, (struct range){ since, until }) ? since : until;
+}
+
+/* Nothing ends an open wait, so nothing could contradict it either. */
+static bool
+is_followed_to_the_end(const struct sched *sched, const struct thread *thread)
+{
+	const struct thread_progress *progress = &thread->progress;
+
+	/* A recording of chosen threads has the wake-ups that they give, but not what follows. */
+	if (!(sched->counting.kinds & KIND(EVENT_SWITCH)))
+		return progress->cpu != CPU_NONE || thread->forked || thread->run_overall;
+	return progress->runqueue == CPU_NONE || sched->source.has_events[progress->runqueue];
+}
+
 static void
 finish_thread(struct sched *sched, struct thread *thread, ticks last)
 {
@@ -428,25 +558,52 @@ finish_thread(struct sched *sched, struct thread *thread, ticks last)
 	settle_waking(sched, thread);
 	if (!progress->seen || thread->died || thread->idle)
 		return;
+	if (progress->state == STATE_WAITING && !is_followed_to_the_end(sched, thread))
+		thread_doubt(sched, thread);
+
+	const bool waits = progress->state == STATE_WAITING;
+	const uint16_t cpu = waits ? progress->runqueue : progress->cpu;
+	const ticks until = waits || progress->state == STATE_RUNNING
+				    ? recorded_until(sched, cpu, progress->since, last)
+				    : last;
+
+	if (waits && until > progress->since)
+		runqueue_check_wait(sched, thread, cpu, until);
 	if (progress->state == STATE_RUNNING)
-		count_run(sched, thread, last);
+		count_run(sched, thread, until);
 	if (thread_is_asleep(thread) && !sched->counting.has_wakeups && !sched->facts.has_wakeups)
 		progress->state = STATE_OFF;
-	thread_report(sched, thread, last,
-		      progress->state == STATE_WAITING ? progress->target : progress->cpu, true);
+	if (until < last) {
+		if (until > progress->since)
+			thread_report(sched, thread, until, cpu, true);
+		progress->since = until;
+		progress->state = STATE_UNKNOWN;
+	}
+	thread_report(sched, thread, last, cpu, true);
+}
+
+static void
+finish_cpu(struct sched *sched, uint16_t number, ticks last)
+{
+	struct cpu *cpu = &sched->cpus[number];
+
+	if (!cpu->came || cpu->lost || cpu->evicted) {
+		abandon_slice(sched, number, last);
+		return;
+	}
+
+	const ticks until = recorded_until(sched, number, cpu->since, last);
+
+	report_slice(sched, number, until, true);
+	if (until < last)
+		report_part(sched, number, (struct range){ until, last }, CPU_UNKNOWN);
 }
 
 void
 states_finish(struct sched *sched, ticks last)
 {
-	for (uint16_t number = 0; number < (uint16_t)sched->cpu_count; number++) {
-		const struct cpu *cpu = &sched->cpus[number];
-
-		if (cpu->came && !cpu->lost && !cpu->evicted)
-			report_slice(sched, number, last, true);
-		else
-			abandon_slice(sched, number, last);
-	}
+	for (uint16_t number = 0; number < (uint16_t)sched->cpu_count; number++)
+		finish_cpu(sched, number, last);
 	for (size_t i = 0; !sched->stated.ended && i < sched_thread_count(sched); i++)
 		finish_thread(sched, sched_thread(sched, i), last);
 }

@@ -212,6 +212,8 @@ play_span(const struct taped_span *taped, const struct observer *player)
 	struct span span = taped->span;
 
 	span.waker = span.waker ? &taped->waker : NULL;
+	span.runqueue_unknown |= span.migrations != NULL; /* the list is not kept */
+	span.migrations = NULL;
 	player->span(player->self, &span);
 }
 

@@ -17,7 +17,7 @@
 struct wants {
 	/*
 	 * Events of these kinds are filled in whole. Others must still be there, to be counted, but
-	 * need only what batch_add() gives them.
+	 * need only what batch_add() gives them, and their task.
 	 */
 	kind_set kinds;
 	/* Events of these kinds need their payload. */

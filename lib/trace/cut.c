@@ -15,6 +15,7 @@ start(void *self)
 	const struct cutting *cutting = self;
 
 	pass_start(cutting->query, &cutting->observer);
+	excerpt_start(cutting->excerpt);
 }
 
 static bool
@@ -23,8 +24,9 @@ take(void *self, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
 {
 	const struct cutting *cutting = self;
 
-	for (size_t i = 0; i < batch->wanted_count; i++)
-		excerpt_take(cutting->excerpt, batch->wanted[i]);
+	for (size_t i = 0; i < batch->count; i++)
+		excerpt_take(cutting->excerpt, &batch->events[i],
+			     batch_wants(batch, batch->events[i].kind));
 	return true;
 }
 

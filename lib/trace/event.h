@@ -85,7 +85,22 @@ enum leave_reason {
 	LEAVE_BLOCK, /* uninterruptibly */
 	LEAVE_STOP,
 	LEAVE_DEAD,
+	/* Linux's t, X, P and I. They are kept apart because some kernels mean others by them. */
+	LEAVE_TRACED,
+	LEAVE_REAPED,
+	LEAVE_PARKED,
+	LEAVE_IDLE,
+	LEAVE_REASONS
 };
+
+/* Returns the reason, up to LEAVE_DEAD, of which a Linux state is a case. */
+static inline enum leave_reason
+leave_in_general(int32_t reason)
+{
+	static const uint8_t general[] = { LEAVE_STOP, LEAVE_DEAD, LEAVE_SLEEP, LEAVE_SLEEP };
+
+	return reason <= LEAVE_DEAD ? (enum leave_reason)reason : general[reason - LEAVE_TRACED];
+}
 
 /* What is known of a contended lock; the first six are Linux's own LCB_F_* bits. */
 enum lock_flags {

@@ -14,7 +14,13 @@ static const struct observer nobody;
 void
 pass_start(struct query *query, const struct observer *observer)
 {
+	const struct trace_info *info = trace_info(query->trace);
+
 	query->window_open = query->model_has_window = false;
+	sched_set_source(query->sched,
+			 (struct sched_source){ ticks_from_ns(NS_PER_SECOND / 1000, query->hz),
+						info->cpus, query->has_events,
+						info->never_overwritten });
 	sched_start(query->sched, observer, query->filter->cpus);
 	if (query->surveyed)
 		pass_advance(query, &query->extent);
@@ -115,7 +121,7 @@ take_batch(void *self, struct batch *batch, const struct extent *extent,
 
 	advance_model(pass->query, extent);
 	sched_begin_batch(sched, batch->count, extent->last);
-	sched_take_all(sched, batch->wanted, batch->wanted_count, heard, hear_event, self);
+	sched_take_all(sched, batch, heard, hear_event, self);
 	return pass_within_limits(pass->query, NULL) && !sched_stop_if_settled(sched, extent->last);
 }
 
@@ -157,7 +163,11 @@ pass_prepare(struct query *query, GError **err)
 		return true;
 	/* Threads go by their last names. While all are selected, this makes the pass meet all. */
 	query->threads_picked = picks;
-	return run_once(query, &nobody, &settled, err) && (!picks || pass_pick_threads(query, err));
+	do {
+		if (!run_once(query, &nobody, &settled, err))
+			return false;
+	} while (!sched_knows_threads(query->sched));
+	return !picks || pass_pick_threads(query, err);
 }
 
 bool

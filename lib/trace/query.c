@@ -83,7 +83,14 @@ bool
 span_ends_here(const struct span *span, const struct query *query)
 {
 	return span->counted || (span->open && range_holds(query->window, span->whole.end) &&
-				 query_selects_cpu(query, span->cpu));
+				 sched_selects_cpu(query->sched, span->cpu));
+}
+
+bool
+span_is_selected(const struct span *span, const struct query *query)
+{
+	return span_ends_here(span, query) ||
+	       (range_length(span->seen) && sched_selects_cpu(query->sched, span->cpu));
 }
 
 void

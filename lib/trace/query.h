@@ -56,6 +56,8 @@ struct range query_bounds(const struct query *query);
 bool query_selects_cpu(const struct query *query, uint16_t cpu);
 /* Whether a span ends in the selected time and place, or the trace does while it is open. */
 bool span_ends_here(const struct span *span, const struct query *query);
+/* Whether it does, or else has any part there. */
+bool span_is_selected(const struct span *span, const struct query *query);
 /* Replaces the filter's interval, for the passes that follow. */
 void query_set_window(struct query *query, struct range window);
 /* Has the passes that follow learn each thread's process, where that takes extra work. */

@@ -149,7 +149,8 @@ define_format(struct evtr_events *events, const struct event *event,
 			g_string_append_printf(text, " %s=%s", verb->keys[i],
 					       conversions[arguments[i].spelling].text);
 	if (verb->leaves)
-		g_string_append_printf(text, " leave=%s", leave_words[event->leave]);
+		g_string_append_printf(text, " leave=%s",
+				       leave_words[leave_in_general(event->leave)]);
 	for (size_t bit = 0; bit < G_N_ELEMENTS(flag_words); bit++) {
 		if (event->flags >> bit & 1) {
 			g_string_append(g_string_append(text, separator), flag_words[bit]);

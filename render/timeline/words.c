@@ -204,7 +204,7 @@ append_thread_facts(GString *out, const struct timeline *timeline)
 	g_string_append(out, SEPARATOR);
 	append_counted(out, timeline->switches, "switch", "switches");
 	g_string_append(out, SEPARATOR);
-	g_string_append_printf(out, "%s lost", timeline->lost ? timeline->lost : "no events");
+	g_string_append(out, timeline->missing);
 	if (timeline->filtered)
 		g_string_append(out, SEPARATOR "switches were filtered, so idle time is unknown");
 	if (timeline->has_waits && !timeline->has_wakeups)
@@ -236,10 +236,7 @@ focus_words(const struct timeline *timeline)
 	GString *out = g_string_new(focus->open ? "waited at least " : "waited ");
 
 	append_duration(out, range_length(focus->range), timeline->hz);
-	if (focus->cpu == NO_CPU)
-		g_string_append(out, " for a CPU");
-	else
-		g_string_append_printf(out, " for CPU %u", focus->cpu);
+	g_string_append_printf(out, " for %s", focus->queues_text);
 	return g_string_free(out, FALSE);
 }
 
@@ -260,11 +257,13 @@ focus_facts(const struct timeline *timeline)
 
 		g_string_append(out, SEPARATOR);
 		if (i == 0)
-			g_string_append_printf(out, "meanwhile on CPU %u: ", focus->cpu);
+			g_string_append_printf(out, "meanwhile on %s: ", focus->queues_text);
 		append_name(out, holder->name, holder->id);
 		g_string_append_c(out, ' ');
 		append_duration(out, holder->time, timeline->hz);
 	}
+	if (!focus->queues->len && timeline->cpu_count)
+		g_string_append(out, SEPARATOR "the trace does not say which CPU queued it");
 	if (focus->open)
 		g_string_append(out, SEPARATOR "still waiting when the trace ended");
 	return g_string_free(out, FALSE);

@@ -3,8 +3,8 @@
  *
  * An evtr trace of a few threads on three CPUs, one event every 0 to 3 ns, in which everything that
  * can go wrong in a recording soon does: losses, missing switches, a thread on two CPUs, early and
- * repeated wakings, ids used again, and execs that take over an id. The seed also decides whether
- * there are wake-ups, CPU numbers, pids and a frequency, and whether ids are addresses.
+ * repeated wakings, ids used again, suspends, and execs that take over an id. The seed also decides
+ * whether there are wake-ups, CPU numbers, pids and a frequency, and whether ids are addresses.
  */
 #include <stdlib.h>
 
@@ -78,9 +78,11 @@ make_switch(struct muddle *muddle, struct event *event, task_id *running)
 static void
 make_rarity(struct muddle *muddle, struct event *event, task_id *running)
 {
-	static const uint8_t kinds[] = { EVENT_FORK,  EVENT_EXEC, EVENT_EXIT,
-					 EVENT_FREE,  EVENT_GONE, EVENT_NAME,
-					 EVENT_STATE, EVENT_LOST, EVENT_MIGRATE };
+	static const uint8_t kinds[] = { EVENT_FORK,	    EVENT_EXEC,	     EVENT_EXIT,
+					 EVENT_FREE,	    EVENT_GONE,	     EVENT_NAME,
+					 EVENT_STATE,	    EVENT_LOST,	     EVENT_MIGRATE,
+					 EVENT_MIGRATE,	    EVENT_SUSPEND,   EVENT_RESUME,
+					 EVENT_CPU_OFFLINE, EVENT_CPU_ONLINE };
 
 	event->kind = kinds[below(muddle, G_N_ELEMENTS(kinds))];
 	event->other = any_thread(muddle);
@@ -93,7 +95,10 @@ make_rarity(struct muddle *muddle, struct event *event, task_id *running)
 		event->cpu = below(muddle, 4) ? event->cpu : CPU_NONE;
 	} else if (event->kind == EVENT_STATE) {
 		event->leave = (int32_t)below(muddle, LEAVE_DEAD);
-	} else if (event->kind == EVENT_MIGRATE || muddle->has_pids) {
+	} else if (event->kind == EVENT_MIGRATE) {
+		event->target_cpu = (int16_t)below(muddle, CPUS);
+		event->orig_cpu = (int16_t)((int)below(muddle, CPUS + 1) - 1);
+	} else if (event->kind >= EVENT_SUSPEND || muddle->has_pids) {
 		event->number = (int32_t)below(muddle, CPUS);
 	}
 	if ((event->kind == EVENT_EXEC || event->kind == EVENT_EXIT) && !below(muddle, 4))

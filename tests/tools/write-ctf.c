@@ -13,7 +13,8 @@
  *	user_lost count=		losses in the user-space trace
  *	packet				starts this CPU's next packet
  *
- * Events have no flags, so in=hardirq puts a wake-up between timer_entry and timer_exit.
+ * Events have no flags, so in=hardirq puts a wake-up between timer_entry and timer_exit,
+ * unless it follows an irq_entry.
  * A loss without a count is a missing packet, and one before a CPU's first event overwrote it.
  */
 #include <archive.h>
@@ -263,7 +264,8 @@ main(int argc G_GNUC_UNUSED, char **argv)
 		else if (step_is(step, "packet"))
 			close_packet(trace, step->cpu, step->ns);
 		else if (g_str_has_prefix(step->event, "wak") &&
-			 strcmp(step_text(step, "in", ""), "hardirq") == 0)
+			 strcmp(step_text(step, "in", ""), "hardirq") == 0 &&
+			 !(step > scenario->steps && step_is(step - 1, "irq_entry")))
 			add_in_timer(trace, step);
 		else
 			add_event(trace, step);

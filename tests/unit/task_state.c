@@ -13,7 +13,7 @@ leave_of(struct state_evidence evidence, uint64_t state)
 	struct state_layout layout;
 
 	state_layout_init(&layout, evidence);
-	return state_leave(&layout, state);
+	return leave_in_general((int32_t)state_leave(&layout, state));
 }
 
 static void
@@ -28,11 +28,14 @@ letters(void **unused G_GNUC_UNUSED)
 		{ "D|N", LEAVE_SLEEP },	  { "D", LEAVE_BLOCK },	     { "D|K", LEAVE_BLOCK },
 		{ "D|W", LEAVE_BLOCK },	  { "T", LEAVE_STOP },	     { "t|K", LEAVE_STOP },
 		{ "x", LEAVE_DEAD },	  { "X", LEAVE_DEAD },	     { "Z", LEAVE_DEAD },
-		{ "K", LEAVE_VOLUNTARY }, { "?", LEAVE_VOLUNTARY },  { "", LEAVE_VOLUNTARY },
+		{ "S|D", LEAVE_STOP },	  { "S|T", LEAVE_DEAD },     { "D|T", LEAVE_DEAD },
+		{ "S|D|T", LEAVE_SLEEP }, { "K", LEAVE_VOLUNTARY },  { "?", LEAVE_VOLUNTARY },
+		{ "", LEAVE_VOLUNTARY },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-		assert_int_equal(state_letters_leave(cases[i].letters, strlen(cases[i].letters)),
+		assert_int_equal(leave_in_general((int32_t)state_letters_leave(
+					 cases[i].letters, strlen(cases[i].letters))),
 				 cases[i].leave);
 }
 

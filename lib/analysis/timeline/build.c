@@ -37,14 +37,14 @@ note_facts(const struct panel *panel, const struct timeline_request *request)
 	const struct query *query = panel->query;
 	struct timeline *timeline = panel->timeline;
 	const struct sched_facts *facts = sched_facts(query_sched(query));
-	g_autofree char *lost = lost_text(facts);
+	g_autofree char *missing = missing_text(facts);
 
 	timeline->name = text_intern(query_name(query));
 	timeline->hz = query_hz(query);
 	timeline->origin = query_extent(query).begin;
 	timeline->window = query_window(query);
 	timeline->switches = query_switches(query);
-	timeline->lost = text_intern(lost);
+	timeline->missing = text_intern(missing);
 	timeline->filtered = facts->filtered;
 	timeline->has_wakeups = facts->has_wakeups;
 	timeline->has_waits = tells_waits(facts);

@@ -18,20 +18,36 @@ close_up_begin(struct filling *filling)
 	timeline->wakeups = g_array_new(FALSE, FALSE, sizeof(struct wakeup));
 }
 
-/* Any span but a wait tells where its thread last ran, even one that began before the window. */
+static void
+add_migration(struct filling *filling, struct thread_row *row, ticks time, uint16_t cpu)
+{
+	marks_add(&row->marks, &filling->scale,
+		  (struct mark){ .time = time, .kind = MARK_MIGRATION, .cpu = cpu });
+	filling->timeline->has_migrations = ++filling->migrations <= MAX_MIGRATIONS;
+}
+
+void
+close_up_take_migration(struct filling *filling, struct thread_row *row, const struct event *event)
+{
+	if (row && row->threads == 1 && filling->timeline->has_migrations &&
+	    event->target_cpu >= 0 && event->target_cpu != event->orig_cpu &&
+	    range_holds(filling->timeline->window, event->time) &&
+	    query_selects_cpu(filling->query, (uint16_t)event->target_cpu))
+		add_migration(filling, row, event->time, (uint16_t)event->target_cpu);
+}
+
+/*
+ * Without migration events, a thread is seen to have moved only when it runs. Any span but a wait
+ * tells where it last ran, even one that began before the window.
+ */
 static void
 note_cpu(struct filling *filling, struct thread_row *row, const struct span *span)
 {
 	uint16_t *last = &filling->last_cpu[row - filling->timeline->rows];
 
 	if (span->state == STATE_RUNNING && *last != span->cpu && *last != CPU_NONE &&
-	    span->seen.begin == span->whole.begin) {
-		marks_add(&row->marks, &filling->scale,
-			  (struct mark){ .time = span->seen.begin,
-					 .kind = MARK_MIGRATION,
-					 .cpu = span->cpu });
-		filling->timeline->has_migrations = ++filling->migrations <= MAX_MIGRATIONS;
-	}
+	    span->seen.begin == span->whole.begin)
+		add_migration(filling, row, span->seen.begin, span->cpu);
 	*last = span->state == STATE_UNKNOWN ? CPU_NONE : span->cpu;
 }
 
@@ -73,6 +89,7 @@ close_up_take(struct filling *filling, struct thread_row *row, const struct span
 	if (woken_here && filling->timeline->wakeups->len <= MAX_WAKEUPS)
 		add_wakeup(filling, row, span->whole.begin, span->waker);
 	else if (span->state != STATE_WAITING && row->threads == 1 &&
-		 filling->timeline->has_migrations)
+		 filling->timeline->has_migrations &&
+		 !sched_facts(query_sched(filling->query))->has_migrations)
 		note_cpu(filling, row, span);
 }

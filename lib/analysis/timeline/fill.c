@@ -131,6 +131,7 @@ hear_panel(const struct panel *panel, struct filling *filling,
 	observer.stops_early = !(sched_facts(query_sched(panel->query))->kinds & lasting);
 	if (detailed) {
 		observer.parts = 0;
+		observer.kinds |= KIND(EVENT_MIGRATE);
 		observer.states = STATES_ALL;
 	}
 	return query_run(panel->query, &observer, err);

@@ -63,4 +63,7 @@ struct observer filling_observer(const struct timeline_request *request);
 
 void close_up_begin(struct filling *filling);
 void close_up_take(struct filling *filling, struct thread_row *row, const struct span *span);
+/* `row` is that of the thread that moves, and may be NULL. */
+void close_up_take_migration(struct filling *filling, struct thread_row *row,
+			     const struct event *event);
 void close_up_finish(const struct filling *filling, const struct wait *focus);

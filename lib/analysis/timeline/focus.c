@@ -5,21 +5,16 @@
 /* The wait takes two thirds of the picture. */
 #define MARGIN_DIVISOR 4
 
-struct holding {
-	const struct wait *wait;
-	ticks *held; /* by each thread, then by idleness, and then by what was not recorded */
-	size_t threads;
-};
+static void
+log_slice(void *log, const struct slice *slice)
+{
+	holders_log(log, slice);
+}
 
 static void
-hear_slice(void *self, const struct slice *slice)
+clear_log(void *log)
 {
-	struct holding *holding = self;
-
-	if (slice->cpu == holding->wait->cpu)
-		holding->held[slice->thread ? slice->thread->index
-					    : holding->threads + (slice->state == CPU_UNKNOWN)] +=
-			range_length(range_clip(slice->whole, holding->wait->range));
+	series_clear(log);
 }
 
 static struct range
@@ -33,31 +28,20 @@ window_around(struct range wait, struct range extent)
 }
 
 static void
-list_holders(struct panel *panel, struct holding *holding)
+list_holders(struct panel *panel, const struct holders *holders)
 {
 	struct focus *focus = panel->timeline->focus;
 
-	while (focus->holder_count < FOCUS_HOLDERS) {
-		size_t longest = 0;
+	focus->holder_count = MIN(holders->count, HOLDERS_NAMED);
+	for (size_t i = 0; i < focus->holder_count; i++) {
+		const struct holder_time *held = &holders->longest[i];
 
-		for (size_t i = 1; i <= holding->threads + 1; i++)
-			if (holding->held[i] > holding->held[longest])
-				longest = i;
-		if (!holding->held[longest])
-			break;
-
-		struct holder *holder = &focus->holders[focus->holder_count++];
-
-		holder->time = holding->held[longest];
-		holding->held[longest] = 0;
-		if (longest < holding->threads) {
-			struct thread *thread = sched_thread(query_sched(panel->query), longest);
-
-			holder->name = query_thread_name(panel->query, thread);
-			holder->id = thread_id_text(panel->query, thread);
-			g_ptr_array_add(panel->leads, thread);
-		} else {
-			holder->name = longest == holding->threads ? "idle" : "not recorded";
+		focus->holders[i] =
+			(struct holder){ held->idle ? "idle" : "not recorded", NULL, held->time };
+		if (held->thread) {
+			focus->holders[i].name = query_thread_name(panel->query, held->thread);
+			focus->holders[i].id = thread_id_text(panel->query, held->thread);
+			g_ptr_array_add(panel->leads, (void *)held->thread);
 		}
 	}
 }
@@ -66,28 +50,33 @@ bool
 focus_panel(struct panel *panel, GError **err)
 {
 	const struct wait *wait = panel->focus;
-	const size_t threads = sched_thread_count(query_sched(panel->query));
-	g_autofree ticks *held = g_new0(ticks, threads + 2);
-	struct holding holding = { wait, held, threads };
-	const struct observer observer = { .self = &holding,
-					   .slice = hear_slice,
+	g_autoptr(Series) log = series_new();
+	g_autoptr(GString) queues = g_string_new(NULL);
+	g_autofree struct holders *holders = NULL;
+	const struct observer observer = { .self = log,
+					   .start = clear_log,
+					   .slice = log_slice,
+					   .everywhere = true,
 					   .stops_early = true };
 	const struct thread *waker = wait->waker.thread;
 
 	query_select_all_threads(panel->query);
 	query_set_window(panel->query, window_around(wait->range, query_extent(panel->query)));
-	if (!query_run(panel->query, &observer, err))
+	if (!query_run(panel->query, &observer, err) ||
+	    !(holders = holders_find(panel->query, wait, 1, log, err)))
 		return false;
+	append_queues(queues, wait->queues);
 	panel->timeline->focus = g_new(struct focus, 1);
 	*panel->timeline->focus = (struct focus){
 		.range = wait->range,
-		.cpu = wait->cpu,
+		.queues = g_array_ref(wait->queues),
+		.queues_text = text_intern(queues->str),
 		.open = wait->open,
 		.woken = wait->woken,
 		.waker = wait->woken ? waker_name(panel->query, &wait->waker) : NULL,
 	};
 	g_ptr_array_add(panel->leads, (void *)wait->thread);
-	list_holders(panel, &holding);
+	list_holders(panel, holders);
 	if (waker && !waker->idle)
 		g_ptr_array_add(panel->leads, (void *)waker);
 	return true;

@@ -48,12 +48,12 @@ hear_interrupt(void *self, const struct interrupt_span *span)
 	struct filling *filling = self;
 	const uint16_t row = filling->row_of_cpu[span->cpu];
 
-	if (row == NO_ROW)
+	if (row == NO_ROW || span->nested)
 		return;
 
-	struct piece *piece =
-		lane_add(&filling->timeline->cpus[row].interrupts, &filling->scale,
-			 span->interrupt.soft ? INK_SOFTIRQ : INK_HARDIRQ, span->seen);
+	struct piece *piece = lane_add(
+		&filling->timeline->cpus[row].interrupts, &filling->scale,
+		span->interrupt.kind == INTERRUPT_SOFTIRQ ? INK_SOFTIRQ : INK_HARDIRQ, span->seen);
 
 	if (piece) {
 		piece->whole = span->whole;
@@ -69,7 +69,7 @@ add_piece(const struct filling *filling, struct lane *lane, enum ink ink, const 
 
 	if (piece) {
 		piece->whole = span->whole;
-		piece->cpu = span->cpu;
+		piece->cpu = span->migrations || span->runqueue_unknown ? NO_CPU : span->cpu;
 		piece->name = span->waker ? waker_name(filling->query, span->waker) : NULL;
 	}
 }
@@ -83,13 +83,6 @@ add_span(const struct filling *filling, const struct sink *sink, const struct sp
 		pour(filling, sink->lane, sink->ink, span->seen);
 }
 
-/* A table counts it in the next interval, but the picture shows it, so its figure must too. */
-static void
-note_wait_past_edge(struct thread_row *row, const struct span *span)
-{
-	row->wait_max = MAX(row->wait_max, range_length(span->whole));
-}
-
 static void
 hear_span(void *self, const struct span *span)
 {
@@ -100,8 +93,6 @@ hear_span(void *self, const struct span *span)
 		pour(filling, &filling->timeline->queue, INK_WAITING, span->seen);
 	if (DRAWN_STATES & STATE(span->state))
 		add_span(filling, &filling->sinks[row].states[span->state], span);
-	if (G_UNLIKELY(!span->counted) && row && span->state == STATE_WAITING)
-		note_wait_past_edge(&filling->timeline->rows[row - 1], span);
 	if (G_UNLIKELY(filling->timeline->is_close_up) && row)
 		close_up_take(filling, &filling->timeline->rows[row - 1], span);
 }
@@ -214,10 +205,12 @@ row_sinks_new(struct filling *filling)
 
 static void
 hear_event(void *self, const struct event *event, const struct thread *task,
-	   const struct thread *other G_GNUC_UNUSED)
+	   const struct thread *other)
 {
 	struct filling *filling = self;
 
+	if (event->kind == EVENT_MIGRATE)
+		close_up_take_migration(filling, row_of(filling, other), event);
 	if (event->kind == EVENT_ENTITY_STATE)
 		entities_take(filling->entities, event, task);
 	notes_take(filling->notes, event, task, row_of(filling, task));

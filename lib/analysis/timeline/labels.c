@@ -11,7 +11,10 @@ thread_id_text(const struct query *query, const struct thread *thread)
 const char *
 interrupt_name(const struct interrupt *interrupt)
 {
-	g_autoptr(GString) text = g_string_new(interrupt->soft ? "soft interrupt" : "interrupt");
+	g_autoptr(GString) text =
+		g_string_new(interrupt->kind == INTERRUPT_SOFTIRQ ? "soft interrupt"
+			     : interrupt->kind == INTERRUPT_TIMER ? "timer"
+								  : "interrupt");
 
 	if (interrupt->name)
 		g_string_append_printf(text, " %s", name_text(interrupt->name));

@@ -41,6 +41,8 @@ timeline_free(struct timeline *timeline)
 	free_array(timeline->wakeups);
 	g_free(timeline->cpus);
 	g_free(timeline->rows);
+	if (timeline->focus)
+		g_array_unref(timeline->focus->queues);
 	g_free(timeline->focus);
 	g_free(timeline->entities);
 	g_free(timeline->states);

@@ -5,12 +5,12 @@
  */
 #pragma once
 
+#include "lib/analysis/holders.h"
 #include "lib/analysis/timeline/lane.h"
 
 #define THREAD_COLOURS 10
 #define SECTION_DEPTHS 4
 #define MANY_CPUS 33
-#define FOCUS_HOLDERS 4
 #define NO_CPU UINT16_MAX
 
 /* What a stretch of a lane is painted with. Shares are stacked in this order. */
@@ -118,10 +118,11 @@ struct holder {
 /* The wait that the timeline is about. Its thread has the first row. */
 struct focus {
 	struct range range;
-	uint16_t cpu;
+	GArray *queues;		 /* as in struct wait */
+	const char *queues_text; /* such as "CPU 3 and then 1" */
 	bool open, woken;
 	const char *waker;		      /* NULL if unknown */
-	struct holder holders[FOCUS_HOLDERS]; /* of that CPU meanwhile, longest first */
+	struct holder holders[HOLDERS_NAMED]; /* of those CPUs meanwhile, longest first */
 	size_t holder_count;
 };
 
@@ -134,7 +135,7 @@ struct timeline {
 	struct scale scale;
 
 	uint64_t threads, switches;
-	const char *lost; /* such as "905 events"; NULL if none were */
+	const char *missing; /* such as "905 events lost" */
 	bool has_waits, has_wakeups;
 	bool filtered; /* switches were left out of the recording */
 

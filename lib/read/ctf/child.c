@@ -102,7 +102,6 @@ add_loss(struct decoder *decoder, uint64_t count, ticks time)
 		decoder->user_losses += count == COUNT_UNKNOWN ? 1 : count;
 		return;
 	}
-	decoder->translator.interrupts = 0;
 	decoder->run.last = MAX(decoder->run.last, time);
 	translate_loss(count, decoder->run.last, (uint16_t)decoder->run.cpu, decoder->out);
 }
@@ -143,7 +142,6 @@ begin_stream(struct decoder *decoder, const bt_stream *stream)
 		bt_stream_class_packets_have_beginning_default_clock_snapshot(class) &&
 		bt_stream_class_packets_have_end_default_clock_snapshot(class);
 	decoder->any_packet = false;
-	decoder->translator.interrupts = 0;
 	decoder->run.piece = (uint32_t)g_ascii_strtoull(file, NULL, 10);
 	decoder->run.cpu = default_cpu(decoder);
 }

@@ -23,8 +23,11 @@ struct field_form field_form_of(const bt_field_class *class);
 static inline const char *
 member_name_at(const bt_field_class *structure, uint64_t index)
 {
-	return bt_field_class_structure_member_get_name(
+	const char *name = bt_field_class_structure_member_get_name(
 		bt_field_class_structure_borrow_member_by_index_const(structure, index));
+
+	/* perf 7 escapes each name once more than CTF undoes. */
+	return name + (name[0] == '_' && g_ascii_isalpha(name[1]));
 }
 
 /* Of an integer. */

@@ -28,7 +28,6 @@ struct plan {
 	uint16_t type;
 	bool bookkeeping; /* perf's own record of a thread or a mapping */
 	bool has_context;
-	int nesting; /* 1 as it enters an interrupt that has no handler event, -1 as it leaves */
 	struct meaning meaning;
 	enum zephyr_event zephyr_event;
 	GArray *fields;
@@ -191,15 +190,6 @@ bind_naming(struct plan *plan, const char *name_field)
 	plan->queue = field_named(plan, "cpu");
 }
 
-/* LTTng's events have no flags, so only these tell that a timer or an IPI woke a thread. */
-static int
-nesting_of(const char *name)
-{
-	if (!g_str_has_prefix(name, "x86_irq_vectors_") && !strstr(name, "hrtimer_expire_"))
-		return 0;
-	return g_str_has_suffix(name, "_entry") - g_str_has_suffix(name, "_exit");
-}
-
 static void
 bind_zephyr(struct plan *plan, const char *name)
 {
@@ -212,7 +202,6 @@ static void
 bind_meaning(const struct translator *translator, struct plan *plan, const char *name)
 {
 	plan->bookkeeping = !translator->from_lttng && g_str_has_prefix(name, "perf_");
-	plan->nesting = translator->from_lttng ? nesting_of(name) : 0;
 	if (translator->from_zephyr)
 		bind_zephyr(plan, name);
 	else if (strcmp(name, "lttng_statedump_process_state") == 0)
@@ -465,9 +454,6 @@ translate(struct translator *translator, const bt_event *source, ticks time, uin
 	event_init(&event, NULL, plan->meaning.kind, time, cpu);
 	read_context(translator, plan, &values, &event);
 	read_roles(translator, plan, &values, &event);
-	translator->interrupts =
-		event.kind == EVENT_SWITCH ? 0 : MAX(translator->interrupts + plan->nesting, 0);
-	event.flags |= translator->interrupts ? EVENT_IN_HARDIRQ : 0;
 	if (plan->bookkeeping && !time) { /* of what was there before the recording */
 		event.flags |= EVENT_TIMELESS;
 		append_record(&event, 0, out);

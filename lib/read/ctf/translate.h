@@ -22,8 +22,6 @@ struct translator {
 	GPtrArray *types;   /* the name and the field names of each, as a GStrv */
 	struct batch *names;
 	name_id last_name;
-	/* How many are open on the stream in hand. Clear it where that is unknown. */
-	int interrupts;
 };
 
 /* The value of a key in the trace's environment, or "". */

@@ -191,8 +191,12 @@ meaning_check_suspend(struct event *event)
 {
 	const char *action = name_text(event->other_name);
 
-	/* Threads run within s2idle's machine_suspend, and stop only while time is frozen. */
+	/*
+	 * Threads run within s2idle's machine_suspend, and stop only while time is frozen. The boot
+	 * clock learns of the time that has passed only in syscore_resume.
+	 */
 	if (g_strcmp0(action, "timekeeping_freeze") != 0 &&
+	    g_strcmp0(action, "syscore_resume") != 0 &&
 	    (g_strcmp0(action, "machine_suspend") != 0 || event->number == PM_SUSPEND_TO_IDLE))
 		event->kind = EVENT_OTHER;
 }

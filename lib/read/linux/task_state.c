@@ -137,19 +137,34 @@ has_any(const char *letters, size_t length, const char *wanted)
 	return false;
 }
 
+static bool
+is_spelt(const char *letters, size_t length, const char *spelling)
+{
+	return length == strlen(spelling) && memcmp(letters, spelling, length) == 0;
+}
+
 enum leave_reason
 state_letters_leave(const char *letters, size_t length)
 {
+	/* Early 4.14 kernels record a state's index and not its bit. Only they give these. */
+	if (is_spelt(letters, length, "S|D"))
+		return LEAVE_STOP;
+	if (is_spelt(letters, length, "S|T") || is_spelt(letters, length, "D|T"))
+		return LEAVE_DEAD;
+	if (is_spelt(letters, length, "S|D|T"))
+		return LEAVE_SLEEP;
 	if (has_any(letters, length, "R+"))
 		return LEAVE_PREEMPTED;
 	if (has_any(letters, length, "xXZ"))
-		return LEAVE_DEAD;
+		return is_spelt(letters, length, "X") ? LEAVE_REAPED : LEAVE_DEAD;
 	if (has_any(letters, length, "Tt"))
-		return LEAVE_STOP;
+		return is_spelt(letters, length, "t") ? LEAVE_TRACED : LEAVE_STOP;
 	/* Before W, which is how kernels up to 3.8 print the K of a killable wait. */
 	if (has_any(letters, length, "D"))
 		return has_any(letters, length, "N") ? LEAVE_SLEEP : LEAVE_BLOCK;
-	return has_any(letters, length, "SIPW") ? LEAVE_SLEEP : LEAVE_VOLUNTARY;
+	if (has_any(letters, length, "IP"))
+		return *letters == 'P' ? LEAVE_PARKED : LEAVE_IDLE;
+	return has_any(letters, length, "SW") ? LEAVE_SLEEP : LEAVE_VOLUNTARY;
 }
 
 enum leave_reason

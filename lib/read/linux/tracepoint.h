@@ -55,6 +55,18 @@ tracepoint_fits(const struct tracepoint *tracepoint, size_t size)
 	return size >= tracepoint->least_size;
 }
 
+/* Returns the thread that a record which fits was made in; TASK_NONE if it does not say. */
+static inline task_id
+tracepoint_task(const struct tracepoint *tracepoint, const uint8_t *record)
+{
+	const struct format_field *pid = &tracepoint->format.common_pid;
+	const int32_t id = pid->size == 4 && pid->place == PLACE_FIXED
+				   ? (int32_t)load_u32(record + pid->offset, tracepoint->big_endian)
+				   : -1;
+
+	return id < 0 ? TASK_NONE : (task_id)id;
+}
+
 /*
  * Fills in an event that batch_add() made with this tracepoint's type and meaning.kind, from a
  * record that fits. It sets `task` from common_pid, and leaves `pid` and the payload alone.

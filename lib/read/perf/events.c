@@ -244,6 +244,8 @@ add_sample(struct translator *translator, const struct record *sample, struct ba
 		decode_in_order(translator, sample, batch, event);
 	else if (batch_wants(batch, attr->kind))
 		batch_copy_payload(batch, event, sample->bytes, sample->size);
+	else if (!translator->recording->renumbered)
+		event->task = task_of(sample->tid);
 	return NULL;
 }
 

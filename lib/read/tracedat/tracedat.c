@@ -153,6 +153,8 @@ add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, 
 
 	if (batch_wants(batch, event->kind))
 		batch_copy_payload(batch, event, record, size);
+	else
+		event->task = tracepoint_task(tracepoint, record);
 }
 
 static bool

@@ -4,7 +4,7 @@
 #include "lib/base/error.h"
 #include "lib/base/spool.h"
 
-#define KINDS_ARRIVAL (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN))
+#define KINDS_ARRIVAL (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN) | KIND(EVENT_MIGRATE))
 
 union packed_change {
 	struct change change;
@@ -156,13 +156,16 @@ static void
 hear_arrival(struct changes *changes, const struct event *event, const struct thread *thread)
 {
 	const uint32_t before = trail_of(changes, thread)->cpu;
+	const uint16_t cpu =
+		event->kind == EVENT_MIGRATE ? (uint16_t)event->target_cpu : event->cpu;
 
-	if (event->cpu == CPU_NONE || before == event->cpu + 1U)
+	if (cpu == CPU_NONE || before == cpu + 1U)
 		return;
-	trail_of(changes, thread)->cpu = (uint16_t)(event->cpu + 1);
-	if (before && is_selected_place(changes, event))
+	trail_of(changes, thread)->cpu = (uint16_t)(cpu + 1);
+	if (before && range_holds(query_bounds(changes->query), event->time) &&
+	    query_selects_cpu(changes->query, cpu))
 		add_for(changes, export_ns(changes->query, event->time), CHANGE_MIGRATION, thread,
-			(before - 1) << 16 | event->cpu);
+			(before - 1) << 16 | cpu);
 }
 
 static void
@@ -170,7 +173,8 @@ hear_event(void *self, const struct event *event, const struct thread *task,
 	   const struct thread *other)
 {
 	struct changes *changes = self;
-	const struct thread *thread = event->kind == EVENT_SWITCH ? other : task;
+	const struct thread *thread =
+		event->kind == EVENT_SWITCH || event->kind == EVENT_MIGRATE ? other : task;
 
 	if (!thread || thread->idle || !thread->selected)
 		return;

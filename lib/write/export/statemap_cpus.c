@@ -56,7 +56,8 @@ define_thread_tag(struct statemap *statemap, const struct member *member)
 static struct showing
 showing_of_line(struct line line)
 {
-	return (struct showing){ line.interrupt.soft ? DOING_SOFTIRQ : DOING_INTERRUPT,
+	return (struct showing){ line.interrupt.kind == INTERRUPT_SOFTIRQ ? DOING_SOFTIRQ
+									  : DOING_INTERRUPT,
 				 line.which };
 }
 
@@ -118,7 +119,7 @@ showing_on_top(const struct statemap *statemap, const struct cpu_entity *cpu)
 	for (size_t i = 0; i < cpu->active_count; i++) {
 		const struct line line = changes_line(statemap->changes, cpu->active[i]);
 
-		if (!line.interrupt.soft || top.doing != DOING_INTERRUPT)
+		if (line.interrupt.kind != INTERRUPT_SOFTIRQ || top.doing != DOING_INTERRUPT)
 			top = showing_of_line(line);
 	}
 	return top;

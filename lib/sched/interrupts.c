@@ -1,0 +1,244 @@
+/* Interrupts, which lie on top of a CPU's slices. This is rule 8. */
+#include "lib/sched/model.h"
+
+#define IN_INTERRUPT (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ)
+/* A soft interrupt that is preempted more often than this has lost its exit. */
+#define MAX_PREEMPTIONS 65536
+
+/* Its parts are reported only once its exit shows that it did go on. */
+struct preempted_softirq {
+	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
+	uint8_t depth;
+	ticks resumed;
+	GArray *parts; /* a struct queued for each time that it ran before */
+};
+
+static name_id
+softirq_name(int32_t vector)
+{
+	static const char *const names[] = {
+		"HI",	    "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+		"IRQ_POLL", "TASKLET", "SCHED",	 "HRTIMER", "RCU",
+	};
+	static name_id interned[G_N_ELEMENTS(names)];
+
+	if (vector < 0 || (size_t)vector >= G_N_ELEMENTS(names))
+		return 0;
+	if (!interned[vector])
+		interned[vector] = name_intern(names[vector], strlen(names[vector]));
+	return interned[vector];
+}
+
+static struct interrupt
+interrupt_of(const struct event *event)
+{
+	static const uint8_t kinds[EVENT_KIND_COUNT] = {
+		[EVENT_SOFTIRQ_ENTRY] = INTERRUPT_SOFTIRQ, [EVENT_SOFTIRQ_EXIT] = INTERRUPT_SOFTIRQ,
+		[EVENT_VECTOR_ENTRY] = INTERRUPT_VECTOR,   [EVENT_VECTOR_EXIT] = INTERRUPT_VECTOR,
+		[EVENT_TIMER_ENTRY] = INTERRUPT_TIMER,	   [EVENT_TIMER_EXIT] = INTERRUPT_TIMER,
+	};
+	const uint8_t kind = kinds[event->kind];
+	const name_id soft_name = kind == INTERRUPT_SOFTIRQ ? softirq_name(event->number) : 0;
+
+	return (struct interrupt){ soft_name ? soft_name : event->other_name,
+				   kind <= INTERRUPT_SOFTIRQ ? event->number : -1, kind };
+}
+
+static bool
+same_interrupt(struct interrupt a, struct interrupt b)
+{
+	return a.kind == b.kind && a.number == b.number &&
+	       (a.kind != INTERRUPT_VECTOR || a.name == b.name);
+}
+
+void
+interrupts_forget(struct sched *sched, struct thread *thread)
+{
+	if (!thread || !thread->softirq)
+		return;
+	g_array_unref(thread->softirq->parts);
+	g_clear_pointer(&thread->softirq, g_free);
+	sched->preempted_softirqs--;
+}
+
+static bool
+is_in_softirq(const struct cpu *cpu)
+{
+	return cpu->depth && cpu->interrupts[0].interrupt.kind == INTERRUPT_SOFTIRQ;
+}
+
+static void
+preempt_softirq(struct sched *sched, uint16_t number, struct thread *thread, ticks now)
+{
+	const struct cpu *cpu = &sched->cpus[number];
+
+	if (!thread->softirq) {
+		thread->softirq = g_new0(struct preempted_softirq, 1);
+		thread->softirq->parts = g_array_new(FALSE, FALSE, sizeof(struct queued));
+		sched->preempted_softirqs++;
+	}
+
+	struct preempted_softirq *softirq = thread->softirq;
+	const struct queued part = { { MAX(softirq->resumed, cpu->interrupts[0].since), now },
+				     number };
+
+	memcpy(softirq->interrupts, cpu->interrupts, sizeof(softirq->interrupts));
+	/* Only a timer's callback runs inside it and can be preempted too. */
+	softirq->depth =
+		cpu->depth > 1 && cpu->interrupts[1].interrupt.kind == INTERRUPT_TIMER ? 2 : 1;
+	g_array_append_val(softirq->parts, part);
+	if (softirq->parts->len > MAX_PREEMPTIONS)
+		interrupts_forget(sched, thread);
+}
+
+G_GNUC_NO_INLINE void
+interrupts_switch(struct sched *sched, uint16_t number, struct thread *leaving,
+		  struct thread *coming, ticks now)
+{
+	struct cpu *cpu = &sched->cpus[number];
+
+	if (leaving && leaving == sched->left && !leaving->idle && !cpu->evicted &&
+	    is_in_softirq(cpu))
+		preempt_softirq(sched, number, leaving, now);
+	else
+		interrupts_forget(sched, leaving);
+	cpu->depth = 0;
+	if (coming && coming->softirq) {
+		memcpy(cpu->interrupts, coming->softirq->interrupts, sizeof(cpu->interrupts));
+		cpu->depth = coming->softirq->depth;
+		coming->softirq->resumed = now;
+	}
+}
+
+void
+take_interrupt_entry(struct sched *sched, const struct event *event)
+{
+	if (event->cpu == CPU_NONE)
+		return;
+
+	struct cpu *cpu = &sched->cpus[event->cpu];
+	const struct interrupt interrupt = interrupt_of(event);
+
+	/* Nothing lies beneath a soft interrupt, nor does one nest in itself: an exit is missing.
+	 */
+	if (interrupt.kind == INTERRUPT_SOFTIRQ || cpu->depth == MAX_NESTED_INTERRUPTS) {
+		cpu->depth = 0;
+		interrupts_forget(sched, cpu->came);
+	} else if (cpu->depth &&
+		   same_interrupt(cpu->interrupts[cpu->depth - 1].interrupt, interrupt) &&
+		   /* A hard timer may interrupt a soft one, with no event for its vector. */
+		   !(interrupt.kind == INTERRUPT_TIMER && cpu->depth == 2 && is_in_softirq(cpu))) {
+		cpu->depth--;
+	}
+	cpu->interrupts[cpu->depth++] =
+		(struct open_interrupt){ interrupt, event->time, event->flags & IN_INTERRUPT };
+	sched->cpu_count = MAX(sched->cpu_count, event->cpu + 1U);
+}
+
+/* `span` has all but its `seen`, and is counted only if the window allows that too. */
+static void
+report_interrupt(struct sched *sched, struct interrupt_span span, bool outermost)
+{
+	if (!is_in_view(sched, span.whole, span.cpu) ||
+	    range_length(suspended_part(sched, span.whole)) ||
+	    is_unrecorded(sched, span.cpu, span.whole))
+		return;
+	span.seen = range_clip(span.whole, sched->window);
+	span.counted &= span.whole.end < sched->window.end;
+	if (outermost)
+		sched->cpus[span.cpu].totals.interrupted += range_length(span.seen);
+	if (!sched->observer.interrupt)
+		return;
+	if (is_brief(sched, span.whole) && is_plain(sched, span.whole, span.cpu))
+		hold_brief(
+			sched, BRIEF_INTERRUPT,
+			brief_of(span.whole, 0, span.cpu, span.interrupt.kind == INTERRUPT_SOFTIRQ),
+			!span.nested);
+	else
+		sched->observer.interrupt(sched->observer.self, &span);
+}
+
+/* Reports the times that it ran before it was preempted, and leaves `last` with only the rest. */
+static void
+report_earlier_parts(struct sched *sched, const struct preempted_softirq *softirq,
+		     struct interrupt_span *last, bool outermost)
+{
+	struct interrupt_span span = *last;
+
+	span.length = 0;
+	span.counted = false;
+	for (size_t i = 0; i < softirq->parts->len; i++) {
+		const struct queued part = g_array_index(softirq->parts, struct queued, i);
+
+		span.whole = range_clip(part.range, last->whole);
+		span.length += range_length(span.whole);
+		span.cpu = part.cpu;
+		if (range_length(span.whole))
+			report_interrupt(sched, span, outermost);
+	}
+	last->whole.begin = softirq->resumed;
+	last->length = span.length + range_length(last->whole);
+}
+
+void
+take_interrupt_exit(struct sched *sched, const struct event *event)
+{
+	if (event->cpu == CPU_NONE)
+		return;
+
+	struct cpu *cpu = &sched->cpus[event->cpu];
+	const struct interrupt interrupt = interrupt_of(event);
+	uint8_t depth = cpu->depth;
+
+	while (depth && !same_interrupt(cpu->interrupts[depth - 1].interrupt, interrupt))
+		depth--;
+	if (!depth)
+		return;
+	cpu->depth = --depth;
+
+	const struct open_interrupt *open = &cpu->interrupts[depth];
+	const bool on_softirq = depth == 1 && is_in_softirq(cpu);
+	const bool is_soft_timer =
+		interrupt.kind == INTERRUPT_TIMER && !(event->flags & EVENT_IN_HARDIRQ);
+	struct interrupt_span span = {
+		.whole = { open->since, event->time },
+		.length = event->time - open->since,
+		.interrupt = open->interrupt,
+		.cpu = event->cpu,
+		.counted = true,
+		.nested = depth && (!on_softirq || is_soft_timer),
+	};
+	const struct preempted_softirq *softirq = cpu->came ? cpu->came->softirq : NULL;
+
+	if (G_UNLIKELY(softirq) && open->since < softirq->resumed)
+		report_earlier_parts(sched, softirq, &span, !depth);
+	report_interrupt(sched, span, !depth);
+	if (!depth)
+		interrupts_forget(sched, cpu->came);
+}
+
+struct waker
+waker_of(struct sched *sched, const struct event *event)
+{
+	const size_t depth = event->cpu == CPU_NONE ? 0 : sched->cpus[event->cpu].depth;
+	const struct open_interrupt *top =
+		depth ? &sched->cpus[event->cpu].interrupts[depth - 1] : NULL;
+	const bool hard = event->flags & EVENT_IN_HARDIRQ;
+	struct waker waker = { .time = event->time, .cpu = event->cpu, .is_interrupt = true };
+
+	/* A timer or an IPI has flags, but no handler event; some formats have only the events. */
+	if (top && !(hard && top->interrupt.kind == INTERRUPT_SOFTIRQ) &&
+	    (!top->flagged || event->flags & IN_INTERRUPT))
+		waker.interrupt = top->interrupt;
+	else if (event->flags & IN_INTERRUPT)
+		waker.interrupt =
+			(struct interrupt){ .number = -1,
+					    .kind = hard ? INTERRUPT_IRQ : INTERRUPT_SOFTIRQ };
+	else
+		waker = (struct waker){
+			context_of(sched, event), { 0 }, event->time, event->cpu, false
+		};
+	if (waker.thread && !(event->flags & EVENT_NEW_THREAD))
+		sched->counting.hides_interrupts |= waker.thread->idle;
+	return waker;
+}

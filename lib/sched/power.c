@@ -1,0 +1,60 @@
+/* Time in which the machine, or one CPU, runs nothing. It is nobody's: this is rule 7. */
+#include "lib/sched/states.h"
+
+void
+take_suspend(struct sched *sched, const struct event *event)
+{
+	if (event->kind == EVENT_SUSPEND) {
+		sched->suspended_at = event->time;
+		return;
+	}
+
+	const struct range suspend = { sched->suspended_at, event->time };
+
+	sched->suspended_at = TICKS_MAX;
+	/* A switch since then shows that this is the end of some later suspend. */
+	if (sched->informed || !weighs_evidence(sched) || suspend.begin >= suspend.end ||
+	    suspend.begin < sched->latest_switch)
+		return;
+	gaps_add(&sched->suspends, suspend);
+}
+
+struct range
+suspended_part(const struct sched *sched, struct range whole)
+{
+	const struct gaps *suspends = &sched->suspends;
+
+	if (G_LIKELY(!suspends->count) || !gaps_overlap(suspends, whole))
+		return (struct range){ 0 };
+
+	size_t last = gaps_ended_by(suspends, whole.end);
+
+	last -= last == suspends->count || suspends->ranges[last].begin >= whole.end;
+	return range_clip(
+		(struct range){ suspends->ranges[gaps_ended_by(suspends, whole.begin)].begin,
+				suspends->ranges[last].end },
+		whole);
+}
+
+void
+take_offline(struct sched *sched, const struct event *event)
+{
+	if (event->number < 0 || event->number >= MAX_CPUS)
+		return;
+
+	const uint16_t number = (uint16_t)event->number;
+	struct cpu *cpu = &sched->cpus[number];
+
+	sched->cpu_count = MAX(sched->cpu_count, number + 1U);
+	if (event->kind == EVENT_CPU_ONLINE) {
+		/* The kernel also says this of a CPU that is on its way down. */
+		if (cpu->offline || !cpu->switched)
+			cpu->online_since = event->time;
+		cpu->offline = false;
+		return;
+	}
+	cpu->offline = true;
+	if (cpu->came || cpu->lost) /* it is unknown from here to its next switch */
+		slice_close(sched, cpu->came && cpu->came->idle ? cpu->came : NULL, LEAVE_UNTOLD,
+			    number, event->time);
+}
