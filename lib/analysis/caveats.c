@@ -51,23 +51,22 @@ note_unfinished_wait(struct table *table, const struct query *query)
 			   length);
 }
 
-/* Past one in this many switches, it is not just the trace's edges. */
-#define UNWOKEN_ONE_IN 10
-
-static bool
-lacks_wakeups(const struct sched *sched)
+bool
+lacks_wakeups(const struct query *query)
 {
-	uint64_t unwoken = 0, switches = 0;
+	const struct sched *sched = query_sched(query);
+	double unwoken = 0, all = 1;
 
-	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+	for (size_t i = 0; sched_facts(sched)->has_wakeups && i < sched_thread_count(sched); i++) {
 		const struct thread *thread = sched_thread(sched, i);
 
-		if (thread->selected && !thread->idle) {
-			unwoken += thread->totals.unwoken;
-			switches += thread->totals.switches_in;
+		if (thread_is_listed(thread)) {
+			unwoken += (double)thread->totals.unwoken;
+			all += (double)(thread_known_time(&thread->totals) -
+					thread->totals.time[STATE_RUNNING]);
 		}
 	}
-	return unwoken * UNWOKEN_ONE_IN > switches;
+	return unwoken > all / 10;
 }
 
 static bool
@@ -126,7 +125,7 @@ note_waits(struct table *table, const struct query *query)
 	else if (!facts->has_wakeups)
 		table_note(table, "The trace has no wake-ups: waits are after preemption only, and "
 				  "other time away from the CPU is called off.");
-	else if (lacks_wakeups(query_sched(query)))
+	else if (lacks_wakeups(query))
 		table_note(table, "Many sleeps end with no wake-up in the trace, so the waits "
 				  "after them are missing, and that time is called off.");
 }

@@ -16,6 +16,8 @@ tells_waits(const struct sched_facts *facts)
 char *lost_text(const struct sched_facts *facts);
 /* Returns "905 events lost", "events missing" or "no events lost". */
 char *missing_text(const struct sched_facts *facts);
+/* Whether a trace that has wake-ups lacks those for over a tenth of the time off the CPU. */
+bool lacks_wakeups(const struct query *query);
 /* That the longest wait is in no figure, as it does not end in the window. */
 void note_unfinished_wait(struct table *table, const struct query *query);
 /* Lost events, and switches that are missing. */

@@ -312,6 +312,7 @@ table_compare(const struct table *before, const struct table *after, GError **er
 
 	for (size_t i = 0; i < rows->len; i++)
 		put_row(table, &comparison, &g_array_index(rows, struct pair, i));
+	table->lacks_waits = before->lacks_waits || after->lacks_waits;
 	table->lacks_time = before->lacks_time || after->lacks_time;
 	copy_notes(table, before, after, "Before");
 	copy_notes(table, after, before, "After");

@@ -168,11 +168,15 @@ gate_apply(const char *limit, struct table *table, bool *offends, size_t *count,
 		offends[row] |= marks[row];
 		*count += marks[row];
 	}
+
+	const char *key = table_column(table, column)->key;
+
 	/* More time could only make a figure larger. */
-	if (table->lacks_time && !g_str_has_prefix(table_column(table, column)->key, "unknown") &&
+	if ((table->lacks_time || (table->lacks_waits && g_str_has_prefix(key, "wait"))) &&
+	    !g_str_has_prefix(key, "unknown") &&
 	    (!*count || gate.offending & LESS || table->compares))
 		return fail(err,
-			    "--fail-if %s: most of the selected time is unknown, as events are "
+			    "--fail-if %s: too much of the selected time is unknown, as events are "
 			    "missing, so the limit cannot be checked",
 			    limit);
 	return true;

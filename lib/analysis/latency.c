@@ -259,6 +259,6 @@ const struct question latency_question = {
 	.usual_grouping = BY_SYSTEM,
 	.plots = { 1U << PLOT_HISTOGRAM | 1U << PLOT_HEAT_MAP, "wait", "wait", "waits",
 		   "waits for a CPU" },
-	.measures = MEASURES_THREADS,
+	.measures = MEASURES_WAITS,
 	.answer = answer,
 };

@@ -41,6 +41,7 @@ struct asking {
 enum measures {
 	MEASURES_EVENTS,
 	MEASURES_THREADS,
+	MEASURES_WAITS,
 	MEASURES_CPUS,
 };
 

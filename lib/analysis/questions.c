@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/analysis/caveats.h"
+
 const struct question *const questions[] = {
 	&threads_question, &processes_question, &cpus_question,	      &latency_question,
 	&waits_question,   &causes_question,	&locks_question,      &wakers_question,
@@ -24,7 +26,9 @@ question_lacks_time(const struct question *question, const struct query *query)
 	const struct sched *sched = query_sched(query);
 	double known = 0, unknown = 0;
 
-	for (size_t i = 0; question->measures == MEASURES_THREADS && i < sched_thread_count(sched);
+	for (size_t i = 0;
+	     (question->measures == MEASURES_THREADS || question->measures == MEASURES_WAITS) &&
+	     i < sched_thread_count(sched);
 	     i++) {
 		const struct thread *thread = sched_thread(sched, i);
 
@@ -43,5 +47,5 @@ question_lacks_time(const struct question *question, const struct query *query)
 				(double)time[CPU_UNKNOWN] - (double)sched_facts(sched)->suspended;
 		}
 	}
-	return unknown > known;
+	return unknown > known || (question->measures == MEASURES_WAITS && lacks_wakeups(query));
 }

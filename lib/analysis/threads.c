@@ -147,6 +147,7 @@ answer(struct query *query, const struct asking *asking, GError **err)
 	    sched_facts(query_sched(query))->broken_switches)
 		table_reveal(table, "unknown");
 	table->sort = "run";
+	table->lacks_waits = asking->gated && lacks_wakeups(query);
 	note_waits(table, query);
 	note_gaps(table, query);
 	note_idle(table, query);

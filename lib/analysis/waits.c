@@ -240,6 +240,6 @@ answer(struct query *query, const struct asking *asking, GError **err)
 const struct question waits_question = {
 	.name = "waits",
 	.purpose = "the worst waits: who woke the thread, and who held its CPU",
-	.measures = MEASURES_THREADS,
+	.measures = MEASURES_WAITS,
 	.answer = answer,
 };

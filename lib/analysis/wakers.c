@@ -142,6 +142,6 @@ const struct question wakers_question = {
 	.purpose = "who wakes whom, and how often",
 	.groupings = GROUPINGS_OF_THREADS,
 	.usual_grouping = BY_THREAD,
-	.measures = MEASURES_THREADS,
+	.measures = MEASURES_WAITS,
 	.answer = answer,
 };

@@ -223,6 +223,7 @@ hear_span(void *self, const struct span *span)
 	excerpt_state(excerpt, SAYS_SINCE, span->thread, span->cpu, span->whole.begin,
 		      whose | (int32_t)span->state |
 			      (span->waker ? WAKE_DONE << SINCE_WAKE_SHIFT : 0) |
+			      (span->thread->progress.unwoken ? SINCE_UNWOKEN : 0) |
 			      (span->runqueue_unknown ? SINCE_RUNQUEUE_UNKNOWN : 0));
 	state_migrations(excerpt, span->thread, span->migrations, whose);
 	excerpt_state(excerpt, SAYS_UNTIL, span->thread, span->cpu, span->whole.end,

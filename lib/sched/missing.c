@@ -90,6 +90,14 @@ missing_contradict(struct sched *sched, struct thread *thread, ticks now)
 	thread_doubt(sched, thread);
 }
 
+/* Some events fire between a switch and the next thread's start, and a guest may stall there. */
+static bool
+is_still_leaving(const struct sched *sched, const struct thread *thread, const struct event *event)
+{
+	return thread->progress.cpu == event->cpu &&
+	       event->time - sched->cpus[event->cpu].since < 200 * sched->source.millisecond;
+}
+
 G_GNUC_NO_INLINE void
 missing_check_context(struct sched *sched, const struct event *event)
 {
@@ -98,7 +106,10 @@ missing_check_context(struct sched *sched, const struct event *event)
 	/* Until a CPU's first switch, a thread that was woken may be running there. */
 	if (!thread || thread->idle || thread->died || !thread->progress.seen ||
 	    thread->progress.state == STATE_UNKNOWN || thread_runs_on(thread, event->cpu) ||
-	    !weighs_evidence(sched))
+	    thread_runs_on(thread, CPU_NONE) || !weighs_evidence(sched))
+		return;
+	if (!(KIND(event->kind) & (KINDS_READYING | KINDS_SYSCALL | KIND(EVENT_MARK))) &&
+	    (!event->type || is_still_leaving(sched, thread, event)))
 		return;
 	if (sched->cpus[event->cpu].switched)
 		missing_note_contradiction(sched, thread, event->time);
@@ -262,6 +273,10 @@ falls_silent(const struct sched *sched, const struct thread *queued, ticks last)
 	const struct cpu *cpu = &sched->cpus[queued->progress.runqueue];
 	const ticks since = MAX(MAX(cpu->last_event, cpu->last_seen), thread_queued_since(queued));
 
+	/* An idle one runs a thread at once when that is woken there. */
+	if (queued->progress.wake != WAKE_NONE && queued->progress.runqueue_known && cpu->came &&
+	    cpu->came->idle && since == thread_queued_since(queued))
+		return last - since > sched->source.millisecond;
 	return cpu->all_switches >= SWITCHES_THAT_SET_A_PACE &&
 	       last - since > MAX((last - sched->first) / STOPPED_DIVISOR,
 				  100 * sched->source.millisecond);
@@ -302,9 +317,24 @@ is_contradicted(const struct sched *sched, ticks last)
 	return sched->facts.has_migrations && proves_partial(sched, moved, last);
 }
 
+/* Whether a CPU has no events at all, or none until long after it was first given a thread. */
+static bool
+starts_late(const struct sched *sched, size_t number, ticks enqueued, ticks last)
+{
+	const struct cpu *cpu = &sched->cpus[number];
+	const ticks first = MIN(cpu->first_seen ? cpu->first_seen : last,
+				cpu->switched ? cpu->first_switch : last);
+	const ticks delay =
+		MAX((last - sched->first) / STOPPED_DIVISOR, 20 * sched->source.millisecond);
+
+	return (!sched->source.has_events[number] ||
+		(!sched->source.never_overwritten && first > enqueued + delay)) &&
+	       proves_partial(sched, (struct range){ enqueued, first }, last);
+}
+
 /*
- * Whether a CPU that has no events was given a thread, or most of the CPUs have none. Without
- * wake-ups, a CPU that is mostly silent may be where a thread that was passed over went.
+ * Whether a CPU that was not being recorded was given a thread, or most of the CPUs have none.
+ * Without wake-ups, a CPU that is mostly silent may be where a thread that was passed over went.
  */
 static bool
 lacks_cpus(const struct sched *sched, ticks last)
@@ -317,8 +347,7 @@ lacks_cpus(const struct sched *sched, ticks last)
 		const struct cpu *cpu = &sched->cpus[number];
 
 		recorded += sched->source.has_events[number] || cpu->offline;
-		if (enqueued && !sched->source.has_events[number] &&
-		    proves_partial(sched, (struct range){ enqueued, last }, last))
+		if (enqueued && starts_late(sched, number, enqueued, last))
 			return true;
 		if (suspicious && number < MAX(sched->source.declared_cpus, sched->cpu_count) &&
 		    (!cpu->switched || (!sched->source.never_overwritten &&

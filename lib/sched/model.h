@@ -33,9 +33,9 @@ struct cpu {
 	bool offline;
 	uint8_t depth;
 	struct cpu_totals totals;
-	ticks last_seen;       /* the latest event of any other kind */
-	uint64_t all_switches; /* in the window or not */
-	ticks online_since;    /* 0 unless it came online during the trace */
+	ticks first_seen, last_seen; /* of the events of any other kind; 0 if there are none */
+	uint64_t all_switches;	     /* in the window or not */
+	ticks online_since;	     /* 0 unless it came online during the trace */
 	ticks first_switch;
 	ticks last_idle; /* when it last left its idle thread */
 	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
@@ -55,7 +55,7 @@ struct findings {
 	ticks last_loss;
 };
 
-/* Which system calls have their exits recorded. Each map is by name, and 0 is any by number. */
+/* Which system calls have their exits recorded. The keys are from call_key(). */
 struct syscall_coverage {
 	struct idmap exited, returned;
 	struct idmap ignored; /* kept from pass to pass, as is `known` */
@@ -257,6 +257,13 @@ void missing_find_stopped_cpus(struct sched *sched, ticks last);
 bool missing_conclude(struct sched *sched, ticks last);
 void missing_clear(struct sched *sched);
 
+static inline void
+missing_note_enqueue(struct sched *sched, uint16_t cpu, ticks time)
+{
+	if (G_UNLIKELY(!sched->found.first_enqueue[cpu]))
+		sched->found.first_enqueue[cpu] = time;
+}
+
 /* prev_state.c: the states that some kernels misreport. */
 
 /* Decides after the first pass what the recorded states mean. */
@@ -269,7 +276,8 @@ enum leave_reason prev_state_resolve(struct sched *sched, const struct event *ev
 static inline enum leave_reason
 prev_state_of(struct sched *sched, const struct event *event)
 {
-	if (G_UNLIKELY(event->leave == LEAVE_TRACED || sched->facts.state_bug == STATES_SHIFTED))
+	if (G_UNLIKELY(event->leave == LEAVE_TRACED || event->leave == LEAVE_STOP ||
+		       sched->facts.state_bug == STATES_SHIFTED))
 		return prev_state_resolve(sched, event);
 	return sched->reasons[event->leave];
 }

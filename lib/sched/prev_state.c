@@ -55,6 +55,8 @@ prev_state_resolve(struct sched *sched, const struct event *event)
 		sched->counting.state_bug = STATES_INDEXED;
 		return LEAVE_SLEEP;
 	}
+	if (sched->reasons[event->leave] == LEAVE_STOP && idles_in_the_kernel(name))
+		return LEAVE_SLEEP;
 	/* Nothing is preempted for the idle thread. */
 	if (event->leave == LEAVE_PREEMPTED &&
 	    (event->other == TASK_IDLE || idles_in_the_kernel(name)))

@@ -70,6 +70,7 @@ static bool
 is_placement(const struct sched *sched, const struct thread *thread, const struct event *event)
 {
 	return thread->progress.wake == WAKE_BEGUN && !thread->progress.runqueue_known &&
+	       event->time - thread->progress.woken <= sched->source.millisecond &&
 	       (event->cpu == CPU_NONE ||
 		sched->cpus[event->cpu].last_event == thread->progress.woken);
 }
@@ -103,6 +104,9 @@ take_migration(struct sched *sched, const struct event *event)
 	if (event->orig_cpu >= 0)
 		progress->runqueue = (uint16_t)event->orig_cpu;
 	if (!is_placement(sched, thread, event)) {
+		if (thread_is_queued(thread) && progress->runqueue != CPU_NONE)
+			missing_note_enqueue(sched, progress->runqueue,
+					     thread_queued_since(thread));
 		runqueue_check_wait(sched, thread, progress->runqueue, event->time);
 		if (thread_is_queued(thread))
 			runqueue_note_migration(

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
-/* No such event is recorded between a switch and the moment that the next thread runs. */
+/* A reader may give the other kinds in the name of a thread that does not run. */
 #define KINDS_IN_CURRENT_THREAD                                                                    \
-	(KINDS_READYING | KIND(EVENT_FORK) | KINDS_INTERRUPT | KINDS_SYSCALL | KIND(EVENT_MARK))
+	(KIND(EVENT_OTHER) | KINDS_READYING | KIND(EVENT_FORK) | KINDS_INTERRUPT | KINDS_SYSCALL | \
+	 KINDS_LOCK | KIND(EVENT_MARK))
 #define KINDS_RECORDING_SWITCHES                                                                   \
 	(KINDS_READYING | KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN) | KIND(EVENT_SWITCH_OUT))
 
@@ -158,6 +159,8 @@ check_context(struct sched *sched, const struct event *event)
 
 	const struct thread *came = sched->cpus[event->cpu].came;
 
+	if (G_UNLIKELY(!sched->cpus[event->cpu].first_seen))
+		sched->cpus[event->cpu].first_seen = event->time;
 	sched->cpus[event->cpu].last_seen = event->time;
 	if (G_UNLIKELY((!came || came->id != event->task) & (event->task != TASK_NONE) &
 		       (KINDS_IN_CURRENT_THREAD >> event->kind & 1)))

@@ -56,7 +56,7 @@ struct thread_totals {
 	ticks unfinished_wait;	 /* the full length of one that does not end in the window */
 	ticks suspended;	 /* the part of the unknown time when the machine was suspended */
 	uint64_t waits, switches_in, migrations;
-	uint32_t unwoken; /* sleeps that ended with no wake-up, so that their waits are not known */
+	ticks unwoken; /* the time off that ended with no wake-up, and so may hide a wait */
 	uint64_t switches_out[DEPARTURES];
 };
 
@@ -112,7 +112,7 @@ struct syscall {
 	name_id name; /* 0 if the trace gives only the number */
 	int32_t number;
 	bool active;
-	bool slept; /* and has been woken again */
+	uint8_t wakeups; /* since it began, up to 2 */
 };
 
 /* The model's own notes on a thread. */
@@ -127,6 +127,7 @@ struct thread_progress {
 	bool newborn;	   /* forked, and not yet seen to run */
 	bool doomed;	   /* its next switch-out is its last */
 	bool exiting;
+	bool unwoken;	     /* the span being reported ends with a switch-in */
 	bool runqueue_known; /* and is not only where it last ran */
 	bool awaits_waking;  /* its wake-up came first, as it may where two CPUs' clocks differ */
 };

@@ -263,8 +263,8 @@ take_wakeup(struct sched *sched, const struct event *event, struct thread *hint)
 		note_waker(sched, thread, event);
 	if (G_UNLIKELY(thread->migrations))
 		runqueue_forget(thread);
-	if (event->target_cpu >= 0 && G_UNLIKELY(!sched->found.first_enqueue[event->target_cpu]))
-		sched->found.first_enqueue[event->target_cpu] = event->time;
+	if (event->target_cpu >= 0)
+		missing_note_enqueue(sched, (uint16_t)event->target_cpu, event->time);
 	thread_begin_wait(sched, thread, event->time);
 }
 

@@ -132,6 +132,7 @@ take_since(struct thread *thread, const struct event *event, int32_t details)
 	progress->cpu = event->cpu;
 	progress->runqueue = details & SINCE_RUNQUEUE_UNKNOWN ? CPU_NONE : event->cpu;
 	progress->runqueue_known = details & SINCE_RUNQUEUE_KNOWN;
+	progress->unwoken = details & SINCE_UNWOKEN;
 	progress->awaits_waking = details & SINCE_AWAITS_WAKING;
 	runqueue_forget(thread);
 	progress->state = details & SINCE_STATE;

@@ -75,6 +75,7 @@ enum {
 	SINCE_DIED = 1 << 9,
 	SINCE_RUNQUEUE_KNOWN = 1 << 11,
 	SINCE_AWAITS_WAKING = 1 << 12,
+	SINCE_UNWOKEN = 1 << 14,
 	SINCE_RUNQUEUE_UNKNOWN = 1 << 13, /* of a wait that ends after the window */
 };
 

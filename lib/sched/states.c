@@ -16,6 +16,9 @@ add_to_totals(struct thread_totals *totals, const struct span *span)
 	const bool waiting = span->state == STATE_WAITING;
 	const bool finished_here = waiting & span->counted;
 
+	totals->unwoken += ((span->state == STATE_OFF) & span->thread->progress.unwoken)
+				   ? range_length(span->seen)
+				   : 0;
 	totals->waits += finished_here;
 	totals->wait_max = MAX(totals->wait_max, range_length(span->whole) & -(ticks)finished_here);
 	*(span->open && waiting ? &totals->open_wait : &totals->time[span->state]) +=
@@ -129,7 +132,7 @@ thread_begin_wait(struct sched *sched, struct thread *thread, ticks woken)
 {
 	enter_state(sched, thread, STATE_WAITING, woken, thread->progress.cpu);
 	thread->progress.wake = WAKE_DONE;
-	thread->syscall.slept = true;
+	thread->syscall.wakeups = (uint8_t)MIN(thread->syscall.wakeups + 1, 2);
 }
 
 /* No wake-up followed the waking, so the wait did start there. */
@@ -278,10 +281,9 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 
 	const enum thread_state was = proves_to_be[progress->state];
 
-	if (G_UNLIKELY((was == STATE_OFF) & !thread->idle) && !progress->newborn && progress->seen)
-		thread->totals.unwoken += is_counted(sched, now, cpu) &&
-					  !is_in_gap(sched, (struct range){ progress->since, now });
+	progress->unwoken = true;
 	end_span(sched, thread, was, now, was == STATE_WAITING ? cpu : progress->cpu);
+	progress->unwoken = false;
 	if (G_UNLIKELY(thread->migrations))
 		runqueue_forget(thread);
 	progress->state = STATE_RUNNING;

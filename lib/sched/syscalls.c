@@ -36,11 +36,18 @@ report_in_kernel(struct sched *sched, const struct thread *thread, ticks now)
 		tell_in_kernel(sched, thread, whole);
 }
 
-static void
-add_name(struct idmap *names, name_id name)
+/* A call goes by its name, or else by its number. */
+static uint64_t
+call_key(name_id name, int32_t number)
 {
-	if (G_UNLIKELY(!idmap_get(names, name)))
-		idmap_set(names, name, names);
+	return name ? name : UINT64_C(1) << 32 | (uint32_t)number;
+}
+
+static void
+add_key(struct idmap *calls, uint64_t key)
+{
+	if (G_UNLIKELY(!idmap_get(calls, key)))
+		idmap_set(calls, key, calls);
 }
 
 /* The call has most likely returned, and no exit says so. */
@@ -48,7 +55,7 @@ G_GNUC_NO_INLINE static void
 note_returned(struct sched *sched, const struct syscall *call)
 {
 	if (!sched->syscalls.known)
-		add_name(&sched->syscalls.returned, call->name);
+		add_key(&sched->syscalls.returned, call_key(call->name, call->number));
 }
 
 __attribute__((flatten)) void
@@ -68,15 +75,16 @@ take_syscall_entry(struct sched *sched, const struct event *event)
 		thread->syscall.name |= event->other_name;
 		return;
 	}
-	if (G_UNLIKELY(open->active))
+	if (G_UNLIKELY(open->active & (open->wakeups > 0)))
 		note_returned(sched, open);
 	if (G_UNLIKELY(sched->syscalls.ignores_all ||
-		       idmap_get(&sched->syscalls.ignored, event->other_name))) {
+		       idmap_get(&sched->syscalls.ignored,
+				 call_key(event->other_name, event->number)))) {
 		thread->syscall.active = false;
 		return;
 	}
 	thread->syscall = (struct syscall){ event->time,   event->address, event->other_name,
-					    event->number, true,	   false };
+					    event->number, true,	   0 };
 	thread->kernel_since = event->time;
 }
 
@@ -85,10 +93,11 @@ take_syscall_exit(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = context_of(sched, event);
 
-	if (!sched->syscalls.known)
-		add_name(&sched->syscalls.exited, event->other_name);
 	if (!thread)
 		return;
+	if (!sched->syscalls.known && thread->syscall.active && thread->syscall.wakeups)
+		add_key(&sched->syscalls.exited,
+			call_key(thread->syscall.name, thread->syscall.number));
 
 	const struct range whole = { thread->syscall.since, event->time };
 
@@ -111,7 +120,7 @@ take_syscall_exit(struct sched *sched, const struct event *event)
 	thread->syscall.active = false;
 }
 
-/* A call whose thread has been woken since, and is not dying, has surely returned. */
+/* A call whose thread has slept twice since, and is not dying, has most likely returned. */
 static void
 note_calls_left_open(struct sched *sched)
 {
@@ -119,7 +128,8 @@ note_calls_left_open(struct sched *sched)
 		const struct thread *thread = sched_thread(sched, i);
 		const char *name = name_text(thread->syscall.name);
 
-		if (thread->syscall.active && thread->syscall.slept &&
+		if (thread->syscall.active &&
+		    thread->syscall.wakeups + thread_is_asleep(thread) > 1 &&
 		    !(name && g_str_has_prefix(name, "exit")))
 			note_returned(sched, &thread->syscall);
 	}
@@ -136,9 +146,8 @@ syscalls_conclude(struct sched *sched, kind_set kinds)
 	for (size_t i = 0; i < calls->returned.capacity; i++) {
 		const struct idmap_slot *slot = &calls->returned.slots[i];
 
-		if (slot->value && !idmap_get(&calls->exited, slot->key) &&
-		    !idmap_get(&calls->exited, 0))
-			add_name(&calls->ignored, (name_id)slot->key);
+		if (slot->value && !idmap_get(&calls->exited, slot->key))
+			add_key(&calls->ignored, slot->key);
 	}
 	calls->ignores_all = (kinds & KINDS_SYSCALL) == KIND(EVENT_SYSCALL_ENTRY);
 	calls->known = true;
