@@ -93,8 +93,6 @@ struct reader_ops {
 	bool sequential;
 	/* Nothing in the format promises time order, so that is checked before a line is shown. */
 	bool unordered;
-	/* Decoding is slow or never in order: it is done once, and the events are kept, sorted. */
-	bool decode_once;
 };
 
 /* The reader for this input; NULL with an error that says what the input is instead. */

@@ -4,14 +4,14 @@
 
 #include "lib/base/error.h"
 #include "lib/base/relay.h"
-#include "lib/trace/store.h"
+#include "lib/trace/event_sort.h"
 
 struct trace {
 	struct input *input;
 	const struct reader_ops *ops;
 	void *reader;
 	struct trace_info info;
-	struct store *store; /* once it exists, scans read it instead */
+	struct extsort *sorted; /* once it exists, scans read it instead */
 	bool known_in_order;
 	unsigned scans;
 	struct batch *batches[RELAY_MAX_LANES];
@@ -61,7 +61,7 @@ trace_retire(struct trace *trace)
 	trace->info.notice = text_intern(trace->info.notice);
 	for (size_t lane = 0; lane < RELAY_MAX_LANES; lane++)
 		g_clear_pointer(&trace->batches[lane], batch_free);
-	g_clear_pointer(&trace->store, store_free);
+	g_clear_pointer(&trace->sorted, extsort_free);
 	if (trace->reader)
 		trace->ops->close(g_steal_pointer(&trace->reader));
 }
@@ -99,7 +99,7 @@ trace_debug_text(const struct trace *trace)
 	return g_strdup_printf(
 		"read as %s; %" PRIu64 " Hz; %u types of event; %u scans%s; %" PRIu64 " faults",
 		trace->ops->name, trace->info.hz, trace->info.type_count, trace->scans,
-		trace->store ? ", through a sorted copy" : "", trace->damage_count);
+		trace->sorted ? ", through a sorted copy" : "", trace->damage_count);
 }
 
 static bool
@@ -114,8 +114,8 @@ read_stage(void *self, unsigned lane)
 	struct batch *batch = trace->batches[lane];
 
 	batch_reset(batch, scanning->scan->wants);
-	return trace->store ? store_next(trace->store, batch)
-			    : trace->ops->next(trace->reader, batch);
+	return trace->sorted ? event_sort_next(trace->sorted, batch)
+			     : trace->ops->next(trace->reader, batch);
 }
 
 /* Measures it, and lists its wanted events: without a branch, as kinds cannot be predicted. */
@@ -150,7 +150,7 @@ look_over(struct batch *batch)
 static bool
 needs_settling(const struct trace *trace)
 {
-	return !trace->store && trace->ops->settle;
+	return !trace->sorted && trace->ops->settle;
 }
 
 static bool
@@ -159,11 +159,11 @@ parse_stage(void *self, unsigned lane)
 	struct scanning *scanning = self;
 	const struct trace *trace = scanning->trace;
 
-	if (!trace->store && trace->ops->parse)
+	if (!trace->sorted && trace->ops->parse)
 		trace->ops->parse(trace->reader, trace->batches[lane]);
 	if (!needs_settling(trace))
 		scanning->laps[lane] = look_over(trace->batches[lane]);
-	if (!trace->store && trace->ops->fill_in)
+	if (!trace->sorted && trace->ops->fill_in)
 		trace->ops->fill_in(trace->reader, trace->batches[lane]);
 	return true;
 }
@@ -252,8 +252,8 @@ run_scan(struct trace *trace, const struct scan *scan, bool needs_order)
 	};
 	struct scanning scanning = { .trace = trace, .scan = scan, .needs_order = needs_order };
 
-	if (trace->store)
-		store_rewind(trace->store);
+	if (trace->sorted)
+		extsort_rewind(trace->sorted);
 	else
 		trace->ops->rewind(trace->reader);
 	trace->scans++;
@@ -264,20 +264,12 @@ run_scan(struct trace *trace, const struct scan *scan, bool needs_order)
 	return !(needs_order && scanning.disordered);
 }
 
-struct sorting {
-	struct store *store;
-	GError **err;
-	bool failed;
-};
-
 static bool
-take_into_store(void *self, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
-		unsigned lane G_GNUC_UNUSED)
+take_into_sort(void *self, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
+	       unsigned lane G_GNUC_UNUSED)
 {
-	struct sorting *sorting = self;
-
-	sorting->failed = !store_add(sorting->store, batch, sorting->err);
-	return !sorting->failed;
+	event_sort_add(self, batch);
+	return extsort_check(self, NULL);
 }
 
 static void
@@ -288,21 +280,20 @@ read_for_the_last_time(const struct trace *trace)
 }
 
 static bool
-sort_into_store(struct trace *trace, GError **err)
+sort_events(struct trace *trace, GError **err)
 {
-	struct sorting sorting = { .store = store_new(err), .err = err };
+	struct extsort *sort = event_sort_new();
 	const struct scan scan = {
 		.wants = { KINDS_ALL, trace->info.payloads },
-		.self = &sorting,
-		.take = take_into_store,
+		.self = sort,
+		.take = take_into_sort,
 	};
 
-	if (!sorting.store)
-		return false;
 	read_for_the_last_time(trace);
 	run_scan(trace, &scan, false);
-	trace->store = sorting.store;
-	return !sorting.failed && store_seal(trace->store, err);
+	trace->sorted = sort;
+	extsort_rewind(sort);
+	return extsort_check(sort, err);
 }
 
 static bool
@@ -317,11 +308,7 @@ must_sort_first(struct trace *trace, const struct scan *scan)
 {
 	static const struct scan check = { .take = take_nothing };
 
-	if (trace->store)
-		return false;
-	if (trace->ops->decode_once)
-		return true;
-	return scan->final && trace->ops->unordered && !trace->known_in_order &&
+	return !trace->sorted && scan->final && trace->ops->unordered && !trace->known_in_order &&
 	       !run_scan(trace, &check, true);
 }
 
@@ -329,12 +316,12 @@ bool
 trace_scan(struct trace *trace, const struct scan *scan, GError **err)
 {
 	g_assert(!(scan->wants.payloads & ~trace->info.payloads));
-	if (must_sort_first(trace, scan) && !sort_into_store(trace, err))
+	if (must_sort_first(trace, scan) && !sort_events(trace, err))
 		return false;
-	if (scan->final && !trace->store)
+	if (scan->final && !trace->sorted)
 		read_for_the_last_time(trace);
 	if (!run_scan(trace, scan, !scan->final)) {
-		if (!sort_into_store(trace, err))
+		if (!sort_events(trace, err))
 			return false;
 		run_scan(trace, scan, false);
 	}

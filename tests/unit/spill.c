@@ -6,15 +6,14 @@
 #include <cmocka.h>
 
 #include "lib/analysis/series.h"
-#include "lib/base/extsort.h"
-#include "lib/trace/store.h"
+#include "lib/trace/event_sort.h"
 
 #define EVENTS 400000
 #define POINTS 1200000
 
 /* Each event's number is its place in the input, and is its payload too. */
 static void
-fill_store(struct store *store, struct batch *batch)
+fill_sort(struct extsort *sort, struct batch *batch)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
 
@@ -27,26 +26,25 @@ fill_store(struct store *store, struct batch *batch)
 			event->number = number;
 			batch_keep(batch, event, &number, sizeof(number));
 		}
-		assert_true(store_add(store, batch, NULL));
+		event_sort_add(sort, batch);
 	}
-	assert_true(store_seal(store, NULL));
 }
 
 static void
-store_sorts_many_runs_and_keeps_ties_in_order(void **state G_GNUC_UNUSED)
+event_sort_merges_many_runs_and_keeps_ties_in_order(void **state G_GNUC_UNUSED)
 {
-	struct store *store = store_new(NULL);
+	struct extsort *sort = event_sort_new();
 	struct batch *batch = batch_new();
 
-	fill_store(store, batch);
+	fill_sort(sort, batch);
 	for (int scan = 0; scan < 2; scan++) {
 		struct event last = { .number = -1 };
 		size_t count = 0;
 
-		store_rewind(store);
+		extsort_rewind(sort);
 		for (bool more = true; more; count += batch->count) {
 			batch_reset(batch, (struct wants){ KINDS_ALL, KINDS_ALL });
-			more = store_next(store, batch);
+			more = event_sort_next(sort, batch);
 			for (size_t i = 0; i < batch->count; last = batch->events[i++]) {
 				const struct event *event = &batch->events[i];
 
@@ -60,7 +58,7 @@ store_sorts_many_runs_and_keeps_ties_in_order(void **state G_GNUC_UNUSED)
 		assert_int_equal(count, EVENTS);
 	}
 	batch_free(batch);
-	store_free(store);
+	extsort_free(sort);
 }
 
 /* A lock's address may be any number, even the one by which a merge marks the end of a run. */
@@ -97,7 +95,7 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(store_sorts_many_runs_and_keeps_ties_in_order),
+		cmocka_unit_test(event_sort_merges_many_runs_and_keeps_ties_in_order),
 		cmocka_unit_test(extsort_keeps_the_greatest_keys_apart),
 		cmocka_unit_test(median_is_exact_beyond_memory),
 	};

@@ -418,7 +418,7 @@ find_missing_ends(struct index *index)
 	find_late_task_states(index);
 	index->task_states.tells_idle |= index->machine.has_idle_threads;
 	/* A generic kernel's first event on a CPU does not say which thread ran there before. */
-	index->has_all_starts &= !index->task_states.spool;
+	index->has_all_starts &= !index->task_states.sort;
 }
 
 void

@@ -130,7 +130,7 @@ check_index(const struct index *index, GError **err)
 {
 	if (pbfile_fault(&index->file))
 		return fail(err, "%s", pbfile_fault(&index->file)->message);
-	if (index->tracks->len || index->task_states.spool)
+	if (index->tracks->len || index->task_states.sort)
 		return true;
 	if (index->damage)
 		return fail(err, "%s", index->damage);
@@ -150,7 +150,7 @@ make_feeds(struct perfetto *reader)
 		reader->cpus[track->cpu].feeds++;
 	}
 	/* The task states are one more source, if there are any. */
-	merge_init(&reader->merge, reader->feed_count + (reader->index.task_states.spool != NULL));
+	merge_init(&reader->merge, reader->feed_count + (reader->index.task_states.sort != NULL));
 }
 
 static void *
@@ -206,8 +206,8 @@ start(struct perfetto *reader, struct batch *batch)
 		line_up(reader, i);
 	}
 	task_states_rewind(&reader->index.task_states);
-	if (reader->index.task_states.spool)
-		merge_set(&reader->merge, reader->feed_count, reader->index.task_states.next.time);
+	if (reader->index.task_states.sort)
+		merge_set(&reader->merge, reader->feed_count, reader->index.task_states.next_time);
 	reader->started = true;
 }
 
@@ -290,7 +290,7 @@ perfetto_next(void *self, struct batch *batch)
 			return true;
 		if (G_UNLIKELY(source == reader->feed_count)) {
 			task_states_take(&reader->index.task_states, batch);
-			merge_set(&reader->merge, source, reader->index.task_states.next.time);
+			merge_set(&reader->merge, source, reader->index.task_states.next_time);
 			continue;
 		}
 

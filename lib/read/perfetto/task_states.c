@@ -44,16 +44,18 @@ static const struct {
 	[TASK_DESTROYED] = { "DESTROYED", LEAVE_DEAD },
 };
 
-/* An event, and its payload. The spool is stable, so it keeps the words of one together. */
-union record {
-	struct {
-		uint64_t tid; /* of a loss, the count */
-		name_id comm;
-		int32_t prio;
-		uint16_t cpu;
-		uint8_t state; /* enum task_state */
-	};
-	uint64_t words[3];
+/* An event, and its payload. */
+struct record {
+	uint64_t tid; /* of a loss, the count */
+	name_id comm;
+	int32_t prio;
+	uint16_t cpu;
+	uint8_t state; /* enum task_state */
+};
+
+struct timed_record {
+	ticks time;
+	struct record record;
 };
 
 struct task {
@@ -63,21 +65,20 @@ struct task {
 };
 
 static void
-add_record(struct task_states *states, ticks time, const union record *record)
+add_record(struct task_states *states, ticks time, const struct record *record)
 {
-	if (!states->spool)
-		states->spool = spool_new();
-	for (size_t i = 0; i < G_N_ELEMENTS(record->words); i++)
-		spool_add(states->spool, (struct timed){ time, record->words[i] });
+	if (!states->sort)
+		states->sort = extsort_new(sizeof(struct timed_record), NULL);
+	extsort_add(states->sort, &(struct timed_record){ time, *record },
+		    sizeof(struct timed_record));
 }
 
 bool
 task_states_add(struct task_states *states, const struct packet *packet, struct cursor message)
 {
 	const bool renames = packet->key == PACKET_TASK_RENAME;
-	union record record = { .words = { 0 } };
+	struct record record = { .state = renames ? RECORD_RENAME : TASK_UNKNOWN };
 
-	record.state = renames ? RECORD_RENAME : TASK_UNKNOWN;
 	for (struct wire_field field; wire_next(&message, &field);) {
 		if (field.key == (renames ? RENAME_TID : STATE_EVENT_TID))
 			record.tid = field.value;
@@ -101,16 +102,15 @@ task_states_add(struct task_states *states, const struct packet *packet, struct 
 void
 task_states_add_loss(struct task_states *states, ticks time, uint64_t count)
 {
-	union record record = { .words = { count } };
+	const struct record record = { .tid = count, .state = RECORD_LOSS };
 
-	record.state = RECORD_LOSS;
 	add_record(states, MIN(time, INT64_MAX), &record);
 }
 
 static void
 list_fields(const struct event *event, struct field_list *list)
 {
-	union record record;
+	struct record record;
 
 	memcpy(&record, event->payload, sizeof(record));
 	if (record.comm)
@@ -128,9 +128,8 @@ const struct event_ops task_state_ops = { .fields = list_fields };
 void
 task_states_seal(struct task_states *states, struct trace_info *info)
 {
-	if (!states->spool)
+	if (!states->sort)
 		return;
-	spool_seal(states->spool);
 	states->state_type = event_type_new(info, "generic_kernel", "task_state", &task_state_ops);
 	states->rename_type =
 		event_type_new(info, "generic_kernel", "task_rename", &task_state_ops);
@@ -147,28 +146,29 @@ void
 task_states_clear(struct task_states *states)
 {
 	forget_threads(states);
-	g_clear_pointer(&states->spool, spool_free);
+	g_clear_pointer(&states->sort, extsort_free);
 }
 
 static void
-advance(struct task_states *states)
+look_ahead(struct task_states *states)
 {
-	if (!states->spool || !spool_next(states->spool, &states->next))
-		states->next.time = TICKS_MAX;
+	const struct timed_record *next = states->sort ? extsort_peek(states->sort) : NULL;
+
+	states->next_time = next ? next->time : TICKS_MAX;
 }
 
 void
 task_states_rewind(struct task_states *states)
 {
 	forget_threads(states);
-	if (states->spool)
-		spool_rewind(states->spool);
-	advance(states);
+	if (states->sort)
+		extsort_rewind(states->sort);
+	look_ahead(states);
 }
 
 /* Thread 0 is each CPU's idle thread, so it may run on several at once. */
 static struct task *
-task_of(struct task_states *states, const union record *record)
+task_of(struct task_states *states, const struct record *record)
 {
 	const uint64_t key = record->tid ? record->tid : ~(uint64_t)record->cpu;
 	struct task *task = idmap_get(&states->threads, key);
@@ -201,11 +201,11 @@ kind_of_leaving(const struct task_states *states)
 
 /* The thread that had the CPU may give its new state only afterwards, at the same time. */
 static void
-end_previous_slice(struct task_states *states, const union record *running, const union record *end,
-		   ticks time, struct batch *batch)
+end_previous_slice(struct task_states *states, const struct record *running,
+		   const struct record *end, ticks time, struct batch *batch)
 {
 	struct task *prev = idmap_get(&states->running, running->cpu);
-	const union record *later = running + 1;
+	const struct record *later = running + 1;
 
 	if (!prev || prev->tid == running->tid || prev->state != TASK_RUNNING ||
 	    prev->cpu != running->cpu)
@@ -258,7 +258,7 @@ decode_not_running(const struct task_states *states, const struct task *task, en
 
 /* The records up to `end` have the same time. */
 static void
-add_event(struct task_states *states, const union record *record, const union record *end,
+add_event(struct task_states *states, const struct record *record, const struct record *end,
 	  ticks time, struct batch *batch)
 {
 	if (record->state == RECORD_LOSS) {
@@ -293,17 +293,19 @@ add_event(struct task_states *states, const union record *record, const union re
 void
 task_states_take(struct task_states *states, struct batch *batch)
 {
-	const ticks time = states->next.time;
-	union record records[MAX_SIMULTANEOUS], *end = records;
+	const ticks time = states->next_time;
+	struct record records[MAX_SIMULTANEOUS], *end = records;
+	g_autoptr(GError) fault = NULL;
 
-	for (; states->next.time == time && end < records + MAX_SIMULTANEOUS; end++)
-		for (size_t i = 0; i < G_N_ELEMENTS(end->words); i++, advance(states))
-			end->words[i] = states->next.value;
-	if (spool_fault(states->spool)) {
-		batch_damage(batch, "%s", spool_fault(states->spool)->message);
-		states->next.time = TICKS_MAX;
+	for (; states->next_time == time && end < records + MAX_SIMULTANEOUS; look_ahead(states)) {
+		*end++ = ((const struct timed_record *)extsort_peek(states->sort))->record;
+		extsort_advance(states->sort);
+	}
+	if (!extsort_check(states->sort, &fault)) {
+		batch_damage(batch, "%s", fault->message);
+		states->next_time = TICKS_MAX;
 		return;
 	}
-	for (const union record *record = records; record < end; record++)
+	for (const struct record *record = records; record < end; record++)
 		add_event(states, record, end, time, batch);
 }

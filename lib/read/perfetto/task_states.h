@@ -4,20 +4,20 @@
  */
 #pragma once
 
+#include "lib/base/extsort.h"
 #include "lib/base/idmap.h"
-#include "lib/base/spool.h"
 #include "lib/read/perfetto/packets.h"
 #include "lib/trace/reader.h"
 
 /* All zeros has no events. */
 struct task_states {
-	struct spool *spool; /* NULL if there are none */
-	ticks whole_from;    /* earlier states are shown, but are too few to mean anything */
-	bool tells_idle;     /* the idle threads are known, so the events account for whole CPUs */
+	struct extsort *sort; /* NULL if there are none */
+	ticks whole_from;     /* earlier states are shown, but are too few to mean anything */
+	bool tells_idle;      /* the idle threads are known, so the events account for whole CPUs */
 	struct event_type state_type, rename_type;
 
 	/* The rest belongs to one scan. */
-	struct timed next;    /* its time is TICKS_MAX at the end */
+	ticks next_time;      /* TICKS_MAX at the end */
 	struct idmap threads; /* by tid */
 	struct idmap running; /* the same threads, by the CPU that each last came to */
 };
@@ -27,14 +27,14 @@ bool task_states_add(struct task_states *states, const struct packet *packet,
 		     struct cursor message);
 /* Notes that events of any CPU may be missing before this time; `count` is as in EVENT_LOST. */
 void task_states_add_loss(struct task_states *states, ticks time, uint64_t count);
-/* Sorts the events, after the last has been added. */
+/* Declares the types of the events, after the last has been added. */
 void task_states_seal(struct task_states *states, struct trace_info *info);
 /* Frees all that the states hold. */
 void task_states_clear(struct task_states *states);
 
 /* Starts a scan. */
 void task_states_rewind(struct task_states *states);
-/* Adds the events whose time is states->next.time to the batch. */
+/* Adds the events whose time is states->next_time to the batch. */
 void task_states_take(struct task_states *states, struct batch *batch);
 
 /* The events that have these need no more decoding. */

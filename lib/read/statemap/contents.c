@@ -71,7 +71,8 @@ add_entry(struct contents *contents, const struct record *record, uint32_t place
 	entry.entity = entity_place(contents, record->entity);
 	entry.place = place & INT32_MAX;
 	entry.is_happening = is_happening;
-	spool_add(contents->spool, (struct timed){ record->time, entry.value });
+	extsort_add(contents->sort, &(struct timed){ record->time, entry.value },
+		    sizeof(struct timed));
 }
 
 static name_id
@@ -209,7 +210,7 @@ take_block(void *self, const struct record_block *block)
 			take_metadata(contents, record, members);
 		}
 	}
-	return !spool_fault(contents->spool) && !is_too_large(contents);
+	return extsort_check(contents->sort, NULL) && !is_too_large(contents);
 }
 
 char *
@@ -249,13 +250,13 @@ contents_read(struct contents *contents, struct input *input, GError **err)
 		.tags = g_array_new(FALSE, TRUE, sizeof(struct entity_tag)),
 		.definitions = g_array_new(FALSE, TRUE, sizeof(struct cursor)),
 		.happenings = g_array_new(FALSE, TRUE, sizeof(struct happening)),
-		.spool = spool_new(),
+		.sort = extsort_new(sizeof(struct timed), NULL),
 		.texts = g_string_chunk_new(4096),
 	};
 	records_read(input, take_block, contents, &contents->faults);
-	spool_seal(contents->spool);
-	if (spool_fault(contents->spool))
-		return fail(err, "%s", spool_fault(contents->spool)->message);
+	extsort_rewind(contents->sort);
+	if (!extsort_check(contents->sort, err))
+		return false;
 	if (is_too_large(contents))
 		return fail(err, "%u states for each of %u entities; the limit is %d in all",
 			    contents->states->len, contents->entities->len, MAX_PAIRS);
@@ -272,7 +273,7 @@ contents_clear(struct contents *contents)
 	g_array_unref(contents->tags);
 	g_array_unref(contents->definitions);
 	g_array_unref(contents->happenings);
-	spool_free(contents->spool);
+	extsort_free(contents->sort);
 	g_string_chunk_free(contents->texts);
 	g_free(contents->faults.cause);
 	idmap_clear(&contents->state_of_value, NULL);

@@ -1,8 +1,9 @@
 /* All that a statemap says. It is read whole at once, since a tag may be defined last of all. */
 #pragma once
 
+#include "lib/base/extsort.h"
 #include "lib/base/idmap.h"
-#include "lib/base/spool.h"
+#include "lib/base/radix.h"
 #include "lib/read/statemap/records.h"
 #include "lib/trace/reader.h"
 
@@ -11,7 +12,7 @@ struct happening {
 	name_id event, target;
 };
 
-/* What the spool holds for a record, beside its time. */
+/* What the sort holds for a record, beside its time. */
 union entry {
 	uint64_t value;
 	struct {
@@ -29,7 +30,7 @@ struct contents {
 	GArray *tags;		/* of struct entity_tag, without label and text */
 	GArray *definitions;	/* for each tag, a struct cursor over its members */
 	GArray *happenings;
-	struct spool *spool;
+	struct extsort *sort; /* of struct timed */
 	GStringChunk *texts;
 	struct faults faults;
 

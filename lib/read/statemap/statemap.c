@@ -192,7 +192,7 @@ rewind_statemap(void *self)
 {
 	struct statemap *statemap = self;
 
-	spool_rewind(statemap->contents.spool);
+	extsort_rewind(statemap->contents.sort);
 	threads_rewind(statemap->threads);
 	statemap->faults_told = false;
 }
@@ -227,24 +227,26 @@ static bool
 next(void *self, struct batch *batch)
 {
 	struct statemap *statemap = self;
-	struct spool *spool = statemap->contents.spool;
+	struct extsort *sort = statemap->contents.sort;
+	g_autoptr(GError) fault = NULL;
 
 	if (statemap->fault && !statemap->faults_told) {
 		batch_damages(batch, statemap->contents.faults.count, statemap->fault);
 		statemap->faults_told = true;
 	}
-	for (struct timed item; spool_next(spool, &item);) {
-		const union entry entry = { item.value };
+	for (const struct timed *item; (item = extsort_peek(sort));) {
+		const union entry entry = { item->value };
 
 		if (G_UNLIKELY(entry.is_happening))
-			add_happening(statemap, batch, item.time, entry);
+			add_happening(statemap, batch, item->time, entry);
 		else
-			add_state(statemap, batch, item.time, entry);
+			add_state(statemap, batch, item->time, entry);
+		extsort_advance(sort);
 		if (batch_is_full(batch))
 			return true;
 	}
-	if (spool_fault(spool))
-		batch_damage(batch, "%s", spool_fault(spool)->message);
+	if (!extsort_check(sort, &fault))
+		batch_damage(batch, "%s", fault->message);
 	return false;
 }
 

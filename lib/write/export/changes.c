@@ -2,7 +2,8 @@
 
 #include "lib/analysis/keys.h"
 #include "lib/base/error.h"
-#include "lib/base/spool.h"
+#include "lib/base/extsort.h"
+#include "lib/base/radix.h"
 
 #define KINDS_ARRIVAL (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN) | KIND(EVENT_MIGRATE))
 
@@ -23,14 +24,12 @@ struct trail {
 struct changes {
 	struct query *query;
 	unsigned kinds;
-	struct spool *spool;
+	struct extsort *sort; /* of struct timed */
 	GArray *trails;
 	struct keys interrupts, lines;
 
 	union packed_change *moment;
 	size_t capacity;
-	struct timed ahead;
-	bool has_ahead;
 };
 
 static inline struct trail *
@@ -46,7 +45,8 @@ add(struct changes *changes, uint64_t ns, enum change_kind kind, uint32_t subjec
 {
 	const union packed_change packed = { { subject & 0x1fffffff, kind & 7, value } };
 
-	spool_add(changes->spool, (struct timed){ MIN(ns, TICKS_MAX - 1), packed.value });
+	extsort_add(changes->sort, &(struct timed){ MIN(ns, TICKS_MAX - 1), packed.value },
+		    sizeof(struct timed));
 }
 
 static inline void
@@ -69,8 +69,8 @@ start(void *self)
 {
 	struct changes *changes = self;
 
-	g_clear_pointer(&changes->spool, spool_free);
-	changes->spool = spool_new();
+	g_clear_pointer(&changes->sort, extsort_free);
+	changes->sort = extsort_new(sizeof(struct timed), NULL);
 	g_array_set_size(changes->trails, 0);
 	keys_clear(&changes->interrupts);
 	keys_clear(&changes->lines);
@@ -241,16 +241,14 @@ changes_new(struct query *query, unsigned kinds, GError **err)
 		return NULL;
 	if (kinds & CHANGES(CHANGE_THREAD))
 		add_endings(changes);
-	spool_seal(changes->spool);
-	spool_rewind(changes->spool);
-	changes->has_ahead = spool_next(changes->spool, &changes->ahead);
+	extsort_rewind(changes->sort);
 	return changes_check(changes, err) ? g_steal_pointer(&changes) : NULL;
 }
 
 void
 changes_free(struct changes *changes)
 {
-	g_clear_pointer(&changes->spool, spool_free);
+	g_clear_pointer(&changes->sort, extsort_free);
 	g_array_unref(changes->trails);
 	keys_clear(&changes->interrupts);
 	keys_clear(&changes->lines);
@@ -295,17 +293,18 @@ changes_first_mode(const struct changes *changes, const struct thread *thread)
 bool
 changes_next(struct changes *changes, struct moment *moment)
 {
-	const uint64_t ns = changes->ahead.time;
+	const struct timed *next = extsort_peek(changes->sort);
+	const uint64_t ns = next ? next->time : 0;
 	size_t count = 0;
 
-	for (; changes->has_ahead && changes->ahead.time == ns;
-	     changes->has_ahead = spool_next(changes->spool, &changes->ahead)) {
+	for (; next && next->time == ns; next = extsort_peek(changes->sort)) {
 		if (G_UNLIKELY(count == changes->capacity)) {
 			changes->capacity = MAX(2 * count, 64);
 			changes->moment =
 				g_renew(union packed_change, changes->moment, changes->capacity);
 		}
-		changes->moment[count++].value = changes->ahead.value;
+		changes->moment[count++].value = next->value;
+		extsort_advance(changes->sort);
 	}
 	*moment = (struct moment){ ns, (const struct change *)changes->moment, count };
 	return count;
@@ -314,7 +313,5 @@ changes_next(struct changes *changes, struct moment *moment)
 bool
 changes_check(const struct changes *changes, GError **err)
 {
-	const GError *fault = spool_fault(changes->spool);
-
-	return !fault || fail(err, "%s", fault->message);
+	return extsort_check(changes->sort, err);
 }
