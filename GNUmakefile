@@ -153,7 +153,7 @@ INSTALLED_DATA := $(foreach page,$(wildcard man/*.[1-9]),$(page):share/man/man$(
 	completions/evtranalyze.bash:share/bash-completion/completions/evtranalyze \
 	completions/_evtranalyze:share/zsh/site-functions/_evtranalyze \
 	completions/evtranalyze.fish:share/fish/vendor_completions.d/evtranalyze.fish \
-	lib/analysis/linux.rules:share/evtranalyze/linux.rules
+	lib/analysis/offcpu/linux.rules:share/evtranalyze/linux.rules
 
 install: $(BUILD)/evtranalyze
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/evtranalyze"

@@ -9,7 +9,7 @@
 #include "cmd/help.h"
 #include "cmd/progress.h"
 #include "cmd/shared_options.h"
-#include "cmd/slips.h"
+#include "cmd/usage_hints.h"
 #include "lib/base/outfile.h"
 #include "lib/base/text.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/options.h"
-#include "lib/trace/query.h"
+#include "lib/query/query.h"
 
 /* One run of the program. */
 struct invocation {

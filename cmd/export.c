@@ -3,7 +3,7 @@
 
 #include "cmd/cli.h"
 #include "cmd/progress.h"
-#include "lib/write/export/export.h"
+#include "lib/export/export.h"
 
 static const struct option_spec options[] = {
 	{ "output", 'o', "PATH", "- is standard output, which is the default for all but vcd",

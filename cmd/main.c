@@ -1,6 +1,6 @@
 #include "cmd/cli.h"
 #include "cmd/complete.h"
-#include "cmd/last_words.h"
+#include "cmd/fatal_signals.h"
 
 const struct command *const commands[] = {
 	&show_command,	 &summary_command, &stats_command,  &svg_command,
@@ -15,7 +15,7 @@ main(int argc, char **argv)
 
 	if (argc > 1 && strcmp(argv[1], "--complete") == 0)
 		return print_completions(argv + 2);
-	last_words_prepare();
+	fatal_signals_prepare();
 	if (cli_start(&run, argc, argv, &error))
 		run.command->run(&run, &error);
 	cli_finish(&run, &error);

@@ -8,7 +8,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/put.h"
-#include "lib/trace/trace.h"
+#include "lib/query/trace.h"
 
 #define TICKS_PER_SECOND 4
 #define ERASE_LINE "\r\033[K"

@@ -1,10 +1,10 @@
 /* report: one file to attach to a bug. */
-#include "cmd/evidence.h"
+#include "cmd/offcpu_options.h"
 #include "cmd/progress.h"
-#include "cmd/report_parts.h"
 #include "lib/analysis/timeline/build.h"
 #include "lib/base/file.h"
 #include "lib/base/outfile.h"
+#include "render/report/contents.h"
 
 struct settings {
 	const char *output, *title;
@@ -137,7 +137,7 @@ run_parsed(struct invocation *run, const struct settings *settings, GError **err
 		.run = run, .report = report, .notes = notes, .worst = { before, after }
 	};
 	const kind_set payloads =
-		causes_question.payloads | timeline_payloads(&(struct timeline_request){ 0 });
+		causes_analysis.payloads | timeline_payloads(&(struct timeline_request){ 0 });
 
 	if (!choose_format(settings->output, &report->is_page, err) ||
 	    !cli_open(run, payloads, err))

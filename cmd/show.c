@@ -4,7 +4,7 @@
 #include "cmd/progress.h"
 #include "lib/base/outfile.h"
 #include "lib/base/text.h"
-#include "lib/trace/listing.h"
+#include "lib/query/listing.h"
 #include "lib/write/event_lines.h"
 
 #define MAX_NAMES_OFFERED 60

@@ -1,16 +1,16 @@
-#include "cmd/evidence.h"
-#include "cmd/plots.h"
+#include "cmd/offcpu_options.h"
 #include "cmd/progress.h"
-#include "cmd/slips.h"
-#include "lib/analysis/compare.h"
-#include "lib/analysis/gate.h"
+#include "cmd/usage_hints.h"
+#include "lib/analysis/table/compare.h"
+#include "lib/analysis/table/fail_if.h"
 #include "lib/base/put.h"
 #include "lib/write/overview_text.h"
+#include "render/plot/plots.h"
 
 struct settings {
 	enum table_format format;
 	struct view_request view;
-	struct asking asking;
+	struct analysis_options asking;
 	struct evidence evidence;
 	GPtrArray *limits;
 	const char *plot_basename, *output;
@@ -42,19 +42,19 @@ explain(GString *help)
 {
 	g_string_append(help, "\nWith no TABLE, an overview. With two -f, each figure before and "
 			      "after.\n\nTables:\n");
-	for (const struct question *const *question = questions; *question; question++) {
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
 		g_autofree char *term =
-			g_strjoin(" ", (*question)->name, (*question)->operands, NULL);
+			g_strjoin(" ", (*analysis)->name, (*analysis)->operands, NULL);
 
-		help_append_entry(help, term, (*question)->purpose);
+		help_append_entry(help, term, (*analysis)->purpose);
 	}
 }
 
 static void
 list_tables(void (*offer)(void *self, const char *word), void *self)
 {
-	for (const struct question *const *question = questions; *question; question++)
-		offer(self, (*question)->name);
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		offer(self, (*analysis)->name);
 }
 
 static bool
@@ -62,84 +62,85 @@ no_such_table(const char *name, GError **err)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 
-	for (const struct question *const *question = questions; *question; question++)
-		g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*question)->name);
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*analysis)->name);
 	return misuse(err, "stats: no table \"%s\"; there are %s", name, names->str);
 }
 
 static bool
-choose_grouping(const struct question *question, struct asking *asking, bool compares, GError **err)
+choose_grouping(const struct analysis *analysis, struct analysis_options *asking, bool compares,
+		GError **err)
 {
 	if (asking->by == BY_UNSET) {
-		asking->by = question_grouping(question, compares);
+		asking->by = analysis_grouping(analysis, compares);
 		return true;
 	}
-	if (question->groupings & GROUPING(asking->by))
+	if (analysis->groupings & GROUPING(asking->by))
 		return true;
 
 	g_auto(GStrv) words = g_strsplit(GROUPINGS, "|", 0);
 	g_autoptr(GString) allowed = g_string_new(NULL);
 
 	for (enum grouping by = 0; by < BY_UNSET; by++)
-		if (question->groupings & GROUPING(by))
+		if (analysis->groupings & GROUPING(by))
 			g_string_append_printf(allowed, "%s%s", allowed->len ? "|" : "", words[by]);
-	return misuse(err, "stats %s takes %s --by%s%s", question->name,
+	return misuse(err, "stats %s takes %s --by%s%s", analysis->name,
 		      allowed->len ? "only" : "no", allowed->len ? " " : "", allowed->str);
 }
 
 static bool
-check_request(const struct invocation *run, const struct question *question,
+check_request(const struct invocation *run, const struct analysis *analysis,
 	      struct settings *settings, GError **err)
 {
-	if (run->operands->len > 1 + question->operand_count)
-		return explain_stray_word(run, 1 + question->operand_count, err);
-	if (MAX(run->operands->len, 1) < 1 + question->operand_count)
-		return misuse(err, "usage: evtranalyze -f TRACE stats %s%s%s", question->name,
-			      question->operands ? " " : "",
-			      question->operands ? question->operands : "");
-	if (settings->plot_basename && (!question->plots.kinds || run->paths->len > 1))
+	if (run->operands->len > 1 + analysis->operand_count)
+		return explain_stray_word(run, 1 + analysis->operand_count, err);
+	if (MAX(run->operands->len, 1) < 1 + analysis->operand_count)
+		return misuse(err, "usage: evtranalyze -f TRACE stats %s%s%s", analysis->name,
+			      analysis->operands ? " " : "",
+			      analysis->operands ? analysis->operands : "");
+	if (settings->plot_basename && (!analysis->plots.kinds || run->paths->len > 1))
 		return misuse(err,
 			      "-p draws the latency, integer or completion table of one trace");
 	for (size_t i = 0; settings->limits && i < settings->limits->len; i++)
-		if (!gate_is_valid(g_ptr_array_index(settings->limits, i), err))
+		if (!fail_if_is_valid(g_ptr_array_index(settings->limits, i), err))
 			return false;
-	if (question->operand_count)
+	if (analysis->operand_count)
 		settings->asking.operands = (const char *const *)run->operands->pdata + 1;
-	return choose_grouping(question, &settings->asking, run->paths->len > 1, err);
+	return choose_grouping(analysis, &settings->asking, run->paths->len > 1, err);
 }
 
 static struct table *
-answer_one(const struct question *question, struct query *query, const struct asking *asking,
-	   GError **err)
+answer_one(const struct analysis *analysis, struct query *query,
+	   const struct analysis_options *asking, GError **err)
 {
-	struct table *table = question->answer(query, asking, err);
+	struct table *table = analysis->answer(query, asking, err);
 
 	if (table && asking->gated)
-		table->lacks_time = question_lacks_time(question, query);
+		table->lacks_time = analysis_lacks_time(analysis, query);
 	return table;
 }
 
 /* A table needs nothing of its query, and two traces' threads need not be in memory together. */
 static struct table *
-answer_and_retire(const struct question *question, struct query *query, const struct asking *asking,
-		  GError **err)
+answer_and_retire(const struct analysis *analysis, struct query *query,
+		  const struct analysis_options *asking, GError **err)
 {
-	struct table *table = answer_one(question, query, asking, err);
+	struct table *table = answer_one(analysis, query, asking, err);
 
 	query_retire(query);
 	return table;
 }
 
 static struct table *
-answer(const struct invocation *run, const struct question *question, const struct asking *asking,
-       GError **err)
+answer(const struct invocation *run, const struct analysis *analysis,
+       const struct analysis_options *asking, GError **err)
 {
 	if (run->queries->len == 1)
-		return answer_one(question, cli_query(run, 0), asking, err);
+		return answer_one(analysis, cli_query(run, 0), asking, err);
 
-	g_autoptr(Table) first = answer_and_retire(question, cli_query(run, 0), asking, err);
+	g_autoptr(Table) first = answer_and_retire(analysis, cli_query(run, 0), asking, err);
 	g_autoptr(Table) second =
-		first ? answer_and_retire(question, cli_query(run, 1), asking, err) : NULL;
+		first ? answer_and_retire(analysis, cli_query(run, 1), asking, err) : NULL;
 	struct table *both = second ? table_compare(first, second, err) : NULL;
 
 	if (both)
@@ -174,7 +175,7 @@ print_within_limits(const struct invocation *run, struct table *table, struct se
 		const char *limit = g_ptr_array_index(settings.limits, i);
 		size_t count;
 
-		if (!gate_apply(limit, table, offends, &count, err))
+		if (!fail_if_apply(limit, table, offends, &count, err))
 			return false;
 		if (count) {
 			g_string_append_printf(passed, "%s%s in ", passed->len ? ", and " : "",
@@ -191,12 +192,12 @@ print_within_limits(const struct invocation *run, struct table *table, struct se
 }
 
 static bool
-run_table(struct invocation *run, const struct question *question, struct settings *settings,
+run_table(struct invocation *run, const struct analysis *analysis, struct settings *settings,
 	  GError **err)
 {
 	struct points points = { 0 };
 
-	if (!check_request(run, question, settings, err) || !cli_open(run, question->payloads, err))
+	if (!check_request(run, analysis, settings, err) || !cli_open(run, analysis->payloads, err))
 		return false;
 	for (size_t i = 0; settings->asking.by == BY_PROCESS && i < run->queries->len; i++)
 		query_want_processes(cli_query(run, i));
@@ -205,20 +206,20 @@ run_table(struct invocation *run, const struct question *question, struct settin
 	settings->asking.view =
 		run->queries->len == 1 && !settings->limits ? &settings->view : NULL;
 
-	g_autoptr(Table) table = answer(run, question, &settings->asking, err);
+	g_autoptr(Table) table = answer(run, analysis, &settings->asking, err);
 	g_autoptr(Series) series = points.series;
 	const struct plotting plotting = {
 		.query = cli_query(run, 0),
-		.question = question,
+		.analysis = analysis,
 		.table = table,
 		.points = &points,
-		.variable = question->operand_count ? settings->asking.operands[0] : NULL,
-		.look = { .width = LOOK_DEFAULT_WIDTH, .command = run->command_line },
+		.variable = analysis->operand_count ? settings->asking.operands[0] : NULL,
+		.style = { .width = STYLE_DEFAULT_WIDTH, .command = run->command_line },
 	};
 
 	settings->asking.points = NULL;
 	if (table && settings->limits && !table_rows(table) &&
-	    question->answer == threads_question.answer)
+	    analysis->answer == threads_analysis.answer)
 		return fail(err,
 			    "--fail-if: no thread is selected there, so nothing can be checked");
 	return table && (!series || plots_save(&plotting, settings->plot_basename, err)) &&
@@ -234,7 +235,7 @@ run_overview(struct invocation *run, struct settings *settings, GError **err)
 	settings->asking.top = 1;
 
 	g_autoptr(Overview) overview =
-		cli_open(run, causes_question.payloads, err)
+		cli_open(run, causes_analysis.payloads, err)
 			? overview_new(cli_query(run, 0), &settings->asking, program, err)
 			: NULL;
 
@@ -261,8 +262,8 @@ static bool
 run_parsed(struct invocation *run, struct settings *settings, GError **err)
 {
 	const char *name =
-		run->operands->len ? g_ptr_array_index(run->operands, 0) : threads_question.name;
-	const struct question *question = question_find(name);
+		run->operands->len ? g_ptr_array_index(run->operands, 0) : threads_analysis.name;
+	const struct analysis *analysis = analysis_find(name);
 
 	evidence_give(&settings->evidence, &settings->asking);
 	settings->view.for_people = format_is_for_people(settings->format);
@@ -273,7 +274,7 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 		settings->asking.top = ROWS_FOR_PEOPLE;
 	if (wants_overview(run, settings))
 		return run_overview(run, settings, err);
-	return question ? run_table(run, question, settings, err) : no_such_table(name, err);
+	return analysis ? run_table(run, analysis, settings, err) : no_such_table(name, err);
 }
 
 static bool

@@ -1,4 +1,4 @@
-#include "lib/analysis/summary.h"
+#include "lib/analysis/overview/summary.h"
 
 #include <inttypes.h>
 
@@ -125,7 +125,7 @@ append_details(GString *out, const struct query *query, const struct table *tabl
 	const struct trace_info *info = trace_info(query_trace(query));
 	const struct summary summary = summary_of(query);
 	g_autofree char *format = summary_format_text(query);
-	g_autofree char *lost = lost_text(sched_facts(query_sched(query)));
+	g_autofree char *lost = lost_text(trace_caps(query_sched(query)));
 	g_autofree char *unknown = summary_unknown_text(query);
 
 	append_line(out, "Format:", format);

@@ -24,7 +24,7 @@ enum text_form {
 
 struct settings {
 	const char *output;
-	struct look look;
+	struct style style;
 	struct timeline_request request;
 	GPtrArray *marks, *counters;
 	enum text_form text;
@@ -70,8 +70,8 @@ set_width(void *member, const struct option_spec *spec, const char *value, GErro
 	const unsigned *width = member;
 
 	return set_count(member, spec, value, err) &&
-	       ((*width >= LOOK_MIN_WIDTH && *width <= LOOK_MAX_WIDTH) ||
-		misuse(err, "--width is from %d to %d pixels", LOOK_MIN_WIDTH, LOOK_MAX_WIDTH));
+	       ((*width >= STYLE_MIN_WIDTH && *width <= STYLE_MAX_WIDTH) ||
+		misuse(err, "--width is from %d to %d pixels", STYLE_MIN_WIDTH, STYLE_MAX_WIDTH));
 }
 
 static bool
@@ -100,9 +100,9 @@ static const struct option_spec options[] = {
 	{ "mark", 0, "FORMAT", "mark each event of this name, format or glob", add_text,
 	  AT(marks) },
 	{ "counter", 0, "NAME", "draw this counter's rate", add_text, AT(counters) },
-	{ "title", 0, "TEXT", "the heading (default the trace's name)", set_text, AT(look.title) },
-	{ "width", 0, "PIXELS", "of the picture (default 1200)", set_width, AT(look.width) },
-	{ "theme", 0, "light|dark", "the colours (default light)", set_choice, AT(look.theme) },
+	{ "title", 0, "TEXT", "the heading (default the trace's name)", set_text, AT(style.title) },
+	{ "width", 0, "PIXELS", "of the picture (default 1200)", set_width, AT(style.width) },
+	{ "theme", 0, "light|dark", "the colours (default light)", set_choice, AT(style.theme) },
 	{ "text", 0, "real|paths", "paths draws letters as shapes, for office programs", set_choice,
 	  AT(text) },
 	{ "scale", 0, "FACTOR", "of a PNG's resolution (default 1)", set_scale, AT(scale) },
@@ -155,12 +155,12 @@ draw(const struct invocation *run, const struct settings *settings, GError **err
 		if (!find_wait(cli_query(run, i), settings->worst, waits, err))
 			return NULL;
 	request.focus = settings->worst ? &g_array_index(waits, struct wait, 0) : NULL;
-	request.columns = timeline_plot_width(&settings->look);
+	request.columns = timeline_plot_width(&settings->style);
 
 	g_autoptr(GPtrArray) timelines = timelines_build((struct query *const *)run->queries->pdata,
 							 run->queries->len, &request, err);
 
-	return timelines ? timelines_draw(timelines, &settings->look, NULL, err) : NULL;
+	return timelines ? timelines_draw(timelines, &settings->style, NULL, err) : NULL;
 }
 
 static bool
@@ -182,7 +182,7 @@ run_svg(struct invocation *run, GError **err)
 {
 	struct settings settings = {
 		.output = "output.svg",
-		.look.width = LOOK_DEFAULT_WIDTH,
+		.style.width = STYLE_DEFAULT_WIDTH,
 		.request.top = TOP_DEFAULT,
 	};
 	const bool parsed = cli_parse(run, &settings, err);
@@ -198,8 +198,8 @@ run_svg(struct invocation *run, GError **err)
 
 	g_autofree char *command = cli_command_without_output(run, settings.output);
 
-	settings.look.command = command;
-	settings.look.text_as_paths = settings.text == TEXT_PATHS;
+	settings.style.command = command;
+	settings.style.text_as_paths = settings.text == TEXT_PATHS;
 
 	g_autoptr(GString) svg = draw(run, &settings, err);
 

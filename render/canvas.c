@@ -32,13 +32,13 @@ forgo_hinting(cairo_t *cairo)
 }
 
 struct canvas *
-canvas_new(const struct look *look)
+canvas_new(const struct style *style)
 {
 	struct canvas *canvas = g_new0(struct canvas, 1);
 	cairo_surface_t *surface = cairo_recording_surface_create(CAIRO_CONTENT_ALPHA, NULL);
 
 	canvas->drawing = (struct drawing){
-		.look = look,
+		.style = style,
 		.shapes = g_array_new(FALSE, FALSE, sizeof(struct shape)),
 		.labels = g_array_new(FALSE, FALSE, sizeof(struct label)),
 	};
@@ -195,7 +195,7 @@ canvas_finish(struct canvas *canvas, double height, const char *title, const cha
 	drawing->height = ceil(height);
 	drawing->title = title;
 	drawing->description = description;
-	if (drawing->look->text_as_paths) {
+	if (drawing->style->text_as_paths) {
 		for (size_t i = 0; i < drawing->labels->len; i++)
 			outline_label(canvas, &g_array_index(drawing->labels, struct label, i));
 		g_array_set_size(drawing->labels, 0);

@@ -8,8 +8,8 @@
 #include "render/theme.h"
 
 /* What every figure can be asked. */
-struct look {
-	unsigned width; /* in pixels, from LOOK_MIN_WIDTH to LOOK_MAX_WIDTH */
+struct style {
+	unsigned width; /* in pixels, from STYLE_MIN_WIDTH to STYLE_MAX_WIDTH */
 	enum theme_name theme;
 	bool text_as_paths;
 	const char *title;   /* NULL lets the figure choose */
@@ -17,9 +17,9 @@ struct look {
 	const char *command; /* that made it; may be NULL */
 };
 
-#define LOOK_DEFAULT_WIDTH 1200
-#define LOOK_MIN_WIDTH 480
-#define LOOK_MAX_WIDTH 16000
+#define STYLE_DEFAULT_WIDTH 1200
+#define STYLE_MIN_WIDTH 480
+#define STYLE_MAX_WIDTH 16000
 
 struct box {
 	double x, y, width, height;
@@ -28,7 +28,7 @@ struct box {
 struct paint {
 	uint32_t colour;
 	double transparency; /* 0 is opaque */
-	bool hatched;	     /* in the theme's INK_UNKNOWN, instead of the colour */
+	bool hatched;	     /* in the theme's COLOUR_UNKNOWN, instead of the colour */
 	double stroke;	     /* the line's width; 0 fills instead */
 	bool dashed;
 };
@@ -47,7 +47,7 @@ struct pen {
 
 typedef struct canvas Canvas;
 
-struct canvas *canvas_new(const struct look *look);
+struct canvas *canvas_new(const struct style *style);
 void canvas_free(struct canvas *canvas);
 
 void canvas_move(struct canvas *canvas, double x, double y);

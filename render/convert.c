@@ -4,7 +4,7 @@
 #include <librsvg/rsvg.h>
 #include <math.h>
 
-#include "lib/base/late.h"
+#include "lib/base/lazy_dlopen.h"
 #include "lib/base/put.h"
 
 #define POINTS_PER_PIXEL 0.75

@@ -9,12 +9,12 @@
 #define ENTRY_GAP 10
 
 struct figure
-figure_new(const struct look *look)
+figure_new(const struct style *style)
 {
 	return (struct figure){
-		.canvas = canvas_new(look),
-		.theme = theme_get(look->theme),
-		.right = look->width - MARGIN,
+		.canvas = canvas_new(style),
+		.theme = theme_get(style->theme),
+		.right = style->width - MARGIN,
 		.y = MARGIN - 4,
 	};
 }

@@ -21,7 +21,7 @@ struct figure {
 };
 
 /* The caller frees the canvas. */
-struct figure figure_new(const struct look *look);
+struct figure figure_new(const struct style *style);
 void figure_title(struct figure *figure, struct font font, const char *text);
 /* Facts joined by SEPARATOR, where lines are broken if they must be. */
 void figure_facts(struct figure *figure, const char *text, uint32_t colour);

@@ -174,7 +174,7 @@ write_hatch(struct finishing *finishing)
 	set_number(finishing, "height", HATCH_PERIOD);
 	write_paper(finishing, HATCH_PERIOD, HATCH_PERIOD);
 	begin(finishing, "path");
-	set_colour(finishing, "stroke", finishing->theme->inks[INK_UNKNOWN]);
+	set_colour(finishing, "stroke", finishing->theme->colours[COLOUR_UNKNOWN]);
 	set(finishing, "stroke-width", ".8");
 	set(finishing, "d", "m-1 6 7-7M-1 1l2-2m3 7 2-2");
 	end(finishing);
@@ -198,16 +198,16 @@ write_document(struct finishing *finishing)
 
 	begin(finishing, "svg");
 	set(finishing, "xmlns", "http://www.w3.org/2000/svg");
-	set_number(finishing, "width", drawing->look->width);
+	set_number(finishing, "width", drawing->style->width);
 	set_number(finishing, "height", drawing->height);
-	g_string_printf(finishing->scratch, "0 0 %u %.0f", drawing->look->width, drawing->height);
+	g_string_printf(finishing->scratch, "0 0 %u %.0f", drawing->style->width, drawing->height);
 	set(finishing, "viewBox", finishing->scratch->str);
 	set(finishing, "role", "img");
 	write_about(finishing, "title", drawing->title);
 	write_about(finishing, "desc", drawing->description);
-	if (drawing->look->command)
-		write_about(finishing, "metadata", drawing->look->command);
-	write_paper(finishing, drawing->look->width, drawing->height);
+	if (drawing->style->command)
+		write_about(finishing, "metadata", drawing->style->command);
+	write_paper(finishing, drawing->style->width, drawing->height);
 	if (finishing->hatch_id)
 		write_hatch(finishing);
 	begin_line(finishing, "g");
@@ -233,8 +233,8 @@ unique_id(const struct drawing *drawing)
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
 	g_autofree char *about = g_strdup_printf(
 		"%s %s %s %u %d %d %u", drawing->title, drawing->description,
-		drawing->look->command ? drawing->look->command : "", drawing->look->width,
-		drawing->look->theme, (int)drawing->height, drawing->shapes->len);
+		drawing->style->command ? drawing->style->command : "", drawing->style->width,
+		drawing->style->theme, (int)drawing->height, drawing->shapes->len);
 
 	g_checksum_update(sum, (const guchar *)about, -1);
 	for (size_t i = 0; i < drawing->labels->len; i++)
@@ -260,7 +260,7 @@ drawing_finish(const struct drawing *drawing, GError **err)
 	xmlOutputBuffer *buffer = xmlOutputBufferCreateIO(collect, NULL, svg, NULL);
 	struct finishing finishing = {
 		.drawing = drawing,
-		.theme = theme_get(drawing->look->theme),
+		.theme = theme_get(drawing->style->theme),
 		.xml = buffer ? xmlNewTextWriter(buffer) : NULL,
 		.hatch_id = hatch_id,
 		.scratch = scratch,

@@ -17,7 +17,7 @@ struct label {
 };
 
 struct drawing {
-	const struct look *look;
+	const struct style *style;
 	double height;
 	const char *title, *description;
 	GArray *shapes, *labels;

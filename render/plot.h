@@ -73,8 +73,8 @@ struct heat_map {
 };
 
 /* The pixels that a plot's horizontal axis has. */
-unsigned plot_width(const struct look *look);
+unsigned plot_width(const struct style *style);
 
-GString *value_plot_draw(const struct value_plot *plot, const struct look *look, GError **err);
-GString *histogram_draw(const struct histogram_plot *plot, const struct look *look, GError **err);
-GString *heat_map_draw(const struct heat_map *map, const struct look *look, GError **err);
+GString *value_plot_draw(const struct value_plot *plot, const struct style *style, GError **err);
+GString *histogram_draw(const struct histogram_plot *plot, const struct style *style, GError **err);
+GString *heat_map_draw(const struct heat_map *map, const struct style *style, GError **err);

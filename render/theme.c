@@ -6,25 +6,25 @@ static const struct theme themes[] = {
 	[THEME_LIGHT] = {
 		.paper = 0xffffff, .well = 0xf4f5f7, .grid = 0xe1e4e8, .rule = 0x9aa2ad,
 		.text = 0x1b1f24, .quiet_text = 0x59626e,
-		.inks = {
+		.colours = {
 			0x1f64c8, 0x2badaf, 0x69164f, 0x74bdf7, 0x306129,
 			0xee7488, 0x1b2488, 0x93941e, 0x8a7cec, 0xb13c7b,
-			[INK_OTHER] = 0xc3c8cf, [INK_UNKNOWN] = 0xa9b0ba,
-			[INK_BLOCKED] = 0xb3261e, [INK_WAITING] = 0xf2a92c,
-			[INK_KERNEL] = 0xffffff, [INK_SOFTIRQ] = 0xd9692a,
-			[INK_HARDIRQ] = 0x1b1f24, [INK_SECTION] = 0xdde3ec,
+			[COLOUR_OTHER] = 0xc3c8cf, [COLOUR_UNKNOWN] = 0xa9b0ba,
+			[COLOUR_BLOCKED] = 0xb3261e, [COLOUR_RUNNABLE] = 0xf2a92c,
+			[COLOUR_KERNEL] = 0xffffff, [COLOUR_SOFTIRQ] = 0xd9692a,
+			[COLOUR_HARDIRQ] = 0x1b1f24, [COLOUR_SECTION] = 0xdde3ec,
 		},
 	},
 	[THEME_DARK] = {
 		.paper = 0x14171c, .well = 0x1e2229, .grid = 0x2e343d, .rule = 0x68717e,
 		.text = 0xe8ebef, .quiet_text = 0xa0a9b5,
-		.inks = {
+		.colours = {
 			0x1470ff, 0x36aebc, 0x974f90, 0x89e6ff, 0x0f7218,
 			0xff6684, 0x5528cf, 0x8a8e1e, 0x9c8fff, 0xf2c6c6,
-			[INK_OTHER] = 0x3f454e, [INK_UNKNOWN] = 0x68717e,
-			[INK_BLOCKED] = 0xe0453a, [INK_WAITING] = 0xf2b040,
-			[INK_KERNEL] = 0x14171c, [INK_SOFTIRQ] = 0xd9692a,
-			[INK_HARDIRQ] = 0xe8ebef, [INK_SECTION] = 0x39424f,
+			[COLOUR_OTHER] = 0x3f454e, [COLOUR_UNKNOWN] = 0x68717e,
+			[COLOUR_BLOCKED] = 0xe0453a, [COLOUR_RUNNABLE] = 0xf2b040,
+			[COLOUR_KERNEL] = 0x14171c, [COLOUR_SOFTIRQ] = 0xd9692a,
+			[COLOUR_HARDIRQ] = 0xe8ebef, [COLOUR_SECTION] = 0x39424f,
 		},
 	},
 };

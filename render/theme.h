@@ -12,7 +12,7 @@ struct theme {
 	uint32_t paper, well, grid, rule; /* from the background to the strongest line */
 	uint32_t text, quiet_text;
 	/* Those of threads stay apart for colour-blind readers; neighbours differ in grey too. */
-	uint32_t inks[INK_STATE];
+	uint32_t colours[COLOUR_STATE];
 };
 
 const struct theme *theme_get(enum theme_name name);

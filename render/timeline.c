@@ -20,28 +20,28 @@
 #define FOCUS_INSET 6
 
 static unsigned
-right_margin(const struct look *look)
+right_margin(const struct style *style)
 {
-	return (look->width >= 900   ? FIGURE_COLUMNS
-		: look->width >= 700 ? 2
-				     : 1) *
+	return (style->width >= 900   ? FIGURE_COLUMNS
+		: style->width >= 700 ? 2
+				      : 1) *
 		       FIGURE_WIDTH +
 	       MARGIN;
 }
 
 static unsigned
-left_margin(const struct look *look)
+left_margin(const struct style *style)
 {
-	const unsigned least = CLAMP(look->width * 17 / 100, 136, 260);
+	const unsigned least = CLAMP(style->width * 17 / 100, 136, 260);
 
 	/* So that the axis can be halved twice into whole pixels. */
-	return least + (look->width - right_margin(look) - least) % 4;
+	return least + (style->width - right_margin(style) - least) % 4;
 }
 
 unsigned
-timeline_plot_width(const struct look *look)
+timeline_plot_width(const struct style *style)
 {
-	return look->width - left_margin(look) - right_margin(look);
+	return style->width - left_margin(style) - right_margin(style);
 }
 
 static const struct timeline *
@@ -65,10 +65,10 @@ panel_title(const struct timeline *timeline)
 }
 
 static char *
-figure_name(const GPtrArray *timelines, const struct look *look)
+figure_name(const GPtrArray *timelines, const struct style *style)
 {
-	if (look->title)
-		return g_strdup(look->title);
+	if (style->title)
+		return g_strdup(style->title);
 	if (timelines->len == 1)
 		return panel_title(timeline_at(timelines, 0));
 	return g_strdup_printf("%u traces on one time scale", timelines->len);
@@ -89,19 +89,19 @@ describe(const GPtrArray *timelines)
 }
 
 static void
-write_panel_heading(struct sheet *sheet, bool stacked, bool retitled)
+write_panel_heading(struct draw_context *context, bool stacked, bool retitled)
 {
-	struct figure *figure = &sheet->figure;
-	g_autofree char *title = panel_title(sheet->timeline);
-	g_autofree char *facts = timeline_facts(sheet->timeline);
+	struct figure *figure = &context->figure;
+	g_autofree char *title = panel_title(context->timeline);
+	g_autofree char *facts = timeline_facts(context->timeline);
 	g_autofree char *titled_facts = g_strconcat(title, SEPARATOR, facts, NULL);
 
 	if (stacked) {
 		figure->y += PANEL_GAP / 2.0;
 		figure_title(figure, PANEL_FONT, title);
 	}
-	if (sheet->timeline->focus) {
-		g_autofree char *story = focus_facts(sheet->timeline);
+	if (context->timeline->focus) {
+		g_autofree char *story = focus_facts(context->timeline);
 
 		figure_facts(figure, story, figure->theme->text);
 	}
@@ -113,89 +113,90 @@ write_panel_heading(struct sheet *sheet, bool stacked, bool retitled)
 static uint32_t
 focus_tint(const struct theme *theme)
 {
-	return colour_mix(theme->paper, theme->inks[INK_WAITING], FOCUS_TINT);
+	return colour_mix(theme->paper, theme->colours[COLOUR_RUNNABLE], FOCUS_TINT);
 }
 
 static struct box
-focus_box(const struct sheet *sheet, struct box row, struct range wait)
+focus_box(const struct draw_context *context, struct box row, struct range wait)
 {
-	row.x = sheet_x(sheet, wait.begin);
-	row.width = sheet_x(sheet, wait.end) - row.x;
+	row.x = context_x(context, wait.begin);
+	row.width = context_x(context, wait.end) - row.x;
 	return row;
 }
 
 static void
-frame_queue(struct sheet *sheet, struct queued part)
+frame_queue(struct draw_context *context, struct queued part)
 {
-	for (size_t i = 0; i < sheet->timeline->cpu_count; i++) {
-		if (sheet->timeline->cpus[i].cpu != part.cpu)
+	for (size_t i = 0; i < context->timeline->cpu_count; i++) {
+		if (context->timeline->cpus[i].cpu != part.cpu)
 			continue;
-		canvas_box(sheet->figure.canvas,
-			   focus_box(sheet, sheet_find_row(sheet, ROW_CPU, i)->main, part.range));
-		canvas_paint(sheet->figure.canvas,
-			     (struct paint){ .colour = sheet->figure.theme->text, .stroke = 2 },
+		canvas_box(context->figure.canvas,
+			   focus_box(context, context_find_row(context, ROW_CPU, i)->main,
+				     part.range));
+		canvas_paint(context->figure.canvas,
+			     (struct paint){ .colour = context->figure.theme->text, .stroke = 2 },
 			     NULL);
 	}
 }
 
 /* A part of the wait that has room for the label is best, as the label then hides no migration. */
 static struct box
-label_box(const struct sheet *sheet, double width)
+label_box(const struct draw_context *context, double width)
 {
-	const struct focus *focus = sheet->timeline->focus;
-	const struct box row = sheet_find_row(sheet, ROW_THREAD, 0)->main;
+	const struct focus *focus = context->timeline->focus;
+	const struct box row = context_find_row(context, ROW_THREAD, 0)->main;
 
 	for (size_t i = 0; i < focus->queues->len; i++) {
-		const struct box part =
-			focus_box(sheet, row, g_array_index(focus->queues, struct queued, i).range);
+		const struct box part = focus_box(
+			context, row, g_array_index(focus->queues, struct queued, i).range);
 
 		if (part.width >= width + 2 * FOCUS_INSET)
 			return part;
 	}
-	return focus_box(sheet, row, focus->range);
+	return focus_box(context, row, focus->range);
 }
 
 /* Frames what held the CPU, and says on the waiting thread's row how long that took. */
 static void
-draw_focus(struct sheet *sheet)
+draw_focus(struct draw_context *context)
 {
-	const struct timeline *timeline = sheet->timeline;
-	const struct theme *theme = sheet->figure.theme;
+	const struct timeline *timeline = context->timeline;
+	const struct theme *theme = context->figure.theme;
 	const struct pen pen = { { 12, true }, theme->text, ANCHOR_MIDDLE };
 	g_autofree char *words = focus_words(timeline);
-	const struct box row = label_box(sheet, font_width(pen.font, words));
+	const struct box row = label_box(context, font_width(pen.font, words));
 	const double width = MIN(font_width(pen.font, words), row.width - 2 * FOCUS_INSET);
 
 	/* The label hides the grid and the arrows behind it. */
 	if (width > 0)
 		canvas_fill_box(
-			sheet->figure.canvas,
+			context->figure.canvas,
 			(struct box){ row.x + (row.width - width) / 2, row.y, width, row.height },
 			focus_tint(theme));
-	canvas_label(sheet->figure.canvas, pen, row.x + row.width / 2, row.y + row.height / 2,
+	canvas_label(context->figure.canvas, pen, row.x + row.width / 2, row.y + row.height / 2,
 		     width, words);
 	for (size_t i = 0; i < timeline->focus->queues->len; i++)
-		frame_queue(sheet, g_array_index(timeline->focus->queues, struct queued, i));
+		frame_queue(context, g_array_index(timeline->focus->queues, struct queued, i));
 }
 
 static void
-draw_backdrop(struct sheet *sheet, size_t first_row, struct box area)
+draw_backdrop(struct draw_context *context, size_t first_row, struct box area)
 {
-	const struct timeline *timeline = sheet->timeline;
-	const struct theme *theme = sheet->figure.theme;
-	struct canvas *canvas = sheet->figure.canvas;
+	const struct timeline *timeline = context->timeline;
+	const struct theme *theme = context->figure.theme;
+	struct canvas *canvas = context->figure.canvas;
 	g_autoptr(GArray) axis = axis_of_time(timeline->window.begin - timeline->origin,
-					      timeline->length, timeline->hz, sheet->width);
+					      timeline->length, timeline->hz, context->width);
 	const struct box labels = { area.x, area.y - HEADING_HEIGHT, area.width, HEADING_HEIGHT };
 
 	if (timeline->focus)
-		canvas_fill_box(canvas, focus_box(sheet, area, timeline->focus->range),
+		canvas_fill_box(canvas, focus_box(context, area, timeline->focus->range),
 				focus_tint(theme));
-	for (size_t i = first_row; i < sheet->places->len; i++) {
-		struct row_place *row = &g_array_index(sheet->places, struct row_place, i);
+	for (size_t i = first_row; i < context->places->len; i++) {
+		struct row_place *row = &g_array_index(context->places, struct row_place, i);
 
 		row->axis = labels;
-		draw_row_background(sheet, row);
+		draw_row_background(context, row);
 	}
 	canvas_paint(canvas, (struct paint){ .colour = theme->well }, NULL);
 	/* The first column title is short, so the last label may reach a little way towards it. */
@@ -208,59 +209,59 @@ draw_backdrop(struct sheet *sheet, size_t first_row, struct box area)
 }
 
 static void
-draw_panel(struct sheet *sheet)
+draw_panel(struct draw_context *context)
 {
-	const size_t first_row = sheet->places->len;
-	const double top = sheet->figure.y + HEADING_HEIGHT, bottom = lay_out_rows(sheet, top);
+	const size_t first_row = context->places->len;
+	const double top = context->figure.y + HEADING_HEIGHT, bottom = lay_out_rows(context, top);
 
-	draw_backdrop(sheet, first_row,
-		      (struct box){ sheet->left, top, sheet->width, bottom - top });
-	draw_wakeup_stems(sheet);
-	for (size_t i = first_row; i < sheet->places->len; i++) {
-		sheet->row = &g_array_index(sheet->places, struct row_place, i);
-		draw_row(sheet, sheet->row);
+	draw_backdrop(context, first_row,
+		      (struct box){ context->left, top, context->width, bottom - top });
+	draw_wakeup_stems(context);
+	for (size_t i = first_row; i < context->places->len; i++) {
+		context->row = &g_array_index(context->places, struct row_place, i);
+		draw_row(context, context->row);
 	}
-	draw_wakeup_ends(sheet);
-	if (sheet->timeline->focus)
-		draw_focus(sheet);
-	sheet->figure.y = bottom + PANEL_GAP / 2.0;
-	draw_state_legend(sheet);
+	draw_wakeup_ends(context);
+	if (context->timeline->focus)
+		draw_focus(context);
+	context->figure.y = bottom + PANEL_GAP / 2.0;
+	draw_state_legend(context);
 }
 
 static GString *
-draw_within(const GPtrArray *timelines, const struct look *look, GArray *places, size_t lane_bytes,
-	    GError **err)
+draw_within(const GPtrArray *timelines, const struct style *style, GArray *places,
+	    size_t lane_bytes, GError **err)
 {
-	struct sheet sheet = {
-		.figure = figure_new(look),
-		.left = left_margin(look),
-		.width = timeline_plot_width(look),
-		.detail = detail_for(timelines, timeline_plot_width(look), lane_bytes),
+	struct draw_context context = {
+		.figure = figure_new(style),
+		.left = left_margin(style),
+		.width = timeline_plot_width(style),
+		.detail = detail_for(timelines, timeline_plot_width(style), lane_bytes),
 		.places = places,
 	};
-	g_autoptr(Canvas) canvas = sheet.figure.canvas;
-	g_autofree char *title = figure_name(timelines, look);
+	g_autoptr(Canvas) canvas = context.figure.canvas;
+	g_autofree char *title = figure_name(timelines, style);
 	g_autofree char *description = describe(timelines);
 
-	figure_title(&sheet.figure, TITLE_FONT, title);
-	for (; sheet.timeline_index < timelines->len; sheet.timeline_index++) {
-		sheet.timeline = timeline_at(timelines, sheet.timeline_index);
-		legend_end(&sheet.figure);
-		write_panel_heading(&sheet, timelines->len > 1, look->title);
-		draw_panel(&sheet);
+	figure_title(&context.figure, TITLE_FONT, title);
+	for (; context.timeline_index < timelines->len; context.timeline_index++) {
+		context.timeline = timeline_at(timelines, context.timeline_index);
+		legend_end(&context.figure);
+		write_panel_heading(&context, timelines->len > 1, style->title);
+		draw_panel(&context);
 	}
-	draw_legend(&sheet);
-	legend_end(&sheet.figure);
-	return canvas_finish(canvas, sheet.figure.y + MARGIN / 2.0, title, description, err);
+	draw_legend(&context);
+	legend_end(&context.figure);
+	return canvas_finish(canvas, context.figure.y + MARGIN / 2.0, title, description, err);
 }
 
 static size_t
-size_limit(const GPtrArray *timelines, const struct look *look)
+size_limit(const GPtrArray *timelines, const struct style *style)
 {
 	double rows = 0;
 
-	if (look->max_bytes)
-		return look->max_bytes;
+	if (style->max_bytes)
+		return style->max_bytes;
 
 	for (size_t i = 0; i < timelines->len; i++) {
 		const struct timeline *timeline = timeline_at(timelines, i);
@@ -270,21 +271,21 @@ size_limit(const GPtrArray *timelines, const struct look *look)
 	}
 	/* More rows are thinner too, so they need less than their number suggests. */
 	return (size_t)(MAX_BYTES * MAX(pow(rows / BOUNDED_ROWS, 0.6), 1) *
-			MAX((double)look->width / LOOK_DEFAULT_WIDTH, 1));
+			MAX((double)style->width / STYLE_DEFAULT_WIDTH, 1));
 }
 
 GString *
-timelines_draw(const GPtrArray *timelines, const struct look *look, GArray *places, GError **err)
+timelines_draw(const GPtrArray *timelines, const struct style *style, GArray *places, GError **err)
 {
-	const size_t limit = size_limit(timelines, look);
+	const size_t limit = size_limit(timelines, style);
 	g_autoptr(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(struct row_place));
 	size_t lane_bytes = (size_t)((double)limit * LANE_PART);
-	GString *svg = draw_within(timelines, look, drawn, lane_bytes, err);
+	GString *svg = draw_within(timelines, style, drawn, lane_bytes, err);
 
 	/* Sizes are only estimated, so a picture with very long names, say, needs another try. */
-	while (svg && svg->len > limit && !look->text_as_paths && (lane_bytes /= 2) > limit / 16) {
+	while (svg && svg->len > limit && !style->text_as_paths && (lane_bytes /= 2) > limit / 16) {
 		g_string_free(svg, TRUE);
-		svg = draw_within(timelines, look, g_array_set_size(drawn, 0), lane_bytes, err);
+		svg = draw_within(timelines, style, g_array_set_size(drawn, 0), lane_bytes, err);
 	}
 	if (places)
 		g_array_append_vals(places, drawn->data, drawn->len);

@@ -44,11 +44,11 @@ struct row_place {
 };
 
 /* The pixels that the time axis has, and so the columns to ask timelines_build() for. */
-unsigned timeline_plot_width(const struct look *look);
+unsigned timeline_plot_width(const struct style *style);
 
 /*
  * Draws what timelines_build() made, one under another, as an <svg> element. `places` is NULL, or
  * an array of struct row_place to add to. theme_get() has the colour of each ink.
  */
-GString *timelines_draw(const GPtrArray *timelines, const struct look *look, GArray *places,
+GString *timelines_draw(const GPtrArray *timelines, const struct style *style, GArray *places,
 			GError **err);

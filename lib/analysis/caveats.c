@@ -6,7 +6,7 @@
 #include "lib/base/put.h"
 
 char *
-lost_text(const struct sched_facts *facts)
+lost_text(const struct trace_caps *facts)
 {
 	if (!facts->losses)
 		return NULL;
@@ -18,7 +18,7 @@ lost_text(const struct sched_facts *facts)
 }
 
 char *
-missing_text(const struct sched_facts *facts)
+missing_text(const struct trace_caps *facts)
 {
 	g_autofree char *lost = lost_text(facts);
 
@@ -57,7 +57,7 @@ lacks_wakeups(const struct query *query)
 	const struct sched *sched = query_sched(query);
 	double unwoken = 0, all = 1;
 
-	for (size_t i = 0; sched_facts(sched)->has_wakeups && i < sched_thread_count(sched); i++) {
+	for (size_t i = 0; trace_caps(sched)->has_wakeups && i < sched_thread_count(sched); i++) {
 		const struct thread *thread = sched_thread(sched, i);
 
 		if (thread_is_listed(thread)) {
@@ -84,7 +84,7 @@ lacks_a_pid(const struct sched *sched)
 void
 note_gaps(struct table *table, const struct query *query)
 {
-	const struct sched_facts *facts = sched_facts(query_sched(query));
+	const struct trace_caps *facts = trace_caps(query_sched(query));
 	g_autofree char *lost = lost_text(facts);
 
 	if (lost)
@@ -114,12 +114,12 @@ note_gaps(struct table *table, const struct query *query)
 void
 note_waits(struct table *table, const struct query *query)
 {
-	const struct sched_facts *facts = sched_facts(query_sched(query));
+	const struct trace_caps *facts = trace_caps(query_sched(query));
 
 	if (facts->state_bug != STATES_SOUND)
 		table_note(table, "This kernel misreported why threads left their CPUs, as some "
 				  "from 4.14 did; that has been undone.");
-	if (!tells_waits(facts))
+	if (!has_waits(facts))
 		table_note(table, "The trace has no wake-ups and does not mark preemption, so "
 				  "waits are unknown.");
 	else if (!facts->has_wakeups)
@@ -133,7 +133,7 @@ note_waits(struct table *table, const struct query *query)
 void
 note_wakers(struct table *table, const struct query *query)
 {
-	if (sched_facts(query_sched(query))->hides_interrupts)
+	if (trace_caps(query_sched(query))->hides_interrupts)
 		table_note(table, "The trace does not mark every interrupt, so a waker may be only "
 				  "the thread that a timer interrupted.");
 }
@@ -167,7 +167,7 @@ bool
 need_events(const struct query *query, kind_set kinds, const char *what, const char *advice,
 	    GError **err)
 {
-	return sched_facts(query_sched(query))->kinds & kinds ||
+	return trace_caps(query_sched(query))->kinds & kinds ||
 	       fail(err, "%s: no %s in this trace; on Linux, record %s", query_path(query), what,
 		    advice);
 }
@@ -183,5 +183,5 @@ bool
 need_waits(const struct query *query, GError **err)
 {
 	return query_need_switches(query, err) &&
-	       (tells_waits(sched_facts(query_sched(query))) || need_wakeups(query, err));
+	       (has_waits(trace_caps(query_sched(query))) || need_wakeups(query, err));
 }

@@ -1,21 +1,21 @@
 /* What a trace does not tell, in words for the notes under a table. */
 #pragma once
 
-#include "lib/analysis/syscall_names.h"
-#include "lib/analysis/table.h"
-#include "lib/trace/query.h"
+#include "lib/analysis/table/table.h"
+#include "lib/analysis/threads/syscall_names.h"
+#include "lib/query/query.h"
 
 /* Whether any wait for a CPU can be seen. */
 static inline bool
-tells_waits(const struct sched_facts *facts)
+has_waits(const struct trace_caps *facts)
 {
-	return facts->has_wakeups || facts->tells_preemption;
+	return facts->has_wakeups || facts->has_preemption;
 }
 
 /* "905 events" or "at least 906 events"; NULL if none were lost. */
-char *lost_text(const struct sched_facts *facts);
+char *lost_text(const struct trace_caps *facts);
 /* Returns "905 events lost", "events missing" or "no events lost". */
-char *missing_text(const struct sched_facts *facts);
+char *missing_text(const struct trace_caps *facts);
 /* Whether a trace that has wake-ups lacks those for over a tenth of the time off the CPU. */
 bool lacks_wakeups(const struct query *query);
 /* That the longest wait is in no figure, as it does not end in the window. */

@@ -59,7 +59,7 @@ static void
 introduce(struct recorder *recorder, const struct living_thread *thread)
 {
 	translator_introduce(recorder->translator, thread, recorder->start, perf_now());
-	if (thread->state == LEAVE_PREEMPTED && thread->cpu < recorder->rings.count)
+	if (thread->state == PREV_PREEMPTED && thread->cpu < recorder->rings.count)
 		recorder->to_visit[thread->cpu] = true;
 }
 
@@ -111,8 +111,8 @@ attach_process(struct recorder *recorder, GError **err)
 				continue;
 			found = true;
 			/* A latecomer was not yet there at the start. */
-			thread.state = round && thread.state != LEAVE_PREEMPTED ? LEAVE_UNTOLD
-										: thread.state;
+			thread.state = round && thread.state != PREV_PREEMPTED ? PREV_UNKNOWN
+									       : thread.state;
 			if (!attach_thread(recorder, &thread, round > 0, err))
 				return false;
 		}

@@ -90,7 +90,7 @@ add_threads(GArray *threads, pid_t pid)
 	for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
 		struct living_thread thread = { .tid = number_of(entry), .pid = pid };
 
-		if (read_thread(&thread) && thread.state != LEAVE_DEAD)
+		if (read_thread(&thread) && thread.state != PREV_DEAD)
 			g_array_append_val(threads, thread);
 	}
 }

@@ -8,8 +8,8 @@
 struct living_thread {
 	pid_t tid, pid;
 	name_id name;
-	enum leave_reason state; /* LEAVE_PREEMPTED if it is runnable, and perhaps running */
-	unsigned cpu;		 /* where it last ran */
+	enum prev_state state; /* PREV_PREEMPTED if it is runnable, and perhaps running */
+	unsigned cpu;	       /* where it last ran */
 };
 
 struct cpu_mask {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "lib/base/late.h"
+#include "lib/base/lazy_dlopen.h"
 
 /* libpfm's copy of the kernel's header gives way to the real one. */
 #define __PERFMON_PERF_EVENT_H__ /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) \

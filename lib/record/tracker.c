@@ -358,7 +358,7 @@ void
 tracker_hear(struct tracker *tracker, const struct event *event)
 {
 	const kind_set kind = KIND(event->kind);
-	struct tracked *other = kind & (KIND(EVENT_STATE) | KIND(EVENT_EXIT) | KIND(EVENT_GONE))
+	struct tracked *other = kind & (KIND(EVENT_STATEDUMP) | KIND(EVENT_EXIT) | KIND(EVENT_GONE))
 					? find(tracker, event->other)
 					: NULL;
 
@@ -371,7 +371,7 @@ tracker_hear(struct tracker *tracker, const struct event *event)
 	} else if (event->kind == EVENT_LOST) {
 		tracker->lost_events = true;
 		add_row(tracker, NULL, (struct track_row){ event->time, .event = "lost" });
-	} else if (other && event->kind == EVENT_STATE) {
+	} else if (other && event->kind == EVENT_STATEDUMP) {
 		other->on_cpu = false;
 	} else if (other) {
 		finish(tracker, other, event->time, true);

@@ -1,9 +1,9 @@
 /* Each thread's counters through its life, as events for the trace and lines for the table. */
 #pragma once
 
+#include "lib/evtr/event_writer.h"
 #include "lib/record/meters.h"
 #include "lib/record/track_table.h"
-#include "lib/write/evtr_events.h"
 
 /* The least time between readings. */
 #define READING_PERIOD (NS_PER_SECOND / 100)

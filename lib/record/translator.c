@@ -17,7 +17,7 @@ struct known_thread {
 struct cpu_memory {
 	uint64_t last_record; /* see is_repeat() */
 	task_id leaving;      /* by the sched_switch whose SWITCH record is next */
-	enum leave_reason leave;
+	enum prev_state leave;
 };
 
 struct translator {
@@ -106,14 +106,14 @@ translator_introduce(struct translator *translator, const struct living_thread *
 		     ticks attached_at)
 {
 	struct known_thread *known = add(translator, thread->tid, thread->pid, thread->name);
-	struct event state = event_at(NULL, EVENT_STATE, start, CPU_NONE);
+	struct event state = event_at(NULL, EVENT_STATEDUMP, start, CPU_NONE);
 
 	known->attached_at = thread->name ? attached_at : TICKS_MAX;
 	if (thread->name)
 		tell_name(translator, known, start, CPU_NONE, 0);
 	state.other = task_of(thread->tid);
-	state.leave = (int32_t)thread->state;
-	if (thread->state != LEAVE_PREEMPTED && thread->state != LEAVE_UNTOLD)
+	state.sw.prev_state = (int32_t)thread->state;
+	if (thread->state != PREV_PREEMPTED && thread->state != PREV_UNKNOWN)
 		emit(translator, &state);
 }
 
@@ -170,11 +170,10 @@ is_repeat(struct cpu_memory *cpu, const struct perf_record *record, pid_t tid)
 	return repeats;
 }
 
-static enum leave_reason
+static enum prev_state
 reason_of(const struct perf_record *record)
 {
-	return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? LEAVE_PREEMPTED
-								  : LEAVE_VOLUNTARY;
+	return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? PREV_PREEMPTED : PREV_VOLUNTARY;
 }
 
 static void
@@ -193,7 +192,7 @@ take_half_switch(struct translator *translator, const struct perf_record *record
 	event->kind = EVENT_SWITCH_IN;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		event->kind = EVENT_SWITCH_OUT;
-		event->leave =
+		event->sw.prev_state =
 			(int32_t)(cpu->leaving == event->task ? cpu->leave : reason_of(record));
 		cpu->leaving = TASK_NONE;
 	}
@@ -214,7 +213,7 @@ take_wide_switch(struct translator *translator, const struct perf_record *record
 	event->kind = EVENT_SWITCH;
 	event->task = task_of(record->tid);
 	event->other = task_of(tid);
-	event->leave = (int32_t)reason_of(record);
+	event->sw.prev_state = (int32_t)reason_of(record);
 	emit(translator, event);
 }
 
@@ -240,7 +239,7 @@ take_wide_sample(struct translator *translator, struct event *event)
 	event->task_name = new_name(translator, event->task, event->task_name);
 	event->other_name = new_name(translator, event->other, event->other_name);
 	emit(translator, event);
-	if (event->kind == EVENT_SWITCH && leave_in_general(event->leave) == LEAVE_DEAD)
+	if (event->kind == EVENT_SWITCH && prev_state_general(event->sw.prev_state) == PREV_DEAD)
 		forget(translator, (pid_t)event->task);
 }
 
@@ -269,7 +268,7 @@ take_own_sample(struct translator *translator, const struct perf_record *record,
 {
 	if (event->kind == EVENT_SWITCH) {
 		translator->cpus[event->cpu].leaving = event->task;
-		translator->cpus[event->cpu].leave = (enum leave_reason)event->leave;
+		translator->cpus[event->cpu].leave = (enum prev_state)event->sw.prev_state;
 		return;
 	}
 

@@ -45,7 +45,7 @@ take_over_id(struct sched *sched, const struct event *event)
 		after = lives_next(sched, after);
 	}
 	after->name = before->name;
-	slice_close(sched, before, LEAVE_DEAD, event->cpu, event->time);
+	slice_close(sched, before, PREV_DEAD, event->cpu, event->time);
 	slice_open(sched, after, event->cpu, event->time);
 	return after;
 }
@@ -85,7 +85,7 @@ take_end(struct sched *sched, const struct event *event)
 		thread_describe(sched, thread, event->other_name, PID_NONE);
 		thread->progress.exiting = true;
 		if (event->flags & EVENT_OWN_THREADS_ONLY)
-			slice_close(sched, thread, LEAVE_DEAD,
+			slice_close(sched, thread, PREV_DEAD,
 				    running ? thread->progress.cpu : event->cpu, event->time);
 	} else if (event->kind == EVENT_GONE || thread->progress.exiting) {
 		/* A free comes late, and without the exit it may be of an earlier life. */

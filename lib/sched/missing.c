@@ -384,7 +384,7 @@ find_unrecorded(struct sched *sched)
 bool
 missing_conclude(struct sched *sched, ticks last)
 {
-	struct sched_facts *facts = &sched->facts;
+	struct trace_caps *facts = &sched->facts;
 	/* A recording of chosen threads follows them on every CPU, and has no other events. */
 	const bool of_whole_cpus = facts->kinds & KIND(EVENT_SWITCH) && sched->cpu_count;
 
@@ -392,7 +392,7 @@ missing_conclude(struct sched *sched, ticks last)
 		facts->filtered = facts->broken_switches * FILTERED_ONE_IN > facts->switches;
 		sched->filtered_by_pid = is_filtered_by_pid(sched);
 		facts->filtered |= sched->filtered_by_pid;
-		facts->tells_idle = !facts->filtered && facts->kinds & KIND(EVENT_SWITCH);
+		facts->has_idle = !facts->filtered && facts->kinds & KIND(EVENT_SWITCH);
 		facts->partial =
 			of_whole_cpus && (facts->filtered || is_contradicted(sched, last) ||
 					  lacks_cpus(sched, last));

@@ -96,9 +96,9 @@ struct sched {
 	struct observer observer;
 	struct idmap lives;  /* each id's thread at the event in hand */
 	struct thread *left; /* at the switch that was just taken */
-	struct sched_facts counting;
+	struct trace_caps counting;
 	/* By the recorded reason, whether an idle thread left, and whether one came. */
-	uint64_t departures[LEAVE_REASONS][2][2];
+	uint64_t departures[PREV_STATES][2][2];
 	struct syscall_coverage syscalls;
 	struct witness witness;
 	size_t preempted_softirqs;
@@ -112,9 +112,9 @@ struct sched {
 
 	/* Kept from pass to pass. */
 	bool informed; /* a pass has finished, so `facts` and `gaps` are complete */
-	struct sched_facts facts;
+	struct trace_caps facts;
 	struct sched_source source;
-	uint8_t reasons[LEAVE_REASONS]; /* what each recorded one means */
+	uint8_t reasons[PREV_STATES]; /* what each recorded one means */
 	bool filtered_by_pid;
 	bool unshifts; /* a pass has been run, or is running, with STATES_SHIFTED undone */
 	struct gaps gaps, suspends;
@@ -213,7 +213,7 @@ void take_state(struct sched *sched, const struct event *event);
 
 /* Slices that start and end without a switch. */
 void slice_open(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now);
-void slice_close(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,
+void slice_close(struct sched *sched, struct thread *thread, enum prev_state reason, uint16_t cpu,
 		 ticks now);
 /* The thread that the event makes: a new life, if its id has had one. */
 struct thread *thread_begin(struct sched *sched, const struct event *event);
@@ -270,16 +270,17 @@ missing_note_enqueue(struct sched *sched, uint16_t cpu, ticks time)
 void prev_state_conclude(struct sched *sched);
 void prev_state_set_bug(struct sched *sched, enum state_bug bug);
 /* Returns why a switch's thread truly left, for a state that its letter alone does not settle. */
-enum leave_reason prev_state_resolve(struct sched *sched, const struct event *event);
+enum prev_state prev_state_resolve(struct sched *sched, const struct event *event);
 
 /* Returns why a switch's thread truly left. Call it before the switch is taken. */
-static inline enum leave_reason
+static inline enum prev_state
 prev_state_of(struct sched *sched, const struct event *event)
 {
-	if (G_UNLIKELY(event->leave == LEAVE_TRACED || event->leave == LEAVE_STOP ||
+	if (G_UNLIKELY(event->sw.prev_state == PREV_TRACED ||
+		       event->sw.prev_state == PREV_STOPPED ||
 		       sched->facts.state_bug == STATES_SHIFTED))
 		return prev_state_resolve(sched, event);
-	return sched->reasons[event->leave];
+	return sched->reasons[event->sw.prev_state];
 }
 
 /* power.c: time in which the machine, or one CPU, runs nothing. */
@@ -312,7 +313,7 @@ bool syscalls_conclude(struct sched *sched, kind_set kinds);
 
 void take_stated(struct sched *sched, const struct event *event);
 /* Changes nothing unless the trace is an excerpt. */
-void stated_facts(const struct sched *sched, struct sched_facts *facts);
+void stated_facts(const struct sched *sched, struct trace_caps *facts);
 
 /* settled.c */
 

@@ -55,6 +55,6 @@ take_offline(struct sched *sched, const struct event *event)
 	}
 	cpu->offline = true;
 	if (cpu->came || cpu->lost) /* it is unknown from here to its next switch */
-		slice_close(sched, cpu->came && cpu->came->idle ? cpu->came : NULL, LEAVE_UNTOLD,
+		slice_close(sched, cpu->came && cpu->came->idle ? cpu->came : NULL, PREV_UNKNOWN,
 			    number, event->time);
 }

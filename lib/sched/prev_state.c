@@ -16,21 +16,21 @@
 void
 prev_state_set_bug(struct sched *sched, enum state_bug bug)
 {
-	static const uint8_t unshifted[LEAVE_REASONS] = {
-		[LEAVE_VOLUNTARY] = LEAVE_VOLUNTARY, [LEAVE_PREEMPTED] = LEAVE_PREEMPTED,
-		[LEAVE_SLEEP] = LEAVE_PREEMPTED,     [LEAVE_BLOCK] = LEAVE_SLEEP,
-		[LEAVE_STOP] = LEAVE_BLOCK,	     [LEAVE_TRACED] = LEAVE_STOP,
-		[LEAVE_REAPED] = LEAVE_STOP,	     [LEAVE_DEAD] = LEAVE_DEAD,
-		[LEAVE_PARKED] = LEAVE_DEAD,	     [LEAVE_IDLE] = LEAVE_SLEEP,
+	static const uint8_t unshifted[PREV_STATES] = {
+		[PREV_VOLUNTARY] = PREV_VOLUNTARY, [PREV_PREEMPTED] = PREV_PREEMPTED,
+		[PREV_SLEEPING] = PREV_PREEMPTED,  [PREV_BLOCKED] = PREV_SLEEPING,
+		[PREV_STOPPED] = PREV_BLOCKED,	   [PREV_TRACED] = PREV_STOPPED,
+		[PREV_REAPED] = PREV_STOPPED,	   [PREV_DEAD] = PREV_DEAD,
+		[PREV_PARKED] = PREV_DEAD,	   [PREV_IDLE] = PREV_SLEEPING,
 	};
 
 	sched->facts.state_bug = bug;
-	for (int32_t recorded = 0; recorded < LEAVE_REASONS; recorded++)
+	for (int32_t recorded = 0; recorded < PREV_STATES; recorded++)
 		sched->reasons[recorded] = bug == STATES_SHIFTED
 						   ? unshifted[recorded]
-						   : (uint8_t)leave_in_general(recorded);
+						   : (uint8_t)prev_state_general(recorded);
 	if (bug == STATES_INDEXED)
-		sched->reasons[LEAVE_TRACED] = LEAVE_SLEEP;
+		sched->reasons[PREV_TRACED] = PREV_SLEEPING;
 }
 
 /* These kernel threads wait for work in the state I, and cannot be stopped. */
@@ -45,39 +45,39 @@ idles_in_the_kernel(name_id name)
 	return false;
 }
 
-G_GNUC_NO_INLINE enum leave_reason
+G_GNUC_NO_INLINE enum prev_state
 prev_state_resolve(struct sched *sched, const struct event *event)
 {
 	const struct thread *known = event->task_name ? NULL : sched_running(sched, event->cpu);
 	const name_id name = known ? known->name : event->task_name;
 
-	if (event->leave == LEAVE_TRACED && idles_in_the_kernel(name)) {
+	if (event->sw.prev_state == PREV_TRACED && idles_in_the_kernel(name)) {
 		sched->counting.state_bug = STATES_INDEXED;
-		return LEAVE_SLEEP;
+		return PREV_SLEEPING;
 	}
-	if (sched->reasons[event->leave] == LEAVE_STOP && idles_in_the_kernel(name))
-		return LEAVE_SLEEP;
+	if (sched->reasons[event->sw.prev_state] == PREV_STOPPED && idles_in_the_kernel(name))
+		return PREV_SLEEPING;
 	/* Nothing is preempted for the idle thread. */
-	if (event->leave == LEAVE_PREEMPTED &&
+	if (event->sw.prev_state == PREV_PREEMPTED &&
 	    (event->other == TASK_IDLE || idles_in_the_kernel(name)))
-		return LEAVE_SLEEP;
-	return sched->reasons[event->leave];
+		return PREV_SLEEPING;
+	return sched->reasons[event->sw.prev_state];
 }
 
 /* Under the shift an idle thread leaves as S, and a thread that makes way for one hardly does. */
 static bool
 is_shifted(const struct sched *sched)
 {
-	uint64_t of_idle[LEAVE_REASONS], from_idle = 0, to_idle = 0;
+	uint64_t of_idle[PREV_STATES], from_idle = 0, to_idle = 0;
 
-	for (size_t reason = 0; reason < LEAVE_REASONS; reason++) {
+	for (size_t reason = 0; reason < PREV_STATES; reason++) {
 		of_idle[reason] = sched->departures[reason][true][false];
 		from_idle += of_idle[reason];
 		to_idle += sched->departures[reason][false][true];
 	}
-	return of_idle[LEAVE_SLEEP] >= SLEEPING_IDLE_THREADS &&
-	       10 * of_idle[LEAVE_SLEEP] >= 9 * from_idle &&
-	       4 * sched->departures[LEAVE_SLEEP][false][true] < to_idle;
+	return of_idle[PREV_SLEEPING] >= SLEEPING_IDLE_THREADS &&
+	       10 * of_idle[PREV_SLEEPING] >= 9 * from_idle &&
+	       4 * sched->departures[PREV_SLEEPING][false][true] < to_idle;
 }
 
 void

@@ -93,7 +93,7 @@ sched_start(struct sched *sched, const struct observer *observer, const bool *cp
 	sched->first_switch = sched->suspended_at = TICKS_MAX;
 	sched->witness = (struct witness){ 0 };
 	sched->cpu_count = 0;
-	sched->counting = (struct sched_facts){ 0 };
+	sched->counting = (struct trace_caps){ 0 };
 	sched->stated = (struct stated){ 0 };
 	memset(sched->departures, 0, sizeof(sched->departures));
 	sched->settled_threads = 0;
@@ -179,9 +179,9 @@ take(struct sched *sched, const struct event *event, struct thread *hint)
 		[EVENT_FREE] = take_end,
 		[EVENT_GONE] = take_end,
 		[EVENT_NAME] = take_name,
-		[EVENT_STATE] = take_state,
+		[EVENT_STATEDUMP] = take_state,
 		[EVENT_LOST] = take_loss,
-		[EVENT_STATED] = take_stated,
+		[EVENT_SNAPSHOT] = take_stated,
 		[EVENT_SUSPEND] = take_suspend,
 		[EVENT_RESUME] = take_suspend,
 		[EVENT_CPU_OFFLINE] = take_offline,
@@ -269,7 +269,7 @@ sched_other_of(struct sched *sched, const struct event *event)
 	static const kind_set about_another =
 		KIND(EVENT_SWITCH) | KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_FORK) |
 		KIND(EVENT_EXIT) | KIND(EVENT_FREE) | KIND(EVENT_GONE) | KIND(EVENT_NAME) |
-		KIND(EVENT_STATE) | KIND(EVENT_MIGRATE);
+		KIND(EVENT_STATEDUMP) | KIND(EVENT_MIGRATE);
 
 	return about_another & KIND(event->kind) ? lives_find(sched, event->other, event->cpu)
 						 : NULL;
@@ -280,12 +280,12 @@ static void
 conclude(struct sched *sched)
 {
 	const enum state_bug bug = sched->facts.state_bug;
-	struct sched_facts *facts = &sched->facts;
+	struct trace_caps *facts = &sched->facts;
 	unsigned reasons = 0; /* a bit for each that occurs */
 
 	*facts = sched->counting;
 	facts->state_bug = bug;
-	for (size_t reason = 0; reason < LEAVE_REASONS; reason++) {
+	for (size_t reason = 0; reason < PREV_STATES; reason++) {
 		const uint64_t *counts = sched->departures[reason][0];
 		const uint64_t *of_idle = sched->departures[reason][1];
 		const uint64_t count = counts[0] + counts[1] + of_idle[0] + of_idle[1];
@@ -294,12 +294,12 @@ conclude(struct sched *sched)
 		reasons |= count ? 1U << sched->reasons[reason] : 0;
 	}
 
-	const bool vague = reasons & (1U << LEAVE_UNTOLD | 1U << LEAVE_VOLUNTARY);
+	const bool vague = reasons & (1U << PREV_UNKNOWN | 1U << PREV_VOLUNTARY);
 
-	facts->tells_preemption = reasons & ~(1U << LEAVE_UNTOLD);
-	facts->tells_sleep =
-		facts->has_wakeups &&
-		(!vague || reasons & (1U << LEAVE_SLEEP | 1U << LEAVE_BLOCK | 1U << LEAVE_STOP));
+	facts->has_preemption = reasons & ~(1U << PREV_UNKNOWN);
+	facts->has_sleep = facts->has_wakeups &&
+			   (!vague || reasons & (1U << PREV_SLEEPING | 1U << PREV_BLOCKED |
+						 1U << PREV_STOPPED));
 	stated_facts(sched, facts);
 }
 
@@ -307,7 +307,7 @@ conclude(struct sched *sched)
 static void
 conclude_again(struct sched *sched)
 {
-	struct sched_facts *facts = &sched->facts;
+	struct trace_caps *facts = &sched->facts;
 
 	facts->lost_events = sched->counting.lost_events;
 	facts->losses = sched->counting.losses;
@@ -361,8 +361,8 @@ sched_knows_threads(const struct sched *sched)
 	return sched->informed;
 }
 
-const struct sched_facts *
-sched_facts(const struct sched *sched)
+const struct trace_caps *
+trace_caps(const struct sched *sched)
 {
 	return &sched->facts;
 }

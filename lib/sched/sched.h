@@ -27,7 +27,7 @@ _Static_assert(MAX_THREADS <= 1 << BRIEF_THREAD_BITS, "a brief can tell of any t
 enum thread_state {
 	STATE_UNKNOWN,
 	STATE_RUNNING,
-	STATE_WAITING, /* for a CPU */
+	STATE_RUNNABLE, /* for a CPU */
 	STATE_SLEEPING,
 	STATE_BLOCKED,
 	STATE_STOPPED,
@@ -42,15 +42,15 @@ enum thread_state {
 #define STATES_ALL (STATE(STATE_DEAD + 1) - 1)
 
 enum departure {
-	DEPARTURE_UNTOLD,
-	DEPARTURE_VOLUNTARY,
-	DEPARTURE_FORCED,
+	SWITCH_UNKNOWN,
+	SWITCH_VOLUNTARY,
+	SWITCH_INVOLUNTARY,
 	DEPARTURES
 };
 
 /* Within the window. Durations are clipped to it, and a wait is counted where it ends. */
 struct thread_totals {
-	ticks time[LIVE_STATES]; /* STATE_WAITING has finished waits only */
+	ticks time[LIVE_STATES]; /* STATE_RUNNABLE has finished waits only */
 	ticks open_wait;	 /* the one that never ended */
 	ticks wait_max;		 /* at its full length */
 	ticks unfinished_wait;	 /* the full length of one that does not end in the window */
@@ -324,7 +324,7 @@ enum state_bug {
 };
 
 /* What is known of the whole trace once a pass has finished. */
-struct sched_facts {
+struct trace_caps {
 	uint64_t switches, broken_switches;
 	ticks suspended; /* within the window */
 	bool has_gaps;	 /* there too */
@@ -334,9 +334,9 @@ struct sched_facts {
 	kind_set kinds;	   /* that occur */
 	bool has_own_exec; /* which opens a slice, in a trace that may have no switch */
 	bool has_wakeups;
-	bool tells_preemption; /* so that there are waits even without wake-ups */
-	bool tells_sleep;      /* and blocked time, apart from being off */
-	bool tells_idle;       /* not in a filtered trace, nor in a recording of chosen processes */
+	bool has_preemption;   /* so that there are waits even without wake-ups */
+	bool has_sleep;	       /* and blocked time, apart from being off */
+	bool has_idle;	       /* not in a filtered trace, nor in a recording of chosen processes */
 	bool hides_interrupts; /* an idle thread is said to wake others, so any waker may be a
 				  bystander */
 	bool has_migrations;
@@ -395,7 +395,7 @@ bool sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds);
 
 /* Whether the passes so far have met the threads as every later one will. */
 bool sched_knows_threads(const struct sched *sched);
-const struct sched_facts *sched_facts(const struct sched *sched);
+const struct trace_caps *trace_caps(const struct sched *sched);
 const struct gaps *sched_gaps(const struct sched *sched);
 /* A later pass that hears more kinds of event may add threads that are in no span. */
 size_t sched_thread_count(const struct sched *sched);

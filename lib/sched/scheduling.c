@@ -17,16 +17,17 @@ who_leaves(struct sched *sched, const struct event *event)
 
 static inline void
 count_departure(struct sched *sched, struct thread *thread, const struct event *event,
-		enum leave_reason reason)
+		enum prev_state reason)
 {
 	static const uint8_t departures[] = {
-		[LEAVE_UNTOLD] = DEPARTURE_UNTOLD,    [LEAVE_VOLUNTARY] = DEPARTURE_VOLUNTARY,
-		[LEAVE_PREEMPTED] = DEPARTURE_FORCED, [LEAVE_SLEEP] = DEPARTURE_VOLUNTARY,
-		[LEAVE_BLOCK] = DEPARTURE_VOLUNTARY,  [LEAVE_STOP] = DEPARTURE_VOLUNTARY,
-		[LEAVE_DEAD] = DEPARTURE_VOLUNTARY,
+		[PREV_UNKNOWN] = SWITCH_UNKNOWN,       [PREV_VOLUNTARY] = SWITCH_VOLUNTARY,
+		[PREV_PREEMPTED] = SWITCH_INVOLUNTARY, [PREV_SLEEPING] = SWITCH_VOLUNTARY,
+		[PREV_BLOCKED] = SWITCH_VOLUNTARY,     [PREV_STOPPED] = SWITCH_VOLUNTARY,
+		[PREV_DEAD] = SWITCH_VOLUNTARY,
 	};
 
-	sched->departures[event->leave][event->task == TASK_IDLE][event->other == TASK_IDLE]++;
+	sched->departures[event->sw.prev_state][event->task == TASK_IDLE]
+			 [event->other == TASK_IDLE]++;
 	if (!is_counted(sched, event->time, event->cpu))
 		return;
 	if (event->cpu != CPU_NONE)
@@ -69,7 +70,7 @@ note_neighbours(struct thread *leaving, struct thread *coming)
 }
 
 G_GNUC_NO_INLINE static void
-take_odd_switch(struct sched *sched, const struct event *event, enum leave_reason reason)
+take_odd_switch(struct sched *sched, const struct event *event, enum prev_state reason)
 {
 	struct thread *leaving = who_leaves(sched, event);
 	struct thread *coming = lives_actor(sched, event->other, event->cpu);
@@ -123,9 +124,9 @@ take_switch(struct sched *sched, const struct event *restrict event, struct thre
 	struct thread *leaving = who_leaves_as_expected(sched, event);
 	struct thread *coming = leaving ? lives_other(sched, event, hint) : NULL;
 
-	const enum leave_reason reason = prev_state_of(sched, event);
+	const enum prev_state reason = prev_state_of(sched, event);
 
-	if (G_UNLIKELY(!coming || reason == LEAVE_DEAD || leaving->progress.doomed ||
+	if (G_UNLIKELY(!coming || reason == PREV_DEAD || leaving->progress.doomed ||
 		       sched->facts.partial)) {
 		take_odd_switch(sched, event, reason);
 		return;
@@ -143,7 +144,7 @@ void
 take_switch_out(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = who_leaves(sched, event);
-	const enum leave_reason reason = prev_state_of(sched, event);
+	const enum prev_state reason = prev_state_of(sched, event);
 
 	count_departure(sched, thread, event, reason);
 	if (event->cpu == CPU_NONE)
@@ -164,7 +165,7 @@ take_switch_in(struct sched *sched, const struct event *event)
 	if (event->cpu == CPU_NONE)
 		missing_note_running(sched, event, true);
 	count_arrival(sched, thread, event);
-	cpu_hand_over(sched, event->cpu, NULL, LEAVE_UNTOLD, thread, event->time);
+	cpu_hand_over(sched, event->cpu, NULL, PREV_UNKNOWN, thread, event->time);
 }
 
 static inline void
@@ -219,7 +220,7 @@ who_is_woken(struct sched *sched, const struct event *event, struct thread *hint
 	if (!thread || thread->idle)
 		return NULL;
 	thread_describe(sched, thread, event->other_name, PID_NONE);
-	if (G_UNLIKELY(thread->progress.state == STATE_WAITING ||
+	if (G_UNLIKELY(thread->progress.state == STATE_RUNNABLE ||
 		       (event->kind == EVENT_WAKING && thread->progress.wake == WAKE_BEGUN))) {
 		wake_queued(sched, thread, event);
 		if (thread_is_queued(thread))
@@ -275,7 +276,8 @@ take_state(struct sched *sched, const struct event *event)
 
 	/* A dump takes time, so whatever events have said meanwhile is newer. */
 	if (!thread || thread->idle || thread->progress.seen ||
-	    thread->progress.wake != WAKE_NONE || event->leave == LEAVE_UNTOLD)
+	    thread->progress.wake != WAKE_NONE || event->sw.prev_state == PREV_UNKNOWN)
 		return;
-	thread_leave(sched, thread, leave_in_general(event->leave), CPU_NONE, event->time);
+	thread_leave(sched, thread, prev_state_general(event->sw.prev_state), CPU_NONE,
+		     event->time);
 }

@@ -11,7 +11,8 @@ settled_remember(struct sched *sched)
 		struct thread *thread = sched_thread(sched, i);
 		const struct thread_progress *progress = &thread->progress;
 		/* Where a wait is queued, and a waking, can change without a new span. */
-		const bool plain = progress->state != STATE_WAITING && progress->wake != WAKE_BEGUN;
+		const bool plain =
+			progress->state != STATE_RUNNABLE && progress->wake != WAKE_BEGUN;
 
 		thread->final_since = plain ? progress->since : TICKS_MAX;
 		thread->final_state = progress->state;

@@ -13,7 +13,7 @@
 static inline void
 add_to_totals(struct thread_totals *totals, const struct span *span)
 {
-	const bool waiting = span->state == STATE_WAITING;
+	const bool waiting = span->state == STATE_RUNNABLE;
 	const bool finished_here = waiting & span->counted;
 
 	totals->unwoken += ((span->state == STATE_OFF) & span->thread->progress.unwoken)
@@ -33,7 +33,7 @@ tell_span(const struct sched *sched, const struct span *span)
 	if (thread->heard & STATE(span->state)) {
 		struct span told = *span;
 
-		if (span->state == STATE_WAITING) {
+		if (span->state == STATE_RUNNABLE) {
 			told.waker = thread->progress.wake == WAKE_DONE ? &thread->waker : NULL;
 			told.migrations = thread->migrations;
 			told.runqueue_unknown = thread->progress.runqueue != span->cpu;
@@ -51,7 +51,7 @@ report_span(struct sched *sched, struct thread *thread, struct span span)
 	span.counted = in_view && !span.open && span.whole.end < sched->window.end;
 	if (in_view)
 		add_to_totals(&thread->totals, &span);
-	if (in_view && span.state == STATE_WAITING && !span.counted)
+	if (in_view && span.state == STATE_RUNNABLE && !span.counted)
 		thread->totals.unfinished_wait = range_length(span.whole);
 	if (in_view || sched->observer.everywhere)
 		tell_span(sched, &span);
@@ -130,7 +130,7 @@ enter_state(struct sched *sched, struct thread *thread, enum thread_state state,
 void
 thread_begin_wait(struct sched *sched, struct thread *thread, ticks woken)
 {
-	enter_state(sched, thread, STATE_WAITING, woken, thread->progress.cpu);
+	enter_state(sched, thread, STATE_RUNNABLE, woken, thread->progress.cpu);
 	thread->progress.wake = WAKE_DONE;
 	thread->syscall.wakeups = (uint8_t)MIN(thread->syscall.wakeups + 1, 2);
 }
@@ -217,13 +217,13 @@ count_run(struct sched *sched, struct thread *thread, ticks end)
 
 /* Its span has been reported. */
 static inline void
-step_off(struct thread *thread, enum leave_reason reason, uint16_t cpu, ticks now)
+step_off(struct thread *thread, enum prev_state reason, uint16_t cpu, ticks now)
 {
 	static const uint8_t state_after[] = {
-		[LEAVE_UNTOLD] = STATE_OFF,	   [LEAVE_VOLUNTARY] = STATE_OFF,
-		[LEAVE_PREEMPTED] = STATE_WAITING, [LEAVE_SLEEP] = STATE_SLEEPING,
-		[LEAVE_BLOCK] = STATE_BLOCKED,	   [LEAVE_STOP] = STATE_STOPPED,
-		[LEAVE_DEAD] = STATE_DEAD,
+		[PREV_UNKNOWN] = STATE_OFF,	   [PREV_VOLUNTARY] = STATE_OFF,
+		[PREV_PREEMPTED] = STATE_RUNNABLE, [PREV_SLEEPING] = STATE_SLEEPING,
+		[PREV_BLOCKED] = STATE_BLOCKED,	   [PREV_STOPPED] = STATE_STOPPED,
+		[PREV_DEAD] = STATE_DEAD,
 	};
 	struct thread_progress *progress = &thread->progress;
 
@@ -231,12 +231,12 @@ step_off(struct thread *thread, enum leave_reason reason, uint16_t cpu, ticks no
 	progress->since = now;
 	progress->cpu = progress->runqueue = cpu;
 	progress->runqueue_known = cpu != CPU_NONE;
-	if (G_UNLIKELY(progress->wake != WAKE_NONE) && reason == LEAVE_PREEMPTED)
+	if (G_UNLIKELY(progress->wake != WAKE_NONE) && reason == PREV_PREEMPTED)
 		progress->wake = WAKE_NONE;
 }
 
 void
-thread_leave(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,
+thread_leave(struct sched *sched, struct thread *thread, enum prev_state reason, uint16_t cpu,
 	     ticks now)
 {
 	if (thread_runs_on(thread, cpu))
@@ -245,7 +245,7 @@ thread_leave(struct sched *sched, struct thread *thread, enum leave_reason reaso
 		doubt_leaver(sched, thread, cpu, now);
 	end_span(sched, thread, thread->progress.state, now, cpu);
 	step_off(thread, reason, cpu, now);
-	if (reason == LEAVE_DEAD || (thread->progress.doomed && reason != LEAVE_PREEMPTED))
+	if (reason == PREV_DEAD || (thread->progress.doomed && reason != PREV_PREEMPTED))
 		die(thread, now);
 }
 
@@ -254,7 +254,7 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
 	/* A sleep that no wake-up ended is only known to have been time off. */
 	static const uint8_t proves_to_be[] = {
-		[STATE_UNKNOWN] = STATE_UNKNOWN, [STATE_WAITING] = STATE_WAITING,
+		[STATE_UNKNOWN] = STATE_UNKNOWN, [STATE_RUNNABLE] = STATE_RUNNABLE,
 		[STATE_SLEEPING] = STATE_OFF,	 [STATE_BLOCKED] = STATE_OFF,
 		[STATE_STOPPED] = STATE_OFF,	 [STATE_OFF] = STATE_OFF,
 		[STATE_DEAD] = STATE_DEAD,
@@ -270,10 +270,10 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 		settle_waking(sched, thread);
 
 	const bool moved = progress->runqueue_known & (progress->runqueue != cpu) &
-			   (progress->state == STATE_WAITING);
+			   (progress->state == STATE_RUNNABLE);
 
 	if (G_UNLIKELY((moved & sched->counting.has_migrations) | sched->facts.partial |
-		       ((progress->state == STATE_WAITING) & !sched->counting.has_wakeups &
+		       ((progress->state == STATE_RUNNABLE) & !sched->counting.has_wakeups &
 			!thread->idle)))
 		runqueue_check_wait(sched, thread, cpu, now);
 	sched->found.untraced_migration =
@@ -282,7 +282,7 @@ arrive(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 	const enum thread_state was = proves_to_be[progress->state];
 
 	progress->unwoken = true;
-	end_span(sched, thread, was, now, was == STATE_WAITING ? cpu : progress->cpu);
+	end_span(sched, thread, was, now, was == STATE_RUNNABLE ? cpu : progress->cpu);
 	progress->unwoken = false;
 	if (G_UNLIKELY(thread->migrations))
 		runqueue_forget(thread);
@@ -428,7 +428,7 @@ cpu_assume_running(struct sched *sched, uint16_t number, struct thread *thread, 
 }
 
 void
-cpu_pass_on(struct sched *sched, uint16_t number, struct thread *leaving, enum leave_reason reason,
+cpu_pass_on(struct sched *sched, uint16_t number, struct thread *leaving, enum prev_state reason,
 	    struct thread *coming, ticks now)
 {
 	count_run(sched, leaving, now);
@@ -461,8 +461,8 @@ end_slice(struct sched *sched, uint16_t number, const struct thread *leaving, ti
 }
 
 void
-cpu_hand_over(struct sched *sched, uint16_t number, struct thread *leaving,
-	      enum leave_reason reason, struct thread *coming, ticks now)
+cpu_hand_over(struct sched *sched, uint16_t number, struct thread *leaving, enum prev_state reason,
+	      struct thread *coming, ticks now)
 {
 	const bool was_here = number == CPU_NONE || end_slice(sched, number, leaving, now);
 
@@ -488,11 +488,11 @@ void
 slice_open(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
 	if (!thread_runs_on(thread, cpu))
-		cpu_hand_over(sched, cpu, NULL, LEAVE_UNTOLD, thread, now);
+		cpu_hand_over(sched, cpu, NULL, PREV_UNKNOWN, thread, now);
 }
 
 void
-slice_close(struct sched *sched, struct thread *thread, enum leave_reason reason, uint16_t cpu,
+slice_close(struct sched *sched, struct thread *thread, enum prev_state reason, uint16_t cpu,
 	    ticks now)
 {
 	cpu_hand_over(sched, cpu, thread, reason, NULL, now);
@@ -560,10 +560,10 @@ finish_thread(struct sched *sched, struct thread *thread, ticks last)
 	settle_waking(sched, thread);
 	if (!progress->seen || thread->died || thread->idle)
 		return;
-	if (progress->state == STATE_WAITING && !is_followed_to_the_end(sched, thread))
+	if (progress->state == STATE_RUNNABLE && !is_followed_to_the_end(sched, thread))
 		thread_doubt(sched, thread);
 
-	const bool waits = progress->state == STATE_WAITING;
+	const bool waits = progress->state == STATE_RUNNABLE;
 	const uint16_t cpu = waits ? progress->runqueue : progress->cpu;
 	const ticks until = waits || progress->state == STATE_RUNNING
 				    ? recorded_until(sched, cpu, progress->since, last)

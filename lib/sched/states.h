@@ -12,14 +12,14 @@ thread_runs_on(const struct thread *thread, uint16_t cpu)
 /* The thread is not where it was believed to be. */
 void thread_doubt(struct sched *sched, struct thread *thread);
 void thread_begin_wait(struct sched *sched, struct thread *thread, ticks woken);
-void thread_leave(struct sched *sched, struct thread *thread, enum leave_reason reason,
-		  uint16_t cpu, ticks now);
+void thread_leave(struct sched *sched, struct thread *thread, enum prev_state reason, uint16_t cpu,
+		  ticks now);
 /* `leaving` and `coming` are NULL where they are not known. Reports the slice, and its thread. */
 void cpu_hand_over(struct sched *sched, uint16_t number, struct thread *leaving,
-		   enum leave_reason reason, struct thread *coming, ticks now);
+		   enum prev_state reason, struct thread *coming, ticks now);
 /* The same where nothing is in doubt: `leaving` has run there since it came, and lives on. */
 void cpu_pass_on(struct sched *sched, uint16_t number, struct thread *leaving,
-		 enum leave_reason reason, struct thread *coming, ticks now);
+		 enum prev_state reason, struct thread *coming, ticks now);
 /* The same for a reason that lies outside the thread's own events. */
 void thread_doubt_aloud(struct sched *sched, struct thread *thread);
 /* Makes the CPU's open slice unknown, for such a reason. */
@@ -31,7 +31,7 @@ void cpu_assume_running(struct sched *sched, uint16_t number, struct thread *thr
 static inline bool
 thread_is_queued(const struct thread *thread)
 {
-	return thread->progress.state == STATE_WAITING || thread->progress.wake == WAKE_BEGUN;
+	return thread->progress.state == STATE_RUNNABLE || thread->progress.wake == WAKE_BEGUN;
 }
 
 /* When a queued thread came to its present run queue. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
-#include "lib/base/relay.h"
+#include "lib/base/pipeline.h"
 
 #define REEL_SIZE (256 * 1024)
 /* Past this, another pass is the smaller burden. */
@@ -51,7 +51,7 @@ struct tape {
 	size_t full_reels, most_reels;
 	/* Briefs need no order, so each lane has a reel that stays in its cache. The last is for
 	 * the rest. */
-	struct reel reels[RELAY_MAX_LANES + 1];
+	struct reel reels[PIPELINE_MAX_WORKERS + 1];
 };
 
 struct tape *
@@ -122,7 +122,7 @@ static void
 record(struct tape *tape, struct entry entry, const void *bytes)
 {
 	struct reel *reel =
-		&tape->reels[entry.kind == ENTRY_BRIEFS ? relay_lane() : RELAY_MAX_LANES];
+		&tape->reels[entry.kind == ENTRY_BRIEFS ? pipeline_worker() : PIPELINE_MAX_WORKERS];
 
 	if (tape->broken)
 		return;

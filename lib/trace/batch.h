@@ -118,7 +118,7 @@ static inline void
 batch_copy_payload(struct batch *batch, struct event *event, const void *bytes, size_t size)
 {
 	event->payload = memcpy(batch_take(batch, size), bytes, size);
-	event->payload_size = (uint32_t)size;
+	event->payload_size = size & PAYLOAD_SIZE_MASK;
 }
 
 /* The same, if the payload is wanted. */

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "lib/base/names.h"
@@ -16,6 +17,7 @@ typedef uint64_t task_id;
 #define PID_NONE (-1)
 #define CPU_NONE UINT16_MAX
 #define MAX_CPUS 8192
+#define PAYLOAD_SIZE_MASK 0xffffffU /* more than a batch has room for */
 #define COUNT_UNKNOWN UINT64_MAX
 
 /*
@@ -35,9 +37,9 @@ enum event_kind {
 	EVENT_FREE,	    /* the last of other is freed, some time after its exit */
 	EVENT_GONE,	    /* other is dead */
 	EVENT_NAME,	    /* other is called other_name, and is in process other_pid */
-	EVENT_STATE,	    /* other is off its CPU for reason `leave`, says a state dump */
+	EVENT_STATEDUMP,    /* other is off its CPU for reason `leave`, says a state dump */
 	EVENT_LOST,	    /* this CPU, or any, lost `count` events just before; 0 is only a gap */
-	EVENT_STATED,	    /* what an excerpt cannot show: see lib/sched/stated.h */
+	EVENT_SNAPSHOT,	    /* what an excerpt cannot show: see lib/sched/snapshot.h */
 	EVENT_SUSPEND,	    /* the whole machine stops */
 	EVENT_RESUME,	    /* it runs again */
 	EVENT_CPU_OFFLINE,  /* CPU `number` has been taken offline */
@@ -58,7 +60,7 @@ enum event_kind {
 	EVENT_COUNTER,	     /* counter other_name grew by `count` while task ran */
 	EVENT_STACK,	     /* the kernel stack of the event before it on this CPU */
 	EVENT_MARK,	     /* text from a program, which the type's message() gives */
-	EVENT_STATEMENT,     /* an evtr assignment, which the type's message() gives */
+	EVENT_EVTR_ASSIGN,   /* an evtr assignment, which the type's message() gives */
 	EVENT_ENTITY_STATE,  /* `entity` enters state `number`, with `tag` */
 	EVENT_KIND_COUNT
 };
@@ -77,29 +79,29 @@ _Static_assert(EVENT_KIND_COUNT < 64, "a kind_set has a bit for each kind");
 #define KINDS_LOCK (KIND(EVENT_LOCK_BEGIN) | KIND(EVENT_LOCK_END))
 
 /* Why a thread is not on its CPU. */
-enum leave_reason {
-	LEAVE_UNTOLD,	 /* not even whether it chose to */
-	LEAVE_VOLUNTARY, /* it chose to, and no more is known */
-	LEAVE_PREEMPTED, /* it is still runnable */
-	LEAVE_SLEEP,
-	LEAVE_BLOCK, /* uninterruptibly */
-	LEAVE_STOP,
-	LEAVE_DEAD,
+enum prev_state {
+	PREV_UNKNOWN,	/* not even whether it chose to */
+	PREV_VOLUNTARY, /* it chose to, and no more is known */
+	PREV_PREEMPTED, /* it is still runnable */
+	PREV_SLEEPING,
+	PREV_BLOCKED, /* uninterruptibly */
+	PREV_STOPPED,
+	PREV_DEAD,
 	/* Linux's t, X, P and I. They are kept apart because some kernels mean others by them. */
-	LEAVE_TRACED,
-	LEAVE_REAPED,
-	LEAVE_PARKED,
-	LEAVE_IDLE,
-	LEAVE_REASONS
+	PREV_TRACED,
+	PREV_REAPED,
+	PREV_PARKED,
+	PREV_IDLE,
+	PREV_STATES
 };
 
-/* Returns the reason, up to LEAVE_DEAD, of which a Linux state is a case. */
-static inline enum leave_reason
-leave_in_general(int32_t reason)
+/* Returns the reason, up to PREV_DEAD, of which a Linux state is a case. */
+static inline enum prev_state
+prev_state_general(int32_t reason)
 {
-	static const uint8_t general[] = { LEAVE_STOP, LEAVE_DEAD, LEAVE_SLEEP, LEAVE_SLEEP };
+	static const uint8_t general[] = { PREV_STOPPED, PREV_DEAD, PREV_SLEEPING, PREV_SLEEPING };
 
-	return reason <= LEAVE_DEAD ? (enum leave_reason)reason : general[reason - LEAVE_TRACED];
+	return reason <= PREV_DEAD ? (enum prev_state)reason : general[reason - PREV_TRACED];
 }
 
 /* What is known of a contended lock; the first six are Linux's own LCB_F_* bits. */
@@ -130,40 +132,124 @@ enum event_flags {
 	EVENT_OWN_THREADS_ONLY = 1 << 7,
 };
 
+/* The room of `task`, `task_name` and `pid`, in a kind that has no other names for them. */
+#define EVENT_CONTEXT uint64_t context[2]
+
+/*
+ * The union gives the same six members under the names of each kind. Readers that decode by a
+ * table fill in the first, general view; all other code uses the kind's own.
+ */
 struct event {
 	ticks time;
-	/* NULL in a note: a fact that the reader passes on, but that is not shown or counted. */
+	/* NULL for a fact that the reader passes on, but that is not shown or counted. */
 	const struct event_type *type;
 	/* The reader's own bytes, for the type's functions. Valid only if the scan wants them. */
 	const uint8_t *payload;
-	uint32_t payload_size;
+	unsigned payload_size : 24;
+	unsigned kind : 8; /* enum event_kind */
 	uint16_t cpu;
-	uint8_t kind;  /* enum event_kind */
-	uint8_t flags; /* enum event_flags */
-	task_id task;
+	uint16_t flags; /* enum event_flags */
 	union {
-		task_id other;
-		uint64_t address;
-		uint64_t count; /* may be COUNT_UNKNOWN */
-		int64_t result;
+		/* Each number is -1, and each name 0, if the trace does not say. */
 		struct {
-			uint32_t entity, tag; /* places in the arrays of trace_info */
+			task_id task;	   /* the thread that the event happened in */
+			name_id task_name; /* only a hint, except in a switch */
+			int32_t pid;	   /* that thread's process */
+			union {
+				task_id other; /* the thread that the event is about */
+				uint64_t address;
+				uint64_t count;
+				int64_t result;
+				struct {
+					uint32_t entity, tag;
+				};
+			};
+			name_id other_name;
+			union {
+				int32_t other_pid;
+				int32_t number;
+				struct {
+					int16_t target_cpu, orig_cpu;
+				};
+			};
 		};
-	};
-	name_id task_name; /* only a hint, except in a switch */
-	name_id other_name;
-	int32_t pid;	       /* task's process */
-	union {		       /* each is -1 if the trace does not say */
-		int32_t leave; /* enum leave_reason; never -1 */
 		struct {
-			int16_t target_cpu, orig_cpu;
-		};
-		int32_t other_pid;
-		int32_t number;
+			task_id prev;
+			name_id prev_comm;
+			int32_t prev_tgid;
+			task_id next;
+			name_id next_comm;
+			int32_t prev_state; /* enum prev_state; never -1 */
+		} sw;
+		struct {
+			task_id waker;
+			name_id waker_comm;
+			int32_t waker_tgid;
+			task_id wakee;
+			name_id comm;
+			int16_t target_cpu;
+		} wakeup;
+		struct {
+			EVENT_CONTEXT;
+			task_id task;
+			name_id comm;
+			int16_t dest_cpu, orig_cpu;
+		} migrate;
+		struct {
+			task_id parent;
+			name_id parent_comm;
+			int32_t parent_tgid;
+			task_id child;
+			name_id child_comm;
+			int32_t child_tgid;
+		} fork;
+		struct {
+			EVENT_CONTEXT;
+			task_id old_task;
+			name_id comm;
+		} exec;
+		struct { /* EXIT, FREE, GONE and NAME */
+			EVENT_CONTEXT;
+			task_id task;
+			name_id comm;
+			int32_t tgid;
+		} thread;
+		struct { /* of every kind of interrupt */
+			EVENT_CONTEXT;
+			uint64_t function; /* the address of a timer's callback */
+			name_id name;
+			int32_t vector;
+		} irq;
+		struct {
+			EVENT_CONTEXT;
+			union {
+				uint64_t first_argument;
+				int64_t ret;
+			};
+			name_id name;
+			int32_t nr;
+		} syscall;
+		struct {
+			EVENT_CONTEXT;
+			uint64_t address;
+			name_id unused;
+			int32_t flags; /* enum lock_flags */
+		} lock;
+		struct {
+			EVENT_CONTEXT;
+			uint64_t count; /* may be COUNT_UNKNOWN */
+			name_id name;
+		} counter, lost;
 	};
 };
 
 _Static_assert(sizeof(struct event) <= 64, "an event fits one cache line");
+_Static_assert(offsetof(struct event, sw.prev_state) == offsetof(struct event, number) &&
+		       offsetof(struct event, wakeup.wakee) == offsetof(struct event, other) &&
+		       offsetof(struct event, migrate.orig_cpu) ==
+			       offsetof(struct event, orig_cpu) &&
+		       offsetof(struct event, syscall.nr) == offsetof(struct event, number),
+	       "the views of an event agree");
 
 /* A CPU's number as target_cpu and orig_cpu hold it. */
 static inline int16_t

@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "lib/input/input.h"
 #include "lib/trace/batch.h"
-#include "lib/trace/input.h"
 
 /* A state that the entities of a statemap can be in. */
 struct entity_state {

@@ -2,8 +2,8 @@
 
 #include "lib/base/put.h"
 #include "lib/base/text.h"
+#include "lib/query/listing.h"
 #include "lib/trace/fields.h"
-#include "lib/trace/listing.h"
 
 /* More than a batch of real events makes. A format or a name can make each line very long. */
 #define ENOUGH_TEXT (8 * 1024 * 1024)

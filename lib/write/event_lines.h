@@ -1,7 +1,7 @@
 /* Events as the lines that `show` prints. */
 #pragma once
 
-#include "lib/trace/query.h"
+#include "lib/query/query.h"
 
 enum time_style {
 	TIME_DELTA,    /* since the line before */

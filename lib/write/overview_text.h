@@ -1,7 +1,7 @@
 /* An overview on one screen, as text or Markdown. */
 #pragma once
 
-#include "lib/analysis/overview.h"
+#include "lib/analysis/overview/overview.h"
 #include "lib/write/tables.h"
 
 /* The request is for the table of threads, or of states. */

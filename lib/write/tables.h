@@ -1,7 +1,7 @@
 /* A view of a table in each output format. */
 #pragma once
 
-#include "lib/analysis/view.h"
+#include "lib/analysis/table/view.h"
 #include "lib/base/outfile.h"
 
 enum table_format {

@@ -14,18 +14,18 @@
 #define LEAST_PREFIXED 1e7
 
 unsigned
-plot_width(const struct look *look)
+plot_width(const struct style *style)
 {
-	return look->width - LEFT - RIGHT;
+	return style->width - LEFT - RIGHT;
 }
 
 struct chart
-chart_begin(const struct plot_words *words, const struct look *look, const char *vertical_name)
+chart_begin(const struct plot_words *words, const struct style *style, const char *vertical_name)
 {
 	struct chart chart = {
-		.figure = figure_new(look),
+		.figure = figure_new(style),
 		.words = words,
-		.title = look->title ? look->title : words->title,
+		.title = style->title ? style->title : words->title,
 	};
 	struct figure *figure = &chart.figure;
 
@@ -34,9 +34,9 @@ chart_begin(const struct plot_words *words, const struct look *look, const char 
 		figure_facts(figure, words->facts, figure->theme->quiet_text);
 	canvas_label(figure->canvas,
 		     (struct pen){ BODY_FONT, figure->theme->quiet_text, ANCHOR_START }, LEFT,
-		     figure->y + LINE / 2.0 + 4, plot_width(look), vertical_name);
-	chart.area = (struct box){ LEFT, figure->y + LINE + LABEL_GAP, plot_width(look),
-				   CLAMP(look->width / 4, 180, 400) };
+		     figure->y + LINE / 2.0 + 4, plot_width(style), vertical_name);
+	chart.area = (struct box){ LEFT, figure->y + LINE + LABEL_GAP, plot_width(style),
+				   CLAMP(style->width / 4, 180, 400) };
 	return chart;
 }
 

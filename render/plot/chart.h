@@ -17,7 +17,7 @@ struct value_axis {
 	double low, high, step;
 };
 
-struct chart chart_begin(const struct plot_words *words, const struct look *look,
+struct chart chart_begin(const struct plot_words *words, const struct style *style,
 			 const char *vertical_name);
 /* Frees the canvas. `kind` starts the description, as in "A histogram". */
 GString *chart_finish(struct chart *chart, const char *kind, bool empty, GError **err);

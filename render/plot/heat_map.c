@@ -40,8 +40,9 @@ shade_colour(const struct theme *theme, struct shades shades, unsigned shade)
 	const double part = shades.count > 1 ? (double)shade / (shades.count - 1) : 0.6;
 
 	if (part <= 0.6)
-		return colour_mix(theme->paper, theme->inks[0], PALEST + (1 - PALEST) * part / 0.6);
-	return colour_mix(theme->inks[0], theme->text, (part - 0.6) * 2);
+		return colour_mix(theme->paper, theme->colours[0],
+				  PALEST + (1 - PALEST) * part / 0.6);
+	return colour_mix(theme->colours[0], theme->text, (part - 0.6) * 2);
 }
 
 static double
@@ -100,9 +101,9 @@ draw_edges(struct chart *chart, const struct heat_map *map)
 }
 
 GString *
-heat_map_draw(const struct heat_map *map, const struct look *look, GError **err)
+heat_map_draw(const struct heat_map *map, const struct style *style, GError **err)
 {
-	struct chart chart = chart_begin(&map->words, look, map->words.value);
+	struct chart chart = chart_begin(&map->words, style, map->words.value);
 	uint64_t most = 0;
 
 	for (size_t i = 0; i < map->column_count * map->buckets.count; i++)

@@ -25,8 +25,8 @@ draw_bar(struct chart *chart, const struct histogram_plot *plot, struct value_ax
 		   (struct box){ area.x + left + gap, foot - height,
 				 MAX(round(width * (double)(bucket + 1)) - left - gap, 1),
 				 height });
-	canvas_paint(chart->figure.canvas, (struct paint){ .colour = chart->figure.theme->inks[0] },
-		     tooltip);
+	canvas_paint(chart->figure.canvas,
+		     (struct paint){ .colour = chart->figure.theme->colours[0] }, tooltip);
 }
 
 /* From 0 to 1 along the axis. */
@@ -94,9 +94,9 @@ axis_of_edges(const struct histogram_plot *plot, double pixels)
 }
 
 GString *
-histogram_draw(const struct histogram_plot *plot, const struct look *look, GError **err)
+histogram_draw(const struct histogram_plot *plot, const struct style *style, GError **err)
 {
-	struct chart chart = chart_begin(&plot->words, look, plot->words.things);
+	struct chart chart = chart_begin(&plot->words, style, plot->words.things);
 	g_autoptr(GArray) edges = axis_of_edges(plot, chart.area.width);
 	uint64_t most = 0;
 

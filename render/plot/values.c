@@ -114,12 +114,12 @@ explain(struct figure *figure, double indent, uint32_t line, uint32_t band)
 }
 
 GString *
-value_plot_draw(const struct value_plot *plot, const struct look *look, GError **err)
+value_plot_draw(const struct value_plot *plot, const struct style *style, GError **err)
 {
-	struct value_chart d = { .chart = chart_begin(&plot->words, look, plot->words.value),
+	struct value_chart d = { .chart = chart_begin(&plot->words, style, plot->words.value),
 				 .plot = plot };
 	const struct theme *theme = d.chart.figure.theme;
-	const uint32_t line = theme->inks[0], band = colour_mix(theme->paper, line, BAND_TINT);
+	const uint32_t line = theme->colours[0], band = colour_mix(theme->paper, line, BAND_TINT);
 	size_t filled = 0;
 	const struct value_column all = sum_up(plot, &filled);
 	const bool sparse = (double)filled * DOT_SPACING < d.chart.area.width;

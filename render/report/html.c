@@ -1,6 +1,6 @@
 #include "render/report/html.h"
 
-#include "lib/analysis/overview.h"
+#include "lib/analysis/overview/overview.h"
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 

@@ -1,7 +1,7 @@
 /* The parts of the page. */
 #pragma once
 
-#include "lib/analysis/view.h"
+#include "lib/analysis/table/view.h"
 #include "render/report/report.h"
 
 /* Any bytes, as an element's text; past `limit` bytes of safe text it ends in an ellipsis. */

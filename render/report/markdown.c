@@ -1,6 +1,6 @@
 #include "render/report/report.h"
 
-#include "lib/analysis/overview.h"
+#include "lib/analysis/overview/overview.h"
 #include "lib/base/text.h"
 #include "lib/write/tables.h"
 

@@ -1,7 +1,7 @@
 /* A report is sections of blocks. cmd/ fills one, and it is written as HTML or as Markdown. */
 #pragma once
 
-#include "lib/analysis/table.h"
+#include "lib/analysis/table/table.h"
 #include "render/timeline.h"
 
 /* A page has each picture twice, and shows the one that suits the screen. */

@@ -117,8 +117,8 @@ hash_tag(const void *key)
 {
 	const struct piece *piece = key;
 
-	return g_direct_hash(piece->name) * 31 + g_direct_hash(piece->id) + piece->ink * 257U +
-	       piece->cpu;
+	return g_direct_hash(piece->name) * 31 + g_direct_hash(piece->id) +
+	       piece->colour_index * 257U + piece->cpu;
 }
 
 static gboolean
@@ -126,7 +126,8 @@ is_same_tag(const void *left, const void *right)
 {
 	const struct piece *a = left, *b = right;
 
-	return a->name == b->name && a->id == b->id && a->ink == b->ink && a->cpu == b->cpu;
+	return a->name == b->name && a->id == b->id && a->colour_index == b->colour_index &&
+	       a->cpu == b->cpu;
 }
 
 static size_t
@@ -141,7 +142,7 @@ tag_of(struct packing *packing, const struct piece *piece)
 
 	number = g_hash_table_size(packing->tag_numbers);
 	g_hash_table_insert(packing->tag_numbers, (void *)piece, GSIZE_TO_POINTER(number + 1));
-	g_string_append_printf(packing->tags, "[%u,%d", piece->ink,
+	g_string_append_printf(packing->tags, "[%u,%d", piece->colour_index,
 			       piece->cpu == NO_CPU ? -1 : piece->cpu);
 	append_name(packing->tags, ",", piece->name);
 	append_text(packing->tags, ",", subject, SIZE_MAX);
@@ -231,11 +232,11 @@ append_lane(struct packing *packing, const struct lane *lane)
 	grid_init(&grid, &summed, packing->timeline->scale.columns, packing->merge);
 	append_pieces(packing, lane, &grid);
 	append_literal(packing->out, ",\"shares\":{");
-	for (unsigned ink = 0; ink < grid.inks; ink++) {
-		if (!has_any(grid.shares[ink], grid.cells))
+	for (unsigned colour_index = 0; colour_index < grid.colours; colour_index++) {
+		if (!has_any(grid.shares[colour_index], grid.cells))
 			continue;
-		g_string_append_printf(packing->out, "\"%u\":\"", ink);
-		append_shares(packing->out, grid.shares[ink], grid.cells);
+		g_string_append_printf(packing->out, "\"%u\":\"", colour_index);
+		append_shares(packing->out, grid.shares[colour_index], grid.cells);
 		append_literal(packing->out, "\",");
 	}
 	close_list(packing->out, "}");
@@ -261,10 +262,10 @@ append_band(struct packing *packing, size_t row, size_t index)
 	append_box(out, ",\"boxes\":[", band->box);
 	append_box(out, ",", place_of(packing, PICTURE_NARROW, row)->bands[index].box);
 	append_literal(out, "],\"depths\":{");
-	for (unsigned ink = 0; ink < band->lane->inks; ink++) {
-		if (band_depth(band, ink) < band->box.height) {
-			g_string_append_printf(out, "\"%u\"", ink);
-			append_real(out, ":", band_depth(band, ink) / band->box.height);
+	for (unsigned colour_index = 0; colour_index < band->lane->colours; colour_index++) {
+		if (band_depth(band, colour_index) < band->box.height) {
+			g_string_append_printf(out, "\"%u\"", colour_index);
+			append_real(out, ":", band_depth(band, colour_index) / band->box.height);
 			g_string_append_c(out, ',');
 		}
 	}
@@ -323,30 +324,32 @@ append_row(struct packing *packing, size_t row)
 }
 
 static const char *
-role_of(unsigned ink)
+role_of(unsigned colour_index)
 {
-	return ink < THREAD_COLOURS ? "thread"
-	       : ink == INK_OTHER   ? "other"
-	       : ink == INK_UNKNOWN ? "unknown"
-	       : ink == INK_WAITING ? "waiting"
-	       : ink >= INK_STATE   ? "state"
-				    : "";
+	return colour_index < THREAD_COLOURS	 ? "thread"
+	       : colour_index == COLOUR_OTHER	 ? "other"
+	       : colour_index == COLOUR_UNKNOWN	 ? "unknown"
+	       : colour_index == COLOUR_RUNNABLE ? "waiting"
+	       : colour_index >= COLOUR_STATE	 ? "state"
+						 : "";
 }
 
 static void
 append_inks(const struct packing *packing)
 {
 	const struct timeline *timeline = packing->timeline;
-	const struct sheet sheet = { .figure.theme = theme_get(THEME_LIGHT), .timeline = timeline };
+	const struct draw_context context = { .figure.theme = theme_get(THEME_LIGHT),
+					      .timeline = timeline };
 
 	append_literal(packing->out, ",\"inks\":[");
-	for (unsigned ink = 0; ink < INK_STATE + timeline->state_count; ink++) {
-		const struct paint paint = sheet_paint(&sheet, ink);
-		g_autofree char *name = ink_words(timeline, ink, NULL);
+	for (unsigned colour_index = 0; colour_index < COLOUR_STATE + timeline->state_count;
+	     colour_index++) {
+		const struct paint paint = context_paint(&context, colour_index);
+		g_autofree char *name = colour_words(timeline, colour_index, NULL);
 
 		g_string_append_printf(
 			packing->out, "{\"role\":\"%s\",\"colour\":\"#%06x\",\"text\":\"#%06x\"",
-			role_of(ink), paint.colour, colour_for_text_on(paint.colour));
+			role_of(colour_index), paint.colour, colour_for_text_on(paint.colour));
 		append_real(packing->out, ",\"opacity\":", 1 - paint.transparency);
 		append_text(packing->out, ",\"name\":", name, 2 * (size_t)MAX_NAME_BYTES);
 		append_literal(packing->out, "},");

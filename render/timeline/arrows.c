@@ -14,30 +14,31 @@ struct arrow {
 };
 
 static const struct row_place *
-source_of(const struct sheet *sheet, const struct wakeup *wakeup)
+source_of(const struct draw_context *context, const struct wakeup *wakeup)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 
 	/* Most wake-ups are by interrupts, and a line from a CPU would add only clutter. */
 	if (wakeup->by_interrupt)
 		return NULL;
 	if (wakeup->from && wakeup->from != wakeup->to)
-		return sheet_find_row(sheet, ROW_THREAD, (size_t)(wakeup->from - timeline->rows));
+		return context_find_row(context, ROW_THREAD,
+					(size_t)(wakeup->from - timeline->rows));
 	for (size_t i = 0; i < timeline->cpu_count; i++)
 		if (timeline->cpus[i].cpu == wakeup->cpu)
-			return sheet_find_row(sheet, ROW_CPU, i);
+			return context_find_row(context, ROW_CPU, i);
 	return NULL;
 }
 
 static struct arrow
-arrow_for(const struct sheet *sheet, const struct wakeup *wakeup)
+arrow_for(const struct draw_context *context, const struct wakeup *wakeup)
 {
-	const struct row_place *source = source_of(sheet, wakeup);
-	const struct row_place *target =
-		sheet_find_row(sheet, ROW_THREAD, (size_t)(wakeup->to - sheet->timeline->rows));
+	const struct row_place *source = source_of(context, wakeup);
+	const struct row_place *target = context_find_row(
+		context, ROW_THREAD, (size_t)(wakeup->to - context->timeline->rows));
 	const bool down = !source || source->main.y < target->main.y;
 	struct arrow arrow = {
-		.x = floor(sheet_x(sheet, wakeup->time)) + 0.5,
+		.x = floor(context_x(context, wakeup->time)) + 0.5,
 		.from = target->main.y + 2,
 		.to = target->main.y + target->main.height + (down ? 0 : 1),
 		.has_source = source != NULL,
@@ -50,10 +51,10 @@ arrow_for(const struct sheet *sheet, const struct wakeup *wakeup)
 }
 
 static void
-draw_arrow_ends(struct sheet *sheet, struct arrow arrow, const char *tooltip)
+draw_arrow_ends(struct draw_context *context, struct arrow arrow, const char *tooltip)
 {
-	const struct theme *theme = sheet->figure.theme;
-	struct canvas *canvas = sheet->figure.canvas;
+	const struct theme *theme = context->figure.theme;
+	struct canvas *canvas = context->figure.canvas;
 	const double back = arrow.from < arrow.to ? -ARROW_LENGTH : ARROW_LENGTH;
 	const double half = back < 0 ? ARROW_HALF_WIDTH : -ARROW_HALF_WIDTH;
 	const double outline[][2] = { { 0, 0 },
@@ -71,51 +72,51 @@ draw_arrow_ends(struct sheet *sheet, struct arrow arrow, const char *tooltip)
 	if (arrow.has_source)
 		canvas_circle(canvas, arrow.x, arrow.from, 1.8);
 	canvas_paint(canvas,
-		     (struct paint){ .colour = arrow.by_interrupt ? theme->inks[INK_SOFTIRQ]
+		     (struct paint){ .colour = arrow.by_interrupt ? theme->colours[COLOUR_SOFTIRQ]
 								  : theme->text },
 		     tooltip);
 }
 
 void
-draw_wakeup_stems(struct sheet *sheet)
+draw_wakeup_stems(struct draw_context *context)
 {
-	const GArray *wakeups = sheet->timeline->wakeups;
+	const GArray *wakeups = context->timeline->wakeups;
 
 	for (size_t i = 0; i < wakeups->len; i++) {
 		const struct arrow arrow =
-			arrow_for(sheet, &g_array_index(wakeups, struct wakeup, i));
+			arrow_for(context, &g_array_index(wakeups, struct wakeup, i));
 
 		if (arrow.has_source) {
-			canvas_move(sheet->figure.canvas, arrow.x, arrow.from);
-			canvas_line(sheet->figure.canvas, arrow.x, arrow.to);
+			canvas_move(context->figure.canvas, arrow.x, arrow.from);
+			canvas_line(context->figure.canvas, arrow.x, arrow.to);
 		}
 	}
-	canvas_paint(sheet->figure.canvas,
-		     (struct paint){ .colour = sheet->figure.theme->text,
+	canvas_paint(context->figure.canvas,
+		     (struct paint){ .colour = context->figure.theme->text,
 				     .stroke = 1,
 				     .transparency = 0.55 },
 		     NULL);
 }
 
 void
-draw_wakeup_ends(struct sheet *sheet)
+draw_wakeup_ends(struct draw_context *context)
 {
-	const GArray *wakeups = sheet->timeline->wakeups;
+	const GArray *wakeups = context->timeline->wakeups;
 
 	for (size_t i = 0; i < wakeups->len; i++) {
 		const struct wakeup *wakeup = &g_array_index(wakeups, struct wakeup, i);
-		const struct arrow arrow = arrow_for(sheet, wakeup);
-		g_autofree char *tooltip = wakeup_words(sheet->timeline, wakeup);
+		const struct arrow arrow = arrow_for(context, wakeup);
+		g_autofree char *tooltip = wakeup_words(context->timeline, wakeup);
 
-		draw_arrow_ends(sheet, arrow, tooltip);
-		sheet->features |= arrow.by_interrupt ? FEATURE_INTERRUPT_WAKEUP : FEATURE_WAKEUP;
+		draw_arrow_ends(context, arrow, tooltip);
+		context->features |= arrow.by_interrupt ? FEATURE_INTERRUPT_WAKEUP : FEATURE_WAKEUP;
 	}
 }
 
 void
-draw_sample_arrow(struct sheet *sheet, struct box box, bool by_interrupt)
+draw_sample_arrow(struct draw_context *context, struct box box, bool by_interrupt)
 {
-	draw_arrow_ends(sheet,
+	draw_arrow_ends(context,
 			(struct arrow){ box.x + box.width / 2, box.y, box.y + box.height,
 					!by_interrupt, by_interrupt },
 			NULL);

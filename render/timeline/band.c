@@ -31,7 +31,7 @@ struct cell {
 };
 
 struct painting {
-	struct sheet *sheet;
+	struct draw_context *context;
 	struct canvas *canvas;
 	const struct band *band;
 	struct grid grid;
@@ -39,9 +39,9 @@ struct painting {
 };
 
 static double
-x_of(const struct sheet *sheet, place at)
+x_of(const struct draw_context *context, place at)
 {
-	return round(sheet_x_of_place(sheet, at) * TENTHS) / TENTHS;
+	return round(context_x_of_place(context, at) * TENTHS) / TENTHS;
 }
 
 static double
@@ -51,55 +51,58 @@ y_of(const struct band *band, double height)
 }
 
 double
-band_depth(const struct band *band, unsigned ink)
+band_depth(const struct band *band, unsigned colour_index)
 {
-	if (ink == INK_UNKNOWN && band->low_unknown)
+	if (colour_index == COLOUR_UNKNOWN && band->low_unknown)
 		return ceil(band->box.height / 3);
-	return band->box.height * (ink == INK_BLOCKED ? BLOCKED_DEPTH : 1);
+	return band->box.height * (colour_index == COLOUR_BLOCKED ? BLOCKED_DEPTH : 1);
 }
 
 static struct box
 box_of(const struct painting *painting, const struct piece *piece)
 {
 	const struct band *band = painting->band;
-	const double x = x_of(painting->sheet, piece->from), depth = band_depth(band, piece->ink);
+	const double x = x_of(painting->context, piece->from),
+		     depth = band_depth(band, piece->colour_index);
 
 	return (struct box){ x, MIN(y_of(band, 0), y_of(band, depth)),
-			     x_of(painting->sheet, piece->to) - x, depth };
+			     x_of(painting->context, piece->to) - x, depth };
 }
 
 static void
 place_cells(struct painting *painting)
 {
 	const struct grid *grid = &painting->grid;
-	const place end = painting->sheet->timeline->scale.columns * COLUMN;
+	const place end = painting->context->timeline->scale.columns * COLUMN;
 
 	painting->cells = g_new0(struct cell, grid->cells);
 	for (size_t i = 0; i < grid->cells; i++) {
 		const place from = (place)i * grid->cell_width;
 		const bool whole = painting->band->overlaps;
 
-		painting->cells[i].from = x_of(painting->sheet, whole ? from : grid->free_from[i]);
+		painting->cells[i].from =
+			x_of(painting->context, whole ? from : grid->free_from[i]);
 		painting->cells[i].to =
-			x_of(painting->sheet,
+			x_of(painting->context,
 			     whole ? MIN(from + grid->cell_width, end) : grid->free_to[i]);
 	}
 }
 
 static void
-stack_layer(struct painting *painting, unsigned ink)
+stack_layer(struct painting *painting, unsigned colour_index)
 {
 	const struct band *band = painting->band;
 	const struct grid *grid = &painting->grid;
-	const double cell_area =
-		(sheet_x_of_place(painting->sheet, grid->cell_width) - painting->sheet->left) *
-		band_depth(band, ink) / (band->full > 0 ? band->full : 1);
+	const double cell_area = (context_x_of_place(painting->context, grid->cell_width) -
+				  painting->context->left) *
+				 band_depth(band, colour_index) / (band->full > 0 ? band->full : 1);
 	const long ceiling = lround(band->box.height * TENTHS);
 	double owed = 0;
 
 	for (size_t i = 0; i < grid->cells; i++) {
 		struct cell *cell = &painting->cells[i];
-		const double width = cell->to - cell->from, area = grid->shares[ink][i] * cell_area;
+		const double width = cell->to - cell->from,
+			     area = grid->shares[colour_index][i] * cell_area;
 
 		cell->foot = cell->top;
 		if (area <= 0 || width <= 0)
@@ -111,7 +114,7 @@ stack_layer(struct painting *painting, unsigned ink)
 		/* Only rounding is carried over: a full cell's excess would be painted too late. */
 		owed += area - (double)height * width / TENTHS;
 		cell->top = MIN(cell->foot + height, ceiling);
-		if (ink != INK_UNKNOWN)
+		if (colour_index != COLOUR_UNKNOWN)
 			cell->area += area;
 	}
 }
@@ -170,44 +173,46 @@ trace_layer(const struct painting *painting)
 
 /* One path for all of an ink, since separate shapes show a seam where they meet. */
 static void
-paint_ink(struct painting *painting, unsigned ink)
+paint_colour(struct painting *painting, unsigned colour_index)
 {
 	const struct lane *lane = painting->band->lane;
-	struct sheet *sheet = painting->sheet;
+	struct draw_context *context = painting->context;
 	bool visible = false;
 
-	if (painting->grid.shares[ink]) {
-		stack_layer(painting, ink);
+	if (painting->grid.shares[colour_index]) {
+		stack_layer(painting, colour_index);
 		visible = trace_layer(painting);
 	}
 	for (size_t i = 0; i < lane_piece_count(lane); i++) {
 		const struct piece *piece = lane_piece(lane, i);
 
-		if (piece->ink == ink && grid_keeps(&painting->grid, piece)) {
+		if (piece->colour_index == colour_index && grid_keeps(&painting->grid, piece)) {
 			canvas_box(painting->canvas, box_of(painting, piece));
 			visible = true;
 		}
 	}
 
-	g_autofree char *tooltip = ink_words(sheet->timeline, ink, painting->band->subject);
+	g_autofree char *tooltip =
+		colour_words(context->timeline, colour_index, painting->band->subject);
 
-	canvas_paint(painting->canvas, sheet_paint(sheet, ink), tooltip);
-	if (visible && ink < INK_STATE)
-		sheet->inks |= 1U << ink;
+	canvas_paint(painting->canvas, context_paint(context, colour_index), tooltip);
+	if (visible && colour_index < COLOUR_STATE)
+		context->colours |= 1U << colour_index;
 }
 
 static bool
 is_continued(const struct piece *left, const struct piece *right)
 {
-	return left->ink == right->ink && left->name == right->name && left->id == right->id &&
-	       left->ink != INK_SECTION;
+	return left->colour_index == right->colour_index && left->name == right->name &&
+	       left->id == right->id && left->colour_index != COLOUR_SECTION;
 }
 
 static void
 label_box(const struct painting *painting, const struct piece *piece, struct box box)
 {
 	const struct pen pen = { { .size = box.height >= 16 ? 11 : 10 },
-				 colour_for_text_on(sheet_colour(painting->sheet, piece->ink)),
+				 colour_for_text_on(
+					 context_colour(painting->context, piece->colour_index)),
 				 ANCHOR_START };
 	const double room = box.width - 1.5 * LABEL_INSET;
 
@@ -251,11 +256,11 @@ add_tooltips(const struct painting *painting)
 		const struct piece *piece = lane_piece(band->lane, i);
 		const struct box box = box_of(painting, piece);
 
-		if (box.width < painting->sheet->detail.tooltip_width)
+		if (box.width < painting->context->detail.tooltip_width)
 			continue;
 
 		g_autofree char *tooltip =
-			piece_words(painting->sheet->timeline, piece, band->subject);
+			piece_words(painting->context->timeline, piece, band->subject);
 
 		canvas_box(painting->canvas, box);
 		canvas_paint(painting->canvas, (struct paint){ .transparency = 1 }, tooltip);
@@ -274,7 +279,8 @@ part_neighbours(const struct painting *painting)
 	for (size_t i = 1; i < lane_piece_count(lane); i++) {
 		const struct piece *left = lane_piece(lane, i - 1), *right = lane_piece(lane, i);
 		const struct box before = box_of(painting, left), after = box_of(painting, right);
-		const bool alike = left->ink == right->ink && left->ink >= THREAD_COLOURS;
+		const bool alike = left->colour_index == right->colour_index &&
+				   left->colour_index >= THREAD_COLOURS;
 
 		if (!is_continued(left, right) &&
 		    fabs(after.x - before.x - before.width) < PARTING &&
@@ -283,7 +289,7 @@ part_neighbours(const struct painting *painting)
 								   PARTING, after.height });
 	}
 	canvas_paint(painting->canvas,
-		     (struct paint){ .colour = painting->sheet->figure.theme->paper }, NULL);
+		     (struct paint){ .colour = painting->context->figure.theme->paper }, NULL);
 }
 
 /* In a neutral colour, so that no thread's area is more than its time. */
@@ -306,38 +312,40 @@ tick_brief_cells(const struct painting *painting)
 		if (end > i) {
 			canvas_box(painting->canvas,
 				   (struct box){ from, y, cell[-1].to - from, height });
-			painting->sheet->features |= FEATURE_BRIEF;
+			painting->context->features |= FEATURE_BRIEF;
 			i = end;
 		}
 	}
 	canvas_paint(painting->canvas,
-		     (struct paint){ .colour = painting->sheet->figure.theme->rule },
+		     (struct paint){ .colour = painting->context->figure.theme->rule },
 		     "too brief to draw; zoom in with -i");
 }
 
 void
-band_paint(struct sheet *sheet, const struct band *band)
+band_paint(struct draw_context *context, const struct band *band)
 {
-	struct painting painting = { .sheet = sheet, .canvas = sheet->figure.canvas, .band = band };
+	struct painting painting = { .context = context,
+				     .canvas = context->figure.canvas,
+				     .band = band };
 
-	sheet->row->bands[sheet->row->band_count] = *band;
-	sheet->row->bands[sheet->row->band_count++].subject = text_intern(band->subject);
+	context->row->bands[context->row->band_count] = *band;
+	context->row->bands[context->row->band_count++].subject = text_intern(band->subject);
 	if (lane_is_empty(band->lane))
 		return;
-	grid_init(&painting.grid, band->lane, sheet->timeline->scale.columns,
-		  band->coarse ? sheet->detail.coarse_merge : sheet->detail.merge);
+	grid_init(&painting.grid, band->lane, context->timeline->scale.columns,
+		  band->coarse ? context->detail.coarse_merge : context->detail.merge);
 	place_cells(&painting);
 	if (band->shows_brief) {
 		/* The ticks go underneath, so the layers are stacked once just to weigh them. */
-		for (unsigned ink = 0; ink < band->lane->inks; ink++)
-			if (painting.grid.shares[ink])
-				stack_layer(&painting, ink);
+		for (unsigned colour_index = 0; colour_index < band->lane->colours; colour_index++)
+			if (painting.grid.shares[colour_index])
+				stack_layer(&painting, colour_index);
 		tick_brief_cells(&painting);
 		for (size_t i = 0; i < painting.grid.cells; i++)
 			painting.cells[i].top = 0;
 	}
-	for (unsigned ink = 0; ink < band->lane->inks; ink++)
-		paint_ink(&painting, ink);
+	for (unsigned colour_index = 0; colour_index < band->lane->colours; colour_index++)
+		paint_colour(&painting, colour_index);
 	if (band->labelled) {
 		part_neighbours(&painting);
 		label_pieces(&painting);

@@ -49,8 +49,8 @@ count_steps(const struct lane *lane, unsigned columns, unsigned merge)
 	if (lane_is_empty(lane))
 		return 0;
 	grid_init(&grid, lane, columns, merge);
-	for (unsigned ink = 0; ink < grid.inks; ink++) {
-		const double *shares = grid.shares[ink];
+	for (unsigned colour_index = 0; colour_index < grid.colours; colour_index++) {
+		const double *shares = grid.shares[colour_index];
 
 		for (size_t cell = 0; shares && cell < grid.cells; cell++)
 			steps += shares[cell] > LEAST_STEP &&

@@ -1,11 +1,11 @@
 #include "render/timeline/grid.h"
 
 static double *
-shares_of(struct grid *grid, unsigned ink)
+shares_of(struct grid *grid, unsigned colour_index)
 {
-	if (!grid->shares[ink])
-		grid->shares[ink] = g_new0(double, grid->cells);
-	return grid->shares[ink];
+	if (!grid->shares[colour_index])
+		grid->shares[colour_index] = g_new0(double, grid->cells);
+	return grid->shares[colour_index];
 }
 
 static void
@@ -17,7 +17,7 @@ take_piece(struct grid *grid, const struct piece *piece)
 		if (from >= piece->to)
 			break;
 		if (!grid_keeps(grid, piece))
-			shares_of(grid, piece->ink)[cell] +=
+			shares_of(grid, piece->colour_index)[cell] +=
 				(double)(MIN(to, piece->to) - MAX(from, piece->from)) /
 				(double)grid->cell_width;
 		else if (piece->from <= from)
@@ -35,8 +35,8 @@ grid_init(struct grid *grid, const struct lane *lane, unsigned columns, unsigned
 	*grid = (struct grid){
 		.cells = cells,
 		.cell_width = merge * COLUMN,
-		.shares = g_new0(double *, lane->inks),
-		.inks = lane->inks,
+		.shares = g_new0(double *, lane->colours),
+		.colours = lane->colours,
 		.free_from = g_new(place, cells),
 		.free_to = g_new(place, cells),
 	};
@@ -44,10 +44,11 @@ grid_init(struct grid *grid, const struct lane *lane, unsigned columns, unsigned
 		grid->free_from[cell] = (place)cell * grid->cell_width;
 		grid->free_to[cell] = MIN((place)(cell + 1) * grid->cell_width, columns * COLUMN);
 	}
-	for (unsigned ink = 0; ink < lane->inks; ink++)
-		for (unsigned column = 0; lane->shares[ink] && column < columns; column++)
-			shares_of(grid, ink)[column / merge] +=
-				(double)lane->shares[ink][column] / (double)grid->cell_width;
+	for (unsigned colour_index = 0; colour_index < lane->colours; colour_index++)
+		for (unsigned column = 0; lane->shares[colour_index] && column < columns; column++)
+			shares_of(grid, colour_index)[column / merge] +=
+				(double)lane->shares[colour_index][column] /
+				(double)grid->cell_width;
 	for (size_t i = 0; i < lane_piece_count(lane); i++)
 		take_piece(grid, lane_piece(lane, i));
 }
@@ -55,8 +56,8 @@ grid_init(struct grid *grid, const struct lane *lane, unsigned columns, unsigned
 void
 grid_clear(struct grid *grid)
 {
-	for (unsigned ink = 0; ink < grid->inks; ink++)
-		g_free(grid->shares[ink]);
+	for (unsigned colour_index = 0; colour_index < grid->colours; colour_index++)
+		g_free(grid->shares[colour_index]);
 	g_free(grid->shares);
 	g_free(grid->free_from);
 	g_free(grid->free_to);

@@ -8,7 +8,7 @@ struct grid {
 	place cell_width;
 	/* For each ink NULL, or each cell's share in cells, with the pieces narrower than one. */
 	double **shares;
-	unsigned inks;
+	unsigned colours;
 	place *free_from, *free_to; /* the stretch of each cell that pieces leave free */
 };
 

@@ -30,26 +30,26 @@ size_for(const struct size *sizes, size_t count)
 
 /* The row has `above` over its main box and `below` under it. Returns where it ends. */
 static double
-add_row(struct sheet *sheet, enum row_kind kind, size_t index, double y, double above, double bar,
-	double below)
+add_row(struct draw_context *context, enum row_kind kind, size_t index, double y, double above,
+	double bar, double below)
 {
 	const struct row_place row = {
-		.timeline = sheet->timeline_index,
+		.timeline = context->timeline_index,
 		.index = index,
 		.kind = kind,
-		.whole = { sheet->left, y, sheet->width, above + bar + below },
-		.main = { sheet->left, y + above, sheet->width, bar },
-		.extra = { sheet->left, y, sheet->width, above },
+		.whole = { context->left, y, context->width, above + bar + below },
+		.main = { context->left, y + above, context->width, bar },
+		.extra = { context->left, y, context->width, above },
 	};
 
-	g_array_append_val(sheet->places, row);
+	g_array_append_val(context->places, row);
 	return y + row.whole.height;
 }
 
 static double
-lay_out_cpus(struct sheet *sheet, double y)
+lay_out_cpus(struct draw_context *context, double y)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	const struct size size = size_for(cpu_sizes, timeline->cpu_count);
 	double above = 0;
 
@@ -57,47 +57,48 @@ lay_out_cpus(struct sheet *sheet, double y)
 		if (!lane_is_empty(&timeline->cpus[i].interrupts))
 			above = size.extra;
 	if (!lane_is_empty(&timeline->all_cpus))
-		y = add_row(sheet, ROW_ALL_CPUS, 0, y, 0, ALL_CPUS_HEIGHT, 0) + GROUP_GAP;
+		y = add_row(context, ROW_ALL_CPUS, 0, y, 0, ALL_CPUS_HEIGHT, 0) + GROUP_GAP;
 	for (size_t i = 0; i < timeline->cpu_count; i++)
-		y = add_row(sheet, ROW_CPU, i, y, above, size.bar, 0) + size.gap;
+		y = add_row(context, ROW_CPU, i, y, above, size.bar, 0) + size.gap;
 	return y;
 }
 
 static double
-lay_out_entities(struct sheet *sheet, double y)
+lay_out_entities(struct draw_context *context, double y)
 {
-	const struct size size = size_for(cpu_sizes, sheet->timeline->entity_count);
+	const struct size size = size_for(cpu_sizes, context->timeline->entity_count);
 
-	for (size_t i = 0; i < sheet->timeline->entity_count; i++)
-		y = add_row(sheet, ROW_ENTITY, i, y, 0, MAX(size.bar, 12), 0) + MAX(size.gap, 2);
+	for (size_t i = 0; i < context->timeline->entity_count; i++)
+		y = add_row(context, ROW_ENTITY, i, y, 0, MAX(size.bar, 12), 0) + MAX(size.gap, 2);
 	return y;
 }
 
 static bool
-has_legible_piece(const struct sheet *sheet, const struct lane *lane)
+has_legible_piece(const struct draw_context *context, const struct lane *lane)
 {
 	for (size_t i = 0; i < lane_piece_count(lane); i++)
-		if (sheet_x_of_place(sheet, lane_piece(lane, i)->to - lane_piece(lane, i)->from) -
-			    sheet->left >=
+		if (context_x_of_place(context,
+				       lane_piece(lane, i)->to - lane_piece(lane, i)->from) -
+			    context->left >=
 		    LEGIBLE_SECTION)
 			return true;
 	return false;
 }
 
 size_t
-section_depth(const struct sheet *sheet, const struct thread_row *row)
+section_depth(const struct draw_context *context, const struct thread_row *row)
 {
 	size_t depth = SECTION_DEPTHS;
 
-	while (depth && !has_legible_piece(sheet, &row->sections[depth - 1]))
+	while (depth && !has_legible_piece(context, &row->sections[depth - 1]))
 		depth--;
 	return depth;
 }
 
 static double
-lay_out_threads(struct sheet *sheet, double y)
+lay_out_threads(struct draw_context *context, double y)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	const struct size size = size_for(thread_sizes, timeline->row_count);
 	double below = 1;
 
@@ -108,13 +109,13 @@ lay_out_threads(struct sheet *sheet, double y)
 		y += HEADING_HEIGHT + GROUP_GAP;
 	for (size_t i = 0; i < timeline->row_count; i++) {
 		const double sections =
-			(double)section_depth(sheet, &timeline->rows[i]) * SECTION_HEIGHT;
+			(double)section_depth(context, &timeline->rows[i]) * SECTION_HEIGHT;
 		/* A thread's life is a line of one pixel between its two boxes. */
-		const struct box stalls = { sheet->left, y + size.bar + 1, sheet->width,
+		const struct box stalls = { context->left, y + size.bar + 1, context->width,
 					    below - 1 };
 
-		y = add_row(sheet, ROW_THREAD, i, y, 0, size.bar, below + sections) + size.gap;
-		g_array_index(sheet->places, struct row_place, sheet->places->len - 1).extra =
+		y = add_row(context, ROW_THREAD, i, y, 0, size.bar, below + sections) + size.gap;
+		g_array_index(context->places, struct row_place, context->places->len - 1).extra =
 			stalls;
 		y += sections > 0 || below == 1 ? 2 : 0;
 	}
@@ -122,16 +123,16 @@ lay_out_threads(struct sheet *sheet, double y)
 }
 
 double
-lay_out_rows(struct sheet *sheet, double y)
+lay_out_rows(struct draw_context *context, double y)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 
-	y = lay_out_cpus(sheet, lay_out_entities(sheet, y));
+	y = lay_out_cpus(context, lay_out_entities(context, y));
 	if (!lane_is_empty(&timeline->queue))
-		y = add_row(sheet, ROW_QUEUE, 0, y + GROUP_GAP, 0, QUEUE_HEIGHT, 0);
+		y = add_row(context, ROW_QUEUE, 0, y + GROUP_GAP, 0, QUEUE_HEIGHT, 0);
 	for (size_t i = 0; i < timeline->counter_count; i++)
-		y = add_row(sheet, ROW_COUNTER, i, y + GROUP_GAP, 0, COUNTER_HEIGHT, 0);
+		y = add_row(context, ROW_COUNTER, i, y + GROUP_GAP, 0, COUNTER_HEIGHT, 0);
 	for (size_t i = 0; i < timeline->mark_row_count; i++)
-		y = add_row(sheet, ROW_MARKS, i, y + GROUP_GAP / 2.0, 0, MARKS_HEIGHT, 0);
-	return lay_out_threads(sheet, y);
+		y = add_row(context, ROW_MARKS, i, y + GROUP_GAP / 2.0, 0, MARKS_HEIGHT, 0);
+	return lay_out_threads(context, y);
 }

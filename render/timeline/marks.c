@@ -29,11 +29,12 @@ trace_mark(struct canvas *canvas, enum mark_kind kind, double x, double y)
 
 /* Light in dark or dark in light, so that it shows on any colour. */
 void
-draw_mark(struct sheet *sheet, enum mark_kind kind, double x, double y, const char *tooltip)
+draw_mark(struct draw_context *context, enum mark_kind kind, double x, double y,
+	  const char *tooltip)
 {
-	const struct theme *theme = sheet->figure.theme;
+	const struct theme *theme = context->figure.theme;
 	const bool hollow = kind != MARK_EXIT && kind != MARK_EVENT;
-	struct canvas *canvas = sheet->figure.canvas;
+	struct canvas *canvas = context->figure.canvas;
 
 	trace_mark(canvas, kind, x, y);
 	canvas_paint(canvas,
@@ -42,7 +43,7 @@ draw_mark(struct sheet *sheet, enum mark_kind kind, double x, double y, const ch
 	trace_mark(canvas, kind, x, y);
 	canvas_paint(canvas, (struct paint){ .colour = hollow ? theme->paper : theme->text },
 		     tooltip);
-	sheet->marks |= 1U << kind;
+	context->marks |= 1U << kind;
 }
 
 static size_t
@@ -58,7 +59,7 @@ count_marks(const GArray *marks, enum mark_kind kind)
 
 /* Those that another of their kind would hide. */
 static size_t
-count_crowded(const struct sheet *sheet, const GArray *marks, enum mark_kind kind)
+count_crowded(const struct draw_context *context, const GArray *marks, enum mark_kind kind)
 {
 	double last = -MARK_SPACING;
 	size_t count = 0;
@@ -67,8 +68,9 @@ count_crowded(const struct sheet *sheet, const GArray *marks, enum mark_kind kin
 		const struct mark *mark = &g_array_index(marks, struct mark, i);
 
 		if (mark->kind == kind) {
-			count += mark->count - (sheet_x(sheet, mark->time) - last >= MARK_SPACING);
-			last = sheet_x(sheet, mark->time);
+			count += mark->count -
+				 (context_x(context, mark->time) - last >= MARK_SPACING);
+			last = context_x(context, mark->time);
 		}
 	}
 	return count;
@@ -76,14 +78,14 @@ count_crowded(const struct sheet *sheet, const GArray *marks, enum mark_kind kin
 
 /* For all rows or none, since a row without marks must mean that nothing happened. */
 static bool
-has_room_for(const struct sheet *sheet, enum mark_kind kind)
+has_room_for(const struct draw_context *context, enum mark_kind kind)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	size_t count = 0, crowded = 0;
 
 	for (size_t i = 0; i < timeline->row_count; i++) {
 		count += count_marks(timeline->rows[i].marks, kind);
-		crowded += count_crowded(sheet, timeline->rows[i].marks, kind);
+		crowded += count_crowded(context, timeline->rows[i].marks, kind);
 	}
 	if (kind == MARK_MIGRATION)
 		return timeline->has_migrations &&
@@ -92,13 +94,13 @@ has_room_for(const struct sheet *sheet, enum mark_kind kind)
 }
 
 void
-draw_thread_marks(struct sheet *sheet, const struct row_place *where, const char *subject)
+draw_thread_marks(struct draw_context *context, const struct row_place *where, const char *subject)
 {
-	const GArray *marks = sheet->timeline->rows[where->index].marks;
+	const GArray *marks = context->timeline->rows[where->index].marks;
 	const struct box *bar = &where->main;
 
 	for (enum mark_kind kind = MARK_EVENT; marks && kind-- > MARK_FORK;) {
-		if (!count_marks(marks, kind) || !has_room_for(sheet, kind))
+		if (!count_marks(marks, kind) || !has_room_for(context, kind))
 			continue;
 		for (size_t i = 0; i < marks->len; i++) {
 			const struct mark *mark = &g_array_index(marks, struct mark, i);
@@ -106,9 +108,9 @@ draw_thread_marks(struct sheet *sheet, const struct row_place *where, const char
 			if (mark->kind != kind)
 				continue;
 
-			g_autofree char *tooltip = mark_words(sheet->timeline, mark, subject);
+			g_autofree char *tooltip = mark_words(context->timeline, mark, subject);
 
-			draw_mark(sheet, kind, sheet_x(sheet, mark->time),
+			draw_mark(context, kind, context_x(context, mark->time),
 				  kind == MARK_MIGRATION ? bar->y + 1 : bar->y + bar->height + 0.5,
 				  tooltip);
 		}
@@ -116,7 +118,7 @@ draw_thread_marks(struct sheet *sheet, const struct row_place *where, const char
 }
 
 static void
-draw_rug(struct sheet *sheet, const struct row_place *where, const GArray *marks)
+draw_rug(struct draw_context *context, const struct row_place *where, const GArray *marks)
 {
 	uint64_t most = 1;
 
@@ -126,36 +128,36 @@ draw_rug(struct sheet *sheet, const struct row_place *where, const GArray *marks
 		const struct mark *mark = &g_array_index(marks, struct mark, i);
 		const double height = ceil(where->main.height * (double)mark->count / (double)most);
 
-		canvas_box(sheet->figure.canvas,
-			   (struct box){ floor(sheet_x(sheet, mark->time)),
+		canvas_box(context->figure.canvas,
+			   (struct box){ floor(context_x(context, mark->time)),
 					 where->main.y + where->main.height - height, 1, height });
 	}
-	canvas_paint(sheet->figure.canvas,
-		     (struct paint){ .colour = sheet->figure.theme->quiet_text },
+	canvas_paint(context->figure.canvas,
+		     (struct paint){ .colour = context->figure.theme->quiet_text },
 		     "too many to mark, so counted; zoom in with -i");
 }
 
 void
-draw_event_marks(struct sheet *sheet, const struct row_place *where)
+draw_event_marks(struct draw_context *context, const struct row_place *where)
 {
-	const struct mark_row *row = &sheet->timeline->mark_rows[where->index];
-	const struct pen pen = { BODY_FONT, sheet->figure.theme->text, ANCHOR_START };
+	const struct mark_row *row = &context->timeline->mark_rows[where->index];
+	const struct pen pen = { BODY_FONT, context->figure.theme->text, ANCHOR_START };
 	const double y = where->main.y + where->main.height / 2;
 
-	if (row->marks && row->marks->len > sheet->width / MARK_SPACING) {
-		draw_rug(sheet, where, row->marks);
+	if (row->marks && row->marks->len > context->width / MARK_SPACING) {
+		draw_rug(context, where, row->marks);
 		return;
 	}
 	for (size_t i = 0; row->marks && i < row->marks->len; i++) {
 		const struct mark *mark = &g_array_index(row->marks, struct mark, i);
-		const double x = sheet_x(sheet, mark->time), after = x + 3 * RADIUS;
-		const double next = i + 1 < row->marks->len ? sheet_x(sheet, mark[1].time)
-							    : sheet->left + sheet->width;
-		g_autofree char *tooltip = mark_words(sheet->timeline, mark, row->name);
+		const double x = context_x(context, mark->time), after = x + 3 * RADIUS;
+		const double next = i + 1 < row->marks->len ? context_x(context, mark[1].time)
+							    : context->left + context->width;
+		g_autofree char *tooltip = mark_words(context->timeline, mark, row->name);
 
-		draw_mark(sheet, MARK_EVENT, x, y, tooltip);
+		draw_mark(context, MARK_EVENT, x, y, tooltip);
 		if (mark->count == 1 && next - after > LEAST_LABEL_ROOM)
-			canvas_label(sheet->figure.canvas, pen, after, y, next - after - 3 * RADIUS,
-				     mark->text);
+			canvas_label(context->figure.canvas, pen, after, y,
+				     next - after - 3 * RADIUS, mark->text);
 	}
 }

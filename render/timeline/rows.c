@@ -22,61 +22,62 @@ middle(const struct box *box)
 }
 
 static void
-write_name(struct sheet *sheet, const struct row_place *where, const char *name)
+write_name(struct draw_context *context, const struct row_place *where, const char *name)
 {
 	const struct font font = where->main.height >= LINE_HEIGHT ? NAME_FONT : BODY_FONT;
-	const struct pen pen = { font, sheet->figure.theme->text, ANCHOR_END };
-	const double x = sheet->left - NAME_GAP;
+	const struct pen pen = { font, context->figure.theme->text, ANCHOR_END };
+	const double x = context->left - NAME_GAP;
 
-	canvas_label(sheet->figure.canvas, pen, x, middle(&where->main), x - MARGIN, name);
+	canvas_label(context->figure.canvas, pen, x, middle(&where->main), x - MARGIN, name);
 }
 
 static size_t
-figure_columns(const struct sheet *sheet)
+figure_columns(const struct draw_context *context)
 {
-	return (size_t)((sheet->figure.right - sheet->left - sheet->width) / FIGURE_WIDTH);
+	return (size_t)((context->figure.right - context->left - context->width) / FIGURE_WIDTH);
 }
 
 /* The rightmost columns are the ones that a narrow picture does without. */
 static void
-write_in_column(struct sheet *sheet, size_t column, double y, struct pen pen, const char *text)
+write_in_column(struct draw_context *context, size_t column, double y, struct pen pen,
+		const char *text)
 {
-	const double x = sheet->left + sheet->width + (double)(column + 1) * FIGURE_WIDTH;
+	const double x = context->left + context->width + (double)(column + 1) * FIGURE_WIDTH;
 
-	if (column < figure_columns(sheet))
-		canvas_label(sheet->figure.canvas, pen, x, y, FIGURE_WIDTH - 3, text);
+	if (column < figure_columns(context))
+		canvas_label(context->figure.canvas, pen, x, y, FIGURE_WIDTH - 3, text);
 }
 
 /* Frees the text. */
 static void
-write_figure(struct sheet *sheet, const struct row_place *where, size_t column, char *text)
+write_figure(struct draw_context *context, const struct row_place *where, size_t column, char *text)
 {
-	write_in_column(sheet, column, middle(&where->main),
-			(struct pen){ BODY_FONT, sheet->figure.theme->text, ANCHOR_END }, text);
+	write_in_column(context, column, middle(&where->main),
+			(struct pen){ BODY_FONT, context->figure.theme->text, ANCHOR_END }, text);
 	g_free(text);
 }
 
 /* The column that the rows are sorted by, if any, has a bold title. */
 static void
-write_column_titles(struct sheet *sheet, const struct row_place *where, const char *const *titles,
-		    size_t sorted)
+write_column_titles(struct draw_context *context, const struct row_place *where,
+		    const char *const *titles, size_t sorted)
 {
 	for (size_t i = 0; i < FIGURE_COLUMNS && titles[i]; i++)
-		write_in_column(sheet, i, where->whole.y - HEADING_HEIGHT / 2.0,
+		write_in_column(context, i, where->whole.y - HEADING_HEIGHT / 2.0,
 				(struct pen){ { BODY_FONT.size, i == sorted },
-					      sheet->figure.theme->quiet_text,
+					      context->figure.theme->quiet_text,
 					      ANCHOR_END },
 				titles[i]);
 }
 
 /* For a row that is one of a kind, and so has no column titles. Frees the text. */
 static void
-write_remark(struct sheet *sheet, const struct row_place *where, char *text)
+write_remark(struct draw_context *context, const struct row_place *where, char *text)
 {
-	const struct pen pen = { BODY_FONT, sheet->figure.theme->quiet_text, ANCHOR_END };
+	const struct pen pen = { BODY_FONT, context->figure.theme->quiet_text, ANCHOR_END };
 
-	canvas_label(sheet->figure.canvas, pen, sheet->figure.right, middle(&where->main),
-		     sheet->figure.right - sheet->left - sheet->width - NAME_GAP, text);
+	canvas_label(context->figure.canvas, pen, context->figure.right, middle(&where->main),
+		     context->figure.right - context->left - context->width - NAME_GAP, text);
 	g_free(text);
 }
 
@@ -105,70 +106,72 @@ window_columns(const struct timeline *timeline)
 static char *
 interrupt_figure(const struct timeline *timeline, const struct cpu_row *row)
 {
-	return percent_words(lane_total(&row->interrupts, &timeline->scale, INK_HARDIRQ) +
-				     lane_total(&row->interrupts, &timeline->scale, INK_SOFTIRQ),
+	return percent_words(lane_total(&row->interrupts, &timeline->scale, COLOUR_HARDIRQ) +
+				     lane_total(&row->interrupts, &timeline->scale, COLOUR_SOFTIRQ),
 			     window_columns(timeline));
 }
 
 /* Where rows are thinner than a line of text, a bar gives the figure. */
 static void
-draw_busy_bar(struct sheet *sheet, const struct row_place *where, const struct cpu_row *row)
+draw_busy_bar(struct draw_context *context, const struct row_place *where,
+	      const struct cpu_row *row)
 {
-	struct box bar = { sheet->left + sheet->width + NAME_GAP, where->main.y,
+	struct box bar = { context->left + context->width + NAME_GAP, where->main.y,
 			   FIGURE_WIDTH - NAME_GAP, where->main.height };
 	g_autofree char *percent = percent_words((double)row->busy, (double)row->known);
 	g_autofree char *tooltip = g_strdup_printf("CPU %u: %s busy", row->cpu, percent);
 
 	if (!row->knows_busy || !row->known)
 		return;
-	canvas_fill_box(sheet->figure.canvas, bar, sheet->figure.theme->well);
+	canvas_fill_box(context->figure.canvas, bar, context->figure.theme->well);
 	bar.width *= (double)row->busy / (double)row->known;
-	canvas_box(sheet->figure.canvas, bar);
-	canvas_paint(sheet->figure.canvas, (struct paint){ .colour = sheet->figure.theme->rule },
-		     tooltip);
+	canvas_box(context->figure.canvas, bar);
+	canvas_paint(context->figure.canvas,
+		     (struct paint){ .colour = context->figure.theme->rule }, tooltip);
 }
 
 static void
-draw_cpu(struct sheet *sheet, const struct row_place *where)
+draw_cpu(struct draw_context *context, const struct row_place *where)
 {
-	const struct cpu_row *row = &sheet->timeline->cpus[where->index];
+	const struct cpu_row *row = &context->timeline->cpus[where->index];
 	const bool interrupts = where->extra.height > 0,
 		   thin = where->main.height < LINE_HEIGHT - 1;
 	const size_t named_every = !thin ? 1 : where->main.height >= 7 ? 4 : 8;
 	g_autofree char *name = g_strdup_printf("CPU %u", row->cpu);
 
-	band_paint(sheet, &(struct band){ .lane = &row->slices,
-					  .box = where->main,
-					  .coarse = true,
-					  .labelled = true,
-					  .shows_brief = !thin });
-	band_paint(sheet, &(struct band){ .lane = &row->interrupts,
-					  .box = where->extra,
-					  .coarse = true,
-					  .overlaps = true,
-					  .shows_brief = !thin && sheet->timeline->is_close_up });
+	band_paint(context, &(struct band){ .lane = &row->slices,
+					    .box = where->main,
+					    .coarse = true,
+					    .labelled = true,
+					    .shows_brief = !thin });
+	band_paint(context,
+		   &(struct band){ .lane = &row->interrupts,
+				   .box = where->extra,
+				   .coarse = true,
+				   .overlaps = true,
+				   .shows_brief = !thin && context->timeline->is_close_up });
 	if (where->index == 0 && !thin)
 		write_column_titles(
-			sheet, where,
+			context, where,
 			(const char *[]){ "busy", "switches", interrupts ? "in irq" : NULL },
 			SIZE_MAX);
 	if (where->index % named_every == 0)
-		write_name(sheet, where, name);
+		write_name(context, where, name);
 	if (thin) {
-		draw_busy_bar(sheet, where, row);
+		draw_busy_bar(context, where, row);
 		return;
 	}
-	write_figure(sheet, where, 0,
+	write_figure(context, where, 0,
 		     percent_words((double)row->busy, row->knows_busy ? (double)row->known : 0));
-	write_figure(sheet, where, 1, count_figure(row->switches));
+	write_figure(context, where, 1, count_figure(row->switches));
 	if (interrupts)
-		write_figure(sheet, where, 2, interrupt_figure(sheet->timeline, row));
+		write_figure(context, where, 2, interrupt_figure(context->timeline, row));
 }
 
 static void
-draw_all_cpus(struct sheet *sheet, const struct row_place *where)
+draw_all_cpus(struct draw_context *context, const struct row_place *where)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	g_autofree char *name = g_strdup_printf("all %zu CPUs", timeline->cpu_count);
 	double busy = 0, known = 0;
 	uint64_t switches = 0;
@@ -180,13 +183,13 @@ draw_all_cpus(struct sheet *sheet, const struct row_place *where)
 		switches += timeline->cpus[i].switches;
 		knows_busy &= timeline->cpus[i].knows_busy;
 	}
-	band_paint(sheet, &(struct band){ .lane = &timeline->all_cpus,
-					  .box = where->main,
-					  .full = (double)timeline->cpu_count });
-	write_column_titles(sheet, where, (const char *[]){ "busy", "switches", NULL }, SIZE_MAX);
-	write_name(sheet, where, name);
-	write_figure(sheet, where, 0, percent_words(busy, knows_busy ? known : 0));
-	write_figure(sheet, where, 1, count_figure(switches));
+	band_paint(context, &(struct band){ .lane = &timeline->all_cpus,
+					    .box = where->main,
+					    .full = (double)timeline->cpu_count });
+	write_column_titles(context, where, (const char *[]){ "busy", "switches", NULL }, SIZE_MAX);
+	write_name(context, where, name);
+	write_figure(context, where, 0, percent_words(busy, knows_busy ? known : 0));
+	write_figure(context, where, 1, count_figure(switches));
 }
 
 /* A whole number of threads that the lane never passes. */
@@ -197,27 +200,28 @@ peak_threads(const struct timeline *timeline, const struct lane *lane)
 }
 
 static void
-draw_queue(struct sheet *sheet, const struct row_place *where)
+draw_queue(struct draw_context *context, const struct row_place *where)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	const double peak = peak_threads(timeline, &timeline->queue);
 	g_autofree char *count = count_words((uint64_t)peak);
 
-	band_paint(sheet, &(struct band){ .lane = &timeline->gaps, .box = where->main, .full = 1 });
-	band_paint(sheet,
+	band_paint(context,
+		   &(struct band){ .lane = &timeline->gaps, .box = where->main, .full = 1 });
+	band_paint(context,
 		   &(struct band){ .lane = &timeline->queue, .box = where->main, .full = peak });
-	write_name(sheet, where, "waiting for a CPU");
-	write_remark(sheet, where,
+	write_name(context, where, "waiting for a CPU");
+	write_remark(context, where,
 		     g_strdup_printf("0 to %s%s", count,
-				     figure_columns(sheet) < 2 ? ""
-				     : peak > 1		       ? " threads"
-							       : " thread"));
+				     figure_columns(context) < 2 ? ""
+				     : peak > 1			 ? " threads"
+								 : " thread"));
 }
 
 static void
-draw_counter(struct sheet *sheet, const struct row_place *where)
+draw_counter(struct draw_context *context, const struct row_place *where)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	const struct counter_row *row = &timeline->counters[where->index];
 	const unsigned columns = timeline->scale.columns;
 	const double foot = where->main.y + where->main.height;
@@ -225,50 +229,51 @@ draw_counter(struct sheet *sheet, const struct row_place *where)
 
 	for (unsigned i = 0; i < columns; i++)
 		peak = MAX(peak, row->counts[i]);
-	canvas_move(sheet->figure.canvas, sheet->left, foot);
+	canvas_move(context->figure.canvas, context->left, foot);
 	for (unsigned i = 0; i < columns && peak > 0; i++) {
 		const double y = foot - where->main.height * row->counts[i] / peak;
 
-		canvas_line(sheet->figure.canvas, sheet_x_of_place(sheet, i * COLUMN), y);
-		canvas_line(sheet->figure.canvas, sheet_x_of_place(sheet, (i + 1) * COLUMN), y);
+		canvas_line(context->figure.canvas, context_x_of_place(context, i * COLUMN), y);
+		canvas_line(context->figure.canvas, context_x_of_place(context, (i + 1) * COLUMN),
+			    y);
 	}
-	canvas_line(sheet->figure.canvas, sheet->left + sheet->width, foot);
+	canvas_line(context->figure.canvas, context->left + context->width, foot);
 
 	const double per_tick = peak * columns / (double)timeline->length;
 	g_autofree char *rate = quantity_text(per_tick * (double)MAX(timeline->hz, 1));
 	g_autofree char *total = count_words(row->total);
 	g_autofree char *tooltip = g_strdup_printf("%s: %s in all", row->name, total);
 
-	canvas_paint(sheet->figure.canvas,
-		     (struct paint){ .colour = sheet->figure.theme->quiet_text }, tooltip);
-	write_name(sheet, where, row->name);
-	write_remark(sheet, where,
+	canvas_paint(context->figure.canvas,
+		     (struct paint){ .colour = context->figure.theme->quiet_text }, tooltip);
+	write_name(context, where, row->name);
+	write_remark(context, where,
 		     g_strdup_printf("0 to %s/%s", rate, timeline->hz ? "s" : "cycle"));
 }
 
 static void
-draw_marks(struct sheet *sheet, const struct row_place *where)
+draw_marks(struct draw_context *context, const struct row_place *where)
 {
-	const struct mark_row *row = &sheet->timeline->mark_rows[where->index];
+	const struct mark_row *row = &context->timeline->mark_rows[where->index];
 	g_autofree char *count = count_words(row->count);
 
-	draw_event_marks(sheet, where);
-	write_name(sheet, where, row->name);
-	write_remark(sheet, where,
+	draw_event_marks(context, where);
+	write_name(context, where, row->name);
+	write_remark(context, where,
 		     g_strdup_printf("%s event%s", count, row->count == 1 ? "" : "s"));
 }
 
 /* The state that rows are sorted by, and then those with the most time; NULL after the last. */
-static const struct state_ink *
+static const struct state_colour *
 state_for_column(const struct timeline *timeline, size_t column)
 {
 	for (size_t i = 0; i < timeline->state_count; i++) {
-		const struct state_ink *state = &timeline->states[i];
+		const struct state_colour *state = &timeline->states[i];
 		size_t rank = 0;
 
 		for (size_t j = 0; j < timeline->state_count && state != timeline->sort_state;
 		     j++) {
-			const struct state_ink *rival = &timeline->states[j];
+			const struct state_colour *rival = &timeline->states[j];
 
 			rank += rival == timeline->sort_state || rival->time > state->time ||
 				(rival->time == state->time && j < i);
@@ -281,30 +286,30 @@ state_for_column(const struct timeline *timeline, size_t column)
 
 /* The names of states are long and alike, so a column's title is the state's colour. */
 static void
-write_state_share(struct sheet *sheet, const struct row_place *where, size_t column,
-		  const struct state_ink *state)
+write_state_share(struct draw_context *context, const struct row_place *where, size_t column,
+		  const struct state_colour *state)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	const struct lane *lane = &timeline->entities[where->index].states;
-	const unsigned ink = INK_STATE + (unsigned)(state - timeline->states);
+	const unsigned colour_index = COLOUR_STATE + (unsigned)(state - timeline->states);
 	const double known =
-		window_columns(timeline) - lane_total(lane, &timeline->scale, INK_UNKNOWN);
-	const double end = sheet->left + sheet->width + (double)(column + 1) * FIGURE_WIDTH;
+		window_columns(timeline) - lane_total(lane, &timeline->scale, COLOUR_UNKNOWN);
+	const double end = context->left + context->width + (double)(column + 1) * FIGURE_WIDTH;
 
 	if (where->index == 0)
-		draw_state_swatch(sheet,
+		draw_state_swatch(context,
 				  (struct box){ end - 2 * SWATCH,
 						where->whole.y - (HEADING_HEIGHT + SWATCH) / 2.0,
 						2 * SWATCH, SWATCH },
-				  ink);
-	write_figure(sheet, where, column,
-		     percent_words(lane_total(lane, &timeline->scale, ink), known));
+				  colour_index);
+	write_figure(context, where, column,
+		     percent_words(lane_total(lane, &timeline->scale, colour_index), known));
 }
 
 static void
-draw_entity(struct sheet *sheet, const struct row_place *where)
+draw_entity(struct draw_context *context, const struct row_place *where)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	const struct entity_row *row = &timeline->entities[where->index];
 	const bool is_number = row->name[strspn(row->name, G_CSET_DIGITS)] == '\0';
 	g_autofree char *name = is_number && timeline->entity_kind
@@ -312,14 +317,14 @@ draw_entity(struct sheet *sheet, const struct row_place *where)
 					: g_strdup(row->name);
 	g_autofree char *subject = subject_words(name, row->description);
 
-	band_paint(sheet, &(struct band){ .lane = &row->states,
-					  .box = where->main,
-					  .subject = subject,
-					  .coarse = true,
-					  .labelled = true });
-	write_name(sheet, where, name);
-	for (size_t i = 0; i < MIN(figure_columns(sheet), timeline->state_count); i++)
-		write_state_share(sheet, where, i, state_for_column(timeline, i));
+	band_paint(context, &(struct band){ .lane = &row->states,
+					    .box = where->main,
+					    .subject = subject,
+					    .coarse = true,
+					    .labelled = true });
+	write_name(context, where, name);
+	for (size_t i = 0; i < MIN(figure_columns(context), timeline->state_count); i++)
+		write_state_share(context, where, i, state_for_column(timeline, i));
 }
 
 /* An address says little, so only its end is shown, and only to tell namesakes apart. */
@@ -336,16 +341,16 @@ id_note(const struct timeline *timeline, const struct thread_row *row)
 
 /* The name comes first: an id that would cut it short is left to the tooltip. */
 static void
-write_thread_name(struct sheet *sheet, const struct row_place *where, const char *subject)
+write_thread_name(struct draw_context *context, const struct row_place *where, const char *subject)
 {
-	const struct thread_row *row = &sheet->timeline->rows[where->index];
-	const struct theme *theme = sheet->figure.theme;
+	const struct thread_row *row = &context->timeline->rows[where->index];
+	const struct theme *theme = context->figure.theme;
 	const double y = middle(&where->main), x = MARGIN + SWATCH + 6,
-		     end = sheet->left - NAME_GAP;
+		     end = context->left - NAME_GAP;
 	const struct font font = { where->main.height >= LINE_HEIGHT ? 12 : 11,
-				   sheet->timeline->focus && where->index == 0 };
+				   context->timeline->focus && where->index == 0 };
 	g_autofree char *count = count_words(row->threads);
-	g_autofree char *note = row->threads == 1 ? id_note(sheet->timeline, row)
+	g_autofree char *note = row->threads == 1 ? id_note(context->timeline, row)
 						  : g_strconcat(row->id ? row->id : "",
 								row->id ? " ×" : "×", count, NULL);
 	const double note_width = font_width(BODY_FONT, note) + 4;
@@ -353,110 +358,111 @@ write_thread_name(struct sheet *sheet, const struct row_place *where, const char
 		*note && strcmp(note, row->name) != 0 &&
 		(row->threads > 1 || note_width + font_width(font, row->name) <= end - x);
 
-	canvas_box(sheet->figure.canvas,
+	canvas_box(context->figure.canvas,
 		   (struct box){ MARGIN, round(y - SWATCH / 2.0), SWATCH, SWATCH });
-	canvas_paint(sheet->figure.canvas, sheet_paint(sheet, row->ink), subject);
-	canvas_label(sheet->figure.canvas, (struct pen){ font, theme->text, ANCHOR_START }, x, y,
+	canvas_paint(context->figure.canvas, context_paint(context, row->colour_index), subject);
+	canvas_label(context->figure.canvas, (struct pen){ font, theme->text, ANCHOR_START }, x, y,
 		     end - x - (noted ? note_width : 0), row->name);
 	if (noted)
-		canvas_label(sheet->figure.canvas,
+		canvas_label(context->figure.canvas,
 			     (struct pen){ BODY_FONT, theme->quiet_text, ANCHOR_END }, end, y,
 			     INFINITY, note);
 }
 
 static void
-write_thread_heading(struct sheet *sheet, const struct row_place *where)
+write_thread_heading(struct draw_context *context, const struct row_place *where)
 {
-	const struct pen pen = { BODY_FONT, sheet->figure.theme->quiet_text, ANCHOR_START };
-	g_autofree char *heading = rows_heading(sheet->timeline);
-	const struct timeline *timeline = sheet->timeline;
+	const struct pen pen = { BODY_FONT, context->figure.theme->quiet_text, ANCHOR_START };
+	g_autofree char *heading = rows_heading(context->timeline);
+	const struct timeline *timeline = context->timeline;
 	const bool waits = timeline->has_waits;
 
-	canvas_label(sheet->figure.canvas, pen, MARGIN, where->whole.y - HEADING_HEIGHT / 2.0,
-		     sheet->left - MARGIN - 4, heading);
-	write_column_titles(sheet, where,
+	canvas_label(context->figure.canvas, pen, MARGIN, where->whole.y - HEADING_HEIGHT / 2.0,
+		     context->left - MARGIN - 4, heading);
+	write_column_titles(context, where,
 			    (const char *[]){ "ran", waits ? "waited" : NULL, "max wait" },
 			    timeline->focus ? SIZE_MAX : timeline->sorted_by_wait);
 }
 
 static void
-draw_thread_lanes(struct sheet *sheet, const struct row_place *where, const char *subject)
+draw_thread_lanes(struct draw_context *context, const struct row_place *where, const char *subject)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	const struct thread_row *row = &timeline->rows[where->index];
 	const double running = peak_threads(timeline, &row->running);
 	struct box part = where->main;
 
-	band_paint(sheet, &(struct band){ .lane = &row->running,
-					  .box = part,
-					  .subject = subject,
-					  .full = running,
-					  .low_unknown = true,
-					  .shows_brief = true });
+	band_paint(context, &(struct band){ .lane = &row->running,
+					    .box = part,
+					    .subject = subject,
+					    .full = running,
+					    .low_unknown = true,
+					    .shows_brief = true });
 	part.height /= 2;
 	part.y += part.height;
-	band_paint(sheet, &(struct band){ .lane = &row->kernel,
-					  .box = part,
-					  .subject = subject,
-					  .full = running });
-	band_paint(sheet, &(struct band){ .lane = &row->stalls,
-					  .box = where->extra,
-					  .subject = subject,
-					  .full = peak_threads(timeline, &row->stalls),
-					  .hangs = true });
+	band_paint(context, &(struct band){ .lane = &row->kernel,
+					    .box = part,
+					    .subject = subject,
+					    .full = running });
+	band_paint(context, &(struct band){ .lane = &row->stalls,
+					    .box = where->extra,
+					    .subject = subject,
+					    .full = peak_threads(timeline, &row->stalls),
+					    .hangs = true });
 	part.y = where->extra.y + where->extra.height + 1;
 	part.height = SECTION_HEIGHT - 1;
-	for (size_t depth = 0; depth < section_depth(sheet, row); depth++, part.y += SECTION_HEIGHT)
-		band_paint(sheet, &(struct band){ .lane = &row->sections[depth],
-						  .box = part,
-						  .subject = subject,
-						  .labelled = true });
+	for (size_t depth = 0; depth < section_depth(context, row);
+	     depth++, part.y += SECTION_HEIGHT)
+		band_paint(context, &(struct band){ .lane = &row->sections[depth],
+						    .box = part,
+						    .subject = subject,
+						    .labelled = true });
 }
 
 static void
-draw_thread(struct sheet *sheet, const struct row_place *where)
+draw_thread(struct draw_context *context, const struct row_place *where)
 {
-	const struct timeline *timeline = sheet->timeline;
+	const struct timeline *timeline = context->timeline;
 	const struct thread_row *row = &timeline->rows[where->index];
-	const double born = sheet_x(sheet, row->life.begin);
+	const double born = context_x(context, row->life.begin);
 	g_autofree char *subject = row_words(row, (uint64_t)peak_threads(timeline, &row->running));
 
-	canvas_fill_box(
-		sheet->figure.canvas,
-		(struct box){ born, where->extra.y - 1, sheet_x(sheet, row->life.end) - born, 1 },
-		sheet->figure.theme->rule);
-	sheet->features |= FEATURE_ASLEEP;
-	draw_thread_lanes(sheet, where, subject);
-	draw_thread_marks(sheet, where, subject);
+	canvas_fill_box(context->figure.canvas,
+			(struct box){ born, where->extra.y - 1,
+				      context_x(context, row->life.end) - born, 1 },
+			context->figure.theme->rule);
+	context->features |= FEATURE_ASLEEP;
+	draw_thread_lanes(context, where, subject);
+	draw_thread_marks(context, where, subject);
 	if (where->index == 0)
-		write_thread_heading(sheet, where);
-	write_thread_name(sheet, where, subject);
-	write_figure(sheet, where, 0, duration_figure(timeline, row->run));
+		write_thread_heading(context, where);
+	write_thread_name(context, where, subject);
+	write_figure(context, where, 0, duration_figure(timeline, row->run));
 	if (timeline->has_waits) {
-		write_figure(sheet, where, 1, duration_figure(timeline, row->wait));
-		write_figure(sheet, where, 2, duration_figure(timeline, row->wait_max));
+		write_figure(context, where, 1, duration_figure(timeline, row->wait));
+		write_figure(context, where, 2, duration_figure(timeline, row->wait_max));
 	}
 }
 
 void
-draw_row_background(struct sheet *sheet, const struct row_place *where)
+draw_row_background(struct draw_context *context, const struct row_place *where)
 {
 	struct box box = where->main;
 
-	box.width = sheet_x(sheet, sheet->timeline->window.end) - box.x;
+	box.width = context_x(context, context->timeline->window.end) - box.x;
 	if (where->kind != ROW_THREAD)
-		canvas_box(sheet->figure.canvas, box);
+		canvas_box(context->figure.canvas, box);
 }
 
 void
-draw_row(struct sheet *sheet, const struct row_place *where)
+draw_row(struct draw_context *context, const struct row_place *where)
 {
-	static void (*const drawers[])(struct sheet *, const struct row_place *) = {
+	static void (*const drawers[])(struct draw_context *, const struct row_place *) = {
 		[ROW_ALL_CPUS] = draw_all_cpus, [ROW_CPU] = draw_cpu,
 		[ROW_QUEUE] = draw_queue,	[ROW_THREAD] = draw_thread,
 		[ROW_ENTITY] = draw_entity,	[ROW_COUNTER] = draw_counter,
 		[ROW_MARKS] = draw_marks,
 	};
 
-	drawers[where->kind](sheet, where);
+	drawers[where->kind](context, where);
 }

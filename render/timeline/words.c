@@ -65,38 +65,41 @@ row_words(const struct thread_row *row, uint64_t most_running)
 }
 
 const char *
-ink_name(enum ink ink)
+colour_name(enum colour_index colour_index)
 {
-	static const char *const names[INK_STATE] = {
-		[INK_OTHER] = "other threads",	   [INK_UNKNOWN] = "no data",
-		[INK_BLOCKED] = "blocked",	   [INK_WAITING] = "waiting for a CPU",
-		[INK_KERNEL] = "in a system call", [INK_SOFTIRQ] = "soft interrupt",
-		[INK_HARDIRQ] = "interrupt",	   [INK_SECTION] = "marked by the program",
+	static const char *const names[COLOUR_STATE] = {
+		[COLOUR_OTHER] = "other threads",     [COLOUR_UNKNOWN] = "no data",
+		[COLOUR_BLOCKED] = "blocked",	      [COLOUR_RUNNABLE] = "waiting for a CPU",
+		[COLOUR_KERNEL] = "in a system call", [COLOUR_SOFTIRQ] = "soft interrupt",
+		[COLOUR_HARDIRQ] = "interrupt",	      [COLOUR_SECTION] = "marked by the program",
 	};
 
-	return ink < THREAD_COLOURS ? "running" : names[ink];
+	return colour_index < THREAD_COLOURS ? "running" : names[colour_index];
 }
 
 static void
 append_piece_subject(GString *out, const struct timeline *timeline, const struct piece *piece,
 		     const char *subject)
 {
-	if (piece->ink >= INK_STATE) {
+	if (piece->colour_index >= COLOUR_STATE) {
 		g_string_append_printf(out, "%s: ", subject);
-		append_name(out, timeline->states[piece->ink - INK_STATE].name, NULL);
+		append_name(out, timeline->states[piece->colour_index - COLOUR_STATE].name, NULL);
 		if (piece->id)
 			append_note(out, piece->id, 3 * (size_t)MAX_NAME_BYTES);
 		g_string_append(out, " for ");
-	} else if (piece->ink == INK_WAITING || piece->ink == INK_BLOCKED) {
+	} else if (piece->colour_index == COLOUR_RUNNABLE ||
+		   piece->colour_index == COLOUR_BLOCKED) {
 		g_string_append_printf(out, "%s %s ", subject,
-				       piece->ink == INK_WAITING ? "waited" : "was blocked for");
-	} else if (piece->ink == INK_UNKNOWN) {
+				       piece->colour_index == COLOUR_RUNNABLE ? "waited"
+									      : "was blocked for");
+	} else if (piece->colour_index == COLOUR_UNKNOWN) {
 		g_string_append(out, "no data for ");
 	} else {
 		append_name(out, piece->name ? piece->name : subject, piece->id);
-		g_string_append(out, piece->ink == INK_SECTION	? " took "
-				     : piece->ink == INK_KERNEL ? " ran in a system call for "
-								: " ran ");
+		g_string_append(out, piece->colour_index == COLOUR_SECTION ? " took "
+				     : piece->colour_index == COLOUR_KERNEL
+					     ? " ran in a system call for "
+					     : " ran ");
 	}
 }
 
@@ -108,12 +111,13 @@ piece_words(const struct timeline *timeline, const struct piece *piece, const ch
 	append_piece_subject(out, timeline, piece, subject);
 	append_duration(out, range_length(piece->whole), timeline->hz);
 	if (subject && piece->cpu != NO_CPU &&
-	    (piece->ink <= INK_OTHER || piece->ink == INK_WAITING))
-		g_string_append_printf(out, " %s CPU %u", piece->ink == INK_WAITING ? "for" : "on",
+	    (piece->colour_index <= COLOUR_OTHER || piece->colour_index == COLOUR_RUNNABLE))
+		g_string_append_printf(out, " %s CPU %u",
+				       piece->colour_index == COLOUR_RUNNABLE ? "for" : "on",
 				       piece->cpu);
 	g_string_append(out, " from ");
 	append_moment(out, timeline, piece->whole.begin);
-	if (piece->ink == INK_WAITING && piece->name) {
+	if (piece->colour_index == COLOUR_RUNNABLE && piece->name) {
 		g_string_append(out, ", woken by ");
 		append_name(out, piece->name, NULL);
 	}
@@ -121,17 +125,18 @@ piece_words(const struct timeline *timeline, const struct piece *piece, const ch
 }
 
 char *
-ink_words(const struct timeline *timeline, unsigned ink, const char *subject)
+colour_words(const struct timeline *timeline, unsigned colour_index, const char *subject)
 {
-	const char *what = ink >= INK_STATE		 ? timeline->states[ink - INK_STATE].name
-			   : subject && ink == INK_OTHER ? ink_name(0)
-							 : ink_name(ink);
+	const char *what = colour_index >= COLOUR_STATE
+				   ? timeline->states[colour_index - COLOUR_STATE].name
+			   : subject && colour_index == COLOUR_OTHER ? colour_name(0)
+								     : colour_name(colour_index);
 
 	if (subject)
 		return g_strdup_printf("%s: %.*s", subject,
 				       (int)text_length_within(what, MAX_NAME_BYTES), what);
-	for (size_t i = 0; ink < THREAD_COLOURS && i < timeline->row_count; i++)
-		if (timeline->rows[i].ink == ink)
+	for (size_t i = 0; colour_index < THREAD_COLOURS && i < timeline->row_count; i++)
+		if (timeline->rows[i].colour_index == colour_index)
 			return subject_words(timeline->rows[i].name,
 					     timeline->colours_by == timeline->rows_by
 						     ? timeline->rows[i].id

@@ -5,7 +5,7 @@
 
 /* Tooltips. `subject` is the row's thread or entity, or NULL in a row that many share. */
 char *piece_words(const struct timeline *timeline, const struct piece *piece, const char *subject);
-char *ink_words(const struct timeline *timeline, unsigned ink, const char *subject);
+char *colour_words(const struct timeline *timeline, unsigned colour_index, const char *subject);
 char *mark_words(const struct timeline *timeline, const struct mark *mark, const char *subject);
 char *wakeup_words(const struct timeline *timeline, const struct wakeup *wakeup);
 /* "spin-4 (398)" */
@@ -25,6 +25,6 @@ char *rows_heading(const struct timeline *timeline);
 /* "thread", "name" or "process": what has a colour. */
 const char *grouping_noun(enum row_unit grouping);
 /* As a legend has it. */
-const char *ink_name(enum ink ink);
+const char *colour_name(enum colour_index colour_index);
 char *count_words(uint64_t count);
 char *percent_words(double part, double whole);

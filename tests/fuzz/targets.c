@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "lib/analysis/statement_syntax.h"
+#include "lib/analysis/statements/syntax.h"
 #include "lib/read/evtr/printf.h"
 #include "tests/fuzz/program.h"
 #include "tests/support/tool.h"

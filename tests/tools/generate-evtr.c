@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/write/evtr_writer.h"
+#include "lib/evtr/writer.h"
 #include "tests/support/tool.h"
 
 #define HZ UINT64_C(2394000000)

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
-#include "lib/read/evtr/vocabulary.h"
-#include "lib/trace/trace.h"
-#include "lib/write/evtr_events.h"
+#include "lib/evtr/event_writer.h"
+#include "lib/evtr/vocabulary.h"
+#include "lib/query/trace.h"
 
 #define EVENTS 20000
 #define CPUS 600 /* more than a byte holds */
@@ -60,7 +60,7 @@ any_event(GRand *rand, ticks time)
 	event.other_name = verb->keys[MEMBER_OTHER_NAME] ? any_name(rand) : 0;
 	event.number = verb->keys[MEMBER_NUMBER] ? any_number(rand) : -1;
 	if (verb->leaves)
-		event.leave = g_rand_int_range(rand, LEAVE_UNTOLD, LEAVE_DEAD + 1);
+		event.sw.prev_state = g_rand_int_range(rand, PREV_UNKNOWN, PREV_DEAD + 1);
 	return event;
 }
 
@@ -191,7 +191,7 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		event.task = event.other = 1;
 		event.pid = 1;
 		event.task_name = event.other_name = name_for("name");
-		event.number = (int32_t)(i % (LEAVE_DEAD + 1));
+		event.number = (int32_t)(i % (PREV_DEAD + 1));
 		event.flags = (uint8_t)(UINT64_C(1) << i);
 		g_string_truncate(stream, 0);
 		evtr_events_write(events, &event);
@@ -199,8 +199,8 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		if (!memmem(stream->str, stream->len, formats[i], strlen(formats[i]) + 1))
 			fail_msg("no format \"%s\"", formats[i]);
 	}
-	assert_string_equal(leave_words[LEAVE_STOP], "stop");
-	assert_string_equal(leave_words[LEAVE_DEAD], "dead");
+	assert_string_equal(prev_state_words[PREV_STOPPED], "stop");
+	assert_string_equal(prev_state_words[PREV_DEAD], "dead");
 }
 
 int

@@ -75,11 +75,11 @@ thread_colours_stay_apart_for_colour_blind_readers(void **state G_GNUC_UNUSED)
 	for (enum theme_name name = THEME_LIGHT; name <= THEME_DARK; name++) {
 		const struct theme *theme = theme_get(name);
 
-		for (size_t i = 0; i <= INK_OTHER; i++) {
-			check_apart(theme->inks[i], theme->inks[INK_WAITING]);
-			check_apart(theme->inks[i], theme->well);
+		for (size_t i = 0; i <= COLOUR_OTHER; i++) {
+			check_apart(theme->colours[i], theme->colours[COLOUR_RUNNABLE]);
+			check_apart(theme->colours[i], theme->well);
 			for (size_t j = 0; j < i; j++)
-				check_apart(theme->inks[i], theme->inks[j]);
+				check_apart(theme->colours[i], theme->colours[j]);
 		}
 	}
 }
@@ -141,23 +141,25 @@ a_lane_loses_no_time(void **state G_GNUC_UNUSED)
 	double expected[3] = { 0 };
 
 	for (struct range span = { begin, begin }; span.end < begin + length;) {
-		const unsigned ink = (unsigned)g_rand_int_range(random, 0, 3);
+		const unsigned colour_index = (unsigned)g_rand_int_range(random, 0, 3);
 		const ticks duration = (ticks)exp(g_rand_double_range(random, 0, 24));
 
 		span = (struct range){ span.end, MIN(span.end + duration, begin + length) };
-		expected[ink] += (double)range_length(span) / (double)length * scale.columns;
-		lane_add(&lane, &scale, ink, span);
+		expected[colour_index] +=
+			(double)range_length(span) / (double)length * scale.columns;
+		lane_add(&lane, &scale, colour_index, span);
 	}
 	lane_finish(&lane, &scale);
 	assert_in_range(lane_piece_count(&lane), 1, scale.columns);
 	assert_true(lane_peak(&lane, &scale) <= 1);
-	for (unsigned ink = 0; ink < 3; ink++)
-		assert_true(fabs(lane_total(&lane, &scale, ink) - expected[ink]) < 1e-6);
+	for (unsigned colour_index = 0; colour_index < 3; colour_index++)
+		assert_true(fabs(lane_total(&lane, &scale, colour_index) - expected[colour_index]) <
+			    1e-6);
 	lane_clear(&lane);
 }
 
 static void
-check_says(GString *svg, const char *text)
+check_snap(GString *svg, const char *text)
 {
 	assert_non_null(svg);
 	if (!strstr(svg->str, text))
@@ -168,26 +170,26 @@ check_says(GString *svg, const char *text)
 static void
 plots_say_what_they_show(void **state G_GNUC_UNUSED)
 {
-	const struct look look = { .width = LOOK_MIN_WIDTH };
+	const struct style style = { .width = STYLE_MIN_WIDTH };
 	const struct plot_words words = { "Title", NULL, "wait", "waits", PLOT_NANOSECONDS };
 	const struct plot_time time = { 0, 1000, NS_PER_SECOND };
 	const struct plot_buckets buckets = { (const double[]){ 512, 1024, 2048 }, 2 };
 	const uint64_t counts[] = { 3, 1200 };
 	const struct value_column negative = { 1, -2500, -2500, -2500, -2500 };
 
-	check_says(histogram_draw(&(struct histogram_plot){ words, buckets, counts, NULL, 0 },
-				  &look, NULL),
+	check_snap(histogram_draw(&(struct histogram_plot){ words, buckets, counts, NULL, 0 },
+				  &style, NULL),
 		   ">1.02 µs to 2.05 µs: 1,200<");
-	check_says(
-		heat_map_draw(&(struct heat_map){ words, time, buckets, 1, counts }, &look, NULL),
+	check_snap(
+		heat_map_draw(&(struct heat_map){ words, time, buckets, 1, counts }, &style, NULL),
 		">729–2,186<");
-	check_says(value_plot_draw(&(struct value_plot){ words, time, &negative, 1, true }, &look,
+	check_snap(value_plot_draw(&(struct value_plot){ words, time, &negative, 1, true }, &style,
 				   NULL),
 		   ">−2.5 µs<");
-	check_says(histogram_draw(&(struct histogram_plot){ .words = words }, &look, NULL),
+	check_snap(histogram_draw(&(struct histogram_plot){ .words = words }, &style, NULL),
 		   ">no waits<");
-	check_says(heat_map_draw(&(struct heat_map){ .words = words }, &look, NULL), ">no waits<");
-	check_says(value_plot_draw(&(struct value_plot){ .words = words }, &look, NULL),
+	check_snap(heat_map_draw(&(struct heat_map){ .words = words }, &style, NULL), ">no waits<");
+	check_snap(value_plot_draw(&(struct value_plot){ .words = words }, &style, NULL),
 		   ">no waits<");
 }
 

@@ -5,8 +5,8 @@
 
 #include <cmocka.h>
 
-#include "lib/analysis/series.h"
-#include "lib/trace/event_sort.h"
+#include "lib/analysis/aggregate/series.h"
+#include "lib/query/event_sort.h"
 
 #define EVENTS 400000
 #define POINTS 1200000

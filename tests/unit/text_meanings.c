@@ -7,7 +7,7 @@
 #include <cmocka.h>
 #include <glib/gstdio.h>
 
-#include "lib/trace/trace.h"
+#include "lib/query/trace.h"
 
 struct reading {
 	struct event event; /* the last */

@@ -36,7 +36,7 @@ note_facts(const struct panel *panel, const struct timeline_request *request)
 {
 	const struct query *query = panel->query;
 	struct timeline *timeline = panel->timeline;
-	const struct sched_facts *facts = sched_facts(query_sched(query));
+	const struct trace_caps *facts = trace_caps(query_sched(query));
 	g_autofree char *missing = missing_text(facts);
 
 	timeline->name = text_intern(query_name(query));
@@ -47,7 +47,7 @@ note_facts(const struct panel *panel, const struct timeline_request *request)
 	timeline->missing = text_intern(missing);
 	timeline->filtered = facts->filtered;
 	timeline->has_wakeups = facts->has_wakeups;
-	timeline->has_waits = tells_waits(facts);
+	timeline->has_waits = has_waits(facts);
 	timeline->sorted_by_wait = g_strcmp0(request->sort, "wait") == 0;
 }
 
@@ -69,7 +69,7 @@ count_rows(const struct panel *panel)
 	const struct timeline *timeline = panel->timeline;
 	/* An entity with many states takes the memory of several CPUs. */
 	size_t rows = 1 + timeline->row_count +
-		      timeline->entity_count * (1 + timeline->state_count / INK_STATE);
+		      timeline->entity_count * (1 + timeline->state_count / COLOUR_STATE);
 
 	for (size_t cpu = 0; cpu < query_cpu_count(panel->query); cpu++)
 		rows += query_shows_cpu(panel->query, cpu);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/analysis/timeline/timeline.h"
-#include "lib/analysis/worst_waits.h"
+#include "lib/analysis/waits/worst_waits.h"
 
 #define TIMELINE_MAX_TOP 1000
 #define TOP_DEFAULT UINT_MAX

@@ -1,4 +1,4 @@
-#include "lib/analysis/timeline/filling.h"
+#include "lib/analysis/timeline/builder.h"
 #include "lib/analysis/timeline/labels.h"
 
 /* More than these would be a thicket of arrows or marks, so then none is shown. */
@@ -88,8 +88,8 @@ close_up_take(struct filling *filling, struct thread_row *row, const struct span
 
 	if (woken_here && filling->timeline->wakeups->len <= MAX_WAKEUPS)
 		add_wakeup(filling, row, span->whole.begin, span->waker);
-	else if (span->state != STATE_WAITING && row->threads == 1 &&
+	else if (span->state != STATE_RUNNABLE && row->threads == 1 &&
 		 filling->timeline->has_migrations &&
-		 !sched_facts(query_sched(filling->query))->has_migrations)
+		 !trace_caps(query_sched(filling->query))->has_migrations)
 		note_cpu(filling, row, span);
 }

@@ -30,7 +30,7 @@ add_unknown_start(const struct entity_rows *rows, struct lane *lane, ticks first
 	const struct range seen = range_clip(whole, timeline->window);
 
 	if (range_length(seen) && !filter_picks_threads(query_filter(rows->query))) {
-		struct piece *piece = lane_add(lane, &timeline->scale, INK_UNKNOWN, seen);
+		struct piece *piece = lane_add(lane, &timeline->scale, COLOUR_UNKNOWN, seen);
 
 		if (piece) {
 			piece->whole = whole;
@@ -52,8 +52,9 @@ hear_span(void *self, const struct entity_span *span)
 	if (lane_is_empty(lane))
 		add_unknown_start(rows, lane, span->whole.begin);
 
-	struct piece *piece = lane_add(lane, &rows->timeline->scale,
-				       INK_STATE + rows->place_of_state[span->state], span->seen);
+	struct piece *piece =
+		lane_add(lane, &rows->timeline->scale,
+			 COLOUR_STATE + rows->place_of_state[span->state], span->seen);
 
 	if (piece) {
 		const struct entity_tag *tag = &rows->info->tags[span->tag];
@@ -121,7 +122,7 @@ list_states(struct entity_rows *rows, const ticks *totals, size_t sort_state)
 	struct timeline *timeline = rows->timeline;
 
 	rows->place_of_state = g_new0(uint8_t, rows->info->state_count);
-	timeline->states = g_new0(struct state_ink, MAX_STATES);
+	timeline->states = g_new0(struct state_colour, MAX_STATES);
 	for (size_t i = 0; i < rows->info->state_count; i++) {
 		const struct entity_state *state = &rows->info->states[i];
 
@@ -129,8 +130,8 @@ list_states(struct entity_rows *rows, const ticks *totals, size_t sort_state)
 			continue;
 		if (timeline->state_count < MAX_STATES)
 			timeline->states[timeline->state_count++] =
-				(struct state_ink){ text_intern(state->name), state->rgb,
-						    state->has_colour, 0 };
+				(struct state_colour){ text_intern(state->name), state->rgb,
+						       state->has_colour, 0 };
 		else
 			timeline->states[MAX_STATES - 1].name = "other states";
 		rows->place_of_state[i] = (uint8_t)(timeline->state_count - 1);

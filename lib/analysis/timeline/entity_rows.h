@@ -1,7 +1,7 @@
 /* The rows of a statemap's entities. */
 #pragma once
 
-#include "lib/analysis/entities.h"
+#include "lib/analysis/statemap/entities.h"
 #include "lib/analysis/timeline/build.h"
 
 struct entity_rows;

@@ -1,6 +1,6 @@
 #include "lib/analysis/timeline/fill.h"
 
-#include "lib/analysis/timeline/filling.h"
+#include "lib/analysis/timeline/builder.h"
 
 static void
 add_cpu_rows(struct filling *filling)
@@ -21,8 +21,7 @@ add_cpu_rows(struct filling *filling)
 		filling->row_of_cpu[cpu] = (uint16_t)timeline->cpu_count;
 		timeline->cpus[timeline->cpu_count++] = (struct cpu_row){
 			.cpu = (uint16_t)cpu,
-			.knows_busy =
-				query_knows_busy(query, cpu) && sched_facts(sched)->tells_idle,
+			.knows_busy = query_knows_busy(query, cpu) && trace_caps(sched)->has_idle,
 			.busy = totals->time[CPU_BUSY],
 			.known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE],
 			.switches = totals->switches,
@@ -95,7 +94,7 @@ pour_gaps(const struct filling *filling)
 		const struct range seen = range_clip(gaps->ranges[i], filling->timeline->window);
 
 		if (range_length(seen))
-			pour(filling, &filling->timeline->gaps, INK_UNKNOWN, seen);
+			pour(filling, &filling->timeline->gaps, COLOUR_UNKNOWN, seen);
 	}
 }
 
@@ -128,7 +127,7 @@ hear_panel(const struct panel *panel, struct filling *filling,
 	observer.self = filling;
 	if (panel->tape && tape_is_whole(panel->tape) && !detailed)
 		return tape_play(panel->tape, &observer, err);
-	observer.stops_early = !(sched_facts(query_sched(panel->query))->kinds & lasting);
+	observer.stops_early = !(trace_caps(query_sched(panel->query))->kinds & lasting);
 	if (detailed) {
 		observer.parts = 0;
 		observer.kinds |= KIND(EVENT_MIGRATE);

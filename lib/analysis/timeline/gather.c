@@ -89,7 +89,7 @@ join_group(struct group *group, const struct thread *thread)
 	group->life.begin = MIN(group->life.begin, life.begin);
 	group->life.end = MAX(group->life.end, life.end);
 	group->run += totals->time[STATE_RUNNING];
-	group->wait += totals->time[STATE_WAITING] + totals->open_wait;
+	group->wait += totals->time[STATE_RUNNABLE] + totals->open_wait;
 	group->wait_max = MAX(group->wait_max, MAX(totals->wait_max, totals->unfinished_wait));
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/analysis/timeline/timeline.h"
-#include "lib/trace/query.h"
+#include "lib/query/query.h"
 
 #define NO_GROUP UINT32_MAX
 

@@ -17,29 +17,31 @@ scale_new(ticks begin, ticks length, unsigned columns)
 }
 
 static void
-admit_ink(struct lane *lane, unsigned ink)
+admit_colour(struct lane *lane, unsigned colour_index)
 {
-	if (ink < lane->inks)
+	if (colour_index < lane->colours)
 		return;
-	lane->shares = g_renew(place *, lane->shares, ink + 1);
-	while (lane->inks <= ink)
-		lane->shares[lane->inks++] = NULL;
+	lane->shares = g_renew(place *, lane->shares, colour_index + 1);
+	while (lane->colours <= colour_index)
+		lane->shares[lane->colours++] = NULL;
 }
 
 G_GNUC_NO_INLINE place *
-lane_open_ink(struct lane *lane, const struct scale *scale, unsigned ink)
+lane_open_colour(struct lane *lane, const struct scale *scale, unsigned colour_index)
 {
-	admit_ink(lane, ink);
-	lane->shares[ink] = g_new0(place, scale->columns + SPARE_STEPS);
-	return lane->shares[ink];
+	admit_colour(lane, colour_index);
+	lane->shares[colour_index] = g_new0(place, scale->columns + SPARE_STEPS);
+	return lane->shares[colour_index];
 }
 
 struct piece *
-lane_add_piece(struct lane *lane, unsigned ink, place from, place to)
+lane_add_piece(struct lane *lane, unsigned colour_index, place from, place to)
 {
-	const struct piece piece = { .from = from, .to = to, .ink = (uint16_t)ink };
+	const struct piece piece = { .from = from,
+				     .to = to,
+				     .colour_index = (uint16_t)colour_index };
 
-	admit_ink(lane, ink);
+	admit_colour(lane, colour_index);
 	if (!lane->pieces)
 		lane->pieces = g_array_new(FALSE, FALSE, sizeof(piece));
 	g_array_append_val(lane->pieces, piece);
@@ -50,27 +52,31 @@ void
 lane_pour_lane(struct lane *lane, const struct scale *scale, const struct lane *from)
 {
 	for (size_t i = 0; i < lane_piece_count(from); i++)
-		lane_pour(lane, scale, lane_piece(from, i)->ink, lane_piece(from, i)->from,
+		lane_pour(lane, scale, lane_piece(from, i)->colour_index, lane_piece(from, i)->from,
 			  lane_piece(from, i)->to);
-	for (unsigned ink = 0; ink < from->inks; ink++)
-		for (place column = 0; from->shares[ink] && column < scale->columns; column++)
-			lane_pour(lane, scale, ink, column * COLUMN,
-				  column * COLUMN + MIN(from->shares[ink][column], COLUMN));
+	for (unsigned colour_index = 0; colour_index < from->colours; colour_index++)
+		for (place column = 0; from->shares[colour_index] && column < scale->columns;
+		     column++)
+			lane_pour(lane, scale, colour_index, column * COLUMN,
+				  column * COLUMN +
+					  MIN(from->shares[colour_index][column], COLUMN));
 }
 
 void
 lane_finish(struct lane *lane, const struct scale *scale)
 {
-	for (unsigned ink = 0; ink < lane->inks; ink++)
-		for (unsigned column = 1; lane->shares[ink] && column < scale->columns; column++)
-			lane->shares[ink][column] += lane->shares[ink][column - 1];
+	for (unsigned colour_index = 0; colour_index < lane->colours; colour_index++)
+		for (unsigned column = 1; lane->shares[colour_index] && column < scale->columns;
+		     column++)
+			lane->shares[colour_index][column] +=
+				lane->shares[colour_index][column - 1];
 }
 
 void
 lane_clear(struct lane *lane)
 {
-	for (unsigned ink = 0; ink < lane->inks; ink++)
-		g_free(lane->shares[ink]);
+	for (unsigned colour_index = 0; colour_index < lane->colours; colour_index++)
+		g_free(lane->shares[colour_index]);
 	g_free(lane->shares);
 	if (lane->pieces)
 		g_array_unref(lane->pieces);
@@ -78,16 +84,16 @@ lane_clear(struct lane *lane)
 }
 
 double
-lane_total(const struct lane *lane, const struct scale *scale, unsigned ink)
+lane_total(const struct lane *lane, const struct scale *scale, unsigned colour_index)
 {
 	double total = 0;
 
-	if (ink >= lane->inks)
+	if (colour_index >= lane->colours)
 		return 0;
-	for (unsigned column = 0; lane->shares[ink] && column < scale->columns; column++)
-		total += (double)lane->shares[ink][column];
+	for (unsigned column = 0; lane->shares[colour_index] && column < scale->columns; column++)
+		total += (double)lane->shares[colour_index][column];
 	for (size_t i = 0; i < lane_piece_count(lane); i++)
-		if (lane_piece(lane, i)->ink == ink)
+		if (lane_piece(lane, i)->colour_index == colour_index)
 			total += (double)(lane_piece(lane, i)->to - lane_piece(lane, i)->from);
 	return total / COLUMN;
 }
@@ -100,8 +106,8 @@ lane_peak(const struct lane *lane, const struct scale *scale)
 	for (unsigned column = 0; column < scale->columns; column++) {
 		place sum = 0;
 
-		for (unsigned ink = 0; ink < lane->inks; ink++)
-			sum += lane->shares[ink] ? lane->shares[ink][column] : 0;
+		for (unsigned colour_index = 0; colour_index < lane->colours; colour_index++)
+			sum += lane->shares[colour_index] ? lane->shares[colour_index][column] : 0;
 		peak = MAX(peak, sum);
 	}
 	return (double)peak / COLUMN;

@@ -34,7 +34,7 @@ struct piece {
 	/* Interned and not yet safe to print; either may be NULL. Each kind of lane says more. */
 	const char *name, *id;
 	uint16_t cpu;
-	uint16_t ink;
+	uint16_t colour_index;
 };
 
 /* All zeros is an empty lane. */
@@ -45,7 +45,7 @@ struct lane {
 	 * each holds its difference from the column before, so a span of any length costs the same.
 	 */
 	place **shares;
-	unsigned inks;
+	unsigned colours;
 };
 
 struct scale scale_new(ticks begin, ticks length, unsigned columns);
@@ -58,16 +58,16 @@ scale_place(const struct scale *scale, ticks time)
 		       (scale->shift & 63));
 }
 
-place *lane_open_ink(struct lane *lane, const struct scale *scale, unsigned ink);
+place *lane_open_colour(struct lane *lane, const struct scale *scale, unsigned colour_index);
 
 /* Adds to the shares, however wide the span is, so spans may overlap. */
 static inline void
-lane_pour(struct lane *lane, const struct scale *scale, unsigned ink, place from, place to)
+lane_pour(struct lane *lane, const struct scale *scale, unsigned colour_index, place from, place to)
 {
-	place *steps = ink < lane->inks ? lane->shares[ink] : NULL;
+	place *steps = colour_index < lane->colours ? lane->shares[colour_index] : NULL;
 
 	if (G_UNLIKELY(!steps))
-		steps = lane_open_ink(lane, scale, ink);
+		steps = lane_open_colour(lane, scale, colour_index);
 	/* In a long trace, nearly every span lies within one column. */
 	if (G_LIKELY((from ^ to) < COLUMN)) {
 		steps[from >> PLACE_BITS] += to - from;
@@ -80,17 +80,17 @@ lane_pour(struct lane *lane, const struct scale *scale, unsigned ink, place from
 	steps[(to >> PLACE_BITS) + 1] -= to & (COLUMN - 1);
 }
 
-struct piece *lane_add_piece(struct lane *lane, unsigned ink, place from, place to);
+struct piece *lane_add_piece(struct lane *lane, unsigned colour_index, place from, place to);
 
 /* Returns the new piece, for the caller to describe, or NULL if the span was too narrow. */
 static inline struct piece *
-lane_add(struct lane *lane, const struct scale *scale, unsigned ink, struct range seen)
+lane_add(struct lane *lane, const struct scale *scale, unsigned colour_index, struct range seen)
 {
 	const place from = scale_place(scale, seen.begin), to = scale_place(scale, seen.end);
 
 	if (to - from >= scale->least_piece)
-		return lane_add_piece(lane, ink, from, to);
-	lane_pour(lane, scale, ink, from, to);
+		return lane_add_piece(lane, colour_index, from, to);
+	lane_pour(lane, scale, colour_index, from, to);
 	return NULL;
 }
 
@@ -114,10 +114,10 @@ lane_piece(const struct lane *lane, size_t index)
 static inline bool
 lane_is_empty(const struct lane *lane)
 {
-	return lane->inks == 0;
+	return lane->colours == 0;
 }
 
 /* These are for a finished lane, and are in columns. */
-double lane_total(const struct lane *lane, const struct scale *scale, unsigned ink);
+double lane_total(const struct lane *lane, const struct scale *scale, unsigned colour_index);
 /* The most that the shares of any one column add up to. */
 double lane_peak(const struct lane *lane, const struct scale *scale);

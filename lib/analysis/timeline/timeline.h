@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "lib/analysis/holders.h"
 #include "lib/analysis/timeline/lane.h"
+#include "lib/analysis/waits/holders.h"
 
 #define THREAD_COLOURS 10
 #define SECTION_DEPTHS 4
@@ -14,17 +14,17 @@
 #define NO_CPU UINT16_MAX
 
 /* What a stretch of a lane is painted with. Shares are stacked in this order. */
-enum ink {
+enum colour_index {
 	/* Below this are the colours of threads. */
-	INK_OTHER = THREAD_COLOURS, /* a thread without a colour of its own */
-	INK_UNKNOWN,
-	INK_BLOCKED,
-	INK_WAITING,
-	INK_KERNEL,
-	INK_SOFTIRQ,
-	INK_HARDIRQ,
-	INK_SECTION,
-	INK_STATE, /* and up: the states of a statemap */
+	COLOUR_OTHER = THREAD_COLOURS, /* a thread without a colour of its own */
+	COLOUR_UNKNOWN,
+	COLOUR_BLOCKED,
+	COLOUR_RUNNABLE,
+	COLOUR_KERNEL,
+	COLOUR_SOFTIRQ,
+	COLOUR_HARDIRQ,
+	COLOUR_SECTION,
+	COLOUR_STATE, /* and up: the states of a statemap */
 };
 
 /* From the finest to the coarsest, but for the first and last. */
@@ -67,7 +67,7 @@ struct cpu_row {
 struct thread_row {
 	const char *name, *id; /* a group by name has no id */
 	unsigned threads;
-	enum ink ink;
+	enum colour_index colour_index;
 	struct range life;
 	struct lane running; /* and unknown time */
 	struct lane kernel;  /* the part of running that was in system calls */
@@ -83,7 +83,7 @@ struct entity_row {
 	struct lane states; /* a piece's name is its tag's label, and its id is the tag in full */
 };
 
-struct state_ink {
+struct state_colour {
 	const char *name;
 	uint32_t rgb;
 	bool has_colour;
@@ -142,8 +142,8 @@ struct timeline {
 	struct cpu_row *cpus;
 	size_t cpu_count;
 	struct lane all_cpus; /* the sum of their slices; empty unless there are MANY_CPUS */
-	struct lane queue;    /* INK_WAITING: its shares are how many threads were waiting */
-	struct lane gaps;     /* INK_UNKNOWN: where events are missing, so that is not known */
+	struct lane queue;    /* COLOUR_RUNNABLE: its shares are how many threads were waiting */
+	struct lane gaps;     /* COLOUR_UNKNOWN: where events are missing, so that is not known */
 
 	struct thread_row *rows;
 	size_t row_count, group_count; /* the groups that were shown, and that there were */
@@ -156,10 +156,10 @@ struct timeline {
 
 	struct entity_row *entities;
 	size_t entity_count, entities_in_all;
-	struct state_ink *states;
-	size_t state_count;		     /* 0 unless the trace is a statemap */
-	const struct state_ink *sort_state;  /* may be NULL */
-	const char *entity_kind, *own_title; /* as the file has them, or NULL */
+	struct state_colour *states;
+	size_t state_count;		       /* 0 unless the trace is a statemap */
+	const struct state_colour *sort_state; /* may be NULL */
+	const char *entity_kind, *own_title;   /* as the file has them, or NULL */
 
 	struct mark_row *mark_rows;
 	size_t mark_row_count;

@@ -158,7 +158,7 @@ report_rejects(const struct ctf *ctf, struct batch *batch)
 static bool
 is_vague_state(const struct ctf *ctf, const struct record *record)
 {
-	return record->kind == EVENT_STATE && record->number == LEAVE_PREEMPTED &&
+	return record->kind == EVENT_STATEDUMP && record->number == PREV_PREEMPTED &&
 	       !(record->pid >= 0 && record->pid < MAX_CPUS && ctf->switched[record->pid]);
 }
 

@@ -11,7 +11,7 @@ struct __attribute__((packed)) record {
 	ticks time;
 	uint64_t other;
 	uint32_t task; /* UINT32_MAX for TASK_NONE */
-	int32_t pid;   /* in an EVENT_STATE, the CPU that the thread is queued on */
+	int32_t pid;   /* in an EVENT_STATEDUMP, the CPU that the thread is queued on */
 	int32_t number;
 	name_id task_name, other_name; /* the child's own */
 	uint16_t type;		       /* 0 in a note; else counts from 1 in the catalogue */

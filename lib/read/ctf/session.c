@@ -7,7 +7,7 @@
 #include "lib/base/cursor.h"
 #include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/trace/contents.h"
+#include "lib/input/contents.h"
 
 #define PACKET_MAGIC 0xc1fc1fc1
 /* LTTng's packet header: the magic, the trace's UUID, and the stream's class and number. */

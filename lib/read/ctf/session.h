@@ -1,7 +1,7 @@
 /* The files of a session, sorted into traces and streams, without the library's help. */
 #pragma once
 
-#include "lib/trace/members.h"
+#include "lib/input/members.h"
 
 struct ctf_trace {
 	/* The fullest, if each chunk of a rotation has its own. */

@@ -353,7 +353,7 @@ append_record(const struct event *event, uint16_t type, GString *out)
 		.type = type,
 		.cpu = event->cpu,
 		.kind = event->kind,
-		.flags = event->flags,
+		.flags = (uint8_t)event->flags,
 	};
 	put_done(out, (char *)(record + 1));
 }
@@ -392,11 +392,11 @@ append_first_state(const struct plan *plan, const struct values *values, const s
 		WAIT = 5
 	};
 	const int64_t status = number_of(values, plan->status);
-	struct event note = event_at(NULL, EVENT_STATE, named->time, named->cpu);
+	struct event note = event_at(NULL, EVENT_STATEDUMP, named->time, named->cpu);
 
 	note.other = named->other;
 	note.pid = (int32_t)number_of(values, plan->queue);
-	note.leave = status == WAIT ? LEAVE_VOLUNTARY : LEAVE_PREEMPTED;
+	note.sw.prev_state = status == WAIT ? PREV_VOLUNTARY : PREV_PREEMPTED;
 	if (status == WAIT || status == WAIT_FORK || status == WAIT_CPU)
 		append_record(&note, 0, out);
 }
@@ -421,7 +421,7 @@ decode_zephyr(struct translator *translator, const struct plan *plan, struct eve
 		&translator->zephyr, plan->zephyr_event, event, translator->flushed + out->len);
 
 	translator->last_name = MAX(translator->last_name, event->other_name);
-	if (findings.leave != LEAVE_UNTOLD)
+	if (findings.leave != PREV_UNKNOWN)
 		rewrite_leave(translator, findings.leave_offset, (int32_t)findings.leave, out);
 	if (findings.idle_thread != TASK_NONE) {
 		struct event note = event_at(NULL, EVENT_NAME, event->time, CPU_NONE);

@@ -66,8 +66,7 @@ idle_cpu_of(const char *name)
 }
 
 static void
-explain_leave(struct zephyr_thread *thread, enum leave_reason leave,
-	      struct zephyr_findings *findings)
+explain_leave(struct zephyr_thread *thread, enum prev_state leave, struct zephyr_findings *findings)
 {
 	if (thread->is_unexplained) {
 		findings->leave = leave;
@@ -85,7 +84,7 @@ decode_switch(struct zephyr_thread *thread, bool is_in, struct event *event)
 	event->task_name = event->other_name;
 	event->other = TASK_NONE;
 	event->other_name = 0;
-	event->leave = thread->is_pending ? LEAVE_SLEEP : LEAVE_UNTOLD;
+	event->sw.prev_state = thread->is_pending ? PREV_SLEEPING : PREV_UNKNOWN;
 	thread->is_unexplained = !is_in && !thread->is_pending && !thread->is_idle;
 	thread->is_pending = false;
 }
@@ -111,12 +110,12 @@ decode_thread_event(struct zephyr *zephyr, enum zephyr_event what, struct event 
 		decode_switch(thread, false, event);
 		thread->leave_offset = offset;
 	} else if (what == ZEPHYR_SWITCHED_IN) {
-		explain_leave(thread, zephyr->has_ready_events ? LEAVE_PREEMPTED : LEAVE_UNTOLD,
+		explain_leave(thread, zephyr->has_ready_events ? PREV_PREEMPTED : PREV_UNKNOWN,
 			      findings);
 		decode_switch(thread, true, event);
 		zephyr->is_smp |= idle_cpu > 0;
 	} else if (what == ZEPHYR_READY) {
-		explain_leave(thread, LEAVE_SLEEP, findings);
+		explain_leave(thread, PREV_SLEEPING, findings);
 		zephyr->has_ready_events = true;
 		thread->is_pending = false;
 		event->kind = EVENT_WAKEUP;

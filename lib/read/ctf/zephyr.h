@@ -30,9 +30,9 @@ struct zephyr {
 /* What an event tells beyond itself. */
 struct zephyr_findings {
 	task_id idle_thread; /* TASK_NONE unless one has just been recognised */
-	/* Why the thread left in the record at an earlier offset; LEAVE_UNTOLD if there is no news.
+	/* Why the thread left in the record at an earlier offset; PREV_UNKNOWN if there is no news.
 	 */
-	enum leave_reason leave;
+	enum prev_state leave;
 	uint64_t leave_offset;
 };
 

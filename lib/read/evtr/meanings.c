@@ -16,21 +16,21 @@ decode_switch(const struct arguments *arguments, struct event *event)
 {
 	event->task = thread_at(arguments, 0);
 	event->other = thread_at(arguments, 1);
-	event->leave = LEAVE_VOLUNTARY;
+	event->sw.prev_state = PREV_VOLUNTARY;
 }
 
 static void
 decode_preemption(const struct arguments *arguments, struct event *event)
 {
 	decode_switch(arguments, event);
-	event->leave = LEAVE_PREEMPTED;
+	event->sw.prev_state = PREV_PREEMPTED;
 }
 
 static void
 decode_switch_to(const struct arguments *arguments, struct event *event)
 {
 	event->other = thread_at(arguments, 1);
-	event->leave = LEAVE_UNTOLD;
+	event->sw.prev_state = PREV_UNKNOWN;
 }
 
 static void
@@ -103,5 +103,5 @@ meaning_of(const char *format)
 	for (size_t i = 0; i < G_N_ELEMENTS(kernel_probes); i++)
 		if (strcmp(trimmed, kernel_probes[i].format) == 0)
 			return kernel_probes[i];
-	return (struct meaning){ .kind = *format == '#' ? EVENT_STATEMENT : EVENT_OTHER };
+	return (struct meaning){ .kind = *format == '#' ? EVENT_EVTR_ASSIGN : EVENT_OTHER };
 }

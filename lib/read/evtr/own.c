@@ -1,7 +1,7 @@
 #include "lib/read/evtr/own.h"
 
 #include "lib/base/error.h"
-#include "lib/read/evtr/vocabulary.h"
+#include "lib/evtr/vocabulary.h"
 #include "lib/trace/fields.h"
 
 struct own_stream {
@@ -67,11 +67,12 @@ static void
 bind_text(struct event *blank, const struct pair *pair)
 {
 	g_auto(GStrv) words = g_strsplit(pair->text, ",", -1);
-	const size_t leave = word_index(leave_words, G_N_ELEMENTS(leave_words), pair->text);
+	const size_t leave =
+		word_index(prev_state_words, G_N_ELEMENTS(prev_state_words), pair->text);
 
 	if (verbs[blank->kind].leaves && strcmp(pair->key, "leave") == 0 &&
-	    leave < G_N_ELEMENTS(leave_words))
-		blank->leave = (int32_t)leave;
+	    leave < G_N_ELEMENTS(prev_state_words))
+		blank->sw.prev_state = (int32_t)leave;
 	for (size_t bit = 0; strcmp(pair->key, "flags") == 0 && bit < G_N_ELEMENTS(flag_words);
 	     bit++)
 		if (g_strv_contains((const char *const *)words, flag_words[bit]))
@@ -152,7 +153,7 @@ adopt_verb(struct probe_type *type, const char *verb)
 	type->type.ops = &ops;
 	type->blank.kind = (uint8_t)kind_of(verb);
 	if (verbs[type->blank.kind].leaves)
-		type->blank.leave = LEAVE_UNTOLD;
+		type->blank.sw.prev_state = PREV_UNKNOWN;
 }
 
 struct probe_type *

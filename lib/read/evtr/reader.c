@@ -11,7 +11,7 @@
 #define SMALLEST_PROBE (PROBE_HEAD_SIZE + 8)
 #define MAX_DECLARED_CPUS 256
 #define MAX_HZ 1e12
-#define KINDS_NEEDING_NO_TIME (KIND(EVENT_NAME) | KIND(EVENT_STATEMENT))
+#define KINDS_NEEDING_NO_TIME (KIND(EVENT_NAME) | KIND(EVENT_EVTR_ASSIGN))
 
 _Static_assert(PROBE_HEAD_SIZE % 8 == 0, "a probe's head needs no padding");
 
@@ -80,7 +80,7 @@ make_event(struct event *event, const struct probe_type *type, const uint8_t *re
 	event->time = load_u64(record + PROBE_TIME, false);
 	event->cpu = record[PROBE_CPU];
 	event->payload = record;
-	event->payload_size = (uint32_t)size;
+	event->payload_size = size & PAYLOAD_SIZE_MASK;
 }
 
 /* Takes probes for as long as nothing about them needs a closer look; returns where it stopped. */

@@ -3,7 +3,7 @@
 
 #include "lib/base/cursor.h"
 #include "lib/base/names.h"
-#include "lib/read/evtr/layout.h"
+#include "lib/evtr/layout.h"
 
 struct evtr_string {
 	GString *raw;

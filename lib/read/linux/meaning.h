@@ -75,7 +75,7 @@ meaning_start(const struct meaning *meaning, struct event *event)
 	event->flags |= meaning->flags;
 	event->other_name = meaning->call;
 	if (meaning->kind == EVENT_SWITCH)
-		event->leave = LEAVE_UNTOLD;
+		event->sw.prev_state = PREV_UNKNOWN;
 	/* Some kernels leave out the id when it is the task's own. */
 	if (meaning->kind == EVENT_EXEC || meaning->kind == EVENT_NAME)
 		event->other = event->task;
@@ -110,7 +110,7 @@ meaning_set_number(struct event *event, enum role role, int64_t value,
 	else if (role == ROLE_ADDRESS || role == ROLE_RESULT)
 		event->result = value;
 	else if (role == ROLE_STATE)
-		event->leave = (int32_t)state_leave(states, (uint64_t)value);
+		event->sw.prev_state = (int32_t)state_leave(states, (uint64_t)value);
 	else if (role == ROLE_CLONE_FLAGS && value & CLONE_SAME_PROCESS)
 		event->flags |= EVENT_SAME_PROCESS;
 	else if (role == ROLE_CLONE_FLAGS)

@@ -143,31 +143,31 @@ is_spelt(const char *letters, size_t length, const char *spelling)
 	return length == strlen(spelling) && memcmp(letters, spelling, length) == 0;
 }
 
-enum leave_reason
+enum prev_state
 state_letters_leave(const char *letters, size_t length)
 {
 	/* Early 4.14 kernels record a state's index and not its bit. Only they give these. */
 	if (is_spelt(letters, length, "S|D"))
-		return LEAVE_STOP;
+		return PREV_STOPPED;
 	if (is_spelt(letters, length, "S|T") || is_spelt(letters, length, "D|T"))
-		return LEAVE_DEAD;
+		return PREV_DEAD;
 	if (is_spelt(letters, length, "S|D|T"))
-		return LEAVE_SLEEP;
+		return PREV_SLEEPING;
 	if (has_any(letters, length, "R+"))
-		return LEAVE_PREEMPTED;
+		return PREV_PREEMPTED;
 	if (has_any(letters, length, "xXZ"))
-		return is_spelt(letters, length, "X") ? LEAVE_REAPED : LEAVE_DEAD;
+		return is_spelt(letters, length, "X") ? PREV_REAPED : PREV_DEAD;
 	if (has_any(letters, length, "Tt"))
-		return is_spelt(letters, length, "t") ? LEAVE_TRACED : LEAVE_STOP;
+		return is_spelt(letters, length, "t") ? PREV_TRACED : PREV_STOPPED;
 	/* Before W, which is how kernels up to 3.8 print the K of a killable wait. */
 	if (has_any(letters, length, "D"))
-		return has_any(letters, length, "N") ? LEAVE_SLEEP : LEAVE_BLOCK;
+		return has_any(letters, length, "N") ? PREV_SLEEPING : PREV_BLOCKED;
 	if (has_any(letters, length, "IP"))
-		return *letters == 'P' ? LEAVE_PARKED : LEAVE_IDLE;
-	return has_any(letters, length, "SW") ? LEAVE_SLEEP : LEAVE_VOLUNTARY;
+		return *letters == 'P' ? PREV_PARKED : PREV_IDLE;
+	return has_any(letters, length, "SW") ? PREV_SLEEPING : PREV_VOLUNTARY;
 }
 
-enum leave_reason
+enum prev_state
 state_leave_slowly(const struct state_layout *layout, uint64_t state)
 {
 	char text[STATE_TEXT_SIZE] = "";

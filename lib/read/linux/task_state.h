@@ -22,7 +22,7 @@
 struct state_layout {
 	char letters[STATE_BITS]; /* for each bit; 0 if it has none */
 	uint64_t preempted;	  /* 0 if the layout is unknown */
-	uint8_t common[256];	  /* the enum leave_reason of the lowest values */
+	uint8_t common[256];	  /* the enum prev_state of the lowest values */
 };
 
 /* What a trace tells of its layout, best first. Any may be NULL or 0. */
@@ -43,15 +43,15 @@ void state_layout_init(struct state_layout *layout, struct state_evidence eviden
 /* As the kernel prints it, such as "D|K" or "R+". The length, or 0 if the value is ambiguous. */
 size_t state_spell(const struct state_layout *layout, uint64_t state, char text[STATE_TEXT_SIZE]);
 
-/* Letters that are not understood are LEAVE_VOLUNTARY. */
-enum leave_reason state_letters_leave(const char *letters, size_t length);
+/* Letters that are not understood are PREV_VOLUNTARY. */
+enum prev_state state_letters_leave(const char *letters, size_t length);
 
-enum leave_reason state_leave_slowly(const struct state_layout *layout, uint64_t state);
+enum prev_state state_leave_slowly(const struct state_layout *layout, uint64_t state);
 
-static inline enum leave_reason
+static inline enum prev_state
 state_leave(const struct state_layout *layout, uint64_t state)
 {
 	if (G_LIKELY(state < sizeof(layout->common)))
 		return layout->common[state];
-	return state == layout->preempted ? LEAVE_PREEMPTED : state_leave_slowly(layout, state);
+	return state == layout->preempted ? PREV_PREEMPTED : state_leave_slowly(layout, state);
 }

@@ -218,7 +218,7 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 
 		event->task = load_task(record + at[ROLE_TASK], big_endian);
 		event->task_name = batch_name16(batch, record + at[ROLE_TASK_NAME]);
-		event->leave = (int32_t)state_leave(tracepoint->states, state);
+		event->sw.prev_state = (int32_t)state_leave(tracepoint->states, state);
 	} else {
 		event->task = load_task(record + COMMON_PID_OFFSET, big_endian);
 		event->target_cpu =

@@ -152,7 +152,7 @@ keep_to_own_threads(struct translator *translator, const struct record *sample, 
 		event->task = task_of(sample->tid);
 	if (event->kind == EVENT_SWITCH_OUT) {
 		if (!tracepoint || tracepoint->meaning.kind != EVENT_SWITCH)
-			event->leave = LEAVE_UNTOLD;
+			event->sw.prev_state = PREV_UNKNOWN;
 		event->other = TASK_NONE;
 		event->other_name = 0;
 		/* It must leave from where it was seen to come. */
@@ -276,7 +276,7 @@ add_switch(struct translator *translator, const struct record *record, struct ba
 		.tid = record->tid,
 		.is_wide = record->type == RECORD_SWITCH_CPU_WIDE,
 		.is_out = record->misc & MISC_SWITCH_OUT,
-		.tells_preemption = recording->census.marks_preemption,
+		.has_preemption = recording->census.marks_preemption,
 		.preempted = record->misc & MISC_SWITCH_PREEMPTED,
 	};
 
@@ -294,9 +294,9 @@ add_switch(struct translator *translator, const struct record *record, struct ba
 	if (event->kind == EVENT_SWITCH)
 		event->other = task_of(told.other_tid);
 	if (told.is_out)
-		event->leave = told.preempted	       ? LEAVE_PREEMPTED
-			       : told.tells_preemption ? LEAVE_VOLUNTARY
-						       : LEAVE_UNTOLD;
+		event->sw.prev_state = told.preempted	     ? PREV_PREEMPTED
+				       : told.has_preemption ? PREV_VOLUNTARY
+							     : PREV_UNKNOWN;
 	batch_keep(batch, event, &told, sizeof(told));
 }
 

@@ -128,7 +128,7 @@ switch_fields(const struct event *event, struct field_list *list)
 
 	memcpy(&payload, event->payload, sizeof(payload));
 	field_signed(list, "tid", payload.tid);
-	if (payload.is_out && payload.tells_preemption)
+	if (payload.is_out && payload.has_preemption)
 		field_unsigned(list, "preempted", payload.preempted);
 	if (payload.is_wide) {
 		field_signed(list, payload.is_out ? "next_pid" : "prev_pid", payload.other_pid);

@@ -11,7 +11,7 @@ struct switch_payload {
 	int32_t tid;
 	int32_t other_pid, other_tid; /* of the thread that comes, or that left */
 	bool is_wide, is_out;
-	bool tells_preemption, preempted;
+	bool has_preemption, preempted;
 };
 
 extern const struct event_ops payload_switch_ops;

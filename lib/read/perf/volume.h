@@ -1,8 +1,8 @@
 /* Somewhere that records lie: the input, a file in its directory, or a scratch file of ours. */
 #pragma once
 
-#include "lib/trace/input.h"
-#include "lib/trace/members.h"
+#include "lib/input/input.h"
+#include "lib/input/members.h"
 
 struct volume {
 	struct input *input; /* NULL for a scratch file */

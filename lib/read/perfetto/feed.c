@@ -191,21 +191,21 @@ timer_resolve_callback(const struct ksyms *ksyms, struct event *event)
 uint64_t
 bundle_state_clues(struct cursor bundle)
 {
-	uint64_t clues = 0;
+	uint64_t matches = 0;
 
 	for (struct wire_field field; wire_next(&bundle, &field);) {
 		if (field.key == BUNDLE_EVENT) {
 			const struct cursor fields =
 				wire_find_bytes(wire_inside(&field), BYTES(TYPE_SWITCH));
 
-			clues |= state_clue(wire_find(fields, SWITCH_PREV_STATE).value);
+			matches |= state_clue(wire_find(fields, SWITCH_PREV_STATE).value);
 		} else if (field.key == BUNDLE_COMPACT) {
 			struct cursor states =
 				wire_find_bytes(wire_inside(&field), COMPACT_PREV_STATES);
 
 			while (cursor_left(&states))
-				clues |= state_clue(cursor_varint(&states));
+				matches |= state_clue(cursor_varint(&states));
 		}
 	}
-	return clues;
+	return matches;
 }

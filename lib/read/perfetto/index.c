@@ -39,7 +39,7 @@ struct indexing {
 	struct index *index;
 	struct pbfile input; /* with a window of its own */
 	struct places rest;
-	struct lap laps[RELAY_MAX_LANES];
+	struct lap laps[PIPELINE_MAX_WORKERS];
 };
 
 static void
@@ -416,7 +416,7 @@ find_missing_ends(struct index *index)
 			track->kernel_losses = count_kernel_losses(index, track);
 	}
 	find_late_task_states(index);
-	index->task_states.tells_idle |= index->machine.has_idle_threads;
+	index->task_states.has_idle |= index->machine.has_idle_threads;
 	/* A generic kernel's first event on a CPU does not say which thread ran there before. */
 	index->has_all_starts &= !index->task_states.sort;
 }
@@ -424,7 +424,7 @@ find_missing_ends(struct index *index)
 void
 index_read(struct index *index, struct input *input)
 {
-	static const struct relay_stage stages[] = {
+	static const struct pipeline_stage stages[] = {
 		{ true, find_stage },
 		{ false, unpack_stage },
 		{ true, take_stage },
@@ -439,7 +439,7 @@ index_read(struct index *index, struct input *input)
 	pbfile_init(&indexing->input, input);
 	indexing->index = index;
 	indexing->rest = (struct places){ 0, input_size(input) };
-	relay_run(stages, G_N_ELEMENTS(stages), indexing);
+	pipeline_run(stages, G_N_ELEMENTS(stages), indexing);
 	find_missing_ends(index);
 }
 

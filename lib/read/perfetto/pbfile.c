@@ -74,7 +74,7 @@ append(struct scratch *scratch, const void *bytes, size_t size)
 uint64_t
 pbfile_keep(struct pbfile *file, const void *bytes, size_t size)
 {
-	return append(&file->scratches[RELAY_MAX_LANES], bytes, size);
+	return append(&file->scratches[PIPELINE_MAX_WORKERS], bytes, size);
 }
 
 bool

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "lib/base/relay.h"
+#include "lib/base/pipeline.h"
+#include "lib/input/input.h"
 #include "lib/read/perfetto/wire.h"
-#include "lib/trace/input.h"
 
 #define WINDOW_BYTES 1024
 
@@ -24,7 +24,7 @@ struct scratch {
 
 struct pbfile {
 	struct input *input;
-	struct scratch scratches[RELAY_MAX_LANES + 1];
+	struct scratch scratches[PIPELINE_MAX_WORKERS + 1];
 	uint64_t window_place;
 	size_t window_size;
 	uint8_t window[WINDOW_BYTES];

@@ -75,9 +75,9 @@ look_at_first_bundle(void *self, struct cursor bundle)
 }
 
 static void
-gather_clues(void *clues, struct cursor bundle)
+gather_clues(void *matches, struct cursor bundle)
 {
-	*(uint64_t *)clues |= bundle_state_clues(bundle);
+	*(uint64_t *)matches |= bundle_state_clues(bundle);
 }
 
 static void

@@ -31,17 +31,17 @@ enum task_state {
 
 static const struct {
 	const char *name;
-	enum leave_reason leave;
+	enum prev_state leave;
 } task_states[] = {
-	[TASK_UNKNOWN] = { "UNKNOWN", LEAVE_UNTOLD },
-	[TASK_CREATED] = { "CREATED", LEAVE_UNTOLD },
-	[TASK_RUNNABLE] = { "RUNNABLE", LEAVE_PREEMPTED },
-	[TASK_RUNNING] = { "RUNNING", LEAVE_UNTOLD },
-	[TASK_INTERRUPTIBLE_SLEEP] = { "INTERRUPTIBLE_SLEEP", LEAVE_SLEEP },
-	[TASK_UNINTERRUPTIBLE_SLEEP] = { "UNINTERRUPTIBLE_SLEEP", LEAVE_BLOCK },
-	[TASK_STOPPED] = { "STOPPED", LEAVE_STOP },
-	[TASK_DEAD] = { "DEAD", LEAVE_DEAD },
-	[TASK_DESTROYED] = { "DESTROYED", LEAVE_DEAD },
+	[TASK_UNKNOWN] = { "UNKNOWN", PREV_UNKNOWN },
+	[TASK_CREATED] = { "CREATED", PREV_UNKNOWN },
+	[TASK_RUNNABLE] = { "RUNNABLE", PREV_PREEMPTED },
+	[TASK_RUNNING] = { "RUNNING", PREV_UNKNOWN },
+	[TASK_INTERRUPTIBLE_SLEEP] = { "INTERRUPTIBLE_SLEEP", PREV_SLEEPING },
+	[TASK_UNINTERRUPTIBLE_SLEEP] = { "UNINTERRUPTIBLE_SLEEP", PREV_BLOCKED },
+	[TASK_STOPPED] = { "STOPPED", PREV_STOPPED },
+	[TASK_DEAD] = { "DEAD", PREV_DEAD },
+	[TASK_DESTROYED] = { "DESTROYED", PREV_DEAD },
 };
 
 /* An event, and its payload. */
@@ -94,7 +94,7 @@ task_states_add(struct task_states *states, const struct packet *packet, struct 
 	}
 	if (message.overrun || packet->time > INT64_MAX || record.tid > INT64_MAX)
 		return false;
-	states->tells_idle |= record.tid == TASK_IDLE && record.state == TASK_RUNNING;
+	states->has_idle |= record.tid == TASK_IDLE && record.state == TASK_RUNNING;
 	add_record(states, packet->time, &record);
 	return true;
 }
@@ -196,7 +196,7 @@ make_switch(struct event *event, enum event_kind kind)
 static enum event_kind
 kind_of_leaving(const struct task_states *states)
 {
-	return states->tells_idle ? EVENT_SWITCH : EVENT_SWITCH_OUT;
+	return states->has_idle ? EVENT_SWITCH : EVENT_SWITCH_OUT;
 }
 
 /* The thread that had the CPU may give its new state only afterwards, at the same time. */
@@ -217,7 +217,7 @@ end_previous_slice(struct task_states *states, const struct record *running,
 	struct event *note = batch_add(batch, NULL, kind_of_leaving(states), time, running->cpu);
 
 	note->task = prev->tid;
-	note->leave = (int32_t)task_states[prev->state].leave;
+	note->sw.prev_state = (int32_t)task_states[prev->state].leave;
 }
 
 static void
@@ -233,26 +233,26 @@ static void
 decode_not_running(const struct task_states *states, const struct task *task, enum task_state state,
 		   struct event *event)
 {
-	const enum leave_reason leave = task_states[state].leave;
+	const enum prev_state leave = task_states[state].leave;
 
 	if (state == task->state && state != TASK_UNKNOWN)
 		return;
 	if (state == TASK_CREATED) {
 		event->kind = EVENT_FORK;
 	} else if (task->state == TASK_RUNNING ||
-		   (task->state == TASK_RUNNABLE && leave != LEAVE_DEAD)) {
+		   (task->state == TASK_RUNNABLE && leave != PREV_DEAD)) {
 		/* A thread that stops waiting without running leaves no CPU. */
 		make_switch(event, kind_of_leaving(states));
 		event->cpu = task->state == TASK_RUNNING ? task->cpu : CPU_NONE;
-		event->leave = (int32_t)leave;
+		event->sw.prev_state = (int32_t)leave;
 	} else if (state == TASK_RUNNABLE) {
 		event->kind = EVENT_WAKEUP;
 		event->flags = task->state == TASK_CREATED ? EVENT_NEW_THREAD : 0;
-	} else if (leave == LEAVE_DEAD) {
+	} else if (leave == PREV_DEAD) {
 		event->kind = EVENT_GONE;
 	} else {
-		event->kind = EVENT_STATE;
-		event->leave = (int32_t)leave;
+		event->kind = EVENT_STATEDUMP;
+		event->sw.prev_state = (int32_t)leave;
 	}
 }
 

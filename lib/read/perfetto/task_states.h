@@ -13,7 +13,7 @@
 struct task_states {
 	struct extsort *sort; /* NULL if there are none */
 	ticks whole_from;     /* earlier states are shown, but are too few to mean anything */
-	bool tells_idle;      /* the idle threads are known, so the events account for whole CPUs */
+	bool has_idle;	      /* the idle threads are known, so the events account for whole CPUs */
 	struct event_type state_type, rename_type;
 
 	/* The rest belongs to one scan. */

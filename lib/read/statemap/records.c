@@ -11,8 +11,8 @@
 #include <yajl/yajl_parse.h>
 
 #include "lib/base/cache.h"
+#include "lib/base/pipeline.h"
 #include "lib/base/put.h"
-#include "lib/base/relay.h"
 #include "lib/trace/batch.h"
 
 #define BLOCK_BYTES (256 * 1024)
@@ -53,7 +53,7 @@ struct reading {
 	bool (*take)(void *self, const struct record_block *);
 	void *self;
 	struct faults *faults;
-	struct lane lanes[RELAY_MAX_LANES];
+	struct lane lanes[PIPELINE_MAX_WORKERS];
 };
 
 void
@@ -423,7 +423,7 @@ void
 records_read(struct input *input, bool (*take)(void *self, const struct record_block *), void *self,
 	     struct faults *faults)
 {
-	static const struct relay_stage stages[] = {
+	static const struct pipeline_stage stages[] = {
 		{ true, read_block },
 		{ false, parse_block },
 		{ true, take_block },
@@ -433,8 +433,9 @@ records_read(struct input *input, bool (*take)(void *self, const struct record_b
 
 	records_start(input_head(input), &start);
 	reading.offset = start;
-	relay_run(stages, G_N_ELEMENTS(stages), &reading);
-	for (struct lane *lane = reading.lanes; lane < reading.lanes + RELAY_MAX_LANES; lane++) {
+	pipeline_run(stages, G_N_ELEMENTS(stages), &reading);
+	for (struct lane *lane = reading.lanes; lane < reading.lanes + PIPELINE_MAX_WORKERS;
+	     lane++) {
 		if (!lane->text)
 			continue;
 		g_string_free(lane->text, TRUE);

@@ -3,7 +3,7 @@
 
 #include "lib/base/names.h"
 #include "lib/base/ticks.h"
-#include "lib/trace/input.h"
+#include "lib/input/input.h"
 
 /* Longer text is cut, since every event and row that uses it repeats it. */
 #define MAX_TEXT 4096

@@ -337,7 +337,7 @@ note_switch(struct batch *batch, ticks time, struct place *place, task_id coming
 	struct event *note = batch_add(batch, NULL, EVENT_SWITCH, time, place->cpu);
 
 	note->other = place->running = coming;
-	note->leave = LEAVE_UNTOLD;
+	note->sw.prev_state = PREV_UNKNOWN;
 }
 
 /*
@@ -384,7 +384,7 @@ note_switch_half(struct batch *batch, enum event_kind kind, ticks time, task_id 
 	struct event *note = batch_add(batch, NULL, kind, time, CPU_NONE);
 
 	note->task = id;
-	note->leave = LEAVE_UNTOLD;
+	note->sw.prev_state = PREV_UNKNOWN;
 }
 
 static void

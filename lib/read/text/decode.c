@@ -78,20 +78,20 @@ find_number(const struct event *event, enum role role, struct token text, uint64
 	       (role >= ROLE_SUCCESS && find_truth(text, number));
 }
 
-static inline enum leave_reason
+static inline enum prev_state
 leave_reason_of(const struct dialect *dialect, const struct value *state)
 {
 	const char first = *state->text.at;
 
 	/* Nearly every state is one of these. */
 	if (first == 'R' || (first == 'S' && state->text.length == 1))
-		return first == 'R' ? LEAVE_PREEMPTED : LEAVE_SLEEP;
+		return first == 'R' ? PREV_PREEMPTED : PREV_SLEEPING;
 	if (is_digit(first)) {
 		const struct value number = value_as_number(*state);
 
 		return number.sort == VALUE_DECIMAL || number.sort == VALUE_HEX
 			       ? state_leave(&dialect->states, number.number)
-			       : LEAVE_VOLUNTARY;
+			       : PREV_VOLUNTARY;
 	}
 
 	const char letter = dialect_state_letter(dialect, first);
@@ -107,7 +107,7 @@ set_role(const struct dialect *dialect, enum role role, const struct value *valu
 	if (role >= NUMBER_ROLES) {
 		meaning_set_name(event, role, intern(batch, value->text));
 	} else if (role == ROLE_STATE) {
-		event->leave = (int32_t)leave_reason_of(dialect, value);
+		event->sw.prev_state = (int32_t)leave_reason_of(dialect, value);
 	} else if (G_LIKELY(value->sort == VALUE_DECIMAL || value->sort == VALUE_HEX)) {
 		meaning_set_number(event, role, (int64_t)value->number, NULL);
 	} else if (event->kind == EVENT_TIMER_ENTRY) {
@@ -249,7 +249,7 @@ decode_event(struct text_type *type, const struct columns *columns, bool cut, st
 	event->pid = columns->pid;
 	event->flags = columns->flags;
 	event->payload = (const uint8_t *)columns->body.at;
-	event->payload_size = (uint32_t)columns->body.length;
+	event->payload_size = columns->body.length & PAYLOAD_SIZE_MASK;
 	if (type->kind != EVENT_SWITCH && columns->task != TASK_IDLE)
 		event->task_name = intern(batch, columns_thread_name(columns));
 	if (G_UNLIKELY(type->naming == NAMING_RECORD))

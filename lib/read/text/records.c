@@ -41,9 +41,9 @@ decode_switch(const struct dialect *dialect, const struct body *body, bool cpu_w
 	if (!dialect->has_switch_tracepoint) {
 		event->kind = cpu_wide ? EVENT_SWITCH : EVENT_SWITCH_OUT;
 		event->other = cpu_wide ? task_in(body, "other_tid") : TASK_NONE;
-		event->leave = field(body, "reason")->text.length ? LEAVE_PREEMPTED
-			       : dialect->marks_preemption	  ? LEAVE_VOLUNTARY
-								  : LEAVE_UNTOLD;
+		event->sw.prev_state = field(body, "reason")->text.length ? PREV_PREEMPTED
+				       : dialect->marks_preemption	  ? PREV_VOLUNTARY
+									  : PREV_UNKNOWN;
 	}
 	return token_is(direction, "OUT");
 }

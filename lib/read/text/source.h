@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/trace/input.h"
+#include "lib/input/input.h"
 
 struct source;
 

@@ -1,7 +1,7 @@
 /* The compressed blocks of a version 7 file: two 32-bit sizes, packed and plain, then the data. */
 #pragma once
 
-#include "lib/trace/input.h"
+#include "lib/input/input.h"
 
 #define BLOCK_HEADER_SIZE 8
 

@@ -1,0 +1,41 @@
+/* A series gathered into the columns and buckets that a plot has room for. */
+#pragma once
+
+#include "lib/analysis/aggregate/series.h"
+
+/* The values behind an answer. */
+struct points {
+	struct series *series;
+	bool is_signed;
+	bool are_durations; /* in ticks */
+};
+
+struct column_of_values {
+	uint64_t count;
+	double min, sum, max, last;
+};
+
+/* Durations are in nanoseconds here, or in cycles without a frequency. */
+typedef struct bins {
+	const struct points *points;
+	struct range time;
+	uint64_t hz;
+	size_t column_count;
+	struct column_of_values *columns;
+	/* Of durations only: round edges on a log scale, one more than there are buckets. */
+	GArray *edges;
+	uint64_t *counts; /* for each column, for each bucket */
+	uint64_t *totals; /* for each bucket */
+} Bins;
+
+struct bins *bins_new(const struct points *points, struct range time, uint64_t hz, size_t columns,
+		      GError **err);
+void bins_free(struct bins *bins);
+
+static inline size_t
+bins_bucket_count(const struct bins *bins)
+{
+	return bins->edges->len - 1;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bins, bins_free)

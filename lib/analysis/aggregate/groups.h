@@ -1,0 +1,79 @@
+/*
+ * What a row is about: a thread, a process, a name, a CPU or the whole system. Names and processes
+ * are known only when a pass has finished, so an analysis gathers its figures by subject, a
+ * thread's index or a CPU's number, and adds them up by group afterwards.
+ */
+#pragma once
+
+#include "lib/analysis/table/table.h"
+#include "lib/query/query.h"
+
+enum grouping {
+	BY_THREAD,
+	BY_PROCESS,
+	BY_NAME,
+	BY_CPU,
+	BY_SYSTEM,
+	BY_UNSET,
+};
+
+/* For set_choice(), in the order above. */
+#define GROUPINGS "thread|process|name|cpu|system"
+#define GROUPING(by) (1U << (by))
+#define GROUPINGS_OF_THREADS (GROUPING(BY_THREAD) | GROUPING(BY_PROCESS) | GROUPING(BY_NAME))
+#define GROUPINGS_ALL (GROUPING(BY_UNSET) - 1)
+#define NO_GROUP UINT32_MAX
+#define NO_SUBJECT UINT32_MAX
+
+struct group {
+	const struct thread *thread;	/* that it is named after */
+	uint32_t members, first_member; /* subjects; the others follow through next_member */
+};
+
+typedef struct groups {
+	const struct query *query;
+	enum grouping by;
+	GArray *all; /* in order of id, and then of birth */
+	uint32_t *of_subject;
+	uint32_t *next_member; /* for each subject; NO_SUBJECT after the last */
+	size_t subjects;
+} Groups;
+
+static inline uint32_t
+subject_of(enum grouping by, const struct thread *thread, uint16_t cpu)
+{
+	if (by == BY_CPU)
+		return cpu == CPU_NONE ? 0 : cpu + 1U;
+	return by == BY_SYSTEM || !thread ? 0 : thread->index;
+}
+
+/* After a pass: the same for threads that belong in one group. */
+uint64_t grouping_key(const struct query *query, enum grouping by, const struct thread *thread);
+
+/*
+ * After a pass. Fails if the trace cannot tell the groups apart. `also`, unless it is NULL, has a
+ * flag for each thread that needs a group even if the model saw it do nothing.
+ */
+struct groups *groups_new(const struct query *query, enum grouping by, const bool *also,
+			  GError **err);
+void groups_free(struct groups *groups);
+
+/* NO_GROUP for a thread or CPU that is not listed. */
+static inline uint32_t
+group_of(const struct groups *groups, size_t subject)
+{
+	return subject < groups->subjects ? groups->of_subject[subject] : NO_GROUP;
+}
+
+static inline uint32_t
+group_first_member(const struct groups *groups, uint32_t index)
+{
+	return g_array_index(groups->all, struct group, index).first_member;
+}
+
+/* A table whose first columns say which group a row is about, and then these. */
+struct table *groups_table(const struct groups *groups, const struct column *columns, size_t count);
+/* Puts those first cells. */
+void groups_put(const struct groups *groups, uint32_t index, struct table *table);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Groups, groups_free)

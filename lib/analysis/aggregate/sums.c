@@ -1,0 +1,212 @@
+/*
+ * A ledger that never spilled is added up in place. One that did goes through three stable sorts:
+ * by address as it spills; by group and key, which brings the parts of each row together; and,
+ * once those are added up, by group and serial number, which is the order of the rows.
+ */
+#include "lib/analysis/aggregate/sums.h"
+
+#include "lib/analysis/caveats.h"
+
+/* A scratch file cannot hold this many accounts, and a group's number fits in the other bits. */
+#define SERIAL_BITS 40
+
+struct regrouping {
+	struct sums *sums;
+	rekey_func *rekey;
+	void *self;
+};
+
+/* Gives the account its group and its row's key. Returns false if it is in no group. */
+static bool
+regroup(const struct regrouping *how, struct agg_entry *agg_entry)
+{
+	agg_entry->subject = group_of(how->sums->groups, agg_entry->subject);
+	agg_entry->key = how->rekey ? how->rekey(how->self, agg_entry->key) : agg_entry->key;
+	if (agg_entry->subject != NO_GROUP)
+		how->sums->group_totals[agg_entry->subject] += agg_entry->total;
+	return agg_entry->subject != NO_GROUP;
+}
+
+static void
+add_agg_entry(struct agg_entry *sum, const struct agg_entry *part)
+{
+	sum->count += part->count;
+	sum->total += part->total;
+	sum->whole += part->whole;
+	sum->max = MAX(sum->max, part->max);
+	sum->extra += part->extra;
+}
+
+static int
+compare_subjects(const void *left, const void *right)
+{
+	const struct agg_entry *a = left, *b = right;
+
+	return (a->subject > b->subject) - (a->subject < b->subject);
+}
+
+/* It uses the ledger's own array and hash table, since there may be a million accounts. */
+static GArray *
+add_up_in_place(struct agg_map *agg_map, const struct regrouping *how)
+{
+	const bool may_meet = how->rekey || how->sums->groups->by != BY_THREAD;
+	uint32_t kept = 0;
+
+	memset(agg_map->places, 0, agg_map->capacity * sizeof(*agg_map->places));
+	for (size_t i = 0; i < agg_map->entries->len; i++) {
+		struct agg_entry part = *agg_map_at(agg_map, i);
+
+		if (!regroup(how, &part))
+			continue;
+
+		uint32_t *slot =
+			may_meet ? agg_map_slot(agg_map, part.subject, part.key, part.address)
+				 : &(uint32_t){ 0 };
+
+		if (*slot) {
+			add_agg_entry(agg_map_at(agg_map, *slot - 1), &part);
+		} else {
+			*agg_map_at(agg_map, kept) = part;
+			*slot = ++kept;
+		}
+	}
+
+	GArray *entries = g_array_set_size(g_steal_pointer(&agg_map->entries), kept);
+
+	agg_map_clear(agg_map);
+	g_array_sort(entries, compare_subjects);
+	return entries;
+}
+
+static struct extsort *
+sort_by_row(struct agg_map *agg_map, const struct regrouping *how, GError **err)
+{
+	agg_map_spill(agg_map);
+
+	g_autoptr(Extsort) from = g_steal_pointer(&agg_map->spilled);
+	g_autoptr(Extsort) to = extsort_new(sizeof(struct spilled_agg_entry), NULL);
+	const struct spilled_agg_entry *next;
+
+	for (extsort_rewind(from); (next = extsort_peek(from)); extsort_advance(from)) {
+		struct spilled_agg_entry part = *next;
+
+		if (!regroup(how, &part.agg_entry))
+			continue;
+		part.order = (uint64_t)part.agg_entry.subject << 32 | part.agg_entry.key;
+		extsort_add(to, &part, sizeof(part));
+	}
+	return extsort_check(from, err) ? g_steal_pointer(&to) : NULL;
+}
+
+/* The parts of a row are in the order of opening, so the sum has the first one's serial number. */
+static struct extsort *
+add_up_spilled(struct agg_map *agg_map, const struct regrouping *how, GError **err)
+{
+	g_autoptr(Extsort) parts = sort_by_row(agg_map, how, err);
+
+	if (!parts)
+		return NULL;
+
+	g_autoptr(Extsort) rows = extsort_new(sizeof(struct spilled_agg_entry), NULL);
+
+	extsort_rewind(parts);
+	for (const struct spilled_agg_entry *part = extsort_peek(parts); part;) {
+		struct spilled_agg_entry sum = *part;
+
+		for (extsort_advance(parts);
+		     (part = extsort_peek(parts)) && part->order == sum.order &&
+		     part->agg_entry.address == sum.agg_entry.address;
+		     extsort_advance(parts))
+			add_agg_entry(&sum.agg_entry, &part->agg_entry);
+		sum.order = (uint64_t)sum.agg_entry.subject << SERIAL_BITS | sum.serial;
+		extsort_add(rows, &sum, sizeof(sum));
+	}
+	extsort_rewind(rows);
+	return extsort_check(parts, err) && extsort_check(rows, err) ? g_steal_pointer(&rows)
+								     : NULL;
+}
+
+struct sums *
+sums_new(struct agg_map *agg_map, const struct query *query, enum grouping by, rekey_func *rekey,
+	 void *self, GError **err)
+{
+	g_autoptr(Sums) sums = g_new0(struct sums, 1);
+	const struct regrouping how = { sums, rekey, self };
+
+	sums->groups = agg_map_groups(agg_map, query, by, err);
+	if (!sums->groups)
+		return NULL;
+	sums->group_totals = g_new0(ticks, sums->groups->all->len + 1);
+	if (agg_map->spilled) {
+		sums->sorted = add_up_spilled(agg_map, &how, err);
+		return sums->sorted ? g_steal_pointer(&sums) : NULL;
+	}
+	if (agg_map->entries)
+		sums->entries = add_up_in_place(agg_map, &how);
+	return g_steal_pointer(&sums);
+}
+
+void
+sums_free(struct sums *sums)
+{
+	g_clear_pointer(&sums->groups, groups_free);
+	g_clear_pointer(&sums->entries, g_array_unref);
+	g_clear_pointer(&sums->sorted, extsort_free);
+	g_free(sums->group_totals);
+	g_free(sums);
+}
+
+bool
+sums_next(struct sums *sums, struct agg_entry *agg_entry)
+{
+	const struct spilled_agg_entry *sum = sums->sorted ? extsort_peek(sums->sorted) : NULL;
+
+	if (sum) {
+		*agg_entry = sum->agg_entry;
+		extsort_advance(sums->sorted);
+	} else if (sums->entries && sums->next < sums->entries->len) {
+		*agg_entry = g_array_index(sums->entries, struct agg_entry, sums->next++);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+bool
+sums_check(const struct sums *sums, GError **err)
+{
+	return !sums->sorted || extsort_check(sums->sorted, err);
+}
+
+struct table *
+agg_map_table(struct agg_map *agg_map, const struct query *query,
+	      const struct analysis_options *options, const struct agg_map_layout *layout,
+	      GError **err)
+{
+	g_autoptr(Sums) sums =
+		sums_new(agg_map, query, options->by, layout->rekey, layout->self, err);
+
+	if (!sums)
+		return NULL;
+
+	g_autoptr(Table) table = groups_table(sums->groups, layout->columns, layout->column_count);
+
+	table->sort = layout->sort ? layout->sort : "total";
+	for (struct agg_entry agg_entry; sums_next(sums, &agg_entry);) {
+		groups_put(sums->groups, agg_entry.subject, table);
+		layout->put_row(layout->self, &agg_entry, table);
+		if (!view_limit_rows(table, options->view, query_path(query), err))
+			return NULL;
+	}
+	note_gaps(table, query);
+	return sums_check(sums, err) ? g_steal_pointer(&table) : NULL;
+}
+
+void
+agg_entry_put(const struct agg_entry *agg_entry, struct table *table)
+{
+	table_put_count(table, agg_entry->count);
+	table_put_duration(table, agg_entry->total);
+	table_put_mean(table, agg_entry->whole, agg_entry->count);
+	table_put_duration_if(table, agg_entry->count, agg_entry->max);
+}

@@ -1,0 +1,55 @@
+/* A ledger's accounts, added up by group after a pass, and the tables that are made of them. */
+#pragma once
+
+#include "lib/analysis/aggregate/agg_map.h"
+#include "lib/analysis/analysis.h"
+
+/* Gives one value to keys that belong in one row. It sees them by address, then as opened. */
+typedef uint32_t rekey_func(void *self, uint32_t key);
+
+typedef struct sums {
+	struct groups *groups;
+	ticks *group_totals; /* the sum of `total` for each group */
+	/* The accounts are in the array, or in the sort if the ledger spilled. */
+	GArray *entries;
+	size_t next;
+	struct extsort *sorted;
+} Sums;
+
+/* Empties the ledger into an account for each group and key. `rekey` may be NULL. */
+struct sums *sums_new(struct agg_map *agg_map, const struct query *query, enum grouping by,
+		      rekey_func *rekey, void *self, GError **err);
+/* Frees the sums and their groups. */
+void sums_free(struct sums *sums);
+/* Copies out the next account, by group and then in the order of opening; false after the last. */
+bool sums_next(struct sums *sums, struct agg_entry *agg_entry);
+/* Fails if sums_next() stopped early because a scratch file failed. */
+bool sums_check(const struct sums *sums, GError **err);
+
+/* A table with a row for each of those accounts. */
+struct agg_map_layout {
+	const struct column *columns; /* that follow the group's own */
+	size_t column_count;
+	void *self;
+	void (*put_row)(void *self, const struct agg_entry *, struct table *);
+	rekey_func *rekey;
+	const char *sort; /* NULL for `total` */
+};
+
+/* Empties the ledger into such a table, which may lack rows that `asking->view` does not show. */
+struct table *agg_map_table(struct agg_map *agg_map, const struct query *query,
+			    const struct analysis_options *options,
+			    const struct agg_map_layout *layout, GError **err);
+
+/* clang-format off */
+#define AGG_ENTRY_COLUMNS \
+	{ "count", NULL, COLUMN_AMOUNT, COLUMN_COMPARED }, \
+	{ "total", NULL, COLUMN_DURATION, COLUMN_COMPARED }, \
+	{ "mean", NULL, COLUMN_DURATION, 0 }, \
+	{ "max", NULL, COLUMN_DURATION, 0 }
+/* clang-format on */
+
+/* Puts the cells of AGG_ENTRY_COLUMNS. */
+void agg_entry_put(const struct agg_entry *agg_entry, struct table *table);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sums, sums_free)

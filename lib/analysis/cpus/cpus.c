@@ -1,0 +1,71 @@
+/* How busy each CPU was. */
+#include "lib/analysis/analysis.h"
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/cpus/idle_while_waiting.h"
+
+static const struct column columns[] = {
+	{ "cpu", NULL, COLUMN_NUMBER, COLUMN_JOINS },
+	{ "busy_percent", "busy %", COLUMN_PERCENT, COLUMN_COMPARED },
+	{ "busy", NULL, COLUMN_DURATION, COLUMN_COMPARED },
+	{ "idle", NULL, COLUMN_DURATION, 0 },
+	{ "idle_while_waiting", "idle, others waiting", COLUMN_DURATION, COLUMN_COMPARED },
+	{ "irq", "in interrupts", COLUMN_DURATION, COLUMN_RARE },
+	{ "unknown", NULL, COLUMN_DURATION, 0 },
+	{ "switches", NULL, COLUMN_AMOUNT, 0 },
+	{ "events", NULL, COLUMN_AMOUNT, 0 },
+};
+
+static void
+put_row(struct table *table, const struct query *query, size_t cpu, ticks idle_while_waiting)
+{
+	const struct trace_caps *facts = trace_caps(query_sched(query));
+	const struct cpu_totals *totals = sched_cpu_totals(query_sched(query), cpu);
+	const bool knows_any =
+		totals->time[CPU_BUSY] || totals->time[CPU_IDLE] || !totals->time[CPU_UNKNOWN];
+	const bool knows_busy = knows_any && query_knows_busy(query, cpu);
+	const bool knows_idle = knows_busy && facts->has_idle;
+
+	table_put_count(table, cpu);
+	table_put_percent(table, cpu_selected_time(totals),
+			  knows_idle ? totals->time[CPU_BUSY] + totals->time[CPU_IDLE] : 0);
+	table_put_duration_if(table, knows_busy, cpu_selected_time(totals));
+	table_put_duration_if(table, knows_idle, totals->time[CPU_IDLE]);
+	table_put_duration_if(table, knows_idle && has_waits(facts), idle_while_waiting);
+	table_put_duration_if(table, facts->kinds & KINDS_INTERRUPT, totals->interrupted);
+	table_put_duration(table, totals->time[CPU_UNKNOWN]);
+	table_put_count(table, totals->switches);
+	table_put_count(table, query_cpu_tally(query, cpu).events);
+}
+
+static struct table *
+answer(struct query *query, const struct analysis_options *options G_GNUC_UNUSED, GError **err)
+{
+	g_autoptr(Series) log = series_new();
+	struct idle_while_waiting_log logged = { log, 0 };
+	const struct observer observer = idle_while_waiting_observer(&logged);
+	g_autofree ticks *idle_while_waiting = NULL;
+
+	if (!query_run(query, &observer, err) || !query_need_switches(query, err) ||
+	    !(idle_while_waiting = idle_while_waiting_times(log, err)))
+		return NULL;
+
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+
+	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
+		if (query_shows_cpu(query, cpu))
+			put_row(table, query, cpu, idle_while_waiting[cpu]);
+	if (!table_rows(table))
+		table_note(table, "The switches in this trace do not say which CPU they were on.");
+	if (filter_picks_threads(query_filter(query)))
+		table_note(table, "Busy time is that of the selected threads only.");
+	note_gaps(table, query);
+	note_idle(table, query);
+	return table;
+}
+
+const struct analysis cpus_analysis = {
+	.name = "cpus",
+	.purpose = "how busy each CPU was",
+	.measures = MEASURES_CPUS,
+	.answer = answer,
+};

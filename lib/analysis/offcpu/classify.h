@@ -1,0 +1,48 @@
+/* Names the cause of a sleep, from the kernel stack that its thread left with and its system call.
+ */
+#pragma once
+
+#include "lib/analysis/offcpu/rules.h"
+#include "lib/analysis/threads/syscall_names.h"
+#include "lib/trace/symbols.h"
+
+#define NUMBERED_CALLS 1024
+
+/* What a stack, one of its functions or a system call says. All zeros is nothing. */
+struct rule_match {
+	const struct rule *rule;
+	name_id syscall;
+};
+
+/* Matching is slow, and so is done once for each function and call. */
+struct classifier {
+	const struct rules *rules;
+	const struct symbols
+		*symbols; /* the user's; otherwise the trace's own, once they are needed */
+	struct trace *trace;
+	struct syscall_names syscalls;
+	struct idmap of_address, of_symbol, of_syscall; /* clues */
+	name_id of_number[1 + NUMBERED_CALLS]; /* each cause plus 1; the first is for no call */
+	bool saw_stack, saw_symbol;
+};
+
+void classifier_clear(struct classifier *classifier);
+/* The event's type has stack(). */
+struct rule_match classifier_stack(struct classifier *classifier, const struct event *event);
+/* 0 if neither says anything. */
+name_id classifier_cause(struct classifier *classifier, struct rule_match stack,
+			 const struct syscall *call);
+
+/* The same without a stack. Whether there is a call cannot be predicted, and takes no branch. */
+static inline name_id
+classifier_call(struct classifier *classifier, const struct syscall *call)
+{
+	if (call->name || (uint32_t)call->number >= NUMBERED_CALLS)
+		return classifier_cause(classifier, (struct rule_match){ 0 }, call);
+
+	name_id *known = &classifier->of_number[(size_t)(call->number + 1) * call->active];
+
+	if (G_UNLIKELY(!*known))
+		*known = classifier_cause(classifier, (struct rule_match){ 0 }, call) + 1;
+	return *known - 1;
+}

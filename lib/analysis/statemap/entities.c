@@ -1,0 +1,164 @@
+#include "lib/analysis/statemap/entities.h"
+
+#include "lib/base/error.h"
+
+/* The state that an entity is in. */
+struct stay {
+	ticks since;
+	uint32_t state, tag;
+	bool selected; /* false too before its first record */
+	bool entered;
+	bool listed;
+};
+
+struct entities {
+	struct query *query;
+	const struct trace_info *info;
+	const bool *cpus;
+	struct entity_listener listener;
+	struct stay *stays;
+	ticks *times; /* entity by state */
+};
+
+struct entities *
+entities_new(struct query *query, const struct entity_listener *listener)
+{
+	struct entities *entities = g_new0(struct entities, 1);
+
+	entities->query = query;
+	entities->info = trace_info(query_trace(query));
+	entities->cpus = query_filter(query)->cpus;
+	if (listener)
+		entities->listener = *listener;
+	return entities;
+}
+
+void
+entities_free(struct entities *entities)
+{
+	g_free(entities->stays);
+	g_free(entities->times);
+	g_free(entities);
+}
+
+void
+entities_start(struct entities *entities)
+{
+	const struct trace_info *info = entities->info;
+
+	g_free(entities->stays);
+	g_free(entities->times);
+	entities->stays = g_new0(struct stay, info->entity_count);
+	entities->times = g_new0(ticks, info->entity_count * info->state_count);
+	if (entities->listener.start)
+		entities->listener.start(entities->listener.self);
+}
+
+static inline void
+report(struct entities *entities, uint32_t entity, ticks end)
+{
+	struct stay *stay = &entities->stays[entity];
+
+	if (!stay->selected)
+		return;
+
+	const struct range whole = { stay->since, end };
+	const struct entity_span span = {
+		.whole = whole,
+		.seen = range_clip(whole, query_window(entities->query)),
+		.entity = entity,
+		.state = stay->state,
+		.tag = stay->tag,
+		.entered = stay->entered,
+	};
+
+	if (!span.entered && !range_length(span.seen))
+		return;
+	stay->listed = true;
+	entities->times[entity * entities->info->state_count + span.state] +=
+		range_length(span.seen);
+	if (entities->listener.span)
+		entities->listener.span(entities->listener.self, &span);
+}
+
+void
+entities_take(struct entities *entities, const struct event *event, const struct thread *task)
+{
+	struct stay *stay = &entities->stays[event->entity];
+	const bool on_cpu =
+		!entities->cpus || (event->cpu != CPU_NONE && entities->cpus[event->cpu]);
+
+	report(entities, event->entity, event->time);
+	stay->since = event->time;
+	stay->state = (uint32_t)event->number;
+	stay->tag = event->tag;
+	stay->selected = on_cpu && (query_picks_entity(entities->query, event->entity) ||
+				    (task && task->selected));
+	stay->entered = query_selects(entities->query, event);
+}
+
+void
+entities_finish(struct entities *entities)
+{
+	for (uint32_t entity = 0; entity < entities->info->entity_count; entity++)
+		report(entities, entity, query_extent(entities->query).end);
+}
+
+static void
+start(void *self)
+{
+	entities_start(self);
+}
+
+static void
+take(void *self, const struct event *event, const struct thread *task,
+     const struct thread *other G_GNUC_UNUSED)
+{
+	entities_take(self, event, task);
+}
+
+bool
+entities_run(struct entities *entities, GError **err)
+{
+	const struct observer observer = {
+		.self = entities,
+		.start = start,
+		.event = take,
+		.kinds = KIND(EVENT_ENTITY_STATE),
+		.replay = true,
+	};
+
+	if (!query_has_entities(entities->query))
+		return fail(err, "%s: only a statemap has entities and states; try `stats threads`",
+			    query_path(entities->query));
+	if (!query_run(entities->query, &observer, err))
+		return false;
+	entities_finish(entities);
+	return true;
+}
+
+static int
+by_name(const void *a, const void *b, void *info)
+{
+	const struct entity *all = ((const struct trace_info *)info)->entities;
+
+	return strverscmp(all[*(const uint32_t *)a].name, all[*(const uint32_t *)b].name);
+}
+
+GArray *
+entities_listed(const struct entities *entities)
+{
+	GArray *listed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	for (uint32_t entity = 0; entity < entities->info->entity_count; entity++)
+		if (entities->stays[entity].listed)
+			g_array_append_val(listed, entity);
+	g_array_sort_with_data(listed, by_name, (void *)entities->info);
+	return listed;
+}
+
+const ticks *
+entities_times(const struct entities *entities, uint32_t entity)
+{
+	return &entities->times[entity * entities->info->state_count];
+}

@@ -1,0 +1,123 @@
+/* A statemap's time by entity, state and tag. */
+#include "lib/analysis/analysis.h"
+#include "lib/analysis/statemap/entities.h"
+#include "lib/base/idmap.h"
+
+static const struct column columns[] = {
+	{ "entity", NULL, COLUMN_ID, COLUMN_JOINS },
+	{ "state", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "tag", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "label", NULL, COLUMN_TEXT, 0 },
+	{ "time", NULL, COLUMN_DURATION, 0 },
+	{ "time_percent", "% of entity", COLUMN_PERCENT, 0 },
+	{ "entered", NULL, COLUMN_AMOUNT, 0 },
+	{ "definition", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+	{ "description", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+};
+
+struct row {
+	uint32_t entity, tag;
+	ticks time;
+	uint64_t entered;
+};
+
+struct rows {
+	GArray *all;
+	struct idmap by_pair; /* to a place in `all`, plus one */
+};
+
+static void
+start(void *self)
+{
+	struct rows *rows = self;
+
+	g_array_set_size(rows->all, 0);
+	idmap_clear(&rows->by_pair, NULL);
+}
+
+static void
+add_span(void *self, const struct entity_span *span)
+{
+	struct rows *rows = self;
+	const uint64_t pair = (uint64_t)span->entity << 32 | span->tag;
+	unsigned place = GPOINTER_TO_UINT(idmap_get(&rows->by_pair, pair));
+
+	if (!place) {
+		const struct row first = { .entity = span->entity, .tag = span->tag };
+
+		place = g_array_append_val(rows->all, first)->len;
+		idmap_set(&rows->by_pair, pair, GUINT_TO_POINTER(place));
+	}
+
+	struct row *row = &g_array_index(rows->all, struct row, place - 1);
+
+	row->time += range_length(span->seen);
+	row->entered += span->entered;
+}
+
+/* So that rows of equal time come in an order that does not depend on the file's. */
+static int
+compare_rows(const void *first, const void *second, void *self)
+{
+	const struct trace_info *info = self;
+	const struct row *a = first, *b = second;
+	const struct entity_tag *tag_a = &info->tags[a->tag], *tag_b = &info->tags[b->tag];
+
+	if (a->entity != b->entity)
+		return strverscmp(info->entities[a->entity].name, info->entities[b->entity].name);
+	if (tag_a->state != tag_b->state)
+		return tag_a->state < tag_b->state ? -1 : 1;
+	return g_strcmp0(tag_a->name, tag_b->name);
+}
+
+static void
+put_row(struct table *table, const struct row *row, const struct entities *entities,
+	const struct trace_info *info)
+{
+	const struct entity_tag *tag = &info->tags[row->tag];
+	const ticks *times = entities_times(entities, row->entity);
+	ticks all = 0;
+
+	for (size_t state = 0; state < info->state_count; state++)
+		all += times[state];
+	table_put_text(table, info->entities[row->entity].name);
+	table_put_text(table, info->states[tag->state].name);
+	table_put_text(table, tag->name);
+	table_put_text(table, tag->label);
+	table_put_duration(table, row->time);
+	table_put_percent(table, row->time, all);
+	table_put_count(table, row->entered);
+	table_put_text(table, tag->text);
+	table_put_text(table, info->entities[row->entity].description);
+}
+
+static struct table *
+answer(struct query *query, const struct analysis_options *options G_GNUC_UNUSED, GError **err)
+{
+	const struct trace_info *info = trace_info(query_trace(query));
+	g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct row));
+	struct rows rows = { .all = all };
+	g_autoptr(Entities) entities =
+		entities_new(query, &(struct entity_listener){ &rows, start, add_span });
+	const bool ran = entities_run(entities, err);
+
+	idmap_clear(&rows.by_pair, NULL);
+	if (!ran)
+		return NULL;
+
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+
+	g_array_sort_with_data(all, compare_rows, (void *)info);
+	for (size_t i = 0; i < all->len; i++)
+		put_row(table, &g_array_index(all, struct row, i), entities, info);
+	table->sort = "time";
+	if (filter_picks_threads(query_filter(query)))
+		table_note(table, "Percentages are of the selected time only.");
+	return table;
+}
+
+const struct analysis states_analysis = {
+	.name = "states",
+	.purpose = "a statemap's time by entity, state and tag",
+	.answer = answer,
+};

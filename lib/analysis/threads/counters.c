@@ -1,0 +1,121 @@
+/* Counter totals, with a column for each counter. */
+#include "lib/analysis/aggregate/keys.h"
+#include "lib/analysis/aggregate/sums.h"
+#include "lib/analysis/caveats.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
+
+#define MAX_COUNTERS 256
+
+struct counters {
+	struct agg_map agg_map;
+	struct keys names;
+	enum grouping by;
+};
+
+static void
+hear(void *self, const struct event *event, const struct thread *task,
+     const struct thread *other G_GNUC_UNUSED)
+{
+	struct counters *all = self;
+
+	if (task && !task->idle && event->other_name && event->count != COUNT_UNKNOWN)
+		agg_map_agg_entry(&all->agg_map, subject_of(all->by, task, event->cpu),
+				  key_of_value(&all->names, event->other_name))
+			->extra += event->count;
+}
+
+static size_t
+counter_count(const struct counters *all)
+{
+	return all->names.values ? all->names.values->len : 0;
+}
+
+static struct table *
+table_with_counters(const struct counters *all, const struct groups *groups)
+{
+	struct table *table = groups_table(groups, NULL, 0);
+	const size_t leading = table->columns->len;
+
+	for (uint32_t key = 0; key < counter_count(all); key++) {
+		g_autofree char *name =
+			text_safe(name_text((name_id)value_of_key(&all->names, key)));
+
+		table_add_column(table, (struct column){ name, name, COLUMN_AMOUNT, 0 });
+	}
+	if (counter_count(all))
+		table->sort = table_column(table, leading)->key;
+	return table;
+}
+
+/* The accounts are in the order of their groups. A counter that was never read is null. */
+static bool
+put_rows(struct table *table, const struct counters *all, struct sums *sums,
+	 const struct view_request *view, GError **err)
+{
+	struct agg_entry agg_entry;
+
+	for (bool more = sums_next(sums, &agg_entry); more;) {
+		const uint32_t group = agg_entry.subject;
+		struct cell cells[MAX_COUNTERS] = { 0 };
+
+		for (; more && agg_entry.subject == group; more = sums_next(sums, &agg_entry))
+			cells[agg_entry.key] =
+				(struct cell){ CELL_UNSIGNED, .whole = agg_entry.extra };
+		groups_put(sums->groups, group, table);
+		for (size_t key = 0; key < counter_count(all); key++)
+			table_put(table, cells[key]);
+		if (!view_limit_rows(table, view, query_path(sums->groups->query), err))
+			return false;
+	}
+	return sums_check(sums, err);
+}
+
+static struct table *
+tabulate(struct counters *all, const struct query *query, const struct view_request *view,
+	 GError **err)
+{
+	g_autoptr(Sums) sums = sums_new(&all->agg_map, query, all->by, NULL, NULL, err);
+
+	if (!sums)
+		return NULL;
+	if (counter_count(all) > MAX_COUNTERS) {
+		error_set(err, ERROR_FAILED, "%s: more than %d counters", query_path(query),
+			  MAX_COUNTERS);
+		return NULL;
+	}
+
+	g_autoptr(Table) table = table_with_counters(all, sums->groups);
+
+	note_gaps(table, query);
+	return put_rows(table, all, sums, view, err) ? g_steal_pointer(&table) : NULL;
+}
+
+static struct table *
+answer(struct query *query, const struct analysis_options *options, GError **err)
+{
+	struct counters all = { .by = options->by };
+	const struct observer observer = {
+		.self = &all, .start = agg_map_clear, .event = hear, .kinds = KIND(EVENT_COUNTER)
+	};
+	struct table *table = NULL;
+
+	if (query_run(query, &observer, err) &&
+	    need_events(query, KIND(EVENT_COUNTER), "counters",
+			"them with `evtranalyze record -c page-faults`, or at each switch with "
+			"perf record -a -e sched:sched_switch -e "
+			"'{context-switches/period=1/,page-faults}:S'",
+			err))
+		table = tabulate(&all, query, options->view, err);
+	agg_map_clear(&all.agg_map);
+	keys_clear(&all.names);
+	return table;
+}
+
+const struct analysis counters_analysis = {
+	.name = "counters",
+	.purpose = "each thread's counter totals",
+	.groupings = GROUPINGS_OF_THREADS | GROUPING(BY_CPU),
+	.usual_grouping = BY_THREAD,
+	.answer = answer,
+};

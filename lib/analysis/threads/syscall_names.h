@@ -1,0 +1,34 @@
+/* What a Linux system call is called, on the machine that a trace comes from. */
+#pragma once
+
+#include "lib/base/idmap.h"
+#include "lib/query/query.h"
+
+struct syscall_names {
+	uint32_t architecture; /* libseccomp's token, or 0 if it is unknown */
+	struct idmap by_number;
+};
+
+/* `machine` is as uname(1) spells it, and overrules the trace's own; it may be NULL. */
+bool syscall_names_init(struct syscall_names *names, const struct query *query, const char *machine,
+			GError **err);
+void syscall_names_clear(struct syscall_names *names);
+
+name_id syscall_name_of_number(struct syscall_names *names, int32_t number);
+
+/* Never 0: without a name it is "syscall 202". */
+static inline name_id
+syscall_name(struct syscall_names *names, const struct syscall *call)
+{
+	const name_id known =
+		call->name ? call->name
+			   : GPOINTER_TO_UINT(idmap_get(&names->by_number, (uint32_t)call->number));
+
+	return known ? known : syscall_name_of_number(names, call->number);
+}
+
+/* The call that a kernel function such as __x64_sys_read serves, or NULL. */
+const char *syscall_of_function(const char *function);
+
+typedef struct syscall_names SyscallNames;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SyscallNames, syscall_names_clear)

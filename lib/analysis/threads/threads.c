@@ -1,0 +1,172 @@
+/* Where each thread's time went. */
+#include "lib/analysis/analysis.h"
+#include "lib/analysis/caveats.h"
+
+static const struct column columns[] = {
+	{ "switches_in", "switches", COLUMN_AMOUNT, 0 },
+	{ "run", NULL, COLUMN_DURATION, COLUMN_COMPARED },
+	{ "wait_count", "waits", COLUMN_AMOUNT, 0 },
+	{ "wait", "waited", COLUMN_DURATION, COLUMN_COMPARED },
+	{ "wait_max", "longest", COLUMN_DURATION, COLUMN_COMPARED },
+	{ "sleep", NULL, COLUMN_DURATION, 0 },
+	{ "blocked", NULL, COLUMN_DURATION, 0 },
+	{ "off", NULL, COLUMN_DURATION, COLUMN_RARE },
+	{ "stopped", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "wait_open", "still waiting", COLUMN_DURATION, COLUMN_DETAIL },
+	{ "wait_open_max", "unfinished", COLUMN_DURATION, COLUMN_DETAIL },
+	{ "unknown", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "life", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "voluntary", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
+	{ "forced", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
+	{ "migrations", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
+	{ "wait_covers", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+};
+
+struct row {
+	struct thread_totals totals;
+	ticks life;
+};
+
+/* People are shown a detail that is more than this part of some row. */
+#define LARGE_PART 10
+
+static void
+add_thread(struct row *row, const struct thread *thread, const struct query *query, bool gated)
+{
+	const struct thread_totals *part = &thread->totals;
+	struct thread_totals *sum = &row->totals;
+	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
+
+	for (size_t state = 0; state < LIVE_STATES; state++)
+		sum->time[state] += part->time[state];
+	sum->open_wait += part->open_wait;
+	sum->unfinished_wait = MAX(sum->unfinished_wait, part->unfinished_wait);
+	sum->suspended += part->suspended;
+	sum->unwoken += part->unwoken;
+	sum->wait_max = MAX(sum->wait_max, part->wait_max);
+	sum->waits += part->waits;
+	if (gated && part->unfinished_wait) {
+		sum->time[STATE_RUNNABLE] += part->open_wait;
+		sum->wait_max = MAX(sum->wait_max, part->unfinished_wait);
+		sum->waits++;
+	}
+	sum->switches_in += part->switches_in;
+	for (size_t departure = 0; departure < DEPARTURES; departure++)
+		sum->switches_out[departure] += part->switches_out[departure];
+	sum->migrations += part->migrations;
+	row->life += range_length(range_clip(life, query_window(query)));
+}
+
+/* Which of the row's waits the trace shows. Those after a wake-up that it lacks are in `off`. */
+static const char *
+wait_coverage(const struct trace_caps *facts, const struct thread_totals *totals)
+{
+	const ticks woken = totals->time[STATE_SLEEPING] + totals->time[STATE_BLOCKED];
+
+	if (!facts->has_wakeups)
+		return facts->has_preemption ? "preemption" : NULL;
+	if (totals->unwoken && totals->waits <= totals->switches_out[SWITCH_INVOLUNTARY] && !woken)
+		return "preemption";
+	return totals->unwoken ||
+			       thread_missing_time(totals) > thread_known_time(totals) / LARGE_PART
+		       ? "some"
+		       : "all";
+}
+
+static void
+put_row(struct table *table, const struct row *row, const struct query *query)
+{
+	const struct trace_caps *facts = trace_caps(query_sched(query));
+	const struct thread_totals *totals = &row->totals;
+	const ticks *time = totals->time;
+	/* Where most of the time is unknown, seeing none in a state shows nothing. */
+	const bool seen = thread_missing_time(totals) <= thread_known_time(totals);
+	const bool waits = has_waits(facts) &&
+			   (seen || totals->waits || time[STATE_RUNNABLE] || totals->open_wait);
+
+	table_put_count(table, totals->switches_in);
+	table_put_duration_if(table, seen || time[STATE_RUNNING], time[STATE_RUNNING]);
+	table_put_count_if(table, waits, totals->waits);
+	table_put_duration_if(table, waits, time[STATE_RUNNABLE]);
+	table_put_duration_if(table, waits, totals->wait_max);
+	table_put_duration_if(table, facts->has_sleep && (seen || time[STATE_SLEEPING]),
+			      time[STATE_SLEEPING]);
+	table_put_duration_if(table, facts->has_sleep && (seen || time[STATE_BLOCKED]),
+			      time[STATE_BLOCKED]);
+	table_put_duration_if(table, seen || time[STATE_OFF], time[STATE_OFF]);
+	table_put_duration_if(table, facts->has_sleep && (seen || time[STATE_STOPPED]),
+			      time[STATE_STOPPED]);
+	table_put_duration_if(table, waits, totals->open_wait);
+	table_put_duration_if(table, waits, totals->unfinished_wait);
+	table_put_duration(table, totals->time[STATE_UNKNOWN]);
+	table_put_duration(table, row->life);
+	table_put_count_if(table, facts->has_preemption, totals->switches_out[SWITCH_VOLUNTARY]);
+	table_put_count_if(table, facts->has_preemption, totals->switches_out[SWITCH_INVOLUNTARY]);
+	table_put_count_if(table, query_cpu_count(query) > 0, totals->migrations);
+	table_put_name(table, wait_coverage(facts, totals));
+}
+
+static void
+reveal_large_parts(struct table *table, const struct row *row)
+{
+	const struct thread_totals *totals = &row->totals;
+
+	if (totals->time[STATE_UNKNOWN] > row->life / LARGE_PART)
+		table_reveal(table, "unknown");
+	if (totals->unfinished_wait > MAX(totals->wait_max, row->life / LARGE_PART))
+		table_reveal(table, "wait_open_max");
+}
+
+static struct table *
+answer(struct query *query, const struct analysis_options *options, GError **err)
+{
+	g_autoptr(Groups) groups = NULL;
+
+	query_want_processes(query);
+	if (!query_survey(query, err) || !query_need_switches(query, err) ||
+	    !(groups = groups_new(query, options->by, NULL, err)))
+		return NULL;
+
+	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));
+
+	for (uint32_t index = 0; index < groups->all->len; index++) {
+		struct row row = { 0 };
+
+		for (uint32_t member = group_first_member(groups, index); member != NO_SUBJECT;
+		     member = groups->next_member[member])
+			add_thread(&row, sched_thread(query_sched(query), member), query,
+				   options->gated);
+		groups_put(groups, index, table);
+		put_row(table, &row, query);
+		/* The trace's ends cut short the lives that lie at them. */
+		if (row.life > range_length(query_window(query)) / LARGE_PART)
+			reveal_large_parts(table, &row);
+	}
+	if (trace_caps(query_sched(query))->losses ||
+	    trace_caps(query_sched(query))->broken_switches)
+		table_reveal(table, "unknown");
+	table->sort = "run";
+	table->lacks_waits = options->gated && lacks_wakeups(query);
+	note_waits(table, query);
+	note_gaps(table, query);
+	note_idle(table, query);
+	return table;
+}
+
+const struct analysis threads_analysis = {
+	.name = "threads",
+	.purpose = "each thread's time running, waiting for a CPU, asleep and blocked",
+	.groupings = GROUPINGS_OF_THREADS,
+	.usual_grouping = BY_THREAD,
+	.measures = MEASURES_THREADS,
+	.answer = answer,
+};
+
+const struct analysis processes_analysis = {
+	.name = "processes",
+	.purpose = "the same for each process",
+	.groupings = GROUPING(BY_PROCESS),
+	.usual_grouping = BY_PROCESS,
+	.measures = MEASURES_THREADS,
+	.answer = answer,
+};

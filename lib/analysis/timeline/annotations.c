@@ -1,0 +1,348 @@
+#include "lib/analysis/timeline/annotations.h"
+
+#include "lib/base/error.h"
+#include "lib/base/idmap.h"
+#include "lib/base/text.h"
+#include "lib/trace/fields.h"
+
+#define MAX_TEXT 120
+#define MAX_NAMES_LISTED 12
+
+/* The sections that a thread has begun and not ended. */
+struct nesting {
+	size_t depth; /* may pass SECTION_DEPTHS */
+	ticks begun[SECTION_DEPTHS];
+	char names[SECTION_DEPTHS][MAX_TEXT];
+};
+
+/* Which rows of marks an event type goes to. */
+struct type_rows {
+	size_t count;
+	size_t rows[];
+};
+
+struct notes {
+	const struct query *query;
+	struct timeline *timeline;
+	size_t asked_marks; /* the row after these is for what programs wrote */
+	struct idmap types;
+	GPtrArray *type_names, *counter_names;
+	bool *marks_met;
+	struct nesting *nestings; /* for each row */
+	GArray *counted_until;	  /* of ticks, for each thread and counter */
+	GString *text;
+};
+
+kind_set
+timeline_payloads(const struct timeline_request *request)
+{
+	return request->marks ? KINDS_ALL : KIND(EVENT_MARK);
+}
+
+kind_set
+notes_kinds(const struct timeline_request *request)
+{
+	return timeline_payloads(request) | KIND(EVENT_EXEC) |
+	       (request->counters ? KIND(EVENT_COUNTER) : 0);
+}
+
+struct notes *
+notes_new(const struct query *query, struct timeline *timeline,
+	  const struct timeline_request *request)
+{
+	struct notes *notes = g_new(struct notes, 1);
+	const size_t marks = request->marks ? request->marks->len : 0;
+	const size_t counters = request->counters ? request->counters->len : 0;
+
+	*notes = (struct notes){
+		.query = query,
+		.timeline = timeline,
+		.asked_marks = marks,
+		.type_names = g_ptr_array_new(),
+		.counter_names = g_ptr_array_new(),
+		.marks_met = g_new0(bool, marks),
+		.nestings = g_new0(struct nesting, timeline->row_count),
+		.counted_until = g_array_new(FALSE, TRUE, sizeof(ticks)),
+		.text = g_string_new(NULL),
+	};
+	timeline->mark_row_count = marks + 1;
+	timeline->mark_rows = g_new0(struct mark_row, marks + 1);
+	for (size_t i = 0; i < marks; i++)
+		timeline->mark_rows[i].name = text_intern(request->marks->pdata[i]);
+	timeline->mark_rows[marks].name = "trace markers";
+	timeline->counter_count = counters;
+	timeline->counters = g_new0(struct counter_row, counters);
+	for (size_t i = 0; i < counters; i++) {
+		timeline->counters[i].name = text_intern(request->counters->pdata[i]);
+		timeline->counters[i].counts = g_new0(double, timeline->scale.columns);
+	}
+	return notes;
+}
+
+void
+notes_free(struct notes *notes)
+{
+	idmap_clear(&notes->types, g_free);
+	g_ptr_array_unref(notes->type_names);
+	g_ptr_array_unref(notes->counter_names);
+	g_free(notes->marks_met);
+	g_free(notes->nestings);
+	g_array_unref(notes->counted_until);
+	g_string_free(notes->text, TRUE);
+	g_free(notes);
+}
+
+static bool
+is_selected(const struct notes *notes, const struct event *event, const struct thread *task)
+{
+	const struct filter *filter = query_filter(notes->query);
+
+	return event->time >= notes->timeline->window.begin &&
+	       event->time <= notes->timeline->window.end &&
+	       (!filter->cpus || (event->cpu != CPU_NONE && filter->cpus[event->cpu])) &&
+	       (task ? task->selected : !filter_picks_threads(filter));
+}
+
+/* Good until the next call. */
+static const char *
+event_text(struct notes *notes, const struct event *event)
+{
+	const struct event_ops *ops = event->type->ops;
+	struct field_list fields = { .out = notes->text };
+
+	g_string_truncate(notes->text, 0);
+	if (ops->message)
+		ops->message(event, notes->text);
+	else
+		ops->fields(event, &fields);
+	return g_strchomp(g_string_truncate(notes->text, MAX_TEXT - 1)->str);
+}
+
+static void
+add_event_mark(struct notes *notes, struct mark_row *row, const struct event *event)
+{
+	const struct mark mark = { .time = event->time, .kind = MARK_EVENT, .cpu = event->cpu };
+
+	row->count++;
+	if (marks_add(&row->marks, &notes->timeline->scale, mark))
+		g_array_index(row->marks, struct mark, row->marks->len - 1).text =
+			text_intern(event_text(notes, event));
+}
+
+static const struct type_rows *
+rows_of_type(struct notes *notes, const struct event_type *type)
+{
+	struct type_rows *found = idmap_get(&notes->types, type->index);
+
+	if (found)
+		return found;
+
+	g_autofree char *full_name = g_strjoin(":", type->system, type->name, NULL);
+
+	found = g_malloc0(sizeof(*found) + notes->asked_marks * sizeof(found->rows[0]));
+	for (size_t i = 0; i < notes->asked_marks; i++) {
+		const char *asked = notes->timeline->mark_rows[i].name;
+
+		if (strcmp(asked, type->name) == 0 || text_matches(asked, type->name) ||
+		    (type->system && text_matches(asked, full_name))) {
+			found->rows[found->count++] = i;
+			notes->marks_met[i] = true;
+		}
+	}
+	idmap_set(&notes->types, type->index, found);
+	g_ptr_array_add(notes->type_names, (void *)text_intern(type->name));
+	return found;
+}
+
+static void
+end_section(struct notes *notes, struct thread_row *row, ticks time)
+{
+	const struct scale *scale = &notes->timeline->scale;
+	struct nesting *nesting = &notes->nestings[row - notes->timeline->rows];
+
+	if (!nesting->depth || --nesting->depth >= SECTION_DEPTHS)
+		return;
+
+	const struct range whole = { nesting->begun[nesting->depth], time };
+	const struct range seen = range_clip(whole, notes->timeline->window);
+
+	if (!range_length(seen))
+		return;
+
+	const place from = scale_place(scale, seen.begin), to = scale_place(scale, seen.end);
+
+	if (to - from >= scale->least_piece) {
+		struct piece *piece =
+			lane_add_piece(&row->sections[nesting->depth], COLOUR_SECTION, from, to);
+
+		piece->whole = whole;
+		piece->name = text_intern(nesting->names[nesting->depth]);
+	}
+}
+
+static void
+begin_section(struct notes *notes, const struct thread_row *row, ticks time, const char *name)
+{
+	struct nesting *nesting = &notes->nestings[row - notes->timeline->rows];
+
+	if (nesting->depth < SECTION_DEPTHS) {
+		nesting->begun[nesting->depth] = time;
+		g_strlcpy(nesting->names[nesting->depth], name, MAX_TEXT);
+	}
+	nesting->depth++;
+}
+
+/* atrace writes "B|PID|NAME" and "E|PID" around a section, and other letters for other things. */
+static void
+take_marker(struct notes *notes, const struct event *event, const struct thread *task,
+	    struct thread_row *row)
+{
+	const char *text = event_text(notes, event);
+	const bool is_atrace = (g_ascii_isupper(text[0]) && text[1] == '|') || !strcmp(text, "E");
+
+	if (!is_atrace) {
+		if (is_selected(notes, event, task) && !g_str_has_prefix(text, "trace_event_clock"))
+			add_event_mark(notes, &notes->timeline->mark_rows[notes->asked_marks],
+				       event);
+	} else if (row && row->threads == 1 && text[0] == 'B') {
+		const char *bar = strchr(text + 2, '|');
+
+		begin_section(notes, row, event->time, bar ? bar + 1 : text + 2);
+	} else if (row && row->threads == 1 && text[0] == 'E') {
+		end_section(notes, row, event->time);
+	}
+}
+
+static void
+spread_count(const struct timeline *timeline, struct counter_row *row, struct range whole,
+	     uint64_t count)
+{
+	const struct range seen = range_clip(whole, timeline->window);
+
+	if (!range_length(seen))
+		return;
+
+	const double part =
+		(double)count * (double)range_length(seen) / (double)range_length(whole);
+	const place last = timeline->scale.columns * COLUMN;
+	const place from = MIN(scale_place(&timeline->scale, seen.begin), last - 1);
+	const place to = CLAMP(scale_place(&timeline->scale, seen.end), from + 1, last);
+
+	row->total += (uint64_t)(part + 0.5);
+	for (place at = from & ~(COLUMN - 1); at < to; at += COLUMN)
+		row->counts[at >> PLACE_BITS] +=
+			part * (double)(MIN(to, at + COLUMN) - MAX(from, at)) / (double)(to - from);
+}
+
+/* "cycles" finds "cycles:u (scaled)" too. */
+static bool
+counter_matches(const char *name, const char *asked)
+{
+	return g_str_has_prefix(name, asked) && strchr(": ", name[strlen(asked)]);
+}
+
+/* A count grew at some time since its thread's last one, so it is spread over all that time. */
+static void
+take_count(struct notes *notes, const struct event *event, const struct thread *task)
+{
+	const struct timeline *timeline = notes->timeline;
+	const char *name = name_text(event->other_name);
+
+	if (!name || !task || event->count == COUNT_UNKNOWN)
+		return;
+	if (!g_ptr_array_find(notes->counter_names, name, NULL) &&
+	    notes->counter_names->len <= UINT8_MAX)
+		g_ptr_array_add(notes->counter_names, (void *)name);
+
+	const size_t first = task->index * timeline->counter_count;
+
+	if (notes->counted_until->len < first + timeline->counter_count)
+		g_array_set_size(notes->counted_until, (guint)(first + timeline->counter_count));
+	for (size_t i = 0; i < timeline->counter_count; i++) {
+		ticks *until = &g_array_index(notes->counted_until, ticks, first + i);
+
+		if (!counter_matches(name, timeline->counters[i].name))
+			continue;
+
+		const ticks since = MAX(*until, task->born);
+
+		if (task->selected && event->time > 0)
+			spread_count(timeline, &timeline->counters[i],
+				     (struct range){ MIN(since, event->time - 1), event->time },
+				     event->count);
+		*until = event->time;
+	}
+}
+
+void
+notes_take(struct notes *notes, const struct event *event, const struct thread *task,
+	   struct thread_row *task_row)
+{
+	if (event->kind == EVENT_COUNTER)
+		take_count(notes, event, task);
+	else if (event->kind == EVENT_MARK && event->type)
+		take_marker(notes, event, task, task_row);
+	else if (event->kind == EVENT_EXEC && task_row && task_row->threads == 1 &&
+		 is_selected(notes, event, task))
+		marks_add(
+			&task_row->marks, &notes->timeline->scale,
+			(struct mark){ .time = event->time, .kind = MARK_EXEC, .cpu = event->cpu });
+	if (!notes->asked_marks || !event->type)
+		return;
+
+	const struct type_rows *rows = rows_of_type(notes, event->type);
+
+	for (size_t i = 0; i < rows->count && is_selected(notes, event, task); i++)
+		add_event_mark(notes, &notes->timeline->mark_rows[rows->rows[i]], event);
+}
+
+static bool
+has_counter(const struct notes *notes, const char *asked)
+{
+	for (size_t i = 0; i < notes->counter_names->len; i++)
+		if (counter_matches(notes->counter_names->pdata[i], asked))
+			return true;
+	return false;
+}
+
+static bool
+refuse_name(const struct notes *notes, const char *what, const char *asked, const GPtrArray *names,
+	    GError **err)
+{
+	g_autoptr(GString) list = g_string_new(names->len ? "" : "none");
+
+	for (size_t i = 0; i < names->len && i < MAX_NAMES_LISTED; i++)
+		g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)names->pdata[i]);
+	if (names->len > MAX_NAMES_LISTED)
+		g_string_append_printf(list, " and %u more", names->len - MAX_NAMES_LISTED);
+	return fail(err, "%s: no %s is called '%s'; it has %s", query_path(notes->query), what,
+		    asked, list->str);
+}
+
+bool
+notes_check(const struct notes *notes, GError **err)
+{
+	const struct timeline *timeline = notes->timeline;
+
+	for (size_t i = 0; i < notes->asked_marks; i++)
+		if (!notes->marks_met[i])
+			return refuse_name(notes, "event", timeline->mark_rows[i].name,
+					   notes->type_names, err);
+	for (size_t i = 0; i < timeline->counter_count; i++)
+		if (!has_counter(notes, timeline->counters[i].name))
+			return refuse_name(notes, "counter", timeline->counters[i].name,
+					   notes->counter_names, err);
+	return true;
+}
+
+void
+notes_finish(struct notes *notes)
+{
+	struct timeline *timeline = notes->timeline;
+
+	for (size_t i = 0; i < timeline->row_count; i++)
+		while (notes->nestings[i].depth)
+			end_section(notes, &timeline->rows[i], query_extent(notes->query).end);
+	if (!timeline->mark_rows[notes->asked_marks].count)
+		timeline->mark_row_count--;
+}

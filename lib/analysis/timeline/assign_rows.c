@@ -1,0 +1,275 @@
+#include "lib/analysis/timeline/assign_rows.h"
+
+#include "lib/analysis/timeline/gather.h"
+#include "lib/base/idmap.h"
+
+/* What has one colour in every trace. */
+struct wearer {
+	double share; /* of each trace's run time, summed */
+	uint32_t order, rank;
+	enum colour_index colour_index;
+	bool shown;
+};
+
+struct wardrobe {
+	struct idmap by_key;
+	GPtrArray *wearers;
+};
+
+/* The work on one panel. */
+struct casting {
+	struct gathering by_colour, by_row;
+	GPtrArray *shown; /* of by_row's groups */
+};
+
+static struct wearer *
+wearer_of(const struct wardrobe *wardrobe, const struct casting *casting, size_t thread_index)
+{
+	const struct gathering *groups = &casting->by_colour;
+
+	return idmap_get(&wardrobe->by_key, groups->all[groups->of_thread[thread_index]].key);
+}
+
+static void
+enrol_wearers(struct wardrobe *wardrobe, const struct gathering *groups)
+{
+	g_autoptr(GPtrArray) ranked = gathering_rank(groups);
+	double total = 1;
+
+	for (size_t i = 0; i < groups->count; i++)
+		total += (double)groups->all[i].run_overall;
+	for (size_t i = 0; i < groups->count; i++) {
+		const struct group *group = ranked->pdata[i];
+		struct wearer *wearer = idmap_get(&wardrobe->by_key, group->key);
+
+		if (!wearer) {
+			wearer = g_new(struct wearer, 1);
+			*wearer = (struct wearer){ .order = wardrobe->wearers->len,
+						   .colour_index = COLOUR_OTHER };
+			g_ptr_array_add(wardrobe->wearers, wearer);
+			idmap_set(&wardrobe->by_key, group->key, wearer);
+		}
+		wearer->share += (double)group->run_overall / total;
+	}
+}
+
+static int
+compare_wearers(const void *left, const void *right)
+{
+	const struct wearer *a = *(struct wearer *const *)left, *b = *(struct wearer *const *)right;
+
+	if (a->share != b->share)
+		return a->share > b->share ? -1 : 1;
+	return a->order < b->order ? -1 : 1;
+}
+
+static int
+compare_groups(const void *left, const void *right, void *by_wait)
+{
+	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+
+	if (by_wait && a->wait != b->wait)
+		return a->wait > b->wait ? -1 : 1;
+	if (a->run != b->run)
+		return a->run > b->run ? -1 : 1;
+	if (a->wait != b->wait)
+		return a->wait > b->wait ? -1 : 1;
+	return group_compare_ids(a, b);
+}
+
+static void
+show_group(GPtrArray *shown, struct group *group, size_t limit)
+{
+	if (shown->len < limit && group->threads && !g_ptr_array_find(shown, group, NULL))
+		g_ptr_array_add(shown, group);
+}
+
+/* A picture of a wait has the waiter in its first row, even if none of its time is known there. */
+static void
+insist_on(const struct gathering *groups, const struct thread *waiter)
+{
+	struct group *group = &groups->all[groups->of_thread[waiter->index]];
+
+	if (!group->threads) {
+		group->threads = 1;
+		group->busiest = waiter;
+	}
+}
+
+static void
+choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
+{
+	const struct gathering *groups = &casting->by_row;
+	const bool picked = filter_picks_threads(query_filter(panel->query)) && !panel->leads->len;
+	g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+
+	if (panel->focus)
+		insist_on(groups, panel->focus->thread);
+	for (size_t i = 0; i < groups->count; i++) {
+		struct group *group = &groups->all[i];
+
+		panel->timeline->threads += group->threads;
+		panel->timeline->group_count += group->threads > 0;
+		/* One that only slept is worth a row only to someone who asked for it. */
+		if (group->threads && (group->run || group->wait || picked))
+			g_ptr_array_add(ranked, group);
+	}
+	g_ptr_array_sort_with_data(ranked, compare_groups,
+				   GINT_TO_POINTER(panel->timeline->sorted_by_wait));
+	casting->shown = g_ptr_array_new();
+	for (size_t i = 0; i < panel->leads->len; i++) {
+		const struct thread *lead = panel->leads->pdata[i];
+
+		show_group(casting->shown, &groups->all[groups->of_thread[lead->index]],
+			   MAX(limit, 1));
+	}
+	for (size_t i = 0; i < ranked->len; i++)
+		show_group(casting->shown, ranked->pdata[i], limit);
+}
+
+/* The first rows of each panel, taken in turns, until there is one for every colour. */
+static GPtrArray *
+wearers_to_dress(const struct wardrobe *wardrobe, const struct casting *castings, size_t count)
+{
+	GPtrArray *chosen = g_ptr_array_new();
+
+	for (size_t turn = 0; turn < count * TIMELINE_MAX_TOP; turn++) {
+		const struct casting *casting = &castings[turn % count];
+
+		if (turn / count >= casting->shown->len || chosen->len == THREAD_COLOURS)
+			continue;
+
+		const struct group *group = casting->shown->pdata[turn / count];
+		struct wearer *wearer = wearer_of(wardrobe, casting, group->busiest->index);
+
+		if (!wearer->shown)
+			g_ptr_array_add(chosen, wearer);
+		wearer->shown = true;
+	}
+	g_ptr_array_sort(chosen, compare_wearers);
+	return chosen;
+}
+
+static void
+deal_colours(const struct wardrobe *wardrobe, const struct casting *castings, size_t count)
+{
+	g_autoptr(GPtrArray) chosen = wearers_to_dress(wardrobe, castings, count);
+	bool taken[THREAD_COLOURS] = { false };
+
+	g_ptr_array_sort(wardrobe->wearers, compare_wearers);
+	for (uint32_t rank = 0; rank < wardrobe->wearers->len; rank++)
+		((struct wearer *)wardrobe->wearers->pdata[rank])->rank = rank;
+	/* Everyone tries for their own colour before anyone tries for the next. */
+	for (unsigned shift = 0; shift < THREAD_COLOURS; shift++) {
+		for (size_t i = 0; i < chosen->len; i++) {
+			struct wearer *wearer = chosen->pdata[i];
+			const unsigned colour = (wearer->rank + shift) % THREAD_COLOURS;
+
+			if (wearer->colour_index == COLOUR_OTHER && !taken[colour]) {
+				wearer->colour_index = colour;
+				taken[colour] = true;
+			}
+		}
+	}
+}
+
+static struct thread_row
+row_for(const struct group *group, enum row_unit by, const struct query *query,
+	enum colour_index colour_index)
+{
+	const struct thread *thread = group->busiest;
+	const bool is_process = by == UNIT_PROCESS && thread->pid != PID_NONE;
+	const bool is_thread = !is_process && group->threads == 1;
+	char id[ID_TEXT_SIZE];
+
+	query_id_text(query, thread->id, id);
+	if (is_process)
+		g_snprintf(id, sizeof(id), "%d", thread->pid);
+	return (struct thread_row){
+		.name = is_thread ? query_thread_name(query, thread) : name_text(group->name),
+		.id = is_thread || is_process ? text_intern(id) : NULL,
+		.threads = group->threads,
+		.colour_index = colour_index,
+		.life = range_clip(group->life, query_window(query)),
+		.run = group->run,
+		.wait = group->wait,
+		.wait_max = group->wait_max,
+	};
+}
+
+static void
+give_roles(struct panel *panel, const struct casting *casting, const struct wardrobe *wardrobe)
+{
+	const struct sched *sched = query_sched(panel->query);
+	const struct gathering *groups = &casting->by_row;
+	struct timeline *timeline = panel->timeline;
+	g_autofree uint16_t *row_of_group = g_new0(uint16_t, groups->count);
+
+	timeline->row_count = casting->shown->len;
+	timeline->rows = g_new(struct thread_row, timeline->row_count);
+	for (size_t i = 0; i < timeline->row_count; i++) {
+		const struct group *group = casting->shown->pdata[i];
+
+		timeline->rows[i] =
+			row_for(group, groups->by, panel->query,
+				wearer_of(wardrobe, casting, group->busiest->index)->colour_index);
+		row_of_group[group - groups->all] = (uint16_t)(i + 1);
+	}
+	panel->roles = g_new(struct role, sched_thread_count(sched));
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		struct role role = { .colour_index = COLOUR_OTHER };
+
+		if (thread_is_listed(sched_thread(sched, i))) {
+			role.row = row_of_group[groups->of_thread[i]];
+			role.colour_index =
+				(uint8_t)(role.row ? timeline->rows[role.row - 1].colour_index
+						   : wearer_of(wardrobe, casting, i)->colour_index);
+		}
+		panel->roles[i] = role;
+	}
+}
+
+static enum row_unit
+coarsest_needed(const struct panel *panels, size_t count, bool overall)
+{
+	enum row_unit coarsest = UNIT_THREAD;
+
+	for (size_t i = 0; i < count; i++) {
+		const enum row_unit needed = grouping_choose(panels[i].query, overall);
+
+		coarsest = MAX(coarsest, needed);
+	}
+	return coarsest;
+}
+
+void
+cast_panels(struct panel *panels, size_t count, const struct timeline_request *request)
+{
+	const bool automatic = request->grouping == UNIT_AUTO;
+	const enum row_unit colours_by =
+		automatic ? coarsest_needed(panels, count, true) : request->grouping;
+	const enum row_unit rows_by = request->focus ? UNIT_THREAD
+				      : automatic    ? coarsest_needed(panels, count, false)
+						     : request->grouping;
+	struct wardrobe wardrobe = { .wearers = g_ptr_array_new_with_free_func(g_free) };
+	g_autofree struct casting *castings = g_new(struct casting, count);
+
+	for (size_t i = 0; i < count; i++) {
+		panels[i].timeline->rows_by = rows_by;
+		panels[i].timeline->colours_by = MAX(colours_by, rows_by);
+		gathering_init(&castings[i].by_colour, panels[i].query, colours_by);
+		gathering_init(&castings[i].by_row, panels[i].query, rows_by);
+		enrol_wearers(&wardrobe, &castings[i].by_colour);
+		choose_rows(&castings[i], &panels[i],
+			    request->top == TOP_DEFAULT ? THREAD_COLOURS : request->top);
+	}
+	deal_colours(&wardrobe, castings, count);
+	for (size_t i = 0; i < count; i++) {
+		give_roles(&panels[i], &castings[i], &wardrobe);
+		gathering_clear(&castings[i].by_colour);
+		gathering_clear(&castings[i].by_row);
+		g_ptr_array_unref(castings[i].shown);
+	}
+	idmap_clear(&wardrobe.by_key, NULL);
+	g_ptr_array_unref(wardrobe.wearers);
+}

@@ -1,0 +1,37 @@
+/*
+ * Which threads get a row, and in which colour.
+ *
+ * Rows go to the top threads of the window, but colours must not depend on the window, or a thread
+ * would change colour between zooms. So threads are ranked over the whole of every trace, matched
+ * between traces by name, and the colours are dealt out in that order, round and round. The first
+ * round therefore never clashes. A thread of a later round keeps its colour too, unless a busier
+ * thread in the same picture has it; only then does it take one that is free.
+ *
+ * Where a trace is a crowd, all of this holds for names instead: zooming in may give two threads
+ * of one name a row each, and both keep that name's colour.
+ */
+#pragma once
+
+#include "lib/analysis/timeline/entity_rows.h"
+#include "lib/sched/tape.h"
+
+/* What a thread is in a timeline. */
+struct role {
+	uint16_t row; /* its place in timeline.rows plus one, or 0 */
+	uint8_t colour_index;
+};
+
+/* One trace's part in a picture. */
+struct panel {
+	struct query *query;
+	struct timeline *timeline;
+	struct entity_rows *entities; /* NULL unless the trace is a statemap */
+	const struct wait *focus;     /* may be NULL */
+	GPtrArray *leads;	      /* threads that get the first rows, whatever their rank */
+	GError *lack;		      /* of an event or a counter that was asked for */
+	struct tape *tape;	      /* of the first pass; may be NULL */
+	struct role *roles;	      /* by the thread's index */
+};
+
+/* Gives each panel its roles, and its timeline empty rows. Every query has had a pass. */
+void cast_panels(struct panel *panels, size_t count, const struct timeline_request *request);

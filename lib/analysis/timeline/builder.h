@@ -1,0 +1,71 @@
+/* What fill.c, hear.c and close_up.c share while a panel is filled. */
+#pragma once
+
+#include "lib/analysis/timeline/annotations.h"
+#include "lib/analysis/timeline/assign_rows.h"
+
+#define NO_ROW UINT16_MAX
+
+struct filling {
+	const struct query *query;
+	struct timeline *timeline;
+	struct scale scale;
+	const struct role *roles;
+	size_t role_count;
+	uint16_t row_of_cpu[MAX_CPUS];
+	uint16_t last_cpu[TIMELINE_MAX_TOP]; /* of each row's thread */
+	struct row_sinks *sinks;	     /* by role.row */
+	struct lane nowhere;
+
+	size_t migrations;
+	struct notes *notes;
+	struct entities *entities; /* may be NULL */
+};
+
+/* A pass that hears more kinds of event than the survey did may meet more threads. */
+static inline struct role
+role_at(const struct filling *filling, uint32_t thread_index)
+{
+	return thread_index < filling->role_count ? filling->roles[thread_index]
+						  : (struct role){ .colour_index = COLOUR_OTHER };
+}
+
+static inline struct role
+role_of(const struct filling *filling, const struct thread *thread)
+{
+	return role_at(filling, thread->index);
+}
+
+static inline struct thread_row *
+row_of(const struct filling *filling, const struct thread *thread)
+{
+	const uint16_t row = thread ? role_of(filling, thread).row : 0;
+
+	return row ? &filling->timeline->rows[row - 1] : NULL;
+}
+
+static inline void
+pour(const struct filling *filling, struct lane *lane, enum colour_index colour_index,
+     struct range seen)
+{
+	const struct scale *scale = &filling->scale;
+
+	lane_pour(lane, scale, colour_index, scale_place(scale, seen.begin),
+		  scale_place(scale, seen.end));
+}
+
+/* hear.c: slices, spans and events, into the lanes. */
+
+/* Once the timeline has its rows. */
+struct row_sinks *row_sinks_new(struct filling *filling);
+/* Its `self` is to be a filling. It leaves out what only a close-up shows. */
+struct observer filling_observer(const struct timeline_request *request);
+
+/* close_up.c: wake-ups and migrations, which are drawn only where they are few. */
+
+void close_up_begin(struct filling *filling);
+void close_up_take(struct filling *filling, struct thread_row *row, const struct span *span);
+/* `row` is that of the thread that moves, and may be NULL. */
+void close_up_take_migration(struct filling *filling, struct thread_row *row,
+			     const struct event *event);
+void close_up_finish(const struct filling *filling, const struct wait *focus);

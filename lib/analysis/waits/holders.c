@@ -1,0 +1,195 @@
+#include "lib/analysis/waits/holders.h"
+
+#include "lib/base/idmap.h"
+
+/* A point's value is a holder above a CPU's number. */
+#define HOLDER_SHIFT 16
+/* If some waits have more holders than this in all, half of them are looked into at a time. */
+#define MAX_SUMS 250000
+
+/* The others are threads, by index, and then each CPU's idle time elsewhere. */
+enum {
+	HOLDER_UNKNOWN,
+	HOLDER_IDLE,
+	FIRST_THREAD,
+	FIRST_OTHER_CPU = FIRST_THREAD + 2 * MAX_THREADS,
+};
+
+/* A part of a wait, among those in the order of their starts. */
+struct part {
+	struct queued queued;
+	ticks latest_end; /* of this one and all before it */
+	uint32_t wait;
+};
+
+struct sum {
+	uint32_t wait, holder;
+	ticks time;
+};
+
+struct sweep {
+	GArray *parts;
+	size_t begun;	     /* how many of them start before the slice in hand ends */
+	ticks *slice_starts; /* for each CPU */
+	GArray *sums;
+	size_t most_sums;
+	struct idmap places; /* in `sums`, plus 1 */
+};
+
+void
+holders_log(struct series *log, const struct slice *slice)
+{
+	const uint64_t holder = slice->thread ? FIRST_THREAD + (uint64_t)slice->thread->index
+				: slice->state == CPU_IDLE ? HOLDER_IDLE
+							   : HOLDER_UNKNOWN;
+
+	series_add(log, slice->whole.end, holder << HOLDER_SHIFT | slice->cpu);
+}
+
+static void
+add_time(struct sweep *sweep, struct sum part)
+{
+	const uint64_t key = (uint64_t)part.wait << 32 | part.holder;
+	const guint place = GPOINTER_TO_UINT(idmap_get(&sweep->places, key));
+
+	if (place) {
+		g_array_index(sweep->sums, struct sum, place - 1).time += part.time;
+		return;
+	}
+	g_array_append_val(sweep->sums, part);
+	idmap_set(&sweep->places, key, GUINT_TO_POINTER(sweep->sums->len));
+}
+
+static void
+add_slice(struct sweep *sweep, struct range slice, uint16_t cpu, uint32_t holder)
+{
+	const struct part *parts = &g_array_index(sweep->parts, struct part, 0);
+
+	while (sweep->begun < sweep->parts->len &&
+	       parts[sweep->begun].queued.range.begin < slice.end)
+		sweep->begun++;
+	for (size_t i = sweep->begun; i > 0 && parts[i - 1].latest_end > slice.begin; i--) {
+		const struct part *part = &parts[i - 1];
+		const bool own = part->queued.cpu == cpu;
+		const ticks shared = own || holder == HOLDER_IDLE
+					     ? range_length(range_clip(slice, part->queued.range))
+					     : 0;
+
+		if (shared)
+			add_time(sweep,
+				 (struct sum){ part->wait,
+					       own ? holder : FIRST_OTHER_CPU + (uint32_t)cpu,
+					       shared });
+	}
+}
+
+static void
+add_slices(void *self, const struct point *points, size_t count)
+{
+	struct sweep *sweep = self;
+
+	for (size_t i = 0; i < count && sweep->sums->len <= sweep->most_sums; i++) {
+		const uint16_t cpu = (uint16_t)points[i].value;
+
+		add_slice(sweep, (struct range){ sweep->slice_starts[cpu], points[i].time }, cpu,
+			  (uint32_t)(points[i].value >> HOLDER_SHIFT));
+		sweep->slice_starts[cpu] = points[i].time;
+	}
+}
+
+static int
+compare_starts(const void *left, const void *right)
+{
+	const ticks a = ((const struct part *)left)->queued.range.begin;
+	const ticks b = ((const struct part *)right)->queued.range.begin;
+
+	return (a > b) - (a < b);
+}
+
+static GArray *
+parts_in_order(const struct wait *waits, size_t count)
+{
+	GArray *parts = g_array_sized_new(FALSE, FALSE, sizeof(struct part), 1);
+	ticks latest_end = 0;
+
+	for (uint32_t wait = 0; wait < count; wait++)
+		for (size_t i = 0; i < waits[wait].queues->len; i++)
+			g_array_append_vals(
+				parts,
+				&(struct part){ g_array_index(waits[wait].queues, struct queued, i),
+						0, wait },
+				1);
+	g_array_sort(parts, compare_starts);
+	for (size_t i = 0; i < parts->len; i++) {
+		struct part *part = &g_array_index(parts, struct part, i);
+
+		part->latest_end = latest_end = MAX(latest_end, part->queued.range.end);
+	}
+	return parts;
+}
+
+/* Of equals, the first to come stays first. */
+static void
+add_holder(struct holders *holders, const struct sched *sched, struct sum sum)
+{
+	if (sum.holder >= FIRST_OTHER_CPU) {
+		holders->other_cpu_idle = MAX(holders->other_cpu_idle, sum.time);
+		return;
+	}
+
+	size_t rank = MIN(holders->count, HOLDERS_NAMED);
+
+	holders->count++;
+	for (; rank && holders->longest[rank - 1].time < sum.time; rank--)
+		if (rank < HOLDERS_NAMED)
+			holders->longest[rank] = holders->longest[rank - 1];
+	if (rank < HOLDERS_NAMED)
+		holders->longest[rank] = (struct holder_time){
+			sum.holder >= FIRST_THREAD ? sched_thread(sched, sum.holder - FIRST_THREAD)
+						   : NULL,
+			sum.holder == HOLDER_IDLE, sum.time
+		};
+}
+
+/* Sets *fits, and if they did fills in the holders. */
+static bool
+sweep_log(const struct query *query, const struct wait *waits, size_t count, struct series *log,
+	  struct holders *holders, bool *fits, GError **err)
+{
+	g_autoptr(GArray) parts = parts_in_order(waits, count);
+	g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(struct sum));
+	g_autofree ticks *slice_starts = g_new0(ticks, MAX_CPUS);
+	struct sweep sweep = {
+		parts, 0, slice_starts, sums, count > 1 ? MAX_SUMS : SIZE_MAX, { 0 }
+	};
+	const bool read = series_each(log, add_slices, &sweep, err);
+
+	idmap_clear(&sweep.places, NULL);
+	*fits = sums->len <= sweep.most_sums;
+	for (size_t i = 0; *fits && i < sums->len; i++) {
+		const struct sum sum = g_array_index(sums, struct sum, i);
+
+		add_holder(&holders[sum.wait], query_sched(query), sum);
+	}
+	return read;
+}
+
+struct holders *
+holders_find(const struct query *query, const struct wait *waits, size_t count, struct series *log,
+	     GError **err)
+{
+	g_autofree struct holders *holders = g_new0(struct holders, count + 1);
+
+	for (size_t done = 0, step = count; done < count;) {
+		bool fits;
+
+		step = MIN(step, count - done);
+		if (!sweep_log(query, waits + done, step, log, holders + done, &fits, err))
+			return NULL;
+		if (fits)
+			done += step;
+		else
+			step /= 2;
+	}
+	return g_steal_pointer(&holders);
+}

@@ -1,0 +1,245 @@
+/* The worst waits, and what went on meanwhile. */
+#include <inttypes.h>
+
+#include "lib/analysis/aggregate/keys.h"
+#include "lib/analysis/analysis.h"
+#include "lib/analysis/caveats.h"
+#include "lib/analysis/waits/holders.h"
+#include "lib/base/put.h"
+
+#define USUAL_WAITS 100
+#define MAX_WAITS 10000
+
+static const struct column columns[] = {
+	{ "start", "at", COLUMN_TIME, 0 },
+	{ "wait", "waited", COLUMN_DURATION, COLUMN_COMPARED },
+	{ "id", NULL, COLUMN_ID, 0 },
+	{ "name", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "pid", NULL, COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "cpu", NULL, COLUMN_NUMBER, 0 },
+	{ "queued_on", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+	{ "kind", "after", COLUMN_TEXT, COLUMN_DETAIL },
+	{ "open", "never ended", COLUMN_FLAG, COLUMN_RARE },
+	{ "waker", "woken by", COLUMN_TEXT, 0 },
+	{ "waker_id", NULL, COLUMN_ID, COLUMN_DETAIL },
+	{ "holder", "CPU held by", COLUMN_TEXT, 0 },
+	{ "holder_id", NULL, COLUMN_ID, COLUMN_DETAIL },
+	{ "held", "for", COLUMN_DURATION, 0 },
+	{ "holders", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+	{ "other_cpu_idle", "another idle", COLUMN_DURATION, 0 },
+	{ "interval", "svg -i", COLUMN_TEXT, 0 },
+};
+
+struct listener {
+	const struct query *query;
+	struct worst_waits worst;
+	struct series *log;
+	uint64_t count;
+};
+
+static void
+start(void *self)
+{
+	struct listener *listener = self;
+
+	g_array_unref(worst_waits_take(&listener->worst));
+	series_clear(listener->log);
+	listener->count = 0;
+}
+
+static void
+hear_span(void *self, const struct span *span)
+{
+	struct listener *listener = self;
+
+	if (span_is_selected(span, listener->query)) {
+		worst_waits_add(&listener->worst, span);
+		listener->count++;
+	}
+}
+
+static void
+hear_slice(void *self, const struct slice *slice)
+{
+	holders_log(((struct listener *)self)->log, slice);
+}
+
+static void
+put_thread(struct table *table, const struct query *query, const struct thread *thread)
+{
+	char id[ID_TEXT_SIZE];
+
+	table_put_text(table, thread ? query_thread_name(query, thread) : NULL);
+	table_put_text(table, thread ? query_id_text(query, thread->id, id) : NULL);
+}
+
+static void
+put_waker(struct table *table, const struct query *query, const struct wait *wait)
+{
+	const struct waker *waker = &wait->waker;
+
+	if (wait->woken && !waker->is_interrupt) {
+		put_thread(table, query,
+			   waker->thread && !waker->thread->idle ? waker->thread : NULL);
+		return;
+	}
+
+	g_autofree char *text =
+		wait->woken ? interrupt_text(waker->interrupt) : g_strdup("(preempted)");
+
+	table_put_text(table, text);
+	table_put_null(table);
+}
+
+static const char *
+holder_name(const struct query *query, const struct holder_time *holder)
+{
+	if (holder->thread)
+		return query_thread_name(query, holder->thread);
+	return holder->idle ? IDLE_HOLDER : UNRECORDED_HOLDER;
+}
+
+static void
+put_holders(struct table *table, const struct query *query, const struct holders *holders)
+{
+	g_autoptr(GString) all = g_string_new(NULL);
+	const struct holder_time *first = &holders->longest[0];
+
+	if (holders->count && !first->thread) {
+		table_put_text(table, holder_name(query, first));
+		table_put_null(table);
+	} else {
+		put_thread(table, query, first->thread);
+	}
+	table_put_duration_if(table, holders->count, first->time);
+	for (size_t i = 0; i < MIN(holders->count, HOLDERS_NAMED); i++) {
+		g_string_append_printf(all, "%s%s ", i ? ", " : "", holder_name(query, &first[i]));
+		append_duration(all, first[i].time, table->hz);
+	}
+	if (holders->count > HOLDERS_NAMED)
+		g_string_append_printf(all, ", and %zu more", holders->count - HOLDERS_NAMED);
+	table_put_text(table, holders->count ? all->str : NULL);
+}
+
+static void
+put_queues(struct table *table, const GArray *queues)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	append_queues(text, queues);
+	table_put_text(table, queues->len ? text->str : NULL);
+}
+
+/* With a margin, and no more digits than it takes. */
+static char *
+interval_around(struct range wait, const struct query *query)
+{
+	const uint64_t hz = query_hz(query);
+	const ticks first = query_extent(query).begin;
+	const uint64_t begin = ticks_to_ns(MAX(wait.begin, first) - first, hz),
+		       end = ticks_to_ns(wait.end - first, hz);
+	const uint64_t margin = (end - begin) / 4 + 1;
+	uint64_t step = 1;
+
+	while (step <= margin / 10)
+		step *= 10;
+
+	const uint64_t from = (begin - MIN(begin, margin)) / step * step,
+		       to = (end + margin) / step * step + step;
+
+	return interval_spell(
+		(struct range){ first + ticks_from_ns(from, hz), first + ticks_from_ns(to, hz) },
+		first, hz);
+}
+
+static void
+put_row(struct table *table, const struct query *query, const struct wait *wait,
+	const struct holders *holders)
+{
+	const bool has_idle = trace_caps(query_sched(query))->has_idle && wait->queues->len &&
+			      query_knows_busy(query, wait->cpu);
+	g_autofree char *interval = interval_around(wait->range, query);
+	char id[ID_TEXT_SIZE];
+
+	/* In an excerpt, it may have begun before the first event. */
+	table_put_duration_if(table, wait->range.begin >= query_extent(query).begin,
+			      wait->range.begin - query_extent(query).begin);
+	table_put_duration(table, range_length(wait->range));
+	table_put_text(table, query_id_text(query, wait->thread->id, id));
+	table_put_text(table, query_thread_name(query, wait->thread));
+	table_put_count_if(table, wait->thread->pid != PID_NONE, (uint64_t)wait->thread->pid);
+	table_put_count_if(table, wait->cpu != CPU_NONE, wait->cpu);
+	put_queues(table, wait->queues);
+	table_put_text(table, wait->woken ? "wakeup" : "preemption");
+	table_put_count(table, wait->open);
+	put_waker(table, query, wait);
+	put_holders(table, query, holders);
+	table_put_duration_if(table, has_idle, holders->other_cpu_idle);
+	table_put_text(table, interval);
+}
+
+static struct table *
+tabulate(const struct query *query, const GArray *waits, struct series *log, GError **err)
+{
+	const struct wait *all = (const struct wait *)waits->data;
+	g_autofree struct holders *holders = holders_find(query, all, waits->len, log, err);
+
+	if (!holders)
+		return NULL;
+
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	bool unplaced = false;
+
+	for (size_t rank = 0; rank < waits->len; rank++) {
+		put_row(table, query, &all[rank], &holders[rank]);
+		unplaced |= !all[rank].queues->len && all[rank].cpu != CPU_NONE;
+	}
+	table->sort = "wait";
+	if (unplaced && !trace_caps(query_sched(query))->has_migrations)
+		table_note(table, "A wait that ends on another CPU than it began on has no known "
+				  "holder; record sched:sched_migrate_task too.");
+	note_waits(table, query);
+	note_wakers(table, query);
+	note_gaps(table, query);
+	return table;
+}
+
+static struct table *
+answer(struct query *query, const struct analysis_options *options, GError **err)
+{
+	g_autoptr(Series) log = series_new();
+	const size_t limit = options->top == TOP_UNSET ? USUAL_WAITS
+			     : options->top	       ? MIN(options->top, MAX_WAITS)
+						       : MAX_WAITS;
+	struct listener listener = { query, { .limit = limit }, log, 0 };
+	const struct observer observer = {
+		.self = &listener,
+		.start = start,
+		.slice = hear_slice,
+		.span = hear_span,
+		.states = STATE(STATE_RUNNABLE),
+		.wakers = true,
+		.everywhere = true,
+	};
+	const bool ran = query_run(query, &observer, err) && need_waits(query, err);
+	g_autoptr(GArray) waits = worst_waits_take(&listener.worst);
+
+	for (size_t i = 0; options->worst && i < waits->len; i++)
+		waits_add(options->worst, &g_array_index(waits, struct wait, i));
+
+	struct table *table = ran ? tabulate(query, waits, log, err) : NULL;
+
+	if (table && listener.count > waits->len && !options->worst)
+		table_note(table,
+			   "Of %" PRIu64
+			   " waits, the worst %u were looked into; --top N asks for up to 10,000.",
+			   listener.count, waits->len);
+	return table;
+}
+
+const struct analysis waits_analysis = {
+	.name = "waits",
+	.purpose = "the worst waits: who woke the thread, and who held its CPU",
+	.measures = MEASURES_WAITS,
+	.answer = answer,
+};

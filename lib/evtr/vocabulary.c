@@ -1,0 +1,53 @@
+#include "lib/evtr/vocabulary.h"
+
+#define TASK "tid", "pid", "comm"
+
+/* clang-format off */
+const struct verb verbs[EVENT_KIND_COUNT] = {
+	[EVENT_SWITCH] =	{ "switch",	   { TASK, "next", "next_comm" }, .leaves = true },
+	[EVENT_SWITCH_OUT] =	{ "switch_out",	   { TASK }, .leaves = true },
+	[EVENT_SWITCH_IN] =	{ "switch_in",	   { TASK }, .other = OTHER_THREAD },
+	[EVENT_WAKING] =	{ "waking",	   { TASK, "thread", "name", NULL, "target_cpu" }, .other = OTHER_THREAD },
+	[EVENT_WAKEUP] =	{ "wakeup",	   { TASK, "thread", "name", NULL, "target_cpu" }, .other = OTHER_THREAD },
+	[EVENT_FORK] =		{ "fork",	   { TASK, "thread", "name", "process" }, .other = OTHER_THREAD },
+	[EVENT_EXEC] =		{ "exec",	   { TASK, "old_tid", "name" }, .other = OTHER_THREAD },
+	[EVENT_EXIT] =		{ "exit",	   { TASK, "thread", "name" }, .other = OTHER_THREAD },
+	[EVENT_FREE] =		{ "free",	   { TASK, "thread", "name" }, .other = OTHER_THREAD },
+	[EVENT_GONE] =		{ "gone",	   { TASK, "thread", "name" }, .other = OTHER_THREAD },
+	[EVENT_NAME] =		{ "name",	   { TASK, "thread", "name", "process" }, .other = OTHER_THREAD },
+	[EVENT_STATEDUMP] =		{ "state",	   { TASK, "thread", "name" }, .leaves = true },
+	[EVENT_LOST] =		{ "lost",	   { TASK, "count" }, .other = OTHER_COUNT },
+	[EVENT_SNAPSHOT] =	{ "stated",	   { TASK, "time", "that", "details" }, .other = OTHER_COUNT },
+	[EVENT_MIGRATE] =	{ "migrate",	   { TASK, "thread", "name", NULL, "target_cpu", "orig_cpu" }, .other = OTHER_THREAD },
+	[EVENT_SUSPEND] =	{ "suspend",	   { TASK }, .other = OTHER_THREAD },
+	[EVENT_RESUME] =	{ "resume",	   { TASK }, .other = OTHER_THREAD },
+	[EVENT_CPU_OFFLINE] =	{ "cpu_offline",   { TASK, NULL, NULL, "number" }, .other = OTHER_THREAD },
+	[EVENT_CPU_ONLINE] =	{ "cpu_online",	   { TASK, NULL, NULL, "number" }, .other = OTHER_THREAD },
+	[EVENT_VECTOR_ENTRY] =	{ "vector_entry",  { TASK, NULL, "name" }, .other = OTHER_THREAD },
+	[EVENT_VECTOR_EXIT] =	{ "vector_exit",   { TASK, NULL, "name" }, .other = OTHER_THREAD },
+	[EVENT_TIMER_ENTRY] =	{ "timer_entry",   { TASK, "address", "name" }, .other = OTHER_ADDRESS },
+	[EVENT_TIMER_EXIT] =	{ "timer_exit",	   { TASK }, .other = OTHER_THREAD },
+	[EVENT_IRQ_ENTRY] =	{ "irq_entry",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
+	[EVENT_IRQ_EXIT] =	{ "irq_exit",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
+	[EVENT_SOFTIRQ_ENTRY] = { "softirq_entry", { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
+	[EVENT_SOFTIRQ_EXIT] =	{ "softirq_exit",  { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
+	[EVENT_SYSCALL_ENTRY] = { "syscall_entry", { TASK, "argument", "name", "number" }, .other = OTHER_ADDRESS },
+	[EVENT_SYSCALL_EXIT] =	{ "syscall_exit",  { TASK, "result", "name", "number" }, .other = OTHER_RESULT },
+	[EVENT_LOCK_BEGIN] =	{ "lock_begin",	   { TASK, "address", NULL, "type" }, .other = OTHER_ADDRESS },
+	[EVENT_LOCK_END] =	{ "lock_end",	   { TASK, "address", NULL, "type" }, .other = OTHER_ADDRESS },
+	[EVENT_COUNTER] =	{ "counter",	   { TASK, "count", "name" }, .other = OTHER_COUNT },
+};
+/* clang-format on */
+
+const char *const prev_state_words[] = {
+	[PREV_UNKNOWN] = "untold", [PREV_VOLUNTARY] = "voluntary", [PREV_PREEMPTED] = "preempted",
+	[PREV_SLEEPING] = "sleep", [PREV_BLOCKED] = "block",	   [PREV_STOPPED] = "stop",
+	[PREV_DEAD] = "dead",
+};
+
+const char *const flag_words[] = {
+	"hardirq", "softirq", "timeless", "new", "same_process", "hint", "idle", "own",
+};
+
+_Static_assert(EVENT_TIMELESS == 1 << 2 && EVENT_OWN_THREADS_ONLY == 1 << 7,
+	       "flag_words follows enum event_flags");

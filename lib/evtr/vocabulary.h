@@ -1,0 +1,50 @@
+/*
+ * The words of our own probes, for the writer and the reader alike: see evtr(5). A format is a verb
+ * and then key=value pairs, as in "switch_out tid=%u leave=preempted". Traces that users have kept
+ * hold these words, so more may be added, but none may ever change.
+ */
+#pragma once
+
+#include "lib/trace/event.h"
+
+#define HEADING_PREFIX "evtranalyze version="
+#define FIRST_VERSION 1
+/* It has CPUs from 255 up. Only a trace that needs those has it, so older releases read the rest.
+ */
+#define HIGH_CPUS_VERSION 2
+#define LATEST_VERSION HIGH_CPUS_VERSION
+#define ADDRESS_IDS "addresses"
+#define NO_CPUS "none" /* the stream itself must declare one */
+
+/* The members of struct event that are stored as arguments, in the order that they are written. */
+enum member {
+	MEMBER_TASK,
+	MEMBER_PID,
+	MEMBER_TASK_NAME,
+	MEMBER_OTHER,
+	MEMBER_OTHER_NAME,
+	MEMBER_NUMBER,
+	MEMBER_TARGET_CPU,
+	MEMBER_ORIG_CPU,
+	MEMBER_COUNT
+};
+
+/* What a verb keeps in `other`. */
+enum other_use {
+	OTHER_THREAD,
+	OTHER_ADDRESS,
+	OTHER_COUNT,
+	OTHER_RESULT,
+};
+
+struct verb {
+	const char *name;		/* NULL for a kind that is not stored */
+	const char *keys[MEMBER_COUNT]; /* NULL for a member that it does not use */
+	enum other_use other;
+	bool leaves; /* its number is a prev_state, which is spelled out in the format */
+};
+
+extern const struct verb verbs[EVENT_KIND_COUNT];
+extern const char *const prev_state_words[PREV_DEAD + 1];
+/* By the number of the bit in enum event_flags. */
+extern const char *const flag_words[8];

@@ -1,0 +1,317 @@
+#include "lib/export/changes.h"
+
+#include "lib/analysis/aggregate/keys.h"
+#include "lib/base/error.h"
+#include "lib/base/extsort.h"
+#include "lib/base/radix.h"
+
+#define KINDS_ARRIVAL (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN) | KIND(EVENT_MIGRATE))
+
+union packed_change {
+	struct change change;
+	uint64_t value;
+};
+
+/* How far a thread has been told. All zeros is not at all. */
+struct trail {
+	uint64_t until; /* the end of its last span */
+	uint16_t cpu;	/* where it last came, plus 1 */
+	uint8_t kinds;
+	uint8_t first_mode; /* enum mode, at the window's start */
+	bool makes_calls;
+};
+
+struct changes {
+	struct query *query;
+	unsigned kinds;
+	struct extsort *sort; /* of struct timed */
+	GArray *trails;
+	struct keys interrupts, lines;
+
+	union packed_change *moment;
+	size_t capacity;
+};
+
+static inline struct trail *
+trail_of(const struct changes *changes, const struct thread *thread)
+{
+	if (G_UNLIKELY(thread->index >= changes->trails->len))
+		g_array_set_size(changes->trails, thread->index + 1);
+	return &g_array_index(changes->trails, struct trail, thread->index);
+}
+
+static inline void
+add(struct changes *changes, uint64_t ns, enum change_kind kind, uint32_t subject, uint32_t value)
+{
+	const union packed_change packed = { { subject & 0x1fffffff, kind & 7, value } };
+
+	extsort_add(changes->sort, &(struct timed){ MIN(ns, TICKS_MAX - 1), packed.value },
+		    sizeof(struct timed));
+}
+
+static inline void
+add_for(struct changes *changes, uint64_t ns, enum change_kind kind, const struct thread *thread,
+	uint32_t value)
+{
+	trail_of(changes, thread)->kinds |= (uint8_t)CHANGES(kind);
+	add(changes, ns, kind, thread->index, value);
+}
+
+static inline struct range
+in_ns(const struct changes *changes, struct range range)
+{
+	return (struct range){ export_ns(changes->query, range.begin),
+			       export_ns(changes->query, range.end) };
+}
+
+static void
+start(void *self)
+{
+	struct changes *changes = self;
+
+	g_clear_pointer(&changes->sort, extsort_free);
+	changes->sort = extsort_new(sizeof(struct timed), NULL);
+	g_array_set_size(changes->trails, 0);
+	keys_clear(&changes->interrupts);
+	keys_clear(&changes->lines);
+}
+
+static void
+hear_slice(void *self, const struct slice *slice)
+{
+	const struct range ns = in_ns(self, slice->seen);
+	const uint32_t occupant = slice->state == CPU_UNKNOWN ? OCCUPANT_UNKNOWN
+				  : slice->state == CPU_IDLE  ? OCCUPANT_IDLE
+				  : slice->thread->selected ? OCCUPANT_THREAD + slice->thread->index
+							    : OCCUPANT_OTHER;
+
+	if (range_length(ns))
+		add(self, ns.begin, CHANGE_CPU, slice->cpu, occupant);
+}
+
+static void
+hear_interrupt(void *self, const struct interrupt_span *span)
+{
+	struct changes *changes = self;
+	const struct range ns = in_ns(changes, span->seen);
+
+	if (!range_length(ns))
+		return;
+
+	const uint64_t which = key_of_value(&changes->interrupts, interrupt_value(span->interrupt));
+	const uint32_t line = key_of_value(&changes->lines, which << 16 | span->cpu);
+
+	add(changes, ns.begin, CHANGE_INTERRUPT, line, 1);
+	add(changes, ns.end, CHANGE_INTERRUPT, line, 0);
+}
+
+/* --cpu leaves holes between a thread's spans. */
+static inline void
+close_hole(struct changes *changes, const struct thread *thread, uint64_t ns)
+{
+	const uint64_t until = trail_of(changes, thread)->until;
+
+	if (G_UNLIKELY(until && until < ns))
+		add_for(changes, until, CHANGE_THREAD, thread, PHASE_UNKNOWN);
+}
+
+static void
+hear_span(void *self, const struct span *span)
+{
+	const struct range ns = in_ns(self, span->seen);
+
+	if (!range_length(ns))
+		return;
+	close_hole(self, span->thread, ns.begin);
+	add_for(self, ns.begin, CHANGE_THREAD, span->thread, phase_of(span));
+	trail_of(self, span->thread)->until = ns.end;
+}
+
+static void
+hear_syscall(struct changes *changes, const struct event *event, const struct thread *thread)
+{
+	const bool enters = event->kind == EVENT_SYSCALL_ENTRY;
+	const uint8_t mode = enters ? MODE_KERNEL : MODE_USER;
+	const struct range window = query_bounds(changes->query);
+	struct trail *trail = trail_of(changes, thread);
+
+	/* To make its first call, it must have been outside the kernel. */
+	if (enters && !trail->makes_calls)
+		trail->first_mode = MODE_USER;
+	if (event->time < window.begin)
+		trail->first_mode = mode;
+	trail->makes_calls = true;
+	if (range_holds(window, event->time))
+		add_for(changes, export_ns(changes->query, event->time), CHANGE_MODE, thread, mode);
+}
+
+static bool
+is_selected_place(const struct changes *changes, const struct event *event)
+{
+	return range_holds(query_bounds(changes->query), event->time) &&
+	       query_selects_cpu(changes->query, event->cpu);
+}
+
+static void
+hear_arrival(struct changes *changes, const struct event *event, const struct thread *thread)
+{
+	const uint32_t before = trail_of(changes, thread)->cpu;
+	const uint16_t cpu =
+		event->kind == EVENT_MIGRATE ? (uint16_t)event->target_cpu : event->cpu;
+
+	if (cpu == CPU_NONE || before == cpu + 1U)
+		return;
+	trail_of(changes, thread)->cpu = (uint16_t)(cpu + 1);
+	if (before && range_holds(query_bounds(changes->query), event->time) &&
+	    query_selects_cpu(changes->query, cpu))
+		add_for(changes, export_ns(changes->query, event->time), CHANGE_MIGRATION, thread,
+			(before - 1) << 16 | cpu);
+}
+
+static void
+hear_event(void *self, const struct event *event, const struct thread *task,
+	   const struct thread *other)
+{
+	struct changes *changes = self;
+	const struct thread *thread =
+		event->kind == EVENT_SWITCH || event->kind == EVENT_MIGRATE ? other : task;
+
+	if (!thread || thread->idle || !thread->selected)
+		return;
+	if (KINDS_ARRIVAL & KIND(event->kind))
+		hear_arrival(changes, event, thread);
+	else if (event->kind != EVENT_FORK)
+		hear_syscall(changes, event, thread);
+	else if (other && is_selected_place(changes, event))
+		add_for(changes, export_ns(changes->query, event->time), CHANGE_FORK, thread,
+			other->index);
+}
+
+static void
+add_endings(struct changes *changes)
+{
+	const struct sched *sched = query_sched(changes->query);
+	const struct range window = query_window(changes->query);
+
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread *thread = sched_thread(sched, i);
+		const bool dies = thread->died && thread->death <= window.end;
+		const uint64_t end = export_ns(
+			changes->query, dies ? MAX(thread->death, window.begin) : window.end);
+
+		if (!thread_is_listed(thread))
+			continue;
+		close_hole(changes, thread, end);
+		if (dies)
+			add_for(changes, end, CHANGE_THREAD, thread, PHASE_DEAD);
+	}
+}
+
+static struct observer
+observer_for(struct changes *changes)
+{
+	const unsigned kinds = changes->kinds;
+
+	return (struct observer){
+		.self = changes,
+		.start = start,
+		.slice = kinds & CHANGES(CHANGE_CPU) ? hear_slice : NULL,
+		.interrupt = kinds & CHANGES(CHANGE_INTERRUPT) ? hear_interrupt : NULL,
+		.span = kinds & CHANGES(CHANGE_THREAD) ? hear_span : NULL,
+		.event = hear_event,
+		.kinds = (kinds & CHANGES(CHANGE_MODE) ? KINDS_SYSCALL : 0) |
+			 (kinds & CHANGES(CHANGE_MIGRATION) ? KINDS_ARRIVAL : 0) |
+			 (kinds & CHANGES(CHANGE_FORK) ? KIND(EVENT_FORK) : 0),
+		.replay = true,
+	};
+}
+
+struct changes *
+changes_new(struct query *query, unsigned kinds, GError **err)
+{
+	g_autoptr(Changes) changes = g_new0(struct changes, 1);
+
+	changes->query = query;
+	changes->kinds = kinds;
+	changes->trails = g_array_new(FALSE, TRUE, sizeof(struct trail));
+
+	const struct observer observer = observer_for(changes);
+
+	if (!query_run(query, &observer, err) || !query_need_switches(query, err))
+		return NULL;
+	if (kinds & CHANGES(CHANGE_THREAD))
+		add_endings(changes);
+	extsort_rewind(changes->sort);
+	return changes_check(changes, err) ? g_steal_pointer(&changes) : NULL;
+}
+
+void
+changes_free(struct changes *changes)
+{
+	g_clear_pointer(&changes->sort, extsort_free);
+	g_array_unref(changes->trails);
+	keys_clear(&changes->interrupts);
+	keys_clear(&changes->lines);
+	g_free(changes->moment);
+	g_free(changes);
+}
+
+struct range
+changes_window(const struct changes *changes)
+{
+	return in_ns(changes, query_window(changes->query));
+}
+
+size_t
+changes_line_count(const struct changes *changes)
+{
+	return changes->lines.values ? changes->lines.values->len : 0;
+}
+
+struct line
+changes_line(const struct changes *changes, uint32_t subject)
+{
+	const uint64_t value = value_of_key(&changes->lines, subject);
+	const uint32_t which = (uint32_t)(value >> 16);
+
+	return (struct line){ interrupt_of_value(value_of_key(&changes->interrupts, which)), which,
+			      (uint16_t)value };
+}
+
+unsigned
+changes_of_thread(const struct changes *changes, const struct thread *thread)
+{
+	return trail_of(changes, thread)->kinds;
+}
+
+enum mode
+changes_first_mode(const struct changes *changes, const struct thread *thread)
+{
+	return trail_of(changes, thread)->first_mode;
+}
+
+bool
+changes_next(struct changes *changes, struct moment *moment)
+{
+	const struct timed *next = extsort_peek(changes->sort);
+	const uint64_t ns = next ? next->time : 0;
+	size_t count = 0;
+
+	for (; next && next->time == ns; next = extsort_peek(changes->sort)) {
+		if (G_UNLIKELY(count == changes->capacity)) {
+			changes->capacity = MAX(2 * count, 64);
+			changes->moment =
+				g_renew(union packed_change, changes->moment, changes->capacity);
+		}
+		changes->moment[count++].value = next->value;
+		extsort_advance(changes->sort);
+	}
+	*moment = (struct moment){ ns, (const struct change *)changes->moment, count };
+	return count;
+}
+
+bool
+changes_check(const struct changes *changes, GError **err)
+{
+	return extsort_check(changes->sort, err);
+}

@@ -1,0 +1,84 @@
+/*
+ * What the model tells, as changes of value in time order. The model reports a span when it ends,
+ * so the starts are gathered in one pass, sorted, and played back a moment at a time.
+ */
+#pragma once
+
+#include "lib/export/export.h"
+
+/* Every subject is unknown until its first change. */
+enum change_kind {
+	CHANGE_CPU,	  /* CPU `subject` has an occupant */
+	CHANGE_INTERRUPT, /* line `subject` becomes 1 or 0 */
+	CHANGE_THREAD,	  /* the thread of index `subject` enters a phase */
+	CHANGE_MODE,	  /* it enters or leaves a system call */
+	CHANGE_MIGRATION, /* it comes to another CPU: see migration_from() */
+	CHANGE_FORK,	  /* it makes the thread of index `value` */
+};
+
+#define CHANGES(kind) (1U << (kind))
+
+enum occupant {
+	OCCUPANT_UNKNOWN,
+	OCCUPANT_IDLE,
+	OCCUPANT_OTHER,	 /* a thread that the filter leaves out */
+	OCCUPANT_THREAD, /* plus a thread's index */
+};
+
+enum mode {
+	MODE_UNTOLD,
+	MODE_USER,
+	MODE_KERNEL,
+};
+
+struct change {
+	uint32_t subject : 29;
+	uint32_t kind : 3;
+	uint32_t value;
+};
+
+static inline unsigned
+migration_from(const struct change *change)
+{
+	return change->value >> 16;
+}
+
+static inline unsigned
+migration_to(const struct change *change)
+{
+	return change->value & UINT16_MAX;
+}
+
+/* One interrupt on one CPU. */
+struct line {
+	struct interrupt interrupt;
+	uint32_t which; /* dense, and the same for this interrupt on every CPU */
+	uint16_t cpu;
+};
+
+struct moment {
+	uint64_t ns; /* as export_ns() gives it */
+	const struct change *changes;
+	size_t count;
+};
+
+typedef struct changes Changes;
+
+/* Runs a pass. `kinds` is a set of CHANGES(). */
+struct changes *changes_new(struct query *query, unsigned kinds, GError **err);
+void changes_free(struct changes *changes);
+
+/* The window, in the nanoseconds of a moment. */
+struct range changes_window(const struct changes *changes);
+size_t changes_line_count(const struct changes *changes);
+struct line changes_line(const struct changes *changes, uint32_t subject);
+/* The set of CHANGES() that the thread has. */
+unsigned changes_of_thread(const struct changes *changes, const struct thread *thread);
+/* At the window's start. */
+enum mode changes_first_mode(const struct changes *changes, const struct thread *thread);
+
+/* The moment is good until the next call. After the last, call changes_check(). */
+bool changes_next(struct changes *changes, struct moment *moment);
+bool changes_check(const struct changes *changes, GError **err);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)

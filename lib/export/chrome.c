@@ -1,0 +1,311 @@
+/*
+ * Trace Event JSON, for Perfetto's UI. The format knows only processes and their threads, so the
+ * CPUs are the threads of a made-up process. Its readers sort, so a span is written when it ends.
+ *
+ * A flow must start and end inside a slice, and a waker may have none: it may be an interrupt, or
+ * left out, or not yet seen. So each wake-up has a slice of its own, of no length. Of events with
+ * one time, Perfetto takes slices before flows, and the rest in the order written.
+ */
+#include "lib/analysis/aggregate/keys.h"
+#include "lib/base/put.h"
+#include "lib/base/text.h"
+#include "lib/export/export.h"
+#include "lib/export/thread_list.h"
+
+/* Made-up pids and tids start here, and real ones that are as high get made-up ones too. */
+#define CPUS_PID 10000000
+#define NO_PROCESS_PID (CPUS_PID + 1)
+#define FIRST_CPU_TID (CPUS_PID + 2)
+#define FIRST_SPARE_TID (FIRST_CPU_TID + 2 * MAX_CPUS)
+/* For an event's keys and numbers. */
+#define EVENT_ROOM 256
+
+/* Parts of events, ready to copy. */
+struct track {
+	GString *place; /* ,"pid":1,"tid":2 */
+	GString *title; /* of a thread: its slices on a CPU, from their name on */
+};
+
+struct chrome {
+	struct export_job *job;
+	const struct thread_list *thread_list;
+	struct track *threads;		  /* as the roster's members */
+	struct track *cpus;		  /* two for each: its slices, and its interrupts */
+	GString *phases[PHASE_COUNT];	  /* as titles */
+	GString *unknown, *other, *wakes; /* the same */
+	struct idmap interrupts;	  /* their titles */
+	uint64_t flows;
+};
+
+static GString *
+title_new(const char *category, const char *name)
+{
+	GString *title = g_string_new(NULL);
+
+	g_string_printf(title, ",\"cat\":\"%s\",\"name\":", category);
+	append_json(title, name, strlen(name));
+	return title;
+}
+
+static void
+text_free(void *text)
+{
+	if (text)
+		g_string_free(text, TRUE);
+}
+
+static void
+write_name(struct chrome *chrome, const char *of, const GString *place, const char *name)
+{
+	GString *out = chrome->job->out;
+
+	g_string_append_printf(
+		out, ",\n{\"ph\":\"M\",\"name\":\"%s_name\"%s,\"args\":{\"name\":", of, place->str);
+	append_json(out, name, strlen(name));
+	g_string_append(out, "}}");
+}
+
+static GString *
+place_new(uint64_t pid, uint64_t tid)
+{
+	GString *place = g_string_new(",\"pid\":");
+
+	append_unsigned(place, pid);
+	append_unsigned(g_string_append(place, ",\"tid\":"), tid);
+	return place;
+}
+
+/* A track is named when it is first used, so that there are no empty ones. */
+static const GString *
+place_of_cpu(struct chrome *chrome, uint16_t cpu, bool interrupts)
+{
+	const unsigned number = 2U * cpu + interrupts;
+	struct track *track = &chrome->cpus[number];
+
+	if (G_UNLIKELY(!track->place)) {
+		g_autofree char *name =
+			g_strdup_printf("CPU %u%s", cpu, interrupts ? " interrupts" : "");
+
+		track->place = place_new(CPUS_PID, FIRST_CPU_TID + number);
+		write_name(chrome, "thread", track->place, name);
+	}
+	return track->place;
+}
+
+static void
+introduce_thread(struct chrome *chrome, size_t number)
+{
+	const struct member *member = &chrome->thread_list->members[number];
+	const task_id id = member->thread->id;
+	const bool has_process = member->process && member->pid > 0 && member->pid < CPUS_PID;
+	const bool keeps_id = member->life == 1 && id < CPUS_PID;
+	struct track *track = &chrome->threads[number];
+	char id_text[ID_TEXT_SIZE];
+
+	query_id_text(chrome->job->query, id, id_text);
+
+	g_autofree char *name = keeps_id || !member->thread->last_name
+					? g_strdup(member->name)
+					: g_strdup_printf("%s %s", member->name, id_text);
+
+	track->place = place_new(has_process ? (uint64_t)member->pid : NO_PROCESS_PID,
+				 keeps_id ? id : FIRST_SPARE_TID + number);
+	track->title = title_new("cpu", member->name);
+	g_string_append_printf(track->title, ",\"args\":{\"id\":\"%s\"}", id_text);
+	if (member->opens_process)
+		write_name(chrome, "process", track->place,
+			   has_process ? member->process : "Threads");
+	write_name(chrome, "thread", track->place, name);
+	export_drain(chrome->job);
+}
+
+static const struct track *
+track_of(const struct chrome *chrome, const struct thread *thread)
+{
+	const struct member *member = thread_list_find(chrome->thread_list, thread);
+
+	return member ? &chrome->threads[member - chrome->thread_list->members] : NULL;
+}
+
+static const GString *
+title_of_interrupt(struct chrome *chrome, struct interrupt interrupt)
+{
+	GString *title = idmap_get(&chrome->interrupts, interrupt_value(interrupt));
+
+	if (G_UNLIKELY(!title)) {
+		g_autofree char *name = interrupt_text(interrupt);
+
+		title = title_new("interrupt", name);
+		idmap_set(&chrome->interrupts, interrupt_value(interrupt), title);
+	}
+	return title;
+}
+
+static inline char *
+put_microseconds(char *to, uint64_t ns)
+{
+	return put_padded(put_literal(put_unsigned(to, ns / 1000), "."), ns % 1000, 3);
+}
+
+static inline void
+write_slice(struct chrome *chrome, const GString *place, const GString *title, struct range range)
+{
+	const uint64_t begin = export_ns(chrome->job->query, range.begin);
+	const uint64_t end = export_ns(chrome->job->query, range.end);
+	char *to = put_room(chrome->job->out, EVENT_ROOM + title->len);
+
+	to = put_microseconds(put_literal(to, ",\n{\"ph\":\"X\",\"ts\":"), begin);
+	to = put_microseconds(put_literal(to, ",\"dur\":"), end - begin);
+	put_done(chrome->job->out, put_literal(put_string(put_string(to, place), title), "}"));
+	export_drain(chrome->job);
+}
+
+static inline void
+write_flow(struct chrome *chrome, bool ends, const GString *place, ticks time)
+{
+	char *to = put_room(chrome->job->out, EVENT_ROOM);
+
+	to = ends ? put_literal(to, ",\n{\"ph\":\"f\",\"bp\":\"e\",\"ts\":")
+		  : put_literal(to, ",\n{\"ph\":\"s\",\"ts\":");
+	to = put_microseconds(to, export_ns(chrome->job->query, time));
+	to = put_unsigned(put_literal(to, ",\"id\":"), chrome->flows);
+	put_done(chrome->job->out,
+		 put_literal(put_string(put_string(to, place), chrome->wakes), "}"));
+}
+
+static void
+write_wake_up(struct chrome *chrome, const struct span *wait, const struct track *woken)
+{
+	const struct waker *waker = wait->waker;
+	const struct query *query = chrome->job->query;
+	const struct track *track = track_of(chrome, waker->thread);
+
+	if (!range_holds(query_bounds(query), waker->time) ||
+	    !query_selects_cpu(query, waker->cpu) || (!track && waker->cpu == CPU_NONE))
+		return;
+
+	const GString *from =
+		track ? track->place : place_of_cpu(chrome, waker->cpu, waker->is_interrupt);
+
+	chrome->flows++;
+	write_slice(chrome, from, chrome->wakes, (struct range){ waker->time, waker->time });
+	write_flow(chrome, false, from, waker->time);
+	write_flow(chrome, true, woken->place, wait->seen.begin);
+}
+
+static void
+hear_span(void *self, const struct span *span)
+{
+	struct chrome *chrome = self;
+	const struct track *track = track_of(chrome, span->thread);
+
+	if (!track || !range_length(span->seen))
+		return;
+	write_slice(chrome, track->place, chrome->phases[phase_of(span)], span->seen);
+	if (span->waker)
+		write_wake_up(chrome, span, track);
+}
+
+static void
+hear_slice(void *self, const struct slice *slice)
+{
+	struct chrome *chrome = self;
+
+	if (!range_length(slice->seen) || !query_shows_cpu(chrome->job->query, slice->cpu))
+		return;
+
+	const GString *place = place_of_cpu(chrome, slice->cpu, false);
+	const struct track *track = track_of(chrome, slice->thread);
+
+	if (slice->state == CPU_UNKNOWN)
+		write_slice(chrome, place, chrome->unknown, slice->seen);
+	else if (slice->state == CPU_BUSY)
+		write_slice(chrome, place, track ? track->title : chrome->other, slice->seen);
+}
+
+static void
+hear_interrupt(void *self, const struct interrupt_span *span)
+{
+	if (range_length(span->seen))
+		write_slice(self, place_of_cpu(self, span->cpu, true),
+			    title_of_interrupt(self, span->interrupt), span->seen);
+}
+
+static void
+begin(struct chrome *chrome)
+{
+	g_autoptr(GString) cpus = place_new(CPUS_PID, FIRST_CPU_TID);
+
+	for (size_t i = 0; i < PHASE_COUNT; i++)
+		chrome->phases[i] = title_new("state", phase_names[i]);
+	chrome->unknown = title_new("cpu", "(unknown)");
+	chrome->other = title_new("cpu", "(other threads)");
+	chrome->wakes = title_new("wake", "wakes");
+	g_string_append_printf(
+		chrome->job->out,
+		"{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_sort_index\"%s,"
+		"\"args\":{\"sort_index\":-1}}",
+		cpus->str);
+	write_name(chrome, "process", cpus, "CPUs");
+	for (size_t i = 0; i < chrome->thread_list->count; i++)
+		introduce_thread(chrome, i);
+}
+
+static void
+tracks_free(struct track *tracks, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		text_free(tracks[i].place);
+		text_free(tracks[i].title);
+	}
+	g_free(tracks);
+}
+
+static void
+end(struct chrome *chrome)
+{
+	g_string_append(chrome->job->out, "\n],\"displayTimeUnit\":\"ns\"}\n");
+	tracks_free(chrome->threads, chrome->thread_list->count);
+	tracks_free(chrome->cpus, 2 * MAX_CPUS);
+	for (size_t i = 0; i < PHASE_COUNT; i++)
+		text_free(chrome->phases[i]);
+	text_free(chrome->unknown);
+	text_free(chrome->other);
+	text_free(chrome->wakes);
+	idmap_clear(&chrome->interrupts, text_free);
+}
+
+static bool
+write_chrome(struct export_job *job, GError **err)
+{
+	if (!query_survey(job->query, err) || !query_need_switches(job->query, err))
+		return false;
+
+	g_autoptr(ThreadList) thread_list = thread_list_new(job->query);
+	struct chrome chrome = {
+		.job = job,
+		.thread_list = thread_list,
+		.threads = g_new0(struct track, thread_list->count),
+		.cpus = g_new0(struct track, 2 * MAX_CPUS),
+	};
+	const struct observer observer = {
+		.self = &chrome,
+		.slice = hear_slice,
+		.span = hear_span,
+		.interrupt = hear_interrupt,
+		.wakers = true,
+	};
+
+	begin(&chrome);
+
+	const bool ran = query_run(job->query, &observer, err);
+
+	end(&chrome);
+	return ran;
+}
+
+const struct export_format chrome_format = {
+	.name = "chrome",
+	.purpose = "Trace Event JSON for Perfetto's UI: CPUs, thread states and wake-up flows",
+	.write = write_chrome,
+};

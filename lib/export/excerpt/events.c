@@ -1,0 +1,241 @@
+/*
+ * An excerpt keeps the events of the threads that the filter lists, on every CPU, since a thread
+ * brings its state with it. Any other thread in a switch becomes "not recorded", which leaves that
+ * part of the CPU's time unknown; it is named only where it wakes or makes a kept one.
+ */
+#include "lib/export/excerpt/parts.h"
+#include "lib/trace/batch.h"
+
+/* What the model does not yet know stays so. */
+static struct thread *
+present_life(const struct excerpt *excerpt, task_id id, uint16_t cpu)
+{
+	return id == TASK_NONE ? NULL : idmap_get(&excerpt->sched->lives, lives_key(id, cpu));
+}
+
+/* States the name that a thread has now, unless that has been done. */
+static inline void
+introduce(struct excerpt *excerpt, const struct thread *thread)
+{
+	if (!keeps(excerpt, thread) || thread->id == TASK_IDLE)
+		return;
+
+	const struct record *record = &excerpt->records[thread->index];
+	const name_id name = name_now(excerpt, thread);
+
+	if (G_UNLIKELY(!record->told || record->told_name != name) && !thread->succeeded)
+		excerpt_state_name(excerpt, thread, name);
+}
+
+/* Who held the event's CPU, and who had the ids that it names, before the model took it. */
+struct before {
+	const struct thread *came, *task, *other;
+	enum prev_state reason; /* that a switch truly has */
+	bool task_lived, other_lived, other_ran;
+};
+
+static void
+put_switch(struct excerpt *excerpt, struct event *event, const struct before *before)
+{
+	const struct thread *left = excerpt->sched->left;
+	const struct thread *comer = event->kind == EVENT_SWITCH
+					     ? present_life(excerpt, event->other, event->cpu)
+					     : NULL;
+	const bool keeps_left = keeps_on(excerpt, left, event->cpu);
+	const bool keeps_comer = keeps_on(excerpt, comer, event->cpu);
+
+	if (!keeps_left && keeps_on(excerpt, before->came, event->cpu))
+		excerpt_doubt(excerpt, event->cpu);
+	else if (!keeps_left && !keeps_comer)
+		return;
+	event->task = keeps_left ? left->id : TASK_NONE;
+	event->sw.prev_state = (int32_t)before->reason;
+	if (!keeps_comer) {
+		event->other = TASK_NONE;
+		event->other_name = 0;
+	}
+	put(excerpt, event);
+	introduce(excerpt, left);
+	introduce(excerpt, comer);
+}
+
+/* For an event that is left out, but that took the CPU from a thread that is kept. */
+static void
+put_eviction(const struct excerpt *excerpt, uint16_t cpu, const struct before *before)
+{
+	if (!keeps_on(excerpt, before->came, cpu) || excerpt->sched->cpus[cpu].came == before->came)
+		return;
+
+	struct event out = event_at(NULL, EVENT_SWITCH_OUT, excerpt->now, cpu);
+
+	out.sw.prev_state = PREV_UNKNOWN;
+	excerpt_doubt(excerpt, cpu);
+	put(excerpt, &out);
+}
+
+/* Its birth ended a life that is kept, so that was written; none of its own time is. */
+static void
+disown(const struct excerpt *excerpt, const struct thread *thread)
+{
+	excerpt_state(excerpt, SNAP_SINCE, thread, CPU_NONE, excerpt->now, STATE_DEAD);
+}
+
+/* Some events set a name or a pid of their own. */
+static void
+introduce_anew(struct excerpt *excerpt, const struct thread *thread)
+{
+	excerpt->records[thread->index].told = false;
+	introduce(excerpt, thread);
+}
+
+static void
+put_exec(struct excerpt *excerpt, struct event *event, const struct before *before)
+{
+	const struct thread *after = present_life(excerpt, event->task, event->cpu);
+	const bool takes_over = before->other_ran && event->other != event->task &&
+				excerpt->sched->cpus[event->cpu].came != before->came;
+	const bool ends_kept = takes_over && (keeps(excerpt, before->other) ||
+					      (before->task_lived && keeps(excerpt, before->task)));
+
+	if (!keeps(excerpt, after) && !ends_kept) {
+		put_eviction(excerpt, event->cpu, before);
+		return;
+	}
+	if (!takes_over) {
+		event->other = event->other == event->task ? event->task : TASK_NONE;
+	} else if (!keeps(excerpt, before->other)) {
+		excerpt_state(excerpt, SNAP_SINCE, before->other, event->cpu, excerpt->now,
+			      STATE_RUNNING);
+		excerpt_state(excerpt, SNAP_HOLDS, before->other, event->cpu, excerpt->now, 0);
+	}
+	put(excerpt, event);
+	if (keeps(excerpt, after)) {
+		introduce_anew(excerpt, after);
+	} else {
+		disown(excerpt, after);
+		excerpt_state(excerpt, SNAP_HOLDS, NULL, event->cpu, excerpt->now, 0);
+	}
+}
+
+/* An event in one thread that is about another. */
+static void
+put_about(struct excerpt *excerpt, struct event *event, const struct before *before)
+{
+	const struct thread *other = present_life(excerpt, event->other, event->cpu);
+	const bool replaces_kept =
+		other != before->other && before->other_lived && keeps(excerpt, before->other);
+
+	if (!keeps(excerpt, other) && !replaces_kept) {
+		put_eviction(excerpt, event->cpu, before);
+		return;
+	}
+
+	const struct thread *task = context_of(excerpt->sched, event);
+
+	if (task)
+		event->task = task->id;
+	if (task && !task->idle && !keeps(excerpt, task))
+		event->task_name = task->name;
+	put(excerpt, event);
+	introduce(excerpt, task);
+	if (!keeps(excerpt, other))
+		disown(excerpt, other);
+	else if (event->kind == EVENT_FORK || event->kind == EVENT_NAME)
+		introduce_anew(excerpt, other);
+	else
+		introduce(excerpt, other);
+}
+
+/* An event of one thread: it comes to a CPU, or an excerpt that is cut again states something. */
+static void
+put_own(struct excerpt *excerpt, const struct event *event, const struct before *before)
+{
+	const struct thread *task = present_life(excerpt, event->task, event->cpu);
+
+	if (keeps_on(excerpt, task, event->cpu) ||
+	    (event->kind == EVENT_SNAPSHOT && event->task == TASK_NONE)) {
+		if (event->kind != EVENT_SNAPSHOT || statement_of(event) != SNAP_NAMED)
+			put(excerpt, event);
+		introduce(excerpt, task);
+	} else {
+		put_eviction(excerpt, event->cpu, before);
+	}
+}
+
+static void
+put_taken(struct excerpt *excerpt, struct event event, const struct before *before)
+{
+	const kind_set kind = KIND(event.kind);
+
+	event.task_name = 0;
+	event.pid = PID_NONE;
+	if (kind & (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT))) {
+		put_switch(excerpt, &event, before);
+	} else if (kind & (KINDS_INTERRUPT | KIND(EVENT_LOST))) {
+		event.task = TASK_NONE;
+		if (event.kind == EVENT_LOST || cpu_is_selected(excerpt->sched, event.cpu))
+			put(excerpt, &event);
+	} else if (kind & (KIND(EVENT_SWITCH_IN) | KIND(EVENT_SNAPSHOT))) {
+		put_own(excerpt, &event, before);
+	} else if (kind & (KIND(EVENT_SUSPEND) | KIND(EVENT_RESUME) | KIND(EVENT_CPU_OFFLINE) |
+			   KIND(EVENT_CPU_ONLINE))) {
+		event.task = TASK_NONE;
+		put(excerpt, &event);
+	} else if (event.kind == EVENT_EXEC) {
+		put_exec(excerpt, &event, before);
+	} else if (!(event.flags & EVENT_HINT)) {
+		put_about(excerpt, &event, before);
+	}
+}
+
+static struct before
+look_before(const struct excerpt *excerpt, const struct event *event)
+{
+	static const kind_set common = KIND(EVENT_SWITCH) | KINDS_INTERRUPT;
+	struct before before = { .came = event->cpu == CPU_NONE
+						 ? NULL
+						 : excerpt->sched->cpus[event->cpu].came };
+
+	if (event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT)
+		before.reason = prev_state_of(excerpt->sched, event);
+	if (common & KIND(event->kind))
+		return before;
+	if (event->kind == EVENT_EXEC)
+		before.task = present_life(excerpt, event->task, event->cpu);
+	before.other = present_life(excerpt, event->other, event->cpu);
+	before.other_ran =
+		before.other && before.other == sched_running(excerpt->sched, event->cpu);
+	before.task_lived = before.task && !before.task->died;
+	before.other_lived = before.other && !before.other->died;
+	return before;
+}
+
+void
+excerpt_take(struct excerpt *excerpt, const struct event *event, bool wanted)
+{
+	const struct range window = excerpt->sched->window;
+	const bool stated = event->kind == EVENT_SNAPSHOT;
+	const bool timed = !(event->flags & EVENT_TIMELESS);
+
+	if (G_UNLIKELY(excerpt->stage != AFTER && timed &&
+		       (event->time >= window.end || (stated && statement_of(event) == SNAP_END))))
+		excerpt_end(excerpt);
+	if (G_UNLIKELY(excerpt->stage == BEFORE && timed && event->time >= window.begin &&
+		       (!stated || event->time > MAX(window.begin, excerpt->plan.extent.begin))))
+		excerpt_begin(excerpt);
+	if (excerpt->stage == INSIDE && timed)
+		excerpt->now = event->time;
+	if (!wanted) {
+		sched_skip(excerpt->sched, event);
+		return;
+	}
+	if (excerpt->stage != INSIDE || !timed) {
+		sched_take(excerpt->sched, event);
+		return;
+	}
+
+	const struct before before = look_before(excerpt, event);
+
+	sched_take(excerpt->sched, event);
+	put_taken(excerpt, *event, &before);
+}

@@ -1,0 +1,93 @@
+#include "lib/export/export.h"
+
+#include "lib/base/error.h"
+
+const struct export_format *const export_formats[] = {
+	&vcd_format, &chrome_format, &statemap_format, &evtr_format, NULL,
+};
+
+const char *const phase_names[PHASE_COUNT] = {
+	[PHASE_UNKNOWN] = "unknown",	 [PHASE_RUNNING] = "running", [PHASE_WOKEN] = "woken",
+	[PHASE_PREEMPTED] = "preempted", [PHASE_ASLEEP] = "asleep",   [PHASE_BLOCKED] = "blocked",
+	[PHASE_STOPPED] = "stopped",	 [PHASE_OFF] = "off",	      [PHASE_DEAD] = "dead",
+};
+
+enum phase
+phase_of(const struct span *span)
+{
+	static const uint8_t phases[] = {
+		[STATE_UNKNOWN] = PHASE_UNKNOWN,
+		[STATE_RUNNING] = PHASE_RUNNING,
+		[STATE_RUNNABLE] = PHASE_PREEMPTED,
+		[STATE_SLEEPING] = PHASE_ASLEEP,
+		[STATE_BLOCKED] = PHASE_BLOCKED,
+		[STATE_STOPPED] = PHASE_STOPPED,
+		[STATE_OFF] = PHASE_OFF,
+		[STATE_DEAD] = PHASE_DEAD,
+	};
+
+	return span->waker ? PHASE_WOKEN : phases[span->state];
+}
+
+bool
+export_has_cpus(const struct query *query)
+{
+	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
+		if (query_shows_cpu(query, cpu))
+			return true;
+	return false;
+}
+
+void
+export_drain(struct export_job *job)
+{
+	if (G_UNLIKELY(job->fault))
+		g_string_truncate(job->out, 0);
+	else
+		outfile_drain(job->file, job->out, &job->fault);
+}
+
+static bool
+write_files(const struct export_format *format, struct export_job *job, struct outfile *companion,
+	    GError **err)
+{
+	if (!format->write(job, err))
+		return false;
+	if (job->fault) {
+		g_propagate_error(err, g_steal_pointer(&job->fault));
+		return false;
+	}
+	return outfile_write(job->file, job->out->str, job->out->len, err) &&
+	       (!companion ||
+		outfile_write(companion, job->companion->str, job->companion->len, err)) &&
+	       outfile_commit(job->file, err) && (!companion || outfile_commit(companion, err));
+}
+
+bool
+export_run(const struct export_format *format, struct query *query,
+	   const struct export_request *request, GError **err)
+{
+	g_autoptr(Outfile) file = NULL;
+	g_autoptr(Outfile) companion = NULL;
+
+	if (!format->keeps_cycles && !query_hz(query))
+		return misuse(
+			err,
+			"%s: the trace counts cycles and does not say how fast, and %s holds "
+			"only times; give --hz, or --hz 1GHz to see each cycle as a nanosecond",
+			query_path(query), format->name);
+	if (!(file = outfile_open(request->path, err)) ||
+	    (request->companion_path && !(companion = outfile_open(request->companion_path, err))))
+		return false;
+
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(GString) companion_text = g_string_new(NULL);
+	struct export_job job = { query, request, out, companion_text, file, NULL };
+
+	query_want_processes(query);
+
+	const bool written = write_files(format, &job, companion, err);
+
+	g_clear_error(&job.fault);
+	return written;
+}

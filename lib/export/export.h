@@ -1,0 +1,78 @@
+/* A trace for another viewer. Each format is one file, and one entry in export_formats. */
+#pragma once
+
+#include "lib/base/outfile.h"
+#include "lib/query/query.h"
+
+enum export_entities {
+	ENTITIES_CPU,
+	ENTITIES_THREAD,
+	ENTITIES_UNSET,
+};
+
+/* For set_choice(), in the order above. */
+#define EXPORT_ENTITIES "cpu|thread"
+
+struct export_request {
+	const char *path;	    /* "-" is standard output */
+	const char *companion_path; /* NULL for none */
+	enum export_entities entities;
+};
+
+/* One export in progress. */
+struct export_job {
+	struct query *query;
+	const struct export_request *request;
+	GString *out;	    /* append to it, and call export_drain() now and then */
+	GString *companion; /* all of the second file */
+	struct outfile *file;
+	GError *fault; /* the first failure to write */
+};
+
+struct export_format {
+	const char *name;
+	const char *purpose;
+	const char *companion; /* the suffix of a second file, if it has one */
+	bool binary;
+	bool keeps_cycles; /* so it needs no frequency */
+	bool has_entities;
+	bool (*write)(struct export_job *, GError **);
+};
+
+extern const struct export_format vcd_format, chrome_format, statemap_format, evtr_format;
+/* Ends with NULL. */
+extern const struct export_format *const export_formats[];
+
+bool export_run(const struct export_format *format, struct query *query,
+		const struct export_request *request, GError **err);
+
+/* For the formats. */
+
+void export_drain(struct export_job *job);
+/* After a pass. A trace may declare CPUs, and not say on which its events were. */
+bool export_has_cpus(const struct query *query);
+
+/* Nanoseconds from the trace's first event, as -i counts them. */
+static inline uint64_t
+export_ns(const struct query *query, ticks time)
+{
+	return ticks_to_ns(time - query_extent(query).begin, query_hz(query));
+}
+
+/* A thread's state, with the two kinds of wait told apart. */
+enum phase {
+	PHASE_UNKNOWN,
+	PHASE_RUNNING,
+	PHASE_WOKEN,
+	PHASE_PREEMPTED,
+	PHASE_ASLEEP,
+	PHASE_BLOCKED,
+	PHASE_STOPPED,
+	PHASE_OFF,
+	PHASE_DEAD,
+	PHASE_COUNT
+};
+
+extern const char *const phase_names[PHASE_COUNT];
+
+enum phase phase_of(const struct span *span);

@@ -1,0 +1,82 @@
+#include "lib/export/thread_list.h"
+
+#include <stdlib.h>
+
+static int
+compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	if (a->pid != b->pid)
+		return (uint32_t)a->pid < (uint32_t)b->pid ? -1 : 1;
+	if (a->thread->id != b->thread->id)
+		return a->thread->id < b->thread->id ? -1 : 1;
+	return (a->life > b->life) - (a->life < b->life);
+}
+
+static void
+enlist(struct thread_list *thread_list, const struct query *query)
+{
+	const struct sched *sched = query_sched(query);
+	g_autofree uint32_t *earlier_lives = g_new0(uint32_t, sched_thread_count(sched));
+
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread *thread = sched_thread(sched, i);
+
+		if (thread->next_life)
+			earlier_lives[thread->next_life->index] = earlier_lives[i] + 1;
+		if (thread_is_listed(thread))
+			thread_list->members[thread_list->count++] = (struct member){
+				.thread = thread,
+				.name = query_thread_name(query, thread),
+				.pid = thread->pid,
+				.life = earlier_lives[i] + 1,
+			};
+	}
+}
+
+/* Gives the end of the process that starts at `first`. */
+static struct member *
+name_process(struct member *first, const struct member *end)
+{
+	const char *name = first->pid == PID_NONE ? NULL : first->name;
+	struct member *member = first;
+
+	for (; member < end && member->pid == first->pid; member++)
+		if (name && member->thread->id == (task_id)member->pid)
+			name = member->name;
+	first->opens_process = true;
+	for (; first < member; first++)
+		first->process = name;
+	return member;
+}
+
+struct thread_list *
+thread_list_new(const struct query *query)
+{
+	const size_t threads = sched_thread_count(query_sched(query));
+	struct thread_list *thread_list = g_new0(struct thread_list, 1);
+
+	thread_list->members = g_new(struct member, threads + 1);
+	thread_list->of_thread = g_new0(const struct member *, threads + 1);
+	thread_list->threads = threads;
+	enlist(thread_list, query);
+	qsort(thread_list->members, thread_list->count, sizeof(*thread_list->members),
+	      compare_members);
+
+	const struct member *const end = thread_list->members + thread_list->count;
+
+	for (struct member *member = thread_list->members; member < end;)
+		member = name_process(member, end);
+	for (const struct member *member = thread_list->members; member < end; member++)
+		thread_list->of_thread[member->thread->index] = member;
+	return thread_list;
+}
+
+void
+thread_list_free(struct thread_list *thread_list)
+{
+	g_free(thread_list->members);
+	g_free((void *)thread_list->of_thread);
+	g_free(thread_list);
+}

@@ -1,0 +1,35 @@
+/* The threads that an export shows, process by process. */
+#pragma once
+
+#include "lib/query/query.h"
+
+struct member {
+	const struct thread *thread;
+	const char *name;    /* not yet safe to print */
+	const char *process; /* its name, after its first thread; NULL if the pid is unknown */
+	int32_t pid;
+	uint32_t life; /* 1 for the first thread to have its id */
+	bool opens_process;
+};
+
+typedef struct thread_list {
+	struct member *members; /* by pid, id and life, with those of no known process last */
+	size_t count;
+	const struct member **of_thread;
+	size_t threads;
+} ThreadList;
+
+/* After a pass. */
+struct thread_list *thread_list_new(const struct query *query);
+void thread_list_free(struct thread_list *thread_list);
+
+/* NULL unless it is listed. The thread may be NULL, or one that only a later pass has met. */
+static inline const struct member *
+thread_list_find(const struct thread_list *thread_list, const struct thread *thread)
+{
+	return thread && thread->index < thread_list->threads
+		       ? thread_list->of_thread[thread->index]
+		       : NULL;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadList, thread_list_free)

@@ -1,0 +1,336 @@
+#include "lib/input/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/base/outfile.h"
+#include "lib/input/archive.h"
+#include "lib/input/contents.h"
+#include "lib/input/decompress_stream.h"
+
+#define HEAD_SIZE (64 * 1024)
+#define PIECE_SIZE (128 * 1024)
+#define MAX_NESTED_ARCHIVES 2
+
+struct input {
+	struct outlet outlet;
+	uint64_t size; /* of a plain file; of a stream, how much has come */
+	GError *fault;
+	pthread_mutex_t lock; /* for the fault, and all of a stream */
+
+	struct decompress_stream *stream; /* NULL for a plain file */
+	bool ended;
+	bool keeping;
+	int spool;     /* what followed the head */
+	uint64_t kept; /* bytes in the head and the spool */
+
+	/* Of a trace that is several files. */
+	struct members *members;
+	bool is_session;
+
+	size_t head_size;
+	uint8_t head[HEAD_SIZE];
+};
+
+/* The next bytes of a stream. */
+static size_t
+pull(struct input *input, uint8_t *into, size_t size)
+{
+	const size_t got =
+		input->ended ? 0 : decompress_stream_read(input->stream, into, size, &input->fault);
+
+	input->size += got;
+	input->ended |= got < size;
+	return got;
+}
+
+static size_t
+pull_and_keep(struct input *input, uint8_t *into, size_t size)
+{
+	const size_t got = pull(input, into, size);
+
+	if (!got || !input->keeping)
+		return got;
+	if (input->spool < 0)
+		input->spool = scratch_open(&input->fault);
+	if (input->spool < 0 || !scratch_write(input->spool, into, got, &input->fault)) {
+		input->size = input->kept;
+		input->ended = true;
+		return 0;
+	}
+	input->kept += got;
+	return got;
+}
+
+static void
+advance_to(struct input *input, uint64_t offset)
+{
+	g_autofree uint8_t *piece = NULL;
+
+	while (input->size < offset && !input->ended) {
+		if (!piece)
+			piece = g_malloc(PIECE_SIZE);
+		pull_and_keep(input, piece, MIN(PIECE_SIZE, offset - input->size));
+	}
+}
+
+static size_t
+read_stream(struct input *input, uint64_t offset, uint8_t *into, size_t size)
+{
+	size_t done = 0;
+
+	advance_to(input, offset);
+	if (offset < input->kept) {
+		done = MIN(size, input->kept - offset);
+		if (!scratch_read(input->spool, offset - input->head_size, into, done,
+				  &input->fault))
+			return 0;
+	}
+	if (done == size || offset + done > input->size)
+		return done;
+	g_assert(offset + done == input->size); /* or input_stop_keeping() was a false promise */
+	return done + pull_and_keep(input, into + done, size - done);
+}
+
+static size_t
+read_file(struct input *input, uint64_t offset, uint8_t *into, size_t size)
+{
+	if (offset >= input->size)
+		return 0;
+	size = MIN(size, input->size - offset);
+
+	const ssize_t got =
+		file_read_at(input->outlet.fd, input->outlet.start + offset, into, size);
+
+	if (got == (ssize_t)size)
+		return size;
+
+	const char *cause = got < 0 ? g_strerror(errno) : "the file shrank while it was read";
+	const size_t done = (size_t)MAX(got, 0);
+
+	pthread_mutex_lock(&input->lock);
+	error_set(&input->fault, ERROR_FAILED, "offset %" PRIu64 ": %s", offset + done, cause);
+	pthread_mutex_unlock(&input->lock);
+	return done;
+}
+
+size_t
+input_read(struct input *input, uint64_t offset, void *into, size_t size)
+{
+	size_t done = 0;
+
+	if (!input->stream)
+		return read_file(input, offset, into, size);
+	if (offset < input->head_size) {
+		done = MIN(size, input->head_size - offset);
+		memcpy(into, input->head + offset, done);
+	}
+	if (done < size && offset < MAX_DECOMPRESS_STREAM_SIZE) {
+		pthread_mutex_lock(&input->lock);
+		done += read_stream(input, offset + done, (uint8_t *)into + done, size - done);
+		pthread_mutex_unlock(&input->lock);
+	}
+	return done;
+}
+
+uint64_t
+input_size(struct input *input)
+{
+	pthread_mutex_lock(&input->lock);
+	if (input->stream)
+		advance_to(input, UINT64_MAX);
+
+	const uint64_t size = input->size;
+
+	pthread_mutex_unlock(&input->lock);
+	return size;
+}
+
+static bool
+read_head(struct input *input, GError **err)
+{
+	if (!(input->stream = decompress_stream_open(input->outlet, err)))
+		return false;
+	if (input->outlet.seekable && !decompress_stream_is_compressed(input->stream)) {
+		g_clear_pointer(&input->stream, decompress_stream_close);
+		input->size = input->outlet.length;
+		input->head_size = read_file(input, 0, input->head, HEAD_SIZE);
+	} else {
+		input->kept = input->head_size = pull(input, input->head, HEAD_SIZE);
+	}
+	return input->head_size ||
+	       fail(err, "%s", input->fault ? input->fault->message : "the file is empty");
+}
+
+static struct input *
+input_new(void)
+{
+	struct input *input = g_new0(struct input, 1);
+
+	pthread_mutex_init(&input->lock, NULL);
+	input->outlet.fd = -1;
+	input->spool = -1;
+	input->keeping = true;
+	return input;
+}
+
+struct input *
+input_open_member(const struct members *members, const struct member_file *member, GError **err)
+{
+	const int fd = member_open(members, member);
+
+	if (fd < 0) {
+		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
+		return NULL;
+	}
+
+	g_autoptr(Input) input = input_new();
+
+	input->outlet = (struct outlet){ fd, true, member->offset, member->size };
+	return read_head(input, err) ? g_steal_pointer(&input) : NULL;
+}
+
+static void
+protect_members(const struct members *members)
+{
+	for (size_t i = 0; members->root && i < members->list->len; i++) {
+		g_autofree char *path = member_real_path(members, members_at(members, i));
+		struct stat file;
+
+		if (stat(path, &file) == 0)
+			outfile_protect(&file);
+	}
+}
+
+/* The one trace among the members, which it takes. */
+static struct input *
+open_contents(struct members *taken, GError **err)
+{
+	g_autoptr(Members) members = taken;
+	enum contents_kind kind;
+
+	if (!members || !contents_choose(members, &kind, err))
+		return NULL;
+	protect_members(members);
+	if (kind == CONTENTS_FILE)
+		return input_open_member(members, members_at(members, 0), err);
+
+	struct input *input = input_new();
+
+	input->is_session = kind == CONTENTS_SESSION;
+	input->members = g_steal_pointer(&members);
+	return input;
+}
+
+/* Damage to an archive is a fault of the trace inside it, and the cause if there is none. */
+static struct input *
+open_archive(struct input *taken, GError **err)
+{
+	g_autoptr(Input) archive = taken;
+	g_autoptr(GError) fault = NULL;
+	g_autoptr(GError) error = NULL;
+	struct members *members = members_of_archive(archive, &fault, &error);
+
+	if (members)
+		input_size(archive); /* a checksum comes last */
+
+	struct input *inner = open_contents(members, &error);
+	const GError *cause = archive->fault && !(fault && inner) ? archive->fault : fault;
+
+	if (!inner) {
+		error_set(err, ERROR_FAILED, "%s", (cause ? cause : error)->message);
+	} else if (cause) {
+		g_clear_error(&inner->fault);
+		inner->fault = g_error_copy(cause);
+	}
+	return inner;
+}
+
+static struct input *
+open_path(const char *path, GError **err)
+{
+	g_autoptr(Input) input = input_new();
+	struct stat file;
+
+	input->outlet.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+						  : open(path, O_RDONLY | O_CLOEXEC);
+	if (input->outlet.fd < 0 || fstat(input->outlet.fd, &file) != 0) {
+		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
+		return NULL;
+	}
+	if (S_ISDIR(file.st_mode))
+		return open_contents(members_of_directory(path, err), err);
+	outfile_protect(&file);
+	/* Files under /proc and /sys claim to be empty, and can be read only once. */
+	input->outlet.seekable = S_ISREG(file.st_mode) && file.st_size > 0 &&
+				 lseek(input->outlet.fd, 0, SEEK_CUR) == 0;
+	input->outlet.length = (uint64_t)file.st_size;
+	return read_head(input, err) ? g_steal_pointer(&input) : NULL;
+}
+
+struct input *
+input_open(const char *path, GError **err)
+{
+	struct input *input = open_path(path, err);
+
+	for (int depth = 0; input && input_is_archive(input); depth++) {
+		if (depth == MAX_NESTED_ARCHIVES) {
+			error_set(err, ERROR_FAILED,
+				  "archives lie more than %d deep in one another",
+				  MAX_NESTED_ARCHIVES);
+			input_close(input);
+			return NULL;
+		}
+		input = open_archive(input, err);
+	}
+	return input;
+}
+
+void
+input_close(struct input *input)
+{
+	g_clear_pointer(&input->stream, decompress_stream_close);
+	g_clear_pointer(&input->members, members_free);
+	if (input->outlet.fd >= 0)
+		close(input->outlet.fd);
+	if (input->spool >= 0)
+		close(input->spool);
+	pthread_mutex_destroy(&input->lock);
+	g_clear_error(&input->fault);
+	g_free(input);
+}
+
+const struct members *
+input_session(const struct input *input)
+{
+	return input->is_session ? input->members : NULL;
+}
+
+const struct members *
+input_parts(const struct input *input)
+{
+	return input->is_session ? NULL : input->members;
+}
+
+struct cursor
+input_head(const struct input *input)
+{
+	return cursor_over(input->head, input->head_size, false);
+}
+
+const GError *
+input_fault(const struct input *input)
+{
+	return input->fault;
+}
+
+void
+input_stop_keeping(struct input *input)
+{
+	input->keeping = false;
+}

@@ -1,0 +1,116 @@
+/* Counting a query's events. */
+#include "lib/query/pass.h"
+
+#define KINDS_COUNTED_AS_SWITCHES                                                                  \
+	(KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_ENTITY_STATE))
+
+void
+tallies_clear(struct query *query)
+{
+	memset(query->tallies, 0, query->slots_used * sizeof(*query->tallies));
+	query->tallies[MAX_CPUS] = (struct tally){ 0 };
+	query->switches = 0;
+}
+
+static inline bool
+is_countable(const struct event *event)
+{
+	return event->type && !(event->flags & EVENT_TIMELESS);
+}
+
+G_GNUC_NO_INLINE static void
+note_cpu(struct query *query, size_t slot)
+{
+	query->has_events[slot] = true;
+	if (slot < MAX_CPUS)
+		query->slots_used = MAX(query->slots_used, slot + 1);
+}
+
+__attribute__((always_inline)) static inline void
+count_within(struct query *query, const struct batch *batch, const struct range *window,
+	     const bool *cpus, const struct observer *counter)
+{
+	const struct event *event = batch->events;
+	kind_set kinds = 0;
+	size_t switches = 0;
+
+#pragma GCC unroll 4
+	for (const struct event *const end = event + batch->count; event < end; event++) {
+		const size_t slot = MIN((size_t)event->cpu, MAX_CPUS);
+		const unsigned kind = event->kind;
+
+		kinds |= KIND(kind);
+		if (G_UNLIKELY(!is_countable(event)) ||
+		    (window && !range_holds(*window, event->time)) ||
+		    (cpus && (slot == MAX_CPUS || !cpus[slot]))) {
+			if (!query->has_events[slot] &&
+			    (is_countable(event) || kind == EVENT_SWITCH))
+				note_cpu(query, slot);
+			continue;
+		}
+		switches += KINDS_COUNTED_AS_SWITCHES >> kind & 1;
+		if (G_UNLIKELY(tally_event(&query->tallies[slot], event)))
+			note_cpu(query, slot);
+		if (counter)
+			counter->counted(counter->self, event);
+	}
+	query->kinds |= kinds;
+	if (switches) /* with threads picked, another stage counts them */
+		query->switches += switches;
+}
+
+void
+tally_batch(struct query *query, const struct batch *batch, const struct observer *observer)
+{
+	const struct range window = query->threads_picked ? (struct range){ 0 } : query->window;
+	const bool *const cpus = query->filter->cpus;
+
+	/* The usual case is compiled apart, with its tests folded away. */
+	if (!window.begin && window.end == TICKS_MAX && !cpus && !observer->counted)
+		count_within(query, batch, NULL, NULL, NULL);
+	else
+		count_within(query, batch, &window, cpus, observer->counted ? observer : NULL);
+}
+
+void
+tally_if_selected(struct query *query, const struct event *event, const struct observer *observer)
+{
+	if (!is_countable(event) || !query_selects(query, event))
+		return;
+	tally_event(&query->tallies[MIN(event->cpu, MAX_CPUS)], event);
+	query->switches += KINDS_COUNTED_AS_SWITCHES >> event->kind & 1;
+	if (observer->counted)
+		observer->counted(observer->self, event);
+}
+
+struct tally
+query_cpu_tally(const struct query *query, size_t cpu)
+{
+	return query->tallies[cpu];
+}
+
+void
+tally_add(struct tally *sum, struct tally part)
+{
+	if (!part.events)
+		return;
+	sum->first = sum->events ? MIN(sum->first, part.first) : part.first;
+	sum->last = MAX(sum->last, part.last);
+	sum->events += part.events;
+}
+
+struct tally
+query_tally(const struct query *query)
+{
+	struct tally all = query->tallies[MAX_CPUS];
+
+	for (size_t cpu = 0; cpu < query->slots_used; cpu++)
+		tally_add(&all, query->tallies[cpu]);
+	return all;
+}
+
+uint64_t
+query_switches(const struct query *query)
+{
+	return query->switches;
+}

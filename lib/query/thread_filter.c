@@ -1,0 +1,112 @@
+/* Which threads and entities --thread and --pid select, once a pass has met them all. */
+#include "lib/base/error.h"
+#include "lib/query/pass.h"
+
+static bool
+is_met(const struct query *query, const char *pattern)
+{
+	const struct trace_info *info = trace_info(query->trace);
+
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
+		const struct thread *thread = sched_thread(query->sched, i);
+
+		if (pattern_picks(pattern, thread->id, query_thread_name(query, thread)))
+			return true;
+	}
+	for (size_t i = 0; i < info->entity_count; i++)
+		if (pattern_picks(pattern, TASK_NONE, info->entities[i].name))
+			return true;
+	return false;
+}
+
+static bool
+matches_nothing(const struct query *query, const char *pattern, GError **err)
+{
+	g_autofree char *looser = g_strconcat("*", pattern, "*", NULL);
+
+	if (is_met(query, looser))
+		return fail(err, "no thread is called '%s', but some match --thread '%s'", pattern,
+			    looser);
+	if (trace_info(query->trace)->state_count)
+		return fail(err,
+			    "no entity or thread matches --thread '%s'; `stats states` lists them",
+			    pattern);
+	return fail(err, "no thread matches --thread '%s'; `stats threads` lists them", pattern);
+}
+
+/* A mistyped name must not be dropped in silence because another one matches. */
+static bool
+check_patterns(const struct query *query, GError **err)
+{
+	const GPtrArray *all = query->filter->threads;
+
+	for (size_t i = 0; all && i < all->len; i++) {
+		char *const *patterns = g_ptr_array_index(all, i);
+
+		if (is_met(query, patterns[0]))
+			continue;
+		for (char *const *item = patterns + (patterns[1] != NULL); *item; item++)
+			if (!is_met(query, *item))
+				return matches_nothing(query, *item, err);
+	}
+	return true;
+}
+
+static bool
+pick_all(struct query *query)
+{
+	const struct trace_info *info = trace_info(query->trace);
+	bool any = false;
+
+	query->entities_picked = g_renew(bool, query->entities_picked, info->entity_count);
+	for (size_t i = 0; i < info->entity_count; i++) {
+		query->entities_picked[i] =
+			filter_picks(query->filter, TASK_NONE, info->entities[i].name, PID_NONE);
+		any |= query->entities_picked[i];
+	}
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
+		struct thread *thread = sched_thread(query->sched, i);
+
+		thread->selected = filter_picks(query->filter, thread->id,
+						query_thread_name(query, thread), thread->pid);
+		any |= thread->selected;
+	}
+	query->threads_picked = true;
+	return any;
+}
+
+bool
+pass_pick_threads(struct query *query, GError **err)
+{
+	const struct filter *filter = query->filter;
+
+	/* An exec gives one thread's process, which is not enough to find all of a process's
+	 * threads. */
+	if (filter->pids && !trace_caps(query->sched)->has_pids)
+		return fail(err, "--pid: this trace does not say which process a thread is in; use "
+				 "--thread");
+	return check_patterns(query, err) &&
+	       (pick_all(query) || fail(err, "no thread matches %s; `stats processes` lists them",
+					filter->threads ? "both --thread and --pid" : "--pid"));
+}
+
+void
+query_select_all_threads(struct query *query)
+{
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
+		sched_thread(query->sched, i)->selected = true;
+	query->threads_picked = false;
+}
+
+void
+query_select_threads_again(struct query *query)
+{
+	if (filter_picks_threads(query->filter))
+		pick_all(query);
+}
+
+bool
+query_picks_entity(const struct query *query, uint32_t entity)
+{
+	return !query->threads_picked || query->entities_picked[entity];
+}

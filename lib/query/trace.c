@@ -1,0 +1,344 @@
+#include "lib/query/trace.h"
+
+#include <inttypes.h>
+
+#include "lib/base/error.h"
+#include "lib/base/pipeline.h"
+#include "lib/query/event_sort.h"
+
+struct trace {
+	struct input *input;
+	const struct reader_ops *ops;
+	void *reader;
+	struct trace_info info;
+	struct extsort *sorted; /* once it exists, scans read it instead */
+	bool known_in_order;
+	unsigned scans;
+	struct batch *batches[PIPELINE_MAX_WORKERS];
+	GError *damage; /* the first */
+	uint64_t damage_count;
+};
+
+struct reading_progress reading_progress;
+
+struct lap {
+	struct extent extent;
+	bool in_order;
+	struct extent so_far; /* of this lap and those before it */
+	bool refused;
+};
+
+struct scanning {
+	struct trace *trace;
+	const struct scan *scan;
+	bool needs_order;
+	bool disordered;
+	struct extent extent;
+	uint64_t damage_count;
+	struct lap laps[PIPELINE_MAX_WORKERS];
+};
+
+struct trace *
+trace_open(const char *path, kind_set payloads, GError **err)
+{
+	g_autoptr(Trace) trace = g_new0(struct trace, 1);
+
+	trace->info.payloads = payloads;
+	if ((trace->input = input_open(path, err)) && (trace->ops = reader_find(trace->input, err)))
+		trace->reader = trace->ops->open(trace->input, &trace->info, err);
+	if (trace->reader)
+		return g_steal_pointer(&trace);
+	if (trace->input && input_fault(trace->input)) { /* the cause of whatever the reader says */
+		g_clear_error(err);
+		error_set(err, ERROR_FAILED, "%s", input_fault(trace->input)->message);
+	}
+	return NULL;
+}
+
+void
+trace_retire(struct trace *trace)
+{
+	trace->info.notice = text_intern(trace->info.notice);
+	for (size_t lane = 0; lane < PIPELINE_MAX_WORKERS; lane++)
+		g_clear_pointer(&trace->batches[lane], batch_free);
+	g_clear_pointer(&trace->sorted, extsort_free);
+	if (trace->reader)
+		trace->ops->close(g_steal_pointer(&trace->reader));
+}
+
+void
+trace_close(struct trace *trace)
+{
+	trace_retire(trace);
+	g_clear_pointer(&trace->input, input_close);
+	g_clear_error(&trace->damage);
+	g_free(trace);
+}
+
+const char *
+trace_format(const struct trace *trace)
+{
+	return trace->ops->name;
+}
+
+const struct trace_info *
+trace_info(const struct trace *trace)
+{
+	return &trace->info;
+}
+
+const struct symbols *
+trace_symbols(struct trace *trace)
+{
+	return trace->ops->symbols ? trace->ops->symbols(trace->reader) : NULL;
+}
+
+char *
+trace_debug_text(const struct trace *trace)
+{
+	return g_strdup_printf(
+		"read as %s; %" PRIu64 " Hz; %u types of event; %u scans%s; %" PRIu64 " faults",
+		trace->ops->name, trace->info.hz, trace->info.type_count, trace->scans,
+		trace->sorted ? ", through a sorted copy" : "", trace->damage_count);
+}
+
+static bool
+read_stage(void *self, unsigned lane)
+{
+	const struct scanning *scanning = self;
+	struct trace *trace = scanning->trace;
+
+	if (!trace->batches[lane])
+		trace->batches[lane] = batch_new();
+
+	struct batch *batch = trace->batches[lane];
+
+	batch_reset(batch, scanning->scan->wants);
+	return trace->sorted ? event_sort_next(trace->sorted, batch)
+			     : trace->ops->next(trace->reader, batch);
+}
+
+/* Measures it, and lists its wanted events: without a branch, as kinds cannot be predicted. */
+static struct lap
+look_over(struct batch *batch)
+{
+	struct event *const end = batch->events + batch->count, **wanted = batch->wanted;
+	const struct event *timed = batch->events;
+	const kind_set kinds = batch_wanted_kinds(batch);
+
+	while (timed < end && timed->flags & EVENT_TIMELESS)
+		timed++;
+
+	ticks first = timed < end ? timed->time : 0, last = first;
+	bool in_order = true;
+
+#pragma GCC unroll 4
+	for (struct event *event = batch->events; event < end; event++) {
+		*wanted = event;
+		wanted += kinds >> event->kind & 1;
+		if (G_LIKELY(event->time >= last)) {
+			last = event->time;
+		} else if (!(event->flags & EVENT_TIMELESS)) {
+			first = MIN(first, event->time);
+			in_order = false;
+		}
+	}
+	batch->wanted_count = (size_t)(wanted - batch->wanted);
+	return (struct lap){ .extent = { timed < end, first, last }, .in_order = in_order };
+}
+
+static bool
+needs_settling(const struct trace *trace)
+{
+	return !trace->sorted && trace->ops->settle;
+}
+
+static bool
+parse_stage(void *self, unsigned lane)
+{
+	struct scanning *scanning = self;
+	const struct trace *trace = scanning->trace;
+
+	if (!trace->sorted && trace->ops->parse)
+		trace->ops->parse(trace->reader, trace->batches[lane]);
+	if (!needs_settling(trace))
+		scanning->laps[lane] = look_over(trace->batches[lane]);
+	if (!trace->sorted && trace->ops->fill_in)
+		trace->ops->fill_in(trace->reader, trace->batches[lane]);
+	return true;
+}
+
+static void
+note_damage(struct scanning *scanning, struct batch *batch)
+{
+	struct trace *trace = scanning->trace;
+
+	if (!trace->damage)
+		trace->damage = g_steal_pointer(&batch->damage);
+	scanning->damage_count += batch->damage_count;
+	trace->damage_count = MAX(trace->damage_count, scanning->damage_count);
+}
+
+static void
+extend(struct scanning *scanning, const struct lap *lap)
+{
+	struct extent *extent = &scanning->extent;
+
+	if (!lap->extent.any)
+		return;
+	if (!extent->any)
+		*extent = (struct extent){ true, lap->extent.first, lap->extent.first };
+	scanning->disordered |= !lap->in_order || lap->extent.first < extent->last;
+	extent->last = MAX(extent->last, lap->extent.last);
+}
+
+static bool
+count_stage(void *self, unsigned lane)
+{
+	struct scanning *scanning = self;
+	const struct trace *trace = scanning->trace;
+	struct batch *batch = trace->batches[lane];
+	struct lap *lap = &scanning->laps[lane];
+
+	if (needs_settling(trace)) {
+		trace->ops->settle(trace->reader, batch);
+		*lap = look_over(batch);
+	}
+	reading_progress.events += batch->count;
+	note_damage(scanning, batch);
+	extend(scanning, lap);
+	lap->so_far = scanning->extent;
+	lap->refused = scanning->disordered && scanning->needs_order;
+	if (!lap->refused && scanning->scan->count)
+		scanning->scan->count(scanning->scan->self, batch, &lap->so_far);
+	return !lap->refused;
+}
+
+static bool
+take_stage(void *self, unsigned lane)
+{
+	const struct scanning *scanning = self;
+	const struct lap *lap = &scanning->laps[lane];
+
+	return !lap->refused &&
+	       scanning->scan->take(scanning->scan->self, scanning->trace->batches[lane],
+				    &lap->so_far, lane);
+}
+
+static bool
+format_stage(void *self, unsigned lane)
+{
+	const struct scanning *scanning = self;
+
+	scanning->scan->format(scanning->scan->self, scanning->trace->batches[lane], lane);
+	return true;
+}
+
+static bool
+deliver_stage(void *self, unsigned lane)
+{
+	const struct scanning *scanning = self;
+
+	return scanning->scan->deliver(scanning->scan->self, lane);
+}
+
+/* False if the events must be in order, and are not. */
+static bool
+run_scan(struct trace *trace, const struct scan *scan, bool needs_order)
+{
+	static const struct pipeline_stage stages[] = {
+		{ true, read_stage }, { false, parse_stage },  { true, count_stage },
+		{ true, take_stage }, { false, format_stage }, { true, deliver_stage },
+	};
+	struct scanning scanning = { .trace = trace, .scan = scan, .needs_order = needs_order };
+
+	if (trace->sorted)
+		extsort_rewind(trace->sorted);
+	else
+		trace->ops->rewind(trace->reader);
+	trace->scans++;
+	reading_progress.events = 0;
+	if (scan->start)
+		scan->start(scan->self);
+	pipeline_run(stages, G_N_ELEMENTS(stages) - (scan->format ? 0 : 2), &scanning);
+	return !(needs_order && scanning.disordered);
+}
+
+static bool
+take_into_sort(void *self, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
+	       unsigned lane G_GNUC_UNUSED)
+{
+	event_sort_add(self, batch);
+	return extsort_check(self, NULL);
+}
+
+static void
+read_for_the_last_time(const struct trace *trace)
+{
+	if (trace->ops->sequential)
+		input_stop_keeping(trace->input);
+}
+
+static bool
+sort_events(struct trace *trace, GError **err)
+{
+	struct extsort *sort = event_sort_new();
+	const struct scan scan = {
+		.wants = { KINDS_ALL, trace->info.payloads },
+		.self = sort,
+		.take = take_into_sort,
+	};
+
+	read_for_the_last_time(trace);
+	run_scan(trace, &scan, false);
+	trace->sorted = sort;
+	extsort_rewind(sort);
+	return extsort_check(sort, err);
+}
+
+static bool
+take_nothing(void *self G_GNUC_UNUSED, struct batch *batch G_GNUC_UNUSED,
+	     const struct extent *extent G_GNUC_UNUSED, unsigned lane G_GNUC_UNUSED)
+{
+	return true;
+}
+
+static bool
+must_sort_first(struct trace *trace, const struct scan *scan)
+{
+	static const struct scan check = { .take = take_nothing };
+
+	return !trace->sorted && scan->final && trace->ops->unordered && !trace->known_in_order &&
+	       !run_scan(trace, &check, true);
+}
+
+bool
+trace_scan(struct trace *trace, const struct scan *scan, GError **err)
+{
+	g_assert(!(scan->wants.payloads & ~trace->info.payloads));
+	if (must_sort_first(trace, scan) && !sort_events(trace, err))
+		return false;
+	if (scan->final && !trace->sorted)
+		read_for_the_last_time(trace);
+	if (!run_scan(trace, scan, !scan->final)) {
+		if (!sort_events(trace, err))
+			return false;
+		run_scan(trace, scan, false);
+	}
+	trace->known_in_order = true;
+	return true;
+}
+
+bool
+trace_check(const struct trace *trace, GError **err)
+{
+	const GError *fault = input_fault(trace->input);
+
+	/* A stream that ends early leaves a record cut short too, which is not the cause. */
+	if (fault && trace->damage_count <= 1)
+		return fail(err, "%s", fault->message);
+	if (trace->damage_count > 1)
+		return fail(err, "%s (the first of %" PRIu64 " faults)", trace->damage->message,
+			    trace->damage_count + (fault != NULL));
+	return !trace->damage || fail(err, "%s", trace->damage->message);
+}

@@ -1,0 +1,98 @@
+/*
+ * What an excerpt of a trace states, because its own events cannot show it.
+ *
+ * The model learns from events on both sides of a window. Those before it say when each state
+ * began, and those after it what each open span turned out to be. An excerpt has neither, so it
+ * states what they taught, in events of the kind EVENT_SNAPSHOT:
+ *
+ *	source      | woken ... | comes ... is preempted ... | ... comes
+ *	excerpt                 | comes ... is preempted ... |
+ *	            excerpt, gaps, named,                    end,
+ *	            since, waking, holds                     since, until
+ *
+ * The model then stands where it stood at the window's start, takes the same events, and ends
+ * with the same spans. In each statement `other_name` is its word, `task` a thread, `count` a
+ * time, and `number` the details. Users keep excerpts, so words and bits may be added, but none
+ * may ever change: see evtr(5).
+ */
+#pragma once
+
+#include "lib/sched/model.h"
+
+enum statement {
+	SNAP_EXCERPT,	/* it starts now and ends before `count`; the details are FACT_* */
+	SNAP_CPU,	/* the CPU is part of it; 1 if its idle thread is known */
+	SNAP_GAP_BEGIN, /* some CPU's events are missing from `count` on */
+	SNAP_GAP_END,	/* until `count`; an excerpt has no other gaps */
+	SNAP_NAMED,	/* the thread is called `task_name`, in process `pid`: see NAMED_* */
+	SNAP_SINCE,	/* it has been in a state since `count`, on or off the CPU: see SINCE_* */
+	SNAP_WAKING,	/* it was woken at `count`, towards the CPU */
+	SNAP_HOLDS,	/* it, or nobody known, came to the CPU at `count`: see HOLDS_* */
+	SNAP_SUCCEEDED, /* its id has passed to another thread, though a CPU may still hold it */
+	SNAP_END,	/* the events are over, and only the spans stated from here on end later */
+	SNAP_UNTIL,	/* its state ends at `count`, put down to the CPU; 1 if with the trace */
+	SNAP_UNKNOWN,	/* its open span is unknown; or, with no thread, the CPU's open slice */
+	SNAP_ASSUMED,	/* it has run on the CPU since `count`, before the CPU's first switch */
+	SNAP_SUSPENDED, /* the machine was, from the last gap_begin until `count` */
+	SNAP_MOVED,	/* it left the CPU's run queue at `count`, in the wait that is stated */
+	SNAP_STOPPED,	/* the CPU's open slice is known only until `count` */
+	SNAP_NOTHING_KNOWN
+};
+
+/*
+ * The details hold the CPU, plus 1, from this bit on. It is not the event's own, since a thread
+ * may be woken towards a CPU of which the trace knows nothing else.
+ */
+#define CPU_SHIFT 16
+
+enum {
+	FACT_WAKEUPS = 1 << 0,
+	FACT_PREEMPTION = 1 << 1,
+	FACT_SLEEP = 1 << 2,
+	FACT_IDLE = 1 << 3,
+	FACT_PIDS = 1 << 4,
+	FACT_FILTERED = 1 << 5,
+	FACT_SOME_CPUS = 1 << 6, /* the others have only events that its threads need */
+	FACT_PARTIAL = 1 << 7,
+	FACT_FILTERED_BY_PID = 1 << 8,
+	FACT_SHIFTED = 1 << 9, /* the source's states were; those of the excerpt are mended */
+	FACT_MIGRATIONS = 1 << 10,
+};
+
+enum {
+	NAMED_IDLE = 1 << 0,
+	NAMED_FILTERED_OUT = 1 << 1,
+};
+
+enum {
+	SINCE_STATE = 7, /* enum thread_state */
+	SINCE_WAKE_SHIFT = 3,
+	SINCE_WAKE = 3 << SINCE_WAKE_SHIFT, /* enum wake_stage */
+	SINCE_UNSEEN = 1 << 5,
+	SINCE_NEWBORN = 1 << 6,
+	SINCE_DOOMED = 1 << 7,
+	SINCE_EXITING = 1 << 8,
+	SINCE_DIED = 1 << 9,
+	SINCE_RUNQUEUE_KNOWN = 1 << 11,
+	SINCE_AWAITS_WAKING = 1 << 12,
+	SINCE_UNWOKEN = 1 << 14,
+	SINCE_RUNQUEUE_UNKNOWN = 1 << 13, /* of a wait that ends after the window */
+};
+
+/* Of since and until: the thread is the one that the CPU holds, whose id has passed on. */
+#define OF_PREDECESSOR (1 << 10)
+
+enum {
+	HOLDS_LOST = 1 << 0,
+	HOLDS_EVICTED = 1 << 1,
+};
+
+_Static_assert(STATE_UNKNOWN == 0 && STATE_RUNNING == 1 && STATE_RUNNABLE == 2 &&
+		       STATE_SLEEPING == 3 && STATE_BLOCKED == 4 && STATE_STOPPED == 5 &&
+		       STATE_OFF == 6 && STATE_DEAD == 7 && WAKE_EARLY == 1 && WAKE_BEGUN == 2 &&
+		       WAKE_DONE == 3,
+	       "excerpts hold these numbers");
+
+name_id statement_word(enum statement statement);
+enum statement statement_of(const struct event *event);
+int32_t facts_to_bits(const struct sched *sched, const struct trace_caps *facts);

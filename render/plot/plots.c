@@ -1,0 +1,144 @@
+#include "render/plot/plots.h"
+
+#include "lib/base/outfile.h"
+#include "lib/base/put.h"
+#include "lib/write/plot_data.h"
+#include "render/plot.h"
+
+#define HEAT_MAP_COLUMNS 100
+
+static struct plot_time
+time_of(const struct plotting *plotting, const struct bins *bins)
+{
+	return (struct plot_time){ bins->time.begin - query_extent(plotting->query).begin,
+				   range_length(bins->time), bins->hz };
+}
+
+static struct plot_buckets
+buckets_of(const struct bins *bins)
+{
+	return (struct plot_buckets){ &g_array_index(bins->edges, double, 0),
+				      bins_bucket_count(bins) };
+}
+
+static GString *
+draw_values(const struct plotting *plotting, const struct bins *bins, struct plot_words words,
+	    GError **err)
+{
+	g_autofree struct value_column *columns = g_new(struct value_column, bins->column_count);
+	const struct value_plot plot = { words, time_of(plotting, bins), columns,
+					 bins->column_count, !bins->points->are_durations };
+
+	for (size_t i = 0; i < bins->column_count; i++) {
+		const struct column_of_values *values = &bins->columns[i];
+
+		columns[i] = (struct value_column){ values->count, values->min,
+						    values->sum / (double)MAX(values->count, 1),
+						    values->max, values->last };
+	}
+	return value_plot_draw(&plot, &plotting->style, err);
+}
+
+/* The landmarks are the table's own figures, where it has one row for all the points. */
+static GString *
+draw_histogram(const struct plotting *plotting, const struct bins *bins, struct plot_words words,
+	       GError **err)
+{
+	static const char *const keys[] = { "median", "p50", "p99", "max" };
+	const struct table *table = plotting->table;
+	struct landmark landmarks[G_N_ELEMENTS(keys)];
+	struct histogram_plot plot = { words, buckets_of(bins), bins->totals, landmarks, 0 };
+	const uint64_t count = series_count(bins->points->series);
+	size_t column;
+	const bool has_all = count && (!table_find(table, "count", "", &column, NULL) ||
+				       table_cell(table, 0, column)->whole == count);
+
+	for (size_t i = 0; has_all && i < G_N_ELEMENTS(keys); i++)
+		if (table_find(table, keys[i], "", &column, NULL))
+			landmarks[plot.landmark_count++] =
+				(struct landmark){ keys[i],
+						   (double)table_cell(table, 0, column)->whole };
+	return histogram_draw(&plot, &plotting->style, err);
+}
+
+static GString *
+draw_heat_map(const struct plotting *plotting, const struct bins *bins, struct plot_words words,
+	      GError **err)
+{
+	const struct heat_map map = { words, time_of(plotting, bins), buckets_of(bins),
+				      bins->column_count, bins->counts };
+
+	return heat_map_draw(&map, &plotting->style, err);
+}
+
+static const struct {
+	const char *suffix;
+	GString *(*draw)(const struct plotting *, const struct bins *, struct plot_words,
+			 GError **);
+	bool (*save_data)(const char *path, const struct bins *, ticks first, GError **);
+} kinds[PLOT_KINDS] = {
+	[PLOT_VALUES] = { "", draw_values, save_point_data },
+	[PLOT_HISTOGRAM] = { "-histogram", draw_histogram, save_histogram_data },
+	[PLOT_HEAT_MAP] = { "-heatmap", draw_heat_map, save_heat_map_data },
+};
+
+static struct bins *
+bins_for(const struct plotting *plotting, enum plot_kind kind, GError **err)
+{
+	return bins_new(plotting->points, query_window(plotting->query), query_hz(plotting->query),
+			kind == PLOT_VALUES ? plot_width(&plotting->style) : HEAT_MAP_COLUMNS, err);
+}
+
+static GString *
+draw_bins(const struct plotting *plotting, enum plot_kind kind, const struct bins *bins,
+	  GError **err)
+{
+	const struct plot_names *names = &plotting->analysis->plots;
+	const enum plot_unit duration_unit = bins->hz ? PLOT_NANOSECONDS : PLOT_CYCLES;
+	g_autofree char *title =
+		g_strconcat(query_name(plotting->query), ": ",
+			    plotting->variable ? plotting->variable : names->title, NULL);
+	g_autoptr(GString) facts = g_string_new(NULL);
+
+	append_grouped(facts, series_count(plotting->points->series));
+	g_string_append_printf(facts, " %s in ",
+			       series_count(plotting->points->series) == 1 ? names->one
+									   : names->many);
+	append_duration(facts, range_length(bins->time), bins->hz);
+	return kinds[kind].draw(plotting, bins,
+				(struct plot_words){ title, facts->str, names->value, names->many,
+						     plotting->points->are_durations
+							     ? duration_unit
+							     : PLOT_NUMBERS },
+				err);
+}
+
+GString *
+plot_draw(const struct plotting *plotting, enum plot_kind kind, GError **err)
+{
+	g_autoptr(Bins) bins = bins_for(plotting, kind, err);
+
+	return bins ? draw_bins(plotting, kind, bins, err) : NULL;
+}
+
+static bool
+save_plot(const struct plotting *plotting, enum plot_kind kind, const char *basename, GError **err)
+{
+	g_autofree char *svg_path = g_strconcat(basename, kinds[kind].suffix, ".svg", NULL);
+	g_autofree char *data_path = g_strconcat(basename, kinds[kind].suffix, ".data", NULL);
+	g_autoptr(Bins) bins = bins_for(plotting, kind, err);
+	g_autoptr(GString) svg = bins ? draw_bins(plotting, kind, bins, err) : NULL;
+
+	return svg && outfile_save(svg_path, svg->str, svg->len, err) &&
+	       kinds[kind].save_data(data_path, bins, query_extent(plotting->query).begin, err);
+}
+
+bool
+plots_save(const struct plotting *plotting, const char *basename, GError **err)
+{
+	for (enum plot_kind kind = 0; kind < PLOT_KINDS; kind++)
+		if (plotting->analysis->plots.kinds & 1U << kind &&
+		    !save_plot(plotting, kind, basename, err))
+			return false;
+	return true;
+}
