@@ -12,6 +12,7 @@
 /* The ranges in this file include their ends. */
 struct dump_cpu {
 	struct range now; /* its events in this dump; it begins at TICKS_MAX if there are none */
+	struct range previous; /* the same for the dump before */
 	ticks last_switch;
 	ticks in_order_from; /* a time from here on only extends `now`; TICKS_MAX if that is empty
 			      */
@@ -22,9 +23,12 @@ struct dump_cpu {
 struct dumps {
 	bool shuffled, stopped;
 	size_t count;
-	GArray *covered; /* as a CPU's, for all of them */
-	ticks first;	 /* of this dump */
-	bool after_late_line;
+	GArray *covered;       /* as a CPU's, for all of them */
+	ticks first;	       /* of this dump */
+	struct range previous; /* the span of the dump before */
+	bool is_proven;	     /* a header or a repeat shows that this dump is not just late lines */
+	bool has_late_lines; /* some covered line has turned out not to be a repeat */
+	bool after_late_line, began_after_late_line;
 
 	/* Digests of the events whose hash is at most `limit`, which falls as they fill up. */
 	GArray *samples;
@@ -43,7 +47,8 @@ dumps_new(bool shuffled)
 	struct dumps *dumps = g_new0(struct dumps, 1);
 
 	dumps->shuffled = shuffled;
-	dumps->first = TICKS_MAX;
+	dumps->first = dumps->previous.begin = TICKS_MAX;
+	dumps->is_proven = true;
 	dumps->samples = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	dumps->limit = UINT64_MAX;
 	return dumps;
@@ -79,6 +84,7 @@ cpu_of(struct dumps *dumps, const struct event *event)
 		while (dumps->cpu_count <= index)
 			dumps->cpus[dumps->cpu_count++] =
 				(struct dump_cpu){ .now.begin = TICKS_MAX,
+						   .previous.begin = TICKS_MAX,
 						   .in_order_from = TICKS_MAX };
 	}
 	return &dumps->cpus[index];
@@ -101,6 +107,12 @@ range_index(const GArray *ranges, ticks time)
 	return low;
 }
 
+static struct range
+hull(struct range a, struct range b)
+{
+	return (struct range){ MIN(a.begin, b.begin), MAX(a.end, b.end) };
+}
+
 /* Adds a range, joined with those that it meets. */
 static void
 cover(GArray **ranges, struct range range)
@@ -115,12 +127,16 @@ cover(GArray **ranges, struct range range)
 
 		if (met.begin > range.end)
 			break;
-		range = (struct range){ MIN(range.begin, met.begin), MAX(range.end, met.end) };
+		range = hull(range, met);
 		g_array_remove_index(*ranges, index);
 	}
 	g_array_insert_val(*ranges, index, range);
 }
 
+/*
+ * Ends this dump. One that was never proven is taken for more of the dump before, so that it leaves
+ * no gap, unless all of it is earlier than that one.
+ */
 static void
 end_dump(struct dumps *dumps)
 {
@@ -128,19 +144,23 @@ end_dump(struct dumps *dumps)
 
 	if (dumps->first == TICKS_MAX)
 		return;
+	for (size_t i = 0; i < dumps->cpu_count; i++)
+		whole.end = MAX(whole.end, dumps->cpus[i].now.end);
+	dumps->is_proven |= whole.end < dumps->previous.begin;
 	for (struct dump_cpu *cpu = dumps->cpus; cpu < dumps->cpus + dumps->cpu_count; cpu++) {
+		cpu->previous = dumps->is_proven ? cpu->now : hull(cpu->previous, cpu->now);
 		if (cpu->now.begin == TICKS_MAX)
 			continue;
-		cover(&cpu->covered, cpu->now);
-		whole.end = MAX(whole.end, cpu->now.end);
+		cover(&cpu->covered, cpu->previous);
 		cpu->covered_until = MAX(cpu->covered_until, cpu->now.end + 1);
 		cpu->now = (struct range){ TICKS_MAX, 0 };
 		cpu->last_switch = 0;
 		cpu->in_order_from = TICKS_MAX;
 	}
-	cover(&dumps->covered, whole);
+	dumps->previous = dumps->is_proven ? whole : hull(dumps->previous, whole);
+	cover(&dumps->covered, dumps->previous);
 	dumps->first = TICKS_MAX;
-	dumps->count++;
+	dumps->count += dumps->is_proven;
 }
 
 /* Sampling goes by time alone, so that it picks the same events from every dump. */
@@ -205,7 +225,7 @@ has_time(const struct event *event)
 
 /* Without CPUs, perf may print one CPU's switches after another's later ones. */
 static bool
-proves_new_dump(struct dumps *dumps, const struct dump_cpu *cpu, const struct event *event)
+suggests_new_dump(struct dumps *dumps, const struct dump_cpu *cpu, const struct event *event)
 {
 	if (event->kind == EVENT_SWITCH && event->cpu != CPU_NONE && event->time < cpu->last_switch)
 		return true;
@@ -214,8 +234,8 @@ proves_new_dump(struct dumps *dumps, const struct dump_cpu *cpu, const struct ev
 
 /* Looks through the lines from `event` on that go back in time, and sets *end past them. */
 static bool
-starts_dump(struct dumps *dumps, const struct batch *batch, const struct event *event,
-	    const struct event **end)
+may_start_dump(struct dumps *dumps, const struct batch *batch, const struct event *event,
+	       const struct event **end)
 {
 	for (*end = event; *end < batch->events + batch->count; ++*end) {
 		if (!has_time(*end))
@@ -225,7 +245,7 @@ starts_dump(struct dumps *dumps, const struct batch *batch, const struct event *
 
 		if ((*end)->time >= cpu->now.end)
 			return false;
-		if (proves_new_dump(dumps, cpu, *end))
+		if (suggests_new_dump(dumps, cpu, *end))
 			return true;
 	}
 	return false;
@@ -237,39 +257,95 @@ enum overlap {
 	OVERLAP_CONFLICT,
 };
 
-static enum overlap
-find_overlap(struct dumps *dumps, const struct dump_cpu *cpu, const struct event *event)
+/* Returns the range in which earlier dumps cover this event's time on its CPU, or NULL. */
+static const struct range *
+covering_range(struct dumps *dumps, const struct event *event)
 {
-	const struct range range =
-		g_array_index(cpu->covered, struct range, range_index(cpu->covered, event->time));
+	const struct dump_cpu *cpu = cpu_of(dumps, event);
 
-	if (event->time < range.begin)
+	if (event->time >= cpu->covered_until)
+		return NULL;
+
+	const struct range *range =
+		&g_array_index(cpu->covered, struct range, range_index(cpu->covered, event->time));
+
+	return event->time < range->begin ? NULL : range;
+}
+
+static bool
+is_at_edge(const struct range *range, const struct event *event)
+{
+	return event->time == range->begin || event->time == range->end;
+}
+
+static enum overlap
+find_overlap(struct dumps *dumps, const struct event *event)
+{
+	const struct range *range = covering_range(dumps, event);
+
+	if (!range)
 		return OVERLAP_NONE;
 	if (!is_sampled(dumps, event) || was_seen(dumps, event))
 		return OVERLAP_REPEAT;
 	/* A dump may start or end between two events that have the same time. */
-	return event->time == range.begin || event->time == range.end ? OVERLAP_NONE
-								      : OVERLAP_CONFLICT;
+	return is_at_edge(range, event) ? OVERLAP_NONE : OVERLAP_CONFLICT;
 }
 
-/* Gives the cause if reading cannot go on. `looked_until` is as starts_dump() left it. */
+/*
+ * Tells whether the covered lines from `event` on are repeats, and sets *end past those that it
+ * looked at. The first that is sampled decides. Failing that, they are repeats if one is at the
+ * edge of an earlier dump, or if they fill the rest of the batch.
+ */
+static bool
+starts_repeats(struct dumps *dumps, const struct batch *batch, const struct event *event,
+	       const struct event **end)
+{
+	bool meets_edge = false;
+
+	for (*end = event; *end < batch->events + batch->count;) {
+		const struct event *next = (*end)++;
+		const struct range *range = has_time(next) ? covering_range(dumps, next) : NULL;
+
+		if (range && is_sampled(dumps, next))
+			return was_seen(dumps, next);
+		if (!range && has_time(next) && next->time > dumps->previous.end)
+			return meets_edge;
+		meets_edge |= range && is_at_edge(range, next);
+	}
+	return meets_edge || !dumps->has_late_lines;
+}
+
+/* These say how far may_start_dump() and starts_repeats() have looked in a batch. */
+struct lookahead {
+	const struct event *for_dump, *for_repeats;
+};
+
+/* Returns the cause if reading cannot go on, and otherwise NULL. */
 G_GNUC_NO_INLINE static const char *
 take_event(struct dumps *dumps, const struct batch *batch, struct event *event,
-	   const struct event **looked_until)
+	   struct lookahead *ahead)
 {
 	const bool is_late = event->time < cpu_of(dumps, event)->now.end && !dumps->shuffled;
 
-	if (G_UNLIKELY(is_late) && event >= *looked_until &&
-	    starts_dump(dumps, batch, event, looked_until)) {
-		if (dumps->after_late_line)
-			return "another dump began shortly before this line, with no header";
+	if (G_UNLIKELY(is_late) && event >= ahead->for_dump &&
+	    may_start_dump(dumps, batch, event, &ahead->for_dump)) {
 		end_dump(dumps);
+		dumps->is_proven = false;
+		dumps->began_after_late_line = dumps->after_late_line;
+	}
+
+	enum overlap overlap = find_overlap(dumps, event);
+
+	if (overlap != OVERLAP_NONE && !dumps->is_proven) {
+		dumps->is_proven = event >= ahead->for_repeats &&
+				   starts_repeats(dumps, batch, event, &ahead->for_repeats);
+		if (dumps->is_proven && dumps->began_after_late_line && !dumps->has_late_lines)
+			return "another dump began shortly before this line, with no header";
+		dumps->has_late_lines |= !dumps->is_proven;
+		overlap = dumps->is_proven ? overlap : OVERLAP_NONE;
 	}
 
 	struct dump_cpu *cpu = cpu_of(dumps, event);
-	const enum overlap overlap = G_UNLIKELY(event->time < cpu->covered_until)
-					     ? find_overlap(dumps, cpu, event)
-					     : OVERLAP_NONE;
 
 	if (G_UNLIKELY(overlap == OVERLAP_CONFLICT))
 		return "earlier lines cover this time on this CPU with other events, as if two "
@@ -278,8 +354,7 @@ take_event(struct dumps *dumps, const struct batch *batch, struct event *event,
 		return "more than " G_STRINGIFY(MAX_DUMPS) " dumps are joined";
 	dumps->after_late_line = is_late && event->time < cpu->now.end;
 	dumps->first = MIN(dumps->first, event->time);
-	cpu->now =
-		(struct range){ MIN(cpu->now.begin, event->time), MAX(cpu->now.end, event->time) };
+	cpu->now = hull(cpu->now, (struct range){ event->time, event->time });
 	cpu->in_order_from = MAX(MAX(cpu->now.end, cpu->covered_until), 1);
 	cpu->last_switch = event->kind == EVENT_SWITCH ? event->time : cpu->last_switch;
 	if (G_UNLIKELY(overlap == OVERLAP_REPEAT))
@@ -309,7 +384,7 @@ take_in_order(struct dumps *dumps, const struct event *event)
 bool
 dumps_take(struct dumps *dumps, struct batch *batch, struct event_lines lines)
 {
-	const struct event *looked_until = batch->events;
+	struct lookahead ahead = { batch->events, batch->events };
 	bool repeats = false;
 
 	if (dumps->stopped)
@@ -320,12 +395,14 @@ dumps_take(struct dumps *dumps, struct batch *batch, struct event_lines lines)
 		if (G_LIKELY(take_in_order(dumps, event)))
 			continue;
 		if (!has_time(event)) {
-			if (event->time == NO_TIME && event->number == PENDING_HEADER)
+			if (event->time == NO_TIME && event->number == PENDING_HEADER) {
 				end_dump(dumps);
+				dumps->is_proven = true;
+			}
 			continue;
 		}
 
-		const char *cause = take_event(dumps, batch, event, &looked_until);
+		const char *cause = take_event(dumps, batch, event, &ahead);
 
 		repeats |= event->time == NO_TIME;
 		if (G_UNLIKELY(cause)) {

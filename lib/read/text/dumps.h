@@ -2,9 +2,10 @@
  * A file may hold several dumps, as `cat trace >>file` leaves them. They can come in any order,
  * and can repeat or overlap one another, since reading `trace` does not empty it.
  *
- * A dump starts at a header. Without one, it starts where time goes back on a CPU in a way that a
- * late line does not explain: to an event seen before, to before the dump's start, or from one
- * switch to an earlier one.
+ * A dump starts at a header. Without one, it may start where time goes back on a CPU: to an event
+ * seen before, to before the dump's start, or from one switch to an earlier one. Only a repeated
+ * event proves that it did, or its ending before the last dump began. Otherwise the lines are
+ * merely late, as `perf script` prints samples with deferred stacks, and they are all kept.
  *
  * An event is a repeat if an earlier dump covers its time on its CPU. A sample of the events is
  * kept to check that, and if it is not so, the dumps are of different recordings and reading stops.
