@@ -5,7 +5,7 @@
 # make check-browser  try the report in headless Chromium
 # make check-install  install from the package, the tarball and a clone
 # make fuzz       fuzz each parser, with clang, for FUZZ_SECONDS
-# make lint       clang-format, clang-tidy, shellcheck, mandoc and strict warnings
+# make lint       clang-format, clang-tidy, shellcheck, mandoc, strict warnings and the order of folders
 # make bench      time each job beside its peer; CORPUS=DIR adds the large recordings in DIR
 # make install    or uninstall, with PREFIX and DESTDIR
 # make dist       a source tarball; make deb, a Debian package
@@ -139,6 +139,7 @@ $(BUILD)/lint/%.ok: %.c .clang-tidy | $(EMBEDDED)
 
 lint: $(LINTED)
 	@clang-format --dry-run --Werror $(C_FILES)
+	scripts/check-layers
 	shellcheck $(SCRIPTS)
 	mandoc -Tlint -Wwarning man/*.[1-9]
 

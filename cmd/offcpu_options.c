@@ -1,6 +1,7 @@
 #include "cmd/offcpu_options.h"
 
 #include "lib/base/put.h"
+#include "lib/read/readers.h"
 
 #define PIECE_SIZE (256 * 1024)
 /* A kernel with every module has about 30 MB of symbols. */
@@ -10,7 +11,7 @@
 static GString *
 read_text(const char *path, GError **err)
 {
-	g_autoptr(Input) input = input_open(path, err);
+	g_autoptr(Input) input = input_open(path, reader_exists, err);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (size_t got = PIECE_SIZE; input && got == PIECE_SIZE && text->len <= MAX_TEXT_SIZE;) {

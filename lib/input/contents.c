@@ -2,7 +2,6 @@
 
 #include "lib/base/error.h"
 #include "lib/input/archive.h"
-#include "lib/trace/reader.h"
 
 /* The search stops once there are more traces than a message lists. */
 #define MAX_LISTED 8
@@ -88,6 +87,7 @@ is_document(const struct member_file *member)
 
 struct search {
 	const struct members *members;
+	trace_test is_trace;
 	GHashTable *sessions; /* of each folder that holds CTF metadata */
 	GArray *candidates;
 	GError *unreadable; /* the first file that may have been the trace */
@@ -157,7 +157,7 @@ consider_file(struct search *search, const struct member_file *member)
 	if (!input)
 		error_set(&search->unreadable, ERROR_FAILED, "%s: %s", member->path,
 			  error->message);
-	else if (input_is_archive(input) || reader_find(input, NULL))
+	else if (input_is_archive(input) || search->is_trace(input, NULL))
 		add_candidate(search, part ? folder : member->path,
 			      part ? CONTENTS_PARTS : CONTENTS_FILE);
 }
@@ -223,7 +223,7 @@ refuse_none(const struct search *search, GError **err)
 	if (members->list->len == 1) {
 		g_autoptr(Input) input = input_open_member(members, members_at(members, 0), &cause);
 
-		if (!input || !reader_find(input, &cause))
+		if (!input || !search->is_trace(input, &cause))
 			return fail(err, "%s: %s", members_at(members, 0)->path, cause->message);
 	}
 	return fail(err, "%s, with no trace in a format that is read here",
@@ -237,12 +237,13 @@ candidate_clear(void *candidate)
 }
 
 bool
-contents_choose(struct members *members, enum contents_kind *kind, GError **err)
+contents_choose(struct members *members, trace_test is_trace, enum contents_kind *kind,
+		GError **err)
 {
 	g_autoptr(GHashTable) sessions =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
-	struct search search = { members, sessions, candidates, NULL };
+	struct search search = { members, is_trace, sessions, candidates, NULL };
 
 	g_array_set_clear_func(candidates, candidate_clear);
 	find_sessions(&search);

@@ -1,6 +1,7 @@
 /* Which of the files in a directory or an archive are the trace. */
 #pragma once
 
+#include "lib/input/input.h"
 #include "lib/input/members.h"
 
 enum contents_kind {
@@ -13,7 +14,8 @@ enum contents_kind {
  * Leaves among the members only the files of their one trace, the first of which is `data` in
  * CONTENTS_PARTS. Fails if there is no trace, or several.
  */
-bool contents_choose(struct members *members, enum contents_kind *kind, GError **err);
+bool contents_choose(struct members *members, trace_test is_trace, enum contents_kind *kind,
+		     GError **err);
 
 /*
  * What a CTF trace is within its session, such as "kernel/" or "ust/uid/1000/64-bit/", from the

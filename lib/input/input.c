@@ -209,12 +209,12 @@ protect_members(const struct members *members)
 
 /* The one trace among the members, which it takes. */
 static struct input *
-open_contents(struct members *taken, GError **err)
+open_contents(struct members *taken, trace_test is_trace, GError **err)
 {
 	g_autoptr(Members) members = taken;
 	enum contents_kind kind;
 
-	if (!members || !contents_choose(members, &kind, err))
+	if (!members || !contents_choose(members, is_trace, &kind, err))
 		return NULL;
 	protect_members(members);
 	if (kind == CONTENTS_FILE)
@@ -229,7 +229,7 @@ open_contents(struct members *taken, GError **err)
 
 /* Damage to an archive is a fault of the trace inside it, and the cause if there is none. */
 static struct input *
-open_archive(struct input *taken, GError **err)
+open_archive(struct input *taken, trace_test is_trace, GError **err)
 {
 	g_autoptr(Input) archive = taken;
 	g_autoptr(GError) fault = NULL;
@@ -239,7 +239,7 @@ open_archive(struct input *taken, GError **err)
 	if (members)
 		input_size(archive); /* a checksum comes last */
 
-	struct input *inner = open_contents(members, &error);
+	struct input *inner = open_contents(members, is_trace, &error);
 	const GError *cause = archive->fault && !(fault && inner) ? archive->fault : fault;
 
 	if (!inner) {
@@ -252,7 +252,7 @@ open_archive(struct input *taken, GError **err)
 }
 
 static struct input *
-open_path(const char *path, GError **err)
+open_path(const char *path, trace_test is_trace, GError **err)
 {
 	g_autoptr(Input) input = input_new();
 	struct stat file;
@@ -264,7 +264,7 @@ open_path(const char *path, GError **err)
 		return NULL;
 	}
 	if (S_ISDIR(file.st_mode))
-		return open_contents(members_of_directory(path, err), err);
+		return open_contents(members_of_directory(path, err), is_trace, err);
 	outfile_protect(&file);
 	/* Files under /proc and /sys claim to be empty, and can be read only once. */
 	input->outlet.seekable = S_ISREG(file.st_mode) && file.st_size > 0 &&
@@ -274,9 +274,9 @@ open_path(const char *path, GError **err)
 }
 
 struct input *
-input_open(const char *path, GError **err)
+input_open(const char *path, trace_test is_trace, GError **err)
 {
-	struct input *input = open_path(path, err);
+	struct input *input = open_path(path, is_trace, err);
 
 	for (int depth = 0; input && input_is_archive(input); depth++) {
 		if (depth == MAX_NESTED_ARCHIVES) {
@@ -286,7 +286,7 @@ input_open(const char *path, GError **err)
 			input_close(input);
 			return NULL;
 		}
-		input = open_archive(input, err);
+		input = open_archive(input, is_trace, err);
 	}
 	return input;
 }

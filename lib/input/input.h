@@ -16,8 +16,14 @@ struct member_file;
 
 typedef struct input Input;
 
-/* The path "-" is standard input. A directory or an archive opens as the one trace in it. */
-struct input *input_open(const char *path, GError **err);
+/* Tells whether an input is a trace that can be read. If it is not, the error says what it is. */
+typedef bool (*trace_test)(const struct input *, GError **);
+
+/*
+ * Opens a file, or standard input for "-". A directory or an archive opens as the one file in it
+ * that passes `is_trace`.
+ */
+struct input *input_open(const char *path, trace_test is_trace, GError **err);
 struct input *input_open_member(const struct members *members, const struct member_file *member,
 				GError **err);
 void input_close(struct input *input);

@@ -5,6 +5,8 @@
 #include "lib/base/error.h"
 #include "lib/base/pipeline.h"
 #include "lib/query/event_sort.h"
+#include "lib/read/linux/atrace.h"
+#include "lib/read/readers.h"
 
 struct trace {
 	struct input *input;
@@ -44,7 +46,8 @@ trace_open(const char *path, kind_set payloads, GError **err)
 	g_autoptr(Trace) trace = g_new0(struct trace, 1);
 
 	trace->info.payloads = payloads;
-	if ((trace->input = input_open(path, err)) && (trace->ops = reader_find(trace->input, err)))
+	if ((trace->input = input_open(path, reader_exists, err)) &&
+	    (trace->ops = reader_find(trace->input, err)))
 		trace->reader = trace->ops->open(trace->input, &trace->info, err);
 	if (trace->reader)
 		return g_steal_pointer(&trace);
@@ -165,6 +168,8 @@ parse_stage(void *self, unsigned lane)
 		scanning->laps[lane] = look_over(trace->batches[lane]);
 	if (!trace->sorted && trace->ops->fill_in)
 		trace->ops->fill_in(trace->reader, trace->batches[lane]);
+	if (!needs_settling(trace))
+		atrace_parse_markers(trace->batches[lane]);
 	return true;
 }
 
@@ -203,6 +208,7 @@ count_stage(void *self, unsigned lane)
 	if (needs_settling(trace)) {
 		trace->ops->settle(trace->reader, batch);
 		*lap = look_over(batch);
+		atrace_parse_markers(batch);
 	}
 	reading_progress.events += batch->count;
 	note_damage(scanning, batch);

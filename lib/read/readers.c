@@ -36,3 +36,9 @@ reader_find(const struct input *input, GError **err)
 			  names->str);
 	return NULL;
 }
+
+bool
+reader_exists(const struct input *input, GError **err)
+{
+	return reader_find(input, err) != NULL;
+}

@@ -115,6 +115,14 @@ enum lock_flags {
 	LOCK_WAIT_CHANNEL = 1 << 16, /* DragonFly's tsleep */
 };
 
+/* This says what the text of an EVENT_MARK is. */
+enum marker_type {
+	MARKER_TEXT,  /* plain text */
+	MARKER_BEGIN, /* atrace's "B|PID|NAME", which begins a slice */
+	MARKER_END,   /* atrace's "E|PID" or "E", which ends the innermost slice */
+	MARKER_OTHER, /* any other letter of atrace's, or a trace_event_clock_sync line */
+};
+
 enum event_flags {
 	EVENT_IN_HARDIRQ = 1 << 0,
 	EVENT_IN_SOFTIRQ = 1 << 1,
@@ -240,6 +248,13 @@ struct event {
 			uint64_t count; /* may be COUNT_UNKNOWN */
 			name_id name;
 		} counter, lost;
+		struct { /* These are set only if the scan wants the payload of EVENT_MARK. */
+			EVENT_CONTEXT;
+			uint64_t unused;
+			name_id no_name;
+			uint8_t type;	      /* enum marker_type */
+			uint16_t name_offset; /* where NAME starts in the text of message() */
+		} mark;
 	};
 };
 

@@ -38,9 +38,17 @@ struct trace_info {
 	const char *host;	/* as uname(1) gives them */
 	const char *kernel;	/* "6.1.0-47-amd64" */
 	const char *machine;	/* "x86_64" */
-	bool ids_are_addresses; /* so idle threads are known only by name */
+	bool ids_are_addresses; /* so thread ids are printed and stored in hex */
 	bool names_are_formats; /* so they may hold anything, a glob's characters too */
 	bool never_overwritten; /* it says that every CPU's buffer holds all from the start */
+	/* These say how the traced system differs from Linux. */
+	bool idle_by_name;	     /* idle threads are known only by name */
+	bool events_lack_task;	     /* only switches say who runs */
+	bool pids_from_syscalls;     /* only system calls give a thread's process */
+	bool lacks_stacks;	     /* the tracer cannot record stacks */
+	bool foreign_syscalls;	     /* the numbers are not Linux's, and there are no futexes */
+	bool hz_is_estimate;	     /* so --hz may overrule it */
+	const char *switches_advice; /* how to record context switches; NULL for Linux's advice */
 	/* Of a statemap, whose EVENT_ENTITY_STATE numbers are places among these. */
 	const struct entity_state *states;
 	const struct entity *entities;
@@ -53,6 +61,15 @@ struct trace_info {
 
 	atomic_uint type_count;
 };
+
+/* Sets what follows from a tracer that knows threads only by address, as Linux's never do. */
+static inline void
+trace_info_set_address_ids(struct trace_info *info, bool are_addresses)
+{
+	info->ids_are_addresses = info->idle_by_name = info->events_lack_task = are_addresses;
+	info->pids_from_syscalls = info->lacks_stacks = info->foreign_syscalls = are_addresses;
+	info->hz_is_estimate = are_addresses;
+}
 
 /* Any thread. The strings must last as long as the type. */
 static inline struct event_type
@@ -94,6 +111,3 @@ struct reader_ops {
 	/* Nothing in the format promises time order, so that is checked before a line is shown. */
 	bool unordered;
 };
-
-/* The reader for this input; NULL with an error that says what the input is instead. */
-const struct reader_ops *reader_find(const struct input *input, GError **err);

@@ -117,7 +117,9 @@ describe(struct ctf *ctf)
 	info->kernel = setting(ctf, "kernel_release", "release");
 	info->machine = setting(ctf, "machine", NULL);
 	info->variant = setting(ctf, "tracer_name", NULL);
-	info->ids_are_addresses = g_strcmp0(info->variant, ZEPHYR_TRACER) == 0;
+	trace_info_set_address_ids(info, g_strcmp0(info->variant, ZEPHYR_TRACER) == 0);
+	if (info->ids_are_addresses)
+		info->switches_advice = "build Zephyr with CONFIG_TRACING_THREAD=y";
 	ctf->cpus_unknown = info->ids_are_addresses && setting(ctf, "smp", NULL);
 	if (ctf->cpus_unknown)
 		info->cpus = 0;

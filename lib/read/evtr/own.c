@@ -235,7 +235,9 @@ own_stream_new(const struct event *heading, struct trace_info *info, GError **er
 	info->host = stream->host = heading_text(pairs, &arguments, "host");
 	info->kernel = stream->kernel = heading_text(pairs, &arguments, "kernel");
 	info->machine = stream->machine = heading_text(pairs, &arguments, "machine");
-	info->ids_are_addresses = g_strcmp0(ids, ADDRESS_IDS) == 0;
+	trace_info_set_address_ids(info, g_strcmp0(ids, ADDRESS_IDS) == 0);
+	if (!info->ids_are_addresses)
+		info->switches_advice = NULL;
 	if (g_strcmp0(cpus, NO_CPUS) == 0)
 		info->cpus = 0;
 	else if (cpus &&

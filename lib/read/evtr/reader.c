@@ -352,7 +352,10 @@ evtr_new(struct input *input, struct trace_info *info, bool narrow_words)
 {
 	struct evtr *evtr = g_new0(struct evtr, 1);
 
-	info->ids_are_addresses = info->names_are_formats = true;
+	trace_info_set_address_ids(info, true);
+	info->names_are_formats = true;
+	info->switches_advice = "build the kernel with KTR_CTXSW and record with "
+				"`sysctl debug.ktr.ctxsw_enable=-1; ktrdump -d -o trace.evtr`";
 	evtr->input = input;
 	evtr->info = info;
 	evtr->narrow_words = narrow_words;

@@ -206,8 +206,8 @@ find_cpus(struct threads *threads, const struct contents *contents, struct trace
 		take_ids_from_tags(threads, info);
 	for (size_t i = 0; i < info->tag_count; i++) {
 		threads->cpus_are_tagged |= threads->doings[i].actor.id != TASK_NONE;
-		info->ids_are_addresses |=
-			is_address(members_find(definition_of(contents, i), "tid"));
+		if (is_address(members_find(definition_of(contents, i), "tid")))
+			trace_info_set_address_ids(info, true);
 	}
 }
 
@@ -228,7 +228,8 @@ find_threads(struct threads *threads, struct trace_info *info)
 				entity->description ? entity->description : entity->name, SIZE_MAX),
 			.pid = parse_small(pid),
 		};
-		info->ids_are_addresses |= is_address(tid);
+		if (is_address(tid))
+			trace_info_set_address_ids(info, true);
 	}
 }
 

@@ -1,0 +1,46 @@
+#include "lib/read/linux/atrace.h"
+
+#include "lib/trace/fields.h"
+
+/* atrace writes "B|PID|NAME" and "E|PID" around a slice, and other letters for other things. */
+static void
+parse_marker(const char *text, struct event *event)
+{
+	const bool is_atrace =
+		(g_ascii_isupper(text[0]) && text[1] == '|') || strcmp(text, "E") == 0;
+
+	event->mark.name_offset = 0;
+	if (!is_atrace) {
+		event->mark.type =
+			g_str_has_prefix(text, "trace_event_clock") ? MARKER_OTHER : MARKER_TEXT;
+	} else if (text[0] == 'B') {
+		const char *bar = strchr(text + 2, '|');
+
+		event->mark.type = MARKER_BEGIN;
+		event->mark.name_offset = (uint16_t)(bar ? MIN(bar + 1 - text, UINT16_MAX) : 2);
+	} else {
+		event->mark.type = text[0] == 'E' ? MARKER_END : MARKER_OTHER;
+	}
+}
+
+void
+atrace_parse_markers(struct batch *batch)
+{
+	if (!(batch->wants.payloads & KIND(EVENT_MARK)))
+		return;
+
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < batch->wanted_count; i++) {
+		struct event *event = batch->wanted[i];
+
+		if (event->kind != EVENT_MARK || !event->type)
+			continue;
+		g_string_truncate(text, 0);
+		if (event->type->ops->message)
+			event->type->ops->message(event, text);
+		else
+			event->type->ops->fields(event, &(struct field_list){ .out = text });
+		parse_marker(g_strchomp(text->str), event);
+	}
+}
