@@ -1,9 +1,14 @@
 /*
- * usage: write-evtr [current] [i386] [nofreq|mixedfreq] [oversized] <SCENARIO >FILE
+ * usage: write-evtr <SCENARIO >FILE
+ *	  write-evtr [classic|current] [i386] [nofreq|mixedfreq] [oversized] [nameless] <SCENARIO
  *
- * Encodes a scenario as DragonFly would, byte by byte from evtr(5), with one cycle to the
- * nanosecond. Thread N lives at the address 0xc4000000 + N, and CPU N's idle thread, which is named
- * unless the word `nameless` is given, at 0xc0000000 + N. Beside switch and free, it knows:
+ * Encodes a scenario byte by byte from evtr(5), with one cycle to the nanosecond. It shares no code
+ * with the reader. With no word, it writes evtranalyze's own probes. Those have no stack and no
+ * mark, so such steps become events that the reader only shows.
+ *
+ * With any word, it writes DragonFly's probes, by default the classic ones. Thread N then lives at
+ * the address 0xc4000000 + N, and CPU N's idle thread, which is named unless the word `nameless` is
+ * given, at 0xc0000000 + N. Beside switch and free, that form knows:
  *
  *	name pid=			announces the thread's present name
  *	probe format= args=A,B,...	each argument is b:, h:, i:, l: (a word) or q: and an
@@ -17,11 +22,12 @@
 #include "tests/support/scenario.h"
 
 #define BLOCK 16384
+#define NO_CPU 255
 
 struct encoder {
 	GString *out, *data;
 	GPtrArray *formats, *strings;
-	bool current, oversized;
+	bool own, current, oversized;
 	unsigned word;
 };
 
@@ -104,8 +110,8 @@ fire(const struct encoder *encoder, const struct step *step, const char *format)
 		put(encoder->data, UINT64_MAX, 8);
 	begin_record(encoder, 1, 24 + encoder->data->len);
 	put(encoder->out, step->ns, 8);
-	put(encoder->out, 1, 8); /* the file; no callers, and no function */
-	put(encoder->out, 42, 2);
+	put(encoder->out, !encoder->own, 8); /* the file; no callers, and no function */
+	put(encoder->out, encoder->own ? 0 : 42, 2);
 	put(encoder->out, id, 2);
 	put(encoder->out, encoder->data->len, 2);
 	put(encoder->out, step->cpu, 1);
@@ -191,6 +197,111 @@ encode(const struct encoder *encoder, const struct step *step)
 	}
 }
 
+/*
+ * Each step's verb and pairs. A pair KEY=T:FIELD takes its argument from that field of the step, as
+ * T says: u and d are integers of 4 bytes and q of 8, c is that thread's name, s is text, and v is
+ * the name of that soft interrupt. A q or s that the step lacks is left out.
+ */
+static const struct {
+	const char *event, *probe;
+} own_probes[] = {
+	{ "switch", "switch next=u:next next_comm=c:next" },
+	{ "waking", "waking thread=u:pid name=c:pid target_cpu=d:target" },
+	{ "wakeup", "wakeup thread=u:pid name=c:pid target_cpu=d:target" },
+	{ "wakeup_new", "wakeup thread=u:pid name=c:pid target_cpu=d:target" },
+	{ "fork", "fork thread=u:child name=c:child" },
+	{ "exec", "exec old_tid=u:old" },
+	{ "exit", "exit thread=u:task name=c:task" },
+	{ "free", "free thread=u:pid name=c:pid" },
+	{ "migrate", "migrate thread=u:pid name=c:pid target_cpu=d:to orig_cpu=d:from" },
+	{ "lost", "lost count=q:count" },
+	{ "irq_entry", "irq_entry name=s:name number=d:irq" },
+	{ "irq_exit", "irq_exit number=d:irq" },
+	{ "softirq_entry", "softirq_entry name=v:vec number=d:vec" },
+	{ "softirq_exit", "softirq_exit name=v:vec number=d:vec" },
+	{ "vector_entry", "vector_entry name=s:name" },
+	{ "vector_exit", "vector_exit name=s:name" },
+	{ "timer_entry", "timer_entry name=s:function" },
+	{ "timer_exit", "timer_exit" },
+	{ "suspend", "suspend" },
+	{ "resume", "resume" },
+	{ "offline", "cpu_offline number=d:cpu" },
+	{ "online", "cpu_online number=d:cpu" },
+	{ "sys_enter", "syscall_entry argument=q:arg0 number=d:id" },
+	{ "sys_exit", "syscall_exit result=q:ret number=d:id" },
+	{ "lock_begin", "lock_begin address=q:addr type=d:flags" },
+	{ "lock_end", "lock_end address=q:addr" },
+	{ "stack", "stack frames=s:frames" },
+	{ "mark", "mark text=s:text" },
+};
+
+static void
+add_own_pair(const struct encoder *encoder, const struct step *step, const char *pair,
+	     GString *format)
+{
+	static const char *const softirqs[] = { "HI",	    "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+						"IRQ_POLL", "TASKLET", "SCHED",	 "HRTIMER", "RCU" };
+	const char *equals = strchr(pair, '='), *field = equals + 3;
+	const char type = equals[1], *text = step_text(step, field, NULL);
+	const uint64_t value = (uint64_t)step_field(step, field, 0);
+
+	if ((!text && strchr("qs", type)) || (type == 'v' && value >= G_N_ELEMENTS(softirqs)))
+		return;
+	g_string_append_printf(format, " %.*s=", (int)(equals - pair), pair);
+	if (strchr("udq", type)) {
+		g_string_append(format, type == 'q' ? "%lld" : type == 'u' ? "%u" : "%d");
+		put(encoder->data, value, type == 'q' ? 8 : 4);
+		return;
+	}
+	g_string_append(format, "%s");
+	if (type != 's')
+		text = type == 'c' ? step_name(step, value) : softirqs[value];
+	add_string_argument(encoder, text);
+}
+
+static const char *
+leave_word(const struct step *step)
+{
+	static const char letters[] = "RSIDTXZ";
+	static const char *const words[] = { "preempted", "sleep", "sleep", "block",
+					     "stop",	  "dead",  "dead" };
+	const char *state = step_text(step, "state", "S"), *letter = strchr(letters, *state);
+
+	if (!*state || !letter)
+		tool_die("write-evtr: no such state: %s", state);
+	return words[letter - letters];
+}
+
+static void
+encode_own(const struct encoder *encoder, const struct step *step)
+{
+	const char *context = step_text(step, "in", NULL);
+	size_t index = 0;
+
+	while (index < G_N_ELEMENTS(own_probes) && !step_is(step, own_probes[index].event))
+		index++;
+	if (index == G_N_ELEMENTS(own_probes))
+		tool_die("write-evtr: evtr has no %s", step->event);
+
+	g_auto(GStrv) words = g_strsplit(own_probes[index].probe, " ", -1);
+	g_autoptr(GString) format = g_string_new(words[0]);
+
+	if (!step_is(step, "lost"))
+		add_own_pair(encoder, step, "tid=u:task", format);
+	if (step_is(step, "switch")) {
+		add_own_pair(encoder, step, "comm=c:task", format);
+		g_string_append_printf(format, " leave=%s", leave_word(step));
+	}
+	for (char **pair = words + 1; *pair; pair++)
+		add_own_pair(encoder, step, *pair, format);
+	if (step_is(step, "wakeup_new"))
+		g_string_append_printf(format, " flags=new%s%s", context ? "," : "",
+				       context ? context : "");
+	else if (context)
+		g_string_append_printf(format, " flags=%s", context);
+	fire(encoder, step, format->str);
+}
+
 static void
 encode_heading(const struct encoder *encoder, const struct scenario *scenario)
 {
@@ -202,6 +313,12 @@ encode_heading(const struct encoder *encoder, const struct scenario *scenario)
 		add_double(encoder->out, cpu && tool_has("mixedfreq") ? 2e9 : 1e9);
 		put(encoder->out, cpu, 1);
 		pad_to(encoder->out, 8);
+	}
+	if (encoder->own) {
+		add_string_argument(encoder, "6.1.0-test");
+		fire(encoder, &(struct step){ .cpu = NO_CPU },
+		     "evtranalyze version=1 ids=tids kernel=%s");
+		return;
 	}
 	define_string(encoder, 1, 1, "/usr/src/sys/kern/test.c");
 	for (unsigned cpu = 0; cpu < scenario->cpus && !tool_has("nameless"); cpu++) {
@@ -215,7 +332,7 @@ encode_heading(const struct encoder *encoder, const struct scenario *scenario)
 }
 
 int
-main(int argc G_GNUC_UNUSED, char **argv)
+main(int argc, char **argv)
 {
 	tool_start(argv);
 
@@ -229,14 +346,17 @@ main(int argc G_GNUC_UNUSED, char **argv)
 		.data = data,
 		.formats = formats,
 		.strings = strings,
+		.own = argc == 1,
 		.current = tool_has("current"),
 		.oversized = tool_has("oversized"),
 		.word = tool_has("i386") ? 4 : 8,
 	};
 
+	if (encoder.own && scenario->cpus > NO_CPU)
+		tool_die("write-evtr: version 1 has at most %d CPUs", NO_CPU);
 	encode_heading(&encoder, scenario);
 	for (size_t i = 0; i < scenario->count; i++)
-		encode(&encoder, &scenario->steps[i]);
+		(encoder.own ? encode_own : encode)(&encoder, &scenario->steps[i]);
 	tool_write(out->str, out->len);
 	return 0;
 }

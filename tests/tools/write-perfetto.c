@@ -9,9 +9,10 @@
  *		bundle=N	events in a bundle; 500 by default
  *		twice		a second data source records the same events
  *		kernel=RELEASE	with none, there is no system info
- *		v43, v44	that version: its bundles do not say what came before, or do in
- *field 9 no-stats	without the statistics of Perfetto's own buffer raw-clock	the events'
- *clock is 40 s behind the boot clock
+ *		v43		that version, whose bundles do not say what came before
+ *		v44		that version, whose bundles say so in field 9
+ *		no-stats	without the statistics of Perfetto's own buffer
+ *		raw-clock	the events' clock is 40 s behind the boot clock
  *
  * Beyond scenario.h, which has a stack that Perfetto has not, state= may be a number, and:
  *
@@ -531,7 +532,7 @@ put_system_info(GString *out, const char *kernel, unsigned cpus)
 	g_autoptr(GString) info = g_string_new(NULL);
 	g_autoptr(GString) utsname = g_string_new(NULL);
 
-	put_text(utsname, 1, "Linux");
+	put_text(utsname, 1, "Linux"); /* Perfetto misreads states without this sysname. */
 	put_text(utsname, 3, kernel);
 	put_text(utsname, 4, "aarch64");
 	put_message(info, 1, utsname);
