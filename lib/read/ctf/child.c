@@ -16,7 +16,7 @@
 /* The version of the message protocol that CTF 2 needs, which came with libbabeltrace2 2.1. */
 #define CTF2_MIP_VERSION 1
 
-/* The library reads only whole files, in a folder, so it is given a link or a copy of each. */
+/* The library reads only whole files in a folder, so it is given a link to each, or a copy. */
 static bool
 stage(const struct child_task *task, const char *name, const char *prefix,
       const struct member_file *member, uint64_t begin, uint64_t end)
@@ -44,10 +44,10 @@ static bool
 stage_all(const struct child_task *task)
 {
 	for (size_t i = 0; i < task->count; i++) {
-		const struct piece *piece = &task->pieces[i];
+		const struct packet_range *range = &task->ranges[i];
 		g_autofree char *name = g_strdup_printf("%zu", i);
 
-		if (!stage(task, name, "", piece->file->member, piece->begin, piece->end))
+		if (!stage(task, name, "", range->file->member, range->begin, range->end))
 			return false;
 	}
 	return stage(task, "metadata", task->trace->lacks_signature ? "/* CTF 1.8 */ " : "",
@@ -65,13 +65,13 @@ struct decoder {
 	GString *out;
 	GArray *runs;
 
-	/* Of the stream in hand. */
+	/* These describe the current stream. */
 	struct run_header run;
 	bool timed_packets, any_packet;
 	ticks packet_end; /* of the packet before */
 
-	/* Of the packet in hand. */
-	bool packets_missing; /* before it */
+	/* These describe the current packet. */
+	bool packets_missing; /* packets were discarded just before it */
 	uint64_t discarded;
 	ticks latest;
 };
@@ -92,13 +92,13 @@ end_run(struct decoder *decoder)
 
 	run->end = decoder->translator.flushed + decoder->out->len;
 	g_array_append_vals(decoder->runs, run, 1);
-	*run = (struct run_header){ .begin = run->end, .piece = run->piece, .cpu = run->cpu };
+	*run = (struct run_header){ .begin = run->end, .range = run->range, .cpu = run->cpu };
 }
 
 static void
 add_loss(struct decoder *decoder, uint64_t count, ticks time)
 {
-	if (!decoder->translator.kernel) { /* which leaves no gap in the scheduler's story */
+	if (!decoder->translator.kernel) { /* no scheduler events were lost */
 		decoder->user_losses += count == COUNT_UNKNOWN ? 1 : count;
 		return;
 	}
@@ -142,7 +142,7 @@ begin_stream(struct decoder *decoder, const bt_stream *stream)
 		bt_stream_class_packets_have_beginning_default_clock_snapshot(class) &&
 		bt_stream_class_packets_have_end_default_clock_snapshot(class);
 	decoder->any_packet = false;
-	decoder->run.piece = (uint32_t)g_ascii_strtoull(file, NULL, 10);
+	decoder->run.range = (uint32_t)g_ascii_strtoull(file, NULL, 10);
 	decoder->run.cpu = default_cpu(decoder);
 }
 
@@ -206,7 +206,7 @@ end_packet(struct decoder *decoder, const bt_message *message)
 }
 
 static inline bool
-take_event(struct decoder *decoder, const bt_message *message)
+handle_event(struct decoder *decoder, const bt_message *message)
 {
 	const ticks time = bt_clock_snapshot_get_value(
 		bt_message_event_borrow_default_clock_snapshot_const(message));
@@ -223,11 +223,11 @@ take_event(struct decoder *decoder, const bt_message *message)
 }
 
 static inline bool
-take_message(struct decoder *decoder, const bt_message *message)
+handle_message(struct decoder *decoder, const bt_message *message)
 {
 	switch (bt_message_get_type(message)) {
 	case BT_MESSAGE_TYPE_EVENT:
-		return take_event(decoder, message);
+		return handle_event(decoder, message);
 	case BT_MESSAGE_TYPE_PACKET_END:
 		return end_packet(decoder, message);
 	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
@@ -250,7 +250,7 @@ take_message(struct decoder *decoder, const bt_message *message)
 }
 
 static bool
-take_stream(struct decoder *decoder, bt_message_iterator *iterator)
+handle_stream(struct decoder *decoder, bt_message_iterator *iterator)
 {
 	bt_message_iterator_next_status status;
 	bt_message_array_const messages;
@@ -259,13 +259,13 @@ take_stream(struct decoder *decoder, bt_message_iterator *iterator)
 	while ((status = bt_message_iterator_next(iterator, &messages, &count)) ==
 	       BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
 		for (uint64_t i = 0; i < count; i++) {
-			if (!take_message(decoder, messages[i]))
+			if (!handle_message(decoder, messages[i]))
 				return false;
 			bt_message_put_ref(messages[i]);
 		}
 		if (decoder->out->len >= FLUSH_SIZE)
 			flush(decoder);
-		watchdog_note_progress();
+		watchdog_reset();
 	}
 	decoder->run.ends_in_damage = status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
 	bt_current_thread_clear_error();
@@ -277,7 +277,7 @@ take_stream(struct decoder *decoder, bt_message_iterator *iterator)
 	return usable;
 }
 
-/* One stream after another, so that only one is mapped at a time. */
+/* Reads one stream after another, so that only one is mapped at a time. */
 static bt_component_class_sink_consume_method_status
 consume(bt_self_component_sink *sink)
 {
@@ -293,7 +293,7 @@ consume(bt_self_component_sink *sink)
 			    sink, bt_self_component_sink_borrow_input_port_by_index(sink, i),
 			    &iterator) !=
 			    BT_MESSAGE_ITERATOR_CREATE_FROM_SINK_COMPONENT_STATUS_OK ||
-		    !take_stream(decoder, iterator))
+		    !handle_stream(decoder, iterator))
 			_exit(CHILD_DAMAGED);
 		bt_message_iterator_put_ref(iterator);
 	}
@@ -380,7 +380,7 @@ list_environment(const bt_trace *trace, const struct translator *translator)
 }
 
 static void
-append_catalogue(struct decoder *decoder)
+append_footer(struct decoder *decoder)
 {
 	const struct translator *translator = &decoder->translator;
 	const char **names = g_new0(const char *, translator->last_name + 1);
@@ -392,14 +392,14 @@ append_catalogue(struct decoder *decoder)
 	for (size_t i = 0; translator->types && i < translator->types->len; i++)
 		g_variant_builder_add(&types, "^aay", translator->types->pdata[i]);
 
-	GVariant *catalogue = g_variant_new(
-		CATALOGUE_FORMAT, decoder->hz, decoder->user_losses,
+	GVariant *footer = g_variant_new(
+		FOOTER_FORMAT, decoder->hz, decoder->user_losses,
 		list_environment(decoder->trace, translator), names, g_variant_builder_end(&types),
 		g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, decoder->runs->data,
 					  decoder->runs->len * sizeof(struct run_header), 1));
-	const uint64_t size = g_variant_get_size(catalogue);
+	const uint64_t size = g_variant_get_size(footer);
 
-	append_bytes(decoder->out, g_variant_get_data(catalogue), size);
+	append_bytes(decoder->out, g_variant_get_data(footer), size);
 	append_bytes(decoder->out, &size, sizeof(size));
 }
 
@@ -423,11 +423,11 @@ child_decode(const struct child_task *task)
 		return CHILD_NO_SCRATCH;
 	decoder.run.begin = decoder.translator.flushed;
 	for (size_t i = 0; i < task->count; i++)
-		decoder.events_left += task->pieces[i].end - task->pieces[i].begin;
+		decoder.events_left += task->ranges[i].end - task->ranges[i].begin;
 	watchdog_start(task->trace->metadata->size);
 	if (!run_graph(&decoder, source_class))
 		return CHILD_DAMAGED;
-	append_catalogue(&decoder);
+	append_footer(&decoder);
 	flush(&decoder);
 	return CHILD_DONE;
 }

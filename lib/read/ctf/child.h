@@ -1,10 +1,10 @@
-/* All that a child does: it decodes some pieces of one trace, and leaves a handover. */
+/* A child process decodes some packet ranges of one trace, and writes a child_output.h file. */
 #pragma once
 
 #include "lib/read/ctf/session.h"
 #include "lib/trace/event.h"
 
-/* Any other end is taken to be the library's, on meeting damage. */
+/* A child that ends in any other way is taken to have been aborted by the library, on damage. */
 enum child_status {
 	CHILD_DONE,
 	CHILD_DAMAGED = 101,
@@ -17,14 +17,15 @@ enum child_status {
 struct child_task {
 	const struct session *session;
 	const struct ctf_trace *trace;
-	const struct piece *pieces; /* with none, it only tries the metadata */
+	const struct packet_range
+		*ranges; /* if there are none, the child only parses the metadata */
 	size_t count;
 	kind_set payloads;
-	const char *folder; /* empty, and its own */
+	const char *folder; /* an empty folder for this child alone */
 	int out;
 };
 
-/* It frees nothing, so exit after it. */
+/* Decodes the task's ranges into `task->out`. It frees nothing, so the caller must then exit. */
 enum child_status child_decode(const struct child_task *task);
 /* Tells whether the library is of a version that aborts on packets without a time. */
 bool child_needs_packet_times(void);

@@ -1,25 +1,26 @@
-/* The reader, as ctf.c, catalogues.c and losses.c share it. */
+/* The state of the CTF reader, which ctf.c, footers.c and losses.c share. */
 #pragma once
 
 #include "lib/base/merge.h"
-#include "lib/read/ctf/handover.h"
+#include "lib/read/ctf/child_output.h"
 #include "lib/read/ctf/jobs.h"
 #include "lib/trace/reader.h"
 
-/* What the numbers in one child's records stand for. */
-struct glossary {
+/* Maps the name and type numbers in one child's output to the trace's own. */
+struct child_ids {
 	name_id *names;
 	const struct event_type **types;
 };
 
-struct run {
+/* A sorted run is a stretch of one stream's events in time order, in a child's output. */
+struct sorted_run {
 	struct run_header header;
-	struct piece piece;
-	const struct glossary *glossary;
+	struct packet_range range;
+	const struct child_ids *ids;
 	int fd;
-	uint64_t fetched; /* where the window ends */
-	GByteArray *window;
-	size_t at; /* the next record in it */
+	uint64_t fetched; /* the file offset at which the buffer ends */
+	GByteArray *buffer;
+	size_t at; /* the offset of the next event in the buffer */
 };
 
 struct loss {
@@ -30,29 +31,30 @@ struct loss {
 struct ctf {
 	struct trace_info *info;
 	struct session session;
-	struct harvest harvest;
+	struct decode_result decoded;
 	GHashTable *environment; /* of the kernel's trace, if there is one */
 	GHashTable *types;	 /* by name and fields */
-	GPtrArray *kept;	 /* to be freed */
+	GPtrArray *kept;	 /* memory that is freed when the reader closes */
 	uint64_t user_losses;
-	bool cpus_unknown; /* the records all say CPU 0, but there were several */
+	bool cpus_unknown; /* the events all say CPU 0, but there were several CPUs */
 	GArray *runs;
-	GArray *losses; /* that no stream tells of itself, by time */
+	GArray *losses; /* the losses that no stream reports, in time order */
 
-	struct merge merge; /* of the losses, which come first in a tie, and then the runs */
+	struct merge merge; /* source 0 is the losses, which win a tie; then come the runs */
 	size_t next_loss;
 	bool started;
 	bool switched[MAX_CPUS];
 	GError *fault;
 };
 
-static inline struct run *
+/* Returns one of the sorted runs. */
+static inline struct sorted_run *
 run_at(const struct ctf *ctf, size_t index)
 {
-	return &g_array_index(ctf->runs, struct run, index);
+	return &g_array_index(ctf->runs, struct sorted_run, index);
 }
 
-/* Takes the runs, types and names from the harvest, and describes the trace. */
-void catalogues_read(struct ctf *ctf);
-/* `cut` says that the files came from an archive that was cut short. */
+/* Reads the runs, types and names from every child's footer, and fills in `ctf->info`. */
+void footers_read(struct ctf *ctf);
+/* Fills in `ctf->losses`. `cut` says that the files came from a truncated archive. */
 void losses_find(struct ctf *ctf, bool cut);

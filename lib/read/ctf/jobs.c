@@ -17,30 +17,31 @@
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/read/ctf/child.h"
-#include "lib/read/ctf/handover.h"
+#include "lib/read/ctf/child_output.h"
 
-/* When this many jobs have failed, what fails next is given up whole. */
+/* After this many jobs have failed, a range that fails is no longer halved. */
 #define FAILURES_ALLOWED 200
 #define FAILURES_FOR_EACH_FILE 2
 
-struct gathering {
-	struct harvest *harvest;
+struct job_queue {
+	struct decode_result *decoded;
 	const struct session *session;
 	kind_set payloads;
 	GPtrArray *round; /* of jobs */
-	uint64_t ends[CREW_MAX];
-	GHashTable *tried_traces; /* whose metadata is known to be sound, or is being tried */
+	uint64_t ends[PROCESS_POOL_MAX];
+	GHashTable *tried_traces; /* traces whose metadata is sound, or is being tested */
 	size_t failures_left;
 };
 
 static struct job *
-job_new(GPtrArray *round, const struct ctf_trace *trace, const struct piece *pieces, size_t count)
+job_new(GPtrArray *round, const struct ctf_trace *trace, const struct packet_range *ranges,
+	size_t count)
 {
 	struct job *job = g_new0(struct job, 1);
 
 	job->trace = trace;
-	job->pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
-	g_array_append_vals(job->pieces, pieces, (unsigned)count);
+	job->ranges = g_array_new(FALSE, FALSE, sizeof(struct packet_range));
+	g_array_append_vals(job->ranges, ranges, (unsigned)count);
 	g_ptr_array_add(round, job);
 	return job;
 }
@@ -52,15 +53,15 @@ job_free(void *self)
 
 	if (!job)
 		return;
-	g_array_unref(job->pieces);
-	g_clear_pointer(&job->catalogue, g_variant_unref);
+	g_array_unref(job->ranges);
+	g_clear_pointer(&job->footer, g_variant_unref);
 	g_free(job);
 }
 
 int
-piece_compare(const void *left, const void *right)
+packet_range_compare(const void *left, const void *right)
 {
-	const struct piece *a = left, *b = right;
+	const struct packet_range *a = left, *b = right;
 
 	if (a->file != b->file)
 		return a->file < b->file ? -1 : 1;
@@ -68,7 +69,7 @@ piece_compare(const void *left, const void *right)
 }
 
 /* The files of one stream, which the library must see together to count its losses. */
-struct load {
+struct stream_files {
 	const struct stream_file *first;
 	size_t count;
 	uint64_t size;
@@ -77,16 +78,16 @@ struct load {
 static int
 largest_first(const void *left, const void *right)
 {
-	const struct load *a = left, *b = right;
+	const struct stream_files *a = left, *b = right;
 
 	return (a->size < b->size) - (a->size > b->size);
 }
 
 static GArray *
-loads_of(const struct session *session, const struct ctf_trace *trace)
+streams_of(const struct session *session, const struct ctf_trace *trace)
 {
-	GArray *loads = g_array_new(FALSE, TRUE, sizeof(struct load));
-	struct load *load = NULL;
+	GArray *streams = g_array_new(FALSE, TRUE, sizeof(struct stream_files));
+	struct stream_files *stream = NULL;
 
 	for (size_t i = 0; i < session->files->len; i++) {
 		const struct stream_file *file =
@@ -94,61 +95,62 @@ loads_of(const struct session *session, const struct ctf_trace *trace)
 
 		if (file->trace != trace)
 			continue;
-		if (!load || load->first->stream != file->stream) {
-			g_array_append_val(loads, ((struct load){ .first = file }));
-			load = &g_array_index(loads, struct load, loads->len - 1);
+		if (!stream || stream->first->stream != file->stream) {
+			g_array_append_val(streams, ((struct stream_files){ .first = file }));
+			stream = &g_array_index(streams, struct stream_files, streams->len - 1);
 		}
-		load->count++;
-		load->size += file->member->size;
+		stream->count++;
+		stream->size += file->member->size;
 	}
-	g_array_sort(loads, largest_first);
-	return loads;
+	g_array_sort(streams, largest_first);
+	return streams;
 }
 
-/* Each stream goes to the job that has least so far. */
+/* Makes the first jobs for a trace. Each stream goes to the job with the fewest bytes so far. */
 static void
-share_out(struct gathering *gathering, const struct ctf_trace *trace)
+distribute_streams(struct job_queue *queue, const struct ctf_trace *trace)
 {
-	g_autoptr(GArray) loads = loads_of(gathering->session, trace);
-	const unsigned seats = crew_size();
-	struct job *jobs[CREW_MAX] = { 0 };
-	uint64_t sizes[CREW_MAX] = { 0 };
+	g_autoptr(GArray) streams = streams_of(queue->session, trace);
+	const unsigned slots = process_pool_size();
+	struct job *jobs[PROCESS_POOL_MAX] = { 0 };
+	uint64_t sizes[PROCESS_POOL_MAX] = { 0 };
 
-	for (size_t i = 0; i < loads->len && g_array_index(loads, struct load, i).size; i++) {
-		const struct load *load = &g_array_index(loads, struct load, i);
+	for (size_t i = 0; i < streams->len && g_array_index(streams, struct stream_files, i).size;
+	     i++) {
+		const struct stream_files *stream = &g_array_index(streams, struct stream_files, i);
 		unsigned least = 0;
 
-		for (unsigned seat = 1; seat < seats; seat++)
-			least = sizes[seat] < sizes[least] ? seat : least;
+		for (unsigned slot = 1; slot < slots; slot++)
+			least = sizes[slot] < sizes[least] ? slot : least;
 		if (!jobs[least])
-			jobs[least] = job_new(gathering->round, trace, NULL, 0);
-		sizes[least] += load->size;
-		for (const struct stream_file *file = load->first; file < load->first + load->count;
-		     file++)
-			g_array_append_val(jobs[least]->pieces,
-					   ((struct piece){ file, 0, file->member->size }));
+			jobs[least] = job_new(queue->round, trace, NULL, 0);
+		sizes[least] += stream->size;
+		for (const struct stream_file *file = stream->first;
+		     file < stream->first + stream->count; file++)
+			g_array_append_val(jobs[least]->ranges,
+					   ((struct packet_range){ file, 0, file->member->size }));
 	}
 }
 
 static int
-run_job(void *self, size_t number, unsigned seat, const char *folder)
+run_job(void *self, size_t number, unsigned slot, const char *folder)
 {
-	const struct gathering *gathering = self;
-	const struct job *job = gathering->round->pdata[number];
+	const struct job_queue *queue = self;
+	const struct job *job = queue->round->pdata[number];
 
 	return (int)child_decode(&(struct child_task){
-		.session = gathering->session,
+		.session = queue->session,
 		.trace = job->trace,
-		.pieces = (const struct piece *)job->pieces->data,
-		.count = job->pieces->len,
-		.payloads = gathering->payloads,
+		.ranges = (const struct packet_range *)job->ranges->data,
+		.count = job->ranges->len,
+		.payloads = queue->payloads,
 		.folder = folder,
-		.out = gathering->harvest->files[seat],
+		.out = queue->decoded->files[slot],
 	});
 }
 
 static bool
-read_catalogue(struct job *job, uint64_t end, GError **err)
+read_footer(struct job *job, uint64_t end, GError **err)
 {
 	uint64_t size;
 
@@ -157,30 +159,30 @@ read_catalogue(struct job *job, uint64_t end, GError **err)
 
 	void *bytes = g_malloc(size);
 
-	job->catalogue = g_variant_ref_sink(g_variant_new_from_data(
-		G_VARIANT_TYPE(CATALOGUE_TYPE), bytes, size, FALSE, g_free, bytes));
+	job->footer = g_variant_ref_sink(g_variant_new_from_data(G_VARIANT_TYPE(FOOTER_TYPE), bytes,
+								 size, FALSE, g_free, bytes));
 	return scratch_read(job->fd, end - sizeof(size) - size, bytes, size, err);
 }
 
 static bool
-job_ended(void *self, size_t number, unsigned seat, int status, GError **err)
+job_ended(void *self, size_t number, unsigned slot, int status, GError **err)
 {
-	struct gathering *gathering = self;
-	struct job *job = gathering->round->pdata[number];
+	struct job_queue *queue = self;
+	struct job *job = queue->round->pdata[number];
 	const char *metadata = job->trace->metadata->path;
 
-	job->fd = gathering->harvest->files[seat];
+	job->fd = queue->decoded->files[slot];
 	/* The metadata is tried alone only after its streams have failed. */
-	if (status == CHILD_DONE && !job->pieces->len && job->trace->lacks_packet_times &&
+	if (status == CHILD_DONE && !job->ranges->len && job->trace->lacks_packet_times &&
 	    child_needs_packet_times())
 		return fail(err,
 			    "%s: its packets have no timestamp_begin, on which this version of "
 			    "libbabeltrace2 aborts; 2.0 reads them",
 			    metadata);
 	if (status == CHILD_DONE) {
-		g_hash_table_add(gathering->tried_traces, (void *)job->trace);
-		gathering->ends[seat] = (uint64_t)lseek(job->fd, 0, SEEK_CUR);
-		return read_catalogue(job, gathering->ends[seat], err);
+		g_hash_table_add(queue->tried_traces, (void *)job->trace);
+		queue->ends[slot] = (uint64_t)lseek(job->fd, 0, SEEK_CUR);
+		return read_footer(job, queue->ends[slot], err);
 	}
 	if (status == CHILD_NO_PLUGIN)
 		return fail(err, "it is CTF, but libbabeltrace2 cannot find its ctf plugin");
@@ -195,112 +197,112 @@ job_ended(void *self, size_t number, unsigned seat, int status, GError **err)
 	if (status == CHILD_NO_SCRATCH)
 		return fail(err, "temporary file in %s: no room (TMPDIR names another folder)",
 			    g_get_tmp_dir());
-	lseek(job->fd, (off_t)gathering->ends[seat], SEEK_SET);
-	return job->pieces->len ||
+	lseek(job->fd, (off_t)queue->ends[slot], SEEK_SET);
+	return job->ranges->len ||
 	       fail(err, "%s: the CTF metadata is damaged or cut short", metadata);
 }
 
-/* Between streams if it has several, else between the files of its stream. */
+/* Splits a job between streams if it has several, or else between the files of its stream. */
 static void
 halve_files(GPtrArray *round, const struct job *job)
 {
-	const struct piece *pieces = (const struct piece *)job->pieces->data;
-	const size_t count = job->pieces->len;
+	const struct packet_range *ranges = (const struct packet_range *)job->ranges->data;
+	const size_t count = job->ranges->len;
 	size_t half = count / 2;
 
-	while (half < count && pieces[half].file->stream == pieces[half - 1].file->stream)
+	while (half < count && ranges[half].file->stream == ranges[half - 1].file->stream)
 		half++;
 	if (half == count)
-		for (half = count / 2;
-		     half && pieces[half].file->stream == pieces[half - 1].file->stream;)
-			half--;
+		half = count / 2;
+	while (half && ranges[half].file->stream == ranges[half - 1].file->stream)
+		half--;
 	half = half ? half : count / 2;
-	job_new(round, job->trace, pieces, half);
-	job_new(round, job->trace, pieces + half, count - half);
+	job_new(round, job->trace, ranges, half);
+	job_new(round, job->trace, ranges + half, count - half);
 }
 
 /* A whole file most likely fails because it is cut short, in its last packet. */
 static bool
-halve_piece(const struct gathering *gathering, const struct job *job)
+halve_range(const struct job_queue *queue, const struct job *job)
 {
-	const struct piece piece = g_array_index(job->pieces, struct piece, 0);
-	const bool whole = piece.end - piece.begin == piece.file->member->size;
+	const struct packet_range range = g_array_index(job->ranges, struct packet_range, 0);
+	const bool whole = range.end - range.begin == range.file->member->size;
 	uint64_t at;
 
-	if (!piece_find_packet(gathering->session, piece, whole, &at))
+	if (!packet_range_find_packet(queue->session, range, whole, &at))
 		return false;
-	job_new(gathering->round, job->trace, &(struct piece){ piece.file, piece.begin, at }, 1);
-	job_new(gathering->round, job->trace, &(struct piece){ piece.file, at, piece.end }, 1);
+	job_new(queue->round, job->trace, &(struct packet_range){ range.file, range.begin, at }, 1);
+	job_new(queue->round, job->trace, &(struct packet_range){ range.file, at, range.end }, 1);
 	return true;
 }
 
 static void
-try_again(struct gathering *gathering, const struct job *job)
+split_failed_job(struct job_queue *queue, const struct job *job)
 {
-	const bool allowed = gathering->failures_left > 0;
+	const bool allowed = queue->failures_left > 0;
 
-	gathering->failures_left -= allowed;
-	if (g_hash_table_add(gathering->tried_traces, (void *)job->trace))
-		job_new(gathering->round, job->trace, NULL, 0); /* the metadata alone */
-	if (job->pieces->len > 1)
-		halve_files(gathering->round, job);
-	else if (!allowed || !halve_piece(gathering, job))
-		g_array_append_vals(gathering->harvest->rejects, job->pieces->data, 1);
+	if (allowed)
+		queue->failures_left--;
+	if (g_hash_table_add(queue->tried_traces, (void *)job->trace))
+		job_new(queue->round, job->trace, NULL, 0); /* the metadata alone */
+	if (job->ranges->len > 1)
+		halve_files(queue->round, job);
+	else if (!allowed || !halve_range(queue, job))
+		g_array_append_vals(queue->decoded->bad_ranges, job->ranges->data, 1);
 }
 
 static bool
-run_round(struct gathering *gathering, GError **err)
+run_round(struct job_queue *queue, GError **err)
 {
-	const struct crew_work work = { gathering, run_job, job_ended };
-	const bool ok = crew_run(&work, gathering->round->len, err);
-	g_autoptr(GPtrArray) tried = gathering->round;
+	const struct process_pool_work work = { queue, run_job, job_ended };
+	const bool ok = process_pool_run(&work, queue->round->len, err);
+	g_autoptr(GPtrArray) tried = queue->round;
 
-	gathering->round = g_ptr_array_new_with_free_func(job_free);
+	queue->round = g_ptr_array_new_with_free_func(job_free);
 	for (size_t i = 0; ok && i < tried->len; i++) {
-		if (((struct job *)tried->pdata[i])->catalogue)
-			g_ptr_array_add(gathering->harvest->jobs,
-					g_steal_pointer(&tried->pdata[i]));
+		if (((struct job *)tried->pdata[i])->footer)
+			g_ptr_array_add(queue->decoded->jobs, g_steal_pointer(&tried->pdata[i]));
 		else
-			try_again(gathering, tried->pdata[i]);
+			split_failed_job(queue, tried->pdata[i]);
 	}
 	return ok;
 }
 
-/* Neighbours become one, and a file that ends too soon gets an empty one at its end. */
+/* Joins adjacent bad ranges, and adds an empty one at the end of each truncated file. */
 static void
-tidy_rejects(GArray *rejects, const struct session *session)
+merge_bad_ranges(GArray *bad_ranges, const struct session *session)
 {
 	unsigned kept = 0;
 
 	for (size_t i = 0; i < session->files->len; i++) {
 		const struct stream_file *file =
 			&g_array_index(session->files, struct stream_file, i);
-		const struct piece end = { file, file->member->size, file->member->size };
+		const struct packet_range end = { file, file->member->size, file->member->size };
 
 		if (file->cut)
-			g_array_append_val(rejects, end);
+			g_array_append_val(bad_ranges, end);
 	}
-	g_array_sort(rejects, piece_compare);
+	g_array_sort(bad_ranges, packet_range_compare);
 
-	struct piece *pieces = (struct piece *)rejects->data;
+	struct packet_range *ranges = (struct packet_range *)bad_ranges->data;
 
-	for (size_t i = 0; i < rejects->len; i++) {
-		if (kept && pieces[kept - 1].file == pieces[i].file &&
-		    pieces[kept - 1].end == pieces[i].begin)
-			pieces[kept - 1].end = pieces[i].end;
+	for (size_t i = 0; i < bad_ranges->len; i++) {
+		if (kept && ranges[kept - 1].file == ranges[i].file &&
+		    ranges[kept - 1].end == ranges[i].begin)
+			ranges[kept - 1].end = ranges[i].end;
 		else
-			pieces[kept++] = pieces[i];
+			ranges[kept++] = ranges[i];
 	}
-	g_array_set_size(rejects, kept);
+	g_array_set_size(bad_ranges, kept);
 }
 
 bool
-harvest_gather(struct harvest *harvest, const struct session *session, kind_set payloads,
+decode_session(struct decode_result *decoded, const struct session *session, kind_set payloads,
 	       GError **err)
 {
 	g_autoptr(GHashTable) tried_traces = g_hash_table_new(NULL, NULL);
-	struct gathering gathering = {
-		.harvest = harvest,
+	struct job_queue queue = {
+		.decoded = decoded,
 		.session = session,
 		.payloads = payloads,
 		.round = g_ptr_array_new_with_free_func(job_free),
@@ -309,27 +311,27 @@ harvest_gather(struct harvest *harvest, const struct session *session, kind_set 
 	};
 	bool ok = true;
 
-	harvest->jobs = g_ptr_array_new_with_free_func(job_free);
-	harvest->rejects = g_array_new(FALSE, FALSE, sizeof(struct piece));
-	for (size_t seat = 0; seat < CREW_MAX; seat++) {
-		harvest->files[seat] = scratch_open(err);
-		ok &= harvest->files[seat] >= 0;
+	decoded->jobs = g_ptr_array_new_with_free_func(job_free);
+	decoded->bad_ranges = g_array_new(FALSE, FALSE, sizeof(struct packet_range));
+	for (size_t slot = 0; slot < PROCESS_POOL_MAX; slot++) {
+		decoded->files[slot] = scratch_open(err);
+		ok &= decoded->files[slot] >= 0;
 	}
 	for (size_t i = 0; i < session->traces->len; i++)
-		share_out(&gathering, session->traces->pdata[i]);
-	while (ok && gathering.round->len)
-		ok = run_round(&gathering, err);
-	g_ptr_array_unref(gathering.round);
-	tidy_rejects(harvest->rejects, session);
+		distribute_streams(&queue, session->traces->pdata[i]);
+	while (ok && queue.round->len)
+		ok = run_round(&queue, err);
+	g_ptr_array_unref(queue.round);
+	merge_bad_ranges(decoded->bad_ranges, session);
 	return ok;
 }
 
 void
-harvest_clear(struct harvest *harvest)
+decode_result_clear(struct decode_result *decoded)
 {
-	for (size_t seat = 0; harvest->jobs && seat < CREW_MAX; seat++)
-		if (harvest->files[seat] >= 0)
-			close(harvest->files[seat]);
-	g_clear_pointer(&harvest->jobs, g_ptr_array_unref);
-	g_clear_pointer(&harvest->rejects, g_array_unref);
+	for (size_t slot = 0; decoded->jobs && slot < PROCESS_POOL_MAX; slot++)
+		if (decoded->files[slot] >= 0)
+			close(decoded->files[slot]);
+	g_clear_pointer(&decoded->jobs, g_ptr_array_unref);
+	g_clear_pointer(&decoded->bad_ranges, g_array_unref);
 }

@@ -1,29 +1,33 @@
-/* Has every stream of a session decoded, or as much of each as can be. */
+/* Decodes every stream of an LTTng session in child processes, or as much of each as possible. */
 #pragma once
 
-#include "lib/read/ctf/crew.h"
+#include "lib/read/ctf/process_pool.h"
 #include "lib/read/ctf/session.h"
 #include "lib/trace/event.h"
 
-/* Some pieces of one trace, for one child. */
+/* A job is the packet ranges of one trace that one child decodes. */
 struct job {
 	const struct ctf_trace *trace;
-	GArray *pieces;
-	/* Once it is done: its handover. */
+	GArray *ranges;
+	/* These give the child's output, once the job has succeeded. */
 	int fd;
-	GVariant *catalogue;
+	GVariant *footer;
 };
 
-struct harvest {
-	int files[CREW_MAX]; /* one for each seat; -1 if it is not open */
-	GPtrArray *jobs;     /* those that were done */
-	GArray *rejects;     /* the pieces that could not be decoded, in order */
+struct decode_result {
+	int files[PROCESS_POOL_MAX]; /* one for each slot; -1 if it is not open */
+	GPtrArray *jobs;	     /* the jobs that succeeded */
+	GArray *bad_ranges;	     /* the ranges that could not be decoded, in order */
 };
 
-/* Fails only if the system or the metadata does. Clear the harvest either way. */
-bool harvest_gather(struct harvest *harvest, const struct session *session, kind_set payloads,
+/*
+ * Decodes all streams. It fails only on a system error or bad metadata, not on damaged packets. The
+ * caller must clear the result either way.
+ */
+bool decode_session(struct decode_result *decoded, const struct session *session, kind_set payloads,
 		    GError **err);
-void harvest_clear(struct harvest *harvest);
+/* Closes the scratch files and frees the jobs. */
+void decode_result_clear(struct decode_result *decoded);
 
-/* The order of the files, and then of the bytes. */
-int piece_compare(const void *left, const void *right);
+/* Orders packet ranges by file, and then by offset. */
+int packet_range_compare(const void *left, const void *right);

@@ -1,4 +1,4 @@
-/* The losses that no stream tells of: bad packets, missing streams and overwritten buffers. */
+/* Finds the losses that no stream reports: bad packets, missing streams, overwritten buffers. */
 #include "lib/read/ctf/ctf.h"
 
 static int
@@ -9,16 +9,16 @@ compare_losses(const void *left, const void *right)
 	return (a->time > b->time) - (a->time < b->time);
 }
 
-/* From the kernel's first event to its last. */
+/* Returns the time from the kernel's first event to its last. */
 static struct range
 kernel_extent(const struct ctf *ctf)
 {
 	struct range extent = { TICKS_MAX, 0 };
 
 	for (size_t i = 0; i < ctf->runs->len; i++) {
-		const struct run *run = run_at(ctf, i);
+		const struct sorted_run *run = run_at(ctf, i);
 
-		if (run->header.first && !run->piece.file->trace->user_space)
+		if (run->header.first && !run->range.file->trace->user_space)
 			extent = (struct range){ MIN(extent.begin, run->header.first),
 						 MAX(extent.end, run->header.last) };
 	}
@@ -38,23 +38,23 @@ cpu_in_name(const struct ctf *ctf, const struct stream_file *file)
 		       : CPU_NONE;
 }
 
-/* What a bad piece held is lost until its stream goes on, or else until the trace ends. */
+/* Returns the loss for a bad range. It ends where the stream resumes, or else at `end`. */
 static struct loss
-loss_of(const struct ctf *ctf, const struct piece *reject, ticks end)
+loss_of(const struct ctf *ctf, const struct packet_range *bad, ticks end)
 {
-	struct loss loss = { end, cpu_in_name(ctf, reject->file) };
+	struct loss loss = { end, cpu_in_name(ctf, bad->file) };
 	ticks before = 0;
 
 	for (size_t i = 0; i < ctf->runs->len; i++) {
-		const struct run *run = run_at(ctf, i);
+		const struct sorted_run *run = run_at(ctf, i);
 
-		if (run->piece.file == reject->file && run->piece.begin < reject->begin)
+		if (run->range.file == bad->file && run->range.begin < bad->begin)
 			before = MAX(before, run->header.last);
 	}
 	for (size_t i = 0; i < ctf->runs->len; i++) {
-		const struct run *run = run_at(ctf, i);
+		const struct sorted_run *run = run_at(ctf, i);
 
-		if (run->piece.file->stream != reject->file->stream)
+		if (run->range.file->stream != bad->file->stream)
 			continue;
 		loss.cpu = (uint16_t)run->header.cpu;
 		if (run->header.first > before)
@@ -63,7 +63,7 @@ loss_of(const struct ctf *ctf, const struct piece *reject, ticks end)
 	return loss;
 }
 
-/* A CPU that has no stream may have lost it to the cut, and so may those past the last. */
+/* In a truncated archive, a CPU without a stream may have lost it, as may CPUs past the last. */
 static void
 add_missing_streams(struct ctf *ctf, ticks end)
 {
@@ -71,7 +71,7 @@ add_missing_streams(struct ctf *ctf, ticks end)
 
 	for (size_t i = 0; i < ctf->runs->len; i++)
 		present[run_at(ctf, i)->header.cpu] |=
-			!run_at(ctf, i)->piece.file->trace->user_space;
+			!run_at(ctf, i)->range.file->trace->user_space;
 	for (size_t i = 0; i < ctf->losses->len; i++)
 		present[g_array_index(ctf->losses, struct loss, i).cpu] = true;
 	for (uint32_t cpu = 0; cpu < ctf->info->cpus; cpu++)
@@ -84,29 +84,29 @@ add_missing_streams(struct ctf *ctf, ticks end)
 void
 losses_find(struct ctf *ctf, bool cut)
 {
-	const GArray *rejects = ctf->harvest.rejects;
+	const GArray *bad_ranges = ctf->decoded.bad_ranges;
 	const struct range extent = kernel_extent(ctf);
-	bool tells_opening = false;
+	bool has_open_times = false;
 
-	for (size_t i = 0; extent.end && i < rejects->len; i++) {
-		const struct piece *reject = &g_array_index(rejects, struct piece, i);
-		const struct loss loss = loss_of(ctf, reject, extent.end);
+	for (size_t i = 0; extent.end && i < bad_ranges->len; i++) {
+		const struct packet_range *bad = &g_array_index(bad_ranges, struct packet_range, i);
+		const struct loss loss = loss_of(ctf, bad, extent.end);
 
-		if (!reject->file->trace->user_space)
+		if (!bad->file->trace->user_space)
 			g_array_append_val(ctf->losses, loss);
 	}
 	if (cut && extent.end)
 		add_missing_streams(ctf, extent.end);
 	/* All of LTTng's buffers open before tracing starts, so a later one was overwritten. */
 	for (size_t i = 0; i < ctf->runs->len; i++) {
-		const struct run *run = run_at(ctf, i);
+		const struct sorted_run *run = run_at(ctf, i);
 		const struct loss loss = { MIN(run->header.opened, extent.end),
 					   (uint16_t)run->header.cpu };
 
-		tells_opening |= run->header.opened != 0;
-		if (run->piece.begin == 0 && run->header.opened > extent.begin)
+		has_open_times |= run->header.opened != 0;
+		if (run->range.begin == 0 && run->header.opened > extent.begin)
 			g_array_append_val(ctf->losses, loss);
 	}
-	ctf->info->never_overwritten = tells_opening && !ctf->losses->len;
+	ctf->info->never_overwritten = has_open_times && !ctf->losses->len;
 	g_array_sort(ctf->losses, compare_losses);
 }

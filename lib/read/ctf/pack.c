@@ -133,7 +133,7 @@ pack_plain_array(const struct packer *packer, const bt_field *array)
 		pack_tag(packer, ITEM_ARRAY_END);
 }
 
-/* It goes no deeper than a name has room for. */
+/* Packs a compound field. The recursion ends when the name grows past MAX_NAME_LENGTH. */
 static void // NOLINTNEXTLINE(misc-no-recursion)
 pack_nested(const struct packer *packer, GString *name, const bt_field *field)
 {
@@ -146,7 +146,10 @@ pack_nested(const struct packer *packer, GString *name, const bt_field *field)
 	if (is_scalar(field) || is_plain_array(field)) {
 		pack_tag(packer, ITEM_NAME);
 		append_bytes(packer->out, name->str, length + 1);
-		(is_scalar(field) ? pack_scalar : pack_plain_array)(packer, field);
+		if (is_scalar(field))
+			pack_scalar(packer, field);
+		else
+			pack_plain_array(packer, field);
 	} else if (is_a(field, BT_FIELD_CLASS_TYPE_ARRAY)) {
 		for (uint64_t i = 0; i < bt_field_array_get_length(field) && has_room(packer);
 		     i++) {

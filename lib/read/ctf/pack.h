@@ -1,4 +1,4 @@
-/* In a child: the library's fields as the items of a payload. */
+/* Packs libbabeltrace2's fields as the items of a payload. This runs in a child. */
 #pragma once
 
 #include <babeltrace2/babeltrace.h>
@@ -12,14 +12,16 @@ enum shape {
 	SHAPE_TEXT,
 };
 
-/* What packing needs of a field's class, looked up once. */
+/* This caches what packing needs to know of a field's class. */
 struct field_form {
 	uint8_t shape;	   /* enum shape */
 	uint64_t hex_mask; /* the bits to show, if it is written in hex; else 0 */
 };
 
+/* Returns the shape and the display base of a field class. */
 struct field_form field_form_of(const bt_field_class *class);
 
+/* Returns the name of a structure's member. */
 static inline const char *
 member_name_at(const bt_field_class *structure, uint64_t index)
 {
@@ -30,7 +32,7 @@ member_name_at(const bt_field_class *structure, uint64_t index)
 	return name + (name[0] == '_' && g_ascii_isalpha(name[1]));
 }
 
-/* Of an integer. */
+/* Returns the value of an integer field. */
 static inline int64_t
 field_number(struct field_form form, const bt_field *field)
 {
@@ -38,12 +40,14 @@ field_number(struct field_form form, const bt_field *field)
 					  : (int64_t)bt_field_integer_unsigned_get_value(field);
 }
 
-/* Items that would take the payload past `limit`, a length of `out`, are shortened or left out. */
+/* Items that would make `out` longer than `limit` are shortened or left out. */
 struct packer {
 	GString *out;
 	size_t limit;
 };
 
+/* Appends an ITEM_TEXT. */
 void pack_text(const struct packer *packer, const char *text, size_t length);
+/* Appends the items for a field of any type. `name` prefixes the names of nested members. */
 void pack_field(const struct packer *packer, const char *name, struct field_form form,
 		const bt_field *field);

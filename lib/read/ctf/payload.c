@@ -50,7 +50,7 @@ list_fields(const struct event *event, struct field_list *list)
 		field_array_end(list);
 }
 
-/* The text that follows the caller's address, without its newline. */
+/* Appends the text that follows the caller's address, without its newline. */
 static void
 append_message(const struct event *event, GString *out)
 {

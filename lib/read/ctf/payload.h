@@ -10,7 +10,7 @@
 
 enum item_tag {
 	ITEM_UNSIGNED, /* these four have a varint */
-	ITEM_NEGATIVE, /* of the value's complement */
+	ITEM_NEGATIVE, /* holds the value's complement */
 	ITEM_HEX,
 	ITEM_REAL,
 	ITEM_TEXT, /* these two end with a NUL */
@@ -26,4 +26,5 @@ struct ctf_type {
 	size_t count;
 };
 
+/* These read packed payloads. The second also gives the text of a trace_marker event. */
 extern const struct event_ops ctf_event_ops, ctf_mark_ops;

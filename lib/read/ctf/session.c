@@ -23,7 +23,7 @@
 #define INDEX_MAGIC 0xc1f1dcc1
 #define INDEX_HEADER_SIZE 16
 
-/* Zeros follow whatever is there. */
+/* Reads from a member, and fills with zeros whatever lies past its end. */
 static bool
 read_member(const struct members *members, const struct member_file *member, uint64_t offset,
 	    void *into, size_t size, GError **err)
@@ -116,24 +116,24 @@ is_shorter_than_index(const struct members *members, const struct member_file *s
 	return load_u64(bytes, true) >= stream->size;
 }
 
-struct sorting {
+struct classifier {
 	struct session *session;
-	GHashTable *traces;  /* by domain */
-	GHashTable *streams; /* the number of each, by its trace and header */
-	GArray *doubtful;    /* files that do not look like streams */
+	GHashTable *traces;	  /* by domain */
+	GHashTable *streams;	  /* the number of each, by its trace and header */
+	GArray *unlikely_streams; /* files that do not look like streams */
 };
 
 static struct ctf_trace *
-trace_of(struct sorting *sorting, const struct member_file *metadata)
+trace_of(struct classifier *classifier, const struct member_file *metadata)
 {
 	g_autofree char *domain = contents_domain(metadata);
-	struct ctf_trace *trace = g_hash_table_lookup(sorting->traces, domain);
+	struct ctf_trace *trace = g_hash_table_lookup(classifier->traces, domain);
 
 	if (!trace) {
 		trace = g_new0(struct ctf_trace, 1);
 		trace->user_space = g_str_has_prefix(domain, "ust/");
-		g_ptr_array_add(sorting->session->traces, trace);
-		g_hash_table_insert(sorting->traces, g_steal_pointer(&domain), trace);
+		g_ptr_array_add(classifier->session->traces, trace);
+		g_hash_table_insert(classifier->traces, g_steal_pointer(&domain), trace);
 	}
 	if (!trace->metadata || metadata->size > trace->metadata->size)
 		trace->metadata = metadata;
@@ -141,42 +141,42 @@ trace_of(struct sorting *sorting, const struct member_file *metadata)
 }
 
 static uint32_t
-stream_number(struct sorting *sorting, const struct stream_file *file, const uint8_t *header)
+stream_number(struct classifier *classifier, const struct stream_file *file, const uint8_t *header)
 {
-	g_autofree char *spelt = g_base64_encode(header, HEADER_SIZE);
+	g_autofree char *encoded = g_base64_encode(header, HEADER_SIZE);
 	g_autofree char *key = g_strdup_printf("%p %s", (const void *)file->trace,
-					       is_magic(header) ? spelt : file->member->path);
-	void *next = GUINT_TO_POINTER(g_hash_table_size(sorting->streams));
+					       is_magic(header) ? encoded : file->member->path);
+	void *next = GUINT_TO_POINTER(g_hash_table_size(classifier->streams));
 
-	if (!g_hash_table_contains(sorting->streams, key))
-		g_hash_table_insert(sorting->streams, g_strdup(key), next);
-	return GPOINTER_TO_UINT(g_hash_table_lookup(sorting->streams, key));
+	if (!g_hash_table_contains(classifier->streams, key))
+		g_hash_table_insert(classifier->streams, g_strdup(key), next);
+	return GPOINTER_TO_UINT(g_hash_table_lookup(classifier->streams, key));
 }
 
-/* Tracers end a stream's name with a number, which still tells it when its magic is damaged. */
+/* Tracers end a stream's name with a number, which identifies it even if its magic is damaged. */
 static bool
-sort_file(struct sorting *sorting, const struct member_file *member, GError **err)
+classify_file(struct classifier *classifier, const struct member_file *member, GError **err)
 {
-	const struct members *members = sorting->session->members;
+	const struct members *members = classifier->session->members;
 	const struct member_file *metadata = members_beside(members, member, "metadata");
 	uint8_t header[HEADER_SIZE];
 
 	if (!metadata)
 		return true;
 
-	struct ctf_trace *trace = trace_of(sorting, metadata);
+	struct ctf_trace *trace = trace_of(classifier, metadata);
 	struct stream_file file = { .member = member, .trace = trace };
 
 	if (member == metadata)
 		return check_metadata(members, metadata, trace, err);
 	if (!read_member(members, member, 0, header, sizeof(header), err))
 		return false;
-	file.stream = stream_number(sorting, &file, header);
+	file.stream = stream_number(classifier, &file, header);
 	file.cut = is_shorter_than_index(members, member);
 	if (is_magic(header) || g_ascii_isdigit(member->path[strlen(member->path) - 1]))
-		g_array_append_val(sorting->session->files, file);
+		g_array_append_val(classifier->session->files, file);
 	else
-		g_array_append_val(sorting->doubtful, file);
+		g_array_append_val(classifier->unlikely_streams, file);
 	return true;
 }
 
@@ -195,17 +195,17 @@ session_init(struct session *session, const struct members *members, GError **er
 	g_autoptr(GHashTable) traces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) streams =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GArray) doubtful = g_array_new(FALSE, FALSE, sizeof(struct stream_file));
-	struct sorting sorting = { session, traces, streams, doubtful };
+	g_autoptr(GArray) unlikely_streams = g_array_new(FALSE, FALSE, sizeof(struct stream_file));
+	struct classifier classifier = { session, traces, streams, unlikely_streams };
 
 	session->members = members;
 	session->traces = g_ptr_array_new_with_free_func(g_free);
 	session->files = g_array_new(FALSE, FALSE, sizeof(struct stream_file));
 	for (size_t i = 0; i < members->list->len; i++)
-		if (!sort_file(&sorting, members_at(members, i), err))
+		if (!classify_file(&classifier, members_at(members, i), err))
 			return false;
 	if (!session->files->len) /* CTF does not insist on the magic */
-		g_array_append_vals(session->files, doubtful->data, doubtful->len);
+		g_array_append_vals(session->files, unlikely_streams->data, unlikely_streams->len);
 	g_array_sort(session->files, compare_files);
 	return session->files->len || fail(err, "a CTF trace with metadata, but no streams");
 }
@@ -217,17 +217,20 @@ session_clear(struct session *session)
 	g_clear_pointer(&session->files, g_array_unref);
 }
 
-/* The last packet that starts from `begin` up to `end`, or the first. */
+/* Finds the first packet that starts in a range, or the last one if `backwards`. */
 static bool
-search(const struct session *session, struct piece range, bool backwards, uint64_t *at)
+search(const struct session *session, struct packet_range range, bool backwards, uint64_t *at)
 {
 	g_autofree uint8_t *bytes = g_malloc(SEARCH_SIZE + sizeof(uint32_t));
 
 	while (range.begin < range.end) {
 		const size_t size = MIN(SEARCH_SIZE, range.end - range.begin);
-		const uint64_t from =
-			backwards ? (range.end -= size) : (range.begin += size) - size;
+		const uint64_t from = backwards ? range.end - size : range.begin;
 
+		if (backwards)
+			range.end -= size;
+		else
+			range.begin += size;
 		if (!read_member(session->members, range.file->member, from, bytes,
 				 size + sizeof(uint32_t), NULL))
 			return false;
@@ -241,13 +244,14 @@ search(const struct session *session, struct piece range, bool backwards, uint64
 }
 
 bool
-piece_find_packet(const struct session *session, struct piece piece, bool last, uint64_t *at)
+packet_range_find_packet(const struct session *session, struct packet_range range, bool last,
+			 uint64_t *at)
 {
-	const uint64_t begin = piece.begin + sizeof(uint32_t);
+	const uint64_t begin = range.begin + sizeof(uint32_t);
 	const uint64_t middle =
-		last ? piece.end : MAX(begin, piece.begin + (piece.end - piece.begin) / 2);
+		last ? range.end : MAX(begin, range.begin + (range.end - range.begin) / 2);
 
-	return search(session, (struct piece){ piece.file, begin, MIN(middle, piece.end) }, true,
-		      at) ||
-	       search(session, (struct piece){ piece.file, middle, piece.end }, false, at);
+	return search(session, (struct packet_range){ range.file, begin, MIN(middle, range.end) },
+		      true, at) ||
+	       search(session, (struct packet_range){ range.file, middle, range.end }, false, at);
 }

@@ -1,15 +1,15 @@
-/* The files of a session, sorted into traces and streams, without the library's help. */
+/* Groups the files of an LTTng session into traces and streams, without the library's help. */
 #pragma once
 
 #include "lib/input/members.h"
 
 struct ctf_trace {
-	/* The fullest, if each chunk of a rotation has its own. */
+	/* If each chunk of a rotation has its own metadata, this is the largest. */
 	const struct member_file *metadata;
 	bool user_space;
 	bool is_ctf2;
 	bool lacks_packet_times; /* this is known only of plain CTF 1.8 */
-	bool lacks_signature; /* the comment that the library wants plain CTF 1.8 to start with */
+	bool lacks_signature; /* plain CTF 1.8 lacks the opening comment that the library needs */
 };
 
 struct stream_file {
@@ -25,17 +25,20 @@ struct session {
 	GArray *files;	   /* of struct stream_file, by trace and stream */
 };
 
-/* Whole packets of a file, or what should be. */
-struct piece {
+/* A range of a stream file's bytes, which holds whole packets unless the file is damaged. */
+struct packet_range {
 	const struct stream_file *file;
 	uint64_t begin, end;
 };
 
+/* Groups the files and checks their metadata. The caller must clear the session either way. */
 bool session_init(struct session *session, const struct members *members, GError **err);
+/* Frees the lists of traces and files. */
 void session_clear(struct session *session);
 
 /*
- * Where a packet seems to start inside a piece, going by its magic number: the last such place if
- * `last`, else one near the middle. False if there is none.
+ * Looks for a packet's magic number inside a range: the last one if `last`, else one near the
+ * middle. Returns false if there is none.
  */
-bool piece_find_packet(const struct session *session, struct piece piece, bool last, uint64_t *at);
+bool packet_range_find_packet(const struct session *session, struct packet_range range, bool last,
+			      uint64_t *at);

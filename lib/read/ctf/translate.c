@@ -15,7 +15,7 @@ enum scope {
 	SCOPE_COUNT
 };
 
-struct field {
+struct class_field {
 	const char *name; /* safe for a field_list */
 	uint64_t index;
 	enum scope scope;
@@ -23,19 +23,20 @@ struct field {
 	bool shown;
 };
 
-/* How to translate the events of one class. A field that it lacks is NULL. */
-struct plan {
+/* Says how to decode the events of one class. A field that the class lacks is NULL. */
+struct class_decoder {
 	uint16_t type;
-	bool bookkeeping; /* perf's own record of a thread or a mapping */
+	bool is_side_band; /* perf's side-band record of a thread or a mapping */
 	bool has_context;
 	struct meaning meaning;
 	enum zephyr_event zephyr_event;
 	GArray *fields;
-	const struct field *roles[ROLE_COUNT];
-	const struct field *tid, *pid, *name; /* of the thread that it happened in */
-	const struct field *sampled_tid;      /* whose `pid` it is, in perf's events */
-	const struct field *cpu, *flags;
-	const struct field *status, *queue; /* in a state dump */
+	const struct class_field *roles[ROLE_COUNT];
+	const struct class_field *tid, *pid, *name; /* of the thread that it happened in */
+	/* the thread that `pid` belongs to, in perf's events */
+	const struct class_field *sampled_tid;
+	const struct class_field *cpu, *flags;
+	const struct class_field *status, *queue; /* in a state dump */
 };
 
 const char *
@@ -78,13 +79,13 @@ translator_init(struct translator *translator, const bt_trace *trace, kind_set p
 }
 
 static void
-add_fields(struct plan *plan, enum scope scope, const bt_field_class *structure)
+add_fields(struct class_decoder *decoder, enum scope scope, const bt_field_class *structure)
 {
 	for (uint64_t i = 0; structure && i < bt_field_class_structure_get_member_count(structure);
 	     i++) {
 		g_autofree char *name = g_strconcat(scope == SCOPE_PAYLOAD ? "" : "context.",
 						    member_name_at(structure, i), NULL);
-		const struct field field = {
+		const struct class_field field = {
 			.name = field_name_new(name, strlen(name)),
 			.index = i,
 			.scope = scope,
@@ -95,42 +96,42 @@ add_fields(struct plan *plan, enum scope scope, const bt_field_class *structure)
 			.shown = true,
 		};
 
-		g_array_append_val(plan->fields, field);
-		plan->has_context |= scope != SCOPE_PAYLOAD;
+		g_array_append_val(decoder->fields, field);
+		decoder->has_context |= scope != SCOPE_PAYLOAD;
 	}
 }
 
-static struct field *
-field_at(const struct plan *plan, size_t index)
+static struct class_field *
+field_at(const struct class_decoder *decoder, size_t index)
 {
-	return &g_array_index(plan->fields, struct field, index);
+	return &g_array_index(decoder->fields, struct class_field, index);
 }
 
-static struct field *
-field_named(const struct plan *plan, const char *name)
+static struct class_field *
+field_named(const struct class_decoder *decoder, const char *name)
 {
-	for (size_t i = 0; i < plan->fields->len; i++)
-		if (strcmp(field_at(plan, i)->name, name) == 0)
-			return field_at(plan, i);
+	for (size_t i = 0; i < decoder->fields->len; i++)
+		if (strcmp(field_at(decoder, i)->name, name) == 0)
+			return field_at(decoder, i);
 	return NULL;
 }
 
-/* What perf adds to each event is shown as its thread and CPU, or says nothing of a tracepoint. */
+/* Binds and hides the fields that perf adds: they repeat the thread and CPU, or say nothing. */
 static void
-bind_perf_fields(struct plan *plan)
+bind_perf_fields(struct class_decoder *decoder)
 {
 	static const char *const sample[] = { "perf_tid", "perf_pid",	    "perf_cpu",
 					      "perf_id",  "perf_stream_id", NULL };
 	static const char *const tracepoint[] = { "perf_ip", "perf_period", NULL };
-	const struct field *common_pid = field_named(plan, "common_pid");
+	const struct class_field *common_pid = field_named(decoder, "common_pid");
 
-	plan->sampled_tid = field_named(plan, "perf_tid");
-	plan->tid = common_pid ? common_pid : plan->sampled_tid;
-	plan->pid = field_named(plan, "perf_pid");
-	plan->cpu = field_named(plan, "perf_cpu");
-	plan->flags = field_named(plan, "common_flags");
-	for (size_t i = 0; i < plan->fields->len; i++) {
-		struct field *field = field_at(plan, i);
+	decoder->sampled_tid = field_named(decoder, "perf_tid");
+	decoder->tid = common_pid ? common_pid : decoder->sampled_tid;
+	decoder->pid = field_named(decoder, "perf_pid");
+	decoder->cpu = field_named(decoder, "perf_cpu");
+	decoder->flags = field_named(decoder, "common_flags");
+	for (size_t i = 0; i < decoder->fields->len; i++) {
+		struct class_field *field = field_at(decoder, i);
 
 		field->shown = !g_strv_contains(sample, field->name) &&
 			       !(common_pid && (g_strv_contains(tracepoint, field->name) ||
@@ -152,15 +153,17 @@ modern_name(const struct translator *translator, const char *name)
 }
 
 static void
-bind_tracepoint(const struct translator *translator, struct plan *plan, const char *class_name)
+bind_tracepoint(const struct translator *translator, struct class_decoder *decoder,
+		const char *class_name)
 {
 	g_autofree char *name = modern_name(translator, class_name);
-	g_autofree const char **names = g_new(const char *, plan->fields->len + 1);
-	g_autofree const struct field **own = g_new(const struct field *, plan->fields->len + 1);
+	g_autofree const char **names = g_new(const char *, decoder->fields->len + 1);
+	g_autofree const struct class_field **own =
+		g_new(const struct class_field *, decoder->fields->len + 1);
 	size_t count = 0;
 
-	for (size_t i = 0; i < plan->fields->len; i++) {
-		const struct field *field = field_at(plan, i);
+	for (size_t i = 0; i < decoder->fields->len; i++) {
+		const struct class_field *field = field_at(decoder, i);
 		/* In LTTng's calls, `nr` is an argument like any other. */
 		const bool mistakable = translator->from_lttng && strcmp(field->name, "nr") == 0;
 
@@ -170,88 +173,89 @@ bind_tracepoint(const struct translator *translator, struct plan *plan, const ch
 		names[count] = mistakable ? "" : field->name;
 		own[count++] = field;
 	}
-	plan->meaning = meaning_bind(name, names, count);
+	decoder->meaning = meaning_bind(name, names, count);
 	for (size_t role = 0; role < ROLE_COUNT; role++)
-		if (plan->meaning.fields[role] != NO_FIELD)
-			plan->roles[role] = own[plan->meaning.fields[role]];
-	if (plan->meaning.kind == EVENT_STACK) /* its addresses come with no symbols */
-		plan->meaning.kind = EVENT_OTHER;
+		if (decoder->meaning.fields[role] != NO_FIELD)
+			decoder->roles[role] = own[decoder->meaning.fields[role]];
+	if (decoder->meaning.kind == EVENT_STACK) /* its addresses come with no symbols */
+		decoder->meaning.kind = EVENT_OTHER;
 }
 
-/* A state dump takes time, and whatever events have said meanwhile is newer. */
+/* A state dump takes time, so its names are only hints: other events may have newer ones. */
 static void
-bind_naming(struct plan *plan, const char *name_field)
+bind_comm(struct class_decoder *decoder, const char *name_field)
 {
-	plan->meaning = (struct meaning){ .kind = EVENT_NAME, .flags = EVENT_HINT };
-	plan->roles[ROLE_OTHER] = field_named(plan, "tid");
-	plan->roles[ROLE_NUMBER] = field_named(plan, "pid");
-	plan->roles[ROLE_OTHER_NAME] = field_named(plan, name_field);
-	plan->status = field_named(plan, "status");
-	plan->queue = field_named(plan, "cpu");
-}
-
-static void
-bind_zephyr(struct plan *plan, const char *name)
-{
-	plan->zephyr_event = zephyr_event_named(name);
-	plan->roles[ROLE_OTHER] = field_named(plan, "thread_id");
-	plan->roles[ROLE_OTHER_NAME] = plan->zephyr_event ? field_named(plan, "name") : NULL;
+	decoder->meaning = (struct meaning){ .kind = EVENT_NAME, .flags = EVENT_HINT };
+	decoder->roles[ROLE_OTHER] = field_named(decoder, "tid");
+	decoder->roles[ROLE_NUMBER] = field_named(decoder, "pid");
+	decoder->roles[ROLE_OTHER_NAME] = field_named(decoder, name_field);
+	decoder->status = field_named(decoder, "status");
+	decoder->queue = field_named(decoder, "cpu");
 }
 
 static void
-bind_meaning(const struct translator *translator, struct plan *plan, const char *name)
+bind_zephyr(struct class_decoder *decoder, const char *name)
 {
-	plan->bookkeeping = !translator->from_lttng && g_str_has_prefix(name, "perf_");
+	decoder->zephyr_event = zephyr_event_named(name);
+	decoder->roles[ROLE_OTHER] = field_named(decoder, "thread_id");
+	decoder->roles[ROLE_OTHER_NAME] =
+		decoder->zephyr_event ? field_named(decoder, "name") : NULL;
+}
+
+static void
+bind_meaning(const struct translator *translator, struct class_decoder *decoder, const char *name)
+{
+	decoder->is_side_band = !translator->from_lttng && g_str_has_prefix(name, "perf_");
 	if (translator->from_zephyr)
-		bind_zephyr(plan, name);
+		bind_zephyr(decoder, name);
 	else if (strcmp(name, "lttng_statedump_process_state") == 0)
-		bind_naming(plan, "name");
+		bind_comm(decoder, "name");
 	else if (strcmp(name, "perf_comm") == 0)
-		bind_naming(plan, "comm");
+		bind_comm(decoder, "comm");
 	else if (translator->kernel)
-		bind_tracepoint(translator, plan, name);
+		bind_tracepoint(translator, decoder, name);
 }
 
 static void
-declare_type(struct translator *translator, struct plan *plan, const char *name)
+declare_type(struct translator *translator, struct class_decoder *decoder, const char *name)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
 	g_strv_builder_add(words, name);
-	for (size_t i = 0; i < plan->fields->len; i++)
-		if (field_at(plan, i)->shown)
-			g_strv_builder_add(words, field_at(plan, i)->name);
+	for (size_t i = 0; i < decoder->fields->len; i++)
+		if (field_at(decoder, i)->shown)
+			g_strv_builder_add(words, field_at(decoder, i)->name);
 	g_ptr_array_add(translator->types, g_strv_builder_end(words));
-	plan->type = (uint16_t)translator->types->len;
+	decoder->type = (uint16_t)translator->types->len;
 }
 
-static const struct plan *
-plan_new(struct translator *translator, const bt_event_class *class)
+static const struct class_decoder *
+class_decoder_new(struct translator *translator, const bt_event_class *class)
 {
 	if (translator->types->len == UINT16_MAX)
 		return NULL;
 
 	const char *given = bt_event_class_get_name(class), *name = given ? given : "unnamed";
-	struct plan *plan = g_new0(struct plan, 1);
+	struct class_decoder *decoder = g_new0(struct class_decoder, 1);
 
-	plan->fields = g_array_new(FALSE, FALSE, sizeof(struct field));
-	add_fields(plan, SCOPE_PAYLOAD, bt_event_class_borrow_payload_field_class_const(class));
-	add_fields(plan, SCOPE_COMMON_CONTEXT,
+	decoder->fields = g_array_new(FALSE, FALSE, sizeof(struct class_field));
+	add_fields(decoder, SCOPE_PAYLOAD, bt_event_class_borrow_payload_field_class_const(class));
+	add_fields(decoder, SCOPE_COMMON_CONTEXT,
 		   bt_stream_class_borrow_event_common_context_field_class_const(
 			   bt_event_class_borrow_stream_class_const(class)));
-	add_fields(plan, SCOPE_OWN_CONTEXT,
+	add_fields(decoder, SCOPE_OWN_CONTEXT,
 		   bt_event_class_borrow_specific_context_field_class_const(class));
 	if (translator->from_lttng) { /* not vtid and vpid, which differ in a container */
-		plan->tid = field_named(plan, "context.tid");
-		plan->pid = field_named(plan, "context.pid");
-		plan->name = field_named(plan, "context.procname");
+		decoder->tid = field_named(decoder, "context.tid");
+		decoder->pid = field_named(decoder, "context.pid");
+		decoder->name = field_named(decoder, "context.procname");
 	} else {
-		bind_perf_fields(plan);
+		bind_perf_fields(decoder);
 	}
-	bind_meaning(translator, plan, name);
-	declare_type(translator, plan, name);
-	idmap_set(&translator->plans, (uintptr_t) class, plan);
-	return plan;
+	bind_meaning(translator, decoder, name);
+	declare_type(translator, decoder, name);
+	idmap_set(&translator->decoders, (uintptr_t) class, decoder);
+	return decoder;
 }
 
 /* An event's fields, by scope. */
@@ -260,7 +264,7 @@ struct values {
 };
 
 static inline const bt_field *
-value_of(const struct values *values, const struct field *field)
+value_of(const struct values *values, const struct class_field *field)
 {
 	return bt_field_structure_borrow_member_field_by_index_const(values->scopes[field->scope],
 								     field->index);
@@ -282,9 +286,9 @@ first_element(const bt_field *array)
 		       : -1;
 }
 
-/* -1 if there is no such field, or it holds no number. */
+/* Returns a field's number, or -1 if there is no such field or it holds no number. */
 static inline int64_t
-number_of(const struct values *values, const struct field *field)
+number_of(const struct values *values, const struct class_field *field)
 {
 	if (!field || field->form.shape == SHAPE_TEXT)
 		return -1;
@@ -294,7 +298,7 @@ number_of(const struct values *values, const struct field *field)
 }
 
 static inline name_id
-name_of(struct translator *translator, const struct values *values, const struct field *field)
+name_of(struct translator *translator, const struct values *values, const struct class_field *field)
 {
 	if (!field || field->form.shape != SHAPE_TEXT)
 		return 0;
@@ -305,49 +309,49 @@ name_of(struct translator *translator, const struct values *values, const struct
 }
 
 static inline void
-read_context(struct translator *translator, const struct plan *plan, const struct values *values,
-	     struct event *event)
+read_context(struct translator *translator, const struct class_decoder *decoder,
+	     const struct values *values, struct event *event)
 {
-	const int64_t tid = number_of(values, plan->tid), cpu = number_of(values, plan->cpu);
+	const int64_t tid = number_of(values, decoder->tid), cpu = number_of(values, decoder->cpu);
 
 	meaning_set_number(event, ROLE_TASK, tid, NULL);
-	if (!plan->sampled_tid || number_of(values, plan->sampled_tid) == tid)
-		event->pid = (int32_t)number_of(values, plan->pid);
-	event->task_name = name_of(translator, values, plan->name);
+	if (!decoder->sampled_tid || number_of(values, decoder->sampled_tid) == tid)
+		event->pid = (int32_t)number_of(values, decoder->pid);
+	event->task_name = name_of(translator, values, decoder->name);
 	if (cpu >= 0 && cpu < MAX_CPUS)
 		event->cpu = (uint16_t)cpu;
-	if (plan->flags)
-		event->flags = meaning_of_common_flags((unsigned)number_of(values, plan->flags));
+	if (decoder->flags)
+		event->flags = meaning_of_common_flags((unsigned)number_of(values, decoder->flags));
 }
 
 static inline void
-read_roles(struct translator *translator, const struct plan *plan, const struct values *values,
-	   struct event *event)
+read_roles(struct translator *translator, const struct class_decoder *decoder,
+	   const struct values *values, struct event *event)
 {
-	meaning_start(&plan->meaning, event);
+	meaning_start(&decoder->meaning, event);
 	for (enum role role = 0; role < NUMBER_ROLES; role++)
-		if (plan->roles[role])
-			meaning_set_number(event, role, number_of(values, plan->roles[role]),
+		if (decoder->roles[role])
+			meaning_set_number(event, role, number_of(values, decoder->roles[role]),
 					   &translator->states);
 	for (enum role role = ROLE_TASK_NAME; role <= ROLE_OTHER_NAME; role++)
-		if (plan->roles[role])
+		if (decoder->roles[role])
 			meaning_set_name(event, role,
-					 name_of(translator, values, plan->roles[role]));
+					 name_of(translator, values, decoder->roles[role]));
 	translator->last_name =
 		MAX(translator->last_name, MAX(event->task_name, event->other_name));
 }
 
 static inline void
-append_record(const struct event *event, uint16_t type, GString *out)
+pack_event(const struct event *event, uint16_t type, GString *out)
 {
-	struct record *record = (struct record *)put_room(out, sizeof(*record));
+	struct packed_event *packed = (struct packed_event *)put_room(out, sizeof(*packed));
 
-	*record = (struct record){
+	*packed = (struct packed_event){
 		.time = MIN(event->time, TICKS_MAX - 1),
 		.other = event->other,
 		.task = (uint32_t)MIN(event->task, UINT32_MAX),
 		.pid = event->pid,
-		.number = event->number,
+		.number = packs_prev_state(event->kind) ? event->sw.prev_state : event->number,
 		.task_name = event->task_name,
 		.other_name = event->other_name,
 		.type = type,
@@ -355,22 +359,22 @@ append_record(const struct event *event, uint16_t type, GString *out)
 		.kind = event->kind,
 		.flags = (uint8_t)event->flags,
 	};
-	put_done(out, (char *)(record + 1));
+	put_done(out, (char *)(packed + 1));
 }
 
 static void
-append_payload(const struct translator *translator, const struct plan *plan,
+append_payload(const struct translator *translator, const struct class_decoder *decoder,
 	       const struct values *values, GString *out)
 {
 	const size_t start = out->len;
 	const struct packer packer = { out, start + MAX_PAYLOAD };
 
-	for (size_t i = 0; i < plan->fields->len; i++) {
-		const struct field *field = field_at(plan, i);
+	for (size_t i = 0; i < decoder->fields->len; i++) {
+		const struct class_field *field = field_at(decoder, i);
 		char letters[STATE_TEXT_SIZE];
 		size_t length = 0;
 
-		if (field == plan->roles[ROLE_STATE])
+		if (field == decoder->roles[ROLE_STATE])
 			length = state_spell(&translator->states,
 					     (uint64_t)number_of(values, field), letters);
 		if (length)
@@ -378,57 +382,61 @@ append_payload(const struct translator *translator, const struct plan *plan,
 		else if (field->shown)
 			pack_field(&packer, field->name, field->form, value_of(values, field));
 	}
-	((struct record *)(out->str + start) - 1)->payload_size = (uint16_t)(out->len - start);
+	((struct packed_event *)(out->str + start) - 1)->payload_size =
+		(uint16_t)(out->len - start);
 }
 
 /* The dump's WAIT is asleep or blocked, and its WAIT_FORK and WAIT_CPU are running or runnable. */
 static void
-append_first_state(const struct plan *plan, const struct values *values, const struct event *named,
-		   GString *out)
+pack_statedump(const struct class_decoder *decoder, const struct values *values,
+	       const struct event *named, GString *out)
 {
 	enum {
 		WAIT_FORK = 1,
 		WAIT_CPU = 2,
 		WAIT = 5
 	};
-	const int64_t status = number_of(values, plan->status);
-	struct event note = event_at(NULL, EVENT_STATEDUMP, named->time, named->cpu);
+	const int64_t status = number_of(values, decoder->status);
+	struct event implied = event_at(NULL, EVENT_STATEDUMP, named->time, named->cpu);
 
-	note.other = named->other;
-	note.pid = (int32_t)number_of(values, plan->queue);
-	note.sw.prev_state = status == WAIT ? PREV_VOLUNTARY : PREV_PREEMPTED;
+	implied.thread.task = named->thread.task;
+	implied.pid = (int32_t)number_of(values, decoder->queue);
+	implied.sw.prev_state = status == WAIT ? PREV_VOLUNTARY : PREV_PREEMPTED;
 	if (status == WAIT || status == WAIT_FORK || status == WAIT_CPU)
-		append_record(&note, 0, out);
+		pack_event(&implied, 0, out);
 }
 
+/* Patches the prev_state of a switch that is already packed, in `out` or in the file. */
 static void
-rewrite_leave(const struct translator *translator, uint64_t record_offset, int32_t leave,
-	      GString *out)
+patch_prev_state(const struct translator *translator, uint64_t packed_offset, int32_t prev_state,
+		 GString *out)
 {
-	const uint64_t offset = record_offset + offsetof(struct record, number);
+	const uint64_t offset = packed_offset + offsetof(struct packed_event, number);
 
 	if (offset >= translator->flushed)
-		memcpy(out->str + (offset - translator->flushed), &leave, sizeof(leave));
-	else if (pwrite(translator->out_fd, &leave, sizeof(leave), (off_t)offset) != sizeof(leave))
+		memcpy(out->str + (offset - translator->flushed), &prev_state, sizeof(prev_state));
+	else if (pwrite(translator->out_fd, &prev_state, sizeof(prev_state), (off_t)offset) !=
+		 sizeof(prev_state))
 		_exit(CHILD_NO_SCRATCH);
 }
 
 static void
-decode_zephyr(struct translator *translator, const struct plan *plan, struct event *event,
-	      GString *out)
+decode_zephyr(struct translator *translator, const struct class_decoder *decoder,
+	      struct event *event, GString *out)
 {
-	const struct zephyr_findings findings = zephyr_decode(
-		&translator->zephyr, plan->zephyr_event, event, translator->flushed + out->len);
+	const struct zephyr_inference inference = zephyr_decode(
+		&translator->zephyr, decoder->zephyr_event, event, translator->flushed + out->len);
 
 	translator->last_name = MAX(translator->last_name, event->other_name);
-	if (findings.leave != PREV_UNKNOWN)
-		rewrite_leave(translator, findings.leave_offset, (int32_t)findings.leave, out);
-	if (findings.idle_thread != TASK_NONE) {
-		struct event note = event_at(NULL, EVENT_NAME, event->time, CPU_NONE);
+	if (inference.prev_state != PREV_UNKNOWN)
+		patch_prev_state(translator, inference.switch_offset, (int32_t)inference.prev_state,
+				 out);
+	if (inference.idle_thread != TASK_NONE) {
+		struct event implied = event_at(NULL, EVENT_NAME, event->time, CPU_NONE);
 
-		note.other = findings.idle_thread;
-		note.flags = EVENT_IDLE_THREAD;
-		append_record(&note, 0, out);
+		implied.thread.task = inference.idle_thread;
+		implied.flags = EVENT_IDLE_THREAD;
+		pack_event(&implied, 0, out);
 	}
 }
 
@@ -437,43 +445,43 @@ translate(struct translator *translator, const bt_event *source, ticks time, uin
 	  GString *out)
 {
 	const bt_event_class *class = bt_event_borrow_class_const(source);
-	const struct plan *plan = idmap_get(&translator->plans, (uintptr_t) class);
+	const struct class_decoder *decoder = idmap_get(&translator->decoders, (uintptr_t) class);
 
-	if (G_UNLIKELY(!plan) && !(plan = plan_new(translator, class)))
+	if (G_UNLIKELY(!decoder) && !(decoder = class_decoder_new(translator, class)))
 		return false;
 
 	struct values values = { { bt_event_borrow_payload_field_const(source) } };
 	struct event event;
 
-	if (plan->has_context) {
+	if (decoder->has_context) {
 		values.scopes[SCOPE_COMMON_CONTEXT] =
 			bt_event_borrow_common_context_field_const(source);
 		values.scopes[SCOPE_OWN_CONTEXT] =
 			bt_event_borrow_specific_context_field_const(source);
 	}
-	event_init(&event, NULL, plan->meaning.kind, time, cpu);
-	read_context(translator, plan, &values, &event);
-	read_roles(translator, plan, &values, &event);
-	if (plan->bookkeeping && !time) { /* of what was there before the recording */
+	event_init(&event, NULL, decoder->meaning.kind, time, cpu);
+	read_context(translator, decoder, &values, &event);
+	read_roles(translator, decoder, &values, &event);
+	if (decoder->is_side_band && !time) { /* it describes the time before the recording */
 		event.flags |= EVENT_TIMELESS;
-		append_record(&event, 0, out);
+		pack_event(&event, 0, out);
 		return true;
 	}
-	if (G_UNLIKELY(plan->zephyr_event))
-		decode_zephyr(translator, plan, &event, out);
-	append_record(&event, plan->type, out);
+	if (G_UNLIKELY(decoder->zephyr_event))
+		decode_zephyr(translator, decoder, &event, out);
+	pack_event(&event, decoder->type, out);
 	if (translator->payloads & KIND(event.kind))
-		append_payload(translator, plan, &values, out);
-	if (plan->status)
-		append_first_state(plan, &values, &event, out);
+		append_payload(translator, decoder, &values, out);
+	if (decoder->status)
+		pack_statedump(decoder, &values, &event, out);
 	return true;
 }
 
 void
 translate_loss(uint64_t count, ticks time, uint16_t cpu, GString *out)
 {
-	struct event note = event_at(NULL, EVENT_LOST, time, cpu);
+	struct event implied = event_at(NULL, EVENT_LOST, time, cpu);
 
-	note.count = count;
-	append_record(&note, 0, out);
+	implied.lost.count = count;
+	pack_event(&implied, 0, out);
 }

@@ -21,7 +21,7 @@
 #define METADATA_GROWTH 128
 
 static volatile sig_atomic_t watches_left;
-static long most_kib;
+static long max_rss_kib;
 
 static void
 watch(int signal_number G_GNUC_UNUSED)
@@ -29,7 +29,7 @@ watch(int signal_number G_GNUC_UNUSED)
 	struct rusage usage;
 
 	getrusage(RUSAGE_SELF, &usage); // NOLINT(bugprone-signal-handler): a bare system call
-	if (watches_left-- <= 0 || usage.ru_maxrss > most_kib)
+	if (watches_left-- <= 0 || usage.ru_maxrss > max_rss_kib)
 		_exit(CHILD_DAMAGED);
 }
 
@@ -41,14 +41,14 @@ watchdog_start(uint64_t metadata_size)
 	struct rusage usage;
 
 	getrusage(RUSAGE_SELF, &usage);
-	most_kib = usage.ru_maxrss + SPARE_KIB + (long)(metadata_size * METADATA_GROWTH / 1024);
+	max_rss_kib = usage.ru_maxrss + SPARE_KIB + (long)(metadata_size * METADATA_GROWTH / 1024);
 	watches_left = MAX_STALLED_WATCHES * (1 + (int)(metadata_size >> 20));
 	sigaction(SIGPROF, &action, NULL);
 	setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL);
 }
 
 void
-watchdog_note_progress(void)
+watchdog_reset(void)
 {
 	watches_left = MAX_STALLED_WATCHES;
 }

@@ -5,8 +5,8 @@
 struct zephyr_thread {
 	task_id id;
 	bool is_pending, is_idle;
-	bool is_unexplained; /* it has left, and no event has told why */
-	uint64_t leave_offset;
+	bool is_unexplained; /* it was switched out, and no event has yet shown why */
+	uint64_t switch_offset;
 };
 
 enum zephyr_event
@@ -50,7 +50,7 @@ thread_of(struct zephyr *zephyr, task_id id)
 	return thread;
 }
 
-/* It returns -1 unless this is an idle thread's name, which has a number if CPUs may be several. */
+/* Returns the CPU in an idle thread's name, "idle" or "idle N", or -1 for any other name. */
 static int
 idle_cpu_of(const char *name)
 {
@@ -59,18 +59,19 @@ idle_cpu_of(const char *name)
 	if (!name || !g_str_has_prefix(name, "idle"))
 		return -1;
 	name += strlen("idle");
-	return !*name || (*name == ' ' &&
-			  g_ascii_string_to_unsigned(name + 1, 10, 0, MAX_CPUS, &cpu, NULL))
-		       ? (int)cpu
-		       : -1;
+	if (*name &&
+	    (*name != ' ' || !g_ascii_string_to_unsigned(name + 1, 10, 0, MAX_CPUS, &cpu, NULL)))
+		return -1;
+	return (int)cpu;
 }
 
 static void
-explain_leave(struct zephyr_thread *thread, enum prev_state leave, struct zephyr_findings *findings)
+infer_prev_state(struct zephyr_thread *thread, enum prev_state prev_state,
+		 struct zephyr_inference *inference)
 {
 	if (thread->is_unexplained) {
-		findings->leave = leave;
-		findings->leave_offset = thread->leave_offset;
+		inference->prev_state = prev_state;
+		inference->switch_offset = thread->switch_offset;
 	}
 	thread->is_unexplained = false;
 }
@@ -80,10 +81,10 @@ decode_switch(struct zephyr_thread *thread, bool is_in, struct event *event)
 {
 	/* EVENT_SWITCH_OUT would say that only chosen threads were recorded. */
 	event->kind = is_in ? EVENT_SWITCH_IN : EVENT_SWITCH;
-	event->task = thread->id;
-	event->task_name = event->other_name;
-	event->other = TASK_NONE;
-	event->other_name = 0;
+	event->sw.prev = thread->id;
+	event->sw.prev_comm = event->thread.comm;
+	event->sw.next = TASK_NONE;
+	event->sw.next_comm = 0;
 	event->sw.prev_state = thread->is_pending ? PREV_SLEEPING : PREV_UNKNOWN;
 	thread->is_unexplained = !is_in && !thread->is_pending && !thread->is_idle;
 	thread->is_pending = false;
@@ -95,27 +96,27 @@ decode_switch(struct zephyr_thread *thread, bool is_in, struct event *event)
  */
 static void
 decode_thread_event(struct zephyr *zephyr, enum zephyr_event what, struct event *event,
-		    uint64_t offset, struct zephyr_findings *findings)
+		    uint64_t offset, struct zephyr_inference *inference)
 {
-	struct zephyr_thread *thread = thread_of(zephyr, event->other);
-	const int idle_cpu = idle_cpu_of(name_text(event->other_name));
+	struct zephyr_thread *thread = thread_of(zephyr, event->thread.task);
+	const int idle_cpu = idle_cpu_of(name_text(event->thread.comm));
 
-	if (g_strcmp0(name_text(event->other_name), "unknown") == 0)
-		event->other_name = 0;
+	if (g_strcmp0(name_text(event->thread.comm), "unknown") == 0)
+		event->thread.comm = 0;
 	if (!thread->is_idle && idle_cpu >= 0) {
 		thread->is_idle = true;
-		findings->idle_thread = thread->id;
+		inference->idle_thread = thread->id;
 	}
 	if (what == ZEPHYR_SWITCHED_OUT) {
 		decode_switch(thread, false, event);
-		thread->leave_offset = offset;
+		thread->switch_offset = offset;
 	} else if (what == ZEPHYR_SWITCHED_IN) {
-		explain_leave(thread, zephyr->has_ready_events ? PREV_PREEMPTED : PREV_UNKNOWN,
-			      findings);
+		infer_prev_state(thread, zephyr->has_ready_events ? PREV_PREEMPTED : PREV_UNKNOWN,
+				 inference);
 		decode_switch(thread, true, event);
 		zephyr->is_smp |= idle_cpu > 0;
 	} else if (what == ZEPHYR_READY) {
-		explain_leave(thread, PREV_SLEEPING, findings);
+		infer_prev_state(thread, PREV_SLEEPING, inference);
 		zephyr->has_ready_events = true;
 		thread->is_pending = false;
 		event->kind = EVENT_WAKEUP;
@@ -130,16 +131,16 @@ decode_thread_event(struct zephyr *zephyr, enum zephyr_event what, struct event 
 	}
 }
 
-struct zephyr_findings
+struct zephyr_inference
 zephyr_decode(struct zephyr *zephyr, enum zephyr_event what, struct event *event, uint64_t offset)
 {
-	struct zephyr_findings findings = { .idle_thread = TASK_NONE };
+	struct zephyr_inference inference = { .idle_thread = TASK_NONE };
 
 	if (what == ZEPHYR_ISR_ENTER || what == ZEPHYR_ISR_EXIT) {
 		event->kind = what == ZEPHYR_ISR_ENTER ? EVENT_IRQ_ENTRY : EVENT_IRQ_EXIT;
-		event->other_name = name_intern("isr", strlen("isr"));
-	} else if (event->other != TASK_NONE) {
-		decode_thread_event(zephyr, what, event, offset, &findings);
+		event->irq.name = name_intern("isr", strlen("isr"));
+	} else if (event->thread.task != TASK_NONE) {
+		decode_thread_event(zephyr, what, event, offset, &inference);
 	}
-	return findings;
+	return inference;
 }

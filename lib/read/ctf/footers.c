@@ -1,4 +1,4 @@
-/* Each child numbers types and names in its own way; here they become the trace's. */
+/* Each child numbers types and names in its own way. This maps its numbers to the trace's. */
 #include <inttypes.h>
 
 #include "lib/read/ctf/ctf.h"
@@ -12,7 +12,7 @@ keep(struct ctf *ctf, void *memory)
 	return memory;
 }
 
-/* `words` are its name and then its fields', and last as long as the reader. */
+/* Returns the type whose name and field names are `words`, which must outlive the type. */
 static const struct event_type *
 type_of(struct ctf *ctf, const char **words, bool user_space)
 {
@@ -40,38 +40,36 @@ type_of(struct ctf *ctf, const char **words, bool user_space)
 	return &type->type;
 }
 
-static const struct glossary *
-glossary_new(struct ctf *ctf, const char **names, GVariant *types, bool user_space)
+static const struct child_ids *
+child_ids_new(struct ctf *ctf, const char **names, GVariant *types, bool user_space)
 {
-	struct glossary *glossary = keep(ctf, g_new(struct glossary, 1));
+	struct child_ids *ids = keep(ctf, g_new(struct child_ids, 1));
 	const size_t name_count = g_strv_length((char **)names) + 1;
 	const size_t type_count = g_variant_n_children(types) + 1;
 
-	glossary->names = keep(ctf, g_new0(name_id, name_count));
-	glossary->types = keep(ctf, g_new0(const struct event_type *, type_count));
+	ids->names = keep(ctf, g_new0(name_id, name_count));
+	ids->types = keep(ctf, g_new0(const struct event_type *, type_count));
 	for (size_t i = 1; i < name_count; i++)
-		glossary->names[i] = name_intern(names[i - 1], strlen(names[i - 1]));
+		ids->names[i] = name_intern(names[i - 1], strlen(names[i - 1]));
 	for (size_t i = 1; i < type_count; i++) {
 		const char **words;
 
 		g_variant_get_child(types, i - 1, "^a&ay", &words);
-		glossary->types[i] = type_of(ctf, keep(ctf, words), user_space);
+		ids->types[i] = type_of(ctf, keep(ctf, words), user_space);
 	}
-	return glossary;
+	return ids;
 }
 
 static void
-add_runs(struct ctf *ctf, const struct job *job, const struct glossary *glossary, GVariant *headers)
+add_runs(struct ctf *ctf, const struct job *job, const struct child_ids *ids, GVariant *headers)
 {
 	const uint8_t *bytes = g_variant_get_data(headers);
 
 	for (size_t i = 0; i < g_variant_get_size(headers) / sizeof(struct run_header); i++) {
-		struct run run = { .glossary = glossary,
-				   .fd = job->fd,
-				   .window = g_byte_array_new() };
+		struct sorted_run run = { .ids = ids, .fd = job->fd, .buffer = g_byte_array_new() };
 
 		memcpy(&run.header, bytes + i * sizeof(run.header), sizeof(run.header));
-		run.piece = g_array_index(job->pieces, struct piece, run.header.piece);
+		run.range = g_array_index(job->ranges, struct packet_range, run.header.range);
 		if (run.header.cpu != CPU_NONE)
 			ctf->info->cpus = MAX(ctf->info->cpus, run.header.cpu + 1);
 		g_array_append_val(ctf->runs, run);
@@ -79,27 +77,27 @@ add_runs(struct ctf *ctf, const struct job *job, const struct glossary *glossary
 }
 
 static void
-take_job(struct ctf *ctf, const struct job *job)
+read_job_footer(struct ctf *ctf, const struct job *job)
 {
 	g_autofree const char **environment = NULL, **names = NULL;
 	g_autoptr(GVariant) types = NULL;
 	g_autoptr(GVariant) headers = NULL;
 	uint64_t hz, user_losses;
 
-	g_variant_get(job->catalogue, CATALOGUE_BORROWED, &hz, &user_losses, &environment, &names,
-		      &types, &headers);
+	g_variant_get(job->footer, FOOTER_BORROWED, &hz, &user_losses, &environment, &names, &types,
+		      &headers);
 	ctf->user_losses += user_losses;
 	if (hz && (!ctf->info->hz || !job->trace->user_space)) {
 		ctf->info->hz = hz;
 		for (const char **pair = environment; pair[0] && pair[1]; pair += 2)
 			g_hash_table_insert(ctf->environment, (void *)pair[0], (void *)pair[1]);
 	}
-	add_runs(ctf, job, glossary_new(ctf, names, types, job->trace->user_space), headers);
+	add_runs(ctf, job, child_ids_new(ctf, names, types, job->trace->user_space), headers);
 }
 
 /* LTTng and perf spell the keys differently. */
 static const char *
-setting(const struct ctf *ctf, const char *key, const char *other_key)
+environment_value(const struct ctf *ctf, const char *key, const char *other_key)
 {
 	const char *value = g_hash_table_lookup(ctf->environment, key);
 
@@ -110,17 +108,17 @@ static void
 describe(struct ctf *ctf)
 {
 	struct trace_info *info = ctf->info;
-	const char *major = setting(ctf, "tracer_major", NULL),
-		   *minor = setting(ctf, "tracer_minor", NULL);
+	const char *major = environment_value(ctf, "tracer_major", NULL),
+		   *minor = environment_value(ctf, "tracer_minor", NULL);
 
-	info->host = setting(ctf, "hostname", "host");
-	info->kernel = setting(ctf, "kernel_release", "release");
-	info->machine = setting(ctf, "machine", NULL);
-	info->variant = setting(ctf, "tracer_name", NULL);
+	info->host = environment_value(ctf, "hostname", "host");
+	info->kernel = environment_value(ctf, "kernel_release", "release");
+	info->machine = environment_value(ctf, "machine", NULL);
+	info->variant = environment_value(ctf, "tracer_name", NULL);
 	trace_info_set_address_ids(info, g_strcmp0(info->variant, ZEPHYR_TRACER) == 0);
 	if (info->ids_are_addresses)
 		info->switches_advice = "build Zephyr with CONFIG_TRACING_THREAD=y";
-	ctf->cpus_unknown = info->ids_are_addresses && setting(ctf, "smp", NULL);
+	ctf->cpus_unknown = info->ids_are_addresses && environment_value(ctf, "smp", NULL);
 	if (ctf->cpus_unknown)
 		info->cpus = 0;
 	if (info->variant && major && minor)
@@ -136,14 +134,15 @@ describe(struct ctf *ctf)
 static int
 compare_runs(const void *a, const void *b)
 {
-	return piece_compare(&((const struct run *)a)->piece, &((const struct run *)b)->piece);
+	return packet_range_compare(&((const struct sorted_run *)a)->range,
+				    &((const struct sorted_run *)b)->range);
 }
 
 void
-catalogues_read(struct ctf *ctf)
+footers_read(struct ctf *ctf)
 {
-	for (size_t i = 0; i < ctf->harvest.jobs->len; i++)
-		take_job(ctf, ctf->harvest.jobs->pdata[i]);
+	for (size_t i = 0; i < ctf->decoded.jobs->len; i++)
+		read_job_footer(ctf, ctf->decoded.jobs->pdata[i]);
 	g_array_sort(ctf->runs, compare_runs);
 	describe(ctf);
 }

@@ -1,4 +1,4 @@
-#include "lib/read/ctf/crew.h"
+#include "lib/read/ctf/process_pool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,28 +14,28 @@
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU };
 
-struct seat {
-	pid_t child; /* 0 if it is free */
+struct slot {
+	pid_t child; /* 0 if the slot is free */
 	size_t job;
 	char *folder;
 };
 
-struct crew {
-	const struct crew_work *work;
-	struct seat seats[CREW_MAX];
+struct process_pool {
+	const struct process_pool_work *work;
+	struct slot slots[PROCESS_POOL_MAX];
 	unsigned busy;
 	sigset_t awaited;
 	int interruption;
 };
 
 unsigned
-crew_size(void)
+process_pool_size(void)
 {
 	cpu_set_t allowed;
 
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
-		return CREW_MAX;
-	return (unsigned)MIN(CPU_COUNT(&allowed), CREW_MAX);
+		return PROCESS_POOL_MAX;
+	return (unsigned)MIN(CPU_COUNT(&allowed), PROCESS_POOL_MAX);
 }
 
 static int
@@ -47,15 +47,15 @@ remove_entry(const char *path, const struct stat *file G_GNUC_UNUSED, int type G
 }
 
 static void
-vacate(struct crew *crew, struct seat *seat)
+release_slot(struct process_pool *pool, struct slot *slot)
 {
-	nftw(seat->folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
-	g_free(seat->folder);
-	*seat = (struct seat){ 0 };
-	crew->busy--;
+	nftw(slot->folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+	g_free(slot->folder);
+	*slot = (struct slot){ 0 };
+	pool->busy--;
 }
 
-/* The fatal signals stay blocked in it, so that only its parent acts on a Ctrl-C. */
+/* Sets up a new child. Fatal signals stay blocked, so that only the parent acts on a Ctrl-C. */
 static void
 become_child(pid_t parent)
 {
@@ -71,50 +71,50 @@ become_child(pid_t parent)
 }
 
 static bool
-start(struct crew *crew, size_t job, GError **err)
+start(struct process_pool *pool, size_t job, GError **err)
 {
 	const pid_t parent = getpid();
 	unsigned number = 0;
 
-	while (crew->seats[number].child)
+	while (pool->slots[number].child)
 		number++;
 
-	struct seat *seat = &crew->seats[number];
+	struct slot *slot = &pool->slots[number];
 	g_autofree char *folder = g_build_filename(g_get_tmp_dir(), "evtranalyze-XXXXXX", NULL);
 
 	if (!g_mkdtemp(folder))
 		return fail(err, "temporary folder in %s: %s (TMPDIR names another folder)",
 			    g_get_tmp_dir(), g_strerror(errno));
-	*seat = (struct seat){ fork(), job, g_steal_pointer(&folder) };
-	crew->busy++;
-	if (seat->child == 0) {
+	*slot = (struct slot){ fork(), job, g_steal_pointer(&folder) };
+	pool->busy++;
+	if (slot->child == 0) {
 		become_child(parent);
-		_exit(crew->work->run(crew->work->self, job, number, seat->folder));
+		_exit(pool->work->run(pool->work->self, job, number, slot->folder));
 	}
-	if (seat->child > 0)
+	if (slot->child > 0)
 		return true;
 	error_set(err, ERROR_FAILED, "cannot start a process: %s", g_strerror(errno));
-	vacate(crew, seat);
+	release_slot(pool, slot);
 	return false;
 }
 
 static bool
-await(struct crew *crew, GError **err)
+wait_for_child(struct process_pool *pool, GError **err)
 {
-	const int signal_number = sigwaitinfo(&crew->awaited, NULL);
+	const int signal_number = sigwaitinfo(&pool->awaited, NULL);
 
 	if (signal_number > 0 && signal_number != SIGCHLD) {
-		crew->interruption = signal_number;
+		pool->interruption = signal_number;
 		return fail(err, "interrupted");
 	}
-	for (unsigned number = 0; number < CREW_MAX; number++) {
-		const struct seat seat = crew->seats[number];
+	for (unsigned number = 0; number < PROCESS_POOL_MAX; number++) {
+		const struct slot slot = pool->slots[number];
 		int status;
 
-		if (!seat.child || waitpid(seat.child, &status, WNOHANG) <= 0)
+		if (!slot.child || waitpid(slot.child, &status, WNOHANG) <= 0)
 			continue;
-		vacate(crew, &crew->seats[number]);
-		if (!crew->work->ended(crew->work->self, seat.job, number,
+		release_slot(pool, &pool->slots[number]);
+		if (!pool->work->ended(pool->work->self, slot.job, number,
 				       WIFEXITED(status) ? WEXITSTATUS(status) : -1, err))
 			return false;
 	}
@@ -122,14 +122,14 @@ await(struct crew *crew, GError **err)
 }
 
 static void
-dismiss(struct crew *crew)
+kill_children(struct process_pool *pool)
 {
-	for (struct seat *seat = crew->seats; seat < crew->seats + CREW_MAX; seat++) {
-		if (!seat->child)
+	for (struct slot *slot = pool->slots; slot < pool->slots + PROCESS_POOL_MAX; slot++) {
+		if (!slot->child)
 			continue;
-		kill(seat->child, SIGKILL);
-		(void)TEMP_FAILURE_RETRY(waitpid(seat->child, NULL, 0));
-		vacate(crew, seat);
+		kill(slot->child, SIGKILL);
+		(void)TEMP_FAILURE_RETRY(waitpid(slot->child, NULL, 0));
+		release_slot(pool, slot);
 	}
 }
 
@@ -150,23 +150,23 @@ signals_to_await(void)
 }
 
 bool
-crew_run(const struct crew_work *work, size_t count, GError **err)
+process_pool_run(const struct process_pool_work *work, size_t count, GError **err)
 {
-	struct crew crew = { .work = work, .awaited = signals_to_await() };
-	const unsigned size = crew_size();
+	struct process_pool pool = { .work = work, .awaited = signals_to_await() };
+	const unsigned size = process_pool_size();
 	struct sigaction on_child;
 	sigset_t blocked;
 	bool ok = true;
 
 	/* If SIGCHLD was left ignored, children would end without a status. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
-	pthread_sigmask(SIG_BLOCK, &crew.awaited, &blocked);
-	for (size_t next = 0; ok && (next < count || crew.busy);)
-		ok = next < count && crew.busy < size ? start(&crew, next++, err)
-						      : await(&crew, err);
-	dismiss(&crew);
-	if (crew.interruption)
-		raise(crew.interruption);
+	pthread_sigmask(SIG_BLOCK, &pool.awaited, &blocked);
+	for (size_t next = 0; ok && (next < count || pool.busy);)
+		ok = next < count && pool.busy < size ? start(&pool, next++, err)
+						      : wait_for_child(&pool, err);
+	kill_children(&pool);
+	if (pool.interruption)
+		raise(pool.interruption);
 	pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 	sigaction(SIGCHLD, &on_child, NULL);
 	return ok;
