@@ -1,13 +1,13 @@
 /*
- * Samples and switch records are events. The records that tell of names, births, deaths and losses
- * are notes, which perf's own tools do not count as events either.
+ * Samples and switch records become events with a type. COMM, FORK, EXIT and LOST are side-band
+ * records. They become events without a type, which are not counted, as in perf's own tools.
  */
 #include "lib/read/perf/events.h"
 
 #include "lib/read/perf/payload.h"
 
-struct own_thread {
-	bool has_left; /* by a sample, and the SWITCH record of that is still to come */
+struct traced_thread {
+	bool switched_out; /* a sample switched it out, and the SWITCH record is still to come */
 };
 
 struct counter {
@@ -16,12 +16,12 @@ struct counter {
 };
 
 void
-translator_clear(struct translator *translator)
+record_decoder_clear(struct record_decoder *decoder)
 {
-	idmap_clear(&translator->own_threads, g_free);
-	idmap_clear(&translator->counters, g_free);
-	memset(translator->losses, 0, sizeof(translator->losses));
-	translator->holes_passed = 0;
+	idmap_clear(&decoder->traced_threads, g_free);
+	idmap_clear(&decoder->counters, g_free);
+	memset(decoder->losses, 0, sizeof(decoder->losses));
+	decoder->gaps_passed = 0;
 }
 
 static inline task_id
@@ -46,58 +46,56 @@ find_or_add(struct idmap *map, uint64_t key, size_t size)
 	return value;
 }
 
-static struct own_thread *
-own_thread(struct translator *translator, task_id task)
+static struct traced_thread *
+traced_thread(struct record_decoder *decoder, task_id task)
 {
-	return find_or_add(&translator->own_threads, task, sizeof(struct own_thread));
+	return find_or_add(&decoder->traced_threads, task, sizeof(struct traced_thread));
 }
 
 /*
- * Notes may start before the events and go on after them. They must not stretch the trace, or each
- * CPU's last slice with it, unless they are what opens and closes slices.
+ * Side-band records may start before the samples and go on after them. They must not stretch the
+ * trace, or each CPU's last slice with it, unless they are what opens and closes slices.
  */
 static struct event *
-add_note(const struct recording *recording, struct batch *batch, enum event_kind kind, ticks time,
-	 uint16_t cpu)
+add_side_band(const struct perf_session *session, struct batch *batch, enum event_kind kind,
+	      ticks time, uint16_t cpu)
 {
-	const struct range shown = recording->census.shown;
+	const struct range extent = session->stats.extent;
 
-	if (recording->switches != SWITCHES_OWN && range_length(shown))
-		time = CLAMP(time, shown.begin, shown.end - 1);
+	if (session->switches != SWITCHES_PER_TASK && range_length(extent))
+		time = CLAMP(time, extent.begin, extent.end - 1);
 	return batch_add(batch, NULL, kind, time, cpu);
 }
 
 static void
-add_loss(struct translator *translator, struct batch *batch, ticks time, uint16_t cpu,
+add_loss(struct record_decoder *decoder, struct batch *batch, ticks time, uint16_t cpu,
 	 uint64_t count)
 {
-	const struct range shown = translator->recording->census.shown;
+	const struct range extent = decoder->session->stats.extent;
 
-	add_note(translator->recording, batch, EVENT_LOST, time ? time : shown.begin, cpu)->count =
-		count;
-	translator->losses[MIN(cpu, MAX_CPUS)]++;
+	add_side_band(decoder->session, batch, EVENT_LOST, time ? time : extent.begin, cpu)
+		->lost.count = count;
+	decoder->losses[MIN(cpu, MAX_CPUS)]++;
 }
 
 static inline void
-pass_holes(struct translator *translator, struct batch *batch, ticks now)
+pass_gaps(struct record_decoder *decoder, struct batch *batch, ticks now)
 {
-	const GArray *holes = translator->recording->holes;
+	const GArray *gaps = decoder->session->gaps;
 
-	for (; G_UNLIKELY(translator->holes_passed < holes->len); translator->holes_passed++) {
-		const struct hole hole =
-			g_array_index(holes, struct hole, translator->holes_passed);
+	for (; G_UNLIKELY(decoder->gaps_passed < gaps->len); decoder->gaps_passed++) {
+		const struct gap gap = g_array_index(gaps, struct gap, decoder->gaps_passed);
 
-		if (hole.time >= now)
+		if (gap.time >= now)
 			break;
-		add_loss(translator, batch, hole.time, hole.cpu,
-			 hole.is_certain ? COUNT_UNKNOWN : 0);
+		add_loss(decoder, batch, gap.time, gap.cpu, gap.is_certain ? COUNT_UNKNOWN : 0);
 	}
 }
 
 static uint32_t
-losses_of(const struct translator *translator, uint16_t cpu)
+losses_of(const struct record_decoder *decoder, uint16_t cpu)
 {
-	return translator->losses[MAX_CPUS] + (cpu == CPU_NONE ? 0 : translator->losses[cpu]);
+	return decoder->losses[MAX_CPUS] + (cpu == CPU_NONE ? 0 : decoder->losses[cpu]);
 }
 
 /*
@@ -105,47 +103,49 @@ losses_of(const struct translator *translator, uint16_t cpu)
  * so has each thread. What one grew by across a loss was the work of unknown threads.
  */
 static void
-add_counters(struct translator *translator, const struct record *sample, const struct event *left,
-	     struct batch *batch)
+add_counters(struct record_decoder *decoder, const struct perf_record *sample,
+	     const struct event *sw, struct batch *batch)
 {
-	const uint64_t owner = sample->attr->inherits ? (uint64_t)sample->tid << 40 : 0;
-	const uint32_t losses = losses_of(translator, sample->cpu);
+	const uint64_t owner = sample->attr->inherit ? (uint64_t)sample->tid << 40 : 0;
+	const uint32_t losses = losses_of(decoder, sample->cpu);
 
-	for (struct reading reading = reading_start(sample); reading_next(&reading);) {
-		if (!reading.counter || reading.counter == sample->attr)
+	for (struct read_iter iter = read_iter_start(sample); read_iter_next(&iter);) {
+		if (!iter.counter || iter.counter == sample->attr)
 			continue;
 
 		struct counter *counter =
-			find_or_add(&translator->counters, reading.id ^ owner, sizeof(*counter));
+			find_or_add(&decoder->counters, iter.id ^ owner, sizeof(*counter));
 
-		if (counter->losses == losses && reading.value >= counter->value) {
-			struct event *note =
+		if (counter->losses == losses && iter.value >= counter->value) {
+			struct event *event =
 				batch_add(batch, NULL, EVENT_COUNTER, sample->time, sample->cpu);
 
-			note->task = left->task;
-			note->pid = left->pid;
-			note->other_name = reading.counter->counter_name;
-			note->count = reading.value - counter->value;
+			event->task = sw->task;
+			event->pid = sw->pid;
+			event->counter.name = iter.counter->counter_name;
+			event->counter.count = iter.value - counter->value;
 		}
-		*counter = (struct counter){ reading.value, losses };
+		*counter = (struct counter){ iter.value, losses };
 	}
 }
 
 /* Puts the counters before the switch that has just been added. */
 static void
-insert_counters(struct translator *translator, const struct record *sample, struct batch *batch)
+insert_counters(struct record_decoder *decoder, const struct perf_record *sample,
+		struct batch *batch)
 {
-	const struct event left = batch->events[--batch->count];
+	const struct event sw = batch->events[--batch->count];
 
-	add_counters(translator, sample, &left, batch);
-	*batch_add(batch, NULL, EVENT_OTHER, 0, CPU_NONE) = left;
+	add_counters(decoder, sample, &sw, batch);
+	*batch_add(batch, NULL, EVENT_OTHER, 0, CPU_NONE) = sw;
 }
 
-/* In a recording of chosen processes, nothing more will be heard of a thread outside them. */
+/* If only chosen tasks were recorded, drops what an event says about any other thread. */
 static void
-keep_to_own_threads(struct translator *translator, const struct record *sample, struct event *event)
+keep_to_traced_threads(struct record_decoder *decoder, const struct perf_record *sample,
+		       struct event *event)
 {
-	const bool renumbered = translator->recording->renumbered;
+	const bool renumbered = decoder->session->renumbered;
 	const struct tracepoint *tracepoint = sample->attr->tracepoint;
 
 	if (renumbered)
@@ -153,21 +153,21 @@ keep_to_own_threads(struct translator *translator, const struct record *sample, 
 	if (event->kind == EVENT_SWITCH_OUT) {
 		if (!tracepoint || tracepoint->meaning.kind != EVENT_SWITCH)
 			event->sw.prev_state = PREV_UNKNOWN;
-		event->other = TASK_NONE;
-		event->other_name = 0;
-		/* It must leave from where it was seen to come. */
-		if (translator->recording->census.switches_lack_cpu)
+		event->sw.next = TASK_NONE;
+		event->sw.next_comm = 0;
+		/* The switch-out must be on the same CPU as the switch-in, which has none. */
+		if (decoder->session->stats.switches_lack_cpu)
 			event->cpu = CPU_NONE;
-		own_thread(translator, event->task)->has_left = true;
+		traced_thread(decoder, event->task)->switched_out = true;
 	} else if ((renumbered && KINDS_SCHEDULER & KIND(event->kind)) ||
 		   (KINDS_READYING & KIND(event->kind) &&
-		    !idmap_get(&translator->own_threads, event->other))) {
+		    !idmap_get(&decoder->traced_threads, event->other))) {
 		event->kind = EVENT_OTHER;
 	}
 }
 
 static inline void
-decode_sample(const struct record *sample, struct batch *batch, struct event *event)
+decode_sample(const struct perf_record *sample, struct batch *batch, struct event *event)
 {
 	const struct cursor raw = record_raw(sample);
 
@@ -177,7 +177,7 @@ decode_sample(const struct record *sample, struct batch *batch, struct event *ev
 }
 
 static inline void
-give_process(const struct record *sample, struct event *event)
+set_tgid(const struct perf_record *sample, struct event *event)
 {
 	if (event->task == (task_id)sample->tid)
 		event->pid = process_of(sample->pid);
@@ -186,215 +186,218 @@ give_process(const struct record *sample, struct event *event)
 static inline bool
 reads_counters(const struct attr *attr)
 {
-	return attr->is_at_switch && attr->sample_bits & SAMPLE_READ;
+	return attr->is_at_switch && attr->sample_type & PERF_SAMPLE_READ;
 }
 
-/* Whether what comes after its samples depends on what they say. The rest wait for fill_in(). */
+/* Tells whether later events depend on this attr's samples. Others are deferred to fill_in(). */
 static inline bool
-is_decoded_in_order(const struct recording *recording, const struct attr *attr)
+is_decoded_in_order(const struct perf_session *session, const struct attr *attr)
 {
-	return G_UNLIKELY(recording->switches == SWITCHES_OWN || reads_counters(attr));
+	return G_UNLIKELY(session->switches == SWITCHES_PER_TASK || reads_counters(attr));
 }
 
 static void
-decode_in_order(struct translator *translator, const struct record *sample, struct batch *batch,
-		struct event *event)
+decode_in_order(struct record_decoder *decoder, const struct perf_record *sample,
+		struct batch *batch, struct event *event)
 {
 	decode_sample(sample, batch, event);
-	if (translator->recording->switches == SWITCHES_OWN)
-		keep_to_own_threads(translator, sample, event);
-	give_process(sample, event);
+	if (decoder->session->switches == SWITCHES_PER_TASK)
+		keep_to_traced_threads(decoder, sample, event);
+	set_tgid(sample, event);
 	batch_keep(batch, event, sample->bytes, sample->size);
 	if (reads_counters(sample->attr))
-		insert_counters(translator, sample, batch);
+		insert_counters(decoder, sample, batch);
 }
 
 __attribute__((flatten)) void
-samples_fill_in(const struct recording *recording, struct batch *batch)
+samples_fill_in(const struct perf_session *session, struct batch *batch)
 {
 	for (size_t i = 0; i < batch->wanted_count; i++) {
 		struct event *event = batch->wanted[i];
 
 		if (!event->type || event->type->ops == &payload_switch_ops ||
-		    is_decoded_in_order(recording, (const struct attr *)event->type))
+		    is_decoded_in_order(session, (const struct attr *)event->type))
 			continue;
 
-		const struct record sample = record_of_event(event);
+		const struct perf_record sample = record_of_event(event);
 
 		decode_sample(&sample, batch, event);
-		give_process(&sample, event);
+		set_tgid(&sample, event);
 	}
 }
 
 static inline const char *
-add_sample(struct translator *translator, const struct record *sample, struct batch *batch)
+add_sample(struct record_decoder *decoder, const struct perf_record *sample, struct batch *batch)
 {
 	const struct attr *attr = sample->attr;
 
 	if (G_UNLIKELY(attr->tracepoint &&
 		       !tracepoint_fits(attr->tracepoint, record_raw(sample).length))) {
-		add_loss(translator, batch, sample->time, sample->cpu, 1);
+		add_loss(decoder, batch, sample->time, sample->cpu, 1);
 		return attr->tracepoint->damaged ? "the format of this event is damaged"
 						 : "an event's size does not fit its format";
 	}
 
 	struct event *event = batch_add(batch, &attr->type, attr->kind, sample->time, sample->cpu);
 
-	if (is_decoded_in_order(translator->recording, attr))
-		decode_in_order(translator, sample, batch, event);
+	if (is_decoded_in_order(decoder->session, attr))
+		decode_in_order(decoder, sample, batch, event);
 	else if (batch_wants(batch, attr->kind))
 		batch_copy_payload(batch, event, sample->bytes, sample->size);
-	else if (!translator->recording->renumbered)
+	else if (!decoder->session->renumbered)
 		event->task = task_of(sample->tid);
 	return NULL;
 }
 
-/* EVENT_OTHER for a record that repeats what a sample has said. */
+/* Returns a switch record's kind, which is EVENT_OTHER if it repeats what a sample has said. */
 static enum event_kind
-kind_of_switch(struct translator *translator, const struct switch_payload *told)
+kind_of_switch(struct record_decoder *decoder, const struct switch_payload *payload)
 {
-	const enum switch_source source = translator->recording->switches;
+	const enum switch_source source = decoder->session->switches;
 
-	if (source != (told->is_wide ? SWITCHES_WIDE_RECORDS : SWITCHES_OWN))
+	if (source != (payload->is_wide ? SWITCHES_WIDE_RECORDS : SWITCHES_PER_TASK))
 		return EVENT_OTHER;
-	if (told->is_wide)
-		return told->is_out ? EVENT_SWITCH : EVENT_SWITCH_IN;
+	if (payload->is_wide)
+		return payload->is_out ? EVENT_SWITCH : EVENT_SWITCH_IN;
 
-	struct own_thread *thread = own_thread(translator, task_of(told->tid));
-	const bool had_left = thread->has_left;
+	struct traced_thread *thread = traced_thread(decoder, task_of(payload->tid));
+	const bool was_out = thread->switched_out;
 
-	thread->has_left = false;
-	return !told->is_out ? EVENT_SWITCH_IN : had_left ? EVENT_OTHER : EVENT_SWITCH_OUT;
+	thread->switched_out = false;
+	if (!payload->is_out)
+		return EVENT_SWITCH_IN;
+	return was_out ? EVENT_OTHER : EVENT_SWITCH_OUT;
 }
 
 static void
-add_switch(struct translator *translator, const struct record *record, struct batch *batch)
+add_switch(struct record_decoder *decoder, const struct perf_record *record, struct batch *batch)
 {
-	const struct recording *recording = translator->recording;
+	const struct perf_session *session = decoder->session;
 	struct cursor body = record_body(record);
-	struct switch_payload told = {
+	struct switch_payload payload = {
 		.tid = record->tid,
-		.is_wide = record->type == RECORD_SWITCH_CPU_WIDE,
+		.is_wide = record->type == PERF_RECORD_SWITCH_CPU_WIDE,
 		.is_out = record->misc & MISC_SWITCH_OUT,
-		.has_preemption = recording->census.marks_preemption,
-		.preempted = record->misc & MISC_SWITCH_PREEMPTED,
+		.has_preemption = session->stats.marks_preemption,
+		.preempted = record->misc & MISC_SWITCH_OUT_PREEMPT,
 	};
 
-	told.other_pid = (int32_t)cursor_u32(&body);
-	told.other_tid = (int32_t)cursor_u32(&body);
+	payload.other_pid = (int32_t)cursor_u32(&body);
+	payload.other_tid = (int32_t)cursor_u32(&body);
 
 	struct event *event =
-		batch_add(batch, told.is_out ? &recording->switch_out : &recording->switch_in,
-			  kind_of_switch(translator, &told), record->time, record->cpu);
+		batch_add(batch, payload.is_out ? &session->switch_out : &session->switch_in,
+			  kind_of_switch(decoder, &payload), record->time, record->cpu);
 
-	if (!recording->renumbered || recording->switches != SWITCHES_WIDE_SAMPLES) {
+	if (!session->renumbered || session->switches != SWITCHES_WIDE_SAMPLES) {
 		event->task = task_of(record->tid);
 		event->pid = process_of(record->pid);
 	}
 	if (event->kind == EVENT_SWITCH)
-		event->other = task_of(told.other_tid);
-	if (told.is_out)
-		event->sw.prev_state = told.preempted	     ? PREV_PREEMPTED
-				       : told.has_preemption ? PREV_VOLUNTARY
-							     : PREV_UNKNOWN;
-	batch_keep(batch, event, &told, sizeof(told));
+		event->sw.next = task_of(payload.other_tid);
+	if (payload.is_out)
+		event->sw.prev_state = payload.preempted	? PREV_PREEMPTED
+				       : payload.has_preemption ? PREV_VOLUNTARY
+								: PREV_UNKNOWN;
+	batch_keep(batch, event, &payload, sizeof(payload));
 }
 
 static void
-add_name(struct translator *translator, const struct record *record, struct batch *batch)
+add_comm(struct record_decoder *decoder, const struct perf_record *record, struct batch *batch)
 {
-	const struct recording *recording = translator->recording;
-	const bool is_own = recording->switches == SWITCHES_OWN;
+	const struct perf_session *session = decoder->session;
+	const bool per_task = session->switches == SWITCHES_PER_TASK;
 	struct cursor body = record_body(record);
 	const int32_t pid = process_of((int32_t)cursor_u32(&body));
 	const task_id task = task_of((int32_t)cursor_u32(&body));
-	struct event *note = add_note(recording, batch, EVENT_NAME, record->time, record->cpu);
+	struct event *event = add_side_band(session, batch, EVENT_NAME, record->time, record->cpu);
 
-	note->other = task;
-	note->other_pid = pid;
-	note->other_name = name_intern(body.base + body.offset, cursor_left(&body));
-	if (is_own)
-		own_thread(translator, task);
+	event->thread.task = task;
+	event->thread.tgid = pid;
+	event->thread.comm = name_intern(body.base + body.offset, cursor_left(&body));
+	if (per_task)
+		traced_thread(decoder, task);
 	if (!record->time) {
-		note->time = 0;
-		note->cpu = CPU_NONE;
-		note->flags = EVENT_TIMELESS;
-	} else if (is_own && record->misc & MISC_COMM_EXEC) {
-		note->kind = EVENT_EXEC;
-		note->flags = EVENT_OWN_THREADS_ONLY;
-		note->task = task;
-		note->pid = pid;
+		event->time = 0;
+		event->cpu = CPU_NONE;
+		event->flags = EVENT_TIMELESS;
+	} else if (per_task && record->misc & MISC_COMM_EXEC) {
+		event->kind = EVENT_EXEC;
+		event->flags = EVENT_OWN_THREADS_ONLY;
+		event->task = task;
+		event->pid = pid;
 	}
 }
 
 static void
-add_birth_or_death(struct translator *translator, const struct record *record, struct batch *batch)
+add_fork_or_exit(struct record_decoder *decoder, const struct perf_record *record,
+		 struct batch *batch)
 {
-	const enum switch_source source = translator->recording->switches;
+	const enum switch_source source = decoder->session->switches;
 	struct cursor body = record_body(record);
 	const int32_t pid = (int32_t)cursor_u32(&body), parent_pid = (int32_t)cursor_u32(&body);
 	const int32_t tid = (int32_t)cursor_u32(&body), parent_tid = (int32_t)cursor_u32(&body);
-	struct event *note =
-		add_note(translator->recording, batch, EVENT_FORK, record->time, record->cpu);
+	struct event *event =
+		add_side_band(decoder->session, batch, EVENT_FORK, record->time, record->cpu);
 
-	note->other = task_of(tid);
-	if (record->type == RECORD_FORK) {
-		note->task = task_of(parent_tid);
-		note->pid = process_of(parent_pid);
-		note->other_pid = process_of(pid);
-		if (source == SWITCHES_OWN)
-			own_thread(translator, note->other);
+	if (record->type == PERF_RECORD_FORK) {
+		event->fork.parent = task_of(parent_tid);
+		event->fork.parent_tgid = process_of(parent_pid);
+		event->fork.child = task_of(tid);
+		event->fork.child_tgid = process_of(pid);
+		if (source == SWITCHES_PER_TASK)
+			traced_thread(decoder, event->fork.child);
 	} else {
+		event->thread.task = task_of(tid);
 		/* Only the tracepoint says which switch is a thread's last. */
-		note->kind = source == SWITCHES_WIDE_RECORDS ? EVENT_GONE : EVENT_EXIT;
-		note->flags = source == SWITCHES_OWN ? EVENT_OWN_THREADS_ONLY : 0;
+		event->kind = source == SWITCHES_WIDE_RECORDS ? EVENT_GONE : EVENT_EXIT;
+		event->flags = source == SWITCHES_PER_TASK ? EVENT_OWN_THREADS_ONLY : 0;
 	}
 }
 
 static void
-add_other(struct translator *translator, const struct record *record, struct batch *batch)
+add_other(struct record_decoder *decoder, const struct perf_record *record, struct batch *batch)
 {
-	const struct recording *recording = translator->recording;
+	const struct perf_session *session = decoder->session;
 	struct cursor body = record_body(record);
 
-	if (record->type == RECORD_LOST) {
+	if (record->type == PERF_RECORD_LOST) {
 		cursor_u64(&body); /* an id */
-		add_loss(translator, batch, record->time, record->cpu, cursor_u64(&body));
-	} else if (recording->renumbered && recording->switches == SWITCHES_WIDE_SAMPLES &&
-		   record->type != RECORD_LOST_SAMPLES) {
+		add_loss(decoder, batch, record->time, record->cpu, cursor_u64(&body));
+	} else if (session->renumbered && session->switches == SWITCHES_WIDE_SAMPLES &&
+		   record->type != PERF_RECORD_LOST_SAMPLES) {
 		return; /* its ids are not those of the switches */
-	} else if (record->type == RECORD_COMM) {
-		add_name(translator, record, batch);
-	} else if (record->time && record->type != RECORD_LOST_SAMPLES) {
-		add_birth_or_death(translator, record, batch);
-	} else if (record->time && !(record->misc & MISC_LOST_TO_FILTER)) {
-		add_loss(translator, batch, record->time, record->cpu, cursor_u64(&body));
+	} else if (record->type == PERF_RECORD_COMM) {
+		add_comm(decoder, record, batch);
+	} else if (record->time && record->type != PERF_RECORD_LOST_SAMPLES) {
+		add_fork_or_exit(decoder, record, batch);
+	} else if (record->time && !(record->misc & MISC_LOST_SAMPLES_BPF)) {
+		add_loss(decoder, batch, record->time, record->cpu, cursor_u64(&body));
 	}
 }
 
 const char *
-translator_add(struct translator *translator, const struct record *record, struct batch *batch)
+record_decoder_add(struct record_decoder *decoder, const struct perf_record *record,
+		   struct batch *batch)
 {
-	pass_holes(translator, batch, record->time);
-	translator->now = record->time;
-	if (G_LIKELY(record->type == RECORD_SAMPLE))
-		return record->time ? add_sample(translator, record, batch) : NULL;
-	if (record->type != RECORD_SWITCH && record->type != RECORD_SWITCH_CPU_WIDE)
-		add_other(translator, record, batch);
+	pass_gaps(decoder, batch, record->time);
+	decoder->now = record->time;
+	if (G_LIKELY(record->type == PERF_RECORD_SAMPLE))
+		return record->time ? add_sample(decoder, record, batch) : NULL;
+	if (record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE)
+		add_other(decoder, record, batch);
 	else if (record->time)
-		add_switch(translator, record, batch);
+		add_switch(decoder, record, batch);
 	return NULL;
 }
 
-/* The kernel reports a loss with the next record that fits, so the last is only in perf's totals.
- */
+/* The kernel reports a loss with the next record that fits, so only perf's totals have the last. */
 void
-translator_finish(struct translator *translator, struct batch *batch)
+record_decoder_finish(struct record_decoder *decoder, struct batch *batch)
 {
-	const struct census *census = &translator->recording->census;
+	const struct record_stats *stats = &decoder->session->stats;
 
-	pass_holes(translator, batch, TICKS_MAX);
-	if (census->lost_in_all > census->lost && range_length(census->shown))
-		add_loss(translator, batch, translator->now, CPU_NONE,
-			 census->lost_in_all - census->lost);
+	pass_gaps(decoder, batch, TICKS_MAX);
+	if (stats->lost_total > stats->lost && range_length(stats->extent))
+		add_loss(decoder, batch, decoder->now, CPU_NONE, stats->lost_total - stats->lost);
 }

@@ -1,12 +1,12 @@
 /*
- * The frame around the records. In pipe mode there is only the magic, and all else is in records.
+ * Reads what surrounds the records. Pipe mode has only the magic, and puts all else in records.
  *
  *	header | ids | attrs | records ... | table of features | features
  */
 #include <inttypes.h>
 
 #include "lib/base/error.h"
-#include "lib/read/perf/recording.h"
+#include "lib/read/perf/session.h"
 
 #define MAGIC_SIZE 8
 #define PIPE_HEADER_SIZE 16
@@ -34,7 +34,7 @@ header_probe(struct cursor head, bool *big_endian)
 }
 
 static struct section
-take_section(struct cursor *c)
+parse_section(struct cursor *c)
 {
 	const uint64_t offset = cursor_u64(c);
 
@@ -42,70 +42,70 @@ take_section(struct cursor *c)
 }
 
 static bool
-is_inside(struct section section, const struct volume *volume)
+is_inside(struct section section, const struct data_file *file)
 {
-	return section.offset <= volume->size && section.size <= volume->size - section.offset;
+	return section.offset <= file->size && section.size <= file->size - section.offset;
 }
 
-/* The cursor has overrun if the section is not all there. Free what is returned. */
+/* Reads a section into memory that the caller frees. The cursor overruns if it is not all there. */
 static void *
-load(const struct recording *recording, const struct volume *volume, struct section section,
+load(const struct perf_session *session, const struct data_file *file, struct section section,
      struct cursor *c)
 {
-	const bool sound = is_inside(section, volume) && section.size <= MAX_METADATA_BYTES;
+	const bool sound = is_inside(section, file) && section.size <= MAX_METADATA_BYTES;
 	const size_t size = sound ? section.size : 0;
 	void *bytes = g_malloc(size + 1);
 
-	*c = cursor_over(bytes, size, recording->attrs.big_endian);
-	c->overrun = !sound || volume_read(volume, section.offset, bytes, size) != size;
+	*c = cursor_over(bytes, size, session->attrs.big_endian);
+	c->overrun = !sound || data_file_read(file, section.offset, bytes, size) != size;
 	return bytes;
 }
 
 static bool
-read_attr(struct recording *recording, const struct volume *volume, struct cursor entry,
+read_attr(struct perf_session *session, const struct data_file *file, struct cursor entry,
 	  uint64_t *id_bytes)
 {
 	struct attr *attr =
-		attrs_add(&recording->attrs, cursor_part(&entry, entry.length - SECTION_SIZE));
-	const struct section section = take_section(&entry);
+		attrs_add(&session->attrs, cursor_part(&entry, entry.length - SECTION_SIZE));
+	const struct section section = parse_section(&entry);
 	struct cursor ids;
 
 	/* Sections that overlap could have the same bytes read without end. */
-	if (!attr || section.size > volume->size - *id_bytes)
+	if (!attr || section.size > file->size - *id_bytes)
 		return false;
 	*id_bytes += section.size;
 
-	g_autofree void *bytes = load(recording, volume, section, &ids);
+	g_autofree void *bytes = load(session, file, section, &ids);
 
 	while (cursor_left(&ids) >= sizeof(uint64_t))
-		attrs_add_id(&recording->attrs, attr, cursor_u64(&ids));
+		attrs_add_id(&session->attrs, attr, cursor_u64(&ids));
 	return bytes && !ids.overrun;
 }
 
 static bool
-read_attrs(struct recording *recording, const struct volume *volume, struct section section,
+read_attrs(struct perf_session *session, const struct data_file *file, struct section section,
 	   uint64_t entry_size, GError **err)
 {
 	struct cursor entries;
-	g_autofree void *bytes = load(recording, volume, section, &entries);
+	g_autofree void *bytes = load(session, file, section, &entries);
 	uint64_t id_bytes = 0;
 
 	if (!bytes || entry_size <= SECTION_SIZE || cursor_left(&entries) < entry_size)
 		return fail(err, "%soffset %" PRIu64 ": the list of events is damaged or cut short",
-			    volume->place, MIN(section.offset, volume->size));
+			    file->prefix, MIN(section.offset, file->size));
 	while (cursor_left(&entries) >= entry_size) {
 		const uint64_t offset = section.offset + entries.offset;
 
-		if (!read_attr(recording, volume, cursor_part(&entries, entry_size), &id_bytes))
-			recording_damage(recording, volume, offset,
-					 "the description of an event is damaged");
+		if (!read_attr(session, file, cursor_part(&entries, entry_size), &id_bytes))
+			session_damage(session, file, offset,
+				       "the description of an event is damaged");
 	}
 	return true;
 }
 
 /* The bitmap is of longs, whose size is not stored. perf always sets the host name's bit. */
 static void
-take_feature_bits(struct cursor *c, uint64_t bits[FEATURE_WORDS])
+parse_feature_bits(struct cursor *c, uint64_t bits[FEATURE_WORDS])
 {
 	for (size_t i = 0; i < FEATURE_WORDS; i++)
 		bits[i] = cursor_u64(c);
@@ -115,95 +115,95 @@ take_feature_bits(struct cursor *c, uint64_t bits[FEATURE_WORDS])
 			bits[i] = bits[i] >> 32 | bits[i] << 32;
 }
 
-/* False if the file ends before the feature does. */
+/* Returns false if the file ends before the feature does. */
 static bool
-read_feature(struct recording *recording, const struct volume *volume, unsigned feature,
+read_feature(struct perf_session *session, const struct data_file *file, unsigned feature,
 	     uint64_t entry_offset)
 {
 	struct cursor entry, content;
 	g_autofree void *entry_bytes =
-		load(recording, volume, (struct section){ entry_offset, SECTION_SIZE }, &entry);
-	const struct section section = take_section(&entry);
+		load(session, file, (struct section){ entry_offset, SECTION_SIZE }, &entry);
+	const struct section section = parse_section(&entry);
 
-	if (!entry_bytes || entry.overrun || !is_inside(section, volume))
+	if (!entry_bytes || entry.overrun || !is_inside(section, file))
 		return false;
 	if (!metadata_wants_feature(feature))
 		return true;
 
-	g_autofree void *bytes = load(recording, volume, section, &content);
+	g_autofree void *bytes = load(session, file, section, &content);
 
-	if (!bytes || content.overrun || !metadata_take_feature(recording, feature, content))
-		recording_damage(recording, volume, section.offset,
-				 "a section that describes the recording is damaged");
+	if (!bytes || content.overrun || !metadata_parse_feature(session, feature, content))
+		session_damage(session, file, section.offset,
+			       "a section that describes the recording is damaged");
 	return true;
 }
 
 static void
-read_features(struct recording *recording, const struct volume *volume, struct cursor *header,
+read_features(struct perf_session *session, const struct data_file *file, struct cursor *header,
 	      uint64_t table)
 {
 	uint64_t bits[FEATURE_WORDS];
 	bool whole = true;
 
-	take_feature_bits(header, bits);
+	parse_feature_bits(header, bits);
 	for (unsigned feature = 0; feature < 64 * FEATURE_WORDS; feature++) {
 		if (bits[feature / 64] >> feature % 64 & 1) {
-			whole &= read_feature(recording, volume, feature, table);
+			whole &= read_feature(session, file, feature, table);
 			table += SECTION_SIZE;
 		}
 	}
 	if (!whole)
-		recording_damage(recording, volume, volume->size,
-				 "the file ends within the sections that describe the recording");
+		session_damage(session, file, file->size,
+			       "the file ends within the sections that describe the recording");
 }
 
 static bool
-read_file_header(struct recording *recording, const struct volume *volume, struct cursor *header,
+read_file_header(struct perf_session *session, const struct data_file *file, struct cursor *header,
 		 uint64_t *begin, uint64_t *end, GError **err)
 {
 	const uint64_t attr_size = cursor_u64(header);
-	const struct section attrs = take_section(header), data = take_section(header);
+	const struct section attrs = parse_section(header), data = parse_section(header);
 
-	take_section(header); /* the names of events, in files from before 2013 */
+	parse_section(header); /* the names of events, in files from before 2013 */
 	if (header->overrun)
-		return fail(err, "%soffset %zu: the header is damaged or cut short", volume->place,
+		return fail(err, "%soffset %zu: the header is damaged or cut short", file->prefix,
 			    header->offset);
-	if (!read_attrs(recording, volume, attrs, attr_size, err))
+	if (!read_attrs(session, file, attrs, attr_size, err))
 		return false;
 
-	recording->cut = !data.size || !is_inside(data, volume);
-	*begin = MIN(data.offset, volume->size);
-	*end = recording->cut ? volume->size : data.offset + data.size;
-	if (recording->cut)
-		recording_damage(recording, volume, volume->size,
-				 data.size ? "the file is cut short"
-					   : "perf was stopped before it finished the file");
+	session->cut = !data.size || !is_inside(data, file);
+	*begin = MIN(data.offset, file->size);
+	*end = session->cut ? file->size : data.offset + data.size;
+	if (session->cut)
+		session_damage(session, file, file->size,
+			       data.size ? "the file is cut short"
+					 : "perf was stopped before it finished the file");
 	else
-		read_features(recording, volume, header, *end);
+		read_features(session, file, header, *end);
 	return true;
 }
 
 bool
-header_read(struct recording *recording, const struct volume *volume, uint64_t *begin,
+header_read(struct perf_session *session, const struct data_file *file, uint64_t *begin,
 	    uint64_t *end, GError **err)
 {
 	uint8_t bytes[FILE_HEADER_SIZE];
 	struct cursor header =
-		cursor_over(bytes, volume_read(volume, 0, bytes, sizeof(bytes)), false);
+		cursor_over(bytes, data_file_read(file, 0, bytes, sizeof(bytes)), false);
 
 	if (is_version1(header))
 		return fail(err, "a perf.data of version 1, from before Linux 3.4, is not read; "
 				 "convert it with `perf script`");
 	header_probe(header, &header.big_endian);
-	attrs_init(&recording->attrs, header.big_endian);
-	recording->tracing->kernel.big_endian = header.big_endian;
+	attrs_init(&session->attrs, header.big_endian);
+	session->tracing->kernel.big_endian = header.big_endian;
 	cursor_take(&header, MAGIC_SIZE);
 
 	const uint64_t size = cursor_u64(&header);
 
-	recording->piped = size == PIPE_HEADER_SIZE;
+	session->piped = size == PIPE_HEADER_SIZE;
 	*begin = PIPE_HEADER_SIZE;
-	*end = volume->size;
+	*end = file->size;
 	header.length = MAX(header.offset, MIN(header.length, size));
-	return recording->piped || read_file_header(recording, volume, &header, begin, end, err);
+	return session->piped || read_file_header(session, file, &header, begin, end, err);
 }

@@ -1,21 +1,21 @@
-/* What a recording says of itself: in the features of a file, or in the records of a pipe. */
-#include "lib/read/perf/recording.h"
+/* Parses the metadata, which is in a file's feature sections or in a pipe's records. */
+#include "lib/read/perf/session.h"
 
 #define FIRST_ATTR_SIZE 64
 #define UPDATE_NAME 2
 
 enum feature {
-	FEATURE_TRACING_DATA = 1,
-	FEATURE_HOSTNAME = 3,
-	FEATURE_OSRELEASE = 4,
-	FEATURE_ARCH = 6,
-	FEATURE_NRCPUS = 7,
-	FEATURE_EVENT_DESC = 12,
-	FEATURE_DIR_FORMAT = 24,
+	HEADER_TRACING_DATA = 1,
+	HEADER_HOSTNAME = 3,
+	HEADER_OSRELEASE = 4,
+	HEADER_ARCH = 6,
+	HEADER_NRCPUS = 7,
+	HEADER_EVENT_DESC = 12,
+	HEADER_DIR_FORMAT = 24,
 	FEATURE_SIMPLEPERF_META_INFO = 129,
 };
 
-/* NULL if there is no text. */
+/* Interns the rest of a cursor as text. Returns NULL if it is empty. */
 static const char *
 intern(struct cursor text)
 {
@@ -25,31 +25,31 @@ intern(struct cursor text)
 }
 
 static const char *
-take_string(struct cursor *c)
+parse_string(struct cursor *c)
 {
 	return intern(cursor_part(c, cursor_u32(c)));
 }
 
 static struct cursor
-keep_copy(struct recording *recording, struct cursor bytes)
+keep_copy(struct perf_session *session, struct cursor bytes)
 {
-	bytes.base = recording_keep(recording, g_memdup2(bytes.base, bytes.length));
+	bytes.base = session_keep(session, g_memdup2(bytes.base, bytes.length));
 	return bytes;
 }
 
 bool
-metadata_take_tracing_data(struct recording *recording, struct cursor bytes)
+metadata_parse_tracing_data(struct perf_session *session, struct cursor bytes)
 {
-	if (recording->has_formats || !cursor_left(&bytes))
+	if (session->has_formats || !cursor_left(&bytes))
 		return !bytes.overrun;
 
-	struct kernel *kernel = &recording->tracing->kernel;
+	struct kernel *kernel = &session->tracing->kernel;
 	const struct cursor kallsyms = kernel->text.kallsyms;
 
-	recording->has_formats = true;
-	bytes = keep_copy(recording, bytes);
+	session->has_formats = true;
+	bytes = keep_copy(session, bytes);
 
-	const bool sound = tracing_data_read(recording->tracing, &bytes);
+	const bool sound = tracing_data_read(session->tracing, &bytes);
 
 	if (kallsyms.length)
 		kernel->text.kallsyms = kallsyms;
@@ -57,27 +57,27 @@ metadata_take_tracing_data(struct recording *recording, struct cursor bytes)
 }
 
 static bool
-take_cpu_count(struct recording *recording, struct cursor *c)
+parse_cpu_count(struct perf_session *session, struct cursor *c)
 {
 	const uint32_t available = cursor_u32(c), online = cursor_u32(c);
 
 	if (MAX(available, online) > MAX_CPUS)
 		return false;
-	recording->info->cpus = online;
+	session->info->cpus = online;
 	return !c->overrun;
 }
 
 static bool
-take_event_names(struct recording *recording, struct cursor *c)
+parse_event_names(struct perf_session *session, struct cursor *c)
 {
-	const struct attrs *attrs = &recording->attrs;
+	const struct attrs *attrs = &session->attrs;
 	const uint32_t count = cursor_u32(c), attr_size = cursor_u32(c);
 
 	for (uint32_t i = 0; i < count && !c->overrun; i++) {
 		cursor_take(c, attr_size);
 
 		const uint64_t id_count = cursor_u32(c);
-		const char *name = take_string(c);
+		const char *name = parse_string(c);
 		struct cursor ids = cursor_part(c, id_count * sizeof(uint64_t));
 		struct attr *attr = idmap_get(&attrs->by_id, cursor_u64(&ids));
 
@@ -89,9 +89,9 @@ take_event_names(struct recording *recording, struct cursor *c)
 	return !c->overrun;
 }
 
-/* Lines such as "sched:sched_switch,2,91", one for each attr. */
+/* Parses lines such as "sched:sched_switch,2,91", one for each attr. */
 static void
-take_simpleperf_names(const struct attrs *attrs, const char *text)
+parse_simpleperf_names(const struct attrs *attrs, const char *text)
 {
 	g_auto(GStrv) lines = g_strsplit(text, "\n", (int)attrs->list->len + 1);
 
@@ -107,16 +107,16 @@ take_simpleperf_names(const struct attrs *attrs, const char *text)
 }
 
 static bool
-take_simpleperf_info(struct recording *recording, struct cursor *c)
+parse_simpleperf_info(struct perf_session *session, struct cursor *c)
 {
-	recording->simpleperf = true;
+	session->simpleperf = true;
 	while (cursor_left(c) && c->base[c->offset]) {
 		const char *key = cursor_string(c), *value = cursor_string(c);
 
 		if (strcmp(key, "event_type_info") == 0)
-			take_simpleperf_names(&recording->attrs, value);
+			parse_simpleperf_names(&session->attrs, value);
 		else if (strcmp(key, "system_wide_collection") == 0)
-			recording->names_processes = strcmp(value, "false") == 0;
+			session->targets_tasks = strcmp(value, "false") == 0;
 	}
 	return !c->overrun;
 }
@@ -124,38 +124,38 @@ take_simpleperf_info(struct recording *recording, struct cursor *c)
 bool
 metadata_wants_feature(uint64_t feature)
 {
-	return feature == FEATURE_TRACING_DATA || feature == FEATURE_HOSTNAME ||
-	       feature == FEATURE_OSRELEASE || feature == FEATURE_ARCH ||
-	       feature == FEATURE_NRCPUS || feature == FEATURE_EVENT_DESC ||
-	       feature == FEATURE_DIR_FORMAT || feature == FEATURE_SIMPLEPERF_META_INFO;
+	return feature == HEADER_TRACING_DATA || feature == HEADER_HOSTNAME ||
+	       feature == HEADER_OSRELEASE || feature == HEADER_ARCH || feature == HEADER_NRCPUS ||
+	       feature == HEADER_EVENT_DESC || feature == HEADER_DIR_FORMAT ||
+	       feature == FEATURE_SIMPLEPERF_META_INFO;
 }
 
 bool
-metadata_take_feature(struct recording *recording, uint64_t feature, struct cursor bytes)
+metadata_parse_feature(struct perf_session *session, uint64_t feature, struct cursor bytes)
 {
 	if (!cursor_left(&bytes)) /* a filter that strips a feature may leave it empty */
 		return !bytes.overrun;
 	switch (feature) {
-	case FEATURE_TRACING_DATA:
-		return metadata_take_tracing_data(recording, bytes);
-	case FEATURE_HOSTNAME:
-		recording->info->host = take_string(&bytes);
+	case HEADER_TRACING_DATA:
+		return metadata_parse_tracing_data(session, bytes);
+	case HEADER_HOSTNAME:
+		session->info->host = parse_string(&bytes);
 		break;
-	case FEATURE_OSRELEASE:
-		recording->info->kernel = take_string(&bytes);
+	case HEADER_OSRELEASE:
+		session->info->kernel = parse_string(&bytes);
 		break;
-	case FEATURE_ARCH:
-		recording->info->machine = take_string(&bytes);
+	case HEADER_ARCH:
+		session->info->machine = parse_string(&bytes);
 		break;
-	case FEATURE_NRCPUS:
-		return take_cpu_count(recording, &bytes);
-	case FEATURE_EVENT_DESC:
-		return take_event_names(recording, &bytes);
-	case FEATURE_DIR_FORMAT:
-		recording->spread = cursor_u64(&bytes) != 0;
+	case HEADER_NRCPUS:
+		return parse_cpu_count(session, &bytes);
+	case HEADER_EVENT_DESC:
+		return parse_event_names(session, &bytes);
+	case HEADER_DIR_FORMAT:
+		session->is_directory = cursor_u64(&bytes) != 0;
 		break;
 	case FEATURE_SIMPLEPERF_META_INFO:
-		return take_simpleperf_info(recording, &bytes);
+		return parse_simpleperf_info(session, &bytes);
 	default:
 		break;
 	}
@@ -163,7 +163,7 @@ metadata_take_feature(struct recording *recording, uint64_t feature, struct curs
 }
 
 static bool
-take_attr(struct attrs *attrs, struct cursor *c)
+parse_attr(struct attrs *attrs, struct cursor *c)
 {
 	struct cursor start = *c;
 
@@ -178,7 +178,7 @@ take_attr(struct attrs *attrs, struct cursor *c)
 }
 
 static void
-take_update(const struct attrs *attrs, struct cursor *c)
+parse_update(const struct attrs *attrs, struct cursor *c)
 {
 	const uint64_t what = cursor_u64(c);
 	struct attr *attr = idmap_get(&attrs->by_id, cursor_u64(c));
@@ -188,22 +188,22 @@ take_update(const struct attrs *attrs, struct cursor *c)
 }
 
 static void
-take_id_index(struct census *census, struct cursor *c)
+parse_id_index(struct record_stats *stats, struct cursor *c)
 {
-	for (uint64_t left = cursor_u64(c); left && !c->overrun; left--) {
+	for (uint64_t remaining = cursor_u64(c); remaining && !c->overrun; remaining--) {
 		cursor_take(c, 2 * sizeof(uint64_t)); /* the id, and its buffer */
 
 		const uint64_t cpu = cursor_u64(c);
 
 		if (cursor_take(c, sizeof(uint64_t)) && cpu < MAX_CPUS)
-			census->opened[cpu] = true;
+			stats->opened[cpu] = true;
 	}
 }
 
 static void
-take_simpleperf_ids(struct attrs *attrs, struct cursor *c)
+parse_simpleperf_ids(struct attrs *attrs, struct cursor *c)
 {
-	for (uint64_t left = cursor_u64(c); left && !c->overrun; left--) {
+	for (uint64_t remaining = cursor_u64(c); remaining && !c->overrun; remaining--) {
 		const uint64_t index = cursor_u64(c), id = cursor_u64(c);
 
 		if (!c->overrun && index < attrs->list->len)
@@ -212,38 +212,37 @@ take_simpleperf_ids(struct attrs *attrs, struct cursor *c)
 }
 
 bool
-metadata_take_record(struct recording *recording, uint32_t type, struct cursor body)
+metadata_parse_record(struct perf_session *session, uint32_t type, struct cursor body)
 {
-	struct kernel_text *text = &recording->tracing->kernel.text;
+	struct kernel_text *text = &session->tracing->kernel.text;
 
 	switch (type) {
-	case RECORD_ATTR:
-		return take_attr(&recording->attrs, &body);
-	case RECORD_FEATURE: {
+	case PERF_RECORD_HEADER_ATTR:
+		return parse_attr(&session->attrs, &body);
+	case PERF_RECORD_HEADER_FEATURE: {
 		const uint64_t feature = cursor_u64(&body);
 
-		return metadata_take_feature(recording, feature, body);
+		return metadata_parse_feature(session, feature, body);
 	}
-	case RECORD_EVENT_UPDATE:
-		take_update(&recording->attrs, &body);
+	case PERF_RECORD_EVENT_UPDATE:
+		parse_update(&session->attrs, &body);
 		break;
-	case RECORD_ID_INDEX:
-		take_id_index(&recording->census, &body);
+	case PERF_RECORD_ID_INDEX:
+		parse_id_index(&session->stats, &body);
 		break;
-	case RECORD_THREAD_MAP: /* whole CPUs are the one thread -1 */
-		recording->names_processes = cursor_u64(&body) && (int32_t)cursor_u64(&body) > 0;
+	case PERF_RECORD_THREAD_MAP: /* whole CPUs are the one thread -1 */
+		session->targets_tasks = cursor_u64(&body) && (int32_t)cursor_u64(&body) > 0;
 		break;
 	case RECORD_SIMPLEPERF_EVENT_ID:
-		take_simpleperf_ids(&recording->attrs, &body);
+		parse_simpleperf_ids(&session->attrs, &body);
 		break;
 	case RECORD_SIMPLEPERF_KALLSYMS:
 		if (!text->kallsyms.length)
-			text->kallsyms =
-				keep_copy(recording, cursor_part(&body, cursor_u32(&body)));
+			text->kallsyms = keep_copy(session, cursor_part(&body, cursor_u32(&body)));
 		break;
-	case RECORD_TRACING_DATA:
+	case PERF_RECORD_HEADER_TRACING_DATA:
 	case RECORD_SIMPLEPERF_TRACING_DATA:
-		return metadata_take_tracing_data(recording, cursor_part(&body, cursor_u32(&body)));
+		return metadata_parse_tracing_data(session, cursor_part(&body, cursor_u32(&body)));
 	default:
 		break;
 	}

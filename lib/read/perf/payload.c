@@ -3,26 +3,26 @@
 #include "lib/trace/fields.h"
 
 /* In a call chain, these say whose frames follow. */
-#define CONTEXT_KERNEL ((uint64_t)-128)
-#define CONTEXT_LOWEST ((uint64_t)-4095)
+#define PERF_CONTEXT_KERNEL ((uint64_t)-128)
+#define PERF_CONTEXT_MAX ((uint64_t)-4095)
 
 static struct cursor
-chain_of(const struct record *sample)
+callchain_of(const struct perf_record *sample)
 {
-	struct cursor chain = record_part(sample, sample->chain_at, sample->raw_at);
+	struct cursor chain = record_part(sample, sample->callchain_at, sample->raw_at);
 	const uint64_t count = cursor_u64(&chain);
 
 	return cursor_part(&chain, count * sizeof(uint64_t));
 }
 
 static uint64_t
-word_at(const struct record *sample, size_t offset)
+word_at(const struct perf_record *sample, size_t offset)
 {
 	return load_u64(sample->bytes + offset, sample->attr->all->big_endian);
 }
 
 static void
-add_plain_fields(const struct record *sample, struct field_list *list)
+add_plain_fields(const struct perf_record *sample, struct field_list *list)
 {
 	const struct attr *attr = sample->attr;
 
@@ -35,21 +35,21 @@ add_plain_fields(const struct record *sample, struct field_list *list)
 }
 
 static void
-add_counters(const struct record *sample, struct field_list *list)
+add_counters(const struct perf_record *sample, struct field_list *list)
 {
-	for (struct reading reading = reading_start(sample); reading_next(&reading);)
-		if (reading.counter && reading.counter != sample->attr)
-			field_unsigned(list, reading.counter->field_name, reading.value);
+	for (struct read_iter iter = read_iter_start(sample); read_iter_next(&iter);)
+		if (iter.counter && iter.counter != sample->attr)
+			field_unsigned(list, iter.counter->field_name, iter.value);
 }
 
 static void
-add_chain(const struct record *sample, struct field_list *list)
+add_callchain(const struct perf_record *sample, struct field_list *list)
 {
 	field_array_begin(list, "callchain");
-	for (struct cursor chain = chain_of(sample); cursor_left(&chain);) {
+	for (struct cursor chain = callchain_of(sample); cursor_left(&chain);) {
 		const uint64_t address = cursor_u64(&chain);
 
-		if (address < CONTEXT_LOWEST)
+		if (address < PERF_CONTEXT_MAX)
 			field_hex(list, NULL, address);
 	}
 	field_array_end(list);
@@ -58,23 +58,23 @@ add_chain(const struct record *sample, struct field_list *list)
 static void
 sample_fields(const struct event *event, struct field_list *list)
 {
-	const struct record sample = record_of_event(event);
+	const struct perf_record sample = record_of_event(event);
 	const struct cursor raw = record_raw(&sample);
 
 	if (sample.attr->tracepoint)
 		tracepoint_fields(sample.attr->tracepoint, raw.base, raw.length, list);
 	else
 		add_plain_fields(&sample, list);
-	if (sample.attr->sample_bits & SAMPLE_READ)
+	if (sample.attr->sample_type & PERF_SAMPLE_READ)
 		add_counters(&sample, list);
-	if (sample.attr->sample_bits & SAMPLE_CALLCHAIN)
-		add_chain(&sample, list);
+	if (sample.attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		add_callchain(&sample, list);
 }
 
 static void
 sample_message(const struct event *event, GString *out)
 {
-	const struct record sample = record_of_event(event);
+	const struct perf_record sample = record_of_event(event);
 	const struct cursor raw = record_raw(&sample);
 
 	tracepoint_message(sample.attr->tracepoint, raw.base, raw.length, out);
@@ -83,7 +83,7 @@ sample_message(const struct event *event, GString *out)
 static size_t
 raw_stack(const struct event *event, struct frame frames[MAX_FRAMES])
 {
-	const struct record sample = record_of_event(event);
+	const struct perf_record sample = record_of_event(event);
 	const struct cursor raw = record_raw(&sample);
 
 	return tracepoint_stack(sample.attr->tracepoint, raw.base, raw.length, frames);
@@ -92,16 +92,17 @@ raw_stack(const struct event *event, struct frame frames[MAX_FRAMES])
 static size_t
 chain_stack(const struct event *event, struct frame frames[MAX_FRAMES])
 {
-	const struct record sample = record_of_event(event);
+	const struct perf_record sample = record_of_event(event);
 	uint64_t context = 0;
 	size_t count = 0;
 
-	for (struct cursor chain = chain_of(&sample); cursor_left(&chain) && count < MAX_FRAMES;) {
+	for (struct cursor chain = callchain_of(&sample);
+	     cursor_left(&chain) && count < MAX_FRAMES;) {
 		const uint64_t address = cursor_u64(&chain);
 
-		if (address >= CONTEXT_LOWEST)
+		if (address >= PERF_CONTEXT_MAX)
 			context = address;
-		else if (context == CONTEXT_KERNEL)
+		else if (context == PERF_CONTEXT_KERNEL)
 			frames[count++] = (struct frame){ .address = address };
 	}
 	return count;
@@ -116,7 +117,7 @@ payload_sample_ops(const struct attr *attr)
 		ops.message = sample_message;
 	if (attr->tracepoint && tracepoint_ops(attr->tracepoint)->stack)
 		ops.stack = raw_stack;
-	else if (attr->sample_bits & SAMPLE_CALLCHAIN)
+	else if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		ops.stack = chain_stack;
 	return ops;
 }

@@ -1,13 +1,13 @@
-/* perf.data, from perf or from Android's simpleperf: a file, a pipe or a directory. */
+/* Reads perf.data, from perf or from Android's simpleperf, as a file, a pipe or a directory. */
 #include <inttypes.h>
 
 #include "lib/read/perf/events.h"
 #include "lib/read/readers.h"
 
 struct perf {
-	struct recording *recording;
-	struct merger merger;
-	struct translator translator;
+	struct perf_session *session;
+	struct ordered_events queue;
+	struct record_decoder decoder;
 	bool started;
 };
 
@@ -28,14 +28,14 @@ perf_probe(const struct input *input)
 static void *
 perf_open(struct input *input, struct trace_info *info, GError **err)
 {
-	struct recording *recording = recording_open(input, info, err);
+	struct perf_session *session = perf_session_open(input, info, err);
 
-	if (!recording)
+	if (!session)
 		return NULL;
 
 	struct perf *reader = g_new0(struct perf, 1);
 
-	reader->translator.recording = reader->recording = recording;
+	reader->decoder.session = reader->session = session;
 	return reader;
 }
 
@@ -44,9 +44,9 @@ perf_close(void *self)
 {
 	struct perf *reader = self;
 
-	merger_clear(&reader->merger);
-	translator_clear(&reader->translator);
-	recording_free(reader->recording);
+	ordered_events_clear(&reader->queue);
+	record_decoder_clear(&reader->decoder);
+	perf_session_free(reader->session);
 	g_free(reader);
 }
 
@@ -55,38 +55,38 @@ perf_rewind(void *self)
 {
 	struct perf *reader = self;
 
-	merger_clear(&reader->merger);
-	merger_init(&reader->merger, &reader->recording->runs);
-	translator_clear(&reader->translator);
+	ordered_events_clear(&reader->queue);
+	ordered_events_init(&reader->queue, &reader->session->runs);
+	record_decoder_clear(&reader->decoder);
 	reader->started = false;
 }
 
 static void
-report(struct batch *batch, const struct volume *volume, uint64_t offset, const char *cause)
+report(struct batch *batch, const struct data_file *file, uint64_t offset, const char *cause)
 {
-	batch_damage(batch, "%soffset %" PRIu64 ": %s", volume->place, offset, cause);
+	batch_damage(batch, "%soffset %" PRIu64 ": %s", file->prefix, offset, cause);
 }
 
 static bool
 perf_next(void *self, struct batch *batch)
 {
 	struct perf *reader = self;
-	struct merger *merger = &reader->merger;
+	struct ordered_events *queue = &reader->queue;
 
-	if (!reader->started && reader->recording->damage)
-		batch_damages(batch, reader->recording->damage_count, reader->recording->damage);
+	if (!reader->started && reader->session->damage)
+		batch_damages(batch, reader->session->damage_count, reader->session->damage);
 	reader->started = true;
-	for (const struct open_run *open; (open = merger_next(merger));) {
-		const char *cause = translator_add(&reader->translator, &open->record, batch);
+	for (const struct open_run *open; (open = ordered_events_next(queue));) {
+		const char *cause = record_decoder_add(&reader->decoder, &open->record, batch);
 
 		if (G_UNLIKELY(cause))
-			report(batch, open->run->volume, open->offset, cause);
+			report(batch, open->run->file, open->offset, cause);
 		if (batch_is_full(batch))
 			return true;
 	}
-	translator_finish(&reader->translator, batch);
-	if (merger->unreadable)
-		report(batch, merger->unreadable, merger->unreadable_offset,
+	record_decoder_finish(&reader->decoder, batch);
+	if (queue->unreadable)
+		report(batch, queue->unreadable, queue->unreadable_offset,
 		       "the file changed while it was read");
 	return false;
 }
@@ -94,7 +94,7 @@ perf_next(void *self, struct batch *batch)
 static void
 perf_fill_in(void *self, struct batch *batch)
 {
-	samples_fill_in(((const struct perf *)self)->recording, batch);
+	samples_fill_in(((const struct perf *)self)->session, batch);
 }
 
 static const struct symbols *
@@ -102,7 +102,7 @@ perf_symbols(void *self)
 {
 	const struct perf *reader = self;
 
-	return kernel_text_symbols(&reader->recording->tracing->kernel.text);
+	return kernel_text_symbols(&reader->session->tracing->kernel.text);
 }
 
 const struct reader_ops perf_ops = {

@@ -1,13 +1,13 @@
 /*
  * perf writes the tracepoints' formats last, so a file that was cut short or never finished has
- * none. sched_switch can still be told by its shape, which has not changed since Linux 3.1:
+ * none. sched_switch can still be recognised by its layout, which has not changed since Linux 3.1:
  *
  *	common[8] prev_comm[16] prev_pid prev_prio prev_state next_comm[16] next_pid next_prio
  *
  * Every sample of an event must have it, with prev_pid the same as common_pid. The wake-ups cannot
- * be told from each other in this way, and stay undecoded.
+ * be distinguished in this way, and stay undecoded.
  */
-#include "lib/read/perf/recording.h"
+#include "lib/read/perf/session.h"
 
 #define COMM_SIZE 16
 /* With perf's padding. */
@@ -21,9 +21,9 @@ long_size_of(size_t raw_size)
 	return raw_size == RAW_SIZE_32_BIT ? 4 : 8;
 }
 
-/* The id in a name, an id and a priority; -1 if the bytes are not those. */
+/* Parses a comm, a pid and a prio. Returns the pid, or -1 if the bytes cannot be those. */
 static int32_t
-take_thread(struct cursor *c)
+parse_thread(struct cursor *c)
 {
 	const uint8_t *name = cursor_take(c, COMM_SIZE);
 	const int32_t id = (int32_t)cursor_u32(c), priority = (int32_t)cursor_u32(c);
@@ -34,20 +34,20 @@ take_thread(struct cursor *c)
 }
 
 void
-salvage_note_shape(struct sample_census *census, struct cursor raw)
+guess_count_sample(struct sample_stats *stats, struct cursor raw)
 {
 	if (raw.length != RAW_SIZE_32_BIT && raw.length != RAW_SIZE_64_BIT)
 		return;
 	cursor_u32(&raw); /* its type and flags */
 
-	const int32_t common_pid = (int32_t)cursor_u32(&raw), previous = take_thread(&raw);
+	const int32_t common_pid = (int32_t)cursor_u32(&raw), previous = parse_thread(&raw);
 	const uint64_t state = cursor_unsigned(&raw, long_size_of(raw.length));
-	const int32_t next = take_thread(&raw);
+	const int32_t next = parse_thread(&raw);
 
 	if (previous >= 0 && previous == common_pid && next >= 0 && next != previous) {
-		census->switch_shaped++;
-		census->switch_size = (uint32_t)raw.length;
-		census->state_clues |= state_clue(state);
+		stats->switch_shaped++;
+		stats->switch_size = (uint32_t)raw.length;
+		stats->state_clues |= state_clue(state);
 	}
 }
 
@@ -82,22 +82,22 @@ format_text(unsigned long_size)
 }
 
 const struct tracepoint *
-salvage_switch(struct recording *recording, const struct attr *attr)
+guess_sched_switch(struct perf_session *session, const struct attr *attr)
 {
-	const struct sample_census *census = &attr->census;
-	struct kernel *kernel = &recording->tracing->kernel;
+	const struct sample_stats *stats = &attr->stats;
+	struct kernel *kernel = &session->tracing->kernel;
 
-	if (recording->recognised || !census->all || census->switch_shaped != census->all)
+	if (session->guessed_switch || !stats->all || stats->switch_shaped != stats->all)
 		return NULL;
-	kernel->long_size = long_size_of(census->switch_size);
+	kernel->long_size = long_size_of(stats->switch_size);
 
-	const char *text = recording_keep(recording, format_text(kernel->long_size));
+	const char *text = session_keep(session, format_text(kernel->long_size));
 
-	recording->recognised = tracepoint_new(recording->info, kernel, "sched", 0,
-					       cursor_over(text, strlen(text), false));
-	if (recording->recognised->states)
-		state_layout_init(recording->recognised->states,
-				  (struct state_evidence){ .kernel = recording->info->kernel,
-							   .seen = census->state_clues });
-	return recording->recognised;
+	session->guessed_switch = tracepoint_new(session->info, kernel, "sched", 0,
+						 cursor_over(text, strlen(text), false));
+	if (session->guessed_switch->states)
+		state_layout_init(session->guessed_switch->states,
+				  (struct state_evidence){ .kernel = session->info->kernel,
+							   .seen = stats->state_clues });
+	return session->guessed_switch;
 }

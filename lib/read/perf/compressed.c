@@ -1,0 +1,49 @@
+#include "lib/read/perf/compressed.h"
+
+#include "lib/base/ratio.h"
+
+#define BUFFER_BYTES (256 * 1024)
+
+static bool
+start(struct compressed_records *zstd, const char *prefix, GError **err)
+{
+	g_autofree char *inner_prefix = g_strconcat(prefix, "once unpacked, ", NULL);
+
+	zstd->stream = decompressor_new_zstd(USUAL_WINDOW_LOG);
+	zstd->buffer = g_malloc(BUFFER_BYTES);
+	zstd->decompressed = data_file_new_scratch(inner_prefix, err);
+	return zstd->decompressed;
+}
+
+bool
+compressed_records_add(struct compressed_records *zstd, struct cursor compressed,
+		       const char *prefix, GError **err)
+{
+	bool more = true;
+
+	if (!zstd->decompressed && !start(zstd, prefix, err))
+		return false;
+	zstd->compressed_size += compressed.length;
+	while (more && !zstd->damage) {
+		size_t made = 0;
+
+		if (compressed.overrun ||
+		    decompressor_step(zstd->stream, &compressed, zstd->buffer, BUFFER_BYTES,
+				      &made) == PROGRESS_DAMAGED)
+			zstd->damage = "the compressed records are damaged from here on";
+		if (!data_file_append(zstd->decompressed, zstd->buffer, made, err))
+			return false;
+		if (!within_ratio(zstd->compressed_size, zstd->decompressed->size, RATIO_GRACE))
+			zstd->damage = "the stream of records " OVER_RATIO;
+		more = cursor_left(&compressed) || made == BUFFER_BYTES;
+	}
+	return true;
+}
+
+void
+compressed_records_clear(struct compressed_records *zstd)
+{
+	decompressor_free(zstd->stream);
+	g_free(zstd->buffer);
+	*zstd = (struct compressed_records){ 0 };
+}

@@ -1,0 +1,200 @@
+#include "lib/read/perf/session.h"
+
+#include <inttypes.h>
+
+#include "lib/base/error.h"
+
+/* Further gaps are dropped. The model still sees where a CPU's chain of switches breaks. */
+#define MAX_GAPS (4 * MAX_CPUS)
+
+void
+session_damage(struct perf_session *session, const struct data_file *file, uint64_t offset,
+	       const char *cause)
+{
+	if (!session->damage_count++)
+		session->damage =
+			g_strdup_printf("%soffset %" PRIu64 ": %s", file->prefix, offset, cause);
+}
+
+void
+session_add_gap(struct perf_session *session, ticks time, uint16_t cpu)
+{
+	const struct gap gap = { time, cpu, true };
+
+	if (session->gaps->len < MAX_GAPS)
+		g_array_append_val(session->gaps, gap);
+}
+
+void *
+session_keep(struct perf_session *session, void *memory)
+{
+	g_ptr_array_add(session->kept, memory);
+	return memory;
+}
+
+void
+perf_session_free(struct perf_session *session)
+{
+	runs_clear(&session->runs);
+	attrs_clear(&session->attrs);
+	g_clear_pointer(&session->guessed_switch, tracepoint_free);
+	tracing_data_free(session->tracing);
+	g_ptr_array_unref(session->files);
+	g_ptr_array_unref(session->kept);
+	g_array_unref(session->gaps);
+	g_free(session->damage);
+	g_free(session);
+}
+
+/* `perf record --threads` writes data.0, data.1 and so on, and leaves some of them empty. */
+static bool
+prescan_parts(struct perf_session *session, const struct members *parts, GError **err)
+{
+	for (unsigned number = 0;; number++) {
+		g_autofree char *name = g_strdup_printf("data.%u", number);
+		const struct member_file *member =
+			members_beside(parts, members_at(parts, 0), name);
+
+		if (!member)
+			return true;
+		if (!member->size)
+			continue;
+
+		struct data_file *part = data_file_open(parts, member, err);
+
+		if (!part)
+			return false;
+		g_ptr_array_add(session->files, part);
+		if (!prescan_records(session, part, 0, part->size, err))
+			return false;
+	}
+}
+
+static int
+compare_gaps(const void *remaining, const void *right)
+{
+	const struct gap *a = remaining, *b = right;
+
+	return (a->time > b->time) - (a->time < b->time);
+}
+
+/* Buffers are written one after another, so each CPU's records stop at a time of their own. */
+static void
+add_gaps_at_cut(struct perf_session *session)
+{
+	const struct record_stats *stats = &session->stats;
+
+	for (uint16_t cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (stats->last[cpu] && stats->last[cpu] < stats->extent.end - 1)
+			session_add_gap(session, stats->last[cpu], cpu);
+		else if (!stats->last[cpu] && stats->opened[cpu])
+			session_add_gap(session, stats->extent.end - 1, cpu);
+	}
+}
+
+/* The file does not say whether a buffer wrapped, so each is taken to begin at its first event. */
+static bool
+add_gaps_at_start(struct perf_session *session)
+{
+	const size_t before = session->gaps->len;
+
+	for (uint16_t cpu = 0; cpu <= MAX_CPUS; cpu++) {
+		const ticks until = session->stats.overwritten_until[cpu];
+		const struct gap gap = { until - 1, cpu < MAX_CPUS ? cpu : CPU_NONE, false };
+
+		if (until)
+			g_array_append_val(session->gaps, gap);
+	}
+	return session->gaps->len > before;
+}
+
+static const char *
+variant_of(struct perf_session *session)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	if (session->simpleperf)
+		g_strv_builder_add(builder, "simpleperf");
+	if (session->piped)
+		g_strv_builder_add(builder, "pipe mode");
+	if (session->is_directory)
+		g_strv_builder_add(builder, "directory");
+	if (session->compressed)
+		g_strv_builder_add(builder, "zstd");
+
+	g_auto(GStrv) words = g_strv_builder_end(builder);
+
+	return *words ? session_keep(session, g_strjoinv(", ", words)) : NULL;
+}
+
+static bool
+finish_open(struct perf_session *session, GError **err)
+{
+	const struct record_stats *stats = &session->stats;
+
+	if (!session->attrs.list->len)
+		return fail(err, "%s",
+			    session->damage ? session->damage : "it describes no events");
+	if (stats->off_cpu_totals && !range_length(stats->extent))
+		return fail(err, "it holds only the totals of `perf record --off-cpu`, which have "
+				 "no times; record with `perf sched record`");
+	if (stats->untimed && !range_length(stats->extent))
+		return fail(err, "its samples have no times; record with `perf record -T`");
+	if (stats->untimed)
+		session->info->notice =
+			stats->untimed == stats->off_cpu_totals
+				? "the totals of --off-cpu have no time, and are left out"
+				: "samples that have no time are left out";
+	if (session->cut && range_length(stats->extent))
+		add_gaps_at_cut(session);
+
+	const bool write_backward = add_gaps_at_start(session);
+
+	g_array_sort(session->gaps, compare_gaps);
+	session->info->hz = NS_PER_SECOND;
+	session->info->variant = variant_of(session);
+	types_bind(session);
+	/* simpleperf drops samples in a buffer of its own, and leaves no record where. */
+	session->info->never_overwritten = !write_backward && !session->damage &&
+					   !session->simpleperf &&
+					   (session->switches == SWITCHES_WIDE_SAMPLES ||
+					    session->switches == SWITCHES_WIDE_RECORDS);
+	return runs_seal(&session->runs, err);
+}
+
+static bool
+read_all(struct perf_session *session, struct input *input, GError **err)
+{
+	const struct members *parts = input_parts(input);
+	struct data_file *file =
+		parts ? data_file_open(parts, members_at(parts, 0), err) : data_file_new(input, "");
+	uint64_t begin, end;
+
+	if (!file)
+		return false;
+	g_ptr_array_add(session->files, file);
+	if (!header_read(session, file, &begin, &end, err))
+		return false;
+	if (session->is_directory && !parts)
+		return fail(err, "this is only the header that `perf record --threads` writes; "
+				 "name the directory that holds it");
+	runs_init(&session->runs, &session->attrs);
+	return prescan_records(session, file, begin, end, err) &&
+	       (!parts || prescan_parts(session, parts, err)) && finish_open(session, err);
+}
+
+struct perf_session *
+perf_session_open(struct input *input, struct trace_info *info, GError **err)
+{
+	struct perf_session *session = g_new0(struct perf_session, 1);
+
+	session->info = info;
+	session->files = g_ptr_array_new_with_free_func(data_file_free);
+	session->kept = g_ptr_array_new_with_free_func(g_free);
+	session->tracing = tracing_data_new(info);
+	session->gaps = g_array_new(FALSE, FALSE, sizeof(struct gap));
+	if (read_all(session, input, err))
+		return session;
+	perf_session_free(session);
+	return NULL;
+}
