@@ -67,7 +67,7 @@ advance(struct compact_rows *rows)
 	rows->time = cursor_left(times) ? rows->time + cursor_varint(times) : TICKS_MAX;
 }
 
-/* So many bytes follow the field. */
+/* Adds a name to the table. `slack` is how many readable bytes follow the field. */
 static inline void
 add_name(struct compact *compact, struct batch *batch, const struct wire_field *field, size_t slack)
 {
@@ -102,16 +102,16 @@ compact_load(struct compact *compact, struct cursor message, struct batch *batch
 	return true;
 }
 
-struct row {
+struct compact_row {
 	uint64_t detail, tid, prio;
 	name_id name;
 };
 
-__attribute__((always_inline)) static inline struct row
-take_row(const struct compact *compact, struct compact_rows *rows, struct event *event)
+__attribute__((always_inline)) static inline struct compact_row
+next_row(const struct compact *compact, struct compact_rows *rows, struct event *event)
 {
 	const uint64_t name = cursor_small_varint(&rows->columns[COMPACT_NAME]);
-	const struct row row = {
+	const struct compact_row row = {
 		.detail = cursor_varint(&rows->columns[COMPACT_DETAIL]),
 		.tid = cursor_varint(&rows->columns[COMPACT_TID]),
 		.prio = cursor_small_varint(&rows->columns[COMPACT_PRIO]),
@@ -152,9 +152,9 @@ end_payload(const struct batch *batch, struct event *event)
 }
 
 void
-compact_take_switch(struct compact *compact, struct batch *batch, struct event *event)
+compact_next_switch(struct compact *compact, struct batch *batch, struct event *event)
 {
-	const struct row row = take_row(compact, &compact->switches, event);
+	const struct compact_row row = next_row(compact, &compact->switches, event);
 
 	meaning_set_number(event, ROLE_STATE, (int64_t)row.detail,
 			   ((const struct ftrace_type *)event->type)->states);
@@ -169,9 +169,9 @@ compact_take_switch(struct compact *compact, struct batch *batch, struct event *
 }
 
 void
-compact_take_waking(struct compact *compact, struct batch *batch, struct event *event)
+compact_next_waking(struct compact *compact, struct batch *batch, struct event *event)
 {
-	const struct row row = take_row(compact, &compact->wakings, event);
+	const struct compact_row row = next_row(compact, &compact->wakings, event);
 
 	meaning_set_number(event, ROLE_TARGET_CPU, (int64_t)row.detail, NULL);
 	event->flags |= meaning_of_common_flags(

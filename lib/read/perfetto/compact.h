@@ -1,6 +1,6 @@
 /*
- * compact_sched: a bundle's switches and wakings, as a column of numbers for each field. Neither
- * says which thread was running; the model knows that from the switch before.
+ * Decodes compact_sched, which holds a bundle's switches and wakings as a column of numbers for
+ * each field. Neither says which thread was running; the model knows that from the switch before.
  */
 #pragma once
 
@@ -27,12 +27,14 @@ struct compact {
 	size_t name_count, name_capacity;
 };
 
-/* Leaves no rows. */
+/* Drops all rows. */
 void compact_reset(struct compact *compact);
+/* Frees the table of names. */
 void compact_clear(struct compact *compact);
-/* The message must outlast the rows. False, with no rows, if it is damaged. */
+/* Loads the rows of a message, which must outlive them. Returns false, with no rows, on damage. */
 bool compact_load(struct compact *compact, struct cursor message, struct batch *batch);
 
-/* Each takes the next row, to fill in an event that has its type and time. */
-void compact_take_switch(struct compact *compact, struct batch *batch, struct event *event);
-void compact_take_waking(struct compact *compact, struct batch *batch, struct event *event);
+/* Fills in a sched_switch event, which has its type and time, from the next row. */
+void compact_next_switch(struct compact *compact, struct batch *batch, struct event *event);
+/* Does the same for sched_waking. */
+void compact_next_waking(struct compact *compact, struct batch *batch, struct event *event);

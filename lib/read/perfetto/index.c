@@ -4,16 +4,16 @@
 
 #include "lib/read/perfetto/packets.h"
 
-/* A larger bundle is read in pieces, unless it has compact events, which span all of it. */
+/* A larger bundle is read in parts, unless it has compact events, which span all of it. */
 #define LARGE_BUNDLE_BYTES (256 * 1024)
-#define PIECE_BYTES (32 * 1024)
+#define PART_BYTES (32 * 1024)
 #define MAX_MESSAGE_MIB 32
-#define MAX_TRACKS 65536
-#define LAP_PACKETS 512
+#define MAX_STREAMS 65536
+#define JOB_PACKETS 512
 
 struct sequence {
 	uint64_t number;
-	uint64_t drops, drops_told;
+	uint64_t drops, drops_reported;
 	uint32_t ksym_table; /* 0 if it has none */
 	bool has_start;	     /* the file has its first packet */
 	/* These are of its generic kernel events. */
@@ -21,25 +21,25 @@ struct sequence {
 	uint64_t gaps_seen;
 };
 
-/* The packet of the input that is being taken. */
+/* Says which of the input's packets is being handled, for messages. */
 struct origin {
 	uint64_t offset;
 	bool quiet; /* its damage is reported anyway */
 };
 
-/* Packets of the input, of which only the last may be compressed. */
-struct lap {
-	struct packet packets[LAP_PACKETS];
+/* One pipeline job holds packets of the input, of which only the last may be compressed. */
+struct index_job {
+	struct packet packets[JOB_PACKETS];
 	size_t count;
-	struct places unpacked;
+	struct byte_range decompressed;
 	const char *fault;
 };
 
-struct indexing {
+struct indexer {
 	struct index *index;
-	struct pbfile input; /* with a window of its own */
-	struct places rest;
-	struct lap laps[PIPELINE_MAX_WORKERS];
+	struct packet_file input; /* with a window of its own */
+	struct byte_range rest;
+	struct index_job jobs[PIPELINE_MAX_WORKERS];
 };
 
 static void
@@ -68,140 +68,141 @@ sequence_of(struct index *index, uint64_t number, const struct packet *packet)
 	return sequence;
 }
 
-static struct track *
-track_of(struct index *index, struct sequence *sequence, uint16_t cpu)
+static struct cpu_stream *
+stream_of(struct index *index, struct sequence *sequence, uint16_t cpu)
 {
-	struct track *track = idmap_get(&index->track_of_pair, sequence->number * MAX_CPUS + cpu);
+	struct cpu_stream *stream =
+		idmap_get(&index->stream_of_pair, sequence->number * MAX_CPUS + cpu);
 
-	if (track || index->tracks->len == MAX_TRACKS)
-		return track;
-	track = g_new(struct track, 1);
-	*track = (struct track){
+	if (stream || index->streams->len == MAX_STREAMS)
+		return stream;
+	stream = g_new(struct cpu_stream, 1);
+	*stream = (struct cpu_stream){
 		.cpu = cpu,
 		.sequence = sequence,
 		.pages = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-		.pieces = g_array_new(FALSE, FALSE, sizeof(struct piece)),
+		.parts = g_array_new(FALSE, FALSE, sizeof(struct bundle_part)),
 	};
-	g_ptr_array_add(index->tracks, track);
-	idmap_set(&index->track_of_pair, sequence->number * MAX_CPUS + cpu, track);
-	return track;
+	g_ptr_array_add(index->streams, stream);
+	idmap_set(&index->stream_of_pair, sequence->number * MAX_CPUS + cpu, stream);
+	return stream;
 }
 
 static void
-track_free(void *self)
+stream_free(void *self)
 {
-	struct track *track = self;
+	struct cpu_stream *stream = self;
 
-	g_array_unref(track->pages);
-	g_array_unref(track->pieces);
-	g_free(track);
+	g_array_unref(stream->pages);
+	g_array_unref(stream->parts);
+	g_free(stream);
 }
 
-/* A packet that is missing may have been of any CPU. */
+/* Returns and resets a stream's gap flags. A missing packet may have been of any CPU. */
 static uint32_t
-take_gap_flags(const struct index *index, struct track *track)
+consume_gap_flags(const struct index *index, struct cpu_stream *stream)
 {
-	struct sequence *sequence = track->sequence;
+	struct sequence *sequence = stream->sequence;
 	const uint64_t gaps = index->gaps + sequence->drops;
-	const uint32_t flags = (track->gaps_seen < gaps ? PIECE_AFTER_GAP : 0U) |
-			       (sequence->drops_told < sequence->drops ? PIECE_AFTER_DROP : 0U);
+	const uint32_t flags = (stream->gaps_seen < gaps ? PART_AFTER_GAP : 0U) |
+			       (sequence->drops_reported < sequence->drops ? PART_AFTER_DROP : 0U);
 
-	track->gaps_seen = gaps;
-	sequence->drops_told = sequence->drops;
+	stream->gaps_seen = gaps;
+	sequence->drops_reported = sequence->drops;
 	return flags;
 }
 
 static void
-add_piece(struct index *index, struct track *track, struct piece piece)
+add_part(struct index *index, struct cpu_stream *stream, struct bundle_part part)
 {
-	if (track->pieces->len == PAGE_PIECES) {
-		const uint64_t place =
-			pbfile_keep(&index->file, track->pieces->data, PAGE_PIECES * sizeof(piece));
+	if (stream->parts->len == PAGE_PARTS) {
+		const uint64_t position = packet_file_keep(&index->file, stream->parts->data,
+							   PAGE_PARTS * sizeof(part));
 
-		g_array_append_val(track->pages, place);
-		g_array_set_size(track->pieces, 0);
+		g_array_append_val(stream->pages, position);
+		g_array_set_size(stream->parts, 0);
 	}
-	piece.flags |= take_gap_flags(index, track);
-	g_array_append_val(track->pieces, piece);
+	part.flags |= consume_gap_flags(index, stream);
+	g_array_append_val(stream->parts, part);
 }
 
 static uint64_t
-end_of_piece(struct pbfile *file, struct places rest)
+end_of_part(struct packet_file *file, struct byte_range rest)
 {
-	const uint64_t enough = rest.begin + PIECE_BYTES;
+	const uint64_t enough = rest.begin + PART_BYTES;
 	struct wire_field field;
-	struct places inside;
+	struct byte_range inside;
 
 	while (rest.begin < enough)
-		if (!pbfile_field(file, &rest, &field, &inside))
+		if (!packet_file_field(file, &rest, &field, &inside))
 			return rest.end;
 	return MIN(rest.begin, rest.end);
 }
 
 static void
-add_pieces(struct index *index, const struct origin *origin, struct track *track,
-	   const struct packet *packet)
+add_parts(struct index *index, const struct origin *origin, struct cpu_stream *stream,
+	  const struct packet *packet)
 {
-	struct pbfile *file = &index->file;
-	struct places rest = packet->data;
+	struct packet_file *file = &index->file;
+	struct byte_range rest = packet->data;
 	uint64_t compact, lost = false;
 	const bool splits = rest.end - rest.begin > LARGE_BUNDLE_BYTES &&
-			    !pbfile_find(file, rest, BUNDLE_COMPACT, &compact);
+			    !packet_file_find(file, rest, BUNDLE_COMPACT, &compact);
 
 	if (splits)
-		pbfile_find(file, rest, BUNDLE_LOST, &lost);
+		packet_file_find(file, rest, BUNDLE_LOST, &lost);
 	for (uint64_t end; rest.begin < rest.end; rest.begin = end, lost = false) {
-		end = splits ? end_of_piece(file, rest) : rest.end;
+		end = splits ? end_of_part(file, rest) : rest.end;
 		if (end - rest.begin > MAX_MESSAGE_MIB << 20) {
 			add_damage(index, origin,
 				   "a bundle of over " G_STRINGIFY(MAX_MESSAGE_MIB) " MiB");
 			return;
 		}
-		add_piece(index, track,
-			  (struct piece){ rest.begin, origin->offset, (uint32_t)(end - rest.begin),
-					  (lost ? PIECE_AFTER_LOSS : 0U) |
-						  (splits ? PIECE_PART : 0U) |
-						  (packet->cut ? PIECE_CUT : 0U),
-					  track->sequence->ksym_table });
+		add_part(index, stream,
+			 (struct bundle_part){
+				 rest.begin, origin->offset, (uint32_t)(end - rest.begin),
+				 (lost ? PART_AFTER_LOSS : 0U) | (splits ? PART_OF_SPLIT : 0U) |
+					 (packet->cut ? PART_CUT : 0U),
+				 stream->sequence->ksym_table });
 	}
 }
 
 static void
-take_bundle(struct index *index, const struct origin *origin, const struct packet *packet,
-	    struct sequence *sequence)
+parse_bundle(struct index *index, const struct origin *origin, const struct packet *packet,
+	     struct sequence *sequence)
 {
 	uint64_t cpu;
 
-	if (!pbfile_find(&index->file, packet->data, BUNDLE_CPU, &cpu) || cpu >= MAX_CPUS) {
+	if (!packet_file_find(&index->file, packet->data, BUNDLE_CPU, &cpu) || cpu >= MAX_CPUS) {
 		if (!packet->cut && packet->data.begin < packet->data.end)
 			add_damage(index, origin,
 				   "a bundle of events names no CPU that there can be");
 		return;
 	}
 
-	struct track *track = track_of(index, sequence, (uint16_t)cpu);
+	struct cpu_stream *stream = stream_of(index, sequence, (uint16_t)cpu);
 
 	index->last_sequence = sequence->number;
-	if (track)
-		add_pieces(index, origin, track, packet);
+	if (stream)
+		add_parts(index, origin, stream, packet);
 	else
 		add_damage(index, origin,
-			   "over " G_STRINGIFY(MAX_TRACKS) " pairs of a data source and a CPU");
+			   "over " G_STRINGIFY(MAX_STREAMS) " pairs of a data source and a CPU");
 }
 
 static struct cursor
-load(struct pbfile *file, GByteArray *bytes, uint64_t place, size_t size)
+load(struct packet_file *file, GByteArray *bytes, uint64_t position, size_t size)
 {
 	if (bytes->len <= size)
 		g_byte_array_set_size(bytes, (unsigned)size + 1);
-	return cursor_over(bytes->data, pbfile_read(file, place, bytes->data, size), false);
+	return cursor_over(bytes->data, packet_file_read(file, position, bytes->data, size), false);
 }
 
 static void
-take_task_state(struct index *index, const struct origin *origin, const struct packet *packet,
-		struct sequence *sequence, struct cursor message)
+parse_task_state(struct index *index, const struct origin *origin, const struct packet *packet,
+		 struct sequence *sequence, struct cursor message)
 {
-	const bool follows_drop = sequence->drops_told < sequence->drops;
+	const bool follows_drop = sequence->drops_reported < sequence->drops;
 
 	if (packet->cut)
 		return;
@@ -213,15 +214,15 @@ take_task_state(struct index *index, const struct origin *origin, const struct p
 		return;
 	}
 	sequence->first_task_state = MIN(sequence->first_task_state, packet->time);
-	sequence->drops_told = sequence->drops;
+	sequence->drops_reported = sequence->drops;
 	sequence->gaps_seen = index->gaps;
 }
 
-/* A packet that was dropped may have begun another count. */
+/* Adds a packet's kernel symbols. A dropped packet may have restarted their numbering. */
 static void
-take_ksyms(struct index *index, const struct packet *packet, struct sequence *sequence)
+parse_ksyms(struct index *index, const struct packet *packet, struct sequence *sequence)
 {
-	const struct places data = packet->interned_data;
+	const struct byte_range data = packet->interned_data;
 
 	if (packet->clears_interned_data || packet->after_drop)
 		sequence->ksym_table = 0;
@@ -231,9 +232,9 @@ take_ksyms(struct index *index, const struct packet *packet, struct sequence *se
 			       MIN(data.end - data.begin, MAX_MESSAGE_MIB << 20)));
 }
 
-/* Of a packet that is not compressed. */
+/* Indexes a packet that is not compressed. */
 static void
-take_packet(struct index *index, const struct origin *origin, const struct packet *packet)
+parse_packet(struct index *index, const struct origin *origin, const struct packet *packet)
 {
 	if (packet->damaged) {
 		add_damage(index, origin, "a packet is damaged");
@@ -250,84 +251,84 @@ take_packet(struct index *index, const struct origin *origin, const struct packe
 	struct sequence *sequence = sequence_of(index, number, packet);
 	const size_t size = MIN(packet->data.end - packet->data.begin, MAX_MESSAGE_MIB << 20);
 
-	take_ksyms(index, packet, sequence);
+	parse_ksyms(index, packet, sequence);
 	if (packet->key == PACKET_BUNDLE)
-		take_bundle(index, origin, packet, sequence);
+		parse_bundle(index, origin, packet, sequence);
 	else if (packet->key == PACKET_TASK_STATE || packet->key == PACKET_TASK_RENAME)
-		take_task_state(index, origin, packet, sequence,
-				load(&index->file, index->message, packet->data.begin, size));
+		parse_task_state(index, origin, packet, sequence,
+				 load(&index->file, index->message, packet->data.begin, size));
 	else if (packet->key)
-		machine_take(&index->machine, packet->key,
-			     load(&index->file, index->message, packet->data.begin, size));
+		machine_parse(&index->machine, packet->key,
+			      load(&index->file, index->message, packet->data.begin, size));
 }
 
 static void
-take_unpacked(struct index *index, const struct packet *packed, const struct lap *lap)
+parse_decompressed(struct index *index, const struct packet *packed, const struct index_job *job)
 {
-	const struct origin origin = { packed->place, packed->cut };
-	struct places rest = lap->unpacked;
+	const struct origin origin = { packed->position, packed->cut };
+	struct byte_range rest = job->decompressed;
 
 	index->has_zstd |= packed->key == PACKET_ZSTD;
 	index->has_deflate |= packed->key == PACKET_DEFLATED;
 	/* What comes out of a damaged stream may look right and be wrong. */
-	if (lap->fault && !packed->cut) {
-		add_damage(index, &origin, lap->fault);
+	if (job->fault && !packed->cut) {
+		add_damage(index, &origin, job->fault);
 		return;
 	}
 	for (struct packet packet; packets_next(&index->file, &rest, &packet);) {
 		if (packet_is_compressed(&packet))
 			add_damage(index, &origin, "a compressed packet holds another");
 		else
-			take_packet(index, &origin, &packet);
+			parse_packet(index, &origin, &packet);
 		if (packet.cut)
 			add_damage(index, &origin, "a compressed packet ends inside a packet");
 	}
 }
 
 static bool
-find_stage(void *self, unsigned lane)
+find_stage(void *self, unsigned worker)
 {
-	struct indexing *indexing = self;
-	struct lap *lap = &indexing->laps[lane];
+	struct indexer *indexer = self;
+	struct index_job *job = &indexer->jobs[worker];
 
-	for (lap->count = 0; lap->count < LAP_PACKETS;) {
-		if (!packets_next(&indexing->input, &indexing->rest, &lap->packets[lap->count]))
+	for (job->count = 0; job->count < JOB_PACKETS;) {
+		if (!packets_next(&indexer->input, &indexer->rest, &job->packets[job->count]))
 			return false;
-		if (packet_is_compressed(&lap->packets[lap->count++]))
+		if (packet_is_compressed(&job->packets[job->count++]))
 			break;
 	}
 	return true;
 }
 
 static bool
-unpack_stage(void *self, unsigned lane)
+decompress_stage(void *self, unsigned worker)
 {
-	struct indexing *indexing = self;
-	struct lap *lap = &indexing->laps[lane];
-	const struct packet *last = lap->count ? &lap->packets[lap->count - 1] : NULL;
+	struct indexer *indexer = self;
+	struct index_job *job = &indexer->jobs[worker];
+	const struct packet *last = job->count ? &job->packets[job->count - 1] : NULL;
 
 	if (last && packet_is_compressed(last))
-		lap->fault = pbfile_unpack(&indexing->index->file, lane, last->data,
-					   last->key == PACKET_ZSTD, &lap->unpacked);
+		job->fault = packet_file_decompress(&indexer->index->file, worker, last->data,
+						    last->key == PACKET_ZSTD, &job->decompressed);
 	return true;
 }
 
 static bool
-take_stage(void *self, unsigned lane)
+index_stage(void *self, unsigned worker)
 {
-	const struct indexing *indexing = self;
-	const struct lap *lap = &indexing->laps[lane];
+	const struct indexer *indexer = self;
+	const struct index_job *job = &indexer->jobs[worker];
 
-	for (const struct packet *packet = lap->packets; packet < lap->packets + lap->count;
+	for (const struct packet *packet = job->packets; packet < job->packets + job->count;
 	     packet++) {
-		const struct origin origin = { packet->place, false };
+		const struct origin origin = { packet->position, false };
 
 		if (packet_is_compressed(packet))
-			take_unpacked(indexing->index, packet, lap);
+			parse_decompressed(indexer->index, packet, job);
 		else
-			take_packet(indexing->index, &origin, packet);
+			parse_packet(indexer->index, &origin, packet);
 		if (packet->cut)
-			add_damage(indexing->index, &origin, "the file ends inside a packet");
+			add_damage(indexer->index, &origin, "the file ends inside a packet");
 	}
 	return true;
 }
@@ -340,42 +341,42 @@ is_whole_from_start(const struct index *index, const struct sequence *sequence)
 }
 
 /*
- * A ring buffer writes over the oldest bundles, so each track may begin at a time of its own.
- * Since v44 a bundle gives the time of the event before it, which is 0 in a track's first. Until
+ * A ring buffer overwrites the oldest bundles, so each stream may begin at a time of its own.
+ * Since v44 a bundle gives the time of the event before it, which is 0 in a stream's first. Until
  * v47 that event may have been read for another recording, so there it proves no loss.
  */
 static uint32_t
-start_flags_of(struct index *index, const struct track *track)
+start_flags_of(struct index *index, const struct cpu_stream *stream)
 {
-	struct track_reader reader = { .track = track };
+	struct part_reader reader = { .stream = stream };
 	struct cursor bundle;
-	struct piece piece;
-	uint32_t flags = is_whole_from_start(index, track->sequence) ? 0 : PIECE_AFTER_GAP;
+	struct bundle_part part;
+	uint32_t flags = is_whole_from_start(index, stream->sequence) ? 0 : PART_AFTER_GAP;
 
-	if (track_next(index, &reader, &piece, &bundle)) {
+	if (part_reader_next(index, &reader, &part, &bundle)) {
 		const struct wire_field previous = wire_find(bundle, BUNDLE_PREVIOUS_END);
 		const struct wire_field last_read = wire_find(bundle, BUNDLE_LAST_READ);
 
 		if (previous.key)
-			flags = previous.value ? PIECE_AFTER_DROP : 0;
+			flags = previous.value ? PART_AFTER_DROP : 0;
 		else if (last_read.key && !last_read.value)
 			flags = 0;
 	}
-	track_reader_clear(&reader);
+	part_reader_clear(&reader);
 	return flags;
 }
 
 static uint64_t
-count_kernel_losses(struct index *index, const struct track *track)
+count_kernel_losses(struct index *index, const struct cpu_stream *stream)
 {
-	struct track_reader reader = { .track = track };
+	struct part_reader reader = { .stream = stream };
 	struct cursor bundle;
 	uint64_t count = 0;
 
-	for (struct piece piece; track_next(index, &reader, &piece, &bundle);)
-		count += piece.flags & PIECE_PART ? (piece.flags & PIECE_AFTER_LOSS) != 0
-						  : wire_find(bundle, BUNDLE_LOST).value != 0;
-	track_reader_clear(&reader);
+	for (struct bundle_part part; part_reader_next(index, &reader, &part, &bundle);)
+		count += part.flags & PART_OF_SPLIT ? (part.flags & PART_AFTER_LOSS) != 0
+						    : wire_find(bundle, BUNDLE_LOST).value != 0;
+	part_reader_clear(&reader);
 	return count;
 }
 
@@ -404,16 +405,16 @@ static void
 find_missing_ends(struct index *index)
 {
 	index->has_all_starts = !index->damage;
-	for (size_t i = 0; i < index->tracks->len; i++) {
-		struct track *track = index->tracks->pdata[i];
+	for (size_t i = 0; i < index->streams->len; i++) {
+		struct cpu_stream *stream = index->streams->pdata[i];
 
-		track->start_flags = start_flags_of(index, track);
-		index->has_all_starts &= !track->start_flags;
-		/* A buffer that discards once it is full ends each track at a time of its own. */
-		track->end_flags = take_gap_flags(index, track) |
-				   (index->machine.has_discarded ? PIECE_AFTER_GAP : 0U);
-		if (machine_lost(&index->machine, track->cpu))
-			track->kernel_losses = count_kernel_losses(index, track);
+		stream->start_flags = start_flags_of(index, stream);
+		index->has_all_starts &= !stream->start_flags;
+		/* A buffer that discards when full ends each stream at a time of its own. */
+		stream->end_flags = consume_gap_flags(index, stream) |
+				    (index->machine.has_discarded ? PART_AFTER_GAP : 0U);
+		if (machine_lost(&index->machine, stream->cpu))
+			stream->kernel_losses = count_kernel_losses(index, stream);
 	}
 	find_late_task_states(index);
 	index->task_states.has_idle |= index->machine.has_idle_threads;
@@ -426,90 +427,90 @@ index_read(struct index *index, struct input *input)
 {
 	static const struct pipeline_stage stages[] = {
 		{ true, find_stage },
-		{ false, unpack_stage },
-		{ true, take_stage },
+		{ false, decompress_stage },
+		{ true, index_stage },
 	};
-	g_autofree struct indexing *indexing = g_new(struct indexing, 1);
+	g_autofree struct indexer *indexer = g_new(struct indexer, 1);
 
 	*index = (struct index){
-		.tracks = g_ptr_array_new_with_free_func(track_free),
+		.streams = g_ptr_array_new_with_free_func(stream_free),
 		.message = g_byte_array_new(),
 	};
-	pbfile_init(&index->file, input);
-	pbfile_init(&indexing->input, input);
-	indexing->index = index;
-	indexing->rest = (struct places){ 0, input_size(input) };
-	pipeline_run(stages, G_N_ELEMENTS(stages), indexing);
+	packet_file_init(&index->file, input);
+	packet_file_init(&indexer->input, input);
+	indexer->index = index;
+	indexer->rest = (struct byte_range){ 0, input_size(input) };
+	pipeline_run(stages, G_N_ELEMENTS(stages), indexer);
 	find_missing_ends(index);
 }
 
 void
 index_clear(struct index *index)
 {
-	pbfile_clear(&index->file);
+	packet_file_clear(&index->file);
 	machine_clear(&index->machine);
 	ksyms_clear(&index->ksyms);
 	task_states_clear(&index->task_states);
-	g_ptr_array_unref(index->tracks);
+	g_ptr_array_unref(index->streams);
 	g_byte_array_unref(index->message);
-	idmap_clear(&index->track_of_pair, NULL);
+	idmap_clear(&index->stream_of_pair, NULL);
 	idmap_clear(&index->sequences, g_free);
 	g_free(index->damage);
 }
 
 static bool
-next_piece(struct index *index, struct track_reader *reader, struct piece *piece)
+next_part(struct index *index, struct part_reader *reader, struct bundle_part *part)
 {
-	const struct track *track = reader->track;
-	const size_t page = reader->next / PAGE_PIECES, at = reader->next % PAGE_PIECES;
-	const size_t page_bytes = PAGE_PIECES * sizeof(*piece);
+	const struct cpu_stream *stream = reader->stream;
+	const size_t page = reader->next / PAGE_PARTS, at = reader->next % PAGE_PARTS;
+	const size_t page_bytes = PAGE_PARTS * sizeof(*part);
 
-	if (reader->next == (size_t)track->pages->len * PAGE_PIECES + track->pieces->len)
+	if (reader->next == (size_t)stream->pages->len * PAGE_PARTS + stream->parts->len)
 		return false;
-	if (page == track->pages->len) {
-		*piece = g_array_index(track->pieces, struct piece, at);
+	if (page == stream->pages->len) {
+		*part = g_array_index(stream->parts, struct bundle_part, at);
 		return true;
 	}
 	if (!reader->page)
 		reader->page = g_malloc(page_bytes);
-	if (!at && !pbfile_read(&index->file, g_array_index(track->pages, uint64_t, page),
-				reader->page, page_bytes))
+	if (!at && !packet_file_read(&index->file, g_array_index(stream->pages, uint64_t, page),
+				     reader->page, page_bytes))
 		return false;
-	*piece = reader->page[at];
+	*part = reader->page[at];
 	return true;
 }
 
 bool
-track_next(struct index *index, struct track_reader *reader, struct piece *piece,
-	   struct cursor *bytes)
+part_reader_next(struct index *index, struct part_reader *reader, struct bundle_part *part,
+		 struct cursor *bytes)
 {
-	if (!next_piece(index, reader, piece))
+	if (!next_part(index, reader, part))
 		return false;
 	reader->next++;
 	if (!reader->bytes)
 		reader->bytes = g_byte_array_new();
-	*bytes = load(&index->file, reader->bytes, piece->place, piece->size);
+	*bytes = load(&index->file, reader->bytes, part->position, part->size);
 	return true;
 }
 
 void
-track_reader_clear(struct track_reader *reader)
+part_reader_clear(struct part_reader *reader)
 {
 	g_free(reader->page);
 	g_clear_pointer(&reader->bytes, g_byte_array_unref);
 }
 
 void
-index_each(struct index *index, size_t limit, void (*hear)(void *self, struct cursor bytes),
+index_each(struct index *index, size_t limit, void (*visit)(void *self, struct cursor bytes),
 	   void *self)
 {
-	for (size_t i = 0; i < index->tracks->len; i++) {
-		struct track_reader reader = { .track = index->tracks->pdata[i] };
-		struct piece piece;
+	for (size_t i = 0; i < index->streams->len; i++) {
+		struct part_reader reader = { .stream = index->streams->pdata[i] };
+		struct bundle_part part;
 		struct cursor bytes;
 
-		while (reader.next < limit && track_next(index, &reader, &piece, &bytes))
-			hear(self, bytes);
-		track_reader_clear(&reader);
+		while (reader.next < limit && part_reader_next(index, &reader, &part, &bytes))
+			visit(self, bytes);
+		part_reader_clear(&reader);
 	}
 }

@@ -1,7 +1,7 @@
 /*
- * Where the bundles of ftrace events are. A file holds seconds of one CPU, then of the next, and
- * each data source writes a sequence of packets of its own. Only the bundles of one sequence and
- * one CPU, a track, are in time order.
+ * The index says where the bundles of ftrace events are. A file holds seconds of one CPU, then of
+ * the next, and each data source writes a sequence of packets of its own. Only the bundles of one
+ * sequence and one CPU, a CPU stream, are in time order.
  */
 #pragma once
 
@@ -9,73 +9,76 @@
 #include "lib/read/perfetto/machine.h"
 #include "lib/read/perfetto/task_states.h"
 
-enum piece_flags {
-	PIECE_AFTER_GAP = 1 << 0,  /* bundles before it may be missing */
-	PIECE_AFTER_DROP = 1 << 1, /* and it is the first to tell that Perfetto dropped some */
-	PIECE_AFTER_LOSS = 1 << 2, /* the kernel lost events before it; set only in a part */
-	PIECE_CUT = 1 << 3,	   /* the file ends in it, which has been reported */
-	PIECE_PART = 1 << 4,	   /* of a large bundle, so a loss that it tells of came earlier */
+enum part_flags {
+	PART_AFTER_GAP = 1 << 0,  /* bundles before it may be missing */
+	PART_AFTER_DROP = 1 << 1, /* it is the first to show that Perfetto dropped some */
+	PART_AFTER_LOSS = 1 << 2, /* the kernel lost events before it; only if split */
+	PART_CUT = 1 << 3,	  /* the file ends in it, which has been reported */
+	PART_OF_SPLIT = 1 << 4,	  /* its bundle was split, so BUNDLE_LOST is to be ignored */
 };
 
-#define PIECE_AFTER_ANY (PIECE_AFTER_GAP | PIECE_AFTER_DROP | PIECE_AFTER_LOSS)
+#define PART_AFTER_ANY (PART_AFTER_GAP | PART_AFTER_DROP | PART_AFTER_LOSS)
 
-/* A bundle's fields, or some of those of a large one. */
-struct piece {
-	uint64_t place;
+/* A part is a whole bundle, or some of the fields of a large one. */
+struct bundle_part {
+	uint64_t position;
 	uint64_t offset; /* in the input, of its packet or the compressed one around that */
 	uint32_t size;
 	uint32_t flags;
 	uint64_t ksym_table;
 };
 
-#define PAGE_PIECES 128
+#define PAGE_PARTS 128
 
-/* Its pieces are kept in pages, the full ones in the scratch file. */
-struct track {
+/* A CPU stream lists its parts in pages, and keeps the full pages in the scratch file. */
+struct cpu_stream {
 	uint16_t cpu;
 	struct sequence *sequence;
 	uint64_t gaps_seen;
-	uint32_t start_flags;	/* what is missing before its first piece */
-	uint32_t end_flags;	/* what a piece after its last would have */
+	uint32_t start_flags;	/* what is missing before its first part */
+	uint32_t end_flags;	/* what a part after its last would have */
 	uint64_t kernel_losses; /* counted only if the kernel's statistics give a total */
-	GArray *pages;		/* of places */
-	GArray *pieces;		/* the last page */
+	GArray *pages;		/* the position of each full page */
+	GArray *parts;		/* the last page */
 };
 
 struct index {
-	struct pbfile file;
-	struct machine machine;
+	struct packet_file file;
+	struct machine_info machine;
 	struct ksyms ksyms;
-	GPtrArray *tracks;
+	GPtrArray *streams;
 	struct task_states task_states;
 	bool has_all_starts; /* it proves that nothing was overwritten */
 	bool has_deflate, has_zstd;
 	uint64_t foreign_packets; /* from other machines */
-	char *damage;		  /* the first */
+	char *damage;		  /* the message for the first damage */
 	uint64_t damage_count;
 
-	struct idmap track_of_pair, sequences;
+	struct idmap stream_of_pair, sequences;
 	uint64_t last_sequence;
 	uint64_t gaps; /* that damage has left, in any sequence */
 	GByteArray *message;
 };
 
+/* Reads the whole input once to build the index. Damage is kept in `index->damage`. */
 void index_read(struct index *index, struct input *input);
+/* Frees the index and its scratch files. */
 void index_clear(struct index *index);
 
-/* A reader of one track's pieces. All zeros but the track is at its start. */
-struct track_reader {
-	const struct track *track;
+/* Reads one CPU stream's parts. It starts zeroed, but for `stream`. */
+struct part_reader {
+	const struct cpu_stream *stream;
 	size_t next;
-	struct piece *page;
+	struct bundle_part *page;
 	GByteArray *bytes;
 };
 
-/* The bytes last until the next call. False at the end. */
-bool track_next(struct index *index, struct track_reader *reader, struct piece *piece,
-		struct cursor *bytes);
-void track_reader_clear(struct track_reader *reader);
+/* Reads the next part, whose bytes are valid until the next call. Returns false at the end. */
+bool part_reader_next(struct index *index, struct part_reader *reader, struct bundle_part *part,
+		      struct cursor *bytes);
+/* Frees the reader's buffers. */
+void part_reader_clear(struct part_reader *reader);
 
-/* Hands over the first `limit` pieces of each track. */
-void index_each(struct index *index, size_t limit, void (*hear)(void *self, struct cursor bytes),
+/* Calls `visit` with the first `limit` parts of each CPU stream. */
+void index_each(struct index *index, size_t limit, void (*visit)(void *self, struct cursor bytes),
 		void *self);

@@ -8,10 +8,10 @@
 #include "lib/read/perfetto/wire.h"
 #include "lib/trace/event.h"
 
-/* A number from here on is an address, and no index. */
+/* A number from here on is an address, not an index. */
 #define MAX_KSYM_INDEX 65536
 
-/* All zeros is empty. */
+/* The tables start zeroed. */
 struct ksyms {
 	struct idmap names; /* by table and index */
 	uint32_t table_count;

@@ -49,7 +49,7 @@ struct overruns {
 };
 
 void
-machine_clear(struct machine *machine)
+machine_clear(struct machine_info *machine)
 {
 	g_free(machine->kernel);
 	g_free(machine->architecture);
@@ -65,7 +65,7 @@ keep_text(char **text, struct cursor bytes)
 }
 
 static void
-take_system_info(struct machine *machine, struct cursor message)
+parse_system_info(struct machine_info *machine, struct cursor message)
 {
 	const struct cursor utsname = wire_find_bytes(message, SYSTEM_UTSNAME);
 	const uint64_t cpus = wire_find(message, SYSTEM_CPUS).value;
@@ -76,9 +76,9 @@ take_system_info(struct machine *machine, struct cursor message)
 		machine->cpus = (uint32_t)cpus;
 }
 
-/* A hint is for an id's first life, so the first word on it holds. */
+/* Records what is known of a thread. A tid may be reused, so the first description is kept. */
 static void
-describe_thread(struct machine *machine, uint64_t tid, uint64_t pid, struct cursor name,
+describe_thread(struct machine_info *machine, uint64_t tid, uint64_t pid, struct cursor name,
 		bool is_idle)
 {
 	if (!tid || tid > INT64_MAX)
@@ -99,7 +99,7 @@ describe_thread(struct machine *machine, uint64_t tid, uint64_t pid, struct curs
 		thread->name = name_intern(name.base, name.length);
 }
 
-/* "init" for "/system/bin/init", but all of "kworker/0:1". */
+/* Returns "init" for "/system/bin/init", but all of "kworker/0:1". */
 static struct cursor
 program_name(struct cursor argument)
 {
@@ -112,7 +112,7 @@ program_name(struct cursor argument)
 }
 
 static void
-take_process_tree(struct machine *machine, struct cursor message)
+parse_process_tree(struct machine_info *machine, struct cursor message)
 {
 	for (struct wire_field field; wire_next(&message, &field);) {
 		const struct cursor entry = wire_inside(&field);
@@ -133,7 +133,7 @@ take_process_tree(struct machine *machine, struct cursor message)
 
 /* A process's id need not be that of any thread, so only the threads are taken. */
 static void
-take_generic_tree(struct machine *machine, struct cursor message)
+parse_generic_tree(struct machine_info *machine, struct cursor message)
 {
 	for (struct wire_field field; wire_next(&message, &field);) {
 		const struct cursor entry = wire_inside(&field);
@@ -147,7 +147,7 @@ take_generic_tree(struct machine *machine, struct cursor message)
 }
 
 static void
-take_buffer_stats(struct machine *machine, struct cursor message)
+parse_buffer_stats(struct machine_info *machine, struct cursor message)
 {
 	for (struct wire_field field; wire_next(&message, &field);) {
 		const struct cursor buffer = wire_inside(&field);
@@ -161,7 +161,7 @@ take_buffer_stats(struct machine *machine, struct cursor message)
 }
 
 static void
-take_cpu_stats(struct machine *machine, uint64_t phase, struct cursor message)
+parse_cpu_stats(struct machine_info *machine, uint64_t phase, struct cursor message)
 {
 	const uint64_t cpu = wire_find(message, CPU_NUMBER).value;
 	const uint64_t count = wire_find(message, CPU_OVERRUN).value +
@@ -184,32 +184,32 @@ take_cpu_stats(struct machine *machine, uint64_t phase, struct cursor message)
 }
 
 static void
-take_stats(struct machine *machine, struct cursor message)
+parse_stats(struct machine_info *machine, struct cursor message)
 {
 	const uint64_t phase = wire_find(message, STATS_PHASE).value;
 
 	for (struct wire_field field; wire_next(&message, &field);)
 		if (field.key == STATS_CPU)
-			take_cpu_stats(machine, phase, wire_inside(&field));
+			parse_cpu_stats(machine, phase, wire_inside(&field));
 }
 
 void
-machine_take(struct machine *machine, uint64_t key, struct cursor message)
+machine_parse(struct machine_info *machine, uint64_t key, struct cursor message)
 {
 	if (key == PACKET_SYSTEM_INFO)
-		take_system_info(machine, message);
+		parse_system_info(machine, message);
 	else if (key == PACKET_PROCESS_TREE)
-		take_process_tree(machine, message);
+		parse_process_tree(machine, message);
 	else if (key == PACKET_GENERIC_TREE)
-		take_generic_tree(machine, message);
+		parse_generic_tree(machine, message);
 	else if (key == PACKET_TRACE_STATS)
-		take_buffer_stats(machine, message);
+		parse_buffer_stats(machine, message);
 	else
-		take_stats(machine, message);
+		parse_stats(machine, message);
 }
 
 void
-machine_add_names(const struct machine *machine, struct batch *batch)
+machine_add_names(const struct machine_info *machine, struct batch *batch)
 {
 	for (size_t i = 0; i < machine->threads.capacity; i++) {
 		const struct idmap_slot *slot = &machine->threads.slots[i];
@@ -218,17 +218,17 @@ machine_add_names(const struct machine *machine, struct batch *batch)
 		if (!thread)
 			continue;
 
-		struct event *note = batch_add(batch, NULL, EVENT_NAME, 0, CPU_NONE);
+		struct event *event = batch_add(batch, NULL, EVENT_NAME, 0, CPU_NONE);
 
-		note->flags = EVENT_TIMELESS | (thread->is_idle ? EVENT_IDLE_THREAD : EVENT_HINT);
-		note->other = slot->key;
-		note->other_name = thread->name;
-		note->other_pid = thread->pid;
+		event->flags = EVENT_TIMELESS | (thread->is_idle ? EVENT_IDLE_THREAD : EVENT_HINT);
+		event->thread.task = slot->key;
+		event->thread.comm = thread->name;
+		event->thread.tgid = thread->pid;
 	}
 }
 
 uint64_t
-machine_lost(const struct machine *machine, uint16_t cpu)
+machine_lost(const struct machine_info *machine, uint16_t cpu)
 {
 	const struct overruns *overruns = idmap_get(&machine->overruns, cpu);
 

@@ -1,12 +1,12 @@
-/* What the packets beside the events say of the machine: its kernel, its threads, its losses. */
+/* Collects what the other packets say of the machine: its kernel, its threads and its losses. */
 #pragma once
 
 #include "lib/base/idmap.h"
 #include "lib/read/perfetto/wire.h"
 #include "lib/trace/batch.h"
 
-/* All zeros knows nothing. */
-struct machine {
+/* This starts zeroed. */
+struct machine_info {
 	char *kernel, *architecture;
 	uint32_t cpus;
 	bool has_idle_threads; /* a process tree names some */
@@ -16,12 +16,13 @@ struct machine {
 	bool has_buffer_stats, has_overwritten, has_discarded;
 };
 
-void machine_clear(struct machine *machine);
+/* Frees all that has been collected. */
+void machine_clear(struct machine_info *machine);
 
-/* Takes in the system info, a process tree or statistics, as the packet's key says. */
-void machine_take(struct machine *machine, uint64_t key, struct cursor message);
+/* Parses system info, a process tree or statistics, according to the packet's key. */
+void machine_parse(struct machine_info *machine, uint64_t key, struct cursor message);
 
 /* Adds a timeless hint for each thread. */
-void machine_add_names(const struct machine *machine, struct batch *batch);
-/* How many events the kernel says that it lost on this CPU while it was traced. */
-uint64_t machine_lost(const struct machine *machine, uint16_t cpu);
+void machine_add_names(const struct machine_info *machine, struct batch *batch);
+/* Returns how many events the kernel says that it lost on this CPU while it was traced. */
+uint64_t machine_lost(const struct machine_info *machine, uint16_t cpu);

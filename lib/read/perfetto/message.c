@@ -1,26 +1,26 @@
-/* An ftrace event's own message: what it means, and what it looks like to a person. */
+/* Decodes an ftrace event's own message, for the model and for `show`. */
 #include "lib/base/put.h"
 #include "lib/read/perfetto/types.h"
 #include "lib/trace/fields.h"
 
 /* The fields of a payload, plain or generic. */
-struct fields {
+struct field_iter {
 	const struct ftrace_type *type;
 	struct cursor rest;
 	uint64_t number;
 	struct wire_field value;
 };
 
-static inline struct fields
+static inline struct field_iter
 fields_of(const struct event *event)
 {
-	return (struct fields){
+	return (struct field_iter){
 		.type = (const struct ftrace_type *)event->type,
 		.rest = cursor_over(event->payload, event->payload_size, false),
 	};
 }
 
-/* The value that follows a generic field's name. */
+/* Returns the value that follows a generic field's name. */
 static struct wire_field
 generic_value(struct cursor field)
 {
@@ -31,7 +31,7 @@ generic_value(struct cursor field)
 }
 
 static inline __attribute__((always_inline)) bool
-fields_next(struct fields *fields, bool generic)
+fields_next(struct field_iter *fields, bool generic)
 {
 	while (wire_next(&fields->rest, &fields->value)) {
 		if (!generic) {
@@ -48,7 +48,7 @@ fields_next(struct fields *fields, bool generic)
 }
 
 static inline enum role
-role_of(const struct fields *fields)
+role_of(const struct field_iter *fields)
 {
 	return fields->number < NAMED_FIELDS ? fields->type->roles[fields->number] : ROLE_COUNT;
 }
@@ -56,7 +56,7 @@ role_of(const struct fields *fields)
 static inline __attribute__((always_inline)) void
 decode(struct batch *batch, struct event *event, bool generic)
 {
-	struct fields fields = fields_of(event);
+	struct field_iter fields = fields_of(event);
 	int64_t numbers[NUMBER_ROLES];
 	unsigned found = 0;
 
@@ -101,7 +101,7 @@ message_decode(struct batch *batch, struct event *event)
 		decode(batch, event, false);
 }
 
-/* Without the newline that ends most messages. */
+/* Returns a text's length without the newline that ends most messages. */
 static size_t
 text_length(const struct wire_field *text)
 {
@@ -109,7 +109,7 @@ text_length(const struct wire_field *text)
 }
 
 static void
-list_number(const struct fields *fields, struct field_list *list, const char *name,
+list_number(const struct field_iter *fields, struct field_list *list, const char *name,
 	    enum field_style style)
 {
 	const uint64_t value = fields->value.value;
@@ -127,12 +127,12 @@ list_number(const struct fields *fields, struct field_list *list, const char *na
 		field_hex(list, name, value);
 }
 
-/* Takes this field and its repeats, which may be packed. */
+/* Lists this field and its repeats, which may be packed. */
 static void
-list_array(struct fields *fields, struct field_list *list, const char *name)
+list_array(struct field_iter *fields, struct field_list *list, const char *name)
 {
 	field_array_begin(list, name);
-	for (struct fields ahead = *fields; ahead.number == fields->number;) {
+	for (struct field_iter ahead = *fields; ahead.number == fields->number;) {
 		struct cursor packed = wire_inside(&ahead.value);
 
 		*fields = ahead;
@@ -148,7 +148,7 @@ list_array(struct fields *fields, struct field_list *list, const char *name)
 }
 
 static enum field_style
-style_of(const struct fields *fields)
+style_of(const struct field_iter *fields)
 {
 	if (fields->type->generic)
 		return fields->value.key == GENERIC_FIELD_SIGNED ? STYLE_SIGNED : STYLE_UNSIGNED;
@@ -157,23 +157,23 @@ style_of(const struct fields *fields)
 		       : STYLE_SIGNED;
 }
 
-/* A compact switch leaves out the thread that goes, which the listing has since worked out. */
+/* A compact switch omits prev, so this lists the thread that has since been inferred. */
 static void
 list_implied_thread(const struct event *event, struct cursor payload, struct field_list *list)
 {
-	const char *name = name_text(event->task_name);
+	const char *name = name_text(event->sw.prev_comm);
 
-	if (event->task == TASK_NONE || !payload.length || *payload.base != SWITCH_PREV_STATE)
+	if (event->sw.prev == TASK_NONE || !payload.length || *payload.base != SWITCH_PREV_STATE)
 		return;
 	if (name)
 		field_text(list, "prev_comm", name, strlen(name));
-	field_unsigned(list, "prev_pid", event->task);
+	field_unsigned(list, "prev_pid", event->sw.prev);
 }
 
 static void
 list_fields(const struct event *event, struct field_list *list)
 {
-	struct fields fields = fields_of(event);
+	struct field_iter fields = fields_of(event);
 	char numbered[sizeof("field_") + PUT_NUMBER_ROOM];
 
 	if (event->kind == EVENT_SWITCH)
@@ -200,7 +200,8 @@ list_fields(const struct event *event, struct field_list *list)
 static void
 append_message(const struct event *event, GString *out)
 {
-	for (struct fields fields = fields_of(event); fields_next(&fields, fields.type->generic);)
+	for (struct field_iter fields = fields_of(event);
+	     fields_next(&fields, fields.type->generic);)
 		if (role_of(&fields) == ROLE_MESSAGE && wire_has_bytes(&fields.value))
 			append_bytes(out, fields.value.bytes, text_length(&fields.value));
 }

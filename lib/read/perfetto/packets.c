@@ -38,7 +38,7 @@ packets_probe(struct cursor head)
 }
 
 static void
-take_packet_field(struct packet *packet, const struct wire_field *field, struct places inside)
+parse_packet_field(struct packet *packet, const struct wire_field *field, struct byte_range inside)
 {
 	switch (field->key) {
 	case PACKET_BUNDLE:
@@ -80,40 +80,42 @@ take_packet_field(struct packet *packet, const struct wire_field *field, struct 
 	}
 }
 
-/* If it is whole, moves `rest` past it. If not, `packet` has what could be read. */
+/* Reads a packet and moves `rest` past it. If it is not whole, returns false with what was read. */
 static bool
-read_packet(struct pbfile *file, struct places *rest, struct packet *packet)
+read_packet(struct packet_file *file, struct byte_range *rest, struct packet *packet)
 {
-	struct places after = *rest, fields, inside;
+	struct byte_range after = *rest, fields, inside;
 	struct wire_field field;
 
-	*packet = (struct packet){ .place = rest->begin,
+	*packet = (struct packet){ .position = rest->begin,
 				   .time = UINT64_MAX,
 				   .cut = rest->end - rest->begin < WIRE_HEAD_BYTES };
-	if (!pbfile_field(file, &after, &field, &fields) || field.key != TRACE_PACKET)
+	if (!packet_file_field(file, &after, &field, &fields) || field.key != TRACE_PACKET)
 		return false;
 	packet->cut = fields.end > rest->end;
 	for (unsigned count = 0;
-	     count < MAX_PACKET_FIELDS && pbfile_field(file, &fields, &field, &inside); count++)
-		take_packet_field(packet, &field,
-				  (struct places){ inside.begin, MIN(inside.end, rest->end) });
+	     count < MAX_PACKET_FIELDS && packet_file_field(file, &fields, &field, &inside);
+	     count++)
+		parse_packet_field(packet, &field,
+				   (struct byte_range){ inside.begin, MIN(inside.end, rest->end) });
 	if (packet->cut || fields.begin != fields.end)
 		return false;
 	*rest = after;
 	return true;
 }
 
-/* The next packet that is whole, holds events and is followed by another; or the end. */
+/* Finds the next whole packet that holds events and is followed by another, or else the end. */
 static uint64_t
-next_good_packet(struct pbfile *file, struct places rest)
+next_good_packet(struct packet_file *file, struct byte_range rest)
 {
 	uint8_t bytes[4096];
 
 	for (uint64_t at = rest.begin + 1; at < rest.end; at += sizeof(bytes)) {
-		const size_t got = pbfile_read(file, at, bytes, MIN(sizeof(bytes), rest.end - at));
+		const size_t got =
+			packet_file_read(file, at, bytes, MIN(sizeof(bytes), rest.end - at));
 
 		for (size_t i = 0; i < got; i++) {
-			struct places after = { at + i, rest.end };
+			struct byte_range after = { at + i, rest.end };
 			struct packet packet, following;
 			uint64_t cpu;
 
@@ -121,7 +123,7 @@ next_good_packet(struct pbfile *file, struct places rest)
 			    (packet_is_compressed(&packet) ||
 			     (packet.key == PACKET_TASK_STATE && packet.time != UINT64_MAX) ||
 			     (packet.key == PACKET_BUNDLE && packet.sequence &&
-			      pbfile_find(file, packet.data, BUNDLE_CPU, &cpu))) &&
+			      packet_file_find(file, packet.data, BUNDLE_CPU, &cpu))) &&
 			    (after.begin == after.end || read_packet(file, &after, &following) ||
 			     following.cut))
 				return at + i;
@@ -131,7 +133,7 @@ next_good_packet(struct pbfile *file, struct places rest)
 }
 
 bool
-packets_next(struct pbfile *file, struct places *rest, struct packet *packet)
+packets_next(struct packet_file *file, struct byte_range *rest, struct packet *packet)
 {
 	if (rest->begin >= rest->end)
 		return false;
@@ -140,6 +142,6 @@ packets_next(struct pbfile *file, struct places *rest, struct packet *packet)
 	/* A length that is damaged looks like a cut, except that packets follow it. */
 	rest->begin = next_good_packet(file, *rest);
 	if (!packet->cut || rest->begin < rest->end)
-		*packet = (struct packet){ .place = packet->place, .damaged = true };
+		*packet = (struct packet){ .position = packet->position, .damaged = true };
 	return true;
 }

@@ -1,27 +1,28 @@
-/* A trace is a run of packets. This finds them, and finds the next one after damage. */
+/* A trace is a series of TracePacket messages. This finds them, even after damage. */
 #pragma once
 
-#include "lib/read/perfetto/pbfile.h"
+#include "lib/read/perfetto/packet_file.h"
 
 struct packet {
-	uint64_t place;
+	uint64_t position;
 	uint64_t key; /* of the one field that is wanted, or 0 */
-	struct places data, interned_data;
+	struct byte_range data, interned_data;
 	uint64_t sequence, machine;
 	uint64_t time; /* UINT64_MAX if it has none */
 	bool after_drop, is_first_on_sequence;
-	bool clears_interned_data; /* that of the packets before it */
+	bool clears_interned_data; /* what earlier packets interned is void */
 	bool cut;		   /* it is the last, and has only what could be read */
-	bool damaged; /* it stands for all up to the next good one, and has only a place */
+	bool damaged; /* it covers all up to the next good one, and has only a position */
 };
 
+/* Tells whether a packet holds other packets, compressed. */
 static inline bool
 packet_is_compressed(const struct packet *packet)
 {
 	return packet->key == PACKET_DEFLATED || packet->key == PACKET_ZSTD;
 }
 
-/* Whether the input starts as a trace does. */
+/* Tells whether the input starts as a Perfetto trace does. */
 bool packets_probe(struct cursor head);
-/* Moves `rest` past the packet. False at the end. */
-bool packets_next(struct pbfile *file, struct places *rest, struct packet *packet);
+/* Reads the next packet and moves `rest` past it. Returns false at the end. */
+bool packets_next(struct packet_file *file, struct byte_range *rest, struct packet *packet);

@@ -1,32 +1,32 @@
-/* Perfetto's protobuf: the ftrace events of every CPU and data source, merged by time. */
+/* Reads Perfetto's protobuf: the ftrace events of every CPU and data source, merged by time. */
 #include "lib/base/error.h"
 #include "lib/base/merge.h"
 #include "lib/base/put.h"
-#include "lib/read/perfetto/feed.h"
 #include "lib/read/perfetto/packets.h"
+#include "lib/read/perfetto/stream_decoder.h"
 #include "lib/read/readers.h"
 
-struct cpu {
-	unsigned feeds;
-	/* Of the kernel's latest loss in this scan. */
-	const struct feed *teller;
-	ticks told;
+struct cpu_streams {
+	unsigned decoders;
+	/* These say which stream reported the kernel's latest loss in this scan, and when. */
+	const struct stream_decoder *loss_reporter;
+	ticks loss_time;
 };
 
 /* The latest event of one type on one CPU. */
-struct sighting {
+struct last_event {
 	ticks time;
-	const struct feed *feed;
+	const struct stream_decoder *decoder;
 };
 
 struct perfetto {
 	struct index index;
 	struct types types;
-	struct feed *feeds;
-	size_t feed_count;
+	struct stream_decoder *decoders;
+	size_t decoder_count;
 	struct merge merge;
-	struct cpu cpus[MAX_CPUS];
-	struct idmap sightings;
+	struct cpu_streams cpus[MAX_CPUS];
+	struct idmap last_events;
 	uint64_t clock;	       /* FtraceClock; 0 is the boot clock */
 	uint64_t clock_offset; /* from that to the boot clock */
 	bool has_compact;
@@ -46,11 +46,11 @@ perfetto_close(void *self)
 {
 	struct perfetto *reader = self;
 
-	for (size_t i = 0; i < reader->feed_count; i++)
-		feed_clear(&reader->feeds[i]);
-	g_free(reader->feeds);
+	for (size_t i = 0; i < reader->decoder_count; i++)
+		stream_decoder_clear(&reader->decoders[i]);
+	g_free(reader->decoders);
 	merge_clear(&reader->merge);
-	idmap_clear(&reader->sightings, g_free);
+	idmap_clear(&reader->last_events, g_free);
 	types_clear(&reader->types);
 	index_clear(&reader->index);
 	g_string_free(reader->variant, TRUE);
@@ -60,7 +60,7 @@ perfetto_close(void *self)
 
 /* One offset serves the whole trace: one for each bundle would change order and durations. */
 static void
-look_at_first_bundle(void *self, struct cursor bundle)
+parse_first_bundle(void *self, struct cursor bundle)
 {
 	struct perfetto *reader = self;
 	const struct wire_field then = wire_find(bundle, BUNDLE_CLOCK_TIME);
@@ -81,7 +81,7 @@ gather_clues(void *matches, struct cursor bundle)
 }
 
 static void
-settle_states(struct perfetto *reader)
+choose_state_layout(struct perfetto *reader)
 {
 	struct state_evidence evidence = { .kernel = reader->index.machine.kernel };
 
@@ -128,9 +128,9 @@ fill_info(struct perfetto *reader, struct trace_info *info)
 static bool
 check_index(const struct index *index, GError **err)
 {
-	if (pbfile_fault(&index->file))
-		return fail(err, "%s", pbfile_fault(&index->file)->message);
-	if (index->tracks->len || index->task_states.sort)
+	if (packet_file_fault(&index->file))
+		return fail(err, "%s", packet_file_fault(&index->file)->message);
+	if (index->streams->len || index->task_states.sort)
 		return true;
 	if (index->damage)
 		return fail(err, "%s", index->damage);
@@ -139,18 +139,19 @@ check_index(const struct index *index, GError **err)
 }
 
 static void
-make_feeds(struct perfetto *reader)
+make_decoders(struct perfetto *reader)
 {
-	reader->feed_count = reader->index.tracks->len;
-	reader->feeds = g_new(struct feed, reader->feed_count);
-	for (size_t i = 0; i < reader->feed_count; i++) {
-		const struct track *track = reader->index.tracks->pdata[i];
+	reader->decoder_count = reader->index.streams->len;
+	reader->decoders = g_new(struct stream_decoder, reader->decoder_count);
+	for (size_t i = 0; i < reader->decoder_count; i++) {
+		const struct cpu_stream *stream = reader->index.streams->pdata[i];
 
-		feed_init(&reader->feeds[i], track, &reader->types);
-		reader->cpus[track->cpu].feeds++;
+		stream_decoder_init(&reader->decoders[i], stream, &reader->types);
+		reader->cpus[stream->cpu].decoders++;
 	}
 	/* The task states are one more source, if there are any. */
-	merge_init(&reader->merge, reader->feed_count + (reader->index.task_states.sort != NULL));
+	merge_init(&reader->merge,
+		   reader->decoder_count + (reader->index.task_states.sort != NULL));
 }
 
 static void *
@@ -166,10 +167,10 @@ perfetto_open(struct input *input, struct trace_info *info, GError **err)
 		perfetto_close(reader);
 		return NULL;
 	}
-	index_each(&reader->index, 1, look_at_first_bundle, reader);
-	settle_states(reader);
+	index_each(&reader->index, 1, parse_first_bundle, reader);
+	choose_state_layout(reader);
 	fill_info(reader, info);
-	make_feeds(reader);
+	make_decoders(reader);
 	task_states_seal(&reader->index.task_states, info);
 	return reader;
 }
@@ -181,13 +182,13 @@ perfetto_rewind(void *self)
 
 	reader->started = false;
 	reader->latest = 0;
-	idmap_clear(&reader->sightings, g_free);
+	idmap_clear(&reader->last_events, g_free);
 }
 
 static inline void
-line_up(struct perfetto *reader, size_t source)
+merge_update(struct perfetto *reader, size_t source)
 {
-	const ticks time = reader->feeds[source].time;
+	const ticks time = reader->decoders[source].time;
 
 	merge_set(&reader->merge, source,
 		  time == TICKS_MAX ? MERGE_DONE
@@ -200,63 +201,67 @@ start(struct perfetto *reader, struct batch *batch)
 	if (reader->index.damage)
 		batch_damages(batch, reader->index.damage_count, reader->index.damage);
 	machine_add_names(&reader->index.machine, batch);
-	for (size_t i = 0; i < reader->feed_count; i++) {
-		reader->cpus[reader->feeds[i].reader.track->cpu].teller = NULL;
-		feed_rewind(&reader->feeds[i], batch);
-		line_up(reader, i);
+	for (size_t i = 0; i < reader->decoder_count; i++) {
+		reader->cpus[reader->decoders[i].reader.stream->cpu].loss_reporter = NULL;
+		stream_decoder_rewind(&reader->decoders[i], batch);
+		merge_update(reader, i);
 	}
 	task_states_rewind(&reader->index.task_states);
 	if (reader->index.task_states.sort)
-		merge_set(&reader->merge, reader->feed_count, reader->index.task_states.next_time);
+		merge_set(&reader->merge, reader->decoder_count,
+			  reader->index.task_states.next_time);
 	reader->started = true;
 }
 
 /*
  * Bundles say where the kernel lost events, and the statistics how many in all, so each loss counts
- * as at least one, and a CPU's first carries the rest. Every data source hears of the same losses,
+ * as at least one, and a CPU's first carries the rest. Every data source reports the same losses,
  * at its own next event.
  */
 static void
-note_kernel_loss(struct perfetto *reader, const struct feed *feed, struct batch *batch, ticks time)
+add_kernel_loss(struct perfetto *reader, const struct stream_decoder *decoder, struct batch *batch,
+		ticks time)
 {
-	const uint16_t number = feed->reader.track->cpu;
-	struct cpu *cpu = &reader->cpus[number];
+	const uint16_t number = decoder->reader.stream->cpu;
+	struct cpu_streams *cpu = &reader->cpus[number];
 	const uint64_t total = machine_lost(&reader->index.machine, number);
-	const uint64_t later = MAX(feed->reader.track->kernel_losses, 1) - 1;
+	const uint64_t later = MAX(decoder->reader.stream->kernel_losses, 1) - 1;
 
-	if (cpu->teller && cpu->teller != feed && cpu->told > feed->previous)
+	if (cpu->loss_reporter && cpu->loss_reporter != decoder &&
+	    cpu->loss_time > decoder->previous)
 		return;
-	batch_add(batch, NULL, EVENT_LOST, time, number)->count =
-		!cpu->teller && total > later ? total - later : COUNT_UNKNOWN;
-	cpu->teller = feed;
-	cpu->told = time;
+	batch_add(batch, NULL, EVENT_LOST, time, number)->lost.count =
+		!cpu->loss_reporter && total > later ? total - later : COUNT_UNKNOWN;
+	cpu->loss_reporter = decoder;
+	cpu->loss_time = time;
 }
 
 static void
-note_losses(struct perfetto *reader, struct feed *feed, struct batch *batch, ticks time)
+add_losses(struct perfetto *reader, struct stream_decoder *decoder, struct batch *batch, ticks time)
 {
-	const uint16_t cpu = feed->reader.track->cpu;
+	const uint16_t cpu = decoder->reader.stream->cpu;
 
-	if (feed->before & PIECE_AFTER_LOSS)
-		note_kernel_loss(reader, feed, batch, time);
-	if (feed->before & (PIECE_AFTER_GAP | PIECE_AFTER_DROP))
-		batch_add(batch, NULL, EVENT_LOST, time, cpu)->count =
-			feed->before & PIECE_AFTER_DROP ? COUNT_UNKNOWN : 0;
-	feed->before = 0;
+	if (decoder->before & PART_AFTER_LOSS)
+		add_kernel_loss(reader, decoder, batch, time);
+	if (decoder->before & (PART_AFTER_GAP | PART_AFTER_DROP))
+		batch_add(batch, NULL, EVENT_LOST, time, cpu)->lost.count =
+			decoder->before & PART_AFTER_DROP ? COUNT_UNKNOWN : 0;
+	decoder->before = 0;
 }
 
 /* Data sources that ask for the same event each get a copy, with the same time. */
 static bool
-is_copy(struct perfetto *reader, const struct feed *feed, const struct event *event)
+is_duplicate(struct perfetto *reader, const struct stream_decoder *decoder,
+	     const struct event *event)
 {
 	const uint64_t key = (uint64_t)event->type->index * MAX_CPUS + event->cpu;
-	struct sighting *last = idmap_get(&reader->sightings, key);
+	struct last_event *last = idmap_get(&reader->last_events, key);
 
 	if (!last)
-		idmap_set(&reader->sightings, key, last = g_new0(struct sighting, 1));
-	else if (last->time == event->time && last->feed != feed)
+		idmap_set(&reader->last_events, key, last = g_new0(struct last_event, 1));
+	else if (last->time == event->time && last->decoder != decoder)
 		return true;
-	*last = (struct sighting){ event->time, feed };
+	*last = (struct last_event){ event->time, decoder };
 	return false;
 }
 
@@ -264,16 +269,16 @@ is_copy(struct perfetto *reader, const struct feed *feed, const struct event *ev
 static void
 finish(struct perfetto *reader, struct batch *batch)
 {
-	for (size_t i = 0; reader->latest && i < reader->feed_count; i++) {
-		struct feed *feed = &reader->feeds[i];
-		const uint16_t cpu = feed->reader.track->cpu;
+	for (size_t i = 0; reader->latest && i < reader->decoder_count; i++) {
+		struct stream_decoder *decoder = &reader->decoders[i];
+		const uint16_t cpu = decoder->reader.stream->cpu;
 
-		if (!reader->cpus[cpu].teller && machine_lost(&reader->index.machine, cpu))
-			feed->before |= PIECE_AFTER_LOSS;
-		note_losses(reader, feed, batch, reader->latest);
+		if (!reader->cpus[cpu].loss_reporter && machine_lost(&reader->index.machine, cpu))
+			decoder->before |= PART_AFTER_LOSS;
+		add_losses(reader, decoder, batch, reader->latest);
 	}
-	if (pbfile_fault(&reader->index.file))
-		batch_damage(batch, "%s", pbfile_fault(&reader->index.file)->message);
+	if (packet_file_fault(&reader->index.file))
+		batch_damage(batch, "%s", packet_file_fault(&reader->index.file)->message);
 }
 
 static bool
@@ -288,22 +293,22 @@ perfetto_next(void *self, struct batch *batch)
 
 		if (batch_is_full(batch))
 			return true;
-		if (G_UNLIKELY(source == reader->feed_count)) {
-			task_states_take(&reader->index.task_states, batch);
+		if (G_UNLIKELY(source == reader->decoder_count)) {
+			task_states_next(&reader->index.task_states, batch);
 			merge_set(&reader->merge, source, reader->index.task_states.next_time);
 			continue;
 		}
 
-		struct feed *feed = &reader->feeds[source];
+		struct stream_decoder *decoder = &reader->decoders[source];
 
-		if (G_UNLIKELY(feed->before))
-			note_losses(reader, feed, batch, time);
-		feed_take(feed, batch, time);
-		line_up(reader, source);
+		if (G_UNLIKELY(decoder->before))
+			add_losses(reader, decoder, batch, time);
+		stream_decoder_next(decoder, batch, time);
+		merge_update(reader, source);
 
 		const struct event *event = &batch->events[batch->count - 1];
 
-		if (reader->cpus[event->cpu].feeds > 1 && is_copy(reader, feed, event))
+		if (reader->cpus[event->cpu].decoders > 1 && is_duplicate(reader, decoder, event))
 			batch->count--;
 	}
 	finish(reader, batch);

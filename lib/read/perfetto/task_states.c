@@ -14,7 +14,7 @@ enum {
 	RENAME_COMM = BYTES(2),
 };
 
-/* Perfetto's TaskStateEnum, and then the other things that a record can be. */
+/* Perfetto's TaskStateEnum, and then the other things that a task_event can be. */
 enum task_state {
 	TASK_UNKNOWN,
 	TASK_CREATED,
@@ -25,13 +25,13 @@ enum task_state {
 	TASK_STOPPED,
 	TASK_DEAD,
 	TASK_DESTROYED,
-	RECORD_RENAME,
-	RECORD_LOSS,
+	ITEM_RENAME,
+	ITEM_LOSS,
 };
 
 static const struct {
 	const char *name;
-	enum prev_state leave;
+	enum prev_state prev_state;
 } task_states[] = {
 	[TASK_UNKNOWN] = { "UNKNOWN", PREV_UNKNOWN },
 	[TASK_CREATED] = { "CREATED", PREV_UNKNOWN },
@@ -44,8 +44,8 @@ static const struct {
 	[TASK_DESTROYED] = { "DESTROYED", PREV_DEAD },
 };
 
-/* An event, and its payload. */
-struct record {
+/* A generic kernel event as it is sorted, and as it is kept for a payload. */
+struct task_event {
 	uint64_t tid; /* of a loss, the count */
 	name_id comm;
 	int32_t prio;
@@ -53,9 +53,9 @@ struct record {
 	uint8_t state; /* enum task_state */
 };
 
-struct timed_record {
+struct timed_task_event {
 	ticks time;
-	struct record record;
+	struct task_event item;
 };
 
 struct task {
@@ -65,62 +65,62 @@ struct task {
 };
 
 static void
-add_record(struct task_states *states, ticks time, const struct record *record)
+add_task_event(struct task_states *states, ticks time, const struct task_event *item)
 {
 	if (!states->sort)
-		states->sort = extsort_new(sizeof(struct timed_record), NULL);
-	extsort_add(states->sort, &(struct timed_record){ time, *record },
-		    sizeof(struct timed_record));
+		states->sort = extsort_new(sizeof(struct timed_task_event), NULL);
+	extsort_add(states->sort, &(struct timed_task_event){ time, *item },
+		    sizeof(struct timed_task_event));
 }
 
 bool
 task_states_add(struct task_states *states, const struct packet *packet, struct cursor message)
 {
 	const bool renames = packet->key == PACKET_TASK_RENAME;
-	struct record record = { .state = renames ? RECORD_RENAME : TASK_UNKNOWN };
+	struct task_event item = { .state = renames ? ITEM_RENAME : TASK_UNKNOWN };
 
 	for (struct wire_field field; wire_next(&message, &field);) {
 		if (field.key == (renames ? RENAME_TID : STATE_EVENT_TID))
-			record.tid = field.value;
+			item.tid = field.value;
 		else if (field.key == (renames ? RENAME_COMM : STATE_EVENT_COMM))
-			record.comm = field.value ? name_intern(field.bytes, field.value) : 0;
+			item.comm = field.value ? name_intern(field.bytes, field.value) : 0;
 		else if (field.key == STATE_EVENT_CPU)
-			record.cpu = field.value < MAX_CPUS ? (uint16_t)field.value : CPU_NONE;
+			item.cpu = field.value < MAX_CPUS ? (uint16_t)field.value : CPU_NONE;
 		else if (field.key == STATE_EVENT_PRIO)
-			record.prio = (int32_t)field.value;
+			item.prio = (int32_t)field.value;
 		else if (field.key == STATE_EVENT_STATE && !renames &&
 			 field.value <= TASK_DESTROYED)
-			record.state = (uint8_t)field.value;
+			item.state = (uint8_t)field.value;
 	}
-	if (message.overrun || packet->time > INT64_MAX || record.tid > INT64_MAX)
+	if (message.overrun || packet->time > INT64_MAX || item.tid > INT64_MAX)
 		return false;
-	states->has_idle |= record.tid == TASK_IDLE && record.state == TASK_RUNNING;
-	add_record(states, packet->time, &record);
+	states->has_idle |= item.tid == TASK_IDLE && item.state == TASK_RUNNING;
+	add_task_event(states, packet->time, &item);
 	return true;
 }
 
 void
 task_states_add_loss(struct task_states *states, ticks time, uint64_t count)
 {
-	const struct record record = { .tid = count, .state = RECORD_LOSS };
+	const struct task_event item = { .tid = count, .state = ITEM_LOSS };
 
-	add_record(states, MIN(time, INT64_MAX), &record);
+	add_task_event(states, MIN(time, INT64_MAX), &item);
 }
 
 static void
 list_fields(const struct event *event, struct field_list *list)
 {
-	struct record record;
+	struct task_event item;
 
-	memcpy(&record, event->payload, sizeof(record));
-	if (record.comm)
-		field_text(list, "comm", name_text(record.comm), strlen(name_text(record.comm)));
-	field_unsigned(list, "tid", record.tid);
-	if (record.state == RECORD_RENAME)
+	memcpy(&item, event->payload, sizeof(item));
+	if (item.comm)
+		field_text(list, "comm", name_text(item.comm), strlen(name_text(item.comm)));
+	field_unsigned(list, "tid", item.tid);
+	if (item.state == ITEM_RENAME)
 		return;
-	field_text(list, "state", task_states[record.state].name,
-		   strlen(task_states[record.state].name));
-	field_signed(list, "prio", record.prio);
+	field_text(list, "state", task_states[item.state].name,
+		   strlen(task_states[item.state].name));
+	field_signed(list, "prio", item.prio);
 }
 
 const struct event_ops task_state_ops = { .fields = list_fields };
@@ -152,7 +152,7 @@ task_states_clear(struct task_states *states)
 static void
 look_ahead(struct task_states *states)
 {
-	const struct timed_record *next = states->sort ? extsort_peek(states->sort) : NULL;
+	const struct timed_task_event *next = states->sort ? extsort_peek(states->sort) : NULL;
 
 	states->next_time = next ? next->time : TICKS_MAX;
 }
@@ -168,14 +168,14 @@ task_states_rewind(struct task_states *states)
 
 /* Thread 0 is each CPU's idle thread, so it may run on several at once. */
 static struct task *
-task_of(struct task_states *states, const struct record *record)
+task_of(struct task_states *states, const struct task_event *item)
 {
-	const uint64_t key = record->tid ? record->tid : ~(uint64_t)record->cpu;
+	const uint64_t key = item->tid ? item->tid : ~(uint64_t)item->cpu;
 	struct task *task = idmap_get(&states->threads, key);
 
 	if (!task) {
 		task = g_new(struct task, 1);
-		*task = (struct task){ record->tid, TASK_UNKNOWN, CPU_NONE };
+		*task = (struct task){ item->tid, TASK_UNKNOWN, CPU_NONE };
 		idmap_set(&states->threads, key, task);
 	}
 	return task;
@@ -186,38 +186,38 @@ static void
 make_switch(struct event *event, enum event_kind kind)
 {
 	event->kind = (uint8_t)kind;
-	event->task = event->other;
-	event->task_name = event->other_name;
-	event->other = TASK_NONE;
-	event->other_name = 0;
+	event->sw.prev = event->thread.task;
+	event->sw.prev_comm = event->thread.comm;
+	event->sw.next = TASK_NONE;
+	event->sw.next_comm = 0;
 }
 
 /* The model takes an EVENT_SWITCH to mean that idle time is recorded too. */
 static enum event_kind
-kind_of_leaving(const struct task_states *states)
+switch_out_kind(const struct task_states *states)
 {
 	return states->has_idle ? EVENT_SWITCH : EVENT_SWITCH_OUT;
 }
 
 /* The thread that had the CPU may give its new state only afterwards, at the same time. */
 static void
-end_previous_slice(struct task_states *states, const struct record *running,
-		   const struct record *end, ticks time, struct batch *batch)
+end_previous_slice(struct task_states *states, const struct task_event *running,
+		   const struct task_event *end, ticks time, struct batch *batch)
 {
 	struct task *prev = idmap_get(&states->running, running->cpu);
-	const struct record *later = running + 1;
+	const struct task_event *later = running + 1;
 
 	if (!prev || prev->tid == running->tid || prev->state != TASK_RUNNING ||
 	    prev->cpu != running->cpu)
 		return;
-	while (later < end && (later->tid != prev->tid || later->state >= RECORD_RENAME))
+	while (later < end && (later->tid != prev->tid || later->state >= ITEM_RENAME))
 		later++;
 	prev->state = later < end && later->state != TASK_RUNNING ? later->state : TASK_UNKNOWN;
 
-	struct event *note = batch_add(batch, NULL, kind_of_leaving(states), time, running->cpu);
+	struct event *event = batch_add(batch, NULL, switch_out_kind(states), time, running->cpu);
 
-	note->task = prev->tid;
-	note->sw.prev_state = (int32_t)task_states[prev->state].leave;
+	event->sw.prev = prev->tid;
+	event->sw.prev_state = (int32_t)task_states[prev->state].prev_state;
 }
 
 static void
@@ -233,72 +233,72 @@ static void
 decode_not_running(const struct task_states *states, const struct task *task, enum task_state state,
 		   struct event *event)
 {
-	const enum prev_state leave = task_states[state].leave;
+	const enum prev_state prev_state = task_states[state].prev_state;
 
 	if (state == task->state && state != TASK_UNKNOWN)
 		return;
 	if (state == TASK_CREATED) {
 		event->kind = EVENT_FORK;
 	} else if (task->state == TASK_RUNNING ||
-		   (task->state == TASK_RUNNABLE && leave != PREV_DEAD)) {
+		   (task->state == TASK_RUNNABLE && prev_state != PREV_DEAD)) {
 		/* A thread that stops waiting without running leaves no CPU. */
-		make_switch(event, kind_of_leaving(states));
+		make_switch(event, switch_out_kind(states));
 		event->cpu = task->state == TASK_RUNNING ? task->cpu : CPU_NONE;
-		event->sw.prev_state = (int32_t)leave;
+		event->sw.prev_state = (int32_t)prev_state;
 	} else if (state == TASK_RUNNABLE) {
 		event->kind = EVENT_WAKEUP;
 		event->flags = task->state == TASK_CREATED ? EVENT_NEW_THREAD : 0;
-	} else if (leave == PREV_DEAD) {
+	} else if (prev_state == PREV_DEAD) {
 		event->kind = EVENT_GONE;
 	} else {
 		event->kind = EVENT_STATEDUMP;
-		event->sw.prev_state = (int32_t)leave;
+		event->sw.prev_state = (int32_t)prev_state;
 	}
 }
 
-/* The records up to `end` have the same time. */
+/* Adds one event. Those from `item` up to `end` have the same time. */
 static void
-add_event(struct task_states *states, const struct record *record, const struct record *end,
+add_event(struct task_states *states, const struct task_event *item, const struct task_event *end,
 	  ticks time, struct batch *batch)
 {
-	if (record->state == RECORD_LOSS) {
-		batch_add(batch, NULL, EVENT_LOST, time, CPU_NONE)->count = record->tid;
+	if (item->state == ITEM_LOSS) {
+		batch_add(batch, NULL, EVENT_LOST, time, CPU_NONE)->lost.count = item->tid;
 		return;
 	}
 
-	if (record->state == TASK_RUNNING)
-		end_previous_slice(states, record, end, time, batch);
+	if (item->state == TASK_RUNNING)
+		end_previous_slice(states, item, end, time, batch);
 
 	/* The CPU that an event names has a meaning only if the thread is running. */
 	struct event *event = batch_add(batch, &states->state_type, EVENT_OTHER, time,
-					record->state == TASK_RUNNING ? record->cpu : CPU_NONE);
+					item->state == TASK_RUNNING ? item->cpu : CPU_NONE);
 
-	event->other = record->tid;
-	event->other_name = record->comm;
-	if (record->state == RECORD_RENAME) {
+	event->thread.task = item->tid;
+	event->thread.comm = item->comm;
+	if (item->state == ITEM_RENAME) {
 		event->type = &states->rename_type;
 		event->kind = EVENT_NAME;
 	} else if (time >= states->whole_from) {
-		struct task *task = task_of(states, record);
+		struct task *task = task_of(states, item);
 
-		if (record->state == TASK_RUNNING)
+		if (item->state == TASK_RUNNING)
 			decode_running(states, task, event);
 		else
-			decode_not_running(states, task, record->state, event);
-		task->state = record->state;
+			decode_not_running(states, task, item->state, event);
+		task->state = item->state;
 	}
-	batch_keep(batch, event, record, sizeof(*record));
+	batch_keep(batch, event, item, sizeof(*item));
 }
 
 void
-task_states_take(struct task_states *states, struct batch *batch)
+task_states_next(struct task_states *states, struct batch *batch)
 {
 	const ticks time = states->next_time;
-	struct record records[MAX_SIMULTANEOUS], *end = records;
+	struct task_event items[MAX_SIMULTANEOUS], *end = items;
 	g_autoptr(GError) fault = NULL;
 
-	for (; states->next_time == time && end < records + MAX_SIMULTANEOUS; look_ahead(states)) {
-		*end++ = ((const struct timed_record *)extsort_peek(states->sort))->record;
+	for (; states->next_time == time && end < items + MAX_SIMULTANEOUS; look_ahead(states)) {
+		*end++ = ((const struct timed_task_event *)extsort_peek(states->sort))->item;
 		extsort_advance(states->sort);
 	}
 	if (!extsort_check(states->sort, &fault)) {
@@ -306,6 +306,6 @@ task_states_take(struct task_states *states, struct batch *batch)
 		states->next_time = TICKS_MAX;
 		return;
 	}
-	for (const struct record *record = records; record < end; record++)
-		add_event(states, record, end, time, batch);
+	for (const struct task_event *item = items; item < end; item++)
+		add_event(states, item, end, time, batch);
 }

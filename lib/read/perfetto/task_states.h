@@ -9,7 +9,7 @@
 #include "lib/read/perfetto/packets.h"
 #include "lib/trace/reader.h"
 
-/* All zeros has no events. */
+/* This starts zeroed. */
 struct task_states {
 	struct extsort *sort; /* NULL if there are none */
 	ticks whole_from;     /* earlier states are shown, but are too few to mean anything */
@@ -19,13 +19,13 @@ struct task_states {
 	/* The rest belongs to one scan. */
 	ticks next_time;      /* TICKS_MAX at the end */
 	struct idmap threads; /* by tid */
-	struct idmap running; /* the same threads, by the CPU that each last came to */
+	struct idmap running; /* the same threads, by the CPU that each last ran on */
 };
 
 /* Keeps the event of a packet, which may come in any order. It returns false if that is damaged. */
 bool task_states_add(struct task_states *states, const struct packet *packet,
 		     struct cursor message);
-/* Notes that events of any CPU may be missing before this time; `count` is as in EVENT_LOST. */
+/* Records that events of any CPU may be missing before this time; `count` is as in EVENT_LOST. */
 void task_states_add_loss(struct task_states *states, ticks time, uint64_t count);
 /* Declares the types of the events, after the last has been added. */
 void task_states_seal(struct task_states *states, struct trace_info *info);
@@ -35,7 +35,7 @@ void task_states_clear(struct task_states *states);
 /* Starts a scan. */
 void task_states_rewind(struct task_states *states);
 /* Adds the events whose time is states->next_time to the batch. */
-void task_states_take(struct task_states *states, struct batch *batch);
+void task_states_next(struct task_states *states, struct batch *batch);
 
-/* The events that have these need no more decoding. */
+/* Events with these ops need no more decoding. */
 extern const struct event_ops task_state_ops;

@@ -107,7 +107,7 @@ type_new(const struct types *types)
 	return type;
 }
 
-/* Once its fields have their names. */
+/* Gives a type its kind and its fields their roles, once they have their names. */
 static struct ftrace_type *
 type_bind(struct types *types, struct ftrace_type *type, const char *system, const char *name)
 {
@@ -184,7 +184,7 @@ has_room(const struct types *types)
 }
 
 static void
-take_descriptors(void *self, struct cursor bundle)
+parse_descriptors(void *self, struct cursor bundle)
 {
 	struct types *types = self;
 
@@ -201,7 +201,7 @@ take_descriptors(void *self, struct cursor bundle)
 	}
 }
 
-/* Every event of a name has the fields of the first. */
+/* Returns a generic event's type. All events of one name are taken to have the first's fields. */
 static const struct ftrace_type *
 find_generic(struct types *types, struct cursor message)
 {
@@ -235,13 +235,13 @@ type_from_number(struct types *types, uint64_t number)
 }
 
 const struct ftrace_type *
-types_find_slowly(struct types *types, uint64_t number, struct cursor message)
+types_find_slow(struct types *types, uint64_t number, struct cursor message)
 {
 	if (number == TYPE_GENERIC)
 		return find_generic(types, message);
 	/* A descriptor is written once, in a bundle of whichever CPU Perfetto read first. */
 	if (number >= FIRST_DESCRIBED_TYPE && !types->has_descriptors) {
-		index_each(types->index, SIZE_MAX, take_descriptors, types);
+		index_each(types->index, SIZE_MAX, parse_descriptors, types);
 		types->has_descriptors = true;
 	}
 	if (number >= COMMON_TYPES && !has_room(types) && !idmap_get(&types->by_number, number))

@@ -36,11 +36,11 @@ enum field_style {
 	STYLE_STATE = 't',
 };
 
-/* A payload is the event's own message. The arrays go by a field's number. */
+/* A payload is the event's own message. The arrays are indexed by field number. */
 struct ftrace_type {
 	struct event_type type; /* first, so that an event leads back here */
 	struct meaning meaning;
-	bool generic; /* each field is a message of a name and a value, and is numbered by place */
+	bool generic; /* each field is a message of a name and a value, numbered in order */
 	uint8_t roles[NAMED_FIELDS]; /* ROLE_COUNT for none */
 	char styles[NAMED_FIELDS];
 	const char *names[NAMED_FIELDS];
@@ -56,22 +56,25 @@ struct types {
 	bool has_descriptors; /* they have been looked for */
 };
 
-/* Fill in `states` before any event is decoded. */
+/* Makes an empty set of types. The caller must fill in `states` before any event is decoded. */
 void types_init(struct types *types, struct trace_info *info, struct index *index);
+/* Frees every type. */
 void types_clear(struct types *types);
 
-const struct ftrace_type *types_find_slowly(struct types *types, uint64_t number,
-					    struct cursor message);
+/* Looks up or makes a type. This is the slow path of types_find(). */
+const struct ftrace_type *types_find_slow(struct types *types, uint64_t number,
+					  struct cursor message);
 
+/* Returns the type of the event in field `number` of an FtraceEvent, whose content is `message`. */
 static inline const struct ftrace_type *
 types_find(struct types *types, uint64_t number, struct cursor message)
 {
 	if (G_LIKELY(number < COMMON_TYPES && types->common[number]))
 		return types->common[number];
-	return types_find_slowly(types, number, message);
+	return types_find_slow(types, number, message);
 }
 
-/* Of a generic event. */
+/* Fields of GenericFtraceEvent. */
 enum {
 	GENERIC_NAME = BYTES(1),
 	GENERIC_FIELD = BYTES(2),
@@ -79,6 +82,7 @@ enum {
 	GENERIC_FIELD_SIGNED = VARINT(4),
 };
 
-/* message.c. Fills in an event from its payload. Any thread. */
+/* Fills in an event from its payload. It may run on any thread. */
 void message_decode(struct batch *batch, struct event *event);
+/* These read an ftrace event's message. The second also gives the text of a trace_marker event. */
 extern const struct event_ops ftrace_event_ops, ftrace_mark_ops;

@@ -52,7 +52,7 @@ enum wire_key {
 	FTRACE_FLAGS = VARINT(5),
 };
 
-/* A key and a length or a number. */
+/* This is the most that a key and then a length or a number can take. */
 #define WIRE_HEAD_BYTES 20
 
 struct wire_field {
@@ -61,13 +61,14 @@ struct wire_field {
 	const uint8_t *bytes; /* of WIRE_BYTES; never NULL */
 };
 
+/* Tells whether a field is length-delimited. */
 static inline bool
 wire_has_bytes(const struct wire_field *field)
 {
 	return (field->key & 7) == WIRE_BYTES;
 }
 
-/* A field up to its bytes. False at the end, and with c->overrun for damage. */
+/* Reads a field, but not its bytes. Returns false at the end, or on damage with c->overrun set. */
 static inline __attribute__((always_inline)) bool
 wire_head(struct cursor *c, struct wire_field *field)
 {
@@ -89,7 +90,7 @@ wire_head(struct cursor *c, struct wire_field *field)
 	return !c->overrun;
 }
 
-/* The same for a whole field. */
+/* Reads a whole field, and returns as wire_head() does. */
 static inline __attribute__((always_inline)) bool
 wire_next(struct cursor *c, struct wire_field *field)
 {
@@ -101,14 +102,14 @@ wire_next(struct cursor *c, struct wire_field *field)
 	return !c->overrun;
 }
 
-/* Empty if the field is a number. */
+/* Returns a cursor over a field's bytes, which is empty if the field is a number. */
 static inline struct cursor
 wire_inside(const struct wire_field *field)
 {
 	return cursor_over(field->bytes, wire_has_bytes(field) ? field->value : 0, false);
 }
 
-/* The first field with this key; with a key and value of 0 if there is none. */
+/* Returns the first field with this key, or one whose key and value are 0. */
 static inline struct wire_field
 wire_find(struct cursor message, uint64_t key)
 {
@@ -118,6 +119,7 @@ wire_find(struct cursor message, uint64_t key)
 	return (struct wire_field){ .bytes = message.base };
 }
 
+/* Returns a cursor over the bytes of the first field with this key, or an empty one. */
 static inline struct cursor
 wire_find_bytes(struct cursor message, uint64_t key)
 {

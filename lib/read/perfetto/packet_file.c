@@ -1,4 +1,4 @@
-#include "lib/read/perfetto/pbfile.h"
+#include "lib/read/perfetto/packet_file.h"
 
 #include <unistd.h>
 
@@ -7,22 +7,22 @@
 #include "lib/base/ratio.h"
 
 #define OFFSET_BITS 58
-#define PIECE_BYTES (64 * 1024)
+#define BUFFER_BYTES (64 * 1024)
 #define MAX_ZSTD_WINDOW_LOG 25
 
 void
-pbfile_init(struct pbfile *file, struct input *input)
+packet_file_init(struct packet_file *file, struct input *input)
 {
-	*file = (struct pbfile){ .input = input };
+	*file = (struct packet_file){ .input = input };
 	for (size_t i = 0; i < G_N_ELEMENTS(file->scratches); i++) {
 		const uint64_t first = (uint64_t)(i + 1) << OFFSET_BITS;
 
-		file->scratches[i] = (struct scratch){ .fd = -1, .places = { first, first } };
+		file->scratches[i] = (struct scratch){ .fd = -1, .range = { first, first } };
 	}
 }
 
 void
-pbfile_clear(struct pbfile *file)
+packet_file_clear(struct packet_file *file)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(file->scratches); i++) {
 		struct scratch *scratch = &file->scratches[i];
@@ -36,7 +36,7 @@ pbfile_clear(struct pbfile *file)
 }
 
 const GError *
-pbfile_fault(const struct pbfile *file)
+packet_file_fault(const struct packet_file *file)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(file->scratches); i++)
 		if (file->scratches[i].fault)
@@ -45,17 +45,18 @@ pbfile_fault(const struct pbfile *file)
 }
 
 size_t
-pbfile_read(struct pbfile *file, uint64_t place, void *into, size_t size)
+packet_file_read(struct packet_file *file, uint64_t position, void *into, size_t size)
 {
-	if (!(place >> OFFSET_BITS))
-		return input_read(file->input, place, into, size);
+	if (!(position >> OFFSET_BITS))
+		return input_read(file->input, position, into, size);
 
-	struct scratch *scratch = &file->scratches[(place >> OFFSET_BITS) - 1];
+	struct scratch *scratch = &file->scratches[(position >> OFFSET_BITS) - 1];
 
-	if (scratch->fault || place >= scratch->places.end)
+	if (scratch->fault || position >= scratch->range.end)
 		return 0;
-	size = MIN(size, scratch->places.end - place);
-	return scratch_read(scratch->fd, place - scratch->places.begin, into, size, &scratch->fault)
+	size = MIN(size, scratch->range.end - position);
+	return scratch_read(scratch->fd, position - scratch->range.begin, into, size,
+			    &scratch->fault)
 		       ? size
 		       : 0;
 }
@@ -67,32 +68,32 @@ append(struct scratch *scratch, const void *bytes, size_t size)
 		scratch->fd = scratch_open(&scratch->fault);
 	if (!scratch->fault)
 		scratch_write(scratch->fd, bytes, size, &scratch->fault);
-	scratch->places.end += size;
-	return scratch->places.end - size;
+	scratch->range.end += size;
+	return scratch->range.end - size;
 }
 
 uint64_t
-pbfile_keep(struct pbfile *file, const void *bytes, size_t size)
+packet_file_keep(struct packet_file *file, const void *bytes, size_t size)
 {
 	return append(&file->scratches[PIPELINE_MAX_WORKERS], bytes, size);
 }
 
 bool
-pbfile_field(struct pbfile *file, struct places *rest, struct wire_field *field,
-	     struct places *inside)
+packet_file_field(struct packet_file *file, struct byte_range *rest, struct wire_field *field,
+		  struct byte_range *inside)
 {
 	if (rest->begin >= rest->end)
 		return false;
 
 	const size_t wanted = MIN(WIRE_HEAD_BYTES, rest->end - rest->begin);
 
-	if (rest->begin < file->window_place ||
-	    rest->begin + wanted > file->window_place + file->window_size) {
-		file->window_place = rest->begin;
-		file->window_size = pbfile_read(file, rest->begin, file->window, WINDOW_BYTES);
+	if (rest->begin < file->window_position ||
+	    rest->begin + wanted > file->window_position + file->window_size) {
+		file->window_position = rest->begin;
+		file->window_size = packet_file_read(file, rest->begin, file->window, WINDOW_BYTES);
 	}
 
-	const size_t at = rest->begin - file->window_place;
+	const size_t at = rest->begin - file->window_position;
 	struct cursor c =
 		cursor_over(file->window + at, MIN(wanted, file->window_size - at), false);
 
@@ -104,11 +105,11 @@ pbfile_field(struct pbfile *file, struct places *rest, struct wire_field *field,
 }
 
 bool
-pbfile_find(struct pbfile *file, struct places message, uint64_t key, uint64_t *value)
+packet_file_find(struct packet_file *file, struct byte_range message, uint64_t key, uint64_t *value)
 {
-	struct places inside;
+	struct byte_range inside;
 
-	for (struct wire_field field; pbfile_field(file, &message, &field, &inside);) {
+	for (struct wire_field field; packet_file_field(file, &message, &field, &inside);) {
 		if (field.key == key) {
 			*value = field.value;
 			return true;
@@ -118,7 +119,7 @@ pbfile_find(struct pbfile *file, struct places message, uint64_t key, uint64_t *
 }
 
 static struct decompressor *
-start_unpacking(struct scratch *scratch, bool is_zstd)
+start_decompressing(struct scratch *scratch, bool is_zstd)
 {
 	struct decompressor **kept = is_zstd ? &scratch->zstd : &scratch->deflate;
 
@@ -131,29 +132,30 @@ start_unpacking(struct scratch *scratch, bool is_zstd)
 }
 
 const char *
-pbfile_unpack(struct pbfile *file, unsigned lane, struct places packed, bool is_zstd,
-	      struct places *plain)
+packet_file_decompress(struct packet_file *file, unsigned worker, struct byte_range packed,
+		       bool is_zstd, struct byte_range *plain)
 {
-	struct scratch *scratch = &file->scratches[lane];
-	struct decompressor *decompressor = start_unpacking(scratch, is_zstd);
-	uint8_t in[PIECE_BYTES], out[PIECE_BYTES];
+	struct scratch *scratch = &file->scratches[worker];
+	struct decompressor *decompressor = start_decompressing(scratch, is_zstd);
+	uint8_t in[BUFFER_BYTES], out[BUFFER_BYTES];
 	const uint64_t size = packed.end - packed.begin;
-	struct cursor piece = { 0 };
+	struct cursor pending = { 0 };
 	enum progress progress = PROGRESS_MORE;
 
-	plain->begin = plain->end = scratch->places.end;
+	plain->begin = plain->end = scratch->range.end;
 	while (progress == PROGRESS_MORE && within_ratio(size, plain->end - plain->begin, 0)) {
 		size_t made;
 
-		if (!cursor_left(&piece)) {
+		if (!cursor_left(&pending)) {
 			const size_t wanted = MIN(sizeof(in), packed.end - packed.begin);
 
-			piece = cursor_over(in, pbfile_read(file, packed.begin, in, wanted), false);
-			packed.begin += piece.length;
+			pending = cursor_over(in, packet_file_read(file, packed.begin, in, wanted),
+					      false);
+			packed.begin += pending.length;
 		}
-		progress = decompressor_step(decompressor, &piece, out, sizeof(out), &made);
+		progress = decompressor_step(decompressor, &pending, out, sizeof(out), &made);
 		append(scratch, out, made);
-		plain->end = scratch->places.end;
+		plain->end = scratch->range.end;
 	}
 	if (progress == PROGRESS_MORE)
 		return "a packet " OVER_RATIO;
