@@ -4,5 +4,5 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* "#9bc362", "#fa0" or a name from CSS. */
+/* Parses "#9bc362", "#fa0" or a name from CSS. Returns false for anything else. */
 bool colour_parse(const char *text, uint32_t *rgb);

@@ -5,16 +5,16 @@
 #include "lib/base/error.h"
 #include "lib/read/statemap/colours.h"
 
-/* Of entities times states: each pair has a total. */
+/* This limits entities times states, since each pair has a total. */
 #define MAX_PAIRS (1 << 26)
 
-/* Whether the key is new; it then has the next place in the array, which grows by zeros. */
+/* Finds a key's index, or appends a zeroed element for it. Returns true if the key is new. */
 static inline bool
-find_place(struct idmap *map, uint64_t key, GArray *array, uint32_t *place)
+find_index(struct idmap *map, uint64_t key, GArray *array, uint32_t *index)
 {
 	const uint32_t known = GPOINTER_TO_UINT(idmap_get(map, key));
 
-	*place = known ? known - 1 : array->len;
+	*index = known ? known - 1 : array->len;
 	if (G_LIKELY(known))
 		return false;
 	g_array_set_size(array, array->len + 1);
@@ -23,17 +23,17 @@ find_place(struct idmap *map, uint64_t key, GArray *array, uint32_t *place)
 }
 
 static inline uint32_t
-entity_place(struct contents *contents, name_id name)
+entity_index(struct contents *contents, name_id name)
 {
-	uint32_t place;
+	uint32_t index;
 
-	if (find_place(&contents->entity_of_name, name, contents->entities, &place))
-		g_array_index(contents->entities, struct entity, place).name = name_text(name);
-	return place;
+	if (find_index(&contents->entity_of_name, name, contents->entities, &index))
+		g_array_index(contents->entities, struct entity, index).name = name_text(name);
+	return index;
 }
 
 static inline bool
-find_tag(struct contents *contents, const struct record *record, uint32_t *place)
+find_tag(struct contents *contents, const struct json_record *record, uint32_t *index)
 {
 	const uint32_t state =
 		GPOINTER_TO_UINT(idmap_get(&contents->state_of_value, record->state));
@@ -46,9 +46,9 @@ find_tag(struct contents *contents, const struct record *record, uint32_t *place
 				   "state %" PRIu64 " is not among the \"states\"", record->state);
 		return false;
 	}
-	if (find_place(&contents->tag_of_pair, (uint64_t)state << 32 | record->tag, contents->tags,
-		       place)) {
-		g_array_index(contents->tags, struct entity_tag, *place) = (struct entity_tag){
+	if (find_index(&contents->tag_of_pair, (uint64_t)state << 32 | record->tag, contents->tags,
+		       index)) {
+		g_array_index(contents->tags, struct entity_tag, *index) = (struct entity_tag){
 			.name = name_text(record->tag),
 			.state = state - 1,
 		};
@@ -58,7 +58,8 @@ find_tag(struct contents *contents, const struct record *record, uint32_t *place
 }
 
 static inline void
-add_entry(struct contents *contents, const struct record *record, uint32_t place, bool is_happening)
+add_entry(struct contents *contents, const struct json_record *record, uint32_t index,
+	  bool is_event_record)
 {
 	union entry entry = { 0 };
 
@@ -68,9 +69,9 @@ add_entry(struct contents *contents, const struct record *record, uint32_t place
 					  : "a record has no \"entity\"");
 		return;
 	}
-	entry.entity = entity_place(contents, record->entity);
-	entry.place = place & INT32_MAX;
-	entry.is_happening = is_happening;
+	entry.entity = entity_index(contents, record->entity);
+	entry.index = index & INT32_MAX;
+	entry.is_event_record = is_event_record;
 	extsort_add(contents->sort, &(struct timed){ record->time, entry.value },
 		    sizeof(struct timed));
 }
@@ -84,61 +85,64 @@ member_name(struct cursor members, const char *key)
 }
 
 static void
-take_happening(struct contents *contents, const struct record *record, struct cursor members)
+handle_event_record(struct contents *contents, const struct json_record *record,
+		    struct cursor members)
 {
-	const struct happening happening = { member_name(members, "event"),
-					     member_name(members, "target") };
-	uint32_t place;
+	const struct event_record event_record = { member_name(members, "event"),
+						   member_name(members, "target") };
+	uint32_t index;
 
-	if (!happening.event) {
+	if (!event_record.event) {
 		faults_add(&contents->faults, record->offset,
 			   "a record has neither \"state\" nor \"event\"");
 		return;
 	}
-	find_place(&contents->happening_of_pair, (uint64_t)happening.event << 32 | happening.target,
-		   contents->happenings, &place);
-	g_array_index(contents->happenings, struct happening, place) = happening;
-	add_entry(contents, record, place, true);
+	find_index(&contents->event_record_of_pair,
+		   (uint64_t)event_record.event << 32 | event_record.target,
+		   contents->event_records, &index);
+	g_array_index(contents->event_records, struct event_record, index) = event_record;
+	add_entry(contents, record, index, true);
 }
 
 /* The last definition holds for every use. */
 static void
-take_definition(struct contents *contents, const struct record *record, struct cursor members)
+handle_definition(struct contents *contents, const struct json_record *record,
+		  struct cursor members)
 {
-	uint32_t place;
+	uint32_t index;
 
-	if (!find_tag(contents, record, &place))
+	if (!find_tag(contents, record, &index))
 		return;
 
-	struct cursor *definition = &g_array_index(contents->definitions, struct cursor, place);
+	struct cursor *definition = &g_array_index(contents->definitions, struct cursor, index);
 
 	g_free((void *)definition->base);
 	*definition = cursor_over(g_memdup2(members.base, members.length), members.length, false);
 }
 
-/* `members` is just past the state's name. */
+/* Declares a state. `members` is just past the state's name. */
 static void
-take_state(struct contents *contents, const struct record *record, const char *name,
-	   struct cursor members)
+handle_state(struct contents *contents, const struct json_record *record, const char *name,
+	     struct cursor members)
 {
 	struct entity_state state = { g_string_chunk_insert(contents->texts, name), 0, false };
 	uint64_t value = NUMBER_ABSENT;
-	uint32_t place;
+	uint32_t index;
 
-	for (struct member member; members_next(&members, &member) && member.depth > 2;) {
+	for (struct json_member member; members_next(&members, &member) && member.depth > 2;) {
 		if (strcmp(member.key, "value") == 0)
 			value = whole_number(member.value, strlen(member.value));
 		if (strcmp(member.key, "color") != 0)
 			continue;
 		state.has_colour = colour_parse(member.value, &state.rgb);
-		if (!state.has_colour && !contents->odd_colour)
-			contents->odd_colour = g_string_chunk_insert(contents->texts, member.value);
+		if (!state.has_colour && !contents->bad_colour)
+			contents->bad_colour = g_string_chunk_insert(contents->texts, member.value);
 	}
 	if (value >= NUMBER_BAD)
 		faults_add(&contents->faults, record->offset, "state \"%s\" has no \"value\"",
 			   name);
-	else if (find_place(&contents->state_of_value, value, contents->states, &place))
-		g_array_index(contents->states, struct entity_state, place) = state;
+	else if (find_index(&contents->state_of_value, value, contents->states, &index))
+		g_array_index(contents->states, struct entity_state, index) = state;
 	else
 		faults_add(&contents->faults, record->offset,
 			   "state \"%s\" has the value of an earlier one", name);
@@ -153,30 +157,31 @@ keep_member(struct contents *contents, struct cursor members, const char *key, c
 		*text = g_string_chunk_insert_const(contents->texts, value);
 }
 
-/* It may be split over several records. */
+/* Handles the statemap's metadata, which may be split over several records. */
 static void
-take_metadata(struct contents *contents, const struct record *record, struct cursor members)
+handle_metadata(struct contents *contents, const struct json_record *record, struct cursor members)
 {
 	bool in_states = false;
 
 	keep_member(contents, members, "title", &contents->title);
 	keep_member(contents, members, "host", &contents->host);
 	keep_member(contents, members, "entityKind", &contents->entity_kind);
-	for (struct member member; members_next(&members, &member);) {
+	for (struct json_member member; members_next(&members, &member);) {
 		if (member.depth == 1)
 			in_states = strcmp(member.key, "states") == 0;
 		else if (member.depth == 2 && in_states)
-			take_state(contents, record, member.key, members);
+			handle_state(contents, record, member.key, members);
 	}
 }
 
 static void
-take_description(struct contents *contents, const struct record *record, struct cursor members)
+handle_description(struct contents *contents, const struct json_record *record,
+		   struct cursor members)
 {
-	const uint32_t place = entity_place(contents, record->entity);
+	const uint32_t index = entity_index(contents, record->entity);
 
 	keep_member(contents, members, "description",
-		    &g_array_index(contents->entities, struct entity, place).description);
+		    &g_array_index(contents->entities, struct entity, index).description);
 }
 
 static bool
@@ -186,12 +191,12 @@ is_too_large(const struct contents *contents)
 }
 
 static bool
-take_block(void *self, const struct record_block *block)
+handle_block(void *self, const struct record_block *block)
 {
 	struct contents *contents = self;
 
 	for (size_t i = 0; i < block->count; i++) {
-		const struct record *record = &block->records[i];
+		const struct json_record *record = &block->records[i];
 		const struct cursor members = record_members(block, record);
 		const bool has_time = record->time != NUMBER_ABSENT;
 		const bool has_state = record->state != NUMBER_ABSENT;
@@ -201,13 +206,13 @@ take_block(void *self, const struct record_block *block)
 			if (find_tag(contents, record, &tag))
 				add_entry(contents, record, tag, false);
 		} else if (has_time) {
-			take_happening(contents, record, members);
+			handle_event_record(contents, record, members);
 		} else if (record->entity) {
-			take_description(contents, record, members);
+			handle_description(contents, record, members);
 		} else if (record->tag) {
-			take_definition(contents, record, members);
+			handle_definition(contents, record, members);
 		} else {
-			take_metadata(contents, record, members);
+			handle_metadata(contents, record, members);
 		}
 	}
 	return extsort_check(contents->sort, NULL) && !is_too_large(contents);
@@ -249,11 +254,11 @@ contents_read(struct contents *contents, struct input *input, GError **err)
 		.entities = g_array_new(FALSE, TRUE, sizeof(struct entity)),
 		.tags = g_array_new(FALSE, TRUE, sizeof(struct entity_tag)),
 		.definitions = g_array_new(FALSE, TRUE, sizeof(struct cursor)),
-		.happenings = g_array_new(FALSE, TRUE, sizeof(struct happening)),
+		.event_records = g_array_new(FALSE, TRUE, sizeof(struct event_record)),
 		.sort = extsort_new(sizeof(struct timed), NULL),
 		.texts = g_string_chunk_new(4096),
 	};
-	records_read(input, take_block, contents, &contents->faults);
+	records_read(input, handle_block, contents, &contents->faults);
 	extsort_rewind(contents->sort);
 	if (!extsort_check(contents->sort, err))
 		return false;
@@ -272,12 +277,12 @@ contents_clear(struct contents *contents)
 	g_array_unref(contents->entities);
 	g_array_unref(contents->tags);
 	g_array_unref(contents->definitions);
-	g_array_unref(contents->happenings);
+	g_array_unref(contents->event_records);
 	extsort_free(contents->sort);
 	g_string_chunk_free(contents->texts);
 	g_free(contents->faults.cause);
 	idmap_clear(&contents->state_of_value, NULL);
 	idmap_clear(&contents->entity_of_name, NULL);
 	idmap_clear(&contents->tag_of_pair, NULL);
-	idmap_clear(&contents->happening_of_pair, NULL);
+	idmap_clear(&contents->event_record_of_pair, NULL);
 }

@@ -1,4 +1,4 @@
-/* All that a statemap says. It is read whole at once, since a tag may be defined last of all. */
+/* Holds all that a statemap says. It is read whole at once, since a tag may be defined last. */
 #pragma once
 
 #include "lib/base/extsort.h"
@@ -8,7 +8,7 @@
 #include "lib/trace/reader.h"
 
 /* A record with an "event" member, which changes no state. */
-struct happening {
+struct event_record {
 	name_id event, target;
 };
 
@@ -17,30 +17,31 @@ union entry {
 	uint64_t value;
 	struct {
 		uint32_t entity;
-		uint32_t place : 31; /* among the tags, or the happenings */
-		uint32_t is_happening : 1;
+		uint32_t index : 31; /* into the tags, or the event records */
+		uint32_t is_event_record : 1;
 	};
 };
 
 struct contents {
 	const char *title, *host, *entity_kind;
-	const char *odd_colour; /* the first that is not understood */
+	const char *bad_colour; /* the first that is not understood */
 	GArray *states;		/* of struct entity_state, in the order declared */
 	GArray *entities;	/* of struct entity */
 	GArray *tags;		/* of struct entity_tag, without label and text */
 	GArray *definitions;	/* for each tag, a struct cursor over its members */
-	GArray *happenings;
+	GArray *event_records;
 	struct extsort *sort; /* of struct timed */
 	GStringChunk *texts;
 	struct faults faults;
 
-	/* Each gives a place in its array, plus one. */
-	struct idmap state_of_value, entity_of_name, tag_of_pair, happening_of_pair;
+	/* Each maps a key to an index into its array, plus one. */
+	struct idmap state_of_value, entity_of_name, tag_of_pair, event_record_of_pair;
 };
 
-/* Clear it even after a failure. */
+/* Reads and sorts the whole input. The caller must clear the contents even after a failure. */
 bool contents_read(struct contents *contents, struct input *input, GError **err);
+/* Frees the contents. */
 void contents_clear(struct contents *contents);
 
-/* "line 12: ...", of the first fault. */
+/* Returns "line 12: ..." for the first fault. The caller frees it. */
 char *contents_fault_text(const struct contents *contents, struct input *input);

@@ -29,31 +29,31 @@ enum key {
 	KEY_TAG,
 };
 
-struct lane {
+struct json_worker {
 	_Alignas(CACHE_LINE) GString *text;
 	uint64_t offset;     /* of the text */
-	struct batch *names; /* only for its cache of them */
-	struct record *records;
+	struct batch *names; /* used only for its cache of names */
+	struct json_record *records;
 	size_t count, capacity;
 	GString *others;
 	struct faults faults;
 
 	yajl_handle parser;
 	size_t parsed_from;
-	struct record record;
+	struct json_record record;
 	unsigned depth, arrays; /* how many objects and arrays are open, and how many arrays */
 	enum key key;
 	size_t key_begin;    /* in `others` */
 	const char *refusal; /* why a callback stopped the parser */
 };
 
-struct reading {
+struct json_reader {
 	struct input *input;
 	uint64_t offset;
-	bool (*take)(void *self, const struct record_block *);
+	bool (*on_block)(void *self, const struct record_block *);
 	void *self;
 	struct faults *faults;
-	struct lane lanes[PIPELINE_MAX_WORKERS];
+	struct json_worker workers[PIPELINE_MAX_WORKERS];
 };
 
 void
@@ -71,7 +71,7 @@ faults_add(struct faults *faults, uint64_t offset, const char *format, ...)
 }
 
 static uint64_t
-whole_number_slowly(const char *text, size_t length)
+whole_number_slow(const char *text, size_t length)
 {
 	g_autofree char *copy = g_strndup(text, length);
 	char *end;
@@ -93,11 +93,11 @@ whole_number(const char *text, size_t length)
 		plain &= digit <= 9;
 		value = value * 10 + digit;
 	}
-	return G_LIKELY(plain) ? value : whole_number_slowly(text, length);
+	return G_LIKELY(plain) ? value : whole_number_slow(text, length);
 }
 
 bool
-members_next(struct cursor *members, struct member *member)
+members_next(struct cursor *members, struct json_member *member)
 {
 	member->depth = cursor_u8(members);
 	member->key = cursor_string(members);
@@ -108,45 +108,45 @@ members_next(struct cursor *members, struct member *member)
 const char *
 members_find(struct cursor members, const char *key)
 {
-	for (struct member member; members_next(&members, &member);)
+	for (struct json_member member; members_next(&members, &member);)
 		if (member.depth == 1 && strcmp(member.key, key) == 0)
 			return member.value;
 	return NULL;
 }
 
 static void
-keep_text(struct lane *lane, const char *text, size_t length)
+keep_text(struct json_worker *worker, const char *text, size_t length)
 {
-	append_bytes(lane->others, text, strnlen(text, MIN(length, MAX_TEXT)));
-	append_bytes(lane->others, "", 1);
+	append_bytes(worker->others, text, strnlen(text, MIN(length, MAX_TEXT)));
+	append_bytes(worker->others, "", 1);
 }
 
 static int
-refuse(struct lane *lane, const char *why)
+refuse(struct json_worker *worker, const char *why)
 {
-	lane->refusal = why;
+	worker->refusal = why;
 	return false;
 }
 
 static int
 on_value(void *self, const char *text, size_t length)
 {
-	struct lane *lane = self;
+	struct json_worker *worker = self;
 
-	if (G_UNLIKELY(!lane->depth))
-		return refuse(lane, "a value outside any object");
-	if (G_UNLIKELY(lane->arrays))
+	if (G_UNLIKELY(!worker->depth))
+		return refuse(worker, "a value outside any object");
+	if (G_UNLIKELY(worker->arrays))
 		return true;
-	if (lane->key == KEY_TIME)
-		lane->record.time = whole_number(text, length);
-	else if (lane->key == KEY_ENTITY)
-		lane->record.entity = batch_name(lane->names, text, length);
-	else if (lane->key == KEY_STATE)
-		lane->record.state = whole_number(text, length);
-	else if (lane->key == KEY_TAG)
-		lane->record.tag = batch_name(lane->names, text, length);
+	if (worker->key == KEY_TIME)
+		worker->record.time = whole_number(text, length);
+	else if (worker->key == KEY_ENTITY)
+		worker->record.entity = batch_name(worker->names, text, length);
+	else if (worker->key == KEY_STATE)
+		worker->record.state = whole_number(text, length);
+	else if (worker->key == KEY_TAG)
+		worker->record.tag = batch_name(worker->names, text, length);
 	else
-		keep_text(lane, text, length);
+		keep_text(worker, text, length);
 	return true;
 }
 
@@ -167,12 +167,12 @@ on_boolean(void *self, int value)
 static int
 drop_member(void *self)
 {
-	struct lane *lane = self;
+	struct json_worker *worker = self;
 
-	if (!lane->depth)
-		return refuse(lane, "a value outside any object");
-	if (!lane->arrays && lane->key == KEY_OTHER)
-		g_string_truncate(lane->others, lane->key_begin);
+	if (!worker->depth)
+		return refuse(worker, "a value outside any object");
+	if (!worker->arrays && worker->key == KEY_OTHER)
+		g_string_truncate(worker->others, worker->key_begin);
 	return true;
 }
 
@@ -192,80 +192,80 @@ key_of(const unsigned char *text, size_t length)
 static int
 on_key(void *self, const unsigned char *text, size_t length)
 {
-	struct lane *lane = self;
+	struct json_worker *worker = self;
 
-	lane->key = lane->depth == 1 ? key_of(text, length) : KEY_OTHER;
-	if (G_UNLIKELY(lane->key == KEY_OTHER && !lane->arrays)) {
-		lane->key_begin = lane->others->len;
-		g_string_append_c(lane->others, (char)lane->depth);
-		keep_text(lane, (const char *)text, length);
+	worker->key = worker->depth == 1 ? key_of(text, length) : KEY_OTHER;
+	if (G_UNLIKELY(worker->key == KEY_OTHER && !worker->arrays)) {
+		worker->key_begin = worker->others->len;
+		g_string_append_c(worker->others, (char)worker->depth);
+		keep_text(worker, (const char *)text, length);
 	}
 	return true;
 }
 
 static int
-go_deeper(struct lane *lane)
+go_deeper(struct json_worker *worker)
 {
-	return ++lane->depth <= MAX_DEPTH ||
-	       refuse(lane, "objects and arrays nested over " G_STRINGIFY(MAX_DEPTH) " deep");
+	return ++worker->depth <= MAX_DEPTH ||
+	       refuse(worker, "objects and arrays nested over " G_STRINGIFY(MAX_DEPTH) " deep");
 }
 
 static int
 on_object(void *self)
 {
-	struct lane *lane = self;
+	struct json_worker *worker = self;
 
-	if (G_UNLIKELY(lane->depth))
-		return on_value(lane, "", 0) && go_deeper(lane);
-	lane->record = (struct record){
-		.offset = lane->offset + lane->parsed_from + yajl_get_bytes_consumed(lane->parser) -
-			  1,
+	if (G_UNLIKELY(worker->depth))
+		return on_value(worker, "", 0) && go_deeper(worker);
+	worker->record = (struct json_record){
+		.offset = worker->offset + worker->parsed_from +
+			  yajl_get_bytes_consumed(worker->parser) - 1,
 		.time = NUMBER_ABSENT,
 		.state = NUMBER_ABSENT,
-		.others_begin = (uint32_t)lane->others->len,
+		.others_begin = (uint32_t)worker->others->len,
 	};
-	lane->depth = 1;
+	worker->depth = 1;
 	return true;
 }
 
 static int
 on_object_end(void *self)
 {
-	struct lane *lane = self;
+	struct json_worker *worker = self;
 
-	if (G_UNLIKELY(--lane->depth))
+	if (G_UNLIKELY(--worker->depth))
 		return true;
-	if (G_UNLIKELY(lane->count == lane->capacity)) {
-		lane->capacity = MAX(lane->capacity * 2, 1024);
-		lane->records = g_renew(struct record, lane->records, lane->capacity);
+	if (G_UNLIKELY(worker->count == worker->capacity)) {
+		worker->capacity = MAX(worker->capacity * 2, 1024);
+		worker->records = g_renew(struct json_record, worker->records, worker->capacity);
 	}
-	lane->record.others_end = (uint32_t)lane->others->len;
-	lane->records[lane->count++] = lane->record;
+	worker->record.others_end = (uint32_t)worker->others->len;
+	worker->records[worker->count++] = worker->record;
 	return true;
 }
 
 static int
 on_array(void *self)
 {
-	struct lane *lane = self;
+	struct json_worker *worker = self;
 
-	if (!drop_member(lane))
+	if (!drop_member(worker))
 		return false;
-	lane->arrays++;
-	return go_deeper(lane);
+	worker->arrays++;
+	return go_deeper(worker);
 }
 
 static int
 on_array_end(void *self)
 {
-	struct lane *lane = self;
+	struct json_worker *worker = self;
 
-	lane->arrays--;
-	lane->depth--;
+	worker->arrays--;
+	worker->depth--;
 	return true;
 }
 
-/* The first record that starts at `from` or later, or `length`. `line` is outside any string. */
+/* Finds the first record from `from` on, or else `length`. `line` is outside any string. */
 static size_t
 next_record(const char *text, size_t length, size_t line, size_t from)
 {
@@ -301,22 +301,22 @@ line_start(const char *text, size_t at)
 static bool
 read_block(void *self, unsigned number)
 {
-	struct reading *reading = self;
-	struct lane *lane = &reading->lanes[number];
+	struct json_reader *reader = self;
+	struct json_worker *worker = &reader->workers[number];
 
-	if (!lane->text) {
-		lane->text = g_string_new(NULL);
-		lane->others = g_string_new(NULL);
-		lane->names = batch_new();
+	if (!worker->text) {
+		worker->text = g_string_new(NULL);
+		worker->others = g_string_new(NULL);
+		worker->names = batch_new();
 	}
 
-	GString *text = lane->text;
+	GString *text = worker->text;
 
-	lane->offset = reading->offset;
+	worker->offset = reader->offset;
 	g_string_truncate(text, 0);
 	for (size_t more = BLOCK_BYTES + LOOK_AHEAD_BYTES;; more = text->len) {
 		char *to = put_room(text, more);
-		const size_t got = input_read(reading->input, lane->offset + text->len, to, more);
+		const size_t got = input_read(reader->input, worker->offset + text->len, to, more);
 
 		put_done(text, to + got);
 		if (got < more)
@@ -327,31 +327,31 @@ read_block(void *self, unsigned number)
 
 		if (end < text->len || end > BLOCK_BYTES + (MAX_RECORD_MIB << 20)) {
 			g_string_truncate(text, end);
-			reading->offset += end;
+			reader->offset += end;
 			return true;
 		}
 	}
 }
 
 static void
-add_parser_fault(struct lane *lane, uint64_t offset)
+add_parser_fault(struct json_worker *worker, uint64_t offset)
 {
-	if (lane->refusal) {
-		faults_add(&lane->faults, offset, "%s", lane->refusal);
+	if (worker->refusal) {
+		faults_add(&worker->faults, offset, "%s", worker->refusal);
 		return;
 	}
 
-	unsigned char *message = yajl_get_error(lane->parser, false, NULL, 0);
+	unsigned char *message = yajl_get_error(worker->parser, false, NULL, 0);
 	const char *cause = strstr(g_strchomp((char *)message), "error: ");
 
-	faults_add(&lane->faults, offset, "not JSON: %s",
+	faults_add(&worker->faults, offset, "not JSON: %s",
 		   cause ? cause + strlen("error: ") : (char *)message);
-	yajl_free_error(lane->parser, message);
+	yajl_free_error(worker->parser, message);
 }
 
-/* Gives the place to go on from. */
+/* Parses records up to the first fault, and returns the offset at which to resume. */
 static size_t
-parse_until_fault(struct lane *lane, size_t from)
+parse_until_fault(struct json_worker *worker, size_t from)
 {
 	static const yajl_callbacks callbacks = {
 		.yajl_null = drop_member,
@@ -364,90 +364,94 @@ parse_until_fault(struct lane *lane, size_t from)
 		.yajl_start_array = on_array,
 		.yajl_end_array = on_array_end,
 	};
-	const char *text = lane->text->str;
-	const size_t length = lane->text->len;
+	const char *text = worker->text->str;
+	const size_t length = worker->text->len;
 	size_t resume = length;
 
-	lane->parser = yajl_alloc(&callbacks, NULL, lane);
-	lane->parsed_from = from;
-	lane->depth = lane->arrays = 0;
-	lane->refusal = NULL;
-	yajl_config(lane->parser, yajl_allow_multiple_values, true);
-	yajl_config(lane->parser, yajl_dont_validate_strings, true);
-	if (yajl_parse(lane->parser, (const unsigned char *)text + from, length - from) !=
+	worker->parser = yajl_alloc(&callbacks, NULL, worker);
+	worker->parsed_from = from;
+	worker->depth = worker->arrays = 0;
+	worker->refusal = NULL;
+	yajl_config(worker->parser, yajl_allow_multiple_values, true);
+	yajl_config(worker->parser, yajl_dont_validate_strings, true);
+	if (yajl_parse(worker->parser, (const unsigned char *)text + from, length - from) !=
 	    yajl_status_ok) {
-		const size_t stopped = from + MAX(yajl_get_bytes_consumed(lane->parser), 1) - 1;
-		const size_t begin = lane->depth ? lane->record.offset - lane->offset : stopped;
+		const size_t stopped = from + MAX(yajl_get_bytes_consumed(worker->parser), 1) - 1;
+		const size_t begin =
+			worker->depth ? worker->record.offset - worker->offset : stopped;
 
 		/* A record that lacks its end is found out only at the next one. */
-		add_parser_fault(lane, lane->offset + (text[stopped] == '{' ? begin : stopped));
+		add_parser_fault(worker, worker->offset + (text[stopped] == '{' ? begin : stopped));
 		resume = next_record(text, length, begin, MAX(stopped, begin + 1));
-	} else if (lane->depth) {
-		faults_add(&lane->faults, lane->record.offset,
-			   length - (lane->record.offset - lane->offset) > MAX_RECORD_MIB << 20
+	} else if (worker->depth) {
+		faults_add(&worker->faults, worker->record.offset,
+			   length - (worker->record.offset - worker->offset) > MAX_RECORD_MIB << 20
 				   ? "a record of over " G_STRINGIFY(MAX_RECORD_MIB) " MiB"
 				   : "a record is cut short");
 	}
-	yajl_free(lane->parser);
+	yajl_free(worker->parser);
 	return resume;
 }
 
 static bool
 parse_block(void *self, unsigned number)
 {
-	struct lane *lane = &((struct reading *)self)->lanes[number];
+	struct json_worker *worker = &((struct json_reader *)self)->workers[number];
 
-	lane->count = 0;
-	g_string_truncate(lane->others, 0);
-	for (size_t at = 0; at < lane->text->len;)
-		at = parse_until_fault(lane, at);
+	worker->count = 0;
+	g_string_truncate(worker->others, 0);
+	for (size_t at = 0; at < worker->text->len;)
+		at = parse_until_fault(worker, at);
 	return true;
 }
 
 static bool
-take_block(void *self, unsigned number)
+handle_block(void *self, unsigned number)
 {
-	struct reading *reading = self;
-	struct lane *lane = &reading->lanes[number];
+	struct json_reader *reader = self;
+	struct json_worker *worker = &reader->workers[number];
 
-	if (lane->faults.count) {
-		faults_add(reading->faults, lane->faults.offset, "%s", lane->faults.cause);
-		reading->faults->count += lane->faults.count - 1;
-		lane->faults.count = 0;
+	if (worker->faults.count) {
+		faults_add(reader->faults, worker->faults.offset, "%s", worker->faults.cause);
+		reader->faults->count += worker->faults.count - 1;
+		worker->faults.count = 0;
 	}
-	return reading->take(reading->self, &(struct record_block){ lane->records, lane->count,
-								    lane->others->str });
+	return reader->on_block(
+		reader->self,
+		&(struct record_block){ worker->records, worker->count, worker->others->str });
 }
 
 void
-records_read(struct input *input, bool (*take)(void *self, const struct record_block *), void *self,
-	     struct faults *faults)
+records_read(struct input *input, bool (*on_block)(void *self, const struct record_block *),
+	     void *self, struct faults *faults)
 {
 	static const struct pipeline_stage stages[] = {
 		{ true, read_block },
 		{ false, parse_block },
-		{ true, take_block },
+		{ true, handle_block },
 	};
-	struct reading reading = { .input = input, .take = take, .self = self, .faults = faults };
+	struct json_reader reader = {
+		.input = input, .on_block = on_block, .self = self, .faults = faults
+	};
 	size_t start = 0;
 
 	records_start(input_head(input), &start);
-	reading.offset = start;
-	pipeline_run(stages, G_N_ELEMENTS(stages), &reading);
-	for (struct lane *lane = reading.lanes; lane < reading.lanes + PIPELINE_MAX_WORKERS;
-	     lane++) {
-		if (!lane->text)
+	reader.offset = start;
+	pipeline_run(stages, G_N_ELEMENTS(stages), &reader);
+	for (struct json_worker *worker = reader.workers;
+	     worker < reader.workers + PIPELINE_MAX_WORKERS; worker++) {
+		if (!worker->text)
 			continue;
-		g_string_free(lane->text, TRUE);
-		g_string_free(lane->others, TRUE);
-		batch_free(lane->names);
-		g_free(lane->records);
-		g_free(lane->faults.cause);
+		g_string_free(worker->text, TRUE);
+		g_string_free(worker->others, TRUE);
+		batch_free(worker->names);
+		g_free(worker->records);
+		g_free(worker->faults.cause);
 	}
 }
 
 static bool
-holds(struct cursor head, const char *text)
+contains(struct cursor head, const char *text)
 {
 	return memmem(head.base + head.offset, cursor_left(&head), text, strlen(text));
 }
@@ -461,8 +465,8 @@ records_start(struct cursor head, size_t *offset)
 	for (uint8_t c; (c = cursor_u8(&head));) {
 		if (c == '{' && line_is_blank) {
 			*offset = head.offset - 1;
-			return (holds(head, "\"states\"") && holds(head, "\"value\"")) ||
-			       (holds(head, "\"entity\"") && holds(head, "\"state\""));
+			return (contains(head, "\"states\"") && contains(head, "\"value\"")) ||
+			       (contains(head, "\"entity\"") && contains(head, "\"state\""));
 		}
 		line_is_blank = c == '\n' || (line_is_blank && g_ascii_isspace(c));
 	}

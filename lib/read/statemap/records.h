@@ -1,4 +1,4 @@
-/* The JSON objects of a statemap, whatever they mean. */
+/* Parses a statemap's JSON objects, which its documentation calls records. */
 #pragma once
 
 #include "lib/base/names.h"
@@ -8,12 +8,14 @@
 /* Longer text is cut, since every event and row that uses it repeats it. */
 #define MAX_TEXT 4096
 
-/* Of a number that is missing or null, and of one that is no whole number from 0 up. */
+/*
+ * These stand for a number that is missing or null, and for one that is not whole or is negative.
+ */
 #define NUMBER_ABSENT UINT64_MAX
 #define NUMBER_BAD (UINT64_MAX - 1)
 
-/* The members of a state record are taken apart. A name that is missing, null or empty is 0. */
-struct record {
+/* One top-level object, with its usual members parsed. A missing, null or empty name is 0. */
+struct json_record {
 	uint64_t offset;
 	uint64_t time, state;
 	name_id entity, tag;
@@ -21,47 +23,50 @@ struct record {
 };
 
 /* Any other member that is not null. An object is followed by its members; arrays are left out. */
-struct member {
+struct json_member {
 	unsigned depth; /* 1 in the record itself */
 	const char *key;
 	const char *value; /* "" for an object */
 };
 
-/* The first of some faults. */
+/* Counts faults, and keeps the first. */
 struct faults {
 	uint64_t count, offset;
 	char *cause;
 };
 
 struct record_block {
-	const struct record *records;
+	const struct json_record *records;
 	size_t count;
 	const char *others;
 };
 
 /*
- * Hands over every record that can be read, in order, from any thread, until take() gives false.
- * Adds to `faults` between those calls.
+ * Calls on_block() with every record that can be read, in order but from any thread, until it
+ * returns false. Adds to `faults` between those calls.
  */
-void records_read(struct input *input, bool (*take)(void *self, const struct record_block *),
+void records_read(struct input *input, bool (*on_block)(void *self, const struct record_block *),
 		  void *self, struct faults *faults);
 
-/* Where the first object starts, below any title; false if this is no statemap. */
+/* Finds where the first object starts, below any title. Returns false if this is no statemap. */
 bool records_start(struct cursor head, size_t *offset);
 
+/* Returns a cursor over a record's other members, for members_next() and members_find(). */
 static inline struct cursor
-record_members(const struct record_block *block, const struct record *record)
+record_members(const struct record_block *block, const struct json_record *record)
 {
 	return cursor_over(block->others + record->others_begin,
 			   record->others_end - record->others_begin, false);
 }
 
-bool members_next(struct cursor *members, struct member *member);
-/* At depth 1; NULL if there is none. */
+/* Reads the next member. Returns false at the end. */
+bool members_next(struct cursor *members, struct json_member *member);
+/* Returns the value of a member at depth 1, or NULL if there is none. */
 const char *members_find(struct cursor members, const char *key);
 
-/* NUMBER_BAD, or the value of "15", "15.0" or "1.5e1". */
+/* Returns the value of a text such as "15", "15.0" or "1.5e1", or else NUMBER_BAD. */
 uint64_t whole_number(const char *text, size_t length);
 
+/* Counts a fault, and keeps its message if it is the earliest in the file. */
 void faults_add(struct faults *faults, uint64_t offset, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

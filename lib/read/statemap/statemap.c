@@ -1,9 +1,9 @@
-/* The input of the statemap program (github.com/TritonDataCenter/statemap), as events. */
+/* Reads the input of the statemap program (github.com/TritonDataCenter/statemap) as events. */
 #include "lib/read/readers.h"
 #include "lib/read/statemap/threads.h"
 #include "lib/trace/fields.h"
 
-/* Events carry only places, so their fields are found through their type. */
+/* Events carry only indices, so their fields are found through their type. */
 struct record_type {
 	struct event_type type;
 	const struct contents *contents;
@@ -14,10 +14,10 @@ struct statemap {
 	struct threads *threads;
 	struct trace_info *info;
 	struct record_type state_type;
-	GHashTable *happening_types; /* by name */
-	const struct record_type **type_of_happening;
+	GHashTable *event_record_types; /* by name */
+	const struct record_type **type_of_event_record;
 	char *fault, *notice;
-	bool faults_told; /* in this scan */
+	bool faults_reported; /* in this scan */
 };
 
 static const struct contents *
@@ -58,14 +58,14 @@ state_fields(const struct event *event, struct field_list *list)
 }
 
 static void
-happening_fields(const struct event *event, struct field_list *list)
+event_record_fields(const struct event *event, struct field_list *list)
 {
 	entity_fields(event, list);
 	field_string(list, "target", name_text(event->other_name));
 }
 
 static const struct event_ops state_ops = { .fields = state_fields };
-static const struct event_ops happening_ops = { .fields = happening_fields };
+static const struct event_ops event_record_ops = { .fields = event_record_fields };
 
 static void
 make_types(struct statemap *statemap)
@@ -76,19 +76,20 @@ make_types(struct statemap *statemap)
 		event_type_new(statemap->info, NULL, "state", &state_ops),
 		contents,
 	};
-	statemap->type_of_happening = g_new(const struct record_type *, contents->happenings->len);
-	for (size_t i = 0; i < contents->happenings->len; i++) {
-		const char *name =
-			name_text(g_array_index(contents->happenings, struct happening, i).event);
-		struct record_type *type = g_hash_table_lookup(statemap->happening_types, name);
+	statemap->type_of_event_record =
+		g_new(const struct record_type *, contents->event_records->len);
+	for (size_t i = 0; i < contents->event_records->len; i++) {
+		const char *name = name_text(
+			g_array_index(contents->event_records, struct event_record, i).event);
+		struct record_type *type = g_hash_table_lookup(statemap->event_record_types, name);
 
 		if (!type) {
 			type = g_new(struct record_type, 1);
-			type->type = event_type_new(statemap->info, NULL, name, &happening_ops);
+			type->type = event_type_new(statemap->info, NULL, name, &event_record_ops);
 			type->contents = contents;
-			g_hash_table_insert(statemap->happening_types, (void *)name, type);
+			g_hash_table_insert(statemap->event_record_types, (void *)name, type);
 		}
-		statemap->type_of_happening[i] = type;
+		statemap->type_of_event_record[i] = type;
 	}
 }
 
@@ -118,7 +119,8 @@ describe_tags(struct contents *contents)
 
 		tag->label = label_of(tag, members);
 		g_string_truncate(text, 0);
-		for (struct member member; text->len < MAX_TEXT && members_next(&members, &member);)
+		for (struct json_member member;
+		     text->len < MAX_TEXT && members_next(&members, &member);)
 			g_string_append_printf(text, " %s=%s", member.key, member.value);
 		if (text->len)
 			tag->text = g_string_chunk_insert(contents->texts, text->str + 1);
@@ -155,8 +157,8 @@ close_statemap(void *self)
 
 	g_clear_pointer(&statemap->threads, threads_free);
 	contents_clear(&statemap->contents);
-	g_hash_table_unref(statemap->happening_types);
-	g_free((void *)statemap->type_of_happening);
+	g_hash_table_unref(statemap->event_record_types);
+	g_free((void *)statemap->type_of_event_record);
 	g_free(statemap->fault);
 	g_free(statemap->notice);
 	g_free(statemap);
@@ -169,7 +171,7 @@ open_statemap(struct input *input, struct trace_info *info, GError **err)
 	struct contents *contents = &statemap->contents;
 
 	statemap->info = info;
-	statemap->happening_types = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	statemap->event_record_types = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (!contents_read(contents, input, err)) {
 		close_statemap(statemap);
 		return NULL;
@@ -180,10 +182,10 @@ open_statemap(struct input *input, struct trace_info *info, GError **err)
 	statemap->threads = threads_new(contents, info);
 	if (contents->faults.count)
 		statemap->fault = contents_fault_text(contents, input);
-	if (contents->odd_colour)
+	if (contents->bad_colour)
 		info->notice = statemap->notice =
 			g_strdup_printf("\"%s\" is not a colour, so one is chosen for its state",
-					contents->odd_colour);
+					contents->bad_colour);
 	return statemap;
 }
 
@@ -194,33 +196,35 @@ rewind_statemap(void *self)
 
 	extsort_rewind(statemap->contents.sort);
 	threads_rewind(statemap->threads);
-	statemap->faults_told = false;
+	statemap->faults_reported = false;
 }
 
 static inline void
 add_state(struct statemap *statemap, struct batch *batch, ticks time, union entry entry)
 {
 	const task_id task =
-		threads_note(statemap->threads, batch, time, entry.entity, entry.place);
+		threads_add_events(statemap->threads, batch, time, entry.entity, entry.index);
 	struct event *event = batch_add(batch, &statemap->state_type.type, EVENT_ENTITY_STATE, time,
 					threads_cpu(statemap->threads, entry.entity));
 
 	event->task = task;
 	event->entity = entry.entity;
-	event->tag = entry.place;
-	event->number = (int32_t)statemap->info->tags[entry.place].state;
+	event->tag = entry.index;
+	event->number = (int32_t)statemap->info->tags[entry.index].state;
 }
 
 static void
-add_happening(const struct statemap *statemap, struct batch *batch, ticks time, union entry entry)
+add_event_record(const struct statemap *statemap, struct batch *batch, ticks time,
+		 union entry entry)
 {
 	struct event *event =
-		batch_add(batch, &statemap->type_of_happening[entry.place]->type, EVENT_OTHER, time,
-			  threads_cpu(statemap->threads, entry.entity));
+		batch_add(batch, &statemap->type_of_event_record[entry.index]->type, EVENT_OTHER,
+			  time, threads_cpu(statemap->threads, entry.entity));
 
 	event->entity = entry.entity;
 	event->other_name =
-		g_array_index(statemap->contents.happenings, struct happening, entry.place).target;
+		g_array_index(statemap->contents.event_records, struct event_record, entry.index)
+			.target;
 }
 
 static bool
@@ -230,15 +234,15 @@ next(void *self, struct batch *batch)
 	struct extsort *sort = statemap->contents.sort;
 	g_autoptr(GError) fault = NULL;
 
-	if (statemap->fault && !statemap->faults_told) {
+	if (statemap->fault && !statemap->faults_reported) {
 		batch_damages(batch, statemap->contents.faults.count, statemap->fault);
-		statemap->faults_told = true;
+		statemap->faults_reported = true;
 	}
 	for (const struct timed *item; (item = extsort_peek(sort));) {
 		const union entry entry = { item->value };
 
-		if (G_UNLIKELY(entry.is_happening))
-			add_happening(statemap, batch, item->time, entry);
+		if (G_UNLIKELY(entry.is_event_record))
+			add_event_record(statemap, batch, item->time, entry);
 		else
 			add_state(statemap, batch, item->time, entry);
 		extsort_advance(sort);

@@ -6,58 +6,58 @@
  *	{ "state": 0, "tag": "497d20a", "pid": "566150", "tid": "1", "execname": "postgres" }
  *	{ "time": "136037", "entity": "4", "state": 0, "tag": "497d20a" }
  *
- * An interrupt lies on top of the thread that ran before it. Why a thread left is never told.
+ * An interrupt lies on top of the thread that ran before it. No record gives a prev_state.
  */
 #include "lib/read/statemap/threads.h"
 
 enum activity {
-	DOING_UNKNOWN,
-	DOING_IDLE,
-	DOING_RUN,
-	DOING_INTERRUPT,
-	DOING_SOFTIRQ,
-	DOING_OFF,
-	DOING_DEAD,
+	ACTIVITY_UNKNOWN,
+	ACTIVITY_IDLE,
+	ACTIVITY_RUN,
+	ACTIVITY_INTERRUPT,
+	ACTIVITY_SOFTIRQ,
+	ACTIVITY_OFF,
+	ACTIVITY_DEAD,
 };
 
-struct actor {
+struct thread_info {
 	task_id id; /* TASK_NONE if it is no thread */
 	name_id name;
 	int32_t pid;
-	uint64_t life; /* sets apart the threads that had one id */
+	uint64_t generation; /* distinguishes threads that had the same id */
 };
 
-/* What a tag means. Of an interrupt, `actor` has only the name. */
-struct doing {
+/* What a tag means. For an interrupt, `thread` has only the name. */
+struct tag_info {
 	enum activity activity;
-	struct actor actor;
+	struct thread_info thread;
 	int32_t irq;
 };
 
-/* An entity, and where a scan has got to with it. */
-struct place {
+/* An entity, and its state in the current scan. */
+struct entity_info {
 	uint16_t cpu;
-	struct actor actor; /* if the entity is a thread */
+	struct thread_info thread; /* if the entity is a thread */
 	task_id running;
-	const struct doing *doing;
+	const struct tag_info *info;
 };
 
-/* What the model was last told of an id. */
-struct presence {
-	const struct actor *actor; /* NULL while it has no life */
-	struct place *place;
+/* What the events so far have said of one thread id. */
+struct last_state {
+	const struct thread_info *thread; /* NULL if no live thread has the id */
+	struct entity_info *entity;
 };
 
 struct threads {
 	bool cpus_are_tagged;
-	struct doing *doings;
-	struct place *places;
-	size_t place_count;
-	struct idmap presences;
+	struct tag_info *tags;
+	struct entity_info *entities;
+	size_t entity_count;
+	struct idmap last_states;
 };
 
-static const struct doing nothing_yet;
-static const struct actor nobody = { .id = TASK_NONE, .pid = PID_NONE };
+static const struct tag_info no_tag;
+static const struct thread_info no_thread = { .id = TASK_NONE, .pid = PID_NONE };
 
 static enum activity
 activity_of(const char *state)
@@ -66,24 +66,24 @@ activity_of(const char *state)
 		const char *name;
 		enum activity activity;
 	} known[] = {
-		{ "idle", DOING_IDLE },		{ "running", DOING_RUN },
-		{ "on-cpu", DOING_RUN },	{ "uthread", DOING_RUN },
-		{ "kthread", DOING_RUN },	{ "interrupt", DOING_INTERRUPT },
-		{ "softirq", DOING_SOFTIRQ },	{ "dead", DOING_DEAD },
-		{ "off-cpu-dead", DOING_DEAD }, { "no-data", DOING_UNKNOWN },
-		{ "unknown", DOING_UNKNOWN },
+		{ "idle", ACTIVITY_IDLE },	   { "running", ACTIVITY_RUN },
+		{ "on-cpu", ACTIVITY_RUN },	   { "uthread", ACTIVITY_RUN },
+		{ "kthread", ACTIVITY_RUN },	   { "interrupt", ACTIVITY_INTERRUPT },
+		{ "softirq", ACTIVITY_SOFTIRQ },   { "dead", ACTIVITY_DEAD },
+		{ "off-cpu-dead", ACTIVITY_DEAD }, { "no-data", ACTIVITY_UNKNOWN },
+		{ "unknown", ACTIVITY_UNKNOWN },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
 		if (g_ascii_strcasecmp(state, known[i].name) == 0)
 			return known[i].activity;
-	return g_str_has_prefix(state, "level-") ? DOING_INTERRUPT : DOING_OFF;
+	return g_str_has_prefix(state, "level-") ? ACTIVITY_INTERRUPT : ACTIVITY_OFF;
 }
 
 static bool
-is_interrupt(const struct doing *doing)
+is_interrupt(const struct tag_info *info)
 {
-	return doing->activity == DOING_INTERRUPT || doing->activity == DOING_SOFTIRQ;
+	return info->activity == ACTIVITY_INTERRUPT || info->activity == ACTIVITY_SOFTIRQ;
 }
 
 static bool
@@ -92,7 +92,7 @@ is_address(const char *text)
 	return text && g_str_has_prefix(text, "0x");
 }
 
-/* TASK_NONE if the text is no id. */
+/* Returns the thread id in a text, or TASK_NONE. */
 static task_id
 parse_id(const char *text, unsigned base)
 {
@@ -107,7 +107,7 @@ parse_id(const char *text, unsigned base)
 		       : TASK_NONE;
 }
 
-/* -1 if the text is none. */
+/* Returns the 31-bit number in a text, or -1. */
 static int32_t
 parse_small(const char *text)
 {
@@ -116,25 +116,25 @@ parse_small(const char *text)
 	return number <= INT32_MAX ? (int32_t)number : -1;
 }
 
-static struct doing
-doing_of(const struct trace_info *info, const struct entity_tag *tag, struct cursor members)
+static struct tag_info
+tag_info_of(const struct trace_info *trace, const struct entity_tag *tag, struct cursor members)
 {
-	const char *state = info->states[tag->state].name;
-	struct doing doing = { activity_of(state), nobody, -1 };
+	const char *state = trace->states[tag->state].name;
+	struct tag_info info = { activity_of(state), no_thread, -1 };
 
-	if (is_interrupt(&doing)) {
-		doing.actor.name = name_intern(tag->text ? tag->label : state, SIZE_MAX);
-		doing.irq = parse_small(members_find(members, "irq"));
-	} else if (tag->name && (doing.activity == DOING_RUN ||
-				 (doing.activity == DOING_OFF && members_find(members, "tid")))) {
-		doing.actor = (struct actor){
+	if (is_interrupt(&info)) {
+		info.thread.name = name_intern(tag->text ? tag->label : state, SIZE_MAX);
+		info.irq = parse_small(members_find(members, "irq"));
+	} else if (tag->name && (info.activity == ACTIVITY_RUN ||
+				 (info.activity == ACTIVITY_OFF && members_find(members, "tid")))) {
+		info.thread = (struct thread_info){
 			.id = parse_id(members_find(members, "tid"), 10),
 			.name = name_intern(tag->label, SIZE_MAX),
 			.pid = parse_small(members_find(members, "pid")),
-			.life = (uint32_t)parse_small(members_find(members, "life")),
+			.generation = (uint32_t)parse_small(members_find(members, "life")),
 		};
 	}
-	return doing;
+	return info;
 }
 
 static struct cursor
@@ -143,50 +143,50 @@ definition_of(const struct contents *contents, size_t tag)
 	return g_array_index(contents->definitions, struct cursor, tag);
 }
 
-/* Not if one is missing, nor on illumos, where each process numbers its threads from 1. */
+/* Tids are not unique if one is missing, or on illumos, where each process counts from 1. */
 static bool
-tids_tell_threads_apart(const struct threads *threads, const struct contents *contents)
+tids_are_unique(const struct threads *threads, const struct contents *contents)
 {
 	struct idmap seen = { 0 };
-	bool apart = true;
+	bool unique = true;
 
-	for (size_t i = 0; apart && i < contents->tags->len; i++) {
-		struct actor *actor = &threads->doings[i].actor;
+	for (size_t i = 0; unique && i < contents->tags->len; i++) {
+		struct thread_info *thread = &threads->tags[i].thread;
 
-		if (!actor->name || is_interrupt(&threads->doings[i]))
+		if (!thread->name || is_interrupt(&threads->tags[i]))
 			continue;
 
-		const struct actor *earlier = idmap_get(&seen, actor->id);
+		const struct thread_info *earlier = idmap_get(&seen, thread->id);
 
-		apart = actor->id != TASK_NONE &&
-			(!earlier || earlier->pid == actor->pid ||
-			 !members_find(definition_of(contents, i), "execname"));
-		idmap_set(&seen, actor->id, actor);
+		unique = thread->id != TASK_NONE &&
+			 (!earlier || earlier->pid == thread->pid ||
+			  !members_find(definition_of(contents, i), "execname"));
+		idmap_set(&seen, thread->id, thread);
 	}
 	idmap_clear(&seen, NULL);
-	return apart;
+	return unique;
 }
 
 /* On illumos a tag is the kernel's own id of the thread, in hexadecimal. Others are numbered. */
 static void
-take_ids_from_tags(struct threads *threads, const struct trace_info *info)
+derive_ids_from_tags(struct threads *threads, const struct trace_info *trace)
 {
 	g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
 	bool all_hex = true;
 
-	for (size_t i = 0; i < info->tag_count; i++)
-		if (threads->doings[i].actor.name && !is_interrupt(&threads->doings[i]))
-			all_hex &= parse_id(info->tags[i].name, 16) != TASK_NONE;
-	for (size_t i = 0; i < info->tag_count; i++) {
-		struct doing *doing = &threads->doings[i];
-		void *name = (void *)info->tags[i].name; /* interned */
+	for (size_t i = 0; i < trace->tag_count; i++)
+		if (threads->tags[i].thread.name && !is_interrupt(&threads->tags[i]))
+			all_hex &= parse_id(trace->tags[i].name, 16) != TASK_NONE;
+	for (size_t i = 0; i < trace->tag_count; i++) {
+		struct tag_info *info = &threads->tags[i];
+		void *name = (void *)trace->tags[i].name; /* interned */
 
-		if (!doing->actor.name || is_interrupt(doing))
+		if (!info->thread.name || is_interrupt(info))
 			continue;
 		if (!g_hash_table_contains(numbers, name))
 			g_hash_table_insert(numbers, name,
 					    GUINT_TO_POINTER(g_hash_table_size(numbers) + 1));
-		doing->actor.id = all_hex ? parse_id(name, 16)
+		info->thread.id = all_hex ? parse_id(name, 16)
 					  : GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name));
 	}
 }
@@ -200,12 +200,12 @@ find_cpus(struct threads *threads, const struct contents *contents, struct trace
 			parse_small(g_ascii_strncasecmp(name, "cpu", 3) ? name : name + 3);
 
 		if (cpu >= 0 && cpu < MAX_CPUS)
-			threads->places[i].cpu = (uint16_t)cpu;
+			threads->entities[i].cpu = (uint16_t)cpu;
 	}
-	if (!tids_tell_threads_apart(threads, contents))
-		take_ids_from_tags(threads, info);
+	if (!tids_are_unique(threads, contents))
+		derive_ids_from_tags(threads, info);
 	for (size_t i = 0; i < info->tag_count; i++) {
-		threads->cpus_are_tagged |= threads->doings[i].actor.id != TASK_NONE;
+		threads->cpus_are_tagged |= threads->tags[i].thread.id != TASK_NONE;
 		if (is_address(members_find(definition_of(contents, i), "tid")))
 			trace_info_set_address_ids(info, true);
 	}
@@ -222,7 +222,7 @@ find_threads(struct threads *threads, struct trace_info *info)
 		g_autofree char *pid =
 			slash ? g_strndup(entity->name, (size_t)(slash - entity->name)) : NULL;
 
-		threads->places[i].actor = (struct actor){
+		threads->entities[i].thread = (struct thread_info){
 			.id = parse_id(tid, 10),
 			.name = name_intern(
 				entity->description ? entity->description : entity->name, SIZE_MAX),
@@ -240,13 +240,13 @@ threads_new(const struct contents *contents, struct trace_info *info)
 	/* The script for CPUs without tags gives only a title. */
 	const char *kind = info->entity_kind ? info->entity_kind : info->title;
 
-	threads->doings = g_new(struct doing, info->tag_count);
-	threads->places = g_new(struct place, info->entity_count);
-	threads->place_count = info->entity_count;
+	threads->tags = g_new(struct tag_info, info->tag_count);
+	threads->entities = g_new(struct entity_info, info->entity_count);
+	threads->entity_count = info->entity_count;
 	for (size_t i = 0; i < info->tag_count; i++)
-		threads->doings[i] = doing_of(info, &info->tags[i], definition_of(contents, i));
+		threads->tags[i] = tag_info_of(info, &info->tags[i], definition_of(contents, i));
 	for (size_t i = 0; i < info->entity_count; i++)
-		threads->places[i] = (struct place){ .cpu = CPU_NONE, .actor = nobody };
+		threads->entities[i] = (struct entity_info){ .cpu = CPU_NONE, .thread = no_thread };
 	if (kind && g_ascii_strcasecmp(kind, "CPU") == 0)
 		find_cpus(threads, contents, info);
 	else if (kind && g_ascii_strcasecmp(kind, "thread") == 0)
@@ -257,88 +257,89 @@ threads_new(const struct contents *contents, struct trace_info *info)
 void
 threads_free(struct threads *threads)
 {
-	idmap_clear(&threads->presences, g_free);
-	g_free(threads->doings);
-	g_free(threads->places);
+	idmap_clear(&threads->last_states, g_free);
+	g_free(threads->tags);
+	g_free(threads->entities);
 	g_free(threads);
 }
 
 void
 threads_rewind(struct threads *threads)
 {
-	idmap_clear(&threads->presences, g_free);
-	for (size_t i = 0; i < threads->place_count; i++) {
-		threads->places[i].running = TASK_NONE;
-		threads->places[i].doing = &nothing_yet;
+	idmap_clear(&threads->last_states, g_free);
+	for (size_t i = 0; i < threads->entity_count; i++) {
+		threads->entities[i].running = TASK_NONE;
+		threads->entities[i].info = &no_tag;
 	}
 }
 
 uint16_t
 threads_cpu(const struct threads *threads, uint32_t entity)
 {
-	return threads->places[entity].cpu;
+	return threads->entities[entity].cpu;
 }
 
-static inline struct presence *
-presence_of(struct threads *threads, task_id id)
+static inline struct last_state *
+last_state_of(struct threads *threads, task_id id)
 {
-	struct presence *presence = idmap_get(&threads->presences, id);
+	struct last_state *last = idmap_get(&threads->last_states, id);
 
-	if (G_UNLIKELY(!presence))
-		idmap_set(&threads->presences, id, presence = g_new0(struct presence, 1));
-	return presence;
+	if (G_UNLIKELY(!last))
+		idmap_set(&threads->last_states, id, last = g_new0(struct last_state, 1));
+	return last;
 }
 
 static void
-note_death(struct presence *presence, struct batch *batch, ticks time)
+add_gone(struct last_state *last, struct batch *batch, ticks time)
 {
-	batch_add(batch, NULL, EVENT_GONE, time, CPU_NONE)->other = presence->actor->id;
-	presence->actor = NULL;
+	batch_add(batch, NULL, EVENT_GONE, time, CPU_NONE)->thread.task = last->thread->id;
+	last->thread = NULL;
 }
 
-/* Whether it takes the place of another life of its id. */
+/* Adds an EVENT_NAME if the thread is new. Returns true if it reuses another thread's id. */
 static inline bool
-introduce(struct presence *presence, struct batch *batch, ticks time, const struct actor *actor)
+add_name(struct last_state *last, struct batch *batch, ticks time, const struct thread_info *thread)
 {
-	const struct actor *before = presence->actor;
+	const struct thread_info *before = last->thread;
 
-	if (G_LIKELY(before == actor))
+	if (G_LIKELY(before == thread))
 		return false;
 
-	const bool reborn = before && (before->pid != actor->pid || before->life != actor->life);
+	const bool reused =
+		before && (before->pid != thread->pid || before->generation != thread->generation);
 
-	if (reborn)
-		note_death(presence, batch, time);
-	presence->actor = actor;
+	if (reused)
+		add_gone(last, batch, time);
+	last->thread = thread;
 
-	struct event *note = batch_add(batch, NULL, EVENT_NAME, time, CPU_NONE);
+	struct event *event = batch_add(batch, NULL, EVENT_NAME, time, CPU_NONE);
 
-	note->other = actor->id;
-	note->other_name = actor->name;
-	note->other_pid = actor->pid;
-	return reborn;
+	event->thread.task = thread->id;
+	event->thread.comm = thread->name;
+	event->thread.tgid = thread->pid;
+	return reused;
 }
 
 static inline void
-note_interrupt(struct batch *batch, ticks time, uint16_t cpu, const struct doing *doing, bool entry)
+add_interrupt(struct batch *batch, ticks time, uint16_t cpu, const struct tag_info *info,
+	      bool entry)
 {
-	const enum event_kind kind = doing->activity == DOING_SOFTIRQ
-					     ? entry ? EVENT_SOFTIRQ_ENTRY : EVENT_SOFTIRQ_EXIT
-				     : entry ? EVENT_IRQ_ENTRY
-					     : EVENT_IRQ_EXIT;
-	struct event *note = batch_add(batch, NULL, kind, time, cpu);
+	const enum event_kind softirq = entry ? EVENT_SOFTIRQ_ENTRY : EVENT_SOFTIRQ_EXIT;
+	const enum event_kind hardirq = entry ? EVENT_IRQ_ENTRY : EVENT_IRQ_EXIT;
+	struct event *event = batch_add(
+		batch, NULL, info->activity == ACTIVITY_SOFTIRQ ? softirq : hardirq, time, cpu);
 
-	note->number = doing->irq;
-	note->other_name = doing->actor.name;
+	event->irq.vector = info->irq;
+	event->irq.name = info->thread.name;
 }
 
 static inline void
-note_switch(struct batch *batch, ticks time, struct place *place, task_id coming)
+add_switch(struct batch *batch, ticks time, struct entity_info *entity, task_id next)
 {
-	struct event *note = batch_add(batch, NULL, EVENT_SWITCH, time, place->cpu);
+	struct event *event = batch_add(batch, NULL, EVENT_SWITCH, time, entity->cpu);
 
-	note->other = place->running = coming;
-	note->sw.prev_state = PREV_UNKNOWN;
+	event->sw.next = entity->running = next;
+	event->sw.prev_state = PREV_UNKNOWN;
 }
 
 /*
@@ -346,81 +347,81 @@ note_switch(struct batch *batch, ticks time, struct place *place, task_id coming
  * in any order, and illumos moves a thread from under an interrupt that blocks.
  */
 static inline void
-note_arrival(struct threads *threads, struct batch *batch, ticks time, struct place *place,
-	     const struct actor *actor)
+add_switch_in(struct threads *threads, struct batch *batch, ticks time, struct entity_info *entity,
+	      const struct thread_info *thread)
 {
-	struct presence *presence = presence_of(threads, actor->id);
-	struct place *before = presence->place;
+	struct last_state *last = last_state_of(threads, thread->id);
+	struct entity_info *before = last->entity;
 
-	if (G_UNLIKELY(before && before != place && before->running == actor->id))
-		note_switch(batch, time, before, TASK_NONE);
-	presence->place = place;
-	if (introduce(presence, batch, time, actor) || place->running != actor->id)
-		note_switch(batch, time, place, actor->id);
+	if (G_UNLIKELY(before && before != entity && before->running == thread->id))
+		add_switch(batch, time, before, TASK_NONE);
+	last->entity = entity;
+	if (add_name(last, batch, time, thread) || entity->running != thread->id)
+		add_switch(batch, time, entity, thread->id);
 }
 
 static inline void
-note_cpu(struct threads *threads, struct batch *batch, ticks time, struct place *place,
-	 const struct doing *doing)
+add_cpu_events(struct threads *threads, struct batch *batch, ticks time, struct entity_info *entity,
+	       const struct tag_info *info)
 {
-	if (is_interrupt(place->doing))
-		note_interrupt(batch, time, place->cpu, place->doing, false);
-	if (is_interrupt(doing)) {
-		note_interrupt(batch, time, place->cpu, doing, true);
-	} else if (doing->actor.id != TASK_NONE) {
-		note_arrival(threads, batch, time, place, &doing->actor);
-	} else if (doing->activity == DOING_IDLE) {
-		if (place->running != TASK_IDLE)
-			note_switch(batch, time, place, TASK_IDLE);
-	} else if (place->running != TASK_NONE) {
-		note_switch(batch, time, place, TASK_NONE);
+	if (is_interrupt(entity->info))
+		add_interrupt(batch, time, entity->cpu, entity->info, false);
+	if (is_interrupt(info)) {
+		add_interrupt(batch, time, entity->cpu, info, true);
+	} else if (info->thread.id != TASK_NONE) {
+		add_switch_in(threads, batch, time, entity, &info->thread);
+	} else if (info->activity == ACTIVITY_IDLE) {
+		if (entity->running != TASK_IDLE)
+			add_switch(batch, time, entity, TASK_IDLE);
+	} else if (entity->running != TASK_NONE) {
+		add_switch(batch, time, entity, TASK_NONE);
 		/* No event was lost, but any thread may be running here now. */
-		batch_add(batch, NULL, EVENT_LOST, time, place->cpu)->count = 0;
+		batch_add(batch, NULL, EVENT_LOST, time, entity->cpu)->lost.count = 0;
 	}
 }
 
 static void
-note_switch_half(struct batch *batch, enum event_kind kind, ticks time, task_id id)
+add_switch_half(struct batch *batch, enum event_kind kind, ticks time, task_id id)
 {
-	struct event *note = batch_add(batch, NULL, kind, time, CPU_NONE);
+	struct event *event = batch_add(batch, NULL, kind, time, CPU_NONE);
 
-	note->task = id;
-	note->sw.prev_state = PREV_UNKNOWN;
+	event->sw.prev = id;
+	event->sw.prev_state = PREV_UNKNOWN;
 }
 
 static void
-note_thread(struct threads *threads, struct batch *batch, ticks time, const struct place *place,
-	    const struct doing *doing)
+add_thread_events(struct threads *threads, struct batch *batch, ticks time,
+		  const struct entity_info *entity, const struct tag_info *info)
 {
-	const enum activity was = place->doing->activity, is = doing->activity;
-	const task_id id = place->actor.id;
+	const enum activity was = entity->info->activity, is = info->activity;
+	const task_id id = entity->thread.id;
 
 	if (is == was)
 		return;
 
-	struct presence *presence = presence_of(threads, id);
+	struct last_state *last = last_state_of(threads, id);
 
-	introduce(presence, batch, time, &place->actor);
-	/* To leave a second time makes the time since the first unknown. */
-	if (was == DOING_RUN || (was == DOING_UNKNOWN && place->doing != &nothing_yet))
-		note_switch_half(batch, EVENT_SWITCH_OUT, time, id);
-	if (is == DOING_RUN)
-		note_switch_half(batch, EVENT_SWITCH_IN, time, id);
-	else if (is == DOING_DEAD)
-		note_death(presence, batch, time);
+	add_name(last, batch, time, &entity->thread);
+	/* A second switch-out makes the time since the first one unknown. */
+	if (was == ACTIVITY_RUN || (was == ACTIVITY_UNKNOWN && entity->info != &no_tag))
+		add_switch_half(batch, EVENT_SWITCH_OUT, time, id);
+	if (is == ACTIVITY_RUN)
+		add_switch_half(batch, EVENT_SWITCH_IN, time, id);
+	else if (is == ACTIVITY_DEAD)
+		add_gone(last, batch, time);
 }
 
 task_id
-threads_note(struct threads *threads, struct batch *batch, ticks time, uint32_t entity,
-	     uint32_t tag)
+threads_add_events(struct threads *threads, struct batch *batch, ticks time, uint32_t index,
+		   uint32_t tag)
 {
-	struct place *place = &threads->places[entity];
-	const struct doing *doing = &threads->doings[tag];
+	struct entity_info *entity = &threads->entities[index];
+	const struct tag_info *info = &threads->tags[tag];
 
-	if (threads->cpus_are_tagged && place->cpu != CPU_NONE)
-		note_cpu(threads, batch, time, place, doing);
-	else if (place->actor.id != TASK_NONE)
-		note_thread(threads, batch, time, place, doing);
-	place->doing = doing;
-	return place->actor.id != TASK_NONE ? place->actor.id : place->running;
+	if (threads->cpus_are_tagged && entity->cpu != CPU_NONE)
+		add_cpu_events(threads, batch, time, entity, info);
+	else if (entity->thread.id != TASK_NONE)
+		add_thread_events(threads, batch, time, entity, info);
+	entity->info = info;
+	return entity->thread.id != TASK_NONE ? entity->thread.id : entity->running;
 }

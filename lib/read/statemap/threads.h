@@ -1,15 +1,17 @@
-/* What a statemap of CPUs or of threads tells the scheduler model. */
+/* Derives scheduler events from a statemap of CPUs or of threads. */
 #pragma once
 
 #include "lib/read/statemap/contents.h"
 
-/* The tags already have their labels. Sets info->ids_are_addresses. */
+/* Works out what each tag and entity stands for. The tags must already have their labels. */
 struct threads *threads_new(const struct contents *contents, struct trace_info *info);
+/* Frees what threads_new() made. */
 void threads_free(struct threads *threads);
+/* Starts a scan. */
 void threads_rewind(struct threads *threads);
 
-/* CPU_NONE unless the entity is a CPU. */
+/* Returns an entity's CPU number, or CPU_NONE if it is not a CPU. */
 uint16_t threads_cpu(const struct threads *threads, uint32_t entity);
-/* Adds the notes for a state record. Gives the thread that the record is about, or TASK_NONE. */
-task_id threads_note(struct threads *threads, struct batch *batch, ticks time, uint32_t entity,
-		     uint32_t tag);
+/* Adds the scheduler events that a state record implies. Returns its thread, or TASK_NONE. */
+task_id threads_add_events(struct threads *threads, struct batch *batch, ticks time,
+			   uint32_t entity, uint32_t tag);
