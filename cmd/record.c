@@ -63,7 +63,7 @@ list_counters(GError **err)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	return perf_check(err) && plan_list(text, err) && cli_print(text, err);
+	return perf_check(err) && counter_list_available(text, err) && cli_print(text, err);
 }
 
 static bool
@@ -125,7 +125,7 @@ check_outputs(const struct record_request *request, char *const *command, GError
 }
 
 static bool
-check_subject(const struct settings *settings, char *const *command, GError **err)
+check_target(const struct settings *settings, char *const *command, GError **err)
 {
 	if (command && settings->pid)
 		return misuse(err, "record takes a command or -p PID, and not both");
@@ -150,18 +150,18 @@ settle_buffer(struct settings *settings, GError **err)
 }
 
 static bool
-plan_counters(struct settings *settings, GError **err)
+counter_list_counters(struct settings *settings, GError **err)
 {
-	struct plan *plan = &settings->request.plan;
+	struct counter_list *counter_list = &settings->request.counter_list;
 
 	for (size_t i = 0; settings->sets && i < settings->sets->len; i++)
-		if (!plan_add_set(plan, g_ptr_array_index(settings->sets, i), err))
+		if (!counter_list_add_set(counter_list, g_ptr_array_index(settings->sets, i), err))
 			return false;
 	if (!settings->sets && settings->request.has_table &&
-	    !plan_add_set(plan, USUAL_COUNTERS, err))
+	    !counter_list_add_set(counter_list, USUAL_COUNTERS, err))
 		return false;
 	if (settings->cpu_time)
-		plan_add_cpu_time(plan);
+		counter_list_add_cpu_time(counter_list);
 	return true;
 }
 
@@ -197,20 +197,20 @@ tell_result(const struct settings *settings, const struct record_result *result)
 
 /* A command outlives a recording that fails, so the failure is told without waiting for it. */
 static bool
-record_subject(struct invocation *run, const struct settings *settings, char *const *command,
-	       GError **err)
+record_target(struct invocation *run, const struct settings *settings, char *const *command,
+	      GError **err)
 {
 	g_autoptr(GError) failure = NULL;
 	struct record_result result = { 0 };
-	struct subject subject;
-	const bool opened = subject_open(&subject, command, (pid_t)settings->pid, err);
+	struct target target;
+	const bool opened = target_open(&target, command, (pid_t)settings->pid, err);
 
-	if (opened && record(&settings->request, &subject, &result, &failure))
+	if (opened && record(&settings->request, &target, &result, &failure))
 		tell_result(settings, &result);
 	else if (opened)
 		cli_note("%s", failure->message);
-	subject_close(&subject);
-	run->status = failure ? failure->code : subject.status;
+	target_close(&target);
+	run->status = failure ? failure->code : target.status;
 	return opened;
 }
 
@@ -226,9 +226,9 @@ run_with(struct invocation *run, struct settings *settings, GError **err)
 		run->operands->len ? run->argv + run->argc - run->operands->len : NULL;
 
 	return settle_table(settings, err) && settle_buffer(settings, err) &&
-	       check_subject(settings, command, err) &&
+	       check_target(settings, command, err) &&
 	       check_outputs(&settings->request, command, err) && perf_check(err) &&
-	       plan_counters(settings, err) && record_subject(run, settings, command, err);
+	       counter_list_counters(settings, err) && record_target(run, settings, command, err);
 }
 
 static bool

@@ -1,18 +1,18 @@
-/* Which threads the kernel is asked to report on. */
+/* Attaches perf events to the threads or CPUs that are to be recorded. */
 #include "lib/base/error.h"
-#include "lib/record/session.h"
+#include "lib/record/recorder_state.h"
 
 /* Threads may be born while we attach to the others. */
 #define ATTACH_ROUNDS 4
 
-/* An event for this thread and its descendants, or for all threads. */
+/* Returns an event for this thread and its descendants, or for all threads. */
 static struct perf_event_attr
 attr_for(const struct recorder *recorder, pid_t tid)
 {
 	struct perf_event_attr attr = perf_attr_dummy();
 
 	attr.inherit = tid != ALL_THREADS;
-	attr.disabled = attr.enable_on_exec = attr.inherit && recorder->subject->program;
+	attr.disabled = attr.enable_on_exec = attr.inherit && recorder->target->program;
 	return attr;
 }
 
@@ -41,7 +41,7 @@ attach_scheduler(struct recorder *recorder, pid_t tid, GError **err)
 	return attach_event(recorder, &attr, tid, err);
 }
 
-/* A latecomer has probably inherited the samples, and must not be sampled twice over. */
+/* A thread found late has probably inherited the samples, and must not be sampled twice. */
 static bool
 attach_counters(struct recorder *recorder, pid_t tid, bool is_late, GError **err)
 {
@@ -49,18 +49,18 @@ attach_counters(struct recorder *recorder, pid_t tid, bool is_late, GError **err
 
 	attr.task = true;
 	return !recorder->tracker ||
-	       (cpu_rings_attach(&recorder->births, &attr, tid, err) &&
-		(is_late || meters_attach(&recorder->meters, tid, attr.enable_on_exec, err)) &&
-		tracker_attach(recorder->tracker, recorder->subject->pid, tid, attr.enable_on_exec,
+	       (cpu_rings_attach(&recorder->forks, &attr, tid, err) &&
+		(is_late || counters_attach(&recorder->counters, tid, attr.enable_on_exec, err)) &&
+		tracker_attach(recorder->tracker, recorder->target->pid, tid, attr.enable_on_exec,
 			       err));
 }
 
 static void
-introduce(struct recorder *recorder, const struct living_thread *thread)
+add_existing_thread(struct recorder *recorder, const struct proc_thread *thread)
 {
-	translator_introduce(recorder->translator, thread, recorder->start, perf_now());
+	ring_decoder_add_thread(recorder->decoder, thread, recorder->start, perf_now());
 	if (thread->state == PREV_PREEMPTED && thread->cpu < recorder->rings.count)
-		recorder->to_visit[thread->cpu] = true;
+		recorder->needs_switch[thread->cpu] = true;
 }
 
 static bool
@@ -73,14 +73,14 @@ attach_machine(struct recorder *recorder, GError **err)
 	    !cpu_events_open(recorder->cpu_events, recorder->start, err))
 		return false;
 	for (size_t i = 0; i < threads->len; i++)
-		introduce(recorder, &g_array_index(threads, struct living_thread, i));
+		add_existing_thread(recorder, &g_array_index(threads, struct proc_thread, i));
 	for (size_t cpu = 0; cpu < recorder->rings.count; cpu++)
-		recorder->to_visit[cpu] = true;
+		recorder->needs_switch[cpu] = true;
 	return true;
 }
 
 static bool
-attach_thread(struct recorder *recorder, const struct living_thread *thread, bool is_late,
+attach_thread(struct recorder *recorder, const struct proc_thread *thread, bool is_late,
 	      GError **err)
 {
 	const bool chosen = !recorder->request->whole_machine;
@@ -89,7 +89,7 @@ attach_thread(struct recorder *recorder, const struct living_thread *thread, boo
 	    !attach_counters(recorder, thread->tid, is_late, err))
 		return false;
 	if (chosen)
-		introduce(recorder, thread);
+		add_existing_thread(recorder, thread);
 	return true;
 }
 
@@ -100,32 +100,30 @@ attach_process(struct recorder *recorder, GError **err)
 	bool found = true;
 
 	for (unsigned round = 0; found && round < ATTACH_ROUNDS; round++) {
-		g_autoptr(GArray) threads = machine_threads(recorder->subject->pid);
+		g_autoptr(GArray) threads = machine_threads(recorder->target->pid);
 
 		found = false;
 		for (size_t i = 0; i < threads->len; i++) {
-			struct living_thread thread =
-				g_array_index(threads, struct living_thread, i);
+			struct proc_thread thread = g_array_index(threads, struct proc_thread, i);
 
 			if (!g_hash_table_add(done, GINT_TO_POINTER(thread.tid)))
 				continue;
 			found = true;
-			/* A latecomer was not yet there at the start. */
-			thread.state = round && thread.state != PREV_PREEMPTED ? PREV_UNKNOWN
-									       : thread.state;
+			/* A thread found in a later round did not exist at the start. */
+			if (round > 0 && thread.state != PREV_PREEMPTED)
+				thread.state = PREV_UNKNOWN;
 			if (!attach_thread(recorder, &thread, round > 0, err))
 				return false;
 		}
 	}
-	return g_hash_table_size(done) ||
-	       fail(err, "process %d has exited", recorder->subject->pid);
+	return g_hash_table_size(done) || fail(err, "process %d has exited", recorder->target->pid);
 }
 
 bool
 recorder_attach(struct recorder *recorder, GError **err)
 {
-	const struct subject *subject = recorder->subject;
-	const struct living_thread command = { .tid = subject->pid, .pid = subject->pid };
+	const struct target *target = recorder->target;
+	const struct proc_thread command = { .tid = target->pid, .pid = target->pid };
 
 	recorder->start = perf_now();
 	/* These come first, so that no thread is recorded without its wake-ups. */
@@ -135,7 +133,7 @@ recorder_attach(struct recorder *recorder, GError **err)
 		    ? !attach_machine(recorder, err)
 		    : !cpu_events_open(recorder->cpu_events, recorder->start, err))
 		return false;
-	if (subject->program)
+	if (target->program)
 		return attach_thread(recorder, &command, false, err);
-	return !subject->pid || attach_process(recorder, err);
+	return !target->pid || attach_process(recorder, err);
 }

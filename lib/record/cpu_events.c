@@ -67,11 +67,11 @@ cpu_events_add(struct cpu_events *all, const struct perf_event_attr *attr)
 static void
 queue(struct cpu_events *all, struct event event)
 {
-	guint place = all->pending->len;
+	guint index = all->pending->len;
 
-	while (place && g_array_index(all->pending, struct event, place - 1).time > event.time)
-		place--;
-	g_array_insert_val(all->pending, place, event);
+	while (index && g_array_index(all->pending, struct event, index - 1).time > event.time)
+		index--;
+	g_array_insert_val(all->pending, index, event);
 }
 
 static void
@@ -89,7 +89,7 @@ queue_gap(struct cpu_events *all, uint16_t cpu, ticks time)
 {
 	struct event event = event_at(NULL, EVENT_LOST, time, cpu);
 
-	event.count = COUNT_UNKNOWN;
+	event.lost.count = COUNT_UNKNOWN;
 	queue(all, event);
 }
 
@@ -185,7 +185,7 @@ check_cpu(struct cpu_events *all, uint16_t number, bool is_online, ticks now)
 		queue_hotplug(all, EVENT_CPU_OFFLINE, number, now);
 	/* The gap lasts until the CPU's next switch. */
 	if (opened && all->whole_machine)
-		machine_visit(number);
+		machine_force_switch(number);
 	return true;
 }
 

@@ -1,5 +1,5 @@
 /*
- * Events that watch every thread on a CPU.
+ * Opens CPU-wide events, which watch every thread on a CPU.
  *
  * A thread's events can be opened on a CPU that is offline, and last through hotplug. These cannot:
  * the kernel ends them without a record when their CPU goes offline, as most do in a suspend. So
@@ -26,7 +26,7 @@ bool cpu_events_check(struct cpu_events *all);
 /* Tells whether the CPU's other records may be missing around one of this time. */
 bool cpu_events_missed(const struct cpu_events *all, uint16_t cpu, ticks time);
 
-/* Gives the earliest gap or hotplug event that has not been taken, or NULL. */
+/* Returns the earliest pending gap or hotplug event, or NULL. */
 const struct event *cpu_events_peek(const struct cpu_events *all);
-/* Takes that event. */
+/* Removes the event that cpu_events_peek() returned. */
 void cpu_events_pop(struct cpu_events *all);

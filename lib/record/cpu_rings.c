@@ -17,7 +17,7 @@ close_rings(struct cpu_rings *all)
 	}
 }
 
-/* They belong to events of our own that never count, so that they outlast every thread. */
+/* The rings belong to disabled events of our own, so that they outlast every thread. */
 static bool
 open_rings(struct cpu_rings *all, size_t size, bool prompt)
 {

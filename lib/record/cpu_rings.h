@@ -1,4 +1,4 @@
-/* A ring for each CPU, and the events of any number of threads that write to them. */
+/* Keeps a ring buffer for each CPU, and the events of any number of threads that write to them. */
 #pragma once
 
 #include <poll.h>
@@ -13,10 +13,11 @@ struct cpu_rings {
 };
 
 /*
- * The rings are as near to `size` as the limit on locked memory allows. They wake a poll at every
- * record if `prompt`, and else when they are a quarter full. All zeros may be cleared too.
+ * Maps rings as near to `size` as the limit on locked memory allows. They wake a poll at every
+ * record if `prompt`, and otherwise when they are a quarter full.
  */
 bool cpu_rings_open(struct cpu_rings *all, size_t cpus, size_t size, bool prompt, GError **err);
+/* Closes the events and unmaps the rings, which may be zeroed and never opened. */
 void cpu_rings_clear(struct cpu_rings *all);
 
 /* Opens a thread's event on each CPU, online or not. A thread that has exited is no failure. */

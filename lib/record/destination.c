@@ -12,7 +12,7 @@
 
 struct destination {
 	char *name;
-	char *draft; /* NULL once the file has its name */
+	char *temporary; /* NULL once the file has its name */
 	int fd;
 };
 
@@ -25,15 +25,15 @@ failed(const struct destination *destination, GError **err)
 }
 
 static bool
-open_draft(struct destination *destination, GError **err)
+open_temporary(struct destination *destination, GError **err)
 {
 	g_autofree char *folder = g_path_get_dirname(destination->name);
-	g_autofree char *draft = g_build_filename(folder, ".evtranalyze-XXXXXX", NULL);
+	g_autofree char *temporary = g_build_filename(folder, ".evtranalyze-XXXXXX", NULL);
 
-	destination->fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
+	destination->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
 	if (destination->fd < 0)
 		return failed(destination, err);
-	destination->draft = g_steal_pointer(&draft);
+	destination->temporary = g_steal_pointer(&temporary);
 	return true;
 }
 
@@ -43,7 +43,7 @@ is_trusted(const struct stat *file)
 	return file->st_uid == geteuid() || file->st_uid == 0;
 }
 
-/* `entry` is not a plain file. What was opened is checked, since the name may have been moved. */
+/* Opens a pipe or a device. It checks what was opened, since the name may have been moved. */
 static bool
 open_stream(struct destination *destination, const struct stat *entry, GError **err)
 {
@@ -69,11 +69,11 @@ open_path(struct destination *destination, GError **err)
 	struct stat entry;
 
 	if (lstat(destination->name, &entry) != 0)
-		return errno == ENOENT && *destination->name ? open_draft(destination, err)
+		return errno == ENOENT && *destination->name ? open_temporary(destination, err)
 							     : failed(destination, err);
 	if (!S_ISREG(entry.st_mode))
 		return open_stream(destination, &entry, err);
-	return access(destination->name, W_OK) == 0 ? open_draft(destination, err)
+	return access(destination->name, W_OK) == 0 ? open_temporary(destination, err)
 						    : failed(destination, err);
 }
 
@@ -83,11 +83,12 @@ destination_open(const char *path, GError **err)
 	struct destination *destination = g_new0(struct destination, 1);
 	const bool is_standard = !path || strcmp(path, "-") == 0;
 
-	destination->name = g_strdup(!is_standard ? path
-				     : path	  ? "standard output"
-						  : "standard error");
-	destination->fd =
-		is_standard ? fcntl(path ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+	if (is_standard) {
+		destination->name = g_strdup(path ? "standard output" : "standard error");
+		destination->fd = fcntl(path ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else {
+		*destination = (struct destination){ .name = g_strdup(path), .fd = -1 };
+	}
 	if (is_standard ? destination->fd >= 0 || failed(destination, err)
 			: open_path(destination, err))
 		return destination;
@@ -98,9 +99,9 @@ destination_open(const char *path, GError **err)
 bool
 destination_publish(struct destination *destination, GError **err)
 {
-	if (destination->draft && rename(destination->draft, destination->name) != 0)
+	if (destination->temporary && rename(destination->temporary, destination->name) != 0)
 		return failed(destination, err);
-	g_clear_pointer(&destination->draft, g_free);
+	g_clear_pointer(&destination->temporary, g_free);
 	return true;
 }
 
@@ -117,9 +118,9 @@ destination_free(struct destination *destination)
 {
 	if (destination->fd >= 0)
 		close(destination->fd);
-	if (destination->draft)
-		unlink(destination->draft);
-	g_free(destination->draft);
+	if (destination->temporary)
+		unlink(destination->temporary);
+	g_free(destination->temporary);
 	g_free(destination->name);
 	g_free(destination);
 }

@@ -10,10 +10,13 @@
 
 struct destination;
 
-/* "-" is standard output, and NULL standard error. */
+/*
+ * Opens a path, where "-" is standard output and NULL is standard error. Returns NULL on failure.
+ */
 struct destination *destination_open(const char *path, GError **err);
-/* Until this, a file that had the name stays as it was. */
+/* Gives the file its name. Until then, any file that had the name stays as it was. */
 bool destination_publish(struct destination *destination, GError **err);
-/* An evtr_sink. */
+/* Writes all the bytes. This is an evtr_sink. */
 bool destination_write(void *destination, const void *bytes, size_t size, GError **err);
+/* Closes the file, and removes it if it was never published. */
 void destination_free(struct destination *destination);

@@ -60,7 +60,7 @@ machine_ids_are_global(void)
 }
 
 static bool
-read_thread(struct living_thread *thread)
+read_thread(struct proc_thread *thread)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/stat", thread->pid, thread->tid);
 	g_autofree char *text = NULL;
@@ -88,7 +88,7 @@ add_threads(GArray *threads, pid_t pid)
 	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
 
 	for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
-		struct living_thread thread = { .tid = number_of(entry), .pid = pid };
+		struct proc_thread thread = { .tid = number_of(entry), .pid = pid };
 
 		if (read_thread(&thread) && thread.state != PREV_DEAD)
 			g_array_append_val(threads, thread);
@@ -98,7 +98,7 @@ add_threads(GArray *threads, pid_t pid)
 GArray *
 machine_threads(pid_t pid)
 {
-	GArray *threads = g_array_new(FALSE, FALSE, sizeof(struct living_thread));
+	GArray *threads = g_array_new(FALSE, FALSE, sizeof(struct proc_thread));
 	g_autoptr(GDir) folder = pid ? NULL : g_dir_open("/proc", 0, NULL);
 
 	if (pid)
@@ -112,13 +112,13 @@ machine_threads(pid_t pid)
 name_id
 machine_thread_name(pid_t tid)
 {
-	struct living_thread thread = { .tid = tid, .pid = tid };
+	struct proc_thread thread = { .tid = tid, .pid = tid };
 
 	return read_thread(&thread) ? thread.name : 0;
 }
 
 void
-machine_visit(unsigned cpu)
+machine_force_switch(unsigned cpu)
 {
 	cpu_set_t usual, only;
 

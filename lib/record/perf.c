@@ -9,7 +9,7 @@
 #include "lib/base/error.h"
 
 #define NATIVE (G_BYTE_ORDER == G_BIG_ENDIAN)
-#define STAMP_SIZE 16
+#define SAMPLE_ID_SIZE 16
 /* More than any record that we ask for, with a LOST record before it. */
 #define LARGEST_RECORD 192
 #define USABLE_PARANOIA 2
@@ -24,7 +24,7 @@ perf_now(void)
 }
 
 void
-perf_attr_stamp(struct perf_event_attr *attr)
+perf_attr_set_sample_id(struct perf_event_attr *attr)
 {
 	attr->size = sizeof(*attr);
 	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
@@ -41,7 +41,7 @@ perf_attr_dummy(void)
 					.exclude_kernel = true,
 					.exclude_hv = true };
 
-	perf_attr_stamp(&attr);
+	perf_attr_set_sample_id(&attr);
 	return attr;
 }
 
@@ -66,11 +66,11 @@ perf_try(const struct perf_event_attr *attr)
 }
 
 bool
-perf_fail(GError **err, const char *doing)
+perf_fail(GError **err, const char *action)
 {
 	const int cause = errno;
 
-	return fail(err, "cannot %s: %s%s", doing, g_strerror(cause),
+	return fail(err, "cannot %s: %s%s", action, g_strerror(cause),
 		    cause == EMFILE ? "; raise the limit with ulimit -n" : "");
 }
 
@@ -101,7 +101,7 @@ perf_check(GError **err)
 }
 
 struct perf_task
-perf_task_of(const struct perf_record *record)
+perf_task_of(const struct ring_record *record)
 {
 	struct cursor body = record->body;
 	const pid_t pid = (pid_t)cursor_u32(&body);
@@ -111,7 +111,7 @@ perf_task_of(const struct perf_record *record)
 }
 
 uint64_t
-perf_lost_count(const struct perf_record *record)
+perf_lost_count(const struct ring_record *record)
 {
 	struct cursor body = record->body;
 
@@ -157,7 +157,7 @@ ring_refresh(struct ring *ring)
 }
 
 static const uint8_t *
-in_one_piece(struct ring *ring, size_t at, size_t size)
+contiguous_record(struct ring *ring, size_t at, size_t size)
 {
 	const size_t first = ring->size - at;
 
@@ -179,23 +179,23 @@ ring_peek(struct ring *ring)
 	struct perf_event_header header;
 
 	memcpy(&header, ring->data + at, sizeof(header));
-	g_assert(header.size >= sizeof(header) + STAMP_SIZE &&
+	g_assert(header.size >= sizeof(header) + SAMPLE_ID_SIZE &&
 		 header.size <= ring->head - ring->tail);
 
-	/* A sample starts with its stamp, and any other record ends with it. */
-	const uint8_t *bytes = in_one_piece(ring, at, header.size) + sizeof(header);
-	const size_t size = header.size - sizeof(header) - STAMP_SIZE;
+	/* A sample starts with its tid and time, and any other record ends with them. */
+	const uint8_t *bytes = contiguous_record(ring, at, header.size) + sizeof(header);
+	const size_t size = header.size - sizeof(header) - SAMPLE_ID_SIZE;
 	const bool is_sample = header.type == PERF_RECORD_SAMPLE;
-	const uint8_t *stamp = is_sample ? bytes : bytes + size;
+	const uint8_t *sample_id = is_sample ? bytes : bytes + size;
 
 	ring->next_size = header.size;
-	ring->next = (struct perf_record){
+	ring->next = (struct ring_record){
 		.type = header.type,
 		.misc = header.misc,
-		.pid = (int32_t)load_u32(stamp, NATIVE),
-		.tid = (int32_t)load_u32(stamp + 4, NATIVE),
-		.time = MAX(load_u64(stamp + 8, NATIVE), ring->next.time),
-		.body = cursor_over(is_sample ? bytes + STAMP_SIZE : bytes, size, NATIVE),
+		.pid = (int32_t)load_u32(sample_id, NATIVE),
+		.tid = (int32_t)load_u32(sample_id + 4, NATIVE),
+		.time = MAX(load_u64(sample_id + 8, NATIVE), ring->next.time),
+		.body = cursor_over(is_sample ? bytes + SAMPLE_ID_SIZE : bytes, size, NATIVE),
 	};
 	return true;
 }

@@ -8,28 +8,28 @@
 #include <sys/resource.h>
 
 #include "lib/base/error.h"
-#include "lib/record/session.h"
+#include "lib/record/recorder_state.h"
 
 #define SETTLING_TIME (NS_PER_SECOND / 1000)
 /* What a recorder that is killed can lose. */
 #define FLUSH_PERIOD (NS_PER_SECOND / 10)
 #define RING_SIZE (512 * 1024)
 #define RING_SIZE_WITH_TRACEPOINTS (2 * 1024 * 1024)
-#define BIRTH_RING_SIZE (32 * 1024)
+#define FORK_RING_SIZE (32 * 1024)
 /* Reading the counters may take one part in this many of a CPU. */
 #define READING_SHARE 20
 
 static void
-meet_newborns(struct recorder *recorder)
+open_forked_threads(struct recorder *recorder)
 {
-	for (size_t cpu = 0; cpu < recorder->births.count; cpu++) {
-		struct ring *ring = &recorder->births.rings[cpu];
+	for (size_t cpu = 0; cpu < recorder->forks.count; cpu++) {
+		struct ring *ring = &recorder->forks.rings[cpu];
 
 		for (ring_refresh(ring); ring_peek(ring); ring_pop(ring)) {
 			const struct perf_task task = perf_task_of(&ring->next);
 
 			if (ring->next.type == PERF_RECORD_FORK)
-				tracker_meet(recorder->tracker, task.pid, task.tid);
+				tracker_add_thread(recorder->tracker, task.pid, task.tid);
 		}
 		ring_refresh(ring);
 	}
@@ -88,15 +88,15 @@ open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 		return fail(err,
 			    "-a cannot tell the machine's threads apart from inside a container");
 	recorder->result->has_wakeups = recorder->tracepoints;
-	recorder->translator = translator_new(&(struct translation){
+	recorder->decoder = ring_decoder_new(&(struct ring_decoder_options){
 		cpus, request->whole_machine, recorder->tracepoints, recorder_emit, recorder });
-	if (!meters_init(&recorder->meters, &request->plan, cpus, err))
+	if (!counters_init(&recorder->counters, &request->counter_list, cpus, err))
 		return false;
-	if (request->plan.count) {
-		recorder->tracker = tracker_new(&recorder->meters, recorder->trace,
+	if (request->counter_list.count) {
+		recorder->tracker = tracker_new(&recorder->counters, recorder->trace,
 						request->has_table ? &recorder->table : NULL);
-		if (plan_is_urgent(&request->plan) &&
-		    !cpu_rings_open(&recorder->births, cpus, BIRTH_RING_SIZE, true, err))
+		if (counter_list_opens_at_fork(&request->counter_list) &&
+		    !cpu_rings_open(&recorder->forks, cpus, FORK_RING_SIZE, true, err))
 			return false;
 	}
 
@@ -109,7 +109,7 @@ open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 	return true;
 }
 
-/* Only once the command runs do the files take their names. */
+/* Opens everything and starts the target. The files get their names only once it runs. */
 static bool
 start(struct recorder *recorder, GError **err)
 {
@@ -122,7 +122,7 @@ start(struct recorder *recorder, GError **err)
 	    !recorder_attach(recorder, err))
 		return false;
 	recorder->table.start = perf_now();
-	if (!subject_start(recorder->subject, err) ||
+	if (!target_start(recorder->target, err) ||
 	    !destination_publish(recorder->trace_file, err) ||
 	    (recorder->table_file && !destination_publish(recorder->table_file, err)))
 		return false;
@@ -132,8 +132,8 @@ start(struct recorder *recorder, GError **err)
 	recorder->next_tick =
 		request->tick_period ? recorder->table.start + request->tick_period : TICKS_MAX;
 	sources_open(recorder);
-	subject_watch(recorder->subject, recorder->watched);
-	cpu_rings_watch(&recorder->births, recorder->watched);
+	target_watch(recorder->target, recorder->watched);
+	cpu_rings_watch(&recorder->forks, recorder->watched);
 	return true;
 }
 
@@ -166,7 +166,7 @@ report_counters(struct recorder *recorder)
 	recorder->read_at = 0;
 }
 
-/* When the counters next need us. */
+/* Returns when the counters must next be read or reported. */
 static ticks
 counters_due(const struct recorder *recorder)
 {
@@ -188,7 +188,7 @@ catch_up(struct recorder *recorder)
 {
 	const ticks now = perf_now();
 
-	meet_newborns(recorder);
+	open_forked_threads(recorder);
 	recorder->result->missed_cpu |= cpu_events_check(recorder->cpu_events);
 	if (recorder->read_at && now >= counters_due(recorder))
 		report_counters(recorder);
@@ -198,7 +198,7 @@ catch_up(struct recorder *recorder)
 }
 
 static void
-rest(const struct recorder *recorder)
+wait_for_work(const struct recorder *recorder)
 {
 	const ticks now = perf_now();
 	const ticks due = MIN(recorder->next_flush, counters_due(recorder));
@@ -213,15 +213,15 @@ rest(const struct recorder *recorder)
 static bool
 run(struct recorder *recorder, GError **err)
 {
-	/* A thread that is running already might otherwise never be seen to. */
+	/* Without a forced switch, a thread that is already running might never be seen. */
 	for (unsigned cpu = 0; cpu < recorder->rings.count; cpu++) {
-		if (recorder->to_visit[cpu]) {
-			machine_visit(cpu);
+		if (recorder->needs_switch[cpu]) {
+			machine_force_switch(cpu);
 			catch_up(recorder);
 		}
 	}
-	while (!subject_check(recorder->subject) && !has_ticked_enough(recorder)) {
-		rest(recorder);
+	while (!target_check(recorder->target) && !has_ticked_enough(recorder)) {
+		wait_for_work(recorder);
 		catch_up(recorder);
 		if (perf_now() >= recorder->next_flush && !flush(recorder, err))
 			return false;
@@ -236,12 +236,12 @@ finish(struct recorder *recorder, GError **err)
 
 	const ticks end = perf_now();
 
-	meet_newborns(recorder);
+	open_forked_threads(recorder);
 	sources_finish(recorder, end);
 	if (recorder->tracker)
 		tracker_finish(recorder->tracker, end);
 	/* What still runs has run until now, and not only until the last switch. */
-	if (translator_has_threads(recorder->translator))
+	if (ring_decoder_has_threads(recorder->decoder))
 		evtr_events_end(recorder->trace, end);
 	return flush(recorder, err);
 }
@@ -251,10 +251,10 @@ clear(struct recorder *recorder)
 {
 	g_clear_pointer(&recorder->cpu_events, cpu_events_free);
 	cpu_rings_clear(&recorder->rings);
-	cpu_rings_clear(&recorder->births);
+	cpu_rings_clear(&recorder->forks);
 	g_clear_pointer(&recorder->tracker, tracker_free);
-	meters_clear(&recorder->meters);
-	g_clear_pointer(&recorder->translator, translator_free);
+	counters_clear(&recorder->counters);
+	g_clear_pointer(&recorder->decoder, ring_decoder_free);
 	g_clear_pointer(&recorder->tracepoints, tracepoints_free);
 	g_clear_pointer(&recorder->trace, evtr_events_free);
 	g_clear_pointer(&recorder->trace_file, destination_free);
@@ -266,15 +266,15 @@ clear(struct recorder *recorder)
 }
 
 bool
-record(const struct record_request *request, struct subject *subject, struct record_result *result,
+record(const struct record_request *request, struct target *target, struct record_result *result,
        GError **err)
 {
 	struct recorder recorder = {
 		.request = request,
-		.subject = subject,
+		.target = target,
 		.result = result,
 		.watched = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
-		.table = { .plan = &request->plan, .text = g_string_new(NULL) },
+		.table = { .list = &request->counter_list, .text = g_string_new(NULL) },
 	};
 	const bool done = start(&recorder, err) && run(&recorder, err) && finish(&recorder, err);
 

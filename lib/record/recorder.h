@@ -1,15 +1,15 @@
 /* Records a command, a process or the whole machine as an evtr trace. See evtranalyze-record(1). */
 #pragma once
 
-#include "lib/record/plan.h"
-#include "lib/record/subject.h"
+#include "lib/record/counter_list.h"
+#include "lib/record/target.h"
 
 struct record_request {
 	const char *path;
 	bool whole_machine;
 	bool switches_only; /* even if tracepoints could be had */
-	size_t ring_size;   /* a power of two, or 0 for the usual */
-	struct plan plan;
+	size_t ring_size;   /* a power of two, or 0 for the default */
+	struct counter_list counter_list;
 
 	bool has_table, has_heading;
 	const char *table_path; /* NULL for standard error */
@@ -19,11 +19,11 @@ struct record_request {
 
 struct record_result {
 	uint64_t events, lost;
-	bool lost_more;	 /* than was counted */
-	bool missed_cpu; /* for a while, because of hotplug */
+	bool lost_more;	 /* more were lost than could be counted */
+	bool missed_cpu; /* a CPU went unrecorded for a while, because of hotplug */
 	bool has_wakeups;
 };
 
-/* Starts the subject, and returns when it is over, the ticks have run out, or something fails. */
-bool record(const struct record_request *request, struct subject *subject,
+/* Starts the target, and records until it ends, the ticks run out, or something fails. */
+bool record(const struct record_request *request, struct target *target,
 	    struct record_result *result, GError **err);

@@ -1,13 +1,13 @@
 /* Merges the rings into one stream of events. */
-#include "lib/record/session.h"
+#include "lib/record/recorder_state.h"
 
 #define NO_COUNTER SIZE_MAX
 
-struct source {
+struct ring_source {
 	struct ring *ring;
 	uint16_t cpu;
 	size_t counter; /* whose samples it holds, or NO_COUNTER for the scheduler's records */
-	ticks heard_at;
+	ticks last_time;
 };
 
 static void
@@ -16,7 +16,7 @@ store(struct recorder *recorder, const struct event *event)
 	recorder->result->events++;
 	evtr_events_write(recorder->trace, event);
 	if (recorder->tracker)
-		tracker_hear(recorder->tracker, event);
+		tracker_handle_event(recorder->tracker, event);
 }
 
 /* A gap reaches back only to the CPU's last event, so each event within one continues it. */
@@ -25,7 +25,7 @@ continue_gap(struct recorder *recorder, const struct event *event)
 {
 	struct event gap = event_at(NULL, EVENT_LOST, event->time, event->cpu);
 
-	gap.count = 0;
+	gap.lost.count = 0;
 	evtr_events_write(recorder->trace, &gap);
 }
 
@@ -35,8 +35,10 @@ recorder_emit(void *self, const struct event *event)
 	struct recorder *recorder = self;
 
 	if (G_UNLIKELY(event->kind == EVENT_LOST)) {
-		recorder->result->lost += event->count == COUNT_UNKNOWN ? 0 : event->count;
-		recorder->result->lost_more |= event->count == COUNT_UNKNOWN;
+		if (event->lost.count == COUNT_UNKNOWN)
+			recorder->result->lost_more = true;
+		else
+			recorder->result->lost += event->lost.count;
 	}
 	if (event->cpu != CPU_NONE &&
 	    cpu_events_missed(recorder->cpu_events, event->cpu, event->time))
@@ -44,10 +46,10 @@ recorder_emit(void *self, const struct event *event)
 	store(recorder, event);
 }
 
-static struct source *
+static struct ring_source *
 source_at(const struct recorder *recorder, size_t index)
 {
-	return &g_array_index(recorder->sources, struct source, index);
+	return &g_array_index(recorder->sources, struct ring_source, index);
 }
 
 static void
@@ -56,24 +58,24 @@ add_sources(struct recorder *recorder, const struct cpu_rings *rings, size_t cou
 	for (size_t cpu = 0; cpu < rings->count; cpu++)
 		g_array_append_vals(
 			recorder->sources,
-			&(struct source){ &rings->rings[cpu], (uint16_t)cpu, counter, 0 }, 1);
+			&(struct ring_source){ &rings->rings[cpu], (uint16_t)cpu, counter, 0 }, 1);
 	cpu_rings_watch(rings, recorder->watched);
 }
 
-/* Samples only stand in for counters that are not yet open, so mostly they are no loss. */
+/* Emits a loss. Samples only stand in for counters not yet open, so losing them seldom matters. */
 static void
-emit_loss(struct recorder *recorder, const struct source *source, ticks time, uint64_t count)
+emit_loss(struct recorder *recorder, const struct ring_source *source, ticks time, uint64_t count)
 {
 	struct event event = event_at(NULL, EVENT_LOST, time, source->cpu);
 
-	event.count = count;
+	event.lost.count = count;
 	if (source->counter == NO_COUNTER ||
-	    tracker_needed_samples(recorder->tracker, source->heard_at))
+	    tracker_needed_samples(recorder->tracker, source->last_time))
 		recorder_emit(recorder, &event);
 }
 
 static void
-take_hotplug(struct recorder *recorder, ticks until)
+handle_hotplug(struct recorder *recorder, ticks until)
 {
 	for (const struct event *event;
 	     (event = cpu_events_peek(recorder->cpu_events)) && event->time <= until;
@@ -82,18 +84,18 @@ take_hotplug(struct recorder *recorder, ticks until)
 }
 
 static void
-take(struct recorder *recorder, struct source *source)
+handle_record(struct recorder *recorder, struct ring_source *source)
 {
-	const struct perf_record *record = &source->ring->next;
+	const struct ring_record *record = &source->ring->next;
 
-	take_hotplug(recorder, record->time);
+	handle_hotplug(recorder, record->time);
 	if (source->counter == NO_COUNTER)
-		translator_take(recorder->translator, record, source->cpu);
+		ring_decoder_add(recorder->decoder, record, source->cpu);
 	else if (record->type == PERF_RECORD_SAMPLE)
-		tracker_take_sample(recorder->tracker, source->counter, record);
+		tracker_handle_sample(recorder->tracker, source->counter, record);
 	else if (record->type == PERF_RECORD_LOST)
 		emit_loss(recorder, source, record->time, perf_lost_count(record));
-	source->heard_at = record->time;
+	source->last_time = record->time;
 	ring_pop(source->ring);
 }
 
@@ -115,10 +117,10 @@ sources_drain(struct recorder *recorder, ticks until)
 	while (merge_time(&recorder->merge) <= until) {
 		const size_t index = merge_source(&recorder->merge);
 
-		take(recorder, source_at(recorder, index));
+		handle_record(recorder, source_at(recorder, index));
 		queue(recorder, index);
 	}
-	take_hotplug(recorder, until);
+	handle_hotplug(recorder, until);
 	for (size_t i = 0; i < recorder->sources->len; i++)
 		ring_refresh(source_at(recorder, i)->ring);
 }
@@ -126,10 +128,10 @@ sources_drain(struct recorder *recorder, ticks until)
 void
 sources_open(struct recorder *recorder)
 {
-	recorder->sources = g_array_new(FALSE, FALSE, sizeof(struct source));
+	recorder->sources = g_array_new(FALSE, FALSE, sizeof(struct ring_source));
 	add_sources(recorder, &recorder->rings, NO_COUNTER);
-	for (size_t i = 0; i < recorder->request->plan.count; i++)
-		add_sources(recorder, &recorder->meters.samples[i], i);
+	for (size_t i = 0; i < recorder->request->counter_list.count; i++)
+		add_sources(recorder, &recorder->counters.samples[i], i);
 	merge_init(&recorder->merge, recorder->sources->len);
 }
 

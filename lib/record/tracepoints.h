@@ -1,15 +1,16 @@
-/* The scheduler's tracepoints, which tell a privileged user of wake-ups and sleep states. */
+/* Records the scheduler's tracepoints, which give a privileged user wake-ups and prev_state. */
 #pragma once
 
 #include "lib/record/cpu_events.h"
 
 struct tracepoints;
 
-/* NULL if this user cannot have them all, or tracefs is not mounted. */
+/* Loads the formats. Returns NULL if this user cannot open them all, or tracefs is not mounted. */
 struct tracepoints *tracepoints_find(const char *kernel_release);
+/* Frees the formats. */
 void tracepoints_free(struct tracepoints *all);
 
-/* Gives the event of sched_switch. `how` says whether it is inherited, and when it starts. */
+/* Returns the attr for sched_switch. `how` says whether it is inherited, and when it starts. */
 struct perf_event_attr tracepoints_switch(const struct tracepoints *all,
 					  const struct perf_event_attr *how);
 /*
@@ -17,5 +18,5 @@ struct perf_event_attr tracepoints_switch(const struct tracepoints *all,
  * CPU, when the kernel drops the samples of that thread's own events.
  */
 void tracepoints_add_wakeups(const struct tracepoints *all, struct cpu_events *events);
-/* Fills in an event that has its time and CPU, kind and all. False if the sample is not ours. */
+/* Decodes a sample into an event that has its time and CPU. Returns false if it is not ours. */
 bool tracepoints_decode(struct tracepoints *all, struct cursor sample, struct event *event);

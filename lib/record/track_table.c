@@ -9,7 +9,7 @@
 #define CELL_SIZE 32
 
 static int
-width_of(const struct planned_counter *counter)
+width_of(const struct counter_spec *counter)
 {
 	return (int)MAX(strlen(name_text(counter->name)), NARROWEST);
 }
@@ -18,8 +18,8 @@ void
 track_table_heading(const struct track_table *table)
 {
 	g_string_append_printf(table->text, LEADING_COLUMNS, "time", "pid", "thread", "event");
-	for (size_t i = 0; i < table->plan->count; i++) {
-		const struct planned_counter *counter = &table->plan->counters[i];
+	for (size_t i = 0; i < table->list->count; i++) {
+		const struct counter_spec *counter = &table->list->counters[i];
 
 		g_string_append_printf(table->text, " %*s", width_of(counter),
 				       name_text(counter->name));
@@ -42,7 +42,7 @@ seconds_text(char text[CELL_SIZE], ticks time, int decimals)
 }
 
 static const char *
-amount_text(char text[CELL_SIZE], const struct planned_counter *counter, struct amount amount)
+amount_text(char text[CELL_SIZE], const struct counter_spec *counter, struct amount amount)
 {
 	if (!amount.known)
 		return "-";
@@ -61,8 +61,8 @@ track_table_add(const struct track_table *table, const struct track_row *row)
 			       seconds_text(cells[0], row->time - MIN(table->start, row->time), 3),
 			       id_text(cells[1], row->pid), id_text(cells[2], row->tid),
 			       row->event);
-	for (size_t i = 0; i < table->plan->count; i++) {
-		const struct planned_counter *counter = &table->plan->counters[i];
+	for (size_t i = 0; i < table->list->count; i++) {
+		const struct counter_spec *counter = &table->list->counters[i];
 
 		g_string_append_printf(
 			table->text, " %*s", width_of(counter),

@@ -1,16 +1,18 @@
-/* cputrack's table: a line for each tick of each thread, and for each birth, exec and exit. */
+/*
+ * Writes a table like cputrack's: a line for each tick of a thread, and each fork, exec and exit.
+ */
 #pragma once
 
-#include "lib/record/plan.h"
+#include "lib/record/counter_list.h"
 
-/* So much of a counter. All zeros is unknown. */
+/* An amount of a counter. A zeroed one is unknown. */
 struct amount {
 	uint64_t value;
 	bool known, scaled;
 };
 
 struct track_table {
-	const struct plan *plan;
+	const struct counter_list *list;
 	ticks start;
 	GString *text; /* lines that are not yet written out */
 };
@@ -23,5 +25,7 @@ struct track_row {
 	const char *remark;	      /* any bytes, or NULL */
 };
 
+/* Appends the line of column names to `table->text`. */
 void track_table_heading(const struct track_table *table);
+/* Appends a row to `table->text`. */
 void track_table_add(const struct track_table *table, const struct track_row *row);

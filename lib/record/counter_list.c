@@ -1,4 +1,4 @@
-#include "lib/record/plan.h"
+#include "lib/record/counter_list.h"
 
 #include <errno.h>
 
@@ -57,7 +57,7 @@ encode(const char *name, struct perf_event_attr *attr)
 }
 
 static void
-set_name(struct planned_counter *counter, const char *name, const char *mark)
+set_name(struct counter_spec *counter, const char *name, const char *mark)
 {
 	g_autofree char *plain = g_strconcat(name, mark, NULL);
 	g_autofree char *scaled = g_strconcat(plain, " (scaled)", NULL);
@@ -66,9 +66,9 @@ set_name(struct planned_counter *counter, const char *name, const char *mark)
 	counter->scaled_name = name_for(scaled);
 }
 
-/* Settles for user mode where the kernel allows no more. Gives 0 or an errno. */
+/* Tests a counter, falling back to user mode if that is all we may count. Returns 0 or an errno. */
 static int
-try_counter(struct planned_counter *counter, const char *name)
+try_counter(struct counter_spec *counter, const char *name)
 {
 	struct perf_event_attr *attr = &counter->attr;
 	int cause = perf_try(attr);
@@ -77,14 +77,14 @@ try_counter(struct planned_counter *counter, const char *name)
 	if (cause != EACCES || attr->exclude_user || attr->type == PERF_TYPE_TRACEPOINT)
 		return cause;
 	attr->exclude_kernel = attr->exclude_hv = true;
-	/* The clocks run in both modes, whatever they are told. */
+	/* The clocks run in both modes, whatever the attr says. */
 	if (counter->source != SOURCE_CLOCK)
 		set_name(counter, name, ":u");
 	return perf_try(attr);
 }
 
 static bool
-resolve(struct planned_counter *counter, const char *name, GError **err)
+resolve(struct counter_spec *counter, const char *name, GError **err)
 {
 	struct perf_event_attr *attr = &counter->attr;
 	const int result = encode(name, attr);
@@ -97,7 +97,7 @@ resolve(struct planned_counter *counter, const char *name, GError **err)
 		set_name(counter, name, "");
 		return true;
 	}
-	perf_attr_stamp(attr);
+	perf_attr_set_sample_id(attr);
 	attr->disabled = true;
 
 	const int cause = try_counter(counter, name);
@@ -110,81 +110,81 @@ resolve(struct planned_counter *counter, const char *name, GError **err)
 }
 
 static bool
-add_counter(struct plan *plan, const char *name, GError **err)
+add_counter(struct counter_list *list, const char *name, GError **err)
 {
-	struct planned_counter counter = { .turn = EVERY_TURN };
+	struct counter_spec counter = { .set = EVERY_SET };
 
 	if (!resolve(&counter, name, err))
 		return false;
 	if (counter.source < SOURCE_SWITCHES)
-		counter.turn = plan->turns;
-	for (size_t i = 0; i < plan->count; i++) {
-		if (plan->counters[i].name == counter.name) {
-			/* One that is in several sets has no need to rest. */
-			if (plan->counters[i].turn != counter.turn)
-				plan->counters[i].turn = EVERY_TURN;
+		counter.set = list->sets;
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->counters[i].name == counter.name) {
+			/* A counter that is in several sets is never switched off. */
+			if (list->counters[i].set != counter.set)
+				list->counters[i].set = EVERY_SET;
 			return true;
 		}
 	}
-	if (plan->count >= MAX_PLANNED)
-		return misuse(err, "-c: at most %d counters", MAX_PLANNED);
-	plan->counters[plan->count++] = counter;
+	if (list->count >= MAX_COUNTERS)
+		return misuse(err, "-c: at most %d counters", MAX_COUNTERS);
+	list->counters[list->count++] = counter;
 	return true;
 }
 
-/* A set with nothing that must rest needs no turn. */
+/* Numbers the sets from 0, skipping those whose counters are all always on. */
 static void
-number_turns(struct plan *plan)
+number_sets(struct counter_list *list)
 {
-	int previous = EVERY_TURN;
+	int previous = EVERY_SET;
 
-	plan->turns = 0;
-	for (size_t i = 0; i < plan->count; i++) {
-		int *turn = &plan->counters[i].turn;
+	list->sets = 0;
+	for (size_t i = 0; i < list->count; i++) {
+		int *set = &list->counters[i].set;
 
-		if (*turn == EVERY_TURN)
+		if (*set == EVERY_SET)
 			continue;
-		plan->turns += *turn != previous;
-		previous = *turn;
-		*turn = plan->turns - 1;
+		list->sets += *set != previous;
+		previous = *set;
+		*set = list->sets - 1;
 	}
 }
 
 bool
-plan_add_set(struct plan *plan, const char *list, GError **err)
+counter_list_add_set(struct counter_list *list, const char *text, GError **err)
 {
-	g_auto(GStrv) names = g_strsplit(list, ",", -1);
+	g_auto(GStrv) names = g_strsplit(text, ",", -1);
 
 	if (!*names)
 		return misuse(err, "-c needs a counter" SEE_LIST);
 	if (!start_library(err))
 		return false;
 	for (char **name = names; *name; name++)
-		if (!add_counter(plan, g_strstrip(*name), err))
+		if (!add_counter(list, g_strstrip(*name), err))
 			return false;
-	number_turns(plan);
+	number_sets(list);
 	return true;
 }
 
 void
-plan_add_cpu_time(struct plan *plan)
+counter_list_add_cpu_time(struct counter_list *list)
 {
-	struct planned_counter counter = { .source = SOURCE_CLOCK,
-					   .attr = perf_attr_dummy(),
-					   .turn = EVERY_TURN,
-					   .is_cpu_time = true };
+	struct counter_spec counter = { .source = SOURCE_CLOCK,
+					.attr = perf_attr_dummy(),
+					.set = EVERY_SET,
+					.is_cpu_time = true };
 
 	counter.attr.config = PERF_COUNT_SW_TASK_CLOCK;
 	set_name(&counter, "cpu_time", "");
-	memmove(plan->counters + 1, plan->counters, plan->count++ * sizeof(counter));
-	plan->counters[0] = counter;
+	memmove(list->counters + 1, list->counters, list->count++ * sizeof(counter));
+	list->counters[0] = counter;
 }
 
 bool
-plan_is_urgent(const struct plan *plan)
+counter_list_opens_at_fork(const struct counter_list *list)
 {
-	for (size_t i = 0; i < plan->count; i++)
-		if (plan->counters[i].source == SOURCE_HARDWARE || plan_takes_turns(plan, i))
+	for (size_t i = 0; i < list->count; i++)
+		if (list->counters[i].source == SOURCE_HARDWARE || counter_is_multiplexed(list, i))
 			return true;
 	return false;
 }
@@ -192,7 +192,7 @@ plan_is_urgent(const struct plan *plan)
 static void
 list_if_it_works(GString *out, const char *name, const char *description)
 {
-	struct planned_counter counter = { 0 };
+	struct counter_spec counter = { 0 };
 	g_autofree char *lower = g_ascii_strdown(name, -1);
 
 	/* Each of the kernel's own constants has a shorter name too. */
@@ -220,7 +220,7 @@ list_event(GString *out, const pfm_event_info_t *event)
 }
 
 bool
-plan_list(GString *out, GError **err)
+counter_list_available(GString *out, GError **err)
 {
 	if (!start_library(err))
 		return false;

@@ -1,48 +1,48 @@
-/* What the parts of the recorder share. */
+/* The state of the recorder, which recorder.c, attach.c and sources.c share. */
 #pragma once
 
 #include <sys/utsname.h>
 
 #include "lib/base/merge.h"
+#include "lib/record/counter_tracker.h"
 #include "lib/record/destination.h"
 #include "lib/record/recorder.h"
-#include "lib/record/tracker.h"
-#include "lib/record/translator.h"
+#include "lib/record/ring_decoder.h"
 
 struct recorder {
 	const struct record_request *request;
-	struct subject *subject;
+	struct target *target;
 	struct record_result *result;
 	struct utsname system;
 	struct destination *trace_file, *table_file;
 	struct evtr_events *trace;
 	struct tracepoints *tracepoints;
-	struct translator *translator;
+	struct ring_decoder *decoder;
 	struct cpu_rings rings;
 	struct cpu_events *cpu_events;
-	GArray *sources; /* of struct source */
+	GArray *sources; /* of struct ring_source */
 	struct merge merge;
 	GArray *watched; /* of struct pollfd */
-	bool to_visit[MAX_CPUS];
+	bool needs_switch[MAX_CPUS];
 	ticks start, next_flush;
 
 	struct tracker *tracker; /* NULL without counters */
-	struct meters meters;
-	struct cpu_rings births; /* wakes us at each, if the plan is urgent */
+	struct counters counters;
+	struct cpu_rings forks; /* wakes us at each fork, if counters must be opened at once */
 	struct track_table table;
 	ticks next_reading, next_tick;
 	ticks read_at; /* of the reading that is still to be reported, or 0 */
 	unsigned ticks_done;
 };
 
-/* Opens the events of what is to be recorded, on rings that are there already. */
+/* Opens the events for the target, on rings that are already mapped. */
 bool recorder_attach(struct recorder *recorder, GError **err);
 
 /* Makes each ring a source of the merge, and watches it. */
 void sources_open(struct recorder *recorder);
-/* Takes the records up to this time, in order. */
+/* Handles the records up to this time, in time order. */
 void sources_drain(struct recorder *recorder, ticks until);
-/* The same for the last time. */
+/* Drains the rings for the last time, and reports those that ended full. */
 void sources_finish(struct recorder *recorder, ticks end);
-/* Where each event goes: to the trace, and to the counters. */
+/* Sends an event to the trace and to the counter tracker. */
 void recorder_emit(void *self, const struct event *event);

@@ -1,0 +1,381 @@
+/*
+ * Chosen processes are recorded by SWITCH records, each of which is half a switch; a sched_switch
+ * just before one adds the prev_state. Their wake-ups and migrations are picked out of those of the
+ * whole machine. The whole machine is recorded by sched_switch alone, or without tracepoints by
+ * SWITCH_CPU_WIDE records.
+ */
+#include "lib/record/ring_decoder.h"
+
+#include "lib/trace/batch.h"
+
+struct known_thread {
+	pid_t tid, pid;
+	name_id name;
+	ticks attached_at; /* an earlier wake-up would lack the switch that ends its wait */
+};
+
+struct cpu_history {
+	uint64_t last_record; /* see is_duplicate() */
+	task_id prev;	      /* of the sched_switch whose SWITCH record is next */
+	enum prev_state prev_state;
+};
+
+struct ring_decoder {
+	struct ring_decoder_options options;
+	GHashTable *threads; /* those that are alive, by tid */
+	GHashTable *wakers;  /* the process of each waker from outside that was named, by tid */
+	struct cpu_history *cpus;
+};
+
+struct ring_decoder *
+ring_decoder_new(const struct ring_decoder_options *options)
+{
+	struct ring_decoder *decoder = g_new0(struct ring_decoder, 1);
+
+	decoder->options = *options;
+	decoder->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	decoder->wakers = g_hash_table_new(NULL, NULL);
+	decoder->cpus = g_new0(struct cpu_history, options->cpus);
+	return decoder;
+}
+
+void
+ring_decoder_free(struct ring_decoder *decoder)
+{
+	g_hash_table_unref(decoder->threads);
+	g_hash_table_unref(decoder->wakers);
+	g_free(decoder->cpus);
+	g_free(decoder);
+}
+
+static void
+emit(const struct ring_decoder *decoder, const struct event *event)
+{
+	decoder->options.emit(decoder->options.self, event);
+}
+
+static task_id
+task_of(pid_t tid)
+{
+	return tid < 0 ? TASK_NONE : (task_id)tid;
+}
+
+static struct known_thread *
+find(const struct ring_decoder *decoder, pid_t tid)
+{
+	return g_hash_table_lookup(decoder->threads, GINT_TO_POINTER(tid));
+}
+
+static struct known_thread *
+add(struct ring_decoder *decoder, pid_t tid, pid_t pid, name_id name)
+{
+	struct known_thread *thread = g_new(struct known_thread, 1);
+
+	*thread = (struct known_thread){ tid, pid, name, 0 };
+	g_hash_table_insert(decoder->threads, GINT_TO_POINTER(tid), thread);
+	return thread;
+}
+
+static void
+forget(struct ring_decoder *decoder, pid_t tid)
+{
+	g_hash_table_remove(decoder->threads, GINT_TO_POINTER(tid));
+}
+
+bool
+ring_decoder_has_threads(const struct ring_decoder *decoder)
+{
+	return g_hash_table_size(decoder->threads);
+}
+
+static void
+emit_name(const struct ring_decoder *decoder, const struct known_thread *thread, ticks time,
+	  uint16_t cpu, uint8_t flags)
+{
+	struct event event = event_at(NULL, EVENT_NAME, time, cpu);
+
+	event.flags = flags;
+	event.thread.task = task_of(thread->tid);
+	event.thread.tgid = thread->pid;
+	event.thread.comm = thread->name;
+	emit(decoder, &event);
+}
+
+void
+ring_decoder_add_thread(struct ring_decoder *decoder, const struct proc_thread *thread, ticks start,
+			ticks attached_at)
+{
+	struct known_thread *known = add(decoder, thread->tid, thread->pid, thread->name);
+	struct event state = event_at(NULL, EVENT_STATEDUMP, start, CPU_NONE);
+
+	known->attached_at = thread->name ? attached_at : TICKS_MAX;
+	if (thread->name)
+		emit_name(decoder, known, start, CPU_NONE, 0);
+	state.thread.task = task_of(thread->tid);
+	state.sw.prev_state = (int32_t)thread->state;
+	if (thread->state != PREV_PREEMPTED && thread->state != PREV_UNKNOWN)
+		emit(decoder, &state);
+}
+
+static struct known_thread *
+add_unknown_thread(struct ring_decoder *decoder, pid_t pid, pid_t tid, ticks time)
+{
+	struct known_thread *thread = add(decoder, tid, pid, machine_thread_name(tid));
+
+	emit_name(decoder, thread, time, CPU_NONE, EVENT_HINT);
+	return thread;
+}
+
+/* Returns the only thread of a process, or NULL. */
+static struct known_thread *
+only_thread_of(const struct ring_decoder *decoder, pid_t pid)
+{
+	struct known_thread *found = NULL;
+	GHashTableIter threads;
+
+	g_hash_table_iter_init(&threads, decoder->threads);
+	for (void *value; g_hash_table_iter_next(&threads, NULL, &value);) {
+		struct known_thread *thread = value;
+
+		if (thread->pid == pid && found)
+			return NULL;
+		found = thread->pid == pid ? thread : found;
+	}
+	return found;
+}
+
+/*
+ * A thread that calls exec takes the id of its process's first thread, which has exited by then;
+ * it goes by its old id until the record of the exec. Any other unknown thread's FORK was lost.
+ */
+static struct known_thread *
+thread_of(struct ring_decoder *decoder, pid_t pid, pid_t tid, ticks time)
+{
+	struct known_thread *thread = find(decoder, tid);
+
+	if (G_LIKELY(thread) || (tid == pid && (thread = only_thread_of(decoder, pid))))
+		return thread;
+	return add_unknown_thread(decoder, pid, tid, time);
+}
+
+/* A thread that was born while we attached to its process may be recorded twice over. */
+static bool
+is_duplicate(struct cpu_history *cpu, const struct ring_record *record, pid_t tid)
+{
+	const uint64_t mark =
+		(uint64_t)record->type << 48 | (uint64_t)record->misc << 32 | (uint32_t)tid;
+	const bool repeats = mark == cpu->last_record;
+
+	cpu->last_record = mark;
+	return repeats;
+}
+
+static enum prev_state
+prev_state_of(const struct ring_record *record)
+{
+	return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? PREV_PREEMPTED : PREV_VOLUNTARY;
+}
+
+static void
+handle_half_switch(struct ring_decoder *decoder, const struct ring_record *record,
+		   struct event *event)
+{
+	struct cpu_history *cpu = &decoder->cpus[event->cpu];
+
+	if (record->tid <= 0 || is_duplicate(cpu, record, record->tid))
+		return;
+
+	const struct known_thread *thread =
+		thread_of(decoder, record->pid, record->tid, event->time);
+
+	event->task = task_of(thread->tid);
+	event->kind = EVENT_SWITCH_IN;
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		event->kind = EVENT_SWITCH_OUT;
+		event->sw.prev_state = (int32_t)(cpu->prev == event->task ? cpu->prev_state
+									  : prev_state_of(record));
+		cpu->prev = TASK_NONE;
+	}
+	emit(decoder, event);
+}
+
+static void
+handle_wide_switch(struct ring_decoder *decoder, const struct ring_record *record,
+		   struct event *event)
+{
+	struct cursor body = record->body;
+	const pid_t pid = (pid_t)cursor_u32(&body), tid = (pid_t)cursor_u32(&body);
+
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return;
+	if (tid > 0 && !find(decoder, tid))
+		add_unknown_thread(decoder, pid, tid, event->time);
+	event->kind = EVENT_SWITCH;
+	event->sw.prev = task_of(record->tid);
+	event->sw.next = task_of(tid);
+	event->sw.prev_state = (int32_t)prev_state_of(record);
+	emit(decoder, event);
+}
+
+/* Records a thread's name. Returns it if it has changed, and otherwise 0. */
+static name_id
+new_name(struct ring_decoder *decoder, task_id task, name_id name)
+{
+	if (task == TASK_IDLE || task == TASK_NONE || !name)
+		return 0;
+
+	struct known_thread *thread = find(decoder, (pid_t)task);
+
+	if (!thread)
+		thread = add(decoder, (pid_t)task, PID_NONE, 0);
+	if (thread->name == name)
+		return 0;
+	return thread->name = name;
+}
+
+static void
+handle_wide_sample(struct ring_decoder *decoder, struct event *event)
+{
+	event->task_name = new_name(decoder, event->task, event->task_name);
+	event->other_name = new_name(decoder, event->other, event->other_name);
+	emit(decoder, event);
+	if (event->kind == EVENT_SWITCH && prev_state_general(event->sw.prev_state) == PREV_DEAD)
+		forget(decoder, (pid_t)event->sw.prev);
+}
+
+/*
+ * Of the threads outside the recording, only a waker is stored. One that an interrupt, a queued
+ * wake-up or load balancing happened to run in had no part in the event.
+ */
+static void
+describe_outsider(struct ring_decoder *decoder, const struct ring_record *record,
+		  struct event *event)
+{
+	void *const tid = GINT_TO_POINTER(record->tid), *const pid = GINT_TO_POINTER(record->pid);
+
+	if (event->kind != EVENT_WAKING || event->flags & (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ)) {
+		event->task = TASK_NONE;
+	} else if (record->tid > 0 && g_hash_table_lookup(decoder->wakers, tid) != pid) {
+		g_hash_table_insert(decoder->wakers, tid, pid);
+		event->pid = record->pid;
+		event->task_name = machine_thread_name(record->tid);
+	}
+}
+
+static void
+handle_task_sample(struct ring_decoder *decoder, const struct ring_record *record,
+		   struct event *event)
+{
+	if (event->kind == EVENT_SWITCH) {
+		decoder->cpus[event->cpu].prev = event->sw.prev;
+		decoder->cpus[event->cpu].prev_state = (enum prev_state)event->sw.prev_state;
+		return;
+	}
+
+	const struct known_thread *thread = find(decoder, (pid_t)event->other);
+
+	if (!thread || event->time < thread->attached_at)
+		return;
+	event->other_name = 0;
+	if (!find(decoder, record->tid))
+		describe_outsider(decoder, record, event);
+	emit(decoder, event);
+}
+
+static void
+handle_sample(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
+{
+	if (!decoder->options.tracepoints ||
+	    !tracepoints_decode(decoder->options.tracepoints, record->body, event))
+		return;
+	if (decoder->options.whole_machine)
+		handle_wide_sample(decoder, event);
+	else
+		handle_task_sample(decoder, record, event);
+}
+
+static void
+handle_comm(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
+{
+	struct cursor body = record->body;
+	const pid_t pid = (pid_t)cursor_u32(&body), tid = (pid_t)cursor_u32(&body);
+	const name_id name = name_intern(body.base + body.offset, cursor_left(&body));
+
+	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
+		struct known_thread *thread = find(decoder, tid);
+
+		if (thread)
+			thread->name = name;
+		emit_name(decoder, &(struct known_thread){ .tid = tid, .pid = pid, .name = name },
+			  event->time, event->cpu, 0);
+		return;
+	}
+
+	const pid_t old_tid = thread_of(decoder, pid, tid, event->time)->tid;
+
+	forget(decoder, old_tid);
+	add(decoder, tid, pid, name);
+	event->kind = EVENT_EXEC;
+	event->flags = decoder->options.whole_machine ? 0 : EVENT_OWN_THREADS_ONLY;
+	event->task = task_of(tid);
+	event->exec.old_task = old_tid == tid ? TASK_NONE : task_of(old_tid);
+	event->exec.comm = name;
+	emit(decoder, event);
+}
+
+static void
+handle_fork_or_exit(struct ring_decoder *decoder, const struct ring_record *record,
+		    struct event *event)
+{
+	const struct perf_task task = perf_task_of(record);
+	const struct known_thread *parent = find(decoder, record->tid);
+
+	if (task.tid <= 0 || is_duplicate(&decoder->cpus[event->cpu], record, task.tid))
+		return;
+	event->task = task_of(record->tid);
+	if (record->type == PERF_RECORD_FORK) {
+		event->kind = EVENT_FORK;
+		event->fork.child = task_of(task.tid);
+		event->fork.child_tgid = task.pid;
+		add(decoder, task.tid, task.pid, parent ? parent->name : 0);
+	} else {
+		const struct ring_decoder_options *options = &decoder->options;
+
+		/* Only the tracepoint says which switch is a thread's last. */
+		event->kind =
+			options->whole_machine && !options->tracepoints ? EVENT_GONE : EVENT_EXIT;
+		event->flags = options->whole_machine ? 0 : EVENT_OWN_THREADS_ONLY;
+		event->thread.task = task_of(task.tid);
+		forget(decoder, task.tid);
+	}
+	emit(decoder, event);
+}
+
+static void
+handle_loss(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
+{
+	decoder->cpus[event->cpu] = (struct cpu_history){ 0 };
+	event->kind = EVENT_LOST;
+	event->lost.count = perf_lost_count(record);
+	emit(decoder, event);
+}
+
+void
+ring_decoder_add(struct ring_decoder *decoder, const struct ring_record *record, uint16_t cpu)
+{
+	struct event event;
+
+	event_init(&event, NULL, EVENT_OTHER, record->time, cpu);
+	if (record->type == PERF_RECORD_SWITCH)
+		handle_half_switch(decoder, record, &event);
+	else if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		handle_wide_switch(decoder, record, &event);
+	else if (record->type == PERF_RECORD_SAMPLE)
+		handle_sample(decoder, record, &event);
+	else if (record->type == PERF_RECORD_COMM)
+		handle_comm(decoder, record, &event);
+	else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
+		handle_fork_or_exit(decoder, record, &event);
+	else if (record->type == PERF_RECORD_LOST)
+		handle_loss(decoder, record, &event);
+}
