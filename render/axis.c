@@ -56,7 +56,7 @@ unit_for(uint64_t end, uint64_t step, bool is_time)
 	return step % HOUR ? (struct time_unit){ MINUTE, "min" } : (struct time_unit){ HOUR, "h" };
 }
 
-/* With as many decimals as the step needs. */
+/* Writes a tick's label, with as many decimals as the step needs. */
 static void
 spell_time(struct tick *tick, uint64_t value, uint64_t step, struct time_unit unit)
 {

@@ -1,4 +1,4 @@
-/* Where an axis has its ticks, and what they say. */
+/* This module chooses an axis's ticks, and labels them. */
 #pragma once
 
 #include "lib/base/ticks.h"
@@ -12,8 +12,8 @@ struct tick {
 };
 
 /*
- * An array of struct tick at round values, as many as have room in `pixels`.
- * Time starts `start` after the trace's first event, so each label is a value for -i.
+ * Returns an array of struct tick at round values, as many as fit in `pixels`. Time starts
+ * `start` after the trace's first event, so each label is a value for -i.
  */
 GArray *axis_of_time(ticks start, ticks length, uint64_t hz, double pixels);
 
@@ -22,17 +22,17 @@ struct time_unit {
 	const char *name;
 };
 
-/* The largest, up to seconds or Gcycles, of which the value is at least one. */
+/* Returns the largest unit, up to seconds or Gcycles, of which the value is at least one. */
 struct time_unit time_unit_for(uint64_t value, bool is_time);
 
-/* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
+/* Rounds `least` up to 1, 2 or 5 times a power of ten. */
 double round_step(double least);
 
-/* Labels centred on their ticks along `span`, at its middle height, and never outside `limits`. */
+/* Centres a label on each tick along `span`, at its middle height, but never outside `limits`. */
 void axis_label(struct canvas *canvas, const GArray *axis, struct box span, struct box limits,
 		uint32_t colour);
-/* A vertical line through `area` at each tick. */
+/* Draws a vertical line through `area` at each tick. */
 void axis_grid(struct canvas *canvas, const GArray *axis, struct box area, uint32_t colour);
 
-/* To three figures, with k, M, G and so on. */
+/* Formats a value to three digits, with k, M, G and so on. The caller frees the text. */
 char *quantity_text(double value);

@@ -4,8 +4,8 @@
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
-#include "render/finish.h"
 #include "render/path.h"
+#include "render/svg.h"
 
 /*
  * cairo makes the paths, and paints nothing. Its own SVG cannot name a shape, takes six times the
@@ -15,13 +15,13 @@ struct canvas {
 	cairo_t *cairo;
 	GStringChunk *strings;
 	GString *path;
-	cairo_status_t status; /* of the last path that could not be had */
+	cairo_status_t status; /* the last error in copying a path */
 	struct drawing drawing;
 };
 
 /* Letters keep their true shapes, since a picture may be shown at any size. */
 static void
-forgo_hinting(cairo_t *cairo)
+disable_hinting(cairo_t *cairo)
 {
 	cairo_font_options_t *options = cairo_font_options_create();
 
@@ -46,7 +46,7 @@ canvas_new(const struct style *style)
 	canvas->path = g_string_new(NULL);
 	canvas->cairo = cairo_create(surface);
 	cairo_surface_destroy(surface);
-	forgo_hinting(canvas->cairo);
+	disable_hinting(canvas->cairo);
 	return canvas;
 }
 
@@ -111,7 +111,7 @@ has_area(cairo_t *cairo)
 	return left < right && top < bottom;
 }
 
-/* Uses up the path. */
+/* Adds the current path as a shape, and clears it. */
 static void
 add_shape(struct canvas *canvas, struct shape shape)
 {
@@ -204,7 +204,7 @@ canvas_finish(struct canvas *canvas, double height, const char *title, const cha
 	const cairo_status_t status = canvas->status ? canvas->status : cairo_status(canvas->cairo);
 
 	if (status == CAIRO_STATUS_SUCCESS)
-		return drawing_finish(drawing, err);
+		return drawing_to_svg(drawing, err);
 	error_set(err, ERROR_FAILED, "cannot draw: %s", cairo_status_to_string(status));
 	return NULL;
 }

@@ -108,7 +108,7 @@ svg_to_png(const GString *svg, double scale, GError **err)
 	if (!handle || !check_png_size(&page, err))
 		return NULL;
 
-	/* Rounded down, so that the background reaches every edge. */
+	/* The size is rounded down, so that the background reaches every edge. */
 	g_autoptr(cairo_surface_t) surface = cairo_image_surface_create(
 		CAIRO_FORMAT_RGB24, (int)(page.width + 1e-6), (int)(page.height + 1e-6));
 	g_autoptr(GString) png = g_string_new(NULL);
@@ -132,7 +132,7 @@ svg_to_pdf(const GString *svg, GError **err)
 	g_autoptr(cairo_surface_t) surface =
 		cairo_pdf_surface_create_for_stream(collect, pdf, page.width, page.height);
 
-	/* With no date, the same picture is the same bytes. */
+	/* The date is left out, so that the same picture gives the same bytes. */
 	cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATE_DATE, "");
 	if (!render(handle, surface, &page, err))
 		return NULL;

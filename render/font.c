@@ -6,7 +6,7 @@
 #define BOLD_WIDENING 1.16
 #define LEAST_CHARACTERS 3
 
-/* In hundredths of an em, from the space on: the wider of DejaVu Sans and Arial. */
+/* Widths are in hundredths of an em, from the space on, in the wider of DejaVu Sans and Arial. */
 static const unsigned char ascii_widths[] = {
 	32, 41, 46, 84, 64, 96, 78, 28, 39, 39, 50, 84, 32, 37,	 32, 34, 64, 64, 64,
 	64, 64, 64, 64, 64, 64, 64, 34, 34, 84, 84, 84, 56, 102, 69, 69, 73, 77, 67,

@@ -1,14 +1,14 @@
 /*
- * How much room text takes. An SVG is shown in whichever font its reader has, so no font on this
- * machine is asked: each character is given its width in the widest font that FONT_FAMILIES may
- * come to. Text then fits everywhere, and the same trace gives the same bytes everywhere.
+ * This module measures text. An SVG is shown in whichever font its reader has, so no installed font
+ * is consulted: each character gets its width in the widest font that FONT_FAMILIES may select.
+ * Text then fits everywhere, and the same trace gives the same bytes everywhere.
  */
 #pragma once
 
 #include <stdbool.h>
 
 #define FONT_FAMILIES "Helvetica,Arial,'Liberation Sans','DejaVu Sans',sans-serif"
-/* From the middle of a line of text down to its baseline, in ems. */
+/* The baseline lies this many ems below the middle of a line of text. */
 #define FONT_BASELINE 0.35
 
 struct font {
@@ -16,7 +16,10 @@ struct font {
 	bool bold;
 };
 
-/* Any bytes, as text_safe() would show them. */
+/* Returns the width in pixels of any bytes, as text_safe() would show them. */
 double font_width(struct font font, const char *text);
-/* Safe text, cut short with an ellipsis if need be; NULL if too little of it would be left. */
+/*
+ * Returns the text made safe, and cut with an ellipsis if it is wider than `room`. Returns NULL if
+ * too little would be left.
+ */
 char *font_fit(struct font font, const char *text, double room);

@@ -7,7 +7,7 @@
 
 #define CURVE_POINTS 3
 
-/* In units of the last decimal place. */
+/* Coordinates are in units of the last decimal place. */
 struct point {
 	int64_t x, y;
 };

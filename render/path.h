@@ -1,4 +1,4 @@
-/* SVG path data, in few bytes. */
+/* This module writes SVG path data in few bytes. */
 #pragma once
 
 #include <cairo.h>

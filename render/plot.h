@@ -1,7 +1,7 @@
 /*
- * Plots in the timeline's style, each from a plain struct to an <svg> element. They draw what they
- * are given, so the caller does the binning: plot_width() columns at most, and a few dozen buckets.
- * A plot with nothing in it still has its frame, and says that it is empty.
+ * Each plot turns a plain struct into an <svg> element in the timeline's style. Plots draw what
+ * they are given, so the caller does the binning: plot_width() columns at most, and a few dozen
+ * buckets. A plot with nothing in it still has its frame, and says that it is empty.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ enum plot_unit {
 	PLOT_CYCLES,
 };
 
-/* Any bytes. look.title, if there is one, replaces the title. */
+/* A plot's captions may be any bytes. The style's title, if it has one, replaces `title`. */
 struct plot_words {
 	const char *title;
 	const char *facts;  /* the line under it, as facts joined by " · "; may be NULL */
@@ -22,7 +22,7 @@ struct plot_words {
 	enum plot_unit unit;
 };
 
-/* What the columns divide evenly. `start` counts from the trace's first event. */
+/* The columns divide this time evenly. `start` counts from the trace's first event. */
 struct plot_time {
 	ticks start, length;
 	uint64_t hz;
@@ -34,7 +34,7 @@ struct value_column {
 	double last; /* needed only if the plot holds its values */
 };
 
-/* Value against time: a line through the means, in a band from each minimum to each maximum. */
+/* A value plot draws a line through the means, in a band from each minimum to each maximum. */
 struct value_plot {
 	struct plot_words words;
 	struct plot_time time;
@@ -43,13 +43,13 @@ struct value_plot {
 	bool holds; /* a value lasts until the next, as a variable's does, so they are joined */
 };
 
-/* All are drawn equally wide: edges in even steps are a linear scale, and doubling ones a log. */
+/* Buckets are drawn equally wide: even edges give a linear scale, and doubling ones a log scale. */
 struct plot_buckets {
 	const double *edges; /* count + 1 of them, rising */
 	size_t count;
 };
 
-/* A value to point out, such as the median. */
+/* A histogram points out such values as the median. */
 struct landmark {
 	const char *name;
 	double value;
@@ -63,7 +63,7 @@ struct histogram_plot {
 	size_t landmark_count;
 };
 
-/* How many values fell in each bucket in each stretch of time. About 100 columns look best. */
+/* A heat map counts the values in each bucket and stretch of time. About 100 columns look best. */
 struct heat_map {
 	struct plot_words words;
 	struct plot_time time;
@@ -72,9 +72,12 @@ struct heat_map {
 	const uint64_t *counts; /* counts[column * buckets.count + bucket] */
 };
 
-/* The pixels that a plot's horizontal axis has. */
+/* Returns the length in pixels of a plot's horizontal axis. */
 unsigned plot_width(const struct style *style);
 
+/* Draws values against time, as an <svg> element. */
 GString *value_plot_draw(const struct value_plot *plot, const struct style *style, GError **err);
+/* Draws a bar for each bucket, as an <svg> element. */
 GString *histogram_draw(const struct histogram_plot *plot, const struct style *style, GError **err);
+/* Draws a shaded cell for each bucket and column, as an <svg> element. */
 GString *heat_map_draw(const struct heat_map *map, const struct style *style, GError **err);

@@ -4,7 +4,7 @@
 
 static const struct theme themes[] = {
 	[THEME_LIGHT] = {
-		.paper = 0xffffff, .well = 0xf4f5f7, .grid = 0xe1e4e8, .rule = 0x9aa2ad,
+		.background = 0xffffff, .well = 0xf4f5f7, .grid = 0xe1e4e8, .rule = 0x9aa2ad,
 		.text = 0x1b1f24, .quiet_text = 0x59626e,
 		.colours = {
 			0x1f64c8, 0x2badaf, 0x69164f, 0x74bdf7, 0x306129,
@@ -16,7 +16,7 @@ static const struct theme themes[] = {
 		},
 	},
 	[THEME_DARK] = {
-		.paper = 0x14171c, .well = 0x1e2229, .grid = 0x2e343d, .rule = 0x68717e,
+		.background = 0x14171c, .well = 0x1e2229, .grid = 0x2e343d, .rule = 0x68717e,
 		.text = 0xe8ebef, .quiet_text = 0xa0a9b5,
 		.colours = {
 			0x1470ff, 0x36aebc, 0x974f90, 0x89e6ff, 0x0f7218,
@@ -29,7 +29,7 @@ static const struct theme themes[] = {
 	},
 };
 
-/* Where black and white have the same contrast, as WCAG defines that. */
+/* At this luminance black and white have the same contrast, as WCAG defines that. */
 #define MIDDLE_LUMINANCE 0.2
 
 const struct theme *

@@ -8,12 +8,12 @@
 #include "render/timeline/layout.h"
 #include "render/timeline/legend.h"
 #include "render/timeline/rows.h"
-#include "render/timeline/words.h"
+#include "render/timeline/text.h"
 
 /* A picture of up to BOUNDED_ROWS rows, at the default width, is never larger. */
 #define MAX_BYTES 480000
 #define BOUNDED_ROWS 32
-/* What lanes get of that at the first try; labels, marks and arrows need the rest. */
+/* Lanes get this part of the bytes at the first try; labels, marks and arrows need the rest. */
 #define LANE_PART 0.7
 #define PANEL_GAP 14
 #define FOCUS_TINT 0.14
@@ -22,10 +22,10 @@
 static unsigned
 right_margin(const struct style *style)
 {
-	return (style->width >= 900   ? FIGURE_COLUMNS
+	return (style->width >= 900   ? STAT_COLUMNS
 		: style->width >= 700 ? 2
 				      : 1) *
-		       FIGURE_WIDTH +
+		       STAT_WIDTH +
 	       MARGIN;
 }
 
@@ -34,7 +34,9 @@ left_margin(const struct style *style)
 {
 	const unsigned least = CLAMP(style->width * 17 / 100, 136, 260);
 
-	/* So that the axis can be halved twice into whole pixels. */
+	/*
+	 * The margin takes the remainder, so that the axis can be halved twice into whole pixels.
+	 */
 	return least + (style->width - right_margin(style) - least) % 4;
 }
 
@@ -58,8 +60,8 @@ panel_title(const struct timeline *timeline)
 	if (!timeline->focus)
 		return g_strdup(timeline->name);
 
-	g_autofree char *subject = subject_words(timeline->rows[0].name, timeline->rows[0].id);
-	g_autofree char *wait = focus_words(timeline);
+	g_autofree char *subject = subject_text(timeline->rows[0].name, timeline->rows[0].id);
+	g_autofree char *wait = focus_text(timeline);
 
 	return g_strdup_printf("%s: %s %s", timeline->name, subject, wait);
 }
@@ -101,9 +103,9 @@ write_panel_heading(struct draw_context *context, bool stacked, bool retitled)
 		figure_title(figure, PANEL_FONT, title);
 	}
 	if (context->timeline->focus) {
-		g_autofree char *story = focus_facts(context->timeline);
+		g_autofree char *wait_facts = focus_facts(context->timeline);
 
-		figure_facts(figure, story, figure->theme->text);
+		figure_facts(figure, wait_facts, figure->theme->text);
 	}
 	figure_facts(figure, retitled && !stacked ? titled_facts : facts,
 		     figure->theme->quiet_text);
@@ -113,7 +115,7 @@ write_panel_heading(struct draw_context *context, bool stacked, bool retitled)
 static uint32_t
 focus_tint(const struct theme *theme)
 {
-	return colour_mix(theme->paper, theme->colours[COLOUR_RUNNABLE], FOCUS_TINT);
+	return colour_mix(theme->background, theme->colours[COLOUR_RUNNABLE], FOCUS_TINT);
 }
 
 static struct box
@@ -139,7 +141,7 @@ frame_queue(struct draw_context *context, struct queued part)
 	}
 }
 
-/* A part of the wait that has room for the label is best, as the label then hides no migration. */
+/* Places the wait's label, if possible in one part of the wait, where it hides no migration. */
 static struct box
 label_box(const struct draw_context *context, double width)
 {
@@ -163,7 +165,7 @@ draw_focus(struct draw_context *context)
 	const struct timeline *timeline = context->timeline;
 	const struct theme *theme = context->figure.theme;
 	const struct pen pen = { { 12, true }, theme->text, ANCHOR_MIDDLE };
-	g_autofree char *words = focus_words(timeline);
+	g_autofree char *words = focus_text(timeline);
 	const struct box row = label_box(context, font_width(pen.font, words));
 	const double width = MIN(font_width(pen.font, words), row.width - 2 * FOCUS_INSET);
 
@@ -269,7 +271,7 @@ size_limit(const GPtrArray *timelines, const struct style *style)
 		rows += (double)(timeline->cpu_count + timeline->row_count +
 				 timeline->entity_count);
 	}
-	/* More rows are thinner too, so they need less than their number suggests. */
+	/* Rows get thinner as their number grows, so the limit grows more slowly than that. */
 	return (size_t)(MAX_BYTES * MAX(pow(rows / BOUNDED_ROWS, 0.6), 1) *
 			MAX((double)style->width / STYLE_DEFAULT_WIDTH, 1));
 }

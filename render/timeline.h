@@ -1,4 +1,4 @@
-/* Timelines as a picture. */
+/* This module draws timelines as a picture. */
 #pragma once
 
 #include "lib/analysis/timeline/timeline.h"
@@ -16,21 +16,21 @@ enum row_kind {
 
 #define ROW_BANDS (3 + SECTION_DEPTHS)
 
-/* A lane, and how it is painted. */
+/* A band is a lane with the box and the manner in which it is painted. */
 struct band {
 	const struct lane *lane;
 	struct box box;
-	const char *subject; /* whom tooltips are about where a piece does not say; may be NULL */
+	const char *subject; /* names what has no name of its own in tooltips; may be NULL */
 	double full;	     /* the shares that fill the box's height; 0 means one column's worth */
 	bool coarse;	     /* it is a CPU's or an entity's: see struct detail */
-	bool hangs;	     /* from the top, where others stand on the foot */
+	bool hangs;	     /* it grows from the box's top, and not from its foot */
 	bool overlaps;	     /* shares may lie within a piece */
-	bool low_unknown;    /* so that a row with little known is not all hatching */
-	bool labelled;	     /* pieces bear their names */
-	bool shows_brief;    /* a tick stands for what is too little to see */
+	bool low_unknown;    /* unknown time is drawn low, so that hatching fills no row */
+	bool labelled;	     /* pieces show their names */
+	bool shows_subpixel; /* a short line marks time that is too little to see */
 };
 
-/* Where a row was drawn. Every box spans the time axis, from its start to its end. */
+/* This says where a row was drawn. Every box spans the whole time axis. */
 struct row_place {
 	size_t timeline, index; /* `index` is into that timeline's array for this kind */
 	enum row_kind kind;
@@ -43,12 +43,12 @@ struct row_place {
 	size_t band_count;
 };
 
-/* The pixels that the time axis has, and so the columns to ask timelines_build() for. */
+/* Returns the time axis's length in pixels, which is how many columns a timeline needs. */
 unsigned timeline_plot_width(const struct style *style);
 
 /*
- * Draws what timelines_build() made, one under another, as an <svg> element. `places` is NULL, or
- * an array of struct row_place to add to. theme_get() has the colour of each ink.
+ * Draws the timelines one under another, as an <svg> element. `places` is NULL, or an array to
+ * which each row's struct row_place is added.
  */
 GString *timelines_draw(const GPtrArray *timelines, const struct style *style, GArray *places,
 			GError **err);

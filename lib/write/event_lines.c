@@ -5,12 +5,18 @@
 #include "lib/query/listing.h"
 #include "lib/trace/fields.h"
 
-/* More than a batch of real events makes. A format or a name can make each line very long. */
+/*
+ * A batch of real events makes less text than this, but a format or a name can make lines very
+ * long.
+ */
 #define ENOUGH_TEXT (8 * 1024 * 1024)
 #define CACHE_SIZE 256
 #define CACHED_LENGTH 48
 
-/* Escaping a name costs more than the rest of its line, and few names are in use at a time. */
+/*
+ * Escaped names are cached: escaping costs more than the rest of a line, and few are in use at a
+ * time.
+ */
 struct escaped {
 	const void *key;
 	uint8_t length;
@@ -76,7 +82,7 @@ append_id(const struct printer *printer, task_id id)
 	put_done(printer->out, to + strlen(query_id_text(printer->style->query, id, to)));
 }
 
-/* Events out of order make a time negative. One that is not in time has none. */
+/* An event out of order shows a negative time. A timeless event has no time to show. */
 static inline int64_t
 time_shown(const struct printer *printer, const struct event *event)
 {
@@ -101,7 +107,7 @@ put_time(const struct printer *printer, char *to, const struct event *event)
 		*to++ = '-';
 	if (!printer->hz)
 		return put_literal(put_unsigned(to, time), " cycles");
-	/* In floating point as DragonFly does it, so that a tie rounds the same way. */
+	/* This uses floating point as DragonFly does, so that a tie rounds the same way. */
 	if (printer->style->time == TIME_DELTA && printer->hz != NS_PER_SECOND)
 		return put_literal(
 			put_thousandths(to,

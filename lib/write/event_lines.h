@@ -1,4 +1,4 @@
-/* Events as the lines that `show` prints. */
+/* This module formats events as the lines that `show` prints. */
 #pragma once
 
 #include "lib/query/query.h"
@@ -15,6 +15,9 @@ struct line_style {
 	bool json;
 };
 
-/* The events are as a listing gives them. Stops once `out` is long; gives how many it did. */
+/*
+ * Appends a line for each event of a listing, until `out` is long, and returns how many it did.
+ * `previous` is the time of the line before, and `first` that of the trace's first event.
+ */
 size_t event_lines_append(GString *out, const struct line_style *style, const struct event *events,
 			  size_t count, ticks previous, ticks first);

@@ -5,7 +5,7 @@
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 
-/* Every digit, and no unit. */
+/* Appends a cell with every digit and no unit. */
 static void
 append_exact(GString *out, const struct cell *cell, const struct column *column)
 {
@@ -88,7 +88,7 @@ append_prose(GString *out, const char *text, bool markdown)
 
 #define HEADINGS SIZE_MAX
 
-/* Leaves in `text` a cell, or a heading, as people read it. */
+/* Sets `text` to a cell, or a heading, as people read it. */
 static void
 render(GString *text, const struct view *view, size_t row, size_t index, bool markdown)
 {
@@ -106,8 +106,8 @@ render(GString *text, const struct view *view, size_t row, size_t index, bool ma
 	}
 }
 
-/* Where the text goes as it grows; `file` is NULL if it is all to stay. */
-struct drain {
+/* Text is flushed to `file` as it grows, or kept in memory if that is NULL. */
+struct sink {
 	struct outfile *file;
 	GError **err;
 };
@@ -120,9 +120,9 @@ struct grid {
 };
 
 static bool
-drain_off(const struct drain *drain, GString *out)
+drain_off(const struct sink *sink, GString *out)
 {
-	return !drain->file || outfile_drain(drain->file, out, drain->err);
+	return !sink->file || outfile_drain(sink->file, out, sink->err);
 }
 
 static void
@@ -188,7 +188,7 @@ append_footnotes(GString *out, const struct view *view, bool markdown)
 }
 
 static bool
-append_grid(GString *out, const struct view *view, bool markdown, const struct drain *drain)
+append_grid(GString *out, const struct view *view, bool markdown, const struct sink *sink)
 {
 	g_autofree size_t *widths = g_new0(size_t, view->columns->len + 1);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -205,7 +205,7 @@ append_grid(GString *out, const struct view *view, bool markdown, const struct d
 		append_markdown_rule(out, &grid);
 	for (size_t row = 0; row < view->rows->len; row++) {
 		append_grid_row(out, &grid, row);
-		if (!drain_off(drain, out))
+		if (!drain_off(sink, out))
 			return false;
 	}
 	append_footnotes(out, view, markdown);
@@ -218,7 +218,7 @@ append_csv_text(GString *out, const char *text)
 	g_autoptr(GString) safe = g_string_new(NULL);
 	const char first = text[strspn(text, " ")];
 
-	/* A spreadsheet would take it for a formula. */
+	/* An apostrophe keeps a spreadsheet from taking the text for a formula. */
 	if (first && strchr("=+-@", first))
 		g_string_append_c(safe, '\'');
 	append_safe(safe, text, strlen(text));
@@ -242,7 +242,7 @@ keys_of(const struct view *view)
 }
 
 static bool
-append_csv(GString *out, const struct view *view, const struct drain *drain)
+append_csv(GString *out, const struct view *view, const struct sink *sink)
 {
 	g_autoptr(GPtrArray) keys = keys_of(view);
 
@@ -260,7 +260,7 @@ append_csv(GString *out, const struct view *view, const struct drain *drain)
 				append_exact(out, cell, view_column(view, i));
 			g_string_append_c(out, i + 1 < keys->len ? ',' : '\n');
 		}
-		if (!drain_off(drain, out))
+		if (!drain_off(sink, out))
 			return false;
 	}
 	return true;
@@ -297,7 +297,7 @@ row_append_json(GString *out, const struct view *view, size_t row)
 }
 
 static bool
-append_json_array(GString *out, const struct view *view, const struct drain *drain)
+append_json_array(GString *out, const struct view *view, const struct sink *sink)
 {
 	g_autoptr(GPtrArray) keys = keys_of(view);
 
@@ -305,7 +305,7 @@ append_json_array(GString *out, const struct view *view, const struct drain *dra
 	for (size_t row = 0; row < view->rows->len; row++) {
 		g_string_append(out, row ? ",\n  " : "\n  ");
 		append_object(out, view, keys, row);
-		if (!drain_off(drain, out))
+		if (!drain_off(sink, out))
 			return false;
 	}
 	g_string_append(out, view->rows->len ? "\n]\n" : "]\n");
@@ -314,19 +314,19 @@ append_json_array(GString *out, const struct view *view, const struct drain *dra
 
 static bool
 append_table(GString *out, const struct view *view, enum table_format format,
-	     const struct drain *drain)
+	     const struct sink *sink)
 {
 	if (format == FORMAT_CSV)
-		return append_csv(out, view, drain);
+		return append_csv(out, view, sink);
 	if (format == FORMAT_JSON)
-		return append_json_array(out, view, drain);
-	return append_grid(out, view, format == FORMAT_MARKDOWN, drain);
+		return append_json_array(out, view, sink);
+	return append_grid(out, view, format == FORMAT_MARKDOWN, sink);
 }
 
 void
 table_append(GString *out, const struct view *view, enum table_format format)
 {
-	append_table(out, view, format, &(struct drain){ 0 });
+	append_table(out, view, format, &(struct sink){ 0 });
 }
 
 bool
@@ -334,6 +334,6 @@ table_write(struct outfile *file, const struct view *view, enum table_format for
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	return append_table(out, view, format, &(struct drain){ file, err }) &&
+	return append_table(out, view, format, &(struct sink){ file, err }) &&
 	       outfile_write(file, out->str, out->len, err);
 }

@@ -1,4 +1,4 @@
-/* A view of a table in each output format. */
+/* This module writes a view of a table in each output format. */
 #pragma once
 
 #include "lib/analysis/table/view.h"
@@ -11,28 +11,30 @@ enum table_format {
 	FORMAT_MARKDOWN,
 };
 
-/* For set_choice(), in the order above. */
+/* set_choice() takes these names, which are in the order above. */
 #define TABLE_FORMATS "text|csv|json|markdown"
 
+/* Returns whether the format is text or Markdown, which people read. */
 static inline bool
 format_is_for_people(enum table_format format)
 {
 	return format == FORMAT_TEXT || format == FORMAT_MARKDOWN;
 }
 
-/* Text and Markdown end with the table's notes. */
+/* Appends the whole view. Text and Markdown end with the table's footnotes. */
 void table_append(GString *out, const struct view *view, enum table_format format);
-/* The same, a piece at a time. */
+/* Writes the same to a file, without holding all of it in memory. */
 bool table_write(struct outfile *file, const struct view *view, enum table_format format,
 		 GError **err);
-/* One row, as a JSON object. */
+/* Appends one row as a JSON object. */
 void row_append_json(GString *out, const struct view *view, size_t row);
 
-/* As people read it, with its unit, and safe to print. */
+/* Appends a cell as people read it: with its unit, and safe to print. */
 void cell_append_readable(GString *out, const struct cell *cell, const struct column *column,
 			  uint64_t hz);
+/* Returns whether a column's cells are aligned left, as text is. */
 bool column_aligns_left(const struct column *column);
-/* Safe text that Markdown will show as it stands. */
+/* Appends safe text, escaped so that Markdown shows it as it stands. */
 void append_markdown(GString *out, const char *safe);
-/* Any bytes, as a line of text or of Markdown. */
+/* Appends any bytes, made safe, as a line of text or of Markdown. */
 void append_prose(GString *out, const char *text, bool markdown);

@@ -75,7 +75,7 @@ chart_label_height(struct chart *chart, double y, const char *text)
 struct value_axis
 chart_value_axis(struct chart *chart, double low, double high, enum plot_unit unit)
 {
-	/* Values are whole, and a label has room for only so many figures. */
+	/* Values are whole, and a label has room for only so many digits. */
 	const double least = MAX(1, MAX(fabs(low), fabs(high)) / 1e8);
 	const double step = round_step(MAX((high - low) / VALUE_STEPS, least));
 	const double first = floor(low / step);
@@ -84,7 +84,7 @@ chart_value_axis(struct chart *chart, double low, double high, enum plot_unit un
 
 	for (int i = 0; i <= steps; i++) {
 		const double y = round(chart_y(chart, axis, (first + i) * step));
-		g_autofree char *text = value_words((first + i) * step, step, unit);
+		g_autofree char *text = value_text((first + i) * step, step, unit);
 
 		canvas_box(chart->figure.canvas, (struct box){ LEFT, y, chart->area.width, 1 });
 		chart_label_height(chart, y, text);
@@ -140,7 +140,7 @@ append_decimal(GString *out, double value, double grain)
 }
 
 char *
-value_words(double value, double grain, enum plot_unit unit)
+value_text(double value, double grain, enum plot_unit unit)
 {
 	static const char *const suffixes[][7] = {
 		[PLOT_NUMBERS] = { "", " k", " M", " G", " T", " P", " E" },
@@ -163,17 +163,17 @@ value_words(double value, double grain, enum plot_unit unit)
 }
 
 double
-three_figure_grain(double value)
+three_digit_grain(double value)
 {
 	return pow(10, floor(log10(MAX(fabs(value), 1))) - 2);
 }
 
 char *
-edge_words(struct plot_buckets buckets, size_t edge, enum plot_unit unit)
+edge_text(struct plot_buckets buckets, size_t edge, enum plot_unit unit)
 {
 	const size_t bucket = MIN(edge, buckets.count - 1);
 	const double value = buckets.edges[edge];
 	const double width = buckets.edges[bucket + 1] - buckets.edges[bucket];
 
-	return value_words(value, MIN(width, three_figure_grain(value)), unit);
+	return value_text(value, MIN(width, three_digit_grain(value)), unit);
 }

@@ -4,7 +4,7 @@
 
 #define MAX_SHADES 7
 #define LEAST_LABEL_SPACING 20
-/* Even a single value must stand out from the paper. */
+/* Even a single value must stand out from the background. */
 #define PALEST 0.28
 
 /* Shade n is for counts from base^n up to, but not including, base^(n + 1). */
@@ -40,7 +40,7 @@ shade_colour(const struct theme *theme, struct shades shades, unsigned shade)
 	const double part = shades.count > 1 ? (double)shade / (shades.count - 1) : 0.6;
 
 	if (part <= 0.6)
-		return colour_mix(theme->paper, theme->colours[0],
+		return colour_mix(theme->background, theme->colours[0],
 				  PALEST + (1 - PALEST) * part / 0.6);
 	return colour_mix(theme->colours[0], theme->text, (part - 0.6) * 2);
 }
@@ -69,8 +69,8 @@ draw_shade(struct chart *chart, const struct heat_map *map, struct shades shades
 	const uint32_t colour = shade_colour(chart->figure.theme, shades, shade);
 	const double least = pow((double)shades.base, shade),
 		     most = least * (double)shades.base - 1;
-	g_autofree char *from = value_words(least, 1, PLOT_NUMBERS);
-	g_autofree char *to = value_words(most, 1, PLOT_NUMBERS);
+	g_autofree char *from = value_text(least, 1, PLOT_NUMBERS);
+	g_autofree char *to = value_text(most, 1, PLOT_NUMBERS);
 	g_autofree char *text = g_strconcat(from, most > least ? "–" : NULL, to, NULL);
 
 	for (size_t i = 0; i < map->column_count * map->buckets.count; i++)
@@ -90,7 +90,7 @@ draw_edges(struct chart *chart, const struct heat_map *map)
 
 	for (size_t edge = 0; edge <= map->buckets.count; edge += every) {
 		const double y = y_of_edge(chart, map, edge);
-		g_autofree char *text = edge_words(map->buckets, edge, map->words.unit);
+		g_autofree char *text = edge_text(map->buckets, edge, map->words.unit);
 
 		canvas_box(chart->figure.canvas,
 			   (struct box){ chart->area.x, y, chart->area.width, 1 });

@@ -2,7 +2,7 @@
 
 #include "render/plot/chart.h"
 
-/* A bucket that is not empty can be seen, since the rare values are the ones looked for. */
+/* A bucket that is not empty has at least this height, since rare values matter most. */
 #define LEAST_BAR 2
 #define LANDMARK_LINE 15
 #define LABEL_GAP 12
@@ -16,9 +16,9 @@ draw_bar(struct chart *chart, const struct histogram_plot *plot, struct value_ax
 	const double left = round(width * (double)bucket), foot = area.y + area.height;
 	const double height =
 		MAX(foot - chart_y(chart, axis, (double)plot->counts[bucket]), LEAST_BAR);
-	g_autofree char *from = edge_words(plot->buckets, bucket, plot->words.unit);
-	g_autofree char *to = edge_words(plot->buckets, bucket + 1, plot->words.unit);
-	g_autofree char *count = value_words((double)plot->counts[bucket], 1, PLOT_NUMBERS);
+	g_autofree char *from = edge_text(plot->buckets, bucket, plot->words.unit);
+	g_autofree char *to = edge_text(plot->buckets, bucket + 1, plot->words.unit);
+	g_autofree char *count = value_text((double)plot->counts[bucket], 1, PLOT_NUMBERS);
 	g_autofree char *tooltip = g_strdup_printf("%s to %s: %s", from, to, count);
 
 	canvas_box(chart->figure.canvas,
@@ -29,7 +29,7 @@ draw_bar(struct chart *chart, const struct histogram_plot *plot, struct value_ax
 		     (struct paint){ .colour = chart->figure.theme->colours[0] }, tooltip);
 }
 
-/* From 0 to 1 along the axis. */
+/* Returns a value's position along the axis, from 0 to 1. */
 static double
 position_of(struct plot_buckets buckets, double value)
 {
@@ -44,7 +44,9 @@ position_of(struct plot_buckets buckets, double value)
 	return ((double)bucket + CLAMP(part, 0, 1)) / (double)buckets.count;
 }
 
-/* Each has a line of its own above the area, and its label on the side where no other's line is. */
+/*
+ * Each landmark has its own height above the area, and its label on the side that no line crosses.
+ */
 static void
 draw_landmark(struct chart *chart, const struct histogram_plot *plot, size_t index)
 {
@@ -54,7 +56,7 @@ draw_landmark(struct chart *chart, const struct histogram_plot *plot, size_t ind
 		floor(area.x + area.width * position_of(plot->buckets, landmark->value)) + 0.5;
 	const double y = area.y - LANDMARK_LINE * ((double)(plot->landmark_count - index) - 0.2);
 	g_autofree char *value =
-		value_words(landmark->value, three_figure_grain(landmark->value), plot->words.unit);
+		value_text(landmark->value, three_digit_grain(landmark->value), plot->words.unit);
 	g_autofree char *text = g_strdup_printf("%s %s", landmark->name, value);
 	const bool rightwards = x + 5 + font_width(BODY_FONT, text) <= chart->figure.right;
 	const struct pen pen = { BODY_FONT, chart->figure.theme->text,
@@ -76,7 +78,7 @@ axis_of_edges(const struct histogram_plot *plot, double pixels)
 	double widest = 0;
 
 	for (size_t edge = 0; count && edge <= count; edge++) {
-		g_autofree char *text = edge_words(plot->buckets, edge, plot->words.unit);
+		g_autofree char *text = edge_text(plot->buckets, edge, plot->words.unit);
 		struct tick tick = { .at = (double)edge / (double)count };
 
 		g_strlcpy(tick.text, text, sizeof(tick.text));

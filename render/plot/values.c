@@ -4,7 +4,7 @@
 
 #define BAND_TINT 0.3
 #define DOT_RADIUS 2
-/* Fewer points than one in this many pixels are drawn as dots. */
+/* Points are drawn as dots if there is less than one in this many pixels. */
 #define DOT_SPACING 4
 
 struct value_chart {
@@ -119,7 +119,8 @@ value_plot_draw(const struct value_plot *plot, const struct style *style, GError
 	struct value_chart d = { .chart = chart_begin(&plot->words, style, plot->words.value),
 				 .plot = plot };
 	const struct theme *theme = d.chart.figure.theme;
-	const uint32_t line = theme->colours[0], band = colour_mix(theme->paper, line, BAND_TINT);
+	const uint32_t line = theme->colours[0],
+		       band = colour_mix(theme->background, line, BAND_TINT);
 	size_t filled = 0;
 	const struct value_column all = sum_up(plot, &filled);
 	const bool sparse = (double)filled * DOT_SPACING < d.chart.area.width;

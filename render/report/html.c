@@ -20,8 +20,8 @@ static const unsigned char script[] = {
 #include "render/report/lanes.js.inc"
 #include "render/report/paint.js.inc"
 #include "render/report/tables.js.inc"
+#include "render/report/text.js.inc"
 #include "render/report/timeline.js.inc"
-#include "render/report/words.js.inc"
 	0
 };
 
@@ -52,7 +52,7 @@ append_element(GString *out, const char *open, const char *text, const char *clo
 	g_string_append(out, close);
 }
 
-/* Never cut short, since it would then be another command. */
+/* A command is never cut short, since it would then be another command. */
 static void
 append_command(GString *out, const char *command)
 {

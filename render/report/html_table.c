@@ -1,6 +1,6 @@
 /*
  * A page cannot hold every row, and yet its reader may sort by any column. So a long table keeps
- * the leading rows of each column of figures, and whichever they sort by, the top is the true one.
+ * the leading rows of each numeric column, and whichever they sort by, the top is the true one.
  */
 #include "render/report/html.h"
 
@@ -10,7 +10,7 @@
 
 #define MAX_TABLE_BYTES 40000
 #define MAX_CELL_BYTES 80
-/* A table is whole if it has no more than ROWS_PER_LEADER rows for each of these. */
+/* A table is kept whole if it has at most ROWS_PER_LEADER rows for each leading row. */
 #define MOST_LEADERS 16
 #define ROWS_PER_LEADER 4
 
@@ -24,7 +24,7 @@ note_places(size_t *best, const struct view *view, size_t rows_per_place)
 	}
 }
 
-/* For each row, the best place that it has in any column, from 0. */
+/* Returns each row's best rank in any column, from 0. */
 static size_t *
 best_places(const struct view *all)
 {
@@ -91,7 +91,7 @@ append_cell(GString *out, const struct cell *cell, const struct column *column, 
 	append_html(out, text->str, MAX_CELL_BYTES);
 }
 
-/* Returns how many there were. */
+/* Appends the rows that rank among the first `leaders`, and returns their number. */
 static size_t
 append_rows(GString *out, const struct view *all, const size_t *best, size_t leaders)
 {

@@ -1,7 +1,7 @@
 
 "use strict";
 
-/* Unpacks what zoom_data.c wrote, and finds what a band holds in a stretch of time. */
+/* This file unpacks what zoom_data.c wrote, and finds what a band holds in a stretch of time. */
 
 function numbersOf(data, text) {
 	const high = data.digits.length - data.lastDigits;
@@ -21,7 +21,7 @@ function numbersOf(data, text) {
 	return numbers;
 }
 
-/* A piece's `from` and `to` are what lies in the window. */
+/* A piece's `from` and `to` are clipped to the window. */
 function unpackPieces(data, panel, text) {
 	const numbers = numbersOf(data, text);
 	const pieces = [];
@@ -36,7 +36,7 @@ function unpackPieces(data, panel, text) {
 	return pieces;
 }
 
-/* A share that was rounded to nothing is kept as a trace, so that it can still be found. */
+/* A share that was rounded to 0 keeps a tiny value, so that it can still be found. */
 function unpackShares(data, panel, text) {
 	const [REPEAT, NOTHING, SOMETHING] = [0, 1, 2], TRACE = 1e-9;
 	const numbers = numbersOf(data, text);
@@ -71,11 +71,11 @@ function findFreeStretches(panel, band) {
 
 function unpackPanel(data, panel) {
 	panel.grain = panel.length / panel.cells;
-	panel.tags = panel.tags.map(([ink, cpu, name, subject]) => ({ ink, cpu, name, subject }));
+	panel.tags = panel.tags.map(([colourIndex, cpu, name, subject]) => ({ colourIndex, cpu, name, subject }));
 	for (const band of panel.rows.flatMap(row => row.bands)) {
 		band.pieces = unpackPieces(data, panel, band.pieces);
-		band.shares = Object.entries(band.shares).map(([ink, text]) =>
-			({ tag: { ink: Number(ink) }, cells: unpackShares(data, panel, text) }));
+		band.shares = Object.entries(band.shares).map(([colourIndex, text]) =>
+			({ tag: { colourIndex: Number(colourIndex) }, cells: unpackShares(data, panel, text) }));
 		if (band.shares.length)
 			findFreeStretches(panel, band);
 	}
@@ -95,8 +95,8 @@ function piecesIn(band, from, to) {
 	return band.pieces.filter(piece => piece.to > from && piece.from < to);
 }
 
-/* Calls hear(tag, from, to, density) for each summed stretch; a density of 1 is all of its time. */
-function forEachShare(panel, band, from, to, hear) {
+/* Calls visit(tag, from, to, density) for each summed stretch; a density of 1 is all of its time. */
+function forEachShare(panel, band, from, to, visit) {
 	const first = Math.max(Math.floor((from - panel.begin) / panel.grain), 0);
 	const end = Math.min(Math.ceil((to - panel.begin) / panel.grain), Math.ceil(panel.cells));
 
@@ -105,16 +105,16 @@ function forEachShare(panel, band, from, to, hear) {
 			const left = band.freeFrom[cell], right = band.freeTo[cell];
 
 			if (cells[cell] && right > left && right > from && left < to)
-				hear(tag, left, right, cells[cell] * panel.grain / (right - left));
+				visit(tag, left, right, cells[cell] * panel.grain / (right - left));
 		}
 	}
 }
 
-/* Whom a stretch is about: a thread, a group, an interrupt, a tag or a state; or else nobody. */
+/* Returns a stretch's subject: a thread, a group, an interrupt, a tag, a state, or null. */
 function subjectOf(panel, row, tag) {
-	const ink = panel.inks[tag.ink];
+	const entry = panel.palette[tag.colourIndex];
 
 	if (row.kind === "thread")
 		return row.name;
-	return tag.subject || (ink.role === "thread" || ink.role === "state" ? ink.name : null);
+	return tag.subject || (entry.role === "thread" || entry.role === "state" ? entry.name : null);
 }

@@ -8,7 +8,7 @@
  * count from the start of each panel's window, so that panels move together.
  */
 
-const FADED = 0.14, LEAST_SEEN_HEIGHT = 0.7, BRIEF_HEIGHT = 2;
+const FADED = 0.14, LEAST_SEEN_HEIGHT = 0.7, SUBPIXEL_HEIGHT = 2;
 
 function frameOf(scene, panel) {
 	const [x, , width] = panel.axis[scene.size];
@@ -30,7 +30,7 @@ function hatchOf(scene, colour) {
 	const side = tile.width = tile.height = Math.max(Math.round(5 * scene.ratio), 3);
 	const context = tile.getContext("2d");
 
-	context.fillStyle = scene.data.theme.paper;
+	context.fillStyle = scene.data.theme.background;
 	context.fillRect(0, 0, side, side);
 	context.fillStyle = colour;
 	for (let i = 0; i < side; i++)
@@ -54,35 +54,38 @@ function write(scene, text, x, y, colour, align, font = "11px") {
 	scene.context.fillText(text, x, y + 0.5);
 }
 
-/* A name without an id stands for all who bear it, and a colour's name for all who wear it. */
-function isLit(scene, panel, row, tag) {
+/* A name without an id selects every thread of that name, and a colour's name all that have it. */
+function isHighlighted(scene, panel, row, tag) {
 	const { chosen } = scene;
 
 	if (!chosen || subjectOf(panel, row, tag) === chosen.subject)
 		return true;
 	if (row.kind === "thread")
-		return row.name === panel.inks[chosen.ink]?.name;
-	return tag.ink === chosen.ink || tag.name === chosen.subject;
+		return row.name === panel.palette[chosen.colourIndex]?.name;
+	return tag.colourIndex === chosen.colourIndex || tag.name === chosen.subject;
 }
 
 /* A thread with no colour of its own is pale grey, which would not stand out when it is chosen. */
-function inkOf(scene, panel, layer) {
-	const ink = panel.inks[layer.ink], { text, paper } = scene.data.theme;
+function paletteEntry(scene, panel, layer) {
+	const entry = panel.palette[layer.colourIndex], { text, background } = scene.data.theme;
 
-	return scene.chosen && layer.lit && ink.role === "other" ? { ...ink, colour: text, text: paper } : ink;
+	return scene.chosen && layer.highlighted && entry.role === "other" ? { ...entry, colour: text, text: background } : entry;
 }
 
-/* One layer for each ink, in the order of the stack; one that is lit lies under its faded twin. */
+/*
+ * Returns a layer for each colour, in stacking order. A highlighted layer lies under its faded
+ * part.
+ */
 function gatherLayers(scene, panel, row, band, frame, columns) {
 	const perColumn = (frame.end - frame.begin) / columns;
 	const layers = new Map(), layerOfTag = new Map();
 	const covered = new Float64Array(columns + 1);
 	const layerOf = tag => {
 		if (!layerOfTag.has(tag)) {
-			const lit = isLit(scene, panel, row, tag), key = 2 * tag.ink + !lit;
+			const highlighted = isHighlighted(scene, panel, row, tag), key = 2 * tag.colourIndex + !highlighted;
 
 			if (!layers.has(key))
-				layers.set(key, { ink: tag.ink, lit, pieces: [], sums: new Float64Array(columns + 1) });
+				layers.set(key, { colourIndex: tag.colourIndex, highlighted, pieces: [], sums: new Float64Array(columns + 1) });
 			layerOfTag.set(tag, layers.get(key));
 		}
 		return layerOfTag.get(tag);
@@ -111,7 +114,7 @@ function gatherLayers(scene, panel, row, band, frame, columns) {
 /* Returns the rectangles of a layer, as [left, right, foot, top]; heights are parts of the band's. */
 function stackLayer(band, layer, frame, covered, tops) {
 	const columns = tops.length, width = frame.width / columns;
-	const depth = band.depths[layer.ink] ?? 1;
+	const depth = band.depths[layer.colourIndex] ?? 1;
 	const boxes = [];
 
 	for (let column = 0, previous = -2; column < columns; column++) {
@@ -131,9 +134,12 @@ function stackLayer(band, layer, frame, covered, tops) {
 	return boxes;
 }
 
-/* For what is too little to see. They get a neutral colour, so that no thread's area is more than its time. */
-function briefTicks(frame, covered, tops, height) {
-	const width = frame.width / tops.length, top = Math.min(BRIEF_HEIGHT / height, 1 / 3);
+/*
+ * Returns marks for what is too little to see. They get a neutral colour, so that no thread's area
+ * is more than its time.
+ */
+function subpixelTicks(frame, covered, tops, height) {
+	const width = frame.width / tops.length, top = Math.min(SUBPIXEL_HEIGHT / height, 1 / 3);
 
 	return [...tops.keys()].filter(column => !covered[column] && tops[column] > 0 && tops[column] * height < LEAST_SEEN_HEIGHT)
 		.map(column => [frame.x + column * width, frame.x + (column + 1) * width, 0, top]);
@@ -148,10 +154,10 @@ function labelPieces(scene, panel, band, layer, frame) {
 		const x = frame.xOf(from), width = frame.xOf(to) - x;
 
 		if (width >= 4 && from > frame.begin && tag.name)
-			fillBox(scene, scene.data.theme.paper, 1, x - 0.3, y, 0.6, height);
+			fillBox(scene, scene.data.theme.background, 1, x - 0.3, y, 0.6, height);
 		if (height >= 12 && width > 16 && tag.name && scene.context.measureText(tag.name).width <= width - 6)
 			write(scene, tag.name, x + 4, y + height / 2,
-				layer.lit ? inkOf(scene, panel, layer).text : scene.data.theme.rule, "left", font);
+				layer.highlighted ? paletteEntry(scene, panel, layer).text : scene.data.theme.rule, "left", font);
 	}
 }
 
@@ -167,17 +173,17 @@ function paintBand(scene, panel, row, band, frame) {
 			context.fillRect(left, y + height * (band.hangs ? foot : 1 - top), right - left, height * (top - foot));
 	};
 	const paint = (layer, boxes) => {
-		const ink = inkOf(scene, panel, layer);
+		const entry = paletteEntry(scene, panel, layer);
 
-		fill(ink.role === "unknown" ? scene.hatch ??= hatchOf(scene, ink.colour) : ink.colour,
-			ink.opacity * (layer.lit ? 1 : FADED), boxes);
+		fill(entry.role === "unknown" ? scene.hatch ??= hatchOf(scene, entry.colour) : entry.colour,
+			entry.opacity * (layer.highlighted ? 1 : FADED), boxes);
 	};
 	const stacks = layers.map(layer => stackLayer(band, layer, frame, covered, tops));
 	const paintPieces = () => layers.forEach(layer => paint(layer, layer.pieces.map(piece =>
-		[frame.xOf(piece.from), frame.xOf(piece.to), 0, band.depths[layer.ink] ?? 1])));
+		[frame.xOf(piece.from), frame.xOf(piece.to), 0, band.depths[layer.colourIndex] ?? 1])));
 
-	if (band.showsBrief)
-		fill(scene.data.theme.rule, scene.chosen ? FADED : 1, briefTicks(frame, covered, tops, height));
+	if (band.showsSubpixel)
+		fill(scene.data.theme.rule, scene.chosen ? FADED : 1, subpixelTicks(frame, covered, tops, height));
 	if (band.overlaps)
 		paintPieces();
 	layers.forEach((layer, i) => paint(layer, stacks[i]));
@@ -209,11 +215,11 @@ function paintPanel(scene, panel, isZoomed) {
 	const [, top, , axisHeight] = panel.axis[scene.size];
 	const height = footOf(scene, panel) + 9 - top;
 
-	fillBox(scene, theme.paper, 1, frame.x - 60, top, frame.width + 84, axisHeight);
-	fillBox(scene, theme.paper, 1, frame.x - 6, top, frame.width + 12, height);
-	/* The figures beside the rows are of the whole window. */
+	fillBox(scene, theme.background, 1, frame.x - 60, top, frame.width + 84, axisHeight);
+	fillBox(scene, theme.background, 1, frame.x - 6, top, frame.width + 12, height);
+	/* The statistics beside the rows are of the whole window, so a zoomed view fades them. */
 	if (isZoomed)
-		fillBox(scene, theme.paper, 0.6, right, top, scene.context.canvas.width / scene.ratio - right, height);
+		fillBox(scene, theme.background, 0.6, right, top, scene.context.canvas.width / scene.ratio - right, height);
 	for (const row of panel.rows.filter(each => each.kind !== "thread")) {
 		const [x, y, , rowHeight] = row.main[scene.size];
 
@@ -227,8 +233,8 @@ function paintPanel(scene, panel, isZoomed) {
 			const [born, died] = row.life.map(frame.xOf);
 
 			fillBox(scene, theme.rule, 1, born, y + rowHeight, died - born, 1);
-			if (!isLit(scene, panel, row, { ink: 0 }))
-				fillBox(scene, theme.paper, 0.6, 0, y - 1, frame.x - 6, rowHeight + 2);
+			if (!isHighlighted(scene, panel, row, { colourIndex: 0 }))
+				fillBox(scene, theme.background, 0.6, 0, y - 1, frame.x - 6, rowHeight + 2);
 		}
 		for (const band of row.bands)
 			paintBand(scene, panel, row, band, frame);
@@ -248,5 +254,5 @@ function paintSpan(scene, span) {
 	for (const x of [left, right])
 		fillBox(scene, theme.text, 1, x - 0.5, y, 1, height);
 	fillBox(scene, theme.text, 1, (left + right) / 2 - half, y, 2 * half, axisHeight - 3);
-	write(scene, text, (left + right) / 2, y + (axisHeight - 3) / 2, theme.paper, "center", "bold 11px");
+	write(scene, text, (left + right) / 2, y + (axisHeight - 3) / 2, theme.background, "center", "bold 11px");
 }

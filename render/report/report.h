@@ -11,13 +11,13 @@ enum picture_size {
 	PICTURE_SIZES
 };
 
-/* What makes a picture of timelines zoomable. */
+/* The page needs this to zoom a picture of timelines. */
 struct zoomable {
 	GPtrArray *timelines;
 	GArray *places[PICTURE_SIZES];
 	GPtrArray *commands; /* for each timeline, an svg command that lacks only -i and -o */
-	bool picks_cpus;     /* so a thread may be busy where its row is empty */
-	bool keeps_all;	     /* as the timelines were built */
+	bool picks_cpus;     /* --cpu was given, so a thread may be busy where its row is empty */
+	bool keeps_all;	     /* the timelines keep every span, however narrow */
 };
 
 enum block_kind {
@@ -30,7 +30,7 @@ enum block_kind {
 	BLOCK_PICTURE,
 };
 
-/* It owns all that it points to. Text is any bytes. */
+/* A block owns all that it points to. Its text may be any bytes. */
 struct block {
 	enum block_kind kind;
 	char *text;		     /* of a picture, the end of its file's name */
@@ -39,7 +39,7 @@ struct block {
 	struct zoomable *zoomable;   /* NULL but for one picture at most */
 };
 
-/* In the order of the page. One without blocks is left out. */
+/* Sections appear in this order. One without blocks is left out. */
 enum section {
 	SECTION_FINDINGS,
 	SECTION_TIMELINE,
@@ -53,29 +53,36 @@ enum section {
 };
 
 typedef struct report {
-	bool is_page; /* and not Markdown */
+	bool is_page; /* it is HTML, and not Markdown */
 	char *title;
-	char *command; /* that makes it again */
+	char *command; /* the command line that makes it again */
 	GArray *blocks[SECTIONS];
 } Report;
 
+/* Creates a report with no blocks. */
 struct report *report_new(void);
+/* Frees the report and its blocks. */
 void report_free(struct report *report);
+/* Appends a block to a section. The report then owns what the block points to. */
 void report_add(struct report *report, enum section section, struct block block);
+/* Appends a block that holds a copy of the text. */
 void report_add_text(struct report *report, enum section section, enum block_kind kind,
 		     const char *text);
-/* Keeps only the text, so that no more than one large table need be in memory. */
+/* Appends a table. It keeps only the markup, so that only one large table need be in memory. */
 void report_add_table(struct report *report, enum section section, const struct table *table);
+/* Returns the heading of a section. */
 const char *section_title(enum section section);
 
+/* Returns a section's block by its index. */
 static inline const struct block *
 report_block(const struct report *report, enum section section, size_t index)
 {
 	return &g_array_index(report->blocks[section], struct block, index);
 }
 
+/* Returns the report as one self-contained HTML page. */
 GString *report_html(const struct report *report);
-/* It links to each picture as `stem`, and then the block's text. */
+/* Returns the report as Markdown. A picture's link is `stem` and then its block's text. */
 GString *report_markdown(const struct report *report, const char *stem);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)

@@ -1,5 +1,5 @@
 
-/* Sorting tables, and folding long ones. */
+/* This file sorts tables, and folds long ones. */
 
 function element(tag, className, ...children) {
 	const node = document.createElement(tag);
@@ -10,14 +10,14 @@ function element(tag, className, ...children) {
 	return node;
 }
 
-function button(label, act) {
+function button(label, action) {
 	const node = element("button", "", label);
 
-	node.addEventListener("click", act);
+	node.addEventListener("click", action);
 	return node;
 }
 
-/* What is unknown comes last, either way. */
+/* Unknown values come last in either direction. */
 function sortTable(heading) {
 	const body = heading.closest("table").tBodies[0];
 	const was = heading.getAttribute("aria-sort");

@@ -1,5 +1,5 @@
 
-/* The timeline's controls: what mouse, touch and keys do to the view, and what is said about it. */
+/* This file moves the timeline's view by mouse, touch and keys, and describes what it shows. */
 
 const ZOOM_STEP = 2, PAN_STEP = 0.25, CLICK_SLOP = 4, LEAST_VIEW = 100, LEAST_CELLS = 12;
 /* A wheel that has only just scrolled the page goes on scrolling it. */
@@ -7,7 +7,7 @@ const SCROLL_REST_MS = 400;
 
 class Timeline {
 	view;
-	chosen = null; /* { subject, ink } */
+	chosen = null; /* { subject, colourIndex } */
 	span = null; /* { panel, from, to }, as measured */
 	pointers = new Map();
 	gesture = null;
@@ -25,7 +25,7 @@ class Timeline {
 	}
 
 	build() {
-		const named = (label, title, act) => Object.assign(button(label, act), { title, ariaLabel: title });
+		const named = (label, title, action) => Object.assign(button(label, action), { title, ariaLabel: title });
 		const hint = matchMedia("(pointer: coarse)").matches
 			? "Pinch to zoom, and swipe to pan. Drag along the times to measure. Tap a thread to highlight it."
 			: "Scroll to zoom, Shift and drag to pan, drag to measure, click a thread to highlight it. Keys: + − ← → 0 T Esc";
@@ -48,7 +48,7 @@ class Timeline {
 	}
 
 	listen() {
-		const on = (type, hear) => this.canvas.addEventListener(type, hear.bind(this), { passive: false });
+		const on = (type, handler) => this.canvas.addEventListener(type, handler.bind(this), { passive: false });
 
 		on("pointerdown", this.press);
 		on("pointermove", this.move);
@@ -74,7 +74,7 @@ class Timeline {
 		return this.shown < this.length;
 	}
 
-	/* Which picture is showing, and its pixels for each of the page's. */
+	/* Finds which picture is showing, and its pixels for each of the page's. */
 	measure() {
 		const pictures = this.figure.querySelectorAll(":scope > svg");
 		const size = pictures[0].getBoundingClientRect().width ? 0 : 1;
@@ -134,7 +134,7 @@ class Timeline {
 
 	choose(panel, subject) {
 		this.chosen = subject && subject !== this.chosen?.subject
-			? { subject, ink: panel.inks.findIndex(ink => ink.name === subject) } : null;
+			? { subject, colourIndex: panel.palette.findIndex(entry => entry.name === subject) } : null;
 		this.redraw();
 	}
 
@@ -152,7 +152,7 @@ class Timeline {
 			: found.map(({ tag }) => subjectOf(panel, row, tag)).find(Boolean));
 	}
 
-	/* In whole steps of a pixel or less, and inside the panel's window. */
+	/* Rounds a span to whole steps of a pixel or less, and clips it to the panel's window. */
 	spanOf(panel, a, b, perPixel) {
 		const step = 10 ** Math.max(Math.floor(Math.log10(perPixel)), 0);
 		const [from, to] = [Math.min(a, b), Math.max(a, b)].map(time =>
@@ -228,7 +228,7 @@ class Timeline {
 	}
 
 	key(event) {
-		const acts = [
+		const actions = [
 			[["+", "=", "w"], () => this.zoom(ZOOM_STEP)],
 			[["-", "s"], () => this.zoom(1 / ZOOM_STEP)],
 			[["arrowleft", "a"], () => this.pan(-PAN_STEP)],
@@ -238,11 +238,11 @@ class Timeline {
 			[["t"], () => this.chooseNext()],
 			[["escape"], () => this.clear()],
 		];
-		const [, act] = acts.find(([keys]) => keys.includes(event.key.toLowerCase())) ?? [];
+		const [, action] = actions.find(([keys]) => keys.includes(event.key.toLowerCase())) ?? [];
 
-		if (act && !event.ctrlKey && !event.metaKey && !event.altKey) {
+		if (action && !event.ctrlKey && !event.metaKey && !event.altKey) {
 			event.preventDefault();
-			act();
+			action();
 		}
 	}
 
@@ -257,7 +257,7 @@ class Timeline {
 		const lines = findingsAt(data, panel, row, time, perPixel).map(({ tag, text }) => {
 			const swatch = element("i");
 
-			swatch.style.background = panel.inks[tag.ink].colour;
+			swatch.style.background = panel.palette[tag.colourIndex].colour;
 			return element("div", "", swatch, text);
 		});
 
@@ -301,7 +301,7 @@ class Timeline {
 		this.report(frameOf(scene, this.data.panels[0]).perPixel);
 	}
 
-	/* Null while every pixel is as true as the picture's. */
+	/* Says that the zoom has passed the page's detail, or returns null if it has not. */
 	limitText(perPixel) {
 		const [{ grain }] = this.data.panels, text = durationText(Math.max(grain, 1), this.data.isTime);
 		const isSummed = this.data.panels.some(panel => panel.rows.some(row => row.bands.some(band => band.shares.length)));

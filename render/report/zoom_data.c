@@ -1,5 +1,5 @@
 /*
- * What the page needs to draw the timeline again at any zoom: each band that the picture was
+ * This packs what the page needs to redraw the timeline at any zoom: each band that the picture was
  * painted from, with its lane at a finer grain. Times are nanoseconds, or cycles, from the trace's
  * first event.
  *
@@ -21,7 +21,7 @@
 #include "lib/base/text.h"
 #include "render/timeline/band.h"
 #include "render/timeline/grid.h"
-#include "render/timeline/words.h"
+#include "render/timeline/text.h"
 
 #define DIGITS                                                                                     \
 	"0123456789" G_CSET_A_2_Z G_CSET_a_2_z "+_"                                                \
@@ -44,8 +44,8 @@ struct packing {
 	unsigned merge; /* this many columns are one cell */
 	bool exact;	/* every piece is kept, however narrow */
 	size_t max_bytes;
-	const struct timeline *timeline; /* the one in hand */
-	GHashTable *tag_numbers;	 /* of pieces, by what they are */
+	const struct timeline *timeline; /* the one being packed */
+	GHashTable *tag_numbers;	 /* each distinct tag's index */
 	GString *tags;
 };
 
@@ -60,7 +60,7 @@ append_number(GString *out, uint64_t value)
 	append_bytes(out, at, (size_t)(end - at));
 }
 
-/* `text` may be NULL. */
+/* Appends `before`, and then the text as JSON. `text` may be NULL. */
 static void
 append_text(GString *out, const char *before, const char *text, size_t limit)
 {
@@ -98,7 +98,7 @@ append_box(GString *out, const char *before, struct box box)
 	g_string_append_c(out, ']');
 }
 
-/* Each item of a list is written with a comma after it. */
+/* Closes a list, and drops the comma that follows its last item. */
 static void
 close_list(GString *out, const char *bracket)
 {
@@ -138,7 +138,7 @@ tag_of(struct packing *packing, const struct piece *piece)
 	if (number)
 		return number - 1;
 
-	g_autofree char *subject = piece->name ? subject_words(piece->name, piece->id) : NULL;
+	g_autofree char *subject = piece->name ? subject_text(piece->name, piece->id) : NULL;
 
 	number = g_hash_table_size(packing->tag_numbers);
 	g_hash_table_insert(packing->tag_numbers, (void *)piece, GSIZE_TO_POINTER(number + 1));
@@ -189,15 +189,15 @@ append_shares(GString *out, const double *shares, size_t cells)
 {
 	uint64_t last = NOTHING;
 	size_t count = 0;
-	double owed = 0;
+	double carry = 0;
 
 	for (size_t i = 0; i < cells; i++) {
 		uint64_t token = NOTHING;
 
 		if (shares[i] > 0) {
-			const double steps = MAX(floor(shares[i] * STEPS + owed + 0.5), 0);
+			const double steps = MAX(floor(shares[i] * STEPS + carry + 0.5), 0);
 
-			owed += shares[i] * STEPS - steps;
+			carry += shares[i] * STEPS - steps;
 			token = SOMETHING + (uint64_t)steps;
 		}
 		if (token != last && count) {
@@ -211,7 +211,7 @@ append_shares(GString *out, const double *shares, size_t cells)
 		append_run(out, last, count);
 }
 
-/* `shares` may be NULL. */
+/* Returns whether any cell has a share. `shares` may be NULL. */
 static bool
 has_any(const double *shares, size_t cells)
 {
@@ -256,8 +256,8 @@ append_band(struct packing *packing, size_t row, size_t index)
 	GString *out = packing->out;
 
 	g_string_append_printf(out,
-			       "{\"hangs\":%d,\"overlaps\":%d,\"labelled\":%d,\"showsBrief\":%d",
-			       band->hangs, band->overlaps, band->labelled, band->shows_brief);
+			       "{\"hangs\":%d,\"overlaps\":%d,\"labelled\":%d,\"showsSubpixel\":%d",
+			       band->hangs, band->overlaps, band->labelled, band->shows_subpixel);
 	append_real(out, ",\"full\":", band->full > 0 ? band->full : 1);
 	append_box(out, ",\"boxes\":[", band->box);
 	append_box(out, ",", place_of(packing, PICTURE_NARROW, row)->bands[index].box);
@@ -278,7 +278,7 @@ static void
 append_thread_facts(const struct packing *packing, const struct thread_row *row)
 {
 	const struct timeline *timeline = packing->timeline;
-	g_autofree char *subject = subject_words(row->name, row->id);
+	g_autofree char *subject = subject_text(row->name, row->id);
 
 	append_text(packing->out, "{\"kind\":\"thread\",\"name\":", subject, SIZE_MAX);
 	g_string_append_printf(packing->out, ",\"threads\":%u,\"life\":[%" PRIu64 ",%" PRIu64 "]",
@@ -341,11 +341,11 @@ append_inks(const struct packing *packing)
 	const struct draw_context context = { .figure.theme = theme_get(THEME_LIGHT),
 					      .timeline = timeline };
 
-	append_literal(packing->out, ",\"inks\":[");
+	append_literal(packing->out, ",\"palette\":[");
 	for (unsigned colour_index = 0; colour_index < COLOUR_STATE + timeline->state_count;
 	     colour_index++) {
 		const struct paint paint = context_paint(&context, colour_index);
-		g_autofree char *name = colour_words(timeline, colour_index, NULL);
+		g_autofree char *name = colour_text(timeline, colour_index, NULL);
 
 		g_string_append_printf(
 			packing->out, "{\"role\":\"%s\",\"colour\":\"#%06x\",\"text\":\"#%06x\"",
@@ -408,7 +408,7 @@ append_panel(struct packing *packing, size_t index)
 	g_string_truncate(packing->tags, 0);
 }
 
-/* False, and perhaps unfinished, if it is too large. */
+/* Writes the JSON. Returns false, perhaps before the end, if it is too large. */
 static bool
 pack(struct packing *packing)
 {
@@ -418,10 +418,10 @@ pack(struct packing *packing)
 	g_string_printf(packing->out,
 			"{\"digits\":\"%s\",\"lastDigits\":%d,\"steps\":%d,\"isTime\":%d,"
 			"\"exact\":%d,\"picksCpus\":%d,\"theme\":{\"font\":\"" FONT_FAMILIES "\","
-			"\"paper\":\"#%06x\",\"well\":\"#%06x\",\"grid\":\"#%06x\","
+			"\"background\":\"#%06x\",\"well\":\"#%06x\",\"grid\":\"#%06x\","
 			"\"rule\":\"#%06x\",\"text\":\"#%06x\",\"quiet\":\"#%06x\"},\"panels\":[",
 			DIGITS, LAST_DIGITS, STEPS, first->hz != 0, packing->exact,
-			packing->zoomable->picks_cpus, theme->paper, theme->well, theme->grid,
+			packing->zoomable->picks_cpus, theme->background, theme->well, theme->grid,
 			theme->rule, theme->text, theme->quiet_text);
 	for (size_t i = 0; i < packing->zoomable->timelines->len; i++)
 		append_panel(packing, i);

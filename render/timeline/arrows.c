@@ -2,14 +2,14 @@
 
 #include <math.h>
 
-#include "render/timeline/words.h"
+#include "render/timeline/text.h"
 
 #define ARROW_LENGTH 5
 #define ARROW_HALF_WIDTH 2.5
 
 struct arrow {
 	double x, from, to;
-	bool has_source; /* on a row; otherwise the arrow is only a stub */
+	bool has_source; /* the waker has a row; otherwise the arrow is only a stub */
 	bool by_interrupt;
 };
 
@@ -65,9 +65,9 @@ draw_arrow_ends(struct draw_context *context, struct arrow arrow, const char *to
 				      { half / 5, back },
 				      { half, back } };
 
-	/* A rim of paper keeps it clear of the bar that it points at. */
+	/* An outline in the background colour separates it from the bar that it points at. */
 	canvas_polygon(canvas, arrow.x, arrow.to, outline, G_N_ELEMENTS(outline));
-	canvas_paint(canvas, (struct paint){ .colour = theme->paper, .stroke = 1 }, NULL);
+	canvas_paint(canvas, (struct paint){ .colour = theme->background, .stroke = 1 }, NULL);
 	canvas_polygon(canvas, arrow.x, arrow.to, outline, G_N_ELEMENTS(outline));
 	if (arrow.has_source)
 		canvas_circle(canvas, arrow.x, arrow.from, 1.8);
@@ -106,7 +106,7 @@ draw_wakeup_ends(struct draw_context *context)
 	for (size_t i = 0; i < wakeups->len; i++) {
 		const struct wakeup *wakeup = &g_array_index(wakeups, struct wakeup, i);
 		const struct arrow arrow = arrow_for(context, wakeup);
-		g_autofree char *tooltip = wakeup_words(context->timeline, wakeup);
+		g_autofree char *tooltip = wakeup_text(context->timeline, wakeup);
 
 		draw_arrow_ends(context, arrow, tooltip);
 		context->features |= arrow.by_interrupt ? FEATURE_INTERRUPT_WAKEUP : FEATURE_WAKEUP;

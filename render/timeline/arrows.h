@@ -1,10 +1,11 @@
-/* Wake-ups, as arrows from the waker's row to the woken thread's. */
+/* A wake-up is drawn as an arrow from the waker's row to the wakee's. */
 #pragma once
 
 #include "render/timeline/draw_context.h"
 
-/* The stems go under the rows, so that they cross no label; the ends go over them. */
+/* Draws the arrows' stems. They go under the rows, so that they cross no label. */
 void draw_wakeup_stems(struct draw_context *context);
+/* Draws the arrows' ends, which go over the rows. */
 void draw_wakeup_ends(struct draw_context *context);
-/* For a legend. */
+/* Draws an arrow in a legend's box. */
 void draw_sample_arrow(struct draw_context *context, struct box box, bool by_interrupt);

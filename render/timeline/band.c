@@ -1,7 +1,7 @@
 /*
- * Cells are painted one ink at a time, each as the outline of its layer of the stack. Heights are
- * whole tenths of a pixel; what rounding takes from one cell goes to that ink's next, so a thin
- * layer keeps its area too.
+ * Cells are painted one colour at a time, each as the outline of its layer of the stack. Heights
+ * are whole tenths of a pixel. A cell's rounding error is carried to the next cell of that colour,
+ * so a thin layer keeps its area too.
  */
 #include "render/timeline/band.h"
 
@@ -9,24 +9,24 @@
 
 #include "lib/base/names.h"
 #include "render/timeline/grid.h"
-#include "render/timeline/words.h"
+#include "render/timeline/text.h"
 
 #define TENTHS 10.0
 #define LABEL_INSET 4
 #define LEAST_LABELLED_HEIGHT 12
-#define LEAST_PARTED_WIDTH 4
+#define LEAST_SEPARATED_WIDTH 4
 #define WIDE_PIECE 32
 #define LEAST_CUT_LABEL 56
 /* Pieces of one thread that are closer than this share a label. */
 #define UNBROKEN_GAP 0.5
-#define PARTING 0.6
+#define HAIRLINE 0.6
 /* A cell with less paint than this, in square pixels, cannot be seen. */
 #define LEAST_SEEN_AREA 0.7
-#define BRIEF_HEIGHT 2
+#define SUBPIXEL_HEIGHT 2
 
 struct cell {
 	double from, to;
-	long foot, top; /* of the layer in hand, in tenths from the band's base */
+	long foot, top; /* of the current layer, in tenths from the band's base */
 	double area;	/* of all layers so far, before rounding */
 };
 
@@ -97,7 +97,7 @@ stack_layer(struct painting *painting, unsigned colour_index)
 				  painting->context->left) *
 				 band_depth(band, colour_index) / (band->full > 0 ? band->full : 1);
 	const long ceiling = lround(band->box.height * TENTHS);
-	double owed = 0;
+	double carry = 0;
 
 	for (size_t i = 0; i < grid->cells; i++) {
 		struct cell *cell = &painting->cells[i];
@@ -108,18 +108,18 @@ stack_layer(struct painting *painting, unsigned colour_index)
 		if (area <= 0 || width <= 0)
 			continue;
 
-		const long wanted = lround((area + owed) / width * TENTHS);
+		const long wanted = lround((area + carry) / width * TENTHS);
 		const long height = MAX(wanted, 0);
 
 		/* Only rounding is carried over: a full cell's excess would be painted too late. */
-		owed += area - (double)height * width / TENTHS;
+		carry += area - (double)height * width / TENTHS;
 		cell->top = MIN(cell->foot + height, ceiling);
 		if (colour_index != COLOUR_UNKNOWN)
 			cell->area += area;
 	}
 }
 
-/* Along the tops of cells `first` to `last`, and back along their feet. */
+/* Adds an outline along the tops of cells `first` to `last`, and back along their feet. */
 static void
 trace_stretch(const struct painting *painting, size_t first, size_t last)
 {
@@ -148,7 +148,7 @@ trace_stretch(const struct painting *painting, size_t first, size_t last)
 	canvas_close(canvas);
 }
 
-/* Returns whether there is enough of it to be seen. */
+/* Adds the current layer's outline, and returns whether it is large enough to see. */
 static bool
 trace_layer(const struct painting *painting)
 {
@@ -171,7 +171,7 @@ trace_layer(const struct painting *painting)
 	return (double)thickest / TENTHS >= LEAST_SEEN_AREA;
 }
 
-/* One path for all of an ink, since separate shapes show a seam where they meet. */
+/* Paints a colour as one path, since separate shapes show a seam where they meet. */
 static void
 paint_colour(struct painting *painting, unsigned colour_index)
 {
@@ -193,7 +193,7 @@ paint_colour(struct painting *painting, unsigned colour_index)
 	}
 
 	g_autofree char *tooltip =
-		colour_words(context->timeline, colour_index, painting->band->subject);
+		colour_text(context->timeline, colour_index, painting->band->subject);
 
 	canvas_paint(painting->canvas, context_paint(context, colour_index), tooltip);
 	if (visible && colour_index < COLOUR_STATE)
@@ -216,7 +216,7 @@ label_box(const struct painting *painting, const struct piece *piece, struct box
 				 ANCHOR_START };
 	const double room = box.width - 1.5 * LABEL_INSET;
 
-	/* The first letters of a name are only clutter. */
+	/* A name is left out if only its first few letters would fit. */
 	if (piece->name && room > 0 &&
 	    (room >= LEAST_CUT_LABEL || room >= font_width(pen.font, piece->name)))
 		canvas_label(painting->canvas, pen, box.x + LABEL_INSET, box.y + box.height / 2,
@@ -246,7 +246,7 @@ label_pieces(const struct painting *painting)
 	}
 }
 
-/* Each is on a clear box over its piece. */
+/* Puts each tooltip on a transparent box over its piece. */
 static void
 add_tooltips(const struct painting *painting)
 {
@@ -260,7 +260,7 @@ add_tooltips(const struct painting *painting)
 			continue;
 
 		g_autofree char *tooltip =
-			piece_words(painting->context->timeline, piece, band->subject);
+			piece_text(painting->context->timeline, piece, band->subject);
 
 		canvas_box(painting->canvas, box);
 		canvas_paint(painting->canvas, (struct paint){ .transparency = 1 }, tooltip);
@@ -272,7 +272,7 @@ add_tooltips(const struct painting *painting)
  * from their area, so a colour whose area is a thread's time gets it only on wide pieces.
  */
 static void
-part_neighbours(const struct painting *painting)
+separate_neighbours(const struct painting *painting)
 {
 	const struct lane *lane = painting->band->lane;
 
@@ -283,21 +283,24 @@ part_neighbours(const struct painting *painting)
 				   left->colour_index >= THREAD_COLOURS;
 
 		if (!is_continued(left, right) &&
-		    fabs(after.x - before.x - before.width) < PARTING &&
-		    MIN(before.width, after.width) >= (alike ? LEAST_PARTED_WIDTH : WIDE_PIECE))
-			canvas_box(painting->canvas, (struct box){ after.x - PARTING / 2, after.y,
-								   PARTING, after.height });
+		    fabs(after.x - before.x - before.width) < HAIRLINE &&
+		    MIN(before.width, after.width) >= (alike ? LEAST_SEPARATED_WIDTH : WIDE_PIECE))
+			canvas_box(painting->canvas, (struct box){ after.x - HAIRLINE / 2, after.y,
+								   HAIRLINE, after.height });
 	}
 	canvas_paint(painting->canvas,
-		     (struct paint){ .colour = painting->context->figure.theme->paper }, NULL);
+		     (struct paint){ .colour = painting->context->figure.theme->background }, NULL);
 }
 
-/* In a neutral colour, so that no thread's area is more than its time. */
+/*
+ * Marks cells whose time is too little to see. The colour is neutral, so that no thread's area is
+ * more than its time.
+ */
 static void
-tick_brief_cells(const struct painting *painting)
+mark_subpixel_cells(const struct painting *painting)
 {
 	const struct band *band = painting->band;
-	const double height = MIN(BRIEF_HEIGHT, band->box.height / 3);
+	const double height = MIN(SUBPIXEL_HEIGHT, band->box.height / 3);
 	const double y = MIN(y_of(band, 0), y_of(band, height));
 
 	for (size_t i = 0; i < painting->grid.cells; i++) {
@@ -312,7 +315,7 @@ tick_brief_cells(const struct painting *painting)
 		if (end > i) {
 			canvas_box(painting->canvas,
 				   (struct box){ from, y, cell[-1].to - from, height });
-			painting->context->features |= FEATURE_BRIEF;
+			painting->context->features |= FEATURE_SUBPIXEL;
 			i = end;
 		}
 	}
@@ -335,19 +338,19 @@ band_paint(struct draw_context *context, const struct band *band)
 	grid_init(&painting.grid, band->lane, context->timeline->scale.columns,
 		  band->coarse ? context->detail.coarse_merge : context->detail.merge);
 	place_cells(&painting);
-	if (band->shows_brief) {
-		/* The ticks go underneath, so the layers are stacked once just to weigh them. */
+	if (band->shows_subpixel) {
+		/* The marks go underneath, so the layers are first stacked only to measure them. */
 		for (unsigned colour_index = 0; colour_index < band->lane->colours; colour_index++)
 			if (painting.grid.shares[colour_index])
 				stack_layer(&painting, colour_index);
-		tick_brief_cells(&painting);
+		mark_subpixel_cells(&painting);
 		for (size_t i = 0; i < painting.grid.cells; i++)
 			painting.cells[i].top = 0;
 	}
 	for (unsigned colour_index = 0; colour_index < band->lane->colours; colour_index++)
 		paint_colour(&painting, colour_index);
 	if (band->labelled) {
-		part_neighbours(&painting);
+		separate_neighbours(&painting);
 		label_pieces(&painting);
 	}
 	add_tooltips(&painting);

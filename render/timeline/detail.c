@@ -4,11 +4,11 @@
 
 #include "render/timeline/grid.h"
 
-/* What each takes of the SVG, roughly. */
+/* A step of an outline and a tooltip take roughly this many bytes of SVG. */
 #define STEP_BYTES 14
 #define TOOLTIP_BYTES 200
 #define TOOLTIP_PART 0.35
-/* Of the steps, what the rows under the CPUs may take. */
+/* The rows under the CPUs may take this part of the steps. */
 #define OTHER_PART 0.4
 #define LEAST_TOOLTIP_WIDTH 3
 /* A share that changes by less than this makes no step in an outline. */
@@ -62,7 +62,7 @@ count_steps(const struct lane *lane, unsigned columns, unsigned merge)
 	return steps;
 }
 
-/* Takes the steps that it uses from `*budget`. */
+/* Chooses how many columns form a cell, and subtracts the steps that this needs from `*budget`. */
 static unsigned
 merge_for(const GPtrArray *lanes, unsigned columns, double plot_width, size_t *budget)
 {

@@ -1,7 +1,7 @@
-/* Choosing how finely to draw. */
+/* This module chooses how finely to draw. */
 #pragma once
 
 #include "render/timeline/draw_context.h"
 
-/* The finest detail at which the lanes of these timelines come to about `bytes` of SVG. */
+/* Returns the finest detail at which these timelines' lanes take about `bytes` of SVG. */
 struct detail detail_for(const GPtrArray *timelines, double plot_width, size_t bytes);

@@ -1,4 +1,4 @@
-/* What the parts of the timeline's drawing share. */
+/* All code that draws a timeline shares this state. */
 #pragma once
 
 #include "render/figure.h"
@@ -6,21 +6,21 @@
 
 /* A blocked thread's bar is this much of a waiting one's depth. */
 #define BLOCKED_DEPTH 0.5
-/* So that time in the kernel is a paler shade of any thread's colour. */
+/* This makes time in the kernel a paler shade of any thread's colour. */
 #define KERNEL_TRANSPARENCY 0.45
 
-/* What a legend explains, besides inks and marks. */
+/* A legend explains these features, besides colours and marks. */
 enum feature {
-	FEATURE_BRIEF = 1 << 0,
+	FEATURE_SUBPIXEL = 1 << 0,
 	FEATURE_ASLEEP = 1 << 1,
 	FEATURE_WAKEUP = 1 << 2,
 	FEATURE_INTERRUPT_WAKEUP = 1 << 3,
 };
 
-/* How much is drawn, so that the file's size follows its pixels. */
+/* The detail limits what is drawn, so that the file's size follows its pixels. */
 struct detail {
 	unsigned merge;	       /* this many of the timeline's columns are drawn as one */
-	unsigned coarse_merge; /* the same for CPUs and entities, whose many inks cost the most */
+	unsigned coarse_merge; /* the same for CPUs and entities, which have the most colours */
 	double tooltip_width;  /* a piece this wide, in pixels, has a tooltip of its own */
 };
 
@@ -28,13 +28,14 @@ struct draw_context {
 	struct figure figure;
 	double left, width; /* of the time axis */
 	struct detail detail;
-	const struct timeline *timeline; /* the one in hand */
+	const struct timeline *timeline; /* the one being drawn */
 	size_t timeline_index;
 	GArray *places;
-	struct row_place *row;		   /* the one in hand */
-	uint32_t colours, marks, features; /* that have been drawn, as bits */
+	struct row_place *row;		   /* the one being drawn */
+	uint32_t colours, marks, features; /* those drawn so far, as bits */
 };
 
+/* Returns the x coordinate of a place on the timeline's scale. */
 static inline double
 context_x_of_place(const struct draw_context *context, place at)
 {
@@ -42,7 +43,7 @@ context_x_of_place(const struct draw_context *context, place at)
 	       (double)at / COLUMN * context->width / context->timeline->scale.columns;
 }
 
-/* Times outside the window come to its edges. */
+/* Returns the x coordinate of a time, which is clamped to the window. */
 static inline double
 context_x(const struct draw_context *context, ticks time)
 {
@@ -52,6 +53,7 @@ context_x(const struct draw_context *context, ticks time)
 	return context_x_of_place(context, scale_place(&timeline->scale, time));
 }
 
+/* Returns the RGB value of a colour index, from the theme or from a statemap's states. */
 static inline uint32_t
 context_colour(const struct draw_context *context, unsigned colour_index)
 {
@@ -66,6 +68,7 @@ context_colour(const struct draw_context *context, unsigned colour_index)
 				 ->colours[(colour_index - COLOUR_STATE) % THREAD_COLOURS];
 }
 
+/* Returns the paint for a colour index: unknown time is hatched, and kernel time translucent. */
 static inline struct paint
 context_paint(const struct draw_context *context, unsigned colour_index)
 {
@@ -75,7 +78,7 @@ context_paint(const struct draw_context *context, unsigned colour_index)
 				       colour_index == COLOUR_KERNEL ? KERNEL_TRANSPARENCY : 0 };
 }
 
-/* NULL if the timeline in hand has no such row. */
+/* Returns where a row of the current timeline lies, or NULL if it has no such row. */
 static inline const struct row_place *
 context_find_row(const struct draw_context *context, enum row_kind kind, size_t index)
 {

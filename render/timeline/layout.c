@@ -7,7 +7,7 @@
 #define GROUP_GAP 8
 #define LEGIBLE_SECTION 16
 
-/* Rows get thinner as they get more, so that a page holds them all. */
+/* Rows get thinner as their number grows, so that a page holds them all. */
 static const struct size {
 	size_t up_to;
 	double bar, extra, gap;

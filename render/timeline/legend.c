@@ -4,11 +4,11 @@
 
 #include "render/timeline/arrows.h"
 #include "render/timeline/marks.h"
-#include "render/timeline/words.h"
+#include "render/timeline/text.h"
 
 #define SWATCH 14
 
-/* `height` is the part of the swatch's that the bar has in a row. */
+/* Adds a colour to the legend. `height` is the part of the swatch that its bar fills. */
 static void
 explain_colour(struct draw_context *context, enum colour_index colour_index, double height)
 {
@@ -54,7 +54,7 @@ explain_features(struct draw_context *context)
 		canvas_fill_box(canvas, (struct box){ box.x, box.y + 6, box.width, 1 },
 				theme->rule);
 	}
-	if (context->features & FEATURE_BRIEF) {
+	if (context->features & FEATURE_SUBPIXEL) {
 		const struct box box = legend_add(&context->figure, 7, "too brief to draw");
 
 		for (int i = 0; i < 3; i++)
@@ -110,8 +110,8 @@ draw_state_legend(struct draw_context *context)
 		total += (double)timeline->states[i].time;
 	legend_begin(&context->figure, MARGIN);
 	for (unsigned i = 0; i < timeline->state_count; i++) {
-		g_autofree char *share = percent_words((double)timeline->states[i].time, total);
-		g_autofree char *text = subject_words(timeline->states[i].name, share);
+		g_autofree char *share = percent_text((double)timeline->states[i].time, total);
+		g_autofree char *text = subject_text(timeline->states[i].name, share);
 
 		draw_state_swatch(context, legend_add(&context->figure, SWATCH, text),
 				  COLOUR_STATE + i);

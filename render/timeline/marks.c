@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "render/timeline/words.h"
+#include "render/timeline/text.h"
 
 #define RADIUS 2.5
 /* A mark needs this much room to be told from the next. */
@@ -27,22 +27,21 @@ trace_mark(struct canvas *canvas, enum mark_kind kind, double x, double y)
 		canvas_polygon(canvas, x, y, diamond, G_N_ELEMENTS(diamond));
 }
 
-/* Light in dark or dark in light, so that it shows on any colour. */
+/* A mark has a contrasting outline, so that it shows on any colour. */
 void
 draw_mark(struct draw_context *context, enum mark_kind kind, double x, double y,
 	  const char *tooltip)
 {
 	const struct theme *theme = context->figure.theme;
 	const bool hollow = kind != MARK_EXIT && kind != MARK_EVENT;
+	const uint32_t outline = hollow ? theme->text : theme->background;
+	const uint32_t fill = hollow ? theme->background : theme->text;
 	struct canvas *canvas = context->figure.canvas;
 
 	trace_mark(canvas, kind, x, y);
-	canvas_paint(canvas,
-		     (struct paint){ .colour = hollow ? theme->text : theme->paper, .stroke = 2 },
-		     NULL);
+	canvas_paint(canvas, (struct paint){ .colour = outline, .stroke = 2 }, NULL);
 	trace_mark(canvas, kind, x, y);
-	canvas_paint(canvas, (struct paint){ .colour = hollow ? theme->paper : theme->text },
-		     tooltip);
+	canvas_paint(canvas, (struct paint){ .colour = fill }, tooltip);
 	context->marks |= 1U << kind;
 }
 
@@ -57,7 +56,7 @@ count_marks(const GArray *marks, enum mark_kind kind)
 	return count;
 }
 
-/* Those that another of their kind would hide. */
+/* Counts the marks that another of their kind would hide. */
 static size_t
 count_crowded(const struct draw_context *context, const GArray *marks, enum mark_kind kind)
 {
@@ -76,7 +75,7 @@ count_crowded(const struct draw_context *context, const GArray *marks, enum mark
 	return count;
 }
 
-/* For all rows or none, since a row without marks must mean that nothing happened. */
+/* A kind of mark is drawn in all rows or none: an empty row must mean that nothing happened. */
 static bool
 has_room_for(const struct draw_context *context, enum mark_kind kind)
 {
@@ -108,7 +107,7 @@ draw_thread_marks(struct draw_context *context, const struct row_place *where, c
 			if (mark->kind != kind)
 				continue;
 
-			g_autofree char *tooltip = mark_words(context->timeline, mark, subject);
+			g_autofree char *tooltip = mark_text(context->timeline, mark, subject);
 
 			draw_mark(context, kind, context_x(context, mark->time),
 				  kind == MARK_MIGRATION ? bar->y + 1 : bar->y + bar->height + 0.5,
@@ -153,7 +152,7 @@ draw_event_marks(struct draw_context *context, const struct row_place *where)
 		const double x = context_x(context, mark->time), after = x + 3 * RADIUS;
 		const double next = i + 1 < row->marks->len ? context_x(context, mark[1].time)
 							    : context->left + context->width;
-		g_autofree char *tooltip = mark_words(context->timeline, mark, row->name);
+		g_autofree char *tooltip = mark_text(context->timeline, mark, row->name);
 
 		draw_mark(context, MARK_EVENT, x, y, tooltip);
 		if (mark->count == 1 && next - after > LEAST_LABEL_ROOM)

@@ -7,7 +7,7 @@
 #include "render/timeline/layout.h"
 #include "render/timeline/legend.h"
 #include "render/timeline/marks.h"
-#include "render/timeline/words.h"
+#include "render/timeline/text.h"
 
 #define NAME_GAP 10
 #define SWATCH 10
@@ -32,25 +32,25 @@ write_name(struct draw_context *context, const struct row_place *where, const ch
 }
 
 static size_t
-figure_columns(const struct draw_context *context)
+stat_columns(const struct draw_context *context)
 {
-	return (size_t)((context->figure.right - context->left - context->width) / FIGURE_WIDTH);
+	return (size_t)((context->figure.right - context->left - context->width) / STAT_WIDTH);
 }
 
-/* The rightmost columns are the ones that a narrow picture does without. */
+/* A narrow picture leaves out the rightmost columns. */
 static void
 write_in_column(struct draw_context *context, size_t column, double y, struct pen pen,
 		const char *text)
 {
-	const double x = context->left + context->width + (double)(column + 1) * FIGURE_WIDTH;
+	const double x = context->left + context->width + (double)(column + 1) * STAT_WIDTH;
 
-	if (column < figure_columns(context))
-		canvas_label(context->figure.canvas, pen, x, y, FIGURE_WIDTH - 3, text);
+	if (column < stat_columns(context))
+		canvas_label(context->figure.canvas, pen, x, y, STAT_WIDTH - 3, text);
 }
 
-/* Frees the text. */
+/* Writes one statistic beside a row, and frees the text. */
 static void
-write_figure(struct draw_context *context, const struct row_place *where, size_t column, char *text)
+write_stat(struct draw_context *context, const struct row_place *where, size_t column, char *text)
 {
 	write_in_column(context, column, middle(&where->main),
 			(struct pen){ BODY_FONT, context->figure.theme->text, ANCHOR_END }, text);
@@ -62,7 +62,7 @@ static void
 write_column_titles(struct draw_context *context, const struct row_place *where,
 		    const char *const *titles, size_t sorted)
 {
-	for (size_t i = 0; i < FIGURE_COLUMNS && titles[i]; i++)
+	for (size_t i = 0; i < STAT_COLUMNS && titles[i]; i++)
 		write_in_column(context, i, where->whole.y - HEADING_HEIGHT / 2.0,
 				(struct pen){ { BODY_FONT.size, i == sorted },
 					      context->figure.theme->quiet_text,
@@ -70,7 +70,7 @@ write_column_titles(struct draw_context *context, const struct row_place *where,
 				titles[i]);
 }
 
-/* For a row that is one of a kind, and so has no column titles. Frees the text. */
+/* Writes a remark beside a row that has no column titles, and frees the text. */
 static void
 write_remark(struct draw_context *context, const struct row_place *where, char *text)
 {
@@ -82,14 +82,14 @@ write_remark(struct draw_context *context, const struct row_place *where, char *
 }
 
 static char *
-count_figure(uint64_t count)
+count_stat(uint64_t count)
 {
-	return count < 10000000 ? count_words(count) : quantity_text((double)count);
+	return count < 10000000 ? count_text(count) : quantity_text((double)count);
 }
 
 /* A column is too narrow for "Mcycles", and the axis says what the unit is. */
 static char *
-duration_figure(const struct timeline *timeline, ticks duration)
+duration_stat(const struct timeline *timeline, ticks duration)
 {
 	if (!duration)
 		return g_strdup("0");
@@ -104,21 +104,21 @@ window_columns(const struct timeline *timeline)
 }
 
 static char *
-interrupt_figure(const struct timeline *timeline, const struct cpu_row *row)
+interrupt_stat(const struct timeline *timeline, const struct cpu_row *row)
 {
-	return percent_words(lane_total(&row->interrupts, &timeline->scale, COLOUR_HARDIRQ) +
-				     lane_total(&row->interrupts, &timeline->scale, COLOUR_SOFTIRQ),
-			     window_columns(timeline));
+	return percent_text(lane_total(&row->interrupts, &timeline->scale, COLOUR_HARDIRQ) +
+				    lane_total(&row->interrupts, &timeline->scale, COLOUR_SOFTIRQ),
+			    window_columns(timeline));
 }
 
-/* Where rows are thinner than a line of text, a bar gives the figure. */
+/* Where rows are thinner than a line of text, a bar shows how busy the CPU was. */
 static void
 draw_busy_bar(struct draw_context *context, const struct row_place *where,
 	      const struct cpu_row *row)
 {
 	struct box bar = { context->left + context->width + NAME_GAP, where->main.y,
-			   FIGURE_WIDTH - NAME_GAP, where->main.height };
-	g_autofree char *percent = percent_words((double)row->busy, (double)row->known);
+			   STAT_WIDTH - NAME_GAP, where->main.height };
+	g_autofree char *percent = percent_text((double)row->busy, (double)row->known);
 	g_autofree char *tooltip = g_strdup_printf("CPU %u: %s busy", row->cpu, percent);
 
 	if (!row->knows_busy || !row->known)
@@ -143,13 +143,13 @@ draw_cpu(struct draw_context *context, const struct row_place *where)
 					    .box = where->main,
 					    .coarse = true,
 					    .labelled = true,
-					    .shows_brief = !thin });
+					    .shows_subpixel = !thin });
 	band_paint(context,
 		   &(struct band){ .lane = &row->interrupts,
 				   .box = where->extra,
 				   .coarse = true,
 				   .overlaps = true,
-				   .shows_brief = !thin && context->timeline->is_close_up });
+				   .shows_subpixel = !thin && context->timeline->is_close_up });
 	if (where->index == 0 && !thin)
 		write_column_titles(
 			context, where,
@@ -161,11 +161,11 @@ draw_cpu(struct draw_context *context, const struct row_place *where)
 		draw_busy_bar(context, where, row);
 		return;
 	}
-	write_figure(context, where, 0,
-		     percent_words((double)row->busy, row->knows_busy ? (double)row->known : 0));
-	write_figure(context, where, 1, count_figure(row->switches));
+	write_stat(context, where, 0,
+		   percent_text((double)row->busy, row->knows_busy ? (double)row->known : 0));
+	write_stat(context, where, 1, count_stat(row->switches));
 	if (interrupts)
-		write_figure(context, where, 2, interrupt_figure(context->timeline, row));
+		write_stat(context, where, 2, interrupt_stat(context->timeline, row));
 }
 
 static void
@@ -188,11 +188,11 @@ draw_all_cpus(struct draw_context *context, const struct row_place *where)
 					    .full = (double)timeline->cpu_count });
 	write_column_titles(context, where, (const char *[]){ "busy", "switches", NULL }, SIZE_MAX);
 	write_name(context, where, name);
-	write_figure(context, where, 0, percent_words(busy, knows_busy ? known : 0));
-	write_figure(context, where, 1, count_figure(switches));
+	write_stat(context, where, 0, percent_text(busy, knows_busy ? known : 0));
+	write_stat(context, where, 1, count_stat(switches));
 }
 
-/* A whole number of threads that the lane never passes. */
+/* Returns the lane's peak, rounded up to a whole number of threads. */
 static double
 peak_threads(const struct timeline *timeline, const struct lane *lane)
 {
@@ -204,7 +204,7 @@ draw_queue(struct draw_context *context, const struct row_place *where)
 {
 	const struct timeline *timeline = context->timeline;
 	const double peak = peak_threads(timeline, &timeline->queue);
-	g_autofree char *count = count_words((uint64_t)peak);
+	g_autofree char *count = count_text((uint64_t)peak);
 
 	band_paint(context,
 		   &(struct band){ .lane = &timeline->gaps, .box = where->main, .full = 1 });
@@ -213,9 +213,9 @@ draw_queue(struct draw_context *context, const struct row_place *where)
 	write_name(context, where, "waiting for a CPU");
 	write_remark(context, where,
 		     g_strdup_printf("0 to %s%s", count,
-				     figure_columns(context) < 2 ? ""
-				     : peak > 1			 ? " threads"
-								 : " thread"));
+				     stat_columns(context) < 2 ? ""
+				     : peak > 1		       ? " threads"
+							       : " thread"));
 }
 
 static void
@@ -241,7 +241,7 @@ draw_counter(struct draw_context *context, const struct row_place *where)
 
 	const double per_tick = peak * columns / (double)timeline->length;
 	g_autofree char *rate = quantity_text(per_tick * (double)MAX(timeline->hz, 1));
-	g_autofree char *total = count_words(row->total);
+	g_autofree char *total = count_text(row->total);
 	g_autofree char *tooltip = g_strdup_printf("%s: %s in all", row->name, total);
 
 	canvas_paint(context->figure.canvas,
@@ -255,7 +255,7 @@ static void
 draw_marks(struct draw_context *context, const struct row_place *where)
 {
 	const struct mark_row *row = &context->timeline->mark_rows[where->index];
-	g_autofree char *count = count_words(row->count);
+	g_autofree char *count = count_text(row->count);
 
 	draw_event_marks(context, where);
 	write_name(context, where, row->name);
@@ -263,7 +263,10 @@ draw_marks(struct draw_context *context, const struct row_place *where)
 		     g_strdup_printf("%s event%s", count, row->count == 1 ? "" : "s"));
 }
 
-/* The state that rows are sorted by, and then those with the most time; NULL after the last. */
+/*
+ * Returns a column's state: first the one that rows are sorted by, then those with the most time.
+ * Returns NULL after the last.
+ */
 static const struct state_colour *
 state_for_column(const struct timeline *timeline, size_t column)
 {
@@ -273,10 +276,10 @@ state_for_column(const struct timeline *timeline, size_t column)
 
 		for (size_t j = 0; j < timeline->state_count && state != timeline->sort_state;
 		     j++) {
-			const struct state_colour *rival = &timeline->states[j];
+			const struct state_colour *other = &timeline->states[j];
 
-			rank += rival == timeline->sort_state || rival->time > state->time ||
-				(rival->time == state->time && j < i);
+			rank += other == timeline->sort_state || other->time > state->time ||
+				(other->time == state->time && j < i);
 		}
 		if (rank == column)
 			return state;
@@ -294,7 +297,7 @@ write_state_share(struct draw_context *context, const struct row_place *where, s
 	const unsigned colour_index = COLOUR_STATE + (unsigned)(state - timeline->states);
 	const double known =
 		window_columns(timeline) - lane_total(lane, &timeline->scale, COLOUR_UNKNOWN);
-	const double end = context->left + context->width + (double)(column + 1) * FIGURE_WIDTH;
+	const double end = context->left + context->width + (double)(column + 1) * STAT_WIDTH;
 
 	if (where->index == 0)
 		draw_state_swatch(context,
@@ -302,8 +305,8 @@ write_state_share(struct draw_context *context, const struct row_place *where, s
 						where->whole.y - (HEADING_HEIGHT + SWATCH) / 2.0,
 						2 * SWATCH, SWATCH },
 				  colour_index);
-	write_figure(context, where, column,
-		     percent_words(lane_total(lane, &timeline->scale, colour_index), known));
+	write_stat(context, where, column,
+		   percent_text(lane_total(lane, &timeline->scale, colour_index), known));
 }
 
 static void
@@ -315,7 +318,7 @@ draw_entity(struct draw_context *context, const struct row_place *where)
 	g_autofree char *name = is_number && timeline->entity_kind
 					? g_strjoin(" ", timeline->entity_kind, row->name, NULL)
 					: g_strdup(row->name);
-	g_autofree char *subject = subject_words(name, row->description);
+	g_autofree char *subject = subject_text(name, row->description);
 
 	band_paint(context, &(struct band){ .lane = &row->states,
 					    .box = where->main,
@@ -323,11 +326,11 @@ draw_entity(struct draw_context *context, const struct row_place *where)
 					    .coarse = true,
 					    .labelled = true });
 	write_name(context, where, name);
-	for (size_t i = 0; i < MIN(figure_columns(context), timeline->state_count); i++)
+	for (size_t i = 0; i < MIN(stat_columns(context), timeline->state_count); i++)
 		write_state_share(context, where, i, state_for_column(timeline, i));
 }
 
-/* An address says little, so only its end is shown, and only to tell namesakes apart. */
+/* An address says little, so only its end is shown, and only if two threads share a name. */
 static char *
 id_note(const struct timeline *timeline, const struct thread_row *row)
 {
@@ -349,7 +352,7 @@ write_thread_name(struct draw_context *context, const struct row_place *where, c
 		     end = context->left - NAME_GAP;
 	const struct font font = { where->main.height >= LINE_HEIGHT ? 12 : 11,
 				   context->timeline->focus && where->index == 0 };
-	g_autofree char *count = count_words(row->threads);
+	g_autofree char *count = count_text(row->threads);
 	g_autofree char *note = row->threads == 1 ? id_note(context->timeline, row)
 						  : g_strconcat(row->id ? row->id : "",
 								row->id ? " ×" : "×", count, NULL);
@@ -397,7 +400,7 @@ draw_thread_lanes(struct draw_context *context, const struct row_place *where, c
 					    .subject = subject,
 					    .full = running,
 					    .low_unknown = true,
-					    .shows_brief = true });
+					    .shows_subpixel = true });
 	part.height /= 2;
 	part.y += part.height;
 	band_paint(context, &(struct band){ .lane = &row->kernel,
@@ -425,7 +428,7 @@ draw_thread(struct draw_context *context, const struct row_place *where)
 	const struct timeline *timeline = context->timeline;
 	const struct thread_row *row = &timeline->rows[where->index];
 	const double born = context_x(context, row->life.begin);
-	g_autofree char *subject = row_words(row, (uint64_t)peak_threads(timeline, &row->running));
+	g_autofree char *subject = row_text(row, (uint64_t)peak_threads(timeline, &row->running));
 
 	canvas_fill_box(context->figure.canvas,
 			(struct box){ born, where->extra.y - 1,
@@ -437,10 +440,10 @@ draw_thread(struct draw_context *context, const struct row_place *where)
 	if (where->index == 0)
 		write_thread_heading(context, where);
 	write_thread_name(context, where, subject);
-	write_figure(context, where, 0, duration_figure(timeline, row->run));
+	write_stat(context, where, 0, duration_stat(timeline, row->run));
 	if (timeline->has_waits) {
-		write_figure(context, where, 1, duration_figure(timeline, row->wait));
-		write_figure(context, where, 2, duration_figure(timeline, row->wait_max));
+		write_stat(context, where, 1, duration_stat(timeline, row->wait));
+		write_stat(context, where, 2, duration_stat(timeline, row->wait_max));
 	}
 }
 

@@ -1,11 +1,12 @@
-/* Each kind of row: its name on the left, its lanes, and its figures on the right. */
+/* A row has its name on the left, its lanes, and its statistics on the right. */
 #pragma once
 
 #include "render/timeline/draw_context.h"
 
-#define FIGURE_WIDTH 62
-#define FIGURE_COLUMNS 3
+#define STAT_WIDTH 62
+#define STAT_COLUMNS 3
 
-/* The background goes under the grid and the arrows, and the rest over them. */
+/* Draws a row's background, which goes under the grid and the arrows. */
 void draw_row_background(struct draw_context *context, const struct row_place *where);
+/* Draws the rest of a row, which goes over the grid and the arrows. */
 void draw_row(struct draw_context *context, const struct row_place *where);

@@ -37,7 +37,7 @@ program_prepare(void)
 {
 	sigset_t child;
 
-	/* Or libFuzzer's own thread would take the signal that the CTF reader waits for. */
+	/* SIGCHLD is blocked, or libFuzzer's own thread would take it from the CTF reader. */
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	pthread_sigmask(SIG_BLOCK, &child, NULL);
@@ -45,7 +45,7 @@ program_prepare(void)
 	g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
 }
 
-/* The compiler's coverage counters. */
+/* These symbols bound the compiler's coverage counters. */
 extern char counters_begin[] __asm__("__start___sancov_cntrs");
 extern char counters_end[] __asm__("__stop___sancov_cntrs");
 

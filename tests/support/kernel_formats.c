@@ -1,4 +1,4 @@
-/* The tracing data, which tells a reader how to decode the records. */
+/* This file writes the tracing data, which tells a reader how to decode the records. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -47,7 +47,7 @@ put_format(const struct test_kernel *kernel, GString *out, size_t index)
 	for (size_t i = 0; tracepoint->fields[i].declaration; i++)
 		put_declaration(text, tracepoint->fields[i].declaration,
 				field_offset(kernel, tracepoint, i),
-				sort_size(kernel, tracepoint->fields[i].sort));
+				type_size(kernel, tracepoint->fields[i].type));
 	g_string_append(text, "\nprint fmt: ");
 	if (strcmp(tracepoint->event, "switch") == 0 && !kernel->bare_states)
 		put_state_format(kernel, text);

@@ -98,7 +98,7 @@ test_kernel_for(const struct scenario *scenario)
 }
 
 size_t
-sort_size(const struct test_kernel *kernel, enum sort sort)
+type_size(const struct test_kernel *kernel, enum value_type type)
 {
 	static const size_t sizes[] = {
 		[INT] = 4,   [SHORT] = 2, [COMM] = 16, [NAME] = 16,
@@ -114,8 +114,8 @@ sort_size(const struct test_kernel *kernel, enum sort sort)
 		[PACKED] = 0,
 	};
 
-	return sort < G_N_ELEMENTS(sizes) && sizes[sort] ? sizes[sort]
-							 : longs[sort] * kernel->long_size;
+	return type < G_N_ELEMENTS(sizes) && sizes[type] ? sizes[type]
+							 : longs[type] * kernel->long_size;
 }
 
 size_t
@@ -124,10 +124,10 @@ field_offset(const struct test_kernel *kernel, const struct kernel_event *tracep
 	size_t offset = 8;
 
 	for (size_t i = 0;; i++) {
-		const size_t size = sort_size(kernel, tracepoint->fields[i].sort);
-		const enum sort sort = tracepoint->fields[i].sort;
-		const size_t unit = sort == ARGS || sort == FRAMES ? kernel->long_size
-				    : sort < COMM		   ? size
+		const size_t size = type_size(kernel, tracepoint->fields[i].type);
+		const enum value_type type = tracepoint->fields[i].type;
+		const size_t unit = type == ARGS || type == FRAMES ? kernel->long_size
+				    : type < COMM		   ? size
 								   : 4;
 
 		offset = (offset + unit - 1) / unit * unit;

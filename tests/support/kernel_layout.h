@@ -1,4 +1,4 @@
-/* What the made-up kernel's records and their formats must agree on. */
+/* The made-up kernel's records and their formats both follow this layout. */
 #pragma once
 
 #include "tests/support/kernel.h"
@@ -10,8 +10,8 @@
 #define PRINTK_FORMAT UINT64_C(0xffffffff82000000)
 #define SYSCALL_ARGUMENTS 6
 
-/* The sorts from COMM on are arrays. */
-enum sort {
+/* The types from COMM on are arrays. */
+enum value_type {
 	INT,
 	LONG,
 	SHORT,
@@ -31,7 +31,7 @@ enum sort {
 
 struct field {
 	const char *declaration;
-	enum sort sort;
+	enum value_type type;
 	const char *key; /* as step_field() takes it */
 	int64_t otherwise;
 };
@@ -41,17 +41,23 @@ struct kernel_event {
 	struct field fields[MAX_FIELDS];
 };
 
-/* Those of a system are together, and ftrace's come first. */
+/* The events of a system are together, and ftrace's come first. */
 extern const struct kernel_event kernel_events[];
 extern const size_t kernel_event_count;
 
-/* printk_formats lists these, STRING_SPACING apart and after PRINTK_FORMAT. The first is the
- * default. */
+/*
+ * printk_formats lists these, STRING_SPACING apart and after PRINTK_FORMAT. The first is the
+ * default.
+ */
 extern const char *const kernel_strings[];
 #define STRING_SPACING 0x100
 
-size_t sort_size(const struct test_kernel *kernel, enum sort sort);
+/* Returns the size in bytes of a field of this type. */
+size_t type_size(const struct test_kernel *kernel, enum value_type type);
+/* Returns the offset of a tracepoint's field in its record. */
 size_t field_offset(const struct test_kernel *kernel, const struct kernel_event *tracepoint,
 		    size_t index);
-/* In address order: the function that writes marks, then those in stacks and timers. */
+/*
+ * Returns the symbols in address order: the one that writes marks, then those of stacks and timers.
+ */
 GPtrArray *kernel_functions(const struct test_kernel *kernel);

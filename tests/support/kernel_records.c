@@ -1,4 +1,4 @@
-/* The raw record of a step. */
+/* This file writes the raw record of a step. */
 #include <string.h>
 
 #include "lib/base/names.h"
@@ -45,7 +45,7 @@ function_address(const struct test_kernel *kernel, const char *name)
 	return TEXT_START + (uint64_t)index * FUNCTION_SIZE;
 }
 
-/* Any other string gets an address that printk_formats does not list. */
+/* Returns a string's address. One outside kernel_strings gets an address that is not listed. */
 static uint64_t
 string_address(const char *text)
 {
@@ -73,9 +73,9 @@ put_field(const struct test_kernel *kernel, GString *out, const struct field *fi
 	const uint64_t value = (uint64_t)value_of(step, field);
 	const uint64_t number = (uint64_t)step_number(step, "number", 0);
 	g_autofree char *text = g_strcompress(step_text(step, field->key, ""));
-	const size_t size = sort_size(kernel, field->sort);
+	const size_t size = type_size(kernel, field->type);
 
-	switch (field->sort) {
+	switch (field->type) {
 	case STATE:
 		put(out, state_of(kernel, step), size);
 		break;
@@ -87,7 +87,7 @@ put_field(const struct test_kernel *kernel, GString *out, const struct field *fi
 		break;
 	case COMM:
 	case NAME:
-		put_char_array(out, field->sort == COMM ? step_name(step, value) : text, size);
+		put_char_array(out, field->type == COMM ? step_name(step, value) : text, size);
 		break;
 	case BYTES:
 		put_char_array(out, text, size + 1);
@@ -99,7 +99,7 @@ put_field(const struct test_kernel *kernel, GString *out, const struct field *fi
 		break;
 	case DATA:
 	case REL:
-		extra_offset += extra->len - (field->sort == REL ? out->len + 4 : 0);
+		extra_offset += extra->len - (field->type == REL ? out->len + 4 : 0);
 		put(out, (strlen(text) + 1) << 16 | extra_offset, 4);
 		put_string(extra, text);
 		break;
@@ -132,7 +132,7 @@ put_fields(const struct test_kernel *kernel, GString *record, const struct kerne
 		count++;
 
 	const size_t end = field_offset(kernel, tracepoint, count - 1) +
-			   sort_size(kernel, tracepoint->fields[count - 1].sort);
+			   type_size(kernel, tracepoint->fields[count - 1].type);
 
 	for (size_t i = 0; i < count; i++) {
 		fill_to(record, field_offset(kernel, tracepoint, i));

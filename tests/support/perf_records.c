@@ -40,7 +40,7 @@ enum {
 	MISC_PREEMPT = 0x4000
 };
 
-/* When, where and in which thread a record was written. */
+/* A stamp says when, where and in which thread a record was written. */
 struct stamp {
 	uint64_t ns, tid;
 	int64_t pid;
@@ -87,7 +87,7 @@ open_tracepoint(struct perf_writer *writer, const struct step *step, uint64_t co
 					     g_strconcat("sched:sched_", step->event, NULL) });
 }
 
-/* The raw record of a step that is a sample; else NULL. */
+/* Returns the raw record of a step that is a sample, or else NULL. */
 static GString *
 raw_of(const struct perf_writer *writer, const struct step *step)
 {

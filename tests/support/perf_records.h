@@ -1,5 +1,5 @@
 /*
- * The records that a kernel would give perf for a scenario, as perf_event_open(2) describes them.
+ * This makes the records that a kernel would give perf for a scenario, as in perf_event_open(2).
  * It shares no code with the reader. Beside the words of kernel.h:
  *
  *	id		PERF_SAMPLE_ID, and one layout for all, in place of PERF_SAMPLE_IDENTIFIER
@@ -37,11 +37,13 @@ struct perf_writer {
 	uint64_t *lost, *faults; /* for each CPU */
 };
 
+/* Reads the scenario from standard input, and makes the attrs that it needs. */
 void perf_writer_init(struct perf_writer *writer);
-/* The id of an attr on a CPU. */
+/* Returns the id of an attr on a CPU. */
 uint64_t perf_id(size_t attr, unsigned cpu);
 /* Appends a record around `body`, which it pads to whole words. */
 void perf_put_record(GString *out, uint32_t type, unsigned misc, const GString *body);
 /* Appends the COMM records that perf makes up for the threads that are there when it starts. */
 void perf_put_names(const struct perf_writer *writer, GString *out);
+/* Adds the records of the step at `index` to its CPU's queue. */
 void perf_queue_step(struct perf_writer *writer, size_t index);

@@ -1,5 +1,5 @@
 /*
- * The pages of ftrace's ring buffer for one CPU. It shares no code with the reader. Beside the
+ * This fills one CPU's pages of ftrace's ring buffer. It shares no code with the reader. Beside the
  * words of kernel.h:
  *
  *	absolute	absolute time stamps in place of time extends
@@ -22,8 +22,9 @@ struct ring_buffer {
 	uint64_t lost; /* 0 if the count is not stored */
 };
 
+/* Returns an empty buffer with pages of this size. */
 struct ring_buffer ring_buffer_new(const struct test_kernel *kernel, size_t page_size);
-/* `time` is in ticks of the buffer's clock. */
+/* Adds a step's record. `time` is in ticks of the buffer's clock. */
 void ring_buffer_add(struct ring_buffer *ring, const struct step *step, uint64_t time);
 /* Moves the entries, if there are any, to `pages`. */
 void ring_buffer_end_page(struct ring_buffer *ring);

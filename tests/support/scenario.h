@@ -1,5 +1,5 @@
 /*
- * A made-up run of a machine, which the write-* tools encode in each format, so that one test
+ * A scenario is a made-up run of a machine. The write-* tools encode it in each format, so one test
  * asks the same of all of them. Lines are split into words as a shell would:
  *
  *	thread TID NAME			names a thread from here on; otherwise it is "tTID"
@@ -42,19 +42,24 @@ struct scenario {
 	unsigned cpus;
 };
 
-/* Reads standard input; the result lasts until exit. All of these exit on a mistake. */
+/* Reads standard input; the result lasts until exit. It exits on a mistake in the scenario. */
 const struct scenario *scenario_read(void);
 
+/* Returns whether the step is this event. */
 bool step_is(const struct step *step, const char *event);
-/* As step_is(), but "vector_entry reschedule" must match the step's name= too. */
+/* Does the same, but "vector_entry reschedule" must match the step's name= too. */
 bool step_matches(const struct step *step, const char *event);
+/* Returns the value of a key, or `otherwise` if the step has none. */
 const char *step_text(const struct step *step, const char *key, const char *otherwise);
-/* Decimal or 0x, and perhaps negative. */
+/* Returns a key's value as a number, which may be negative or start with 0x. */
 int64_t step_number(const struct step *step, const char *key, int64_t otherwise);
-/* The same, but task= and old= default to the step's task, and target= and from= to its CPU. */
+/*
+ * Does the same, but task= and old= default to the step's task, and target= and from= to its CPU.
+ */
 int64_t step_field(const struct step *step, const char *key, int64_t otherwise);
-/* in=, as the bits of a Linux record's common_flags. */
+/* Returns in= as the bits of a Linux record's common_flags. */
 unsigned step_context_flags(const struct step *step);
+/* Splits frames= at its commas. The caller frees the result. */
 GStrv step_frames(const struct step *step);
-/* tid 0 is swapper/N. */
+/* Returns a thread's name at this step. Thread 0 is swapper/N. */
 const char *step_name(const struct step *step, uint64_t tid);

@@ -1,19 +1,20 @@
-/* What every test tool needs: its words, its output, and a way to give up. */
+/* These functions give a test tool its command-line words, its output, and a way to fail. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Comes before any question about the words. */
+/* Remembers the command line. Call it before tool_has() or tool_setting(). */
 void tool_start(char **argv);
-/* Whether a word was given, as in `write-tracedat v6 big-endian`. */
+/* Returns whether a word was given, as in `write-tracedat v6 big-endian`. */
 bool tool_has(const char *word);
-/* What follows `key` in a word such as kernel=6.1, where the key is "kernel=". */
+/* Returns what follows `key` in a word such as kernel=6.1, where the key is "kernel=". */
 const char *tool_setting(const char *key, const char *otherwise);
 
-/* To standard output, with no buffer. */
+/* Writes the bytes to standard output, with no buffer. */
 void tool_write(const void *bytes, size_t size);
-/* The same as an evtr_sink. */
+/* Does the same, in the form of an evtr_sink. */
 bool tool_sink(void *unused, const void *bytes, size_t size, GError **err);
 
+/* Prints the message to standard error, and exits with a failure. */
 _Noreturn void tool_die(const char *format, ...) G_GNUC_PRINTF(1, 2);

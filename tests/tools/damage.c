@@ -3,15 +3,15 @@
  *
  * Gives evtranalyze ROUNDS damaged copies of each file, the same ones every time: of every twelve,
  * the first three are cut short and the rest have bytes changed. The copies go to the commands
- * below in turn. Each run must end in time, with status 0 or 1, and keep the promises of
- * promises.h. One that does not is printed, and its copy is left in the current folder.
+ * below in turn. Each run must end in time, with status 0 or 1, and keep the invariants of
+ * invariants.h. One that does not is printed, and its copy is left in the current folder.
  */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "tests/support/promises.h"
+#include "tests/support/invariants.h"
 #include "tests/support/tool.h"
 
 #define CHANGES 4
@@ -42,7 +42,7 @@ pick_place(GRand *random, const char *bytes, size_t size)
 	return place == size ? first : MIN(place + g_rand_int(random) % 4, size - 1);
 }
 
-/* Another of the file's own bytes is likely to mean something in its format. */
+/* Changes some bytes. A byte copied from elsewhere in the file is likely to mean something. */
 static void
 change_bytes(GRand *random, char *bytes, size_t size)
 {
@@ -89,7 +89,7 @@ try_copy(const char *copy, size_t command)
 	return -1;
 }
 
-/* Counts the copies that the program found fault with. */
+/* Tries each damaged copy, and counts in `noticed` those that the program reported. */
 static bool
 try_file(const char *path, unsigned rounds, unsigned *noticed)
 {

@@ -1,7 +1,7 @@
 /*
  * usage: generate-evtr EVENTS [CPUS [THREADS [SEED [classic|current]]]] >FILE
  *
- * A large evtr trace of a simulated machine, in the mix of a DragonFly kernel: a third of the
+ * Writes a large evtr trace of a simulated machine, in a DragonFly kernel's mix: a third of the
  * events are switches, and the rest system calls, sleeps, statements and other probes.
  */
 #include <stdlib.h>

@@ -1,10 +1,11 @@
 /*
  * usage: generate-inconsistent EVENTS SEED
  *
- * An evtr trace of a few threads on three CPUs, one event every 0 to 3 ns, in which everything that
- * can go wrong in a recording soon does: losses, missing switches, a thread on two CPUs, early and
- * repeated wakings, ids used again, suspends, and execs that take over an id. The seed also decides
- * whether there are wake-ups, CPU numbers, pids and a frequency, and whether ids are addresses.
+ * Writes an evtr trace of a few threads on three CPUs, one event every 0 to 3 ns, in which
+ * everything that can go wrong in a recording soon does: losses, missing switches, a thread on two
+ * CPUs, early and repeated wakings, ids used again, suspends, and execs that take over an id. The
+ * seed also decides whether there are wake-ups, CPU numbers, pids and a frequency, and whether ids
+ * are addresses.
  */
 #include <stdlib.h>
 
@@ -18,7 +19,7 @@ struct machine {
 	GRand *random;
 	struct trace_info info;
 	bool has_wakeups, has_pids;
-	unsigned slip_one_in;
+	unsigned fault_one_in;
 	task_id running[CPUS];
 };
 
@@ -29,9 +30,9 @@ below(struct machine *machine, unsigned limit)
 }
 
 static bool
-slips(struct machine *machine)
+faulty(struct machine *machine)
 {
-	return !below(machine, machine->slip_one_in);
+	return !below(machine, machine->fault_one_in);
 }
 
 static task_id
@@ -47,7 +48,7 @@ free_thread(struct machine *machine)
 	const task_id id = any_thread(machine);
 
 	for (size_t cpu = 0; cpu < CPUS; cpu++)
-		if (machine->running[cpu] == id && !slips(machine))
+		if (machine->running[cpu] == id && !faulty(machine))
 			return TASK_IDLE;
 	return id;
 }
@@ -63,20 +64,20 @@ any_name(struct machine *machine)
 static void
 make_switch(struct machine *machine, struct event *event, task_id *running)
 {
-	const bool halves = !machine->info.cpus || slips(machine);
+	const bool halves = !machine->info.cpus || faulty(machine);
 
 	event->kind = !halves		  ? EVENT_SWITCH
 		      : below(machine, 2) ? EVENT_SWITCH_IN
 					  : EVENT_SWITCH_OUT;
-	event->sw.prev_state = slips(machine) ? PREV_DEAD : (int32_t)below(machine, PREV_DEAD);
-	if (slips(machine))
+	event->sw.prev_state = faulty(machine) ? PREV_DEAD : (int32_t)below(machine, PREV_DEAD);
+	if (faulty(machine))
 		event->task = below(machine, 2) ? any_thread(machine) : TASK_NONE;
 	*running = event->kind == EVENT_SWITCH_OUT ? TASK_IDLE : free_thread(machine);
 	*(event->kind == EVENT_SWITCH_IN ? &event->task : &event->other) = *running;
 }
 
 static void
-make_rarity(struct machine *machine, struct event *event, task_id *running)
+make_rare_event(struct machine *machine, struct event *event, task_id *running)
 {
 	static const uint8_t kinds[] = { EVENT_FORK,	    EVENT_EXEC,	     EVENT_EXIT,
 					 EVENT_FREE,	    EVENT_GONE,	     EVENT_NAME,
@@ -113,11 +114,11 @@ next_event(struct machine *machine, ticks now)
 		event_at(NULL, EVENT_OTHER, now, machine->info.cpus ? (uint16_t)cpu : CPU_NONE);
 
 	event.task = machine->running[cpu];
-	if (below(machine, machine->slip_one_in) < 2) {
-		make_rarity(machine, &event, &machine->running[cpu]);
+	if (below(machine, machine->fault_one_in) < 2) {
+		make_rare_event(machine, &event, &machine->running[cpu]);
 	} else if (machine->has_wakeups && below(machine, 2)) {
 		event.kind = below(machine, 2) ? EVENT_WAKING : EVENT_WAKEUP;
-		event.flags = event.kind == EVENT_WAKEUP && slips(machine) ? EVENT_NEW_THREAD : 0;
+		event.flags = event.kind == EVENT_WAKEUP && faulty(machine) ? EVENT_NEW_THREAD : 0;
 		event.other = any_thread(machine);
 		event.target_cpu =
 			event_cpu_number(machine->info.cpus ? (int64_t)below(machine, CPUS) : -1);
@@ -142,7 +143,7 @@ main(int argc, char **argv)
 	machine.info.hz = below(&machine, 4) ? NS_PER_SECOND : 0;
 	machine.has_wakeups = below(&machine, 4);
 	machine.has_pids = below(&machine, 4);
-	machine.slip_one_in = 8U << below(&machine, 4);
+	machine.fault_one_in = 8U << below(&machine, 4);
 
 	g_autoptr(EvtrEvents) events = evtr_events_new(&machine.info, tool_sink, NULL);
 

@@ -1,7 +1,7 @@
 /*
  * usage: generate-scenario EVENTS SEED [CPUS]
  *
- * A scenario of a busy machine, for the write-* tools: the same events in every format. Each CPU
+ * Prints a busy machine's scenario for the write-* tools: the same events in every format. Each CPU
  * starts by leaving its idle thread, and no two events have one time.
  */
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 /*
  * usage: generate-statemap RECORDS SEED [by-cpu] [totals]
  *
- * A tagged statemap of 16 CPUs and 400 threads, spelt as DTrace writes it, with the tags defined
- * last. With by-cpu the records come a few thousand of one CPU at a time. With totals, what is
- * written is each thread's id and run time, by this tool's own count.
+ * Prints a tagged statemap of 16 CPUs and 400 threads, spelt as DTrace writes it, with the tags
+ * defined last. With by-cpu the records come a few thousand of one CPU at a time. With totals, what
+ * is written is each thread's id and run time, by this tool's own count.
  */
 #include <inttypes.h>
 #include <stdio.h>

@@ -21,7 +21,7 @@
 
 /* Paths are in tenths of a pixel, so at this scale no edge is blurred. */
 #define SCALE 10
-#define KERNEL_VEIL 0.55
+#define KERNEL_OPACITY 0.55
 
 struct box {
 	double x, y, width, height;
@@ -51,7 +51,7 @@ find(xmlDoc *document, const char *xpath)
 	return nodes;
 }
 
-/* Inherited, as presentation attributes are. */
+/* Returns an attribute of the node or its nearest ancestor, as presentation attributes inherit. */
 static const char *
 attribute(const xmlNode *node, const char *name)
 {
@@ -74,7 +74,7 @@ text_of(const xmlNode *node)
 }
 
 static struct box
-ink_of(cairo_t *cairo, const xmlNode *label)
+bounds_of(cairo_t *cairo, const xmlNode *label)
 {
 	const char *anchor = attribute(label, "text-anchor");
 	const double shift = strcmp(anchor, "end") == 0	     ? 1
@@ -105,18 +105,18 @@ check_labels(cairo_t *cairo, const char *path)
 	xmlDoc *document = load(path);
 	const xmlNode *root = xmlDocGetRootElement(document);
 	g_autoptr(GPtrArray) labels = find(document, "//*[name()='text']");
-	g_autofree struct box *inks = g_new(struct box, labels->len);
+	g_autofree struct box *boxes = g_new(struct box, labels->len);
 
 	if (!labels->len)
 		printf("%s: no labels\n", path);
 	for (size_t i = 0; i < labels->len; i++) {
-		const struct box ink = inks[i] = ink_of(cairo, labels->pdata[i]);
+		const struct box box = boxes[i] = bounds_of(cairo, labels->pdata[i]);
 
-		if (ink.x < 0 || ink.y < 0 || ink.x + ink.width > number(root, "width") ||
-		    ink.y + ink.height > number(root, "height"))
+		if (box.x < 0 || box.y < 0 || box.x + box.width > number(root, "width") ||
+		    box.y + box.height > number(root, "height"))
 			printf("%s: '%s' leaves the picture\n", path, text_of(labels->pdata[i]));
 		for (size_t j = 0; j < i; j++)
-			if (overlap(ink, inks[j]))
+			if (overlap(box, boxes[j]))
 				printf("%s: '%s' overlaps '%s'\n", path, text_of(labels->pdata[j]),
 				       text_of(labels->pdata[i]));
 	}
@@ -139,16 +139,16 @@ take_box(const char **path, struct box *box)
 	return true;
 }
 
-/* The colour itself, or under the white veil that marks time in the kernel. */
+/* Accepts the colour itself, or its paler shade that marks time in the kernel. */
 static bool
 is_shade_of(uint32_t pixel, uint32_t colour)
 {
 	bool veiled = true;
 
 	for (unsigned shift = 0; shift < 24; shift += 8)
-		veiled &=
-			fabs((pixel >> shift & 0xff) -
-			     (colour >> shift & 0xff) * (1 - KERNEL_VEIL) - 255 * KERNEL_VEIL) < 2;
+		veiled &= fabs((pixel >> shift & 0xff) -
+			       (colour >> shift & 0xff) * (1 - KERNEL_OPACITY) -
+			       255 * KERNEL_OPACITY) < 2;
 	return veiled || (pixel & 0xffffff) == colour;
 }
 
@@ -228,7 +228,7 @@ check_all_labels(char **paths)
 	cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_A8, 1, 1);
 	cairo_t *cairo = cairo_create(surface);
 
-	/* Enlarged, so that hinting does not round the widths. */
+	/* Text is enlarged, so that hinting does not round the widths. */
 	cairo_scale(cairo, SCALE, SCALE);
 	for (; *paths; paths++)
 		check_labels(cairo, *paths);

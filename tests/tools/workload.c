@@ -1,6 +1,6 @@
 /*
  * usage: workload WORD...
- * A program to be recorded, which does what the words say, in order.
+ * This program is there to be recorded. It does what the words say, in order.
  *
  *	touch=N    take N page faults, in user mode
  *	spin=MS    use MS of CPU time
@@ -36,7 +36,7 @@ touch(const char *value)
 	volatile char *memory = mmap(NULL, piece * page, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	/* The same few pages again and again, so that they are never one huge page. */
+	/* This reuses a few pages, so that they never become one huge page. */
 	for (size_t i = 0; i < pages; i++) {
 		memory[i % piece * page] = 1;
 		if (i % piece == piece - 1)
@@ -62,7 +62,7 @@ spin(const char *value)
 }
 
 static void
-doze(const char *value)
+sleep_ms(const char *value)
 {
 	g_usleep(strtoul(value, NULL, 10) * 1000);
 }
@@ -124,7 +124,7 @@ perform_simple(const char *word)
 		const char *prefix;
 		void (*action)(const char *);
 	} actions[] = {
-		{ "touch=", touch },	    { "spin=", spin }, { "sleep=", doze },
+		{ "touch=", touch },	    { "spin=", spin }, { "sleep=", sleep_ms },
 		{ "name=", rename_thread }, { "pass=", pass }, { "mark=", mark },
 		{ "usage=", write_usage },
 	};
@@ -186,6 +186,6 @@ perform(void *words) /* NOLINT(misc-no-recursion) */
 int
 main(int argc, char **argv)
 {
-	/* Without exit's handlers, which under a sanitizer start threads of their own. */
+	/* This skips exit's handlers, which under a sanitizer start threads of their own. */
 	_exit(argc < 2 || perform(argv + 1));
 }

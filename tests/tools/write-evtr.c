@@ -40,7 +40,7 @@ add_double(GString *to, double value)
 	put(to, bits, 8);
 }
 
-/* At least one byte. */
+/* Pads with zeros to a multiple, and always adds at least one. */
 static void
 pad_to(GString *to, unsigned multiple)
 {
@@ -55,7 +55,7 @@ begin_record(const struct encoder *encoder, unsigned type, size_t size)
 	put(encoder->out, type, 1);
 }
 
-/* 0 if the text is new, and has now been given the next id. */
+/* Returns the text's id. A new text is given the next id, and 0 is returned. */
 static unsigned
 known_id(GPtrArray *texts, const char *text)
 {
@@ -198,9 +198,9 @@ encode(const struct encoder *encoder, const struct step *step)
 }
 
 /*
- * Each step's verb and pairs. A pair KEY=T:FIELD takes its argument from that field of the step, as
- * T says: u and d are integers of 4 bytes and q of 8, c is that thread's name, s is text, and v is
- * the name of that soft interrupt. A q or s that the step lacks is left out.
+ * Each step has a verb and pairs. A pair KEY=T:FIELD takes its argument from that field of the
+ * step, as T says: u and d are integers of 4 bytes and q of 8, c is that thread's name, s is text,
+ * and v is the name of that soft interrupt. A q or s that the step lacks is left out.
  */
 static const struct {
 	const char *event, *probe;

@@ -158,7 +158,7 @@ put_compression(GString *out)
 		put(out, version_type_level_ratio_buffer[i], 4);
 }
 
-/* Empty if the file has no such feature. */
+/* Returns a feature's section, which is empty if the file has no such feature. */
 static GString *
 feature_of(unsigned feature)
 {

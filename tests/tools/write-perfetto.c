@@ -43,7 +43,7 @@
 #define GENERIC 327
 #define COLUMNS 13
 
-enum sort {
+enum value_type {
 	NUMBER = 1, /* a key's value */
 	COMM,	    /* the name of the thread that a key gives */
 	TEXT,
@@ -63,7 +63,7 @@ static const struct layout {
 	unsigned number;
 	struct field {
 		unsigned number;
-		enum sort sort;
+		enum value_type type;
 		const char *key; /* may end in =DEFAULT */
 	} fields[8];
 } layouts[] = {
@@ -118,7 +118,7 @@ struct bundle {
 
 struct cpu {
 	struct bundle bundle;
-	GString *packets; /* that wait for their turn */
+	GString *packets; /* those not yet written */
 	size_t waiting;
 	uint64_t lost_count;
 };
@@ -131,7 +131,7 @@ struct tool {
 	struct cpu *cpus;
 };
 
-/* Not static, so that a leak checker always finds what it holds. */
+/* This is not static, so that a leak checker always finds what it holds. */
 struct tool tool;
 
 static void
@@ -163,7 +163,7 @@ put_text(GString *out, uint64_t field, const char *text)
 	put_data(out, field, text, strlen(text));
 }
 
-/* Empties the message. */
+/* Appends the message as a field, and empties it. */
 static void
 put_message(GString *out, uint64_t field, GString *message)
 {
@@ -187,7 +187,7 @@ put_compressed(GString *out, GString *packets)
 	put_message(out, 1, packet);
 }
 
-/* Empties `packets`. */
+/* Writes the packets out, compressed if asked, and empties `packets`. */
 static void
 emit(GString *packets, bool last)
 {
@@ -283,13 +283,13 @@ put_field(GString *out, struct bundle *bundle, const struct step *step, const st
 	g_auto(GStrv) words = g_strsplit(field->key, "=", 2);
 	const char *key = words[0], *text = step_text(step, key, words[1] ? words[1] : "");
 
-	if (field->sort == COMM)
+	if (field->type == COMM)
 		put_text(out, field->number, step_name(step, number_of(step, key)));
-	else if (field->sort == TEXT)
+	else if (field->type == TEXT)
 		put_text(out, field->number, text);
-	else if (field->sort == SYMBOL)
+	else if (field->type == SYMBOL)
 		put_number(out, field->number, name_index(bundle->symbols, text) + 1);
-	else if (field->sort == STATE)
+	else if (field->type == STATE)
 		put_number(out, field->number, state_of(step));
 	else
 		put_number(out, field->number,
@@ -305,7 +305,7 @@ add_plain(struct bundle *bundle, const struct step *step, const struct layout *l
 	if (layout->number == GENERIC)
 		(g_str_has_prefix(step->event, "lock") ? put_lock_fields
 						       : put_vector_fields)(fields, step);
-	for (const struct field *field = layout->fields; field->sort; field++)
+	for (const struct field *field = layout->fields; field->type; field++)
 		put_field(fields, bundle, step, field);
 	put_number(event, 1, time_of(step));
 	put_number(event, 2, step->task);

@@ -128,7 +128,7 @@ static void G_GNUC_PRINTF(3, 4) put_text_option(GString *out, unsigned id, const
 	put_option(out, id, g_string_append_c(value, '\0'));
 }
 
-/* Gives the place of the number. */
+/* Appends an option that holds a number, and returns the number's offset. */
 static size_t
 put_number_option(GString *out, unsigned id, uint64_t value, size_t size)
 {
@@ -277,7 +277,7 @@ put_compressed(GString *out, const char *bytes, size_t size)
 	g_string_append_len(out, packed, (gssize)packed_size);
 }
 
-/* Gives the blank for its size. */
+/* Starts a section, and returns the offset at which to fill in its size. */
 static size_t
 begin_section(GString *out, unsigned id, bool compressed)
 {
@@ -305,7 +305,7 @@ put_section(GString *out, unsigned id, const GString *content)
 	end_section(out, size);
 }
 
-/* Fills in the blank that leads here, and gives the one for the next section of options. */
+/* Appends a section of options, points `link` at it, and returns the offset of its own link. */
 static size_t
 put_options_section(GString *out, size_t link, const GString *options)
 {

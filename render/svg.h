@@ -1,4 +1,4 @@
-/* Writes a drawing as an SVG that is fit to publish: shapes with tooltips, and real text on top. */
+/* This module writes a drawing as SVG: shapes with tooltips, and real text on top. */
 #pragma once
 
 #include "render/canvas.h"
@@ -23,4 +23,5 @@ struct drawing {
 	GArray *shapes, *labels;
 };
 
-GString *drawing_finish(const struct drawing *drawing, GError **err);
+/* Returns the drawing as an <svg> element, or NULL with an error. */
+GString *drawing_to_svg(const struct drawing *drawing, GError **err);

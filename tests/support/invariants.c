@@ -1,4 +1,4 @@
-#include "tests/support/promises.h"
+#include "tests/support/invariants.h"
 
 #include <libxml/parser.h>
 #include <stdbool.h>

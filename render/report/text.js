@@ -1,5 +1,5 @@
 
-/* Times, commands and what lies under the pointer, in words. */
+/* This file formats times, commands and what lies under the pointer. */
 
 function unitFor(value, isTime) {
 	const names = isTime ? ["ns", "µs", "ms", "s"] : ["cycles", "kcycles", "Mcycles", "Gcycles"];
@@ -15,7 +15,7 @@ function durationText(value, isTime) {
 	return `${shown.toFixed(size === 1 || shown >= 99.95 ? 0 : shown >= 9.995 ? 1 : 2)} ${name}`;
 }
 
-/* Finely enough to tell `grain` apart, in the unit that suits `largest`. */
+/* Formats a time finely enough to tell `grain` apart, in the unit that suits `largest`. */
 function momentText(value, grain, isTime, largest = value) {
 	const { size, name } = unitFor(largest, isTime);
 	const decimals = Math.ceil(Math.log10(size / Math.max(grain, 1)) - 1e-9);
@@ -29,7 +29,7 @@ function roundStep(least) {
 	return power * [1, 2, 5, 10].find(times => times * power >= least);
 }
 
-/* Every digit, so that the command selects just what was measured. */
+/* Formats a time with every digit, so that the command selects just what was measured. */
 function boundText(ns) {
 	const [decimals, unit] = ns >= 1e9 ? [9, "s"] : [6, "ms"];
 	const digits = BigInt(ns).toString().padStart(decimals + 1, "0");
@@ -45,16 +45,16 @@ function commandText(data, { panel, from, to }) {
 }
 
 function stateText(panel, row, tag) {
-	const ink = panel.inks[tag.ink];
-	const isRunning = ink.role === "thread" || ink.role === "other";
+	const entry = panel.palette[tag.colourIndex];
+	const isRunning = entry.role === "thread" || entry.role === "other";
 
 	if (row.kind === "thread" && isRunning)
 		return tag.cpu >= 0 ? `running on CPU ${tag.cpu}` : "running";
-	if (row.kind === "thread" && ink.role === "waiting")
-		return (tag.cpu >= 0 ? `waiting for CPU ${tag.cpu}` : ink.name) + (tag.name ? `, woken by ${tag.name}` : "");
+	if (row.kind === "thread" && entry.role === "waiting")
+		return (tag.cpu >= 0 ? `waiting for CPU ${tag.cpu}` : entry.name) + (tag.name ? `, woken by ${tag.name}` : "");
 	if (isRunning)
-		return `${tag.subject || ink.name}: running`;
-	return tag.subject && ink.role !== "unknown" ? `${ink.name}: ${tag.subject}` : ink.name;
+		return `${tag.subject || entry.name}: running`;
+	return tag.subject && entry.role !== "unknown" ? `${entry.name}: ${tag.subject}` : entry.name;
 }
 
 function emptyText(data, panel, row, time) {
@@ -68,13 +68,15 @@ function emptyText(data, panel, row, time) {
 		thread: panel.hasWakeups ? "sleeping" : "off CPU" }[row.kind];
 }
 
-/* What was briefer than a pixel, or than the page's detail, as parts of that time; most first. */
-function briefFindings(data, panel, row, band, time, perPixel) {
+/*
+ * Returns what was shorter than a pixel or the page's detail, as parts of that time, largest first.
+ */
+function subpixelFindings(data, panel, row, band, time, perPixel) {
 	const isSummed = band.shares.length && panel.grain > perPixel;
 	const length = isSummed ? panel.grain : perPixel;
 	const from = isSummed ? time - (time - panel.begin) % length : time - length / 2, to = from + length;
 	const found = new Map();
-	const hear = (tag, left, right, density) => {
+	const visit = (tag, left, right, density) => {
 		const text = stateText(panel, row, tag);
 
 		if (!found.has(text))
@@ -84,21 +86,21 @@ function briefFindings(data, panel, row, band, time, perPixel) {
 	const amount = part => row.kind === "queue" || row.kind === "cpus" || row.threads > 1 ? `${part.toFixed(1)} threads on average over`
 		: `${part < 0.02 ? "under 2" : `${band.shares.length ? "about " : ""}${Math.round(100 * Math.min(part, 1))}`}% of`;
 
-	forEachShare(panel, band, from + length / 1e6, to - length / 1e6, hear);
+	forEachShare(panel, band, from + length / 1e6, to - length / 1e6, visit);
 	for (const piece of piecesIn(band, from, to))
 		if (piece.to - piece.from < length)
-			hear(piece.tag, piece.from, piece.to, 1);
+			visit(piece.tag, piece.from, piece.to, 1);
 	return [...found.values()].sort((a, b) => b.part - a.part).slice(0, 5).map(({ tag, text, part }) =>
 		({ tag, text: `${text}, ${amount(part)} ${durationText(length, data.isTime)}` }));
 }
 
-/* For each thing at that time in the row, { tag, text }; the row's main band comes first. */
+/* Returns { tag, text } for each thing in the row at that time. The main band comes first. */
 function findingsAt(data, panel, row, time, perPixel) {
 	return row.bands.flatMap(band => {
 		const wide = piecesIn(band, time, time).filter(piece => piece.to - piece.from >= perPixel);
 
 		if (!wide.length)
-			return briefFindings(data, panel, row, band, time, perPixel);
+			return subpixelFindings(data, panel, row, band, time, perPixel);
 		return wide.map(({ tag, begin, end }) => ({ tag, text: `${stateText(panel, row, tag)}, for ` +
 			`${durationText(end - begin, data.isTime)} from ${momentText(begin, perPixel, data.isTime)}` }));
 	});

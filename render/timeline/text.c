@@ -1,4 +1,4 @@
-#include "render/timeline/words.h"
+#include "render/timeline/text.h"
 
 #include <inttypes.h>
 
@@ -27,7 +27,7 @@ append_name(GString *out, const char *name, const char *id)
 		append_note(out, id, MAX_NAME_BYTES);
 }
 
-/* From the first event, finely enough to tell one column from the next. */
+/* Appends a time since the first event, finely enough to tell one column from the next. */
 static void
 append_moment(GString *out, const struct timeline *timeline, ticks time)
 {
@@ -44,7 +44,7 @@ append_moment(GString *out, const struct timeline *timeline, ticks time)
 }
 
 char *
-subject_words(const char *name, const char *id)
+subject_text(const char *name, const char *id)
 {
 	GString *out = g_string_new(NULL);
 
@@ -53,7 +53,7 @@ subject_words(const char *name, const char *id)
 }
 
 char *
-row_words(const struct thread_row *row, uint64_t most_running)
+row_text(const struct thread_row *row, uint64_t most_running)
 {
 	GString *out = g_string_new(NULL);
 
@@ -104,7 +104,7 @@ append_piece_subject(GString *out, const struct timeline *timeline, const struct
 }
 
 char *
-piece_words(const struct timeline *timeline, const struct piece *piece, const char *subject)
+piece_text(const struct timeline *timeline, const struct piece *piece, const char *subject)
 {
 	GString *out = g_string_new(NULL);
 
@@ -125,7 +125,7 @@ piece_words(const struct timeline *timeline, const struct piece *piece, const ch
 }
 
 char *
-colour_words(const struct timeline *timeline, unsigned colour_index, const char *subject)
+colour_text(const struct timeline *timeline, unsigned colour_index, const char *subject)
 {
 	const char *what = colour_index >= COLOUR_STATE
 				   ? timeline->states[colour_index - COLOUR_STATE].name
@@ -137,15 +137,15 @@ colour_words(const struct timeline *timeline, unsigned colour_index, const char 
 				       (int)text_length_within(what, MAX_NAME_BYTES), what);
 	for (size_t i = 0; colour_index < THREAD_COLOURS && i < timeline->row_count; i++)
 		if (timeline->rows[i].colour_index == colour_index)
-			return subject_words(timeline->rows[i].name,
-					     timeline->colours_by == timeline->rows_by
-						     ? timeline->rows[i].id
-						     : NULL);
+			return subject_text(timeline->rows[i].name,
+					    timeline->colours_by == timeline->rows_by
+						    ? timeline->rows[i].id
+						    : NULL);
 	return g_strdup(what);
 }
 
 char *
-mark_words(const struct timeline *timeline, const struct mark *mark, const char *subject)
+mark_text(const struct timeline *timeline, const struct mark *mark, const char *subject)
 {
 	static const char *const verbs[] = {
 		[MARK_FORK] = " was forked", [MARK_EXEC] = " ran a new program",
@@ -168,7 +168,7 @@ mark_words(const struct timeline *timeline, const struct mark *mark, const char 
 }
 
 char *
-wakeup_words(const struct timeline *timeline, const struct wakeup *wakeup)
+wakeup_text(const struct timeline *timeline, const struct wakeup *wakeup)
 {
 	GString *out = g_string_new(NULL);
 
@@ -235,7 +235,7 @@ timeline_facts(const struct timeline *timeline)
 }
 
 char *
-focus_words(const struct timeline *timeline)
+focus_text(const struct timeline *timeline)
 {
 	const struct focus *focus = timeline->focus;
 	GString *out = g_string_new(focus->open ? "waited at least " : "waited ");
@@ -286,7 +286,7 @@ rows_heading(const struct timeline *timeline)
 	const char *nouns = timeline->rows_by == UNIT_THREAD	? "threads"
 			    : timeline->rows_by == UNIT_PROCESS ? "processes"
 								: "names";
-	g_autofree char *all = count_words(timeline->group_count);
+	g_autofree char *all = count_text(timeline->group_count);
 
 	if (timeline->row_count == timeline->group_count)
 		return g_strdup_printf("%c%s", g_ascii_toupper(*nouns), nouns + 1);
@@ -295,7 +295,7 @@ rows_heading(const struct timeline *timeline)
 }
 
 char *
-count_words(uint64_t count)
+count_text(uint64_t count)
 {
 	GString *out = g_string_new(NULL);
 
@@ -304,7 +304,7 @@ count_words(uint64_t count)
 }
 
 char *
-percent_words(double part, double whole)
+percent_text(double part, double whole)
 {
 	const int tenths = whole > 0 ? (int)(part / whole * 1000 + 0.5) : -1;
 
