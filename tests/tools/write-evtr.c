@@ -254,9 +254,9 @@ add_own_pair(const struct encoder *encoder, const struct step *step, const char 
 		return;
 	}
 	g_string_append(format, "%s");
-	if (type != 's')
-		text = type == 'c' ? step_name(step, value) : softirqs[value];
-	add_string_argument(encoder, text);
+	add_string_argument(encoder, type == 'c'   ? step_name(step, value)
+				     : type == 'v' ? softirqs[value]
+						   : step_text(step, field, ""));
 }
 
 static const char *
