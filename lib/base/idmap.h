@@ -63,5 +63,17 @@ idmap_peek(const struct idmap *map, uint64_t key)
 
 /* value is not NULL. */
 void idmap_set(struct idmap *map, uint64_t key, void *value);
+
+/* Returns a key's value. If it has none, it is first given `size` zeroed bytes from g_malloc(). */
+static inline void *
+idmap_ensure(struct idmap *map, uint64_t key, size_t size)
+{
+	void *value = idmap_get(map, key);
+
+	if (G_UNLIKELY(!value))
+		idmap_set(map, key, value = g_malloc0(size));
+	return value;
+}
+
 /* Calls free_value, unless it is NULL, on each value, and leaves an empty map. */
 void idmap_clear(struct idmap *map, void (*free_value)(void *));

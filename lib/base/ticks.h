@@ -13,6 +13,15 @@ typedef uint64_t ticks;
 #define TICKS_MAX UINT64_MAX
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+/* Orders times, or structures whose first member is one, for qsort() and the like. */
+static inline int
+ticks_compare(const void *left, const void *right)
+{
+	const ticks a = *(const ticks *)left, b = *(const ticks *)right;
+
+	return (a > b) - (a < b);
+}
+
 /* From begin up to, but not including, end. */
 struct range {
 	ticks begin, end;

@@ -309,17 +309,16 @@ handle_exec(struct tracker *tracker, const struct event *event)
 }
 
 static void
-count_observed(const struct tracker *tracker, struct tracked_thread *thread,
-	       enum counter_source source)
+observe(const struct tracker *tracker, struct tracked_thread *thread, enum counter_source source)
 {
 	for (size_t i = 0; i < tracker->list->count; i++)
 		thread->per_counter[i].events.all += tracker->list->counters[i].source == source;
 }
 
 static void
-handle_switch_out(const struct tracker *tracker, struct tracked_thread *thread, ticks time)
+switch_out(const struct tracker *tracker, struct tracked_thread *thread, ticks time)
 {
-	count_observed(tracker, thread, SOURCE_SWITCHES);
+	observe(tracker, thread, SOURCE_SWITCHES);
 	advance(thread, time);
 	thread->running_since = 0;
 	thread->on_cpu = false;
@@ -327,8 +326,7 @@ handle_switch_out(const struct tracker *tracker, struct tracked_thread *thread, 
 }
 
 static void
-handle_switch_in(const struct tracker *tracker, struct tracked_thread *thread,
-		 const struct event *event)
+switch_in(const struct tracker *tracker, struct tracked_thread *thread, const struct event *event)
 {
 	/* A count is taken to have grown since the one before it, so a long sleep ends with a 0. */
 	if (!thread->ran && !thread->is_read && thread->reported_at &&
@@ -338,7 +336,7 @@ handle_switch_in(const struct tracker *tracker, struct tracked_thread *thread,
 				  (struct amount){ .known = thread->per_counter[i].total.known },
 				  event->time);
 	if (thread->cpu != event->cpu && thread->cpu != CPU_NONE)
-		count_observed(tracker, thread, SOURCE_MIGRATIONS);
+		observe(tracker, thread, SOURCE_MIGRATIONS);
 	thread->cpu = event->cpu;
 	thread->running_since = event->time;
 	thread->on_cpu = thread->ran = thread->announced = true;
@@ -352,13 +350,13 @@ handle_switch(const struct tracker *tracker, const struct event *event)
 	struct tracked_thread *next = find(tracker, has_prev ? event->sw.next : event->task);
 
 	if (prev)
-		handle_switch_out(tracker, prev, event->time);
+		switch_out(tracker, prev, event->time);
 	if (next)
-		handle_switch_in(tracker, next, event);
+		switch_in(tracker, next, event);
 }
 
 void
-tracker_handle_event(struct tracker *tracker, const struct event *event)
+tracker_add_event(struct tracker *tracker, const struct event *event)
 {
 	const kind_set kind = KIND(event->kind);
 	struct tracked_thread *other =
@@ -383,7 +381,7 @@ tracker_handle_event(struct tracker *tracker, const struct event *event)
 }
 
 void
-tracker_handle_sample(struct tracker *tracker, size_t counter, const struct ring_record *sample)
+tracker_add_sample(struct tracker *tracker, size_t counter, const struct ring_record *sample)
 {
 	struct tracked_thread *thread = find(tracker, (task_id)sample->tid);
 

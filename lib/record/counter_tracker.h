@@ -24,10 +24,9 @@ bool tracker_attach(struct tracker *tracker, pid_t pid, pid_t tid, bool at_exec,
 void tracker_add_thread(struct tracker *tracker, pid_t pid, pid_t tid);
 
 /* Handles a scheduler event. Events and samples must come in time order. */
-void tracker_handle_event(struct tracker *tracker, const struct event *event);
+void tracker_add_event(struct tracker *tracker, const struct event *event);
 /* Counts a sample of a software counter. */
-void tracker_handle_sample(struct tracker *tracker, size_t counter,
-			   const struct ring_record *sample);
+void tracker_add_sample(struct tracker *tracker, size_t counter, const struct ring_record *sample);
 /* Tells whether samples lost from this time on may have been a thread's only count. */
 bool tracker_needed_samples(const struct tracker *tracker, ticks since);
 

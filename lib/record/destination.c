@@ -81,16 +81,17 @@ struct destination *
 destination_open(const char *path, GError **err)
 {
 	struct destination *destination = g_new0(struct destination, 1);
-	const bool is_standard = !path || strcmp(path, "-") == 0;
+	bool opened;
 
-	if (is_standard) {
+	if (path && strcmp(path, "-") != 0) {
+		*destination = (struct destination){ .name = g_strdup(path), .fd = -1 };
+		opened = open_path(destination, err);
+	} else {
 		destination->name = g_strdup(path ? "standard output" : "standard error");
 		destination->fd = fcntl(path ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-	} else {
-		*destination = (struct destination){ .name = g_strdup(path), .fd = -1 };
+		opened = destination->fd >= 0 || failed(destination, err);
 	}
-	if (is_standard ? destination->fd >= 0 || failed(destination, err)
-			: open_path(destination, err))
+	if (opened)
 		return destination;
 	destination_free(destination);
 	return NULL;

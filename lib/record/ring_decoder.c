@@ -54,12 +54,6 @@ emit(const struct ring_decoder *decoder, const struct event *event)
 	decoder->options.emit(decoder->options.self, event);
 }
 
-static task_id
-task_of(pid_t tid)
-{
-	return tid < 0 ? TASK_NONE : (task_id)tid;
-}
-
 static struct known_thread *
 find(const struct ring_decoder *decoder, pid_t tid)
 {
@@ -95,7 +89,7 @@ emit_name(const struct ring_decoder *decoder, const struct known_thread *thread,
 	struct event event = event_at(NULL, EVENT_NAME, time, cpu);
 
 	event.flags = flags;
-	event.thread.task = task_of(thread->tid);
+	event.thread.task = task_of_tid(thread->tid);
 	event.thread.tgid = thread->pid;
 	event.thread.comm = thread->name;
 	emit(decoder, &event);
@@ -111,7 +105,7 @@ ring_decoder_add_thread(struct ring_decoder *decoder, const struct proc_thread *
 	known->attached_at = thread->name ? attached_at : TICKS_MAX;
 	if (thread->name)
 		emit_name(decoder, known, start, CPU_NONE, 0);
-	state.thread.task = task_of(thread->tid);
+	state.thread.task = task_of_tid(thread->tid);
 	state.sw.prev_state = (int32_t)thread->state;
 	if (thread->state != PREV_PREEMPTED && thread->state != PREV_UNKNOWN)
 		emit(decoder, &state);
@@ -177,8 +171,7 @@ prev_state_of(const struct ring_record *record)
 }
 
 static void
-handle_half_switch(struct ring_decoder *decoder, const struct ring_record *record,
-		   struct event *event)
+decode_switch(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
 	struct cpu_history *cpu = &decoder->cpus[event->cpu];
 
@@ -188,7 +181,7 @@ handle_half_switch(struct ring_decoder *decoder, const struct ring_record *recor
 	const struct known_thread *thread =
 		thread_of(decoder, record->pid, record->tid, event->time);
 
-	event->task = task_of(thread->tid);
+	event->task = task_of_tid(thread->tid);
 	event->kind = EVENT_SWITCH_IN;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		event->kind = EVENT_SWITCH_OUT;
@@ -200,8 +193,7 @@ handle_half_switch(struct ring_decoder *decoder, const struct ring_record *recor
 }
 
 static void
-handle_wide_switch(struct ring_decoder *decoder, const struct ring_record *record,
-		   struct event *event)
+decode_cpu_wide(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
 	struct cursor body = record->body;
 	const pid_t pid = (pid_t)cursor_u32(&body), tid = (pid_t)cursor_u32(&body);
@@ -211,8 +203,8 @@ handle_wide_switch(struct ring_decoder *decoder, const struct ring_record *recor
 	if (tid > 0 && !find(decoder, tid))
 		add_unknown_thread(decoder, pid, tid, event->time);
 	event->kind = EVENT_SWITCH;
-	event->sw.prev = task_of(record->tid);
-	event->sw.next = task_of(tid);
+	event->sw.prev = task_of_tid(record->tid);
+	event->sw.next = task_of_tid(tid);
 	event->sw.prev_state = (int32_t)prev_state_of(record);
 	emit(decoder, event);
 }
@@ -234,7 +226,7 @@ new_name(struct ring_decoder *decoder, task_id task, name_id name)
 }
 
 static void
-handle_wide_sample(struct ring_decoder *decoder, struct event *event)
+emit_wide_sample(struct ring_decoder *decoder, struct event *event)
 {
 	event->task_name = new_name(decoder, event->task, event->task_name);
 	event->other_name = new_name(decoder, event->other, event->other_name);
@@ -248,8 +240,7 @@ handle_wide_sample(struct ring_decoder *decoder, struct event *event)
  * wake-up or load balancing happened to run in had no part in the event.
  */
 static void
-describe_outsider(struct ring_decoder *decoder, const struct ring_record *record,
-		  struct event *event)
+mask_outsider(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
 	void *const tid = GINT_TO_POINTER(record->tid), *const pid = GINT_TO_POINTER(record->pid);
 
@@ -263,8 +254,7 @@ describe_outsider(struct ring_decoder *decoder, const struct ring_record *record
 }
 
 static void
-handle_task_sample(struct ring_decoder *decoder, const struct ring_record *record,
-		   struct event *event)
+filter_sample(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
 	if (event->kind == EVENT_SWITCH) {
 		decoder->cpus[event->cpu].prev = event->sw.prev;
@@ -278,24 +268,24 @@ handle_task_sample(struct ring_decoder *decoder, const struct ring_record *recor
 		return;
 	event->other_name = 0;
 	if (!find(decoder, record->tid))
-		describe_outsider(decoder, record, event);
+		mask_outsider(decoder, record, event);
 	emit(decoder, event);
 }
 
 static void
-handle_sample(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
+decode_sample(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
 	if (!decoder->options.tracepoints ||
 	    !tracepoints_decode(decoder->options.tracepoints, record->body, event))
 		return;
 	if (decoder->options.whole_machine)
-		handle_wide_sample(decoder, event);
+		emit_wide_sample(decoder, event);
 	else
-		handle_task_sample(decoder, record, event);
+		filter_sample(decoder, record, event);
 }
 
 static void
-handle_comm(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
+decode_comm(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
 	struct cursor body = record->body;
 	const pid_t pid = (pid_t)cursor_u32(&body), tid = (pid_t)cursor_u32(&body);
@@ -317,25 +307,24 @@ handle_comm(struct ring_decoder *decoder, const struct ring_record *record, stru
 	add(decoder, tid, pid, name);
 	event->kind = EVENT_EXEC;
 	event->flags = decoder->options.whole_machine ? 0 : EVENT_OWN_THREADS_ONLY;
-	event->task = task_of(tid);
-	event->exec.old_task = old_tid == tid ? TASK_NONE : task_of(old_tid);
+	event->task = task_of_tid(tid);
+	event->exec.old_task = old_tid == tid ? TASK_NONE : task_of_tid(old_tid);
 	event->exec.comm = name;
 	emit(decoder, event);
 }
 
 static void
-handle_fork_or_exit(struct ring_decoder *decoder, const struct ring_record *record,
-		    struct event *event)
+decode_task(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
 	const struct perf_task task = perf_task_of(record);
 	const struct known_thread *parent = find(decoder, record->tid);
 
 	if (task.tid <= 0 || is_duplicate(&decoder->cpus[event->cpu], record, task.tid))
 		return;
-	event->task = task_of(record->tid);
+	event->task = task_of_tid(record->tid);
 	if (record->type == PERF_RECORD_FORK) {
 		event->kind = EVENT_FORK;
-		event->fork.child = task_of(task.tid);
+		event->fork.child = task_of_tid(task.tid);
 		event->fork.child_tgid = task.pid;
 		add(decoder, task.tid, task.pid, parent ? parent->name : 0);
 	} else {
@@ -345,14 +334,14 @@ handle_fork_or_exit(struct ring_decoder *decoder, const struct ring_record *reco
 		event->kind =
 			options->whole_machine && !options->tracepoints ? EVENT_GONE : EVENT_EXIT;
 		event->flags = options->whole_machine ? 0 : EVENT_OWN_THREADS_ONLY;
-		event->thread.task = task_of(task.tid);
+		event->thread.task = task_of_tid(task.tid);
 		forget(decoder, task.tid);
 	}
 	emit(decoder, event);
 }
 
 static void
-handle_loss(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
+decode_lost(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
 	decoder->cpus[event->cpu] = (struct cpu_history){ 0 };
 	event->kind = EVENT_LOST;
@@ -367,15 +356,15 @@ ring_decoder_add(struct ring_decoder *decoder, const struct ring_record *record,
 
 	event_init(&event, NULL, EVENT_OTHER, record->time, cpu);
 	if (record->type == PERF_RECORD_SWITCH)
-		handle_half_switch(decoder, record, &event);
+		decode_switch(decoder, record, &event);
 	else if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
-		handle_wide_switch(decoder, record, &event);
+		decode_cpu_wide(decoder, record, &event);
 	else if (record->type == PERF_RECORD_SAMPLE)
-		handle_sample(decoder, record, &event);
+		decode_sample(decoder, record, &event);
 	else if (record->type == PERF_RECORD_COMM)
-		handle_comm(decoder, record, &event);
+		decode_comm(decoder, record, &event);
 	else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
-		handle_fork_or_exit(decoder, record, &event);
+		decode_task(decoder, record, &event);
 	else if (record->type == PERF_RECORD_LOST)
-		handle_loss(decoder, record, &event);
+		decode_lost(decoder, record, &event);
 }

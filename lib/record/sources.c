@@ -16,17 +16,7 @@ store(struct recorder *recorder, const struct event *event)
 	recorder->result->events++;
 	evtr_events_write(recorder->trace, event);
 	if (recorder->tracker)
-		tracker_handle_event(recorder->tracker, event);
-}
-
-/* A gap reaches back only to the CPU's last event, so each event within one continues it. */
-static void
-continue_gap(struct recorder *recorder, const struct event *event)
-{
-	struct event gap = event_at(NULL, EVENT_LOST, event->time, event->cpu);
-
-	gap.lost.count = 0;
-	evtr_events_write(recorder->trace, &gap);
+		tracker_add_event(recorder->tracker, event);
 }
 
 void
@@ -40,9 +30,15 @@ recorder_emit(void *self, const struct event *event)
 		else
 			recorder->result->lost += event->lost.count;
 	}
+	/* A gap reaches back only to the CPU's last event, so each event within one continues it.
+	 */
 	if (event->cpu != CPU_NONE &&
-	    cpu_events_missed(recorder->cpu_events, event->cpu, event->time))
-		continue_gap(recorder, event);
+	    cpu_events_missed(recorder->cpu_events, event->cpu, event->time)) {
+		struct event gap = event_at(NULL, EVENT_LOST, event->time, event->cpu);
+
+		gap.lost.count = 0;
+		evtr_events_write(recorder->trace, &gap);
+	}
 	store(recorder, event);
 }
 
@@ -92,7 +88,7 @@ handle_record(struct recorder *recorder, struct ring_source *source)
 	if (source->counter == NO_COUNTER)
 		ring_decoder_add(recorder->decoder, record, source->cpu);
 	else if (record->type == PERF_RECORD_SAMPLE)
-		tracker_handle_sample(recorder->tracker, source->counter, record);
+		tracker_add_sample(recorder->tracker, source->counter, record);
 	else if (record->type == PERF_RECORD_LOST)
 		emit_loss(recorder, source, record->time, perf_lost_count(record));
 	source->last_time = record->time;

@@ -266,6 +266,13 @@ _Static_assert(offsetof(struct event, sw.prev_state) == offsetof(struct event, n
 		       offsetof(struct event, syscall.nr) == offsetof(struct event, number),
 	       "the views of an event agree");
 
+/* Returns the thread that has a kernel's tid, or TASK_NONE if that is negative. */
+static inline task_id
+task_of_tid(int32_t tid)
+{
+	return tid < 0 ? TASK_NONE : (task_id)tid;
+}
+
 /* A CPU's number as target_cpu and orig_cpu hold it. */
 static inline int16_t
 event_cpu_number(int64_t number)

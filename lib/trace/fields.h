@@ -25,3 +25,11 @@ void field_array_end(struct field_list *list);
 
 /* A name from a trace, with anything but letters, digits and "_.-:" replaced. Interned. */
 const char *field_name_new(const char *text, size_t length);
+
+/* Adds a text that ends with a NUL, unless it is NULL. */
+static inline void
+field_string(struct field_list *list, const char *name, const char *text)
+{
+	if (text)
+		field_text(list, name, text, strlen(text));
+}

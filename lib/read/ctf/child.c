@@ -169,13 +169,11 @@ cpu_of(const bt_packet *packet, uint16_t otherwise)
 static void
 begin_packet(struct decoder *decoder, const bt_message *message)
 {
-	const ticks time =
-		decoder->timed_packets
-			? bt_clock_snapshot_get_value(
-				  bt_message_packet_beginning_borrow_default_clock_snapshot_const(
-					  message))
-			: 0;
+	ticks time = 0;
 
+	if (decoder->timed_packets)
+		time = bt_clock_snapshot_get_value(
+			bt_message_packet_beginning_borrow_default_clock_snapshot_const(message));
 	decoder->run.cpu = cpu_of(bt_message_packet_beginning_borrow_packet_const(message),
 				  default_cpu(decoder));
 	if (!decoder->any_packet && decoder->translator.from_lttng && decoder->translator.kernel)
@@ -191,12 +189,10 @@ begin_packet(struct decoder *decoder, const bt_message *message)
 static bool
 end_packet(struct decoder *decoder, const bt_message *message)
 {
-	decoder->packet_end =
-		decoder->timed_packets
-			? bt_clock_snapshot_get_value(
-				  bt_message_packet_end_borrow_default_clock_snapshot_const(
-					  message))
-			: decoder->run.last;
+	decoder->packet_end = decoder->run.last;
+	if (decoder->timed_packets)
+		decoder->packet_end = bt_clock_snapshot_get_value(
+			bt_message_packet_end_borrow_default_clock_snapshot_const(message));
 	if (decoder->trusts_packet_ends && decoder->latest > decoder->packet_end)
 		return false;
 	if (decoder->discarded)

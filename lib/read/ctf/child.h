@@ -17,8 +17,7 @@ enum child_status {
 struct child_task {
 	const struct session *session;
 	const struct ctf_trace *trace;
-	const struct packet_range
-		*ranges; /* if there are none, the child only parses the metadata */
+	const struct packet_range *ranges; /* with none, only the metadata is parsed */
 	size_t count;
 	kind_set payloads;
 	const char *folder; /* an empty folder for this child alone */

@@ -96,10 +96,9 @@ static inline void
 merge_update_run(struct ctf *ctf, size_t index)
 {
 	struct sorted_run *run = run_at(ctf, index);
-	const bool more =
-		ensure_buffered(ctf, run, sizeof(struct packed_event)) &&
-		ensure_buffered(ctf, run,
-				sizeof(struct packed_event) + peek_packed(run)->payload_size);
+	const size_t head = sizeof(struct packed_event);
+	const bool more = ensure_buffered(ctf, run, head) &&
+			  ensure_buffered(ctf, run, head + peek_packed(run)->payload_size);
 
 	merge_set(&ctf->merge, index + 1, more ? peek_packed(run)->time : MERGE_DONE);
 }

@@ -24,7 +24,7 @@ struct sorted_run {
 };
 
 struct loss {
-	ticks time;
+	ticks time; /* first, for ticks_compare() */
 	uint16_t cpu;
 };
 

@@ -97,7 +97,7 @@ read_job_footer(struct ctf *ctf, const struct job *job)
 
 /* LTTng and perf spell the keys differently. */
 static const char *
-environment_value(const struct ctf *ctf, const char *key, const char *other_key)
+env_value(const struct ctf *ctf, const char *key, const char *other_key)
 {
 	const char *value = g_hash_table_lookup(ctf->environment, key);
 
@@ -108,17 +108,17 @@ static void
 describe(struct ctf *ctf)
 {
 	struct trace_info *info = ctf->info;
-	const char *major = environment_value(ctf, "tracer_major", NULL),
-		   *minor = environment_value(ctf, "tracer_minor", NULL);
+	const char *major = env_value(ctf, "tracer_major", NULL),
+		   *minor = env_value(ctf, "tracer_minor", NULL);
 
-	info->host = environment_value(ctf, "hostname", "host");
-	info->kernel = environment_value(ctf, "kernel_release", "release");
-	info->machine = environment_value(ctf, "machine", NULL);
-	info->variant = environment_value(ctf, "tracer_name", NULL);
+	info->host = env_value(ctf, "hostname", "host");
+	info->kernel = env_value(ctf, "kernel_release", "release");
+	info->machine = env_value(ctf, "machine", NULL);
+	info->variant = env_value(ctf, "tracer_name", NULL);
 	trace_info_set_address_ids(info, g_strcmp0(info->variant, ZEPHYR_TRACER) == 0);
 	if (info->ids_are_addresses)
 		info->switches_advice = "build Zephyr with CONFIG_TRACING_THREAD=y";
-	ctf->cpus_unknown = info->ids_are_addresses && environment_value(ctf, "smp", NULL);
+	ctf->cpus_unknown = info->ids_are_addresses && env_value(ctf, "smp", NULL);
 	if (ctf->cpus_unknown)
 		info->cpus = 0;
 	if (info->variant && major && minor)

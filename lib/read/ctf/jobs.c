@@ -30,7 +30,7 @@ struct job_queue {
 	GPtrArray *round; /* of jobs */
 	uint64_t ends[PROCESS_POOL_MAX];
 	GHashTable *tried_traces; /* traces whose metadata is sound, or is being tested */
-	size_t failures_left;
+	size_t failures, max_failures;
 };
 
 static struct job *
@@ -69,7 +69,7 @@ packet_range_compare(const void *left, const void *right)
 }
 
 /* The files of one stream, which the library must see together to count its losses. */
-struct stream_files {
+struct file_set {
 	const struct stream_file *first;
 	size_t count;
 	uint64_t size;
@@ -78,7 +78,7 @@ struct stream_files {
 static int
 largest_first(const void *left, const void *right)
 {
-	const struct stream_files *a = left, *b = right;
+	const struct file_set *a = left, *b = right;
 
 	return (a->size < b->size) - (a->size > b->size);
 }
@@ -86,8 +86,8 @@ largest_first(const void *left, const void *right)
 static GArray *
 streams_of(const struct session *session, const struct ctf_trace *trace)
 {
-	GArray *streams = g_array_new(FALSE, TRUE, sizeof(struct stream_files));
-	struct stream_files *stream = NULL;
+	GArray *streams = g_array_new(FALSE, TRUE, sizeof(struct file_set));
+	struct file_set *stream = NULL;
 
 	for (size_t i = 0; i < session->files->len; i++) {
 		const struct stream_file *file =
@@ -96,8 +96,8 @@ streams_of(const struct session *session, const struct ctf_trace *trace)
 		if (file->trace != trace)
 			continue;
 		if (!stream || stream->first->stream != file->stream) {
-			g_array_append_val(streams, ((struct stream_files){ .first = file }));
-			stream = &g_array_index(streams, struct stream_files, streams->len - 1);
+			g_array_append_val(streams, ((struct file_set){ .first = file }));
+			stream = &g_array_index(streams, struct file_set, streams->len - 1);
 		}
 		stream->count++;
 		stream->size += file->member->size;
@@ -115,9 +115,9 @@ distribute_streams(struct job_queue *queue, const struct ctf_trace *trace)
 	struct job *jobs[PROCESS_POOL_MAX] = { 0 };
 	uint64_t sizes[PROCESS_POOL_MAX] = { 0 };
 
-	for (size_t i = 0; i < streams->len && g_array_index(streams, struct stream_files, i).size;
+	for (size_t i = 0; i < streams->len && g_array_index(streams, struct file_set, i).size;
 	     i++) {
-		const struct stream_files *stream = &g_array_index(streams, struct stream_files, i);
+		const struct file_set *stream = &g_array_index(streams, struct file_set, i);
 		unsigned least = 0;
 
 		for (unsigned slot = 1; slot < slots; slot++)
@@ -229,7 +229,7 @@ halve_range(const struct job_queue *queue, const struct job *job)
 	const bool whole = range.end - range.begin == range.file->member->size;
 	uint64_t at;
 
-	if (!packet_range_find_packet(queue->session, range, whole, &at))
+	if (!find_packet_start(queue->session, range, whole, &at))
 		return false;
 	job_new(queue->round, job->trace, &(struct packet_range){ range.file, range.begin, at }, 1);
 	job_new(queue->round, job->trace, &(struct packet_range){ range.file, at, range.end }, 1);
@@ -239,10 +239,8 @@ halve_range(const struct job_queue *queue, const struct job *job)
 static void
 split_failed_job(struct job_queue *queue, const struct job *job)
 {
-	const bool allowed = queue->failures_left > 0;
+	const bool allowed = ++queue->failures <= queue->max_failures;
 
-	if (allowed)
-		queue->failures_left--;
 	if (g_hash_table_add(queue->tried_traces, (void *)job->trace))
 		job_new(queue->round, job->trace, NULL, 0); /* the metadata alone */
 	if (job->ranges->len > 1)
@@ -307,7 +305,7 @@ decode_session(struct decode_result *decoded, const struct session *session, kin
 		.payloads = payloads,
 		.round = g_ptr_array_new_with_free_func(job_free),
 		.tried_traces = tried_traces,
-		.failures_left = FAILURES_ALLOWED + FAILURES_FOR_EACH_FILE * session->files->len,
+		.max_failures = FAILURES_ALLOWED + FAILURES_FOR_EACH_FILE * session->files->len,
 	};
 	bool ok = true;
 

@@ -1,14 +1,6 @@
 /* Finds the losses that no stream reports: bad packets, missing streams, overwritten buffers. */
 #include "lib/read/ctf/ctf.h"
 
-static int
-compare_losses(const void *left, const void *right)
-{
-	const struct loss *a = left, *b = right;
-
-	return (a->time > b->time) - (a->time < b->time);
-}
-
 /* Returns the time from the kernel's first event to its last. */
 static struct range
 kernel_extent(const struct ctf *ctf)
@@ -108,5 +100,5 @@ losses_find(struct ctf *ctf, bool cut)
 			g_array_append_val(ctf->losses, loss);
 	}
 	ctf->info->never_overwritten = has_open_times && !ctf->losses->len;
-	g_array_sort(ctf->losses, compare_losses);
+	g_array_sort(ctf->losses, ticks_compare);
 }

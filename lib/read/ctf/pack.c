@@ -15,10 +15,10 @@ field_form_of(const bt_field_class *class)
 {
 	const bt_field_class_type type = bt_field_class_get_type(class);
 
+	if (type == BT_FIELD_CLASS_TYPE_STRING)
+		return (struct field_form){ .shape = SHAPE_TEXT };
 	if (!bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER))
-		return (struct field_form){ type == BT_FIELD_CLASS_TYPE_STRING ? SHAPE_TEXT
-									       : SHAPE_NESTED,
-					    0 };
+		return (struct field_form){ .shape = SHAPE_NESTED };
 
 	const bool is_signed = bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
 	const uint64_t bits = CLAMP(bt_field_class_integer_get_field_value_range(class), 1, 64);

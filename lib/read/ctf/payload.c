@@ -37,9 +37,7 @@ list_fields(const struct event *event, struct field_list *list)
 		if (tag <= ITEM_REAL) {
 			list_number(list, name, tag, cursor_varint(&c));
 		} else if (tag == ITEM_TEXT) {
-			const char *text = cursor_string(&c);
-
-			field_text(list, name, text, strlen(text));
+			field_string(list, name, cursor_string(&c));
 		} else if (tag == ITEM_ARRAY) {
 			field_array_begin(list, name);
 		} else if (tag == ITEM_ARRAY_END) {

@@ -223,14 +223,10 @@ search(const struct session *session, struct packet_range range, bool backwards,
 {
 	g_autofree uint8_t *bytes = g_malloc(SEARCH_SIZE + sizeof(uint32_t));
 
-	while (range.begin < range.end) {
-		const size_t size = MIN(SEARCH_SIZE, range.end - range.begin);
-		const uint64_t from = backwards ? range.end - size : range.begin;
+	for (uint64_t done = 0; range.begin + done < range.end; done += SEARCH_SIZE) {
+		const size_t size = MIN(SEARCH_SIZE, range.end - range.begin - done);
+		const uint64_t from = backwards ? range.end - done - size : range.begin + done;
 
-		if (backwards)
-			range.end -= size;
-		else
-			range.begin += size;
 		if (!read_member(session->members, range.file->member, from, bytes,
 				 size + sizeof(uint32_t), NULL))
 			return false;
@@ -244,8 +240,7 @@ search(const struct session *session, struct packet_range range, bool backwards,
 }
 
 bool
-packet_range_find_packet(const struct session *session, struct packet_range range, bool last,
-			 uint64_t *at)
+find_packet_start(const struct session *session, struct packet_range range, bool last, uint64_t *at)
 {
 	const uint64_t begin = range.begin + sizeof(uint32_t);
 	const uint64_t middle =

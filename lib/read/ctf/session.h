@@ -40,5 +40,5 @@ void session_clear(struct session *session);
  * Looks for a packet's magic number inside a range: the last one if `last`, else one near the
  * middle. Returns false if there is none.
  */
-bool packet_range_find_packet(const struct session *session, struct packet_range range, bool last,
-			      uint64_t *at);
+bool find_packet_start(const struct session *session, struct packet_range range, bool last,
+		       uint64_t *at);

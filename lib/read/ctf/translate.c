@@ -408,15 +408,14 @@ pack_statedump(const struct class_decoder *decoder, const struct values *values,
 
 /* Patches the prev_state of a switch that is already packed, in `out` or in the file. */
 static void
-patch_prev_state(const struct translator *translator, uint64_t packed_offset, int32_t prev_state,
-		 GString *out)
+patch_prev_state(const struct translator *translator, uint64_t start, int32_t number, GString *out)
 {
-	const uint64_t offset = packed_offset + offsetof(struct packed_event, number);
+	const uint64_t offset = start + offsetof(struct packed_event, number);
 
 	if (offset >= translator->flushed)
-		memcpy(out->str + (offset - translator->flushed), &prev_state, sizeof(prev_state));
-	else if (pwrite(translator->out_fd, &prev_state, sizeof(prev_state), (off_t)offset) !=
-		 sizeof(prev_state))
+		memcpy(out->str + (offset - translator->flushed), &number, sizeof(number));
+	else if (pwrite(translator->out_fd, &number, sizeof(number), (off_t)offset) !=
+		 sizeof(number))
 		_exit(CHILD_NO_SCRATCH);
 }
 
@@ -424,17 +423,16 @@ static void
 decode_zephyr(struct translator *translator, const struct class_decoder *decoder,
 	      struct event *event, GString *out)
 {
-	const struct zephyr_inference inference = zephyr_decode(
+	const struct zephyr_inference found = zephyr_decode(
 		&translator->zephyr, decoder->zephyr_event, event, translator->flushed + out->len);
 
 	translator->last_name = MAX(translator->last_name, event->other_name);
-	if (inference.prev_state != PREV_UNKNOWN)
-		patch_prev_state(translator, inference.switch_offset, (int32_t)inference.prev_state,
-				 out);
-	if (inference.idle_thread != TASK_NONE) {
+	if (found.prev_state != PREV_UNKNOWN)
+		patch_prev_state(translator, found.switch_offset, (int32_t)found.prev_state, out);
+	if (found.idle_thread != TASK_NONE) {
 		struct event implied = event_at(NULL, EVENT_NAME, event->time, CPU_NONE);
 
-		implied.thread.task = inference.idle_thread;
+		implied.thread.task = found.idle_thread;
 		implied.flags = EVENT_IDLE_THREAD;
 		pack_event(&implied, 0, out);
 	}

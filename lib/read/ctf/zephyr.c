@@ -3,7 +3,6 @@
 #include <string.h>
 
 struct zephyr_thread {
-	task_id id;
 	bool is_pending, is_idle;
 	bool is_unexplained; /* it was switched out, and no event has yet shown why */
 	uint64_t switch_offset;
@@ -37,19 +36,6 @@ zephyr_event_named(const char *name)
 	return ZEPHYR_NONE;
 }
 
-static struct zephyr_thread *
-thread_of(struct zephyr *zephyr, task_id id)
-{
-	struct zephyr_thread *thread = idmap_get(&zephyr->threads, id);
-
-	if (!thread) {
-		thread = g_new0(struct zephyr_thread, 1);
-		thread->id = id;
-		idmap_set(&zephyr->threads, id, thread);
-	}
-	return thread;
-}
-
 /* Returns the CPU in an idle thread's name, "idle" or "idle N", or -1 for any other name. */
 static int
 idle_cpu_of(const char *name)
@@ -81,7 +67,7 @@ decode_switch(struct zephyr_thread *thread, bool is_in, struct event *event)
 {
 	/* EVENT_SWITCH_OUT would say that only chosen threads were recorded. */
 	event->kind = is_in ? EVENT_SWITCH_IN : EVENT_SWITCH;
-	event->sw.prev = thread->id;
+	event->sw.prev = event->thread.task;
 	event->sw.prev_comm = event->thread.comm;
 	event->sw.next = TASK_NONE;
 	event->sw.next_comm = 0;
@@ -98,14 +84,15 @@ static void
 decode_thread_event(struct zephyr *zephyr, enum zephyr_event what, struct event *event,
 		    uint64_t offset, struct zephyr_inference *inference)
 {
-	struct zephyr_thread *thread = thread_of(zephyr, event->thread.task);
+	const task_id id = event->thread.task;
+	struct zephyr_thread *thread = idmap_ensure(&zephyr->threads, id, sizeof(*thread));
 	const int idle_cpu = idle_cpu_of(name_text(event->thread.comm));
 
 	if (g_strcmp0(name_text(event->thread.comm), "unknown") == 0)
 		event->thread.comm = 0;
 	if (!thread->is_idle && idle_cpu >= 0) {
 		thread->is_idle = true;
-		inference->idle_thread = thread->id;
+		inference->idle_thread = id;
 	}
 	if (what == ZEPHYR_SWITCHED_OUT) {
 		decode_switch(thread, false, event);

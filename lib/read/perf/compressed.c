@@ -5,7 +5,7 @@
 #define BUFFER_BYTES (256 * 1024)
 
 static bool
-start(struct compressed_records *zstd, const char *prefix, GError **err)
+start(struct zstd_records *zstd, const char *prefix, GError **err)
 {
 	g_autofree char *inner_prefix = g_strconcat(prefix, "once unpacked, ", NULL);
 
@@ -16,34 +16,32 @@ start(struct compressed_records *zstd, const char *prefix, GError **err)
 }
 
 bool
-compressed_records_add(struct compressed_records *zstd, struct cursor compressed,
-		       const char *prefix, GError **err)
+zstd_records_add(struct zstd_records *zstd, struct cursor input, const char *prefix, GError **err)
 {
 	bool more = true;
 
 	if (!zstd->decompressed && !start(zstd, prefix, err))
 		return false;
-	zstd->compressed_size += compressed.length;
+	zstd->compressed_size += input.length;
 	while (more && !zstd->damage) {
 		size_t made = 0;
 
-		if (compressed.overrun ||
-		    decompressor_step(zstd->stream, &compressed, zstd->buffer, BUFFER_BYTES,
-				      &made) == PROGRESS_DAMAGED)
+		if (input.overrun || decompressor_step(zstd->stream, &input, zstd->buffer,
+						       BUFFER_BYTES, &made) == PROGRESS_DAMAGED)
 			zstd->damage = "the compressed records are damaged from here on";
 		if (!data_file_append(zstd->decompressed, zstd->buffer, made, err))
 			return false;
 		if (!within_ratio(zstd->compressed_size, zstd->decompressed->size, RATIO_GRACE))
 			zstd->damage = "the stream of records " OVER_RATIO;
-		more = cursor_left(&compressed) || made == BUFFER_BYTES;
+		more = cursor_left(&input) || made == BUFFER_BYTES;
 	}
 	return true;
 }
 
 void
-compressed_records_clear(struct compressed_records *zstd)
+zstd_records_clear(struct zstd_records *zstd)
 {
 	decompressor_free(zstd->stream);
 	g_free(zstd->buffer);
-	*zstd = (struct compressed_records){ 0 };
+	*zstd = (struct zstd_records){ 0 };
 }

@@ -8,7 +8,7 @@
 #include "lib/read/perf/data_file.h"
 
 /* This starts zeroed. */
-struct compressed_records {
+struct zstd_records {
 	struct data_file *decompressed; /* the caller frees this */
 	struct decompressor *stream;
 	uint8_t *buffer;
@@ -20,7 +20,7 @@ struct compressed_records {
  * Decompresses one record into the scratch file, and fails only if that file does. `prefix` names
  * the source file in messages.
  */
-bool compressed_records_add(struct compressed_records *zstd, struct cursor compressed,
-			    const char *prefix, GError **err);
+bool zstd_records_add(struct zstd_records *zstd, struct cursor input, const char *prefix,
+		      GError **err);
 /* Frees everything but the scratch file. */
-void compressed_records_clear(struct compressed_records *zstd);
+void zstd_records_clear(struct zstd_records *zstd);

@@ -78,7 +78,7 @@ data_file_append(struct data_file *scratch, const void *bytes, size_t size, GErr
 }
 
 void
-window_reset(struct window *window, const struct data_file *file, uint64_t end, size_t read_size)
+window_open(struct window *window, const struct data_file *file, uint64_t end, size_t read_size)
 {
 	window->file = file;
 	window->end = end;

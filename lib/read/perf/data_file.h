@@ -38,8 +38,8 @@ struct window {
 };
 
 /* Points the window at a file, and keeps its buffer for reuse. */
-void window_reset(struct window *window, const struct data_file *file, uint64_t end,
-		  size_t read_size);
+void window_open(struct window *window, const struct data_file *file, uint64_t end,
+		 size_t read_size);
 /* Frees the buffer. */
 void window_clear(struct window *window);
 /* Refills the buffer from `offset`. This is the slow path of window_at(). */

@@ -24,32 +24,10 @@ record_decoder_clear(struct record_decoder *decoder)
 	decoder->gaps_passed = 0;
 }
 
-static inline task_id
-task_of(int32_t tid)
-{
-	return tid < 0 ? TASK_NONE : (task_id)tid;
-}
-
-static inline int32_t
-process_of(int32_t pid)
-{
-	return MAX(pid, PID_NONE);
-}
-
-static void *
-find_or_add(struct idmap *map, uint64_t key, size_t size)
-{
-	void *value = idmap_get(map, key);
-
-	if (!value)
-		idmap_set(map, key, value = g_malloc0(size));
-	return value;
-}
-
 static struct traced_thread *
 traced_thread(struct record_decoder *decoder, task_id task)
 {
-	return find_or_add(&decoder->traced_threads, task, sizeof(struct traced_thread));
+	return idmap_ensure(&decoder->traced_threads, task, sizeof(struct traced_thread));
 }
 
 /*
@@ -114,7 +92,7 @@ add_counters(struct record_decoder *decoder, const struct perf_record *sample,
 			continue;
 
 		struct counter *counter =
-			find_or_add(&decoder->counters, iter.id ^ owner, sizeof(*counter));
+			idmap_ensure(&decoder->counters, iter.id ^ owner, sizeof(*counter));
 
 		if (counter->losses == losses && iter.value >= counter->value) {
 			struct event *event =
@@ -131,8 +109,7 @@ add_counters(struct record_decoder *decoder, const struct perf_record *sample,
 
 /* Puts the counters before the switch that has just been added. */
 static void
-insert_counters(struct record_decoder *decoder, const struct perf_record *sample,
-		struct batch *batch)
+put_counters(struct record_decoder *decoder, const struct perf_record *sample, struct batch *batch)
 {
 	const struct event sw = batch->events[--batch->count];
 
@@ -149,7 +126,7 @@ keep_to_traced_threads(struct record_decoder *decoder, const struct perf_record 
 	const struct tracepoint *tracepoint = sample->attr->tracepoint;
 
 	if (renumbered)
-		event->task = task_of(sample->tid);
+		event->task = task_of_tid(sample->tid);
 	if (event->kind == EVENT_SWITCH_OUT) {
 		if (!tracepoint || tracepoint->meaning.kind != EVENT_SWITCH)
 			event->sw.prev_state = PREV_UNKNOWN;
@@ -171,7 +148,7 @@ decode_sample(const struct perf_record *sample, struct batch *batch, struct even
 {
 	const struct cursor raw = record_raw(sample);
 
-	event->task = task_of(sample->tid);
+	event->task = task_of_tid(sample->tid);
 	if (sample->attr->tracepoint)
 		tracepoint_decode(sample->attr->tracepoint, raw.base, raw.length, batch, event);
 }
@@ -180,7 +157,7 @@ static inline void
 set_tgid(const struct perf_record *sample, struct event *event)
 {
 	if (event->task == (task_id)sample->tid)
-		event->pid = process_of(sample->pid);
+		event->pid = MAX(sample->pid, PID_NONE);
 }
 
 static inline bool
@@ -206,7 +183,7 @@ decode_in_order(struct record_decoder *decoder, const struct perf_record *sample
 	set_tgid(sample, event);
 	batch_keep(batch, event, sample->bytes, sample->size);
 	if (reads_counters(sample->attr))
-		insert_counters(decoder, sample, batch);
+		put_counters(decoder, sample, batch);
 }
 
 __attribute__((flatten)) void
@@ -245,7 +222,7 @@ add_sample(struct record_decoder *decoder, const struct perf_record *sample, str
 	else if (batch_wants(batch, attr->kind))
 		batch_copy_payload(batch, event, sample->bytes, sample->size);
 	else if (!decoder->session->renumbered)
-		event->task = task_of(sample->tid);
+		event->task = task_of_tid(sample->tid);
 	return NULL;
 }
 
@@ -260,7 +237,7 @@ kind_of_switch(struct record_decoder *decoder, const struct switch_payload *payl
 	if (payload->is_wide)
 		return payload->is_out ? EVENT_SWITCH : EVENT_SWITCH_IN;
 
-	struct traced_thread *thread = traced_thread(decoder, task_of(payload->tid));
+	struct traced_thread *thread = traced_thread(decoder, task_of_tid(payload->tid));
 	const bool was_out = thread->switched_out;
 
 	thread->switched_out = false;
@@ -290,11 +267,11 @@ add_switch(struct record_decoder *decoder, const struct perf_record *record, str
 			  kind_of_switch(decoder, &payload), record->time, record->cpu);
 
 	if (!session->renumbered || session->switches != SWITCHES_WIDE_SAMPLES) {
-		event->task = task_of(record->tid);
-		event->pid = process_of(record->pid);
+		event->task = task_of_tid(record->tid);
+		event->pid = MAX(record->pid, PID_NONE);
 	}
 	if (event->kind == EVENT_SWITCH)
-		event->sw.next = task_of(payload.other_tid);
+		event->sw.next = task_of_tid(payload.other_tid);
 	if (payload.is_out)
 		event->sw.prev_state = payload.preempted	? PREV_PREEMPTED
 				       : payload.has_preemption ? PREV_VOLUNTARY
@@ -308,12 +285,12 @@ add_comm(struct record_decoder *decoder, const struct perf_record *record, struc
 	const struct perf_session *session = decoder->session;
 	const bool per_task = session->switches == SWITCHES_PER_TASK;
 	struct cursor body = record_body(record);
-	const int32_t pid = process_of((int32_t)cursor_u32(&body));
-	const task_id task = task_of((int32_t)cursor_u32(&body));
+	const int32_t pid = (int32_t)cursor_u32(&body);
+	const task_id task = task_of_tid((int32_t)cursor_u32(&body));
 	struct event *event = add_side_band(session, batch, EVENT_NAME, record->time, record->cpu);
 
 	event->thread.task = task;
-	event->thread.tgid = pid;
+	event->thread.tgid = MAX(pid, PID_NONE);
 	event->thread.comm = name_intern(body.base + body.offset, cursor_left(&body));
 	if (per_task)
 		traced_thread(decoder, task);
@@ -325,13 +302,12 @@ add_comm(struct record_decoder *decoder, const struct perf_record *record, struc
 		event->kind = EVENT_EXEC;
 		event->flags = EVENT_OWN_THREADS_ONLY;
 		event->task = task;
-		event->pid = pid;
+		event->pid = MAX(pid, PID_NONE);
 	}
 }
 
 static void
-add_fork_or_exit(struct record_decoder *decoder, const struct perf_record *record,
-		 struct batch *batch)
+add_fork_exit(struct record_decoder *decoder, const struct perf_record *record, struct batch *batch)
 {
 	const enum switch_source source = decoder->session->switches;
 	struct cursor body = record_body(record);
@@ -341,14 +317,14 @@ add_fork_or_exit(struct record_decoder *decoder, const struct perf_record *recor
 		add_side_band(decoder->session, batch, EVENT_FORK, record->time, record->cpu);
 
 	if (record->type == PERF_RECORD_FORK) {
-		event->fork.parent = task_of(parent_tid);
-		event->fork.parent_tgid = process_of(parent_pid);
-		event->fork.child = task_of(tid);
-		event->fork.child_tgid = process_of(pid);
+		event->fork.parent = task_of_tid(parent_tid);
+		event->fork.parent_tgid = MAX(parent_pid, PID_NONE);
+		event->fork.child = task_of_tid(tid);
+		event->fork.child_tgid = MAX(pid, PID_NONE);
 		if (source == SWITCHES_PER_TASK)
 			traced_thread(decoder, event->fork.child);
 	} else {
-		event->thread.task = task_of(tid);
+		event->thread.task = task_of_tid(tid);
 		/* Only the tracepoint says which switch is a thread's last. */
 		event->kind = source == SWITCHES_WIDE_RECORDS ? EVENT_GONE : EVENT_EXIT;
 		event->flags = source == SWITCHES_PER_TASK ? EVENT_OWN_THREADS_ONLY : 0;
@@ -370,7 +346,7 @@ add_other(struct record_decoder *decoder, const struct perf_record *record, stru
 	} else if (record->type == PERF_RECORD_COMM) {
 		add_comm(decoder, record, batch);
 	} else if (record->time && record->type != PERF_RECORD_LOST_SAMPLES) {
-		add_fork_or_exit(decoder, record, batch);
+		add_fork_exit(decoder, record, batch);
 	} else if (record->time && !(record->misc & MISC_LOST_SAMPLES_BPF)) {
 		add_loss(decoder, batch, record->time, record->cpu, cursor_u64(&body));
 	}

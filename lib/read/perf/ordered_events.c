@@ -31,14 +31,6 @@ compare_starts(const void *remaining, const void *right)
 				    : (a > b) - (a < b);
 }
 
-static int
-compare_times(const void *remaining, const void *right)
-{
-	const ticks a = *(const ticks *)remaining, b = *(const ticks *)right;
-
-	return (a > b) - (a < b);
-}
-
 static size_t
 most_overlapping(const struct record_run *const *by_start, size_t count)
 {
@@ -47,7 +39,7 @@ most_overlapping(const struct record_run *const *by_start, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		ends[i] = by_start[i]->last;
-	qsort(ends, count, sizeof(*ends), compare_times);
+	qsort(ends, count, sizeof(*ends), ticks_compare);
 	for (size_t i = 0; i < count; i++) {
 		while (ends[ended] < by_start[i]->first)
 			ended++;
@@ -57,8 +49,7 @@ most_overlapping(const struct record_run *const *by_start, size_t count)
 }
 
 static void
-ordered_events_init_some(struct ordered_events *queue, const struct runs *runs, size_t first,
-			 size_t count)
+start_merge(struct ordered_events *queue, const struct runs *runs, size_t first, size_t count)
 {
 	*queue = (struct ordered_events){ .attrs = runs->attrs, .count = count };
 	queue->waiting = g_new(const struct record_run *, count + 1);
@@ -74,7 +65,7 @@ ordered_events_init_some(struct ordered_events *queue, const struct runs *runs, 
 void
 ordered_events_init(struct ordered_events *queue, const struct runs *runs)
 {
-	ordered_events_init_some(queue, runs, 0, runs->list->len);
+	start_merge(queue, runs, 0, runs->list->len);
 }
 
 void
@@ -161,9 +152,8 @@ open_next_run(struct ordered_events *queue)
 
 	open->run = run;
 	open->next_offset = run->begin;
-	window_reset(
-		&open->window, run->file, run->end,
-		CLAMP(ALL_WINDOWS_BYTES / queue->max_open, MIN_WINDOW_BYTES, MAX_WINDOW_BYTES));
+	window_open(&open->window, run->file, run->end,
+		    CLAMP(ALL_WINDOWS_BYTES / queue->max_open, MIN_WINDOW_BYTES, MAX_WINDOW_BYTES));
 	advance(queue, open);
 	open->record.time = run->first;
 	for (; open > queue->open && open->run && open[-1].run > open->run; open--)
@@ -220,7 +210,7 @@ merge_group(struct runs *runs, size_t first, size_t count, struct record_run *me
 	struct ordered_events queue;
 	bool written = true;
 
-	ordered_events_init_some(&queue, runs, first, count);
+	start_merge(&queue, runs, first, count);
 	*merged = (struct record_run){ .file = runs->scratch,
 				       .begin = runs->scratch->size,
 				       .first = queue.next_start,

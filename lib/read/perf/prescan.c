@@ -22,7 +22,7 @@ struct prescan {
 	struct record_run run; /* its file is NULL between runs */
 	bool follows_loss, follows_damage;
 	struct gap latest; /* of the last record that had a time */
-	struct compressed_records zstd;
+	struct zstd_records zstd;
 	GByteArray *split; /* the parts so far of one of simpleperf's large records */
 	GError *failure;
 };
@@ -163,15 +163,14 @@ handle_kernel_record(struct prescan *scan, const uint8_t *bytes, struct record_h
 static void
 handle_compressed(struct prescan *scan, struct cursor compressed)
 {
-	struct compressed_records *zstd = &scan->zstd;
+	struct zstd_records *zstd = &scan->zstd;
 
 	if (!scan->file->input) {
 		lose_records(scan, "a compressed record lies within another");
 		return;
 	}
 	scan->session->compressed = true;
-	if (zstd->damage ||
-	    !compressed_records_add(zstd, compressed, scan->file->prefix, &scan->failure))
+	if (zstd->damage || !zstd_records_add(zstd, compressed, scan->file->prefix, &scan->failure))
 		return;
 	if (zstd->damage) {
 		report_damage(scan, zstd->damage);
@@ -337,7 +336,7 @@ prescan_file(struct perf_session *session, const struct data_file *file, uint64_
 		.split = split,
 	};
 
-	window_reset(&scan.window, file, end, READ_BYTES);
+	window_open(&scan.window, file, end, READ_BYTES);
 	while (scan.offset < end && !scan.failure)
 		if (G_UNLIKELY(!step(&scan)))
 			resynchronise(&scan);
@@ -345,7 +344,7 @@ prescan_file(struct perf_session *session, const struct data_file *file, uint64_
 	*decompressed = scan.zstd.decompressed;
 	if (*decompressed)
 		g_ptr_array_add(session->files, scan.zstd.decompressed);
-	compressed_records_clear(&scan.zstd);
+	zstd_records_clear(&scan.zstd);
 	window_clear(&scan.window);
 	if (scan.failure)
 		g_propagate_error(err, scan.failure);

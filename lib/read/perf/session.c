@@ -70,14 +70,6 @@ prescan_parts(struct perf_session *session, const struct members *parts, GError 
 	}
 }
 
-static int
-compare_gaps(const void *remaining, const void *right)
-{
-	const struct gap *a = remaining, *b = right;
-
-	return (a->time > b->time) - (a->time < b->time);
-}
-
 /* Buffers are written one after another, so each CPU's records stop at a time of their own. */
 static void
 add_gaps_at_cut(struct perf_session *session)
@@ -150,7 +142,7 @@ finish_open(struct perf_session *session, GError **err)
 
 	const bool write_backward = add_gaps_at_start(session);
 
-	g_array_sort(session->gaps, compare_gaps);
+	g_array_sort(session->gaps, ticks_compare);
 	session->info->hz = NS_PER_SECOND;
 	session->info->variant = variant_of(session);
 	types_bind(session);

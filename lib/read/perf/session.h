@@ -10,7 +10,7 @@
 
 /* Records of a CPU, or of any, may be missing from just after this time. */
 struct gap {
-	ticks time;
+	ticks time; /* first, for ticks_compare() */
 	uint16_t cpu;
 	bool is_certain; /* records are missing, so it counts as a loss */
 };

@@ -171,10 +171,8 @@ parse_cpu_stats(struct machine_info *machine, uint64_t phase, struct cursor mess
 	if (cpu >= MAX_CPUS)
 		return;
 
-	struct overruns *overruns = idmap_get(&machine->overruns, cpu);
+	struct overruns *overruns = idmap_ensure(&machine->overruns, cpu, sizeof(*overruns));
 
-	if (!overruns)
-		idmap_set(&machine->overruns, cpu, overruns = g_new0(struct overruns, 1));
 	if (phase == PHASE_END) {
 		overruns->at_end = MAX(overruns->at_end, count);
 	} else if (phase == PHASE_START && !overruns->has_start) {

@@ -161,12 +161,9 @@ style_of(const struct field_iter *fields)
 static void
 list_implied_thread(const struct event *event, struct cursor payload, struct field_list *list)
 {
-	const char *name = name_text(event->sw.prev_comm);
-
 	if (event->sw.prev == TASK_NONE || !payload.length || *payload.base != SWITCH_PREV_STATE)
 		return;
-	if (name)
-		field_text(list, "prev_comm", name, strlen(name));
+	field_string(list, "prev_comm", name_text(event->sw.prev_comm));
 	field_unsigned(list, "prev_pid", event->sw.prev);
 }
 

@@ -255,11 +255,9 @@ is_duplicate(struct perfetto *reader, const struct stream_decoder *decoder,
 	     const struct event *event)
 {
 	const uint64_t key = (uint64_t)event->type->index * MAX_CPUS + event->cpu;
-	struct last_event *last = idmap_get(&reader->last_events, key);
+	struct last_event *last = idmap_ensure(&reader->last_events, key, sizeof(*last));
 
-	if (!last)
-		idmap_set(&reader->last_events, key, last = g_new0(struct last_event, 1));
-	else if (last->time == event->time && last->decoder != decoder)
+	if (last->decoder && last->time == event->time && last->decoder != decoder)
 		return true;
 	*last = (struct last_event){ event->time, decoder };
 	return false;

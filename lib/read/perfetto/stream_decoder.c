@@ -147,7 +147,7 @@ add_plain(struct stream_decoder *decoder, struct batch *batch, ticks time)
 	struct event *event = batch_add(batch, &plain->type->type, plain->type->meaning.kind, time,
 					decoder->reader.stream->cpu);
 
-	event->task = plain->tid < 0 ? TASK_NONE : (task_id)plain->tid;
+	event->task = task_of_tid(plain->tid);
 	event->flags = plain->flags;
 	if (event->kind == EVENT_TIMER_ENTRY) /* timer_resolve_callback() takes it from here */
 		event->irq.vector = (int32_t)decoder->ksym_table;

@@ -113,13 +113,11 @@ list_fields(const struct event *event, struct field_list *list)
 	struct task_event item;
 
 	memcpy(&item, event->payload, sizeof(item));
-	if (item.comm)
-		field_text(list, "comm", name_text(item.comm), strlen(name_text(item.comm)));
+	field_string(list, "comm", name_text(item.comm));
 	field_unsigned(list, "tid", item.tid);
 	if (item.state == ITEM_RENAME)
 		return;
-	field_text(list, "state", task_states[item.state].name,
-		   strlen(task_states[item.state].name));
+	field_string(list, "state", task_states[item.state].name);
 	field_signed(list, "prio", item.prio);
 }
 

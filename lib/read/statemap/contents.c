@@ -85,8 +85,7 @@ member_name(struct cursor members, const char *key)
 }
 
 static void
-handle_event_record(struct contents *contents, const struct json_record *record,
-		    struct cursor members)
+parse_event(struct contents *contents, const struct json_record *record, struct cursor members)
 {
 	const struct event_record event_record = { member_name(members, "event"),
 						   member_name(members, "target") };
@@ -106,8 +105,7 @@ handle_event_record(struct contents *contents, const struct json_record *record,
 
 /* The last definition holds for every use. */
 static void
-handle_definition(struct contents *contents, const struct json_record *record,
-		  struct cursor members)
+parse_definition(struct contents *contents, const struct json_record *record, struct cursor members)
 {
 	uint32_t index;
 
@@ -122,8 +120,8 @@ handle_definition(struct contents *contents, const struct json_record *record,
 
 /* Declares a state. `members` is just past the state's name. */
 static void
-handle_state(struct contents *contents, const struct json_record *record, const char *name,
-	     struct cursor members)
+parse_state(struct contents *contents, const struct json_record *record, const char *name,
+	    struct cursor members)
 {
 	struct entity_state state = { g_string_chunk_insert(contents->texts, name), 0, false };
 	uint64_t value = NUMBER_ABSENT;
@@ -159,7 +157,7 @@ keep_member(struct contents *contents, struct cursor members, const char *key, c
 
 /* Handles the statemap's metadata, which may be split over several records. */
 static void
-handle_metadata(struct contents *contents, const struct json_record *record, struct cursor members)
+parse_metadata(struct contents *contents, const struct json_record *record, struct cursor members)
 {
 	bool in_states = false;
 
@@ -170,13 +168,12 @@ handle_metadata(struct contents *contents, const struct json_record *record, str
 		if (member.depth == 1)
 			in_states = strcmp(member.key, "states") == 0;
 		else if (member.depth == 2 && in_states)
-			handle_state(contents, record, member.key, members);
+			parse_state(contents, record, member.key, members);
 	}
 }
 
 static void
-handle_description(struct contents *contents, const struct json_record *record,
-		   struct cursor members)
+describe_entity(struct contents *contents, const struct json_record *record, struct cursor members)
 {
 	const uint32_t index = entity_index(contents, record->entity);
 
@@ -206,13 +203,13 @@ handle_block(void *self, const struct record_block *block)
 			if (find_tag(contents, record, &tag))
 				add_entry(contents, record, tag, false);
 		} else if (has_time) {
-			handle_event_record(contents, record, members);
+			parse_event(contents, record, members);
 		} else if (record->entity) {
-			handle_description(contents, record, members);
+			describe_entity(contents, record, members);
 		} else if (record->tag) {
-			handle_definition(contents, record, members);
+			parse_definition(contents, record, members);
 		} else {
-			handle_metadata(contents, record, members);
+			parse_metadata(contents, record, members);
 		}
 	}
 	return extsort_check(contents->sort, NULL) && !is_too_large(contents);

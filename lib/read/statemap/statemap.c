@@ -27,13 +27,6 @@ contents_of(const struct event *event)
 }
 
 static void
-field_string(struct field_list *list, const char *name, const char *text)
-{
-	if (text)
-		field_text(list, name, text, strlen(text));
-}
-
-static void
 entity_fields(const struct event *event, struct field_list *list)
 {
 	const struct entity *entity =
@@ -214,8 +207,7 @@ add_state(struct statemap *statemap, struct batch *batch, ticks time, union entr
 }
 
 static void
-add_event_record(const struct statemap *statemap, struct batch *batch, ticks time,
-		 union entry entry)
+add_event(const struct statemap *statemap, struct batch *batch, ticks time, union entry entry)
 {
 	struct event *event =
 		batch_add(batch, &statemap->type_of_event_record[entry.index]->type, EVENT_OTHER,
@@ -242,7 +234,7 @@ next(void *self, struct batch *batch)
 		const union entry entry = { item->value };
 
 		if (G_UNLIKELY(entry.is_event_record))
-			add_event_record(statemap, batch, item->time, entry);
+			add_event(statemap, batch, item->time, entry);
 		else
 			add_state(statemap, batch, item->time, entry);
 		extsort_advance(sort);

@@ -279,16 +279,6 @@ threads_cpu(const struct threads *threads, uint32_t entity)
 	return threads->entities[entity].cpu;
 }
 
-static inline struct last_state *
-last_state_of(struct threads *threads, task_id id)
-{
-	struct last_state *last = idmap_get(&threads->last_states, id);
-
-	if (G_UNLIKELY(!last))
-		idmap_set(&threads->last_states, id, last = g_new0(struct last_state, 1));
-	return last;
-}
-
 static void
 add_gone(struct last_state *last, struct batch *batch, ticks time)
 {
@@ -321,8 +311,7 @@ add_name(struct last_state *last, struct batch *batch, ticks time, const struct 
 }
 
 static inline void
-add_interrupt(struct batch *batch, ticks time, uint16_t cpu, const struct tag_info *info,
-	      bool entry)
+add_irq(struct batch *batch, ticks time, uint16_t cpu, const struct tag_info *info, bool entry)
 {
 	const enum event_kind softirq = entry ? EVENT_SOFTIRQ_ENTRY : EVENT_SOFTIRQ_EXIT;
 	const enum event_kind hardirq = entry ? EVENT_IRQ_ENTRY : EVENT_IRQ_EXIT;
@@ -350,7 +339,7 @@ static inline void
 add_switch_in(struct threads *threads, struct batch *batch, ticks time, struct entity_info *entity,
 	      const struct thread_info *thread)
 {
-	struct last_state *last = last_state_of(threads, thread->id);
+	struct last_state *last = idmap_ensure(&threads->last_states, thread->id, sizeof(*last));
 	struct entity_info *before = last->entity;
 
 	if (G_UNLIKELY(before && before != entity && before->running == thread->id))
@@ -365,9 +354,9 @@ add_cpu_events(struct threads *threads, struct batch *batch, ticks time, struct 
 	       const struct tag_info *info)
 {
 	if (is_interrupt(entity->info))
-		add_interrupt(batch, time, entity->cpu, entity->info, false);
+		add_irq(batch, time, entity->cpu, entity->info, false);
 	if (is_interrupt(info)) {
-		add_interrupt(batch, time, entity->cpu, info, true);
+		add_irq(batch, time, entity->cpu, info, true);
 	} else if (info->thread.id != TASK_NONE) {
 		add_switch_in(threads, batch, time, entity, &info->thread);
 	} else if (info->activity == ACTIVITY_IDLE) {
@@ -399,7 +388,7 @@ add_thread_events(struct threads *threads, struct batch *batch, ticks time,
 	if (is == was)
 		return;
 
-	struct last_state *last = last_state_of(threads, id);
+	struct last_state *last = idmap_ensure(&threads->last_states, id, sizeof(*last));
 
 	add_name(last, batch, time, &entity->thread);
 	/* A second switch-out makes the time since the first one unknown. */
