@@ -3,6 +3,9 @@
 #include "lib/read/perfetto/types.h"
 #include "lib/trace/fields.h"
 
+/* These roles are in most events, so each is set by code of its own. None depends on the rest. */
+#define SCHED_ROLES (ROLE(TASK) | ROLE(OTHER) | ROLE(TARGET_CPU) | ROLE(STATE))
+
 /* The fields of a payload, plain or generic. */
 struct field_iter {
 	const struct ftrace_type *type;
@@ -78,13 +81,14 @@ decode(struct batch *batch, struct event *event, bool generic)
 		}
 	}
 #pragma GCC unroll 16
-	for (enum role role = 0; role < ROLE_SUCCESS; role++)
-		if (found & 1U << role)
+	for (enum role role = 0; role < NUMBER_ROLES; role++)
+		if (found & SCHED_ROLES & 1U << role)
 			meaning_set_number(event, role, numbers[role], fields.type->states);
-	/* Few events have the roles that only decide their kind. */
-	for (enum role role = ROLE_SUCCESS; G_UNLIKELY(found >> role); role++)
-		if (found & 1U << role)
-			meaning_set_number(event, role, numbers[role], fields.type->states);
+	for (found &= ~SCHED_ROLES; found; found &= found - 1) {
+		const enum role role = (enum role)__builtin_ctz(found);
+
+		meaning_set_number(event, role, numbers[role], fields.type->states);
+	}
 	if (G_UNLIKELY(fields.rest.overrun))
 		batch_damage(batch,
 			     "timestamp %" G_GUINT64_FORMAT
