@@ -12,6 +12,6 @@ void threads_rewind(struct threads *threads);
 
 /* Returns an entity's CPU number, or CPU_NONE if it is not a CPU. */
 uint16_t threads_cpu(const struct threads *threads, uint32_t entity);
-/* Adds the scheduler events that a state record implies. Returns its thread, or TASK_NONE. */
-task_id threads_add_events(struct threads *threads, struct batch *batch, ticks time,
-			   uint32_t entity, uint32_t tag);
+/* Adds the scheduler events for entity `index` taking a tag. Returns its thread, or TASK_NONE. */
+task_id threads_add_events(struct threads *threads, struct batch *batch, ticks time, uint32_t index,
+			   uint32_t tag);
