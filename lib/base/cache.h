@@ -5,8 +5,8 @@
 #define CACHE_LINE 64
 
 /*
- * Brings memory that another core has written into this one's cache, all lines at once. They are
- * rewritten, since a prefetch would only share them. No other thread may be using it.
+ * Moves memory that another core has written into this core's cache. It rewrites each cache line,
+ * since a prefetch would only share it. No other thread may be using the memory.
  */
 static inline void
 cache_claim(void *memory, size_t size)

@@ -1,6 +1,6 @@
 /*
- * Bounded reading of bytes. Take the fields in order, then test `overrun` once before trusting
- * any of them.
+ * A cursor reads bytes with bounds checks. Read the fields in order, then test `overrun` once
+ * before trusting any of them.
  */
 #pragma once
 
@@ -16,6 +16,7 @@ struct cursor {
 	bool overrun; /* sticky; offset stays at the failed read */
 };
 
+/* Loads a 16-bit number from any address, in the given byte order. */
 static inline uint16_t
 load_u16(const void *bytes, bool big_endian)
 {
@@ -25,6 +26,7 @@ load_u16(const void *bytes, bool big_endian)
 	return (uint16_t)(big_endian ? GUINT16_FROM_BE(value) : GUINT16_FROM_LE(value));
 }
 
+/* Loads a 32-bit number from any address, in the given byte order. */
 static inline uint32_t
 load_u32(const void *bytes, bool big_endian)
 {
@@ -34,6 +36,7 @@ load_u32(const void *bytes, bool big_endian)
 	return big_endian ? GUINT32_FROM_BE(value) : GUINT32_FROM_LE(value);
 }
 
+/* Loads a 64-bit number from any address, in the given byte order. */
 static inline uint64_t
 load_u64(const void *bytes, bool big_endian)
 {
@@ -43,7 +46,7 @@ load_u64(const void *bytes, bool big_endian)
 	return big_endian ? GUINT64_FROM_BE(value) : GUINT64_FROM_LE(value);
 }
 
-/* size is 1, 2, 4 or 8. */
+/* Loads a number of 1, 2, 4 or 8 bytes. */
 static inline uint64_t
 load_unsigned(const void *bytes, size_t size, bool big_endian)
 {
@@ -54,6 +57,7 @@ load_unsigned(const void *bytes, size_t size, bool big_endian)
 	return size == 2 ? load_u16(bytes, big_endian) : *(const uint8_t *)bytes;
 }
 
+/* Returns the signed value of a number of `size` bytes. */
 static inline int64_t
 sign_extend(uint64_t value, size_t size)
 {
@@ -62,18 +66,21 @@ sign_extend(uint64_t value, size_t size)
 	return (int64_t)((value ^ sign) - sign);
 }
 
+/* Returns a cursor at the start of these bytes. */
 static inline struct cursor
 cursor_over(const void *bytes, size_t length, bool big_endian)
 {
 	return (struct cursor){ .base = bytes, .length = length, .big_endian = big_endian };
 }
 
+/* Returns the number of bytes that have not been read. */
 static inline size_t
 cursor_left(const struct cursor *c)
 {
 	return c->overrun ? 0 : c->length - c->offset;
 }
 
+/* Reads `size` bytes and returns their address, or NULL on overrun. */
 static inline const uint8_t *
 cursor_take(struct cursor *c, uint64_t size)
 {
@@ -85,6 +92,7 @@ cursor_take(struct cursor *c, uint64_t size)
 	return c->base + (c->offset - size);
 }
 
+/* Reads a number of 1, 2, 4 or 8 bytes. It returns 0 on overrun, as do the four below. */
 static inline uint64_t
 cursor_unsigned(struct cursor *c, size_t size)
 {
@@ -93,31 +101,35 @@ cursor_unsigned(struct cursor *c, size_t size)
 	return bytes ? load_unsigned(bytes, size, c->big_endian) : 0;
 }
 
+/* Reads one byte. */
 static inline uint8_t
 cursor_u8(struct cursor *c)
 {
 	return (uint8_t)cursor_unsigned(c, 1);
 }
 
+/* Reads a 16-bit number. */
 static inline uint16_t
 cursor_u16(struct cursor *c)
 {
 	return (uint16_t)cursor_unsigned(c, 2);
 }
 
+/* Reads a 32-bit number. */
 static inline uint32_t
 cursor_u32(struct cursor *c)
 {
 	return (uint32_t)cursor_unsigned(c, 4);
 }
 
+/* Reads a 64-bit number. */
 static inline uint64_t
 cursor_u64(struct cursor *c)
 {
 	return cursor_unsigned(c, 8);
 }
 
-/* The next `size` bytes as a cursor of their own, which has overrun if they are not there. */
+/* Returns a cursor over the next `size` bytes. It has overrun if they are not there. */
 static inline struct cursor
 cursor_part(struct cursor *c, uint64_t size)
 {
@@ -128,7 +140,7 @@ cursor_part(struct cursor *c, uint64_t size)
 	return part;
 }
 
-/* A NUL-terminated string; "" on overrun. */
+/* Reads a NUL-terminated string, or returns "" on overrun. */
 static inline const char *
 cursor_string(struct cursor *c)
 {
@@ -139,7 +151,7 @@ cursor_string(struct cursor *c)
 	return bytes ? (const char *)bytes : "";
 }
 
-/* Takes `size` bytes only if they are these. */
+/* Skips the next `size` bytes if they equal `bytes`, and tells whether they did. */
 static inline bool
 cursor_match(struct cursor *c, const void *bytes, size_t size)
 {

@@ -1,26 +1,32 @@
-/* A deflate or zstd stream, unpacked piece by piece. All that comes before a cut is given. */
+/*
+ * Decompresses a deflate or zstd stream in steps. A truncated stream gives all the data before the
+ * cut.
+ */
 #pragma once
 
 #include "lib/base/cursor.h"
 
-/* zstd's own limit, of 128 MiB. */
+/* This is zstd's default limit on the window, 128 MiB. */
 #define USUAL_WINDOW_LOG 27
 
 enum progress {
 	PROGRESS_MORE,
-	PROGRESS_END,	  /* of one stream; the next step starts another */
-	PROGRESS_STARVED, /* nothing can be given without more bytes */
+	PROGRESS_END,	  /* one stream has ended; the next step starts another */
+	PROGRESS_STARVED, /* it needs more input */
 	PROGRESS_DAMAGED,
 };
 
-/* With zlib's header or gzip's. */
+/* Makes a decompressor for deflate with a zlib or gzip header. */
 struct decompressor *decompressor_new_deflate(void);
+/* Makes a zstd decompressor that refuses windows over 2^most_window_log bytes. */
 struct decompressor *decompressor_new_zstd(int most_window_log);
-/* It may be NULL. */
+/* Frees a decompressor, which may be NULL. */
 void decompressor_free(struct decompressor *decompressor);
-/* Forgets the stream in hand. */
+/* Discards the current stream, so that the next step starts a new one. */
 void decompressor_reset(struct decompressor *decompressor);
 
-/* Takes from `packed`, and sets *made to the number of bytes given, whatever the result. */
+/*
+ * Decompresses bytes from `packed`. It sets *made to the size of the output, whatever the result.
+ */
 enum progress decompressor_step(struct decompressor *decompressor, struct cursor *packed,
 				void *into, size_t room, size_t *made);

@@ -11,7 +11,7 @@
 #define CHUNK_BYTES (4 * 1024 * 1024)
 #define ALL_WINDOWS_BYTES (4 * 1024 * 1024)
 
-/* A sorted part of the file, which is read through a window. */
+/* A run is a sorted part of the file. It is read through a window. */
 struct run {
 	uint64_t begin, end, fetched; /* offsets in the file */
 	char *window;
@@ -96,7 +96,7 @@ sort_by_offsets(struct extsort *sort)
 	return keys[count - 1].time;
 }
 
-/* Returns the last key. */
+/* Sorts the chunk, and returns its last key. */
 static uint64_t
 sort_chunk(struct extsort *sort)
 {

@@ -1,4 +1,4 @@
-/* Whole reads and writes on a descriptor, and scratch files. On failure errno is set. */
+/* Reads and writes whole buffers on a descriptor, and makes scratch files. A failure sets errno. */
 #pragma once
 
 #include <glib.h>
@@ -6,15 +6,19 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Short only at the end of the file; -1 on failure. */
+/*
+ * Reads at an offset. It returns less than `size` only at the end of the file, and -1 on failure.
+ */
 ssize_t file_read_at(int fd, uint64_t offset, void *into, size_t size);
+/* Writes all the bytes, or returns false. */
 bool file_write(int fd, const void *bytes, size_t size);
 
-/* A private file under TMPDIR that has no name, so nothing is left behind; -1 on failure. */
+/* Opens an unlinked private file under TMPDIR, so nothing is left behind. Returns -1 on failure. */
 int scratch_open(GError **err);
+/* Appends all the bytes to a scratch file. */
 bool scratch_write(int fd, const void *bytes, size_t size, GError **err);
-/* Reads back exactly what was written. */
+/* Reads exactly `size` bytes back from a scratch file. */
 bool scratch_read(int fd, uint64_t offset, void *into, size_t size, GError **err);
 
-/* What follows the last dot in a path's last part, in lower case; NULL if there is no dot. */
+/* Returns a copy of the file name's extension in lower case, or NULL if it has no dot. */
 char *path_suffix(const char *path);

@@ -1,6 +1,6 @@
 /*
- * A flat map from 64-bit keys to pointers, for lookups made once for each event, where a
- * GHashTable's calls would cost more than the rest of the work. All zeros is an empty map.
+ * An idmap is a flat hash table from 64-bit keys to pointers. It serves lookups made for every
+ * event, where GHashTable's calls would cost more than the rest of the work. A zeroed one is empty.
  */
 #pragma once
 
@@ -15,26 +15,27 @@ struct idmap_slot {
 struct idmap {
 	struct idmap_slot *slots;
 	size_t capacity, count; /* capacity is 0 or a power of two */
-	unsigned shift;		/* 64 less its logarithm */
+	unsigned shift;		/* 64 - log2(capacity) */
 };
 
-/* A hash of the key, which is best in its highest bits. */
+/* Hashes a key. The highest bits of the result are the best mixed. */
 static inline uint64_t
 idmap_hash(uint64_t key)
 {
-	/* Twice, since one product piles up keys in certain even steps, as addresses may be. */
+	/* It multiplies twice, since one product clusters evenly spaced keys such as addresses. */
 	const uint64_t mixed = key * UINT64_C(0x9e3779b97f4a7c15);
 
 	return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
 }
 
-/* Where the search for a key starts, in a map that is not empty. */
+/* Returns the slot where the search for a key starts. The map must not be empty. */
 static inline struct idmap_slot *
 idmap_home(const struct idmap *map, uint64_t key)
 {
 	return &map->slots[idmap_hash(key) >> map->shift];
 }
 
+/* Returns the key's slot, or the free slot where it would go. The map must not be empty. */
 static inline struct idmap_slot *
 idmap_slot(const struct idmap *map, uint64_t key)
 {
@@ -45,13 +46,16 @@ idmap_slot(const struct idmap *map, uint64_t key)
 	return slot;
 }
 
+/* Returns the key's value, or NULL. */
 static inline void *
 idmap_get(const struct idmap *map, uint64_t key)
 {
 	return map->capacity ? idmap_slot(map, key)->value : NULL;
 }
 
-/* As idmap_get() in a map that is not empty, but without a branch, so it misses some keys. */
+/*
+ * Looks only in the key's first slot, without a branch, so it may miss. The map must not be empty.
+ */
 static inline void *
 idmap_peek(const struct idmap *map, uint64_t key)
 {
@@ -61,7 +65,7 @@ idmap_peek(const struct idmap *map, uint64_t key)
 	return found[slot->key == key];
 }
 
-/* value is not NULL. */
+/* Sets the key's value, which must not be NULL. */
 void idmap_set(struct idmap *map, uint64_t key, void *value);
 
 /* Returns a key's value. If it has none, it is first given `size` zeroed bytes from g_malloc(). */

@@ -1,6 +1,6 @@
 /*
- * A library that few commands need is loaded when it is, since linking it would slow the start of
- * them all. scripts/make-deb names each such library by hand.
+ * Loads a library on first use, since linking one that few commands need would slow the start of
+ * them all. scripts/make-deb lists each such library by hand.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
 #define LATE_FIND(name) (*(void **)&late.name = dlsym(library, #name)) &&
 
 /*
- * FUNCTIONS(each) applies `each` to the name of every function. Once late_load() has succeeded,
- * they are called as late.NAME().
+ * FUNCTIONS(each) applies `each` to the name of every function. Once lazy_load() has succeeded,
+ * they are called as lazy.NAME().
  */
 #define LATE_LIBRARY(file, FUNCTIONS)                                                              \
 	static struct {                                                                            \

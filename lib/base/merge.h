@@ -7,19 +7,21 @@
 
 #include "lib/base/ticks.h"
 
-/* The time of a source that has nothing left. */
+/* A source that has nothing left has this time. */
 #define MERGE_DONE TICKS_MAX
 
 struct merge {
 	size_t leaves; /* a power of two */
-	ticks *times;  /* of each node's winner; node 1 is the root, and leaves follow */
+	ticks *times;  /* each node's winning time; node 1 is the root */
 	uint32_t *sources;
 };
 
-/* Every source starts as done. All zeros may be cleared too. */
+/* Starts a merge in which every source is at MERGE_DONE. */
 void merge_init(struct merge *merge, size_t sources);
+/* Frees the merge's memory. A zeroed merge may be cleared too. */
 void merge_clear(struct merge *merge);
 
+/* Sets the time of a source's next item. */
 static inline void
 merge_set(struct merge *merge, size_t source, ticks time)
 {
@@ -41,13 +43,14 @@ merge_set(struct merge *merge, size_t source, ticks time)
 	}
 }
 
-/* MERGE_DONE once every source is. */
+/* Returns the earliest time, or MERGE_DONE once every source is done. */
 static inline ticks
 merge_time(const struct merge *merge)
 {
 	return merge->times[1];
 }
 
+/* Returns the source that has the earliest time. */
 static inline size_t
 merge_source(const struct merge *merge)
 {

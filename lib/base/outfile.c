@@ -15,13 +15,13 @@
 
 struct outfile {
 	char *name;   /* as the user gave it */
-	char *target; /* where symbolic links lead */
-	char *draft;  /* beside the target until the commit; NULL if written directly */
+	char *target; /* the path after symbolic links are resolved */
+	char *temp;  /* renamed to the target on commit; NULL for a direct write */
 	int fd;
 	struct outfile *_Atomic next_unfinished;
 };
 
-/* Both are of the whole process: a signal handler and every input must reach them. */
+/* These two are global, since a signal handler and every input must reach them. */
 static struct outfile *_Atomic unfinished;
 static GArray *inputs; /* of struct stat */
 
@@ -90,9 +90,9 @@ failed(const struct outfile *file, GError **err)
 	return fail(err, "cannot write %s: %s", file->name, cause);
 }
 
-/* `old` is the file to be replaced, if there is one. */
+/* Creates the temporary file. `old` describes the file that it will replace, if there is one. */
 static bool
-open_draft(struct outfile *file, const struct stat *old)
+open_temp(struct outfile *file, const struct stat *old)
 {
 	if (old && access(file->name, W_OK) != 0)
 		return false;
@@ -100,10 +100,10 @@ open_draft(struct outfile *file, const struct stat *old)
 
 	g_autofree char *folder = g_path_get_dirname(file->target);
 
-	file->draft = g_build_filename(folder, ".evtranalyze-XXXXXX", NULL);
+	file->temp = g_build_filename(folder, ".evtranalyze-XXXXXX", NULL);
 	file->next_unfinished = unfinished;
 	unfinished = file;
-	file->fd = g_mkstemp_full(file->draft, O_WRONLY | O_CLOEXEC, old ? 0600 : 0666);
+	file->fd = g_mkstemp_full(file->temp, O_WRONLY | O_CLOEXEC, old ? 0600 : 0666);
 	return file->fd >= 0 && (!old || fchmod(file->fd, old->st_mode & 0777) == 0);
 }
 
@@ -132,7 +132,7 @@ outfile_open(const char *path, GError **err)
 	else if (exists && !S_ISREG(old.st_mode))
 		opened = (file->fd = open(path, O_WRONLY | O_CLOEXEC)) >= 0;
 	else
-		opened = open_draft(file, exists ? &old : NULL);
+		opened = open_temp(file, exists ? &old : NULL);
 	return opened || failed(file, err) ? g_steal_pointer(&file) : NULL;
 }
 
@@ -155,14 +155,14 @@ outfile_drain(struct outfile *file, GString *text, GError **err)
 }
 
 static void
-forget_draft(struct outfile *file)
+forget_temp(struct outfile *file)
 {
 	struct outfile *_Atomic *link = &unfinished;
 
 	while (*link != file)
 		link = &(*link)->next_unfinished;
 	*link = file->next_unfinished;
-	g_clear_pointer(&file->draft, g_free);
+	g_clear_pointer(&file->temp, g_free);
 }
 
 bool
@@ -171,10 +171,10 @@ outfile_commit(struct outfile *file, GError **err)
 	const int fd = file->fd;
 
 	file->fd = -1;
-	if (close(fd) != 0 || (file->draft && rename(file->draft, file->target) != 0))
+	if (close(fd) != 0 || (file->temp && rename(file->temp, file->target) != 0))
 		return failed(file, err);
-	if (file->draft)
-		forget_draft(file);
+	if (file->temp)
+		forget_temp(file);
 	return true;
 }
 
@@ -183,9 +183,9 @@ outfile_free(struct outfile *file)
 {
 	if (file->fd >= 0)
 		close(file->fd);
-	if (file->draft) {
-		unlink(file->draft);
-		forget_draft(file);
+	if (file->temp) {
+		unlink(file->temp);
+		forget_temp(file);
 	}
 	g_free(file->target);
 	g_free(file->name);
@@ -204,5 +204,5 @@ void
 outfile_abandon_all(void)
 {
 	for (const struct outfile *file = unfinished; file; file = file->next_unfinished)
-		unlink(file->draft);
+		unlink(file->temp);
 }

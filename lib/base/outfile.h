@@ -1,6 +1,6 @@
 /*
- * An output that replaces its file whole or not at all, and never replaces an input. The path
- * "-" is standard output; that, a device and a pipe are written directly.
+ * An outfile replaces its file atomically, and never replaces an input. The path "-" is standard
+ * output, which is written directly, as are devices and pipes.
  */
 #pragma once
 
@@ -10,21 +10,23 @@
 
 typedef struct outfile Outfile;
 
+/* Opens an output, or returns NULL with an error. */
 struct outfile *outfile_open(const char *path, GError **err);
+/* Writes all the bytes. */
 bool outfile_write(struct outfile *file, const void *bytes, size_t size, GError **err);
 /* Writes `text` and empties it, once it has grown enough to be worth a system call. */
 bool outfile_drain(struct outfile *file, GString *text, GError **err);
-/* Puts the file in its place. */
+/* Finishes the output, and renames it into place. */
 bool outfile_commit(struct outfile *file, GError **err);
-/* Without a commit, the old file stays as it was. */
+/* Frees the output. If it was not committed, the old file stays as it was. */
 void outfile_free(struct outfile *file);
 
-/* Open, write and commit. */
+/* Opens, writes and commits an output in one call. */
 bool outfile_save(const char *path, const void *bytes, size_t size, GError **err);
 
 /* Names a file, or a directory and all below it, that no output may replace. */
 void outfile_protect(const struct stat *input);
-/* Removes every output that is not committed. Safe in a signal handler. */
+/* Removes every output that is not committed. A signal handler may call it. */
 void outfile_abandon_all(void);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outfile, outfile_free)

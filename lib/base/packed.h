@@ -1,7 +1,6 @@
 /*
- * An array of numbers that only grows, in few bits. Each block of them is kept as distances from
- * its least, in as many bits as the greatest distance needs: none, if all are the same. All zeros
- * is empty.
+ * A packed array stores numbers in few bits, and only grows. Each block holds offsets from its
+ * minimum, in as many bits as the largest offset needs. A zeroed array is empty.
  */
 #pragma once
 
@@ -12,19 +11,22 @@
 
 struct packed_block {
 	uint64_t least;
-	uint64_t *words; /* with one to spare; NULL if `bits` is 0 */
+	uint64_t *words; /* one more than needed; NULL if `bits` is 0 */
 	unsigned bits;
 };
 
 struct packed {
 	size_t count;
 	struct packed_block *blocks;
-	uint64_t recent[PACKED_BLOCK]; /* those that do not yet fill a block */
+	uint64_t recent[PACKED_BLOCK]; /* the numbers that do not yet fill a block */
 };
 
+/* Packs `recent` into a block. Only packed_add() calls it. */
 void packed_seal_block(struct packed *packed);
+/* Frees the array's memory. */
 void packed_clear(struct packed *packed);
 
+/* Appends a number. */
 static inline void
 packed_add(struct packed *packed, uint64_t number)
 {
@@ -33,6 +35,7 @@ packed_add(struct packed *packed, uint64_t number)
 		packed_seal_block(packed);
 }
 
+/* Returns the number at an index. */
 static inline uint64_t
 packed_get(const struct packed *packed, size_t index)
 {

@@ -9,20 +9,20 @@
 #include "lib/base/cache.h"
 #include "lib/base/signal_stack.h"
 
-/* A small job is over before another thread could help. */
-#define LAPS_ALONE 4
+/* A small task is over before another thread could help. */
+#define JOBS_ALONE 4
 /* A turn comes within tens of microseconds, sooner than a sleeping thread would wake. */
 #define SPINS 4000
 #define YIELDS 400
 
 struct turn {
-	_Alignas(CACHE_LINE) _Atomic uint64_t lap;
+	_Alignas(CACHE_LINE) _Atomic uint64_t job;
 };
 
 struct pipeline {
 	struct turn turns[PIPELINE_MAX_STAGES];
 	struct turn next;
-	_Atomic uint64_t last_lap;
+	_Atomic uint64_t last_job;
 	atomic_uint sleepers;
 	const struct pipeline_stage *stages;
 	size_t count;
@@ -32,39 +32,39 @@ struct pipeline {
 	pthread_cond_t changed;
 };
 
-struct lane {
+struct worker {
 	struct pipeline *pipeline;
 	unsigned index;
 	pthread_t thread;
 	struct signal_stack *signal_stack;
 };
 
-static _Thread_local unsigned own_lane;
+static _Thread_local unsigned own_worker;
 
 unsigned
 pipeline_worker(void)
 {
-	return own_lane;
+	return own_worker;
 }
 
 static bool
-is_decided(struct pipeline *pipeline, const struct turn *turn, uint64_t lap)
+is_decided(struct pipeline *pipeline, const struct turn *turn, uint64_t job)
 {
-	return turn->lap == lap || lap > pipeline->last_lap;
+	return turn->job == job || job > pipeline->last_job;
 }
 
 static void
-await_turn(struct pipeline *pipeline, const struct turn *turn, uint64_t lap)
+await_turn(struct pipeline *pipeline, const struct turn *turn, uint64_t job)
 {
 	for (unsigned i = 0; i < SPINS + YIELDS; i++) {
-		if (is_decided(pipeline, turn, lap))
+		if (is_decided(pipeline, turn, job))
 			return;
 		if (i >= SPINS)
 			sched_yield();
 	}
 	pthread_mutex_lock(&pipeline->lock);
 	pipeline->sleepers++;
-	while (!is_decided(pipeline, turn, lap))
+	while (!is_decided(pipeline, turn, job))
 		pthread_cond_wait(&pipeline->changed, &pipeline->lock);
 	pipeline->sleepers--;
 	pthread_mutex_unlock(&pipeline->lock);
@@ -81,61 +81,61 @@ announce(struct pipeline *pipeline)
 }
 
 static void
-end_after(struct pipeline *pipeline, uint64_t lap)
+end_after(struct pipeline *pipeline, uint64_t job)
 {
 	pthread_mutex_lock(&pipeline->lock);
-	if (lap < pipeline->last_lap)
-		pipeline->last_lap = lap;
+	if (job < pipeline->last_job)
+		pipeline->last_job = job;
 	pthread_mutex_unlock(&pipeline->lock);
 }
 
 static bool
-run_lap(const struct lane *lane)
+run_job(const struct worker *worker)
 {
-	struct pipeline *pipeline = lane->pipeline;
-	const uint64_t lap = pipeline->next.lap++;
+	struct pipeline *pipeline = worker->pipeline;
+	const uint64_t job = pipeline->next.job++;
 
 	for (size_t i = 0; i < pipeline->count; i++) {
 		if (pipeline->stages[i].in_order)
-			await_turn(pipeline, &pipeline->turns[i], lap);
-		if (lap > pipeline->last_lap)
+			await_turn(pipeline, &pipeline->turns[i], job);
+		if (job > pipeline->last_job)
 			return false;
-		if (!pipeline->stages[i].run(pipeline->self, lane->index))
-			end_after(pipeline, lap);
+		if (!pipeline->stages[i].run(pipeline->self, worker->index))
+			end_after(pipeline, job);
 		if (pipeline->stages[i].in_order)
-			pipeline->turns[i].lap = lap + 1;
+			pipeline->turns[i].job = job + 1;
 		announce(pipeline);
 	}
-	return lap < pipeline->last_lap;
+	return job < pipeline->last_job;
 }
 
 static void
-run_laps(const struct lane *lane)
+run_jobs(const struct worker *worker)
 {
-	while (run_lap(lane))
+	while (run_job(worker))
 		continue;
 }
 
 static void *
-lane_main(void *self)
+worker_main(void *self)
 {
-	const struct lane *lane = self;
+	const struct worker *worker = self;
 
-	own_lane = lane->index;
-	signal_stack_enter(lane->signal_stack);
-	sched_setaffinity(0, sizeof(lane->pipeline->allowed), &lane->pipeline->allowed);
-	run_laps(lane);
+	own_worker = worker->index;
+	signal_stack_enter(worker->signal_stack);
+	sched_setaffinity(0, sizeof(worker->pipeline->allowed), &worker->pipeline->allowed);
+	run_jobs(worker);
 	return NULL;
 }
 
 /*
- * The lane starts on another CPU, and is then free to move. Left to itself, Linux may keep two
- * threads that take turns on one CPU for the whole of a short job.
+ * Starts a worker on another CPU, from which it is free to move. Otherwise Linux may keep two
+ * threads that take turns on one CPU for the whole of a short run.
  */
 static bool
-start_lane(struct lane *lane)
+start_worker(struct worker *worker)
 {
-	cpu_set_t others = lane->pipeline->allowed;
+	cpu_set_t others = worker->pipeline->allowed;
 	const int here = sched_getcpu();
 	pthread_attr_t attributes;
 
@@ -145,14 +145,14 @@ start_lane(struct lane *lane)
 		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
 	}
 
-	const bool started = pthread_create(&lane->thread, &attributes, lane_main, lane) == 0;
+	const bool started = pthread_create(&worker->thread, &attributes, worker_main, worker) == 0;
 
 	pthread_attr_destroy(&attributes);
 	return started;
 }
 
 static unsigned
-lanes_wanted(struct pipeline *pipeline)
+workers_wanted(struct pipeline *pipeline)
 {
 	const char *setting = g_getenv("EVTRANALYZE_THREADS");
 	const uint64_t wanted = setting ? g_ascii_strtoull(setting, NULL, 10) : 0;
@@ -169,30 +169,30 @@ void
 pipeline_run(const struct pipeline_stage *stages, size_t count, void *self)
 {
 	struct pipeline pipeline = {
-		.last_lap = UINT64_MAX,
+		.last_job = UINT64_MAX,
 		.stages = stages,
 		.count = count,
 		.self = self,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
-	struct lane lanes[PIPELINE_MAX_WORKERS] = { { .pipeline = &pipeline } };
+	struct worker workers[PIPELINE_MAX_WORKERS] = { { .pipeline = &pipeline } };
 	g_autofree struct signal_stack *signal_stacks =
 		g_new(struct signal_stack, PIPELINE_MAX_WORKERS);
 	unsigned started = 1;
 
 	g_assert(count <= PIPELINE_MAX_STAGES);
-	for (unsigned lap = 0; lap < LAPS_ALONE; lap++)
-		if (!run_lap(&lanes[0]))
+	for (unsigned job = 0; job < JOBS_ALONE; job++)
+		if (!run_job(&workers[0]))
 			return;
-	for (const unsigned wanted = lanes_wanted(&pipeline); started < wanted; started++) {
-		lanes[started] = (struct lane){ .pipeline = &pipeline,
+	for (const unsigned wanted = workers_wanted(&pipeline); started < wanted; started++) {
+		workers[started] = (struct worker){ .pipeline = &pipeline,
 						.index = started,
 						.signal_stack = &signal_stacks[started] };
-		if (!start_lane(&lanes[started]))
-			break; /* fewer lanes only take longer */
+		if (!start_worker(&workers[started]))
+			break; /* fewer workers only take longer */
 	}
-	run_laps(&lanes[0]);
+	run_jobs(&workers[0]);
 	while (--started)
-		pthread_join(lanes[started].thread, NULL);
+		pthread_join(workers[started].thread, NULL);
 }

@@ -1,14 +1,14 @@
 /*
- * The one way that work is spread over cores.
+ * A pipeline spreads work over cores.
  *
- * Work comes in laps, and each lap passes through the same stages. One thread, a lane, carries a
- * lap through all of them, so its data stays in that core's cache. An in-order stage runs for one
- * lap at a time, in lap order, and so needs no locks; the other stages run side by side:
+ * Work comes in jobs, and each job passes through the same stages. One worker thread carries a job
+ * through all of them, so its data stays in that core's cache. An in-order stage runs for one job
+ * at a time, in job order, and so needs no locks. The other stages run in parallel:
  *
- *	lane 0:  read 0 | model 0 | format 0 ...... | write 0 | read 2 | ...
- *	lane 1:         | read 1  | model 1 | format 1 ...... | write 1 | ...
+ *	worker 0:  read 0 | model 0 | format 0 ...... | write 0 | read 2 | ...
+ *	worker 1:         | read 1  | model 1 | format 1 ...... | write 1 | ...
  *
- * The result is therefore the same with any number of lanes. EVTRANALYZE_THREADS sets how many.
+ * The result is therefore the same with any number of workers. EVTRANALYZE_THREADS sets how many.
  */
 #pragma once
 
@@ -20,10 +20,11 @@
 
 struct pipeline_stage {
 	bool in_order;
-	/* False makes this lap the last. It still goes through the stages that follow. */
-	bool (*run)(void *self, unsigned lane);
+	/* Returns false to make this job the last. The job still goes through the later stages. */
+	bool (*run)(void *self, unsigned worker);
 };
 
+/* Runs jobs through the stages until a stage ends them, and returns when all are done. */
 void pipeline_run(const struct pipeline_stage *stages, size_t count, void *self);
-/* The calling thread's; 0 outside a relay. */
+/* Returns the index of the calling worker, or 0 outside a pipeline. */
 unsigned pipeline_worker(void);

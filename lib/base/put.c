@@ -10,8 +10,8 @@
 #define ASCII_ZEROS UINT64_C(0x3030303030303030)
 
 /*
- * The decimal digits of two values below 10^4, one in each half, first digit in the lowest byte.
- * Splitting all lanes at once takes no branch, and numbers of mixed lengths would mispredict.
+ * Returns the digits of two values below 10^4, one in each half, with the first digit in the lowest
+ * byte. It takes no branch, since numbers of mixed lengths would be mispredicted.
  */
 static inline uint64_t
 digits_of_halves(uint64_t fours)
@@ -23,7 +23,7 @@ digits_of_halves(uint64_t fours)
 	return tens | (twos - tens * 10) << 8;
 }
 
-/* The eight digits of a value below 10^8. */
+/* Returns the eight digits of a value below 10^8. */
 static inline uint64_t
 decimal_digits(uint32_t value)
 {
@@ -112,7 +112,10 @@ char *
 put_thousandths(char *to, double value)
 {
 	uint64_t whole = (uint64_t)value;
-	/* Exact wherever a tie is possible: a double of 2^-11 or more has no bit below 2^-63. */
+	/*
+	 * This is exact wherever a tie is possible: a double of 2^-11 or more has no bit below
+	 * 2^-63.
+	 */
 	const uint64_t fraction = (uint64_t)(int64_t)((value - (double)whole) * 0x1p63) << 1;
 	const __uint128_t scaled = (__uint128_t)fraction * 1000;
 	const uint64_t rest = (uint64_t)scaled, half = UINT64_C(1) << 63;

@@ -1,6 +1,6 @@
 /*
- * Appending to a GString at the speed that millions of lines need. Ask put_room() for space,
- * write through the put_*() functions, each of which returns the new end, and put_done().
+ * Appends to a GString fast enough for millions of lines. Get space from put_room(), write with the
+ * put_*() functions, each of which returns the new end, and then call put_done().
  */
 #pragma once
 
@@ -8,9 +8,10 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Room for any one number. */
+/* Any one number fits in this many bytes. */
 #define PUT_NUMBER_ROOM 32
 
+/* Makes room for `size` more bytes, and returns where they start. */
 static inline char *
 put_room(GString *out, size_t size)
 {
@@ -23,6 +24,7 @@ put_room(GString *out, size_t size)
 	return out->str + out->len;
 }
 
+/* Ends the string at `end`, which is within the room that put_room() made. */
 static inline void
 put_done(GString *out, char *end)
 {
@@ -30,6 +32,7 @@ put_done(GString *out, char *end)
 	out->len = (size_t)(end - out->str);
 }
 
+/* Copies bytes. */
 static inline char *
 put_bytes(char *to, const void *bytes, size_t size)
 {
@@ -39,13 +42,14 @@ put_bytes(char *to, const void *bytes, size_t size)
 
 #define put_literal(to, text) put_bytes(to, "" text, sizeof(text) - 1)
 
+/* Appends bytes to a string. */
 static inline void
 append_bytes(GString *out, const void *bytes, size_t size)
 {
 	put_done(out, put_bytes(put_room(out, size), bytes, size));
 }
 
-/* May scribble on PUT_NUMBER_ROOM bytes, since a copy of a fixed size takes no call. */
+/* Copies a string. It may overwrite PUT_NUMBER_ROOM bytes, since a fixed-size copy is inlined. */
 static inline char *
 put_string(char *to, const GString *text)
 {
@@ -54,6 +58,7 @@ put_string(char *to, const GString *text)
 	return (char *)memcpy(to, text->str, PUT_NUMBER_ROOM) + text->len;
 }
 
+/* Appends one string to another. */
 static inline void
 append_string(GString *out, const GString *text)
 {
@@ -62,18 +67,22 @@ append_string(GString *out, const GString *text)
 
 #define append_literal(out, text) append_bytes(out, "" text, sizeof(text) - 1)
 
-/* These may scribble on all PUT_NUMBER_ROOM bytes after `to`. */
+/* Writes a decimal. Like those below, it may overwrite all PUT_NUMBER_ROOM bytes after `to`. */
 char *put_unsigned(char *to, uint64_t value);
+/* Writes a signed decimal. */
 char *put_signed(char *to, int64_t value);
-char *put_hex(char *to, uint64_t value); /* lower case, no prefix */
-/* Exactly `digits` (1 to 19) decimal digits, with leading zeros; the value must fit. */
+/* Writes a number in lower-case hex, with no prefix. */
+char *put_hex(char *to, uint64_t value); 
+/* Writes exactly `digits` (1 to 19) decimal digits, with leading zeros. The value must fit. */
 char *put_padded(char *to, uint64_t value, unsigned digits);
-/* What printf's "%.3f" writes, for 0 <= value < 2^64. */
+/* Writes what printf's "%.3f" would, for 0 <= value < 2^64. */
 char *put_thousandths(char *to, double value);
 
+/* Appends a decimal. */
 void append_unsigned(GString *out, uint64_t value);
+/* Appends a signed decimal. */
 void append_signed(GString *out, int64_t value);
-/* 1,234,567, in any locale. */
+/* Appends a number with commas, as in 1,234,567, in any locale. */
 void append_grouped(GString *out, uint64_t value);
-/* "1 thread", "1,234 threads". */
+/* Appends a count and its noun, as in "1 thread" or "1,234 threads". */
 void append_counted(GString *out, uint64_t count, const char *one, const char *many);

@@ -1,4 +1,4 @@
-/* Sorting by time. A radix sort is stable, and several times quicker than one that compares. */
+/* Sorts by time. A radix sort is stable, and several times quicker than a comparison sort. */
 #pragma once
 
 #include "lib/base/ticks.h"
@@ -8,5 +8,5 @@ struct timed {
 	uint64_t value;
 };
 
-/* Of fewer than 2^32 items. */
+/* Sorts fewer than 2^32 items by time. */
 void radix_sort(struct timed *items, size_t count);

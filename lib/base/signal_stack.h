@@ -1,4 +1,4 @@
-/* Room for a signal's handler to run in a thread whose own stack has overflowed. */
+/* An alternate stack lets a signal handler run in a thread whose own stack has overflowed. */
 #pragma once
 
 #include <signal.h>
@@ -7,7 +7,7 @@ struct signal_stack {
 	char bytes[64 * 1024];
 };
 
-/* For the rest of the thread's life, unless it has such a stack already. */
+/* Installs the stack for the rest of the thread's life, unless the thread already has one. */
 static inline void
 signal_stack_enter(struct signal_stack *stack)
 {

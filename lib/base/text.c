@@ -17,7 +17,7 @@ is_active(gunichar c)
 	       (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff;
 }
 
-/* The length of the character that starts `text`, or 0 if that is not UTF-8. */
+/* Returns the length of the character that starts `text`, or 0 if that is not UTF-8. */
 static size_t
 decode(const char *text, size_t length, gunichar *c)
 {

@@ -1,17 +1,18 @@
-/* Working space that each thread keeps between calls. */
+/* Each thread keeps a scratch string between calls. */
 #pragma once
 
 #include <glib.h>
 
 #define THREAD_STRING_INIT G_PRIVATE_INIT(thread_string_free)
 
+/* Frees a thread's string when the thread ends. */
 static inline void
 thread_string_free(void *string)
 {
 	g_string_free(string, TRUE);
 }
 
-/* `key` is static, and begins as THREAD_STRING_INIT. */
+/* Returns the calling thread's string. `key` is static, and starts as THREAD_STRING_INIT. */
 static inline GString *
 thread_string(GPrivate *key)
 {

@@ -22,24 +22,26 @@ ticks_compare(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-/* From begin up to, but not including, end. */
+/* A range runs from begin up to, but not including, end. */
 struct range {
 	ticks begin, end;
 };
 
+/* Returns the length of a range. */
 static inline ticks
 range_length(struct range r)
 {
 	return r.end - r.begin;
 }
 
+/* Tells whether a time is in the range. */
 static inline bool
 range_holds(struct range r, ticks time)
 {
 	return time >= r.begin && time < r.end;
 }
 
-/* The part of r inside bounds; if there is none, an empty range at their nearest edge. */
+/* Returns the part of r inside bounds, or else an empty range at their nearest edge. */
 static inline struct range
 range_clip(struct range r, struct range bounds)
 {
@@ -49,22 +51,24 @@ range_clip(struct range r, struct range bounds)
 	return (struct range){ begin, MAX(begin, end) };
 }
 
-/* Both round to the nearest and saturate. Without a frequency they change nothing. */
+/* Converts ticks to nanoseconds. It rounds and saturates, and changes nothing if hz is 0. */
 uint64_t ticks_to_ns(ticks time, uint64_t hz);
+/* Converts nanoseconds to ticks in the same way. */
 ticks ticks_from_ns(uint64_t ns, uint64_t hz);
 
-/* "ns" or "cycles": the suffix of a key in CSV and JSON. */
+/* Returns "ns" or "cycles", the suffix of a key in CSV and JSON. */
 const char *ticks_unit(uint64_t hz);
 
-/* For people, to three figures: "56.8 ms", "1.20 Mcycles". */
+/* Appends a duration to three figures, as in "56.8 ms" or "1.20 Mcycles". */
 void append_duration(GString *out, ticks duration, uint64_t hz);
+/* Returns a new string that holds what append_duration() writes. */
 char *duration_text(ticks duration, uint64_t hz);
 
 /*
- * Reads a decimal such as "1.5" from *text, times `scale`, and moves *text past it. False if
- * there is no number or it is too large; digits worth less than 1 are dropped.
+ * Reads a decimal such as "1.5", multiplies it by `scale`, and moves *text past it. It drops any
+ * fraction that is left, and returns false if there is no number or it is too large.
  */
 bool take_decimal(const char **text, uint64_t scale, uint64_t *value);
 
-/* Reads all of "1.5ms"; the units are ns, us, µs, ms and s. */
+/* Parses a whole string such as "1.5ms". The units are ns, us, µs, ms and s. */
 bool duration_parse(const char *text, uint64_t *ns);

@@ -1,4 +1,5 @@
-/* Numbers in groups of seven bits, the lowest first. Every byte but the last has its top bit set.
+/*
+ * A varint has seven bits in each byte, lowest first. Every byte but the last has its top bit set.
  */
 #pragma once
 
@@ -6,7 +7,7 @@
 
 #define VARINT_ROOM 10
 
-/* Gives the new end. */
+/* Writes a varint, and returns the new end. */
 static inline char *
 put_varint(char *to, uint64_t value)
 {
@@ -16,7 +17,7 @@ put_varint(char *to, uint64_t value)
 	return to;
 }
 
-/* Of seven-bit groups, one in each byte. */
+/* Joins the seven-bit groups in the bytes of a word into one number. */
 static inline uint64_t
 varint_squeeze(uint64_t word)
 {
@@ -25,7 +26,7 @@ varint_squeeze(uint64_t word)
 	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
 }
 
-/* The lengths of numbers cannot be predicted, so up to eight bytes are taken without a branch. */
+/* Reads a varint. Lengths cannot be predicted, so it reads up to eight bytes without a branch. */
 static inline __attribute__((always_inline)) uint64_t
 cursor_varint(struct cursor *c)
 {
@@ -52,7 +53,7 @@ cursor_varint(struct cursor *c)
 	return 0;
 }
 
-/* The same for a number that mostly has one byte. */
+/* Reads a varint that usually has one byte. */
 static inline __attribute__((always_inline)) uint64_t
 cursor_small_varint(struct cursor *c)
 {

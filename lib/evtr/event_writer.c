@@ -148,7 +148,7 @@ define_format(struct evtr_events *events, const struct event *event,
 		if (arguments[i].spelling != SPELL_ABSENT)
 			g_string_append_printf(text, " %s=%s", verb->keys[i],
 					       conversions[arguments[i].spelling].text);
-	if (verb->leaves)
+	if (verb->has_prev_state)
 		g_string_append_printf(text, " leave=%s",
 				       prev_state_words[prev_state_general(event->sw.prev_state)]);
 	for (size_t bit = 0; bit < G_N_ELEMENTS(flag_words); bit++) {
@@ -165,7 +165,7 @@ format_of(struct evtr_events *events, const struct event *event,
 	  const struct argument arguments[MEMBER_COUNT])
 {
 	uint64_t shape = (uint64_t)event->kind << 16 | (uint64_t)event->flags << 8 |
-			 (verbs[event->kind].leaves ? (uint8_t)event->sw.prev_state : 0);
+			 (verbs[event->kind].has_prev_state ? (uint8_t)event->sw.prev_state : 0);
 
 	for (size_t i = 0; i < MEMBER_COUNT; i++)
 		shape = shape << SPELLING_BITS | arguments[i].spelling;

@@ -6,19 +6,20 @@
 
 typedef struct evtr_events EvtrEvents;
 
-/* Starts the stream. Of `info` it takes cpus, hz, ids_are_addresses, host, kernel and machine. */
+/* Starts the stream. It takes cpus, hz, ids_are_addresses, host, kernel and machine from `info`. */
 struct evtr_events *evtr_events_new(const struct trace_info *info, evtr_sink sink, void *self);
+/* Frees the writer without flushing it. */
 void evtr_events_free(struct evtr_events *events);
 
 /*
- * Stores all that the event's kind uses, but for its type and payload. What is unknown takes no
- * room, so leave out the names and pids that the trace has already told. An event of a kind that
- * is nothing but its payload, such as a stack or a mark, is passed over.
+ * Stores every member that the event's kind uses, but not its type or payload. Unknown values take
+ * no room, so leave out names and pids that the trace already has. It skips kinds that are only a
+ * payload, such as stacks and markers.
  */
 void evtr_events_write(struct evtr_events *events, const struct event *event);
 /* Says that the trace lasts until this time, though nothing more happens. */
 void evtr_events_end(struct evtr_events *events, ticks time);
-/* Tells of the first failure, after which nothing more was written. */
+/* Writes out what is buffered. It reports the first failure, after which nothing was written. */
 bool evtr_events_flush(struct evtr_events *events, GError **err);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EvtrEvents, evtr_events_free)

@@ -1,14 +1,14 @@
-/* The bytes of an evtr stream, as evtr(5) gives them. All numbers are little-endian. */
+/* Defines the layout of an evtr stream, as evtr(5) gives it. All numbers are little-endian. */
 #pragma once
 
 #include <stddef.h>
 
-/* No record crosses a multiple of this, so a reader can find its footing again after damage. */
+/* No record crosses a multiple of this, so a reader can resynchronize after damage. */
 #define EVTR_BLOCK_SIZE 16384
 #define EVTR_MAX_ID 65535
 #define EVTR_MAX_STRING 4096
 #define EVTR_MAX_FORMAT 255
-/* Also the CPU of a probe that is not an event in time. */
+/* A probe has this CPU if it has none, or is not an event in time. */
 #define EVTR_NO_CPU 255
 
 enum evtr_record {
@@ -28,7 +28,7 @@ enum evtr_namespace {
 
 #define EVTR_NAMESPACES 3
 
-/* Offsets in a probe, whose arguments follow its head. */
+/* These are offsets in a probe's header. Its arguments follow the header. */
 enum evtr_probe_layout {
 	PROBE_TIME = 1,
 	PROBE_FILE = 9,
@@ -41,7 +41,7 @@ enum evtr_probe_layout {
 	PROBE_HEAD_SIZE = 24,
 };
 
-/* One to eight zero bytes follow each record. */
+/* Returns where the next record starts. One to eight zero bytes follow each record. */
 static inline size_t
 evtr_next_record(size_t end)
 {

@@ -4,8 +4,8 @@
 
 /* clang-format off */
 const struct verb verbs[EVENT_KIND_COUNT] = {
-	[EVENT_SWITCH] =	{ "switch",	   { TASK, "next", "next_comm" }, .leaves = true },
-	[EVENT_SWITCH_OUT] =	{ "switch_out",	   { TASK }, .leaves = true },
+	[EVENT_SWITCH] =	{ "switch",	   { TASK, "next", "next_comm" }, .has_prev_state = true },
+	[EVENT_SWITCH_OUT] =	{ "switch_out",	   { TASK }, .has_prev_state = true },
 	[EVENT_SWITCH_IN] =	{ "switch_in",	   { TASK }, .other = OTHER_THREAD },
 	[EVENT_WAKING] =	{ "waking",	   { TASK, "thread", "name", NULL, "target_cpu" }, .other = OTHER_THREAD },
 	[EVENT_WAKEUP] =	{ "wakeup",	   { TASK, "thread", "name", NULL, "target_cpu" }, .other = OTHER_THREAD },
@@ -15,7 +15,7 @@ const struct verb verbs[EVENT_KIND_COUNT] = {
 	[EVENT_FREE] =		{ "free",	   { TASK, "thread", "name" }, .other = OTHER_THREAD },
 	[EVENT_GONE] =		{ "gone",	   { TASK, "thread", "name" }, .other = OTHER_THREAD },
 	[EVENT_NAME] =		{ "name",	   { TASK, "thread", "name", "process" }, .other = OTHER_THREAD },
-	[EVENT_STATEDUMP] =		{ "state",	   { TASK, "thread", "name" }, .leaves = true },
+	[EVENT_STATEDUMP] =		{ "state",	   { TASK, "thread", "name" }, .has_prev_state = true },
 	[EVENT_LOST] =		{ "lost",	   { TASK, "count" }, .other = OTHER_COUNT },
 	[EVENT_SNAPSHOT] =	{ "stated",	   { TASK, "time", "that", "details" }, .other = OTHER_COUNT },
 	[EVENT_MIGRATE] =	{ "migrate",	   { TASK, "thread", "name", NULL, "target_cpu", "orig_cpu" }, .other = OTHER_THREAD },

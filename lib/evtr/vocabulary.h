@@ -1,5 +1,5 @@
 /*
- * The words of our own probes, for the writer and the reader alike: see evtr(5). A format is a verb
+ * The writer and the reader share these words for our own probes: see evtr(5). A format is a verb
  * and then key=value pairs, as in "switch_out tid=%u leave=preempted". Traces that users have kept
  * hold these words, so more may be added, but none may ever change.
  */
@@ -9,14 +9,16 @@
 
 #define HEADING_PREFIX "evtranalyze version="
 #define FIRST_VERSION 1
-/* It has CPUs from 255 up. Only a trace that needs those has it, so older releases read the rest.
+/*
+ * This version adds CPUs from 255 up. Only traces that need it use it, so old releases read the
+ * rest.
  */
 #define HIGH_CPUS_VERSION 2
 #define LATEST_VERSION HIGH_CPUS_VERSION
 #define ADDRESS_IDS "addresses"
 #define NO_CPUS "none" /* the stream itself must declare one */
 
-/* The members of struct event that are stored as arguments, in the order that they are written. */
+/* These members of struct event are stored as arguments, in this order. */
 enum member {
 	MEMBER_TASK,
 	MEMBER_PID,
@@ -29,7 +31,7 @@ enum member {
 	MEMBER_COUNT
 };
 
-/* What a verb keeps in `other`. */
+/* This says what a verb keeps in `other`. */
 enum other_use {
 	OTHER_THREAD,
 	OTHER_ADDRESS,
@@ -41,10 +43,10 @@ struct verb {
 	const char *name;		/* NULL for a kind that is not stored */
 	const char *keys[MEMBER_COUNT]; /* NULL for a member that it does not use */
 	enum other_use other;
-	bool leaves; /* its number is a prev_state, which is spelled out in the format */
+	bool has_prev_state; /* the format spells out sw.prev_state */
 };
 
 extern const struct verb verbs[EVENT_KIND_COUNT];
 extern const char *const prev_state_words[PREV_DEAD + 1];
-/* By the number of the bit in enum event_flags. */
+/* The index is the number of the bit in enum event_flags. */
 extern const char *const flag_words[8];

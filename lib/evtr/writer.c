@@ -7,7 +7,7 @@
 
 #define FLUSH_SIZE (16 * EVTR_BLOCK_SIZE)
 #define DRAGONFLY_MAX_STRING 1024
-#define FORMATS 0 /* their place among the namespaces' tables */
+#define FORMATS 0 /* the index of the formats' table, among those of the namespaces */
 
 struct evtr_writer {
 	evtr_sink sink;
@@ -35,7 +35,7 @@ flush(struct evtr_writer *writer)
 	g_string_truncate(writer->pending, 0);
 }
 
-/* Zeros for a record and its padding, within one block. Returns the place after its type. */
+/* Adds a zeroed record and its padding within one block, and returns the byte after its type. */
 static char *
 add_record(struct evtr_writer *writer, enum evtr_record type, size_t size)
 {

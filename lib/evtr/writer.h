@@ -10,7 +10,7 @@
 
 typedef struct evtr_writer EvtrWriter;
 
-/* Each piece is whole records, so a stream that stops after any piece is still valid. */
+/* A sink receives whole records, so a stream that stops after any call is still valid. */
 typedef bool (*evtr_sink)(void *self, const void *bytes, size_t size, GError **);
 
 struct evtr_probe {
@@ -24,19 +24,22 @@ struct evtr_probe {
 
 /* Starts a stream that declares at most 255 of the CPUs. `hz` is 0 if it is unknown. */
 struct evtr_writer *evtr_writer_new(size_t cpus, uint64_t hz, evtr_sink sink, void *self);
+/* Frees the writer without flushing it. */
 void evtr_writer_free(struct evtr_writer *writer);
 
 /*
- * Each gives the text's id, and defines it if it is new; a string is cut at DragonFly's limit. The
- * first failure, such as running out of ids, is kept for evtr_writer_flush(), and nothing more is
- * written after it.
+ * Returns a format's id, and defines it if it is new. The first failure, such as running out of
+ * ids, is kept for evtr_writer_flush(), and nothing more is written after it.
  */
 uint16_t evtr_write_format(struct evtr_writer *writer, const char *text);
+/* Does the same for a string, which it truncates to DragonFly's limit. */
 uint16_t evtr_write_string(struct evtr_writer *writer, enum evtr_namespace space, const char *text);
+/* Writes a probe. */
 void evtr_write_probe(struct evtr_writer *writer, const struct evtr_probe *probe);
-/* Ends the stream here, as a failure. */
+/* Ends the stream here with an error, which evtr_writer_flush() reports. */
 void evtr_writer_refuse(struct evtr_writer *writer, const char *cause);
 
+/* Passes what is buffered to the sink, and reports the first failure. */
 bool evtr_writer_flush(struct evtr_writer *writer, GError **err);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EvtrWriter, evtr_writer_free)

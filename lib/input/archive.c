@@ -9,7 +9,7 @@
 #include "lib/base/file.h"
 #include "lib/base/ratio.h"
 
-#define PIECE_SIZE (128 * 1024)
+#define READ_SIZE (128 * 1024)
 #define MAX_ARCHIVE_GIB 64
 #define MAX_ARCHIVE_SIZE ((uint64_t)MAX_ARCHIVE_GIB << 30)
 #define MAX_PATH_LENGTH 1024
@@ -33,7 +33,7 @@ struct unpacking {
 	GHashTable *by_path;
 	GError **fault;
 	uint64_t read, unpacked, spooled;
-	uint8_t in[PIECE_SIZE];
+	uint8_t in[READ_SIZE];
 };
 
 static la_ssize_t
@@ -47,7 +47,10 @@ feed(struct archive *archive G_GNUC_UNUSED, void *self, const void **bytes)
 	return (la_ssize_t)got;
 }
 
-/* Without "", "." and ".." among its parts; NULL if it is hidden, nameless or no regular file. */
+/*
+ * Returns the path without "", "." and ".." parts, or NULL if the entry is hidden, nameless or not
+ * a regular file.
+ */
 static char *
 label_of(struct archive_entry *entry)
 {
@@ -71,7 +74,7 @@ label_of(struct archive_entry *entry)
 }
 
 static void
-note_fault(struct unpacking *job, const char *label)
+set_fault(struct unpacking *job, const char *label)
 {
 	error_set(job->fault, ERROR_FAILED,
 		  "offset %" PRId64 ": the archive is damaged or cut short%s%s",
@@ -87,7 +90,7 @@ check_size(const struct unpacking *job, uint64_t more, GError **err)
 		    MAX_ARCHIVE_GIB);
 }
 
-/* Of bytes that are about to be unpacked, not merely declared. */
+/* Checks the limits on size before `more` bytes are really unpacked. */
 static bool
 check_growth(const struct unpacking *job, uint64_t more, GError **err)
 {
@@ -110,7 +113,7 @@ keep(struct unpacking *job, const char *label, uint64_t offset)
 	member->size = job->spooled - offset;
 }
 
-/* Zeros lead up to `offset`, where a sparse file has a hole. */
+/* Appends a block at `offset`. It first writes zeros for any hole in a sparse file. */
 static bool
 append_block(struct unpacking *job, uint64_t offset, const void *bytes, size_t size, GError **err)
 {
@@ -122,13 +125,15 @@ append_block(struct unpacking *job, uint64_t offset, const void *bytes, size_t s
 	job->unpacked += hole;
 	job->spooled += hole + size;
 	for (uint64_t done = 0; done < hole; done += sizeof(zeros))
-		if (!scratch_write(job->members->spool, zeros, MIN(sizeof(zeros), hole - done),
+		if (!scratch_write(job->members->scratch_fd, zeros, MIN(sizeof(zeros), hole - done),
 				   err))
 			return false;
-	return scratch_write(job->members->spool, bytes, size, err);
+	return scratch_write(job->members->scratch_fd, bytes, size, err);
 }
 
-/* By blocks, since archive_read_data() withholds what it has read when it meets the cut. */
+/*
+ * Unpacks by blocks, since archive_read_data() withholds what it has read if the file is truncated.
+ */
 static bool
 unpack_member(struct unpacking *job, struct archive_entry *entry, GError **err)
 {
@@ -150,7 +155,7 @@ unpack_member(struct unpacking *job, struct archive_entry *entry, GError **err)
 		job->unpacked += size;
 	}
 	if (status != ARCHIVE_EOF)
-		note_fault(job, label);
+		set_fault(job, label);
 	else if (label &&
 		 !append_block(job, start + (uint64_t)archive_entry_size(entry), "", 0, err))
 		return false;
@@ -176,7 +181,7 @@ unpack_all(struct unpacking *job, GError **err)
 		if (status >= ARCHIVE_WARN && !unpack_member(job, entry, err))
 			return false;
 	}
-	note_fault(job, NULL);
+	set_fault(job, NULL);
 	return true;
 }
 
@@ -185,7 +190,7 @@ members_of_archive(struct input *input, GError **fault, GError **err)
 {
 	g_autoptr(Members) members = members_new();
 
-	if ((members->spool = scratch_open(err)) < 0)
+	if ((members->scratch_fd = scratch_open(err)) < 0)
 		return NULL;
 
 	g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);

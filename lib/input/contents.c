@@ -11,14 +11,14 @@
 #define DOMAIN "kernel/|ust/(?:uid/\\d+/\\d+-bit/|pid/[^/]+/|[^/]+/)"
 #define CTF_FOLDER "^((?:.*?/)?\?)(?:(?:archives/)?" CHUNK ")?(" DOMAIN ")$"
 
-/* The groups of CTF_FOLDER. */
+/* These are the capture groups of CTF_FOLDER. */
 enum folder_part {
 	FOLDER_SESSION = 1,
 	FOLDER_DOMAIN,
 };
 
 struct candidate {
-	char *path; /* of a file; or of a folder, with its final slash unless it is the top */
+	char *path; /* a file's, or a folder's with its final slash; "" for the top */
 	enum contents_kind kind;
 };
 
@@ -28,7 +28,7 @@ folder_of(const struct member_file *member)
 	return g_strndup(member->path, (size_t)(member_name(member) - member->path));
 }
 
-/* NULL if LTTng did not lay it out. */
+/* Returns a copy of one part of the file's folder, or NULL if that is not in LTTng's layout. */
 static char *
 part_of_folder(const struct member_file *member, enum folder_part part)
 {
@@ -64,7 +64,7 @@ is_ctf_metadata(const struct members *members, const struct member_file *member)
 	g_autoptr(Input) input = input_open_member(members, member, NULL);
 	g_autofree char *domain = part_of_folder(member, FOLDER_DOMAIN);
 
-	/* Where LTTng puts it, it is the metadata however damaged. */
+	/* A file in LTTng's place for metadata counts as metadata, however damaged it is. */
 	if (domain || !input)
 		return domain != NULL;
 
@@ -73,7 +73,7 @@ is_ctf_metadata(const struct members *members, const struct member_file *member)
 	return cursor_match(&head, "\x57\x1d\xd1\x75", 4) ||
 	       cursor_match(&head, "\x75\xd1\x1d\x57", 4) || cursor_match(&head, "\x1e", 1) ||
 	       memmem(head.base, MIN(head.length, 16), "/* CTF ", 7) ||
-	       memmem(head.base, head.length, "byte_order", 10); /* which every trace block has */
+	       memmem(head.base, head.length, "byte_order", 10); /* every trace block has this */
 }
 
 /* A README may quote a trace. */
@@ -88,9 +88,9 @@ is_document(const struct member_file *member)
 struct search {
 	const struct members *members;
 	trace_test is_trace;
-	GHashTable *sessions; /* of each folder that holds CTF metadata */
+	GHashTable *sessions; /* maps each folder that holds CTF metadata to its session */
 	GArray *candidates;
-	GError *unreadable; /* the first file that may have been the trace */
+	GError *unreadable; /* the error of the first file that could not be opened */
 };
 
 static void
@@ -121,7 +121,7 @@ find_sessions(struct search *search)
 	}
 }
 
-/* The session whose trace or index holds this file, or NULL. */
+/* Returns the session whose trace or index holds this file, or NULL. */
 static const char *
 session_holding(const struct search *search, const struct member_file *member)
 {

@@ -1,4 +1,4 @@
-/* Which of the files in a directory or an archive are the trace. */
+/* Finds which files in a directory or an archive are the trace. */
 #pragma once
 
 #include "lib/input/input.h"
@@ -11,14 +11,14 @@ enum contents_kind {
 };
 
 /*
- * Leaves among the members only the files of their one trace, the first of which is `data` in
- * CONTENTS_PARTS. Fails if there is no trace, or several.
+ * Removes all members but the files of their one trace. For CONTENTS_PARTS, `data` comes first. It
+ * fails if there is no trace, or more than one.
  */
 bool contents_choose(struct members *members, trace_test is_trace, enum contents_kind *kind,
 		     GError **err);
 
 /*
- * What a CTF trace is within its session, such as "kernel/" or "ust/uid/1000/64-bit/", from the
- * path of a file in it. It is the same for each chunk of a session that was rotated.
+ * Returns the LTTng domain of the CTF trace that holds this file, such as "kernel/" or
+ * "ust/uid/1000/64-bit/". Every chunk of a rotated session gives the same domain.
  */
 char *contents_domain(const struct member_file *member);

@@ -1,29 +1,33 @@
-/* The bytes of a file or a pipe, once from front to back, with any compression undone. */
+/* Reads a file or a pipe once, from front to back, and undoes any compression. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Far above any real trace; it stops a pipe that has no end. */
-#define MAX_DECOMPRESS_STREAM_SIZE (UINT64_C(1) << 40)
+/* This is far above any real trace. It stops a pipe that never ends. */
+#define MAX_STREAM_SIZE (UINT64_C(1) << 40)
 
-struct outlet {
+struct fd_range {
 	int fd;
-	/* If the file can be read at any offset: the part of it that is meant. */
+	/* If the file is seekable, `start` and `length` give the part to read. */
 	bool seekable;
 	uint64_t start, length;
 };
 
 typedef struct decompress_stream DecompressStream;
 
-/* The descriptor stays the caller's. */
-struct decompress_stream *decompress_stream_open(struct outlet outlet, GError **err);
-void decompress_stream_close(struct decompress_stream *decompress_stream);
+/* Opens a stream and detects its compression. The caller still owns the descriptor. */
+struct decompress_stream *decompress_stream_open(struct fd_range file, GError **err);
+/* Frees the stream, and leaves the descriptor open. */
+void decompress_stream_close(struct decompress_stream *stream);
 
-bool decompress_stream_is_compressed(const struct decompress_stream *decompress_stream);
-/* Short only at the end, and sets *fault if that came early. */
-size_t decompress_stream_read(struct decompress_stream *decompress_stream, uint8_t *into,
+/* Tells whether the file is compressed. */
+bool decompress_stream_is_compressed(const struct decompress_stream *stream);
+/*
+ * Reads up to `size` bytes. It returns fewer only at the end, and sets *fault if that came early.
+ */
+size_t decompress_stream_read(struct decompress_stream *stream, uint8_t *into,
 			      size_t size, GError **fault);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DecompressStream, decompress_stream_close)

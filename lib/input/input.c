@@ -14,22 +14,22 @@
 #include "lib/input/decompress_stream.h"
 
 #define HEAD_SIZE (64 * 1024)
-#define PIECE_SIZE (128 * 1024)
+#define READ_SIZE (128 * 1024)
 #define MAX_NESTED_ARCHIVES 2
 
 struct input {
-	struct outlet outlet;
-	uint64_t size; /* of a plain file; of a stream, how much has come */
+	struct fd_range file;
+	uint64_t size; /* a plain file's size, or the bytes that a stream has given */
 	GError *fault;
-	pthread_mutex_t lock; /* for the fault, and all of a stream */
+	pthread_mutex_t lock; /* guards `fault`, and all the state of a stream */
 
 	struct decompress_stream *stream; /* NULL for a plain file */
 	bool ended;
 	bool keeping;
-	int spool;     /* what followed the head */
-	uint64_t kept; /* bytes in the head and the spool */
+	int scratch_fd;     /* holds the bytes after the head */
+	uint64_t kept; /* bytes in the head and the scratch file */
 
-	/* Of a trace that is several files. */
+	/* These are set for a trace that is several files. */
 	struct members *members;
 	bool is_session;
 
@@ -37,7 +37,7 @@ struct input {
 	uint8_t head[HEAD_SIZE];
 };
 
-/* The next bytes of a stream. */
+/* Reads the next bytes of a stream. */
 static size_t
 pull(struct input *input, uint8_t *into, size_t size)
 {
@@ -56,9 +56,9 @@ pull_and_keep(struct input *input, uint8_t *into, size_t size)
 
 	if (!got || !input->keeping)
 		return got;
-	if (input->spool < 0)
-		input->spool = scratch_open(&input->fault);
-	if (input->spool < 0 || !scratch_write(input->spool, into, got, &input->fault)) {
+	if (input->scratch_fd < 0)
+		input->scratch_fd = scratch_open(&input->fault);
+	if (input->scratch_fd < 0 || !scratch_write(input->scratch_fd, into, got, &input->fault)) {
 		input->size = input->kept;
 		input->ended = true;
 		return 0;
@@ -70,12 +70,12 @@ pull_and_keep(struct input *input, uint8_t *into, size_t size)
 static void
 advance_to(struct input *input, uint64_t offset)
 {
-	g_autofree uint8_t *piece = NULL;
+	g_autofree uint8_t *buffer = NULL;
 
 	while (input->size < offset && !input->ended) {
-		if (!piece)
-			piece = g_malloc(PIECE_SIZE);
-		pull_and_keep(input, piece, MIN(PIECE_SIZE, offset - input->size));
+		if (!buffer)
+			buffer = g_malloc(READ_SIZE);
+		pull_and_keep(input, buffer, MIN(READ_SIZE, offset - input->size));
 	}
 }
 
@@ -87,13 +87,13 @@ read_stream(struct input *input, uint64_t offset, uint8_t *into, size_t size)
 	advance_to(input, offset);
 	if (offset < input->kept) {
 		done = MIN(size, input->kept - offset);
-		if (!scratch_read(input->spool, offset - input->head_size, into, done,
+		if (!scratch_read(input->scratch_fd, offset - input->head_size, into, done,
 				  &input->fault))
 			return 0;
 	}
 	if (done == size || offset + done > input->size)
 		return done;
-	g_assert(offset + done == input->size); /* or input_stop_keeping() was a false promise */
+	g_assert(offset + done == input->size); /* fails if input_stop_keeping() came too soon */
 	return done + pull_and_keep(input, into + done, size - done);
 }
 
@@ -105,7 +105,7 @@ read_file(struct input *input, uint64_t offset, uint8_t *into, size_t size)
 	size = MIN(size, input->size - offset);
 
 	const ssize_t got =
-		file_read_at(input->outlet.fd, input->outlet.start + offset, into, size);
+		file_read_at(input->file.fd, input->file.start + offset, into, size);
 
 	if (got == (ssize_t)size)
 		return size;
@@ -130,7 +130,7 @@ input_read(struct input *input, uint64_t offset, void *into, size_t size)
 		done = MIN(size, input->head_size - offset);
 		memcpy(into, input->head + offset, done);
 	}
-	if (done < size && offset < MAX_DECOMPRESS_STREAM_SIZE) {
+	if (done < size && offset < MAX_STREAM_SIZE) {
 		pthread_mutex_lock(&input->lock);
 		done += read_stream(input, offset + done, (uint8_t *)into + done, size - done);
 		pthread_mutex_unlock(&input->lock);
@@ -154,11 +154,11 @@ input_size(struct input *input)
 static bool
 read_head(struct input *input, GError **err)
 {
-	if (!(input->stream = decompress_stream_open(input->outlet, err)))
+	if (!(input->stream = decompress_stream_open(input->file, err)))
 		return false;
-	if (input->outlet.seekable && !decompress_stream_is_compressed(input->stream)) {
+	if (input->file.seekable && !decompress_stream_is_compressed(input->stream)) {
 		g_clear_pointer(&input->stream, decompress_stream_close);
-		input->size = input->outlet.length;
+		input->size = input->file.length;
 		input->head_size = read_file(input, 0, input->head, HEAD_SIZE);
 	} else {
 		input->kept = input->head_size = pull(input, input->head, HEAD_SIZE);
@@ -173,8 +173,8 @@ input_new(void)
 	struct input *input = g_new0(struct input, 1);
 
 	pthread_mutex_init(&input->lock, NULL);
-	input->outlet.fd = -1;
-	input->spool = -1;
+	input->file.fd = -1;
+	input->scratch_fd = -1;
 	input->keeping = true;
 	return input;
 }
@@ -191,7 +191,7 @@ input_open_member(const struct members *members, const struct member_file *membe
 
 	g_autoptr(Input) input = input_new();
 
-	input->outlet = (struct outlet){ fd, true, member->offset, member->size };
+	input->file = (struct fd_range){ fd, true, member->offset, member->size };
 	return read_head(input, err) ? g_steal_pointer(&input) : NULL;
 }
 
@@ -207,7 +207,7 @@ protect_members(const struct members *members)
 	}
 }
 
-/* The one trace among the members, which it takes. */
+/* Opens the one trace among the members, and takes ownership of them. */
 static struct input *
 open_contents(struct members *taken, trace_test is_trace, GError **err)
 {
@@ -227,7 +227,7 @@ open_contents(struct members *taken, trace_test is_trace, GError **err)
 	return input;
 }
 
-/* Damage to an archive is a fault of the trace inside it, and the cause if there is none. */
+/* Opens the trace in an archive. Damage to the archive becomes that trace's fault, or the error. */
 static struct input *
 open_archive(struct input *taken, trace_test is_trace, GError **err)
 {
@@ -257,9 +257,9 @@ open_path(const char *path, trace_test is_trace, GError **err)
 	g_autoptr(Input) input = input_new();
 	struct stat file;
 
-	input->outlet.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+	input->file.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 						  : open(path, O_RDONLY | O_CLOEXEC);
-	if (input->outlet.fd < 0 || fstat(input->outlet.fd, &file) != 0) {
+	if (input->file.fd < 0 || fstat(input->file.fd, &file) != 0) {
 		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
 		return NULL;
 	}
@@ -267,9 +267,9 @@ open_path(const char *path, trace_test is_trace, GError **err)
 		return open_contents(members_of_directory(path, err), is_trace, err);
 	outfile_protect(&file);
 	/* Files under /proc and /sys claim to be empty, and can be read only once. */
-	input->outlet.seekable = S_ISREG(file.st_mode) && file.st_size > 0 &&
-				 lseek(input->outlet.fd, 0, SEEK_CUR) == 0;
-	input->outlet.length = (uint64_t)file.st_size;
+	input->file.seekable = S_ISREG(file.st_mode) && file.st_size > 0 &&
+				 lseek(input->file.fd, 0, SEEK_CUR) == 0;
+	input->file.length = (uint64_t)file.st_size;
 	return read_head(input, err) ? g_steal_pointer(&input) : NULL;
 }
 
@@ -296,10 +296,10 @@ input_close(struct input *input)
 {
 	g_clear_pointer(&input->stream, decompress_stream_close);
 	g_clear_pointer(&input->members, members_free);
-	if (input->outlet.fd >= 0)
-		close(input->outlet.fd);
-	if (input->spool >= 0)
-		close(input->spool);
+	if (input->file.fd >= 0)
+		close(input->file.fd);
+	if (input->scratch_fd >= 0)
+		close(input->scratch_fd);
 	pthread_mutex_destroy(&input->lock);
 	g_clear_error(&input->fault);
 	g_free(input);

@@ -25,7 +25,7 @@ members_new(void)
 	struct members *members = g_new0(struct members, 1);
 
 	members->list = g_ptr_array_new_with_free_func(member_free);
-	members->spool = -1;
+	members->scratch_fd = -1;
 	return members;
 }
 
@@ -33,8 +33,8 @@ void
 members_free(struct members *members)
 {
 	g_ptr_array_unref(members->list);
-	if (members->spool >= 0)
-		close(members->spool);
+	if (members->scratch_fd >= 0)
+		close(members->scratch_fd);
 	free(members->root);
 	g_free(members);
 }
@@ -178,5 +178,5 @@ member_open(const struct members *members, const struct member_file *member)
 {
 	g_autofree char *path = member_real_path(members, member);
 
-	return path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(members->spool, F_DUPFD_CLOEXEC, 0);
+	return path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(members->scratch_fd, F_DUPFD_CLOEXEC, 0);
 }

@@ -1,7 +1,7 @@
-/* Files that are recognised but not read. */
+/* Recognises files that are not read, in order to give advice. */
 #pragma once
 
 #include "lib/input/input.h"
 
-/* What the input is, and how to get a trace from it; NULL if that is not known either. */
+/* Says what the input is and how to get a trace from it, or returns NULL if that is not known. */
 const char *foreign_explain(const struct input *input);

@@ -1,4 +1,4 @@
-/* Every format that is read. A new one is a reader, and an entry in the table of readers.c. */
+/* Lists every format that is read. To add one, write a reader and enter it in readers.c. */
 #pragma once
 
 #include "lib/trace/reader.h"

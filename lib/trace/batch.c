@@ -3,7 +3,7 @@
 #include "lib/base/cache.h"
 #include "lib/base/error.h"
 
-/* So that a reader may load a whole word or vector at the last byte. */
+/* This slack lets a reader load a whole word or vector at the last byte. */
 #define READ_AHEAD 64
 
 struct batch *

@@ -1,4 +1,4 @@
-/* A few thousand events on their way from a reader, with the bytes that they point into. */
+/* A batch carries a few thousand events from a reader, with the bytes that they point into. */
 #pragma once
 
 #include <string.h>
@@ -6,14 +6,14 @@
 #include "lib/base/cursor.h"
 #include "lib/trace/event.h"
 
-/* Large enough to repay moving the model from one core's cache to the other's. */
+/* A batch is large enough to repay moving the model from one core's cache to another's. */
 #define BATCH_EVENTS 10240
 #define BATCH_BYTES (448 * 1024)
 /* A batch that is not yet full has room for at least this many more bytes. */
 #define BATCH_SPARE_BYTES (1024 * 1024)
 #define NAME_CACHE_BITS 11
 
-/* What a scan will look at. A reader may skip the work for anything else. */
+/* This says what a scan will look at. A reader may skip the work for anything else. */
 struct wants {
 	/*
 	 * Events of these kinds are filled in whole. Others must still be there, to be counted, but
@@ -32,32 +32,39 @@ struct cached_name {
 struct batch {
 	struct event *events;
 	size_t count, capacity;
-	/* Those of the wanted kinds, which the scan lists once the reader is done. */
+	/* The scan lists the events of the wanted kinds here, once the reader is done. */
 	struct event **wanted;
 	size_t wanted_count;
 	uint8_t *bytes;
 	size_t used;
 	struct wants wants;
-	/* For a reader with a parse() step: where `bytes` came from, and what it found there. */
+	/*
+	 * A reader with a parse() step keeps here where `bytes` came from, and how many lines they
+	 * hold.
+	 */
 	uint64_t offset, lines;
 	GError *damage; /* the first in this batch */
 	uint64_t damage_count;
 	struct cached_name names[1 << NAME_CACHE_BITS];
 };
 
+/* Makes an empty batch. */
 struct batch *batch_new(void);
+/* Frees a batch. */
 void batch_free(struct batch *batch);
+/* Empties a batch, and sets what the scan wants of it. */
 void batch_reset(struct batch *batch, struct wants wants);
 /* Makes room for `count` more events. */
 void batch_reserve(struct batch *batch, size_t count);
 
+/* Tells whether a reader should stop adding to the batch. */
 static inline bool
 batch_is_full(const struct batch *batch)
 {
 	return batch->count >= BATCH_EVENTS || batch->used >= BATCH_BYTES;
 }
 
-/* Member by member: a compound literal is built on the stack, and copying it from there stalls. */
+/* Initializes an event in place, since copying a compound literal from the stack stalls. */
 static inline struct event *
 event_init(struct event *event, const struct event_type *type, enum event_kind kind, ticks time,
 	   uint16_t cpu)
@@ -74,6 +81,7 @@ event_init(struct event *event, const struct event_type *type, enum event_kind k
 	return event;
 }
 
+/* Returns an event in which all else is unknown. */
 static inline struct event
 event_at(const struct event_type *type, enum event_kind kind, ticks time, uint16_t cpu)
 {
@@ -82,7 +90,7 @@ event_at(const struct event_type *type, enum event_kind kind, ticks time, uint16
 	return *event_init(&event, type, kind, time, cpu);
 }
 
-/* cpu is below MAX_CPUS, or CPU_NONE. The pointer is good until the next event is added. */
+/* Adds an event. cpu is below MAX_CPUS, or CPU_NONE. The pointer lasts until the next is added. */
 static inline struct event *
 batch_add(struct batch *batch, const struct event_type *type, enum event_kind kind, ticks time,
 	  uint16_t cpu)
@@ -92,7 +100,7 @@ batch_add(struct batch *batch, const struct event_type *type, enum event_kind ki
 	return event_init(&batch->events[batch->count++], type, kind, time, cpu);
 }
 
-/* Space that lasts as long as the batch's events. */
+/* Returns space that lasts as long as the batch's events. */
 static inline uint8_t *
 batch_take(struct batch *batch, size_t size)
 {
@@ -101,19 +109,21 @@ batch_take(struct batch *batch, size_t size)
 	return batch->bytes + (batch->used - size);
 }
 
-/* Of the events that will be on the `wanted` list. */
+/* Returns the kinds of the events that will be on the `wanted` list. */
 static inline kind_set
 batch_wanted_kinds(const struct batch *batch)
 {
 	return batch->wants.kinds | batch->wants.payloads;
 }
 
+/* Tells whether the scan wants events of this kind. */
 static inline bool
 batch_wants(const struct batch *batch, enum event_kind kind)
 {
 	return batch_wanted_kinds(batch) & KIND(kind);
 }
 
+/* Copies bytes into the batch as the event's payload. */
 static inline void
 batch_copy_payload(struct batch *batch, struct event *event, const void *bytes, size_t size)
 {
@@ -121,7 +131,7 @@ batch_copy_payload(struct batch *batch, struct event *event, const void *bytes, 
 	event->payload_size = size & PAYLOAD_SIZE_MASK;
 }
 
-/* The same, if the payload is wanted. */
+/* Copies the payload only if the scan wants it. */
 static inline void
 batch_keep(struct batch *batch, struct event *event, const void *bytes, size_t size)
 {
@@ -135,7 +145,7 @@ batch_keep(struct batch *batch, struct event *event, const void *bytes, size_t s
  */
 void batch_damage(struct batch *batch, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The same for `count` faults that were met earlier, of which this is the first. */
+/* Reports `count` faults that were met earlier, with the text of the first. */
 static inline void
 batch_damages(struct batch *batch, uint64_t count, const char *first)
 {
@@ -143,7 +153,7 @@ batch_damages(struct batch *batch, uint64_t count, const char *first)
 	batch->damage_count += MAX(count, 1) - 1;
 }
 
-/* As name_intern() of these 16 bytes, and much quicker. */
+/* Interns 16 bytes as name_intern() does, but through the batch's cache. */
 static inline name_id
 batch_name_of_words(struct batch *batch, uint64_t low, uint64_t high)
 {
@@ -159,7 +169,7 @@ batch_name_of_words(struct batch *batch, uint64_t low, uint64_t high)
 	return cached->name;
 }
 
-/* For exactly 16 bytes, such as a Linux comm. */
+/* Interns a name of exactly 16 bytes, such as a Linux comm. */
 static inline name_id
 batch_name16(struct batch *batch, const void *text)
 {
@@ -167,7 +177,7 @@ batch_name16(struct batch *batch, const void *text)
 				   load_u64((const char *)text + 8, false));
 }
 
-/* For any size, where 16 bytes can be read, as they can anywhere in a batch's own. */
+/* Interns a name of any size. 16 bytes must be readable, as they are anywhere in a batch's own. */
 static inline name_id
 batch_name_with_slack(struct batch *batch, const void *text, size_t size)
 {
@@ -184,7 +194,7 @@ batch_name_with_slack(struct batch *batch, const void *text, size_t size)
 					   load_u64(mask + 8, false));
 }
 
-/* For any size. */
+/* Interns a name of any size, and reads nothing past it. */
 static inline name_id
 batch_name(struct batch *batch, const void *text, size_t size)
 {

@@ -1,4 +1,4 @@
-/* The one event that every reader makes and everything else consumes. */
+/* Every reader makes this one event, and everything else consumes it. */
 #pragma once
 
 #include <glib.h>
@@ -9,7 +9,7 @@
 #include "lib/base/names.h"
 #include "lib/base/ticks.h"
 
-/* A thread as the trace calls it: a tid, or an address. */
+/* A trace identifies a thread by its tid, or by its address. */
 typedef uint64_t task_id;
 
 #define TASK_IDLE ((task_id)0) /* the idle thread of the event's CPU */
@@ -21,51 +21,51 @@ typedef uint64_t task_id;
 #define COUNT_UNKNOWN UINT64_MAX
 
 /*
- * What an event means, in the members of struct event named here. `task` is always the thread
- * that the event happened in, and a name of 0 is one that the trace does not give.
+ * Each kind is described by the members of struct event that it uses. In every kind, `task` is the
+ * thread that the event happened in. A name of 0 is one that the trace does not give.
  */
 enum event_kind {
 	EVENT_OTHER,
-	EVENT_SWITCH,	    /* task leaves for reason `leave`, and other comes */
-	EVENT_SWITCH_OUT,   /* task leaves for reason `leave`; what comes is not recorded */
-	EVENT_SWITCH_IN,    /* task comes; what left is not recorded */
-	EVENT_WAKING,	    /* task starts to wake other, towards target_cpu */
-	EVENT_WAKEUP,	    /* other is now runnable, on target_cpu */
-	EVENT_FORK,	    /* task makes other, in process other_pid */
-	EVENT_EXEC,	    /* task, whose id was other until now, runs the program other_name */
-	EVENT_EXIT,	    /* other starts to exit, and may yet run and sleep */
-	EVENT_FREE,	    /* the last of other is freed, some time after its exit */
-	EVENT_GONE,	    /* other is dead */
-	EVENT_NAME,	    /* other is called other_name, and is in process other_pid */
-	EVENT_STATEDUMP,    /* other is off its CPU for reason `leave`, says a state dump */
-	EVENT_LOST,	    /* this CPU, or any, lost `count` events just before; 0 is only a gap */
-	EVENT_SNAPSHOT,	    /* what an excerpt cannot show: see lib/sched/snapshot.h */
-	EVENT_SUSPEND,	    /* the whole machine stops */
-	EVENT_RESUME,	    /* it runs again */
-	EVENT_CPU_OFFLINE,  /* CPU `number` has been taken offline */
-	EVENT_CPU_ONLINE,   /* CPU `number` is being brought online */
-	EVENT_MIGRATE,	    /* other moves from orig_cpu to target_cpu */
-	EVENT_VECTOR_ENTRY, /* the interrupt vector or IPI called other_name */
-	EVENT_VECTOR_EXIT,  /* the same */
-	EVENT_TIMER_ENTRY,  /* an hrtimer's callback, called other_name or else at `address` */
-	EVENT_TIMER_EXIT,   /* the callback that began last */
-	EVENT_IRQ_ENTRY,    /* interrupt `number`, called other_name */
-	EVENT_IRQ_EXIT,	    /* interrupt `number` */
-	EVENT_SOFTIRQ_ENTRY, /* Linux's vector `number`, or other_name */
-	EVENT_SOFTIRQ_EXIT,  /* the same */
-	EVENT_SYSCALL_ENTRY, /* call `number`, or other_name, whose first argument is `address` */
-	EVENT_SYSCALL_EXIT,  /* with `result`, which is negative for an error */
-	EVENT_LOCK_BEGIN,    /* task contends for `address`; `number` holds LOCK_* */
-	EVENT_LOCK_END,	     /* and is done with that */
-	EVENT_COUNTER,	     /* counter other_name grew by `count` while task ran */
-	EVENT_STACK,	     /* the kernel stack of the event before it on this CPU */
-	EVENT_MARK,	     /* text from a program, which the type's message() gives */
-	EVENT_EVTR_ASSIGN,   /* an evtr assignment, which the type's message() gives */
-	EVENT_ENTITY_STATE,  /* `entity` enters state `number`, with `tag` */
+	EVENT_SWITCH, /* sw.prev leaves the CPU in sw.prev_state, and sw.next takes it */
+	EVENT_SWITCH_OUT, /* sw.prev leaves in sw.prev_state; next is not recorded */
+	EVENT_SWITCH_IN, /* `task` takes the CPU; prev is not recorded */
+	EVENT_WAKING, /* wakeup.waker starts to wake wakeup.wakee */
+	EVENT_WAKEUP, /* wakeup.wakee is now on the run queue of wakeup.target_cpu */
+	EVENT_FORK, /* fork.parent creates fork.child, in process fork.child_tgid */
+	EVENT_EXEC, /* `task`, until now exec.old_task, runs the program exec.comm */
+	EVENT_EXIT, /* thread.task starts to exit, and may yet run and sleep */
+	EVENT_FREE, /* thread.task is freed, some time after its exit */
+	EVENT_GONE, /* thread.task is dead */
+	EVENT_NAME, /* thread.task is called thread.comm, in process thread.tgid */
+	EVENT_STATEDUMP, /* a state dump finds thread.task off-CPU, in sw.prev_state */
+	EVENT_LOST, /* this CPU, or any, just lost lost.count events; 0 is only a gap */
+	EVENT_SNAPSHOT, /* it gives state that an excerpt's events cannot show */
+	EVENT_SUSPEND, /* the whole machine stops */
+	EVENT_RESUME, /* it runs again */
+	EVENT_CPU_OFFLINE, /* CPU `number` has been taken offline */
+	EVENT_CPU_ONLINE, /* CPU `number` is being brought online */
+	EVENT_MIGRATE, /* migrate.task moves from migrate.orig_cpu to migrate.dest_cpu */
+	EVENT_VECTOR_ENTRY, /* the interrupt vector or IPI called irq.name starts */
+	EVENT_VECTOR_EXIT, /* it ends */
+	EVENT_TIMER_ENTRY, /* the hrtimer callback irq.name, or else at irq.function, starts */
+	EVENT_TIMER_EXIT, /* the callback that started last ends */
+	EVENT_IRQ_ENTRY, /* the handler irq.name of interrupt irq.vector starts */
+	EVENT_IRQ_EXIT, /* the handler of irq.vector ends */
+	EVENT_SOFTIRQ_ENTRY, /* Linux's softirq irq.vector, or else irq.name, starts */
+	EVENT_SOFTIRQ_EXIT, /* it ends */
+	EVENT_SYSCALL_ENTRY, /* `task` enters syscall.nr, or else syscall.name */
+	EVENT_SYSCALL_EXIT, /* the call returns syscall.ret, which is negative for an error */
+	EVENT_LOCK_BEGIN, /* `task` starts to contend for lock.address */
+	EVENT_LOCK_END, /* it stops contending */
+	EVENT_COUNTER, /* counter.name grew by counter.count while `task` ran */
+	EVENT_STACK, /* stack() gives the kernel stack of this CPU's previous event */
+	EVENT_MARK, /* a program wrote a marker of mark.type, which message() gives */
+	EVENT_EVTR_ASSIGN, /* an evtr probe made the assignment that message() gives */
+	EVENT_ENTITY_STATE, /* `entity` enters state `number`, with `tag` */
 	EVENT_KIND_COUNT
 };
 
-/* Sets of kinds. */
+/* A set of kinds has one bit for each. */
 typedef uint64_t kind_set;
 
 _Static_assert(EVENT_KIND_COUNT < 64, "a kind_set has a bit for each kind");
@@ -78,16 +78,16 @@ _Static_assert(EVENT_KIND_COUNT < 64, "a kind_set has a bit for each kind");
 #define KINDS_SYSCALL (KIND(EVENT_SYSCALL_ENTRY) | KIND(EVENT_SYSCALL_EXIT))
 #define KINDS_LOCK (KIND(EVENT_LOCK_BEGIN) | KIND(EVENT_LOCK_END))
 
-/* Why a thread is not on its CPU. */
+/* This is the state in which a thread left its CPU, as in sched_switch. */
 enum prev_state {
-	PREV_UNKNOWN,	/* not even whether it chose to */
-	PREV_VOLUNTARY, /* it chose to, and no more is known */
+	PREV_UNKNOWN,	/* the switch may have been voluntary or not */
+	PREV_VOLUNTARY, /* the switch was voluntary, and no more is known */
 	PREV_PREEMPTED, /* it is still runnable */
 	PREV_SLEEPING,
-	PREV_BLOCKED, /* uninterruptibly */
+	PREV_BLOCKED, /* it sleeps uninterruptibly */
 	PREV_STOPPED,
 	PREV_DEAD,
-	/* Linux's t, X, P and I. They are kept apart because some kernels mean others by them. */
+	/* These are Linux's t, X, P and I. Some kernels mean other states by them. */
 	PREV_TRACED,
 	PREV_REAPED,
 	PREV_PARKED,
@@ -95,16 +95,16 @@ enum prev_state {
 	PREV_STATES
 };
 
-/* Returns the reason, up to PREV_DEAD, of which a Linux state is a case. */
+/* Returns the general state, up to PREV_DEAD, that covers a Linux state. */
 static inline enum prev_state
-prev_state_general(int32_t reason)
+prev_state_general(int32_t state)
 {
 	static const uint8_t general[] = { PREV_STOPPED, PREV_DEAD, PREV_SLEEPING, PREV_SLEEPING };
 
-	return reason <= PREV_DEAD ? (enum prev_state)reason : general[reason - PREV_TRACED];
+	return state <= PREV_DEAD ? (enum prev_state)state : general[state - PREV_TRACED];
 }
 
-/* What is known of a contended lock; the first six are Linux's own LCB_F_* bits. */
+/* These describe a contended lock. The first six are Linux's own LCB_F_* bits. */
 enum lock_flags {
 	LOCK_SPIN = 1 << 0,
 	LOCK_READ = 1 << 1,
@@ -127,20 +127,19 @@ enum event_flags {
 	EVENT_IN_HARDIRQ = 1 << 0,
 	EVENT_IN_SOFTIRQ = 1 << 1,
 	EVENT_TIMELESS = 1 << 2, /* a fact about the whole trace; its time is 0 */
-	/* WAKEUP: the first of a new thread. */
+	/* WAKEUP: this is a new thread's first, from sched_wakeup_new. */
 	EVENT_NEW_THREAD = 1 << 3,
 	/* FORK: the child is in its parent's process, whichever that is. */
 	EVENT_SAME_PROCESS = 1 << 4,
-	/* NAME: from a cache, so it counts only while the thread has no other name. */
+	/* NAME: the name is from a cache, and counts only while the thread has no other. */
 	EVENT_HINT = 1 << 5,
 	/* NAME: the thread is a CPU's idle thread. */
 	EVENT_IDLE_THREAD = 1 << 6,
-	/* EXEC, EXIT: only chosen processes were recorded, so this is where a slice starts or ends.
-	 */
+	/* EXEC, EXIT: only chosen processes were recorded, so a slice starts or ends here. */
 	EVENT_OWN_THREADS_ONLY = 1 << 7,
 };
 
-/* The room of `task`, `task_name` and `pid`, in a kind that has no other names for them. */
+/* This stands for `task`, `task_name` and `pid`, in a view that has no other names for them. */
 #define EVENT_CONTEXT uint64_t context[2]
 
 /*
@@ -149,9 +148,9 @@ enum event_flags {
  */
 struct event {
 	ticks time;
-	/* NULL for a fact that the reader passes on, but that is not shown or counted. */
+	/* This is NULL in an untyped event, which the model sees but is not shown or counted. */
 	const struct event_type *type;
-	/* The reader's own bytes, for the type's functions. Valid only if the scan wants them. */
+	/* The type's functions read these bytes. They are valid only if the scan wants them. */
 	const uint8_t *payload;
 	unsigned payload_size : 24;
 	unsigned kind : 8; /* enum event_kind */
@@ -187,7 +186,7 @@ struct event {
 			int32_t prev_tgid;
 			task_id next;
 			name_id next_comm;
-			int32_t prev_state; /* enum prev_state; never -1 */
+			uint8_t prev_state; /* enum prev_state; three free bytes follow */
 		} sw;
 		struct {
 			task_id waker;
@@ -222,7 +221,7 @@ struct event {
 			name_id comm;
 			int32_t tgid;
 		} thread;
-		struct { /* of every kind of interrupt */
+		struct { /* every kind of interrupt */
 			EVENT_CONTEXT;
 			uint64_t function; /* the address of a timer's callback */
 			name_id name;
@@ -251,7 +250,7 @@ struct event {
 		struct { /* These are set only if the scan wants the payload of EVENT_MARK. */
 			EVENT_CONTEXT;
 			uint64_t unused;
-			name_id no_name;
+			name_id unused_name;
 			uint8_t type;	      /* enum marker_type */
 			uint16_t name_offset; /* where NAME starts in the text of message() */
 		} mark;
@@ -273,7 +272,7 @@ task_of_tid(int32_t tid)
 	return tid < 0 ? TASK_NONE : (task_id)tid;
 }
 
-/* A CPU's number as target_cpu and orig_cpu hold it. */
+/* Returns a CPU's number as target_cpu and orig_cpu hold it, or -1 if it is out of range. */
 static inline int16_t
 event_cpu_number(int64_t number)
 {
@@ -284,23 +283,24 @@ struct field_list;
 
 #define MAX_FRAMES 128
 
-/* One of the two is known. */
+/* A stack frame has either an address or a symbol. */
 struct frame {
 	uint64_t address;
 	name_id symbol;
 };
 
 /*
- * How to look into an event's payload. These run on any thread, while the reader reads on. A
+ * These functions look into an event's payload, on any thread, while the reader reads on. A
  * payload may be copied, so it holds no pointer into itself.
  */
 struct event_ops {
+	/* Writes the event's fields. The other functions are optional. */
 	void (*fields)(const struct event *, struct field_list *);
-	/* Optional. Appends the event's own text, unescaped. */
+	/* Appends the event's own text, unescaped. */
 	void (*message)(const struct event *, GString *);
-	/* Optional. Appends what `show` prints in place of the name and fields, safe to print. */
+	/* Appends what `show` prints in place of the name and fields, safe to print. */
 	void (*describe)(const struct event *, GString *);
-	/* Optional. The kernel stack, innermost frame first; returns the number of frames. */
+	/* Fills in the kernel stack, innermost frame first, and returns the number of frames. */
 	size_t (*stack)(const struct event *, struct frame frames[MAX_FRAMES]);
 };
 

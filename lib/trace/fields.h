@@ -1,4 +1,4 @@
-/* Where an event's fields are written: as name=value words, or as the members of a JSON object. */
+/* Writes an event's fields as name=value words, or as the members of a JSON object. */
 #pragma once
 
 #include "lib/trace/event.h"
@@ -10,20 +10,26 @@ struct field_list {
 	bool in_array;
 };
 
-/* A name must be safe in both forms: see field_name_new(). In an array it is NULL. */
+/*
+ * Writes a decimal field. Every name must be safe, as from field_name_new(), or NULL in an array.
+ */
 void field_unsigned(struct field_list *list, const char *name, uint64_t value);
+/* Writes a signed decimal field. */
 void field_signed(struct field_list *list, const char *name, int64_t value);
-/* 0x..., and a string in JSON, whose numbers cannot hold an address. */
+/* Writes a field as 0x..., which is a string in JSON, whose numbers cannot hold an address. */
 void field_hex(struct field_list *list, const char *name, uint64_t value);
+/* Writes a floating-point field. */
 void field_real(struct field_list *list, const char *name, double value);
-/* Any bytes. */
+/* Writes a text field, which may hold any bytes. */
 void field_text(struct field_list *list, const char *name, const char *text, size_t length);
-/* What the event's message() gives. */
+/* Writes the event's message() as a text field. */
 void field_message(struct field_list *list, const char *name, const struct event *event);
+/* Starts an array, whose elements are the fields that follow. */
 void field_array_begin(struct field_list *list, const char *name);
+/* Ends the array. */
 void field_array_end(struct field_list *list);
 
-/* A name from a trace, with anything but letters, digits and "_.-:" replaced. Interned. */
+/* Interns a name from a trace, after replacing all but letters, digits and "_.-:". */
 const char *field_name_new(const char *text, size_t length);
 
 /* Adds a text that ends with a NUL, unless it is NULL. */

@@ -1,4 +1,4 @@
-/* What a format must provide. A reader knows bytes, and nothing of scheduling. */
+/* Each format implements this interface. A reader knows bytes, and nothing of scheduling. */
 #pragma once
 
 #include <stdatomic.h>
@@ -6,7 +6,7 @@
 #include "lib/input/input.h"
 #include "lib/trace/batch.h"
 
-/* A state that the entities of a statemap can be in. */
+/* The entities of a statemap can be in such a state. */
 struct entity_state {
 	const char *name;
 	uint32_t rgb;
@@ -18,7 +18,7 @@ struct entity {
 	const char *description; /* may be NULL */
 };
 
-/* What sets some time in a state apart. The time that has no tag has one whose strings are NULL. */
+/* A tag subdivides the time in a state. Untagged time has a tag whose strings are NULL. */
 struct entity_tag {
 	const char *name;  /* as records spell it: "49a7f42" */
 	const char *label; /* short, for people: "postgres" */
@@ -26,12 +26,12 @@ struct entity_tag {
 	uint32_t state;
 };
 
-/* What a trace says of itself. The reader fills it in, and owns the strings. */
+/* This holds what a trace says of itself. The reader fills it in, and owns the strings. */
 struct trace_info {
-	/* Set before open(): every kind of event whose payload any scan will want. */
+	/* The caller sets this before open(), to every kind whose payload any scan will want. */
 	kind_set payloads;
 
-	/* Set by open(), and not changed after it. */
+	/* open() sets these, and they do not change after it. */
 	uint64_t hz;		/* NS_PER_SECOND, another frequency, or 0 if unknown */
 	uint32_t cpus;		/* as declared; 0 if it is not */
 	const char *variant;	/* such as "v7, zstd"; each of these may be NULL */
@@ -49,14 +49,14 @@ struct trace_info {
 	bool foreign_syscalls;	     /* the numbers are not Linux's, and there are no futexes */
 	bool hz_is_estimate;	     /* so --hz may overrule it */
 	const char *switches_advice; /* how to record context switches; NULL for Linux's advice */
-	/* Of a statemap, whose EVENT_ENTITY_STATE numbers are places among these. */
+	/* A statemap sets these. The numbers in an EVENT_ENTITY_STATE are indexes into them. */
 	const struct entity_state *states;
 	const struct entity *entities;
 	const struct entity_tag *tags;
 	size_t state_count, entity_count, tag_count;
 	const char *title, *entity_kind;
 
-	/* Read only between scans. */
+	/* Read this only between scans. */
 	const char *notice; /* one line on something passed over that is not damage */
 
 	atomic_uint type_count;
@@ -71,7 +71,7 @@ trace_info_set_address_ids(struct trace_info *info, bool are_addresses)
 	info->hz_is_estimate = are_addresses;
 }
 
-/* Any thread. The strings must last as long as the type. */
+/* Makes a type with the next index, on any thread. The strings must last as long as the type. */
 static inline struct event_type
 event_type_new(struct trace_info *info, const char *system, const char *name,
 	       const struct event_ops *ops)
@@ -83,26 +83,28 @@ struct symbols;
 
 struct reader_ops {
 	const char *name; /* as `summary` gives it */
-	/* Whether this is the format, going by input_head() or input_session(). */
+	/* Tells whether the input has this format, going by input_head() or input_session(). */
 	bool (*probe)(const struct input *);
 	void *(*open)(struct input *, struct trace_info *, GError **);
-	/* Called before each scan, the first too. Every scan must give the same events. */
+	/* Starts each scan, the first too. Every scan must give the same events. */
 	void (*rewind)(void *reader);
 	/*
-	 * Adds events to an empty batch, perhaps none; false if there are no more after these.
-	 * They should be in time order. If they are not, the trace is sorted, which takes longer.
+	 * Adds events to an empty batch, perhaps none, and returns false if no more follow. They
+	 * should be in time order. If they are not, the trace is sorted, which takes longer.
 	 */
 	bool (*next)(void *reader, struct batch *);
 	/*
-	 * Optional: work on a batch that needs nothing from the batches before it. Several run at
-	 * once, beside next(). settle() then sees the batches in order, beside both.
+	 * These two are optional. parse() does the work on a batch that needs nothing from earlier
+	 * ones, and several run at once, beside next(). settle() then sees the batches in order.
 	 */
 	void (*parse)(void *reader, struct batch *);
 	void (*settle)(void *reader, struct batch *);
-	/* Optional, in place of those two: as parse(), but it only completes the `wanted` events.
+	/*
+	 * This may replace those two. It runs as parse() does, but completes only the `wanted`
+	 * events.
 	 */
 	void (*fill_in)(void *reader, struct batch *);
-	/* Optional: the kernel symbols that the trace carries, or NULL. */
+	/* Returns the kernel symbols that the trace carries, or NULL. It is optional. */
 	const struct symbols *(*symbols)(void *reader);
 	void (*close)(void *reader);
 

@@ -3,7 +3,9 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* Further than this from a symbol is code that the table does not list, such as a later module. */
+/*
+ * An address further than this from a symbol is in code that is not listed, such as a later module.
+ */
 #define MAX_FUNCTION_SIZE (256 * 1024)
 
 struct symbol {
@@ -16,7 +18,7 @@ struct symbols {
 	GStringChunk *names;
 };
 
-/* "ffffffff81000000 T _stext", perhaps with "\t[module]" after it. */
+/* Parses "ffffffff81000000 T _stext", which "\t[module]" may follow. */
 static void
 add_line(struct symbols *symbols, const char *at, const char *end)
 {
@@ -24,7 +26,7 @@ add_line(struct symbols *symbols, const char *at, const char *end)
 
 	for (; at < end && g_ascii_isxdigit(*at); at++)
 		symbol.address = symbol.address << 4 | (uint64_t)g_ascii_xdigit_value(*at);
-	/* Those who may not see addresses are shown zeros, and ARM marks code with "$x". */
+	/* kptr_restrict shows addresses as zeros, and ARM marks code with "$x". */
 	if (!symbol.address || end - at < 4 || at[0] != ' ' || at[2] != ' ' || at[3] == '$')
 		return;
 	if (g_ascii_tolower(at[1]) != 't' && g_ascii_tolower(at[1]) != 'w')

@@ -1,4 +1,4 @@
-/* The names of kernel functions, from text in the form of /proc/kallsyms. */
+/* Looks up the names of kernel functions in text in the form of /proc/kallsyms. */
 #pragma once
 
 #include <glib.h>
@@ -6,11 +6,17 @@
 
 typedef struct symbols Symbols;
 
-/* Lines that are not understood are passed over. NULL if no function has an address. */
+/*
+ * Parses the text, and skips lines that it does not understand. Returns NULL if no function has an
+ * address.
+ */
 struct symbols *symbols_parse(const char *text, size_t length);
+/* Frees the table. */
 void symbols_free(struct symbols *symbols);
 
-/* The function that holds `address`, not yet safe to print, or NULL. `symbols` may be NULL. */
+/*
+ * Returns the function that holds `address`, not yet safe to print, or NULL. `symbols` may be NULL.
+ */
 const char *symbols_find(const struct symbols *symbols, uint64_t address);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)

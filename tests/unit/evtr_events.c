@@ -59,7 +59,7 @@ any_event(GRand *rand, ticks time)
 	event.other = verb->keys[MEMBER_OTHER] ? any_id(rand) : TASK_NONE;
 	event.other_name = verb->keys[MEMBER_OTHER_NAME] ? any_name(rand) : 0;
 	event.number = verb->keys[MEMBER_NUMBER] ? any_number(rand) : -1;
-	if (verb->leaves)
+	if (verb->has_prev_state)
 		event.sw.prev_state = g_rand_int_range(rand, PREV_UNKNOWN, PREV_DEAD + 1);
 	return event;
 }

@@ -33,7 +33,7 @@ parse_pair(char *word, struct pair *pair, size_t *arguments)
 	return true;
 }
 
-/* The verb, interned, and in `pairs` what follows it; NULL if the format has another shape. */
+/* Returns the interned verb, and adds the pairs after it. Returns NULL for any other shape. */
 static const char *
 parse_format(const struct printf_format *format, GArray *pairs)
 {
@@ -52,7 +52,7 @@ parse_format(const struct printf_format *format, GArray *pairs)
 	return arguments == format->count ? text_intern(words[0]) : NULL;
 }
 
-/* `count` if it is none of them. */
+/* Returns the index of `word`, or `count` if it is not among them. */
 static size_t
 word_index(const char *const *words, size_t count, const char *word)
 {
@@ -67,12 +67,12 @@ static void
 bind_text(struct event *blank, const struct pair *pair)
 {
 	g_auto(GStrv) words = g_strsplit(pair->text, ",", -1);
-	const size_t leave =
+	const size_t state =
 		word_index(prev_state_words, G_N_ELEMENTS(prev_state_words), pair->text);
 
-	if (verbs[blank->kind].leaves && strcmp(pair->key, "leave") == 0 &&
-	    leave < G_N_ELEMENTS(prev_state_words))
-		blank->sw.prev_state = (int32_t)leave;
+	if (verbs[blank->kind].has_prev_state && strcmp(pair->key, "leave") == 0 &&
+	    state < G_N_ELEMENTS(prev_state_words))
+		blank->sw.prev_state = (uint8_t)state;
 	for (size_t bit = 0; strcmp(pair->key, "flags") == 0 && bit < G_N_ELEMENTS(flag_words);
 	     bit++)
 		if (g_strv_contains((const char *const *)words, flag_words[bit]))
@@ -152,7 +152,7 @@ adopt_verb(struct probe_type *type, const char *verb)
 	type->type.name = verb;
 	type->type.ops = &ops;
 	type->blank.kind = (uint8_t)kind_of(verb);
-	if (verbs[type->blank.kind].leaves)
+	if (verbs[type->blank.kind].has_prev_state)
 		type->blank.sw.prev_state = PREV_UNKNOWN;
 }
 
@@ -184,7 +184,7 @@ own_is_heading(const struct event *first)
 	return first->flags & EVENT_TIMELESS && g_str_has_prefix(first->type->name, HEADING_PREFIX);
 }
 
-/* A copy of the text that goes with `key`, or NULL. */
+/* Returns a copy of the value of `key`, or NULL. */
 static char *
 heading_text(const GArray *pairs, const struct arguments *arguments, const char *key)
 {

@@ -1,17 +1,18 @@
-/* The probes that `record` and `export evtr` write, which a heading probe announces. */
+/* Reads the probes that `record` and `export evtr` write. A heading probe starts such a stream. */
 #pragma once
 
 #include "lib/read/evtr/probes.h"
 
 struct own_stream;
 
-/* Whether a stream's first probe makes it one of ours. */
+/* Tells whether a stream's first probe is our heading. */
 bool own_is_heading(const struct event *first);
-/* Fills in `info`, whose strings last as long as the result. NULL for a later version. */
+/* Fills in `info`, whose strings last as long as the result. It fails for a later version. */
 struct own_stream *own_stream_new(const struct event *heading, struct trace_info *info,
 				  GError **err);
+/* Frees the stream's strings. */
 void own_stream_free(struct own_stream *stream);
 
-/* As probe_type_new(). A probe whose verb is not known is shown, and means nothing. */
+/* Works as probe_type_new() does, for our own probes. One with an unknown verb is EVENT_OTHER. */
 struct probe_type *own_type_new(struct trace_info *info, const char *text,
 				const struct evtr_strings *strings);

@@ -5,7 +5,7 @@
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 
-/* Of a width or a precision; DragonFly's whole line is no longer. */
+/* This limits a width or a precision. DragonFly's whole line is no longer. */
 #define MAX_WIDTH 1024
 #define MAX_REAL_TEXT (MAX_WIDTH + 320)
 #define ONE_WORD 0
@@ -67,7 +67,7 @@ take_flags(const char **at, struct conversion *conversion)
 	conversion->plain = *at == start;
 }
 
-/* Bytes, or ONE_WORD. */
+/* Reads a length modifier, and returns its size in bytes, or ONE_WORD. */
 static uint8_t
 take_length(const char **at)
 {
@@ -88,7 +88,7 @@ take_length(const char **at)
 	return 4;
 }
 
-/* `at` is just past the %. NULL if the conversion is not known, and so neither is its size. */
+/* Parses what follows a %. It returns NULL for an unknown conversion, whose size is unknown too. */
 static const char *
 parse_conversion(const char *at, struct conversion *conversion)
 {
@@ -174,8 +174,8 @@ argument_real(const struct arguments *arguments, size_t index)
 	return argument_place(arguments, index).size == 8 ? wide : (double)narrow;
 }
 
-/* A converted value, before it is fitted to its width. */
-struct piece {
+/* This holds a converted value before it is padded to its width. */
+struct converted {
 	const char *prefix; /* a sign, or 0x */
 	size_t zeros;
 	const char *body;
@@ -184,22 +184,22 @@ struct piece {
 };
 
 static void
-append_fitted(GString *out, const struct conversion *conversion, struct piece piece)
+append_fitted(GString *out, const struct conversion *conversion, struct converted converted)
 {
-	const size_t prefix_length = strlen(piece.prefix);
-	const size_t natural = prefix_length + piece.zeros + piece.length;
+	const size_t prefix_length = strlen(converted.prefix);
+	const size_t natural = prefix_length + converted.zeros + converted.length;
 	size_t fill = MAX(conversion->width, natural) - natural;
 	char *to = put_room(out, natural + fill);
 
-	if (piece.fills_with_zeros && conversion->zeros && !conversion->left) {
-		piece.zeros += fill;
+	if (converted.fills_with_zeros && conversion->zeros && !conversion->left) {
+		converted.zeros += fill;
 		fill = 0;
 	}
 	if (!conversion->left)
 		to = (char *)memset(to, ' ', fill) + fill;
-	to = put_bytes(to, piece.prefix, prefix_length);
-	to = put_bytes((char *)memset(to, '0', piece.zeros) + piece.zeros, piece.body,
-		       piece.length);
+	to = put_bytes(to, converted.prefix, prefix_length);
+	to = put_bytes((char *)memset(to, '0', converted.zeros) + converted.zeros, converted.body,
+		       converted.length);
 	if (conversion->left)
 		to = (char *)memset(to, ' ', fill) + fill;
 	put_done(out, to);
@@ -238,20 +238,20 @@ append_integer(GString *out, const struct arguments *arguments, size_t index)
 	const uint64_t value = negative ? -(uint64_t)argument_signed(arguments, index)
 					: argument_unsigned(arguments, index);
 	char digits[PUT_NUMBER_ROOM];
-	struct piece piece = { "", .body = digits, .fills_with_zeros = conversion->precision < 0 };
+	struct converted converted = { "", .body = digits, .fills_with_zeros = conversion->precision < 0 };
 
 	if (value || conversion->precision != 0 || letter == 'p')
-		piece.length = (size_t)(put_digits(digits, value, letter) - digits);
-	if (conversion->precision > (int)piece.length)
-		piece.zeros = (size_t)conversion->precision - piece.length;
+		converted.length = (size_t)(put_digits(digits, value, letter) - digits);
+	if (conversion->precision > (int)converted.length)
+		converted.zeros = (size_t)conversion->precision - converted.length;
 	if (conversion_is_signed(conversion))
-		piece.prefix = sign_of(conversion, negative);
+		converted.prefix = sign_of(conversion, negative);
 	else if (letter == 'p' ||
 		 (conversion->alternate && value && g_ascii_tolower(letter) == 'x'))
-		piece.prefix = letter == 'X' ? "0X" : "0x";
-	else if (conversion->alternate && letter == 'o' && (value || !piece.length))
-		piece.zeros = MAX(piece.zeros, 1);
-	append_fitted(out, conversion, piece);
+		converted.prefix = letter == 'X' ? "0X" : "0x";
+	else if (conversion->alternate && letter == 'o' && (value || !converted.length))
+		converted.zeros = MAX(converted.zeros, 1);
+	append_fitted(out, conversion, converted);
 }
 
 static void
@@ -263,7 +263,7 @@ append_real(GString *out, const struct conversion *conversion, double value)
 		   conversion->precision < 0 ? 6 : conversion->precision, conversion->letter);
 	g_ascii_formatd(digits, sizeof(digits), spec, fabs(value));
 	append_fitted(out, conversion,
-		      (struct piece){ sign_of(conversion, signbit(value)), 0, digits,
+		      (struct converted){ sign_of(conversion, signbit(value)), 0, digits,
 				      strlen(digits), isfinite(value) });
 }
 
@@ -279,7 +279,7 @@ append_text(GString *out, const struct conversion *conversion, const char *text,
 		append_safe(escaped, text, length);
 	else
 		append_bytes(escaped, text, length);
-	append_fitted(out, conversion, (struct piece){ "", 0, escaped->str, escaped->len, false });
+	append_fitted(out, conversion, (struct converted){ "", 0, escaped->str, escaped->len, false });
 }
 
 G_GNUC_NO_INLINE static void

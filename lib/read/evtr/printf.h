@@ -1,6 +1,6 @@
 /*
- * A probe's printf format, compiled once. It comes from the file, so it never reaches the C
- * library. Arguments are packed without padding, and a word has 4 or 8 bytes.
+ * Compiles and prints a probe's printf format. The format comes from the file, so it never reaches
+ * the C library. Arguments are packed without padding, and a word has 4 or 8 bytes.
  */
 #pragma once
 
@@ -47,7 +47,7 @@ struct printf_format {
 	bool has_strings;
 };
 
-/* One probe's arguments. */
+/* This holds the arguments of one probe. */
 struct arguments {
 	const struct printf_format *format;
 	const struct evtr_strings *strings;
@@ -55,16 +55,21 @@ struct arguments {
 	enum word_size word;
 };
 
+/* Compiles a format. */
 void printf_compile(struct printf_format *format, const char *text);
+/* Frees the memory of a compiled format. */
 void printf_clear(struct printf_format *format);
+/* Appends the formatted probe. With `safe`, it escapes what a terminal would act on. */
 void printf_append(GString *out, const struct arguments *arguments, bool safe);
 
+/* Tells whether a conversion takes a signed integer. */
 static inline bool
 conversion_is_signed(const struct conversion *conversion)
 {
 	return conversion->letter == 'd' || conversion->letter == 'i';
 }
 
+/* Tells whether a conversion takes a floating-point number. */
 static inline bool
 conversion_is_real(const struct conversion *conversion)
 {
@@ -72,12 +77,14 @@ conversion_is_real(const struct conversion *conversion)
 	       g_ascii_tolower(conversion->letter) <= 'g';
 }
 
+/* Returns where an argument lies in the data. */
 static inline struct argument_place
 argument_place(const struct arguments *arguments, size_t index)
 {
 	return arguments->format->conversions[index].places[arguments->word];
 }
 
+/* Returns an argument as an unsigned number. */
 static inline uint64_t
 argument_unsigned(const struct arguments *arguments, size_t index)
 {
@@ -86,6 +93,7 @@ argument_unsigned(const struct arguments *arguments, size_t index)
 	return load_u64(arguments->data + place.end - 8, false) >> place.shift;
 }
 
+/* Returns an argument as a signed number. */
 static inline int64_t
 argument_signed(const struct arguments *arguments, size_t index)
 {
@@ -94,9 +102,10 @@ argument_signed(const struct arguments *arguments, size_t index)
 	return (int64_t)load_u64(arguments->data + place.end - 8, false) >> place.shift;
 }
 
+/* Returns an argument as a floating-point number. */
 double argument_real(const struct arguments *arguments, size_t index);
 
-/* NULL if it is none. */
+/* Returns the string that an argument refers to, or NULL if its id is 0. */
 static inline const struct evtr_string *
 argument_string(const struct arguments *arguments, size_t index)
 {
@@ -104,6 +113,7 @@ argument_string(const struct arguments *arguments, size_t index)
 				argument_unsigned(arguments, index));
 }
 
+/* Returns that string as a name, or 0. */
 static inline name_id
 argument_name(const struct arguments *arguments, size_t index)
 {

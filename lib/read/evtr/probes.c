@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/base/put.h"
-#include "lib/read/evtr/meanings.h"
+#include "lib/read/evtr/kernel_probes.h"
 #include "lib/trace/fields.h"
 
 #define PIECE_EVENTS 512
@@ -118,10 +118,10 @@ probe_type_new(struct trace_info *info, const char *text, const struct evtr_stri
 	type->strings = strings;
 	type->wide_data_size = narrow_words ? SIZE_MAX : type->format.data_size[WORD_8];
 
-	const struct meaning meaning = meaning_of(type->type.name);
+	const struct probe_binding binding = kernel_probe_bind(type->type.name);
 
-	type->blank = event_at(&type->type, meaning.kind, 0, CPU_NONE);
-	type->decode = meaning.decode;
+	type->blank = event_at(&type->type, binding.kind, 0, CPU_NONE);
+	type->decode = binding.decode;
 	return type;
 }
 
@@ -136,10 +136,10 @@ probe_type_free(struct probe_type *type)
 struct decoding {
 	struct batch *batch;
 	uint64_t faults;
-	size_t first_fault; /* in the batch's bytes */
+	size_t first_fault; /* its offset in the batch's bytes */
 };
 
-/* Makes an id that is not in scope 0, so that printing the probe later needs no check. */
+/* Replaces a string id that is not in scope with 0, so that printing the probe needs no check. */
 static inline void
 check_string(struct decoding *decoding, const struct event *event, enum evtr_namespace space,
 	     size_t field, size_t size)
@@ -169,7 +169,7 @@ check_argument_strings(struct decoding *decoding, const struct event *event)
 	}
 }
 
-/* Decodes the first, and those after it that have its type and size; gives how many that was. */
+/* Decodes the leading events that have the same type and size, and returns their number. */
 static size_t
 decode_alike(struct decoding *decoding, struct event *const events[], size_t count)
 {
@@ -206,7 +206,9 @@ decode_all(struct decoding *decoding, struct event *const events[], size_t count
 		i += events[i]->type ? decode_alike(decoding, events + i, count - i) : 1;
 }
 
-/* Decodes those of the first one's type, and puts the rest in `rest`; gives how many those are. */
+/*
+ * Decodes the events that have the first one's type. It puts the others in `rest`, and counts them.
+ */
 static size_t
 decode_one_type(struct decoding *decoding, struct event *const events[], size_t count,
 		struct event *rest[])
@@ -225,7 +227,7 @@ decode_one_type(struct decoding *decoding, struct event *const events[], size_t 
 	return count - found;
 }
 
-/* Type by type, since in the trace's own order every branch would be mispredicted. */
+/* It decodes type by type, since in the trace's own order every branch would be mispredicted. */
 void
 probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
 {

@@ -1,10 +1,10 @@
-/* A probe's format as a type of event: how it is printed, and what it means. */
+/* Makes a type of event from a probe's format, which says how to print it and how to decode it. */
 #pragma once
 
 #include "lib/read/evtr/printf.h"
 #include "lib/trace/reader.h"
 
-/* A key=value in the format of one of our own probes. */
+/* A pair is one key=value in the format of one of our own probes. */
 struct pair {
 	const char *key;
 	const char *text; /* NULL if the value is an argument */
@@ -15,9 +15,11 @@ struct pair {
 struct probe_type {
 	struct event_type type;
 	struct event blank; /* what each of its events starts as */
-	/* Fills in the event from whole arguments; NULL if the kind says it all. */
+	/* Fills in the event from its arguments. It is NULL if the event needs only its kind. */
 	void (*decode)(const struct arguments *, struct event *);
-	/* The least data that holds 8-byte words, or never, in a stream known to have 4-byte ones.
+	/*
+	 * Data of this size or more has 8-byte words. No size does in a stream known to have 4-byte
+	 * ones.
 	 */
 	size_t wide_data_size;
 	struct printf_format format;
@@ -25,19 +27,20 @@ struct probe_type {
 	struct pair *pairs; /* only in our own probes; the last has no key */
 };
 
-/* `text` is NULL for probes that have no format. */
+/* Makes the type for a format. `text` is NULL for probes that have no format. */
 struct probe_type *probe_type_new(struct trace_info *info, const char *text,
 				  const struct evtr_strings *strings, bool narrow_words);
+/* Frees a type. */
 void probe_type_free(struct probe_type *type);
 
-/* A reader's fill_in(): fills in the wanted events of a batch whose payloads are whole probes. */
+/* Fills in the wanted events of a batch whose payloads are whole probes. It is a fill_in(). */
 void probes_decode(void *reader, struct batch *batch);
 
-/* `name` is NULL in an array. */
+/* Writes one argument as a field. `name` is NULL in an array. */
 void probe_list_argument(struct field_list *list, const char *name,
 			 const struct arguments *arguments, size_t index);
 
-/* `record` is a whole probe. */
+/* Returns the arguments of the whole probe at `record`. */
 static inline struct arguments
 probe_arguments(const struct probe_type *type, const uint8_t *record, size_t size)
 {

@@ -1,11 +1,11 @@
-/* DragonFly BSD's evtr stream: framing, definitions and recovery from damage. */
+/* Reads DragonFly BSD's evtr stream: its framing and definitions, with recovery from damage. */
 #include <inttypes.h>
 
 #include "lib/base/error.h"
 #include "lib/read/evtr/own.h"
 #include "lib/read/readers.h"
 
-/* With the events that it makes, about what a core's own cache holds. */
+/* This much, with the events that it makes, about fills a core's own cache. */
 #define READ_SIZE (24 * EVTR_BLOCK_SIZE)
 /* Each probe takes at least this much, and so do the zeros where one was wiped out. */
 #define SMALLEST_PROBE (PROBE_HEAD_SIZE + 8)
@@ -21,16 +21,16 @@ struct evtr {
 	bool narrow_words;
 	struct own_stream *own; /* NULL in a stream from DragonFly */
 	uint64_t offset;
-	uint64_t heading_size; /* SYSINFO and the CPUINFO records after it */
+	uint64_t heading_size; /* the size of SYSINFO and the CPUINFO records after it */
 	bool in_gap;	       /* records have been skipped since the last event */
-	bool was_damaged;      /* so definitions may be missing, which is no new fault */
+	bool was_damaged;      /* so a missing definition is not a new fault */
 	uint16_t highest_format;
 	struct probe_type *types[EVTR_MAX_ID + 1];	    /* 0 is for probes without a format */
 	const struct probe_type *in_scope[EVTR_MAX_ID + 1]; /* defined so far in this scan */
 	struct evtr_strings strings;
 };
 
-/* One block, as it is being decoded. */
+/* This is the state of decoding one block. */
 struct block {
 	struct evtr *evtr;
 	struct batch *batch;
@@ -39,7 +39,7 @@ struct block {
 	uint64_t offset;
 };
 
-/* What a function that decodes a record returns in place of its size. */
+/* A function that decodes a record returns this in place of its size if it is damaged. */
 #define DAMAGED 0
 
 static size_t
@@ -100,14 +100,19 @@ skim_probes(const struct block *block, size_t at)
 		    record[PROBE_CPU] >= cpus || !type)
 			break;
 		make_event(event++, type, record, size);
-		/* Each step waits for this sum, so the head, whole words, is kept out of it. */
+		/*
+		 * Each step depends on this sum, so the header, which is whole words, is kept out
+		 * of the rounding.
+		 */
 		record += PROBE_HEAD_SIZE + evtr_next_record(size - PROBE_HEAD_SIZE);
 	}
 	block->batch->count = (size_t)(event - block->batch->events);
 	return (size_t)(record - block->bytes);
 }
 
-/* Of a probe without a CPU. Our own events may well be at time 0, so they say it in a flag. */
+/*
+ * Tells whether a probe with no CPU is timeless. Ours may be at time 0, so they have a flag for it.
+ */
 static bool
 is_timeless(const struct probe_type *type, ticks time)
 {
@@ -151,7 +156,7 @@ read_probe(const struct block *block, size_t at)
 		return damaged(block, at, "probe is on a CPU that the machine did not have");
 	if (!type && !evtr->was_damaged)
 		damaged(block, at, "probe has a format that was never defined");
-	/* It may have been a switch. */
+	/* What was skipped may have been a switch. */
 	if ((evtr->in_gap || !type) && !timeless)
 		close_gap(block, time);
 
@@ -188,7 +193,7 @@ read_string(const struct block *block, size_t at, struct cursor *c)
 	return c->offset;
 }
 
-/* Reads the rest of a FMT record. The text is NULL if it is cut short. */
+/* Reads the rest of a FMT record, and returns its text, or NULL if it is truncated. */
 static char *
 take_format(struct cursor *c, uint16_t *id)
 {
@@ -266,7 +271,7 @@ read_record(const struct block *block, size_t at)
 static void
 read_block(const struct block *block)
 {
-	/* A probe, and a loss before it. */
+	/* Each probe may give two events: itself, and a loss before it. */
 	batch_reserve(block->batch, 2 * EVTR_BLOCK_SIZE / SMALLEST_PROBE);
 	for (size_t at = 0; at < block->size;) {
 		if (!block->evtr->in_gap && (at = skim_probes(block, at)) >= block->size)
@@ -284,7 +289,7 @@ read_block(const struct block *block)
 		damaged(block, block->size, "the file is cut short");
 }
 
-/* False at the end of the input. */
+/* Decodes blocks into the batch, and returns false at the end of the input. */
 static bool
 read_blocks(struct evtr *evtr, struct batch *batch, size_t wanted)
 {

@@ -1,4 +1,4 @@
-/* The strings that a stream defines and its probes refer to by number. */
+/* Keeps the strings that a stream defines, and that its probes refer to by number. */
 #pragma once
 
 #include "lib/base/cursor.h"
@@ -7,8 +7,8 @@
 
 struct evtr_string {
 	GString *raw;
-	GString *safe; /* of a path, only the base name */
-	name_id name;  /* of an argument, which may name a thread */
+	GString *safe; /* for a path, only the base name */
+	name_id name;  /* set for an argument, which may name a thread */
 	uint64_t defined_at;
 };
 
@@ -21,19 +21,20 @@ struct evtr_strings {
 	uint16_t highest;
 };
 
-/* False if the id already stands for other text. */
+/* Defines a string. It returns false if the id already stands for other text. */
 bool evtr_strings_define(struct evtr_strings *strings, enum evtr_namespace space, uint16_t id,
 			 struct cursor bytes, uint64_t offset);
+/* Frees all the strings. */
 void evtr_strings_clear(struct evtr_strings *strings);
 
-/* For an id that is in scope; NULL for 0. */
+/* Returns the string for an id that is in scope, or NULL for 0. */
 static inline const struct evtr_string *
 evtr_strings_get(const struct evtr_strings *strings, enum evtr_namespace space, uint64_t id)
 {
 	return strings->entries[space - 1][(uint16_t)id];
 }
 
-/* Whether a probe at this offset may use the id. */
+/* Tells whether a probe at this offset may use the id. */
 static inline bool
 evtr_strings_in_scope(const struct evtr_strings *strings, enum evtr_namespace space, uint64_t id,
 		      uint64_t offset)

@@ -17,11 +17,11 @@
 #define MAX_FIELDS 1024
 
 struct declaration {
-	const char *type; /* of one element */
+	const char *type; /* the type of one element */
 	const char *name;
 	enum field_place place;
 	bool is_array, is_signed;
-	uint32_t count; /* of elements; 0 unless it is a plain number */
+	uint32_t count; /* the number of elements; 0 unless it is a literal */
 	uint32_t offset, size;
 };
 
@@ -85,7 +85,7 @@ take_brackets(char *text, struct declaration *d)
 	g_strchomp(text);
 }
 
-/* `text` follows "field:", and is taken apart. */
+/* Parses the text that follows "field:", and modifies it. */
 static bool
 parse_declaration(char *text, struct declaration *d)
 {
@@ -114,7 +114,7 @@ parse_declaration(char *text, struct declaration *d)
 	take_brackets(g_strchomp(text), d);
 	d->type = text;
 	d->is_array |= d->place != PLACE_FIXED;
-	/* The oldest kernels do not say. */
+	/* The oldest kernels do not say whether a field is signed. */
 	d->is_signed = strstr(numbers, "signed:") ? !strstr(numbers, "signed:0") : *text != 'u';
 	return *d->name;
 }

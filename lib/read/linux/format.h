@@ -1,4 +1,4 @@
-/* The layout of a tracepoint's records, from the text of its `format` file in tracefs. */
+/* Parses a tracepoint's `format` file from tracefs, which gives the layout of its records. */
 #pragma once
 
 #include "lib/base/cursor.h"
@@ -23,7 +23,7 @@ enum field_style {
 struct format_field {
 	const char *name; /* safe for a field_list */
 	uint32_t offset, size;
-	uint8_t width; /* of the number, or of each element: 1, 2, 4 or 8 */
+	uint8_t width; /* the size of the number or of each element: 1, 2, 4 or 8 */
 	uint8_t place; /* enum field_place */
 	uint8_t style; /* enum field_style */
 	bool is_array;
@@ -38,19 +38,20 @@ struct format {
 	char *print_format;
 };
 
-/* The id that records of this format start with; -1 if the text has none. Quick. */
+/* Returns the format's id, which starts its records, or -1. It does not parse the fields. */
 int32_t format_id(struct cursor text);
-/* The text's byte order is that of the records. Any thread. */
+/* Parses a format, on any thread. The cursor's byte order must be that of the records. */
 bool format_parse(struct format *format, struct cursor text, unsigned long_size);
+/* Frees the format's fields. */
 void format_clear(struct format *format);
 
-/* Passed in registers, which a cursor is not. */
+/* Unlike a cursor, this is passed in registers. */
 struct bytes {
 	const uint8_t *start;
 	size_t size;
 };
 
-/* The part of a record that a field takes. Its start is NULL if the record is too short. */
+/* Returns the bytes of a field in a record. Their start is NULL if the record is too short. */
 static inline struct bytes
 format_field_bytes(const struct format_field *field, struct bytes record, bool big_endian)
 {
@@ -72,7 +73,7 @@ format_field_bytes(const struct format_field *field, struct bytes record, bool b
 	return (struct bytes){ record.start + offset, size };
 }
 
-/* The number in a field, or the first of its numbers; 0 if the record is too short. */
+/* Returns a field's number, or the first of an array, or 0 if the record is too short. */
 static inline uint64_t
 format_field_number(const struct format_field *field, struct bytes record, bool big_endian)
 {
@@ -83,7 +84,7 @@ format_field_number(const struct format_field *field, struct bytes record, bool 
 		       : 0;
 }
 
-/* One of a field's numbers, taken as signed. */
+/* Sign-extends one of a field's numbers. */
 static inline int64_t
 format_field_signed(const struct format_field *field, uint64_t value)
 {

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* In place. The kernel escapes these three and nothing else, not even a backslash. */
+/* Unescapes in place. The kernel escapes these three and nothing else, not even a backslash. */
 static char *
 unescape(char *text)
 {
@@ -21,7 +21,7 @@ unescape(char *text)
 	return text;
 }
 
-/* Lines such as `0xffffffff8213a1c0 : "Start context switch\n"`. */
+/* Parses lines such as `0xffffffff8213a1c0 : "Start context switch\n"`. */
 static GHashTable *
 parse_strings(struct cursor formats)
 {

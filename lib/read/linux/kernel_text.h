@@ -1,4 +1,4 @@
-/* The text behind kernel addresses: function names, and the strings of printk_formats. */
+/* Looks up kernel addresses: function names in kallsyms, and strings in printk_formats. */
 #pragma once
 
 #include <stdatomic.h>
@@ -6,10 +6,10 @@
 #include "lib/base/cursor.h"
 #include "lib/trace/symbols.h"
 
-/* All zeros is empty. Most runs need neither table, so both are made on first use. */
+/* A zeroed one is empty. Most commands need neither table, so each is built on first use. */
 struct kernel_text {
 	struct cursor kallsyms, printk_formats;
-	/* Optional: called first, to fill in those two. */
+	/* If this is set, it is called first, to fill in the two texts above. */
 	void (*fetch)(void *self);
 	void *self;
 
@@ -18,8 +18,10 @@ struct kernel_text {
 	GHashTable *strings;
 };
 
-/* Any thread. Each gives NULL for what the trace does not have. */
+/* Returns the kernel's symbols, or NULL if the trace has none. Any thread may call it. */
 const struct symbols *kernel_text_symbols(struct kernel_text *text);
+/* Returns the string at an address, or NULL if the trace lacks it. Any thread may call it. */
 const char *kernel_text_string(struct kernel_text *text, uint64_t address);
 
+/* Frees the tables. */
 void kernel_text_clear(struct kernel_text *text);

@@ -81,7 +81,7 @@ static const struct rule {
 	/* clang-format on */
 };
 
-/* What is left of the event's name after the spelling that matches it, or NULL. */
+/* Returns the rest of the event's name after the spelling that matches it, or NULL. */
 static const char *
 match_event(const struct rule *rule, const char *event)
 {
@@ -89,8 +89,9 @@ match_event(const struct rule *rule, const char *event)
 
 	for (char **spelling = spellings; *spelling; spelling++) {
 		const size_t stem = strcspn(*spelling, "*");
+		const bool is_prefix = (*spelling)[stem] == '*';
 
-		if (strncmp(event, *spelling, stem) == 0 && !(*spelling)[stem] == !event[stem])
+		if (strncmp(event, *spelling, stem) == 0 && is_prefix == (event[stem] != '\0'))
 			return event + stem;
 	}
 	return NULL;

@@ -1,5 +1,5 @@
 /*
- * What a Linux event means, going by its name and the names of its fields, as ftrace, perf or
+ * Binds a Linux event to a kind, and its fields to roles, by their names as ftrace, perf or
  * LTTng spell them. A reader binds each type of event once. For each event it then calls
  * meaning_start(), and meaning_set_number() or meaning_set_name() for each role with a field.
  *
@@ -11,7 +11,7 @@
 
 #include "lib/read/linux/task_state.h"
 
-/* The part that a field plays: mostly, the member of struct event that it fills. */
+/* A role says what a field is used for. Most name the member of struct event that it fills. */
 enum role {
 	ROLE_TASK,
 	ROLE_OTHER,
@@ -22,7 +22,7 @@ enum role {
 	ROLE_ADDRESS,
 	ROLE_RESULT,
 	ROLE_CLONE_FLAGS,
-	ROLE_STATE, /* a number; for letters, set `leave` from state_letters_leave() */
+	ROLE_STATE, /* a number; for letters, use prev_state_from_letters() */
 	/* These five only decide the event's kind. */
 	ROLE_SUCCESS, /* 0 if nothing happened */
 	ROLE_START,   /* 0 if a suspend ends, or if a CPU is on its way offline */
@@ -49,12 +49,12 @@ struct meaning {
 };
 
 /*
- * `event` has no system before it, and `fields` leaves out those common to all events. An event
- * that is not known, or lacks a field that it needs, is EVENT_OTHER.
+ * Binds a type of event. `event` has no system before it, and `fields` leaves out the common ones.
+ * An event that is not known, or lacks a field that it needs, is EVENT_OTHER.
  */
 struct meaning meaning_bind(const char *event, const char *const *fields, size_t count);
 
-/* The enum event_flags in ftrace's common_flags. */
+/* Converts ftrace's common_flags to enum event_flags. */
 static inline uint8_t
 meaning_of_common_flags(unsigned flags)
 {
@@ -68,7 +68,7 @@ meaning_of_common_flags(unsigned flags)
 			 (flags & SOFTIRQ ? EVENT_IN_SOFTIRQ : 0));
 }
 
-/* The event already has its kind, and the task that it happened in if that is known. */
+/* Starts to fill in an event that already has its kind, and its task if that is known. */
 static inline void
 meaning_start(const struct meaning *meaning, struct event *event)
 {
@@ -86,7 +86,7 @@ void meaning_classify(struct event *event, enum role role, int64_t value);
 /* Makes a suspend or a resume EVENT_OTHER unless its action stops the whole machine. */
 void meaning_check_suspend(struct event *event);
 
-/* Call it in the order of the roles. `states` is needed only for ROLE_STATE. */
+/* Stores a numeric field. Call it in the order of the roles. Only ROLE_STATE needs `states`. */
 static inline void
 meaning_set_number(struct event *event, enum role role, int64_t value,
 		   const struct state_layout *states)
@@ -110,16 +110,16 @@ meaning_set_number(struct event *event, enum role role, int64_t value,
 	else if (role == ROLE_ADDRESS || role == ROLE_RESULT)
 		event->result = value;
 	else if (role == ROLE_STATE)
-		event->sw.prev_state = (int32_t)state_leave(states, (uint64_t)value);
+		event->sw.prev_state = (uint8_t)state_leave(states, (uint64_t)value);
 	else if (role == ROLE_CLONE_FLAGS && value & CLONE_SAME_PROCESS)
 		event->flags |= EVENT_SAME_PROCESS;
 	else if (role == ROLE_CLONE_FLAGS)
-		event->other_pid = (int32_t)event->other;
+		event->fork.child_tgid = (int32_t)event->fork.child;
 	else if (role != ROLE_SUCCESS || !value)
 		meaning_classify(event, role, value);
 }
 
-/* Call it before the numbers or after them, and with 0 for a name that is not known. */
+/* Stores a name, or 0 if it is not known. Call it before all the numbers or after them. */
 static inline void
 meaning_set_name(struct event *event, enum role role, name_id name)
 {

@@ -5,7 +5,7 @@
 
 #define MAX_WIDTH 256
 
-/* One % of a format. */
+/* This describes one % conversion of a format. */
 struct conversion {
 	bool left, zeros, prefixed;
 	size_t width, precision, size;

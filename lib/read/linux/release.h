@@ -1,10 +1,10 @@
-/* The version of a kernel, from a release such as "6.1.0-47-amd64". */
+/* Compares the version in a kernel release such as "6.1.0-47-amd64". */
 #pragma once
 
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* False too if `release` is NULL, or is no version. */
+/* Tells whether a release is major.minor or later. It is not if it is NULL or has no version. */
 static inline bool
 release_is_since(const char *release, unsigned long major, unsigned long minor)
 {

@@ -20,7 +20,7 @@ use_preempted_bit(struct state_layout *layout, uint64_t preempted)
 	       (size_t)__builtin_ctzll(preempted));
 }
 
-/* The bit in `prev_state & 1024 ? "+"`; 0 if it is not a plain number. */
+/* Returns the bit in `prev_state & 1024 ? "+"`, or 0 if that is not a plain number. */
 static uint64_t
 printed_preempted_bit(const char *format)
 {
@@ -92,7 +92,7 @@ state_layout_init(struct state_layout *layout, struct state_evidence evidence)
 		layout->common[state] = (uint8_t)state_leave_slowly(layout, state);
 }
 
-/* The bit of `state` that says that it was preempted, if any. */
+/* Returns the bit of `state` that marks a preemption, or 0. */
 static uint64_t
 preempted_bit(const struct state_layout *layout, uint64_t state)
 {
@@ -159,7 +159,10 @@ state_letters_leave(const char *letters, size_t length)
 		return is_spelt(letters, length, "X") ? PREV_REAPED : PREV_DEAD;
 	if (has_any(letters, length, "Tt"))
 		return is_spelt(letters, length, "t") ? PREV_TRACED : PREV_STOPPED;
-	/* Before W, which is how kernels up to 3.8 print the K of a killable wait. */
+	/*
+	 * This test precedes that for W, which kernels up to 3.8 print for the K of a killable
+	 * wait.
+	 */
 	if (has_any(letters, length, "D"))
 		return has_any(letters, length, "N") ? PREV_SLEEPING : PREV_BLOCKED;
 	if (has_any(letters, length, "IP"))

@@ -1,5 +1,5 @@
 /*
- * What sched_switch's prev_state says. Its bits have moved between kernels:
+ * Decodes sched_switch's prev_state. Its bits have moved between kernels:
  *
  *	              1  2  4  8  10 20 40 80 100 200 400 800 1000
  *	4.14 on       S  D  T  t  X  Z  P  I  +
@@ -16,7 +16,7 @@
 #include "lib/trace/event.h"
 
 #define STATE_BITS 16
-/* Room for every letter, with bars between, "+" and a NUL. */
+/* This leaves room for every letter, the bars between them, "+" and a NUL. */
 #define STATE_TEXT_SIZE (2 * STATE_BITS + 2)
 
 struct state_layout {
@@ -25,29 +25,33 @@ struct state_layout {
 	uint8_t common[256];	  /* the enum prev_state of the lowest values */
 };
 
-/* What a trace tells of its layout, best first. Any may be NULL or 0. */
+/* This is what a trace shows of its layout, best first. Any member may be NULL or 0. */
 struct state_evidence {
-	const char *print_format; /* of sched_switch */
+	const char *print_format; /* sched_switch's print fmt */
 	const char *kernel;	  /* "6.1.0-47-amd64" */
 	uint64_t seen;		  /* state_clue() of every prev_state in the trace, ORed */
 };
 
+/* Returns the state if it is a single bit, which is evidence of the layout, and otherwise 0. */
 static inline uint64_t
 state_clue(uint64_t state)
 {
 	return state & (state - 1) ? 0 : state;
 }
 
+/* Chooses the layout that the evidence supports. */
 void state_layout_init(struct state_layout *layout, struct state_evidence evidence);
 
-/* As the kernel prints it, such as "D|K" or "R+". The length, or 0 if the value is ambiguous. */
+/* Spells a state as the kernel does, as in "D|K" or "R+". Returns the length, or 0 if ambiguous. */
 size_t state_spell(const struct state_layout *layout, uint64_t state, char text[STATE_TEXT_SIZE]);
 
-/* Letters that are not understood are PREV_VOLUNTARY. */
+/* Converts a state's letters. Those that are not understood give PREV_VOLUNTARY. */
 enum prev_state state_letters_leave(const char *letters, size_t length);
 
+/* Converts a state's number by spelling it. Call prev_state_from_number() instead. */
 enum prev_state state_leave_slowly(const struct state_layout *layout, uint64_t state);
 
+/* Converts a state's number, through a table for the common values. */
 static inline enum prev_state
 state_leave(const struct state_layout *layout, uint64_t state)
 {

@@ -1,9 +1,9 @@
 #include "lib/read/linux/tracepoint.h"
 
-#include "lib/read/linux/sightings.h"
+#include "lib/read/linux/instance_dedup.h"
 
 #define COMM_SIZE 16
-/* Where every kernel has had them. A format that says otherwise is decoded the slow way. */
+/* Every kernel has had the common fields here. A format that differs is decoded the slow way. */
 #define COMMON_FLAGS_OFFSET 2
 #define COMMON_PID_OFFSET 4
 
@@ -64,7 +64,7 @@ bind_meaning(struct tracepoint *tracepoint)
 	}
 }
 
-/* Gives the fields whose declarations mislead the form that their meaning calls for. */
+/* Corrects the style of the fields whose declarations are misleading. */
 static void
 restyle(struct tracepoint *tracepoint, const struct trace_info *info)
 {
@@ -136,7 +136,7 @@ name_of(struct batch *batch, const char *text)
 	return text ? batch_name(batch, text, strlen(text)) : 0;
 }
 
-/* A string that printk_formats does not list has no name, except that any IPI is at least one. */
+/* A string that printk_formats lacks gives no name, except that an IPI gets a general one. */
 static void
 decode_kernel_string(const struct tracepoint *tracepoint, enum role role, uint64_t address,
 		     struct batch *batch, struct event *event)
@@ -216,15 +216,15 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 		const uint64_t state = load_unsigned(record + at[ROLE_STATE],
 						     tracepoint->kernel->long_size, big_endian);
 
-		event->task = load_task(record + at[ROLE_TASK], big_endian);
-		event->task_name = batch_name16(batch, record + at[ROLE_TASK_NAME]);
-		event->sw.prev_state = (int32_t)state_leave(tracepoint->states, state);
+		event->sw.prev = load_task(record + at[ROLE_TASK], big_endian);
+		event->sw.prev_comm = batch_name16(batch, record + at[ROLE_TASK_NAME]);
+		event->sw.prev_state = (uint8_t)state_leave(tracepoint->states, state);
 	} else {
 		event->task = load_task(record + COMMON_PID_OFFSET, big_endian);
 		event->target_cpu =
 			event_cpu_number(load_u32(record + at[ROLE_TARGET_CPU], big_endian));
 		if (tracepoint->roles & 1U << ROLE_ORIG_CPU)
-			event->orig_cpu =
+			event->migrate.orig_cpu =
 				event_cpu_number(load_u32(record + at[ROLE_ORIG_CPU], big_endian));
 		if (tracepoint->roles & 1U << ROLE_SUCCESS)
 			meaning_set_number(event, ROLE_SUCCESS,

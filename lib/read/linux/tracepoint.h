@@ -1,4 +1,4 @@
-/* A tracepoint's format, compiled once into an event type and a decoder for its raw records. */
+/* Compiles a tracepoint's format, once, into an event type and a decoder for its raw records. */
 #pragma once
 
 #include "lib/read/linux/format.h"
@@ -6,14 +6,14 @@
 #include "lib/read/linux/meaning.h"
 #include "lib/trace/reader.h"
 
-/* The machine that wrote the records. */
+/* This describes the machine that wrote the records. */
 struct kernel {
 	bool big_endian;
 	unsigned long_size; /* 4 or 8 */
 	struct kernel_text text;
 };
 
-/* Layouts that nearly all events have, and that are decoded without a loop over their roles. */
+/* Nearly all events have one of these layouts, which are decoded without a loop over the roles. */
 enum tracepoint_shape {
 	SHAPE_ANY,
 	SHAPE_SWITCH,
@@ -26,20 +26,24 @@ struct tracepoint {
 	enum tracepoint_shape shape;
 	bool big_endian;
 	bool damaged;	     /* its format could not be read */
-	uint32_t least_size; /* of a record that holds the numbers that its meaning needs */
-	unsigned roles;	     /* a bit for each that has a field to decode */
+	uint32_t least_size; /* the size of a record that holds every bound number */
+	unsigned roles;	     /* a bit for each role that has a field to decode */
 	uint32_t offsets[ROLE_COUNT];
 	struct format format;
 	struct kernel *kernel;
 	struct state_layout *states; /* for sched_switch */
 };
 
-/* A tracepoint whose text is empty or damaged has no fields, and is named after its id. */
+/*
+ * Compiles a format. If the text is empty or damaged, the tracepoint has no fields, and is named
+ * after its id.
+ */
 struct tracepoint *tracepoint_new(struct trace_info *info, struct kernel *kernel,
 				  const char *system, uint16_t id, struct cursor text);
+/* Frees a tracepoint. */
 void tracepoint_free(struct tracepoint *tracepoint);
 
-/* The field that plays a role, or NULL. */
+/* Returns the field that has a role, or NULL. */
 static inline const struct format_field *
 tracepoint_field(const struct tracepoint *tracepoint, enum role role)
 {
@@ -48,14 +52,14 @@ tracepoint_field(const struct tracepoint *tracepoint, enum role role)
 	return field == NO_FIELD ? NULL : &tracepoint->format.fields[field];
 }
 
-/* Whether a record can be decoded. If not, it or its format is damaged. */
+/* Tells whether a record of this size can be decoded. If not, it or its format is damaged. */
 static inline bool
 tracepoint_fits(const struct tracepoint *tracepoint, size_t size)
 {
 	return size >= tracepoint->least_size;
 }
 
-/* Returns the thread that a record which fits was made in; TASK_NONE if it does not say. */
+/* Returns the common_pid of a record that fits, or TASK_NONE if it has none. */
 static inline task_id
 tracepoint_task(const struct tracepoint *tracepoint, const uint8_t *record)
 {
@@ -68,24 +72,26 @@ tracepoint_task(const struct tracepoint *tracepoint, const uint8_t *record)
 }
 
 /*
- * Fills in an event that batch_add() made with this tracepoint's type and meaning.kind, from a
+ * Fills in an event that batch_add() made with this tracepoint's type and binding.kind, from a
  * record that fits. It sets `task` from common_pid, and leaves `pid` and the payload alone.
  */
 void tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
 		       struct batch *batch, struct event *event);
 
-/* Equal for records that say the same, whatever is in their padding. */
+/* Hashes a record's fields, and ignores its padding. */
 uint64_t tracepoint_digest(const struct tracepoint *tracepoint, const uint8_t *record, size_t size);
 
 /*
- * What the type's event_ops do with a payload that is the raw record, for a reader whose payloads
- * hold more than that. The message is empty, and there are no frames, in most tracepoints.
+ * Writes a raw record's fields. This and the next two serve a reader whose payloads hold more than
+ * the raw record.
  */
 void tracepoint_fields(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
 		       struct field_list *list);
+/* Appends a raw record's message, which is empty in most tracepoints. */
 void tracepoint_message(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
 			GString *out);
+/* Fills in a raw record's stack, and returns the number of frames, which is mostly 0. */
 size_t tracepoint_stack(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
 			struct frame frames[MAX_FRAMES]);
-/* Those event_ops, with message() and stack() only where they give something. */
+/* Returns the event_ops for raw records. They have message() and stack() only where those apply. */
 const struct event_ops *tracepoint_ops(const struct tracepoint *tracepoint);

@@ -1,4 +1,4 @@
-/* What a raw record looks like to a person: its fields, its message and its stack. */
+/* Prints a raw record: its fields, its message and its stack. */
 #include "lib/read/linux/printk.h"
 #include "lib/read/linux/tracepoint.h"
 #include "lib/trace/fields.h"
@@ -12,7 +12,7 @@ field_named(const struct tracepoint *tracepoint, const char *name)
 	return NULL;
 }
 
-/* Without the newline that ends most messages. */
+/* Returns the text's length without the newline that ends most messages. */
 static size_t
 text_length(const char *text, size_t size)
 {

@@ -34,7 +34,7 @@ tracing_data_free(struct tracing_data *data)
 	g_free(data);
 }
 
-/* As cursor_match(), but bytes that are missing are an overrun. */
+/* Works as cursor_match() does, but counts missing bytes as an overrun. */
 static bool
 expect(struct cursor *c, const char *word, size_t size)
 {
@@ -51,13 +51,13 @@ tracing_data_read_preamble(struct tracing_data *data, struct cursor *c,
 		return false;
 	preamble->version = cursor_string(c);
 	data->kernel.big_endian = c->big_endian = cursor_u8(c);
-	/* This is the recorder's long. header_page will tell the kernel's. */
+	/* This is the size of the recorder's long. header_page gives the kernel's later. */
 	data->kernel.long_size = cursor_u8(c) == 4 ? 4 : 8;
 	preamble->page_size = cursor_u32(c);
 	return !c->overrun;
 }
 
-/* From "field: local_t commit;	offset:8;	size:8;". */
+/* Reads the size of a long from "field: local_t commit; offset:8; size:8;". */
 static void
 learn_long_size(struct kernel *kernel, struct cursor header_page)
 {
@@ -156,7 +156,7 @@ tracing_data_compile(struct tracing_data *data, uint16_t id)
 	return data->compiled[id];
 }
 
-/* Lines such as "412 Web Content". */
+/* The saved names are lines such as "412 Web Content". */
 void
 tracing_data_add_names(const struct tracing_data *data, struct batch *batch)
 {
@@ -170,10 +170,10 @@ tracing_data_add_names(const struct tracing_data *data, struct batch *batch)
 		if (!id || id > INT32_MAX || *name++ != ' ')
 			continue;
 
-		struct event *note = batch_add(batch, NULL, EVENT_NAME, 0, CPU_NONE);
+		struct event *event = batch_add(batch, NULL, EVENT_NAME, 0, CPU_NONE);
 
-		note->flags = EVENT_TIMELESS | EVENT_HINT;
-		note->other = id;
-		note->other_name = name_intern(name, strlen(name));
+		event->flags = EVENT_TIMELESS | EVENT_HINT;
+		event->thread.task = id;
+		event->thread.comm = name_intern(name, strlen(name));
 	}
 }

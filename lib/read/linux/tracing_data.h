@@ -1,6 +1,6 @@
 /*
- * The kernel's description of its own records, which starts a version 6 trace.dat, is embedded
- * in perf.data, and is spread over the sections of a version 7 trace.dat.
+ * Reads the tracing data, in which the kernel describes its own records. It starts a version 6
+ * trace.dat, is embedded in perf.data, and is spread over the sections of a version 7 trace.dat.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct tracing_preamble {
 	uint32_t page_size;
 };
 
-/* In the order of version 6. */
+/* The parts are in the order of version 6. */
 enum tracing_part {
 	PART_HEADERS,
 	PART_FTRACE_FORMATS,
@@ -34,23 +34,29 @@ struct tracing_data {
 	GPtrArray *tracepoints;
 };
 
+/* Makes an empty set of tracing data. */
 struct tracing_data *tracing_data_new(struct trace_info *info);
+/* Frees the data and its tracepoints. */
 void tracing_data_free(struct tracing_data *data);
 
 /*
- * Each of these moves the cursor past what it reads, and gives false, with the cursor at the
- * fault, if that is damaged or has overrun. The bytes must outlive `data`. The preamble starts
- * with the magic, and sets the cursor's byte order.
+ * Reads the preamble, which starts with the magic, and sets the cursor's byte order. This and the
+ * next two move the cursor past what they read. On damage or overrun they return false, with the
+ * cursor at the fault. The bytes must outlive `data`.
  */
 bool tracing_data_read_preamble(struct tracing_data *data, struct cursor *c,
 				struct tracing_preamble *preamble);
+/* Reads one part. */
 bool tracing_data_read_part(struct tracing_data *data, enum tracing_part part, struct cursor *c);
-/* The preamble and then every part, as in version 6 and perf.data. */
+/* Reads the preamble and then every part, as version 6 and perf.data store them. */
 bool tracing_data_read(struct tracing_data *data, struct cursor *c);
 
+/* Compiles the tracepoint for an id. Call tracing_data_find() instead. */
 const struct tracepoint *tracing_data_compile(struct tracing_data *data, uint16_t id);
 
-/* Never NULL: an id with no format is a tracepoint with no fields. Any thread. */
+/*
+ * Returns the tracepoint for an id, on any thread. An id with no format gives one with no fields.
+ */
 static inline const struct tracepoint *
 tracing_data_find(struct tracing_data *data, uint16_t id)
 {

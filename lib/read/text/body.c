@@ -3,7 +3,7 @@
 #include "lib/trace/fields.h"
 
 #define COMM_LENGTH 15
-/* Room for a name as an ARRAY[], or one that grew when the file was re-encoded. */
+/* This leaves room for a name as an ARRAY[], or one that grew when the file was re-encoded. */
 #define LONG_NAME_LENGTH 80
 /* CPU numbers are padded with zeros to this; a longer number that starts with one is hex. */
 #define PADDED_DIGITS 3
@@ -15,7 +15,7 @@ is_name_byte(char c)
 	return g_ascii_isalnum(c) || c == '_';
 }
 
-/* Of the "name=" that ends just before `end`. */
+/* Returns the start of the "name=" that ends just before `end`. */
 static const char *
 name_before(const char *begin, const char *end)
 {
@@ -33,17 +33,17 @@ form_compile(struct form *form, const char *event, const char *pattern, const ch
 
 	*form = (struct form){ 0 };
 	for (const char *at = pattern;; form->count++) {
-		struct piece *piece = &form->pieces[form->count];
+		struct segment *segment = &form->segments[form->count];
 		const char *end = strchrnul(at, '%');
 
-		g_assert(form->count < MAX_PIECES && end - at <= SCAN_WIDTH);
-		piece->length = (unsigned)(end - at);
-		piece->bits = (1U << piece->length) - 1;
-		memcpy(&piece->text, at, piece->length);
-		memset(&piece->first, *at, sizeof(piece->first));
+		g_assert(form->count < MAX_SEGMENTS && end - at <= SCAN_WIDTH);
+		segment->length = (unsigned)(end - at);
+		segment->bits = (1U << segment->length) - 1;
+		memcpy(&segment->text, at, segment->length);
+		memset(&segment->first, *at, sizeof(segment->first));
 		if (!*end)
 			break;
-		piece->sort = (enum value_sort)end[1];
+		segment->sort = (enum value_sort)end[1];
 		form->names[form->count] =
 			listed ? text_intern(listed[form->count]) : name_before(at, end);
 		at = end + 2;
@@ -52,9 +52,9 @@ form_compile(struct form *form, const char *event, const char *pattern, const ch
 }
 
 static inline bool
-piece_is_at(const struct piece *piece, const char *at)
+segment_is_at(const struct segment *segment, const char *at)
 {
-	return (block_bits(block_at(at) == piece->text) & piece->bits) == piece->bits;
+	return (block_bits(block_at(at) == segment->text) & segment->bits) == segment->bits;
 }
 
 static inline bool
@@ -63,56 +63,56 @@ is_open_ended(enum value_sort sort)
 	return sort == VALUE_NAME || sort == VALUE_TEXT || sort == VALUE_HEX_LIST;
 }
 
-/* Ends a value, no sooner than `from`, where the next piece's text is; NULL if it is nowhere. */
+/* Returns where the next segment's text ends a value, no sooner than `from`, or NULL. */
 static inline const char *
-find_value_end(const struct piece *piece, const char *begin, const char *from, const char *end,
+find_value_end(const struct segment *segment, const char *begin, const char *from, const char *end,
 	       size_t longest_name)
 {
-	const struct piece *next = piece + 1;
+	const struct segment *next = segment + 1;
 
 	if (!next->length)
 		return from <= end ? end : NULL;
-	if (piece->sort == VALUE_NAME && (size_t)(end - begin) > longest_name)
+	if (segment->sort == VALUE_NAME && (size_t)(end - begin) > longest_name)
 		end = begin + longest_name;
 	for (; from <= end; from += SCAN_WIDTH)
 		for (unsigned bits = block_bits(block_at(from) == next->first); bits;
 		     bits &= bits - 1) {
 			const char *at = from + __builtin_ctz(bits);
 
-			if (piece_is_at(next, at))
+			if (segment_is_at(next, at))
 				return at <= end ? at : NULL;
 		}
 	return NULL;
 }
 
-/* Past the value; NULL if it is not there. */
+/* Reads a value, and returns its end, or NULL if it is not there. */
 static inline const char *
-read_value(const struct piece *piece, struct value *value, const char *at, const char *end,
+read_value(const struct segment *segment, struct value *value, const char *at, const char *end,
 	   size_t longest_name)
 {
 	value->text.at = at;
-	value->sort = piece->sort;
-	if (piece->sort == VALUE_DECIMAL)
+	value->sort = segment->sort;
+	if (segment->sort == VALUE_DECIMAL)
 		return take_signed(&at, &value->number) ? at : NULL;
-	if (is_open_ended(piece->sort))
-		return find_value_end(piece, at, at, end, longest_name);
-	if (piece->sort == VALUE_WORD)
+	if (is_open_ended(segment->sort))
+		return find_value_end(segment, at, at, end, longest_name);
+	if (segment->sort == VALUE_WORD)
 		return word_end(at, ' ');
-	if (piece->sort == VALUE_HEX)
+	if (segment->sort == VALUE_HEX)
 		return take_hex(&at, &value->number) ? at : NULL;
 	return skip_spaces(at);
 }
 
-/* Lengthens the last open-ended value before *index that can be, and goes back to it. */
+/* Goes back to the last open-ended value before *index that can be longer, and lengthens it. */
 static const char *
 backtrack(const struct form *form, const struct value *values, size_t *index, const char *end,
 	  size_t longest_name)
 {
 	while (*index) {
-		const struct piece *piece = &form->pieces[--*index];
+		const struct segment *segment = &form->segments[--*index];
 		const struct token text = values[*index].text;
-		const char *at = is_open_ended(piece->sort)
-					 ? find_value_end(piece, text.at, token_end(text) + 1, end,
+		const char *at = is_open_ended(segment->sort)
+					 ? find_value_end(segment, text.at, token_end(text) + 1, end,
 							  longest_name)
 					 : NULL;
 
@@ -129,15 +129,15 @@ match_form(struct body *body, struct token text, const struct form *form, bool e
 	const char *at = text.at, *const end = token_end(text);
 
 	for (size_t i = 0;; i++) {
-		const struct piece *piece = &form->pieces[i];
+		const struct segment *segment = &form->segments[i];
 
-		if (!piece_is_at(piece, at)) {
+		if (!segment_is_at(segment, at)) {
 			at = NULL;
-		} else if (piece->sort != VALUE_NONE) {
-			at = read_value(piece, &body->values[i], at + piece->length, end,
+		} else if (segment->sort != VALUE_NONE) {
+			at = read_value(segment, &body->values[i], at + segment->length, end,
 					longest_name);
 		} else {
-			at += piece->length;
+			at += segment->length;
 			if (at == end || (!exactly && *at == ' '))
 				break;
 			at = NULL;
@@ -158,7 +158,7 @@ body_match(struct body *body, struct token text, const struct form *forms, size_
 {
 	for (int exactly = 1; exactly >= 0; exactly--)
 		for (size_t i = 0; i < count; i++)
-			if (piece_is_at(forms[i].pieces, text.at) &&
+			if (segment_is_at(forms[i].segments, text.at) &&
 			    match_form(body, text, &forms[i], exactly))
 				return true;
 	return false;
@@ -184,7 +184,7 @@ add_field(struct body *body, struct token name, struct value value)
 	body->values[body->count++] = value;
 }
 
-/* The name that starts at `at`, if `mark` follows it; else empty. */
+/* Returns the name that starts at `at` if `mark` follows it, and otherwise an empty token. */
 static struct token
 name_at(const char *at, char mark)
 {
@@ -195,7 +195,7 @@ name_at(const char *at, char mark)
 	return (struct token){ at, at[length] == mark && !is_digit(*at) ? length : 0 };
 }
 
-/* The first "name=" after a space; empty, and at `end`, if there is none. */
+/* Returns the first "name=" after a space, or an empty token at `end` if there is none. */
 static struct token
 next_name(const char *at, const char *end)
 {
@@ -222,8 +222,8 @@ name_after_comm(const char *comm, const char *end)
 }
 
 /*
- * tracefs's `fields` option prints a number as "0x77 (119)", and a string that the event points to
- * as "(0xffffffff82000000:text)". False if the text is neither.
+ * Reads a value from tracefs's `fields` option, which prints a number as "0x77 (119)" and a string
+ * pointer as "(0xffffffff82000000:text)". It returns false if the text is neither.
  */
 static bool
 read_raw_field(struct token text, struct value *value)

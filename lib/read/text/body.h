@@ -1,6 +1,7 @@
 /*
- * The fields in the rest of an event's line. A known event is matched against its forms, so that a
- * name such as "a pid=1" cannot pass for a field. Any other is split at whatever looks like one.
+ * Parses the fields in the rest of an event's line. A known event is matched against its forms, so
+ * that a name such as "a pid=1" cannot pass for a field. Any other is split at whatever looks like
+ * one.
  */
 #pragma once
 
@@ -9,8 +10,8 @@
 
 #define MAX_FIELDS 48
 #define MAX_FIELD_NAME 48
-#define MAX_PIECES 10
-/* The name of a value that is not shown. */
+#define MAX_SEGMENTS 10
+/* A value with this name is not shown. */
 #define FIELD_HIDDEN "-"
 
 /* These follow % in a form's pattern. */
@@ -19,7 +20,7 @@ enum value_sort {
 	VALUE_DECIMAL = 'd',
 	VALUE_HEX = 'x',
 	VALUE_WORD = 'w', /* up to a space, and perhaps empty */
-	VALUE_NAME = 'n', /* a thread's: any bytes, but few */
+	VALUE_NAME = 'n', /* a comm: a few bytes of any kind */
 	VALUE_TEXT = 's',
 	VALUE_HEX_LIST = 'l', /* "a, 1, 7f" */
 	VALUE_SPACES = '_',
@@ -27,21 +28,21 @@ enum value_sort {
 
 struct value {
 	struct token text;
-	uint64_t number; /* of a decimal, where it wraps if negative, or of a hex */
+	uint64_t number; /* set for a decimal or hex value; a negative one wraps */
 	enum value_sort sort;
 };
 
-/* Fixed text, and then a value. The last piece has none. */
-struct piece {
+/* A segment is fixed text and then a value. The last segment has no value. */
+struct segment {
 	scan_block text, first; /* `first` is its first byte, repeated */
-	unsigned length, bits;	/* as many ones as `length` */
+	unsigned length, bits;	/* `bits` has its lowest `length` bits set */
 	enum value_sort sort;
 };
 
 struct form {
-	struct piece pieces[MAX_PIECES];
-	const char *names[MAX_PIECES];
-	size_t count; /* of values */
+	struct segment segments[MAX_SEGMENTS];
+	const char *names[MAX_SEGMENTS];
+	size_t count; /* the number of values */
 	struct meaning meaning;
 };
 
@@ -55,17 +56,19 @@ struct body {
 	char split_name_text[MAX_FIELDS][MAX_FIELD_NAME];
 };
 
-/* `names` is a list of words; if it is NULL, each value is named by the "name=" before it. */
+/*
+ * Compiles a form. `names` lists the fields; if it is NULL, each is named by the "name=" before it.
+ */
 void form_compile(struct form *form, const char *event, const char *pattern, const char *names);
 
-/* Takes the first form that fits exactly, or else the first that leaves only more words. */
+/* Matches the first form that fits exactly, or else the first that leaves only more words. */
 bool body_match(struct body *body, struct token text, const struct form *forms, size_t count);
-/* "a=1 b=two words", with anything before the first name as the field "text". */
+/* Splits text such as "a=1 b=two words". Anything before the first name is the field "text". */
 void body_split(struct body *body, struct token text);
-/* "fd: 3, buf: 7ffe0bab", in hex, as the arguments of a system call are printed. */
+/* Splits a system call's arguments, which are in hex, as in "fd: 3, buf: 7ffe0bab". */
 bool body_split_arguments(struct body *body, struct token text);
 
-/* The value as a decimal or hex one, if that is what its text is. */
+/* Returns the value as a decimal or hex number if its text is one, and otherwise unchanged. */
 struct value value_as_number(struct value value);
-/* The bytes in trace-cmd's "ARRAY[73, 68, 00]"; 0 if it is something else. */
+/* Reads the bytes in trace-cmd's "ARRAY[73, 68, 00]". Returns their number, or 0 for other text. */
 size_t value_bytes(struct token text, uint8_t *bytes, size_t room);

@@ -35,7 +35,7 @@ take_id(const char **at, uint64_t *id)
 	return take_unsigned(at, id) && *id <= INT32_MAX;
 }
 
-/* "(    490)", or dashes. */
+/* Reads the tgid column, which is "( 490)" or dashes. */
 static inline bool
 take_process(const char **at, struct columns *columns)
 {
@@ -67,7 +67,9 @@ take_cpu(const char **at, struct columns *columns)
 	       take_text(at, "]");
 }
 
-/* The letters for interrupts mean nothing else in any place, however many places there are. */
+/*
+ * Reads the flags. The letters for interrupts are unambiguous, so their position does not matter.
+ */
 static inline bool
 take_flags(const char **at, struct columns *columns, size_t flag_count)
 {
@@ -87,7 +89,7 @@ take_flags(const char **at, struct columns *columns, size_t flag_count)
 	return true;
 }
 
-/* "-0x25", from trace-cmd report -l -R. */
+/* Reads flags such as "-0x25", which trace-cmd report -l -R prints. */
 static bool
 take_raw_flags(const char **at, struct columns *columns)
 {
@@ -100,7 +102,7 @@ take_raw_flags(const char **at, struct columns *columns)
 	return true;
 }
 
-/* "100.000070:", "381838033260:" in cycles, or "70us+:" under the latency-format option. */
+/* Reads "100.000070:", "381838033260:" in cycles, or "70us+:" under the latency-format option. */
 static inline bool
 take_time(const char **at, struct columns *columns)
 {
@@ -153,7 +155,7 @@ take_ftrace_columns(const char **at, struct columns *columns, size_t flag_count)
 	return (is_digit(**at) || take_flags(at, columns, flag_count)) && take_time(at, columns);
 }
 
-/* A thread that has exited is -1. */
+/* Reads a pid or a tid. perf prints -1 for a thread that has exited. */
 static inline bool
 take_perf_id(const char **at, task_id *id)
 {
@@ -252,7 +254,7 @@ read_sample_name(struct columns *columns, const char *period, const char *at)
 	return name_event(columns, NAMING_SAMPLE, event, period);
 }
 
-/* The word from `at` to `end` has no colon after it. */
+/* Reads the event's name when the word from `at` to `end` has no colon after it. */
 static bool
 read_odd_name(struct columns *columns, const char *at, const char *end)
 {
@@ -316,7 +318,7 @@ read_after_name(struct columns *columns, struct token line, size_t length, size_
 	return true;
 }
 
-/* The first place from `from` on where a name could end; 0 is one. */
+/* Returns the first offset from `from` on where the comm could end. It may end at 0. */
 static size_t
 next_name_end(struct token line, size_t from)
 {
@@ -326,7 +328,7 @@ next_name_end(struct token line, size_t from)
 	return from;
 }
 
-/* Flat, so that the place in the line stays in a register. */
+/* This is flattened, so that the position in the line stays in a register. */
 __attribute__((flatten)) bool
 columns_read(struct columns *columns, struct token line, size_t flag_count)
 {

@@ -1,5 +1,5 @@
 /*
- * The columns that start an event's line, in three layouts:
+ * Parses the columns that start an event's line. They have three layouts:
  *
  *	     Web Content-31    (     30) [002] d..2.  100.000070: sched_switch: BODY
  *	Web Cont-31      2d..2.  100.000070: sched_switch: BODY
@@ -19,7 +19,7 @@ enum layout {
 	LAYOUT_PERF,
 };
 
-/* How a line names its event. */
+/* This says how a line names its event. */
 enum naming {
 	NAMING_PLAIN,	 /* "sched_switch:", perhaps after "sched:" */
 	NAMING_CALL,	 /* "sys_read(" */
@@ -39,31 +39,37 @@ enum tab_stop {
 	TAB_STOPS
 };
 
-/* Start with zeros, and use the same one for line after line. */
+/* Start with a zeroed one, and reuse it for every line. */
 struct columns {
-	struct token thread; /* its name, padded, and after any instance's */
+	struct token thread; /* the comm, padded, after any instance's name */
 	task_id task;
 	int32_t pid;
 	uint16_t cpu;
 	uint8_t flags; /* enum event_flags */
 	bool in_cycles;
-	ticks time; /* else in nanoseconds */
+	ticks time; /* in nanoseconds, unless in_cycles */
 	enum layout layout;
 	enum naming naming;
 	struct token event, body;
-	size_t stops[TAB_STOPS]; /* where in its line each of these began */
+	size_t stops[TAB_STOPS]; /* where each column began in the last line */
 };
 
-/* `flag_count` is needed only where trace-cmd leaves no space between the flags and the time. */
+/*
+ * Reads a line's columns, and returns false if it is not an event. `flag_count` is needed only
+ * where trace-cmd leaves no space between the flags and the time.
+ */
 bool columns_read(struct columns *columns, struct token line, size_t flag_count);
 /* Turns the line's tabs into spaces, unless they are all within a name or a message. */
 void columns_untab(struct token line, size_t flag_count);
+/* Returns the comm without its padding or any instance's name. */
 struct token columns_thread_name(const struct columns *columns);
-/* Further than a name needs, as trace-cmd does to make room for an instance's. */
+/* Tells whether the line is indented further than a comm needs, as trace-cmd does for instances. */
 bool columns_are_indented(const struct columns *columns);
 
 /* Takes perf's terms and modifiers off "sched:sched_switch/call-graph=no/" or the same with ":k".
  */
 struct token event_without_modifiers(struct token event);
-/* The length of "sched:" in "sched:sched_switch"; 0 in "cycles:u". */
+/*
+ * Returns the length of the system: that of "sched:" in "sched:sched_switch", and 0 in "cycles:u".
+ */
 size_t event_system_length(struct token event);

@@ -1,7 +1,7 @@
 #include "lib/read/text/decode.h"
 
 #include "lib/read/text/payload.h"
-#include "lib/read/text/records.h"
+#include "lib/read/text/sideband.h"
 #include "lib/read/text/remarks.h"
 
 /* A line of these kinds that lacks a field is damage. */
@@ -19,7 +19,7 @@ intern(struct batch *batch, struct token name)
 	return batch_name_with_slack(batch, name.at, name.length);
 }
 
-/* "SPIN|MUTEX", in the order of enum lock_flags. */
+/* Reads flags such as "SPIN|MUTEX". The names are in the order of enum lock_flags. */
 static uint64_t
 lock_flags(struct token text)
 {
@@ -47,14 +47,14 @@ set_callback(struct token text, struct batch *batch, struct event *event)
 	const char *const end = MIN(word_end(text.at, '+'), word_end(text.at, '/'));
 	const char *at = text.at;
 
-	if (take_hex(&at, &event->address) && at == end &&
+	if (take_hex(&at, &event->irq.function) && at == end &&
 	    (is_digit(*text.at) || end - text.at >= 8))
 		return;
-	event->address = 0;
-	event->other_name = batch_name(batch, text.at, (size_t)(end - text.at));
+	event->irq.function = 0;
+	event->irq.name = batch_name(batch, text.at, (size_t)(end - text.at));
 }
 
-/* Of a value that is not a plain number. Words may follow the number in a line that was split. */
+/* Finds the number in a value that is not plain. Words may follow it in a line that was split. */
 G_GNUC_NO_INLINE static bool
 find_number(const struct event *event, enum role role, struct token text, uint64_t *number)
 {
@@ -79,7 +79,7 @@ find_number(const struct event *event, enum role role, struct token text, uint64
 }
 
 static inline enum prev_state
-leave_reason_of(const struct dialect *dialect, const struct value *state)
+prev_state_from_value(const struct dialect *dialect, const struct value *state)
 {
 	const char first = *state->text.at;
 
@@ -107,7 +107,7 @@ set_role(const struct dialect *dialect, enum role role, const struct value *valu
 	if (role >= NUMBER_ROLES) {
 		meaning_set_name(event, role, intern(batch, value->text));
 	} else if (role == ROLE_STATE) {
-		event->sw.prev_state = (int32_t)leave_reason_of(dialect, value);
+		event->sw.prev_state = (uint8_t)prev_state_from_value(dialect, value);
 	} else if (G_LIKELY(value->sort == VALUE_DECIMAL || value->sort == VALUE_HEX)) {
 		meaning_set_number(event, role, (int64_t)value->number, NULL);
 	} else if (event->kind == EVENT_TIMER_ENTRY) {
@@ -207,7 +207,7 @@ correct_nuttx_task(struct event *event)
 {
 	const bool wakes = event->kind == EVENT_WAKING || event->kind == EVENT_WAKEUP;
 
-	if (event->kind == EVENT_IRQ_EXIT || (wakes && event->task == event->other)) {
+	if (event->kind == EVENT_IRQ_EXIT || (wakes && event->wakeup.waker == event->wakeup.wakee)) {
 		event->task = TASK_NONE;
 		event->task_name = 0;
 	}
@@ -215,15 +215,15 @@ correct_nuttx_task(struct event *event)
 		event->flags |= EVENT_IN_HARDIRQ;
 }
 
-/* A switch on no CPU stands only for the thread that leaves. */
+/* A switch with no CPU stands only for prev, so this adds a switch-in for next. */
 static void
-add_arrival(struct batch *batch)
+add_switch_in(struct batch *batch)
 {
-	const struct event told = batch->events[batch->count - 1];
-	struct event *note = batch_add(batch, NULL, EVENT_SWITCH_IN, told.time, CPU_NONE);
+	const struct event whole = batch->events[batch->count - 1];
+	struct event *switch_in = batch_add(batch, NULL, EVENT_SWITCH_IN, whole.time, CPU_NONE);
 
-	note->task = told.other;
-	note->task_name = told.other_name;
+	switch_in->task = whole.sw.next;
+	switch_in->task_name = whole.sw.next_comm;
 }
 
 /* What is left of an event's name may pass for a function's, or for an event with no body. */
@@ -253,7 +253,7 @@ decode_event(struct text_type *type, const struct columns *columns, bool cut, st
 	if (type->kind != EVENT_SWITCH && columns->task != TASK_IDLE)
 		event->task_name = intern(batch, columns_thread_name(columns));
 	if (G_UNLIKELY(type->naming == NAMING_RECORD))
-		return record_decode(type, columns->body, batch);
+		return sideband_decode(type, columns->body, batch);
 	if (type->kind != EVENT_OTHER && type->kind != EVENT_STACK && type->kind != EVENT_MARK)
 		whole = decode_body(type, columns->body, cut, batch, event);
 	batch->count -= !whole;
@@ -265,6 +265,6 @@ decode_event(struct text_type *type, const struct columns *columns, bool cut, st
 		event->task_name = intern(batch, columns_thread_name(columns));
 	if (G_UNLIKELY(event->cpu == CPU_NONE) && whole && event->kind == EVENT_SWITCH &&
 	    type->dialect->sees_every_thread)
-		add_arrival(batch);
+		add_switch_in(batch);
 	return whole;
 }

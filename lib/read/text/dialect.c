@@ -6,12 +6,12 @@
 #include "lib/read/text/remarks.h"
 
 #define ENOUGH_EVENTS 2000
-/* Lines of a title, and of a prompt and its command, above even a very short trace. */
-#define ALLOWED_CHATTER 5
+/* Even a very short trace may follow this many lines of a title, a prompt and a command. */
+#define ALLOWED_NOISE 5
 #define FLAGS_BEFORE_5_15 4
 #define FLAGS_SINCE_5_15 5
 #define MAX_HEADER_VALUE 256
-/* Any bit from here up is that of preemption, which settles what the others are. */
+/* Any bit from here up marks a preemption, which shows what the other bits mean. */
 #define LOWEST_PREEMPTED 0x100
 
 struct survey {
@@ -19,13 +19,13 @@ struct survey {
 	struct form *switch_forms;
 	size_t switch_form_count;
 	uint64_t timed_events, cycle_events, states_seen;
-	struct idmap whereabouts; /* of each thread */
+	struct idmap on_cpu_by_task; /* whether each thread is on a CPU */
 	bool idle_left, left_twice;
-	/* Signs of lines that were reordered: time goes back, or a thread's lines are together. */
+	/* These look for reordered lines: time goes back, or a thread's lines are together. */
 	struct columns previous;
 	uint64_t steps_back, switches, stays_after_switch;
 	bool after_switch;
-	/* Some state can be read only by the light of others. */
+	/* Some state is a number, which can be read only once the layout is known. */
 	bool state_in_doubt;
 	bool by_perf, by_trace_cmd, by_atrace, escaped;
 };
@@ -69,16 +69,18 @@ learn_header(struct survey *survey, struct token line)
 	dialect->has_header = dialect->tracer || survey->by_perf || survey->by_trace_cmd;
 }
 
-/* Where only chosen threads were recorded, most of their arrivals are missing. */
+/*
+ * Follows prev and next. If only some threads were recorded, most of their switch-ins are missing.
+ */
 static void
 learn_chain(struct survey *survey, task_id prev, task_id next)
 {
 	static char on_cpu, off_cpu;
 
 	survey->idle_left |= prev == TASK_IDLE;
-	survey->left_twice |= idmap_get(&survey->whereabouts, prev) == &off_cpu;
-	idmap_set(&survey->whereabouts, prev, &off_cpu);
-	idmap_set(&survey->whereabouts, next, &on_cpu);
+	survey->left_twice |= idmap_get(&survey->on_cpu_by_task, prev) == &off_cpu;
+	idmap_set(&survey->on_cpu_by_task, prev, &off_cpu);
+	idmap_set(&survey->on_cpu_by_task, next, &on_cpu);
 }
 
 static void
@@ -187,8 +189,8 @@ learn_line(struct survey *survey, struct token line)
 	if (!line_is_comment(line.at) && read_columns(dialect, &columns, line) &&
 	    is_convincing(&columns)) {
 		learn_event(survey, &columns);
-	} else if (remark_read(line).kind >= REMARK_CHATTER) {
-		dialect->chatter++;
+	} else if (remark_read(line).kind >= REMARK_NOISE) {
+		dialect->noise++;
 	} else if (!dialect->events) {
 		learn_header(survey, token_between(skip_spaces(line.at), token_end(line)));
 	}
@@ -203,17 +205,17 @@ knows_enough(const struct survey *survey)
 }
 
 static const char *
-name_of(const struct survey *survey, const struct cutter *cutter)
+name_of(const struct survey *survey, const struct chunker *chunker)
 {
-	if (cutter->is_page)
+	if (chunker->is_page)
 		return "systrace HTML";
-	if (source_is_json(cutter->source))
+	if (source_is_json(chunker->source))
 		return "Chrome JSON";
 	if (survey->dialect->by_nuttx)
 		return "NuttX";
 	if (survey->escaped)
 		return "systrace";
-	if (source_is_packed(cutter->source))
+	if (source_is_packed(chunker->source))
 		return "atrace -z";
 	if (survey->by_perf)
 		return "perf script";
@@ -223,7 +225,7 @@ name_of(const struct survey *survey, const struct cutter *cutter)
 }
 
 void
-dialect_learn(struct dialect *dialect, struct cutter *cutter)
+dialect_learn(struct dialect *dialect, struct chunker *chunker)
 {
 	g_autofree char *buffer = g_malloc0(CHUNK_ROOM);
 	struct survey survey = { .dialect = dialect };
@@ -233,23 +235,23 @@ dialect_learn(struct dialect *dialect, struct cutter *cutter)
 	*dialect = (struct dialect){ .flag_count = FLAGS_BEFORE_5_15 };
 	survey.switch_forms = forms_compile("sched_switch", &survey.switch_form_count, &system);
 	do {
-		chunk = cutter_next(cutter, buffer);
+		chunk = chunker_next(chunker, buffer);
 		chunk_prepare(&chunk);
 		while (chunk.at < chunk.end && !knows_enough(&survey))
 			learn_line(&survey, chunk_take_line(&chunk));
 		survey.escaped |= chunk.escaped;
 	} while (!chunk.last && !knows_enough(&survey));
 	g_free(survey.switch_forms);
-	idmap_clear(&survey.whereabouts, NULL);
+	idmap_clear(&survey.on_cpu_by_task, NULL);
 	dialect->sees_every_thread =
 		!dialect->own_threads_only && (survey.idle_left || !survey.left_twice);
 	dialect->shuffled = (survey.steps_back > 1 && survey.steps_back * 3 > dialect->events) ||
 			    (survey.steps_back && survey.stays_after_switch * 3 > survey.switches);
-	dialect->name = name_of(&survey, cutter);
+	dialect->name = name_of(&survey, chunker);
 	dialect->in_cycles = survey.cycle_events * 2 > dialect->events;
 	state_layout_init(&dialect->states, (struct state_evidence){ .kernel = dialect->kernel,
 								     .seen = survey.states_seen });
-	cutter_rewind(cutter);
+	chunker_rewind(chunker);
 }
 
 void
@@ -265,6 +267,6 @@ bool
 dialect_is_trace(const struct dialect *dialect)
 {
 	if (!dialect->events)
-		return dialect->has_header && dialect->chatter <= 1;
-	return dialect->chatter <= dialect->events + ALLOWED_CHATTER;
+		return dialect->has_header && dialect->noise <= 1;
+	return dialect->noise <= dialect->events + ALLOWED_NOISE;
 }

@@ -1,4 +1,4 @@
-/* What the start of a text tells of all of it. Each line is still read for what it is. */
+/* Learns how a text was printed from its first lines. Each line is still parsed on its own. */
 #pragma once
 
 #include "lib/read/linux/task_state.h"
@@ -11,7 +11,7 @@ struct dialect {
 	bool in_cycles;
 	size_t flag_count; /* see columns_read() */
 
-	bool never_overwritten; /* says the first header */
+	bool never_overwritten; /* the first header says so */
 	bool shuffled;		/* the lines are not in the order that any tool prints */
 
 	struct state_layout states;
@@ -22,22 +22,23 @@ struct dialect {
 	bool has_instances;
 	bool has_call_chains;
 	bool has_switch_tracepoint;
-	bool sees_every_thread; /* leave its CPU, by that tracepoint */
+	bool sees_every_thread; /* sched_switch shows every thread's switch-out */
 	bool own_threads_only;	/* perf's switch records are of chosen processes */
-	bool marks_preemption;	/* in those records, which kernels before 4.17 do not */
+	bool marks_preemption;	/* those records do so since Linux 4.17 */
 
-	uint64_t events, chatter; /* lines of each, among those looked at */
+	uint64_t events, noise; /* how many of the lines looked at are events, and are not */
 	bool has_header;
 };
 
-/* Reads as far as it must, and rewinds the cutter. */
-void dialect_learn(struct dialect *dialect, struct cutter *cutter);
+/* Reads as much of the text as it needs, and then rewinds the chunker. */
+void dialect_learn(struct dialect *dialect, struct chunker *chunker);
+/* Frees the dialect's strings. */
 void dialect_clear(struct dialect *dialect);
 
-/* Not prose that quotes a trace, nor a log whose lines look a little like events. */
+/* Tells whether the text is a trace, and not prose that quotes one or a log that resembles one. */
 bool dialect_is_trace(const struct dialect *dialect);
 
-/* The letter that the kernel would have printed for a state. */
+/* Returns the letter that the kernel would have printed for a state. */
 static inline char
 dialect_state_letter(const struct dialect *dialect, char letter)
 {

@@ -11,29 +11,31 @@
 
 /* The ranges in this file include their ends. */
 struct dump_cpu {
-	struct range now; /* its events in this dump; it begins at TICKS_MAX if there are none */
+	struct range now; /* spans its events in this dump; begins at TICKS_MAX if it has none */
 	struct range previous; /* the same for the dump before */
 	ticks last_switch;
-	ticks in_order_from; /* a time from here on only extends `now`; TICKS_MAX if that is empty
-			      */
+	ticks in_order_from; /* a time from here on only extends `now` */
 	ticks covered_until; /* one past the end of `covered` */
-	GArray *covered;     /* by earlier dumps: sorted ranges that do not meet, or NULL */
+	GArray *covered;     /* sorted, disjoint ranges that earlier dumps span, or NULL */
 };
 
 struct dumps {
 	bool shuffled, stopped;
 	size_t count;
-	GArray *covered;       /* as a CPU's, for all of them */
-	ticks first;	       /* of this dump */
+	GArray *covered;       /* the same as a CPU's, but for all CPUs together */
+	ticks first;	       /* the earliest time in this dump */
 	struct range previous; /* the span of the dump before */
 	bool is_proven;	     /* a header or a repeat shows that this dump is not just late lines */
 	bool has_late_lines; /* some covered line has turned out not to be a repeat */
 	bool after_late_line, began_after_late_line;
 
-	/* Digests of the events whose hash is at most `limit`, which falls as they fill up. */
+	/*
+	 * These are digests of the events whose hash is below `limit`, which halves when they fill
+	 * up.
+	 */
 	GArray *samples;
 	uint64_t limit;
-	struct idmap index; /* of the first `indexed` samples; most files never need it */
+	struct idmap index; /* holds the first `indexed` samples; most files never need it */
 	size_t indexed;
 
 	/* Events with no CPU come first, and then each CPU's. */
@@ -90,7 +92,7 @@ cpu_of(struct dumps *dumps, const struct event *event)
 	return &dumps->cpus[index];
 }
 
-/* The first range that ends at `time` or later; else their number. */
+/* Returns the index of the first range that ends at `time` or later, or else their number. */
 static guint
 range_index(const GArray *ranges, ticks time)
 {
@@ -358,13 +360,13 @@ take_event(struct dumps *dumps, const struct batch *batch, struct event *event,
 	cpu->in_order_from = MAX(MAX(cpu->now.end, cpu->covered_until), 1);
 	cpu->last_switch = event->kind == EVENT_SWITCH ? event->time : cpu->last_switch;
 	if (G_UNLIKELY(overlap == OVERLAP_REPEAT))
-		*event = pending_note(PENDING_REPEAT, event->cpu, 0);
+		*event = pending_placeholder(PENDING_REPEAT, event->cpu, 0);
 	else if (is_sampled(dumps, event))
 		add_sample(dumps, event);
 	return NULL;
 }
 
-/* Does what take_event() would for nearly every event, and quicker. False for the others. */
+/* Does what take_event() would, but quicker, for an event in order. Returns false for any other. */
 static inline bool
 take_in_order(struct dumps *dumps, const struct event *event)
 {
@@ -426,7 +428,7 @@ dumps_add_gaps(struct dumps *dumps, struct batch *batch)
 	for (guint i = 1; i < dumps->covered->len; i++)
 		batch_add(batch, NULL, EVENT_LOST,
 			  g_array_index(dumps->covered, struct range, i).begin - 1, CPU_NONE)
-			->count = 0;
+			->lost.count = 0;
 	/* Dumps that overlap on some CPUs may leave a gap on others. */
 	for (size_t cpu = 1; cpu < dumps->cpu_count; cpu++) {
 		const GArray *covered = dumps->cpus[cpu].covered;
@@ -438,7 +440,7 @@ dumps_add_gaps(struct dumps *dumps, struct batch *batch)
 			    range_index(dumps->covered, range->begin))
 				batch_add(batch, NULL, EVENT_LOST, range->begin - 1,
 					  (uint16_t)(cpu - 1))
-					->count = 0;
+					->lost.count = 0;
 		}
 	}
 }

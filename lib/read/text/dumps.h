@@ -17,14 +17,15 @@
 
 struct dumps;
 
-/* With `shuffled`, time going back shows nothing. */
+/* Starts a scan. If the lines are `shuffled`, time going back never starts a dump. */
 struct dumps *dumps_new(bool shuffled);
+/* Frees the state of a scan, which may be NULL. */
 void dumps_free(struct dumps *dumps);
 
-/* Where the events of a batch are in the file. */
+/* This gives the line number of each event in a batch. */
 struct event_lines {
-	uint64_t before;	/* the batch */
-	const uint32_t *within; /* for each event that has a time */
+	uint64_t before;	/* the number of lines before the batch */
+	const uint32_t *within; /* the line within the batch, for each event that has a time */
 };
 
 /*

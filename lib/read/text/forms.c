@@ -5,7 +5,7 @@
 #define SWITCH_FIELDS "prev_comm prev_pid prev_prio prev_state next_comm next_pid next_prio"
 #define WAKES "sched_waking sched_wakeup sched_wakeup_new"
 
-/* A form with no meaning is listed where splitting would get its fields wrong. */
+/* An event that binds to no kind is listed if splitting would get its fields wrong. */
 static const struct spelling {
 	const char *system, *events; /* globs */
 	const char *pattern, *names; /* see form_compile() */
@@ -20,7 +20,7 @@ static const struct spelling {
 	{ "sched", "sched_switch", "task %n:%d [%d] ==> %n:%d [%d]",
 	  "prev_comm prev_pid prev_prio next_comm next_pid next_prio" },
 	{ "sched", "sched_switch", "%n:%d [%d] %w ==> %n:%d [%d]", SWITCH_FIELDS },
-	/* The first releases of trace-cmd. */
+	/* The first releases of trace-cmd printed this. */
 	{ "sched", "sched_switch", "%d:%d:%w ==> %d:%d: %n",
 	  "prev_pid prev_prio prev_state next_pid next_prio next_comm" },
 	{ "sched", WAKES, "comm=%n pid=%d prio=%d target_cpu=%d", NULL },

@@ -1,9 +1,9 @@
 #include "lib/read/text/instances.h"
 
-#include "lib/read/linux/sightings.h"
+#include "lib/read/linux/instance_dedup.h"
 #include "lib/read/text/columns.h"
 
-/* The top instance has no name, and the lowest bit. */
+/* Returns a bit for the line's instance. The top instance has no name, and takes the lowest. */
 static uint64_t
 instance_bit(const char *text, const char *body)
 {
@@ -15,26 +15,26 @@ instance_bit(const char *text, const char *body)
 }
 
 static bool
-is_twin(struct idmap *cpus, const struct event *event, const char *text)
+is_duplicate(struct idmap *cpus, const struct event *event, const char *text)
 {
 	const struct token body = { (const char *)event->payload, event->payload_size };
-	const struct sighting latest = {
+	const struct seen_event latest = {
 		.digest = digest_add(event->task * UINT32_MAX + event->type->index, body.at,
 				     body.length),
 		.instances = instance_bit(text, body.at),
 		.time = event->time,
 	};
 
-	return sighting_is_twin(cpus, event->cpu, latest);
+	return dedup_is_duplicate(cpus, event->cpu, latest);
 }
 
 void
-instances_drop_twins(struct idmap *recent, struct batch *batch, const char *text)
+instances_drop_duplicates(struct idmap *recent, struct batch *batch, const char *text)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < batch->count; i++)
-		if (!batch->events[i].type || !is_twin(recent, &batch->events[i], text))
+		if (!batch->events[i].type || !is_duplicate(recent, &batch->events[i], text))
 			batch->events[kept++] = batch->events[i];
 	batch->count = kept;
 }

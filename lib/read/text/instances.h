@@ -4,5 +4,5 @@
 #include "lib/base/idmap.h"
 #include "lib/trace/batch.h"
 
-/* Takes the batches in order. `recent` starts empty, and its values are to be g_free()d. */
-void instances_drop_twins(struct idmap *recent, struct batch *batch, const char *text);
+/* Drops the duplicates from each batch, in order. `recent` is as for dedup_is_duplicate(). */
+void instances_drop_duplicates(struct idmap *recent, struct batch *batch, const char *text);

@@ -1,5 +1,5 @@
 /*
- * The text in the "systemTraceEvents" string of Chrome's Trace Event JSON. That string can take
+ * Extracts the "systemTraceEvents" string from Chrome's Trace Event JSON. That string can take
  * gigabytes, and yajl would hold all of it in memory.
  */
 #pragma once
@@ -9,7 +9,7 @@
 /* Tells whether this starts an object that may have the string. */
 bool json_is_chrome_trace(struct cursor head);
 
-/* All zeros is the start of a file. */
+/* A zeroed one is at the start of a file. */
 struct json {
 	enum {
 		JSON_SEARCHING,
@@ -18,7 +18,7 @@ struct json {
 	} stage;
 	size_t depth;
 	bool in_string, escaped;
-	size_t matched; /* bytes of the key, by the last string; SIZE_MAX if that is another */
+	size_t matched; /* how much of the key the last string matches; SIZE_MAX if it differs */
 };
 
 /* Reads on towards the start of the text, and gives the number of bytes that it took. */

@@ -15,38 +15,38 @@ is_systrace_page(struct token text)
 }
 
 void
-cutter_init(struct cutter *cutter, struct cursor head, struct input *input)
+chunker_init(struct chunker *chunker, struct cursor head, struct input *input)
 {
 	g_autofree char *start = g_malloc(MAX_LINE_LENGTH);
 	struct source *source = source_new(head, input);
 	const struct token text = { start, source_read(source, start, MAX_LINE_LENGTH) };
 
-	*cutter = (struct cutter){
+	*chunker = (struct chunker){
 		.source = source,
 		.is_page = is_systrace_page(text),
 		.bare_returns = !token_find(text, "\n"),
 		.unused = g_byte_array_sized_new(1),
 	};
-	cutter->bare_returns &= token_find(text, "\r") != NULL;
-	cutter_rewind(cutter);
+	chunker->bare_returns &= token_find(text, "\r") != NULL;
+	chunker_rewind(chunker);
 }
 
 void
-cutter_clear(struct cutter *cutter)
+chunker_clear(struct chunker *chunker)
 {
-	source_free(cutter->source);
-	g_byte_array_unref(cutter->unused);
+	source_free(chunker->source);
+	g_byte_array_unref(chunker->unused);
 }
 
 void
-cutter_rewind(struct cutter *cutter)
+chunker_rewind(struct chunker *chunker)
 {
-	source_rewind(cutter->source);
-	g_byte_array_set_size(cutter->unused, 0);
-	cutter->in_trace = cutter->in_long_line = false;
+	source_rewind(chunker->source);
+	g_byte_array_set_size(chunker->unused, 0);
+	chunker->in_trace = chunker->in_long_line = false;
 }
 
-/* Of the line that `at` is in. */
+/* Returns the start of the line that holds `at`. */
 static char *
 line_start(char *begin, const char *at)
 {
@@ -55,7 +55,9 @@ line_start(char *begin, const char *at)
 	return newline ? newline + 1 : begin;
 }
 
-/* Before the last event of these whole lines, whose stack may go on after them. */
+/*
+ * Returns the start of the last event in these whole lines, since its stack may go on after them.
+ */
 static char *
 cut_point(char *begin, char *end)
 {
@@ -69,7 +71,7 @@ cut_point(char *begin, char *end)
 	return end;
 }
 
-/* The first line that starts with `text`, after any spaces; else the chunk's end. */
+/* Returns the first line that starts with `text` after any spaces, or else the chunk's end. */
 static char *
 find_line(const struct chunk *chunk, const char *text)
 {
@@ -85,12 +87,12 @@ find_line(const struct chunk *chunk, const char *text)
 }
 
 static void
-keep_trace_of_page(struct cutter *cutter, struct chunk *chunk)
+keep_trace_of_page(struct chunker *chunker, struct chunk *chunk)
 {
-	if (!cutter->in_trace) {
+	if (!chunker->in_trace) {
 		for (const char *start = find_line(chunk, "# tracer:"); chunk->at < start;)
 			chunk->skipped += *chunk->at++ == '\n';
-		cutter->in_trace = chunk->at < chunk->end;
+		chunker->in_trace = chunk->at < chunk->end;
 	}
 
 	char *end = find_line(chunk, "</script>");
@@ -98,57 +100,57 @@ keep_trace_of_page(struct cutter *cutter, struct chunk *chunk)
 	if (end < chunk->end) {
 		chunk->end = end;
 		chunk->last = true;
-		chunk->unterminated = cutter->in_trace = false;
+		chunk->unterminated = chunker->in_trace = false;
 	}
 }
 
-/* Adds to the end of the chunk. */
+/* Reads more text onto the end of the chunk. */
 static void
-read_more(struct cutter *cutter, struct chunk *chunk)
+read_more(struct chunker *chunker, struct chunk *chunk)
 {
 	char *const fresh = chunk->end;
-	const size_t got = source_read(cutter->source, fresh, CHUNK_READ);
+	const size_t got = source_read(chunker->source, fresh, CHUNK_READ);
 
 	chunk->last = !got;
 	chunk->end += got;
-	for (size_t i = 0; cutter->bare_returns && i < got; i++)
+	for (size_t i = 0; chunker->bare_returns && i < got; i++)
 		if (fresh[i] == '\r')
 			fresh[i] = '\n';
-	if (cutter->in_long_line) {
+	if (chunker->in_long_line) {
 		char *newline = memchr(fresh, '\n', got);
 
-		cutter->in_long_line = !newline;
+		chunker->in_long_line = !newline;
 		chunk->at = newline ? newline + 1 : chunk->end;
 	}
 }
 
 struct chunk
-cutter_next(struct cutter *cutter, char *buffer)
+chunker_next(struct chunker *chunker, char *buffer)
 {
-	struct chunk chunk = { .at = buffer, .end = buffer + cutter->unused->len };
+	struct chunk chunk = { .at = buffer, .end = buffer + chunker->unused->len };
 
-	memcpy(buffer, cutter->unused->data, cutter->unused->len);
-	g_byte_array_set_size(cutter->unused, 0);
-	read_more(cutter, &chunk);
+	memcpy(buffer, chunker->unused->data, chunker->unused->len);
+	g_byte_array_set_size(chunker->unused, 0);
+	read_more(chunker, &chunk);
 
 	char *const partial = line_start(chunk.at, chunk.end);
 
 	if (!chunk.last && chunk.end - partial <= MAX_LINE_LENGTH) {
 		char *cut = cut_point(chunk.at, partial);
 
-		g_byte_array_append(cutter->unused, (guint8 *)cut, (guint)(chunk.end - cut));
+		g_byte_array_append(chunker->unused, (guint8 *)cut, (guint)(chunk.end - cut));
 		chunk.end = cut;
 	} else if (partial < chunk.end) {
 		*chunk.end++ = '\n';
 		chunk.unterminated = chunk.last;
-		cutter->in_long_line = !chunk.last;
+		chunker->in_long_line = !chunk.last;
 	}
-	if (cutter->is_page)
-		keep_trace_of_page(cutter, &chunk);
+	if (chunker->is_page)
+		keep_trace_of_page(chunker, &chunk);
 	return chunk;
 }
 
-/* Past a sequence such as ESC [ 1;31 m, or NULL. grep --color also writes ESC [ K. */
+/* Returns the end of a sequence such as ESC [ 1;31 m, or NULL. grep --color also writes ESC [ K. */
 static const char *
 after_colour(const char *at)
 {

@@ -1,4 +1,7 @@
-/* The text in chunks of whole lines, and each line without what saving it may have added. */
+/*
+ * Splits the text into chunks of whole lines, and strips what saving it may have added to each
+ * line.
+ */
 #pragma once
 
 #include "lib/read/text/scan.h"
@@ -6,7 +9,7 @@
 
 #define MAX_LINE_LENGTH (64 * 1024)
 #define CHUNK_READ (384 * 1024)
-/* What a chunk's buffer must hold. */
+/* A chunk's buffer must have this size. */
 #define CHUNK_ROOM (2 * MAX_LINE_LENGTH + CHUNK_READ + 1 + SCAN_SLACK)
 
 struct chunk {
@@ -18,27 +21,30 @@ struct chunk {
 	bool escaped; /* a line taken was part of a JavaScript string */
 };
 
-struct cutter {
+struct chunker {
 	struct source *source;
 	bool is_page;	    /* HTML, with the trace somewhere inside */
 	bool bare_returns;  /* lines end in '\r' alone */
-	bool in_trace;	    /* of a page */
-	bool in_long_line;  /* whose start has been handed on */
-	GByteArray *unused; /* the end of the last read */
+	bool in_trace;	    /* the position is inside a page's trace */
+	bool in_long_line;  /* the start of this line is in an earlier chunk */
+	GByteArray *unused; /* what the last read left over */
 };
 
-/* The arguments are those of source_new(). */
-void cutter_init(struct cutter *cutter, struct cursor head, struct input *input);
-void cutter_clear(struct cutter *cutter);
-void cutter_rewind(struct cutter *cutter);
-/* An event stays in one chunk with the lines of its stack. */
-struct chunk cutter_next(struct cutter *cutter, char *buffer);
+/* Starts a chunker. The arguments are those of source_new(). */
+void chunker_init(struct chunker *chunker, struct cursor head, struct input *input);
+/* Frees the chunker's memory. */
+void chunker_clear(struct chunker *chunker);
+/* Goes back to the start of the text. */
+void chunker_rewind(struct chunker *chunker);
+/* Reads the next chunk into `buffer`. An event stays in one chunk with the lines of its stack. */
+struct chunk chunker_next(struct chunker *chunker, char *buffer);
 
 /* Drops colour codes, and looks for tabs. Call it before taking lines. */
 void chunk_prepare(struct chunk *chunk);
+/* Strips trailing spaces and JavaScript escapes from a line, and returns its new end. */
 char *chunk_trim_line(struct chunk *chunk, char *line, char *end);
 
-/* The chunk is not empty. The byte after the line is '\n'. */
+/* Returns the next line of a chunk that is not empty. The byte after the line is '\n'. */
 static inline struct token
 chunk_take_line(struct chunk *chunk)
 {
@@ -50,7 +56,7 @@ chunk_take_line(struct chunk *chunk)
 	return token_between(line, end);
 }
 
-/* "\tffffffff81c3a2b0 schedule+0x5a ([kernel.kallsyms])", as perf prints a frame. */
+/* Recognises perf's frames, such as "\tffffffff81c3a2b0 schedule+0x5a ([kernel.kallsyms])". */
 static inline bool
 line_is_perf_frame(const char *line)
 {
@@ -59,12 +65,14 @@ line_is_perf_frame(const char *line)
 	if (*line != '\t')
 		return false;
 	line = skip_spaces(line + 1);
-	/* An id follows a thread with a name such as "dd", in a line that a tab indents. */
+	/*
+	 * In a tab-indented event, a comm such as "dd" looks like an address, but a tid follows it.
+	 */
 	return take_hex(&line, &address) && g_ascii_isspace(*line) &&
 	       (*line == '\n' || !is_digit(*skip_spaces(line + 1)));
 }
 
-/* That, or " => schedule" as the kernel and trace-cmd do. */
+/* Recognises perf's frames, and those such as " => schedule" from the kernel and trace-cmd. */
 static inline bool
 line_is_frame(const char *line)
 {

@@ -38,11 +38,11 @@ release(struct losses *losses, size_t slot, ticks time)
 	if (!losses->slots[slot].waits)
 		return;
 
-	struct event note =
+	struct event loss =
 		event_at(NULL, EVENT_LOST, time, slot == ANY_CPU ? CPU_NONE : (uint16_t)slot);
 
-	note.count = losses->slots[slot].count;
-	g_array_append_val(losses->placed, note);
+	loss.lost.count = losses->slots[slot].count;
+	g_array_append_val(losses->placed, loss);
 	losses->slots[slot] = (struct waiting_loss){ 0 };
 	losses->waiting--;
 }
@@ -99,14 +99,14 @@ forget_before(struct losses *losses, const struct event *repeat)
 }
 
 static void
-take_pending(struct losses *losses, const struct event *note)
+take_pending(struct losses *losses, const struct event *loss)
 {
-	if (note->number == PENDING_HEADER)
-		start_dump(losses, note->count);
-	else if (note->number == PENDING_REPEAT)
-		forget_before(losses, note);
-	else if (note->number == PENDING_LOSS || !begins_buffer(losses, note))
-		hold(losses, note->cpu, note->count);
+	if (loss->number == PENDING_HEADER)
+		start_dump(losses, loss->lost.count);
+	else if (loss->number == PENDING_REPEAT)
+		forget_before(losses, loss);
+	else if (loss->number == PENDING_LOSS || !begins_buffer(losses, loss))
+		hold(losses, loss->cpu, loss->lost.count);
 }
 
 static void

@@ -1,31 +1,36 @@
-/* A line that tells of lost events has no time. It gets that of its CPU's next event. */
+/* A line that reports lost events has no time. This gives it the time of its CPU's next event. */
 #pragma once
 
 #include "lib/trace/batch.h"
 
 #define NO_TIME TICKS_MAX
 
-/* What a note with NO_TIME stands for, in its `number`. losses_place() takes all of them away. */
+/*
+ * An event with NO_TIME is a placeholder, with one of these as its `number`. losses_place() removes
+ * them.
+ */
 enum pending {
-	PENDING_LOSS,	/* `count` events of its CPU */
+	PENDING_LOSS,	/* its CPU lost `count` events */
 	PENDING_START,	/* what is left of its CPU's buffer starts here */
-	PENDING_HEADER, /* of a dump, in which `count` events were overwritten, or COUNT_UNKNOWN */
-	PENDING_REPEAT, /* an event that an earlier dump had, and so any loss before it too */
+	PENDING_HEADER, /* a dump starts; `count` events were overwritten, or COUNT_UNKNOWN */
+	PENDING_REPEAT, /* an earlier dump had this event, and so any loss before it */
 };
 
-/* Makes such a note. */
+/* Makes such a placeholder. */
 static inline struct event
-pending_note(enum pending what, uint16_t cpu, uint64_t count)
+pending_placeholder(enum pending what, uint16_t cpu, uint64_t count)
 {
-	struct event note = event_at(NULL, EVENT_LOST, NO_TIME, cpu);
+	struct event loss = event_at(NULL, EVENT_LOST, NO_TIME, cpu);
 
-	note.number = (int32_t)what;
-	note.count = count;
-	return note;
+	loss.number = (int32_t)what;
+	loss.lost.count = count;
+	return loss;
 }
 
 struct losses {
-	/* Of each CPU, and last of any: what waits for an event. */
+	/*
+	 * These losses wait for an event. There is a slot for each CPU, and a last one for any CPU.
+	 */
 	struct waiting_loss {
 		bool waits;
 		uint64_t count;
@@ -33,15 +38,16 @@ struct losses {
 	size_t waiting;
 	/* Where buffers were overwritten, a CPU's first event follows a loss. */
 	bool overwritten, begun[MAX_CPUS];
-	uint64_t overwritten_count; /* in all of them; it goes to the first */
-	uint64_t last_counted;	    /* by the last header that had a count */
+	uint64_t overwritten_count; /* the total, which is charged to the first CPU */
+	uint64_t last_counted;	    /* the count in the last header that had one */
 	ticks latest;
 	GArray *placed;
 };
 
-/* `losses` starts as all zeros. */
+/* Starts a scan. `losses` must be zeroed before the first. */
 void losses_rewind(struct losses *losses);
+/* Frees the memory that `losses` holds. */
 void losses_clear(struct losses *losses);
 
-/* Takes the batches in order. `added` says whether this one holds a note with NO_TIME. */
+/* Places the losses in each batch, in order. `added` says whether this one holds a placeholder. */
 void losses_place(struct losses *losses, struct batch *batch, bool added, bool last);

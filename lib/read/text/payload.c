@@ -3,17 +3,17 @@
 #include "lib/base/thread_string.h"
 #include "lib/trace/fields.h"
 
-/* Of kernel_stack's array. */
+/* kernel_stack's array is declared with this many frames. */
 #define DECLARED_FRAMES 8
 
-/* A payload with the slack that scanning needs, which it may have lost by being copied. */
+/* This holds a payload with the slack that scanning needs, which a copied payload may lack. */
 struct opened {
 	const struct text_type *type;
 	struct body body;
 	struct token stack; /* whole lines */
 };
 
-/* It lasts until this thread opens another. */
+/* Parses a payload. The result lasts until this thread opens another. */
 static void
 open_payload(const struct event *event, struct opened *opened)
 {
@@ -70,7 +70,7 @@ frame_named(struct token name, uint64_t address)
 	return (struct frame){ .symbol = name_intern(name.at, name.length) };
 }
 
-/* " => schedule+0x5a/0xd0 <ffffffff81c3a2b0>", or "=> schedule (ffffffff81c3a2b0)". */
+/* Parses " => schedule+0x5a/0xd0 <ffffffff81c3a2b0>" or "=> schedule (ffffffff81c3a2b0)". */
 static struct frame
 ftrace_frame(const char *at)
 {
@@ -85,7 +85,7 @@ ftrace_frame(const char *at)
 	return frame_named(token_between(at, end), 0);
 }
 
-/* Nothing for a frame of user code. */
+/* Parses a frame as perf prints it. A frame of user code gives an empty one. */
 static struct frame
 perf_frame(struct token line)
 {

@@ -17,7 +17,7 @@ take_cpu(const char **at, struct remark *remark)
 	return true;
 }
 
-/* "CPU:1 [LOST 283 EVENTS]" or "CPU:1 [297 EVENTS DROPPED]", perhaps with no count. */
+/* Reads "CPU:1 [LOST 283 EVENTS]" or "CPU:1 [297 EVENTS DROPPED]". The count may be missing. */
 static bool
 read_loss(struct token line, struct remark *remark)
 {
@@ -80,7 +80,7 @@ holds_timestamp(struct token text)
 	return false;
 }
 
-/* As in "-31    [002]". */
+/* Tells whether the line holds a tid and a CPU, as in "-31 [002]". */
 static bool
 holds_cpu_column(struct token line)
 {
@@ -122,6 +122,6 @@ remark_read(struct token line)
 	else if (read_loss(line, &remark))
 		remark.kind = REMARK_LOSS;
 	else
-		remark.kind = is_preamble(line) ? REMARK_NOTHING : REMARK_CHATTER;
+		remark.kind = is_preamble(line) ? REMARK_NOTHING : REMARK_NOISE;
 	return remark;
 }

@@ -1,4 +1,4 @@
-/* The lines that are not events. */
+/* Classifies the lines that are not events. */
 #pragma once
 
 #include "lib/read/text/scan.h"
@@ -7,9 +7,9 @@ enum remark_kind {
 	REMARK_NOTHING, /* blank, a comment, or what a recorder says of itself */
 	REMARK_LOSS,	/* `count` events of `cpu` were lost */
 	REMARK_START,	/* what is left of the buffer of `cpu` starts here */
-	REMARK_HEADER,	/* of a dump, in which `count` events were overwritten, or COUNT_UNKNOWN */
+	REMARK_HEADER,	/* a dump starts; `count` events were overwritten, or COUNT_UNKNOWN */
 	REMARK_UNTIMED, /* a total from `perf record --off-cpu`, whose time is made up */
-	REMARK_CHATTER,
+	REMARK_NOISE,
 	REMARK_BROKEN, /* plainly part of an event */
 };
 
@@ -19,17 +19,18 @@ struct remark {
 	uint64_t count;
 };
 
-/* Even if an event follows the mark. A thread's name may start with # too. */
+/* Tells whether a line is a comment, even a commented-out event. A comm may start with # too. */
 static inline bool
 line_is_comment(const char *line)
 {
 	return line[0] == '#' && (line[1] == ' ' || line[1] == '#' || line[1] == '\n');
 }
 
+/* Classifies a line that is not an event. */
 struct remark remark_read(struct token line);
-/* Whether the text holds part of the body of a switch or a wake-up. */
+/* Tells whether the text holds part of the body of a switch or a wake-up. */
 bool holds_scheduler_field(struct token text);
-/* Whether its first column in brackets is a number that no CPU may have. */
+/* Tells whether the line's first column in brackets is too large for a CPU. */
 bool holds_cpu_past_limit(struct token line);
-/* Whether the text holds a time such as "100.000070:". */
+/* Tells whether the text holds a time such as "100.000070:". */
 bool holds_timestamp(struct token text);

@@ -1,6 +1,6 @@
 /*
- * Stepping along a line many bytes at a time, since a loop over bytes mispredicts once for every
- * word. A line ends in '\n', which stops all of these, and SCAN_SLACK more bytes can be read.
+ * Scans a line many bytes at a time, since a loop over bytes mispredicts once for every word. A
+ * line ends in '\n', which stops every scan, and SCAN_SLACK more bytes can be read after it.
  */
 #pragma once
 
@@ -22,24 +22,28 @@ struct token {
 
 #define TOKEN(text) ((struct token){ "" text, sizeof(text) - 1 })
 
+/* Returns the token from begin up to end. */
 static inline struct token
 token_between(const char *begin, const char *end)
 {
 	return (struct token){ begin, (size_t)(end - begin) };
 }
 
+/* Returns the byte after a token. */
 static inline const char *
 token_end(struct token token)
 {
 	return token.at + token.length;
 }
 
+/* Tells whether a token starts with the text. */
 static inline bool
 token_starts(struct token token, const char *text)
 {
 	return token.length >= strlen(text) && memcmp(token.at, text, strlen(text)) == 0;
 }
 
+/* Tells whether a token ends with the text. */
 static inline bool
 token_ends(struct token token, const char *text)
 {
@@ -47,18 +51,21 @@ token_ends(struct token token, const char *text)
 	       memcmp(token_end(token) - strlen(text), text, strlen(text)) == 0;
 }
 
+/* Tells whether a token equals the text. */
 static inline bool
 token_is(struct token token, const char *text)
 {
 	return token.length == strlen(text) && token_starts(token, text);
 }
 
+/* Returns the first place where a token holds the text, or NULL. */
 static inline const char *
 token_find(struct token token, const char *text)
 {
 	return memmem(token.at, token.length, text, strlen(text));
 }
 
+/* Loads SCAN_WIDTH bytes. */
 static inline scan_block
 block_at(const char *at)
 {
@@ -68,7 +75,7 @@ block_at(const char *at)
 	return block;
 }
 
-/* The first `length` bytes, at most SCAN_WIDTH, and then zeros. */
+/* Loads `length` bytes, at most SCAN_WIDTH, and pads them with zeros. */
 static inline scan_block
 block_of(const char *at, size_t length)
 {
@@ -77,7 +84,7 @@ block_of(const char *at, size_t length)
 	return block_at(at) & (places < (signed char)length);
 }
 
-/* A bit for each byte where a comparison of blocks held; the lowest is the first. */
+/* Returns a bit for each byte where a comparison of blocks held. The lowest is the first byte. */
 static inline unsigned
 block_bits(scan_block held)
 {
@@ -91,6 +98,7 @@ block_bits(scan_block held)
 #endif
 }
 
+/* Returns the first byte that is not a space. */
 static inline const char *
 skip_spaces(const char *at)
 {
@@ -101,7 +109,7 @@ skip_spaces(const char *at)
 	return at + __builtin_ctz(others);
 }
 
-/* The first space or `stop`, or the end of the line. */
+/* Returns the first space or `stop`, or the end of the line. */
 static inline const char *
 word_end(const char *at, signed char stop)
 {
@@ -115,13 +123,14 @@ word_end(const char *at, signed char stop)
 	}
 }
 
+/* Tells whether a byte is a decimal digit. */
 static inline bool
 is_digit(char c)
 {
 	return c >= '0' && c <= '9';
 }
 
-/* Each take_*() moves *at past what it reads, and only if that is there. */
+/* Reads the given text. Each take_*() moves *at past what it reads, and only if that is there. */
 static inline bool
 take_text(const char **at, const char *text)
 {
@@ -131,7 +140,7 @@ take_text(const char **at, const char *text)
 	return true;
 }
 
-/* Eight digits, each less '0', with the first in the lowest byte. */
+/* Converts eight digit values, with the first in the lowest byte, to a number. */
 static inline uint64_t
 eight_digits(uint64_t digits)
 {
@@ -140,6 +149,7 @@ eight_digits(uint64_t digits)
 	return digits * UINT64_C(42949672960001) >> 32;
 }
 
+/* Reads a decimal. */
 static inline bool
 take_unsigned(const char **at, uint64_t *value)
 {
@@ -167,7 +177,7 @@ take_unsigned(const char **at, uint64_t *value)
 	return true;
 }
 
-/* A negative number wraps. */
+/* Reads a signed decimal. A negative number wraps. */
 static inline bool
 take_signed(const char **at, uint64_t *value)
 {
@@ -183,7 +193,7 @@ take_signed(const char **at, uint64_t *value)
 	return true;
 }
 
-/* With or without 0x. */
+/* Reads a hex number, with or without 0x. */
 static inline bool
 take_hex(const char **at, uint64_t *value)
 {

@@ -7,8 +7,8 @@
 
 #define UTF8_MARK "\xef\xbb\xbf"
 #define RAW_SIZE (64 * 1024)
-/* atrace, and adb before it, say little before the trace. */
-#define MAX_GREETING 1024
+/* atrace and adb print no more than this before the trace. */
+#define MAX_PREAMBLE 1024
 
 struct source {
 	struct cursor head;
@@ -24,13 +24,13 @@ struct source {
 	char raw[RAW_SIZE];
 };
 
-/* Where the zlib stream starts; 0 if there is none. */
+/* Returns where the zlib stream starts, or 0 if there is none. */
 static size_t
 packed_start(struct cursor head)
 {
 	static const char greeting[] = "TRACE:\n";
 	const uint8_t *found =
-		memmem(head.base, MIN(head.length, MAX_GREETING), greeting, strlen(greeting));
+		memmem(head.base, MIN(head.length, MAX_PREAMBLE), greeting, strlen(greeting));
 
 	if (!found)
 		return 0;
@@ -98,7 +98,7 @@ read_raw(struct source *source, char *into, size_t size)
 	return size;
 }
 
-/* False if there is no more. */
+/* Reads more of the input, and returns false if there is none. */
 static bool
 refill(struct source *source)
 {

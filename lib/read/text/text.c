@@ -1,12 +1,12 @@
 /*
- * Traces as text: from tracefs, trace-cmd report, perf script, atrace, systrace and NuttX.
+ * Reads text from tracefs, trace-cmd report, perf script, atrace, systrace and NuttX.
  *
  *	next()    source.c decodes bytes, and lines.c cuts a chunk of whole lines into a batch
  *	parse()   columns.c reads the start of each line, types.c finds the event that it names,
  *	          body.c matches the rest against the forms in forms.c, and decode.c fills in the
  *	          event; remarks.c sorts out the other lines
  *	settle()  numbers the lines that were not read, and does the little that needs order:
- *	          see dumps.h, instances.h, records.h and losses.h
+ *	          see dumps.h, instances.h, sideband.h and losses.h
  *
  * Only parse() looks at every line, and it needs nothing from the lines before, so it runs on
  * every core. What a line cannot tell alone, dialect.c has learnt from the start of the text.
@@ -21,7 +21,7 @@
 #include "lib/read/text/dumps.h"
 #include "lib/read/text/instances.h"
 #include "lib/read/text/losses.h"
-#include "lib/read/text/records.h"
+#include "lib/read/text/sideband.h"
 #include "lib/read/text/remarks.h"
 
 #define QUOTED_LENGTH 100
@@ -30,19 +30,19 @@
 
 struct text_reader {
 	struct trace_info *info;
-	struct cutter cutter;
+	struct chunker chunker;
 	struct dialect dialect;
 	struct types *types;
 	struct losses losses;
 	struct dumps *dumps;
-	size_t whole_dumps; /* whose headers say that nothing was overwritten */
+	size_t whole_dumps; /* how many headers say that nothing was overwritten */
 	struct idmap recent_events, own_threads;
-	uint64_t lines, chatter; /* so far in this scan */
-	uint64_t most_chatter;	 /* in any, since a scan may stop early */
-	char *first_chatter, *notice;
+	uint64_t lines, noise; /* so far in this scan */
+	uint64_t most_noise;	 /* the most in any scan, since one may stop early */
+	char *first_noise, *notice;
 };
 
-/* Lines of one batch that were not read. */
+/* This counts the lines of one batch that were not read. */
 struct unread {
 	uint64_t count;
 	uint64_t line; /* the first, counted within the batch */
@@ -50,11 +50,11 @@ struct unread {
 	const char *cause;
 };
 
-/* It starts a batch's bytes. */
-struct sheet {
+/* This is the state of parsing one batch. It lies at the start of the batch's bytes. */
+struct parse_state {
 	const char *text;
 	struct chunk chunk;
-	struct unread chatter, broken;
+	struct unread noise, broken;
 	bool has_pending; /* see losses.h */
 	size_t whole_dumps;
 	uint32_t *event_lines; /* see dumps.h */
@@ -62,10 +62,10 @@ struct sheet {
 	size_t stack_owner; /* one more than the index of the event that frames belong to, or 0 */
 };
 
-static struct sheet *
-sheet_of(const struct batch *batch)
+static struct parse_state *
+parse_state_of(const struct batch *batch)
 {
-	return (struct sheet *)batch->bytes;
+	return (struct parse_state *)batch->bytes;
 }
 
 static bool
@@ -89,20 +89,20 @@ is_unread_tracer(const struct dialect *dialect)
 static bool
 text_probe(const struct input *input)
 {
-	struct cutter cutter;
+	struct chunker chunker;
 	struct dialect dialect;
 
 	if (!input_head(input).length)
 		return false;
-	cutter_init(&cutter, input_head(input), NULL);
-	dialect_learn(&dialect, &cutter);
+	chunker_init(&chunker, input_head(input), NULL);
+	dialect_learn(&dialect, &chunker);
 
-	const bool found = cutter.is_page || source_is_packed(cutter.source) ||
-			   source_is_json(cutter.source) || dialect_is_trace(&dialect) ||
+	const bool found = chunker.is_page || source_is_packed(chunker.source) ||
+			   source_is_json(chunker.source) || dialect_is_trace(&dialect) ||
 			   is_unread_tracer(&dialect) || is_latency_tracer(&dialect);
 
 	dialect_clear(&dialect);
-	cutter_clear(&cutter);
+	chunker_clear(&chunker);
 	return found;
 }
 
@@ -117,8 +117,8 @@ text_close(void *self)
 	idmap_clear(&reader->recent_events, g_free);
 	idmap_clear(&reader->own_threads, NULL);
 	dialect_clear(&reader->dialect);
-	cutter_clear(&reader->cutter);
-	g_free(reader->first_chatter);
+	chunker_clear(&reader->chunker);
+	g_free(reader->first_noise);
 	g_free(reader->notice);
 	g_free(reader);
 }
@@ -138,11 +138,11 @@ check_readable(const struct text_reader *reader, GError **err)
 			    "the %s tracer keeps only its worst latency, on one CPU; record with "
 			    "the nop tracer and `echo 'sched:*' >set_event`",
 			    dialect->tracer);
-	if (source_is_json(reader->cutter.source) && !dialect->events)
+	if (source_is_json(reader->chunker.source) && !dialect->events)
 		return fail(err, "this is Chrome's Trace Event JSON with no ftrace text in "
 				 "systemTraceEvents, so it has no scheduler events; if Perfetto "
 				 "made it, give -f the original");
-	if (reader->cutter.is_page && !dialect->has_header)
+	if (reader->chunker.is_page && !dialect->has_header)
 		return fail(err, "a systrace page with no kernel trace in it");
 	return true;
 }
@@ -154,8 +154,8 @@ text_open(struct input *input, struct trace_info *info, GError **err)
 	const struct dialect *dialect = &reader->dialect;
 
 	reader->info = info;
-	cutter_init(&reader->cutter, input_head(input), input);
-	dialect_learn(&reader->dialect, &reader->cutter);
+	chunker_init(&reader->chunker, input_head(input), input);
+	dialect_learn(&reader->dialect, &reader->chunker);
 	reader->types = types_new(info, dialect);
 	if (!check_readable(reader, err)) {
 		text_close(reader);
@@ -176,33 +176,33 @@ text_rewind(void *self)
 {
 	struct text_reader *reader = self;
 
-	cutter_rewind(&reader->cutter);
+	chunker_rewind(&reader->chunker);
 	losses_rewind(&reader->losses);
 	dumps_free(reader->dumps);
 	reader->dumps = dumps_new(reader->dialect.shuffled);
 	idmap_clear(&reader->recent_events, g_free);
 	idmap_clear(&reader->own_threads, NULL);
-	reader->lines = reader->chatter = reader->whole_dumps = 0;
+	reader->lines = reader->noise = reader->whole_dumps = 0;
 }
 
 static bool
 text_next(void *self, struct batch *batch)
 {
-	struct cutter *cutter = &((struct text_reader *)self)->cutter;
-	struct sheet *sheet = (struct sheet *)batch_take(batch, sizeof(*sheet));
+	struct chunker *chunker = &((struct text_reader *)self)->chunker;
+	struct parse_state *parse = (struct parse *)batch_take(batch, sizeof(*parse));
 	uint32_t *event_lines = (uint32_t *)batch_take(batch, MAX_CHUNK_EVENTS * sizeof(uint32_t));
 	char *text = (char *)batch_take(batch, CHUNK_ROOM);
 
-	*sheet = (struct sheet){ .chunk = cutter_next(cutter, text),
+	*parse = (struct parse_state){ .chunk = chunker_next(chunker, text),
 				 .text = text,
 				 .event_lines = event_lines };
-	sheet->source_damaged = sheet->chunk.last && source_is_damaged(cutter->source);
-	sheet->page_unfinished = sheet->chunk.last && cutter->in_trace;
-	return !sheet->chunk.last;
+	parse->source_damaged = parse->chunk.last && source_is_damaged(chunker->source);
+	parse->page_unfinished = parse->chunk.last && chunker->in_trace;
+	return !parse->chunk.last;
 }
 
 static void
-note_unread(struct unread *unread, const struct batch *batch, struct token line, const char *cause)
+count_unread(struct unread *unread, const struct batch *batch, struct token line, const char *cause)
 {
 	if (!unread->count++)
 		*unread = (struct unread){ 1, batch->lines, line, cause };
@@ -211,35 +211,35 @@ note_unread(struct unread *unread, const struct batch *batch, struct token line,
 static void
 add_pending(struct batch *batch, enum pending what, uint16_t cpu, uint64_t count)
 {
-	sheet_of(batch)->has_pending = true;
-	*batch_add(batch, NULL, EVENT_LOST, NO_TIME, cpu) = pending_note(what, cpu, count);
+	parse_state_of(batch)->has_pending = true;
+	*batch_add(batch, NULL, EVENT_LOST, NO_TIME, cpu) = pending_placeholder(what, cpu, count);
 }
 
 static inline bool
-may_be_cut(const struct sheet *sheet)
+may_be_cut(const struct parse_state *parse)
 {
-	return sheet->chunk.unterminated && sheet->chunk.at == sheet->chunk.end;
+	return parse->chunk.unterminated && parse->chunk.at == parse->chunk.end;
 }
 
-/* An event went with the line; after the last, that leaves no gap. */
+/* Counts a broken line, and adds a loss for its event, unless it is a truncated last line. */
 static void
-note_broken(struct batch *batch, struct token line, uint16_t cpu, const char *cause)
+report_broken(struct batch *batch, struct token line, uint16_t cpu, const char *cause)
 {
-	struct sheet *sheet = sheet_of(batch);
+	struct parse_state *parse = parse_state_of(batch);
 
-	sheet->stack_owner = 0;
-	note_unread(&sheet->broken, batch, line, may_be_cut(sheet) ? "cut short" : cause);
-	if (!may_be_cut(sheet))
+	parse->stack_owner = 0;
+	count_unread(&parse->broken, batch, line, may_be_cut(parse) ? "cut short" : cause);
+	if (!may_be_cut(parse))
 		add_pending(batch, PENDING_LOSS, cpu, 1);
 }
 
 static void
 take_remark(struct batch *batch, struct token line)
 {
-	struct sheet *sheet = sheet_of(batch);
+	struct parse_state *parse = parse_state_of(batch);
 	const struct remark remark = remark_read(line);
 
-	sheet->whole_dumps += remark.kind == REMARK_HEADER && !remark.count;
+	parse->whole_dumps += remark.kind == REMARK_HEADER && !remark.count;
 	if (remark.kind == REMARK_LOSS)
 		add_pending(batch, PENDING_LOSS, remark.cpu, remark.count);
 	else if (remark.kind == REMARK_START)
@@ -247,20 +247,20 @@ take_remark(struct batch *batch, struct token line)
 	else if (remark.kind == REMARK_HEADER)
 		add_pending(batch, PENDING_HEADER, CPU_NONE, remark.count);
 	else if (remark.kind == REMARK_UNTIMED)
-		sheet->stack_owner = 0;
+		parse->stack_owner = 0;
 	else if (remark.kind == REMARK_BROKEN && holds_cpu_past_limit(line))
-		note_broken(batch, line, CPU_NONE, "more than " G_STRINGIFY(MAX_CPUS) " CPUs");
+		report_broken(batch, line, CPU_NONE, "more than " G_STRINGIFY(MAX_CPUS) " CPUs");
 	else if (remark.kind == REMARK_BROKEN ||
-		 (remark.kind == REMARK_CHATTER && may_be_cut(sheet)))
-		note_broken(batch, line, CPU_NONE, "a broken event");
-	else if (remark.kind == REMARK_CHATTER)
-		note_unread(&sheet->chatter, batch, line, NULL);
+		 (remark.kind == REMARK_NOISE && may_be_cut(parse)))
+		report_broken(batch, line, CPU_NONE, "a broken event");
+	else if (remark.kind == REMARK_NOISE)
+		count_unread(&parse->noise, batch, line, NULL);
 }
 
 static void
 take_frame(struct batch *batch, struct token line)
 {
-	const size_t owner = sheet_of(batch)->stack_owner;
+	const size_t owner = parse_state_of(batch)->stack_owner;
 
 	if (owner) {
 		struct event *event = &batch->events[owner - 1];
@@ -281,30 +281,30 @@ static inline void
 take_event(struct text_reader *reader, struct batch *batch, struct token line,
 	   const struct columns *columns)
 {
-	struct sheet *sheet = sheet_of(batch);
+	struct parse_state *parse = parse_state_of(batch);
 	struct text_type *type = types_find(reader->types, columns);
 	const size_t before = batch->count;
 
-	sheet->stack_owner = 0;
+	parse->stack_owner = 0;
 	g_assert(before + 1 < MAX_CHUNK_EVENTS);
 	/* A switch on no CPU is two events. */
-	sheet->event_lines[before] = sheet->event_lines[before + 1] = (uint32_t)batch->lines;
+	parse->event_lines[before] = parse->event_lines[before + 1] = (uint32_t)batch->lines;
 	if (G_UNLIKELY(!type))
-		note_broken(batch, line, columns->cpu,
+		report_broken(batch, line, columns->cpu,
 			    "more than " G_STRINGIFY(MAX_TYPES) " types of event");
 	else if (G_UNLIKELY(columns->in_cycles != reader->dialect.in_cycles))
-		note_broken(batch, line, columns->cpu, "a time in other units than the rest");
-	else if (G_UNLIKELY(!decode_event(type, columns, may_be_cut(sheet), batch)))
-		note_broken(batch, line, columns->cpu, "a broken event");
+		report_broken(batch, line, columns->cpu, "a time in other units than the rest");
+	else if (G_UNLIKELY(!decode_event(type, columns, may_be_cut(parse), batch)))
+		report_broken(batch, line, columns->cpu, "a broken event");
 	else if (batch->count > before)
-		sheet->stack_owner = before + 1;
+		parse->stack_owner = before + 1;
 }
 
 static void
 text_parse(void *self, struct batch *batch)
 {
 	struct text_reader *reader = self;
-	struct chunk *chunk = &sheet_of(batch)->chunk;
+	struct chunk *chunk = &parse_state_of(batch)->chunk;
 	struct columns columns = { 0 };
 
 	chunk_prepare(chunk);
@@ -315,7 +315,7 @@ text_parse(void *self, struct batch *batch)
 		if (G_UNLIKELY(chunk->has_tabs) && !line_is_frame(line.at))
 			columns_untab(line, reader->dialect.flag_count);
 		if (G_UNLIKELY(line.length > MAX_LINE_LENGTH))
-			note_broken(batch, line, CPU_NONE, "longer than the limit of 64 KiB");
+			report_broken(batch, line, CPU_NONE, "longer than the limit of 64 KiB");
 		else if (line_is_frame(line.at))
 			take_frame(batch, line);
 		else if (line_is_comment(line.at) ||
@@ -343,18 +343,18 @@ describe(const struct text_reader *reader, const struct unread *unread)
 }
 
 static void
-settle_chatter(struct text_reader *reader, const struct unread *chatter)
+settle_noise(struct text_reader *reader, const struct unread *noise)
 {
-	if (!reader->first_chatter)
-		reader->first_chatter = describe(reader, chatter);
-	reader->chatter += chatter->count;
-	reader->most_chatter = MAX(reader->most_chatter, reader->chatter);
+	if (!reader->first_noise)
+		reader->first_noise = describe(reader, noise);
+	reader->noise += noise->count;
+	reader->most_noise = MAX(reader->most_noise, reader->noise);
 
 	GString *notice = g_string_new("passed over ");
 
-	append_counted(notice, reader->most_chatter, "line that is not an event,",
+	append_counted(notice, reader->most_noise, "line that is not an event,",
 		       "lines that are not events; the first is");
-	g_string_append_printf(notice, " %s", reader->first_chatter);
+	g_string_append_printf(notice, " %s", reader->first_noise);
 	g_free(reader->notice);
 	reader->info->notice = reader->notice = g_string_free(notice, FALSE);
 }
@@ -362,20 +362,20 @@ settle_chatter(struct text_reader *reader, const struct unread *chatter)
 static void
 settle_unread(struct text_reader *reader, struct batch *batch)
 {
-	const struct sheet *sheet = sheet_of(batch);
+	const struct parse_state *parse = parse_state_of(batch);
 
-	if (sheet->chatter.count)
-		settle_chatter(reader, &sheet->chatter);
-	if (sheet->broken.count) {
-		g_autofree char *first = describe(reader, &sheet->broken);
+	if (parse->noise.count)
+		settle_noise(reader, &parse->noise);
+	if (parse->broken.count) {
+		g_autofree char *first = describe(reader, &parse->broken);
 
-		batch_damages(batch, sheet->broken.count, first);
+		batch_damages(batch, parse->broken.count, first);
 	}
 	reader->lines += batch->lines;
-	if (sheet->source_damaged)
+	if (parse->source_damaged)
 		batch_damage(batch, "line %" PRIu64 ": the encoded text is damaged or cut short",
 			     reader->lines);
-	else if (sheet->page_unfinished && !sheet->broken.count)
+	else if (parse->page_unfinished && !parse->broken.count)
 		batch_damage(batch, "line %" PRIu64 ": the page is cut short", reader->lines);
 }
 
@@ -383,18 +383,18 @@ static void
 text_settle(void *self, struct batch *batch)
 {
 	struct text_reader *reader = self;
-	const struct sheet *sheet = sheet_of(batch);
+	const struct parse_state *parse = parse_state_of(batch);
 	const bool repeats = dumps_take(reader->dumps, batch,
-					(struct event_lines){ reader->lines, sheet->event_lines });
+					(struct event_lines){ reader->lines, parse->event_lines });
 
-	reader->whole_dumps += sheet->whole_dumps;
+	reader->whole_dumps += parse->whole_dumps;
 	settle_unread(reader, batch);
 	if (reader->dialect.has_instances)
-		instances_drop_twins(&reader->recent_events, batch, sheet->text);
+		instances_drop_duplicates(&reader->recent_events, batch, parse->text);
 	if (reader->dialect.own_threads_only)
-		records_keep_to_own_threads(&reader->own_threads, batch);
-	losses_place(&reader->losses, batch, sheet->has_pending || repeats, sheet->chunk.last);
-	if (!sheet->chunk.last)
+		sideband_keep_to_own_threads(&reader->own_threads, batch);
+	losses_place(&reader->losses, batch, parse->has_pending || repeats, parse->chunk.last);
+	if (!parse->chunk.last)
 		return;
 	dumps_add_gaps(reader->dumps, batch);
 	/* The first header does not speak for the other dumps. */

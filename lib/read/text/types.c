@@ -12,13 +12,13 @@ _Static_assert(MAX_TYPES < 1 << SLOT_BITS, "a search ends at a free slot");
 struct types {
 	struct trace_info *info;
 	const struct dialect *dialect;
-	pthread_mutex_t lock; /* for adding */
+	pthread_mutex_t lock; /* guards the adding of a type */
 	GPtrArray *all;
 	_Atomic(struct text_type *) slots[1 << SLOT_BITS];
 };
 
 struct split_meaning {
-	uint64_t names; /* a hash of them */
+	uint64_t names; /* a hash of the fields' names */
 	struct meaning meaning;
 };
 
@@ -54,7 +54,7 @@ types_free(struct types *types)
 	g_free(types);
 }
 
-/* The name that the event has in a binary trace. */
+/* Returns a copy of the name that the event has in a binary trace. */
 static char *
 proper_name(enum naming naming, const char *spelt)
 {
@@ -62,7 +62,9 @@ proper_name(enum naming naming, const char *spelt)
 		return g_strconcat("sys_enter_", spelt + strlen("sys_"), NULL);
 	if (naming == NAMING_RETURN)
 		return g_strconcat("sys_exit_", spelt + strlen("sys_"), NULL);
-	/* A marker goes by the function that wrote it, or by an address if symbols are hidden. */
+	/*
+	 * A marker is named after the function that wrote it, or an address if symbols are hidden.
+	 */
 	return g_strdup(*spelt == '0' ? "tracing_mark_write" : spelt);
 }
 
@@ -103,7 +105,7 @@ type_new(const struct types *types, enum naming naming, struct token spelt)
 	return type;
 }
 
-/* Another thread may have just filled it. False if it stays free, for want of room. */
+/* Fills a slot, unless another thread just has. It returns false if there are too many types. */
 static bool
 fill_slot(struct types *types, size_t slot, enum naming naming, struct token spelt)
 {

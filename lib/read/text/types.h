@@ -1,4 +1,4 @@
-/* The types of event in a text, each made when a line first names it. */
+/* Keeps the types of event in a text. Each is made when a line first names it. */
 #pragma once
 
 #include "lib/read/text/body.h"
@@ -6,7 +6,7 @@
 #include "lib/read/text/dialect.h"
 #include "lib/trace/reader.h"
 
-/* A kernel has about 3,000. */
+/* A kernel has about 3,000 types of event. */
 #define MAX_TYPES 16384
 #define KEPT_MEANINGS 4
 
@@ -16,20 +16,26 @@ struct text_type {
 	struct event_type type;
 	const struct dialect *dialect;
 	enum naming naming;
-	struct token spelt;  /* as its lines have it */
-	scan_block start[2]; /* of that, and then zeros */
+	struct token spelt;  /* the name as its lines print it */
+	scan_block start[2]; /* the start of that name, padded with zeros */
 	struct form *forms;
 	size_t form_count;
-	enum event_kind kind; /* that it should prove to be */
+	enum event_kind kind; /* the kind that its events should have */
 	_Atomic(struct split_meaning *) meanings[KEPT_MEANINGS];
 };
 
+/* Makes an empty table of types. */
 struct types *types_new(struct trace_info *info, const struct dialect *dialect);
+/* Frees the table and its types. */
 void types_free(struct types *types);
 
-/* Any thread, as are those below. NULL once there are MAX_TYPES. */
+/*
+ * Finds or makes a line's type, or returns NULL past MAX_TYPES. Any thread may call this and those
+ * below.
+ */
 struct text_type *types_find(struct types *types, const struct columns *columns);
 
+/* Parses a body by the type's forms, or else splits it. */
 void type_read_body(const struct text_type *type, struct token text, struct body *body);
-/* Of a body that fitted no form. */
+/* Returns the binding of a body that fitted no form. */
 struct meaning type_split_meaning(struct text_type *type, const struct body *body);

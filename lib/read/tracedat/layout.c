@@ -36,7 +36,7 @@ layout_add_instance(struct layout *layout, const char *name)
 void
 layout_add_cpu(struct layout *layout, struct cpu_data cpu)
 {
-	/* So that no sum of the two can wrap. */
+	/* The limits keep their sum from wrapping. */
 	cpu.offset = MIN(cpu.offset, INT64_MAX / 2);
 	cpu.size = MIN(cpu.size, INT64_MAX / 2);
 	if (cpu.size || cpu.lost_at_end)
@@ -68,7 +68,7 @@ counts_nanoseconds(const struct layout *layout, const char *clock)
 	return layout->scale.multiplier || g_strv_contains(clocks, clock);
 }
 
-/* The clock of the instance with the most data. */
+/* Returns the clock of the instance with the most data. */
 static const char *
 main_clock(const struct layout *layout)
 {

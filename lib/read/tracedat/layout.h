@@ -1,4 +1,7 @@
-/* All that a trace.dat says before its events: where each CPU's pages are, and how to read them. */
+/*
+ * Reads all that a trace.dat says before its events: where each CPU's pages are, and how to read
+ * them.
+ */
 #pragma once
 
 #include "lib/read/linux/tracing_data.h"
@@ -27,11 +30,11 @@ enum option_id {
 	OPTION_BUFFER_TEXT = 22,
 };
 
-/* The pages of one CPU in one instance. */
+/* This locates the pages of one CPU in one instance. */
 struct cpu_data {
 	uint64_t offset, size;
 	uint64_t lost_at_end; /* may be COUNT_UNKNOWN */
-	uint64_t events_read; /* from the kernel, by its own count; 0 if that is not known */
+	uint64_t events_read; /* the kernel's count of events read; 0 if it is not known */
 	const char *clock;    /* interned */
 	uint32_t page_size;
 	uint16_t cpu;
@@ -39,7 +42,7 @@ struct cpu_data {
 	bool in_chunks;	  /* compressed */
 };
 
-/* The kernel's own counts for the same. */
+/* These are the kernel's own counts for one CPU in one instance. */
 struct cpu_stat {
 	uint64_t events, events_read, dropped;
 	uint16_t cpu;
@@ -49,14 +52,14 @@ struct cpu_stat {
 
 struct instance {
 	const char *clock; /* interned; NULL if it is the file's */
-	uint64_t offset;   /* of its section or its table of CPUs; 0 if there is none */
+	uint64_t offset;   /* where its section or its table of CPUs is; 0 if there is none */
 };
 
-/* From the ring buffer's time to the trace's. */
+/* This converts the ring buffer's time to the trace's. */
 struct time_scale {
 	struct time_shift to_host;
-	uint32_t multiplier, shift; /* a multiplier of 0 is none */
-	uint64_t offset;	    /* wraps, to go back */
+	uint32_t multiplier, shift; /* a multiplier of 0 means no scaling */
+	uint64_t offset;	    /* a negative offset wraps */
 };
 
 struct layout {
@@ -81,27 +84,34 @@ struct layout {
 	GPtrArray *kept; /* what is freed with the layout */
 };
 
-/* Fills in `info` too. Whether or not it fails, the layout must be cleared, and may not move. */
+/*
+ * Reads the layout, and fills in `info`. The layout may not move, and must be cleared even on
+ * failure.
+ */
 bool layout_read(struct layout *layout, struct input *input, struct trace_info *info, GError **err);
+/* Frees all that the layout holds. */
 void layout_clear(struct layout *layout);
 
-/* What follows is shared by layout.c, options.c, version6.c, version7.c and salvage.c. */
+/* Only layout.c, options.c, version6.c, version7.c and salvage.c use what follows. */
 
+/* Reads the header of a version 6 file. */
 bool version6_read(struct layout *layout, GError **err);
-/* `head` is just past the preamble. */
+/* Reads the sections of a version 7 file. `head` is just past the preamble. */
 bool version7_read(struct layout *layout, struct cursor head, GError **err);
 
 /* Takes in an option that is the same in both versions, or passes over it. */
 void option_read(struct layout *layout, enum option_id id, struct cursor value);
-/* The clock in brackets, in the text of tracefs's trace_clock; or NULL. Interned. */
+/* Returns the interned name in brackets in the text of tracefs's trace_clock, or NULL. */
 const char *option_clock(struct cursor text);
 
 /* Finds each CPU's pages in the section of an instance whose table of them is lost. */
 void salvage_cpus(struct layout *layout, struct cpu_data section, bool is_cut);
 
-/* Up to `size` bytes of the file, which last as long as the layout. */
+/* Loads up to `size` bytes of the file, which last as long as the layout. */
 struct cursor layout_load(struct layout *layout, uint64_t offset, uint64_t size);
-/* NULL if there are too many. The top instance has the name "". */
+/* Adds an instance, or returns NULL if there are too many. The top instance has the name "". */
 struct instance *layout_add_instance(struct layout *layout, const char *name);
+/* Adds a CPU's pages, unless it has none and lost nothing. */
 void layout_add_cpu(struct layout *layout, struct cpu_data cpu);
+/* Remembers damage at an offset, to be reported with the events. */
 void layout_damage(struct layout *layout, uint64_t offset, const char *what);

@@ -1,4 +1,4 @@
-/* The options that versions 6 and 7 have in common. */
+/* Reads the options that versions 6 and 7 have in common. */
 #include <stdlib.h>
 
 #include "lib/read/tracedat/layout.h"
@@ -23,7 +23,7 @@ option_clock(struct cursor text)
 	return text_intern(clock + 1);
 }
 
-/* "Linux guest 6.1.0-47-amd64 x86_64" */
+/* Parses text such as "Linux guest 6.1.0-47-amd64 x86_64". */
 static void
 read_uname(struct trace_info *info, const char *text)
 {
@@ -45,7 +45,7 @@ number_after(const char *text, const char *label)
 	return at ? strtoull(at + strlen(label), NULL, 10) : 0;
 }
 
-/* Either a CPU's `stats` file, or a heading for those of the next instance. */
+/* The text is either a CPU's `stats` file, or a heading for those of the next instance. */
 static void
 read_cpu_stat(struct layout *layout, const char *text)
 {

@@ -1,5 +1,5 @@
 /*
- * A page, or sub-buffer, of the kernel's ring buffer:
+ * Reads a page, or sub-buffer, of the kernel's ring buffer:
  *
  *	u64 time | long commit | entries ... | long count of lost events, perhaps
  *
@@ -32,15 +32,15 @@ struct page {
 };
 
 /*
- * `bytes` is shorter than page_size if the file is cut. Gives the number of events that were lost
- * before the page, which may be COUNT_UNKNOWN.
+ * Starts a page. `bytes` is shorter than page_size if the file is truncated. It returns the number
+ * of events lost before the page, which may be COUNT_UNKNOWN.
  */
 uint64_t page_open(struct page *page, struct cursor bytes, size_t page_size, unsigned long_size);
 
-/* The rest of page_next(), for any entry but a short record. True if it is a record. */
+/* Reads any entry but a short record, for page_next(). It returns true if the entry is a record. */
 bool page_take_other(struct page *page, enum entry_type type, uint32_t delta);
 
-/* Moves to the next record. False at the end of the page, or at damage. */
+/* Moves to the next record. It returns false at the end of the page, or at damage. */
 static inline bool
 page_next(struct page *page)
 {

@@ -1,13 +1,15 @@
 /*
- * Finding the CPUs in a version 7 section without its table. They are written in order, each from
- * a page boundary, and one with no events takes no room. The kernel's statistics, which come
- * earlier in the file, tell which CPUs those are. A compressed CPU starts with its number of
- * chunks. A plain one ends when it has its number of events, or when time starts over.
+ * Finds the CPUs in a version 7 section without its table. They are written in order, each from a
+ * page boundary, and one with no events takes no room. The kernel's statistics, which come earlier
+ * in the file, tell which CPUs those are. A compressed CPU starts with its number of chunks. A
+ * plain one ends when it has its number of events, or when time starts over.
  */
 #include "lib/read/tracedat/layout.h"
 #include "lib/read/tracedat/page.h"
 
-/* The CPUs that have events, in order. Without statistics, all of them, with no counts. */
+/*
+ * Returns the CPUs that have events, in order. Without statistics it returns all, with no counts.
+ */
 static GArray *
 expected_cpus(const struct layout *layout, uint8_t instance)
 {

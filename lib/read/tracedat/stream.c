@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
-/* For all streams together: what is read ahead, which should stay in the cache, and chunks. */
+/*
+ * All streams share these budgets: one for read-ahead, which should fit the cache, and one for
+ * chunks.
+ */
 #define READ_BUDGET (2U << 20)
 #define CHUNK_BUDGET (64U << 20)
 #define MAX_READ_SIZE (64U << 10)
@@ -60,7 +63,7 @@ report(struct stream *stream, struct batch *batch, uint64_t offset, const char *
 	stream->lost_uncounted = true;
 }
 
-/* Within a chunk, only the chunk has a place in the file. */
+/* Returns the file offset of a byte. For a compressed byte it returns that of its chunk. */
 static uint64_t
 offset_of(const struct stream *stream, const uint8_t *at)
 {
@@ -102,7 +105,7 @@ read_pages(struct stream *stream, struct batch *batch)
 		input_read(stream->layout->input, stream->next_offset, stream->buffer, size);
 	stream->next_offset += stream->filled;
 	stream->ended = stream->filled == left;
-	/* What there is comes first, so that the loss is put after it. */
+	/* The pages that remain are read first, so that the loss comes after them. */
 	if (!stream->filled && size)
 		stop_at_cut(stream, batch);
 }
@@ -226,7 +229,9 @@ stream_lacks_events(struct stream *stream, struct batch *scratch)
 
 	while ((more = stream_next(stream, scratch)) && stream->buffer_offset == first_offset)
 		count++;
-	/* -m drops a third at least, so the first buffer mostly spares a count of the rest. */
+	/*
+	 * -m drops at least a third, so the first buffer usually shows that the rest need no count.
+	 */
 	if (buffers > 2 && count >= (expected - expected / 4) / buffers)
 		return false;
 	for (; more; more = stream_next(stream, scratch))

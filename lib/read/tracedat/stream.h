@@ -1,4 +1,7 @@
-/* The records of one CPU in one instance, read a few pages or one compressed chunk at a time. */
+/*
+ * A stream reads the records of one CPU in one instance, a few pages or one compressed chunk at a
+ * time.
+ */
 #pragma once
 
 #include "lib/read/tracedat/layout.h"
@@ -6,7 +9,7 @@
 
 struct stream {
 	struct page page; /* page.record is the current record */
-	/* Since the record before: how many events were lost, and whether more were. */
+	/* These say how many events were lost since the last record, and whether more were. */
 	uint64_t lost;
 	bool lost_uncounted;
 	bool after_gap;	  /* events before this one are missing, but were not lost */
@@ -22,9 +25,11 @@ struct stream {
 	bool ended;
 };
 
-/* It shares a memory budget with the layout's other streams. Rewind it before use. */
+/* Starts a stream, which shares a memory budget with the layout's others. Rewind it before use. */
 void stream_init(struct stream *stream, const struct layout *layout, struct cpu_data data);
+/* Frees the stream's buffers. */
 void stream_clear(struct stream *stream);
+/* Goes back to before the first record. */
 void stream_rewind(struct stream *stream);
 
 /*
@@ -33,9 +38,12 @@ void stream_rewind(struct stream *stream);
  */
 bool stream_lacks_events(struct stream *stream, struct batch *scratch);
 
+/*
+ * Moves to the first record of a later page, for stream_next(). It returns false if there is none.
+ */
 bool stream_next_page(struct stream *stream, struct batch *batch);
 
-/* Moves to the next record; false if there is none. Damage is reported to the batch. */
+/* Moves to the next record, or returns false if there is none. It reports damage to the batch. */
 static inline bool
 stream_next(struct stream *stream, struct batch *batch)
 {

@@ -1,11 +1,11 @@
-/* The TIME_SHIFT option, which takes a guest's timestamps to its host's clock. */
+/* Applies the TIME_SHIFT option, which converts a guest's timestamps to its host's clock. */
 #pragma once
 
 #include <glib.h>
 
 #include "lib/base/cursor.h"
 
-/* All zeros shifts nothing. */
+/* A zeroed one shifts nothing. */
 struct time_shift {
 	GPtrArray *cpus; /* for each CPU, a GArray of its samples in time order */
 	bool interpolates;

@@ -1,16 +1,16 @@
-/* trace-cmd's trace.dat: the streams of every CPU and instance, merged by time. */
+/* Reads trace-cmd's trace.dat. It merges the streams of every CPU and instance by time. */
 #include "lib/base/merge.h"
 #include "lib/read/readers.h"
 #include "lib/read/tracedat/stream.h"
-#include "lib/read/tracedat/twins.h"
+#include "lib/read/tracedat/instances.h"
 
 struct tracedat {
 	struct layout layout;
 	struct stream *streams;
 	size_t stream_count;
 	struct merge merge;
-	bool has_instances; /* more than one, with events */
-	struct twins twins;
+	bool has_instances; /* more than one instance has events */
+	struct instance_dedup dedup;
 	bool started;
 };
 
@@ -31,7 +31,7 @@ tracedat_close(void *self)
 		stream_clear(&reader->streams[i]);
 	g_free(reader->streams);
 	merge_clear(&reader->merge);
-	twins_clear(&reader->twins);
+	instance_dedup_clear(&reader->dedup);
 	layout_clear(&reader->layout);
 	g_free(reader);
 }
@@ -77,7 +77,7 @@ tracedat_rewind(void *self)
 	struct tracedat *reader = self;
 
 	reader->started = false;
-	twins_clear(&reader->twins);
+	instance_dedup_clear(&reader->dedup);
 }
 
 static inline ticks
@@ -93,7 +93,7 @@ time_of(const struct time_scale *scale, const struct stream *stream)
 }
 
 static void
-note_losses(struct stream *stream, struct batch *batch, ticks time)
+add_losses(struct stream *stream, struct batch *batch, ticks time)
 {
 	if (stream->lost)
 		batch_add(batch, NULL, EVENT_LOST, time, stream->data.cpu)->count = stream->lost;
@@ -144,8 +144,8 @@ add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, 
 		return;
 	}
 	if (G_UNLIKELY(stream->lost || stream->lost_uncounted || stream->after_gap))
-		note_losses(stream, batch, time);
-	if (reader->has_instances && twins_has(&reader->twins, stream, tracepoint, time))
+		add_losses(stream, batch, time);
+	if (reader->has_instances && instance_dedup_drops(&reader->dedup, stream, tracepoint, time))
 		return;
 
 	struct event *event = batch_add(batch, &tracepoint->type, tracepoint->meaning.kind, time,
@@ -175,7 +175,7 @@ tracedat_next(void *self, struct batch *batch)
 	}
 	/* What a CPU lost after its last event may have come at any time up to the end. */
 	for (size_t i = 0; i < reader->stream_count; i++)
-		note_losses(&reader->streams[i], batch, latest);
+		add_losses(&reader->streams[i], batch, latest);
 	return false;
 }
 

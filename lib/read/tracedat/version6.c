@@ -1,4 +1,7 @@
-/* Version 6: one header, read from front to back, that ends with a table of the CPUs' pages. */
+/*
+ * Version 6 has one header, which is read from front to back and ends with a table of the CPUs'
+ * pages.
+ */
 #include "lib/base/error.h"
 #include "lib/read/tracedat/layout.h"
 
@@ -12,7 +15,7 @@ take_word(struct cursor *c, const char word[10])
 	return cursor_match(c, word, 10);
 }
 
-/* With `layout` NULL, only steps over them. */
+/* Reads the options, or only skips them if `layout` is NULL. */
 static void
 read_options(struct layout *layout, struct cursor *c)
 {
@@ -65,7 +68,7 @@ load_header(struct layout *layout, struct cursor *c, GError **err)
 	}
 }
 
-/* "flyrecord", an offset and a size for each CPU, and in most files the clock. */
+/* Reads "flyrecord", an offset and a size for each CPU, and in most files the clock. */
 static void
 read_instance(struct layout *layout, size_t index, uint32_t cpus)
 {

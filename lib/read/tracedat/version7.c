@@ -1,7 +1,7 @@
 /*
- * Version 7: sections in any order, each perhaps compressed, found through a chain of sections of
- * options. The option that lists an instance's CPUs is written after their pages, so it is the
- * first thing that a cut takes. Then the sections are found by stepping from one to the next.
+ * Version 7 has sections in any order, each perhaps compressed, which a chain of option sections
+ * points to. The option that lists an instance's CPUs is written after their pages, so truncation
+ * removes it first. The sections are then found by stepping from one to the next.
  */
 
 #include "lib/base/error.h"
@@ -11,17 +11,20 @@
 
 #define SECTION_HEADER_SIZE 16
 #define SECTION_COMPRESSED 1
-/* For all sections together, which are held in memory. The largest is kallsyms, at some 20 MiB. */
+/*
+ * This limits all sections together, which are held in memory. kallsyms is the largest, at some 20
+ * MiB.
+ */
 #define MAX_SECTION_BYTES (256U << 20)
 #define MAX_SECTIONS 1024
 
 struct section {
-	uint64_t start, size; /* of what follows its header */
+	uint64_t start, size; /* these exclude its header */
 	uint16_t id;
 	bool compressed, is_cut;
 };
 
-/* False if the file ends within the header. */
+/* Reads a section's header. It returns false if the file ends within it. */
 static bool
 section_at(struct layout *layout, uint64_t offset, struct section *section)
 {
@@ -45,7 +48,7 @@ spend(struct layout *layout, uint64_t size)
 	return true;
 }
 
-/* The content of a section, or as much as there is; it has overrun if there is none. */
+/* Returns as much of a section's content as there is. The cursor has overrun if there is none. */
 static struct cursor
 section_load(struct layout *layout, struct unpacker *unpacker, uint64_t offset, uint16_t id)
 {
@@ -117,7 +120,7 @@ read_parts(struct layout *layout, GError **err)
 	return true;
 }
 
-/* False if the option is damaged. */
+/* Reads a BUFFER option, and returns false if it is damaged. */
 static bool
 read_buffer(struct layout *layout, struct cursor value)
 {
@@ -155,7 +158,9 @@ read_buffer(struct layout *layout, struct cursor value)
 	return is_sound;
 }
 
-/* Sets *offset to that of the next section of options, or 0. False for damage. */
+/*
+ * Reads a section of options, and sets *offset to the next one, or 0. It returns false for damage.
+ */
 static bool
 read_options(struct layout *layout, uint64_t *offset)
 {

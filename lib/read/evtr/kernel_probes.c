@@ -1,4 +1,4 @@
-#include "lib/read/evtr/meanings.h"
+#include "lib/read/evtr/kernel_probes.h"
 
 #include "lib/trace/batch.h"
 
@@ -14,8 +14,8 @@ thread_at(const struct arguments *arguments, size_t index)
 static void
 decode_switch(const struct arguments *arguments, struct event *event)
 {
-	event->task = thread_at(arguments, 0);
-	event->other = thread_at(arguments, 1);
+	event->sw.prev = thread_at(arguments, 0);
+	event->sw.next = thread_at(arguments, 1);
 	event->sw.prev_state = PREV_VOLUNTARY;
 }
 
@@ -29,14 +29,14 @@ decode_preemption(const struct arguments *arguments, struct event *event)
 static void
 decode_switch_to(const struct arguments *arguments, struct event *event)
 {
-	event->other = thread_at(arguments, 1);
+	event->sw.next = thread_at(arguments, 1);
 	event->sw.prev_state = PREV_UNKNOWN;
 }
 
 static void
 decode_thread(const struct arguments *arguments, struct event *event)
 {
-	event->other = thread_at(arguments, 0);
+	event->thread.task = thread_at(arguments, 0);
 }
 
 static bool
@@ -52,8 +52,8 @@ static void
 decode_name(const struct arguments *arguments, struct event *event)
 {
 	decode_thread(arguments, event);
-	event->other_name = argument_name(arguments, 1);
-	if (event->other_name && is_idle_name(argument_string(arguments, 1)->raw->str))
+	event->thread.comm = argument_name(arguments, 1);
+	if (event->thread.comm && is_idle_name(argument_string(arguments, 1)->raw->str))
 		event->flags |= EVENT_IDLE_THREAD;
 }
 
@@ -61,7 +61,7 @@ static void
 decode_syscall(const struct arguments *arguments, struct event *event)
 {
 	event->pid = (int32_t)MAX(argument_signed(arguments, 0), PID_NONE);
-	event->number = (int32_t)argument_signed(arguments, 2);
+	event->syscall.nr = (int32_t)argument_signed(arguments, 2);
 }
 
 static void
@@ -71,17 +71,17 @@ decode_syscall_return(const struct arguments *arguments, struct event *event)
 
 	event->pid = (int32_t)MAX(argument_signed(arguments, 0), PID_NONE);
 	/* Errors are positive here; ERESTART (-1) and EJUSTRETURN (-2) never reach the program. */
-	event->result = error > 0 ? -error : 0;
+	event->syscall.ret = error > 0 ? -error : 0;
 }
 
 static void
 decode_sleep(const struct arguments *arguments, struct event *event)
 {
-	event->address = argument_unsigned(arguments, 0);
-	event->number = LOCK_WAIT_CHANNEL;
+	event->lock.address = argument_unsigned(arguments, 0);
+	event->lock.flags = LOCK_WAIT_CHANNEL;
 }
 
-static const struct meaning kernel_probes[] = {
+static const struct probe_binding kernel_probes[] = {
 	{ "sw  %p > %p", EVENT_SWITCH, decode_switch },
 	{ "pre %p > %p", EVENT_SWITCH, decode_preemption },
 	{ "new_td %p %s", EVENT_NAME, decode_name },
@@ -95,13 +95,13 @@ static const struct meaning kernel_probes[] = {
 	{ "tsleep exit", EVENT_LOCK_END, NULL },
 };
 
-struct meaning
-meaning_of(const char *format)
+struct probe_binding
+kernel_probe_bind(const char *format)
 {
 	g_autofree char *trimmed = g_strchomp(g_strdup(format));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(kernel_probes); i++)
 		if (strcmp(trimmed, kernel_probes[i].format) == 0)
 			return kernel_probes[i];
-	return (struct meaning){ .kind = *format == '#' ? EVENT_EVTR_ASSIGN : EVENT_OTHER };
+	return (struct probe_binding){ .kind = *format == '#' ? EVENT_EVTR_ASSIGN : EVENT_OTHER };
 }

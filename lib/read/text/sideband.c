@@ -1,4 +1,4 @@
-#include "lib/read/text/records.h"
+#include "lib/read/text/sideband.h"
 
 static const struct value *
 field(const struct body *body, const char *name)
@@ -26,7 +26,7 @@ process_in(const struct body *body, const char *name)
 	return id == TASK_NONE || id == TASK_IDLE ? PID_NONE : (int32_t)id;
 }
 
-/* A switch that the tracepoint tells of too counts there, where its reason is. */
+/* If sched_switch was recorded too, the switch counts there, since that has prev_state. */
 static bool
 decode_switch(const struct dialect *dialect, const struct body *body, bool cpu_wide,
 	      struct event *event)
@@ -40,7 +40,7 @@ decode_switch(const struct dialect *dialect, const struct body *body, bool cpu_w
 	}
 	if (!dialect->has_switch_tracepoint) {
 		event->kind = cpu_wide ? EVENT_SWITCH : EVENT_SWITCH_OUT;
-		event->other = cpu_wide ? task_in(body, "other_tid") : TASK_NONE;
+		event->sw.next = cpu_wide ? task_in(body, "other_tid") : TASK_NONE;
 		event->sw.prev_state = field(body, "reason")->text.length ? PREV_PREEMPTED
 				       : dialect->marks_preemption	  ? PREV_VOLUNTARY
 									  : PREV_UNKNOWN;
@@ -54,15 +54,15 @@ decode_comm(const struct dialect *dialect, const struct body *body, struct batch
 {
 	const struct token name = field(body, "comm")->text;
 
-	event->other = task_in(body, "tid");
-	event->other_name = batch_name(batch, name.at, name.length);
+	event->thread.task = task_in(body, "tid");
+	event->thread.comm = batch_name(batch, name.at, name.length);
 	if (token_is(field(body, "cause")->text, "exec") && event->time) {
 		event->kind = EVENT_EXEC;
-		event->task = event->other;
+		event->task = event->thread.task;
 		event->flags |= dialect->own_threads_only ? EVENT_OWN_THREADS_ONLY : 0;
 	} else {
 		event->kind = EVENT_NAME;
-		event->other_pid = process_in(body, "pid");
+		event->thread.tgid = process_in(body, "pid");
 	}
 }
 
@@ -70,27 +70,27 @@ static void
 decode_fork(const struct body *body, struct event *event)
 {
 	event->kind = event->time ? EVENT_FORK : EVENT_NAME;
-	event->task = task_in(body, "ptid");
-	event->pid = process_in(body, "ppid");
-	event->other = task_in(body, "tid");
-	event->other_pid = process_in(body, "pid");
+	event->fork.parent = task_in(body, "ptid");
+	event->fork.parent_tgid = process_in(body, "ppid");
+	event->fork.child = task_in(body, "tid");
+	event->fork.child_tgid = process_in(body, "pid");
 }
 
 static void
 decode_exit(const struct dialect *dialect, const struct body *body, struct event *event)
 {
-	/* The record of its last switch has no id, so only a CPU could tell whose it is. */
+	/* The thread's last switch record has no tid, so only a CPU could tell whose it is. */
 	const bool ends_slice = dialect->own_threads_only ||
 				(event->cpu == CPU_NONE && !dialect->has_switch_tracepoint);
 
-	/* With only the records, nothing else says that its next switch is its last. */
+	/* Without sched_switch, nothing else says that the thread's next switch is its last. */
 	event->kind = ends_slice || dialect->has_switch_tracepoint ? EVENT_EXIT : EVENT_GONE;
 	event->flags |= ends_slice ? EVENT_OWN_THREADS_ONLY : 0;
-	event->other = task_in(body, "tid");
+	event->thread.task = task_in(body, "tid");
 }
 
 static void
-decode_note(const struct text_type *type, const struct body *body, struct batch *batch,
+decode_untyped(const struct text_type *type, const struct body *body, struct batch *batch,
 	    struct event *event)
 {
 	event->type = NULL;
@@ -102,7 +102,7 @@ decode_note(const struct text_type *type, const struct body *body, struct batch 
 		decode_exit(type->dialect, body, event);
 	} else {
 		event->kind = EVENT_LOST;
-		event->count = field(body, "lost")->number;
+		event->lost.count = field(body, "lost")->number;
 	}
 	/* perf makes these up for the threads that were there before it. */
 	if (!event->time)
@@ -110,7 +110,7 @@ decode_note(const struct text_type *type, const struct body *body, struct batch 
 }
 
 bool
-record_decode(const struct text_type *type, struct token text, struct batch *batch)
+sideband_decode(const struct text_type *type, struct token text, struct batch *batch)
 {
 	struct event *event = &batch->events[batch->count - 1];
 	struct body body;
@@ -120,13 +120,13 @@ record_decode(const struct text_type *type, struct token text, struct batch *bat
 		whole = decode_switch(type->dialect, &body,
 				      g_str_has_suffix(type->type.name, "WIDE"), event);
 	else if (whole)
-		decode_note(type, &body, batch, event);
+		decode_untyped(type, &body, batch, event);
 	batch->count -= !whole;
 	return whole || !type->form_count;
 }
 
 void
-records_keep_to_own_threads(struct idmap *own, struct batch *batch)
+sideband_keep_to_own_threads(struct idmap *own, struct batch *batch)
 {
 	for (struct event *event = batch->events; event < batch->events + batch->count; event++) {
 		idmap_set(own, event->task, own);
