@@ -22,12 +22,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_t, cairo_destroy)
 	each(rsvg_handle_get_intrinsic_size_in_pixels) \
 	each(rsvg_handle_render_document)
 /* clang-format on */
-LATE_LIBRARY("librsvg-2.so.2", LIBRSVG_FUNCTIONS)
+LAZY_LIBRARY("librsvg-2.so.2", LIBRSVG_FUNCTIONS)
 
 static void
 document_free(RsvgHandle *handle)
 {
-	late.g_object_unref(handle);
+	lazy.g_object_unref(handle);
 }
 
 typedef RsvgHandle Document;
@@ -56,20 +56,20 @@ check_library(bool done, const GError *cause, GError **err)
 static RsvgHandle *
 load(const GString *svg, double scale, RsvgRectangle *page, GError **err)
 {
-	if (!late_load(err))
+	if (!lazy_load(err))
 		return NULL;
 
 	g_autoptr(GError) cause = NULL;
 	GInputStream *stream =
-		late.g_memory_input_stream_new_from_data(svg->str, (gssize)svg->len, NULL);
-	RsvgHandle *handle = late.rsvg_handle_new_from_stream_sync(
+		lazy.g_memory_input_stream_new_from_data(svg->str, (gssize)svg->len, NULL);
+	RsvgHandle *handle = lazy.rsvg_handle_new_from_stream_sync(
 		stream, NULL, RSVG_HANDLE_FLAG_UNLIMITED, NULL, &cause);
 
-	late.g_object_unref(stream);
+	lazy.g_object_unref(stream);
 	if (!check_library(handle, cause, err))
 		return NULL;
 	*page = (RsvgRectangle){ 0 };
-	late.rsvg_handle_get_intrinsic_size_in_pixels(handle, &page->width, &page->height);
+	lazy.rsvg_handle_get_intrinsic_size_in_pixels(handle, &page->width, &page->height);
 	page->width *= scale;
 	page->height *= scale;
 	return handle;
@@ -84,7 +84,7 @@ render(RsvgHandle *handle, cairo_surface_t *surface, const RsvgRectangle *page, 
 	if (!check(cairo_status(cairo), err))
 		return false;
 
-	const bool rendered = late.rsvg_handle_render_document(handle, cairo, page, &cause);
+	const bool rendered = lazy.rsvg_handle_render_document(handle, cairo, page, &cause);
 
 	return check_library(rendered, cause, err);
 }

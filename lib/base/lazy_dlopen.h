@@ -8,22 +8,22 @@
 
 #include "lib/base/error.h"
 
-#define LATE_DECLARE(name) __typeof__(name) *(name);
-#define LATE_FIND(name) (*(void **)&late.name = dlsym(library, #name)) &&
+#define LAZY_DECLARE(name) __typeof__(name) *(name);
+#define LAZY_FIND(name) (*(void **)&lazy.name = dlsym(library, #name)) &&
 
 /*
  * FUNCTIONS(each) applies `each` to the name of every function. Once lazy_load() has succeeded,
  * they are called as lazy.NAME().
  */
-#define LATE_LIBRARY(file, FUNCTIONS)                                                              \
+#define LAZY_LIBRARY(file, FUNCTIONS)                                                              \
 	static struct {                                                                            \
-		FUNCTIONS(LATE_DECLARE)                                                            \
-	} late;                                                                                    \
+		FUNCTIONS(LAZY_DECLARE)                                                            \
+	} lazy;                                                                                    \
                                                                                                    \
-	static bool late_load(GError **err)                                                        \
+	static bool lazy_load(GError **err)                                                        \
 	{                                                                                          \
 		void *library = dlopen(file, RTLD_LAZY);                                           \
                                                                                                    \
-		return (library && FUNCTIONS(LATE_FIND) true) ||                                   \
+		return (library && FUNCTIONS(LAZY_FIND) true) ||                                   \
 		       fail(err, "a library is missing: %s", dlerror());                           \
 	}

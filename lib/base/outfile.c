@@ -16,7 +16,7 @@
 struct outfile {
 	char *name;   /* as the user gave it */
 	char *target; /* the path after symbolic links are resolved */
-	char *temp;  /* renamed to the target on commit; NULL for a direct write */
+	char *temp;   /* renamed to the target on commit; NULL for a direct write */
 	int fd;
 	struct outfile *_Atomic next_unfinished;
 };

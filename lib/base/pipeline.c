@@ -187,8 +187,8 @@ pipeline_run(const struct pipeline_stage *stages, size_t count, void *self)
 			return;
 	for (const unsigned wanted = workers_wanted(&pipeline); started < wanted; started++) {
 		workers[started] = (struct worker){ .pipeline = &pipeline,
-						.index = started,
-						.signal_stack = &signal_stacks[started] };
+						    .index = started,
+						    .signal_stack = &signal_stacks[started] };
 		if (!start_worker(&workers[started]))
 			break; /* fewer workers only take longer */
 	}

@@ -72,7 +72,7 @@ char *put_unsigned(char *to, uint64_t value);
 /* Writes a signed decimal. */
 char *put_signed(char *to, int64_t value);
 /* Writes a number in lower-case hex, with no prefix. */
-char *put_hex(char *to, uint64_t value); 
+char *put_hex(char *to, uint64_t value);
 /* Writes exactly `digits` (1 to 19) decimal digits, with leading zeros. The value must fit. */
 char *put_padded(char *to, uint64_t value, unsigned digits);
 /* Writes what printf's "%.3f" would, for 0 <= value < 2^64. */

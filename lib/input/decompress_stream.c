@@ -45,11 +45,10 @@ static size_t
 read_outlet(struct decompress_stream *stream, uint8_t *into, size_t size)
 {
 	const struct fd_range *file = &stream->file;
-	const ssize_t got =
-		file->seekable
-			? file_read_at(file->fd, file->start + stream->taken, into,
-				       MIN(size, file->length - stream->taken))
-			: TEMP_FAILURE_RETRY(read(file->fd, into, size));
+	const ssize_t got = file->seekable
+				    ? file_read_at(file->fd, file->start + stream->taken, into,
+						   MIN(size, file->length - stream->taken))
+				    : TEMP_FAILURE_RETRY(read(file->fd, into, size));
 
 	stream->drained = got <= 0;
 	stream->read_error = got < 0 ? errno : 0;
@@ -66,8 +65,7 @@ refill(struct decompress_stream *stream, size_t least)
 	if (cursor_left(&stream->raw))
 		return;
 	while (size < least && !stream->drained)
-		size += read_outlet(stream, stream->raw_bytes + size,
-				    READ_SIZE - size);
+		size += read_outlet(stream, stream->raw_bytes + size, READ_SIZE - size);
 	stream->raw = cursor_over(stream->raw_bytes, size, false);
 }
 
@@ -79,15 +77,13 @@ another_follows(const struct decompress_stream *stream)
 {
 	struct cursor next = stream->raw;
 
-	return stream->is_gzip ? cursor_match(&next, GZIP_MAGIC, 1)
-					  : cursor_left(&next) > 0;
+	return stream->is_gzip ? cursor_match(&next, GZIP_MAGIC, 1) : cursor_left(&next) > 0;
 }
 
 static bool
 is_broken(const struct decompress_stream *stream)
 {
-	return stream->progress == PROGRESS_STARVED ||
-	       stream->progress == PROGRESS_DAMAGED;
+	return stream->progress == PROGRESS_STARVED || stream->progress == PROGRESS_DAMAGED;
 }
 
 /* Decompresses into plain_bytes, and returns their number, or 0 at the end. */
@@ -98,12 +94,10 @@ decompress(struct decompress_stream *stream)
 
 	while (!made && !is_broken(stream)) {
 		refill(stream, 1);
-		if (stream->progress == PROGRESS_END &&
-		    !another_follows(stream))
+		if (stream->progress == PROGRESS_END && !another_follows(stream))
 			break;
-		stream->progress =
-			decompressor_step(stream->decompressor, &stream->raw,
-					  stream->plain_bytes, READ_SIZE, &made);
+		stream->progress = decompressor_step(stream->decompressor, &stream->raw,
+						     stream->plain_bytes, READ_SIZE, &made);
 	}
 	return made;
 }
@@ -144,7 +138,7 @@ choose_decompressor(struct decompress_stream *stream)
 struct decompress_stream *
 decompress_stream_open(struct fd_range file, GError **err)
 {
-	g_autoptr(DecompressStream) decompress_stream = g_new0(struct decompress_stream, 1);
+	g_autoptr(DecompressStream) stream = g_new0(struct decompress_stream, 1);
 	struct archive *archive = stream->archive = archive_read_new();
 	struct archive_entry *entry;
 
@@ -183,16 +177,14 @@ decompress_stream_close(struct decompress_stream *stream)
 bool
 decompress_stream_is_compressed(const struct decompress_stream *stream)
 {
-	return stream->decompressor ||
-	       archive_filter_count(stream->archive) > 1;
+	return stream->decompressor || archive_filter_count(stream->archive) > 1;
 }
 
 static bool
-refuse_data(const struct decompress_stream *stream, const char *compression,
-	    GError **fault)
+refuse_data(const struct decompress_stream *stream, const char *compression, GError **fault)
 {
-	return fail(fault, "offset %" PRIu64 ": the %s data is damaged or cut short",
-		    stream->given, compression);
+	return fail(fault, "offset %" PRIu64 ": the %s data is damaged or cut short", stream->given,
+		    compression);
 }
 
 /* Reports why the stream ended early. Of several faults, the one nearest the file is the cause. */
@@ -203,11 +195,9 @@ check_end(const struct decompress_stream *stream, int status, GError **fault)
 		return fail(fault, "offset %" PRIu64 ": %s", stream->given,
 			    g_strerror(stream->read_error));
 	if (is_broken(stream))
-		return refuse_data(stream, stream->is_gzip ? "gzip" : "zstd",
-				   fault);
+		return refuse_data(stream, stream->is_gzip ? "gzip" : "zstd", fault);
 	return status == ARCHIVE_EOF ||
-	       refuse_data(stream, archive_filter_name(stream->archive, 0),
-			   fault);
+	       refuse_data(stream, archive_filter_name(stream->archive, 0), fault);
 }
 
 /* This avoids archive_read_data(), which withholds the blocks before a truncated one. */
@@ -217,10 +207,9 @@ next_block(struct decompress_stream *stream, GError **fault)
 	const void *bytes;
 	size_t size;
 	la_int64_t offset;
-	const int status = stream->ended
-				   ? ARCHIVE_EOF
-				   : archive_read_data_block(stream->archive, &bytes,
-							     &size, &offset);
+	const int status =
+		stream->ended ? ARCHIVE_EOF
+			      : archive_read_data_block(stream->archive, &bytes, &size, &offset);
 
 	if (status != ARCHIVE_OK) {
 		check_end(stream, status, fault);
@@ -235,8 +224,7 @@ next_block(struct decompress_stream *stream, GError **fault)
 }
 
 size_t
-decompress_stream_read(struct decompress_stream *stream, uint8_t *into, size_t size,
-		       GError **fault)
+decompress_stream_read(struct decompress_stream *stream, uint8_t *into, size_t size, GError **fault)
 {
 	size_t done = 0;
 

@@ -27,7 +27,7 @@ bool decompress_stream_is_compressed(const struct decompress_stream *stream);
 /*
  * Reads up to `size` bytes. It returns fewer only at the end, and sets *fault if that came early.
  */
-size_t decompress_stream_read(struct decompress_stream *stream, uint8_t *into,
-			      size_t size, GError **fault);
+size_t decompress_stream_read(struct decompress_stream *stream, uint8_t *into, size_t size,
+			      GError **fault);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DecompressStream, decompress_stream_close)

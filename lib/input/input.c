@@ -10,8 +10,8 @@
 #include "lib/base/file.h"
 #include "lib/base/outfile.h"
 #include "lib/input/archive.h"
-#include "lib/input/contents.h"
 #include "lib/input/decompress_stream.h"
+#include "lib/input/find_trace.h"
 
 #define HEAD_SIZE (64 * 1024)
 #define READ_SIZE (128 * 1024)
@@ -26,8 +26,8 @@ struct input {
 	struct decompress_stream *stream; /* NULL for a plain file */
 	bool ended;
 	bool keeping;
-	int scratch_fd;     /* holds the bytes after the head */
-	uint64_t kept; /* bytes in the head and the scratch file */
+	int scratch_fd; /* holds the bytes after the head */
+	uint64_t kept;	/* bytes in the head and the scratch file */
 
 	/* These are set for a trace that is several files. */
 	struct members *members;
@@ -104,8 +104,7 @@ read_file(struct input *input, uint64_t offset, uint8_t *into, size_t size)
 		return 0;
 	size = MIN(size, input->size - offset);
 
-	const ssize_t got =
-		file_read_at(input->file.fd, input->file.start + offset, into, size);
+	const ssize_t got = file_read_at(input->file.fd, input->file.start + offset, into, size);
 
 	if (got == (ssize_t)size)
 		return size;
@@ -209,20 +208,20 @@ protect_members(const struct members *members)
 
 /* Opens the one trace among the members, and takes ownership of them. */
 static struct input *
-open_contents(struct members *taken, trace_test is_trace, GError **err)
+open_trace_among(struct members *taken, trace_test is_trace, GError **err)
 {
 	g_autoptr(Members) members = taken;
-	enum contents_kind kind;
+	enum trace_files kind;
 
-	if (!members || !contents_choose(members, is_trace, &kind, err))
+	if (!members || !find_trace(members, is_trace, &kind, err))
 		return NULL;
 	protect_members(members);
-	if (kind == CONTENTS_FILE)
+	if (kind == TRACE_FILES_ONE)
 		return input_open_member(members, members_at(members, 0), err);
 
 	struct input *input = input_new();
 
-	input->is_session = kind == CONTENTS_SESSION;
+	input->is_session = kind == TRACE_FILES_SESSION;
 	input->members = g_steal_pointer(&members);
 	return input;
 }
@@ -239,7 +238,7 @@ open_archive(struct input *taken, trace_test is_trace, GError **err)
 	if (members)
 		input_size(archive); /* a checksum comes last */
 
-	struct input *inner = open_contents(members, is_trace, &error);
+	struct input *inner = open_trace_among(members, is_trace, &error);
 	const GError *cause = archive->fault && !(fault && inner) ? archive->fault : fault;
 
 	if (!inner) {
@@ -258,17 +257,17 @@ open_path(const char *path, trace_test is_trace, GError **err)
 	struct stat file;
 
 	input->file.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-						  : open(path, O_RDONLY | O_CLOEXEC);
+						: open(path, O_RDONLY | O_CLOEXEC);
 	if (input->file.fd < 0 || fstat(input->file.fd, &file) != 0) {
 		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
 		return NULL;
 	}
 	if (S_ISDIR(file.st_mode))
-		return open_contents(members_of_directory(path, err), is_trace, err);
+		return open_trace_among(members_of_directory(path, err), is_trace, err);
 	outfile_protect(&file);
 	/* Files under /proc and /sys claim to be empty, and can be read only once. */
 	input->file.seekable = S_ISREG(file.st_mode) && file.st_size > 0 &&
-				 lseek(input->file.fd, 0, SEEK_CUR) == 0;
+			       lseek(input->file.fd, 0, SEEK_CUR) == 0;
 	input->file.length = (uint64_t)file.st_size;
 	return read_head(input, err) ? g_steal_pointer(&input) : NULL;
 }

@@ -178,5 +178,6 @@ member_open(const struct members *members, const struct member_file *member)
 {
 	g_autofree char *path = member_real_path(members, member);
 
-	return path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(members->scratch_fd, F_DUPFD_CLOEXEC, 0);
+	return path ? open(path, O_RDONLY | O_CLOEXEC)
+		    : fcntl(members->scratch_fd, F_DUPFD_CLOEXEC, 0);
 }

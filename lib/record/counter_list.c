@@ -21,17 +21,17 @@
 	each(pfm_initialize) \
 	each(pfm_strerror)
 /* clang-format on */
-LATE_LIBRARY("libpfm.so.4", LIBPFM_FUNCTIONS)
+LAZY_LIBRARY("libpfm.so.4", LIBPFM_FUNCTIONS)
 
 static bool
 start_library(GError **err)
 {
-	if (!late_load(err))
+	if (!lazy_load(err))
 		return false;
 
-	const int result = late.pfm_initialize();
+	const int result = lazy.pfm_initialize();
 
-	return result == PFM_SUCCESS || fail(err, "libpfm4: %s", late.pfm_strerror(result));
+	return result == PFM_SUCCESS || fail(err, "libpfm4: %s", lazy.pfm_strerror(result));
 }
 
 static enum counter_source
@@ -52,7 +52,7 @@ encode(const char *name, struct perf_event_attr *attr)
 	pfm_perf_encode_arg_t request = { .attr = attr, .size = sizeof(request) };
 
 	*attr = (struct perf_event_attr){ .size = sizeof(*attr) };
-	return late.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+	return lazy.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
 					      &request);
 }
 
@@ -91,7 +91,7 @@ resolve(struct counter_spec *counter, const char *name, GError **err)
 
 	if (result != PFM_SUCCESS)
 		return misuse(err, "-c: \"%s\" is not a counter (%s)" SEE_LIST, name,
-			      late.pfm_strerror(result));
+			      lazy.pfm_strerror(result));
 	counter->source = source_of(attr);
 	if (counter->source >= SOURCE_SWITCHES) {
 		set_name(counter, name, "");
@@ -208,7 +208,7 @@ list_event(GString *out, const pfm_event_info_t *event)
 	for (int i = 0; i < event->nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (late.pfm_get_event_attr_info(event->idx, i, PFM_OS_PERF_EVENT, &mask) !=
+		if (lazy.pfm_get_event_attr_info(event->idx, i, PFM_OS_PERF_EVENT, &mask) !=
 			    PFM_SUCCESS ||
 		    mask.type != PFM_ATTR_UMASK)
 			continue;
@@ -227,14 +227,14 @@ counter_list_available(GString *out, GError **err)
 	for (pfm_pmu_t number = PFM_PMU_NONE; number < PFM_PMU_MAX; number++) {
 		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
 
-		if (late.pfm_get_pmu_info(number, &pmu) != PFM_SUCCESS || !pmu.is_present ||
+		if (lazy.pfm_get_pmu_info(number, &pmu) != PFM_SUCCESS || !pmu.is_present ||
 		    pmu.type == PFM_PMU_TYPE_UNCORE)
 			continue;
-		for (int i = pmu.first_event; i != -1; i = late.pfm_get_event_next(i)) {
+		for (int i = pmu.first_event; i != -1; i = lazy.pfm_get_event_next(i)) {
 			pfm_event_info_t event = { .size = sizeof(event) };
 
 			/* Tracepoints are many, and each takes the kernel long to close. */
-			if (late.pfm_get_event_info(i, PFM_OS_PERF_EVENT, &event) == PFM_SUCCESS &&
+			if (lazy.pfm_get_event_info(i, PFM_OS_PERF_EVENT, &event) == PFM_SUCCESS &&
 			    strcmp(event.desc, "tracepoint") != 0)
 				list_event(out, &event);
 		}

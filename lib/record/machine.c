@@ -76,7 +76,7 @@ read_thread(struct proc_thread *thread)
 	if (!fields || g_strv_length(fields) <= PROCESSOR_FIELD)
 		return false;
 	thread->name = name_intern(open + 1, (size_t)(close - open - 1));
-	thread->state = state_letters_leave(fields[0], 1);
+	thread->state = prev_state_from_letters(fields[0], 1);
 	thread->cpu = (unsigned)number_of(fields[PROCESSOR_FIELD]);
 	return true;
 }

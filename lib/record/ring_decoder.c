@@ -106,7 +106,7 @@ ring_decoder_add_thread(struct ring_decoder *decoder, const struct proc_thread *
 	if (thread->name)
 		emit_name(decoder, known, start, CPU_NONE, 0);
 	state.thread.task = task_of_tid(thread->tid);
-	state.sw.prev_state = (int32_t)thread->state;
+	state.sw.prev_state = (uint8_t)thread->state;
 	if (thread->state != PREV_PREEMPTED && thread->state != PREV_UNKNOWN)
 		emit(decoder, &state);
 }
@@ -185,7 +185,7 @@ decode_switch(struct ring_decoder *decoder, const struct ring_record *record, st
 	event->kind = EVENT_SWITCH_IN;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		event->kind = EVENT_SWITCH_OUT;
-		event->sw.prev_state = (int32_t)(cpu->prev == event->task ? cpu->prev_state
+		event->sw.prev_state = (uint8_t)(cpu->prev == event->task ? cpu->prev_state
 									  : prev_state_of(record));
 		cpu->prev = TASK_NONE;
 	}
@@ -205,7 +205,7 @@ decode_cpu_wide(struct ring_decoder *decoder, const struct ring_record *record, 
 	event->kind = EVENT_SWITCH;
 	event->sw.prev = task_of_tid(record->tid);
 	event->sw.next = task_of_tid(tid);
-	event->sw.prev_state = (int32_t)prev_state_of(record);
+	event->sw.prev_state = (uint8_t)prev_state_of(record);
 	emit(decoder, event);
 }
 

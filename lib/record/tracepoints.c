@@ -47,7 +47,7 @@ load(struct tracepoints *all, size_t index)
 		return false;
 	all->ids[index] = (uint16_t)id;
 	all->list[index] = tracepoint_new(&all->info, &all->kernel, "sched", (uint16_t)id, format);
-	return all->list[index]->meaning.kind != EVENT_OTHER;
+	return all->list[index]->binding.kind != EVENT_OTHER;
 }
 
 static bool
@@ -111,7 +111,7 @@ tracepoints_decode(struct tracepoints *all, struct cursor sample, struct event *
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		if (all->ids[i] == id && tracepoint_fits(all->list[i], raw.length)) {
-			event->kind = (uint8_t)all->list[i]->meaning.kind;
+			event->kind = (uint8_t)all->list[i]->binding.kind;
 			tracepoint_decode(all->list[i], raw.base, raw.length, all->batch, event);
 			return true;
 		}

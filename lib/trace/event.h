@@ -26,42 +26,42 @@ typedef uint64_t task_id;
  */
 enum event_kind {
 	EVENT_OTHER,
-	EVENT_SWITCH, /* sw.prev leaves the CPU in sw.prev_state, and sw.next takes it */
-	EVENT_SWITCH_OUT, /* sw.prev leaves in sw.prev_state; next is not recorded */
-	EVENT_SWITCH_IN, /* `task` takes the CPU; prev is not recorded */
-	EVENT_WAKING, /* wakeup.waker starts to wake wakeup.wakee */
-	EVENT_WAKEUP, /* wakeup.wakee is now on the run queue of wakeup.target_cpu */
-	EVENT_FORK, /* fork.parent creates fork.child, in process fork.child_tgid */
-	EVENT_EXEC, /* `task`, until now exec.old_task, runs the program exec.comm */
-	EVENT_EXIT, /* thread.task starts to exit, and may yet run and sleep */
-	EVENT_FREE, /* thread.task is freed, some time after its exit */
-	EVENT_GONE, /* thread.task is dead */
-	EVENT_NAME, /* thread.task is called thread.comm, in process thread.tgid */
-	EVENT_STATEDUMP, /* a state dump finds thread.task off-CPU, in sw.prev_state */
-	EVENT_LOST, /* this CPU, or any, just lost lost.count events; 0 is only a gap */
-	EVENT_SNAPSHOT, /* it gives state that an excerpt's events cannot show */
-	EVENT_SUSPEND, /* the whole machine stops */
-	EVENT_RESUME, /* it runs again */
-	EVENT_CPU_OFFLINE, /* CPU `number` has been taken offline */
-	EVENT_CPU_ONLINE, /* CPU `number` is being brought online */
-	EVENT_MIGRATE, /* migrate.task moves from migrate.orig_cpu to migrate.dest_cpu */
-	EVENT_VECTOR_ENTRY, /* the interrupt vector or IPI called irq.name starts */
-	EVENT_VECTOR_EXIT, /* it ends */
-	EVENT_TIMER_ENTRY, /* the hrtimer callback irq.name, or else at irq.function, starts */
-	EVENT_TIMER_EXIT, /* the callback that started last ends */
-	EVENT_IRQ_ENTRY, /* the handler irq.name of interrupt irq.vector starts */
-	EVENT_IRQ_EXIT, /* the handler of irq.vector ends */
+	EVENT_SWITCH,	     /* sw.prev leaves the CPU in sw.prev_state, and sw.next takes it */
+	EVENT_SWITCH_OUT,    /* sw.prev leaves in sw.prev_state; next is not recorded */
+	EVENT_SWITCH_IN,     /* `task` takes the CPU; prev is not recorded */
+	EVENT_WAKING,	     /* wakeup.waker starts to wake wakeup.wakee */
+	EVENT_WAKEUP,	     /* wakeup.wakee is now on the run queue of wakeup.target_cpu */
+	EVENT_FORK,	     /* fork.parent creates fork.child, in process fork.child_tgid */
+	EVENT_EXEC,	     /* `task`, until now exec.old_task, runs the program exec.comm */
+	EVENT_EXIT,	     /* thread.task starts to exit, and may yet run and sleep */
+	EVENT_FREE,	     /* thread.task is freed, some time after its exit */
+	EVENT_GONE,	     /* thread.task is dead */
+	EVENT_NAME,	     /* thread.task is called thread.comm, in process thread.tgid */
+	EVENT_STATEDUMP,     /* a state dump finds thread.task off-CPU, in sw.prev_state */
+	EVENT_LOST,	     /* this CPU, or any, just lost lost.count events; 0 is only a gap */
+	EVENT_SNAPSHOT,	     /* it gives state that an excerpt's events cannot show */
+	EVENT_SUSPEND,	     /* the whole machine stops */
+	EVENT_RESUME,	     /* it runs again */
+	EVENT_CPU_OFFLINE,   /* CPU `number` has been taken offline */
+	EVENT_CPU_ONLINE,    /* CPU `number` is being brought online */
+	EVENT_MIGRATE,	     /* migrate.task moves from migrate.orig_cpu to migrate.dest_cpu */
+	EVENT_VECTOR_ENTRY,  /* the interrupt vector or IPI called irq.name starts */
+	EVENT_VECTOR_EXIT,   /* it ends */
+	EVENT_TIMER_ENTRY,   /* the hrtimer callback irq.name, or else at irq.function, starts */
+	EVENT_TIMER_EXIT,    /* the callback that started last ends */
+	EVENT_IRQ_ENTRY,     /* the handler irq.name of interrupt irq.vector starts */
+	EVENT_IRQ_EXIT,	     /* the handler of irq.vector ends */
 	EVENT_SOFTIRQ_ENTRY, /* Linux's softirq irq.vector, or else irq.name, starts */
-	EVENT_SOFTIRQ_EXIT, /* it ends */
+	EVENT_SOFTIRQ_EXIT,  /* it ends */
 	EVENT_SYSCALL_ENTRY, /* `task` enters syscall.nr, or else syscall.name */
-	EVENT_SYSCALL_EXIT, /* the call returns syscall.ret, which is negative for an error */
-	EVENT_LOCK_BEGIN, /* `task` starts to contend for lock.address */
-	EVENT_LOCK_END, /* it stops contending */
-	EVENT_COUNTER, /* counter.name grew by counter.count while `task` ran */
-	EVENT_STACK, /* stack() gives the kernel stack of this CPU's previous event */
-	EVENT_MARK, /* a program wrote a marker of mark.type, which message() gives */
-	EVENT_EVTR_ASSIGN, /* an evtr probe made the assignment that message() gives */
-	EVENT_ENTITY_STATE, /* `entity` enters state `number`, with `tag` */
+	EVENT_SYSCALL_EXIT,  /* the call returns syscall.ret, which is negative for an error */
+	EVENT_LOCK_BEGIN,    /* `task` starts to contend for lock.address */
+	EVENT_LOCK_END,	     /* it stops contending */
+	EVENT_COUNTER,	     /* counter.name grew by counter.count while `task` ran */
+	EVENT_STACK,	     /* stack() gives the kernel stack of this CPU's previous event */
+	EVENT_MARK,	     /* a program wrote a marker of mark.type, which message() gives */
+	EVENT_EVTR_ASSIGN,   /* an evtr probe made the assignment that message() gives */
+	EVENT_ENTITY_STATE,  /* `entity` enters state `number`, with `tag` */
 	EVENT_KIND_COUNT
 };
 

@@ -69,7 +69,7 @@ make_switch(struct machine *machine, struct event *event, task_id *running)
 	event->kind = !halves		  ? EVENT_SWITCH
 		      : below(machine, 2) ? EVENT_SWITCH_IN
 					  : EVENT_SWITCH_OUT;
-	event->sw.prev_state = faulty(machine) ? PREV_DEAD : (int32_t)below(machine, PREV_DEAD);
+	event->sw.prev_state = faulty(machine) ? PREV_DEAD : (uint8_t)below(machine, PREV_DEAD);
 	if (faulty(machine))
 		event->task = below(machine, 2) ? any_thread(machine) : TASK_NONE;
 	*running = event->kind == EVENT_SWITCH_OUT ? TASK_IDLE : free_thread(machine);
@@ -95,7 +95,7 @@ make_rare_event(struct machine *machine, struct event *event, task_id *running)
 		event->count = below(machine, 3);
 		event->cpu = below(machine, 4) ? event->cpu : CPU_NONE;
 	} else if (event->kind == EVENT_STATEDUMP) {
-		event->sw.prev_state = (int32_t)below(machine, PREV_DEAD);
+		event->sw.prev_state = (uint8_t)below(machine, PREV_DEAD);
 	} else if (event->kind == EVENT_MIGRATE) {
 		event->target_cpu = (int16_t)below(machine, CPUS);
 		event->orig_cpu = (int16_t)((int)below(machine, CPUS + 1) - 1);

@@ -60,7 +60,7 @@ any_event(GRand *rand, ticks time)
 	event.other_name = verb->keys[MEMBER_OTHER_NAME] ? any_name(rand) : 0;
 	event.number = verb->keys[MEMBER_NUMBER] ? any_number(rand) : -1;
 	if (verb->has_prev_state)
-		event.sw.prev_state = g_rand_int_range(rand, PREV_UNKNOWN, PREV_DEAD + 1);
+		event.sw.prev_state = (uint8_t)g_rand_int_range(rand, PREV_UNKNOWN, PREV_DEAD + 1);
 	return event;
 }
 
@@ -191,7 +191,8 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		event.task = event.other = 1;
 		event.pid = 1;
 		event.task_name = event.other_name = name_for("name");
-		event.number = (int32_t)(i % (PREV_DEAD + 1));
+		event.number = 0;
+		event.sw.prev_state = (uint8_t)(i % (PREV_DEAD + 1));
 		event.flags = (uint8_t)(UINT64_C(1) << i);
 		g_string_truncate(stream, 0);
 		evtr_events_write(events, &event);

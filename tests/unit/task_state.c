@@ -13,7 +13,7 @@ leave_of(struct state_evidence evidence, uint64_t state)
 	struct state_layout layout;
 
 	state_layout_init(&layout, evidence);
-	return prev_state_general((int32_t)state_leave(&layout, state));
+	return prev_state_general((int32_t)prev_state_from_number(&layout, state));
 }
 
 static void
@@ -21,7 +21,7 @@ letters(void **unused G_GNUC_UNUSED)
 {
 	static const struct {
 		const char *letters;
-		enum prev_state leave;
+		enum prev_state prev_state;
 	} cases[] = {
 		{ "R", PREV_PREEMPTED },    { "R+", PREV_PREEMPTED }, { "S", PREV_SLEEPING },
 		{ "I", PREV_SLEEPING },	    { "P", PREV_SLEEPING },   { "W", PREV_SLEEPING },
@@ -34,9 +34,9 @@ letters(void **unused G_GNUC_UNUSED)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-		assert_int_equal(prev_state_general((int32_t)state_letters_leave(
+		assert_int_equal(prev_state_general((int32_t)prev_state_from_letters(
 					 cases[i].letters, strlen(cases[i].letters))),
-				 cases[i].leave);
+				 cases[i].prev_state);
 }
 
 static void
@@ -45,7 +45,7 @@ kernel_versions(void **unused G_GNUC_UNUSED)
 	static const struct {
 		const char *kernel;
 		uint64_t state;
-		enum prev_state leave;
+		enum prev_state prev_state;
 	} cases[] = {
 		{ "3.2.0", 0x200, PREV_PREEMPTED },   { "3.10.0-957.el7", 0x200, PREV_SLEEPING },
 		{ "4.1.52", 0x400, PREV_PREEMPTED },  { "4.4.0", 0x402, PREV_SLEEPING },
@@ -58,7 +58,7 @@ kernel_versions(void **unused G_GNUC_UNUSED)
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
 		assert_int_equal(leave_of((struct state_evidence){ .kernel = cases[i].kernel },
 					  cases[i].state),
-				 cases[i].leave);
+				 cases[i].prev_state);
 }
 
 static void

@@ -30,7 +30,7 @@ decode(const char *format, const char *record, size_t size)
 	struct tracepoint *tracepoint = tracepoint_new(&info, &kernel, "test", 1,
 						       cursor_over(format, strlen(format), true));
 	struct batch *batch = batch_new();
-	struct event event = event_at(NULL, tracepoint->meaning.kind, 0, 0);
+	struct event event = event_at(NULL, tracepoint->binding.kind, 0, 0);
 
 	assert_true(tracepoint_fits(tracepoint, size));
 	tracepoint_decode(tracepoint, (const uint8_t *)record, size, batch, &event);
@@ -108,8 +108,8 @@ static void
 child_pid_is_a_process_beside_a_child_tid(void **unused G_GNUC_UNUSED)
 {
 	const char *const fields[] = { "child_pid", "child_tid" };
-	const struct meaning ftrace = meaning_bind("sched_process_fork", fields, 1);
-	const struct meaning lttng = meaning_bind("sched_process_fork", fields, 2);
+	const struct event_binding ftrace = event_bind("sched_process_fork", fields, 1);
+	const struct event_binding lttng = event_bind("sched_process_fork", fields, 2);
 
 	assert_int_equal(ftrace.fields[ROLE_OTHER], 0);
 	assert_true(ftrace.fields[ROLE_NUMBER] == NO_FIELD);

@@ -3,7 +3,7 @@
 
 #include "lib/read/ctf/ctf.h"
 #include "lib/read/ctf/payload.h"
-#include "lib/read/linux/meaning.h"
+#include "lib/read/linux/event_binding.h"
 
 static void *
 keep(struct ctf *ctf, void *memory)
@@ -32,7 +32,7 @@ type_of(struct ctf *ctf, const char **words, bool user_space)
 	type->fields = words + 1;
 	type->count = g_strv_length((char **)words) - 1;
 
-	const bool is_mark = meaning_bind(name, type->fields, type->count).kind == EVENT_MARK;
+	const bool is_mark = event_bind(name, type->fields, type->count).kind == EVENT_MARK;
 
 	type->type =
 		event_type_new(ctf->info, system, name, is_mark ? &ctf_mark_ops : &ctf_event_ops);

@@ -7,7 +7,7 @@
 #include "lib/base/cursor.h"
 #include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/input/contents.h"
+#include "lib/input/find_trace.h"
 
 #define PACKET_MAGIC 0xc1fc1fc1
 /* LTTng's packet header: the magic, the trace's UUID, and the stream's class and number. */
@@ -126,7 +126,7 @@ struct classifier {
 static struct ctf_trace *
 trace_of(struct classifier *classifier, const struct member_file *metadata)
 {
-	g_autofree char *domain = contents_domain(metadata);
+	g_autofree char *domain = lttng_domain_of(metadata);
 	struct ctf_trace *trace = g_hash_table_lookup(classifier->traces, domain);
 
 	if (!trace) {

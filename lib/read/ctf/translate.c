@@ -5,7 +5,7 @@
 #include "lib/base/put.h"
 #include "lib/read/ctf/child.h"
 #include "lib/read/ctf/pack.h"
-#include "lib/read/linux/meaning.h"
+#include "lib/read/linux/event_binding.h"
 #include "lib/trace/fields.h"
 
 enum scope {
@@ -28,7 +28,7 @@ struct class_decoder {
 	uint16_t type;
 	bool is_side_band; /* perf's side-band record of a thread or a mapping */
 	bool has_context;
-	struct meaning meaning;
+	struct event_binding binding;
 	enum zephyr_event zephyr_event;
 	GArray *fields;
 	const struct class_field *roles[ROLE_COUNT];
@@ -173,19 +173,19 @@ bind_tracepoint(const struct translator *translator, struct class_decoder *decod
 		names[count] = mistakable ? "" : field->name;
 		own[count++] = field;
 	}
-	decoder->meaning = meaning_bind(name, names, count);
+	decoder->binding = event_bind(name, names, count);
 	for (size_t role = 0; role < ROLE_COUNT; role++)
-		if (decoder->meaning.fields[role] != NO_FIELD)
-			decoder->roles[role] = own[decoder->meaning.fields[role]];
-	if (decoder->meaning.kind == EVENT_STACK) /* its addresses come with no symbols */
-		decoder->meaning.kind = EVENT_OTHER;
+		if (decoder->binding.fields[role] != NO_FIELD)
+			decoder->roles[role] = own[decoder->binding.fields[role]];
+	if (decoder->binding.kind == EVENT_STACK) /* its addresses come with no symbols */
+		decoder->binding.kind = EVENT_OTHER;
 }
 
 /* A state dump takes time, so its names are only hints: other events may have newer ones. */
 static void
 bind_comm(struct class_decoder *decoder, const char *name_field)
 {
-	decoder->meaning = (struct meaning){ .kind = EVENT_NAME, .flags = EVENT_HINT };
+	decoder->binding = (struct event_binding){ .kind = EVENT_NAME, .flags = EVENT_HINT };
 	decoder->roles[ROLE_OTHER] = field_named(decoder, "tid");
 	decoder->roles[ROLE_NUMBER] = field_named(decoder, "pid");
 	decoder->roles[ROLE_OTHER_NAME] = field_named(decoder, name_field);
@@ -203,7 +203,7 @@ bind_zephyr(struct class_decoder *decoder, const char *name)
 }
 
 static void
-bind_meaning(const struct translator *translator, struct class_decoder *decoder, const char *name)
+bind_event(const struct translator *translator, struct class_decoder *decoder, const char *name)
 {
 	decoder->is_side_band = !translator->from_lttng && g_str_has_prefix(name, "perf_");
 	if (translator->from_zephyr)
@@ -252,7 +252,7 @@ class_decoder_new(struct translator *translator, const bt_event_class *class)
 	} else {
 		bind_perf_fields(decoder);
 	}
-	bind_meaning(translator, decoder, name);
+	bind_event(translator, decoder, name);
 	declare_type(translator, decoder, name);
 	idmap_set(&translator->decoders, (uintptr_t) class, decoder);
 	return decoder;
@@ -314,28 +314,29 @@ read_context(struct translator *translator, const struct class_decoder *decoder,
 {
 	const int64_t tid = number_of(values, decoder->tid), cpu = number_of(values, decoder->cpu);
 
-	meaning_set_number(event, ROLE_TASK, tid, NULL);
+	binding_set_number(event, ROLE_TASK, tid, NULL);
 	if (!decoder->sampled_tid || number_of(values, decoder->sampled_tid) == tid)
 		event->pid = (int32_t)number_of(values, decoder->pid);
 	event->task_name = name_of(translator, values, decoder->name);
 	if (cpu >= 0 && cpu < MAX_CPUS)
 		event->cpu = (uint16_t)cpu;
 	if (decoder->flags)
-		event->flags = meaning_of_common_flags((unsigned)number_of(values, decoder->flags));
+		event->flags =
+			event_flags_from_common_flags((unsigned)number_of(values, decoder->flags));
 }
 
 static inline void
 read_roles(struct translator *translator, const struct class_decoder *decoder,
 	   const struct values *values, struct event *event)
 {
-	meaning_start(&decoder->meaning, event);
-	for (enum role role = 0; role < NUMBER_ROLES; role++)
+	binding_start(&decoder->binding, event);
+	for (enum field_role role = 0; role < NUMBER_ROLES; role++)
 		if (decoder->roles[role])
-			meaning_set_number(event, role, number_of(values, decoder->roles[role]),
+			binding_set_number(event, role, number_of(values, decoder->roles[role]),
 					   &translator->states);
-	for (enum role role = ROLE_TASK_NAME; role <= ROLE_OTHER_NAME; role++)
+	for (enum field_role role = ROLE_TASK_NAME; role <= ROLE_OTHER_NAME; role++)
 		if (decoder->roles[role])
-			meaning_set_name(event, role,
+			binding_set_name(event, role,
 					 name_of(translator, values, decoder->roles[role]));
 	translator->last_name =
 		MAX(translator->last_name, MAX(event->task_name, event->other_name));
@@ -457,7 +458,7 @@ translate(struct translator *translator, const bt_event *source, ticks time, uin
 		values.scopes[SCOPE_OWN_CONTEXT] =
 			bt_event_borrow_specific_context_field_const(source);
 	}
-	event_init(&event, NULL, decoder->meaning.kind, time, cpu);
+	event_init(&event, NULL, decoder->binding.kind, time, cpu);
 	read_context(translator, decoder, &values, &event);
 	read_roles(translator, decoder, &values, &event);
 	if (decoder->is_side_band && !time) { /* it describes the time before the recording */

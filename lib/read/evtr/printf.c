@@ -238,7 +238,8 @@ append_integer(GString *out, const struct arguments *arguments, size_t index)
 	const uint64_t value = negative ? -(uint64_t)argument_signed(arguments, index)
 					: argument_unsigned(arguments, index);
 	char digits[PUT_NUMBER_ROOM];
-	struct converted converted = { "", .body = digits, .fills_with_zeros = conversion->precision < 0 };
+	struct converted converted = { "", .body = digits,
+				       .fills_with_zeros = conversion->precision < 0 };
 
 	if (value || conversion->precision != 0 || letter == 'p')
 		converted.length = (size_t)(put_digits(digits, value, letter) - digits);
@@ -264,7 +265,7 @@ append_real(GString *out, const struct conversion *conversion, double value)
 	g_ascii_formatd(digits, sizeof(digits), spec, fabs(value));
 	append_fitted(out, conversion,
 		      (struct converted){ sign_of(conversion, signbit(value)), 0, digits,
-				      strlen(digits), isfinite(value) });
+					  strlen(digits), isfinite(value) });
 }
 
 static void
@@ -279,7 +280,8 @@ append_text(GString *out, const struct conversion *conversion, const char *text,
 		append_safe(escaped, text, length);
 	else
 		append_bytes(escaped, text, length);
-	append_fitted(out, conversion, (struct converted){ "", 0, escaped->str, escaped->len, false });
+	append_fitted(out, conversion,
+		      (struct converted){ "", 0, escaped->str, escaped->len, false });
 }
 
 G_GNUC_NO_INLINE static void

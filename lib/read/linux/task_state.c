@@ -89,7 +89,7 @@ state_layout_init(struct state_layout *layout, struct state_evidence evidence)
 	    !use_kernel_version(layout, evidence.kernel))
 		use_values_seen(layout, evidence.seen);
 	for (size_t state = 0; state < sizeof(layout->common); state++)
-		layout->common[state] = (uint8_t)state_leave_slowly(layout, state);
+		layout->common[state] = (uint8_t)prev_state_from_number_slowly(layout, state);
 }
 
 /* Returns the bit of `state` that marks a preemption, or 0. */
@@ -144,7 +144,7 @@ is_spelt(const char *letters, size_t length, const char *spelling)
 }
 
 enum prev_state
-state_letters_leave(const char *letters, size_t length)
+prev_state_from_letters(const char *letters, size_t length)
 {
 	/* Early 4.14 kernels record a state's index and not its bit. Only they give these. */
 	if (is_spelt(letters, length, "S|D"))
@@ -171,9 +171,9 @@ state_letters_leave(const char *letters, size_t length)
 }
 
 enum prev_state
-state_leave_slowly(const struct state_layout *layout, uint64_t state)
+prev_state_from_number_slowly(const struct state_layout *layout, uint64_t state)
 {
 	char text[STATE_TEXT_SIZE] = "";
 
-	return state_letters_leave(text, state_spell(layout, state, text));
+	return prev_state_from_letters(text, state_spell(layout, state, text));
 }

@@ -46,16 +46,17 @@ void state_layout_init(struct state_layout *layout, struct state_evidence eviden
 size_t state_spell(const struct state_layout *layout, uint64_t state, char text[STATE_TEXT_SIZE]);
 
 /* Converts a state's letters. Those that are not understood give PREV_VOLUNTARY. */
-enum prev_state state_letters_leave(const char *letters, size_t length);
+enum prev_state prev_state_from_letters(const char *letters, size_t length);
 
 /* Converts a state's number by spelling it. Call prev_state_from_number() instead. */
-enum prev_state state_leave_slowly(const struct state_layout *layout, uint64_t state);
+enum prev_state prev_state_from_number_slowly(const struct state_layout *layout, uint64_t state);
 
 /* Converts a state's number, through a table for the common values. */
 static inline enum prev_state
-state_leave(const struct state_layout *layout, uint64_t state)
+prev_state_from_number(const struct state_layout *layout, uint64_t state)
 {
 	if (G_LIKELY(state < sizeof(layout->common)))
 		return layout->common[state];
-	return state == layout->preempted ? PREV_PREEMPTED : state_leave_slowly(layout, state);
+	return state == layout->preempted ? PREV_PREEMPTED
+					  : prev_state_from_number_slowly(layout, state);
 }

@@ -8,7 +8,7 @@
 #define COMMON_PID_OFFSET 4
 
 static bool
-is_plain(const struct tracepoint *tracepoint, enum role role, uint32_t size)
+is_plain(const struct tracepoint *tracepoint, enum field_role role, uint32_t size)
 {
 	const struct format_field *field = tracepoint_field(tracepoint, role);
 
@@ -25,10 +25,10 @@ shape_of(const struct tracepoint *t)
 	    format->common_pid.offset != COMMON_PID_OFFSET || format->common_pid.size != 4 ||
 	    !is_plain(t, ROLE_OTHER, 4) || !is_plain(t, ROLE_OTHER_NAME, COMM_SIZE))
 		return SHAPE_ANY;
-	if (t->meaning.kind == EVENT_SWITCH && is_plain(t, ROLE_TASK, 4) &&
+	if (t->binding.kind == EVENT_SWITCH && is_plain(t, ROLE_TASK, 4) &&
 	    is_plain(t, ROLE_TASK_NAME, COMM_SIZE) && is_plain(t, ROLE_STATE, t->kernel->long_size))
 		return SHAPE_SWITCH;
-	if (KIND(t->meaning.kind) & KINDS_READYING && is_plain(t, ROLE_TARGET_CPU, 4) &&
+	if (KIND(t->binding.kind) & KINDS_READYING && is_plain(t, ROLE_TARGET_CPU, 4) &&
 	    (!tracepoint_field(t, ROLE_ORIG_CPU) || is_plain(t, ROLE_ORIG_CPU, 4)) &&
 	    (!tracepoint_field(t, ROLE_SUCCESS) || is_plain(t, ROLE_SUCCESS, 4)))
 		return SHAPE_THREAD;
@@ -43,17 +43,17 @@ require(struct tracepoint *tracepoint, const struct format_field *field)
 }
 
 static void
-bind_meaning(struct tracepoint *tracepoint)
+bind_event(struct tracepoint *tracepoint)
 {
 	const struct format *format = &tracepoint->format;
 	g_autofree const char **names = g_new(const char *, format->count + 1);
 
 	for (size_t i = 0; i < format->count; i++)
 		names[i] = format->fields[i].name;
-	tracepoint->meaning = meaning_bind(format->name, names, format->count);
+	tracepoint->binding = event_bind(format->name, names, format->count);
 	require(tracepoint, &format->common_flags);
 	require(tracepoint, &format->common_pid);
-	for (enum role role = 0; role < ROLE_MESSAGE; role++) {
+	for (enum field_role role = 0; role < ROLE_MESSAGE; role++) {
 		const struct format_field *field = tracepoint_field(tracepoint, role);
 
 		if (field) {
@@ -69,8 +69,8 @@ static void
 restyle(struct tracepoint *tracepoint, const struct trace_info *info)
 {
 	struct format_field *fields = tracepoint->format.fields;
-	const int state = tracepoint->meaning.fields[ROLE_STATE];
-	const int frames = tracepoint->meaning.fields[ROLE_FRAMES];
+	const int state = tracepoint->binding.fields[ROLE_STATE];
+	const int frames = tracepoint->binding.fields[ROLE_FRAMES];
 
 	if (state != NO_FIELD) {
 		fields[state].style = STYLE_STATE;
@@ -87,7 +87,7 @@ restyle(struct tracepoint *tracepoint, const struct trace_info *info)
 		fields[frames].is_array = true;
 	}
 	/* A system call's strings are in its caller's memory. */
-	for (size_t i = 0; tracepoint->meaning.call && i < tracepoint->format.count; i++)
+	for (size_t i = 0; tracepoint->binding.call && i < tracepoint->format.count; i++)
 		if (fields[i].style == STYLE_KERNEL_STRING)
 			fields[i].style = STYLE_HEX;
 }
@@ -107,7 +107,7 @@ tracepoint_new(struct trace_info *info, struct kernel *kernel, const char *syste
 		format->name = text_intern(name);
 		tracepoint->damaged = text.length != 0;
 	}
-	bind_meaning(tracepoint);
+	bind_event(tracepoint);
 	restyle(tracepoint, info);
 	tracepoint->shape = shape_of(tracepoint);
 	if (tracepoint->damaged)
@@ -138,12 +138,12 @@ name_of(struct batch *batch, const char *text)
 
 /* A string that printk_formats lacks gives no name, except that an IPI gets a general one. */
 static void
-decode_kernel_string(const struct tracepoint *tracepoint, enum role role, uint64_t address,
+decode_kernel_string(const struct tracepoint *tracepoint, enum field_role role, uint64_t address,
 		     struct batch *batch, struct event *event)
 {
 	const char *text = kernel_text_string(&tracepoint->kernel->text, address);
 
-	meaning_set_name(
+	binding_set_name(
 		event, role,
 		name_of(batch, text || !(KIND(event->kind) & KINDS_INTERRUPT) ? text : "ipi"));
 }
@@ -156,21 +156,21 @@ decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batc
 	const bool big_endian = tracepoint->big_endian;
 
 	if (format->common_pid.size)
-		meaning_set_number(event, ROLE_TASK,
+		binding_set_number(event, ROLE_TASK,
 				   signed_number(&format->common_pid, record, big_endian), NULL);
 	if (format->common_flags.size)
-		event->flags |= meaning_of_common_flags(
+		event->flags |= event_flags_from_common_flags(
 			(unsigned)format_field_number(&format->common_flags, record, big_endian));
-	meaning_start(&tracepoint->meaning, event);
+	binding_start(&tracepoint->binding, event);
 	for (unsigned roles = tracepoint->roles; roles; roles &= roles - 1) {
-		const enum role role = (enum role)__builtin_ctz(roles);
+		const enum field_role role = (enum field_role)__builtin_ctz(roles);
 		const struct format_field *field =
-			&format->fields[tracepoint->meaning.fields[role]];
+			&format->fields[tracepoint->binding.fields[role]];
 
 		if (role == ROLE_ADDRESS) {
 			event->address = format_field_number(field, record, big_endian);
 		} else if (role < NUMBER_ROLES) {
-			meaning_set_number(event, role, signed_number(field, record, big_endian),
+			binding_set_number(event, role, signed_number(field, record, big_endian),
 					   tracepoint->states);
 		} else if (field->style == STYLE_KERNEL_STRING) {
 			decode_kernel_string(tracepoint, role,
@@ -179,7 +179,7 @@ decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batc
 		} else {
 			const struct bytes name = format_field_bytes(field, record, big_endian);
 
-			meaning_set_name(event, role,
+			binding_set_name(event, role,
 					 name.size ? batch_name(batch, name.start, name.size) : 0);
 		}
 	}
@@ -208,8 +208,8 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 		decode_any(tracepoint, (struct bytes){ record, size }, batch, event);
 		return;
 	}
-	event->flags |=
-		tracepoint->meaning.flags | meaning_of_common_flags(record[COMMON_FLAGS_OFFSET]);
+	event->flags |= tracepoint->binding.flags |
+			event_flags_from_common_flags(record[COMMON_FLAGS_OFFSET]);
 	event->other = load_task(record + at[ROLE_OTHER], big_endian);
 	event->other_name = batch_name16(batch, record + at[ROLE_OTHER_NAME]);
 	if (tracepoint->shape == SHAPE_SWITCH) {
@@ -218,7 +218,7 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 
 		event->sw.prev = load_task(record + at[ROLE_TASK], big_endian);
 		event->sw.prev_comm = batch_name16(batch, record + at[ROLE_TASK_NAME]);
-		event->sw.prev_state = (uint8_t)state_leave(tracepoint->states, state);
+		event->sw.prev_state = (uint8_t)prev_state_from_number(tracepoint->states, state);
 	} else {
 		event->task = load_task(record + COMMON_PID_OFFSET, big_endian);
 		event->target_cpu =
@@ -227,7 +227,7 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 			event->migrate.orig_cpu =
 				event_cpu_number(load_u32(record + at[ROLE_ORIG_CPU], big_endian));
 		if (tracepoint->roles & 1U << ROLE_SUCCESS)
-			meaning_set_number(event, ROLE_SUCCESS,
+			binding_set_number(event, ROLE_SUCCESS,
 					   load_u32(record + at[ROLE_SUCCESS], big_endian), NULL);
 	}
 }

@@ -1,9 +1,9 @@
 /* Compiles a tracepoint's format, once, into an event type and a decoder for its raw records. */
 #pragma once
 
+#include "lib/read/linux/event_binding.h"
 #include "lib/read/linux/format.h"
 #include "lib/read/linux/kernel_text.h"
-#include "lib/read/linux/meaning.h"
 #include "lib/trace/reader.h"
 
 /* This describes the machine that wrote the records. */
@@ -22,7 +22,7 @@ enum tracepoint_shape {
 
 struct tracepoint {
 	struct event_type type; /* first, so that an event leads back here */
-	struct meaning meaning;
+	struct event_binding binding;
 	enum tracepoint_shape shape;
 	bool big_endian;
 	bool damaged;	     /* its format could not be read */
@@ -45,9 +45,9 @@ void tracepoint_free(struct tracepoint *tracepoint);
 
 /* Returns the field that has a role, or NULL. */
 static inline const struct format_field *
-tracepoint_field(const struct tracepoint *tracepoint, enum role role)
+tracepoint_field(const struct tracepoint *tracepoint, enum field_role role)
 {
-	const int field = tracepoint->meaning.fields[role];
+	const int field = tracepoint->binding.fields[role];
 
 	return field == NO_FIELD ? NULL : &tracepoint->format.fields[field];
 }

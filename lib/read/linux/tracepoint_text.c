@@ -166,7 +166,7 @@ tracepoint_fields(const struct tracepoint *tracepoint, const uint8_t *record, si
 {
 	const struct bytes bytes = { record, size };
 
-	if (tracepoint->meaning.kind == EVENT_OTHER &&
+	if (tracepoint->binding.kind == EVENT_OTHER &&
 	    strcmp(tracepoint->type.name, "bprint") == 0 && list_printk(tracepoint, bytes, list))
 		return;
 	for (size_t i = 0; i < tracepoint->format.count; i++)

@@ -128,7 +128,7 @@ keep_to_traced_threads(struct record_decoder *decoder, const struct perf_record 
 	if (renumbered)
 		event->task = task_of_tid(sample->tid);
 	if (event->kind == EVENT_SWITCH_OUT) {
-		if (!tracepoint || tracepoint->meaning.kind != EVENT_SWITCH)
+		if (!tracepoint || tracepoint->binding.kind != EVENT_SWITCH)
 			event->sw.prev_state = PREV_UNKNOWN;
 		event->sw.next = TASK_NONE;
 		event->sw.next_comm = 0;

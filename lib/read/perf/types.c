@@ -75,7 +75,7 @@ bind_attr(struct perf_session *session, struct attr *attr)
 					     &attr->ops)
 			    : type_from_name(session, attr);
 	attr->tracepoint = attr->sample_type & PERF_SAMPLE_RAW ? format : NULL;
-	attr->kind = attr->tracepoint ? attr->tracepoint->meaning.kind : EVENT_OTHER;
+	attr->kind = attr->tracepoint ? attr->tracepoint->binding.kind : EVENT_OTHER;
 	attr->is_at_switch =
 		is_sched_switch(attr) ||
 		(attr->pmu == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES);

@@ -118,7 +118,7 @@ next_row(const struct compact *compact, struct compact_rows *rows, struct event 
 		.name = name < compact->name_count ? compact->names[name] : 0,
 	};
 
-	meaning_set_number(event, ROLE_OTHER, (int32_t)row.tid, NULL);
+	binding_set_number(event, ROLE_OTHER, (int32_t)row.tid, NULL);
 	event->other_name = row.name;
 	advance(rows);
 	return row;
@@ -156,7 +156,7 @@ compact_next_switch(struct compact *compact, struct batch *batch, struct event *
 {
 	const struct compact_row row = next_row(compact, &compact->switches, event);
 
-	meaning_set_number(event, ROLE_STATE, (int64_t)row.detail,
+	binding_set_number(event, ROLE_STATE, (int64_t)row.detail,
 			   ((const struct ftrace_type *)event->type)->states);
 	if (!(batch->wants.payloads & KIND(EVENT_SWITCH)))
 		return;
@@ -173,8 +173,8 @@ compact_next_waking(struct compact *compact, struct batch *batch, struct event *
 {
 	const struct compact_row row = next_row(compact, &compact->wakings, event);
 
-	meaning_set_number(event, ROLE_TARGET_CPU, (int64_t)row.detail, NULL);
-	event->flags |= meaning_of_common_flags(
+	binding_set_number(event, ROLE_TARGET_CPU, (int64_t)row.detail, NULL);
+	event->flags |= event_flags_from_common_flags(
 		(unsigned)cursor_small_varint(&compact->wakings.columns[COMPACT_FLAGS]));
 	if (!(batch->wants.payloads & KIND(EVENT_WAKING)))
 		return;

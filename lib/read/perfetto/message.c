@@ -50,7 +50,7 @@ fields_next(struct field_iter *fields, bool generic)
 	return false;
 }
 
-static inline enum role
+static inline enum field_role
 role_of(const struct field_iter *fields)
 {
 	return fields->number < NAMED_FIELDS ? fields->type->roles[fields->number] : ROLE_COUNT;
@@ -63,9 +63,9 @@ decode(struct batch *batch, struct event *event, bool generic)
 	int64_t numbers[NUMBER_ROLES];
 	unsigned found = 0;
 
-	meaning_start(&fields.type->meaning, event);
+	binding_start(&fields.type->binding, event);
 	while (fields_next(&fields, generic)) {
-		const enum role role = role_of(&fields);
+		const enum field_role role = role_of(&fields);
 		const struct wire_field *value = &fields.value;
 
 		if (role < NUMBER_ROLES && !(found & 1U << role)) { /* of an array, the first */
@@ -76,18 +76,18 @@ decode(struct batch *batch, struct event *event, bool generic)
 			found |= 1U << role;
 		} else if ((role == ROLE_TASK_NAME || role == ROLE_OTHER_NAME) &&
 			   wire_has_bytes(value)) {
-			meaning_set_name(event, role,
+			binding_set_name(event, role,
 					 batch_name_with_slack(batch, value->bytes, value->value));
 		}
 	}
 #pragma GCC unroll 16
-	for (enum role role = 0; role < NUMBER_ROLES; role++)
+	for (enum field_role role = 0; role < NUMBER_ROLES; role++)
 		if (found & SCHED_ROLES & 1U << role)
-			meaning_set_number(event, role, numbers[role], fields.type->states);
+			binding_set_number(event, role, numbers[role], fields.type->states);
 	for (found &= ~SCHED_ROLES; found; found &= found - 1) {
-		const enum role role = (enum role)__builtin_ctz(found);
+		const enum field_role role = (enum field_role)__builtin_ctz(found);
 
-		meaning_set_number(event, role, numbers[role], fields.type->states);
+		binding_set_number(event, role, numbers[role], fields.type->states);
 	}
 	if (G_UNLIKELY(fields.rest.overrun))
 		batch_damage(batch,

@@ -39,7 +39,7 @@ read_event(struct types *types, struct cursor message, struct plain_event *event
 			event->message = field.bytes;
 			event->size = (uint32_t)field.value;
 		} else if (field.key == FTRACE_FLAGS) {
-			event->flags = meaning_of_common_flags((unsigned)field.value);
+			event->flags = event_flags_from_common_flags((unsigned)field.value);
 		}
 	}
 	if (G_UNLIKELY(message.overrun || event->time > INT64_MAX ||
@@ -144,7 +144,7 @@ static inline void
 add_plain(struct stream_decoder *decoder, struct batch *batch, ticks time)
 {
 	const struct plain_event *plain = &decoder->events[decoder->at++];
-	struct event *event = batch_add(batch, &plain->type->type, plain->type->meaning.kind, time,
+	struct event *event = batch_add(batch, &plain->type->type, plain->type->binding.kind, time,
 					decoder->reader.stream->cpu);
 
 	event->task = task_of_tid(plain->tid);
@@ -160,7 +160,7 @@ add_compact(struct stream_decoder *decoder, struct batch *batch, uint64_t number
 {
 	const struct ftrace_type *type = types_find(decoder->types, number, (struct cursor){ 0 });
 
-	return batch_add(batch, &type->type, type->meaning.kind, time, decoder->reader.stream->cpu);
+	return batch_add(batch, &type->type, type->binding.kind, time, decoder->reader.stream->cpu);
 }
 
 /* The file does not order equal times, so a waking is put first and a switch last. */

@@ -215,7 +215,7 @@ end_previous_slice(struct task_states *states, const struct task_event *running,
 	struct event *event = batch_add(batch, NULL, switch_out_kind(states), time, running->cpu);
 
 	event->sw.prev = prev->tid;
-	event->sw.prev_state = (int32_t)task_states[prev->state].prev_state;
+	event->sw.prev_state = (uint8_t)task_states[prev->state].prev_state;
 }
 
 static void
@@ -242,7 +242,7 @@ decode_not_running(const struct task_states *states, const struct task *task, en
 		/* A thread that stops waiting without running leaves no CPU. */
 		make_switch(event, switch_out_kind(states));
 		event->cpu = task->state == TASK_RUNNING ? task->cpu : CPU_NONE;
-		event->sw.prev_state = (int32_t)prev_state;
+		event->sw.prev_state = (uint8_t)prev_state;
 	} else if (state == TASK_RUNNABLE) {
 		event->kind = EVENT_WAKEUP;
 		event->flags = task->state == TASK_CREATED ? EVENT_NEW_THREAD : 0;
@@ -250,7 +250,7 @@ decode_not_running(const struct task_states *states, const struct task *task, en
 		event->kind = EVENT_GONE;
 	} else {
 		event->kind = EVENT_STATEDUMP;
-		event->sw.prev_state = (int32_t)prev_state;
+		event->sw.prev_state = (uint8_t)prev_state;
 	}
 }
 

@@ -120,12 +120,12 @@ type_bind(struct types *types, struct ftrace_type *type, const char *system, con
 		numbers[count] = number;
 		count += type->names[number] != NULL;
 	}
-	type->meaning = meaning_bind(name, names, count);
+	type->binding = event_bind(name, names, count);
 	for (size_t role = 0; role < ROLE_COUNT; role++)
-		if (type->meaning.fields[role] != NO_FIELD)
-			type->roles[numbers[type->meaning.fields[role]]] = (uint8_t)role;
+		if (type->binding.fields[role] != NO_FIELD)
+			type->roles[numbers[type->binding.fields[role]]] = (uint8_t)role;
 	type->type = event_type_new(types->info, system, name,
-				    type->meaning.kind == EVENT_MARK ? &ftrace_mark_ops
+				    type->binding.kind == EVENT_MARK ? &ftrace_mark_ops
 								     : &ftrace_event_ops);
 	return type;
 }

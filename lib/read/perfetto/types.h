@@ -1,7 +1,7 @@
 /* The types of ftrace event: their names and fields, which a Perfetto trace mostly leaves out. */
 #pragma once
 
-#include "lib/read/linux/meaning.h"
+#include "lib/read/linux/event_binding.h"
 #include "lib/read/perfetto/index.h"
 #include "lib/trace/reader.h"
 
@@ -39,7 +39,7 @@ enum field_style {
 /* A payload is the event's own message. The arrays are indexed by field number. */
 struct ftrace_type {
 	struct event_type type; /* first, so that an event leads back here */
-	struct meaning meaning;
+	struct event_binding binding;
 	bool generic; /* each field is a message of a name and a value, numbered in order */
 	uint8_t roles[NAMED_FIELDS]; /* ROLE_COUNT for none */
 	char styles[NAMED_FIELDS];

@@ -48,7 +48,7 @@ form_compile(struct form *form, const char *event, const char *pattern, const ch
 			listed ? text_intern(listed[form->count]) : name_before(at, end);
 		at = end + 2;
 	}
-	form->meaning = meaning_bind(event, form->names, form->count);
+	form->binding = event_bind(event, form->names, form->count);
 }
 
 static inline bool
@@ -112,8 +112,8 @@ backtrack(const struct form *form, const struct value *values, size_t *index, co
 		const struct segment *segment = &form->segments[--*index];
 		const struct token text = values[*index].text;
 		const char *at = is_open_ended(segment->sort)
-					 ? find_value_end(segment, text.at, token_end(text) + 1, end,
-							  longest_name)
+					 ? find_value_end(segment, text.at, token_end(text) + 1,
+							  end, longest_name)
 					 : NULL;
 
 		if (at)

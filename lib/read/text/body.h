@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/read/linux/meaning.h"
+#include "lib/read/linux/event_binding.h"
 #include "lib/read/text/scan.h"
 
 #define MAX_FIELDS 48
@@ -43,7 +43,7 @@ struct form {
 	struct segment segments[MAX_SEGMENTS];
 	const char *names[MAX_SEGMENTS];
 	size_t count; /* the number of values */
-	struct meaning meaning;
+	struct event_binding binding;
 };
 
 struct body {

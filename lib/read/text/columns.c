@@ -1,6 +1,6 @@
 #include "lib/read/text/columns.h"
 
-#include "lib/read/linux/meaning.h"
+#include "lib/read/linux/event_binding.h"
 
 #define NAME_WIDTH 16
 #define LATENCY_NAME_WIDTH 8
@@ -97,7 +97,7 @@ take_raw_flags(const char **at, struct columns *columns)
 
 	if (!take_text(at, "-") || !take_hex(at, &flags) || **at != ' ')
 		return false;
-	columns->flags = meaning_of_common_flags((unsigned)flags);
+	columns->flags = event_flags_from_common_flags((unsigned)flags);
 	*at = skip_spaces(*at);
 	return true;
 }

@@ -66,8 +66,7 @@ struct token columns_thread_name(const struct columns *columns);
 /* Tells whether the line is indented further than a comm needs, as trace-cmd does for instances. */
 bool columns_are_indented(const struct columns *columns);
 
-/* Takes perf's terms and modifiers off "sched:sched_switch/call-graph=no/" or the same with ":k".
- */
+/* Strips perf's terms and modifiers, as in "sched:sched_switch/call-graph=no/" or "cycles:k". */
 struct token event_without_modifiers(struct token event);
 /*
  * Returns the length of the system: that of "sched:" in "sched:sched_switch", and 0 in "cycles:u".

@@ -1,8 +1,8 @@
 #include "lib/read/text/decode.h"
 
 #include "lib/read/text/payload.h"
-#include "lib/read/text/sideband.h"
 #include "lib/read/text/remarks.h"
+#include "lib/read/text/sideband.h"
 
 /* A line of these kinds that lacks a field is damage. */
 #define KINDS_STRICT (KINDS_SCHEDULER & ~(KIND(EVENT_SUSPEND) | KIND(EVENT_CPU_OFFLINE)))
@@ -56,7 +56,7 @@ set_callback(struct token text, struct batch *batch, struct event *event)
 
 /* Finds the number in a value that is not plain. Words may follow it in a line that was split. */
 G_GNUC_NO_INLINE static bool
-find_number(const struct event *event, enum role role, struct token text, uint64_t *number)
+find_number(const struct event *event, enum field_role role, struct token text, uint64_t *number)
 {
 	uint64_t longs[MAX_FRAMES];
 	const char *at = text.at;
@@ -90,26 +90,26 @@ prev_state_from_value(const struct dialect *dialect, const struct value *state)
 		const struct value number = value_as_number(*state);
 
 		return number.sort == VALUE_DECIMAL || number.sort == VALUE_HEX
-			       ? state_leave(&dialect->states, number.number)
+			       ? prev_state_from_number(&dialect->states, number.number)
 			       : PREV_VOLUNTARY;
 	}
 
 	const char letter = dialect_state_letter(dialect, first);
 
-	return state_letters_leave(state->text.length == 1 ? &letter : state->text.at,
-				   state->text.length);
+	return prev_state_from_letters(state->text.length == 1 ? &letter : state->text.at,
+				       state->text.length);
 }
 
 static inline bool
-set_role(const struct dialect *dialect, enum role role, const struct value *value,
+set_role(const struct dialect *dialect, enum field_role role, const struct value *value,
 	 struct batch *batch, struct event *event)
 {
 	if (role >= NUMBER_ROLES) {
-		meaning_set_name(event, role, intern(batch, value->text));
+		binding_set_name(event, role, intern(batch, value->text));
 	} else if (role == ROLE_STATE) {
 		event->sw.prev_state = (uint8_t)prev_state_from_value(dialect, value);
 	} else if (G_LIKELY(value->sort == VALUE_DECIMAL || value->sort == VALUE_HEX)) {
-		meaning_set_number(event, role, (int64_t)value->number, NULL);
+		binding_set_number(event, role, (int64_t)value->number, NULL);
 	} else if (event->kind == EVENT_TIMER_ENTRY) {
 		set_callback(value->text, batch, event);
 	} else {
@@ -117,27 +117,27 @@ set_role(const struct dialect *dialect, enum role role, const struct value *valu
 
 		if (!find_number(event, role, value->text, &number))
 			return false;
-		meaning_set_number(event, role, (int64_t)number, NULL);
+		binding_set_number(event, role, (int64_t)number, NULL);
 	}
 	return true;
 }
 
 /* `roles` is a constant, so that no test is left for the others. */
 static inline bool
-set_roles(const struct dialect *dialect, const struct meaning *meaning, unsigned roles,
+set_roles(const struct dialect *dialect, const struct event_binding *binding, unsigned roles,
 	  const struct body *body, struct batch *batch, struct event *event)
 {
 #pragma GCC unroll 17
 	for (unsigned role = 0; role < ROLE_MESSAGE; role++)
-		if (roles >> role & 1 && meaning->fields[role] != NO_FIELD &&
-		    !set_role(dialect, (enum role)role, &body->values[meaning->fields[role]], batch,
-			      event))
+		if (roles >> role & 1 && binding->fields[role] != NO_FIELD &&
+		    !set_role(dialect, (enum field_role)role, &body->values[binding->fields[role]],
+			      batch, event))
 			return false;
 	return true;
 }
 
 static inline bool
-apply(const struct dialect *dialect, const struct meaning *meaning, const struct body *body,
+apply(const struct dialect *dialect, const struct event_binding *binding, const struct body *body,
       struct batch *batch, struct event *event)
 {
 	enum {
@@ -147,15 +147,15 @@ apply(const struct dialect *dialect, const struct meaning *meaning, const struct
 		NUMBERS = ROLE(NUMBER) | ROLE(ADDRESS) | ROLE(RESULT),
 	};
 
-	event->kind = (uint8_t)meaning->kind;
-	meaning_start(meaning, event);
-	if (!(meaning->roles & ~(unsigned)NUMBERS))
-		return set_roles(dialect, meaning, NUMBERS, body, batch, event);
-	if (!(meaning->roles & ~(unsigned)SWITCH))
-		return set_roles(dialect, meaning, SWITCH, body, batch, event);
-	if (!(meaning->roles & ~(unsigned)READYING))
-		return set_roles(dialect, meaning, READYING, body, batch, event);
-	return set_roles(dialect, meaning, ~0U, body, batch, event);
+	event->kind = (uint8_t)binding->kind;
+	binding_start(binding, event);
+	if (!(binding->roles & ~(unsigned)NUMBERS))
+		return set_roles(dialect, binding, NUMBERS, body, batch, event);
+	if (!(binding->roles & ~(unsigned)SWITCH))
+		return set_roles(dialect, binding, SWITCH, body, batch, event);
+	if (!(binding->roles & ~(unsigned)READYING))
+		return set_roles(dialect, binding, READYING, body, batch, event);
+	return set_roles(dialect, binding, ~0U, body, batch, event);
 }
 
 /*
@@ -177,16 +177,16 @@ G_GNUC_NO_INLINE static bool
 decode_odd_body(struct text_type *type, const struct body *body, struct token text, bool cut,
 		struct batch *batch, struct event *event)
 {
-	const struct meaning meaning =
-		body->form ? body->form->meaning : type_split_meaning(type, body);
+	const struct event_binding binding =
+		body->form ? body->form->binding : type_split_binding(type, body);
 
 	if (!(body->form && !body->rest.length) && !is_whole(type, body, text, cut))
 		return false;
-	if (meaning.kind == EVENT_OTHER && KIND(type->kind) & KINDS_STRICT)
+	if (binding.kind == EVENT_OTHER && KIND(type->kind) & KINDS_STRICT)
 		return false;
-	if (meaning.kind == EVENT_SWITCH && meaning.fields[ROLE_STATE] == NO_FIELD)
+	if (binding.kind == EVENT_SWITCH && binding.fields[ROLE_STATE] == NO_FIELD)
 		return false;
-	return apply(type->dialect, &meaning, body, batch, event);
+	return apply(type->dialect, &binding, body, batch, event);
 }
 
 static inline bool
@@ -197,7 +197,7 @@ decode_body(struct text_type *type, struct token text, bool cut, struct batch *b
 
 	type_read_body(type, text, &body);
 	if (G_LIKELY(body.form && !body.rest.length))
-		return apply(type->dialect, &body.form->meaning, &body, batch, event);
+		return apply(type->dialect, &body.form->binding, &body, batch, event);
 	return decode_odd_body(type, &body, text, cut, batch, event);
 }
 
@@ -207,7 +207,8 @@ correct_nuttx_task(struct event *event)
 {
 	const bool wakes = event->kind == EVENT_WAKING || event->kind == EVENT_WAKEUP;
 
-	if (event->kind == EVENT_IRQ_EXIT || (wakes && event->wakeup.waker == event->wakeup.wakee)) {
+	if (event->kind == EVENT_IRQ_EXIT ||
+	    (wakes && event->wakeup.waker == event->wakeup.wakee)) {
 		event->task = TASK_NONE;
 		event->task_name = 0;
 	}

@@ -96,7 +96,7 @@ learn_switch(struct survey *survey, struct token text)
 		return;
 	}
 
-	const int *fields = body.form->meaning.fields;
+	const int *fields = body.form->binding.fields;
 
 	learn_chain(survey, body.values[fields[ROLE_TASK]].number,
 		    body.values[fields[ROLE_OTHER]].number);

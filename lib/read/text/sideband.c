@@ -91,7 +91,7 @@ decode_exit(const struct dialect *dialect, const struct body *body, struct event
 
 static void
 decode_untyped(const struct text_type *type, const struct body *body, struct batch *batch,
-	    struct event *event)
+	       struct event *event)
 {
 	event->type = NULL;
 	if (g_str_has_suffix(type->type.name, "COMM")) {

@@ -21,8 +21,8 @@
 #include "lib/read/text/dumps.h"
 #include "lib/read/text/instances.h"
 #include "lib/read/text/losses.h"
-#include "lib/read/text/sideband.h"
 #include "lib/read/text/remarks.h"
+#include "lib/read/text/sideband.h"
 
 #define QUOTED_LENGTH 100
 /* No line gives more than one event for every four of its bytes. */
@@ -38,7 +38,7 @@ struct text_reader {
 	size_t whole_dumps; /* how many headers say that nothing was overwritten */
 	struct idmap recent_events, own_threads;
 	uint64_t lines, noise; /* so far in this scan */
-	uint64_t most_noise;	 /* the most in any scan, since one may stop early */
+	uint64_t most_noise;   /* the most in any scan, since one may stop early */
 	char *first_noise, *notice;
 };
 
@@ -189,13 +189,13 @@ static bool
 text_next(void *self, struct batch *batch)
 {
 	struct chunker *chunker = &((struct text_reader *)self)->chunker;
-	struct parse_state *parse = (struct parse *)batch_take(batch, sizeof(*parse));
+	struct parse_state *parse = (struct parse_state *)batch_take(batch, sizeof(*parse));
 	uint32_t *event_lines = (uint32_t *)batch_take(batch, MAX_CHUNK_EVENTS * sizeof(uint32_t));
 	char *text = (char *)batch_take(batch, CHUNK_ROOM);
 
 	*parse = (struct parse_state){ .chunk = chunker_next(chunker, text),
-				 .text = text,
-				 .event_lines = event_lines };
+				       .text = text,
+				       .event_lines = event_lines };
 	parse->source_damaged = parse->chunk.last && source_is_damaged(chunker->source);
 	parse->page_unfinished = parse->chunk.last && chunker->in_trace;
 	return !parse->chunk.last;
@@ -250,8 +250,7 @@ take_remark(struct batch *batch, struct token line)
 		parse->stack_owner = 0;
 	else if (remark.kind == REMARK_BROKEN && holds_cpu_past_limit(line))
 		report_broken(batch, line, CPU_NONE, "more than " G_STRINGIFY(MAX_CPUS) " CPUs");
-	else if (remark.kind == REMARK_BROKEN ||
-		 (remark.kind == REMARK_NOISE && may_be_cut(parse)))
+	else if (remark.kind == REMARK_BROKEN || (remark.kind == REMARK_NOISE && may_be_cut(parse)))
 		report_broken(batch, line, CPU_NONE, "a broken event");
 	else if (remark.kind == REMARK_NOISE)
 		count_unread(&parse->noise, batch, line, NULL);
@@ -291,7 +290,7 @@ take_event(struct text_reader *reader, struct batch *batch, struct token line,
 	parse->event_lines[before] = parse->event_lines[before + 1] = (uint32_t)batch->lines;
 	if (G_UNLIKELY(!type))
 		report_broken(batch, line, columns->cpu,
-			    "more than " G_STRINGIFY(MAX_TYPES) " types of event");
+			      "more than " G_STRINGIFY(MAX_TYPES) " types of event");
 	else if (G_UNLIKELY(columns->in_cycles != reader->dialect.in_cycles))
 		report_broken(batch, line, columns->cpu, "a time in other units than the rest");
 	else if (G_UNLIKELY(!decode_event(type, columns, may_be_cut(parse), batch)))

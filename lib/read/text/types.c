@@ -17,9 +17,9 @@ struct types {
 	_Atomic(struct text_type *) slots[1 << SLOT_BITS];
 };
 
-struct split_meaning {
+struct split_binding {
 	uint64_t names; /* a hash of the fields' names */
-	struct meaning meaning;
+	struct event_binding binding;
 };
 
 static void
@@ -27,8 +27,8 @@ type_free(void *data)
 {
 	struct text_type *type = data;
 
-	for (size_t i = 0; i < KEPT_MEANINGS; i++)
-		g_free(type->meanings[i]);
+	for (size_t i = 0; i < KEPT_BINDINGS; i++)
+		g_free(type->bindings[i]);
 	g_free((char *)type->spelt.at);
 	g_free(type->forms);
 	g_free(type);
@@ -74,8 +74,8 @@ expected_kind(const struct text_type *type)
 	if (strcmp(type->type.name, "kernel_stack") == 0)
 		return EVENT_STACK;
 	if (type->form_count)
-		return type->forms[0].meaning.kind;
-	return meaning_bind(type->type.name, NULL, 0).kind;
+		return type->forms[0].binding.kind;
+	return event_bind(type->type.name, NULL, 0).kind;
 }
 
 static struct text_type *
@@ -178,21 +178,21 @@ hash_names(const struct body *body)
 	return hash;
 }
 
-struct meaning
-type_split_meaning(struct text_type *type, const struct body *body)
+struct event_binding
+type_split_binding(struct text_type *type, const struct body *body)
 {
-	struct split_meaning found = { .names = hash_names(body) }, *kept = NULL;
+	struct split_binding found = { .names = hash_names(body) }, *kept = NULL;
 	size_t i = 0;
 
-	for (; i < KEPT_MEANINGS && (kept = type->meanings[i]); i++)
+	for (; i < KEPT_BINDINGS && (kept = type->bindings[i]); i++)
 		if (kept->names == found.names)
-			return kept->meaning;
-	found.meaning = meaning_bind(type->type.name, body->names, body->count);
-	if (i < KEPT_MEANINGS) {
-		struct split_meaning *copy = g_memdup2(&found, sizeof(found));
+			return kept->binding;
+	found.binding = event_bind(type->type.name, body->names, body->count);
+	if (i < KEPT_BINDINGS) {
+		struct split_binding *copy = g_memdup2(&found, sizeof(found));
 
-		if (!atomic_compare_exchange_strong(&type->meanings[i], &kept, copy))
+		if (!atomic_compare_exchange_strong(&type->bindings[i], &kept, copy))
 			g_free(copy);
 	}
-	return found.meaning;
+	return found.binding;
 }

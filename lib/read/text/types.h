@@ -8,9 +8,9 @@
 
 /* A kernel has about 3,000 types of event. */
 #define MAX_TYPES 16384
-#define KEPT_MEANINGS 4
+#define KEPT_BINDINGS 4
 
-struct split_meaning;
+struct split_binding;
 
 struct text_type {
 	struct event_type type;
@@ -21,7 +21,7 @@ struct text_type {
 	struct form *forms;
 	size_t form_count;
 	enum event_kind kind; /* the kind that its events should have */
-	_Atomic(struct split_meaning *) meanings[KEPT_MEANINGS];
+	_Atomic(struct split_binding *) bindings[KEPT_BINDINGS];
 };
 
 /* Makes an empty table of types. */
@@ -38,4 +38,4 @@ struct text_type *types_find(struct types *types, const struct columns *columns)
 /* Parses a body by the type's forms, or else splits it. */
 void type_read_body(const struct text_type *type, struct token text, struct body *body);
 /* Returns the binding of a body that fitted no form. */
-struct meaning type_split_meaning(struct text_type *type, const struct body *body);
+struct event_binding type_split_binding(struct text_type *type, const struct body *body);

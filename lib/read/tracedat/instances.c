@@ -10,7 +10,8 @@ instance_dedup_clear(struct instance_dedup *dedup)
 }
 
 static bool
-is_by_another_clock(struct instance_dedup *dedup, const struct cpu_data *data, const struct event_type *type)
+is_by_another_clock(struct instance_dedup *dedup, const struct cpu_data *data,
+		    const struct event_type *type)
 {
 	const uint64_t key = (uint64_t)type->index * MAX_CPUS + data->cpu;
 	const char *clock = idmap_get(&dedup->clocks, key);
@@ -21,8 +22,8 @@ is_by_another_clock(struct instance_dedup *dedup, const struct cpu_data *data, c
 }
 
 bool
-instance_dedup_drops(struct instance_dedup *dedup, const struct stream *stream, const struct tracepoint *tracepoint,
-	  ticks time)
+instance_dedup_drops(struct instance_dedup *dedup, const struct stream *stream,
+		     const struct tracepoint *tracepoint, ticks time)
 {
 	const struct page *page = &stream->page;
 	const struct seen_event seen = {

@@ -21,4 +21,4 @@ void instance_dedup_clear(struct instance_dedup *dedup);
  * order.
  */
 bool instance_dedup_drops(struct instance_dedup *dedup, const struct stream *stream,
-	       const struct tracepoint *tracepoint, ticks time);
+			  const struct tracepoint *tracepoint, ticks time);

@@ -1,8 +1,8 @@
 /* Reads trace-cmd's trace.dat. It merges the streams of every CPU and instance by time. */
 #include "lib/base/merge.h"
 #include "lib/read/readers.h"
-#include "lib/read/tracedat/stream.h"
 #include "lib/read/tracedat/instances.h"
+#include "lib/read/tracedat/stream.h"
 
 struct tracedat {
 	struct layout layout;
@@ -148,7 +148,7 @@ add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, 
 	if (reader->has_instances && instance_dedup_drops(&reader->dedup, stream, tracepoint, time))
 		return;
 
-	struct event *event = batch_add(batch, &tracepoint->type, tracepoint->meaning.kind, time,
+	struct event *event = batch_add(batch, &tracepoint->type, tracepoint->binding.kind, time,
 					stream->data.cpu);
 
 	if (batch_wants(batch, event->kind))

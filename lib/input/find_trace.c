@@ -1,4 +1,4 @@
-#include "lib/input/contents.h"
+#include "lib/input/find_trace.h"
 
 #include "lib/base/error.h"
 #include "lib/input/archive.h"
@@ -19,7 +19,7 @@ enum folder_part {
 
 struct candidate {
 	char *path; /* a file's, or a folder's with its final slash; "" for the top */
-	enum contents_kind kind;
+	enum trace_files kind;
 };
 
 static char *
@@ -43,7 +43,7 @@ part_of_folder(const struct member_file *member, enum folder_part part)
 }
 
 char *
-contents_domain(const struct member_file *member)
+lttng_domain_of(const struct member_file *member)
 {
 	char *domain = part_of_folder(member, FOLDER_DOMAIN);
 
@@ -94,7 +94,7 @@ struct search {
 };
 
 static void
-add_candidate(struct search *search, const char *path, enum contents_kind kind)
+add_candidate(struct search *search, const char *path, enum trace_files kind)
 {
 	for (size_t i = 0; i < search->candidates->len; i++)
 		if (strcmp(g_array_index(search->candidates, struct candidate, i).path, path) == 0)
@@ -117,7 +117,7 @@ find_sessions(struct search *search)
 		char *session = session_of(member);
 
 		g_hash_table_insert(search->sessions, folder_of(member), session);
-		add_candidate(search, session, CONTENTS_SESSION);
+		add_candidate(search, session, TRACE_FILES_SESSION);
 	}
 }
 
@@ -159,7 +159,7 @@ consider_file(struct search *search, const struct member_file *member)
 			  error->message);
 	else if (input_is_archive(input) || search->is_trace(input, NULL))
 		add_candidate(search, part ? folder : member->path,
-			      part ? CONTENTS_PARTS : CONTENTS_FILE);
+			      part ? TRACE_FILES_PARTS : TRACE_FILES_ONE);
 }
 
 static bool
@@ -168,9 +168,9 @@ belongs_to(const struct search *search, const struct member_file *member,
 {
 	g_autofree char *folder = folder_of(member);
 
-	if (trace->kind == CONTENTS_SESSION)
+	if (trace->kind == TRACE_FILES_SESSION)
 		return session_holding(search, member) != NULL;
-	if (trace->kind == CONTENTS_PARTS)
+	if (trace->kind == TRACE_FILES_PARTS)
 		return strcmp(folder, trace->path) == 0 && is_part(search->members, member);
 	return strcmp(member->path, trace->path) == 0;
 }
@@ -237,8 +237,7 @@ candidate_clear(void *candidate)
 }
 
 bool
-contents_choose(struct members *members, trace_test is_trace, enum contents_kind *kind,
-		GError **err)
+find_trace(struct members *members, trace_test is_trace, enum trace_files *kind, GError **err)
 {
 	g_autoptr(GHashTable) sessions =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

@@ -1,4 +1,4 @@
-#include "lib/read/linux/meaning.h"
+#include "lib/read/linux/event_binding.h"
 
 #include <string.h>
 
@@ -98,16 +98,16 @@ match_event(const struct rule *rule, const char *event)
 }
 
 static bool
-has_role(const struct meaning *meaning, int field)
+has_role(const struct event_binding *binding, int field)
 {
 	for (size_t role = 0; role < ROLE_COUNT; role++)
-		if (meaning->fields[role] == field)
+		if (binding->fields[role] == field)
 			return true;
 	return false;
 }
 
 static int
-find_field(const struct meaning *meaning, const char *wanted, const char *const *fields,
+find_field(const struct event_binding *binding, const char *wanted, const char *const *fields,
 	   size_t count)
 {
 	g_auto(GStrv) spellings = g_strsplit(wanted, " ", -1);
@@ -115,42 +115,42 @@ find_field(const struct meaning *meaning, const char *wanted, const char *const 
 	for (char **spelling = spellings; *spelling; spelling++)
 		for (int i = 0; (size_t)i < count; i++)
 			if ((**spelling == '*' || strcmp(*spelling, fields[i]) == 0) &&
-			    !has_role(meaning, i))
+			    !has_role(binding, i))
 				return i;
 	return NO_FIELD;
 }
 
-static struct meaning
-no_meaning(void)
+static struct event_binding
+no_binding(void)
 {
-	struct meaning meaning = { .kind = EVENT_OTHER };
+	struct event_binding binding = { .kind = EVENT_OTHER };
 
 	for (size_t role = 0; role < ROLE_COUNT; role++)
-		meaning.fields[role] = NO_FIELD;
-	return meaning;
+		binding.fields[role] = NO_FIELD;
+	return binding;
 }
 
-static struct meaning
+static struct event_binding
 bind_rule(const struct rule *rule, const char *call, const char *const *fields, size_t count)
 {
-	struct meaning meaning = no_meaning();
+	struct event_binding binding = no_binding();
 
 	for (size_t role = 0; role < ROLE_COUNT; role++) {
 		if (rule->fields[role])
-			meaning.fields[role] =
-				find_field(&meaning, rule->fields[role], fields, count);
-		if (meaning.fields[role] == NO_FIELD && rule->needs & 1U << role)
-			return no_meaning();
-		meaning.roles |= (unsigned)(meaning.fields[role] != NO_FIELD) << role;
+			binding.fields[role] =
+				find_field(&binding, rule->fields[role], fields, count);
+		if (binding.fields[role] == NO_FIELD && rule->needs & 1U << role)
+			return no_binding();
+		binding.roles |= (unsigned)(binding.fields[role] != NO_FIELD) << role;
 	}
-	meaning.kind = rule->kind;
-	meaning.flags = rule->flags;
-	meaning.call = name_intern(call, strlen(call));
-	return meaning;
+	binding.kind = rule->kind;
+	binding.flags = rule->flags;
+	binding.call = name_intern(call, strlen(call));
+	return binding;
 }
 
 /* Many other events end in _entry, and most texts do not give an event's system. */
-static struct meaning
+static struct event_binding
 bind_vector(const char *event)
 {
 	static const char lttng_prefix[] = "x86_irq_vectors_";
@@ -159,24 +159,24 @@ bind_vector(const char *event)
 		"irq_work",	 "local_timer",		 "reschedule",		"spurious_apic",
 		"thermal_apic",	 "threshold_apic",	 "x86_platform_ipi",	NULL,
 	};
-	struct meaning meaning = no_meaning();
+	struct event_binding binding = no_binding();
 	const bool is_entry = g_str_has_suffix(event, "_entry");
 
 	if (!is_entry && !g_str_has_suffix(event, "_exit"))
-		return meaning;
+		return binding;
 
 	g_autofree char *stem = g_strndup(event, (size_t)(strrchr(event, '_') - event));
 	const char *name = stem + (g_str_has_prefix(stem, lttng_prefix) ? strlen(lttng_prefix) : 0);
 
 	if (g_strv_contains(vectors, name)) {
-		meaning.kind = is_entry ? EVENT_VECTOR_ENTRY : EVENT_VECTOR_EXIT;
-		meaning.call = name_for(name);
+		binding.kind = is_entry ? EVENT_VECTOR_ENTRY : EVENT_VECTOR_EXIT;
+		binding.call = name_for(name);
 	}
-	return meaning;
+	return binding;
 }
 
-struct meaning
-meaning_bind(const char *event, const char *const *fields, size_t count)
+struct event_binding
+event_bind(const char *event, const char *const *fields, size_t count)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
 		const char *call = match_event(&rules[i], event);
@@ -188,7 +188,7 @@ meaning_bind(const char *event, const char *const *fields, size_t count)
 }
 
 void
-meaning_check_suspend(struct event *event)
+binding_check_suspend(struct event *event)
 {
 	const char *action = name_text(event->other_name);
 
@@ -203,7 +203,7 @@ meaning_check_suspend(struct event *event)
 }
 
 static enum event_kind
-hotplug_kind(const struct event *event, enum role role, int64_t value)
+hotplug_kind(const struct event *event, enum field_role role, int64_t value)
 {
 	if (event->number < 0 || event->number >= MAX_CPUS)
 		return EVENT_OTHER;
@@ -216,14 +216,14 @@ hotplug_kind(const struct event *event, enum role role, int64_t value)
 }
 
 void
-meaning_classify(struct event *event, enum role role, int64_t value)
+binding_classify(struct event *event, enum field_role role, int64_t value)
 {
 	if (event->kind == EVENT_CPU_OFFLINE || event->kind == EVENT_CPU_ONLINE) {
 		event->kind = (uint8_t)hotplug_kind(event, role, value);
 	} else if (event->kind == EVENT_SUSPEND) {
 		event->kind = value ? EVENT_SUSPEND : EVENT_RESUME;
 		if (event->other_name)
-			meaning_check_suspend(event);
+			binding_check_suspend(event);
 	} else if (role == ROLE_SUCCESS && !value) {
 		event->kind = EVENT_OTHER;
 	}

@@ -1,7 +1,7 @@
 /*
  * Binds a Linux event to a kind, and its fields to roles, by their names as ftrace, perf or
  * LTTng spell them. A reader binds each type of event once. For each event it then calls
- * meaning_start(), and meaning_set_number() or meaning_set_name() for each role with a field.
+ * binding_start(), and binding_set_number() or binding_set_name() for each role with a field.
  *
  * Those calls may change the event's kind: EVENT_SUSPEND to EVENT_RESUME, EVENT_CPU_OFFLINE to
  * EVENT_CPU_ONLINE, and either of them or a wake-up to EVENT_OTHER. A reader may decode only the
@@ -12,7 +12,7 @@
 #include "lib/read/linux/task_state.h"
 
 /* A role says what a field is used for. Most name the member of struct event that it fills. */
-enum role {
+enum field_role {
 	ROLE_TASK,
 	ROLE_OTHER,
 	ROLE_PID,
@@ -40,7 +40,7 @@ enum role {
 #define ROLE(role) (1U << ROLE_##role)
 #define NO_FIELD (-1)
 
-struct meaning {
+struct event_binding {
 	enum event_kind kind;
 	uint8_t flags;		/* enum event_flags */
 	name_id call;		/* "read" for sys_enter_read, or a vector's name; else 0 */
@@ -52,11 +52,11 @@ struct meaning {
  * Binds a type of event. `event` has no system before it, and `fields` leaves out the common ones.
  * An event that is not known, or lacks a field that it needs, is EVENT_OTHER.
  */
-struct meaning meaning_bind(const char *event, const char *const *fields, size_t count);
+struct event_binding event_bind(const char *event, const char *const *fields, size_t count);
 
 /* Converts ftrace's common_flags to enum event_flags. */
 static inline uint8_t
-meaning_of_common_flags(unsigned flags)
+event_flags_from_common_flags(unsigned flags)
 {
 	enum {
 		HARDIRQ = 0x08,
@@ -70,25 +70,25 @@ meaning_of_common_flags(unsigned flags)
 
 /* Starts to fill in an event that already has its kind, and its task if that is known. */
 static inline void
-meaning_start(const struct meaning *meaning, struct event *event)
+binding_start(const struct event_binding *binding, struct event *event)
 {
-	event->flags |= meaning->flags;
-	event->other_name = meaning->call;
-	if (meaning->kind == EVENT_SWITCH)
+	event->flags |= binding->flags;
+	event->other_name = binding->call;
+	if (binding->kind == EVENT_SWITCH)
 		event->sw.prev_state = PREV_UNKNOWN;
 	/* Some kernels leave out the id when it is the task's own. */
-	if (meaning->kind == EVENT_EXEC || meaning->kind == EVENT_NAME)
+	if (binding->kind == EVENT_EXEC || binding->kind == EVENT_NAME)
 		event->other = event->task;
 }
 
 /* Changes the event's kind as the value of ROLE_SUCCESS, or of a later number, calls for. */
-void meaning_classify(struct event *event, enum role role, int64_t value);
+void binding_classify(struct event *event, enum field_role role, int64_t value);
 /* Makes a suspend or a resume EVENT_OTHER unless its action stops the whole machine. */
-void meaning_check_suspend(struct event *event);
+void binding_check_suspend(struct event *event);
 
 /* Stores a numeric field. Call it in the order of the roles. Only ROLE_STATE needs `states`. */
 static inline void
-meaning_set_number(struct event *event, enum role role, int64_t value,
+binding_set_number(struct event *event, enum field_role role, int64_t value,
 		   const struct state_layout *states)
 {
 	enum {
@@ -110,20 +110,20 @@ meaning_set_number(struct event *event, enum role role, int64_t value,
 	else if (role == ROLE_ADDRESS || role == ROLE_RESULT)
 		event->result = value;
 	else if (role == ROLE_STATE)
-		event->sw.prev_state = (uint8_t)state_leave(states, (uint64_t)value);
+		event->sw.prev_state = (uint8_t)prev_state_from_number(states, (uint64_t)value);
 	else if (role == ROLE_CLONE_FLAGS && value & CLONE_SAME_PROCESS)
 		event->flags |= EVENT_SAME_PROCESS;
 	else if (role == ROLE_CLONE_FLAGS)
 		event->fork.child_tgid = (int32_t)event->fork.child;
 	else if (role != ROLE_SUCCESS || !value)
-		meaning_classify(event, role, value);
+		binding_classify(event, role, value);
 }
 
 /* Stores a name, or 0 if it is not known. Call it before all the numbers or after them. */
 static inline void
-meaning_set_name(struct event *event, enum role role, name_id name)
+binding_set_name(struct event *event, enum field_role role, name_id name)
 {
 	*(role == ROLE_TASK_NAME ? &event->task_name : &event->other_name) = name;
 	if (G_UNLIKELY(KIND(event->kind) & (KIND(EVENT_SUSPEND) | KIND(EVENT_RESUME))))
-		meaning_check_suspend(event);
+		binding_check_suspend(event);
 }
