@@ -154,6 +154,14 @@ stacks_and_markers(void **state G_GNUC_UNUSED)
 	assert_int_equal(chain.frames[0].address, 0xffffffff81000010);
 	assert_int_equal(mark.event.kind, EVENT_MARK);
 	assert_string_equal(mark.message, "B|7|x y=1");
+	assert_int_equal(mark.event.mark.type, MARKER_BEGIN);
+	assert_string_equal(mark.message + mark.event.mark.name_offset, "x y=1");
+	assert_int_equal(read_body("tracing_mark_write: E|7").mark.type, MARKER_END);
+	assert_int_equal(read_body("tracing_mark_write: E").mark.type, MARKER_END);
+	assert_int_equal(read_body("tracing_mark_write: Early").mark.type, MARKER_TEXT);
+	assert_int_equal(read_body("tracing_mark_write: C|7|n|1").mark.type, MARKER_OTHER);
+	assert_int_equal(read_body("tracing_mark_write: trace_event_clock_sync: t=1").mark.type,
+			 MARKER_OTHER);
 }
 
 int
