@@ -1,5 +1,6 @@
 #include "lib/read/text/payload.h"
 
+#include "lib/base/put.h"
 #include "lib/base/thread_string.h"
 #include "lib/trace/fields.h"
 
@@ -267,8 +268,16 @@ event_fields(const struct event *event, struct field_list *list)
 static void
 event_message(const struct event *event, GString *out)
 {
+	const char *body = (const char *)event->payload;
+	const size_t size = event->payload_size;
 	struct opened opened;
 
+	/* tracing_mark_write has one form, which is all text, so most markers need no parsing. */
+	if (((const struct text_type *)event->type)->form_count == 1 && size && *body != '[' &&
+	    !memchr(body, '\n', size)) {
+		append_bytes(out, body, size);
+		return;
+	}
 	open_payload(event, &opened);
 
 	const struct token text = opened.body.values[opened.body.count - 1].text;
