@@ -223,7 +223,7 @@ cli_finish(struct invocation *run, GError **err)
 	progress_hide();
 	for (size_t i = 0; i < run->queries->len; i++) {
 		const struct query *query = cli_query(run, i);
-		const char *notice = trace_info(query_trace(query))->notice;
+		const char *notice = query_info(query)->notice;
 
 		if (run->debug)
 			print_debug(query);

@@ -1,7 +1,6 @@
 /* report: one file to attach to a bug. */
 #include "cmd/offcpu_options.h"
 #include "cmd/progress.h"
-#include "lib/analysis/timeline/build.h"
 #include "lib/base/file.h"
 #include "lib/base/outfile.h"
 #include "render/report/contents.h"
@@ -19,46 +18,6 @@ static const struct option_spec options[] = {
 	EVIDENCE_OPTIONS(offsetof(struct settings, evidence)),
 	{ 0 },
 };
-
-char *
-report_command_line(const struct invocation *run, size_t trace, const char *command, bool windowed)
-{
-	g_autofree char *program = cli_program_line(run, trace);
-	GString *line = g_string_new(program);
-
-	g_string_append_printf(line, " %s", command);
-	filter_append_options(line, &run->filter, windowed);
-	return g_string_free(line, FALSE);
-}
-
-char *
-picture_ending(const struct invocation *run, size_t trace, const char *what)
-{
-	const char *side = run->queries->len == 1 ? "" : trace ? "-after" : "-before";
-
-	return g_strconcat("-", what, side, ".svg", NULL);
-}
-
-/* That the report is of a part of the trace is the first thing to know about it. */
-static void
-begin_report(struct report *report, const struct invocation *run, const struct settings *settings)
-{
-	g_autoptr(GString) filters = g_string_new(NULL);
-	const char *first = query_name(cli_query(run, 0));
-
-	if (settings->title)
-		report->title = g_strdup(settings->title);
-	else if (run->queries->len == 1)
-		report->title = g_strdup(first);
-	else
-		report->title = g_strconcat(first, " → ", query_name(cli_query(run, 1)), NULL);
-	report->command = cli_command_without_output(run, settings->output);
-	filter_append_options(filters, &run->filter, true);
-	if (filters->len)
-		report_add_text(
-			report, SECTION_FINDINGS, BLOCK_WARNING,
-			g_string_prepend(filters, "This is about a part of the trace:")->str);
-}
 
 static bool
 choose_format(const char *output, bool *is_page, GError **err)
@@ -126,27 +85,30 @@ save_page(const struct report *report, const char *output, GError **err)
 	return outfile_save(output, page->str, page->len, err);
 }
 
+static void
+warn(const char *text)
+{
+	cli_note("%s", text);
+}
+
 static bool
 run_parsed(struct invocation *run, const struct settings *settings, GError **err)
 {
 	g_autoptr(Report) report = report_new();
-	g_autoptr(GArray) before = waits_new();
-	g_autoptr(GArray) after = waits_new();
-	g_autoptr(GHashTable) notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct reporting reporting = {
-		.run = run, .report = report, .notes = notes, .worst = { before, after }
-	};
-	const kind_set payloads =
-		causes_analysis.payloads | timeline_payloads(&(struct timeline_request){ 0 });
+	g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func(g_free);
+	struct report_request request = { run->paths->len, .title = settings->title, .warn = warn };
 
 	if (!choose_format(settings->output, &report->is_page, err) ||
-	    !cli_open(run, payloads, err))
+	    !cli_open(run, report_payloads(), err))
 		return false;
-	evidence_give(&settings->evidence, &reporting.asking);
-	begin_report(report, run, settings);
-	if (!report_tables(&reporting, err) || !report_timeline(&reporting, err))
-		return false;
-	return report_worst_waits(&reporting, err) &&
+	evidence_give(&settings->evidence, &request.options);
+	for (size_t i = 0; i < request.traces; i++) {
+		g_ptr_array_add(programs, cli_program_line(run, i));
+		request.programs[i] = programs->pdata[i];
+		request.queries[i] = cli_query(run, i);
+	}
+	report->command = cli_command_without_output(run, settings->output);
+	return report_fill(report, &request, err) &&
 	       (report->is_page ? save_page : save_markdown)(report, settings->output, err);
 }
 

@@ -93,16 +93,15 @@ note_name(void *names, const struct event *event)
 static bool
 learn_names(struct show *show, struct query *query, GError **err)
 {
-	for (size_t i = 0;
-	     trace_info(query_trace(query))->names_are_formats && i < show->patterns->len; i++) {
+	for (size_t i = 0; query_info(query)->names_are_formats && i < show->patterns->len; i++) {
 		const char *pattern = g_ptr_array_index(show->patterns, i);
 
 		if (strpbrk(pattern, "*?") && strchr(pattern, '%')) {
 			show->names_known = true;
 			return query_run(
 				query,
-				&(struct observer){ .self = show->names, .counted = note_name },
-				err);
+				&(struct observer){ .self = show->names, .on_counted = note_name },
+				1, err);
 		}
 	}
 	return true;

@@ -109,38 +109,39 @@ check_request(const struct invocation *run, const struct analysis *analysis,
 	return choose_grouping(analysis, &settings->asking, run->paths->len > 1, err);
 }
 
+/* Runs the analysis on one trace, and draws its plots if they are asked for. */
 static struct table *
-answer_one(const struct analysis *analysis, struct query *query,
-	   const struct analysis_options *asking, GError **err)
+analyse(const struct invocation *run, size_t trace, const struct analysis *analysis,
+	const struct settings *settings, GError **err)
 {
-	struct table *table = analysis->answer(query, asking, err);
+	struct query *query = cli_query(run, trace);
+	g_autoptr(AnalysisRun) one = analysis_begin(analysis, query, &settings->asking, err);
+	g_autoptr(Table) table =
+		one && query_run(query, &one->observer, 1, err) ? analysis_finish(one, err) : NULL;
+	const struct plotting plotting = {
+		one, { .width = STYLE_DEFAULT_WIDTH, .command = run->command_line }
+	};
 
-	if (table && asking->gated)
-		table->lacks_time = analysis_lacks_time(analysis, query);
-	return table;
-}
-
-/* A table needs nothing of its query, and two traces' threads need not be in memory together. */
-static struct table *
-answer_and_retire(const struct analysis *analysis, struct query *query,
-		  const struct analysis_options *asking, GError **err)
-{
-	struct table *table = answer_one(analysis, query, asking, err);
-
-	query_retire(query);
-	return table;
+	if (table && settings->plot_basename &&
+	    !plots_save(&plotting, settings->plot_basename, err))
+		return NULL;
+	return g_steal_pointer(&table);
 }
 
 static struct table *
-answer(const struct invocation *run, const struct analysis *analysis,
-       const struct analysis_options *asking, GError **err)
+compare_traces(const struct invocation *run, const struct analysis *analysis,
+	       const struct settings *settings, GError **err)
 {
-	if (run->queries->len == 1)
-		return answer_one(analysis, cli_query(run, 0), asking, err);
+	g_autoptr(Table) first = analyse(run, 0, analysis, settings, err);
 
-	g_autoptr(Table) first = answer_and_retire(analysis, cli_query(run, 0), asking, err);
-	g_autoptr(Table) second =
-		first ? answer_and_retire(analysis, cli_query(run, 1), asking, err) : NULL;
+	/* A table needs nothing of its query, and two traces' threads need not be in memory
+	 * together. */
+	query_retire(cli_query(run, 0));
+
+	g_autoptr(Table) second = first ? analyse(run, 1, analysis, settings, err) : NULL;
+
+	query_retire(cli_query(run, 1));
+
 	struct table *both = second ? table_compare(first, second, err) : NULL;
 
 	if (both)
@@ -195,35 +196,23 @@ static bool
 run_table(struct invocation *run, const struct analysis *analysis, struct settings *settings,
 	  GError **err)
 {
-	struct points points = { 0 };
-
-	if (!check_request(run, analysis, settings, err) || !cli_open(run, analysis->payloads, err))
+	if (!check_request(run, analysis, settings, err) ||
+	    !cli_open(run, analysis->observer.payloads, err))
 		return false;
-	for (size_t i = 0; settings->asking.by == BY_PROCESS && i < run->queries->len; i++)
-		query_want_processes(cli_query(run, i));
-	settings->asking.points = settings->plot_basename ? &points : NULL;
+	settings->asking.keeps_points = settings->plot_basename;
 	/* A comparison and a limit need every row. */
 	settings->asking.view =
 		run->queries->len == 1 && !settings->limits ? &settings->view : NULL;
 
-	g_autoptr(Table) table = answer(run, analysis, &settings->asking, err);
-	g_autoptr(Series) series = points.series;
-	const struct plotting plotting = {
-		.query = cli_query(run, 0),
-		.analysis = analysis,
-		.table = table,
-		.points = &points,
-		.variable = analysis->operand_count ? settings->asking.operands[0] : NULL,
-		.style = { .width = STYLE_DEFAULT_WIDTH, .command = run->command_line },
-	};
+	g_autoptr(Table) table = run->queries->len == 1
+					 ? analyse(run, 0, analysis, settings, err)
+					 : compare_traces(run, analysis, settings, err);
 
-	settings->asking.points = NULL;
 	if (table && settings->limits && !table_rows(table) &&
-	    analysis->answer == threads_analysis.answer)
+	    analysis->finish == threads_analysis.finish)
 		return fail(err,
 			    "--fail-if: no thread is selected there, so nothing can be checked");
-	return table && (!series || plots_save(&plotting, settings->plot_basename, err)) &&
-	       print_within_limits(run, table, *settings, err);
+	return table && print_within_limits(run, table, *settings, err);
 }
 
 static bool
@@ -233,18 +222,22 @@ run_overview(struct invocation *run, struct settings *settings, GError **err)
 	g_autoptr(GString) out = g_string_new(NULL);
 
 	settings->asking.top = 1;
+	if (!cli_open(run, causes_analysis.observer.payloads, err))
+		return false;
 
+	g_autoptr(GPtrArray) runs = analysis_runs_new();
 	g_autoptr(Overview) overview =
-		cli_open(run, causes_analysis.payloads, err)
-			? overview_new(cli_query(run, 0), &settings->asking, program, err)
-			: NULL;
+		overview_begin(runs, cli_query(run, 0), settings->asking, err);
 
-	if (!overview)
+	if (!overview || !analysis_runs_observe(runs, cli_query(run, 0), NULL, err) ||
+	    !overview_finish(overview, program, err))
 		return false;
 	progress_hide();
+
+	struct table *states = overview->tables[OVERVIEW_STATES];
+
 	if (!format_is_for_people(settings->format))
-		return print_table(run, overview->states ? overview->states : overview->findings,
-				   settings, err);
+		return print_table(run, states ? states : overview->findings, settings, err);
 	return overview_append(out, overview, settings->view, settings->format, err) &&
 	       outfile_save(settings->output, out->str, out->len, err);
 }

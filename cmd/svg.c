@@ -128,12 +128,19 @@ choose_format(const struct settings *settings, enum output_format *format, GErro
 }
 
 static bool
-find_wait(struct query *query, unsigned rank, GArray *found, GError **err)
+find_wait(struct query *query, const struct timeline_request *request, struct worst_waits *worst,
+	  GError **err)
 {
-	g_autoptr(GArray) waits = worst_waits_find(query, rank, err);
+	const unsigned rank = (unsigned)worst->limit;
+	struct observer observers[] = { worst_waits_observer(worst), timeline_observer(request) };
 
-	if (!waits || !query_need_switches(query, err))
+	query_prepare_zoom(&observers[1]);
+	if (!query_run(query, observers, G_N_ELEMENTS(observers), err) ||
+	    !query_need_switches(query, err))
 		return false;
+
+	const GArray *waits = worst_waits_sorted(worst);
+
 	if (waits->len == 0)
 		return fail(err,
 			    "%s: no thread is seen to wait for a CPU, so there is no worst wait",
@@ -141,7 +148,6 @@ find_wait(struct query *query, unsigned rank, GArray *found, GError **err)
 	if (waits->len < rank)
 		return fail(err, "%s: --worst=%u asks for more waits than the %u that there are",
 			    query_path(query), rank, waits->len);
-	waits_add(found, &g_array_index(waits, struct wait, rank - 1));
 	return true;
 }
 
@@ -149,17 +155,24 @@ static GString *
 draw(const struct invocation *run, const struct settings *settings, GError **err)
 {
 	struct timeline_request request = settings->request;
-	g_autoptr(GArray) waits = waits_new();
+	struct worst_waits worst[MAX_STACKED] = { 0 };
+	struct wait focus[MAX_STACKED];
+	g_autoptr(GPtrArray) timelines = NULL;
+	bool found = true;
 
-	for (size_t i = 0; settings->worst && i < run->queries->len; i++)
-		if (!find_wait(cli_query(run, i), settings->worst, waits, err))
-			return NULL;
-	request.focus = settings->worst ? &g_array_index(waits, struct wait, 0) : NULL;
 	request.columns = timeline_plot_width(&settings->style);
-
-	g_autoptr(GPtrArray) timelines = timelines_build((struct query *const *)run->queries->pdata,
-							 run->queries->len, &request, err);
-
+	for (size_t i = 0; found && settings->worst && i < run->queries->len; i++) {
+		worst[i].limit = settings->worst;
+		found = find_wait(cli_query(run, i), &request, &worst[i], err);
+		if (found)
+			focus[i] = g_array_index(worst[i].waits, struct wait, settings->worst - 1);
+	}
+	request.focus = settings->worst ? focus : NULL;
+	if (found)
+		timelines = timelines_build((struct query *const *)run->queries->pdata,
+					    run->queries->len, &request, err);
+	for (size_t i = 0; i < run->queries->len; i++)
+		worst_waits_clear(&worst[i]);
 	return timelines ? timelines_draw(timelines, &settings->style, NULL, err) : NULL;
 }
 

@@ -20,8 +20,9 @@ analysis_find(const char *name)
 	return NULL;
 }
 
-bool
-analysis_lacks_time(const struct analysis *analysis, const struct query *query)
+/* Whether most of the time that the table is about is unknown. */
+static bool
+lacks_time(const struct analysis *analysis, const struct query *query)
 {
 	const struct sched *sched = query_sched(query);
 	double known = 0, unknown = 0;
@@ -32,19 +33,100 @@ analysis_lacks_time(const struct analysis *analysis, const struct query *query)
 	     i++) {
 		const struct thread *thread = sched_thread(sched, i);
 
-		if (thread_is_listed(thread)) {
-			known += (double)thread_known_time(&thread->totals);
-			unknown += (double)thread_missing_time(&thread->totals);
+		if (query_lists_thread(query, thread)) {
+			known += (double)thread_known_time(query_thread_totals(query, thread));
+			unknown += (double)thread_missing_time(query_thread_totals(query, thread));
 		}
 	}
 	for (size_t cpu = 0; analysis->measures == MEASURES_CPUS && cpu < query_cpu_count(query);
 	     cpu++) {
-		const ticks *time = sched_cpu_totals(sched, cpu)->time;
+		const ticks *time = query_cpu_totals(query, cpu)->time;
 
 		if (query_shows_cpu(query, cpu)) {
 			known += (double)(time[CPU_BUSY] + time[CPU_IDLE]);
-			unknown += (double)time[CPU_UNKNOWN] - (double)trace_caps(sched)->suspended;
+			unknown += (double)time[CPU_UNKNOWN] - (double)query_suspended(query);
 		}
 	}
 	return unknown > known || (analysis->measures == MEASURES_WAITS && lacks_wakeups(query));
+}
+
+static void
+start(void *self)
+{
+	struct analysis_run *run = self;
+
+	agg_map_clear(&run->agg_map);
+	if (run->points.series)
+		series_clear(run->points.series);
+	if (run->analysis->observer.start)
+		run->analysis->observer.start(run);
+}
+
+struct analysis_run *
+analysis_begin(const struct analysis *analysis, const struct query *query,
+	       const struct analysis_options *options, GError **err)
+{
+	g_autoptr(AnalysisRun) run = g_malloc0(MAX(analysis->size, sizeof(*run)));
+
+	*run = (struct analysis_run){ analysis, query, *options, .observer = analysis->observer };
+	run->observer.self = run;
+	run->observer.start = start;
+	run->observer.needs |= options->by == BY_PROCESS ? NEEDS_PROCESSES : 0;
+	return !analysis->begin || analysis->begin(run, err) ? g_steal_pointer(&run) : NULL;
+}
+
+struct table *
+analysis_finish(struct analysis_run *run, GError **err)
+{
+	struct table *table = run->analysis->finish(run, err);
+
+	if (table && run->options.gated)
+		table->lacks_time = lacks_time(run->analysis, run->query);
+	return table;
+}
+
+void
+analysis_free(struct analysis_run *run)
+{
+	if (run->analysis->clear)
+		run->analysis->clear(run);
+	agg_map_clear(&run->agg_map);
+	g_clear_pointer(&run->points.series, series_free);
+	g_free(run);
+}
+
+static void
+free_run(void *run)
+{
+	analysis_free(run);
+}
+
+GPtrArray *
+analysis_runs_new(void)
+{
+	return g_ptr_array_new_with_free_func(free_run);
+}
+
+struct analysis_run *
+analysis_runs_add(GPtrArray *runs, const struct analysis *analysis, const struct query *query,
+		  struct analysis_options options, GError **err)
+{
+	struct analysis_run *run = analysis_begin(analysis, query, &options, err);
+
+	if (run)
+		g_ptr_array_add(runs, run);
+	return run;
+}
+
+bool
+analysis_runs_observe(const GPtrArray *runs, struct query *query, const struct observer *other,
+		      GError **err)
+{
+	g_autofree struct observer *observers = g_new0(struct observer, runs->len + 1);
+
+	for (size_t i = 0; i < runs->len; i++)
+		observers[i] = ((const struct analysis_run *)runs->pdata[i])->observer;
+	if (other)
+		observers[runs->len] = *other;
+	return query_run(query, observers, runs->len + 1, err);
 }

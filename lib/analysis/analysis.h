@@ -1,8 +1,12 @@
-/* A question that `stats` answers with a table. A new one is a file, and a line in questions.c. */
+/*
+ * An analysis makes one table of `stats`. It has three parts: begin(), an observer of the pass, and
+ * finish(). It never runs a pass itself, so any number of them can share one. A new analysis is one
+ * file, and a line each in `analyses` and in the declarations below.
+ */
 #pragma once
 
+#include "lib/analysis/aggregate/agg_map.h"
 #include "lib/analysis/aggregate/binning.h"
-#include "lib/analysis/aggregate/groups.h"
 #include "lib/analysis/table/view.h"
 
 enum plot_kind {
@@ -12,7 +16,7 @@ enum plot_kind {
 	PLOT_KINDS
 };
 
-/* Which plots a question's points make, and the words for them. */
+/* Which plots an analysis's points make, and the words for them. */
 struct plot_names {
 	unsigned kinds; /* a bit for each */
 	const char *value, *one, *many;
@@ -24,13 +28,13 @@ struct rules;
 /* What the user asked, beyond the query's filter. */
 struct analysis_options {
 	const char *const *operands;
-	enum grouping by;      /* one that the question allows */
-	struct points *points; /* to be filled if it is not NULL; the caller frees the series */
-	unsigned top;	       /* as in a view, for a table that cannot have every row */
-	bool gated; /* by --fail-if, so a wait that does not end in the window counts too */
+	enum grouping by;  /* one that the analysis allows */
+	bool in_report;	   /* where no option of `stats` applies */
+	bool keeps_points; /* for plots */
+	unsigned top;	   /* as in a view, for a table that cannot have every row */
+	bool gated;	   /* by --fail-if, so a wait that does not end in the window counts too */
 	/* Each of these may be NULL or 0. */
 	const struct view_request *view; /* the table's only use, so it may drop other rows */
-	GArray *worst;			 /* `waits` adds the struct wait of each of its rows */
 	const struct rules *rules;
 	const struct symbols *symbols;
 	const char *machine;
@@ -45,6 +49,17 @@ enum measures {
 	MEASURES_CPUS,
 };
 
+/* One analysis of one query. An analysis that keeps more puts this first in a struct of its own. */
+typedef struct analysis_run {
+	const struct analysis *analysis;
+	const struct query *query;
+	struct analysis_options options;
+	struct observer observer; /* its `self` is the run */
+	/* These two are emptied when a pass starts. */
+	struct agg_map agg_map;
+	struct points points; /* its series is NULL unless the analysis has asked for one */
+} AnalysisRun;
+
 struct analysis {
 	const char *name;
 	const char *operands; /* as --help shows them; NULL if there are none */
@@ -52,13 +67,18 @@ struct analysis {
 	unsigned operand_count;
 	unsigned groupings; /* GROUPING() of each value that --by may have */
 	enum grouping usual_grouping;
-	kind_set payloads;
 	enum measures measures;
 	struct plot_names plots;
-	struct table *(*answer)(struct query *, const struct analysis_options *, GError **);
+
+	size_t size; /* of its own struct, which starts as zeros; 0 if it has none */
+	bool (*begin)(struct analysis_run *,
+		      GError **); /* optional; it may change the run's observer */
+	struct observer observer;
+	struct table *(*finish)(struct analysis_run *, GError **);
+	void (*clear)(struct analysis_run *); /* optional; it frees what the struct holds */
 };
 
-/* Unless the user says. Ids differ from run to run, so traces are compared by name. */
+/* Returns the default for --by. Ids differ from run to run, so traces are compared by name. */
 static inline enum grouping
 analysis_grouping(const struct analysis *analysis, bool compares)
 {
@@ -75,6 +95,25 @@ extern const struct analysis threads_analysis, processes_analysis, cpus_analysis
 /* Ends with NULL. */
 extern const struct analysis *const analyses[];
 
-/* After a pass: whether most of the time that the question is about is unknown. */
-bool analysis_lacks_time(const struct analysis *analysis, const struct query *query);
+/* Returns the analysis of this name, or NULL. */
 const struct analysis *analysis_find(const char *name);
+
+/* Begins a run, whose observer is then to be given a pass. Fails if the options do not suit. */
+struct analysis_run *analysis_begin(const struct analysis *analysis, const struct query *query,
+				    const struct analysis_options *options, GError **err);
+/* Makes the table, once. Fails if the trace cannot give it. */
+struct table *analysis_finish(struct analysis_run *run, GError **err);
+/* Frees a run. */
+void analysis_free(struct analysis_run *run);
+
+/* Makes an empty array that owns runs. */
+GPtrArray *analysis_runs_new(void);
+/* Begins a run, and adds it to such an array. */
+struct analysis_run *analysis_runs_add(GPtrArray *runs, const struct analysis *analysis,
+				       const struct query *query, struct analysis_options options,
+				       GError **err);
+/* Gives one pass to all the runs, and to `other`, which may be NULL. */
+bool analysis_runs_observe(const GPtrArray *runs, struct query *query, const struct observer *other,
+			   GError **err);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AnalysisRun, analysis_free)

@@ -6,25 +6,30 @@
 #include "lib/base/put.h"
 
 char *
-lost_text(const struct trace_caps *facts)
+lost_text(const struct query *query)
 {
-	if (!facts->losses)
+	const struct losses *losses = query_losses(query);
+
+	if (!losses->markers)
 		return NULL;
 
-	GString *text = g_string_new(facts->uncounted_losses ? "at least " : "");
+	GString *text = g_string_new(losses->uncounted_markers ? "at least " : "");
 
-	append_counted(text, facts->lost_events, "event", "events");
+	append_counted(text, losses->events, "event", "events");
 	return g_string_free(text, FALSE);
 }
 
 char *
-missing_text(const struct trace_caps *facts)
+missing_text(const struct query *query)
 {
-	g_autofree char *lost = lost_text(facts);
+	g_autofree char *lost = lost_text(query);
+	const bool has_gaps =
+		gaps_overlap(sched_gaps(query_sched(query)), query_selection(query)->window);
 
 	if (lost)
 		return g_strconcat(lost, " lost", NULL);
-	return g_strdup(facts->partial || facts->has_gaps ? "events missing" : "no events lost");
+	return g_strdup(query_caps(query)->partial || has_gaps ? "events missing"
+							       : "no events lost");
 }
 
 void
@@ -35,10 +40,11 @@ note_unfinished_wait(struct table *table, const struct query *query)
 
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
 		const struct thread *thread = sched_thread(sched, i);
+		const struct thread_totals *totals = query_thread_totals(query, thread);
 
-		if (thread_is_listed(thread)) {
-			finished = MAX(finished, thread->totals.wait_max);
-			unfinished = MAX(unfinished, thread->totals.unfinished_wait);
+		if (query_lists_thread(query, thread)) {
+			finished = MAX(finished, totals->wait_max);
+			unfinished = MAX(unfinished, totals->unfinished_wait);
 		}
 	}
 
@@ -57,13 +63,13 @@ lacks_wakeups(const struct query *query)
 	const struct sched *sched = query_sched(query);
 	double unwoken = 0, all = 1;
 
-	for (size_t i = 0; trace_caps(sched)->has_wakeups && i < sched_thread_count(sched); i++) {
+	for (size_t i = 0; query_caps(query)->has_wakeups && i < sched_thread_count(sched); i++) {
 		const struct thread *thread = sched_thread(sched, i);
+		const struct thread_totals *totals = query_thread_totals(query, thread);
 
-		if (thread_is_listed(thread)) {
-			unwoken += (double)thread->totals.unwoken;
-			all += (double)(thread_known_time(&thread->totals) -
-					thread->totals.time[STATE_RUNNING]);
+		if (query_lists_thread(query, thread)) {
+			unwoken += (double)totals->unwoken;
+			all += (double)(thread_known_time(totals) - totals->time[STATE_RUNNING]);
 		}
 	}
 	return unwoken > all / 10;
@@ -84,8 +90,8 @@ lacks_a_pid(const struct sched *sched)
 void
 note_gaps(struct table *table, const struct query *query)
 {
-	const struct trace_caps *facts = trace_caps(query_sched(query));
-	g_autofree char *lost = lost_text(facts);
+	const struct trace_caps *caps = query_caps(query);
+	g_autofree char *lost = lost_text(query);
 
 	if (lost)
 		table_note(table,
@@ -94,17 +100,17 @@ note_gaps(struct table *table, const struct query *query)
 	if (query_filter(query)->pids && lacks_a_pid(query_sched(query)))
 		table_note(table,
 			   "The process of some threads is unknown, and --pid leaves them out.");
-	if (facts->broken_switches)
+	if (caps->broken_switches)
 		table_note(table, "Switches are missing in %" PRIu64 " place%s; %s.",
-			   facts->broken_switches, facts->broken_switches == 1 ? "" : "s",
-			   facts->filtered ? "the trace was filtered, so idle time is unknown too"
-					   : "the time there counts as unknown");
-	if (facts->partial && !facts->filtered)
+			   caps->broken_switches, caps->broken_switches == 1 ? "" : "s",
+			   caps->filtered ? "the trace was filtered, so idle time is unknown too"
+					  : "the time there counts as unknown");
+	if (caps->partial && !caps->filtered)
 		table_note(table,
 			   "The trace holds only part of what happened, as when some CPUs were not "
 			   "recorded throughout; what it does not bear out counts as unknown.");
-	if (facts->suspended) {
-		g_autofree char *length = duration_text(facts->suspended, table->hz);
+	if (query_suspended(query)) {
+		g_autofree char *length = duration_text(query_suspended(query), table->hz);
 
 		table_note(table, "The machine was suspended for %s, which counts as unknown.",
 			   length);
@@ -114,15 +120,15 @@ note_gaps(struct table *table, const struct query *query)
 void
 note_waits(struct table *table, const struct query *query)
 {
-	const struct trace_caps *facts = trace_caps(query_sched(query));
+	const struct trace_caps *caps = query_caps(query);
 
-	if (facts->state_bug != STATES_SOUND)
+	if (caps->state_bug != STATES_SOUND)
 		table_note(table, "This kernel misreported why threads left their CPUs, as some "
 				  "from 4.14 did; that has been undone.");
-	if (!has_waits(facts))
+	if (!has_waits(caps))
 		table_note(table, "The trace has no wake-ups and does not mark preemption, so "
 				  "waits are unknown.");
-	else if (!facts->has_wakeups)
+	else if (!caps->has_wakeups)
 		table_note(table, "The trace has no wake-ups: waits are after preemption only, and "
 				  "other time away from the CPU is called off.");
 	else if (lacks_wakeups(query))
@@ -133,7 +139,7 @@ note_waits(struct table *table, const struct query *query)
 void
 note_wakers(struct table *table, const struct query *query)
 {
-	if (trace_caps(query_sched(query))->hides_interrupts)
+	if (query_caps(query)->hides_interrupts)
 		table_note(table, "The trace does not mark every interrupt, so a waker may be only "
 				  "the thread that a timer interrupted.");
 }
@@ -155,8 +161,7 @@ void
 note_unnamed_syscalls(struct table *table, const struct query *query,
 		      const struct syscall_names *names)
 {
-	if (!names->architecture && names->by_number.count &&
-	    !trace_info(query_trace(query))->ids_are_addresses)
+	if (!names->architecture && names->by_number.count && !query_info(query)->foreign_syscalls)
 		table_note(
 			table,
 			"The trace does not say which machine it is from; without --machine x86_64 "
@@ -167,7 +172,7 @@ bool
 need_events(const struct query *query, kind_set kinds, const char *what, const char *advice,
 	    GError **err)
 {
-	return trace_caps(query_sched(query))->kinds & kinds ||
+	return query_caps(query)->kinds & kinds ||
 	       fail(err, "%s: no %s in this trace; on Linux, record %s", query_path(query), what,
 		    advice);
 }
@@ -183,5 +188,5 @@ bool
 need_waits(const struct query *query, GError **err)
 {
 	return query_need_switches(query, err) &&
-	       (has_waits(trace_caps(query_sched(query))) || need_wakeups(query, err));
+	       (has_waits(query_caps(query)) || need_wakeups(query, err));
 }

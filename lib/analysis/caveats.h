@@ -7,33 +7,35 @@
 
 /* Whether any wait for a CPU can be seen. */
 static inline bool
-has_waits(const struct trace_caps *facts)
+has_waits(const struct trace_caps *caps)
 {
-	return facts->has_wakeups || facts->has_preemption;
+	return caps->has_wakeups || caps->has_preemption;
 }
 
-/* "905 events" or "at least 906 events"; NULL if none were lost. */
-char *lost_text(const struct trace_caps *facts);
+/* Returns "905 events" or "at least 906 events"; NULL if none were lost. */
+char *lost_text(const struct query *query);
 /* Returns "905 events lost", "events missing" or "no events lost". */
-char *missing_text(const struct trace_caps *facts);
+char *missing_text(const struct query *query);
 /* Whether a trace that has wake-ups lacks those for over a tenth of the time off the CPU. */
 bool lacks_wakeups(const struct query *query);
-/* That the longest wait is in no figure, as it does not end in the window. */
+/* Notes that the longest wait is in no figure, as it does not end in the window. */
 void note_unfinished_wait(struct table *table, const struct query *query);
-/* Lost events, and switches that are missing. */
+/* Notes lost events, and switches that are missing. */
 void note_gaps(struct table *table, const struct query *query);
-/* That there are no wake-ups, and so only some waits or none. */
+/* Notes that there are no wake-ups, and so only some waits or none. */
 void note_waits(struct table *table, const struct query *query);
-/* That a waker may be a bystander. */
+/* Notes that a waker may be a bystander. */
 void note_wakers(struct table *table, const struct query *query);
-/* That idle threads have no names. */
+/* Notes that idle threads have no names. */
 void note_idle(struct table *table, const struct query *query);
-/* That system calls go by number, since the trace does not say what machine it is from. */
+/* Notes that system calls go by number, as the trace does not say what machine it is from. */
 void note_unnamed_syscalls(struct table *table, const struct query *query,
 			   const struct syscall_names *names);
 
-/* Each fails, and says what to record, if the trace lacks it. */
+/* Fails, and says what to record, if the trace has no event of these kinds. */
 bool need_events(const struct query *query, kind_set kinds, const char *what, const char *advice,
 		 GError **err);
+/* Does the same if it has no wake-ups. */
 bool need_wakeups(const struct query *query, GError **err);
+/* Does the same if it shows no wait for a CPU. */
 bool need_waits(const struct query *query, GError **err);

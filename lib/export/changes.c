@@ -77,28 +77,28 @@ start(void *self)
 }
 
 static void
-hear_slice(void *self, const struct slice *slice)
+take_slice(struct changes *changes, const struct span *slice)
 {
-	const struct range ns = in_ns(self, slice->seen);
-	const uint32_t occupant = slice->state == CPU_UNKNOWN ? OCCUPANT_UNKNOWN
-				  : slice->state == CPU_IDLE  ? OCCUPANT_IDLE
-				  : slice->thread->selected ? OCCUPANT_THREAD + slice->thread->index
-							    : OCCUPANT_OTHER;
+	const struct range ns = in_ns(changes, slice->seen);
+	const uint32_t occupant = slice->type == SPAN_NO_DATA ? OCCUPANT_UNKNOWN
+				  : slice->type == SPAN_IDLE  ? OCCUPANT_IDLE
+				  : slice->thread_selected ? OCCUPANT_THREAD + slice->thread->index
+							   : OCCUPANT_OTHER;
 
 	if (range_length(ns))
-		add(self, ns.begin, CHANGE_CPU, slice->cpu, occupant);
+		add(changes, ns.begin, CHANGE_CPU, slice->cpu, occupant);
 }
 
 static void
-hear_interrupt(void *self, const struct interrupt_span *span)
+take_interrupt(struct changes *changes, const struct span *span)
 {
-	struct changes *changes = self;
 	const struct range ns = in_ns(changes, span->seen);
 
 	if (!range_length(ns))
 		return;
 
-	const uint64_t which = key_of_value(&changes->interrupts, interrupt_value(span->interrupt));
+	const uint64_t which =
+		key_of_value(&changes->interrupts, interrupt_value(span->detail->of.interrupt));
 	const uint32_t line = key_of_value(&changes->lines, which << 16 | span->cpu);
 
 	add(changes, ns.begin, CHANGE_INTERRUPT, line, 1);
@@ -116,19 +116,19 @@ close_hole(struct changes *changes, const struct thread *thread, uint64_t ns)
 }
 
 static void
-hear_span(void *self, const struct span *span)
+take_state(struct changes *changes, const struct span *span)
 {
-	const struct range ns = in_ns(self, span->seen);
+	const struct range ns = in_ns(changes, span->seen);
 
 	if (!range_length(ns))
 		return;
-	close_hole(self, span->thread, ns.begin);
-	add_for(self, ns.begin, CHANGE_THREAD, span->thread, phase_of(span));
-	trail_of(self, span->thread)->until = ns.end;
+	close_hole(changes, span->thread, ns.begin);
+	add_for(changes, ns.begin, CHANGE_THREAD, span->thread, phase_of(span));
+	trail_of(changes, span->thread)->until = ns.end;
 }
 
 static void
-hear_syscall(struct changes *changes, const struct event *event, const struct thread *thread)
+take_syscall(struct changes *changes, const struct event *event, const struct thread *thread)
 {
 	const bool enters = event->kind == EVENT_SYSCALL_ENTRY;
 	const uint8_t mode = enters ? MODE_KERNEL : MODE_USER;
@@ -153,7 +153,7 @@ is_selected_place(const struct changes *changes, const struct event *event)
 }
 
 static void
-hear_arrival(struct changes *changes, const struct event *event, const struct thread *thread)
+take_arrival(struct changes *changes, const struct event *event, const struct thread *thread)
 {
 	const uint32_t before = trail_of(changes, thread)->cpu;
 	const uint16_t cpu =
@@ -169,19 +169,31 @@ hear_arrival(struct changes *changes, const struct event *event, const struct th
 }
 
 static void
-hear_event(void *self, const struct event *event, const struct thread *task,
-	   const struct thread *other)
+on_span(void *changes, const struct span *span)
+{
+	if (TYPES_OF_THREADS & TYPE(span->type))
+		take_state(changes, span);
+	else if (TYPES_OF_SLICES & TYPE(span->type))
+		take_slice(changes, span);
+	else
+		take_interrupt(changes, span);
+}
+
+static void
+on_event(void *self, const struct observed_event *observed)
 {
 	struct changes *changes = self;
+	const struct event *event = observed->event;
+	const struct thread *task = observed->task, *other = observed->other;
 	const struct thread *thread =
 		event->kind == EVENT_SWITCH || event->kind == EVENT_MIGRATE ? other : task;
 
-	if (!thread || thread->idle || !thread->selected)
+	if (!thread || thread->idle || !query_selects_thread(changes->query, thread))
 		return;
 	if (KINDS_ARRIVAL & KIND(event->kind))
-		hear_arrival(changes, event, thread);
+		take_arrival(changes, event, thread);
 	else if (event->kind != EVENT_FORK)
-		hear_syscall(changes, event, thread);
+		take_syscall(changes, event, thread);
 	else if (other && is_selected_place(changes, event))
 		add_for(changes, export_ns(changes->query, event->time), CHANGE_FORK, thread,
 			other->index);
@@ -199,7 +211,7 @@ add_endings(struct changes *changes)
 		const uint64_t end = export_ns(
 			changes->query, dies ? MAX(thread->death, window.begin) : window.end);
 
-		if (!thread_is_listed(thread))
+		if (!query_lists_thread(changes->query, thread))
 			continue;
 		close_hole(changes, thread, end);
 		if (dies)
@@ -215,14 +227,17 @@ observer_for(struct changes *changes)
 	return (struct observer){
 		.self = changes,
 		.start = start,
-		.slice = kinds & CHANGES(CHANGE_CPU) ? hear_slice : NULL,
-		.interrupt = kinds & CHANGES(CHANGE_INTERRUPT) ? hear_interrupt : NULL,
-		.span = kinds & CHANGES(CHANGE_THREAD) ? hear_span : NULL,
-		.event = hear_event,
+		.types = (kinds & CHANGES(CHANGE_CPU) ? TYPES_OF_SLICES : 0) |
+			 (kinds & CHANGES(CHANGE_INTERRUPT) ? TYPES_OF_INTERRUPTS : 0) |
+			 (kinds & CHANGES(CHANGE_THREAD) ? TYPES_OF_THREADS : 0),
+		.needs = NEEDS_PROCESSES |
+			 (kinds & CHANGES(CHANGE_INTERRUPT) ? NEEDS_INTERRUPTS : 0),
+		.on_span = on_span,
+		.on_event = on_event,
 		.kinds = (kinds & CHANGES(CHANGE_MODE) ? KINDS_SYSCALL : 0) |
 			 (kinds & CHANGES(CHANGE_MIGRATION) ? KINDS_ARRIVAL : 0) |
 			 (kinds & CHANGES(CHANGE_FORK) ? KIND(EVENT_FORK) : 0),
-		.replay = true,
+		.scope = ANY_EVENT,
 	};
 }
 
@@ -237,7 +252,7 @@ changes_new(struct query *query, unsigned kinds, GError **err)
 
 	const struct observer observer = observer_for(changes);
 
-	if (!query_run(query, &observer, err) || !query_need_switches(query, err))
+	if (!query_run(query, &observer, 1, err) || !query_need_switches(query, err))
 		return NULL;
 	if (kinds & CHANGES(CHANGE_THREAD))
 		add_endings(changes);

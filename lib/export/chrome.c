@@ -176,7 +176,7 @@ write_flow(struct chrome *chrome, bool ends, const GString *place, ticks time)
 static void
 write_wake_up(struct chrome *chrome, const struct span *wait, const struct track *woken)
 {
-	const struct waker *waker = wait->waker;
+	const struct waker *waker = span_waker(wait);
 	const struct query *query = chrome->job->query;
 	const struct track *track = track_of(chrome, waker->thread);
 
@@ -194,41 +194,42 @@ write_wake_up(struct chrome *chrome, const struct span *wait, const struct track
 }
 
 static void
-hear_span(void *self, const struct span *span)
+write_state(struct chrome *chrome, const struct span *span)
 {
-	struct chrome *chrome = self;
 	const struct track *track = track_of(chrome, span->thread);
 
 	if (!track || !range_length(span->seen))
 		return;
 	write_slice(chrome, track->place, chrome->phases[phase_of(span)], span->seen);
-	if (span->waker)
+	if (span_waker(span))
 		write_wake_up(chrome, span, track);
 }
 
 static void
-hear_slice(void *self, const struct slice *slice)
+write_cpu_slice(struct chrome *chrome, const struct span *slice)
 {
-	struct chrome *chrome = self;
-
 	if (!range_length(slice->seen) || !query_shows_cpu(chrome->job->query, slice->cpu))
 		return;
 
 	const GString *place = place_of_cpu(chrome, slice->cpu, false);
 	const struct track *track = track_of(chrome, slice->thread);
 
-	if (slice->state == CPU_UNKNOWN)
+	if (slice->type == SPAN_NO_DATA)
 		write_slice(chrome, place, chrome->unknown, slice->seen);
-	else if (slice->state == CPU_BUSY)
+	else if (slice->type == SPAN_BUSY)
 		write_slice(chrome, place, track ? track->title : chrome->other, slice->seen);
 }
 
 static void
-hear_interrupt(void *self, const struct interrupt_span *span)
+on_span(void *chrome, const struct span *span)
 {
-	if (range_length(span->seen))
-		write_slice(self, place_of_cpu(self, span->cpu, true),
-			    title_of_interrupt(self, span->interrupt), span->seen);
+	if (TYPES_OF_THREADS & TYPE(span->type))
+		write_state(chrome, span);
+	else if (TYPES_OF_SLICES & TYPE(span->type))
+		write_cpu_slice(chrome, span);
+	else if (range_length(span->seen))
+		write_slice(chrome, place_of_cpu(chrome, span->cpu, true),
+			    title_of_interrupt(chrome, span->detail->of.interrupt), span->seen);
 }
 
 static void
@@ -290,15 +291,14 @@ write_chrome(struct export_job *job, GError **err)
 	};
 	const struct observer observer = {
 		.self = &chrome,
-		.slice = hear_slice,
-		.span = hear_span,
-		.interrupt = hear_interrupt,
-		.wakers = true,
+		.types = TYPES_OF_THREADS | TYPES_OF_SLICES | TYPES_OF_INTERRUPTS,
+		.needs = NEEDS_WAKERS,
+		.on_span = on_span,
 	};
 
 	begin(&chrome);
 
-	const bool ran = query_run(job->query, &observer, err);
+	const bool ran = query_run(job->query, &observer, 1, err);
 
 	end(&chrome);
 	return ran;

@@ -1,6 +1,6 @@
 /* The scheduler's events and the interrupts, as our own probes. */
 #include "lib/evtr/event_writer.h"
-#include "lib/export/excerpt/cut.h"
+#include "lib/export/excerpt/excerpt.h"
 #include "lib/export/export.h"
 
 static bool
@@ -21,7 +21,7 @@ write_evtr(struct export_job *job, GError **err)
 	if (!query_survey(job->query, err) || !query_need_switches(job->query, err))
 		return false;
 
-	const struct trace_info *source = trace_info(query_trace(job->query));
+	const struct trace_info *source = query_info(job->query);
 	const struct trace_info info = {
 		.hz = query_hz(job->query),
 		.cpus = (uint32_t)query_cpu_count(job->query),
@@ -32,7 +32,8 @@ write_evtr(struct export_job *job, GError **err)
 	};
 	g_autoptr(EvtrEvents) events = evtr_events_new(&info, write_block, job->file);
 
-	return query_cut(job->query, write_event, events, err) && evtr_events_flush(events, err);
+	return excerpt_write(job->query, write_event, events, err) &&
+	       evtr_events_flush(events, err);
 }
 
 const struct export_format evtr_format = {

@@ -26,7 +26,7 @@ phase_of(const struct span *span)
 		[STATE_DEAD] = PHASE_DEAD,
 	};
 
-	return span->waker ? PHASE_WOKEN : phases[span->state];
+	return span->flags & SPAN_WOKEN ? PHASE_WOKEN : phases[span->type];
 }
 
 bool
@@ -83,8 +83,6 @@ export_run(const struct export_format *format, struct query *query,
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GString) companion_text = g_string_new(NULL);
 	struct export_job job = { query, request, out, companion_text, file, NULL };
-
-	query_want_processes(query);
 
 	const bool written = write_files(format, &job, companion, err);
 

@@ -26,7 +26,7 @@ void
 statemap_write_heading(struct statemap *statemap, const char *kind, const char *const *names,
 		       const uint32_t *colours, size_t count)
 {
-	const char *host = trace_info(query_trace(statemap->job->query))->host;
+	const char *host = query_info(statemap->job->query)->host;
 	GString *out = statemap->job->out;
 
 	g_string_append_printf(out, "{\"start\":[0,0],\"title\":\"%s\",\"entityKind\":\"%s\"", kind,

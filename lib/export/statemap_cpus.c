@@ -221,7 +221,9 @@ statemap_write_cpus(struct statemap *statemap)
 {
 	statemap_write_heading(statemap, "CPU", doing_names, doing_colours, DOING_COUNT);
 	for (size_t i = 0; i < statemap->thread_list->count; i++)
-		if (statemap->thread_list->members[i].thread->totals.time[STATE_RUNNING])
+		if (query_thread_totals(statemap->job->query,
+					statemap->thread_list->members[i].thread)
+			    ->time[STATE_RUNNING])
 			define_thread_tag(statemap, &statemap->thread_list->members[i]);
 	define_interrupt_tags(statemap);
 	play_cpus(statemap);

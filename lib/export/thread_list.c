@@ -25,7 +25,7 @@ enlist(struct thread_list *thread_list, const struct query *query)
 
 		if (thread->next_life)
 			earlier_lives[thread->next_life->index] = earlier_lives[i] + 1;
-		if (thread_is_listed(thread))
+		if (query_lists_thread(query, thread))
 			thread_list->members[thread_list->count++] = (struct member){
 				.thread = thread,
 				.name = query_thread_name(query, thread),

@@ -52,7 +52,7 @@ count_within(struct query *query, const struct batch *batch, const struct range 
 		if (G_UNLIKELY(tally_event(&query->tallies[slot], event)))
 			note_cpu(query, slot);
 		if (counter)
-			counter->counted(counter->self, event);
+			counter->on_counted(counter->self, event);
 	}
 	query->kinds |= kinds;
 	if (switches) /* with threads picked, another stage counts them */
@@ -60,27 +60,27 @@ count_within(struct query *query, const struct batch *batch, const struct range 
 }
 
 void
-tally_batch(struct query *query, const struct batch *batch, const struct observer *observer)
+tally_batch(struct query *query, const struct batch *batch, const struct observer *counter)
 {
-	const struct range window = query->threads_picked ? (struct range){ 0 } : query->window;
+	const struct range window = query->picks_threads ? (struct range){ 0 } : query->window;
 	const bool *const cpus = query->filter->cpus;
 
 	/* The usual case is compiled apart, with its tests folded away. */
-	if (!window.begin && window.end == TICKS_MAX && !cpus && !observer->counted)
+	if (!window.begin && window.end == TICKS_MAX && !cpus && !counter->on_counted)
 		count_within(query, batch, NULL, NULL, NULL);
 	else
-		count_within(query, batch, &window, cpus, observer->counted ? observer : NULL);
+		count_within(query, batch, &window, cpus, counter->on_counted ? counter : NULL);
 }
 
 void
-tally_if_selected(struct query *query, const struct event *event, const struct observer *observer)
+tally_one(struct query *query, const struct event *event, const struct observer *counter)
 {
-	if (!is_countable(event) || !query_selects(query, event))
+	if (!is_countable(event))
 		return;
 	tally_event(&query->tallies[MIN(event->cpu, MAX_CPUS)], event);
 	query->switches += KINDS_COUNTED_AS_SWITCHES >> event->kind & 1;
-	if (observer->counted)
-		observer->counted(observer->self, event);
+	if (counter->on_counted)
+		counter->on_counted(counter->self, event);
 }
 
 struct tally

@@ -10,7 +10,7 @@ enum verdict {
 	REFUSED,
 };
 
-struct lap {
+struct slot {
 	_Alignas(CACHE_LINE) GString *text; /* a cache line for each lane */
 	const struct event *events;	    /* that are not in it yet */
 	size_t count;
@@ -18,22 +18,14 @@ struct lap {
 };
 
 struct lister {
-	struct query *query;
+	struct pass pass;
 	const struct listing *listing;
 	bool trusts_task;     /* DragonFly's tool goes by the switches alone, so evtr does too */
 	GByteArray *verdicts; /* for each type */
 	ticks previous;
 	GError *error;
-	struct lap laps[PIPELINE_MAX_WORKERS];
+	struct slot slots[PIPELINE_MAX_WORKERS];
 };
-
-static void
-start(void *self)
-{
-	const struct lister *lister = self;
-
-	pass_start(lister->query, &(struct observer){ 0 });
-}
 
 static bool
 admits(struct lister *lister, const struct event_type *type)
@@ -49,12 +41,22 @@ admits(struct lister *lister, const struct event_type *type)
 	return *verdict == ADMITTED;
 }
 
+static uint32_t
+index_of(const struct thread *thread)
+{
+	return thread ? thread->index : NO_THREAD;
+}
+
 static inline bool
 is_listed(struct lister *lister, const struct event *event)
 {
+	const struct query *query = lister->pass.query;
+
 	return event->type && (!lister->listing->admits || admits(lister, event->type)) &&
-	       pass_selects_place(lister->query, event) &&
-	       pass_selects_thread(lister->query, event);
+	       pass_selects_place(query, event) &&
+	       (!query->picks_threads ||
+		pass_selects_threads(query, event, index_of(sched_task_of(query->sched, event)),
+				     index_of(sched_other_of(query->sched, event))));
 }
 
 static inline void
@@ -68,28 +70,20 @@ attribute(struct event *event, const struct thread *thread)
 
 /* Leaves in the batch only the events to list. */
 static bool
-take(void *self, struct batch *batch, const struct extent *extent, unsigned lane)
+take(struct pass *pass, struct batch *batch, const struct extent *extent, unsigned worker)
 {
-	struct lister *lister = self;
-	struct sched *sched = lister->query->sched;
+	struct lister *lister = (struct lister *)pass;
+	struct sched *sched = pass->query->sched;
 	ticks earliest = TICKS_MAX;
 	size_t kept = 0;
 
-	pass_advance(lister->query, extent);
-	/* Nobody asks for the totals, and the model is quickest where nothing is clipped. */
-	sched_open_window(sched, (struct range){ 0, TICKS_MAX }, 0);
-	sched_begin_batch(sched, batch->count, extent->last);
-	lister->laps[lane].previous = lister->previous;
-	lister->laps[lane].first = extent->first;
+	lister->slots[worker].previous = lister->previous;
+	lister->slots[worker].first = extent->first;
 	for (size_t i = 0; i < batch->count; i++) {
 		struct event *event = &batch->events[i];
 		const struct thread *before = sched_running(sched, event->cpu);
 
-		if (i % SCHED_LOOK_AHEAD == 0)
-			sched_expect(sched, batch->wanted + i,
-				     MIN(batch->count - i, SCHED_LOOK_AHEAD));
-		if (KINDS_SCHEDULER & KIND(event->kind))
-			sched_take(sched, event);
+		sched_take_one(sched, batch, i);
 		earliest = MIN(earliest, event->time);
 		if (!is_listed(lister, event))
 			continue;
@@ -101,54 +95,53 @@ take(void *self, struct batch *batch, const struct extent *extent, unsigned lane
 	if (kept)
 		lister->previous = listing_time(&batch->events[kept - 1]);
 
-	const bool past_window = batch->count && earliest >= lister->query->window.end;
+	const bool past_window = batch->count && earliest >= pass->query->window.end;
 
 	batch->count = kept;
-	if (!pass_within_limits(lister->query, NULL))
-		return false;
+
 	/* A window before the first event is an error, whose message needs the last one. */
-	return !past_window || !extent->any || lister->query->window.end <= extent->first;
+	return !past_window || !extent->any || pass->query->window.end <= extent->first;
 }
 
 static void
-format_more(const struct listing *listing, struct lap *lap)
+format_more(const struct listing *listing, struct slot *slot)
 {
 	/* Its length changes at every word, and on the heap it may share a cache line with
 	 * another's. */
-	GString text = *g_string_truncate(lap->text, 0);
-	const size_t done = listing->format(listing->self, lap->events, lap->count, lap->previous,
-					    lap->first, &text);
+	GString text = *g_string_truncate(slot->text, 0);
+	const size_t done = listing->format(listing->self, slot->events, slot->count,
+					    slot->previous, slot->first, &text);
 
-	*lap->text = text;
+	*slot->text = text;
 	if (done)
-		lap->previous = listing_time(&lap->events[done - 1]);
-	lap->events += done;
-	lap->count -= done;
+		slot->previous = listing_time(&slot->events[done - 1]);
+	slot->events += done;
+	slot->count -= done;
 }
 
 static void
-format(void *self, const struct batch *batch, unsigned lane)
+format(void *self, const struct batch *batch, unsigned worker)
 {
 	struct lister *lister = self;
-	struct lap *lap = &lister->laps[lane];
+	struct slot *slot = &lister->slots[worker];
 
-	if (!lap->text)
-		lap->text = g_string_new(NULL);
-	lap->events = batch->events;
-	lap->count = batch->count;
-	format_more(lister->listing, lap);
+	if (!slot->text)
+		slot->text = g_string_new(NULL);
+	slot->events = batch->events;
+	slot->count = batch->count;
+	format_more(lister->listing, slot);
 }
 
 static bool
-deliver(void *self, unsigned lane)
+deliver(void *self, unsigned worker)
 {
 	struct lister *lister = self;
-	struct lap *lap = &lister->laps[lane];
+	struct slot *slot = &lister->slots[worker];
 
-	while (lister->listing->write(lister->listing->self, lap->text, &lister->error)) {
-		if (!lap->count)
+	while (lister->listing->write(lister->listing->self, slot->text, &lister->error)) {
+		if (!slot->count)
 			return true;
-		format_more(lister->listing, lap);
+		format_more(lister->listing, slot);
 	}
 	return false;
 }
@@ -157,29 +150,21 @@ bool
 query_list(struct query *query, const struct listing *listing, GError **err)
 {
 	g_autoptr(GByteArray) verdicts = g_byte_array_new();
+	const struct observer everything = { .kinds = KINDS_ALL, .payloads = KINDS_ALL };
 	struct lister lister = {
-		.query = query,
+		.pass = { query, &everything, 1, take,
+			  .scan = { .final = true, .format = format, .deliver = deliver } },
 		.listing = listing,
-		.trusts_task = !trace_info(query->trace)->ids_are_addresses,
+		.trusts_task = !query_info(query)->events_lack_task,
 		.verdicts = verdicts,
 		.previous = TICKS_MAX,
 	};
-	const struct scan scan = {
-		.wants = { KINDS_ALL, KINDS_ALL },
-		.final = true,
-		.self = &lister,
-		.start = start,
-		.take = take,
-		.format = format,
-		.deliver = deliver,
-	};
-	const bool listed = pass_prepare(query, err) && trace_scan(query->trace, &scan, err) &&
-			    pass_within_limits(query, err) &&
+	const bool listed = pass_prepare(query, err) && pass_run(&lister.pass, err) &&
 			    (lister.error || pass_check_window(query, err));
 
-	for (size_t lane = 0; lane < PIPELINE_MAX_WORKERS; lane++)
-		if (lister.laps[lane].text)
-			g_string_free(lister.laps[lane].text, TRUE);
+	for (size_t worker = 0; worker < PIPELINE_MAX_WORKERS; worker++)
+		if (lister.slots[worker].text)
+			g_string_free(lister.slots[worker].text, TRUE);
 	if (!listed)
 		g_prefix_error(err, "%s: ", query->path);
 	else if (lister.error)

@@ -1,105 +1,132 @@
-/* Running a query: feeding the model and the observer, as many times as it takes. */
+/* The one driver of the model: it feeds it events, and its output to the totals, log and observers.
+ */
 #include "lib/query/pass.h"
 
 #include "lib/base/error.h"
 
-struct pass {
-	struct query *query;
-	const struct observer *observer;
-	bool counts; /* unless the last pass's counts still stand */
-};
-
-static const struct observer nobody;
-
 void
-pass_start(struct query *query, const struct observer *observer)
+pass_select(struct query *query)
 {
-	const struct trace_info *info = trace_info(query->trace);
+	const struct coverage *coverage = sched_coverage(query->sched);
+	struct selection *selection = &query->selection;
 
-	query->window_open = query->model_has_window = false;
-	sched_set_source(query->sched,
-			 (struct sched_source){ ticks_from_ns(NS_PER_SECOND / 1000, query->hz),
-						info->cpus, query->has_events,
-						info->never_overwritten });
-	sched_start(query->sched, observer, query->filter->cpus);
-	if (query->surveyed)
-		pass_advance(query, &query->extent);
-	else
-		query->window =
-			(struct range){ 0, interval_is_whole(&query->interval) ? TICKS_MAX : 0 };
+	selection->window =
+		query->model_has_first
+			? range_clip(coverage->window,
+				     range_clip((struct range){ selection->first, TICKS_MAX },
+						query->window))
+			: (struct range){ 0 };
+	selection->cpus = coverage->some_cpus ? query->cpus_selected : query->filter->cpus;
+	for (uint16_t cpu = 0; query->covered_cpus != coverage->cpu_count && cpu < MAX_CPUS; cpu++)
+		query->cpus_selected[cpu] = coverage->cpus[cpu] && query_selects_cpu(query, cpu);
+	query->covered_cpus = coverage->cpu_count;
 }
 
 static void
-advance_window(struct query *query, const struct extent *extent)
+resolve_window(struct query *query, const struct extent *extent)
 {
 	if (!query->surveyed)
 		query->extent = *extent;
-	if (query->window_open || !extent->any)
+	if (query->window_resolved || !extent->any)
 		return;
 	query->window = interval_resolve(&query->interval, extent->first, extent->last, query->hz);
-	query->window_open = true;
+	query->window_resolved = true;
 }
 
 static void
-advance_model(struct query *query, const struct extent *extent)
+set_first(struct query *query, const struct extent *extent)
 {
-	if (query->model_has_window || !extent->any)
+	if (query->model_has_first || !extent->any)
 		return;
-	sched_open_window(query->sched, query->window, extent->first);
-	query->model_has_window = true;
+	sched_set_first(query->sched, query->selection.first = extent->first);
+	query->model_has_first = true;
+	pass_select(query);
 }
 
-void
-pass_advance(struct query *query, const struct extent *extent)
-{
-	advance_window(query, extent);
-	advance_model(query, extent);
-}
-
-bool
-pass_within_limits(const struct query *query, GError **err)
+static bool
+is_within_limits(const struct query *query, GError **err)
 {
 	return sched_thread_count(query->sched) <= MAX_THREADS ||
 	       fail(err, "more than %d threads", MAX_THREADS);
 }
 
+static bool
+keeps_log(const struct pass *pass)
+{
+	return pass->wants.log.types;
+}
+
+static void
+on_batch(void *self, const struct span_batch *batch)
+{
+	const struct pass *pass = self;
+	struct query *query = pass->query;
+
+	if (pass->scan.final)
+		return;
+	pass_select(query);
+	totals_reserve(&query->totals, sched_thread_count(query->sched));
+	totals_add(&query->totals, &query->selection, batch);
+	if (keeps_log(pass))
+		span_log_add(query->log, batch, query->selection.window);
+	if (query->picks_threads)
+		observe_batch(&pass->counter, query, batch);
+	for (size_t i = 0; i < pass->observer_count; i++)
+		observe_batch(&pass->observers[i], query, batch);
+}
+
 static void
 start(void *self)
 {
-	const struct pass *pass = self;
+	struct pass *pass = self;
 	struct query *query = pass->query;
+	const struct trace_info *info = trace_info(query->trace);
+	const struct sched_pass model = {
+		.millisecond = ticks_from_ns(NS_PER_SECOND / 1000, query->hz),
+		.declared_cpus = info->cpus,
+		.has_events = query->has_events,
+		.never_overwritten = info->never_overwritten,
+		.events_lack_task = info->events_lack_task,
+		.needs = pass->wants.needs,
+		.kinds = pass->scan.final ? 0 : pass->wants.kinds,
+		.on_batch = on_batch,
+		.self = pass,
+	};
 
-	if (pass->counts)
-		tallies_clear(query);
-	pass_start(query, pass->observer);
-	if (pass->observer->start)
-		pass->observer->start(pass->observer->self);
+	tallies_clear(query);
+	totals_clear(&query->totals);
+	if (keeps_log(pass)) {
+		g_clear_pointer(&query->log, span_log_free);
+		query->log = span_log_new(&pass->wants.log);
+	}
+	sched_start(query->sched, &model);
+	query->window_resolved = query->model_has_first = false;
+	query->window = (struct range){ 0, interval_is_whole(&query->interval) ? TICKS_MAX : 0 };
+	if (query->surveyed) {
+		resolve_window(query, &query->extent);
+		set_first(query, &query->extent);
+	}
+	for (size_t i = 0; i < pass->observer_count; i++)
+		if (pass->observers[i].start)
+			pass->observers[i].start(pass->observers[i].self);
 }
 
-bool
-query_selects(const struct query *query, const struct event *event)
-{
-	return pass_selects_thread(query, event) && pass_selects_place(query, event);
-}
-
-/* After the model has taken it. */
 static void
-hear_event(void *self, const struct event *event)
+give_counted(void *self, const struct event *event)
 {
 	const struct pass *pass = self;
-	struct query *query = pass->query;
-	const struct observer *observer = pass->observer;
 
-	if (query->threads_picked)
-		tally_if_selected(query, event, observer);
-	if (!observer->event || !(observer->kinds & KIND(event->kind)) ||
-	    (!observer->replay && !query_selects(query, event)))
-		return;
-	if (observer->threadless)
-		observer->event(observer->self, event, NULL, NULL);
-	else
-		observer->event(observer->self, event, sched_task_of(query->sched, event),
-				sched_other_of(query->sched, event));
+	for (size_t i = 0; i < pass->observer_count; i++)
+		if (pass->observers[i].on_counted)
+			pass->observers[i].on_counted(pass->observers[i].self, event);
+}
+
+static void
+count_picked(void *self, const struct observed_event *observed)
+{
+	const struct pass *pass = self;
+
+	tally_one(pass->query, observed->event, &pass->counter);
 }
 
 static void
@@ -107,64 +134,94 @@ count_batch(void *self, const struct batch *batch, const struct extent *extent)
 {
 	const struct pass *pass = self;
 
-	advance_window(pass->query, extent);
-	tally_batch(pass->query, batch, pass->observer);
+	resolve_window(pass->query, extent);
+	tally_batch(pass->query, batch, &pass->counter);
 }
 
 static bool
-take_batch(void *self, struct batch *batch, const struct extent *extent,
-	   unsigned lane G_GNUC_UNUSED)
+take_batch(void *self, struct batch *batch, const struct extent *extent, unsigned worker)
 {
-	const struct pass *pass = self;
-	struct sched *sched = pass->query->sched;
-	const kind_set heard = pass->query->threads_picked ? KINDS_ALL : pass->observer->kinds;
+	struct pass *pass = self;
 
-	advance_model(pass->query, extent);
-	sched_begin_batch(sched, batch->count, extent->last);
-	sched_take_all(sched, batch, heard, hear_event, self);
-	return pass_within_limits(pass->query, NULL) && !sched_stop_if_settled(sched, extent->last);
+	if (!pass->scan.count)
+		resolve_window(pass->query, extent);
+	set_first(pass->query, extent);
+	if (!pass->take)
+		sched_take_batch(pass->query->sched, batch);
+	return (!pass->take || pass->take(pass, batch, extent, worker)) &&
+	       is_within_limits(pass->query, NULL);
+}
+
+static void
+gather_wants(struct pass *pass)
+{
+	struct query *query = pass->query;
+	struct observer *wants = &pass->wants;
+
+	*wants = (struct observer){ .kinds = query->picks_threads && !pass->take ? KINDS_ALL
+										 : KIND(EVENT_LOST),
+				    .needs = query->standing_needs };
+	pass->counter =
+		(struct observer){ .self = pass, .kinds = KINDS_ALL, .on_event = count_picked };
+	for (size_t i = 0; i < pass->observer_count; i++) {
+		const struct observer *observer = &pass->observers[i];
+
+		wants->kinds |= observer->kinds | observer->log.kinds;
+		wants->payloads |= observer->payloads;
+		wants->needs |= observer->needs;
+		log_needs_add(&wants->log, &observer->log);
+		if (observer->on_counted)
+			pass->counter.on_counted = give_counted;
+	}
+	if (!trace_info(query->trace)->pids_from_syscalls)
+		wants->needs &= ~(unsigned)NEEDS_PROCESSES;
+	query->standing_needs = wants->needs & NEEDS_PROCESSES;
 }
 
 /*
- * The first pass reads to the trace's end, even for a window: what a thread was doing in the
- * window, and what it is called, may be told by any later event.
+ * A pass reads to the trace's end, even for a window: what a thread was doing in the window, and
+ * what it is called, may be told by any later event.
  */
-static bool
-run_once(struct query *query, const struct observer *observer, bool *settled, GError **err)
+bool
+pass_run(struct pass *pass, GError **err)
 {
-	const kind_set wanted =
-		query->threads_picked ? KINDS_ALL : sched_kinds(observer) | query->also_wanted;
-	struct pass pass = { query, observer,
-			     !query->counts_stand || query->threads_picked || observer->counted };
-	const struct scan scan = {
-		.wants = { wanted, observer->payloads },
-		.self = &pass,
-		.start = start,
-		.count = pass.counts ? count_batch : NULL,
-		.take = take_batch,
-	};
+	struct query *query = pass->query;
 
-	if (!trace_scan(query->trace, &scan, err) || !pass_within_limits(query, err))
+	gather_wants(pass);
+	pass->scan.wants = (struct wants){ sched_kinds(pass->wants.needs) | pass->wants.kinds,
+					   pass->wants.payloads };
+	pass->scan.self = pass;
+	pass->scan.start = start;
+	pass->scan.count = pass->scan.final ? NULL : count_batch;
+	pass->scan.take = take_batch;
+	if (!trace_scan(query->trace, &pass->scan, err) || !is_within_limits(query, err))
 		return false;
-	*settled = sched_finish(query->sched, query->extent.last, query->slots_used, query->kinds);
-	query->counts_stand = !query->threads_picked &&
-			      (query->surveyed || !interval_needs_last(&query->interval));
+	if (pass->scan.final)
+		return true;
+	if (pass->before_finish)
+		pass->before_finish(pass);
+	pass->settled =
+		sched_finish(query->sched, query->extent.last, query->slots_used, query->kinds);
 	query->surveyed = true;
-	return true;
+	pass_select(query);
+	totals_reserve(&query->totals, sched_thread_count(query->sched));
+	for (size_t i = 0; pass->settled && i < pass->observer_count; i++)
+		pass->settled = !pass->observers[i].needs_another_pass ||
+				!pass->observers[i].needs_another_pass(pass->observers[i].self);
+	return !keeps_log(pass) || span_log_finish(query->log, err);
 }
 
 bool
 pass_prepare(struct query *query, GError **err)
 {
 	const bool picks = filter_picks_threads(query->filter);
-	bool settled;
 
 	if (query->surveyed || (!picks && !interval_needs_last(&query->interval)))
 		return true;
 	/* Threads go by their last names. While all are selected, this makes the pass meet all. */
-	query->threads_picked = picks;
+	query->picks_threads = picks;
 	do {
-		if (!run_once(query, &nobody, &settled, err))
+		if (!pass_run(&(struct pass){ .query = query }, err))
 			return false;
 	} while (!sched_knows_threads(query->sched));
 	return !picks || pass_pick_threads(query, err);
@@ -204,12 +261,13 @@ check_cpus(const struct query *query, GError **err)
 }
 
 bool
-query_run(struct query *query, const struct observer *observer, GError **err)
+query_run(struct query *query, const struct observer *observers, size_t count, GError **err)
 {
-	bool settled = false, ran = pass_prepare(query, err);
+	struct pass pass = { .query = query, .observers = observers, .observer_count = count };
+	bool ran = pass_prepare(query, err);
 
-	while (ran && !settled)
-		ran = run_once(query, observer ? observer : &nobody, &settled, err);
+	while (ran && !pass.settled)
+		ran = pass_run(&pass, err);
 	if (ran && pass_check_window(query, err) && check_cpus(query, err))
 		return true;
 	g_prefix_error(err, "%s: ", query->path);
@@ -219,5 +277,6 @@ query_run(struct query *query, const struct observer *observer, GError **err)
 bool
 query_survey(struct query *query, GError **err)
 {
-	return query->surveyed || query_run(query, NULL, err);
+	return query->surveyed ||
+	       query_run(query, &(struct observer){ .needs = NEEDS_PROCESSES }, 1, err);
 }

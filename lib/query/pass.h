@@ -13,15 +13,22 @@ struct query {
 	struct trace *trace;
 	uint64_t hz;
 	struct sched *sched;
-	kind_set also_wanted; /* by every pass */
-	bool surveyed;
-	bool threads_picked;
-	bool *entities_picked; /* by name, for each entity; NULL until threads are picked */
+	struct span_log *log; /* of the last pass that kept one; may be NULL */
+	bool is_zoomed;	      /* it borrows the trace and the model: see query_zoom() */
+	bool borrows_log;
+	unsigned standing_needs; /* enum model_needs: what every later pass must learn again */
+	bool surveyed;		 /* a pass has been run to the end */
+	bool picks_threads;	 /* so every event must be taken, to learn whose it is */
+	bool *threads_picked, *entities_picked;
 
 	struct extent extent;
 	struct range window; /* as asked for, so its ends may lie outside the trace */
-	bool window_open, model_has_window;
-	bool counts_stand; /* for the same window, and all threads */
+	bool window_resolved, model_has_first;
+	struct selection selection;
+	size_t covered_cpus; /* how many of an excerpt's CPUs are in `cpus_selected` */
+	bool cpus_selected[MAX_CPUS];
+
+	struct totals totals;
 	kind_set kinds;
 	uint64_t switches;
 	size_t slots_used;
@@ -29,42 +36,54 @@ struct query {
 	struct tally tallies[TALLY_SLOTS];
 };
 
+/* One scan of the trace through the model. A caller that has more to keep puts this first. */
+struct pass {
+	struct query *query;
+	const struct observer *observers;
+	size_t observer_count;
+	/* Optional, for a caller that looks at the model between events: it gives it the batch. */
+	bool (*take)(struct pass *, struct batch *, const struct extent *, unsigned worker);
+	void (*before_finish)(struct pass *); /* optional: it runs after the last event */
+	/* A caller may set `final`, `format` and `deliver`. A final pass keeps no totals. */
+	struct scan scan;
+
+	/* These are set by pass_run(). */
+	struct observer wants; /* all that the observers do */
+	struct observer counter;
+	bool settled; /* it need not be run again */
+};
+
+/* Runs the pass once. */
+bool pass_run(struct pass *pass, GError **err);
 /* Runs whatever pass the filter needs before events can be selected. */
 bool pass_prepare(struct query *query, GError **err);
-bool pass_pick_threads(struct query *query, GError **err);
-void pass_start(struct query *query, const struct observer *observer);
-/* Before each batch. */
-void pass_advance(struct query *query, const struct extent *extent);
-/* After each batch, and at the end. */
-bool pass_within_limits(const struct query *query, GError **err);
 /* Fails if the interval lies outside the trace. */
 bool pass_check_window(const struct query *query, GError **err);
+/* Brings the selection up to date with the window, and with what the trace says that it holds. */
+void pass_select(struct query *query);
+/* Sets which threads and entities the filter picks, after a pass that met them all. */
+bool pass_pick_threads(struct query *query, GError **err);
 
+/* Forgets the counts of events. */
 void tallies_clear(struct query *query);
 /* Notes which CPUs and kinds occur, and counts the selected events, unless threads are picked. */
-void tally_batch(struct query *query, const struct batch *batch, const struct observer *observer);
-/* If they are, each event is counted once the model has taken it. */
-void tally_if_selected(struct query *query, const struct event *event,
-		       const struct observer *observer);
+void tally_batch(struct query *query, const struct batch *batch, const struct observer *counter);
+/* If they are, this counts each selected event once the model has taken it. */
+void tally_one(struct query *query, const struct event *event, const struct observer *counter);
 
+/* Whether the filter selects the event's time and CPU. */
 static inline bool
 pass_selects_place(const struct query *query, const struct event *event)
 {
 	return range_holds(query->window, event->time) && query_selects_cpu(query, event->cpu);
 }
 
-/* Of the event that the model has just taken. */
+/* Whether it selects the event's entity, or the thread of either index. */
 static inline bool
-pass_selects_thread(const struct query *query, const struct event *event)
+pass_selects_threads(const struct query *query, const struct event *event, uint32_t task,
+		     uint32_t other)
 {
-	if (!query->threads_picked)
-		return true;
-	if (event->kind == EVENT_ENTITY_STATE && query->entities_picked &&
-	    query->entities_picked[event->entity])
-		return true;
-
-	const struct thread *task = sched_task_of(query->sched, event);
-	const struct thread *other = sched_other_of(query->sched, event);
-
-	return (task && task->selected) || (other && other->selected);
+	return selects_thread(&query->selection, task) ||
+	       selects_thread(&query->selection, other) ||
+	       (event->kind == EVENT_ENTITY_STATE && query->entities_picked[event->entity]);
 }

@@ -10,7 +10,7 @@ set_clock(struct query *query, GError **err)
 	const uint64_t recorded = trace_info(query->trace)->hz, given = query->filter->hz;
 
 	if (given && recorded == NS_PER_SECOND && given != recorded &&
-	    !trace_info(query->trace)->ids_are_addresses)
+	    !query_info(query)->hz_is_estimate)
 		return misuse(
 			err, "--hz is for a trace that counts cycles; this one counts nanoseconds");
 	query->hz = given ? given : recorded;
@@ -46,6 +46,8 @@ void
 query_retire(struct query *query)
 {
 	trace_retire(query->trace);
+	totals_clear(&query->totals);
+	g_clear_pointer(&query->log, span_log_free);
 	sched_free(query->sched);
 	query->sched = sched_new();
 }
@@ -53,11 +55,17 @@ query_retire(struct query *query)
 void
 query_close(struct query *query)
 {
-	g_clear_pointer(&query->trace, trace_close);
-	sched_free(query->sched);
-	g_free(query->entities_picked);
-	g_free(query->name);
-	g_free(query->path);
+	totals_clear(&query->totals);
+	if (!query->borrows_log)
+		g_clear_pointer(&query->log, span_log_free);
+	if (!query->is_zoomed) {
+		g_clear_pointer(&query->trace, trace_close);
+		sched_free(query->sched);
+		g_free(query->threads_picked);
+		g_free(query->entities_picked);
+		g_free(query->name);
+		g_free(query->path);
+	}
 	g_free(query);
 }
 
@@ -79,37 +87,75 @@ query_selects_cpu(const struct query *query, uint16_t cpu)
 	return !query->filter->cpus || (cpu != CPU_NONE && query->filter->cpus[cpu]);
 }
 
-bool
-span_ends_here(const struct span *span, const struct query *query)
+const struct selection *
+query_selection(const struct query *query)
 {
-	return span->counted || (span->open && range_holds(query->window, span->whole.end) &&
-				 sched_selects_cpu(query->sched, span->cpu));
+	return &query->selection;
 }
 
 bool
-span_is_selected(const struct span *span, const struct query *query)
+query_selects_thread(const struct query *query, const struct thread *thread)
 {
-	return span_ends_here(span, query) ||
-	       (range_length(span->seen) && sched_selects_cpu(query->sched, span->cpu));
+	return selects_thread(&query->selection, thread ? thread->index : NO_THREAD);
 }
 
-void
-query_set_window(struct query *query, struct range window)
+const struct thread_totals *
+query_thread_totals(const struct query *query, const struct thread *thread)
 {
-	query->interval = (struct interval){
-		{ BOUND_ABSOLUTE, true, window.begin },
-		{ BOUND_ABSOLUTE, true, window.end },
-	};
-	query->window = window;
-	query->counts_stand = false;
+	static const struct thread_totals none;
+
+	/* A zoomed query's pass may have met more threads. */
+	return thread->index + 1 < query->totals.capacity
+		       ? &query->totals.threads[thread->index + 1]
+		       : &none;
 }
 
-void
-query_want_processes(struct query *query)
+bool
+query_lists_thread(const struct query *query, const struct thread *thread)
 {
-	/* DragonFly names a thread's process only in its system calls. */
-	if (trace_info(query->trace)->ids_are_addresses)
-		query->also_wanted = KIND(EVENT_SYSCALL_ENTRY);
+	return !thread->idle && query_selects_thread(query, thread) &&
+	       thread_was_active(query_thread_totals(query, thread));
+}
+
+const struct cpu_totals *
+query_cpu_totals(const struct query *query, size_t cpu)
+{
+	return &query->totals.cpus[cpu];
+}
+
+const struct losses *
+query_losses(const struct query *query)
+{
+	return &query->totals.losses;
+}
+
+ticks
+query_suspended(const struct query *query)
+{
+	const struct gaps *suspends = sched_suspends(query->sched);
+	ticks suspended = 0;
+
+	for (size_t i = 0; i < suspends->count; i++)
+		suspended += range_length(range_clip(suspends->ranges[i], query->selection.window));
+	return suspended;
+}
+
+const struct trace_caps *
+query_caps(const struct query *query)
+{
+	return sched_caps(query->sched);
+}
+
+const struct span_log *
+query_log(const struct query *query)
+{
+	return query->log;
+}
+
+const struct trace_info *
+query_info(const struct query *query)
+{
+	return trace_info(query->trace);
 }
 
 bool
@@ -178,13 +224,13 @@ query_cpu_count(const struct query *query)
 bool
 query_shows_cpu(const struct query *query, size_t cpu)
 {
-	return query->has_events[cpu] && sched_selects_cpu(query->sched, cpu);
+	return query->has_events[cpu] && selects_cpu(&query->selection, (uint16_t)cpu);
 }
 
 bool
 query_knows_busy(const struct query *query, size_t cpu)
 {
-	return !trace_info(query->trace)->ids_are_addresses || sched_knows_idle(query->sched, cpu);
+	return !query_info(query)->idle_by_name || sched_knows_idle(query->sched, cpu);
 }
 
 const char *
@@ -212,21 +258,16 @@ query_need_switches(const struct query *query, GError **err)
 	static const kind_set switching = KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) |
 					  KIND(EVENT_SWITCH_IN) | KIND(EVENT_SNAPSHOT);
 
-	if (query->kinds & switching || trace_caps(query->sched)->has_own_exec)
+	if (query->kinds & switching || query_caps(query)->has_own_exec)
 		return true;
 	if (trace_info(query->trace)->state_count)
 		return fail(err,
 			    "%s: this statemap does not say which threads ran; try `stats states`",
 			    query->path);
-	if (trace_info(query->trace)->ids_are_addresses)
-		return fail(
-			err,
-			"%s: no context switches in this trace; build the kernel with KTR_CTXSW "
-			"and "
-			"record with `sysctl debug.ktr.ctxsw_enable=-1; ktrdump -d -o trace.evtr`",
-			query->path);
-	return fail(err,
-		    "%s: no context switches in this trace; record them with `trace-cmd record -e "
-		    "sched` or `perf sched record`",
-		    query->path);
+
+	const char *advice = query_info(query)->switches_advice;
+
+	return fail(err, "%s: no context switches in this trace; %s", query->path,
+		    advice ? advice
+			   : "record them with `trace-cmd record -e sched` or `perf sched record`");
 }

@@ -1,12 +1,13 @@
 /*
- * A trace and a filter, to be run as passes. A pass feeds the events to the scheduler model, which
- * keeps totals for each thread and CPU and tells an observer the details.
+ * A trace and a filter. A pass feeds the events to the scheduler model, adds up its output into
+ * totals for each thread and CPU, and gives the details to any number of observers.
  */
 #pragma once
 
 #include "lib/query/filter.h"
+#include "lib/query/observer.h"
+#include "lib/query/totals.h"
 #include "lib/query/trace.h"
-#include "lib/sched/sched.h"
 
 typedef struct query Query;
 
@@ -16,7 +17,7 @@ struct tally {
 	ticks first, last;
 };
 
-/* True if it is the first. */
+/* Counts an event. Returns true if it is the first. */
 static inline bool
 tally_event(struct tally *tally, const struct event *event)
 {
@@ -27,68 +28,98 @@ tally_event(struct tally *tally, const struct event *event)
 	return true;
 }
 
+/* Adds one tally to another. */
 void tally_add(struct tally *sum, struct tally part);
 
-/* The filter must outlive the query. `payloads` has every kind whose payload a pass will want. */
+/* Opens a trace. The filter must outlive the query. `payloads` has all that any pass will want. */
 struct query *query_open(const char *path, const struct filter *filter, kind_set payloads,
 			 GError **err);
+/* Frees the query. */
 void query_close(struct query *query);
 /* Frees the reader and the threads, once only the path, the notice and the damage are wanted. */
 void query_retire(struct query *query);
 
 /*
- * Runs a pass, and more if the first one learns that it was wrong. The observer may be NULL.
- * Fails if the filter selects no part of the trace, but not for damage: see query_check().
+ * Runs a pass for all the observers, and more if the first one learns that it was wrong. Fails if
+ * the filter selects no part of the trace, but not for damage: see query_check().
  */
-bool query_run(struct query *query, const struct observer *observer, GError **err);
-/*
- * Runs a pass unless one has been run. After it everything below is known, and a pass never
- * starts over, so an observer may write as it hears.
- */
+bool query_run(struct query *query, const struct observer *observers, size_t count, GError **err);
+/* Runs a pass unless one has been run. No later one starts over, so its observers may write. */
 bool query_survey(struct query *query, GError **err);
+/* Whether a pass has been run. */
 bool query_is_surveyed(const struct query *query);
-/* Whether the filter selects the event in hand, for an observer that hears a replay. */
-bool query_selects(const struct query *query, const struct event *event);
-/* Whether --thread and --pid leave all of this entity of a statemap. */
-bool query_picks_entity(const struct query *query, uint32_t entity);
-/* During a pass: the interval as asked for, whose ends may lie outside the trace. */
-struct range query_bounds(const struct query *query);
-bool query_selects_cpu(const struct query *query, uint16_t cpu);
-/* Whether a span ends in the selected time and place, or the trace does while it is open. */
-bool span_ends_here(const struct span *span, const struct query *query);
-/* Whether it does, or else has any part there. */
-bool span_is_selected(const struct span *span, const struct query *query);
-/* Replaces the filter's interval, for the passes that follow. */
-void query_set_window(struct query *query, struct range window);
-/* Has the passes that follow learn each thread's process, where that takes extra work. */
-void query_want_processes(struct query *query);
-/* Drops --thread and --pid, for the passes that follow; and restores them. */
-void query_select_all_threads(struct query *query);
-void query_select_threads_again(struct query *query);
+/* Gives an observer the last pass again: from the log, or by a new pass if that lacks its needs. */
+bool query_replay(struct query *query, const struct observer *observer, GError **err);
+
+/* Adds to an observer's needs what spares query_zoom() a pass. */
+void query_prepare_zoom(struct observer *observer);
+/*
+ * Makes a query of all the threads in another window, whose log has what the observer needs there.
+ * It runs a pass only if this query's log is not enough. Close it before this one.
+ */
+struct query *query_zoom(const struct query *query, struct range window,
+			 const struct observer *observer, GError **err);
 /* Fails, and says where, if the trace is damaged. Call it once the output is written. */
 bool query_check(const struct query *query, GError **err);
 
+/* Returns the trace's path, for messages. */
 const char *query_path(const struct query *query);
-/* The last part of the path, for titles. */
+/* Returns the last part of the path, for titles. */
 const char *query_name(const struct query *query);
+/* Returns what the user asked for. */
 const struct filter *query_filter(const struct query *query);
+/* Returns the open trace. */
 struct trace *query_trace(const struct query *query);
-/* The clock's frequency, from the user or the trace; 0 if unknown. */
+/* Returns what the trace says of itself. */
+const struct trace_info *query_info(const struct query *query);
+/* Returns the clock's frequency, from the user or the trace; 0 if unknown. */
 uint64_t query_hz(const struct query *query);
 
-/* The results of the last pass. */
+/* These may be asked during a pass. */
+
+/* Returns the interval as asked for, whose ends may lie outside the trace. */
+struct range query_bounds(const struct query *query);
+/* Returns what spans are selected and clipped by. */
+const struct selection *query_selection(const struct query *query);
+/* Whether --cpu selects this CPU. */
+bool query_selects_cpu(const struct query *query, uint16_t cpu);
+/* Whether --thread and --pid select this thread, which may be NULL. */
+bool query_selects_thread(const struct query *query, const struct thread *thread);
+/* Whether they select all of this entity of a statemap. */
+bool query_picks_entity(const struct query *query, uint32_t entity);
+
+/* These give the results of the last pass. */
+
+/* Returns the model, which has the threads. */
 const struct sched *query_sched(const struct query *query);
-/* From the trace's first event to its last. */
+/* Returns what the trace can tell. */
+const struct trace_caps *query_caps(const struct query *query);
+/* Returns the span log, for an observer that required one. */
+const struct span_log *query_log(const struct query *query);
+/* Returns the time from the trace's first event to its last. */
 struct range query_extent(const struct query *query);
-/* The part of that which is selected. */
+/* Returns the part of that which is selected. */
 struct range query_window(const struct query *query);
-/* One more than the highest CPU that is declared or has events. */
+/* Returns a thread's totals. */
+const struct thread_totals *query_thread_totals(const struct query *query,
+						const struct thread *thread);
+/* Whether the thread is selected, is not idle, and did anything that the selection shows. */
+bool query_lists_thread(const struct query *query, const struct thread *thread);
+/* Returns a CPU's totals. */
+const struct cpu_totals *query_cpu_totals(const struct query *query, size_t cpu);
+/* Returns the losses that are marked in the selection. */
+const struct losses *query_losses(const struct query *query);
+/* Returns how long the machine was suspended in the window. */
+ticks query_suspended(const struct query *query);
+/* Returns one more than the highest CPU that is declared or has events. */
 size_t query_cpu_count(const struct query *query);
 /* Whether the CPU is selected, and has events anywhere in the trace. */
 bool query_shows_cpu(const struct query *query, size_t cpu);
+/* Counts a CPU's selected events. */
 struct tally query_cpu_tally(const struct query *query, size_t cpu);
+/* Counts all the selected events. */
 struct tally query_tally(const struct query *query);
-/* The context switches among the selected events. */
+/* Counts the context switches among them. */
 uint64_t query_switches(const struct query *query);
 /* Whether the CPU's busy and idle time can be told apart. */
 bool query_knows_busy(const struct query *query, size_t cpu);
@@ -96,8 +127,9 @@ bool query_knows_busy(const struct query *query, size_t cpu);
 /* Room for a thread's id: a tid in decimal, or an address. */
 #define ID_TEXT_SIZE 40
 
+/* Writes an id as the trace spells it, and returns `text`. */
 const char *query_id_text(const struct query *query, task_id id, char text[ID_TEXT_SIZE]);
-/* What a thread goes by: its last name, or else its id. Interned, and not yet safe to print. */
+/* Returns a thread's last name, or else its id. It is interned, and not yet safe to print. */
 const char *query_thread_name(const struct query *query, const struct thread *thread);
 /* Fails with advice on what to record, unless the trace has context switches. */
 bool query_need_switches(const struct query *query, GError **err);

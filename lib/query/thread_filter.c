@@ -58,20 +58,22 @@ pick_all(struct query *query)
 	const struct trace_info *info = trace_info(query->trace);
 	bool any = false;
 
-	query->entities_picked = g_renew(bool, query->entities_picked, info->entity_count);
+	query->entities_picked = g_new(bool, info->entity_count);
 	for (size_t i = 0; i < info->entity_count; i++) {
 		query->entities_picked[i] =
 			filter_picks(query->filter, TASK_NONE, info->entities[i].name, PID_NONE);
 		any |= query->entities_picked[i];
 	}
-	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
-		struct thread *thread = sched_thread(query->sched, i);
+	query->selection.thread_count = sched_thread_count(query->sched);
+	query->selection.threads = query->threads_picked =
+		g_new0(bool, query->selection.thread_count + 1);
+	for (size_t i = 0; i < query->selection.thread_count; i++) {
+		const struct thread *thread = sched_thread(query->sched, i);
 
-		thread->selected = filter_picks(query->filter, thread->id,
-						query_thread_name(query, thread), thread->pid);
-		any |= thread->selected;
+		query->threads_picked[i] = filter_picks(
+			query->filter, thread->id, query_thread_name(query, thread), thread->pid);
+		any |= query->threads_picked[i];
 	}
-	query->threads_picked = true;
 	return any;
 }
 
@@ -82,7 +84,7 @@ pass_pick_threads(struct query *query, GError **err)
 
 	/* An exec gives one thread's process, which is not enough to find all of a process's
 	 * threads. */
-	if (filter->pids && !trace_caps(query->sched)->has_pids)
+	if (filter->pids && !query_caps(query)->has_pids)
 		return fail(err, "--pid: this trace does not say which process a thread is in; use "
 				 "--thread");
 	return check_patterns(query, err) &&
@@ -90,23 +92,8 @@ pass_pick_threads(struct query *query, GError **err)
 					filter->threads ? "both --thread and --pid" : "--pid"));
 }
 
-void
-query_select_all_threads(struct query *query)
-{
-	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
-		sched_thread(query->sched, i)->selected = true;
-	query->threads_picked = false;
-}
-
-void
-query_select_threads_again(struct query *query)
-{
-	if (filter_picks_threads(query->filter))
-		pick_all(query);
-}
-
 bool
 query_picks_entity(const struct query *query, uint32_t entity)
 {
-	return !query->threads_picked || query->entities_picked[entity];
+	return !query->selection.threads || query->entities_picked[entity];
 }

@@ -23,7 +23,7 @@ struct trace {
 
 struct reading_progress reading_progress;
 
-struct lap {
+struct slot {
 	struct extent extent;
 	bool in_order;
 	struct extent so_far; /* of this lap and those before it */
@@ -37,7 +37,7 @@ struct scanning {
 	bool disordered;
 	struct extent extent;
 	uint64_t damage_count;
-	struct lap laps[PIPELINE_MAX_WORKERS];
+	struct slot slots[PIPELINE_MAX_WORKERS];
 };
 
 struct trace *
@@ -62,8 +62,8 @@ void
 trace_retire(struct trace *trace)
 {
 	trace->info.notice = text_intern(trace->info.notice);
-	for (size_t lane = 0; lane < PIPELINE_MAX_WORKERS; lane++)
-		g_clear_pointer(&trace->batches[lane], batch_free);
+	for (size_t worker = 0; worker < PIPELINE_MAX_WORKERS; worker++)
+		g_clear_pointer(&trace->batches[worker], batch_free);
 	g_clear_pointer(&trace->sorted, extsort_free);
 	if (trace->reader)
 		trace->ops->close(g_steal_pointer(&trace->reader));
@@ -106,15 +106,15 @@ trace_debug_text(const struct trace *trace)
 }
 
 static bool
-read_stage(void *self, unsigned lane)
+read_stage(void *self, unsigned worker)
 {
 	const struct scanning *scanning = self;
 	struct trace *trace = scanning->trace;
 
-	if (!trace->batches[lane])
-		trace->batches[lane] = batch_new();
+	if (!trace->batches[worker])
+		trace->batches[worker] = batch_new();
 
-	struct batch *batch = trace->batches[lane];
+	struct batch *batch = trace->batches[worker];
 
 	batch_reset(batch, scanning->scan->wants);
 	return trace->sorted ? event_sort_next(trace->sorted, batch)
@@ -122,7 +122,7 @@ read_stage(void *self, unsigned lane)
 }
 
 /* Measures it, and lists its wanted events: without a branch, as kinds cannot be predicted. */
-static struct lap
+static struct slot
 look_over(struct batch *batch)
 {
 	struct event *const end = batch->events + batch->count, **wanted = batch->wanted;
@@ -147,7 +147,7 @@ look_over(struct batch *batch)
 		}
 	}
 	batch->wanted_count = (size_t)(wanted - batch->wanted);
-	return (struct lap){ .extent = { timed < end, first, last }, .in_order = in_order };
+	return (struct slot){ .extent = { timed < end, first, last }, .in_order = in_order };
 }
 
 static bool
@@ -157,19 +157,19 @@ needs_settling(const struct trace *trace)
 }
 
 static bool
-parse_stage(void *self, unsigned lane)
+parse_stage(void *self, unsigned worker)
 {
 	struct scanning *scanning = self;
 	const struct trace *trace = scanning->trace;
 
 	if (!trace->sorted && trace->ops->parse)
-		trace->ops->parse(trace->reader, trace->batches[lane]);
+		trace->ops->parse(trace->reader, trace->batches[worker]);
 	if (!needs_settling(trace))
-		scanning->laps[lane] = look_over(trace->batches[lane]);
+		scanning->slots[worker] = look_over(trace->batches[worker]);
 	if (!trace->sorted && trace->ops->fill_in)
-		trace->ops->fill_in(trace->reader, trace->batches[lane]);
-	if (!needs_settling(trace))
-		atrace_parse_markers(trace->batches[lane]);
+		trace->ops->fill_in(trace->reader, trace->batches[worker]);
+	if (!needs_settling(trace) && !scanning->scan->final)
+		atrace_parse_markers(trace->batches[worker]);
 	return true;
 }
 
@@ -185,67 +185,68 @@ note_damage(struct scanning *scanning, struct batch *batch)
 }
 
 static void
-extend(struct scanning *scanning, const struct lap *lap)
+extend(struct scanning *scanning, const struct slot *slot)
 {
 	struct extent *extent = &scanning->extent;
 
-	if (!lap->extent.any)
+	if (!slot->extent.any)
 		return;
 	if (!extent->any)
-		*extent = (struct extent){ true, lap->extent.first, lap->extent.first };
-	scanning->disordered |= !lap->in_order || lap->extent.first < extent->last;
-	extent->last = MAX(extent->last, lap->extent.last);
+		*extent = (struct extent){ true, slot->extent.first, slot->extent.first };
+	scanning->disordered |= !slot->in_order || slot->extent.first < extent->last;
+	extent->last = MAX(extent->last, slot->extent.last);
 }
 
 static bool
-count_stage(void *self, unsigned lane)
+count_stage(void *self, unsigned worker)
 {
 	struct scanning *scanning = self;
 	const struct trace *trace = scanning->trace;
-	struct batch *batch = trace->batches[lane];
-	struct lap *lap = &scanning->laps[lane];
+	struct batch *batch = trace->batches[worker];
+	struct slot *slot = &scanning->slots[worker];
 
 	if (needs_settling(trace)) {
 		trace->ops->settle(trace->reader, batch);
-		*lap = look_over(batch);
-		atrace_parse_markers(batch);
+		*slot = look_over(batch);
+		if (!scanning->scan->final)
+			atrace_parse_markers(batch);
 	}
 	reading_progress.events += batch->count;
 	note_damage(scanning, batch);
-	extend(scanning, lap);
-	lap->so_far = scanning->extent;
-	lap->refused = scanning->disordered && scanning->needs_order;
-	if (!lap->refused && scanning->scan->count)
-		scanning->scan->count(scanning->scan->self, batch, &lap->so_far);
-	return !lap->refused;
+	extend(scanning, slot);
+	slot->so_far = scanning->extent;
+	slot->refused = scanning->disordered && scanning->needs_order;
+	if (!slot->refused && scanning->scan->count)
+		scanning->scan->count(scanning->scan->self, batch, &slot->so_far);
+	return !slot->refused;
 }
 
 static bool
-take_stage(void *self, unsigned lane)
+take_stage(void *self, unsigned worker)
 {
 	const struct scanning *scanning = self;
-	const struct lap *lap = &scanning->laps[lane];
+	const struct slot *slot = &scanning->slots[worker];
 
-	return !lap->refused &&
-	       scanning->scan->take(scanning->scan->self, scanning->trace->batches[lane],
-				    &lap->so_far, lane);
+	return !slot->refused &&
+	       scanning->scan->take(scanning->scan->self, scanning->trace->batches[worker],
+				    &slot->so_far, worker);
 }
 
 static bool
-format_stage(void *self, unsigned lane)
+format_stage(void *self, unsigned worker)
 {
 	const struct scanning *scanning = self;
 
-	scanning->scan->format(scanning->scan->self, scanning->trace->batches[lane], lane);
+	scanning->scan->format(scanning->scan->self, scanning->trace->batches[worker], worker);
 	return true;
 }
 
 static bool
-deliver_stage(void *self, unsigned lane)
+deliver_stage(void *self, unsigned worker)
 {
 	const struct scanning *scanning = self;
 
-	return scanning->scan->deliver(scanning->scan->self, lane);
+	return scanning->scan->deliver(scanning->scan->self, worker);
 }
 
 /* False if the events must be in order, and are not. */
@@ -272,7 +273,7 @@ run_scan(struct trace *trace, const struct scan *scan, bool needs_order)
 
 static bool
 take_into_sort(void *self, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
-	       unsigned lane G_GNUC_UNUSED)
+	       unsigned worker G_GNUC_UNUSED)
 {
 	event_sort_add(self, batch);
 	return extsort_check(self, NULL);
@@ -304,7 +305,7 @@ sort_events(struct trace *trace, GError **err)
 
 static bool
 take_nothing(void *self G_GNUC_UNUSED, struct batch *batch G_GNUC_UNUSED,
-	     const struct extent *extent G_GNUC_UNUSED, unsigned lane G_GNUC_UNUSED)
+	     const struct extent *extent G_GNUC_UNUSED, unsigned worker G_GNUC_UNUSED)
 {
 	return true;
 }

@@ -22,10 +22,10 @@ struct scan {
 	/* Optional: sees the batches in order, while take() may be at an earlier one. */
 	void (*count)(void *self, const struct batch *, const struct extent *);
 	/* Batches in order. False stops the scan after this one. */
-	bool (*take)(void *self, struct batch *, const struct extent *, unsigned lane);
+	bool (*take)(void *self, struct batch *, const struct extent *, unsigned worker);
 	/* Optional, as a pair: several format() run at once, then deliver() in order. */
-	void (*format)(void *self, const struct batch *, unsigned lane);
-	bool (*deliver)(void *self, unsigned lane);
+	void (*format)(void *self, const struct batch *, unsigned worker);
+	bool (*deliver)(void *self, unsigned worker);
 };
 
 /* Of the scan under way, in any trace. A signal handler may read it. */

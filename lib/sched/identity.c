@@ -1,22 +1,22 @@
-/* Who a thread is: the events that begin, name and end one. */
-#include "lib/sched/states.h"
+/* Who a thread is: the events that begin, name and end one (rule 11). */
+#include "lib/sched/model.h"
 
 struct thread *
-context_of(struct sched *sched, const struct event *event)
+current_thread(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = (struct thread *)sched_running(sched, event->cpu);
 
 	if (event->task != TASK_NONE && (!thread || thread->id != event->task))
-		thread = lives_find(sched, event->task, event->cpu);
+		thread = thread_lookup(sched, event->task, event->cpu);
 	if (thread && !thread->died)
 		thread_describe(sched, thread, thread->name ? 0 : event->task_name, event->pid);
 	return thread;
 }
 
 void
-take_fork(struct sched *sched, const struct event *event)
+handle_fork(struct sched *sched, const struct event *event)
 {
-	const struct thread *parent = context_of(sched, event);
+	const struct thread *parent = current_thread(sched, event);
 	struct thread *child = thread_begin(sched, event);
 
 	if (!child)
@@ -24,8 +24,8 @@ take_fork(struct sched *sched, const struct event *event)
 
 	const bool shares_process = parent && event->flags & EVENT_SAME_PROCESS;
 
-	thread_describe(sched, child, event->other_name,
-			shares_process ? parent->pid : event->other_pid);
+	thread_describe(sched, child, event->fork.child_comm,
+			shares_process ? parent->pid : event->fork.child_tgid);
 	if (!child->name && parent)
 		child->name = parent->name;
 }
@@ -34,15 +34,15 @@ take_fork(struct sched *sched, const struct event *event)
 static struct thread *
 take_over_id(struct sched *sched, const struct event *event)
 {
-	struct thread *before = lives_find(sched, event->other, event->cpu);
-	struct thread *after = lives_actor(sched, event->task, event->cpu);
+	struct thread *before = thread_lookup(sched, event->exec.old_task, event->cpu);
+	struct thread *after = thread_lookup_live(sched, event->task, event->cpu);
 
 	if (!before || !after || sched_running(sched, event->cpu) != before || before->idle ||
 	    after->idle)
 		return after;
-	if (after->progress.seen) {
+	if (after->status.seen) {
 		thread_end(sched, after, event->time);
-		after = lives_next(sched, after);
+		after = thread_next_life(sched, after);
 	}
 	after->name = before->name;
 	slice_close(sched, before, PREV_DEAD, event->cpu, event->time);
@@ -51,46 +51,47 @@ take_over_id(struct sched *sched, const struct event *event)
 }
 
 void
-take_exec(struct sched *sched, const struct event *event)
+handle_exec(struct sched *sched, const struct event *event)
 {
-	struct thread *thread = event->other != TASK_NONE && event->other != event->task
-					? take_over_id(sched, event)
-					: lives_actor(sched, event->task, event->cpu);
+	struct thread *thread =
+		event->exec.old_task != TASK_NONE && event->exec.old_task != event->task
+			? take_over_id(sched, event)
+			: thread_lookup_live(sched, event->task, event->cpu);
 
 	if (!thread || thread->idle)
 		return;
 	/* After an exec there is one thread, and its id is its process's. */
 	if (event->task <= INT32_MAX)
 		thread->pid = (int32_t)event->task;
-	thread_describe(sched, thread, event->other_name, event->pid);
+	thread_describe(sched, thread, event->exec.comm, event->pid);
 	if (event->flags & EVENT_OWN_THREADS_ONLY) {
-		sched->counting.has_own_exec = true;
+		sched->seen_caps.has_own_exec = true;
 		if (!thread_runs_on(thread, event->cpu)) /* when it came is not recorded */
-			thread_doubt(sched, thread);
+			thread_mark_unknown(sched, thread);
 		slice_open(sched, thread, event->cpu, event->time);
 	}
 }
 
 void
-take_end(struct sched *sched, const struct event *event)
+handle_end(struct sched *sched, const struct event *event)
 {
-	struct thread *thread = lives_find(sched, event->other, event->cpu);
+	struct thread *thread = thread_lookup(sched, event->thread.task, event->cpu);
 
 	if (!thread || thread->idle || thread->died)
 		return;
 
-	const bool running = thread->progress.state == STATE_RUNNING;
+	const bool running = thread->status.state == STATE_RUNNING;
 
 	if (event->kind == EVENT_EXIT) {
-		thread_describe(sched, thread, event->other_name, PID_NONE);
-		thread->progress.exiting = true;
+		thread_describe(sched, thread, event->thread.comm, PID_NONE);
+		thread->status.exiting = true;
 		if (event->flags & EVENT_OWN_THREADS_ONLY)
 			slice_close(sched, thread, PREV_DEAD,
-				    running ? thread->progress.cpu : event->cpu, event->time);
-	} else if (event->kind == EVENT_GONE || thread->progress.exiting) {
+				    running ? thread->status.cpu : event->cpu, event->time);
+	} else if (event->kind == EVENT_GONE || thread->status.exiting) {
 		/* A free comes late, and without the exit it may be of an earlier life. */
 		if (running)
-			thread->progress.doomed = true;
+			thread->status.dies_at_switch_out = true;
 		else
 			thread_end(sched, thread, event->time);
 	}
@@ -102,26 +103,38 @@ thread_make_idle(struct sched *sched, struct thread *thread)
 	if (thread->idle)
 		return;
 	thread->idle = true;
-	thread->heard = 0;
 	sched->idle_count++;
-	sched->idled_too_late |= thread->progress.seen;
+	sched->idled_too_late |= thread->status.seen;
 }
 
 void
-take_name(struct sched *sched, const struct event *event)
+handle_name(struct sched *sched, const struct event *event)
 {
-	struct thread *thread = lives_find(sched, event->other, event->cpu);
+	struct thread *thread = thread_lookup(sched, event->thread.task, event->cpu);
 
 	if (!thread || thread->id == TASK_IDLE)
 		return;
 	if (event->flags & EVENT_HINT) {
-		thread_describe(sched, thread, thread->name ? 0 : event->other_name,
-				thread->pid == PID_NONE ? event->other_pid : PID_NONE);
+		thread_describe(sched, thread, thread->name ? 0 : event->thread.comm,
+				thread->pid == PID_NONE ? event->thread.tgid : PID_NONE);
 		return;
 	}
-	if (thread->died || thread->progress.doomed)
-		thread = lives_next(sched, thread);
-	thread_describe(sched, thread, event->other_name, event->other_pid);
+	if (thread->died || thread->status.dies_at_switch_out)
+		thread = thread_next_life(sched, thread);
+	thread_describe(sched, thread, event->thread.comm, event->thread.tgid);
 	if (event->flags & EVENT_IDLE_THREAD)
 		thread_make_idle(sched, thread);
+}
+
+void
+handle_statedump(struct sched *sched, const struct event *event)
+{
+	struct thread *thread = thread_lookup(sched, event->thread.task, event->cpu);
+
+	/* A dump takes time, so whatever events have said meanwhile is newer. */
+	if (!thread || thread->idle || thread->status.seen || thread->status.wake != WAKE_NONE ||
+	    event->sw.prev_state == PREV_UNKNOWN)
+		return;
+	thread_switch_out(sched, thread, prev_state_general(event->sw.prev_state), CPU_NONE,
+			  event->time);
 }

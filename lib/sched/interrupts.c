@@ -5,12 +5,18 @@
 /* A soft interrupt that is preempted more often than this has lost its exit. */
 #define MAX_PREEMPTIONS 65536
 
-/* Its parts are reported only once its exit shows that it did go on. */
+/* A time for which an interrupt ran on one CPU. */
+struct interrupt_part {
+	struct range range;
+	uint16_t cpu;
+};
+
+/* Its parts are emitted only once its exit shows that it did go on. */
 struct preempted_softirq {
 	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
 	uint8_t depth;
 	ticks resumed;
-	GArray *parts; /* a struct queued for each time that it ran before */
+	GArray *parts; /* a struct interrupt_part for each time that it ran before */
 };
 
 static name_id
@@ -38,10 +44,10 @@ interrupt_of(const struct event *event)
 		[EVENT_TIMER_ENTRY] = INTERRUPT_TIMER,	   [EVENT_TIMER_EXIT] = INTERRUPT_TIMER,
 	};
 	const uint8_t kind = kinds[event->kind];
-	const name_id soft_name = kind == INTERRUPT_SOFTIRQ ? softirq_name(event->number) : 0;
+	const name_id soft_name = kind == INTERRUPT_SOFTIRQ ? softirq_name(event->irq.vector) : 0;
 
-	return (struct interrupt){ soft_name ? soft_name : event->other_name,
-				   kind <= INTERRUPT_SOFTIRQ ? event->number : -1, kind };
+	return (struct interrupt){ soft_name ? soft_name : event->irq.name,
+				   kind <= INTERRUPT_SOFTIRQ ? event->irq.vector : -1, kind };
 }
 
 static bool
@@ -74,13 +80,14 @@ preempt_softirq(struct sched *sched, uint16_t number, struct thread *thread, tic
 
 	if (!thread->softirq) {
 		thread->softirq = g_new0(struct preempted_softirq, 1);
-		thread->softirq->parts = g_array_new(FALSE, FALSE, sizeof(struct queued));
+		thread->softirq->parts = g_array_new(FALSE, FALSE, sizeof(struct interrupt_part));
 		sched->preempted_softirqs++;
 	}
 
 	struct preempted_softirq *softirq = thread->softirq;
-	const struct queued part = { { MAX(softirq->resumed, cpu->interrupts[0].since), now },
-				     number };
+	const struct interrupt_part part = {
+		{ MAX(softirq->resumed, cpu->interrupts[0].since), now }, number
+	};
 
 	memcpy(softirq->interrupts, cpu->interrupts, sizeof(softirq->interrupts));
 	/* Only a timer's callback runs inside it and can be preempted too. */
@@ -92,26 +99,26 @@ preempt_softirq(struct sched *sched, uint16_t number, struct thread *thread, tic
 }
 
 G_GNUC_NO_INLINE void
-interrupts_switch(struct sched *sched, uint16_t number, struct thread *leaving,
-		  struct thread *coming, ticks now)
+interrupts_switch(struct sched *sched, uint16_t number, struct thread *prev, struct thread *next,
+		  ticks now)
 {
 	struct cpu *cpu = &sched->cpus[number];
 
-	if (leaving && leaving == sched->left && !leaving->idle && !cpu->evicted &&
+	if (prev && prev == sched->last_prev && !prev->idle && !cpu->seen_elsewhere &&
 	    is_in_softirq(cpu))
-		preempt_softirq(sched, number, leaving, now);
+		preempt_softirq(sched, number, prev, now);
 	else
-		interrupts_forget(sched, leaving);
+		interrupts_forget(sched, prev);
 	cpu->depth = 0;
-	if (coming && coming->softirq) {
-		memcpy(cpu->interrupts, coming->softirq->interrupts, sizeof(cpu->interrupts));
-		cpu->depth = coming->softirq->depth;
-		coming->softirq->resumed = now;
+	if (next && next->softirq) {
+		memcpy(cpu->interrupts, next->softirq->interrupts, sizeof(cpu->interrupts));
+		cpu->depth = next->softirq->depth;
+		next->softirq->resumed = now;
 	}
 }
 
 void
-take_interrupt_entry(struct sched *sched, const struct event *event)
+handle_interrupt_entry(struct sched *sched, const struct event *event)
 {
 	if (event->cpu == CPU_NONE)
 		return;
@@ -123,7 +130,7 @@ take_interrupt_entry(struct sched *sched, const struct event *event)
 	 */
 	if (interrupt.kind == INTERRUPT_SOFTIRQ || cpu->depth == MAX_NESTED_INTERRUPTS) {
 		cpu->depth = 0;
-		interrupts_forget(sched, cpu->came);
+		interrupts_forget(sched, cpu->curr);
 	} else if (cpu->depth &&
 		   same_interrupt(cpu->interrupts[cpu->depth - 1].interrupt, interrupt) &&
 		   /* A hard timer may interrupt a soft one, with no event for its vector. */
@@ -131,57 +138,47 @@ take_interrupt_entry(struct sched *sched, const struct event *event)
 		cpu->depth--;
 	}
 	cpu->interrupts[cpu->depth++] =
-		(struct open_interrupt){ interrupt, event->time, event->flags & IN_INTERRUPT };
+		(struct open_interrupt){ interrupt, event->flags & IN_INTERRUPT, event->time };
 	sched->cpu_count = MAX(sched->cpu_count, event->cpu + 1U);
 }
 
-/* `span` has all but its `seen`, and is counted only if the window allows that too. */
+/* `length` is of this part and those before it. */
 static void
-report_interrupt(struct sched *sched, struct interrupt_span span, bool outermost)
+emit_interrupt(struct sched *sched, struct interrupt interrupt, struct interrupt_part part,
+	       ticks length, unsigned flags)
 {
-	if (!is_in_view(sched, span.whole, span.cpu) ||
-	    range_length(suspended_part(sched, span.whole)) ||
-	    is_unrecorded(sched, span.cpu, span.whole))
+	if (range_length(suspended_part(sched, part.range)) ||
+	    is_unrecorded(sched, part.cpu, part.range))
 		return;
-	span.seen = range_clip(span.whole, sched->window);
-	span.counted &= span.whole.end < sched->window.end;
-	if (outermost)
-		sched->cpus[span.cpu].totals.interrupted += range_length(span.seen);
-	if (!sched->observer.interrupt)
-		return;
-	if (is_brief(sched, span.whole) && is_plain(sched, span.whole, span.cpu))
-		hold_brief(
-			sched, BRIEF_INTERRUPT,
-			brief_of(span.whole, 0, span.cpu, span.interrupt.kind == INTERRUPT_SOFTIRQ),
-			!span.nested);
-	else
-		sched->observer.interrupt(sched->observer.self, &span);
+	emit(sched, interrupt.kind == INTERRUPT_SOFTIRQ ? SPAN_SOFTIRQ : SPAN_HARDIRQ, part.range,
+	     NULL, part.cpu)
+		->flags = (uint16_t)flags;
+	last_detail(sched)->of.interrupt = interrupt;
+	last_detail(sched)->of.length = length;
 }
 
-/* Reports the times that it ran before it was preempted, and leaves `last` with only the rest. */
-static void
-report_earlier_parts(struct sched *sched, const struct preempted_softirq *softirq,
-		     struct interrupt_span *last, bool outermost)
+/* Emits the times that it ran before it was preempted, and returns their sum. */
+static ticks
+emit_earlier_parts(struct sched *sched, const struct preempted_softirq *softirq,
+		   const struct open_interrupt *open, unsigned flags)
 {
-	struct interrupt_span span = *last;
+	ticks length = 0;
 
-	span.length = 0;
-	span.counted = false;
 	for (size_t i = 0; i < softirq->parts->len; i++) {
-		const struct queued part = g_array_index(softirq->parts, struct queued, i);
+		struct interrupt_part part =
+			g_array_index(softirq->parts, struct interrupt_part, i);
 
-		span.whole = range_clip(part.range, last->whole);
-		span.length += range_length(span.whole);
-		span.cpu = part.cpu;
-		if (range_length(span.whole))
-			report_interrupt(sched, span, outermost);
+		part.range = range_clip(part.range, (struct range){ open->since, TICKS_MAX });
+		length += range_length(part.range);
+		if (range_length(part.range))
+			emit_interrupt(sched, open->interrupt, part, length,
+				       flags | SPAN_PREEMPTED);
 	}
-	last->whole.begin = softirq->resumed;
-	last->length = span.length + range_length(last->whole);
+	return length;
 }
 
 void
-take_interrupt_exit(struct sched *sched, const struct event *event)
+handle_interrupt_exit(struct sched *sched, const struct event *event)
 {
 	if (event->cpu == CPU_NONE)
 		return;
@@ -200,21 +197,20 @@ take_interrupt_exit(struct sched *sched, const struct event *event)
 	const bool on_softirq = depth == 1 && is_in_softirq(cpu);
 	const bool is_soft_timer =
 		interrupt.kind == INTERRUPT_TIMER && !(event->flags & EVENT_IN_HARDIRQ);
-	struct interrupt_span span = {
-		.whole = { open->since, event->time },
-		.length = event->time - open->since,
-		.interrupt = open->interrupt,
-		.cpu = event->cpu,
-		.counted = true,
-		.nested = depth && (!on_softirq || is_soft_timer),
-	};
-	const struct preempted_softirq *softirq = cpu->came ? cpu->came->softirq : NULL;
+	const unsigned flags = !depth			      ? SPAN_OUTERMOST
+			       : !on_softirq || is_soft_timer ? SPAN_NESTED
+							      : 0;
+	const struct preempted_softirq *softirq = cpu->curr ? cpu->curr->softirq : NULL;
+	struct interrupt_part last = { { open->since, event->time }, event->cpu };
+	ticks earlier = 0;
 
-	if (G_UNLIKELY(softirq) && open->since < softirq->resumed)
-		report_earlier_parts(sched, softirq, &span, !depth);
-	report_interrupt(sched, span, !depth);
+	if (G_UNLIKELY(softirq) && open->since < softirq->resumed) {
+		earlier = emit_earlier_parts(sched, softirq, open, flags);
+		last.range.begin = softirq->resumed;
+	}
+	emit_interrupt(sched, open->interrupt, last, earlier + range_length(last.range), flags);
 	if (!depth)
-		interrupts_forget(sched, cpu->came);
+		interrupts_forget(sched, cpu->curr);
 }
 
 struct waker
@@ -235,10 +231,9 @@ waker_of(struct sched *sched, const struct event *event)
 			(struct interrupt){ .number = -1,
 					    .kind = hard ? INTERRUPT_IRQ : INTERRUPT_SOFTIRQ };
 	else
-		waker = (struct waker){
-			context_of(sched, event), { 0 }, event->time, event->cpu, false
-		};
+		waker = (struct waker){ current_thread(sched, event), event->time,
+					.cpu = event->cpu };
 	if (waker.thread && !(event->flags & EVENT_NEW_THREAD))
-		sched->counting.hides_interrupts |= waker.thread->idle;
+		sched->seen_caps.hides_interrupts |= waker.thread->idle;
 	return waker;
 }

@@ -2,68 +2,80 @@
 #pragma once
 
 #include "lib/base/cache.h"
-#include "lib/base/idmap.h"
-#include "lib/sched/gaps.h"
 #include "lib/sched/sched.h"
 
 /* A soft interrupt and a vector on top of it, each with a callback, and room for one more. */
 #define MAX_NESTED_INTERRUPTS 5
+/* The threads of this many events are looked up at once. */
+#define LOOK_AHEAD 128
 
 enum wake_stage {
 	WAKE_NONE,
-	WAKE_EARLY, /* waking began while the thread still ran */
-	WAKE_BEGUN, /* the wait starts at `woken`, unless a wake-up follows and moves it */
+	WAKE_EARLY, /* sched_waking came while the thread still ran */
+	WAKE_BEGUN, /* the wait starts at `woken`, unless a sched_wakeup follows and moves it */
 	WAKE_DONE,  /* the thread waits because it was woken */
+};
+
+/* A waiting thread left one CPU's run queue for another's. */
+struct migration {
+	ticks time;
+	uint16_t orig_cpu;
 };
 
 struct open_interrupt {
 	struct interrupt interrupt;
-	ticks since;
 	bool flagged; /* its entry had the flags, and so will every event inside it */
+	ticks since;
 };
 
 struct cpu {
-	struct thread *came; /* at the last switch; NULL if that is not known */
+	struct thread *curr; /* since the last switch; NULL if that is not known */
 	ticks since;	     /* the last switch, if `switched` */
 	ticks last_event;    /* the latest switch, wake-up or migration that was recorded here */
+	ticks last_idle;     /* when it last left its idle thread */
+	uint64_t switches;
+	ticks first_seen, last_seen; /* of the events that are not switches; 0 if there are none */
 	bool switched;
-	bool lost;    /* events, since then */
-	bool evicted; /* `came` has turned up on another CPU since then */
+	bool lost;	     /* events were lost since the last switch */
+	bool seen_elsewhere; /* `curr` has turned up on another CPU since then */
 	bool has_idled;
 	bool offline;
-	uint8_t depth;
-	struct cpu_totals totals;
-	ticks first_seen, last_seen; /* of the events of any other kind; 0 if there are none */
-	uint64_t all_switches;	     /* in the window or not */
-	ticks online_since;	     /* 0 unless it came online during the trace */
+	uint8_t depth; /* of `interrupts` */
 	ticks first_switch;
-	ticks last_idle; /* when it last left its idle thread */
+	ticks online_since; /* 0 unless it came online during the trace */
 	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
 };
 
-/* What the first pass finds to be missing. missing.c draws the conclusions. */
-struct findings {
+/* What the first pass finds to be missing. partial.c draws the conclusions. */
+struct evidence_log {
 	struct gaps gaps;   /* where events were lost or the chain of switches broke */
-	struct gaps losses; /* only the first of those */
+	struct gaps losses; /* only where they were lost */
 	GArray *contradictions;
-	bool passed_over; /* a thread waited on an idle CPU; looked for only without wake-ups */
-	ticks untraced_migration;      /* the latest from before the first migration event */
-	ticks first_enqueue[MAX_CPUS]; /* when each CPU was first a wake-up's target */
+	bool passed_over;	  /* a thread waited on an idle CPU */
+	ticks untraced_migration; /* the latest from before the first migration event */
 	/* Of a trace without CPU numbers: since when each thread runs, plus 1, or 0 if it left. */
 	struct idmap running;
 	size_t running_count, most_running;
 	ticks last_loss;
+	ticks first_enqueue[MAX_CPUS]; /* when each CPU first queued a thread */
+};
+
+/* Events are missing in `range`, as a thread cannot have stayed where it was believed to be. */
+struct contradiction {
+	struct range range;
+	struct range suspect; /* the slice that most likely hides them; may be empty */
+	uint16_t cpu;	      /* of that slice */
 };
 
 /* Which system calls have their exits recorded. The keys are from call_key(). */
 struct syscall_coverage {
 	struct idmap exited, returned;
-	struct idmap ignored; /* kept from pass to pass, as is `known` */
+	struct idmap ignored; /* it is kept from pass to pass, as is `known` */
 	bool known, ignores_all;
 };
 
-/* Who is told of conclusions that the events of one thread or CPU would not lead to again. */
-struct witness {
+/* An excerpt's writer is told of the verdicts that one thread's or CPU's events do not explain. */
+struct verdicts {
 	void *self;
 	/* The thread's open span is unknown; or, if that is NULL, the CPU's open slice. */
 	void (*unknown)(void *self, const struct thread *, uint16_t cpu);
@@ -71,111 +83,146 @@ struct witness {
 	void (*assumed)(void *self, const struct thread *, uint16_t cpu, ticks since);
 };
 
-struct held_briefs {
-	size_t count;
-	struct brief briefs[MAX_BRIEFS];
-};
-
-/* What an excerpt has stated so far in this pass. */
-struct stated {
+/* What an excerpt's snapshots have said so far in this pass. */
+struct snapshot {
 	bool is_excerpt, ended;
-	int32_t facts;
+	bool unwoken; /* the span that was last given ends in a switch-in */
+	int32_t caps;
 	ticks gap_begin;
-	const bool *asked_cpus; /* by the filter */
-	bool cpus[MAX_CPUS];	/* by both */
 };
 
 struct sched {
-	struct range window;
-	struct range
-		all_plain; /* the window; empty if anything in it may be doubtful or not selected */
-	ticks brief_below;
+	struct span_batch out;
+	size_t out_capacity;
+	struct sched_pass pass;
+	bool has_doubts; /* there are gaps, suspends or threads that a filter left out */
 	ticks first, latest_switch;
 	ticks first_switch, suspended_at; /* each is TICKS_MAX if there is none */
-	const bool *selected_cpus;
-	struct observer observer;
-	struct idmap lives;  /* each id's thread at the event in hand */
-	struct thread *left; /* at the switch that was just taken */
-	struct trace_caps counting;
-	/* By the recorded reason, whether an idle thread left, and whether one came. */
-	uint64_t departures[PREV_STATES][2][2];
+	struct idmap by_id;		  /* each id's thread at the event in hand */
+	struct thread *last_prev;	  /* that left at the switch that was just taken */
+	struct trace_caps seen_caps;	  /* so far in this pass */
+	/* Switches, by the recorded state, whether prev was an idle thread, and whether next was.
+	 */
+	uint64_t switch_counts[PREV_STATES][2][2];
 	struct syscall_coverage syscalls;
-	struct witness witness;
+	struct verdicts verdicts;
+	struct snapshot snapshot;
 	size_t preempted_softirqs;
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
 	size_t cpu_count;
-	size_t settled_threads;
-	bool stopped_early;
-	bool lives_are_warm;
-	struct thread *hints[SCHED_LOOK_AHEAD];
-	struct held_briefs held[BRIEF_KINDS];
+	bool threads_are_warm;
+	struct thread *hints[LOOK_AHEAD];
 
-	/* Kept from pass to pass. */
-	bool informed; /* a pass has finished, so `facts` and `gaps` are complete */
-	struct trace_caps facts;
-	struct sched_source source;
-	uint8_t reasons[PREV_STATES]; /* what each recorded one means */
+	/* These are kept from pass to pass. */
+	bool first_pass_done; /* so `caps` and `gaps` are complete */
+	struct trace_caps caps;
+	uint8_t prev_states[PREV_STATES]; /* what each recorded one means */
 	bool filtered_by_pid;
 	bool unshifts; /* a pass has been run, or is running, with STATES_SHIFTED undone */
 	struct gaps gaps, suspends;
 	struct gaps *unrecorded; /* for each CPU, in a partial trace; else NULL */
 	GPtrArray *threads, *first_lives;
-	struct idmap declared_idle;
+	struct idmap processes, declared_idle;
+	struct stacks stacks;
 	size_t idle_count;
-	size_t final_cpu_count;
-	ticks final_switches[MAX_CPUS];
 	bool stopped_cpus[MAX_CPUS]; /* each is known only until its last event */
+	struct coverage coverage;
 
 	struct cpu cpus[MAX_CPUS];
-	struct stated stated;
-	struct findings found;
+	struct evidence_log missing;
 };
 
-/* lives.c: which thread an id means. */
+/* sched.c: the spans that are given out. */
 
-void lives_rewind(struct sched *sched);
-void lives_forget(struct sched *sched);
-/* Before so many events: the last batch may have left the threads in another core's cache. */
-void lives_warm(struct sched *sched, size_t events);
-struct thread *lives_first(struct sched *sched, task_id id, uint16_t cpu);
-struct thread *lives_next(struct sched *sched, struct thread *dead);
+/* Doubles the room for spans. */
+void sched_grow_output(struct sched *sched);
 
-/* Sets a hint for each event: the present life of its `other`, or NULL. */
-void lives_look_ahead(struct sched *sched, struct event *const *events, size_t count);
+/* Adds a span to the output. The pointer is good until the next call. */
+static inline struct raw_span *
+emit(struct sched *sched, unsigned type, struct range whole, const struct thread *thread,
+     uint16_t cpu)
+{
+	if (G_UNLIKELY(sched->out.count == sched->out_capacity))
+		sched_grow_output(sched);
+
+	struct raw_span *span = &sched->out.spans[sched->out.count++];
+
+	*span = (struct raw_span){
+		whole, thread ? thread->index : NO_THREAD, cpu, cpu, 0, (uint8_t)type, SWITCH_NONE
+	};
+	return span;
+}
+
+/* Returns the detail of the span that was added last. */
+static inline struct span_detail *
+last_detail(const struct sched *sched)
+{
+	return &sched->out.details[sched->out.count - 1];
+}
+
+/* Returns the span that was added last, if it is this thread's and ends now; else NULL. */
+static inline struct raw_span *
+last_span_of(const struct sched *sched, const struct thread *thread, ticks now)
+{
+	struct raw_span *last = sched->out.spans + sched->out.count - (sched->out.count > 0);
+
+	return G_LIKELY(sched->out.count && thread && last->thread == thread->index &&
+			last->whole.end == now)
+		       ? last
+		       : NULL;
+}
+
+/* thread_table.c: which thread an id means. */
+
+/* Takes every thread back to before the first event. */
+void thread_table_rewind(struct sched *sched);
+/* Frees every thread. */
+void thread_table_forget(struct sched *sched);
+/* Gives each thread its last name and each process its leader, after a pass. */
+void thread_table_finish(struct sched *sched);
+/* Fetches the threads before so many events, as the last batch may have run on another core. */
+void thread_table_warm(struct sched *sched, size_t events);
+/* Sets a hint for each event: the present life of the thread that it is about, or NULL. */
+void thread_table_look_ahead(struct sched *sched, struct event *const *events, size_t count);
+/* Makes the first thread that has this id. Returns NULL for TASK_NONE. */
+struct thread *thread_first_life(struct sched *sched, task_id id, uint16_t cpu);
+/* Passes a thread's id on to the next life, and returns that. */
+struct thread *thread_next_life(struct sched *sched, struct thread *dead);
 
 /* Each CPU's idle thread is filed apart, under a key that is no tid and no aligned address. */
 static inline uint64_t
-lives_key(task_id id, uint16_t cpu)
+thread_key(task_id id, uint16_t cpu)
 {
-	return id | (-(uint64_t)(id == TASK_IDLE) &
-		     ((uint64_t)cpu << 32 | UINT64_C(0x4000000000000001)));
+	const uint64_t idle_key = (uint64_t)cpu << 32 | UINT64_C(0x4000000000000001);
+
+	return id | (idle_key * (id == TASK_IDLE));
 }
 
-/* The id's present life, which may be over. NULL for TASK_NONE. */
+/* Returns the id's present life, which may be over; NULL for TASK_NONE. */
 static inline struct thread *
-lives_find(struct sched *sched, task_id id, uint16_t cpu)
+thread_lookup(struct sched *sched, task_id id, uint16_t cpu)
 {
-	struct thread *thread = idmap_get(&sched->lives, lives_key(id, cpu));
+	struct thread *thread = idmap_get(&sched->by_id, thread_key(id, cpu));
 
-	return G_LIKELY(thread) ? thread : lives_first(sched, id, cpu);
+	return G_LIKELY(thread) ? thread : thread_first_life(sched, id, cpu);
 }
 
-/* The same for an event that only a living thread can have. */
+/* Does the same for an event that only a living thread can have. */
 static inline struct thread *
-lives_actor(struct sched *sched, task_id id, uint16_t cpu)
+thread_lookup_live(struct sched *sched, task_id id, uint16_t cpu)
 {
-	struct thread *thread = lives_find(sched, id, cpu);
+	struct thread *thread = thread_lookup(sched, id, cpu);
 
-	return G_UNLIKELY(thread && thread->died) ? lives_next(sched, thread) : thread;
+	return G_UNLIKELY(thread && thread->died) ? thread_next_life(sched, thread) : thread;
 }
 
-/* That of the event's `other`, given a hint from lives_look_ahead() or NULL. */
+/* Does that for the thread that an event is about, given its hint or NULL. */
 static inline struct thread *
-lives_other(struct sched *sched, const struct event *event, struct thread *hint)
+thread_lookup_hinted(struct sched *sched, const struct event *event, struct thread *hint)
 {
 	return G_LIKELY(hint && !hint->died && !hint->succeeded)
 		       ? hint
-		       : lives_actor(sched, event->other, event->cpu);
+		       : thread_lookup_live(sched, event->other, event->cpu);
 }
 
 /* Takes whichever of a name and a process an event gives. */
@@ -186,63 +233,131 @@ thread_describe(struct sched *sched, struct thread *thread, name_id name, int32_
 		thread->name = name;
 	if (pid != PID_NONE) {
 		thread->pid = pid;
-		sched->counting.has_pids |= !thread->idle;
+		sched->seen_caps.has_pids |= !thread->idle;
 	}
 }
 
 /* identity.c: the events that begin, name and end threads. */
 
-void take_fork(struct sched *sched, const struct event *event);
-void take_exec(struct sched *sched, const struct event *event);
-void take_end(struct sched *sched, const struct event *event);
-void take_name(struct sched *sched, const struct event *event);
-/* The thread that the event happened in; may be NULL. */
-struct thread *context_of(struct sched *sched, const struct event *event);
+/* Handles sched_process_fork and task_newtask. */
+void handle_fork(struct sched *sched, const struct event *event);
+/* Handles sched_process_exec. */
+void handle_exec(struct sched *sched, const struct event *event);
+/* Handles a thread's exit, its free, and word that it is gone. */
+void handle_end(struct sched *sched, const struct event *event);
+/* Handles task_rename, and names that a reader passes on. */
+void handle_name(struct sched *sched, const struct event *event);
+/* Handles a state dump's word on a thread that is off its CPU. */
+void handle_statedump(struct sched *sched, const struct event *event);
+/* Returns the thread that the event happened in; may be NULL. */
+struct thread *current_thread(struct sched *sched, const struct event *event);
+/* Makes a thread its CPU's idle thread. */
 void thread_make_idle(struct sched *sched, struct thread *thread);
 
-/* scheduling.c: what switches, wake-ups and dumped states say. */
+/* switch.c: context switches. */
 
-void take_switch(struct sched *sched, const struct event *event, struct thread *hint);
-void take_waking(struct sched *sched, const struct event *event, struct thread *hint);
-void take_wakeup(struct sched *sched, const struct event *event, struct thread *hint);
-void take_switch_in(struct sched *sched, const struct event *event);
-void take_switch_out(struct sched *sched, const struct event *event);
-void take_state(struct sched *sched, const struct event *event);
-
-/* states.c: threads and CPUs from one state to the next. */
-
-/* Slices that start and end without a switch. */
-void slice_open(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now);
-void slice_close(struct sched *sched, struct thread *thread, enum prev_state reason, uint16_t cpu,
+/* Handles sched_switch, or its first half. `hint` is for the next thread. */
+void handle_switch(struct sched *sched, const struct event *event, struct thread *hint);
+/* Handles the second half of a switch. */
+void handle_switch_in(struct sched *sched, const struct event *event);
+/* Gives a sleeping thread the event's stack, unless it has one. */
+void handle_stack(struct sched *sched, const struct event *event);
+/* Ends a slice where the trace has no switch. `prev` may be NULL. */
+void slice_close(struct sched *sched, struct thread *prev, enum prev_state state, uint16_t cpu,
 		 ticks now);
-/* The thread that the event makes: a new life, if its id has had one. */
+/* Begins a slice where the trace has no switch, unless the thread runs there already. */
+void slice_open(struct sched *sched, struct thread *next, uint16_t cpu, ticks now);
+
+/* wakeup.c: wake-ups. */
+
+/* Handles sched_waking. `hint` is for the wakee. */
+void handle_waking(struct sched *sched, const struct event *event, struct thread *hint);
+/* Handles sched_wakeup and sched_wakeup_new. */
+void handle_wakeup(struct sched *sched, const struct event *event, struct thread *hint);
+
+/* thread_state.c: a thread from one state to the next. */
+
+/* Emits the thread's open span, up to `end`. */
+void thread_emit(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
+		 unsigned flags);
+/* Ends a sleep, and begins a wait at `woken`. */
+void thread_begin_wait(struct sched *sched, struct thread *thread, ticks woken);
+/* Ends the thread's run, and begins the state that it leaves in. */
+void thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state state,
+		       uint16_t cpu, ticks now);
+/* Ends whatever the thread was doing, and begins its run. */
+void thread_switch_in(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now);
+/* Returns the thread that a fork makes: a new life, if its id has had one. */
 struct thread *thread_begin(struct sched *sched, const struct event *event);
-/* For a thread that is not running. */
+/* Ends the life of a thread that is not running. */
 void thread_end(struct sched *sched, struct thread *thread, ticks now);
-/* Reports the span that the thread is in. */
-void thread_report(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu, bool open);
-/* Reports what is still open at the trace's last event. */
-void states_finish(struct sched *sched, ticks last);
+/* Makes the open span unknown, as the thread is not where it was believed to be. */
+void thread_mark_unknown(struct sched *sched, struct thread *thread);
+/* Does the same for a reason that lies outside the thread's own events. */
+void thread_judge_unknown(struct sched *sched, struct thread *thread);
+/* Emits the span that the trace ends in. */
+void thread_finish(struct sched *sched, struct thread *thread, ticks last);
+
+static inline bool
+thread_runs_on(const struct thread *thread, uint16_t cpu)
+{
+	return thread->status.state == STATE_RUNNING && thread->status.cpu == cpu;
+}
+
+/* Whether the thread has left its CPU without being runnable. */
+static inline bool
+thread_is_asleep(const struct thread *thread)
+{
+	return thread->status.state >= STATE_SLEEPING && thread->status.state <= STATE_OFF;
+}
+
+/* Whether the thread is believed to be runnable, and not running. */
+static inline bool
+thread_is_queued(const struct thread *thread)
+{
+	return thread->status.state == STATE_RUNNABLE || thread->status.wake == WAKE_BEGUN;
+}
+
+/* cpu_state.c: a CPU from one slice to the next. */
+
+/* Ends the CPU's slice. Returns false if `prev` has already turned up on another CPU. */
+bool cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now);
+/* Begins the next slice. `next` is NULL if that is not known. */
+void cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks now);
+/* Makes the open slice unknown, for a reason that lies outside the CPU's own events. */
+void cpu_judge_unknown(struct sched *sched, uint16_t number);
+/* Takes it that the thread has run on a CPU that has had no switch, from `since` on. */
+void cpu_assume_running(struct sched *sched, uint16_t number, struct thread *thread, ticks since);
+/* Returns until when what has been open on a CPU since `since` is known to have lasted. */
+ticks cpu_recorded_until(const struct sched *sched, uint16_t number, ticks since, ticks last);
+/* Emits the slice that the trace ends in. */
+void cpu_finish(struct sched *sched, uint16_t number, ticks last);
 
 /* runqueue.c: which CPU a thread waits for, and whether its wait can be trusted. */
 
-void take_migration(struct sched *sched, const struct event *event);
+/* Handles sched_migrate_task. */
+void handle_migration(struct sched *sched, const struct event *event);
+/* Returns when a queued thread came to its present run queue. */
+ticks runqueue_since(const struct thread *thread);
 /* Makes the wait unknown unless the trace bears out that it lasted until the thread came here. */
 void runqueue_check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now);
 /* Adds to the list of the migrations in the thread's wait. */
 void runqueue_note_migration(struct sched *sched, struct thread *thread,
 			     struct migration migration);
-/* Frees the list of the thread's migrations. */
+/* Emits a SPAN_QUEUED for each of those. */
+void runqueue_emit_parts(struct sched *sched, const struct thread *thread, struct range wait);
+/* Frees that list. */
 void runqueue_forget(struct thread *thread);
 
-/* missing.c: the evidence that events are missing, and what follows from it. */
+/* missing.c: the evidence that events are missing. */
 
-void take_loss(struct sched *sched, const struct event *event);
+/* Handles the trace's own mark of a loss. */
+void handle_loss(struct sched *sched, const struct event *event);
 /* Notes a gap in a CPU's events; `marked` if the trace itself says that it lost them. */
 void missing_note_gap(struct sched *sched, struct range gap, bool marked);
-/* Notes that `leaving` is not the thread that came to the CPU. Either thread may be NULL. */
-void missing_note_break(struct sched *sched, const struct cpu *cpu, struct thread *leaving,
-			struct thread *coming, ticks now);
+/* Notes that `prev` is not the thread that came to the CPU. Either thread may be NULL. */
+void missing_note_break(struct sched *sched, const struct cpu *cpu, struct thread *prev,
+			struct thread *next, ticks now);
 /* Notes that the thread cannot have stayed where it was believed to be. */
 void missing_note_contradiction(struct sched *sched, const struct thread *thread, ticks now);
 /* Does the same, and makes its open span unknown. */
@@ -251,23 +366,51 @@ void missing_contradict(struct sched *sched, struct thread *thread, ticks now);
 void missing_check_context(struct sched *sched, const struct event *event);
 /* Notes that a thread comes or leaves, in a trace without CPU numbers. */
 void missing_note_running(struct sched *sched, const struct event *event, bool comes);
-/* Finds the CPUs whose recording ended early, before the first pass's last slices are reported. */
-void missing_find_stopped_cpus(struct sched *sched, ticks last);
-/* Draws the conclusions after the first pass. True if that pass did not already assume them. */
-bool missing_conclude(struct sched *sched, ticks last);
+/* Frees the evidence. */
 void missing_clear(struct sched *sched);
 
+/* Notes that a thread was put on a CPU's run queue. */
 static inline void
 missing_note_enqueue(struct sched *sched, uint16_t cpu, ticks time)
 {
-	if (G_UNLIKELY(!sched->found.first_enqueue[cpu]))
-		sched->found.first_enqueue[cpu] = time;
+	if (G_UNLIKELY(!sched->missing.first_enqueue[cpu]))
+		sched->missing.first_enqueue[cpu] = time;
+}
+
+/* Whether the model judges by what other threads and CPUs did. An excerpt holds the verdicts. */
+static inline bool
+judges_evidence(const struct sched *sched)
+{
+	return !sched->snapshot.is_excerpt;
+}
+
+/* partial.c: what follows from that evidence. */
+
+/* Finds the CPUs whose recording ended early, before the first pass's last slices are emitted. */
+void partial_find_stopped_cpus(struct sched *sched, ticks last);
+/* Draws the conclusions. Returns true if the first pass did not already assume them. */
+bool partial_conclude(struct sched *sched, ticks last);
+
+/* Whether some CPU's events are missing in this time. */
+static inline bool
+is_in_gap(const struct sched *sched, struct range whole)
+{
+	return G_UNLIKELY(sched->gaps.count) && gaps_overlap(&sched->gaps, whole);
+}
+
+/* Whether a partial trace lacks some of this CPU's events in this time. */
+static inline bool
+is_unrecorded(const struct sched *sched, uint16_t cpu, struct range range)
+{
+	return G_UNLIKELY(sched->unrecorded) && cpu != CPU_NONE &&
+	       gaps_overlap(&sched->unrecorded[cpu], range);
 }
 
 /* prev_state.c: the states that some kernels misreport. */
 
 /* Decides after the first pass what the recorded states mean. */
 void prev_state_conclude(struct sched *sched);
+/* Sets what each recorded state means under this bug. */
 void prev_state_set_bug(struct sched *sched, enum state_bug bug);
 /* Returns why a switch's thread truly left, for a state that its letter alone does not settle. */
 enum prev_state prev_state_resolve(struct sched *sched, const struct event *event);
@@ -278,135 +421,48 @@ prev_state_of(struct sched *sched, const struct event *event)
 {
 	if (G_UNLIKELY(event->sw.prev_state == PREV_TRACED ||
 		       event->sw.prev_state == PREV_STOPPED ||
-		       sched->facts.state_bug == STATES_SHIFTED))
+		       sched->caps.state_bug == STATES_SHIFTED))
 		return prev_state_resolve(sched, event);
-	return sched->reasons[event->sw.prev_state];
+	return sched->prev_states[event->sw.prev_state];
 }
 
 /* power.c: time in which the machine, or one CPU, runs nothing. */
 
-void take_suspend(struct sched *sched, const struct event *event);
-void take_offline(struct sched *sched, const struct event *event);
-/* Returns the part of `whole` from its first suspend to its last resume; empty if there is none. */
+/* Handles a suspend or a resume. */
+void handle_suspend(struct sched *sched, const struct event *event);
+/* Handles a CPU that goes offline or comes online. */
+void handle_hotplug(struct sched *sched, const struct event *event);
+/* Returns the part of `whole` from its first suspend to its last resume; it may be empty. */
 struct range suspended_part(const struct sched *sched, struct range whole);
 
 /* interrupts.c: what lies on top of a CPU's slices. */
 
-void take_interrupt_entry(struct sched *sched, const struct event *event);
-void take_interrupt_exit(struct sched *sched, const struct event *event);
-/* At a switch: a soft interrupt that PREEMPT_RT preempts goes with its thread, and comes back. */
-void interrupts_switch(struct sched *sched, uint16_t number, struct thread *leaving,
-		       struct thread *coming, ticks now);
+/* Handles the entry of any kind of interrupt. */
+void handle_interrupt_entry(struct sched *sched, const struct event *event);
+/* Handles its exit, and emits it. */
+void handle_interrupt_exit(struct sched *sched, const struct event *event);
+/* Lets a soft interrupt that PREEMPT_RT preempts leave the CPU with its thread, and come back. */
+void interrupts_switch(struct sched *sched, uint16_t number, struct thread *prev,
+		       struct thread *next, ticks now);
+/* Drops the soft interrupt that a thread was preempted in. The thread may be NULL. */
 void interrupts_forget(struct sched *sched, struct thread *thread);
+/* Returns the thread or the interrupt that a wake-up happened in. */
 struct waker waker_of(struct sched *sched, const struct event *event);
 
 /* syscalls.c: what lies on top of a thread's spans. */
 
-void take_syscall_entry(struct sched *sched, const struct event *event);
-void take_syscall_exit(struct sched *sched, const struct event *event);
-/* Reports a running thread's time in its system call, if it is in one, up to now. */
-void report_in_kernel(struct sched *sched, const struct thread *thread, ticks now);
-/* After a pass: true if it followed calls whose exits prove not to be recorded. */
+/* Handles a system call's entry. */
+void handle_syscall_entry(struct sched *sched, const struct event *event);
+/* Handles its exit, and emits it. */
+void handle_syscall_exit(struct sched *sched, const struct event *event);
+/* Emits a running thread's time in its system call, if it is in one, up to now. */
+void emit_in_kernel(struct sched *sched, const struct thread *thread, ticks now);
+/* Returns true after a pass that followed calls whose exits prove not to be recorded. */
 bool syscalls_conclude(struct sched *sched, kind_set kinds);
 
-/* stated.c: what an excerpt says of the trace that it was cut from. */
+/* snapshot.c: what an excerpt says of the trace that it was cut from. */
 
-void take_stated(struct sched *sched, const struct event *event);
-/* Changes nothing unless the trace is an excerpt. */
-void stated_facts(const struct sched *sched, struct trace_caps *facts);
-
-/* settled.c */
-
-/* Before the first pass's open spans are reported. */
-void settled_remember(struct sched *sched);
-
-/* sched.c */
-
-void set_window(struct sched *sched, struct range window);
-void release_briefs(struct sched *sched, enum brief_kind kind);
-
-static inline uint8_t
-heard_states(const struct sched *sched, const struct thread *thread)
-{
-	return !thread->idle && (thread->selected || sched->observer.every_thread)
-		       ? (uint8_t)sched->observer.states
-		       : 0;
-}
-
-static inline bool
-is_brief(const struct sched *sched, struct range whole)
-{
-	return range_length(whole) < sched->brief_below;
-}
-
-/* Which are heard cannot be predicted, so this takes no branch on it. */
-static inline void
-hold_brief(struct sched *sched, enum brief_kind kind, struct brief brief, bool heard)
-{
-	struct held_briefs *held = &sched->held[kind];
-	const size_t count = held->count;
-
-	held->briefs[count] = brief;
-	held->count = count + heard;
-	if (G_UNLIKELY(count + heard == MAX_BRIEFS))
-		release_briefs(sched, kind);
-}
-
-/* Whether the model judges by what other threads and CPUs did. An excerpt states the verdicts. */
-static inline bool
-weighs_evidence(const struct sched *sched)
-{
-	return !sched->stated.is_excerpt;
-}
-
-/* Whether a partial trace lacks some of a CPU's events in this time. */
-static inline bool
-is_unrecorded(const struct sched *sched, uint16_t cpu, struct range range)
-{
-	return G_UNLIKELY(sched->unrecorded) && cpu != CPU_NONE &&
-	       gaps_overlap(&sched->unrecorded[cpu], range);
-}
-
-static inline bool
-cpu_is_selected(const struct sched *sched, uint16_t cpu)
-{
-	return !sched->selected_cpus || (cpu != CPU_NONE && sched->selected_cpus[cpu]);
-}
-
-/* Whether something on this CPU lies in the window, or ends at its start and so counts in it. */
-static inline bool
-is_in_view(const struct sched *sched, struct range whole, uint16_t cpu)
-{
-	return whole.end >= sched->window.begin && whole.begin < sched->window.end &&
-	       cpu_is_selected(sched, cpu);
-}
-
-static inline bool
-is_in_gap(const struct sched *sched, struct range whole)
-{
-	return G_UNLIKELY(sched->gaps.count) && gaps_overlap(&sched->gaps, whole);
-}
-
-static inline bool
-lies_within(struct range part, struct range bounds)
-{
-	return G_LIKELY(bounds.begin <= part.begin) && G_LIKELY(part.begin <= part.end) &&
-	       G_LIKELY(part.end < bounds.end);
-}
-
-/* The usual case: all of it is seen, it counts, and no gap puts it in doubt. */
-static inline bool
-is_plain(const struct sched *sched, struct range whole, uint16_t cpu)
-{
-	return lies_within(whole, sched->all_plain) ||
-	       (lies_within(whole, sched->window) && cpu_is_selected(sched, cpu) &&
-		!is_in_gap(sched, whole) && !sched->suspends.count && !sched->filtered_by_pid);
-}
-
-static inline bool
-is_counted(const struct sched *sched, ticks time, uint16_t cpu)
-{
-	const struct range instant = { time, time };
-
-	return lies_within(instant, sched->all_plain) || is_in_view(sched, instant, cpu);
-}
+/* Handles one of its snapshots. */
+void handle_snapshot(struct sched *sched, const struct event *event);
+/* Replaces the capabilities by those of the excerpt's source, if the trace is an excerpt. */
+void snapshot_caps(const struct sched *sched, struct trace_caps *caps);

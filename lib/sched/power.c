@@ -1,8 +1,8 @@
 /* Time in which the machine, or one CPU, runs nothing. It is nobody's: this is rule 7. */
-#include "lib/sched/states.h"
+#include "lib/sched/model.h"
 
 void
-take_suspend(struct sched *sched, const struct event *event)
+handle_suspend(struct sched *sched, const struct event *event)
 {
 	if (event->kind == EVENT_SUSPEND) {
 		sched->suspended_at = event->time;
@@ -13,7 +13,7 @@ take_suspend(struct sched *sched, const struct event *event)
 
 	sched->suspended_at = TICKS_MAX;
 	/* A switch since then shows that this is the end of some later suspend. */
-	if (sched->informed || !weighs_evidence(sched) || suspend.begin >= suspend.end ||
+	if (sched->first_pass_done || !judges_evidence(sched) || suspend.begin >= suspend.end ||
 	    suspend.begin < sched->latest_switch)
 		return;
 	gaps_add(&sched->suspends, suspend);
@@ -37,7 +37,7 @@ suspended_part(const struct sched *sched, struct range whole)
 }
 
 void
-take_offline(struct sched *sched, const struct event *event)
+handle_hotplug(struct sched *sched, const struct event *event)
 {
 	if (event->number < 0 || event->number >= MAX_CPUS)
 		return;
@@ -54,7 +54,7 @@ take_offline(struct sched *sched, const struct event *event)
 		return;
 	}
 	cpu->offline = true;
-	if (cpu->came || cpu->lost) /* it is unknown from here to its next switch */
-		slice_close(sched, cpu->came && cpu->came->idle ? cpu->came : NULL, PREV_UNKNOWN,
+	if (cpu->curr || cpu->lost) /* it is unknown from here to its next switch */
+		slice_close(sched, cpu->curr && cpu->curr->idle ? cpu->curr : NULL, PREV_UNKNOWN,
 			    number, event->time);
 }

@@ -24,13 +24,13 @@ prev_state_set_bug(struct sched *sched, enum state_bug bug)
 		[PREV_PARKED] = PREV_DEAD,	   [PREV_IDLE] = PREV_SLEEPING,
 	};
 
-	sched->facts.state_bug = bug;
+	sched->caps.state_bug = bug;
 	for (int32_t recorded = 0; recorded < PREV_STATES; recorded++)
-		sched->reasons[recorded] = bug == STATES_SHIFTED
-						   ? unshifted[recorded]
-						   : (uint8_t)prev_state_general(recorded);
+		sched->prev_states[recorded] = bug == STATES_SHIFTED
+						       ? unshifted[recorded]
+						       : (uint8_t)prev_state_general(recorded);
 	if (bug == STATES_INDEXED)
-		sched->reasons[PREV_TRACED] = PREV_SLEEPING;
+		sched->prev_states[PREV_TRACED] = PREV_SLEEPING;
 }
 
 /* These kernel threads wait for work in the state I, and cannot be stopped. */
@@ -48,20 +48,20 @@ idles_in_the_kernel(name_id name)
 G_GNUC_NO_INLINE enum prev_state
 prev_state_resolve(struct sched *sched, const struct event *event)
 {
-	const struct thread *known = event->task_name ? NULL : sched_running(sched, event->cpu);
-	const name_id name = known ? known->name : event->task_name;
+	const struct thread *known = event->sw.prev_comm ? NULL : sched_running(sched, event->cpu);
+	const name_id name = known ? known->name : event->sw.prev_comm;
 
 	if (event->sw.prev_state == PREV_TRACED && idles_in_the_kernel(name)) {
-		sched->counting.state_bug = STATES_INDEXED;
+		sched->seen_caps.state_bug = STATES_INDEXED;
 		return PREV_SLEEPING;
 	}
-	if (sched->reasons[event->sw.prev_state] == PREV_STOPPED && idles_in_the_kernel(name))
+	if (sched->prev_states[event->sw.prev_state] == PREV_STOPPED && idles_in_the_kernel(name))
 		return PREV_SLEEPING;
 	/* Nothing is preempted for the idle thread. */
 	if (event->sw.prev_state == PREV_PREEMPTED &&
-	    (event->other == TASK_IDLE || idles_in_the_kernel(name)))
+	    (event->sw.next == TASK_IDLE || idles_in_the_kernel(name)))
 		return PREV_SLEEPING;
-	return sched->reasons[event->sw.prev_state];
+	return sched->prev_states[event->sw.prev_state];
 }
 
 /* Under the shift an idle thread leaves as S, and a thread that makes way for one hardly does. */
@@ -71,19 +71,19 @@ is_shifted(const struct sched *sched)
 	uint64_t of_idle[PREV_STATES], from_idle = 0, to_idle = 0;
 
 	for (size_t reason = 0; reason < PREV_STATES; reason++) {
-		of_idle[reason] = sched->departures[reason][true][false];
+		of_idle[reason] = sched->switch_counts[reason][true][false];
 		from_idle += of_idle[reason];
-		to_idle += sched->departures[reason][false][true];
+		to_idle += sched->switch_counts[reason][false][true];
 	}
 	return of_idle[PREV_SLEEPING] >= SLEEPING_IDLE_THREADS &&
 	       10 * of_idle[PREV_SLEEPING] >= 9 * from_idle &&
-	       4 * sched->departures[PREV_SLEEPING][false][true] < to_idle;
+	       4 * sched->switch_counts[PREV_SLEEPING][false][true] < to_idle;
 }
 
 void
 prev_state_conclude(struct sched *sched)
 {
-	prev_state_set_bug(sched, !weighs_evidence(sched) ? sched->facts.state_bug
+	prev_state_set_bug(sched, !judges_evidence(sched) ? sched->caps.state_bug
 				  : is_shifted(sched)	  ? STATES_SHIFTED
-							  : sched->counting.state_bug);
+							  : sched->seen_caps.state_bug);
 }

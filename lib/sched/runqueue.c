@@ -1,8 +1,8 @@
 /*
  * Which CPU a thread waits for. It is on the run queue of its wake-up's target, or of the CPU that
- * preempted it, and then of each migration's destination. These are rules 5 and 6.
+ * preempted it, and then of each migration's destination. This is rule 6.
  */
-#include "lib/sched/states.h"
+#include "lib/sched/model.h"
 
 /* A wait that is moved more often than this is made unknown, so that memory is bounded. */
 #define MAX_MIGRATIONS 65536
@@ -11,6 +11,31 @@ void
 runqueue_forget(struct thread *thread)
 {
 	g_clear_pointer(&thread->migrations, g_array_unref);
+}
+
+ticks
+runqueue_since(const struct thread *thread)
+{
+	const GArray *moves = thread->migrations;
+
+	if (moves)
+		return g_array_index(moves, struct migration, moves->len - 1).time;
+	return thread->status.wake == WAKE_BEGUN ? thread->status.woken : thread->status.since;
+}
+
+G_GNUC_NO_INLINE void
+runqueue_emit_parts(struct sched *sched, const struct thread *thread, struct range wait)
+{
+	ticks since = wait.begin;
+
+	for (size_t i = 0; i < thread->migrations->len; i++) {
+		const struct migration move =
+			g_array_index(thread->migrations, struct migration, i);
+
+		emit(sched, SPAN_QUEUED, range_clip((struct range){ since, move.time }, wait),
+		     thread, move.orig_cpu);
+		since = move.time;
+	}
 }
 
 /* A CPU leaves idle well within a millisecond, unless what it queues is throttled or gone. */
@@ -22,8 +47,8 @@ is_passed_over(const struct sched *sched, uint16_t number, struct range queued)
 
 	const struct cpu *cpu = &sched->cpus[number];
 
-	return (cpu->came && cpu->came->idle ? queued.end : cpu->last_idle) >
-	       queued.begin + sched->source.millisecond;
+	return (cpu->curr && cpu->curr->idle ? queued.end : cpu->last_idle) >
+	       queued.begin + sched->pass.millisecond;
 }
 
 /* Whether, in a partial trace, the thread may have run where that was not recorded. */
@@ -31,12 +56,12 @@ static bool
 may_have_run(const struct sched *sched, const struct thread *thread, uint16_t cpu,
 	     struct range queued)
 {
-	const uint16_t runqueue = thread->progress.runqueue;
+	const uint16_t runqueue = thread->status.runqueue;
 
 	/* Any CPU may pull a preempted thread and give it back, and only migrations would show it.
 	 */
-	if (thread->progress.wake == WAKE_NONE && !sched->facts.has_migrations &&
-	    !sched->facts.filtered && range_length(queued) > sched->source.millisecond)
+	if (thread->status.wake == WAKE_NONE && !sched->caps.has_migrations &&
+	    !sched->caps.filtered && range_length(queued) > sched->pass.millisecond)
 		return true;
 	return is_passed_over(sched, runqueue, queued) || is_passed_over(sched, cpu, queued) ||
 	       is_unrecorded(sched, runqueue, queued) || is_unrecorded(sched, cpu, queued);
@@ -45,23 +70,23 @@ may_have_run(const struct sched *sched, const struct thread *thread, uint16_t cp
 G_GNUC_NO_INLINE void
 runqueue_check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
-	const struct thread_progress *progress = &thread->progress;
+	const struct thread_status *status = &thread->status;
 
-	if (!thread_is_queued(thread) || thread->idle || !weighs_evidence(sched))
+	if (!thread_is_queued(thread) || thread->idle || !judges_evidence(sched))
 		return;
 
-	const struct range queued = { thread_queued_since(thread), now };
-	const bool traces_migrations = sched->counting.has_migrations ||
-				       (sched->facts.partial && sched->facts.has_migrations);
+	const struct range queued = { runqueue_since(thread), now };
+	const bool traces_migrations = sched->seen_caps.has_migrations ||
+				       (sched->caps.partial && sched->caps.has_migrations);
 
-	if (progress->runqueue_known && progress->runqueue != cpu && cpu != CPU_NONE &&
+	if (status->runqueue_known && status->runqueue != cpu && cpu != CPU_NONE &&
 	    traces_migrations) {
 		missing_note_contradiction(sched, thread, now);
-		thread_doubt_aloud(sched, thread);
+		thread_judge_unknown(sched, thread);
 	} else if (sched->unrecorded && may_have_run(sched, thread, cpu, queued)) {
-		thread_doubt_aloud(sched, thread);
-	} else if (is_passed_over(sched, progress->runqueue, queued)) {
-		sched->found.passed_over = true;
+		thread_judge_unknown(sched, thread);
+	} else if (is_passed_over(sched, status->runqueue, queued)) {
+		sched->missing.passed_over = true;
 	}
 }
 
@@ -69,10 +94,10 @@ runqueue_check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ti
 static bool
 is_placement(const struct sched *sched, const struct thread *thread, const struct event *event)
 {
-	return thread->progress.wake == WAKE_BEGUN && !thread->progress.runqueue_known &&
-	       event->time - thread->progress.woken <= sched->source.millisecond &&
+	return thread->status.wake == WAKE_BEGUN && !thread->status.runqueue_known &&
+	       event->time - thread->status.woken <= sched->pass.millisecond &&
 	       (event->cpu == CPU_NONE ||
-		sched->cpus[event->cpu].last_event == thread->progress.woken);
+		sched->cpus[event->cpu].last_event == thread->status.woken);
 }
 
 void
@@ -82,37 +107,36 @@ runqueue_note_migration(struct sched *sched, struct thread *thread, struct migra
 		thread->migrations = g_array_new(FALSE, FALSE, sizeof(migration));
 	g_array_append_val(thread->migrations, migration);
 	if (thread->migrations->len == MAX_MIGRATIONS)
-		thread_doubt(sched, thread);
+		thread_mark_unknown(sched, thread);
 }
 
 void
-take_migration(struct sched *sched, const struct event *event)
+handle_migration(struct sched *sched, const struct event *event)
 {
-	struct thread *thread = lives_find(sched, event->other, event->cpu);
+	struct thread *thread = thread_lookup(sched, event->migrate.task, event->cpu);
 
-	sched->counting.has_migrations = true;
+	sched->seen_caps.has_migrations = true;
 	/* Old kernels trace a move to the CPU that a thread is on. */
-	if (!thread || thread->idle || thread->died || event->target_cpu < 0 ||
-	    event->target_cpu == event->orig_cpu)
+	if (!thread || thread->idle || thread->died || event->migrate.dest_cpu < 0 ||
+	    event->migrate.dest_cpu == event->migrate.orig_cpu)
 		return;
 
-	struct thread_progress *progress = &thread->progress;
+	struct thread_status *status = &thread->status;
 
-	if (progress->state == STATE_RUNNING || (progress->runqueue_known && event->orig_cpu >= 0 &&
-						 event->orig_cpu != progress->runqueue))
+	if (status->state == STATE_RUNNING ||
+	    (status->runqueue_known && event->migrate.orig_cpu >= 0 &&
+	     event->migrate.orig_cpu != status->runqueue))
 		missing_contradict(sched, thread, event->time);
-	if (event->orig_cpu >= 0)
-		progress->runqueue = (uint16_t)event->orig_cpu;
+	if (event->migrate.orig_cpu >= 0)
+		status->runqueue = (uint16_t)event->migrate.orig_cpu;
 	if (!is_placement(sched, thread, event)) {
-		if (thread_is_queued(thread) && progress->runqueue != CPU_NONE)
-			missing_note_enqueue(sched, progress->runqueue,
-					     thread_queued_since(thread));
-		runqueue_check_wait(sched, thread, progress->runqueue, event->time);
+		if (thread_is_queued(thread) && status->runqueue != CPU_NONE)
+			missing_note_enqueue(sched, status->runqueue, runqueue_since(thread));
+		runqueue_check_wait(sched, thread, status->runqueue, event->time);
 		if (thread_is_queued(thread))
 			runqueue_note_migration(
-				sched, thread,
-				(struct migration){ event->time, progress->runqueue });
+				sched, thread, (struct migration){ event->time, status->runqueue });
 	}
-	progress->runqueue = (uint16_t)event->target_cpu;
-	progress->runqueue_known = true;
+	status->runqueue = (uint16_t)event->migrate.dest_cpu;
+	status->runqueue_known = true;
 }

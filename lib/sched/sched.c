@@ -1,7 +1,10 @@
-/* A pass from start to finish, and what it concludes. */
+/* A pass from start to finish: which handler takes each event, and what the pass concludes. */
 #include "lib/sched/model.h"
 
 #include <string.h>
+
+/* A batch of this many spans is still in the cache when its observers read it. */
+#define SPANS_IN_A_BATCH 256
 
 /* A reader may give the other kinds in the name of a thread that does not run. */
 #define KINDS_IN_CURRENT_THREAD                                                                    \
@@ -17,20 +20,16 @@ sched_new(void)
 
 	sched->threads = g_ptr_array_new_with_free_func(g_free);
 	sched->first_lives = g_ptr_array_new();
+	sched->coverage.window.end = TICKS_MAX;
 	prev_state_set_bug(sched, STATES_SOUND);
+	sched_grow_output(sched);
 	return sched;
-}
-
-void
-sched_set_source(struct sched *sched, struct sched_source source)
-{
-	sched->source = source;
 }
 
 void
 sched_free(struct sched *sched)
 {
-	lives_forget(sched);
+	thread_table_forget(sched);
 	g_ptr_array_unref(sched->threads);
 	g_ptr_array_unref(sched->first_lives);
 	idmap_clear(&sched->syscalls.exited, NULL);
@@ -43,6 +42,9 @@ sched_free(struct sched *sched)
 		gaps_clear(&sched->unrecorded[cpu]);
 	g_free(sched->unrecorded);
 	missing_clear(sched);
+	stacks_clear(&sched->stacks);
+	g_free(sched->out.spans);
+	g_free(sched->out.details);
 	g_free(sched);
 }
 
@@ -53,214 +55,80 @@ sched_declare_idle(struct sched *sched, task_id id)
 }
 
 kind_set
-sched_kinds(const struct observer *observer)
+sched_kinds(unsigned needs)
 {
-	kind_set kinds = KINDS_SCHEDULER | observer->kinds;
-
-	if (observer->interrupt || observer->wakers)
-		kinds |= KINDS_INTERRUPT;
-	if (observer->syscall || observer->in_kernel || observer->syscalls)
-		kinds |= KINDS_SYSCALL;
-	return kinds;
-}
-
-static unsigned
-or_all(unsigned states)
-{
-	return states ? states : STATES_ALL;
+	return KINDS_SCHEDULER | (needs & (NEEDS_INTERRUPTS | NEEDS_WAKERS) ? KINDS_INTERRUPT : 0) |
+	       (needs & (NEEDS_SYSCALLS | NEEDS_IN_KERNEL) ? KINDS_SYSCALL : 0) |
+	       (needs & NEEDS_PROCESSES ? KIND(EVENT_SYSCALL_ENTRY) : 0) |
+	       (needs & NEEDS_STACKS ? KIND(EVENT_STACK) : 0);
 }
 
 void
-sched_start(struct sched *sched, const struct observer *observer, const bool *cpus)
+sched_start(struct sched *sched, const struct sched_pass *pass)
 {
-	sched->observer = *observer;
-	sched->observer.states = observer->span ? or_all(observer->states) : 0;
-	sched->observer.cpu_states = observer->slice ? or_all(observer->cpu_states) : 0;
-	for (enum brief_kind kind = 0; kind < BRIEF_KINDS; kind++)
-		sched->held[kind].count = 0;
-	/* A pass that did not finish met its events out of order, so its lives are not to be kept.
-	 */
-	if (sched->informed) {
-		lives_rewind(sched);
+	/* An unfinished first pass met its events out of order, so its threads are not kept. */
+	if (sched->first_pass_done) {
+		thread_table_rewind(sched);
 	} else {
-		lives_forget(sched);
+		thread_table_forget(sched);
 		gaps_clear(&sched->suspends);
 		memset(sched->stopped_cpus, 0, sizeof(sched->stopped_cpus));
 	}
 	memset(sched->cpus, 0, sched->cpu_count * sizeof(*sched->cpus));
+	memset(sched->switch_counts, 0, sizeof(sched->switch_counts));
 	missing_clear(sched);
 	idmap_clear(&sched->syscalls.returned, NULL);
+	sched->pass = *pass;
+	sched->has_doubts = sched->gaps.count || sched->suspends.count || sched->filtered_by_pid;
+	sched->first = sched->latest_switch = 0;
 	sched->first_switch = sched->suspended_at = TICKS_MAX;
-	sched->witness = (struct witness){ 0 };
-	sched->cpu_count = 0;
-	sched->counting = (struct trace_caps){ 0 };
-	sched->stated = (struct stated){ 0 };
-	memset(sched->departures, 0, sizeof(sched->departures));
-	sched->settled_threads = 0;
-	sched->brief_below = 0;
-	sched->idled_too_late = sched->stopped_early = false;
-	sched->selected_cpus = cpus;
-	sched_open_window(sched, (struct range){ 0 }, 0);
+	sched->cpu_count = sched->out.count = 0;
+	sched->seen_caps = (struct trace_caps){ 0 };
+	sched->snapshot = (struct snapshot){ 0 };
+	sched->idled_too_late = false;
 }
 
 void
-set_window(struct sched *sched, struct range window)
+sched_set_first(struct sched *sched, ticks first)
 {
-	sched->window = window;
-	sched->all_plain = sched->selected_cpus || sched->gaps.count || sched->suspends.count ||
-					   sched->filtered_by_pid
-				   ? (struct range){ 0 }
-				   : window;
-}
-
-void
-sched_open_window(struct sched *sched, struct range window, ticks first)
-{
-	/* An event that has no time may begin a span at 0. */
-	set_window(sched, range_clip((struct range){ first, TICKS_MAX }, window));
 	sched->first = sched->latest_switch = first;
 }
 
-/* The window can only prove to be longer than it is so far. */
-void
-sched_begin_batch(struct sched *sched, size_t events, ticks last)
+G_GNUC_NO_INLINE void
+sched_grow_output(struct sched *sched)
 {
-	const ticks so_far =
-		range_length(range_clip((struct range){ sched->first, last }, sched->window));
-
-	if (sched->observer.parts)
-		sched->brief_below = MIN(so_far / sched->observer.parts, 1U << BRIEF_LENGTH_BITS);
-	lives_warm(sched, events);
-	cache_claim(sched->cpus, sched->cpu_count * sizeof(*sched->cpus));
+	sched->out_capacity = 2 * MAX(sched->out_capacity, SPANS_IN_A_BATCH);
+	sched->out.spans = g_renew(struct raw_span, sched->out.spans, sched->out_capacity);
+	sched->out.details = g_renew(struct span_detail, sched->out.details, sched->out_capacity);
 }
 
 G_GNUC_NO_INLINE void
-release_briefs(struct sched *sched, enum brief_kind kind)
+sched_flush(struct sched *sched)
 {
-	struct held_briefs *held = &sched->held[kind];
+	if (sched->out.count)
+		sched->pass.on_batch(sched->pass.self, &sched->out);
+	sched->out.count = 0;
+}
 
-	if (held->count)
-		sched->observer.briefs(sched->observer.self, kind, held->briefs, held->count);
-	held->count = 0;
+static inline void
+flush_if_full(struct sched *sched)
+{
+	if (G_UNLIKELY(sched->out.count >= SPANS_IN_A_BATCH))
+		sched_flush(sched);
 }
 
 const struct thread *
 sched_running(const struct sched *sched, uint16_t cpu)
 {
-	return cpu == CPU_NONE || sched->cpus[cpu].lost ? NULL : sched->cpus[cpu].came;
-}
-
-/* An event can only happen in the thread that is on its CPU. */
-static inline void
-check_context(struct sched *sched, const struct event *event)
-{
-	if (event->cpu == CPU_NONE)
-		return;
-
-	const struct thread *came = sched->cpus[event->cpu].came;
-
-	if (G_UNLIKELY(!sched->cpus[event->cpu].first_seen))
-		sched->cpus[event->cpu].first_seen = event->time;
-	sched->cpus[event->cpu].last_seen = event->time;
-	if (G_UNLIKELY((!came || came->id != event->task) & (event->task != TASK_NONE) &
-		       (KINDS_IN_CURRENT_THREAD >> event->kind & 1)))
-		missing_check_context(sched, event);
-}
-
-static inline void
-take(struct sched *sched, const struct event *event, struct thread *hint)
-{
-	static void (*const takers[EVENT_KIND_COUNT])(struct sched *, const struct event *) = {
-		[EVENT_SWITCH_OUT] = take_switch_out,
-		[EVENT_SWITCH_IN] = take_switch_in,
-		[EVENT_FORK] = take_fork,
-		[EVENT_EXEC] = take_exec,
-		[EVENT_EXIT] = take_end,
-		[EVENT_FREE] = take_end,
-		[EVENT_GONE] = take_end,
-		[EVENT_NAME] = take_name,
-		[EVENT_STATEDUMP] = take_state,
-		[EVENT_LOST] = take_loss,
-		[EVENT_SNAPSHOT] = take_stated,
-		[EVENT_SUSPEND] = take_suspend,
-		[EVENT_RESUME] = take_suspend,
-		[EVENT_CPU_OFFLINE] = take_offline,
-		[EVENT_CPU_ONLINE] = take_offline,
-		[EVENT_MIGRATE] = take_migration,
-		[EVENT_VECTOR_ENTRY] = take_interrupt_entry,
-		[EVENT_VECTOR_EXIT] = take_interrupt_exit,
-		[EVENT_TIMER_ENTRY] = take_interrupt_entry,
-		[EVENT_TIMER_EXIT] = take_interrupt_exit,
-		[EVENT_IRQ_ENTRY] = take_interrupt_entry,
-		[EVENT_IRQ_EXIT] = take_interrupt_exit,
-		[EVENT_SOFTIRQ_ENTRY] = take_interrupt_entry,
-		[EVENT_SOFTIRQ_EXIT] = take_interrupt_exit,
-		[EVENT_SYSCALL_ENTRY] = take_syscall_entry,
-		[EVENT_SYSCALL_EXIT] = take_syscall_exit,
-	};
-
-	if (event->kind == EVENT_SWITCH) {
-		take_switch(sched, event, hint);
-	} else {
-		check_context(sched, event);
-		if (event->kind == EVENT_WAKING)
-			take_waking(sched, event, hint);
-		else if (event->kind == EVENT_WAKEUP)
-			take_wakeup(sched, event, hint);
-		else if (takers[event->kind])
-			takers[event->kind](sched, event);
-	}
-	if (KINDS_RECORDING_SWITCHES >> event->kind & 1 && event->cpu != CPU_NONE)
-		sched->cpus[event->cpu].last_event = event->time;
-}
-
-void
-sched_expect(struct sched *sched, struct event *const *events, size_t count)
-{
-	if (!sched->lives_are_warm)
-		lives_look_ahead(sched, events, count);
-}
-
-void
-sched_take(struct sched *sched, const struct event *event)
-{
-	take(sched, event, NULL);
-}
-
-void
-sched_skip(struct sched *sched, const struct event *event)
-{
-	check_context(sched, event);
-}
-
-__attribute__((flatten)) void
-sched_take_all(struct sched *sched, const struct batch *batch, kind_set kinds,
-	       void (*hear)(void *self, const struct event *), void *self)
-{
-	struct event *const *events = batch->wanted;
-	const struct event *next = batch->events;
-
-	for (size_t i = 0; i < batch->wanted_count; i++) {
-		if (G_UNLIKELY(i % SCHED_LOOK_AHEAD == 0))
-			lives_look_ahead(sched, events + i,
-					 MIN(batch->wanted_count - i, SCHED_LOOK_AHEAD));
-		for (; next < events[i]; next++)
-			check_context(sched, next);
-		take(sched, next, sched->hints[i % SCHED_LOOK_AHEAD]);
-		if (G_UNLIKELY(kinds >> next->kind & 1))
-			hear(self, next);
-		next++;
-	}
-	for (; next < batch->events + batch->count; next++)
-		check_context(sched, next);
+	return cpu == CPU_NONE || sched->cpus[cpu].lost ? NULL : sched->cpus[cpu].curr;
 }
 
 const struct thread *
 sched_task_of(struct sched *sched, const struct event *event)
 {
-	const bool left = event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT;
+	const bool is_switch = event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT;
 
-	return left ? sched->left : context_of(sched, event);
+	return is_switch ? sched->last_prev : current_thread(sched, event);
 }
 
 const struct thread *
@@ -271,100 +139,215 @@ sched_other_of(struct sched *sched, const struct event *event)
 		KIND(EVENT_EXIT) | KIND(EVENT_FREE) | KIND(EVENT_GONE) | KIND(EVENT_NAME) |
 		KIND(EVENT_STATEDUMP) | KIND(EVENT_MIGRATE);
 
-	return about_another & KIND(event->kind) ? lives_find(sched, event->other, event->cpu)
+	return about_another & KIND(event->kind) ? thread_lookup(sched, event->other, event->cpu)
 						 : NULL;
 }
 
-/* Sets the facts that the first pass gives, but for those of missing events. */
+G_GNUC_NO_INLINE static void
+emit_event(struct sched *sched, const struct event *event)
+{
+	const struct thread *task = sched_task_of(sched, event),
+			    *other = sched_other_of(sched, event);
+
+	emit(sched, SPAN_EVENT, (struct range){ event->time, event->time }, task, event->cpu);
+	last_detail(sched)->of.event = event;
+	last_detail(sched)->of.other = other ? other->index : NO_THREAD;
+}
+
+/* Rule 4: an event can only happen in the thread that is on its CPU. */
+static inline void
+check_context(struct sched *sched, const struct event *event)
+{
+	if (event->cpu == CPU_NONE || sched->pass.events_lack_task)
+		return;
+
+	const struct thread *curr = sched->cpus[event->cpu].curr;
+
+	if (G_UNLIKELY(!sched->cpus[event->cpu].first_seen))
+		sched->cpus[event->cpu].first_seen = event->time;
+	sched->cpus[event->cpu].last_seen = event->time;
+	if (G_UNLIKELY((!curr || curr->id != event->task) & (event->task != TASK_NONE) &
+		       (KINDS_IN_CURRENT_THREAD >> event->kind & 1)))
+		missing_check_context(sched, event);
+}
+
+static inline void
+take_event(struct sched *sched, const struct event *event, struct thread *hint)
+{
+	static void (*const handlers[EVENT_KIND_COUNT])(struct sched *, const struct event *) = {
+		[EVENT_SWITCH_IN] = handle_switch_in,
+		[EVENT_FORK] = handle_fork,
+		[EVENT_EXEC] = handle_exec,
+		[EVENT_EXIT] = handle_end,
+		[EVENT_FREE] = handle_end,
+		[EVENT_GONE] = handle_end,
+		[EVENT_NAME] = handle_name,
+		[EVENT_STATEDUMP] = handle_statedump,
+		[EVENT_LOST] = handle_loss,
+		[EVENT_SNAPSHOT] = handle_snapshot,
+		[EVENT_SUSPEND] = handle_suspend,
+		[EVENT_RESUME] = handle_suspend,
+		[EVENT_CPU_OFFLINE] = handle_hotplug,
+		[EVENT_CPU_ONLINE] = handle_hotplug,
+		[EVENT_MIGRATE] = handle_migration,
+		[EVENT_VECTOR_ENTRY] = handle_interrupt_entry,
+		[EVENT_VECTOR_EXIT] = handle_interrupt_exit,
+		[EVENT_TIMER_ENTRY] = handle_interrupt_entry,
+		[EVENT_TIMER_EXIT] = handle_interrupt_exit,
+		[EVENT_IRQ_ENTRY] = handle_interrupt_entry,
+		[EVENT_IRQ_EXIT] = handle_interrupt_exit,
+		[EVENT_SOFTIRQ_ENTRY] = handle_interrupt_entry,
+		[EVENT_SOFTIRQ_EXIT] = handle_interrupt_exit,
+		[EVENT_SYSCALL_ENTRY] = handle_syscall_entry,
+		[EVENT_SYSCALL_EXIT] = handle_syscall_exit,
+		[EVENT_STACK] = handle_stack,
+	};
+	const unsigned kind = event->kind;
+
+	if (kind == EVENT_SWITCH || kind == EVENT_SWITCH_OUT) {
+		handle_switch(sched, event, hint);
+	} else {
+		check_context(sched, event);
+		if (kind == EVENT_WAKING)
+			handle_waking(sched, event, hint);
+		else if (kind == EVENT_WAKEUP)
+			handle_wakeup(sched, event, hint);
+		else if (handlers[kind])
+			handlers[kind](sched, event);
+	}
+	if (KINDS_RECORDING_SWITCHES >> kind & 1 && event->cpu != CPU_NONE)
+		sched->cpus[event->cpu].last_event = event->time;
+	if (G_UNLIKELY(sched->pass.kinds >> kind & 1))
+		emit_event(sched, event);
+	flush_if_full(sched);
+}
+
+static void
+warm_caches(struct sched *sched, const struct batch *batch)
+{
+	thread_table_warm(sched, batch->count);
+	cache_claim(sched->cpus, sched->cpu_count * sizeof(*sched->cpus));
+}
+
+/* The events that are not wanted lie between those that are, and have only their task. */
+__attribute__((flatten)) void
+sched_take_batch(struct sched *sched, const struct batch *batch)
+{
+	const bool checks = !sched->pass.events_lack_task;
+	const struct event *skipped = batch->events;
+
+	warm_caches(sched, batch);
+	for (size_t i = 0; i < batch->wanted_count; i++) {
+		if (G_UNLIKELY(i % LOOK_AHEAD == 0))
+			thread_table_look_ahead(sched, batch->wanted + i,
+						MIN(batch->wanted_count - i, LOOK_AHEAD));
+		for (; checks && skipped < batch->wanted[i]; skipped++)
+			check_context(sched, skipped);
+		skipped = batch->wanted[i] + 1;
+		take_event(sched, batch->wanted[i], sched->hints[i % LOOK_AHEAD]);
+	}
+	for (; checks && skipped < batch->events + batch->count; skipped++)
+		check_context(sched, skipped);
+	sched_flush(sched);
+}
+
+void
+sched_take_one(struct sched *sched, const struct batch *batch, size_t index)
+{
+	const struct event *event = &batch->events[index];
+
+	if (G_UNLIKELY(!index))
+		warm_caches(sched, batch);
+	/* Where every event is wanted, this only fetches the threads that will soon be needed. */
+	if (index % LOOK_AHEAD == 0 && !sched->threads_are_warm &&
+	    batch->wanted_count == batch->count)
+		thread_table_look_ahead(sched, batch->wanted + index,
+					MIN(batch->count - index, LOOK_AHEAD));
+	if (sched_kinds(sched->pass.needs) >> event->kind & 1)
+		take_event(sched, event, NULL);
+	else
+		check_context(sched, event);
+}
+
+/* Sets the capabilities, but for those that partial.c does. */
 static void
 conclude(struct sched *sched)
 {
-	const enum state_bug bug = sched->facts.state_bug;
-	struct trace_caps *facts = &sched->facts;
+	const enum state_bug bug = sched->caps.state_bug;
+	struct trace_caps *caps = &sched->caps;
 	unsigned reasons = 0; /* a bit for each that occurs */
 
-	*facts = sched->counting;
-	facts->state_bug = bug;
+	*caps = sched->seen_caps;
+	caps->state_bug = bug;
 	for (size_t reason = 0; reason < PREV_STATES; reason++) {
-		const uint64_t *counts = sched->departures[reason][0];
-		const uint64_t *of_idle = sched->departures[reason][1];
+		const uint64_t *counts = sched->switch_counts[reason][0];
+		const uint64_t *of_idle = sched->switch_counts[reason][1];
 		const uint64_t count = counts[0] + counts[1] + of_idle[0] + of_idle[1];
 
-		facts->switches += count;
-		reasons |= count ? 1U << sched->reasons[reason] : 0;
+		caps->switches += count;
+		reasons |= count ? 1U << sched->prev_states[reason] : 0;
 	}
 
 	const bool vague = reasons & (1U << PREV_UNKNOWN | 1U << PREV_VOLUNTARY);
 
-	facts->has_preemption = reasons & ~(1U << PREV_UNKNOWN);
-	facts->has_sleep = facts->has_wakeups &&
-			   (!vague || reasons & (1U << PREV_SLEEPING | 1U << PREV_BLOCKED |
-						 1U << PREV_STOPPED));
-	stated_facts(sched, facts);
+	caps->has_preemption = reasons & ~(1U << PREV_UNKNOWN);
+	caps->has_sleep = caps->has_wakeups &&
+			  (!vague || reasons & (1U << PREV_SLEEPING | 1U << PREV_BLOCKED |
+						1U << PREV_STOPPED));
+	snapshot_caps(sched, caps);
 }
 
-/* Sets the facts that depend on the window, or on the kinds of event that the pass took. */
 static void
-conclude_again(struct sched *sched)
+finish_spans(struct sched *sched, ticks last)
 {
-	struct trace_caps *facts = &sched->facts;
-
-	facts->lost_events = sched->counting.lost_events;
-	facts->losses = sched->counting.losses;
-	facts->uncounted_losses = sched->counting.uncounted_losses;
-	facts->has_gaps = gaps_overlap(&sched->gaps, sched->window);
-	facts->suspended = 0;
-	for (size_t i = 0; i < sched->suspends.count; i++)
-		facts->suspended +=
-			range_length(range_clip(sched->suspends.ranges[i], sched->window));
-	if (sched->stopped_early)
-		return;
-	facts->hides_interrupts = sched->counting.hides_interrupts;
-	facts->has_pids |= sched->counting.has_pids && weighs_evidence(sched);
-	for (size_t i = 0; i < sched_thread_count(sched); i++)
-		sched_thread(sched, i)->last_name = sched_thread(sched, i)->name;
+	for (uint16_t number = 0; number < (uint16_t)sched->cpu_count; number++)
+		cpu_finish(sched, number, last);
+	for (size_t i = 0; !sched->snapshot.ended && i < sched_thread_count(sched); i++) {
+		thread_finish(sched, sched_thread(sched, i), last);
+		flush_if_full(sched);
+	}
+	sched_flush(sched);
 }
 
 bool
 sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 {
-	bool wrong = !sched->stopped_early && syscalls_conclude(sched, kinds);
+	bool wrong = syscalls_conclude(sched, kinds);
 
 	sched->cpu_count = MAX(sched->cpu_count, cpus);
-	sched->counting.kinds = kinds;
-	if (!sched->informed) {
-		missing_find_stopped_cpus(sched, last);
-		settled_remember(sched);
-	}
-	states_finish(sched, last);
-	for (enum brief_kind kind = 0; kind < BRIEF_KINDS; kind++)
-		release_briefs(sched, kind);
-	if (!sched->informed) {
+	sched->seen_caps.kinds = kinds;
+	if (!sched->first_pass_done)
+		partial_find_stopped_cpus(sched, last);
+	finish_spans(sched, last);
+	if (!sched->first_pass_done) {
 		prev_state_conclude(sched);
-		/* Misread states give false evidence, so the trace is surveyed again. */
-		if (sched->facts.state_bug == STATES_SHIFTED && !sched->unshifts) {
+		/* Misread states give false evidence, so the first pass is run again. */
+		if (sched->caps.state_bug == STATES_SHIFTED && !sched->unshifts) {
 			sched->unshifts = true;
 			return false;
 		}
 		conclude(sched);
-		wrong |= missing_conclude(sched, last) || sched->idled_too_late ||
-			 sched->suspends.count || sched->facts.state_bug == STATES_INDEXED;
-		sched->informed = true;
+		wrong |= partial_conclude(sched, last) || sched->idled_too_late ||
+			 sched->suspends.count || sched->caps.state_bug == STATES_INDEXED;
+		sched->first_pass_done = true;
 	}
-	conclude_again(sched);
+	/* These two depend on the kinds of event that the pass took. */
+	sched->caps.hides_interrupts = sched->seen_caps.hides_interrupts;
+	sched->caps.has_pids |= sched->seen_caps.has_pids && judges_evidence(sched);
+	thread_table_finish(sched);
 	return !wrong;
 }
 
 bool
 sched_knows_threads(const struct sched *sched)
 {
-	return sched->informed;
+	return sched->first_pass_done;
 }
 
 const struct trace_caps *
-trace_caps(const struct sched *sched)
+sched_caps(const struct sched *sched)
 {
-	return &sched->facts;
+	return &sched->caps;
 }
 
 const struct gaps *
@@ -373,16 +356,22 @@ sched_gaps(const struct sched *sched)
 	return &sched->gaps;
 }
 
-const struct cpu_totals *
-sched_cpu_totals(const struct sched *sched, size_t cpu)
+const struct gaps *
+sched_suspends(const struct sched *sched)
 {
-	return &sched->cpus[cpu].totals;
+	return &sched->suspends;
 }
 
-bool
-sched_selects_cpu(const struct sched *sched, size_t cpu)
+const struct coverage *
+sched_coverage(const struct sched *sched)
 {
-	return cpu_is_selected(sched, (uint16_t)cpu);
+	return &sched->coverage;
+}
+
+const struct stacks *
+sched_stacks(const struct sched *sched)
+{
+	return &sched->stacks;
 }
 
 bool

@@ -1,6 +1,6 @@
 #include "lib/sched/snapshot.h"
 
-#include "lib/sched/states.h"
+#include "lib/sched/model.h"
 
 static const char *const words[SNAP_NOTHING_KNOWN] = {
 	[SNAP_EXCERPT] = "excerpt",
@@ -22,229 +22,232 @@ static const char *const words[SNAP_NOTHING_KNOWN] = {
 };
 
 name_id
-statement_word(enum statement statement)
+snapshot_word_name(enum snapshot_word which)
 {
-	return name_intern(words[statement], strlen(words[statement]));
+	return name_intern(words[which], strlen(words[which]));
 }
 
-enum statement
-statement_of(const struct event *event)
+enum snapshot_word
+snapshot_word_of(const struct event *event)
 {
 	const char *word = name_text(event->other_name);
-	enum statement statement = SNAP_EXCERPT;
+	enum snapshot_word which = SNAP_EXCERPT;
 
-	while (statement < SNAP_NOTHING_KNOWN && g_strcmp0(words[statement], word) != 0)
-		statement++;
-	return statement;
+	while (which < SNAP_NOTHING_KNOWN && g_strcmp0(words[which], word) != 0)
+		which++;
+	return which;
 }
 
 int32_t
-facts_to_bits(const struct sched *sched, const struct trace_caps *facts)
+caps_to_bits(const struct sched *sched, const struct trace_caps *caps)
 {
-	return facts->has_wakeups * FACT_WAKEUPS | facts->has_preemption * FACT_PREEMPTION |
-	       facts->has_sleep * FACT_SLEEP | facts->has_idle * FACT_IDLE |
-	       facts->has_pids * FACT_PIDS | facts->filtered * FACT_FILTERED |
-	       facts->partial * FACT_PARTIAL | sched->filtered_by_pid * FACT_FILTERED_BY_PID |
-	       (facts->state_bug == STATES_SHIFTED) * FACT_SHIFTED |
-	       facts->has_migrations * FACT_MIGRATIONS;
+	return caps->has_wakeups * CAP_WAKEUPS | caps->has_preemption * CAP_PREEMPTION |
+	       caps->has_sleep * CAP_SLEEP | caps->has_idle * CAP_IDLE | caps->has_pids * CAP_PIDS |
+	       caps->filtered * CAP_FILTERED | caps->partial * CAP_PARTIAL |
+	       sched->filtered_by_pid * CAP_FILTERED_BY_PID |
+	       (caps->state_bug == STATES_SHIFTED) * CAP_SHIFTED |
+	       caps->has_migrations * CAP_MIGRATIONS;
 }
 
 void
-stated_facts(const struct sched *sched, struct trace_caps *facts)
+snapshot_caps(const struct sched *sched, struct trace_caps *caps)
 {
-	const int32_t bits = sched->stated.facts;
+	const int32_t bits = sched->snapshot.caps;
 
-	if (!sched->stated.is_excerpt)
+	if (!sched->snapshot.is_excerpt)
 		return;
-	facts->has_wakeups = bits & FACT_WAKEUPS;
-	facts->has_preemption = bits & FACT_PREEMPTION;
-	facts->has_sleep = bits & FACT_SLEEP;
-	facts->has_idle = bits & FACT_IDLE;
-	facts->has_pids = bits & FACT_PIDS;
-	facts->filtered = bits & FACT_FILTERED;
-	facts->partial = bits & FACT_PARTIAL;
-	facts->has_migrations |= (bits & FACT_MIGRATIONS) != 0;
-	facts->state_bug = bits & FACT_SHIFTED ? STATES_MENDED : STATES_SOUND;
+	caps->has_wakeups = bits & CAP_WAKEUPS;
+	caps->has_preemption = bits & CAP_PREEMPTION;
+	caps->has_sleep = bits & CAP_SLEEP;
+	caps->has_idle = bits & CAP_IDLE;
+	caps->has_pids = bits & CAP_PIDS;
+	caps->filtered = bits & CAP_FILTERED;
+	caps->partial = bits & CAP_PARTIAL;
+	caps->has_migrations |= (bits & CAP_MIGRATIONS) != 0;
+	caps->state_bug = bits & CAP_SHIFTED ? STATES_MENDED : STATES_SOUND;
 }
 
 static void
-take_excerpt(struct sched *sched, const struct event *event, int32_t details)
+handle_excerpt(struct sched *sched, const struct event *event, int32_t details)
 {
-	struct stated *stated = &sched->stated;
+	struct snapshot *snapshot = &sched->snapshot;
 
-	if (stated->is_excerpt)
+	if (snapshot->is_excerpt)
 		return;
-	stated->is_excerpt = true;
-	stated->facts = details;
-	sched->filtered_by_pid = details & FACT_FILTERED_BY_PID;
-	stated->asked_cpus = sched->selected_cpus;
-	if (details & FACT_SOME_CPUS)
-		sched->selected_cpus = stated->cpus;
-	set_window(sched, range_clip((struct range){ event->time, event->count }, sched->window));
-	stated_facts(sched, &sched->facts);
+	snapshot->is_excerpt = true;
+	snapshot->caps = details;
+	sched->filtered_by_pid = details & CAP_FILTERED_BY_PID;
+	sched->has_doubts |= sched->filtered_by_pid;
+	sched->coverage.some_cpus = details & CAP_SOME_CPUS;
+	sched->coverage.window = (struct range){ event->time, MAX(event->count, event->time) };
+	snapshot_caps(sched, &sched->caps);
 }
 
 static void
-take_gap_end(struct sched *sched, struct gaps *gaps, ticks end)
+handle_gap_end(struct sched *sched, struct gaps *gaps, ticks end)
 {
-	if (!sched->informed && sched->stated.gap_begin <= end &&
+	if (!sched->first_pass_done && sched->snapshot.gap_begin <= end &&
 	    (!gaps->count || gaps->ranges[gaps->count - 1].end <= end))
-		gaps_add(gaps, (struct range){ sched->stated.gap_begin, end });
-	set_window(sched, sched->window);
+		gaps_add(gaps, (struct range){ sched->snapshot.gap_begin, end });
 }
 
 static void
-take_stopped(struct sched *sched, uint16_t cpu, ticks time)
+handle_stopped(struct sched *sched, uint16_t cpu, ticks time)
 {
 	sched->stopped_cpus[cpu] = true;
 	sched->cpus[cpu].last_event = time;
 }
 
 static void
-take_of_cpu(struct sched *sched, const struct event *event, enum statement statement,
-	    int32_t details)
+handle_of_cpu(struct sched *sched, const struct event *event, enum snapshot_word which,
+	      int32_t details)
 {
 	struct cpu *cpu = &sched->cpus[event->cpu];
-	const bool *asked = sched->stated.asked_cpus;
 
-	if (statement == SNAP_HOLDS || details & 1)
+	if (which == SNAP_HOLDS || details & 1)
 		sched->cpu_count = MAX(sched->cpu_count, event->cpu + 1U);
-	if (statement == SNAP_CPU) {
-		sched->stated.cpus[event->cpu] = !asked || asked[event->cpu];
+	if (which == SNAP_CPU) {
+		sched->coverage.cpu_count += !sched->coverage.cpus[event->cpu];
+		sched->coverage.cpus[event->cpu] = true;
 		cpu->has_idled |= details & 1;
 		return;
 	}
-	cpu->came = lives_find(sched, event->task, event->cpu);
+	cpu->curr = thread_lookup(sched, event->task, event->cpu);
 	cpu->since = MIN(event->count, event->time);
 	cpu->switched = true;
 	cpu->lost = details & HOLDS_LOST;
-	cpu->evicted = details & HOLDS_EVICTED;
+	cpu->seen_elsewhere = details & HOLDS_EVICTED;
 }
 
 static void
-take_since(struct thread *thread, const struct event *event, int32_t details)
+handle_since(struct sched *sched, struct thread *thread, const struct event *event, int32_t details)
 {
-	struct thread_progress *progress = &thread->progress;
+	struct thread_status *status = &thread->status;
 
-	progress->since = MIN(event->count, event->time);
-	if (!progress->seen)
-		thread->born = progress->since;
-	progress->cpu = event->cpu;
-	progress->runqueue = details & SINCE_RUNQUEUE_UNKNOWN ? CPU_NONE : event->cpu;
-	progress->runqueue_known = details & SINCE_RUNQUEUE_KNOWN;
-	progress->unwoken = details & SINCE_UNWOKEN;
-	progress->awaits_waking = details & SINCE_AWAITS_WAKING;
+	status->since = MIN(event->count, event->time);
+	if (!status->seen)
+		thread->born = status->since;
+	status->cpu = event->cpu;
+	status->runqueue = details & SINCE_RUNQUEUE_UNKNOWN ? CPU_NONE : event->cpu;
+	status->runqueue_known = details & SINCE_RUNQUEUE_KNOWN;
+	sched->snapshot.unwoken = details & SINCE_UNWOKEN;
+	status->awaits_waking = details & SINCE_AWAITS_WAKING;
 	runqueue_forget(thread);
-	progress->state = details & SINCE_STATE;
-	progress->wake = (uint8_t)((details & SINCE_WAKE) >> SINCE_WAKE_SHIFT);
-	progress->woken = progress->since;
+	status->state = details & SINCE_STATE;
+	status->wake = (uint8_t)((details & SINCE_WAKE) >> SINCE_WAKE_SHIFT);
+	status->woken = status->since;
 	thread->kernel_since = event->time;
-	progress->seen = !(details & SINCE_UNSEEN);
-	progress->newborn = details & SINCE_NEWBORN;
-	progress->doomed = details & SINCE_DOOMED;
-	progress->exiting = details & SINCE_EXITING;
-	if (thread->id == TASK_IDLE && progress->state == STATE_DEAD)
-		progress->state = STATE_OFF;
-	else if (thread->id != TASK_IDLE && (details & SINCE_DIED || progress->state == STATE_DEAD))
+	status->seen = !(details & SINCE_UNSEEN);
+	status->newborn = details & SINCE_NEWBORN;
+	status->dies_at_switch_out = details & SINCE_DOOMED;
+	status->exiting = details & SINCE_EXITING;
+	if (thread->id == TASK_IDLE && status->state == STATE_DEAD)
+		status->state = STATE_OFF;
+	else if (thread->id != TASK_IDLE && (details & SINCE_DIED || status->state == STATE_DEAD))
 		thread->died = true;
 	if (thread->died)
-		thread->death = progress->since;
+		thread->death = status->since;
 }
 
 static struct thread *
-subject_of(struct sched *sched, const struct event *event, enum statement statement,
-	   int32_t details)
+thread_of(struct sched *sched, const struct event *event, enum snapshot_word which, int32_t details)
 {
-	if (statement == SNAP_NAMED || statement == SNAP_SUCCEEDED)
-		return lives_find(sched, event->task, event->cpu);
+	if (which == SNAP_NAMED || which == SNAP_SUCCEEDED)
+		return thread_lookup(sched, event->task, event->cpu);
 	if (details & OF_PREDECESSOR)
-		return event->cpu == CPU_NONE ? NULL : sched->cpus[event->cpu].came;
-	return lives_actor(sched, event->task, event->cpu);
+		return event->cpu == CPU_NONE ? NULL : sched->cpus[event->cpu].curr;
+	return thread_lookup_live(sched, event->task, event->cpu);
 }
 
 static void
-take_of_thread(struct sched *sched, const struct event *event, enum statement statement,
-	       int32_t details)
+handle_of_thread(struct sched *sched, const struct event *event, enum snapshot_word which,
+		 int32_t details)
 {
-	struct thread *thread = subject_of(sched, event, statement, details);
+	struct thread *thread = thread_of(sched, event, which, details);
 
 	if (!thread)
 		return;
 
-	struct thread_progress *progress = &thread->progress;
+	struct thread_status *status = &thread->status;
 
-	if (statement == SNAP_NAMED && thread->id != TASK_IDLE) {
+	if (which == SNAP_NAMED && thread->id != TASK_IDLE) {
 		thread->name = event->task_name;
 		thread->pid = event->pid;
 		thread->filtered_out = details & NAMED_FILTERED_OUT;
 		if (details & NAMED_IDLE)
 			thread_make_idle(sched, thread);
-	} else if (statement == SNAP_SUCCEEDED && thread->id != TASK_IDLE) {
-		lives_next(sched, thread);
-	} else if (statement == SNAP_SINCE) {
-		take_since(thread, event, details);
-	} else if (statement == SNAP_WAKING) {
-		progress->woken = MIN(event->count, event->time);
-		progress->runqueue = event->cpu;
-		thread->waker = (struct waker){ .time = progress->woken, .cpu = CPU_NONE };
-	} else if (statement == SNAP_MOVED) {
+	} else if (which == SNAP_SUCCEEDED && thread->id != TASK_IDLE) {
+		thread_next_life(sched, thread);
+	} else if (which == SNAP_SINCE) {
+		handle_since(sched, thread, event, details);
+	} else if (which == SNAP_WAKING) {
+		status->woken = MIN(event->count, event->time);
+		status->runqueue = event->cpu;
+		thread->waker = (struct waker){ .time = status->woken, .cpu = CPU_NONE };
+	} else if (which == SNAP_MOVED) {
 		runqueue_note_migration(sched, thread,
 					(struct migration){ event->count, event->cpu });
-	} else if (statement == SNAP_UNKNOWN) {
-		thread_doubt_aloud(sched, thread);
-	} else if (statement == SNAP_ASSUMED && event->cpu != CPU_NONE &&
+	} else if (which == SNAP_UNKNOWN) {
+		thread_judge_unknown(sched, thread);
+	} else if (which == SNAP_ASSUMED && event->cpu != CPU_NONE &&
 		   !sched->cpus[event->cpu].switched) {
 		cpu_assume_running(sched, event->cpu, thread, MIN(event->count, event->time));
-	} else if (statement == SNAP_UNTIL && sched->stated.ended) {
+	} else if (which == SNAP_UNTIL && sched->snapshot.ended) {
 		/* Only the window's end can keep a later time from being drawn past the trace's. */
-		const ticks end = event->time < sched->window.end ? MIN(event->count, event->time)
-								  : event->count;
+		const ticks end = event->time < sched->coverage.window.end
+					  ? MIN(event->count, event->time)
+					  : event->count;
 
-		thread_report(sched, thread, MAX(end, progress->since), event->cpu, details & 1);
+		if (status->state == STATE_DEAD)
+			return;
+		thread_emit(sched, thread, MAX(end, status->since), event->cpu,
+			    details & 1 ? SPAN_OPEN : 0);
+		if (sched->snapshot.unwoken)
+			sched->out.spans[sched->out.count - 1].ends_with = SWITCH_IN;
 	}
 }
 
 /* No later event could have reached a thread that has lost both its id and its CPU. */
 static void
-take_excerpt_end(struct sched *sched, ticks now)
+handle_excerpt_end(struct sched *sched, ticks now)
 {
-	for (size_t i = 0; !sched->stated.ended && i < sched_thread_count(sched); i++) {
+	for (size_t i = 0; !sched->snapshot.ended && i < sched_thread_count(sched); i++) {
 		struct thread *thread = sched_thread(sched, i);
 
-		if (thread->progress.seen && !thread->died && thread->succeeded &&
-		    thread->progress.state != STATE_RUNNING)
-			thread_report(sched, thread, now, thread->progress.cpu, true);
+		if (thread->status.seen && !thread->died && thread->succeeded &&
+		    thread->status.state != STATE_RUNNING)
+			thread_emit(sched, thread, now, thread->status.cpu, SPAN_OPEN);
 	}
-	sched->stated.ended = true;
+	sched->snapshot.ended = true;
 }
 
 void
-take_stated(struct sched *sched, const struct event *event)
+handle_snapshot(struct sched *sched, const struct event *event)
 {
-	const enum statement statement = statement_of(event);
+	const enum snapshot_word which = snapshot_word_of(event);
 	const int32_t details = MAX(event->number, 0), cpu = details >> CPU_SHIFT;
 	struct event copy = *event;
 
 	copy.cpu = cpu >= 1 && cpu <= MAX_CPUS ? (uint16_t)(cpu - 1) : CPU_NONE;
-	if (statement == SNAP_NOTHING_KNOWN || event->flags & EVENT_TIMELESS ||
-	    (statement != SNAP_EXCERPT && !sched->stated.is_excerpt))
+	if (which == SNAP_NOTHING_KNOWN || event->flags & EVENT_TIMELESS ||
+	    (which != SNAP_EXCERPT && !sched->snapshot.is_excerpt))
 		return;
-	if (statement == SNAP_EXCERPT)
-		take_excerpt(sched, &copy, details);
-	else if (statement == SNAP_END)
-		take_excerpt_end(sched, copy.time);
-	else if (statement == SNAP_GAP_BEGIN)
-		sched->stated.gap_begin = copy.count;
-	else if (statement == SNAP_GAP_END)
-		take_gap_end(sched, &sched->found.gaps, copy.count);
-	else if (statement == SNAP_SUSPENDED)
-		take_gap_end(sched, &sched->suspends, copy.count);
-	else if (statement == SNAP_STOPPED && copy.cpu != CPU_NONE)
-		take_stopped(sched, copy.cpu, MIN(copy.count, copy.time));
-	else if (statement == SNAP_UNKNOWN && copy.cpu != CPU_NONE)
-		cpu_doubt_aloud(sched, copy.cpu);
-	else if (statement != SNAP_CPU && statement != SNAP_HOLDS)
-		take_of_thread(sched, &copy, statement, details);
+	if (which == SNAP_EXCERPT)
+		handle_excerpt(sched, &copy, details);
+	else if (which == SNAP_END)
+		handle_excerpt_end(sched, copy.time);
+	else if (which == SNAP_GAP_BEGIN)
+		sched->snapshot.gap_begin = copy.count;
+	else if (which == SNAP_GAP_END)
+		handle_gap_end(sched, &sched->missing.gaps, copy.count);
+	else if (which == SNAP_SUSPENDED)
+		handle_gap_end(sched, &sched->suspends, copy.count);
+	else if (which == SNAP_STOPPED && copy.cpu != CPU_NONE)
+		handle_stopped(sched, copy.cpu, MIN(copy.count, copy.time));
+	else if (which == SNAP_UNKNOWN && copy.cpu != CPU_NONE)
+		cpu_judge_unknown(sched, copy.cpu);
+	else if (which != SNAP_CPU && which != SNAP_HOLDS)
+		handle_of_thread(sched, &copy, which, details);
 	else if (copy.cpu != CPU_NONE)
-		take_of_cpu(sched, &copy, statement, details);
+		handle_of_cpu(sched, &copy, which, details);
 }

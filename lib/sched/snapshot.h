@@ -19,8 +19,8 @@
 
 #include "lib/sched/model.h"
 
-enum statement {
-	SNAP_EXCERPT,	/* it starts now and ends before `count`; the details are FACT_* */
+enum snapshot_word {
+	SNAP_EXCERPT,	/* it starts now and ends before `count`; the details are CAP_* */
 	SNAP_CPU,	/* the CPU is part of it; 1 if its idle thread is known */
 	SNAP_GAP_BEGIN, /* some CPU's events are missing from `count` on */
 	SNAP_GAP_END,	/* until `count`; an excerpt has no other gaps */
@@ -46,17 +46,17 @@ enum statement {
 #define CPU_SHIFT 16
 
 enum {
-	FACT_WAKEUPS = 1 << 0,
-	FACT_PREEMPTION = 1 << 1,
-	FACT_SLEEP = 1 << 2,
-	FACT_IDLE = 1 << 3,
-	FACT_PIDS = 1 << 4,
-	FACT_FILTERED = 1 << 5,
-	FACT_SOME_CPUS = 1 << 6, /* the others have only events that its threads need */
-	FACT_PARTIAL = 1 << 7,
-	FACT_FILTERED_BY_PID = 1 << 8,
-	FACT_SHIFTED = 1 << 9, /* the source's states were; those of the excerpt are mended */
-	FACT_MIGRATIONS = 1 << 10,
+	CAP_WAKEUPS = 1 << 0,
+	CAP_PREEMPTION = 1 << 1,
+	CAP_SLEEP = 1 << 2,
+	CAP_IDLE = 1 << 3,
+	CAP_PIDS = 1 << 4,
+	CAP_FILTERED = 1 << 5,
+	CAP_SOME_CPUS = 1 << 6, /* the others have only events that its threads need */
+	CAP_PARTIAL = 1 << 7,
+	CAP_FILTERED_BY_PID = 1 << 8,
+	CAP_SHIFTED = 1 << 9, /* the source's states were; those of the excerpt are mended */
+	CAP_MIGRATIONS = 1 << 10,
 };
 
 enum {
@@ -93,6 +93,6 @@ _Static_assert(STATE_UNKNOWN == 0 && STATE_RUNNING == 1 && STATE_RUNNABLE == 2 &
 		       WAKE_DONE == 3,
 	       "excerpts hold these numbers");
 
-name_id statement_word(enum statement statement);
-enum statement statement_of(const struct event *event);
-int32_t facts_to_bits(const struct sched *sched, const struct trace_caps *facts);
+name_id snapshot_word_name(enum snapshot_word snapshot_word);
+enum snapshot_word snapshot_word_of(const struct event *event);
+int32_t caps_to_bits(const struct sched *sched, const struct trace_caps *caps);

@@ -1,39 +1,18 @@
 /* System calls, which lie on top of a thread's spans. This is rule 9. */
 #include "lib/sched/model.h"
 
-G_GNUC_NO_INLINE static void
-tell_in_kernel(const struct sched *sched, const struct thread *thread, struct range whole)
-{
-	const uint16_t cpu = thread->progress.cpu;
-
-	if (!is_in_view(sched, whole, cpu) || is_in_gap(sched, whole) || thread->filtered_out ||
-	    range_length(suspended_part(sched, whole)))
-		return;
-
-	const struct span span = {
-		.whole = whole,
-		.seen = range_clip(whole, sched->window),
-		.thread = thread,
-		.state = STATE_RUNNING,
-		.cpu = cpu,
-	};
-
-	sched->observer.in_kernel(sched->observer.self, &span);
-}
-
 void
-report_in_kernel(struct sched *sched, const struct thread *thread, ticks now)
+emit_in_kernel(struct sched *sched, const struct thread *thread, ticks now)
 {
-	if (!sched->observer.in_kernel)
-		return;
-
 	const struct range whole = { thread->kernel_since, now };
-	const bool heard = thread->syscall.active & thread->selected;
 
-	if (is_brief(sched, whole) && is_plain(sched, whole, thread->progress.cpu))
-		hold_brief(sched, BRIEF_IN_KERNEL, brief_of(whole, thread->index, 0, 0), heard);
-	else if (heard)
-		tell_in_kernel(sched, thread, whole);
+	if (!(sched->pass.needs & NEEDS_IN_KERNEL) ||
+	    (G_UNLIKELY(sched->has_doubts) && (is_in_gap(sched, whole) || thread->filtered_out ||
+					       range_length(suspended_part(sched, whole)))))
+		return;
+	/* Whether it is in a call cannot be predicted, so the span is made and then taken back. */
+	emit(sched, SPAN_IN_KERNEL, whole, thread, thread->status.cpu);
+	sched->out.count -= !thread->syscall.active;
 }
 
 /* A call goes by its name, or else by its number. */
@@ -59,39 +38,43 @@ note_returned(struct sched *sched, const struct syscall *call)
 }
 
 __attribute__((flatten)) void
-take_syscall_entry(struct sched *sched, const struct event *event)
+handle_syscall_entry(struct sched *sched, const struct event *event)
 {
-	struct thread *thread = context_of(sched, event);
+	struct thread *thread = current_thread(sched, event);
 
 	if (!thread || thread->idle)
 		return;
 
 	/* A call may be traced twice, once by number and once by name. */
 	const struct syscall *open = &thread->syscall;
-	const bool twice =
-		!open->name != !event->other_name && open->active && open->number == event->number;
+	const bool twice = open->active && open->number == event->syscall.nr &&
+			   (open->name == 0) != (event->syscall.name == 0);
 
 	if (twice) {
-		thread->syscall.name |= event->other_name;
+		thread->syscall.name |= event->syscall.name;
 		return;
 	}
 	if (G_UNLIKELY(open->active & (open->wakeups > 0)))
 		note_returned(sched, open);
 	if (G_UNLIKELY(sched->syscalls.ignores_all ||
 		       idmap_get(&sched->syscalls.ignored,
-				 call_key(event->other_name, event->number)))) {
+				 call_key(event->syscall.name, event->syscall.nr)))) {
 		thread->syscall.active = false;
 		return;
 	}
-	thread->syscall = (struct syscall){ event->time,   event->address, event->other_name,
-					    event->number, true,	   0 };
+	thread->syscall = (struct syscall){ event->time,
+					    event->syscall.first_argument,
+					    event->syscall.name,
+					    event->syscall.nr,
+					    true,
+					    0 };
 	thread->kernel_since = event->time;
 }
 
 __attribute__((flatten)) void
-take_syscall_exit(struct sched *sched, const struct event *event)
+handle_syscall_exit(struct sched *sched, const struct event *event)
 {
-	struct thread *thread = context_of(sched, event);
+	struct thread *thread = current_thread(sched, event);
 
 	if (!thread)
 		return;
@@ -101,21 +84,13 @@ take_syscall_exit(struct sched *sched, const struct event *event)
 
 	const struct range whole = { thread->syscall.since, event->time };
 
-	if (thread->progress.state == STATE_RUNNING)
-		report_in_kernel(sched, thread, event->time);
-	if (sched->observer.syscall && thread->syscall.active && thread->selected &&
-	    is_in_view(sched, whole, event->cpu) && !is_in_gap(sched, whole)) {
-		const struct syscall_span span = {
-			.whole = whole,
-			.seen = range_clip(whole, sched->window),
-			.thread = thread,
-			.call = &thread->syscall,
-			.result = event->result,
-			.cpu = event->cpu,
-			.counted = whole.end < sched->window.end,
-		};
-
-		sched->observer.syscall(sched->observer.self, &span);
+	if (thread->status.state == STATE_RUNNING)
+		emit_in_kernel(sched, thread, event->time);
+	if (sched->pass.needs & NEEDS_SYSCALLS && thread->syscall.active &&
+	    !is_in_gap(sched, whole)) {
+		emit(sched, SPAN_SYSCALL, whole, thread, event->cpu);
+		*last_detail(sched) =
+			(struct span_detail){ .of.result = event->syscall.ret, thread->syscall };
 	}
 	thread->syscall.active = false;
 }
@@ -140,7 +115,7 @@ syscalls_conclude(struct sched *sched, kind_set kinds)
 {
 	struct syscall_coverage *calls = &sched->syscalls;
 
-	if (calls->known || !(sched_kinds(&sched->observer) & KIND(EVENT_SYSCALL_EXIT)))
+	if (calls->known || !(sched->pass.needs & (NEEDS_SYSCALLS | NEEDS_IN_KERNEL)))
 		return false;
 	note_calls_left_open(sched);
 	for (size_t i = 0; i < calls->returned.capacity; i++) {

@@ -43,7 +43,9 @@ overview_append(GString *out, const struct overview *overview, struct view_reque
 	request.top = request.top == TOP_UNSET ? USUAL_ROWS : request.top;
 
 	g_autoptr(View) view =
-		view_new(overview->states ? overview->states : overview->threads, &request, err);
+		view_new(overview->tables[overview->tables[OVERVIEW_STATES] ? OVERVIEW_STATES
+									    : OVERVIEW_THREADS],
+			 &request, err);
 
 	if (!view)
 		return false;

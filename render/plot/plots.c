@@ -10,7 +10,7 @@
 static struct plot_time
 time_of(const struct plotting *plotting, const struct bins *bins)
 {
-	return (struct plot_time){ bins->time.begin - query_extent(plotting->query).begin,
+	return (struct plot_time){ bins->time.begin - query_extent(plotting->run->query).begin,
 				   range_length(bins->time), bins->hz };
 }
 
@@ -39,25 +39,18 @@ draw_values(const struct plotting *plotting, const struct bins *bins, struct plo
 	return value_plot_draw(&plot, &plotting->style, err);
 }
 
-/* The landmarks are the table's own figures, where it has one row for all the points. */
 static GString *
 draw_histogram(const struct plotting *plotting, const struct bins *bins, struct plot_words words,
 	       GError **err)
 {
-	static const char *const keys[] = { "median", "p50", "p99", "max" };
-	const struct table *table = plotting->table;
-	struct landmark landmarks[G_N_ELEMENTS(keys)];
+	const struct notable_value *notable = bins->points->notable;
+	struct landmark landmarks[MAX_NOTABLE_VALUES];
 	struct histogram_plot plot = { words, buckets_of(bins), bins->totals, landmarks, 0 };
-	const uint64_t count = series_count(bins->points->series);
-	size_t column;
-	const bool has_all = count && (!table_find(table, "count", "", &column, NULL) ||
-				       table_cell(table, 0, column)->whole == count);
 
-	for (size_t i = 0; has_all && i < G_N_ELEMENTS(keys); i++)
-		if (table_find(table, keys[i], "", &column, NULL))
-			landmarks[plot.landmark_count++] =
-				(struct landmark){ keys[i],
-						   (double)table_cell(table, 0, column)->whole };
+	for (; plot.landmark_count < MAX_NOTABLE_VALUES && notable->name; notable++)
+		landmarks[plot.landmark_count++] =
+			(struct landmark){ notable->name,
+					   (double)ticks_to_ns(notable->value, bins->hz) };
 	return histogram_draw(&plot, &plotting->style, err);
 }
 
@@ -85,7 +78,8 @@ static const struct {
 static struct bins *
 bins_for(const struct plotting *plotting, enum plot_kind kind, GError **err)
 {
-	return bins_new(plotting->points, query_window(plotting->query), query_hz(plotting->query),
+	return bins_new(&plotting->run->points, query_window(plotting->run->query),
+			query_hz(plotting->run->query),
 			kind == PLOT_VALUES ? plot_width(&plotting->style) : HEAT_MAP_COLUMNS, err);
 }
 
@@ -93,21 +87,21 @@ static GString *
 draw_bins(const struct plotting *plotting, enum plot_kind kind, const struct bins *bins,
 	  GError **err)
 {
-	const struct plot_names *names = &plotting->analysis->plots;
+	const struct plot_names *names = &plotting->run->analysis->plots;
 	const enum plot_unit duration_unit = bins->hz ? PLOT_NANOSECONDS : PLOT_CYCLES;
 	g_autofree char *title =
-		g_strconcat(query_name(plotting->query), ": ",
-			    plotting->variable ? plotting->variable : names->title, NULL);
+		g_strconcat(query_name(plotting->run->query), ": ",
+			    names->title ? names->title : plotting->run->options.operands[0], NULL);
 	g_autoptr(GString) facts = g_string_new(NULL);
 
-	append_grouped(facts, series_count(plotting->points->series));
+	append_grouped(facts, series_count(plotting->run->points.series));
 	g_string_append_printf(facts, " %s in ",
-			       series_count(plotting->points->series) == 1 ? names->one
-									   : names->many);
+			       series_count(plotting->run->points.series) == 1 ? names->one
+									       : names->many);
 	append_duration(facts, range_length(bins->time), bins->hz);
 	return kinds[kind].draw(plotting, bins,
 				(struct plot_words){ title, facts->str, names->value, names->many,
-						     plotting->points->are_durations
+						     plotting->run->points.are_durations
 							     ? duration_unit
 							     : PLOT_NUMBERS },
 				err);
@@ -130,14 +124,15 @@ save_plot(const struct plotting *plotting, enum plot_kind kind, const char *base
 	g_autoptr(GString) svg = bins ? draw_bins(plotting, kind, bins, err) : NULL;
 
 	return svg && outfile_save(svg_path, svg->str, svg->len, err) &&
-	       kinds[kind].save_data(data_path, bins, query_extent(plotting->query).begin, err);
+	       kinds[kind].save_data(data_path, bins, query_extent(plotting->run->query).begin,
+				     err);
 }
 
 bool
 plots_save(const struct plotting *plotting, const char *basename, GError **err)
 {
 	for (enum plot_kind kind = 0; kind < PLOT_KINDS; kind++)
-		if (plotting->analysis->plots.kinds & 1U << kind &&
+		if (plotting->run->analysis->plots.kinds & 1U << kind &&
 		    !save_plot(plotting, kind, basename, err))
 			return false;
 	return true;

@@ -1,6 +1,6 @@
 /* The timelines in a report: the whole, and a close-up of each of the worst waits. */
 #include "lib/analysis/timeline/build.h"
-#include "render/report/contents.h"
+#include "render/report/contents_parts.h"
 
 #define COLUMNS_PER_PIXEL 32
 /* About what a page has room for. */
@@ -36,8 +36,20 @@ draw(const struct reporting *reporting, struct block *block, const GPtrArray *ti
 	return true;
 }
 
+/* Returns `command` on one trace, with the report's filters; with its interval too, if `windowed`.
+ */
+static char *
+command_line(const struct reporting *reporting, size_t trace, const char *command, bool windowed)
+{
+	GString *line = g_string_new(reporting->request->programs[trace]);
+
+	g_string_append_printf(line, " %s", command);
+	filter_append_options(line, query_filter(reporting->traces[trace].query), windowed);
+	return g_string_free(line, FALSE);
+}
+
 static void
-count_interrupt(void *count, const struct interrupt_span *span G_GNUC_UNUSED)
+count_interrupt(void *count, const struct span *span G_GNUC_UNUSED)
 {
 	++*(uint64_t *)count;
 }
@@ -47,58 +59,58 @@ static uint64_t
 count_drawn_events(struct query *query)
 {
 	uint64_t count = query_tally(query).events;
-	const struct observer observer = { .self = &count, .interrupt = count_interrupt };
+	const struct observer observer = { &count, TYPES_OF_INTERRUPTS,
+					   .on_span = count_interrupt };
 
 	if (!filter_picks_threads(query_filter(query)))
 		return count;
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
-		count += sched_cpu_totals(query_sched(query), cpu)->switches;
-	return count > MAX_EVENTS_KEPT_WHOLE || query_run(query, &observer, NULL) ? count
-										  : UINT32_MAX;
+		count += query_cpu_totals(query, cpu)->switches;
+	return count > MAX_EVENTS_KEPT_WHOLE || query_replay(query, &observer, NULL) ? count
+										     : UINT32_MAX;
 }
 
 static bool
-is_small(const struct invocation *run)
+is_small(const struct reporting *reporting)
 {
 	uint64_t events = 0;
 
-	for (size_t i = 0; i < run->queries->len; i++)
-		events += count_drawn_events(cli_query(run, i));
+	for (size_t i = 0; i < reporting->count; i++)
+		events += count_drawn_events(reporting->traces[i].query);
 	return events <= MAX_EVENTS_KEPT_WHOLE;
 }
 
 static struct zoomable *
-zoomable_new(const struct invocation *run, GPtrArray *timelines, bool keeps_all)
+zoomable_new(const struct reporting *reporting, GPtrArray *timelines, bool keeps_all)
 {
 	struct zoomable *zoomable = g_new(struct zoomable, 1);
 
 	*zoomable = (struct zoomable){
 		.timelines = g_ptr_array_ref(timelines),
 		.commands = g_ptr_array_new_with_free_func(g_free),
-		.picks_cpus = run->filter.cpus != NULL,
+		.picks_cpus = query_filter(reporting->traces[0].query)->cpus != NULL,
 		.keeps_all = keeps_all,
 	};
 	for (size_t size = 0; size < PICTURE_SIZES; size++)
 		zoomable->places[size] = g_array_new(FALSE, FALSE, sizeof(struct row_place));
-	for (size_t i = 0; i < run->queries->len; i++)
-		g_ptr_array_add(zoomable->commands, report_command_line(run, i, "svg", false));
+	for (size_t i = 0; i < reporting->count; i++)
+		g_ptr_array_add(zoomable->commands, command_line(reporting, i, "svg", false));
 	return zoomable;
 }
 
 bool
 report_timeline(const struct reporting *reporting, GError **err)
 {
-	const struct invocation *run = reporting->run;
 	const struct style style = style_of_size(PICTURE_WIDE);
 	const struct timeline_request request = {
 		.columns = timeline_plot_width(&style) *
 			   (reporting->report->is_page ? COLUMNS_PER_PIXEL : 1),
 		.max_cells = reporting->report->is_page ? MAX_CELLS : 0,
 		.top = TOP_DEFAULT,
-		.keeps_all = reporting->report->is_page && is_small(run),
+		.keeps_all = reporting->report->is_page && is_small(reporting),
 	};
-	g_autoptr(GPtrArray) timelines = timelines_build((struct query *const *)run->queries->pdata,
-							 run->queries->len, &request, err);
+	g_autoptr(GPtrArray) timelines =
+		timelines_build(reporting->request->queries, reporting->count, &request, err);
 
 	if (!timelines)
 		return false;
@@ -106,7 +118,7 @@ report_timeline(const struct reporting *reporting, GError **err)
 	struct block block = { .kind = BLOCK_PICTURE, .text = g_strdup("-timeline.svg") };
 
 	if (reporting->report->is_page)
-		block.zoomable = zoomable_new(run, timelines, request.keeps_all);
+		block.zoomable = zoomable_new(reporting, timelines, request.keeps_all);
 
 	const bool drawn = draw(reporting, &block, timelines, whole_bytes,
 				block.zoomable ? block.zoomable->places : NULL, err);
@@ -119,7 +131,7 @@ static bool
 add_wait(const struct reporting *reporting, size_t trace, const struct wait *wait, unsigned rank,
 	 GError **err)
 {
-	struct query *query = cli_query(reporting->run, trace);
+	struct query *query = reporting->traces[trace].query;
 	const struct style style = style_of_size(PICTURE_WIDE);
 	const struct timeline_request request = { .columns = timeline_plot_width(&style),
 						  .top = ROWS_FOR_A_WAIT,
@@ -131,9 +143,9 @@ add_wait(const struct reporting *reporting, size_t trace, const struct wait *wai
 
 	g_autofree char *name = g_strdup_printf("wait-%u", rank);
 	g_autofree char *words = g_strdup_printf("svg --worst=%u", rank);
-	g_autofree char *command = report_command_line(reporting->run, trace, words, true);
+	g_autofree char *command = command_line(reporting, trace, words, true);
 	struct block block = { .kind = BLOCK_PICTURE,
-			       .text = picture_ending(reporting->run, trace, name) };
+			       .text = picture_ending(reporting, trace, name) };
 	const bool drawn = draw(reporting, &block, timelines, wait_bytes, NULL, err);
 
 	report_add(reporting->report, SECTION_WAITS, block);
@@ -144,13 +156,18 @@ add_wait(const struct reporting *reporting, size_t trace, const struct wait *wai
 static bool
 add_waits(const struct reporting *reporting, size_t trace, GError **err)
 {
-	const GArray *waits = reporting->worst[trace];
-	const unsigned count = MIN(waits->len, WAITS_DRAWN / reporting->run->queries->len);
+	const struct overview *overview = reporting->traces[trace].overview;
+
+	if (!overview->tables[OVERVIEW_WAITS])
+		return true;
+
+	const struct found_waits found = waits_found(overview->runs[OVERVIEW_WAITS]);
 
 	/* The longest come first, and one of no length has nothing to draw. */
-	for (unsigned i = 0; i < count && range_length(g_array_index(waits, struct wait, i).range);
+	for (unsigned i = 0; i < MIN(found.count, WAITS_DRAWN / reporting->count) &&
+			     range_length(found.waits[i].range);
 	     i++)
-		if (!add_wait(reporting, trace, &g_array_index(waits, struct wait, i), i + 1, err))
+		if (!add_wait(reporting, trace, &found.waits[i], i + 1, err))
 			return false;
 	return true;
 }
@@ -164,7 +181,7 @@ report_worst_waits(const struct reporting *reporting, GError **err)
 	g_autofree struct block *tables = g_array_steal(blocks, &count);
 	bool added = true;
 
-	for (size_t i = 0; added && i < reporting->run->queries->len; i++)
+	for (size_t i = 0; added && i < reporting->count; i++)
 		added = add_waits(reporting, i, err);
 	g_array_append_vals(blocks, tables, (guint)count);
 	return added;

@@ -16,23 +16,23 @@ struct agg_entry {
 	uint64_t count;
 	ticks total;	  /* inside the window */
 	ticks whole, max; /* of those counted, at their full lengths */
-	uint64_t extra;	  /* a sum for the analysis to use */
+	uint64_t own_sum; /* a sum for the analysis to use */
 };
 
-struct spilled_agg_entry {
+struct spilled_entry {
 	uint64_t order;	 /* the key of the sort that holds it */
 	uint64_t serial; /* how many accounts were opened before it */
-	struct agg_entry agg_entry;
+	struct agg_entry entry;
 };
 
 struct agg_map {
 	GArray *entries; /* in the order that they were opened */
 	/* A hash table of their places, each plus 1. An idmap would be as large as the accounts. */
-	uint32_t *places;
+	uint32_t *positions;
 	size_t capacity;	 /* 0 or a power of two */
 	struct extsort *spilled; /* by address; NULL until the ledger has been full */
 	uint64_t spilled_count;
-	GArray *has_agg_entry; /* a bool for each subject; the open accounts are not yet in it */
+	GArray *has_entry; /* a bool for each subject; the open accounts are not yet in it */
 };
 
 /* Adds an account that the ledger does not have. */
@@ -41,9 +41,9 @@ struct agg_entry *agg_map_open(struct agg_map *agg_map, uint32_t subject, uint32
 
 /* Returns the account at a place in the order of opening. */
 static inline struct agg_entry *
-agg_map_at(const struct agg_map *agg_map, size_t place)
+agg_map_at(const struct agg_map *agg_map, size_t position)
 {
-	return &g_array_index(agg_map->entries, struct agg_entry, place);
+	return &g_array_index(agg_map->entries, struct agg_entry, position);
 }
 
 /* Finds where the account's place is, or would go. The capacity is not 0. */
@@ -53,57 +53,56 @@ agg_map_slot(const struct agg_map *agg_map, uint32_t subject, uint32_t key, uint
 	const uint64_t pair = (uint64_t)subject << 32 | key;
 
 	for (size_t at = idmap_hash(pair ^ idmap_hash(address)) >> 32;; at++) {
-		uint32_t *slot = &agg_map->places[at & (agg_map->capacity - 1)];
+		uint32_t *slot = &agg_map->positions[at & (agg_map->capacity - 1)];
 
 		if (G_UNLIKELY(!*slot))
 			return slot;
 
-		const struct agg_entry *agg_entry = agg_map_at(agg_map, *slot - 1);
+		const struct agg_entry *entry = agg_map_at(agg_map, *slot - 1);
 
-		if (G_LIKELY(agg_entry->subject == subject && agg_entry->key == key &&
-			     agg_entry->address == address))
+		if (G_LIKELY(entry->subject == subject && entry->key == key &&
+			     entry->address == address))
 			return slot;
 	}
 }
 
 /* Finds or opens an account, which is good until the next call. */
 static inline struct agg_entry *
-agg_map_agg_entry_at(struct agg_map *agg_map, uint32_t subject, uint32_t key, uint64_t address)
+agg_map_get_at(struct agg_map *agg_map, uint32_t subject, uint32_t key, uint64_t address)
 {
-	const uint32_t place =
+	const uint32_t position =
 		agg_map->capacity ? *agg_map_slot(agg_map, subject, key, address) : 0;
 
-	return place ? agg_map_at(agg_map, place - 1)
-		     : agg_map_open(agg_map, subject, key, address);
+	return position ? agg_map_at(agg_map, position - 1)
+			: agg_map_open(agg_map, subject, key, address);
 }
 
 /* Does the same for a key that needs no address. */
 static inline struct agg_entry *
-agg_map_agg_entry(struct agg_map *agg_map, uint32_t subject, uint32_t key)
+agg_map_get(struct agg_map *agg_map, uint32_t subject, uint32_t key)
 {
-	return agg_map_agg_entry_at(agg_map, subject, key, 0);
+	return agg_map_get_at(agg_map, subject, key, 0);
 }
 
 /* Adds something that lasted `whole`, of which `seen` is in the window. */
 static inline void
-agg_entry_add(struct agg_entry *agg_entry, struct range whole, struct range seen, bool counted)
+agg_entry_add(struct agg_entry *entry, struct range whole, struct range seen, bool counted)
 {
 	const ticks length = counted ? range_length(whole) : 0;
 
-	agg_entry->count += counted;
-	agg_entry->total += range_length(seen);
-	agg_entry->whole += length;
-	agg_entry->max = MAX(agg_entry->max, length);
+	entry->count += counted;
+	entry->total += range_length(seen);
+	entry->whole += length;
+	entry->max = MAX(entry->max, length);
 }
 
-/* Empties the ledger. It is also an observer's start(), for a struct that begins with one. */
-void agg_map_clear(void *self);
+/* Empties the map. */
+void agg_map_clear(struct agg_map *agg_map);
+/* Has agg_map_groups() give a thread a group, even if it has no entry and is not listed. */
+void agg_map_include(struct agg_map *agg_map, uint32_t subject);
 /* Moves the open accounts to `spilled`. */
 void agg_map_spill(struct agg_map *agg_map);
 
 /* Makes the groups, with one for every thread that has an account. */
 struct groups *agg_map_groups(struct agg_map *agg_map, const struct query *query, enum grouping by,
 			      GError **err);
-
-typedef struct agg_map AggMap;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AggMap, agg_map_clear)

@@ -3,11 +3,19 @@
 
 #include "lib/analysis/aggregate/series.h"
 
-/* The values behind an answer. */
+#define MAX_NOTABLE_VALUES 3
+
+/* The values behind a table. */
 struct points {
 	struct series *series;
 	bool is_signed;
 	bool are_durations; /* in ticks */
+	/* The table's figures for all of the points, such as the median, for a plot to point out.
+	 */
+	struct notable_value {
+		const char *name; /* NULL after the last */
+		ticks value;
+	} notable[MAX_NOTABLE_VALUES];
 };
 
 struct column_of_values {

@@ -14,55 +14,42 @@ compare_threads(const void *left, const void *right)
 	return (a->index > b->index) - (a->index < b->index);
 }
 
-static GPtrArray *
-listed_threads(const struct sched *sched, const bool *also)
+/* "pool-12-thread-3" comes to "pool-*-thread-*". */
+static name_id
+stem_of(name_id name)
 {
-	GPtrArray *threads = g_ptr_array_new();
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	for (size_t i = 0; i < sched_thread_count(sched); i++)
-		if (thread_is_listed(sched_thread(sched, i)) ||
-		    (also && also[i] && !sched_thread(sched, i)->idle))
-			g_ptr_array_add(threads, sched_thread(sched, i));
-	g_ptr_array_sort(threads, compare_threads);
-	return threads;
+	for (const char *at = name_text(name); *at; at++) {
+		if (!g_ascii_isdigit(*at))
+			g_string_append_c(text, *at);
+		else if (!g_ascii_isdigit(at[1]))
+			g_string_append_c(text, '*');
+	}
+	return name_for(text->str);
+}
+
+static name_id
+name_of(const struct query *query, enum grouping by, const struct thread *thread)
+{
+	if (!thread->last_name)
+		return name_for(query_thread_name(query, thread));
+	return by == BY_STEM ? stem_of(thread->last_name) : thread->last_name;
+}
+
+name_id
+group_name(const struct groups *groups, uint32_t index)
+{
+	return name_of(groups->query, groups->by,
+		       g_array_index(groups->all, struct group, index).thread);
 }
 
 uint64_t
 grouping_key(const struct query *query, enum grouping by, const struct thread *thread)
 {
-	if (by == BY_NAME)
-		return thread->last_name ? thread->last_name
-					 : (uintptr_t)query_thread_name(query, thread);
+	if (by == BY_NAME || by == BY_STEM)
+		return name_of(query, by, thread);
 	return by == BY_PROCESS ? (uint64_t)thread->pid : thread->index;
-}
-
-static uint32_t
-find_group(const struct groups *groups, struct idmap *by_key, const struct thread *thread)
-{
-	const uint64_t key = grouping_key(groups->query, groups->by, thread);
-	const uint32_t known = GPOINTER_TO_UINT(idmap_get(by_key, key));
-
-	if (known)
-		return known - 1;
-	g_array_append_vals(groups->all, &(struct group){ .thread = thread }, 1);
-	if (groups->by != BY_THREAD)
-		idmap_set(by_key, key, GUINT_TO_POINTER(groups->all->len));
-	return groups->all->len - 1;
-}
-
-/* Even one that is not listed itself. */
-static void
-name_after_leaders(const struct groups *groups, const struct idmap *by_pid)
-{
-	const struct sched *sched = query_sched(groups->query);
-
-	for (size_t i = 0; i < sched_thread_count(sched); i++) {
-		const struct thread *thread = sched_thread(sched, i);
-		const uint32_t known = GPOINTER_TO_UINT(idmap_get(by_pid, thread->id));
-
-		if (known && thread->last_name && thread->id == (task_id)thread->pid)
-			g_array_index(groups->all, struct group, known - 1).thread = thread;
-	}
 }
 
 static void
@@ -75,19 +62,43 @@ add_member(struct groups *groups, uint32_t index, uint32_t subject)
 	groups->of_subject[subject] = index;
 }
 
+/* A process is named after its leader, even one that is not listed itself. */
 static void
-group_threads(struct groups *groups, const bool *also)
+add_thread(struct groups *groups, struct idmap *by_key, const struct thread *thread, bool alone)
 {
-	g_autoptr(GPtrArray) threads = listed_threads(query_sched(groups->query), also);
+	const uint64_t key = grouping_key(groups->query, groups->by, thread);
+	uint32_t known = alone ? 0 : GPOINTER_TO_UINT(idmap_get(by_key, key));
+
+	if (!known) {
+		const struct process *process =
+			groups->by == BY_PROCESS ? sched_process(query_sched(groups->query), thread)
+						 : NULL;
+		const struct group group = { .thread = process && process->leader ? process->leader
+										  : thread };
+
+		known = g_array_append_val(groups->all, group)->len;
+		if (!alone)
+			idmap_set(by_key, key, GUINT_TO_POINTER(known));
+	}
+	add_member(groups, known - 1, thread->index);
+}
+
+static void
+group_listed_threads(struct groups *groups, const GArray *also)
+{
+	g_autoptr(GPtrArray) threads = g_ptr_array_new();
 	struct idmap by_key = { 0 };
 
-	for (size_t i = 0; i < threads->len; i++) {
-		const struct thread *thread = g_ptr_array_index(threads, i);
+	for (size_t i = 0; i < groups->subjects; i++) {
+		struct thread *thread = sched_thread(query_sched(groups->query), i);
 
-		add_member(groups, find_group(groups, &by_key, thread), thread->index);
+		if (query_lists_thread(groups->query, thread) ||
+		    (also && i < also->len && g_array_index(also, bool, i) && !thread->idle))
+			g_ptr_array_add(threads, thread);
 	}
-	if (groups->by == BY_PROCESS)
-		name_after_leaders(groups, &by_key);
+	g_ptr_array_sort(threads, compare_threads);
+	for (size_t i = 0; i < threads->len; i++)
+		add_thread(groups, &by_key, threads->pdata[i], groups->by == BY_THREAD);
 	idmap_clear(&by_key, NULL);
 }
 
@@ -107,12 +118,28 @@ group_places(struct groups *groups)
 	add_place(groups, CPU_NONE);
 }
 
+static struct groups *
+groups_alloc(const struct query *query, enum grouping by, size_t subjects)
+{
+	struct groups *groups = g_new(struct groups, 1);
+
+	*groups = (struct groups){ query,
+				   by,
+				   g_array_new(FALSE, FALSE, sizeof(struct group)),
+				   g_new(uint32_t, subjects),
+				   g_new(uint32_t, subjects),
+				   subjects };
+	for (size_t i = 0; i < subjects; i++)
+		groups->of_subject[i] = NO_GROUP;
+	return groups;
+}
+
 struct groups *
-groups_new(const struct query *query, enum grouping by, const bool *also, GError **err)
+groups_new(const struct query *query, enum grouping by, const GArray *also, GError **err)
 {
 	const bool of_threads = GROUPING(by) & GROUPINGS_OF_THREADS;
 
-	if (by == BY_PROCESS && !trace_caps(query_sched(query))->has_pids) {
+	if (by == BY_PROCESS && !query_caps(query)->has_pids) {
 		error_set(err, ERROR_FAILED,
 			  "%s: this trace does not say which process a thread is in; use --by "
 			  "name, or record with perf, LTTng or Perfetto, or the event "
@@ -121,21 +148,32 @@ groups_new(const struct query *query, enum grouping by, const bool *also, GError
 		return NULL;
 	}
 
-	struct groups *groups = g_new0(struct groups, 1);
+	struct groups *groups = groups_alloc(query, by,
+					     of_threads ? sched_thread_count(query_sched(query))
+							: query_cpu_count(query) + 1);
 
-	groups->query = query;
-	groups->by = by;
-	groups->all = g_array_new(FALSE, FALSE, sizeof(struct group));
-	groups->subjects =
-		of_threads ? sched_thread_count(query_sched(query)) : query_cpu_count(query) + 1;
-	groups->of_subject = g_new(uint32_t, groups->subjects);
-	groups->next_member = g_new(uint32_t, groups->subjects);
-	for (size_t i = 0; i < groups->subjects; i++)
-		groups->of_subject[i] = NO_GROUP;
 	if (of_threads)
-		group_threads(groups, also);
+		group_listed_threads(groups, also);
 	else
 		group_places(groups);
+	return groups;
+}
+
+struct groups *
+groups_of_all_threads(const struct query *query, enum grouping by)
+{
+	struct groups *groups = groups_alloc(query, by, sched_thread_count(query_sched(query)));
+	struct idmap by_key = { 0 };
+
+	for (size_t i = 0; i < groups->subjects; i++) {
+		const struct thread *thread = sched_thread(query_sched(query), i);
+
+		if (!thread->idle)
+			add_thread(groups, &by_key, thread,
+				   by == BY_THREAD ||
+					   (by == BY_PROCESS && thread->pid == PID_NONE));
+	}
+	idmap_clear(&by_key, NULL);
 	return groups;
 }
 

@@ -15,6 +15,7 @@ enum grouping {
 	BY_CPU,
 	BY_SYSTEM,
 	BY_UNSET,
+	BY_STEM, /* names that differ only in their numbers; only pictures go by it */
 };
 
 /* For set_choice(), in the order above. */
@@ -33,12 +34,14 @@ struct group {
 typedef struct groups {
 	const struct query *query;
 	enum grouping by;
-	GArray *all; /* in order of id, and then of birth */
+	GArray *all; /* for a table in order of id and then of birth; for a picture, as first seen
+		      */
 	uint32_t *of_subject;
 	uint32_t *next_member; /* for each subject; NO_SUBJECT after the last */
 	size_t subjects;
 } Groups;
 
+/* Returns what figures are gathered by during the pass, for this grouping. */
 static inline uint32_t
 subject_of(enum grouping by, const struct thread *thread, uint16_t cpu)
 {
@@ -47,31 +50,37 @@ subject_of(enum grouping by, const struct thread *thread, uint16_t cpu)
 	return by == BY_SYSTEM || !thread ? 0 : thread->index;
 }
 
-/* After a pass: the same for threads that belong in one group. */
+/* After a pass: returns a value that is the same for the threads that belong in one group. */
 uint64_t grouping_key(const struct query *query, enum grouping by, const struct thread *thread);
 
 /*
- * After a pass. Fails if the trace cannot tell the groups apart. `also`, unless it is NULL, has a
- * flag for each thread that needs a group even if the model saw it do nothing.
+ * Groups the listed threads, or the CPUs, for a table. Fails if the trace cannot tell the groups
+ * apart. `also` may be NULL, or has a bool for each thread that needs a group even if not listed.
  */
-struct groups *groups_new(const struct query *query, enum grouping by, const bool *also,
+struct groups *groups_new(const struct query *query, enum grouping by, const GArray *also,
 			  GError **err);
+/* Groups all but the idle threads, for a picture. One of an unknown process stands alone. */
+struct groups *groups_of_all_threads(const struct query *query, enum grouping by);
+/* Returns the name that a group of threads goes by. */
+name_id group_name(const struct groups *groups, uint32_t index);
+/* Frees the groups. */
 void groups_free(struct groups *groups);
 
-/* NO_GROUP for a thread or CPU that is not listed. */
+/* Returns a subject's group, or NO_GROUP for a thread or CPU that is not listed. */
 static inline uint32_t
 group_of(const struct groups *groups, size_t subject)
 {
 	return subject < groups->subjects ? groups->of_subject[subject] : NO_GROUP;
 }
 
+/* Returns the subject that a walk through a group's members begins at. */
 static inline uint32_t
 group_first_member(const struct groups *groups, uint32_t index)
 {
 	return g_array_index(groups->all, struct group, index).first_member;
 }
 
-/* A table whose first columns say which group a row is about, and then these. */
+/* Makes a table whose first columns say which group a row is about, and then these. */
 struct table *groups_table(const struct groups *groups, const struct column *columns, size_t count);
 /* Puts those first cells. */
 void groups_put(const struct groups *groups, uint32_t index, struct table *table);

@@ -76,8 +76,8 @@ series_count(const struct series *series)
 	return series->spilled + series->recent_count;
 }
 
-static bool
-hand_over(struct series *series, bool backwards, series_listener hear, void *self, GError **err)
+bool
+series_each(struct series *series, series_listener hear, void *self, GError **err)
 {
 	g_autofree struct point *points = g_new(struct point, POINTS_AT_A_TIME);
 	const uint64_t on_file = series->spilled / POINTS_AT_A_TIME;
@@ -85,29 +85,13 @@ hand_over(struct series *series, bool backwards, series_listener hear, void *sel
 
 	if (series->error)
 		return fail(err, "%s", series->error->message);
-	for (uint64_t i = 0; i <= on_file; i++) {
-		const uint64_t piece = backwards ? on_file - i : i;
-
-		if (piece == on_file)
-			hear(self, series->recent, series->recent_count);
-		else if (scratch_read(series->fd, piece * size, points, size, err))
-			hear(self, points, POINTS_AT_A_TIME);
-		else
+	for (uint64_t piece = 0; piece < on_file; piece++) {
+		if (!scratch_read(series->fd, piece * size, points, size, err))
 			return false;
+		hear(self, points, POINTS_AT_A_TIME);
 	}
+	hear(self, series->recent, series->recent_count);
 	return true;
-}
-
-bool
-series_each(struct series *series, series_listener hear, void *self, GError **err)
-{
-	return hand_over(series, false, hear, self, err);
-}
-
-bool
-series_each_backwards(struct series *series, series_listener hear, void *self, GError **err)
-{
-	return hand_over(series, true, hear, self, err);
 }
 
 /* One round of a radix selection: among the values that start as the answer does, the next digit.

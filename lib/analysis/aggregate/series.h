@@ -20,8 +20,6 @@ uint64_t series_count(const struct series *series);
 
 /* Hands over every point, in the order that they were added, some at a time. */
 bool series_each(struct series *series, series_listener hear, void *self, GError **err);
-/* The same, but the last piece first; within a piece the order is as before. */
-bool series_each_backwards(struct series *series, series_listener hear, void *self, GError **err);
 /* The sum of the two middle values, exactly: twice the median. 0 if there are none. */
 bool series_middles(struct series *series, bool is_signed, __int128_t *sum, GError **err);
 

@@ -18,23 +18,23 @@ struct regrouping {
 
 /* Gives the account its group and its row's key. Returns false if it is in no group. */
 static bool
-regroup(const struct regrouping *how, struct agg_entry *agg_entry)
+regroup(const struct regrouping *how, struct agg_entry *entry)
 {
-	agg_entry->subject = group_of(how->sums->groups, agg_entry->subject);
-	agg_entry->key = how->rekey ? how->rekey(how->self, agg_entry->key) : agg_entry->key;
-	if (agg_entry->subject != NO_GROUP)
-		how->sums->group_totals[agg_entry->subject] += agg_entry->total;
-	return agg_entry->subject != NO_GROUP;
+	entry->subject = group_of(how->sums->groups, entry->subject);
+	entry->key = how->rekey ? how->rekey(how->self, entry->key) : entry->key;
+	if (entry->subject != NO_GROUP)
+		how->sums->group_totals[entry->subject] += entry->total;
+	return entry->subject != NO_GROUP;
 }
 
 static void
-add_agg_entry(struct agg_entry *sum, const struct agg_entry *part)
+add_entry(struct agg_entry *sum, const struct agg_entry *part)
 {
 	sum->count += part->count;
 	sum->total += part->total;
 	sum->whole += part->whole;
 	sum->max = MAX(sum->max, part->max);
-	sum->extra += part->extra;
+	sum->own_sum += part->own_sum;
 }
 
 static int
@@ -52,7 +52,7 @@ add_up_in_place(struct agg_map *agg_map, const struct regrouping *how)
 	const bool may_meet = how->rekey || how->sums->groups->by != BY_THREAD;
 	uint32_t kept = 0;
 
-	memset(agg_map->places, 0, agg_map->capacity * sizeof(*agg_map->places));
+	memset(agg_map->positions, 0, agg_map->capacity * sizeof(*agg_map->positions));
 	for (size_t i = 0; i < agg_map->entries->len; i++) {
 		struct agg_entry part = *agg_map_at(agg_map, i);
 
@@ -64,7 +64,7 @@ add_up_in_place(struct agg_map *agg_map, const struct regrouping *how)
 				 : &(uint32_t){ 0 };
 
 		if (*slot) {
-			add_agg_entry(agg_map_at(agg_map, *slot - 1), &part);
+			add_entry(agg_map_at(agg_map, *slot - 1), &part);
 		} else {
 			*agg_map_at(agg_map, kept) = part;
 			*slot = ++kept;
@@ -84,15 +84,15 @@ sort_by_row(struct agg_map *agg_map, const struct regrouping *how, GError **err)
 	agg_map_spill(agg_map);
 
 	g_autoptr(Extsort) from = g_steal_pointer(&agg_map->spilled);
-	g_autoptr(Extsort) to = extsort_new(sizeof(struct spilled_agg_entry), NULL);
-	const struct spilled_agg_entry *next;
+	g_autoptr(Extsort) to = extsort_new(sizeof(struct spilled_entry), NULL);
+	const struct spilled_entry *next;
 
 	for (extsort_rewind(from); (next = extsort_peek(from)); extsort_advance(from)) {
-		struct spilled_agg_entry part = *next;
+		struct spilled_entry part = *next;
 
-		if (!regroup(how, &part.agg_entry))
+		if (!regroup(how, &part.entry))
 			continue;
-		part.order = (uint64_t)part.agg_entry.subject << 32 | part.agg_entry.key;
+		part.order = (uint64_t)part.entry.subject << 32 | part.entry.key;
 		extsort_add(to, &part, sizeof(part));
 	}
 	return extsort_check(from, err) ? g_steal_pointer(&to) : NULL;
@@ -107,18 +107,18 @@ add_up_spilled(struct agg_map *agg_map, const struct regrouping *how, GError **e
 	if (!parts)
 		return NULL;
 
-	g_autoptr(Extsort) rows = extsort_new(sizeof(struct spilled_agg_entry), NULL);
+	g_autoptr(Extsort) rows = extsort_new(sizeof(struct spilled_entry), NULL);
 
 	extsort_rewind(parts);
-	for (const struct spilled_agg_entry *part = extsort_peek(parts); part;) {
-		struct spilled_agg_entry sum = *part;
+	for (const struct spilled_entry *part = extsort_peek(parts); part;) {
+		struct spilled_entry sum = *part;
 
 		for (extsort_advance(parts);
 		     (part = extsort_peek(parts)) && part->order == sum.order &&
-		     part->agg_entry.address == sum.agg_entry.address;
+		     part->entry.address == sum.entry.address;
 		     extsort_advance(parts))
-			add_agg_entry(&sum.agg_entry, &part->agg_entry);
-		sum.order = (uint64_t)sum.agg_entry.subject << SERIAL_BITS | sum.serial;
+			add_entry(&sum.entry, &part->entry);
+		sum.order = (uint64_t)sum.entry.subject << SERIAL_BITS | sum.serial;
 		extsort_add(rows, &sum, sizeof(sum));
 	}
 	extsort_rewind(rows);
@@ -157,15 +157,15 @@ sums_free(struct sums *sums)
 }
 
 bool
-sums_next(struct sums *sums, struct agg_entry *agg_entry)
+sums_next(struct sums *sums, struct agg_entry *entry)
 {
-	const struct spilled_agg_entry *sum = sums->sorted ? extsort_peek(sums->sorted) : NULL;
+	const struct spilled_entry *sum = sums->sorted ? extsort_peek(sums->sorted) : NULL;
 
 	if (sum) {
-		*agg_entry = sum->agg_entry;
+		*entry = sum->entry;
 		extsort_advance(sums->sorted);
 	} else if (sums->entries && sums->next < sums->entries->len) {
-		*agg_entry = g_array_index(sums->entries, struct agg_entry, sums->next++);
+		*entry = g_array_index(sums->entries, struct agg_entry, sums->next++);
 	} else {
 		return false;
 	}
@@ -179,12 +179,11 @@ sums_check(const struct sums *sums, GError **err)
 }
 
 struct table *
-agg_map_table(struct agg_map *agg_map, const struct query *query,
-	      const struct analysis_options *options, const struct agg_map_layout *layout,
-	      GError **err)
+agg_table(struct analysis_run *run, const struct agg_layout *layout, GError **err)
 {
+	const struct query *query = run->query;
 	g_autoptr(Sums) sums =
-		sums_new(agg_map, query, options->by, layout->rekey, layout->self, err);
+		sums_new(&run->agg_map, query, run->options.by, layout->rekey, run, err);
 
 	if (!sums)
 		return NULL;
@@ -192,10 +191,10 @@ agg_map_table(struct agg_map *agg_map, const struct query *query,
 	g_autoptr(Table) table = groups_table(sums->groups, layout->columns, layout->column_count);
 
 	table->sort = layout->sort ? layout->sort : "total";
-	for (struct agg_entry agg_entry; sums_next(sums, &agg_entry);) {
-		groups_put(sums->groups, agg_entry.subject, table);
-		layout->put_row(layout->self, &agg_entry, table);
-		if (!view_limit_rows(table, options->view, query_path(query), err))
+	for (struct agg_entry entry; sums_next(sums, &entry);) {
+		groups_put(sums->groups, entry.subject, table);
+		layout->put_row(run, &entry, table);
+		if (!view_limit_rows(table, run->options.view, query_path(query), err))
 			return NULL;
 	}
 	note_gaps(table, query);
@@ -203,10 +202,10 @@ agg_map_table(struct agg_map *agg_map, const struct query *query,
 }
 
 void
-agg_entry_put(const struct agg_entry *agg_entry, struct table *table)
+agg_entry_put(const struct agg_entry *entry, struct table *table)
 {
-	table_put_count(table, agg_entry->count);
-	table_put_duration(table, agg_entry->total);
-	table_put_mean(table, agg_entry->whole, agg_entry->count);
-	table_put_duration_if(table, agg_entry->count, agg_entry->max);
+	table_put_count(table, entry->count);
+	table_put_duration(table, entry->total);
+	table_put_mean(table, entry->whole, entry->count);
+	table_put_duration_if(table, entry->count, entry->max);
 }

@@ -22,24 +22,21 @@ struct sums *sums_new(struct agg_map *agg_map, const struct query *query, enum g
 /* Frees the sums and their groups. */
 void sums_free(struct sums *sums);
 /* Copies out the next account, by group and then in the order of opening; false after the last. */
-bool sums_next(struct sums *sums, struct agg_entry *agg_entry);
+bool sums_next(struct sums *sums, struct agg_entry *entry);
 /* Fails if sums_next() stopped early because a scratch file failed. */
 bool sums_check(const struct sums *sums, GError **err);
 
-/* A table with a row for each of those accounts. */
-struct agg_map_layout {
+/* A table with a row for each of those entries. Each function gets the run as its `self`. */
+struct agg_layout {
 	const struct column *columns; /* that follow the group's own */
 	size_t column_count;
-	void *self;
 	void (*put_row)(void *self, const struct agg_entry *, struct table *);
-	rekey_func *rekey;
-	const char *sort; /* NULL for `total` */
+	rekey_func *rekey; /* optional */
+	const char *sort;  /* NULL for `total` */
 };
 
-/* Empties the ledger into such a table, which may lack rows that `asking->view` does not show. */
-struct table *agg_map_table(struct agg_map *agg_map, const struct query *query,
-			    const struct analysis_options *options,
-			    const struct agg_map_layout *layout, GError **err);
+/* Empties a run's map into such a table, which may lack the rows that its view does not show. */
+struct table *agg_table(struct analysis_run *run, const struct agg_layout *layout, GError **err);
 
 /* clang-format off */
 #define AGG_ENTRY_COLUMNS \
@@ -50,6 +47,6 @@ struct table *agg_map_table(struct agg_map *agg_map, const struct query *query,
 /* clang-format on */
 
 /* Puts the cells of AGG_ENTRY_COLUMNS. */
-void agg_entry_put(const struct agg_entry *agg_entry, struct table *table);
+void agg_entry_put(const struct agg_entry *entry, struct table *table);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sums, sums_free)

@@ -18,35 +18,33 @@ static const struct column columns[] = {
 static void
 put_row(struct table *table, const struct query *query, size_t cpu, ticks idle_while_waiting)
 {
-	const struct trace_caps *facts = trace_caps(query_sched(query));
-	const struct cpu_totals *totals = sched_cpu_totals(query_sched(query), cpu);
+	const struct trace_caps *caps = query_caps(query);
+	const struct cpu_totals *totals = query_cpu_totals(query, cpu);
 	const bool knows_any =
 		totals->time[CPU_BUSY] || totals->time[CPU_IDLE] || !totals->time[CPU_UNKNOWN];
 	const bool knows_busy = knows_any && query_knows_busy(query, cpu);
-	const bool knows_idle = knows_busy && facts->has_idle;
+	const bool knows_idle = knows_busy && caps->has_idle;
 
 	table_put_count(table, cpu);
 	table_put_percent(table, cpu_selected_time(totals),
 			  knows_idle ? totals->time[CPU_BUSY] + totals->time[CPU_IDLE] : 0);
 	table_put_duration_if(table, knows_busy, cpu_selected_time(totals));
 	table_put_duration_if(table, knows_idle, totals->time[CPU_IDLE]);
-	table_put_duration_if(table, knows_idle && has_waits(facts), idle_while_waiting);
-	table_put_duration_if(table, facts->kinds & KINDS_INTERRUPT, totals->interrupted);
+	table_put_duration_if(table, knows_idle && has_waits(caps), idle_while_waiting);
+	table_put_duration_if(table, caps->kinds & KINDS_INTERRUPT, totals->time[CPU_INTERRUPTED]);
 	table_put_duration(table, totals->time[CPU_UNKNOWN]);
 	table_put_count(table, totals->switches);
 	table_put_count(table, query_cpu_tally(query, cpu).events);
 }
 
 static struct table *
-answer(struct query *query, const struct analysis_options *options G_GNUC_UNUSED, GError **err)
+finish(struct analysis_run *run, GError **err)
 {
-	g_autoptr(Series) log = series_new();
-	struct idle_while_waiting_log logged = { log, 0 };
-	const struct observer observer = idle_while_waiting_observer(&logged);
+	const struct query *query = run->query;
 	g_autofree ticks *idle_while_waiting = NULL;
 
-	if (!query_run(query, &observer, err) || !query_need_switches(query, err) ||
-	    !(idle_while_waiting = idle_while_waiting_times(log, err)))
+	if (!query_need_switches(query, err) ||
+	    !(idle_while_waiting = idle_while_waiting_times(query, err)))
 		return NULL;
 
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
@@ -67,5 +65,7 @@ const struct analysis cpus_analysis = {
 	.name = "cpus",
 	.purpose = "how busy each CPU was",
 	.measures = MEASURES_CPUS,
-	.answer = answer,
+	.observer = { .needs = NEEDS_INTERRUPTS,
+		      .log = { .types = IDLE_WHILE_WAITING_TYPES, .required = true } },
+	.finish = finish,
 };

@@ -1,5 +1,7 @@
 #include "lib/analysis/cpus/idle_while_waiting.h"
 
+#include "lib/analysis/aggregate/series.h"
+
 /* A point's time is an end, and its value a length above these bits: a CPU, and these flags. */
 #define LENGTH_SHIFT 15
 #define LATE_FLAG (1U << 14) /* it was logged after points that end later */
@@ -13,6 +15,7 @@ struct cpu {
 };
 
 struct sweep {
+	const struct selection *selection;
 	ticks now;
 	ticks waited;	    /* so far, with any waiter */
 	size_t wanted_cpus; /* that have waiters */
@@ -21,56 +24,6 @@ struct sweep {
 	ticks *idle_while_waiting;
 	GArray *open; /* a heap of points at their starts, or late ones at their ends */
 };
-
-static void
-log_stretch(struct idle_while_waiting_log *log, struct range seen, unsigned what)
-{
-	if (!range_length(seen))
-		return;
-	series_add(log->series, seen.end,
-		   MIN(range_length(seen), UINT64_MAX >> LENGTH_SHIFT) << LENGTH_SHIFT | what |
-			   (seen.end < log->latest ? LATE_FLAG : 0));
-	log->latest = MAX(log->latest, seen.end);
-}
-
-static void
-hear_slice(void *log, const struct slice *slice)
-{
-	log_stretch(log, slice->seen, IDLE_FLAG | slice->cpu);
-}
-
-static void
-hear_span(void *log, const struct span *span)
-{
-	for (size_t i = 0; i < span_queue_count(span); i++) {
-		const struct queued part = span_queued(span, i);
-
-		if (part.cpu != CPU_NONE)
-			log_stretch(log, range_clip(part.range, span->seen), part.cpu);
-	}
-}
-
-static void
-start(void *self)
-{
-	struct idle_while_waiting_log *log = self;
-
-	series_clear(log->series);
-	log->latest = 0;
-}
-
-struct observer
-idle_while_waiting_observer(struct idle_while_waiting_log *log)
-{
-	return (struct observer){ .self = log,
-				  .start = start,
-				  .slice = hear_slice,
-				  .span = hear_span,
-				  .states = STATE(STATE_RUNNABLE),
-				  .cpu_states = STATE(CPU_IDLE),
-				  .everywhere = true,
-				  .wakers = true };
-}
 
 static void
 push(GArray *heap, struct point point)
@@ -145,12 +98,51 @@ sweep_back_to(struct sweep *sweep, ticks time)
 	}
 }
 
+/* Lists a block's idle slices, and the parts of its waits, as points. */
+static size_t
+list_points(const struct sweep *sweep, const struct span_batch *batch, ticks latest,
+	    struct point *points)
+{
+	size_t count = 0;
+
+	for (const struct raw_span *span = batch->spans; span < batch->spans + batch->count;
+	     span++) {
+		struct range whole = span->whole;
+
+		if (G_UNLIKELY(span->flags & SPAN_MIGRATED) && span->type == STATE_RUNNABLE &&
+		    span > batch->spans && span[-1].type == SPAN_QUEUED &&
+		    span[-1].thread == span->thread)
+			whole.begin = span[-1].whole.end;
+
+		const struct range seen = range_clip(whole, sweep->selection->window);
+
+		points[count] =
+			(struct point){ seen.end,
+					MIN(range_length(seen), UINT64_MAX >> LENGTH_SHIFT)
+							<< LENGTH_SHIFT |
+						span->cpu | IDLE_FLAG * (span->type == SPAN_IDLE) |
+						LATE_FLAG * (seen.end < latest) };
+
+		const bool wanted =
+			(IDLE_WHILE_WAITING_TYPES >> span->type) & (range_length(seen) > 0) &
+			(span->cpu != CPU_NONE) &
+			(span->type == SPAN_IDLE || selects_thread(sweep->selection, span->thread));
+
+		latest = MAX(latest, seen.end * wanted);
+		count += wanted;
+	}
+	return count;
+}
+
 static void
-sweep_points(void *self, const struct point *points, size_t count)
+sweep_block(void *self, const struct span_batch *batch, ticks latest_before)
 {
 	struct sweep *sweep = self;
+	g_autofree struct point *points = g_new(struct point, batch->count + 1);
 
-	while (count--) {
+	for (size_t count = list_points(sweep, batch,
+					MIN(latest_before, sweep->selection->window.end), points);
+	     count--;) {
 		if (points[count].value & LATE_FLAG) {
 			push(sweep->open, points[count]);
 			continue;
@@ -160,17 +152,25 @@ sweep_points(void *self, const struct point *points, size_t count)
 	}
 }
 
+static bool
+touches_window(void *sweep, struct range covered)
+{
+	return range_length(range_clip(covered, ((const struct sweep *)sweep)->selection->window));
+}
+
 ticks *
-idle_while_waiting_times(struct series *log, GError **err)
+idle_while_waiting_times(const struct query *query, GError **err)
 {
 	g_autofree struct cpu *states = g_new0(struct cpu, MAX_CPUS);
 	g_autofree ticks *idle_while_waiting = g_new0(ticks, MAX_CPUS);
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(struct point));
-	struct sweep sweep = { .cpus = states,
-			       .idle_while_waiting = idle_while_waiting,
-			       .open = open };
+	struct sweep sweep = { query_selection(query), .cpus = states,
+			       .idle_while_waiting = idle_while_waiting, .open = open };
 
-	if (!series_each_backwards(log, sweep_points, &sweep, err))
+	if (!span_log_read(
+		    query_log(query),
+		    &(struct log_reader){ &sweep, touches_window, sweep_block, .backwards = true },
+		    err))
 		return NULL;
 	sweep_back_to(&sweep, 0);
 	return g_steal_pointer(&idle_while_waiting);

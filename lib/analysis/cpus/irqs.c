@@ -11,56 +11,59 @@ static const struct column columns[] = {
 };
 
 struct irqs {
-	struct agg_map agg_map;
-	struct keys *keys;
-	enum grouping by;
+	struct analysis_run run;
+	struct keys keys;
 };
 
 static void
-hear(void *self, const struct interrupt_span *span)
+on_span(void *self, const struct span *span)
 {
 	struct irqs *irqs = self;
-	const uint32_t key = key_of_value(irqs->keys, interrupt_value(span->interrupt));
+	const uint32_t key = key_of_value(&irqs->keys, interrupt_value(span->detail->of.interrupt));
 
-	agg_entry_add(agg_map_agg_entry(&irqs->agg_map, subject_of(irqs->by, NULL, span->cpu), key),
-		      (struct range){ span->whole.end - span->length, span->whole.end }, span->seen,
-		      span->counted);
+	agg_entry_add(agg_map_get(&irqs->run.agg_map,
+				  subject_of(irqs->run.options.by, NULL, span->cpu), key),
+		      (struct range){ span->whole.end - span->detail->of.length, span->whole.end },
+		      span->seen, span->counted);
 }
 
 static void
-put_row(void *self, const struct agg_entry *agg_entry, struct table *table)
+put_row(void *self, const struct agg_entry *entry, struct table *table)
 {
-	const struct interrupt interrupt = interrupt_of_value(value_of_key(self, agg_entry->key));
+	const struct irqs *irqs = self;
+	const struct interrupt interrupt =
+		interrupt_of_value(value_of_key(&irqs->keys, entry->key));
 
 	table_put_text(table, interrupt_kind_name(interrupt.kind));
 	table_put_count_if(table, interrupt.number >= 0, (uint64_t)interrupt.number);
 	table_put_text(table, name_text(interrupt.name));
-	agg_entry_put(agg_entry, table);
+	agg_entry_put(entry, table);
 }
 
 static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+finish(struct analysis_run *run, GError **err)
 {
-	g_auto(Keys) keys = { 0 };
-	struct irqs irqs = { .keys = &keys, .by = options->by };
-	const struct observer observer = { .self = &irqs,
-					   .start = agg_map_clear,
-					   .interrupt = hear };
-	const struct agg_map_layout layout = { columns, G_N_ELEMENTS(columns), &keys, put_row, NULL,
-					       NULL };
-	struct table *table = NULL;
+	static const struct agg_layout layout = { columns, G_N_ELEMENTS(columns),
+						  .put_row = put_row };
 
-	if (query_run(query, &observer, err) &&
-	    need_events(query, KINDS_INTERRUPT, "interrupts",
-			"the irq events, and for timers and IPIs irq_vectors or ipi, and "
-			"timer:hrtimer_expire_* (-e irq -e irq_vectors -e 'hrtimer_expire_*')",
-			err))
-		table = agg_map_table(&irqs.agg_map, query, options, &layout, err);
-	if (table && filter_picks_threads(query_filter(query)))
+	if (!need_events(run->query, KINDS_INTERRUPT, "interrupts",
+			 "the irq events, and for timers and IPIs irq_vectors or ipi, and "
+			 "timer:hrtimer_expire_* (-e irq -e irq_vectors -e 'hrtimer_expire_*')",
+			 err))
+		return NULL;
+
+	struct table *table = agg_table(run, &layout, err);
+
+	if (table && filter_picks_threads(query_filter(run->query)))
 		table_note(table,
 			   "An interrupt is no thread's, so --thread and --pid leave out none.");
-	agg_map_clear(&irqs.agg_map);
 	return table;
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	keys_clear(&((struct irqs *)run)->keys);
 }
 
 const struct analysis irqs_analysis = {
@@ -68,5 +71,8 @@ const struct analysis irqs_analysis = {
 	.purpose = "time in each interrupt, soft interrupt and timer callback",
 	.groupings = GROUPING(BY_SYSTEM) | GROUPING(BY_CPU),
 	.usual_grouping = BY_SYSTEM,
-	.answer = answer,
+	.size = sizeof(struct irqs),
+	.observer = { .types = TYPES_OF_INTERRUPTS, .needs = NEEDS_INTERRUPTS, .on_span = on_span },
+	.finish = finish,
+	.clear = clear,
 };

@@ -1,4 +1,6 @@
 /* Why threads were off the CPU. */
+#include "lib/analysis/offcpu/causes.h"
+
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/offcpu/classify.h"
@@ -20,183 +22,159 @@ static const char *const bare_causes[LIVE_STATES] = {
 	[STATE_OFF] = "off",
 };
 
-struct stack {
-	ticks left; /* when its thread left with it, plus 1 */
-	struct rule_match rule_match;
-};
-
 struct causes {
-	struct agg_map agg_map;
+	struct analysis_run run;
 	struct classifier classifier;
-	GArray *stacks; /* each thread's latest */
+	struct rules *shipped; /* unless the user gave rules */
 	name_id bare[LIVE_STATES];
-	const struct query *query;
-	enum grouping by;
-	bool gated;
 	ticks max_sleep;
+	struct top_cause top[TOP_CAUSES + 1];
 };
-
-static void
-start(void *self)
-{
-	struct causes *causes = self;
-
-	agg_map_clear(&causes->agg_map);
-	g_array_set_size(causes->stacks, 0);
-}
-
-/* ftrace's stack is an event of its own, just after the switch, and still in the thread that left.
- */
-static void
-hear_event(void *self, const struct event *event, const struct thread *task,
-	   const struct thread *other G_GNUC_UNUSED)
-{
-	struct causes *causes = self;
-
-	if (!task || !event->type || !event->type->ops->stack || !thread_is_asleep(task))
-		return;
-	if (task->index >= causes->stacks->len)
-		g_array_set_size(causes->stacks, task->index + 1);
-
-	struct stack *stack = &g_array_index(causes->stacks, struct stack, task->index);
-
-	if (stack->left != thread_since(task) + 1 ||
-	    (!stack->rule_match.rule && !stack->rule_match.syscall))
-		*stack = (struct stack){ thread_since(task) + 1,
-					 classifier_stack(&causes->classifier, event) };
-}
 
 static name_id
 cause_of(struct causes *causes, const struct span *span)
 {
-	if (span->state == STATE_RUNNABLE || span->state == STATE_STOPPED)
-		return causes->bare[span->state];
+	if (span->type == STATE_RUNNABLE || span->type == STATE_STOPPED)
+		return causes->bare[span->type];
 
-	const size_t index = span->thread->index;
-	const struct stack *stack = index < causes->stacks->len
-					    ? &g_array_index(causes->stacks, struct stack, index)
-					    : NULL;
-	const struct syscall *call = &span->thread->syscall;
-	const bool has_stack = stack && stack->left == span->whole.begin + 1;
+	const struct span_detail *detail = span->detail;
 	const name_id cause =
-		has_stack ? classifier_cause(&causes->classifier, stack->rule_match, call)
-			  : classifier_call(&causes->classifier, call);
-	const name_id bare = causes->bare[span->state];
+		causes->run.observer.needs & NEEDS_STACKS && detail->of.stack
+			? classifier_cause(&causes->classifier,
+					   classifier_stack(&causes->classifier, detail->of.stack),
+					   &detail->syscall)
+			: classifier_call(&causes->classifier, &detail->syscall);
 
-	return cause ? cause : bare;
+	return cause ? cause : causes->bare[span->type];
 }
 
 static void
-hear_span(void *self, const struct span *span)
+on_span(void *self, const struct span *span)
 {
 	struct causes *causes = self;
-	const bool voluntary = span->state == STATE_SLEEPING || span->state == STATE_OFF;
+	const bool voluntary = span->type == STATE_SLEEPING || span->type == STATE_OFF;
 	/* A state dump lists every thread on the machine, most of which never stir. */
-	const bool bystander = span->open && span->cpu == CPU_NONE && span->state == STATE_OFF;
+	const bool bystander =
+		span->flags & SPAN_OPEN && span->cpu == CPU_NONE && span->type == STATE_OFF;
 
 	if (bystander || (range_length(span->whole) > causes->max_sleep && voluntary) ||
-	    (!range_length(span->whole) && span->state != STATE_RUNNABLE))
+	    (!range_length(span->whole) && span->type != STATE_RUNNABLE))
 		return;
-	agg_entry_add(agg_map_agg_entry(&causes->agg_map,
-					subject_of(causes->by, span->thread, span->cpu),
-					cause_of(causes, span)),
+	agg_entry_add(agg_map_get(&causes->run.agg_map,
+				  subject_of(causes->run.options.by, span->thread, span->cpu),
+				  cause_of(causes, span)),
 		      span->whole, span->seen,
-		      (causes->gated ? span_is_selected : span_ends_here)(span, causes->query));
+		      causes->run.options.gated ? span->in_selection : span->ends_here);
+}
+
+/* Of equals, the first to come stays first. */
+static void
+rank_cause(struct causes *causes, const struct agg_entry *entry, ticks group_total)
+{
+	size_t rank = TOP_CAUSES;
+
+	for (; rank && (!causes->top[rank - 1].name || causes->top[rank - 1].time < entry->total);
+	     rank--)
+		causes->top[rank] = causes->top[rank - 1];
+	causes->top[rank] =
+		(struct top_cause){ entry->key, entry->total,
+				    group_total ? 100 * (double)entry->total / (double)group_total
+						: -1 };
+}
+
+const struct top_cause *
+causes_top(const struct analysis_run *run)
+{
+	return ((const struct causes *)run)->top;
 }
 
 /* Each share is of its own group's time off the CPU. */
 static void
-put_row(struct table *table, const struct sums *sums, const struct agg_entry *agg_entry)
+put_row(struct table *table, const struct sums *sums, const struct agg_entry *entry)
 {
-	groups_put(sums->groups, agg_entry->subject, table);
-	table_put_name(table, name_text(agg_entry->key));
-	agg_entry_put(agg_entry, table);
-	table_put_percent(table, agg_entry->total, sums->group_totals[agg_entry->subject]);
+	groups_put(sums->groups, entry->subject, table);
+	table_put_name(table, name_text(entry->key));
+	agg_entry_put(entry, table);
+	table_put_percent(table, entry->total, sums->group_totals[entry->subject]);
 }
 
 static void
-note_evidence(struct table *table, const struct causes *causes)
+add_notes(struct table *table, struct causes *causes)
 {
-	const bool has_syscalls = trace_caps(query_sched(causes->query))->kinds & KINDS_SYSCALL;
+	const struct query *query = causes->run.query;
+	const stack_id stacks = stacks_count(sched_stacks(query_sched(query)));
 
-	if (causes->classifier.saw_stack && !causes->classifier.saw_symbol)
+	/* A stack outside the selection may be the only one with symbols. */
+	for (stack_id stack = 1; stack <= stacks && !causes->classifier.saw_symbol; stack++)
+		classifier_stack(&causes->classifier, stack);
+	if (stacks && !causes->classifier.saw_symbol)
 		table_note(table, "The stacks have no symbols; give that boot's /proc/kallsyms "
 				  "with --kallsyms FILE.");
-	else if (!causes->classifier.saw_stack && !has_syscalls &&
-		 !trace_info(query_trace(causes->query))->ids_are_addresses)
-		table_note(table, "To see why threads slept, record stacks (trace-cmd record -e "
-				  "sched_switch -R "
-				  "stacktrace, perf sched record -g) or raw_syscalls.");
-	note_unnamed_syscalls(table, causes->query, &causes->classifier.syscalls);
-	note_waits(table, causes->query);
-	note_gaps(table, causes->query);
+	else if (!stacks && !(query_caps(query)->kinds & KINDS_SYSCALL) &&
+		 !query_info(query)->lacks_stacks)
+		table_note(table,
+			   "To see why threads slept, record stacks (trace-cmd record -e "
+			   "sched_switch -R stacktrace, perf sched record -g) or raw_syscalls.");
+	note_unnamed_syscalls(table, query, &causes->classifier.syscalls);
+	note_waits(table, query);
+	note_gaps(table, query);
 }
 
 static struct table *
-tabulate(struct causes *causes, const struct view_request *view, GError **err)
+finish(struct analysis_run *run, GError **err)
 {
-	g_autoptr(Sums) sums =
-		sums_new(&causes->agg_map, causes->query, causes->by, NULL, NULL, err);
+	struct causes *causes = (struct causes *)run;
+	g_autoptr(Sums) sums = NULL;
 
-	if (!sums)
+	if (!query_need_switches(run->query, err) ||
+	    !(sums = sums_new(&run->agg_map, run->query, run->options.by, NULL, NULL, err)))
 		return NULL;
 
 	g_autoptr(Table) table = groups_table(sums->groups, columns, G_N_ELEMENTS(columns));
 
 	table->sort = "total";
-	for (struct agg_entry agg_entry; sums_next(sums, &agg_entry);) {
-		put_row(table, sums, &agg_entry);
-		if (!view_limit_rows(table, view, query_path(causes->query), err))
+	for (struct agg_entry entry; sums_next(sums, &entry);) {
+		put_row(table, sums, &entry);
+		rank_cause(causes, &entry, sums->group_totals[entry.subject]);
+		if (!view_limit_rows(table, run->options.view, query_path(run->query), err))
 			return NULL;
 	}
-	note_evidence(table, causes);
+	add_notes(table, causes);
 	return sums_check(sums, err) ? g_steal_pointer(&table) : NULL;
 }
 
-static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+static bool
+begin(struct analysis_run *run, GError **err)
 {
-	g_autoptr(Rules) shipped = options->rules ? NULL : rules_new();
-	g_autoptr(GArray) stacks = g_array_new(FALSE, TRUE, sizeof(struct stack));
-	struct causes causes = {
-		.classifier = { .rules = options->rules ? options->rules : shipped,
-				.symbols = options->symbols,
-				.trace = query_trace(query) },
-		.stacks = stacks,
-		.query = query,
-		.by = options->by,
-		.gated = options->gated,
-		.max_sleep = options->max_sleep_ns
-				     ? ticks_from_ns(options->max_sleep_ns, query_hz(query))
-				     : TICKS_MAX,
-	};
-	/* DragonFly records none. */
-	const kind_set with_stacks =
-		trace_info(query_trace(query))->ids_are_addresses ? 0 : KINDS_WITH_STACKS;
-	const struct observer observer = {
-		.self = &causes,
-		.start = start,
-		.span = hear_span,
-		.event = hear_event,
-		.states = ~(STATE(STATE_UNKNOWN) | STATE(STATE_RUNNING) | STATE(STATE_DEAD)),
-		.kinds = with_stacks,
-		.payloads = with_stacks,
-		.replay = true,
-		.syscalls = true,
-	};
-	struct table *table = NULL;
+	struct causes *causes = (struct causes *)run;
+	const struct analysis_options *options = &run->options;
+	const uint64_t hz = query_hz(run->query);
 
+	causes->shipped = options->rules ? NULL : rules_new();
+	causes->classifier.rules = options->rules ? options->rules : causes->shipped;
+	causes->classifier.symbols = options->symbols;
+	causes->classifier.query = run->query;
+	causes->max_sleep =
+		options->max_sleep_ns ? ticks_from_ns(options->max_sleep_ns, hz) : TICKS_MAX;
 	for (size_t state = 0; state < LIVE_STATES; state++)
-		causes.bare[state] = name_for(bare_causes[state]);
-	if (options->max_sleep_ns && !query_hz(query))
-		error_set(err, ERROR_USAGE, "--max-sleep: %s counts cycles; give --hz too",
-			  query_path(query));
-	else if (syscall_names_init(&causes.classifier.syscalls, query, options->machine, err) &&
-		 query_run(query, &observer, err) && query_need_switches(query, err))
-		table = tabulate(&causes, options->view, err);
-	agg_map_clear(&causes.agg_map);
-	classifier_clear(&causes.classifier);
-	return table;
+		causes->bare[state] = name_for(bare_causes[state]);
+	if (query_info(run->query)->lacks_stacks)
+		run->observer.payloads = 0;
+	else
+		run->observer.needs |= NEEDS_STACKS;
+	if (options->max_sleep_ns && !hz)
+		return misuse(err, "--max-sleep: %s counts cycles; give --hz too",
+			      query_path(run->query));
+	return syscall_names_init(&causes->classifier.syscalls, run->query, options->machine, err);
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	struct causes *causes = (struct causes *)run;
+
+	classifier_clear(&causes->classifier);
+	g_clear_pointer(&causes->shipped, rules_free);
 }
 
 const struct analysis causes_analysis = {
@@ -204,7 +182,13 @@ const struct analysis causes_analysis = {
 	.purpose = "why threads were off the CPU",
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
-	.payloads = KINDS_WITH_STACKS,
 	.measures = MEASURES_THREADS,
-	.answer = answer,
+	.size = sizeof(struct causes),
+	.begin = begin,
+	.observer = { .types = TYPES_OFF_CPU,
+		      .payloads = KINDS_WITH_STACKS,
+		      .needs = NEEDS_SYSCALLS,
+		      .on_span = on_span },
+	.finish = finish,
+	.clear = clear,
 };

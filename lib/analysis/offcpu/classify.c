@@ -7,6 +7,7 @@ classifier_clear(struct classifier *classifier)
 	idmap_clear(&classifier->of_address, g_free);
 	idmap_clear(&classifier->of_symbol, g_free);
 	idmap_clear(&classifier->of_syscall, g_free);
+	idmap_clear(&classifier->of_stack, g_free);
 }
 
 static const struct rule_match *
@@ -60,7 +61,7 @@ rule_match_of_frame(struct classifier *classifier, const struct frame *frame)
 	if (known)
 		return known;
 	if (!frame->symbol && !classifier->symbols)
-		classifier->symbols = trace_symbols(classifier->trace);
+		classifier->symbols = trace_symbols(query_trace(classifier->query));
 	return remember(
 		matches, key,
 		rule_match_of_function(classifier, frame->symbol ? name_text(frame->symbol)
@@ -69,10 +70,16 @@ rule_match_of_frame(struct classifier *classifier, const struct frame *frame)
 }
 
 struct rule_match
-classifier_stack(struct classifier *classifier, const struct event *event)
+classifier_stack(struct classifier *classifier, stack_id stack)
 {
-	struct frame frames[MAX_FRAMES];
-	const size_t count = event->type->ops->stack(event, frames);
+	const struct rule_match *known = idmap_get(&classifier->of_stack, stack);
+
+	if (known)
+		return *known;
+
+	size_t count;
+	const struct frame *frames =
+		stacks_frames(sched_stacks(query_sched(classifier->query)), stack, &count);
 	struct rule_match all = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
@@ -81,8 +88,7 @@ classifier_stack(struct classifier *classifier, const struct event *event)
 		all.rule = better_rule(all.rule, rule_match->rule);
 		all.syscall = rule_match->syscall ? rule_match->syscall : all.syscall;
 	}
-	classifier->saw_stack |= count > 0;
-	return all;
+	return *remember(&classifier->of_stack, stack, all);
 }
 
 name_id

@@ -8,7 +8,7 @@
 
 #define NUMBERED_CALLS 1024
 
-/* What a stack, one of its functions or a system call says. All zeros is nothing. */
+/* What a stack, one of its functions or a system call says. Each member may be empty. */
 struct rule_match {
 	const struct rule *rule;
 	name_id syscall;
@@ -19,21 +19,23 @@ struct classifier {
 	const struct rules *rules;
 	const struct symbols
 		*symbols; /* the user's; otherwise the trace's own, once they are needed */
-	struct trace *trace;
+	const struct query *query;
 	struct syscall_names syscalls;
-	struct idmap of_address, of_symbol, of_syscall; /* clues */
+	struct idmap of_address, of_symbol, of_syscall, of_stack; /* of struct rule_match */
 	name_id of_number[1 + NUMBERED_CALLS]; /* each cause plus 1; the first is for no call */
-	bool saw_stack, saw_symbol;
+	bool saw_symbol;
 };
 
+/* Frees what the classifier has learnt. */
 void classifier_clear(struct classifier *classifier);
-/* The event's type has stack(). */
-struct rule_match classifier_stack(struct classifier *classifier, const struct event *event);
-/* 0 if neither says anything. */
+/* Returns what an interned stack says. */
+struct rule_match classifier_stack(struct classifier *classifier, stack_id stack);
+/* Returns the cause of a sleep; 0 if neither the stack nor the call says anything. */
 name_id classifier_cause(struct classifier *classifier, struct rule_match stack,
 			 const struct syscall *call);
 
-/* The same without a stack. Whether there is a call cannot be predicted, and takes no branch. */
+/* Does the same without a stack. Whether there is a call cannot be predicted, and takes no branch.
+ */
 static inline name_id
 classifier_call(struct classifier *classifier, const struct syscall *call)
 {

@@ -50,13 +50,11 @@ struct contender {
 };
 
 struct locks {
-	struct agg_map agg_map;	  /* a key is a process above a kind */
+	struct analysis_run run;  /* a key in its map is a process above a kind */
 	GArray *contenders;	  /* for each thread */
 	GArray *open[MAX_NESTED]; /* a contention for each thread; apart, since few nest */
-	struct syscall_names *syscalls;
+	struct syscall_names syscalls;
 	name_id futex, futex_time64, futex_wait, futex_waitv;
-	const struct query *query;
-	enum grouping by;
 };
 
 static enum lock_kind
@@ -94,28 +92,30 @@ start(void *self)
 {
 	struct locks *locks = self;
 
-	agg_map_clear(&locks->agg_map);
 	g_array_set_size(locks->contenders, 0);
 }
 
 static void
-book(struct locks *locks, const struct thread *thread, const struct contention *contention,
-     ticks end, uint16_t cpu)
+add_contention(struct locks *locks, const struct thread *thread,
+	       const struct contention *contention, ticks end, uint16_t cpu)
 {
-	const struct range whole = { contention->since, end }, bounds = query_bounds(locks->query);
+	const struct range whole = { contention->since, end },
+			   bounds = query_bounds(locks->run.query);
 
-	if (!thread->selected || !query_selects_cpu(locks->query, cpu) || end < bounds.begin ||
-	    whole.begin >= bounds.end || gaps_overlap(sched_gaps(query_sched(locks->query)), whole))
+	if (!query_selects_thread(locks->run.query, thread) ||
+	    !query_selects_cpu(locks->run.query, cpu) || end < bounds.begin ||
+	    whole.begin >= bounds.end ||
+	    gaps_overlap(sched_gaps(query_sched(locks->run.query)), whole))
 		return;
 
 	/* A futex's address means something only within its process. */
 	const uint32_t process = contention->kind == FUTEX ? (uint32_t)(thread->pid + 1) : 0;
-	struct agg_entry *agg_entry =
-		agg_map_agg_entry_at(&locks->agg_map, subject_of(locks->by, thread, cpu),
-				     process << 4 | contention->kind, contention->address);
+	struct agg_entry *entry =
+		agg_map_get_at(&locks->run.agg_map, subject_of(locks->run.options.by, thread, cpu),
+			       process << 4 | contention->kind, contention->address);
 
-	agg_entry_add(agg_entry, whole, range_clip(whole, bounds), end < bounds.end);
-	agg_entry->extra += contention->blocked;
+	agg_entry_add(entry, whole, range_clip(whole, bounds), end < bounds.end);
+	entry->own_sum += contention->blocked;
 }
 
 static void
@@ -129,7 +129,7 @@ push(struct locks *locks, const struct thread *thread, size_t depth, struct cont
 }
 
 static void
-begin(struct locks *locks, const struct thread *thread, const struct event *event)
+begin_contention(struct locks *locks, const struct thread *thread, const struct event *event)
 {
 	struct contender *contender = contender_of(locks, thread);
 	const struct contention *top =
@@ -147,7 +147,7 @@ begin(struct locks *locks, const struct thread *thread, const struct event *even
 }
 
 static void
-finish(struct locks *locks, const struct thread *thread, const struct event *event)
+end_contention(struct locks *locks, const struct thread *thread, const struct event *event)
 {
 	struct contender *contender = contender_of(locks, thread);
 
@@ -155,7 +155,7 @@ finish(struct locks *locks, const struct thread *thread, const struct event *eve
 		const struct contention *contention = open_at(locks, thread, depth);
 
 		if (contention->address == event->address || contention->kind == WAIT_CHANNEL) {
-			book(locks, thread, contention, event->time, event->cpu);
+			add_contention(locks, thread, contention, event->time, event->cpu);
 			contender->depth = depth;
 			return;
 		}
@@ -163,21 +163,20 @@ finish(struct locks *locks, const struct thread *thread, const struct event *eve
 }
 
 static void
-hear_event(void *self, const struct event *event, const struct thread *task,
-	   const struct thread *other G_GNUC_UNUSED)
+on_event(void *self, const struct observed_event *observed)
 {
-	if (task && event->kind == EVENT_LOCK_BEGIN)
-		begin(self, task, event);
-	else if (task)
-		finish(self, task, event);
+	if (observed->task && observed->event->kind == EVENT_LOCK_BEGIN)
+		begin_contention(self, observed->task, observed->event);
+	else if (observed->task)
+		end_contention(self, observed->task, observed->event);
 }
 
 static void
 note_time_in_call(struct contender *contender, const struct span *span)
 {
-	const ticks call = span->thread->syscall.since + 1;
+	const ticks call = span->detail->syscall.since + 1;
 
-	if (contender->slept_in_call != call && span->state != STATE_RUNNABLE) {
+	if (contender->slept_in_call != call && span->type != STATE_RUNNABLE) {
 		contender->slept_in_call = call;
 		contender->blocked_in_call = 0;
 	}
@@ -186,18 +185,17 @@ note_time_in_call(struct contender *contender, const struct span *span)
 }
 
 static void
-hear_span(void *self, const struct span *span)
+take_off_cpu(struct locks *locks, const struct span *span)
 {
-	struct locks *locks = self;
 	struct contender *contender = contender_of(locks, span->thread);
 
-	if (span->state == STATE_UNKNOWN) { /* its end may be among what is missing */
+	if (span->type == STATE_UNKNOWN) { /* its end may be among what is missing */
 		while (contender->depth &&
 		       open_at(locks, span->thread, contender->depth - 1)->since < span->whole.end)
 			contender->depth--;
 		return;
 	}
-	if (span->thread->syscall.active)
+	if (locks->run.observer.needs & NEEDS_SYSCALLS && span->detail->syscall.active)
 		note_time_in_call(contender, span);
 	for (size_t depth = 0; depth < contender->depth; depth++) {
 		struct contention *contention = open_at(locks, span->thread, depth);
@@ -208,97 +206,105 @@ hear_span(void *self, const struct span *span)
 	/* tsleep's exit has a probe of its own, which is often not enabled. */
 	if (contender->depth &&
 	    open_at(locks, span->thread, contender->depth - 1)->kind == WAIT_CHANNEL &&
-	    span->state == STATE_OFF && !span->open)
-		book(locks, span->thread, open_at(locks, span->thread, --contender->depth),
-		     span->whole.end, span->cpu);
+	    span->type == STATE_OFF && !(span->flags & SPAN_OPEN))
+		add_contention(locks, span->thread,
+			       open_at(locks, span->thread, --contender->depth), span->whole.end,
+			       span->cpu);
 }
 
 /* Only a call that slept was contended; the others wake, or find the futex changed. */
 static void
-hear_syscall(void *self, const struct syscall_span *span)
+take_syscall(struct locks *locks, const struct span *span)
 {
-	struct locks *locks = self;
 	const struct contender *contender = contender_of(locks, span->thread);
 
-	if (contender->slept_in_call != span->call->since + 1)
+	if (contender->slept_in_call != span->detail->syscall.since + 1)
 		return;
 
-	const name_id name = syscall_name(locks->syscalls, span->call);
+	const name_id name = syscall_name(&locks->syscalls, &span->detail->syscall);
 	/* futex_waitv is given a list, and the trace does not show the futexes on it. */
 	const bool takes_list = name == locks->futex_waitv;
-	const struct contention contention = { takes_list ? TASK_NONE : span->call->first_argument,
-					       span->call->since, contender->blocked_in_call,
-					       FUTEX };
+	const struct contention contention = { takes_list ? TASK_NONE
+							  : span->detail->syscall.first_argument,
+					       span->detail->syscall.since,
+					       contender->blocked_in_call, FUTEX };
 
 	if (takes_list || name == locks->futex || name == locks->futex_time64 ||
 	    name == locks->futex_wait)
-		book(locks, span->thread, &contention, span->whole.end, span->cpu);
+		add_contention(locks, span->thread, &contention, span->whole.end, span->cpu);
 }
 
 static void
-put_row(void *self, const struct agg_entry *agg_entry, struct table *table)
+on_span(void *self, const struct span *span)
+{
+	(span->type == SPAN_SYSCALL ? take_syscall : take_off_cpu)(self, span);
+}
+
+static void
+put_row(void *self, const struct agg_entry *entry, struct table *table)
 {
 	const struct locks *locks = self;
-	const uint32_t process = agg_entry->key >> 4;
-	const bool has_switches = trace_caps(query_sched(locks->query))->switches;
+	const uint32_t process = entry->key >> 4;
+	const bool has_switches = query_caps(locks->run.query)->switches;
 	char text[2 + PUT_NUMBER_ROOM];
 
-	*put_hex(put_literal(text, "0x"), agg_entry->address) = '\0';
-	table_put_text(table, agg_entry->address == TASK_NONE ? NULL : text);
-	table_put_name(table, kind_names[agg_entry->key & 0xf]);
+	*put_hex(put_literal(text, "0x"), entry->address) = '\0';
+	table_put_text(table, entry->address == TASK_NONE ? NULL : text);
+	table_put_name(table, kind_names[entry->key & 0xf]);
 	table_put_count_if(table, process, process - 1);
-	agg_entry_put(agg_entry, table);
+	agg_entry_put(entry, table);
 	table_put_duration_if(table, has_switches,
-			      agg_entry->total - MIN(agg_entry->extra, agg_entry->total));
-	table_put_duration_if(table, has_switches, agg_entry->extra);
+			      entry->total - MIN(entry->own_sum, entry->total));
+	table_put_duration_if(table, has_switches, entry->own_sum);
+}
+
+static bool
+begin(struct analysis_run *run, GError **err)
+{
+	struct locks *locks = (struct locks *)run;
+
+	locks->contenders = g_array_new(FALSE, TRUE, sizeof(struct contender));
+	locks->futex = name_for("futex");
+	locks->futex_time64 = name_for("futex_time64");
+	locks->futex_wait = name_for("futex_wait");
+	locks->futex_waitv = name_for("futex_waitv");
+	if (!query_info(run->query)->foreign_syscalls) {
+		run->observer.types |= TYPE(SPAN_SYSCALL);
+		run->observer.needs |= NEEDS_SYSCALLS;
+	}
+	return syscall_names_init(&locks->syscalls, run->query, run->options.machine, err);
 }
 
 static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+finish(struct analysis_run *run, GError **err)
 {
-	g_auto(SyscallNames) syscalls = { 0 };
-	struct locks locks = {
-		.contenders = g_array_new(FALSE, TRUE, sizeof(struct contender)),
-		.syscalls = &syscalls,
-		.futex = name_for("futex"),
-		.futex_time64 = name_for("futex_time64"),
-		.futex_wait = name_for("futex_wait"),
-		.futex_waitv = name_for("futex_waitv"),
-		.query = query,
-		.by = options->by,
-	};
-	const struct observer observer = {
-		.self = &locks,
-		.start = start,
-		.span = hear_span,
-		.syscall = trace_info(query_trace(query))->ids_are_addresses ? NULL : hear_syscall,
-		.event = hear_event,
-		.states = ~STATE(STATE_RUNNING),
-		.kinds = KINDS_LOCK,
-		.replay = true,
-		.everywhere = true,
-	};
-	const struct agg_map_layout layout = { columns, G_N_ELEMENTS(columns),
-					       &locks,	put_row,
-					       NULL,	NULL };
-	const bool ran = syscall_names_init(&syscalls, query, options->machine, err) &&
-			 query_run(query, &observer, err);
-	struct table *table = NULL;
+	static const struct agg_layout layout = { columns, G_N_ELEMENTS(columns),
+						  .put_row = put_row };
 
-	g_array_unref(locks.contenders);
-	for (size_t depth = 0; depth < MAX_NESTED; depth++)
-		g_clear_pointer(&locks.open[depth], g_array_unref);
-	if (ran &&
-	    need_events(query, KINDS_LOCK | (observer.syscall ? KINDS_SYSCALL : 0),
-			"lock events or system calls",
-			"lock:contention_begin and contention_end, and raw_syscalls for futexes "
-			"(-e lock -e raw_syscalls)",
-			err))
-		table = agg_map_table(&locks.agg_map, query, options, &layout, err);
+	if (!need_events(run->query,
+			 KINDS_LOCK | (run->observer.needs & NEEDS_SYSCALLS ? KINDS_SYSCALL : 0),
+			 "lock events or system calls",
+			 "lock:contention_begin and contention_end, and raw_syscalls for futexes "
+			 "(-e lock -e raw_syscalls)",
+			 err))
+		return NULL;
+
+	struct table *table = agg_table(run, &layout, err);
+
 	if (table)
-		note_unnamed_syscalls(table, query, &syscalls);
-	agg_map_clear(&locks.agg_map);
+		note_unnamed_syscalls(table, run->query, &((struct locks *)run)->syscalls);
 	return table;
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	struct locks *locks = (struct locks *)run;
+
+	g_array_unref(locks->contenders);
+	for (size_t depth = 0; depth < MAX_NESTED; depth++)
+		g_clear_pointer(&locks->open[depth], g_array_unref);
+	syscall_names_clear(&locks->syscalls);
 }
 
 const struct analysis locks_analysis = {
@@ -307,5 +313,14 @@ const struct analysis locks_analysis = {
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
 	.measures = MEASURES_THREADS,
-	.answer = answer,
+	.size = sizeof(struct locks),
+	.begin = begin,
+	.observer = { .types = TYPES_OFF_CPU | TYPE(STATE_UNKNOWN),
+		      .kinds = KINDS_LOCK,
+		      .scope = ANY_PLACE | ANY_EVENT,
+		      .start = start,
+		      .on_span = on_span,
+		      .on_event = on_event },
+	.finish = finish,
+	.clear = clear,
 };

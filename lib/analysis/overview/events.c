@@ -16,16 +16,28 @@ static const struct column columns[] = {
 	{ "last", NULL, COLUMN_TIME, 0 },
 };
 
+struct events {
+	struct analysis_run run;
+	GArray *counts; /* by the type's index */
+};
+
 static void
-start(void *counts)
+clear(struct analysis_run *run)
 {
-	g_array_set_size(counts, 0);
+	g_clear_pointer(&((struct events *)run)->counts, g_array_unref);
 }
 
 static void
-hear(void *self, const struct event *event)
+start(void *self)
 {
-	GArray *counts = self;
+	clear(self);
+	((struct events *)self)->counts = g_array_new(FALSE, TRUE, sizeof(struct event_count));
+}
+
+static void
+on_counted(void *self, const struct event *event)
+{
+	GArray *counts = ((struct events *)self)->counts;
 
 	if (G_UNLIKELY(event->type->index >= counts->len))
 		g_array_set_size(counts, event->type->index + 1);
@@ -63,29 +75,15 @@ merge_by_name(GArray *counts)
 	g_array_set_size(counts, kept);
 }
 
-static GArray *
-count_events(struct query *query, GError **err)
-{
-	g_autoptr(GArray) counts = g_array_new(FALSE, TRUE, sizeof(struct event_count));
-	const struct observer observer = { .self = counts, .start = start, .counted = hear };
-
-	if (!query_run(query, &observer, err))
-		return NULL;
-	merge_by_name(counts);
-	return g_steal_pointer(&counts);
-}
-
 static struct table *
-answer(struct query *query, const struct analysis_options *options G_GNUC_UNUSED, GError **err)
+finish(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 {
-	g_autoptr(GArray) counts = count_events(query, err);
-
-	if (!counts)
-		return NULL;
-
+	const struct query *query = run->query;
+	GArray *counts = ((struct events *)run)->counts;
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
 	const uint64_t total = query_tally(query).events;
 
+	merge_by_name(counts);
 	for (size_t i = 0; i < counts->len; i++) {
 		const struct event_count *entry = &g_array_index(counts, struct event_count, i);
 
@@ -102,5 +100,8 @@ answer(struct query *query, const struct analysis_options *options G_GNUC_UNUSED
 const struct analysis events_analysis = {
 	.name = "events",
 	.purpose = "how many events there are of each kind",
-	.answer = answer,
+	.size = sizeof(struct events),
+	.observer = { .start = start, .on_counted = on_counted },
+	.finish = finish,
+	.clear = clear,
 };

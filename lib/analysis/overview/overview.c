@@ -1,12 +1,11 @@
 #include "lib/analysis/overview/overview.h"
 
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/offcpu/causes.h"
 #include "lib/analysis/overview/summary.h"
 #include "lib/analysis/statemap/entities.h"
-#include "lib/analysis/waits/holders.h"
 #include "lib/base/put.h"
 
-#define CAUSES_NAMED 3
 #define NOTABLE_INTERRUPT_PERCENT 10
 
 static const struct column columns[] = {
@@ -22,7 +21,7 @@ struct writer {
 	GString *text;
 };
 
-/* Of the text written so far. `command` may be NULL. */
+/* Makes a finding of the text written so far. `command` may be NULL. */
 static void
 add_finding(const struct writer *writer, const char *finding, const char *command)
 {
@@ -37,81 +36,69 @@ add_finding(const struct writer *writer, const char *finding, const char *comman
 	g_string_truncate(writer->text, 0);
 }
 
-static struct cell
-cell_at(const struct table *table, size_t row, const char *key)
-{
-	size_t column;
-
-	if (!table_find(table, key, "", &column, NULL))
-		g_assert_not_reached();
-	return table_get(table, row, column);
-}
-
 static void
-append_time(const struct writer *writer, const char *before, struct cell cell)
+append_time(const struct writer *writer, const char *before, ticks time)
 {
 	g_string_append(writer->text, before);
-	append_duration(writer->text, cell.whole, query_hz(writer->query) ? NS_PER_SECOND : 0);
+	append_duration(writer->text, time, query_hz(writer->query));
 }
 
 static void
-append_holder(const struct writer *writer, const struct table *waits, const char *holder)
+append_thread(const struct writer *writer, const struct thread *thread)
 {
-	const struct cell id = cell_at(waits, 0, "holder_id"), held = cell_at(waits, 0, "held");
+	char id[ID_TEXT_SIZE];
 
-	if (id.kind != CELL_NULL) {
-		g_string_append_printf(writer->text, "; %s (%s)", holder, id.text);
-		append_time(writer, " held it for ", held);
-	} else if (strcmp(holder, IDLE_HOLDER) == 0) {
-		append_time(writer, "; it was idle for ", held);
+	g_string_append_printf(writer->text, "%s (%s)", query_thread_name(writer->query, thread),
+			       query_id_text(writer->query, thread->id, id));
+}
+
+static void
+append_holder(const struct writer *writer, const struct holder_time *holder)
+{
+	if (holder->thread) {
+		append_literal(writer->text, "; ");
+		append_thread(writer, holder->thread);
+		append_time(writer, " held it for ", holder->time);
+	} else if (holder->idle) {
+		append_time(writer, "; it was idle for ", holder->time);
 	} else {
-		append_time(writer, "; what held it for ", held);
+		append_time(writer, "; what held it for ", holder->time);
 		append_literal(writer->text, " was not recorded");
 	}
 }
 
 static void
-find_worst_wait(const struct writer *writer, const struct table *waits)
+find_worst_wait(const struct writer *writer, struct found_waits found)
 {
-	if (!table_rows(waits)) {
+	const ticks first = query_extent(writer->query).begin;
+	const struct wait *wait = found.waits;
+
+	if (!found.count) {
 		append_literal(writer->text, "no thread is known to have waited for a CPU");
 		add_finding(writer, "Worst wait", NULL);
 		return;
 	}
-
-	const struct cell cpu = cell_at(waits, 0, "queued_on"),
-			  holder = cell_at(waits, 0, "holder");
-
-	g_string_append_printf(writer->text, "%s (%s)", cell_at(waits, 0, "name").text,
-			       cell_at(waits, 0, "id").text);
-	append_time(writer,
-		    cell_at(waits, 0, "open").whole ? " was still waiting after " : " waited ",
-		    cell_at(waits, 0, "wait"));
-	if (cpu.kind != CELL_NULL)
-		g_string_append_printf(writer->text, " for %s", cpu.text);
-	if (cell_at(waits, 0, "start").kind != CELL_NULL)
-		append_time(writer, ", at ", cell_at(waits, 0, "start"));
-	if (holder.kind != CELL_NULL)
-		append_holder(writer, waits, holder.text);
+	append_thread(writer, wait->thread);
+	append_time(writer, wait->open ? " was still waiting after " : " waited ",
+		    range_length(wait->range));
+	if (wait->queues->len)
+		append_queues(g_string_append(writer->text, " for "), wait->queues);
+	if (wait->range.begin >= first)
+		append_time(writer, ", at ", wait->range.begin - first);
+	if (found.holders->count)
+		append_holder(writer, found.holders->longest);
 	add_finding(writer, "Worst wait", "svg --worst -o wait.svg");
 }
 
 static void
-find_causes(const struct writer *writer, const struct table *causes)
+find_causes(const struct writer *writer, const struct top_cause *top)
 {
-	g_autoptr(View) view =
-		view_new(causes, &(struct view_request){ .top = CAUSES_NAMED }, NULL);
+	for (size_t i = 0; i < TOP_CAUSES && top[i].name && top[i].percent >= 0; i++) {
+		const char *cause = name_text(top[i].name);
 
-	for (size_t i = 0; i < view->rows->len; i++) {
-		const size_t row = g_array_index(view->rows, size_t, i);
-		const struct cell share = cell_at(causes, row, "share_percent");
-		const char *cause = cell_at(causes, row, "cause").text;
-
-		if (share.kind != CELL_NULL)
-			g_string_append_printf(writer->text, "%s%s %.1f%%", i ? ", " : "",
-					       strcmp(cause, "off") == 0 ? "reason not recorded"
-									 : cause,
-					       share.real);
+		g_string_append_printf(writer->text, "%s%s %.1f%%", i ? ", " : "",
+				       strcmp(cause, "off") == 0 ? "reason not recorded" : cause,
+				       top[i].percent);
 	}
 	if (writer->text->len)
 		add_finding(writer, "Off the CPU", "stats causes --by name");
@@ -131,9 +118,9 @@ append_interrupted(const struct writer *writer)
 	double most = 0;
 
 	for (size_t cpu = 0; cpu < query_cpu_count(writer->query); cpu++) {
-		const struct cpu_totals *totals = sched_cpu_totals(query_sched(writer->query), cpu);
-		const double share =
-			busy_share(totals->interrupted, range_length(query_window(writer->query)));
+		const struct cpu_totals *totals = query_cpu_totals(writer->query, cpu);
+		const double share = busy_share(totals->time[CPU_INTERRUPTED],
+						range_length(query_window(writer->query)));
 
 		if (share > most) {
 			worst = cpu;
@@ -155,7 +142,7 @@ find_load(const struct writer *writer)
 	if (!summary.knows_busy || !(summary.busy + summary.idle))
 		return;
 	for (size_t cpu = 0; cpu < query_cpu_count(writer->query); cpu++) {
-		const struct cpu_totals *totals = sched_cpu_totals(query_sched(writer->query), cpu);
+		const struct cpu_totals *totals = query_cpu_totals(writer->query, cpu);
 		const double share = busy_share(cpu_selected_time(totals),
 						totals->time[CPU_BUSY] + totals->time[CPU_IDLE]);
 
@@ -178,7 +165,7 @@ find_load(const struct writer *writer)
 static void
 find_gaps(const struct writer *writer)
 {
-	g_autofree char *missing = missing_text(trace_caps(query_sched(writer->query)));
+	g_autofree char *missing = missing_text(writer->query);
 	g_autofree char *unknown = summary_unknown_text(writer->query);
 
 	g_string_append_printf(writer->text, "%s; unknown: %s", missing, unknown);
@@ -191,11 +178,11 @@ find_all(const struct overview *overview, const struct query *query, const char 
 	g_autoptr(GString) text = g_string_new(NULL);
 	const struct writer writer = { query, program, overview->findings, text };
 
-	if (overview->waits)
-		find_worst_wait(&writer, overview->waits);
-	if (overview->causes)
-		find_causes(&writer, overview->causes);
-	if (overview->threads) {
+	if (overview->tables[OVERVIEW_WAITS])
+		find_worst_wait(&writer, waits_found(overview->runs[OVERVIEW_WAITS]));
+	if (overview->tables[OVERVIEW_CAUSES])
+		find_causes(&writer, causes_top(overview->runs[OVERVIEW_CAUSES]));
+	if (overview->tables[OVERVIEW_THREADS]) {
 		find_load(&writer);
 		find_gaps(&writer);
 	}
@@ -211,43 +198,51 @@ headline_of(const struct query *query)
 	return g_strdup_printf("%s: %s, %s, %s", query_name(query), format, length, size);
 }
 
-static bool
-ask(const struct analysis *analysis, struct query *query, struct analysis_options options,
-    struct table **table, GError **err)
-{
-	options.by = analysis->usual_grouping;
-	return (*table = analysis->answer(query, &options, err));
-}
-
-/* The first pass shows which of the other questions the trace can answer. */
-static bool
-ask_all(struct overview *overview, struct query *query, const struct analysis_options *options,
-	GError **err)
-{
-	if (query_has_entities(query))
-		return ask(&states_analysis, query, *options, &overview->states, err) &&
-		       (!query_need_switches(query, NULL) ||
-			ask(&threads_analysis, query, *options, &overview->threads, err));
-	return ask(&causes_analysis, query, *options, &overview->causes, err) &&
-	       ask(&threads_analysis, query, *options, &overview->threads, err) &&
-	       (!need_waits(query, NULL) ||
-		ask(&waits_analysis, query, *options, &overview->waits, err));
-}
-
 struct overview *
-overview_new(struct query *query, const struct analysis_options *options, const char *program,
-	     GError **err)
+overview_begin(GPtrArray *runs, const struct query *query, struct analysis_options options,
+	       GError **err)
 {
+	const bool is_statemap = query_has_entities(query);
+	const struct analysis *const parts[OVERVIEW_PARTS] = {
+		[OVERVIEW_CAUSES] = is_statemap ? NULL : &causes_analysis,
+		[OVERVIEW_STATES] = is_statemap ? &states_analysis : NULL,
+		[OVERVIEW_THREADS] = &threads_analysis,
+		[OVERVIEW_WAITS] = is_statemap ? NULL : &waits_analysis,
+	};
 	g_autoptr(Overview) overview = g_new0(struct overview, 1);
 
-	if (!ask_all(overview, query, options, err))
-		return NULL;
+	for (size_t part = 0; part < OVERVIEW_PARTS; part++) {
+		if (!parts[part])
+			continue;
+		options.by = parts[part]->usual_grouping;
+		if (!(overview->runs[part] =
+			      analysis_runs_add(runs, parts[part], query, options, err)))
+			return NULL;
+	}
+	return g_steal_pointer(&overview);
+}
+
+bool
+overview_finish(struct overview *overview, const char *program, GError **err)
+{
+	const struct query *query = overview->runs[OVERVIEW_THREADS]->query;
+	/* An overview does without these where the trace cannot give them. */
+	const bool lacks[OVERVIEW_PARTS] = {
+		[OVERVIEW_THREADS] = !query_need_switches(query, NULL),
+		[OVERVIEW_WAITS] = !need_waits(query, NULL),
+	};
+
+	for (size_t part = 0; part < OVERVIEW_PARTS; part++)
+		if (overview->runs[part] && !lacks[part] &&
+		    !(overview->tables[part] = analysis_finish(overview->runs[part], err)))
+			return false;
 	overview->headline = headline_of(query);
 	overview->findings = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
 	find_all(overview, query, program);
-	if (overview->causes)
-		table_copy_notes(overview->threads, overview->causes);
-	return g_steal_pointer(&overview);
+	if (overview->tables[OVERVIEW_CAUSES])
+		table_copy_notes(overview->tables[OVERVIEW_THREADS],
+				 overview->tables[OVERVIEW_CAUSES]);
+	return true;
 }
 
 void
@@ -255,9 +250,7 @@ overview_free(struct overview *overview)
 {
 	g_free(overview->headline);
 	g_clear_pointer(&overview->findings, table_free);
-	g_clear_pointer(&overview->waits, table_free);
-	g_clear_pointer(&overview->causes, table_free);
-	g_clear_pointer(&overview->threads, table_free);
-	g_clear_pointer(&overview->states, table_free);
+	for (size_t part = 0; part < OVERVIEW_PARTS; part++)
+		g_clear_pointer(&overview->tables[part], table_free);
 	g_free(overview);
 }

@@ -1,7 +1,7 @@
 /* What matters most in a trace, and where to look next. */
 #pragma once
 
-#include "lib/analysis/analysis.h"
+#include "lib/analysis/waits/waits.h"
 
 enum finding_column {
 	FINDING_LABEL,
@@ -9,17 +9,29 @@ enum finding_column {
 	FINDING_COMMAND
 };
 
+enum overview_part {
+	OVERVIEW_CAUSES,
+	OVERVIEW_STATES,
+	OVERVIEW_THREADS,
+	OVERVIEW_WAITS,
+	OVERVIEW_PARTS
+};
+
 typedef struct overview {
 	char *headline; /* what the trace is, and how much it holds */
 	struct table *findings;
-	/* Each is NULL if the trace cannot tell. */
-	struct table *waits, *causes, *threads, *states;
+	struct table *tables[OVERVIEW_PARTS]; /* each is NULL if the trace cannot tell */
+	struct analysis_run
+		*runs[OVERVIEW_PARTS]; /* they belong to the array that they were added to */
 } Overview;
 
-/* The query must be open with causes_analysis's payloads. `program` is a command line up to the
- * command. */
-struct overview *overview_new(struct query *query, const struct analysis_options *options,
-			      const char *program, GError **err);
+/* Adds the overview's analyses to `runs`. The query must be open with causes_analysis's payloads.
+ */
+struct overview *overview_begin(GPtrArray *runs, const struct query *query,
+				struct analysis_options options, GError **err);
+/* Fills in the overview after the pass. `program` is a command line up to the command. */
+bool overview_finish(struct overview *overview, const char *program, GError **err);
+/* Frees the overview. */
 void overview_free(struct overview *overview);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overview, overview_free)

@@ -31,12 +31,12 @@ struct summary
 summary_of(const struct query *query)
 {
 	const struct sched *sched = query_sched(query);
-	struct summary summary = { .knows_busy = trace_caps(sched)->has_idle };
+	struct summary summary = { .knows_busy = query_caps(query)->has_idle };
 
 	for (size_t i = 0; i < sched_thread_count(sched); i++)
-		summary.threads += thread_is_listed(sched_thread(sched, i));
+		summary.threads += query_lists_thread(query, sched_thread(sched, i));
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
-		const struct cpu_totals *totals = sched_cpu_totals(sched, cpu);
+		const struct cpu_totals *totals = query_cpu_totals(query, cpu);
 
 		if (!query_shows_cpu(query, cpu))
 			continue;
@@ -53,8 +53,8 @@ summary_of(const struct query *query)
 struct table *
 summary_table(const struct query *query)
 {
-	const struct trace_info *info = trace_info(query_trace(query));
-	const struct trace_caps *facts = trace_caps(query_sched(query));
+	const struct trace_info *info = query_info(query);
+	const struct trace_caps *caps = query_caps(query);
 	const struct summary summary = summary_of(query);
 	const uint64_t events = query_tally(query).events;
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
@@ -75,14 +75,14 @@ summary_table(const struct query *query)
 	table_put_duration(table, range_length(query_window(query)));
 	table_put_percent(table, summary.busy,
 			  summary.knows_busy ? summary.busy + summary.idle : 0);
-	table_put_count(table, facts->lost_events);
-	table_put_count(table, facts->uncounted_losses);
-	table_put_count(table, facts->broken_switches);
+	table_put_count(table, query_losses(query)->events);
+	table_put_count(table, query_losses(query)->uncounted_markers);
+	table_put_count(table, caps->broken_switches);
 	table_put_duration(table, summary.unknown);
-	table_put_count(table, facts->has_wakeups);
-	table_put_count(table, facts->filtered);
-	table_put_count(table, facts->partial);
-	if (facts->switches) {
+	table_put_count(table, caps->has_wakeups);
+	table_put_count(table, caps->filtered);
+	table_put_count(table, caps->partial);
+	if (caps->switches) {
 		note_waits(table, query);
 		note_idle(table, query);
 	}
@@ -105,9 +105,8 @@ summary_size_text(const struct query *query)
 	const struct summary summary = summary_of(query);
 	GString *text = g_string_new(NULL);
 
-	if (trace_info(query_trace(query))->state_count) {
-		append_counted(text, trace_info(query_trace(query))->entity_count, "entity",
-			       "entities");
+	if (query_info(query)->state_count) {
+		append_counted(text, query_info(query)->entity_count, "entity", "entities");
 		append_counted(g_string_append(text, ", "), query_switches(query),
 			       "change of state", "changes of state");
 		return g_string_free(text, FALSE);

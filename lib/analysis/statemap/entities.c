@@ -1,7 +1,5 @@
 #include "lib/analysis/statemap/entities.h"
 
-#include "lib/base/error.h"
-
 /* The state that an entity is in. */
 struct stay {
 	ticks since;
@@ -12,24 +10,25 @@ struct stay {
 };
 
 struct entities {
-	struct query *query;
+	const struct query *query;
 	const struct trace_info *info;
 	const bool *cpus;
-	struct entity_listener listener;
+	entity_span_func *on_span;
+	void *self;
 	struct stay *stays;
 	ticks *times; /* entity by state */
 };
 
 struct entities *
-entities_new(struct query *query, const struct entity_listener *listener)
+entities_new(const struct query *query, entity_span_func *on_span, void *self)
 {
 	struct entities *entities = g_new0(struct entities, 1);
 
 	entities->query = query;
-	entities->info = trace_info(query_trace(query));
+	entities->info = query_info(query);
 	entities->cpus = query_filter(query)->cpus;
-	if (listener)
-		entities->listener = *listener;
+	entities->on_span = on_span;
+	entities->self = self;
 	return entities;
 }
 
@@ -50,12 +49,10 @@ entities_start(struct entities *entities)
 	g_free(entities->times);
 	entities->stays = g_new0(struct stay, info->entity_count);
 	entities->times = g_new0(ticks, info->entity_count * info->state_count);
-	if (entities->listener.start)
-		entities->listener.start(entities->listener.self);
 }
 
 static inline void
-report(struct entities *entities, uint32_t entity, ticks end)
+end_stay(struct entities *entities, uint32_t entity, ticks end)
 {
 	struct stay *stay = &entities->stays[entity];
 
@@ -77,64 +74,31 @@ report(struct entities *entities, uint32_t entity, ticks end)
 	stay->listed = true;
 	entities->times[entity * entities->info->state_count + span.state] +=
 		range_length(span.seen);
-	if (entities->listener.span)
-		entities->listener.span(entities->listener.self, &span);
+	entities->on_span(entities->self, &span);
 }
 
 void
-entities_take(struct entities *entities, const struct event *event, const struct thread *task)
+entities_take(struct entities *entities, const struct observed_event *observed)
 {
+	const struct event *event = observed->event;
 	struct stay *stay = &entities->stays[event->entity];
 	const bool on_cpu =
 		!entities->cpus || (event->cpu != CPU_NONE && entities->cpus[event->cpu]);
 
-	report(entities, event->entity, event->time);
+	end_stay(entities, event->entity, event->time);
 	stay->since = event->time;
 	stay->state = (uint32_t)event->number;
 	stay->tag = event->tag;
 	stay->selected = on_cpu && (query_picks_entity(entities->query, event->entity) ||
-				    (task && task->selected));
-	stay->entered = query_selects(entities->query, event);
+				    query_selects_thread(entities->query, observed->task));
+	stay->entered = observed->selected;
 }
 
 void
 entities_finish(struct entities *entities)
 {
 	for (uint32_t entity = 0; entity < entities->info->entity_count; entity++)
-		report(entities, entity, query_extent(entities->query).end);
-}
-
-static void
-start(void *self)
-{
-	entities_start(self);
-}
-
-static void
-take(void *self, const struct event *event, const struct thread *task,
-     const struct thread *other G_GNUC_UNUSED)
-{
-	entities_take(self, event, task);
-}
-
-bool
-entities_run(struct entities *entities, GError **err)
-{
-	const struct observer observer = {
-		.self = entities,
-		.start = start,
-		.event = take,
-		.kinds = KIND(EVENT_ENTITY_STATE),
-		.replay = true,
-	};
-
-	if (!query_has_entities(entities->query))
-		return fail(err, "%s: only a statemap has entities and states; try `stats threads`",
-			    query_path(entities->query));
-	if (!query_run(entities->query, &observer, err))
-		return false;
-	entities_finish(entities);
-	return true;
+		end_stay(entities, entity, query_extent(entities->query).end);
 }
 
 static int

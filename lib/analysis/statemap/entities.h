@@ -16,34 +16,28 @@ struct entity_span {
 	bool entered; /* it starts inside the window, so it counts here and not in the next */
 };
 
-/* Both functions are optional. The spans of one entity come in order. */
-struct entity_listener {
-	void *self;
-	void (*start)(void *self); /* as an observer's */
-	void (*span)(void *self, const struct entity_span *);
-};
+/* It gets the spans of each entity in order. */
+typedef void entity_span_func(void *self, const struct entity_span *);
 
 typedef struct entities Entities;
 
+/* Whether the trace is a statemap. */
 static inline bool
 query_has_entities(const struct query *query)
 {
-	return trace_info(query_trace(query))->state_count > 0;
+	return query_info(query)->state_count > 0;
 }
 
-/* The listener may be NULL. */
-struct entities *entities_new(struct query *query, const struct entity_listener *listener);
+/* Makes the entities of a query. */
+struct entities *entities_new(const struct query *query, entity_span_func *on_span, void *self);
+/* Frees them. */
 void entities_free(struct entities *entities);
 
-/* Runs a pass. Fails if the trace has no entities. */
-bool entities_run(struct entities *entities, GError **err);
-
-/*
- * Or share another observer's pass, if that has `replay` and KIND(EVENT_ENTITY_STATE): call these
- * from its start(), from its event() for that kind, and after the pass.
- */
+/* These three are for an observer of every EVENT_ENTITY_STATE. This one is for its start(). */
 void entities_start(struct entities *entities);
-void entities_take(struct entities *entities, const struct event *event, const struct thread *task);
+/* Takes such an event. */
+void entities_take(struct entities *entities, const struct observed_event *observed);
+/* Ends the last spans, after the pass. */
 void entities_finish(struct entities *entities);
 
 /* After a pass: those that had a span, as uint32_t, by name with sd2 before sd10. */

@@ -1,6 +1,7 @@
 /* A statemap's time by entity, state and tag. */
 #include "lib/analysis/analysis.h"
 #include "lib/analysis/statemap/entities.h"
+#include "lib/base/error.h"
 #include "lib/base/idmap.h"
 
 static const struct column columns[] = {
@@ -22,6 +23,8 @@ struct row {
 };
 
 struct rows {
+	struct analysis_run run;
+	struct entities *entities;
 	GArray *all;
 	struct idmap by_pair; /* to a place in `all`, plus one */
 };
@@ -31,6 +34,7 @@ start(void *self)
 {
 	struct rows *rows = self;
 
+	entities_start(rows->entities);
 	g_array_set_size(rows->all, 0);
 	idmap_clear(&rows->by_pair, NULL);
 }
@@ -91,22 +95,44 @@ put_row(struct table *table, const struct row *row, const struct entities *entit
 	table_put_text(table, info->entities[row->entity].description);
 }
 
-static struct table *
-answer(struct query *query, const struct analysis_options *options G_GNUC_UNUSED, GError **err)
+static bool
+begin(struct analysis_run *run, GError **err)
 {
-	const struct trace_info *info = trace_info(query_trace(query));
-	g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct row));
-	struct rows rows = { .all = all };
-	g_autoptr(Entities) entities =
-		entities_new(query, &(struct entity_listener){ &rows, start, add_span });
-	const bool ran = entities_run(entities, err);
+	struct rows *rows = (struct rows *)run;
 
-	idmap_clear(&rows.by_pair, NULL);
-	if (!ran)
-		return NULL;
+	rows->all = g_array_new(FALSE, FALSE, sizeof(struct row));
+	rows->entities = entities_new(run->query, add_span, rows);
+	return query_has_entities(run->query) ||
+	       fail(err, "%s: only a statemap has entities and states; try `stats threads`",
+		    query_path(run->query));
+}
 
+static void
+on_event(void *self, const struct observed_event *observed)
+{
+	entities_take(((struct rows *)self)->entities, observed);
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	struct rows *rows = (struct rows *)run;
+
+	entities_free(rows->entities);
+	g_array_unref(rows->all);
+	idmap_clear(&rows->by_pair, NULL);
+}
+
+static struct table *
+finish(struct analysis_run *run, GError **err G_GNUC_UNUSED)
+{
+	const struct query *query = run->query;
+	const struct trace_info *info = query_info(query);
+	struct entities *entities = ((struct rows *)run)->entities;
+	GArray *all = ((struct rows *)run)->all;
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
 
+	entities_finish(entities);
 	g_array_sort_with_data(all, compare_rows, (void *)info);
 	for (size_t i = 0; i < all->len; i++)
 		put_row(table, &g_array_index(all, struct row, i), entities, info);
@@ -119,5 +145,12 @@ answer(struct query *query, const struct analysis_options *options G_GNUC_UNUSED
 const struct analysis states_analysis = {
 	.name = "states",
 	.purpose = "a statemap's time by entity, state and tag",
-	.answer = answer,
+	.size = sizeof(struct rows),
+	.begin = begin,
+	.observer = { .kinds = KIND(EVENT_ENTITY_STATE),
+		      .scope = ANY_EVENT,
+		      .start = start,
+		      .on_event = on_event },
+	.finish = finish,
+	.clear = clear,
 };

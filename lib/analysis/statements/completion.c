@@ -1,7 +1,6 @@
 /* The time from each `Open args` assigned to an evtr variable to the next `Close args`. */
 #include <string.h>
 
-#include "lib/analysis/analysis.h"
 #include "lib/analysis/statements/statements.h"
 #include "lib/base/error.h"
 
@@ -34,11 +33,10 @@ struct queue {
 };
 
 struct completions {
-	const struct query *query;
+	struct follower follower;
 	const char *open, *close;
 	GHashTable *queues; /* by their arguments */
-	struct series *durations;
-	uint64_t in_flight, never_completed, never_started, heard;
+	uint64_t in_flight, never_completed, never_started, matched;
 	ticks total, min, max;
 };
 
@@ -60,9 +58,9 @@ start(void *self)
 	struct completions *all = self;
 
 	g_hash_table_remove_all(all->queues);
-	series_clear(all->durations);
-	*all = (struct completions){ all->query,  all->open,	  all->close,
-				     all->queues, all->durations, .min = TICKS_MAX };
+	follower_start(&all->follower);
+	*all = (struct completions){ all->follower, all->open, all->close, all->queues,
+				     .min = TICKS_MAX };
 }
 
 static void
@@ -105,7 +103,7 @@ take_oldest(struct completions *all, const char *arguments, struct opening *take
 static void
 take_closing(struct completions *all, const char *arguments, ticks time, bool selected)
 {
-	const struct gaps *gaps = sched_gaps(query_sched(all->query));
+	const struct gaps *gaps = sched_gaps(query_sched(all->follower.run.query));
 	struct opening oldest;
 
 	do {
@@ -123,11 +121,11 @@ take_closing(struct completions *all, const char *arguments, ticks time, bool se
 	all->total += duration;
 	all->min = MIN(all->min, duration);
 	all->max = MAX(all->max, duration);
-	series_add(all->durations, time, duration);
+	series_add(all->follower.run.points.series, time, duration);
 }
 
 static void
-assigned(void *self, const struct value *value, const struct event *event, bool selected)
+on_assignment(void *self, const struct value *value, const struct event *event, bool selected)
 {
 	struct completions *all = self;
 
@@ -140,54 +138,70 @@ assigned(void *self, const struct value *value, const struct event *event, bool 
 		take_closing(all, value->text->str, event->time, selected);
 	else
 		return;
-	all->heard++;
+	all->matched++;
 }
 
 static bool
-pair_up(struct query *query, const char *variable, struct completions *all, GError **err)
+begin(struct analysis_run *run, GError **err)
 {
-	const struct assignment_listener listener = { all, start, assigned };
-	const bool followed = follow_variable(query, variable, &listener, err);
+	struct completions *all = (struct completions *)run;
 
-	if (followed && all->in_flight > MAX_IN_FLIGHT)
+	all->open = run->options.operands[1];
+	all->close = run->options.operands[2];
+	all->queues = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, queue_free);
+	run->points = (struct points){ series_new(), .are_durations = true };
+	return follower_begin(&all->follower, on_assignment, err);
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	g_hash_table_unref(((struct completions *)run)->queues);
+	follower_clear(run);
+}
+
+static bool
+check_pairs(const struct completions *all, GError **err)
+{
+	const char *path = query_path(all->follower.run.query),
+		   *variable = all->follower.run.options.operands[0];
+
+	if (all->in_flight > MAX_IN_FLIGHT)
 		return fail(err,
 			    "%s: more than 400,000 of %s are open at once; does %s close them?",
-			    query_path(query), all->open, all->close);
-	if (followed && !all->heard)
-		return fail(err,
-			    "%s: %s is never assigned %s or %s; `show -f '#%s*'` lists what it is",
-			    query_path(query), variable, all->open, all->close, variable);
-	return followed;
+			    path, all->open, all->close);
+	return all->matched ||
+	       fail(err, "%s: %s is never assigned %s or %s; `show -f '#%s*'` lists what it is",
+		    path, variable, all->open, all->close, variable);
 }
 
 static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+finish(struct analysis_run *run, GError **err)
 {
-	g_autoptr(Series) durations = series_new();
-	g_autoptr(GHashTable) queues =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, queue_free);
-	struct completions all = { query, options->operands[1], options->operands[2], queues,
-				   .durations = durations };
+	const struct completions *all = (struct completions *)run;
+	struct series *durations = run->points.series;
 	__int128_t middles;
 
-	if (!pair_up(query, options->operands[0], &all, err) ||
+	if (!follower_check(&all->follower, err) || !check_pairs(all, err) ||
 	    !series_middles(durations, false, &middles, err))
 		return NULL;
 
 	const uint64_t count = series_count(durations);
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(run->query));
 
-	table_put_text(table, options->operands[0]);
+	table_put_text(table, run->options.operands[0]);
 	table_put_count(table, count);
-	table_put_count(table, all.never_started);
-	table_put_count(table, all.never_completed);
-	table_put_duration(table, all.total);
-	table_put_duration_if(table, count, all.min);
-	table_put_mean(table, all.total, count);
+	table_put_count(table, all->never_started);
+	table_put_count(table, all->never_completed);
+	table_put_duration(table, all->total);
+	table_put_duration_if(table, count, all->min);
+	table_put_mean(table, all->total, count);
 	table_put_duration_if(table, count, (ticks)(middles / 2));
-	table_put_duration_if(table, count, all.max);
-	if (options->points)
-		*options->points = (struct points){ g_steal_pointer(&durations), false, true };
+	table_put_duration_if(table, count, all->max);
+	if (count) {
+		run->points.notable[0] = (struct notable_value){ "median", (ticks)(middles / 2) };
+		run->points.notable[1] = (struct notable_value){ "max", all->max };
+	}
 	return table;
 }
 
@@ -196,8 +210,11 @@ const struct analysis completion_analysis = {
 	.operands = "VAR OPEN CLOSE",
 	.purpose = "the time from each OPEN assigned to VAR to the CLOSE with equal arguments",
 	.operand_count = 3,
-	.payloads = KINDS_STATEMENT,
 	.plots = { 1U << PLOT_VALUES | 1U << PLOT_HISTOGRAM, "duration", "completion",
 		   "completions", NULL },
-	.answer = answer,
+	.size = sizeof(struct completions),
+	.begin = begin,
+	.observer = { .payloads = KINDS_STATEMENT, .start = start },
+	.finish = finish,
+	.clear = clear,
 };

@@ -1,7 +1,6 @@
 /* The integers assigned to an evtr variable. */
 #include <inttypes.h>
 
-#include "lib/analysis/analysis.h"
 #include "lib/analysis/statements/statements.h"
 #include "lib/base/error.h"
 
@@ -16,7 +15,7 @@ static const struct column columns[] = {
 };
 
 struct integers {
-	struct series *series;
+	struct follower follower;
 	__int128_t sum, min, max;
 	uint64_t others; /* values that are not integers */
 };
@@ -26,12 +25,12 @@ start(void *self)
 {
 	struct integers *integers = self;
 
-	series_clear(integers->series);
-	*integers = (struct integers){ .series = integers->series };
+	follower_start(&integers->follower);
+	*integers = (struct integers){ .follower = integers->follower };
 }
 
 static void
-assigned(void *self, const struct value *value, const struct event *event, bool selected)
+on_assignment(void *self, const struct value *value, const struct event *event, bool selected)
 {
 	struct integers *integers = self;
 
@@ -43,12 +42,12 @@ assigned(void *self, const struct value *value, const struct event *event, bool 
 	}
 
 	const __int128_t number = value->negative ? (__int128_t)(int64_t)value->bits : value->bits;
-	const bool first = !series_count(integers->series);
+	const bool first = !series_count(integers->follower.run.points.series);
 
 	integers->sum += number;
 	integers->min = first ? number : MIN(integers->min, number);
 	integers->max = first ? number : MAX(integers->max, number);
-	series_add(integers->series, event->time, value->bits);
+	series_add(integers->follower.run.points.series, event->time, value->bits);
 }
 
 /* Exact wherever the quotient is whole and fits. */
@@ -67,40 +66,44 @@ put_quotient(struct table *table, __int128_t dividend, uint64_t divisor)
 						.whole = (uint64_t)whole });
 }
 
-static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+static bool
+begin(struct analysis_run *run, GError **err)
 {
-	g_autoptr(Series) series = series_new();
-	struct integers integers = { .series = series };
-	const struct assignment_listener listener = { &integers, start, assigned };
+	run->points.series = series_new();
+	return follower_begin((struct follower *)run, on_assignment, err);
+}
+
+static struct table *
+finish(struct analysis_run *run, GError **err)
+{
+	const struct integers *integers = (struct integers *)run;
+	struct series *series = run->points.series;
 	__int128_t middles;
 
-	if (!follow_variable(query, options->operands[0], &listener, err))
+	if (!follower_check(&integers->follower, err))
 		return NULL;
-	if (integers.min < 0 && integers.max > INT64_MAX) {
+	if (integers->min < 0 && integers->max > INT64_MAX) {
 		error_set(err, ERROR_FAILED, "%s has both negative values and values above 2^63",
-			  options->operands[0]);
+			  run->options.operands[0]);
 		return NULL;
 	}
-	if (!series_middles(series, integers.min < 0, &middles, err))
+	if (!series_middles(series, integers->min < 0, &middles, err))
 		return NULL;
 
 	const uint64_t count = series_count(series);
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(run->query));
 
-	table_put_text(table, options->operands[0]);
+	table_put_text(table, run->options.operands[0]);
 	table_put_count(table, count);
-	put_quotient(table, integers.sum, 1);
-	put_quotient(table, integers.min, count > 0);
-	put_quotient(table, integers.sum, count);
+	put_quotient(table, integers->sum, 1);
+	put_quotient(table, integers->min, count > 0);
+	put_quotient(table, integers->sum, count);
 	put_quotient(table, middles, count ? 2 : 0);
-	put_quotient(table, integers.max, count > 0);
-	if (integers.others)
+	put_quotient(table, integers->max, count > 0);
+	if (integers->others)
 		table_note(table, "Left out, since they are not integers: %" PRIu64 " values.",
-			   integers.others);
-	if (options->points)
-		*options->points =
-			(struct points){ g_steal_pointer(&series), integers.min < 0, false };
+			   integers->others);
+	run->points.is_signed = integers->min < 0;
 	return table;
 }
 
@@ -109,7 +112,10 @@ const struct analysis integer_analysis = {
 	.operands = "VAR",
 	.purpose = "the integers that evtr statements assign to VAR",
 	.operand_count = 1,
-	.payloads = KINDS_STATEMENT,
 	.plots = { 1U << PLOT_VALUES, "value", "value", "values", NULL },
-	.answer = answer,
+	.size = sizeof(struct integers),
+	.begin = begin,
+	.observer = { .payloads = KINDS_STATEMENT, .start = start },
+	.finish = finish,
+	.clear = follower_clear,
 };

@@ -13,27 +13,6 @@ enum relevance {
 	RELEVANT,
 };
 
-/*
- * Only statements that can matter are read: those on the variable's own name, and those on names
- * used as its indexes. The latter show only on the way, and then the pass is run again.
- */
-struct follower {
-	struct query *query;
-	const struct assignment_listener *listener;
-	const char *variable;
-	char *root;	 /* its name, before any index */
-	bool indirect;	 /* it has a variable for an index, and so changes */
-	GString *target; /* its canonical spelling */
-	GHashTable *index_roots;
-	bool met_new_root;
-	GHashTable *values;    /* of the variables under those roots, canonical both */
-	GByteArray *relevance; /* of each type */
-	GPtrArray *formats;    /* of all statements, to suggest */
-	uint64_t assignments;
-	GString *text, *assignee;
-	struct value value;
-};
-
 static const char *
 look_up(void *self, const char *variable)
 {
@@ -90,7 +69,7 @@ is_relevant(struct follower *follower, const struct event_type *type)
 static bool
 spell_target(struct follower *follower)
 {
-	const char *at = follower->variable;
+	const char *at = follower->run.options.operands[0];
 	const struct scope scope = { follower, look_up };
 
 	g_string_truncate(follower->target, 0);
@@ -98,7 +77,7 @@ spell_target(struct follower *follower)
 }
 
 G_GNUC_NO_INLINE static void
-take_statement(struct follower *follower, const struct event *event)
+take_statement(struct follower *follower, const struct event *event, bool selected)
 {
 	const struct scope scope = { follower, look_up };
 
@@ -109,8 +88,7 @@ take_statement(struct follower *follower, const struct event *event)
 	if ((!follower->indirect || spell_target(follower)) &&
 	    g_string_equal(follower->assignee, follower->target)) {
 		follower->assignments++;
-		follower->listener->assigned(follower->listener->self, &follower->value, event,
-					     query_selects(follower->query, event));
+		follower->on_assignment(follower, &follower->value, event, selected);
 	}
 	if (is_under_index_root(follower, follower->assignee->str) &&
 	    g_hash_table_size(follower->values) <= MAX_REMEMBERED)
@@ -120,24 +98,20 @@ take_statement(struct follower *follower, const struct event *event)
 }
 
 static void
-hear(void *self, const struct event *event, const struct thread *task G_GNUC_UNUSED,
-     const struct thread *other G_GNUC_UNUSED)
+on_event(void *self, const struct observed_event *observed)
 {
-	if (event->type && is_relevant(self, event->type))
-		take_statement(self, event);
+	if (observed->event->type && is_relevant(self, observed->event->type))
+		take_statement(self, observed->event, observed->selected);
 }
 
-static void
-start(void *self)
+void
+follower_start(struct follower *follower)
 {
-	struct follower *follower = self;
-
 	g_hash_table_remove_all(follower->values);
 	g_byte_array_set_size(follower->relevance, 0);
 	g_ptr_array_set_size(follower->formats, 0);
 	follower->met_new_root = false;
 	follower->assignments = 0;
-	follower->listener->start(follower->listener->self);
 }
 
 static bool
@@ -149,74 +123,73 @@ never_assigned(const struct follower *follower, GError **err)
 		return fail(
 			err,
 			"%s: no statements here; they are evtr probes whose format starts with #",
-			query_path(follower->query));
+			query_path(follower->run.query));
 	for (size_t i = 0; i < MIN(follower->formats->len, MAX_SUGGESTIONS); i++)
 		g_string_append_printf(formats, "\n  %s",
 				       (char *)g_ptr_array_index(follower->formats, i));
 	return fail(err, "%s: nothing is assigned to %s; the statements are:%s%s",
-		    query_path(follower->query), follower->variable, formats->str,
+		    query_path(follower->run.query), follower->run.options.operands[0],
+		    formats->str,
 		    follower->formats->len > MAX_SUGGESTIONS ? "\n  (`stats events` lists the rest)"
 							     : "");
 }
 
 static bool
-follow(struct follower *follower, GError **err)
+needs_another_pass(void *self)
 {
-	const struct observer observer = {
-		.self = follower,
-		.start = start,
-		.event = hear,
-		.kinds = KINDS_STATEMENT,
-		.payloads = KINDS_STATEMENT,
-		.threadless = true,
-		.replay = true,
-	};
+	const struct follower *follower = self;
 
-	follower->indirect = !spell_target(follower);
-	if (follower->indirect && !follower->met_new_root)
-		return misuse(err, "%s is not a variable; write one as in disk[0].depth",
-			      follower->variable);
-	do {
-		if (!query_run(follower->query, &observer, err))
-			return false;
-	} while (follower->met_new_root &&
-		 g_hash_table_size(follower->index_roots) <= MAX_INDEX_NAMES);
-	if (follower->met_new_root || g_hash_table_size(follower->values) > MAX_REMEMBERED)
-		return fail(err, "%s: too many variables are used as indexes",
-			    query_path(follower->query));
-	return follower->assignments || never_assigned(follower, err);
+	return follower->met_new_root &&
+	       g_hash_table_size(follower->index_roots) <= MAX_INDEX_NAMES;
 }
 
 bool
-follow_variable(struct query *query, const char *variable,
-		const struct assignment_listener *listener, GError **err)
+follower_begin(struct follower *follower, assignment_func *on_assignment, GError **err)
 {
-	g_autofree char *root = g_strndup(variable, statement_name_length(variable));
-	g_autoptr(GHashTable) index_roots =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) values =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	g_autoptr(GByteArray) relevance = g_byte_array_new();
-	g_autoptr(GPtrArray) formats = g_ptr_array_new();
-	g_autoptr(GString) target = g_string_new(NULL);
-	g_autoptr(GString) text = g_string_new(NULL);
-	g_autoptr(GString) assignee = g_string_new(NULL);
-	g_autoptr(GString) constructor = g_string_new(NULL);
-	g_autoptr(GString) value_text = g_string_new(NULL);
-	struct follower follower = {
-		.query = query,
-		.listener = listener,
-		.variable = variable,
-		.root = root,
-		.target = target,
-		.index_roots = index_roots,
-		.values = values,
-		.relevance = relevance,
-		.formats = formats,
-		.text = text,
-		.assignee = assignee,
-		.value = { .constructor = constructor, .text = value_text },
-	};
+	const char *variable = follower->run.options.operands[0];
+	struct observer *observer = &follower->run.observer;
 
-	return follow(&follower, err);
+	observer->kinds = KINDS_STATEMENT;
+	observer->scope = ANY_EVENT;
+	observer->on_event = on_event;
+	observer->needs_another_pass = needs_another_pass;
+	follower->on_assignment = on_assignment;
+	follower->root = g_strndup(variable, statement_name_length(variable));
+	follower->index_roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	follower->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	follower->relevance = g_byte_array_new();
+	follower->formats = g_ptr_array_new();
+	follower->target = g_string_new(NULL);
+	follower->text = g_string_new(NULL);
+	follower->assignee = g_string_new(NULL);
+	follower->value =
+		(struct value){ .constructor = g_string_new(NULL), .text = g_string_new(NULL) };
+	follower->indirect = !spell_target(follower);
+	return !follower->indirect || follower->met_new_root ||
+	       misuse(err, "%s is not a variable; write one as in disk[0].depth", variable);
+}
+
+bool
+follower_check(const struct follower *follower, GError **err)
+{
+	if (follower->met_new_root || g_hash_table_size(follower->values) > MAX_REMEMBERED)
+		return fail(err, "%s: too many variables are used as indexes",
+			    query_path(follower->run.query));
+	return follower->assignments || never_assigned(follower, err);
+}
+
+void
+follower_clear(struct analysis_run *run)
+{
+	const struct follower *follower = (struct follower *)run;
+	GString *const strings[] = { follower->target, follower->text, follower->assignee,
+				     follower->value.constructor, follower->value.text };
+
+	g_free(follower->root);
+	g_hash_table_unref(follower->index_roots);
+	g_hash_table_unref(follower->values);
+	g_byte_array_unref(follower->relevance);
+	g_ptr_array_unref(follower->formats);
+	for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+		g_string_free(strings[i], TRUE);
 }

@@ -1,19 +1,37 @@
 /* The assignments to one variable in an evtr trace. */
 #pragma once
 
+#include "lib/analysis/analysis.h"
 #include "lib/analysis/statements/syntax.h"
-#include "lib/query/query.h"
 
 #define KINDS_STATEMENT                                                                            \
 	(KIND(EVENT_EVTR_ASSIGN) | KIND(EVENT_SWITCH) | KIND(EVENT_NAME) | KIND(EVENT_GONE))
 
-struct assignment_listener {
-	void *self;
-	void (*start)(void *self);
-	/* Hears every assignment; `selected` says whether the query's filter takes it. */
-	void (*assigned)(void *self, const struct value *, const struct event *, bool selected);
+/* It gets every assignment; `selected` says whether the query's filter takes it. */
+typedef void assignment_func(void *self, const struct value *, const struct event *, bool selected);
+
+/* Only statements that can matter are read: those on the variable, and on its indexes. */
+struct follower {
+	struct analysis_run run; /* the variable is its first operand */
+	assignment_func *on_assignment;
+	char *root;	 /* the variable's name, before any index */
+	bool indirect;	 /* it has a variable for an index, and so changes */
+	GString *target; /* its canonical spelling */
+	GHashTable *index_roots;
+	bool met_new_root;     /* and so the pass must be run again */
+	GHashTable *values;    /* of the variables under those roots, canonical both */
+	GByteArray *relevance; /* of each type */
+	GPtrArray *formats;    /* of all statements, to suggest */
+	uint64_t assignments;
+	GString *text, *assignee;
+	struct value value;
 };
 
-/* Fails, and names the variables that there are, if this one is never assigned. */
-bool follow_variable(struct query *query, const char *variable,
-		     const struct assignment_listener *listener, GError **err);
+/* Sets up the follower that an analysis's struct begins with, and its observer. */
+bool follower_begin(struct follower *follower, assignment_func *on_assignment, GError **err);
+/* Forgets the last pass. The analysis calls it from its start(). */
+void follower_start(struct follower *follower);
+/* Fails, and names the variables that there are, if this one was never assigned. */
+bool follower_check(const struct follower *follower, GError **err);
+/* Frees what the follower at the start of a run holds. */
+void follower_clear(struct analysis_run *run);

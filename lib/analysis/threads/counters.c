@@ -8,21 +8,21 @@
 #define MAX_COUNTERS 256
 
 struct counters {
-	struct agg_map agg_map;
+	struct analysis_run run;
 	struct keys names;
-	enum grouping by;
 };
 
 static void
-hear(void *self, const struct event *event, const struct thread *task,
-     const struct thread *other G_GNUC_UNUSED)
+on_event(void *self, const struct observed_event *observed)
 {
 	struct counters *all = self;
+	const struct event *event = observed->event;
+	const struct thread *task = observed->task;
 
 	if (task && !task->idle && event->other_name && event->count != COUNT_UNKNOWN)
-		agg_map_agg_entry(&all->agg_map, subject_of(all->by, task, event->cpu),
-				  key_of_value(&all->names, event->other_name))
-			->extra += event->count;
+		agg_map_get(&all->run.agg_map, subject_of(all->run.options.by, task, event->cpu),
+			    key_of_value(&all->names, event->other_name))
+			->own_sum += event->count;
 }
 
 static size_t
@@ -53,15 +53,14 @@ static bool
 put_rows(struct table *table, const struct counters *all, struct sums *sums,
 	 const struct view_request *view, GError **err)
 {
-	struct agg_entry agg_entry;
+	struct agg_entry entry;
 
-	for (bool more = sums_next(sums, &agg_entry); more;) {
-		const uint32_t group = agg_entry.subject;
+	for (bool more = sums_next(sums, &entry); more;) {
+		const uint32_t group = entry.subject;
 		struct cell cells[MAX_COUNTERS] = { 0 };
 
-		for (; more && agg_entry.subject == group; more = sums_next(sums, &agg_entry))
-			cells[agg_entry.key] =
-				(struct cell){ CELL_UNSIGNED, .whole = agg_entry.extra };
+		for (; more && entry.subject == group; more = sums_next(sums, &entry))
+			cells[entry.key] = (struct cell){ CELL_UNSIGNED, .whole = entry.own_sum };
 		groups_put(sums->groups, group, table);
 		for (size_t key = 0; key < counter_count(all); key++)
 			table_put(table, cells[key]);
@@ -72,10 +71,19 @@ put_rows(struct table *table, const struct counters *all, struct sums *sums,
 }
 
 static struct table *
-tabulate(struct counters *all, const struct query *query, const struct view_request *view,
-	 GError **err)
+finish(struct analysis_run *run, GError **err)
 {
-	g_autoptr(Sums) sums = sums_new(&all->agg_map, query, all->by, NULL, NULL, err);
+	const struct counters *all = (struct counters *)run;
+	const struct query *query = run->query;
+
+	if (!need_events(query, KIND(EVENT_COUNTER), "counters",
+			 "them with `evtranalyze record -c page-faults`, or at each switch with "
+			 "perf record -a -e sched:sched_switch -e "
+			 "'{context-switches/period=1/,page-faults}:S'",
+			 err))
+		return NULL;
+
+	g_autoptr(Sums) sums = sums_new(&run->agg_map, query, run->options.by, NULL, NULL, err);
 
 	if (!sums)
 		return NULL;
@@ -88,28 +96,13 @@ tabulate(struct counters *all, const struct query *query, const struct view_requ
 	g_autoptr(Table) table = table_with_counters(all, sums->groups);
 
 	note_gaps(table, query);
-	return put_rows(table, all, sums, view, err) ? g_steal_pointer(&table) : NULL;
+	return put_rows(table, all, sums, run->options.view, err) ? g_steal_pointer(&table) : NULL;
 }
 
-static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+static void
+clear(struct analysis_run *run)
 {
-	struct counters all = { .by = options->by };
-	const struct observer observer = {
-		.self = &all, .start = agg_map_clear, .event = hear, .kinds = KIND(EVENT_COUNTER)
-	};
-	struct table *table = NULL;
-
-	if (query_run(query, &observer, err) &&
-	    need_events(query, KIND(EVENT_COUNTER), "counters",
-			"them with `evtranalyze record -c page-faults`, or at each switch with "
-			"perf record -a -e sched:sched_switch -e "
-			"'{context-switches/period=1/,page-faults}:S'",
-			err))
-		table = tabulate(&all, query, options->view, err);
-	agg_map_clear(&all.agg_map);
-	keys_clear(&all.names);
-	return table;
+	keys_clear(&((struct counters *)run)->names);
 }
 
 const struct analysis counters_analysis = {
@@ -117,5 +110,8 @@ const struct analysis counters_analysis = {
 	.purpose = "each thread's counter totals",
 	.groupings = GROUPINGS_OF_THREADS | GROUPING(BY_CPU),
 	.usual_grouping = BY_THREAD,
-	.answer = answer,
+	.size = sizeof(struct counters),
+	.observer = { .kinds = KIND(EVENT_COUNTER), .on_event = on_event },
+	.finish = finish,
+	.clear = clear,
 };

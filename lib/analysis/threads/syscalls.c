@@ -13,53 +13,60 @@ static const struct column columns[] = {
 };
 
 struct syscalls {
-	struct agg_map agg_map;
-	struct syscall_names *names;
-	enum grouping by;
+	struct analysis_run run;
+	struct syscall_names names;
 };
 
-static void
-hear(void *self, const struct syscall_span *span)
+static bool
+begin(struct analysis_run *run, GError **err)
 {
-	struct syscalls *all = self;
-	struct agg_entry *agg_entry =
-		agg_map_agg_entry(&all->agg_map, subject_of(all->by, span->thread, span->cpu),
-				  syscall_name(all->names, span->call));
-
-	agg_entry_add(agg_entry, span->whole, span->seen, span->counted);
-	agg_entry->extra += span->counted & (span->result < 0) & (span->result >= LOWEST_ERROR);
+	return syscall_names_init(&((struct syscalls *)run)->names, run->query,
+				  run->options.machine, err);
 }
 
 static void
-put_row(void *self G_GNUC_UNUSED, const struct agg_entry *agg_entry, struct table *table)
+on_span(void *self, const struct span *span)
 {
-	table_put_name(table, name_text(agg_entry->key));
-	agg_entry_put(agg_entry, table);
-	table_put_count(table, agg_entry->extra);
+	struct syscalls *all = self;
+	const int64_t result = span->detail->of.result;
+	struct agg_entry *entry = agg_map_get(
+		&all->run.agg_map, subject_of(all->run.options.by, span->thread, span->cpu),
+		syscall_name(&all->names, &span->detail->syscall));
+
+	agg_entry_add(entry, span->whole, span->seen, span->counted);
+	entry->own_sum += span->counted & (result < 0) & (result >= LOWEST_ERROR);
+}
+
+static void
+put_row(void *self G_GNUC_UNUSED, const struct agg_entry *entry, struct table *table)
+{
+	table_put_name(table, name_text(entry->key));
+	agg_entry_put(entry, table);
+	table_put_count(table, entry->own_sum);
 }
 
 static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+finish(struct analysis_run *run, GError **err)
 {
-	static const struct agg_map_layout layout = { columns, G_N_ELEMENTS(columns),
-						      NULL,    put_row,
-						      NULL,    NULL };
-	g_auto(SyscallNames) names = { 0 };
-	struct syscalls all = { .names = &names, .by = options->by };
-	const struct observer observer = { .self = &all, .start = agg_map_clear, .syscall = hear };
-	struct table *table = NULL;
+	static const struct agg_layout layout = { columns, G_N_ELEMENTS(columns),
+						  .put_row = put_row };
 
-	if (syscall_names_init(&names, query, options->machine, err) &&
-	    query_run(query, &observer, err) &&
-	    (!trace_info(query_trace(query))->ids_are_addresses ||
-	     query_need_switches(query, err)) &&
-	    need_events(query, KIND(EVENT_SYSCALL_EXIT), "system calls",
-			"raw_syscalls:sys_enter and sys_exit (-e raw_syscalls)", err))
-		table = agg_map_table(&all.agg_map, query, options, &layout, err);
+	if ((query_info(run->query)->events_lack_task && !query_need_switches(run->query, err)) ||
+	    !need_events(run->query, KIND(EVENT_SYSCALL_EXIT), "system calls",
+			 "raw_syscalls:sys_enter and sys_exit (-e raw_syscalls)", err))
+		return NULL;
+
+	struct table *table = agg_table(run, &layout, err);
+
 	if (table)
-		note_unnamed_syscalls(table, query, &names);
-	agg_map_clear(&all.agg_map);
+		note_unnamed_syscalls(table, run->query, &((struct syscalls *)run)->names);
 	return table;
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	syscall_names_clear(&((struct syscalls *)run)->names);
 }
 
 const struct analysis syscalls_analysis = {
@@ -68,5 +75,9 @@ const struct analysis syscalls_analysis = {
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
 	.measures = MEASURES_THREADS,
-	.answer = answer,
+	.size = sizeof(struct syscalls),
+	.begin = begin,
+	.observer = { .types = TYPE(SPAN_SYSCALL), .needs = NEEDS_SYSCALLS, .on_span = on_span },
+	.finish = finish,
+	.clear = clear,
 };

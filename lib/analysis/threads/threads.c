@@ -33,7 +33,7 @@ struct row {
 static void
 add_thread(struct row *row, const struct thread *thread, const struct query *query, bool gated)
 {
-	const struct thread_totals *part = &thread->totals;
+	const struct thread_totals *part = query_thread_totals(query, thread);
 	struct thread_totals *sum = &row->totals;
 	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
 
@@ -50,22 +50,20 @@ add_thread(struct row *row, const struct thread *thread, const struct query *que
 		sum->wait_max = MAX(sum->wait_max, part->unfinished_wait);
 		sum->waits++;
 	}
-	sum->switches_in += part->switches_in;
-	for (size_t departure = 0; departure < DEPARTURES; departure++)
-		sum->switches_out[departure] += part->switches_out[departure];
-	sum->migrations += part->migrations;
+	for (size_t role = 0; role < SWITCH_PARTS; role++)
+		sum->switches[role] += part->switches[role];
 	row->life += range_length(range_clip(life, query_window(query)));
 }
 
 /* Which of the row's waits the trace shows. Those after a wake-up that it lacks are in `off`. */
 static const char *
-wait_coverage(const struct trace_caps *facts, const struct thread_totals *totals)
+wait_coverage(const struct trace_caps *caps, const struct thread_totals *totals)
 {
 	const ticks woken = totals->time[STATE_SLEEPING] + totals->time[STATE_BLOCKED];
 
-	if (!facts->has_wakeups)
-		return facts->has_preemption ? "preemption" : NULL;
-	if (totals->unwoken && totals->waits <= totals->switches_out[SWITCH_INVOLUNTARY] && !woken)
+	if (!caps->has_wakeups)
+		return caps->has_preemption ? "preemption" : NULL;
+	if (totals->unwoken && totals->waits <= totals->switches[SWITCH_OUT_INVOLUNTARY] && !woken)
 		return "preemption";
 	return totals->unwoken ||
 			       thread_missing_time(totals) > thread_known_time(totals) / LARGE_PART
@@ -76,34 +74,34 @@ wait_coverage(const struct trace_caps *facts, const struct thread_totals *totals
 static void
 put_row(struct table *table, const struct row *row, const struct query *query)
 {
-	const struct trace_caps *facts = trace_caps(query_sched(query));
+	const struct trace_caps *caps = query_caps(query);
 	const struct thread_totals *totals = &row->totals;
 	const ticks *time = totals->time;
 	/* Where most of the time is unknown, seeing none in a state shows nothing. */
 	const bool seen = thread_missing_time(totals) <= thread_known_time(totals);
-	const bool waits = has_waits(facts) &&
+	const bool waits = has_waits(caps) &&
 			   (seen || totals->waits || time[STATE_RUNNABLE] || totals->open_wait);
 
-	table_put_count(table, totals->switches_in);
+	table_put_count(table, thread_switches_in(totals));
 	table_put_duration_if(table, seen || time[STATE_RUNNING], time[STATE_RUNNING]);
 	table_put_count_if(table, waits, totals->waits);
 	table_put_duration_if(table, waits, time[STATE_RUNNABLE]);
 	table_put_duration_if(table, waits, totals->wait_max);
-	table_put_duration_if(table, facts->has_sleep && (seen || time[STATE_SLEEPING]),
+	table_put_duration_if(table, caps->has_sleep && (seen || time[STATE_SLEEPING]),
 			      time[STATE_SLEEPING]);
-	table_put_duration_if(table, facts->has_sleep && (seen || time[STATE_BLOCKED]),
+	table_put_duration_if(table, caps->has_sleep && (seen || time[STATE_BLOCKED]),
 			      time[STATE_BLOCKED]);
 	table_put_duration_if(table, seen || time[STATE_OFF], time[STATE_OFF]);
-	table_put_duration_if(table, facts->has_sleep && (seen || time[STATE_STOPPED]),
+	table_put_duration_if(table, caps->has_sleep && (seen || time[STATE_STOPPED]),
 			      time[STATE_STOPPED]);
 	table_put_duration_if(table, waits, totals->open_wait);
 	table_put_duration_if(table, waits, totals->unfinished_wait);
 	table_put_duration(table, totals->time[STATE_UNKNOWN]);
 	table_put_duration(table, row->life);
-	table_put_count_if(table, facts->has_preemption, totals->switches_out[SWITCH_VOLUNTARY]);
-	table_put_count_if(table, facts->has_preemption, totals->switches_out[SWITCH_INVOLUNTARY]);
-	table_put_count_if(table, query_cpu_count(query) > 0, totals->migrations);
-	table_put_name(table, wait_coverage(facts, totals));
+	table_put_count_if(table, caps->has_preemption, totals->switches[SWITCH_OUT_VOLUNTARY]);
+	table_put_count_if(table, caps->has_preemption, totals->switches[SWITCH_OUT_INVOLUNTARY]);
+	table_put_count_if(table, query_cpu_count(query) > 0, totals->switches[SWITCH_IN_MIGRATED]);
+	table_put_name(table, wait_coverage(caps, totals));
 }
 
 static void
@@ -118,12 +116,13 @@ reveal_large_parts(struct table *table, const struct row *row)
 }
 
 static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+finish(struct analysis_run *run, GError **err)
 {
+	const struct query *query = run->query;
+	const struct analysis_options *options = &run->options;
 	g_autoptr(Groups) groups = NULL;
 
-	query_want_processes(query);
-	if (!query_survey(query, err) || !query_need_switches(query, err) ||
+	if (!query_need_switches(query, err) ||
 	    !(groups = groups_new(query, options->by, NULL, err)))
 		return NULL;
 
@@ -142,8 +141,7 @@ answer(struct query *query, const struct analysis_options *options, GError **err
 		if (row.life > range_length(query_window(query)) / LARGE_PART)
 			reveal_large_parts(table, &row);
 	}
-	if (trace_caps(query_sched(query))->losses ||
-	    trace_caps(query_sched(query))->broken_switches)
+	if (query_losses(query)->markers || query_caps(query)->broken_switches)
 		table_reveal(table, "unknown");
 	table->sort = "run";
 	table->lacks_waits = options->gated && lacks_wakeups(query);
@@ -159,7 +157,8 @@ const struct analysis threads_analysis = {
 	.groupings = GROUPINGS_OF_THREADS,
 	.usual_grouping = BY_THREAD,
 	.measures = MEASURES_THREADS,
-	.answer = answer,
+	.observer.needs = NEEDS_PROCESSES,
+	.finish = finish,
 };
 
 const struct analysis processes_analysis = {
@@ -168,5 +167,6 @@ const struct analysis processes_analysis = {
 	.groupings = GROUPING(BY_PROCESS),
 	.usual_grouping = BY_PROCESS,
 	.measures = MEASURES_THREADS,
-	.answer = answer,
+	.observer.needs = NEEDS_PROCESSES,
+	.finish = finish,
 };

@@ -100,7 +100,7 @@ is_selected(const struct notes *notes, const struct event *event, const struct t
 	return event->time >= notes->timeline->window.begin &&
 	       event->time <= notes->timeline->window.end &&
 	       (!filter->cpus || (event->cpu != CPU_NONE && filter->cpus[event->cpu])) &&
-	       (task ? task->selected : !filter_picks_threads(filter));
+	       (task ? query_selects_thread(notes->query, task) : !filter_picks_threads(filter));
 }
 
 /* Good until the next call. */
@@ -192,23 +192,20 @@ begin_section(struct notes *notes, const struct thread_row *row, ticks time, con
 	nesting->depth++;
 }
 
-/* atrace writes "B|PID|NAME" and "E|PID" around a section, and other letters for other things. */
 static void
 take_marker(struct notes *notes, const struct event *event, const struct thread *task,
 	    struct thread_row *row)
 {
-	const char *text = event_text(notes, event);
-	const bool is_atrace = (g_ascii_isupper(text[0]) && text[1] == '|') || !strcmp(text, "E");
+	const bool has_sections = row && row->threads == 1;
 
-	if (!is_atrace) {
-		if (is_selected(notes, event, task) && !g_str_has_prefix(text, "trace_event_clock"))
-			add_event_mark(notes, &notes->timeline->mark_rows[notes->asked_marks],
-				       event);
-	} else if (row && row->threads == 1 && text[0] == 'B') {
-		const char *bar = strchr(text + 2, '|');
+	if (event->mark.type == MARKER_TEXT && is_selected(notes, event, task)) {
+		add_event_mark(notes, &notes->timeline->mark_rows[notes->asked_marks], event);
+	} else if (event->mark.type == MARKER_BEGIN && has_sections) {
+		const char *text = event_text(notes, event);
 
-		begin_section(notes, row, event->time, bar ? bar + 1 : text + 2);
-	} else if (row && row->threads == 1 && text[0] == 'E') {
+		begin_section(notes, row, event->time,
+			      text + strnlen(text, event->mark.name_offset));
+	} else if (event->mark.type == MARKER_END && has_sections) {
 		end_section(notes, row, event->time);
 	}
 }
@@ -266,7 +263,7 @@ take_count(struct notes *notes, const struct event *event, const struct thread *
 
 		const ticks since = MAX(*until, task->born);
 
-		if (task->selected && event->time > 0)
+		if (query_selects_thread(notes->query, task) && event->time > 0)
 			spread_count(timeline, &timeline->counters[i],
 				     (struct range){ MIN(since, event->time - 1), event->time },
 				     event->count);

@@ -39,7 +39,7 @@ enrol_wearers(struct wardrobe *wardrobe, const struct gathering *groups)
 	for (size_t i = 0; i < groups->count; i++)
 		total += (double)groups->all[i].run_overall;
 	for (size_t i = 0; i < groups->count; i++) {
-		const struct group *group = ranked->pdata[i];
+		const struct group_sums *group = ranked->pdata[i];
 		struct wearer *wearer = idmap_get(&wardrobe->by_key, group->key);
 
 		if (!wearer) {
@@ -66,7 +66,8 @@ compare_wearers(const void *left, const void *right)
 static int
 compare_groups(const void *left, const void *right, void *by_wait)
 {
-	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+	const struct group_sums *a = *(struct group_sums *const *)left,
+				*b = *(struct group_sums *const *)right;
 
 	if (by_wait && a->wait != b->wait)
 		return a->wait > b->wait ? -1 : 1;
@@ -78,7 +79,7 @@ compare_groups(const void *left, const void *right, void *by_wait)
 }
 
 static void
-show_group(GPtrArray *shown, struct group *group, size_t limit)
+show_group(GPtrArray *shown, struct group_sums *group, size_t limit)
 {
 	if (shown->len < limit && group->threads && !g_ptr_array_find(shown, group, NULL))
 		g_ptr_array_add(shown, group);
@@ -88,7 +89,7 @@ show_group(GPtrArray *shown, struct group *group, size_t limit)
 static void
 insist_on(const struct gathering *groups, const struct thread *waiter)
 {
-	struct group *group = &groups->all[groups->of_thread[waiter->index]];
+	struct group_sums *group = &groups->all[groups->of_thread[waiter->index]];
 
 	if (!group->threads) {
 		group->threads = 1;
@@ -106,7 +107,7 @@ choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
 	if (panel->focus)
 		insist_on(groups, panel->focus->thread);
 	for (size_t i = 0; i < groups->count; i++) {
-		struct group *group = &groups->all[i];
+		struct group_sums *group = &groups->all[i];
 
 		panel->timeline->threads += group->threads;
 		panel->timeline->group_count += group->threads > 0;
@@ -139,7 +140,7 @@ wearers_to_dress(const struct wardrobe *wardrobe, const struct casting *castings
 		if (turn / count >= casting->shown->len || chosen->len == THREAD_COLOURS)
 			continue;
 
-		const struct group *group = casting->shown->pdata[turn / count];
+		const struct group_sums *group = casting->shown->pdata[turn / count];
 		struct wearer *wearer = wearer_of(wardrobe, casting, group->busiest->index);
 
 		if (!wearer->shown)
@@ -174,7 +175,7 @@ deal_colours(const struct wardrobe *wardrobe, const struct casting *castings, si
 }
 
 static struct thread_row
-row_for(const struct group *group, enum row_unit by, const struct query *query,
+row_for(const struct group_sums *group, enum row_unit by, const struct query *query,
 	enum colour_index colour_index)
 {
 	const struct thread *thread = group->busiest;
@@ -208,7 +209,7 @@ give_roles(struct panel *panel, const struct casting *casting, const struct ward
 	timeline->row_count = casting->shown->len;
 	timeline->rows = g_new(struct thread_row, timeline->row_count);
 	for (size_t i = 0; i < timeline->row_count; i++) {
-		const struct group *group = casting->shown->pdata[i];
+		const struct group_sums *group = casting->shown->pdata[i];
 
 		timeline->rows[i] =
 			row_for(group, groups->by, panel->query,
@@ -217,9 +218,11 @@ give_roles(struct panel *panel, const struct casting *casting, const struct ward
 	}
 	panel->roles = g_new(struct role, sched_thread_count(sched));
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
-		struct role role = { .colour_index = COLOUR_OTHER };
+		struct role role = { .colour_index = COLOUR_OTHER,
+				     .selected = query_selects_thread(panel->query,
+								      sched_thread(sched, i)) };
 
-		if (thread_is_listed(sched_thread(sched, i))) {
+		if (query_lists_thread(panel->query, sched_thread(sched, i))) {
 			role.row = row_of_group[groups->of_thread[i]];
 			role.colour_index =
 				(uint8_t)(role.row ? timeline->rows[role.row - 1].colour_index

@@ -13,23 +13,22 @@
 #pragma once
 
 #include "lib/analysis/timeline/entity_rows.h"
-#include "lib/sched/tape.h"
 
 /* What a thread is in a timeline. */
 struct role {
 	uint16_t row; /* its place in timeline.rows plus one, or 0 */
 	uint8_t colour_index;
+	bool selected;
 };
 
 /* One trace's part in a picture. */
 struct panel {
-	struct query *query;
+	struct query *query; /* its own, if it has a focus */
 	struct timeline *timeline;
 	struct entity_rows *entities; /* NULL unless the trace is a statemap */
 	const struct wait *focus;     /* may be NULL */
 	GPtrArray *leads;	      /* threads that get the first rows, whatever their rank */
 	GError *lack;		      /* of an event or a counter that was asked for */
-	struct tape *tape;	      /* of the first pass; may be NULL */
 	struct role *roles;	      /* by the thread's index */
 };
 

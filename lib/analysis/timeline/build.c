@@ -18,26 +18,28 @@ timeline_sorts_threads(const char *sort)
 static bool
 survey(struct panel *panel, const struct timeline_request *request, GError **err)
 {
-	if (request->grouping == UNIT_PROCESS)
-		query_want_processes(panel->query);
-	if (panel->focus && !focus_panel(panel, err))
+	const struct observer observer = timeline_observer(request);
+
+	if (request->sort && !query_has_entities(panel->query) &&
+	    !timeline_sorts_threads(request->sort))
+		return misuse(err, "--sort takes run or wait, not '%s'", request->sort);
+	if ((!query_is_surveyed(panel->query) && !query_run(panel->query, &observer, 1, err)) ||
+	    (panel->focus && !focus_panel(panel, &observer, err)))
 		return false;
 	if (query_has_entities(panel->query)) {
 		panel->entities = entity_rows_new(panel->query, panel->timeline);
 		return entity_rows_choose(panel->entities, request, err);
 	}
-	if (request->sort && !timeline_sorts_threads(request->sort))
-		return misuse(err, "--sort takes run or wait, not '%s'", request->sort);
-	return survey_panel(panel, request, err) && query_need_switches(panel->query, err);
+	return query_need_switches(panel->query, err);
 }
 
 static void
-note_facts(const struct panel *panel, const struct timeline_request *request)
+describe_panel(const struct panel *panel, const struct timeline_request *request)
 {
 	const struct query *query = panel->query;
 	struct timeline *timeline = panel->timeline;
-	const struct trace_caps *facts = trace_caps(query_sched(query));
-	g_autofree char *missing = missing_text(facts);
+	const struct trace_caps *caps = query_caps(query);
+	g_autofree char *missing = missing_text(query);
 
 	timeline->name = text_intern(query_name(query));
 	timeline->hz = query_hz(query);
@@ -45,9 +47,9 @@ note_facts(const struct panel *panel, const struct timeline_request *request)
 	timeline->window = query_window(query);
 	timeline->switches = query_switches(query);
 	timeline->missing = text_intern(missing);
-	timeline->filtered = facts->filtered;
-	timeline->has_wakeups = facts->has_wakeups;
-	timeline->has_waits = has_waits(facts);
+	timeline->filtered = caps->filtered;
+	timeline->has_wakeups = caps->has_wakeups;
+	timeline->has_waits = has_waits(caps);
 	timeline->sorted_by_wait = g_strcmp0(request->sort, "wait") == 0;
 }
 
@@ -111,7 +113,7 @@ build_panels(struct panel *panels, size_t count, const struct timeline_request *
 	for (size_t i = 0; i < count; i++) {
 		if (!survey(&panels[i], request, err))
 			return false;
-		note_facts(&panels[i], request);
+		describe_panel(&panels[i], request);
 	}
 	if (!check_clocks(panels, count, err))
 		return false;
@@ -154,9 +156,10 @@ timelines_build(struct query *const *queries, size_t count, const struct timelin
 	for (size_t i = 0; i < count; i++) {
 		g_ptr_array_unref(panels[i].leads);
 		g_free(panels[i].roles);
-		g_clear_pointer(&panels[i].tape, tape_free);
 		g_clear_error(&panels[i].lack);
 		entity_rows_free(panels[i].entities);
+		if (panels[i].query != queries[i])
+			query_close(panels[i].query);
 	}
 	return built ? g_steal_pointer(&timelines) : NULL;
 }

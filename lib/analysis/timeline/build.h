@@ -20,21 +20,20 @@ struct timeline_request {
 	const char *sort;	   /* "run", "wait" or a statemap's state; may be NULL */
 	const GPtrArray *marks;	   /* events to mark, as `show -f` names them; may be NULL */
 	const GPtrArray *counters; /* their names; may be NULL */
-	/*
-	 * NULL, or for each query a wait to zoom to. That changes the query's window, and selects
-	 * all of its threads.
-	 */
+	/* NULL, or for each query a wait to zoom to. That picture is of all the threads. */
 	const struct wait *focus;
 };
 
 /* Whether `sort` is one of the keys for threads, and so not a state. */
 bool timeline_sorts_threads(const char *sort);
-/* What the queries must be opened with. */
+/* Returns the payloads that the queries must be opened with. */
 kind_set timeline_payloads(const struct timeline_request *request);
+/* Returns an observer that makes a pass keep, in the span log, what the timeline is drawn from. */
+struct observer timeline_observer(const struct timeline_request *request);
 
 /*
- * An array that owns a struct timeline for each query's window, all on one time scale and with
- * shared colours.
+ * Returns an array that owns a struct timeline for each query's window, all on one time scale and
+ * with shared colours. A query that has had a pass with timeline_observer() needs no other.
  */
 GPtrArray *timelines_build(struct query *const *queries, size_t count,
 			   const struct timeline_request *request, GError **err);

@@ -1,4 +1,4 @@
-/* What fill.c, hear.c and close_up.c share while a panel is filled. */
+/* What fill.c, spans.c and close_up.c share while a panel is filled. */
 #pragma once
 
 #include "lib/analysis/timeline/annotations.h"
@@ -13,21 +13,22 @@ struct filling {
 	const struct role *roles;
 	size_t role_count;
 	uint16_t row_of_cpu[MAX_CPUS];
-	uint16_t last_cpu[TIMELINE_MAX_TOP]; /* of each row's thread */
-	struct row_sinks *sinks;	     /* by role.row */
-	struct lane nowhere;
+	struct row_sinks *sinks; /* by role.row */
+	struct lane nowhere;	 /* takes what is not drawn */
+	ticks least_piece;	 /* a shorter span is surely not a piece */
 
 	size_t migrations;
 	struct notes *notes;
 	struct entities *entities; /* may be NULL */
 };
 
-/* A pass that hears more kinds of event than the survey did may meet more threads. */
+/* A pass that takes more kinds of event than the first did may meet more threads. */
 static inline struct role
 role_at(const struct filling *filling, uint32_t thread_index)
 {
-	return thread_index < filling->role_count ? filling->roles[thread_index]
-						  : (struct role){ .colour_index = COLOUR_OTHER };
+	return thread_index < filling->role_count
+		       ? filling->roles[thread_index]
+		       : (struct role){ .colour_index = COLOUR_OTHER, .selected = true };
 }
 
 static inline struct role
@@ -54,18 +55,21 @@ pour(const struct filling *filling, struct lane *lane, enum colour_index colour_
 		  scale_place(scale, seen.end));
 }
 
-/* hear.c: slices, spans and events, into the lanes. */
+/* spans.c: slices, spans and events, into the lanes. */
 
-/* Once the timeline has its rows. */
+/* Makes the table of where each span goes, once the timeline has its rows. */
 struct row_sinks *row_sinks_new(struct filling *filling);
-/* Its `self` is to be a filling. It leaves out what only a close-up shows. */
-struct observer filling_observer(const struct timeline_request *request);
+/* Returns the observer that fills the timeline. */
+struct observer filling_observer(struct filling *filling, const struct timeline_request *request);
 
 /* close_up.c: wake-ups and migrations, which are drawn only where they are few. */
 
+/* Decides whether the timeline is a close-up. */
 void close_up_begin(struct filling *filling);
+/* Takes a span of a thread that has a row. */
 void close_up_take(struct filling *filling, struct thread_row *row, const struct span *span);
-/* `row` is that of the thread that moves, and may be NULL. */
+/* Takes a migration. `row` is that of the thread that moves, and may be NULL. */
 void close_up_take_migration(struct filling *filling, struct thread_row *row,
 			     const struct event *event);
+/* Drops the wake-ups if they are too many, but for that of the focus, which may be NULL. */
 void close_up_finish(const struct filling *filling, const struct wait *focus);

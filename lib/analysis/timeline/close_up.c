@@ -11,7 +11,6 @@ close_up_begin(struct filling *filling)
 {
 	struct timeline *timeline = filling->timeline;
 
-	memset(filling->last_cpu, 0xff, sizeof(filling->last_cpu));
 	timeline->is_close_up =
 		timeline->switches <= CLOSE_UP_SWITCHES * MAX(timeline->cpu_count / 4, 1);
 	timeline->has_migrations = timeline->is_close_up;
@@ -36,21 +35,6 @@ close_up_take_migration(struct filling *filling, struct thread_row *row, const s
 		add_migration(filling, row, event->time, (uint16_t)event->target_cpu);
 }
 
-/*
- * Without migration events, a thread is seen to have moved only when it runs. Any span but a wait
- * tells where it last ran, even one that began before the window.
- */
-static void
-note_cpu(struct filling *filling, struct thread_row *row, const struct span *span)
-{
-	uint16_t *last = &filling->last_cpu[row - filling->timeline->rows];
-
-	if (span->state == STATE_RUNNING && *last != span->cpu && *last != CPU_NONE &&
-	    span->seen.begin == span->whole.begin)
-		add_migration(filling, row, span->seen.begin, span->cpu);
-	*last = span->state == STATE_UNKNOWN ? CPU_NONE : span->cpu;
-}
-
 static void
 add_wakeup(const struct filling *filling, const struct thread_row *row, ticks time,
 	   const struct waker *waker)
@@ -68,7 +52,6 @@ add_wakeup(const struct filling *filling, const struct thread_row *row, ticks ti
 		g_array_append_val(filling->timeline->wakeups, wakeup);
 }
 
-/* Of too many, only the one that the timeline is about is kept. */
 void
 close_up_finish(const struct filling *filling, const struct wait *focus)
 {
@@ -84,12 +67,12 @@ close_up_finish(const struct filling *filling, const struct wait *focus)
 G_GNUC_NO_INLINE void
 close_up_take(struct filling *filling, struct thread_row *row, const struct span *span)
 {
-	const bool woken_here = span->waker && span->seen.begin == span->whole.begin;
-
-	if (woken_here && filling->timeline->wakeups->len <= MAX_WAKEUPS)
-		add_wakeup(filling, row, span->whole.begin, span->waker);
-	else if (span->state != STATE_RUNNABLE && row->threads == 1 &&
-		 filling->timeline->has_migrations &&
-		 !trace_caps(query_sched(filling->query))->has_migrations)
-		note_cpu(filling, row, span);
+	if (span->seen.begin != span->whole.begin)
+		return;
+	if (span_waker(span) && filling->timeline->wakeups->len <= MAX_WAKEUPS)
+		add_wakeup(filling, row, span->whole.begin, span_waker(span));
+	/* Without migration events, a thread is seen to have moved only when it runs. */
+	if (span->type == STATE_RUNNING && span->flags & SPAN_MIGRATED && row->threads == 1 &&
+	    filling->timeline->has_migrations && !query_caps(filling->query)->has_migrations)
+		add_migration(filling, row, span->whole.begin, span->cpu);
 }

@@ -40,7 +40,7 @@ add_unknown_start(const struct entity_rows *rows, struct lane *lane, ticks first
 }
 
 static void
-hear_span(void *self, const struct entity_span *span)
+add_span(void *self, const struct entity_span *span)
 {
 	const struct entity_rows *rows = self;
 
@@ -73,9 +73,9 @@ entity_rows_new(struct query *query, struct timeline *timeline)
 
 	*rows = (struct entity_rows){
 		.query = query,
-		.info = trace_info(query_trace(query)),
+		.info = query_info(query),
 		.timeline = timeline,
-		.source = entities_new(query, &(struct entity_listener){ rows, NULL, hear_span }),
+		.source = entities_new(query, add_span, rows),
 	};
 	return rows;
 }
@@ -196,13 +196,26 @@ add_rows(struct entity_rows *rows, const struct candidate *candidates, size_t co
 	}
 }
 
+static void
+take_state(void *entities, const struct observed_event *observed)
+{
+	entities_take(entities, observed);
+}
+
 bool
 entity_rows_choose(struct entity_rows *rows, const struct timeline_request *request, GError **err)
 {
+	const struct observer observer = { rows->source, .kinds = KIND(EVENT_ENTITY_STATE),
+					   .scope = ANY_EVENT,
+					   .log.kinds = KIND(EVENT_ENTITY_STATE),
+					   .on_event = take_state };
 	size_t sort_state;
 
-	if (!entities_run(rows->source, err) || !find_state(rows, request->sort, &sort_state, err))
+	entities_start(rows->source);
+	if (!query_replay(rows->query, &observer, err) ||
+	    !find_state(rows, request->sort, &sort_state, err))
 		return false;
+	entities_finish(rows->source);
 
 	g_autoptr(GArray) listed = entities_listed(rows->source);
 	g_autofree ticks *totals = g_new0(ticks, rows->info->state_count);

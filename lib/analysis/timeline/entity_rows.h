@@ -9,7 +9,7 @@ struct entity_rows;
 struct entity_rows *entity_rows_new(struct query *query, struct timeline *timeline);
 void entity_rows_free(struct entity_rows *rows);
 
-/* Runs a pass, and gives the timeline its states and empty rows. */
+/* Reads the last pass again, and gives the timeline its states and empty rows. */
 bool entity_rows_choose(struct entity_rows *rows, const struct timeline_request *request,
 			GError **err);
 /* What fills the rows when a later pass feeds it, once the timeline has its scale. */

@@ -6,7 +6,6 @@ static void
 add_cpu_rows(struct filling *filling)
 {
 	const struct query *query = filling->query;
-	const struct sched *sched = query_sched(query);
 	struct timeline *timeline = filling->timeline;
 
 	memset(filling->row_of_cpu, 0xff, sizeof(filling->row_of_cpu));
@@ -16,12 +15,12 @@ add_cpu_rows(struct filling *filling)
 		if (filling->entities || !query_shows_cpu(query, cpu))
 			continue;
 
-		const struct cpu_totals *totals = sched_cpu_totals(sched, cpu);
+		const struct cpu_totals *totals = query_cpu_totals(query, cpu);
 
 		filling->row_of_cpu[cpu] = (uint16_t)timeline->cpu_count;
 		timeline->cpus[timeline->cpu_count++] = (struct cpu_row){
 			.cpu = (uint16_t)cpu,
-			.knows_busy = query_knows_busy(query, cpu) && trace_caps(sched)->has_idle,
+			.knows_busy = query_knows_busy(query, cpu) && query_caps(query)->has_idle,
 			.busy = totals->time[CPU_BUSY],
 			.known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE],
 			.switches = totals->switches,
@@ -99,44 +98,6 @@ pour_gaps(const struct filling *filling)
 }
 
 bool
-survey_panel(struct panel *panel, const struct timeline_request *request, GError **err)
-{
-	if (query_is_surveyed(panel->query) || request->marks || request->counters ||
-	    request->keeps_all)
-		return query_survey(panel->query, err);
-
-	const struct observer player = filling_observer(request);
-
-	panel->tape = tape_new();
-
-	const struct observer recorder = tape_recorder(panel->tape, &player);
-
-	return query_run(panel->query, &recorder, err);
-}
-
-static bool
-hear_panel(const struct panel *panel, struct filling *filling,
-	   const struct timeline_request *request, GError **err)
-{
-	/* What these begin in the window ends, or is counted, at a later one. */
-	static const kind_set lasting =
-		KIND(EVENT_MARK) | KIND(EVENT_COUNTER) | KIND(EVENT_ENTITY_STATE);
-	const bool detailed = panel->timeline->is_close_up || request->keeps_all;
-	struct observer observer = filling_observer(request);
-
-	observer.self = filling;
-	if (panel->tape && tape_is_whole(panel->tape) && !detailed)
-		return tape_play(panel->tape, &observer, err);
-	observer.stops_early = !(trace_caps(query_sched(panel->query))->kinds & lasting);
-	if (detailed) {
-		observer.parts = 0;
-		observer.kinds |= KIND(EVENT_MIGRATE);
-		observer.states = STATES_ALL;
-	}
-	return query_run(panel->query, &observer, err);
-}
-
-bool
 fill_panel(struct panel *panel, const struct timeline_request *request, GError **err)
 {
 	g_autoptr(Notes) notes = notes_new(panel->query, panel->timeline, request);
@@ -152,7 +113,8 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 
 	begin_filling(&filling);
 
-	const bool ran = hear_panel(panel, &filling, request, err);
+	const struct observer observer = filling_observer(&filling, request);
+	const bool ran = query_replay(panel->query, &observer, err);
 
 	g_free(filling.sinks);
 	lane_clear(&filling.nowhere);

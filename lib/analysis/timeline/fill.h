@@ -1,8 +1,7 @@
-/* Filling a timeline's rows, which can be cast only once the trace has been surveyed. */
+/* Filling a timeline's rows, which can be assigned only once the trace has had a pass. */
 #pragma once
 
 #include "lib/analysis/timeline/assign_rows.h"
 
-/* Runs the query's first pass, if it has had none, and tapes it to spare fill_panel() another. */
-bool survey_panel(struct panel *panel, const struct timeline_request *request, GError **err);
+/* Fills the panel's timeline, from the span log if that has enough. */
 bool fill_panel(struct panel *panel, const struct timeline_request *request, GError **err);

@@ -5,18 +5,6 @@
 /* The wait takes two thirds of the picture. */
 #define MARGIN_DIVISOR 4
 
-static void
-log_slice(void *log, const struct slice *slice)
-{
-	holders_log(log, slice);
-}
-
-static void
-clear_log(void *log)
-{
-	series_clear(log);
-}
-
 static struct range
 window_around(struct range wait, struct range extent)
 {
@@ -47,23 +35,22 @@ list_holders(struct panel *panel, const struct holders *holders)
 }
 
 bool
-focus_panel(struct panel *panel, GError **err)
+focus_panel(struct panel *panel, const struct observer *observer, GError **err)
 {
 	const struct wait *wait = panel->focus;
-	g_autoptr(Series) log = series_new();
-	g_autoptr(GString) queues = g_string_new(NULL);
-	g_autofree struct holders *holders = NULL;
-	const struct observer observer = { .self = log,
-					   .start = clear_log,
-					   .slice = log_slice,
-					   .everywhere = true,
-					   .stops_early = true };
 	const struct thread *waker = wait->waker.thread;
+	struct query *zoomed =
+		query_zoom(panel->query, window_around(wait->range, query_extent(panel->query)),
+			   observer, err);
 
-	query_select_all_threads(panel->query);
-	query_set_window(panel->query, window_around(wait->range, query_extent(panel->query)));
-	if (!query_run(panel->query, &observer, err) ||
-	    !(holders = holders_find(panel->query, wait, 1, log, err)))
+	if (!zoomed)
+		return false;
+	panel->query = zoomed;
+
+	g_autofree struct holders *holders = holders_find(zoomed, wait, 1, err);
+	g_autoptr(GString) queues = g_string_new(NULL);
+
+	if (!holders)
 		return false;
 	append_queues(queues, wait->queues);
 	panel->timeline->focus = g_new(struct focus, 1);

@@ -1,7 +1,7 @@
-/* Zooming to one wait, and finding who held the CPU meanwhile. */
+/* Zooming to one wait, and finding who held the CPU in that time. */
 #pragma once
 
 #include "lib/analysis/timeline/assign_rows.h"
 
-/* Sets the query's window and runs a pass; gives the panel its leads and the timeline its focus. */
-bool focus_panel(struct panel *panel, GError **err);
+/* Replaces the panel's query by a zoomed one, and gives it its first rows and its focus. */
+bool focus_panel(struct panel *panel, const struct observer *observer, GError **err);

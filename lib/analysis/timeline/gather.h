@@ -1,12 +1,10 @@
 /* A trace's threads, gathered into what may get a row or a colour. */
 #pragma once
 
+#include "lib/analysis/aggregate/groups.h"
 #include "lib/analysis/timeline/timeline.h"
-#include "lib/query/query.h"
 
-#define NO_GROUP UINT32_MAX
-
-struct group {
+struct group_sums {
 	/* Equal for the same group of another trace: its name, and how many busier ones have that.
 	 */
 	uint64_t key;
@@ -22,7 +20,7 @@ struct group {
 
 struct gathering {
 	enum row_unit by;
-	struct group *all; /* in the order in which they were first seen */
+	struct group_sums *all; /* in the order in which they were first seen */
 	size_t count;
 	uint32_t *of_thread; /* by the thread's index; NO_GROUP for an idle thread */
 };
@@ -35,7 +33,7 @@ GPtrArray *gathering_rank(const struct gathering *gathering);
 
 /* Breaks ties, whatever order the trace named its threads in. */
 static inline int
-group_compare_ids(const struct group *a, const struct group *b)
+group_compare_ids(const struct group_sums *a, const struct group_sums *b)
 {
 	if (a->least_id != b->least_id)
 		return a->least_id < b->least_id ? -1 : 1;

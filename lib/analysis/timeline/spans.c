@@ -1,198 +1,180 @@
+/* Drawing spans into a timeline's lanes. */
 #include "lib/analysis/timeline/builder.h"
 #include "lib/analysis/timeline/labels.h"
 
-#define DRAWN_STATES                                                                               \
-	(STATE(STATE_UNKNOWN) | STATE(STATE_RUNNING) | STATE(STATE_RUNNABLE) | STATE(STATE_BLOCKED))
+#define TYPES_ON_THREAD_ROWS                                                                       \
+	(TYPE(STATE_UNKNOWN) | TYPE(STATE_RUNNING) | TYPE(STATE_RUNNABLE) | TYPE(STATE_BLOCKED) |  \
+	 TYPE(SPAN_IN_KERNEL))
+#define TYPES_ON_CPU_ROWS (TYPE(SPAN_BUSY) | TYPE(SPAN_NO_DATA) | TYPES_OF_INTERRUPTS)
+#define TYPES_DRAWN (TYPES_ON_THREAD_ROWS | TYPES_ON_CPU_ROWS)
+#define SPANS_AT_A_TIME 256
 
 /*
- * Where a span goes. Which thread comes next cannot be predicted, so it is quicker to look that up,
- * and to pour even what nobody wants, than to branch.
+ * Where a thread's span goes. Which thread comes next cannot be predicted, so it is quicker to look
+ * that up, and to sum even what nobody wants, than to branch.
  */
 struct sink {
 	struct lane *lane;
-	ticks least_piece; /* a shorter span is surely not one */
+	bool keeps_pieces;
 	enum colour_index colour_index;
 };
 
 struct row_sinks {
-	struct sink states[LIVE_STATES], kernel;
+	struct sink of_type[SPAN_TYPES];
 };
 
-static void
-hear_slice(void *self, const struct slice *slice)
+/* Returns the lane of a CPU's row that a slice or an interrupt goes to, and sets its colour. */
+static inline struct lane *
+cpu_lane(struct filling *filling, const struct raw_span *span, enum colour_index *colour_index)
 {
-	struct filling *filling = self;
-	const uint16_t row = filling->row_of_cpu[slice->cpu];
+	static const uint8_t colours[SPAN_TYPES] = { [SPAN_NO_DATA] = COLOUR_UNKNOWN,
+						     [SPAN_HARDIRQ] = COLOUR_HARDIRQ,
+						     [SPAN_SOFTIRQ] = COLOUR_SOFTIRQ };
+	const uint16_t row = filling->row_of_cpu[span->cpu];
 
-	if (row == NO_ROW)
-		return;
+	*colour_index = colours[span->type] ? colours[span->type]
+					    : role_at(filling, span->thread).colour_index;
+	if (G_UNLIKELY(row == NO_ROW || span->flags & SPAN_NESTED))
+		return &filling->nowhere;
+	return TYPES_OF_INTERRUPTS & TYPE(span->type) ? &filling->timeline->cpus[row].interrupts
+						      : &filling->timeline->cpus[row].slices;
+}
 
-	const struct thread *thread = slice->thread;
-	struct piece *piece = lane_add(
-		&filling->timeline->cpus[row].slices, &filling->scale,
-		thread ? role_of(filling, thread).colour_index : COLOUR_UNKNOWN, slice->seen);
+static void
+add_to_cpu_row(struct filling *filling, const struct span *span)
+{
+	enum colour_index colour_index;
+	struct lane *lane = cpu_lane(filling, span->raw, &colour_index);
+	struct piece *piece = lane == &filling->nowhere
+				      ? NULL
+				      : lane_add(lane, &filling->scale, colour_index, span->seen);
 
 	if (!piece)
 		return;
-	piece->whole = slice->whole;
-	piece->cpu = slice->cpu;
-	if (thread) {
-		piece->name = query_thread_name(filling->query, thread);
-		piece->id = thread_id_text(filling->query, thread);
+	piece->whole = span->whole;
+	piece->cpu = span->cpu;
+	if (span->type == SPAN_BUSY) {
+		piece->name = query_thread_name(filling->query, span->thread);
+		piece->id = thread_id_text(filling->query, span->thread);
+	} else if (span->type != SPAN_NO_DATA) {
+		piece->name = interrupt_name(&span->detail->of.interrupt);
 	}
 }
 
 static void
-hear_interrupt(void *self, const struct interrupt_span *span)
+add_to_thread_row(struct filling *filling, const struct span *span)
 {
-	struct filling *filling = self;
-	const uint16_t row = filling->row_of_cpu[span->cpu];
+	const uint16_t row = role_of(filling, span->thread).row;
+	const struct sink *sink = &filling->sinks[row].of_type[span->type];
+	const bool waits = span->type == STATE_RUNNABLE;
+	struct piece *piece = NULL;
 
-	if (row == NO_ROW || span->nested)
-		return;
-
-	struct piece *piece = lane_add(&filling->timeline->cpus[row].interrupts, &filling->scale,
-				       span->interrupt.kind == INTERRUPT_SOFTIRQ ? COLOUR_SOFTIRQ
-										 : COLOUR_HARDIRQ,
-				       span->seen);
-
-	if (piece) {
-		piece->whole = span->whole;
-		piece->cpu = span->cpu;
-		piece->name = interrupt_name(&span->interrupt);
-	}
-}
-
-static G_GNUC_NO_INLINE void
-add_piece(const struct filling *filling, struct lane *lane, enum colour_index colour_index,
-	  const struct span *span)
-{
-	struct piece *piece = lane_add(lane, &filling->scale, colour_index, span->seen);
-
-	if (piece) {
-		piece->whole = span->whole;
-		piece->cpu = span->migrations || span->runqueue_unknown ? NO_CPU : span->cpu;
-		piece->name = span->waker ? waker_name(filling->query, span->waker) : NULL;
-	}
-}
-
-static inline void
-add_span(const struct filling *filling, const struct sink *sink, const struct span *span)
-{
-	if (G_UNLIKELY(range_length(span->seen) >= sink->least_piece))
-		add_piece(filling, sink->lane, sink->colour_index, span);
+	if (waits)
+		pour(filling, &filling->timeline->queue, COLOUR_RUNNABLE, span->seen);
+	if (sink->keeps_pieces && range_length(span->seen) >= filling->least_piece)
+		piece = lane_add(sink->lane, &filling->scale, sink->colour_index, span->seen);
 	else
 		pour(filling, sink->lane, sink->colour_index, span->seen);
-}
-
-static void
-hear_span(void *self, const struct span *span)
-{
-	struct filling *filling = self;
-	const uint16_t row = role_of(filling, span->thread).row;
-
-	if (span->state == STATE_RUNNABLE)
-		pour(filling, &filling->timeline->queue, COLOUR_RUNNABLE, span->seen);
-	if (DRAWN_STATES & STATE(span->state))
-		add_span(filling, &filling->sinks[row].states[span->state], span);
-	if (G_UNLIKELY(filling->timeline->is_close_up) && row)
+	if (piece) {
+		piece->whole = span->whole;
+		piece->cpu = waits && span->flags & (SPAN_MIGRATED | SPAN_RUNQUEUE_UNKNOWN)
+				     ? NO_CPU
+				     : span->cpu;
+		piece->name =
+			span_waker(span) ? waker_name(filling->query, span_waker(span)) : NULL;
+	}
+	if (filling->timeline->is_close_up && row)
 		close_up_take(filling, &filling->timeline->rows[row - 1], span);
 }
 
 static void
-hear_kernel(void *self, const struct span *span)
+on_span(void *filling, const struct span *span)
 {
-	const struct filling *filling = self;
-
-	add_span(filling, &filling->sinks[role_of(filling, span->thread).row].kernel, span);
+	(TYPES_ON_CPU_ROWS & TYPE(span->type) ? add_to_cpu_row : add_to_thread_row)(filling, span);
 }
 
-static void
-pour_brief_slices(const struct filling *filling, const struct brief *briefs, size_t count)
+/* The spans of a batch, sorted by what is to be done with them. A span may be in two lists. */
+struct work {
+	const struct raw_span *on_cpus[SPANS_AT_A_TIME], *on_threads[SPANS_AT_A_TIME],
+		*waits[SPANS_AT_A_TIME];
+	size_t cpu_count, thread_count, wait_count;
+};
+
+static inline void
+sum_short_spans(struct filling *filling, const struct work *work)
 {
-	const struct scale *scale = &filling->scale;
+	for (size_t i = 0; i < work->cpu_count; i++) {
+		enum colour_index colour_index;
+		struct lane *lane = cpu_lane(filling, work->on_cpus[i], &colour_index);
 
-	for (size_t i = 0; i < count; i++) {
-		const struct range range = brief_range(briefs[i]);
-		const place from = scale_place(scale, range.begin),
-			    to = scale_place(scale, range.end);
-		const struct role role = role_at(filling, brief_thread(briefs[i]));
-		const struct sink *sink = &filling->sinks[role.row].states[STATE_RUNNING];
-		const uint16_t row = filling->row_of_cpu[brief_cpu(briefs[i])];
-
-		lane_pour(sink->lane, scale, sink->colour_index, from, to);
-		if (row != NO_ROW)
-			lane_pour(&filling->timeline->cpus[row].slices, scale,
-				  brief_state(briefs[i]) == CPU_BUSY ? role.colour_index
-								     : COLOUR_UNKNOWN,
-				  from, to);
+		pour(filling, lane, colour_index, work->on_cpus[i]->whole);
 	}
-}
-
-static void
-pour_brief_spans(const struct filling *filling, const struct brief *briefs, size_t count,
-		 bool in_kernel)
-{
-	for (size_t i = 0; i < count; i++) {
-		const struct row_sinks *sinks =
-			&filling->sinks[role_at(filling, brief_thread(briefs[i])).row];
+	for (size_t i = 0; i < work->thread_count; i++) {
+		const struct raw_span *span = work->on_threads[i];
 		const struct sink *sink =
-			in_kernel ? &sinks->kernel : &sinks->states[brief_state(briefs[i])];
+			&filling->sinks[role_at(filling, span->thread).row].of_type[span->type];
 
-		pour(filling, sink->lane, sink->colour_index, brief_range(briefs[i]));
-		if (brief_state(briefs[i]) == STATE_RUNNABLE)
-			pour(filling, &filling->timeline->queue, COLOUR_RUNNABLE,
-			     brief_range(briefs[i]));
+		pour(filling, sink->lane, sink->colour_index, span->whole);
 	}
+	for (size_t i = 0; i < work->wait_count; i++)
+		pour(filling, &filling->timeline->queue, COLOUR_RUNNABLE, work->waits[i]->whole);
 }
 
-static void
-pour_brief_interrupts(const struct filling *filling, const struct brief *briefs, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		const uint16_t row = filling->row_of_cpu[brief_cpu(briefs[i])];
-
-		if (row != NO_ROW)
-			pour(filling, &filling->timeline->cpus[row].interrupts,
-			     brief_state(briefs[i]) ? COLOUR_SOFTIRQ : COLOUR_HARDIRQ,
-			     brief_range(briefs[i]));
-	}
-}
-
+/* In a long trace nearly every span is too short to be a piece, and needs no more than summing. */
 __attribute__((flatten)) static void
-hear_briefs(void *filling, enum brief_kind kind, const struct brief *briefs, size_t count)
+on_batch(void *self, const struct observer *observer, const struct span_batch *batch)
 {
-	if (kind == BRIEF_SLICE)
-		pour_brief_slices(filling, briefs, count);
-	else if (kind == BRIEF_INTERRUPT)
-		pour_brief_interrupts(filling, briefs, count);
-	else
-		pour_brief_spans(filling, briefs, count, kind == BRIEF_IN_KERNEL);
+	struct filling *filling = self;
+	const struct selection *selection = query_selection(filling->query);
+	const struct range window = selection->window;
+	const ticks least =
+		selection->cpus || filling->timeline->is_close_up ? 0 : filling->least_piece;
+	const type_set wanted = TYPES_DRAWN | TYPE(SPAN_RUN) | TYPE(SPAN_EVENT);
+	struct work work;
+
+	for (size_t at = 0; at < batch->count;) {
+		work.cpu_count = work.thread_count = work.wait_count = 0;
+		for (const size_t end = MIN(at + SPANS_AT_A_TIME, batch->count); at < end; at++) {
+			const struct raw_span *span = &batch->spans[at];
+			const struct role role = role_at(filling, span->thread);
+			const bool is_short = (range_length(span->whole) < least) &
+					      (span->whole.begin >= window.begin) &
+					      (span->whole.end < window.end) &
+					      (span->type != SPAN_EVENT);
+
+			if (G_UNLIKELY((wanted >> span->type) & !is_short)) {
+				observe_one(observer, filling->query, batch, at);
+				continue;
+			}
+			work.on_cpus[work.cpu_count] = work.on_threads[work.thread_count] =
+				work.waits[work.wait_count] = span;
+			work.cpu_count += (TYPES_ON_CPU_ROWS | TYPE(SPAN_RUN)) >> span->type & 1;
+			work.thread_count += (TYPES_ON_THREAD_ROWS | TYPE(SPAN_RUN)) >> span->type &
+					     (role.row > 0);
+			work.wait_count += (span->type == STATE_RUNNABLE) & role.selected;
+		}
+		sum_short_spans(filling, &work);
+	}
 }
 
 /* `row` is NULL for the threads that have none. */
 static struct row_sinks
 sinks_for(struct filling *filling, struct thread_row *row)
 {
-	const struct sink nowhere = { &filling->nowhere, TICKS_MAX, 0 };
 	const bool alone = row && row->threads == 1;
-	const ticks least = !alone ? TICKS_MAX
-			    : filling->scale.least_piece < COLUMN
-				    ? 0
-				    : filling->timeline->length / filling->scale.columns;
-	struct row_sinks sinks = { .kernel = nowhere };
+	struct row_sinks sinks;
 
-	for (size_t state = 0; state < LIVE_STATES; state++)
-		sinks.states[state] = nowhere;
+	for (size_t type = 0; type < SPAN_TYPES; type++)
+		sinks.of_type[type] = (struct sink){ .lane = &filling->nowhere };
 	if (alone)
-		sinks.states[STATE_UNKNOWN] = (struct sink){ &row->running, least, COLOUR_UNKNOWN };
+		sinks.of_type[STATE_UNKNOWN] = (struct sink){ &row->running, true, COLOUR_UNKNOWN };
 	if (row) {
-		sinks.states[STATE_RUNNING] =
-			(struct sink){ &row->running, least, row->colour_index };
-		sinks.states[STATE_RUNNABLE] =
-			(struct sink){ &row->stalls, least, COLOUR_RUNNABLE };
-		sinks.states[STATE_BLOCKED] = (struct sink){ &row->stalls, least, COLOUR_BLOCKED };
-		sinks.kernel = (struct sink){ &row->kernel, least, COLOUR_KERNEL };
+		sinks.of_type[STATE_RUNNING] = sinks.of_type[SPAN_RUN] =
+			(struct sink){ &row->running, alone, row->colour_index };
+		sinks.of_type[STATE_RUNNABLE] =
+			(struct sink){ &row->stalls, alone, COLOUR_RUNNABLE };
+		sinks.of_type[STATE_BLOCKED] = (struct sink){ &row->stalls, alone, COLOUR_BLOCKED };
+		sinks.of_type[SPAN_IN_KERNEL] = (struct sink){ &row->kernel, alone, COLOUR_KERNEL };
 	}
 	return sinks;
 }
@@ -203,40 +185,63 @@ row_sinks_new(struct filling *filling)
 	const struct timeline *timeline = filling->timeline;
 	struct row_sinks *sinks = g_new(struct row_sinks, timeline->row_count + 1);
 
+	filling->least_piece =
+		filling->scale.least_piece < COLUMN ? 0 : timeline->length / filling->scale.columns;
 	for (size_t i = 0; i <= timeline->row_count; i++)
 		sinks[i] = sinks_for(filling, i ? &timeline->rows[i - 1] : NULL);
 	return sinks;
 }
 
 static void
-hear_event(void *self, const struct event *event, const struct thread *task,
-	   const struct thread *other)
+on_event(void *self, const struct observed_event *observed)
 {
 	struct filling *filling = self;
+	const struct event *event = observed->event;
 
 	if (event->kind == EVENT_MIGRATE)
-		close_up_take_migration(filling, row_of(filling, other), event);
+		close_up_take_migration(filling, row_of(filling, observed->other), event);
 	if (event->kind == EVENT_ENTITY_STATE)
-		entities_take(filling->entities, event, task);
-	notes_take(filling->notes, event, task, row_of(filling, task));
+		entities_take(filling->entities, observed);
+	notes_take(filling->notes, event, observed->task, row_of(filling, observed->task));
+}
+
+static kind_set
+kinds_drawn(const struct timeline_request *request)
+{
+	return notes_kinds(request) | KIND(EVENT_ENTITY_STATE) | KIND(EVENT_MIGRATE);
 }
 
 struct observer
-filling_observer(const struct timeline_request *request)
+timeline_observer(const struct timeline_request *request)
 {
-	return (struct observer){
-		.slice = hear_slice,
-		.span = hear_span,
-		.interrupt = hear_interrupt,
-		.in_kernel = hear_kernel,
-		.event = hear_event,
-		.briefs = hear_briefs,
-		.parts = request->columns,
-		.states = DRAWN_STATES,
-		.cpu_states = STATE(CPU_BUSY) | STATE(CPU_UNKNOWN),
-		.kinds = notes_kinds(request) | KIND(EVENT_ENTITY_STATE),
-		.payloads = timeline_payloads(request),
-		.replay = true,
-		.wakers = true,
-	};
+	struct observer observer = { .needs = NEEDS_INTERRUPTS | NEEDS_WAKERS | NEEDS_IN_KERNEL |
+					      (request->grouping == UNIT_PROCESS ? NEEDS_PROCESSES
+										 : 0) };
+
+	/* To mark events by name takes every event, and another pass is quicker than a log of
+	 * those. */
+	if (!request->marks) {
+		observer.payloads = timeline_payloads(request);
+		observer.log =
+			(struct log_needs){ TYPES_DRAWN | TYPE(SPAN_RUN), kinds_drawn(request),
+					    request->columns, .every_detail = request->keeps_all };
+	}
+	return observer;
+}
+
+struct observer
+filling_observer(struct filling *filling, const struct timeline_request *request)
+{
+	struct observer observer = timeline_observer(request);
+
+	observer.self = filling;
+	observer.types = TYPES_DRAWN;
+	observer.kinds = observer.log.kinds = kinds_drawn(request);
+	observer.payloads = timeline_payloads(request);
+	observer.scope = ANY_EVENT;
+	observer.log.every_detail |= filling->timeline->is_close_up;
+	observer.on_batch = on_batch;
+	observer.on_span = on_span;
+	observer.on_event = on_event;
+	return observer;
 }

@@ -2,8 +2,6 @@
 
 #include "lib/base/idmap.h"
 
-/* A point's value is a holder above a CPU's number. */
-#define HOLDER_SHIFT 16
 /* If some waits have more holders than this in all, half of them are looked into at a time. */
 #define MAX_SUMS 250000
 
@@ -29,22 +27,11 @@ struct sum {
 
 struct sweep {
 	GArray *parts;
-	size_t begun;	     /* how many of them start before the slice in hand ends */
-	ticks *slice_starts; /* for each CPU */
+	size_t begun; /* how many of them start before the slice in hand ends */
 	GArray *sums;
 	size_t most_sums;
 	struct idmap places; /* in `sums`, plus 1 */
 };
-
-void
-holders_log(struct series *log, const struct slice *slice)
-{
-	const uint64_t holder = slice->thread ? FIRST_THREAD + (uint64_t)slice->thread->index
-				: slice->state == CPU_IDLE ? HOLDER_IDLE
-							   : HOLDER_UNKNOWN;
-
-	series_add(log, slice->whole.end, holder << HOLDER_SHIFT | slice->cpu);
-}
 
 static void
 add_time(struct sweep *sweep, struct sum part)
@@ -84,17 +71,36 @@ add_slice(struct sweep *sweep, struct range slice, uint16_t cpu, uint32_t holder
 }
 
 static void
-add_slices(void *self, const struct point *points, size_t count)
+add_slices(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_UNUSED)
 {
 	struct sweep *sweep = self;
 
-	for (size_t i = 0; i < count && sweep->sums->len <= sweep->most_sums; i++) {
-		const uint16_t cpu = (uint16_t)points[i].value;
+	for (size_t i = 0; i < batch->count && sweep->sums->len <= sweep->most_sums; i++) {
+		const struct raw_span *span = &batch->spans[i];
 
-		add_slice(sweep, (struct range){ sweep->slice_starts[cpu], points[i].time }, cpu,
-			  (uint32_t)(points[i].value >> HOLDER_SHIFT));
-		sweep->slice_starts[cpu] = points[i].time;
+		if (span->type == SPAN_RUN || span->type == SPAN_BUSY)
+			add_slice(sweep, span->whole, span->cpu, FIRST_THREAD + span->thread);
+		else if (span->type == SPAN_IDLE || span->type == SPAN_NO_DATA)
+			add_slice(sweep, span->whole, span->cpu,
+				  span->type == SPAN_IDLE ? HOLDER_IDLE : HOLDER_UNKNOWN);
 	}
+}
+
+static bool
+touches_a_wait(void *self, struct range covered)
+{
+	const GArray *parts = ((const struct sweep *)self)->parts;
+	size_t begun = 0;
+
+	for (size_t end = parts->len; begun < end;) {
+		const size_t middle = (begun + end) / 2;
+
+		if (g_array_index(parts, struct part, middle).queued.range.begin < covered.end)
+			begun = middle + 1;
+		else
+			end = middle;
+	}
+	return begun && g_array_index(parts, struct part, begun - 1).latest_end > covered.begin;
 }
 
 static int
@@ -153,16 +159,15 @@ add_holder(struct holders *holders, const struct sched *sched, struct sum sum)
 
 /* Sets *fits, and if they did fills in the holders. */
 static bool
-sweep_log(const struct query *query, const struct wait *waits, size_t count, struct series *log,
+sweep_log(const struct query *query, const struct wait *waits, size_t count,
 	  struct holders *holders, bool *fits, GError **err)
 {
 	g_autoptr(GArray) parts = parts_in_order(waits, count);
 	g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(struct sum));
-	g_autofree ticks *slice_starts = g_new0(ticks, MAX_CPUS);
-	struct sweep sweep = {
-		parts, 0, slice_starts, sums, count > 1 ? MAX_SUMS : SIZE_MAX, { 0 }
-	};
-	const bool read = series_each(log, add_slices, &sweep, err);
+	struct sweep sweep = { parts, 0, sums, count > 1 ? MAX_SUMS : SIZE_MAX, { 0 } };
+	const bool read = span_log_read(
+		query_log(query), &(struct log_reader){ &sweep, touches_a_wait, add_slices, false },
+		err);
 
 	idmap_clear(&sweep.places, NULL);
 	*fits = sums->len <= sweep.most_sums;
@@ -175,8 +180,7 @@ sweep_log(const struct query *query, const struct wait *waits, size_t count, str
 }
 
 struct holders *
-holders_find(const struct query *query, const struct wait *waits, size_t count, struct series *log,
-	     GError **err)
+holders_find(const struct query *query, const struct wait *waits, size_t count, GError **err)
 {
 	g_autofree struct holders *holders = g_new0(struct holders, count + 1);
 
@@ -184,7 +188,7 @@ holders_find(const struct query *query, const struct wait *waits, size_t count, 
 		bool fits;
 
 		step = MIN(step, count - done);
-		if (!sweep_log(query, waits + done, step, log, holders + done, &fits, err))
+		if (!sweep_log(query, waits + done, step, holders + done, &fits, err))
 			return NULL;
 		if (fits)
 			done += step;

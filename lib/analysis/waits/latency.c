@@ -27,10 +27,8 @@ struct waits {
 };
 
 struct latency {
+	struct analysis_run run;
 	GArray *of_subject;
-	enum grouping by;
-	bool gated;
-	struct series *series; /* NULL unless plots are wanted */
 	ticks step_starts[MAX_STEPS + 3];
 	uint8_t step_of_length[65]; /* the step that holds the least value with so many bits */
 	uint64_t step_counts[MAX_STEPS];
@@ -86,19 +84,17 @@ start(void *self)
 
 	g_array_set_size(latency->of_subject, 0);
 	memset(latency->step_counts, 0, sizeof(latency->step_counts));
-	if (latency->series)
-		series_clear(latency->series);
 }
 
 static void
-hear(void *self, const struct span *span)
+on_span(void *self, const struct span *span)
 {
 	struct latency *latency = self;
 
-	if (!span->counted && !(latency->gated && range_length(span->seen)))
+	if (!span->counted && !(latency->run.options.gated && range_length(span->seen)))
 		return;
 
-	const uint32_t subject = subject_of(latency->by, span->thread, span->cpu);
+	const uint32_t subject = subject_of(latency->run.options.by, span->thread, span->cpu);
 	const ticks length = range_length(span->whole);
 
 	if (subject >= latency->of_subject->len)
@@ -106,10 +102,10 @@ hear(void *self, const struct span *span)
 
 	struct waits *waits = &g_array_index(latency->of_subject, struct waits, subject);
 
-	distribution_add(span->waker ? &waits->woken : &waits->preempted, length);
+	distribution_add(span->flags & SPAN_WOKEN ? &waits->woken : &waits->preempted, length);
 	latency->step_counts[step_of(latency, length)]++;
-	if (latency->series)
-		series_add(latency->series, span->whole.end, length);
+	if (latency->run.points.series)
+		series_add(latency->run.points.series, span->whole.end, length);
 }
 
 static void
@@ -166,7 +162,7 @@ put_row(struct table *table, const char *kind, struct distribution *waits, bool 
 static void
 put_rows(struct table *table, const struct groups *groups, uint32_t group, struct waits *waits)
 {
-	const struct trace_caps *facts = trace_caps(query_sched(groups->query));
+	const struct trace_caps *caps = query_caps(groups->query);
 	struct distribution all = { 0 };
 	const struct {
 		const char *kind;
@@ -174,8 +170,8 @@ put_rows(struct table *table, const struct groups *groups, uint32_t group, struc
 		bool known;
 	} rows[] = {
 		{ "all", &all, true },
-		{ "wakeup", &waits->woken, facts->has_wakeups },
-		{ "preemption", &waits->preempted, facts->has_preemption },
+		{ "wakeup", &waits->woken, caps->has_wakeups },
+		{ "preemption", &waits->preempted, caps->has_preemption },
 	};
 
 	distribution_add_all(&all, &waits->woken);
@@ -209,48 +205,71 @@ take_waits(const struct latency *latency, const struct groups *groups, uint32_t 
 	return sum;
 }
 
-static struct table *
-tabulate(const struct latency *latency, const struct groups *groups)
+/* A plot points them out if this group has all the waits. */
+static void
+note_percentiles(struct points *points, const struct waits *waits)
 {
+	struct distribution all = { 0 };
+
+	distribution_add_all(&all, &waits->woken);
+	distribution_add_all(&all, &waits->preempted);
+	if (all.count && all.count == series_count(points->series)) {
+		points->notable[0] =
+			(struct notable_value){ "p50", distribution_percentile(&all, 500) };
+		points->notable[1] =
+			(struct notable_value){ "p99", distribution_percentile(&all, 990) };
+		points->notable[2] =
+			(struct notable_value){ "max", distribution_percentile(&all, 1000) };
+	}
+	distribution_clear(&all);
+}
+
+static struct table *
+finish(struct analysis_run *run, GError **err)
+{
+	const struct latency *latency = (struct latency *)run;
+	g_autoptr(Groups) groups = NULL;
+
+	if (!need_waits(run->query, err) ||
+	    !(groups = groups_new(run->query, run->options.by, NULL, err)))
+		return NULL;
+
 	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));
 
 	for (uint32_t group = 0; group < groups->all->len; group++) {
 		struct waits waits = take_waits(latency, groups, group);
 
 		put_rows(table, groups, group, &waits);
+		if (run->points.series)
+			note_percentiles(&run->points, &waits);
 		waits_clear(&waits);
 	}
 	table->sort = GROUPING(groups->by) & GROUPINGS_OF_THREADS ? "max" : NULL;
 	table->figure = draw_histogram(latency, table->hz);
-	if (!latency->gated)
+	if (!latency->run.options.gated)
 		note_unfinished_wait(table, groups->query);
 	note_waits(table, groups->query);
 	note_gaps(table, groups->query);
 	return table;
 }
 
-static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+static bool
+begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 {
-	g_autoptr(GArray) of_subject = g_array_new(FALSE, TRUE, sizeof(struct waits));
-	g_autoptr(Series) series = options->points ? series_new() : NULL;
-	g_autoptr(Groups) groups = NULL;
-	struct latency latency = { .of_subject = of_subject,
-				   .by = options->by,
-				   .gated = options->gated,
-				   .series = series };
-	const struct observer observer = {
-		.self = &latency, .start = start, .span = hear, .states = STATE(STATE_RUNNABLE)
-	};
+	struct latency *latency = (struct latency *)run;
 
-	g_array_set_clear_func(of_subject, waits_clear);
-	lay_out_steps(&latency, query_hz(query));
-	if (!query_run(query, &observer, err) || !need_waits(query, err) ||
-	    !(groups = groups_new(query, options->by, NULL, err)))
-		return NULL;
-	if (options->points)
-		*options->points = (struct points){ g_steal_pointer(&series), false, true };
-	return tabulate(&latency, groups);
+	latency->of_subject = g_array_new(FALSE, TRUE, sizeof(struct waits));
+	g_array_set_clear_func(latency->of_subject, waits_clear);
+	lay_out_steps(latency, query_hz(run->query));
+	run->points = (struct points){ run->options.keeps_points ? series_new() : NULL,
+				       .are_durations = true };
+	return true;
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	g_array_unref(((struct latency *)run)->of_subject);
 }
 
 const struct analysis latency_analysis = {
@@ -261,5 +280,9 @@ const struct analysis latency_analysis = {
 	.plots = { 1U << PLOT_HISTOGRAM | 1U << PLOT_HEAT_MAP, "wait", "wait", "waits",
 		   "waits for a CPU" },
 	.measures = MEASURES_WAITS,
-	.answer = answer,
+	.size = sizeof(struct latency),
+	.begin = begin,
+	.observer = { .types = TYPE(STATE_RUNNABLE), .start = start, .on_span = on_span },
+	.finish = finish,
+	.clear = clear,
 };

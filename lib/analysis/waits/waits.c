@@ -1,10 +1,10 @@
-/* The worst waits, and what went on meanwhile. */
+/* The worst waits: who woke each thread, and who held its CPU. */
+#include "lib/analysis/waits/waits.h"
+
 #include <inttypes.h>
 
 #include "lib/analysis/aggregate/keys.h"
-#include "lib/analysis/analysis.h"
 #include "lib/analysis/caveats.h"
-#include "lib/analysis/waits/holders.h"
 #include "lib/base/put.h"
 
 #define USUAL_WAITS 100
@@ -30,38 +30,33 @@ static const struct column columns[] = {
 	{ "interval", "svg -i", COLUMN_TEXT, 0 },
 };
 
-struct listener {
-	const struct query *query;
+struct waits {
+	struct analysis_run run;
 	struct worst_waits worst;
-	struct series *log;
+	struct holders *holders;
 	uint64_t count;
 };
 
 static void
 start(void *self)
 {
-	struct listener *listener = self;
+	struct waits *all = self;
+	const unsigned top = all->run.options.top;
 
-	g_array_unref(worst_waits_take(&listener->worst));
-	series_clear(listener->log);
-	listener->count = 0;
+	worst_waits_clear(&all->worst);
+	all->worst.limit = top == TOP_UNSET ? USUAL_WAITS : top ? MIN(top, MAX_WAITS) : MAX_WAITS;
+	all->count = 0;
 }
 
 static void
-hear_span(void *self, const struct span *span)
+on_span(void *self, const struct span *span)
 {
-	struct listener *listener = self;
+	struct waits *all = self;
 
-	if (span_is_selected(span, listener->query)) {
-		worst_waits_add(&listener->worst, span);
-		listener->count++;
+	if (span->in_selection) {
+		worst_waits_add(&all->worst, span);
+		all->count++;
 	}
-}
-
-static void
-hear_slice(void *self, const struct slice *slice)
-{
-	holders_log(((struct listener *)self)->log, slice);
 }
 
 static void
@@ -96,7 +91,7 @@ holder_name(const struct query *query, const struct holder_time *holder)
 {
 	if (holder->thread)
 		return query_thread_name(query, holder->thread);
-	return holder->idle ? IDLE_HOLDER : UNRECORDED_HOLDER;
+	return holder->idle ? "(idle)" : "(not recorded)";
 }
 
 static void
@@ -156,7 +151,7 @@ static void
 put_row(struct table *table, const struct query *query, const struct wait *wait,
 	const struct holders *holders)
 {
-	const bool has_idle = trace_caps(query_sched(query))->has_idle && wait->queues->len &&
+	const bool has_idle = query_caps(query)->has_idle && wait->queues->len &&
 			      query_knows_busy(query, wait->cpu);
 	g_autofree char *interval = interval_around(wait->range, query);
 	char id[ID_TEXT_SIZE];
@@ -178,68 +173,68 @@ put_row(struct table *table, const struct query *query, const struct wait *wait,
 	table_put_text(table, interval);
 }
 
-static struct table *
-tabulate(const struct query *query, const GArray *waits, struct series *log, GError **err)
+struct found_waits
+waits_found(const struct analysis_run *run)
 {
-	const struct wait *all = (const struct wait *)waits->data;
-	g_autofree struct holders *holders = holders_find(query, all, waits->len, log, err);
+	const struct waits *all = (const struct waits *)run;
 
-	if (!holders)
+	return (struct found_waits){ (const void *)all->worst.waits->data, all->holders,
+				     all->worst.waits->len };
+}
+
+static struct table *
+finish(struct analysis_run *run, GError **err)
+{
+	struct waits *all = (struct waits *)run;
+	const struct query *query = run->query;
+	const GArray *sorted = worst_waits_sorted(&all->worst);
+	const struct wait *waits = (const void *)sorted->data;
+
+	if (!need_waits(query, err) ||
+	    !(all->holders = holders_find(query, waits, sorted->len, err)))
 		return NULL;
 
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
 	bool unplaced = false;
 
-	for (size_t rank = 0; rank < waits->len; rank++) {
-		put_row(table, query, &all[rank], &holders[rank]);
-		unplaced |= !all[rank].queues->len && all[rank].cpu != CPU_NONE;
+	for (size_t rank = 0; rank < sorted->len; rank++) {
+		put_row(table, query, &waits[rank], &all->holders[rank]);
+		unplaced |= !waits[rank].queues->len && waits[rank].cpu != CPU_NONE;
 	}
 	table->sort = "wait";
-	if (unplaced && !trace_caps(query_sched(query))->has_migrations)
+	if (unplaced && !query_caps(query)->has_migrations)
 		table_note(table, "A wait that ends on another CPU than it began on has no known "
 				  "holder; record sched:sched_migrate_task too.");
 	note_waits(table, query);
 	note_wakers(table, query);
 	note_gaps(table, query);
-	return table;
-}
-
-static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
-{
-	g_autoptr(Series) log = series_new();
-	const size_t limit = options->top == TOP_UNSET ? USUAL_WAITS
-			     : options->top	       ? MIN(options->top, MAX_WAITS)
-						       : MAX_WAITS;
-	struct listener listener = { query, { .limit = limit }, log, 0 };
-	const struct observer observer = {
-		.self = &listener,
-		.start = start,
-		.slice = hear_slice,
-		.span = hear_span,
-		.states = STATE(STATE_RUNNABLE),
-		.wakers = true,
-		.everywhere = true,
-	};
-	const bool ran = query_run(query, &observer, err) && need_waits(query, err);
-	g_autoptr(GArray) waits = worst_waits_take(&listener.worst);
-
-	for (size_t i = 0; options->worst && i < waits->len; i++)
-		waits_add(options->worst, &g_array_index(waits, struct wait, i));
-
-	struct table *table = ran ? tabulate(query, waits, log, err) : NULL;
-
-	if (table && listener.count > waits->len && !options->worst)
+	if (all->count > sorted->len && !run->options.in_report)
 		table_note(table,
 			   "Of %" PRIu64
 			   " waits, the worst %u were looked into; --top N asks for up to 10,000.",
-			   listener.count, waits->len);
+			   all->count, sorted->len);
 	return table;
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	struct waits *all = (struct waits *)run;
+
+	worst_waits_clear(&all->worst);
+	g_free(all->holders);
 }
 
 const struct analysis waits_analysis = {
 	.name = "waits",
 	.purpose = "the worst waits: who woke the thread, and who held its CPU",
 	.measures = MEASURES_WAITS,
-	.answer = answer,
+	.size = sizeof(struct waits),
+	.observer = { .types = TYPE(STATE_RUNNABLE),
+		      .needs = NEEDS_WAKERS,
+		      .log = HOLDERS_LOG_NEEDS,
+		      .start = start,
+		      .on_span = on_span },
+	.finish = finish,
+	.clear = clear,
 };

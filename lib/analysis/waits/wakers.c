@@ -16,11 +16,8 @@ static const struct column columns[] = {
 };
 
 struct wakers {
-	struct agg_map agg_map;
+	struct analysis_run run;
 	struct keys interrupts;
-	const struct query *query;
-	enum grouping by;
-	bool gated;
 	struct idmap alike; /* the first waker of each name or process */
 };
 
@@ -36,26 +33,27 @@ key_of_waker(struct wakers *all, const struct waker *waker)
 
 /* A selected thread's wake-ups are those that it gives as well as those that it gets. */
 static void
-hear(void *self, const struct span *span)
+on_span(void *self, const struct span *span)
 {
 	struct wakers *all = self;
-	const struct waker *waker = span->waker;
+	const struct waker *waker = span_waker(span);
+	const bool gated = all->run.options.gated;
 
-	if (!waker || !(all->gated ? span_is_selected : span_ends_here)(span, all->query) ||
-	    !(span->thread->selected || (waker->thread && waker->thread->selected)))
+	if (!waker || !(gated ? span->in_selection : span->ends_here) ||
+	    !(span->thread_selected || query_selects_thread(all->run.query, waker->thread)))
 		return;
 
-	struct agg_entry *agg_entry =
-		agg_map_agg_entry(&all->agg_map, span->thread->index, key_of_waker(all, waker));
+	struct agg_entry *entry =
+		agg_map_get(&all->run.agg_map, span->thread->index, key_of_waker(all, waker));
 
-	agg_entry_add(agg_entry, span->whole, span->seen, !span->open || all->gated);
-	agg_entry->extra++;
+	agg_entry_add(entry, span->whole, span->seen, !(span->flags & SPAN_OPEN) || gated);
+	entry->own_sum++;
 }
 
 static const struct thread *
 thread_of_key(const struct wakers *all, uint32_t key)
 {
-	return key & INTERRUPT_KEY ? NULL : sched_thread(query_sched(all->query), key);
+	return key & INTERRUPT_KEY ? NULL : sched_thread(query_sched(all->run.query), key);
 }
 
 static uint32_t
@@ -67,7 +65,7 @@ rekey(void *self, uint32_t key)
 	if (!thread)
 		return key;
 
-	const uint64_t group = grouping_key(all->query, all->by, thread);
+	const uint64_t group = grouping_key(all->run.query, all->run.options.by, thread);
 	const struct thread *first = idmap_get(&all->alike, group);
 
 	if (!first)
@@ -79,62 +77,64 @@ static void
 put_waker(const struct wakers *all, uint32_t key, struct table *table)
 {
 	const struct thread *thread = thread_of_key(all, key);
-	const bool has_id = thread && (all->by == BY_THREAD ||
-				       (all->by == BY_PROCESS && thread->pid != PID_NONE));
+	const bool has_id =
+		thread && (all->run.options.by == BY_THREAD ||
+			   (all->run.options.by == BY_PROCESS && thread->pid != PID_NONE));
 	char id[ID_TEXT_SIZE];
 
 	if (thread || key == UNKNOWN_KEY) {
-		table_put_text(table, thread ? query_thread_name(all->query, thread) : NULL);
+		table_put_text(table, thread ? query_thread_name(all->run.query, thread) : NULL);
 	} else {
 		g_autofree char *text = interrupt_text(
 			interrupt_of_value(value_of_key(&all->interrupts, key & ~INTERRUPT_KEY)));
 
 		table_put_text(table, text);
 	}
-	table_put_text(
-		table,
-		has_id ? query_id_text(all->query,
-				       all->by == BY_THREAD ? thread->id : (task_id)thread->pid, id)
-		       : NULL);
+	table_put_text(table, has_id ? query_id_text(all->run.query,
+						     all->run.options.by == BY_THREAD
+							     ? thread->id
+							     : (task_id)thread->pid,
+						     id)
+				     : NULL);
 }
 
 static void
-put_row(void *self, const struct agg_entry *agg_entry, struct table *table)
+put_row(void *self, const struct agg_entry *entry, struct table *table)
 {
-	put_waker(self, agg_entry->key, table);
-	table_put_count(table, agg_entry->extra);
-	table_put_mean(table, agg_entry->whole, agg_entry->count);
-	table_put_duration_if(table, agg_entry->count, agg_entry->max);
+	put_waker(self, entry->key, table);
+	table_put_count(table, entry->own_sum);
+	table_put_mean(table, entry->whole, entry->count);
+	table_put_duration_if(table, entry->count, entry->max);
 }
 
 static struct table *
-answer(struct query *query, const struct analysis_options *options, GError **err)
+finish(struct analysis_run *run, GError **err)
 {
-	struct wakers all = { .query = query, .by = options->by, .gated = options->gated };
-	const struct observer observer = {
-		.self = &all,
-		.start = agg_map_clear,
-		.span = hear,
-		.states = STATE(STATE_RUNNABLE),
-		.wakers = true,
-		.every_thread = true,
-	};
-	const struct agg_map_layout layout = { columns, G_N_ELEMENTS(columns), &all, put_row, rekey,
-					       "count" };
-	struct table *table = NULL;
+	static const struct agg_layout layout = { columns, G_N_ELEMENTS(columns), put_row, rekey,
+						  "count" };
+	const struct sched *sched = query_sched(run->query);
 
-	if (query_run(query, &observer, err) && query_need_switches(query, err) &&
-	    need_wakeups(query, err)) {
-		query_select_all_threads(query);
-		table = agg_map_table(&all.agg_map, query, options, &layout, err);
-		query_select_threads_again(query);
-	}
+	if (!query_need_switches(run->query, err) || !need_wakeups(run->query, err))
+		return NULL;
+	/* The filter picks wake-ups here, and not the members of groups. */
+	for (uint32_t i = 0; i < sched_thread_count(sched); i++)
+		if (thread_was_active(query_thread_totals(run->query, sched_thread(sched, i))))
+			agg_map_include(&run->agg_map, i);
+
+	struct table *table = agg_table(run, &layout, err);
+
 	if (table)
-		note_wakers(table, query);
-	agg_map_clear(&all.agg_map);
-	keys_clear(&all.interrupts);
-	idmap_clear(&all.alike, NULL);
+		note_wakers(table, run->query);
 	return table;
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	struct wakers *all = (struct wakers *)run;
+
+	keys_clear(&all->interrupts);
+	idmap_clear(&all->alike, NULL);
 }
 
 const struct analysis wakers_analysis = {
@@ -143,5 +143,11 @@ const struct analysis wakers_analysis = {
 	.groupings = GROUPINGS_OF_THREADS,
 	.usual_grouping = BY_THREAD,
 	.measures = MEASURES_WAITS,
-	.answer = answer,
+	.size = sizeof(struct wakers),
+	.observer = { .types = TYPE(STATE_RUNNABLE),
+		      .scope = ANY_THREAD,
+		      .needs = NEEDS_WAKERS,
+		      .on_span = on_span },
+	.finish = finish,
+	.clear = clear,
 };

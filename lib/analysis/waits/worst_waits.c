@@ -8,20 +8,14 @@ clear_wait(void *wait)
 	g_array_unref(((struct wait *)wait)->queues);
 }
 
-GArray *
-waits_new(void)
+static GArray *
+waits_of(struct worst_waits *worst)
 {
-	GArray *waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
-
-	g_array_set_clear_func(waits, clear_wait);
-	return waits;
-}
-
-void
-waits_add(GArray *waits, const struct wait *wait)
-{
-	g_array_ref(wait->queues);
-	g_array_append_vals(waits, wait, 1);
+	if (!worst->waits) {
+		worst->waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
+		g_array_set_clear_func(worst->waits, clear_wait);
+	}
+	return worst->waits;
 }
 
 void
@@ -44,12 +38,13 @@ queues_of(const struct span *span)
 {
 	GArray *queues = g_array_new(FALSE, FALSE, sizeof(struct queued));
 
-	for (size_t i = 0; !span->runqueue_unknown && i < span_queue_count(span); i++) {
+	for (size_t i = 0; !(span->flags & SPAN_RUNQUEUE_UNKNOWN) && i <= span->earlier_queues;
+	     i++) {
 		const struct queued part = span_queued(span, i);
 
 		if (part.cpu == CPU_NONE)
 			return g_array_set_size(queues, 0);
-		if (range_length(part.range) || (!queues->len && i + 1 == span_queue_count(span)))
+		if (range_length(part.range) || (!queues->len && i == span->earlier_queues))
 			g_array_append_val(queues, part);
 	}
 	return queues;
@@ -70,7 +65,7 @@ compare_waits(const void *left, const void *right)
 static void
 keep_longest(struct worst_waits *worst)
 {
-	g_array_sort(worst->waits, compare_waits);
+	g_array_sort(waits_of(worst), compare_waits);
 	if (worst->waits->len < worst->limit)
 		return;
 	g_array_set_size(worst->waits, (guint)worst->limit);
@@ -88,56 +83,44 @@ worst_waits_add(struct worst_waits *worst, const struct span *span)
 		.range = span->whole,
 		.thread = span->thread,
 		.cpu = span->cpu,
-		.open = span->open,
-		.woken = span->waker != NULL,
-		.waker = span->waker ? *span->waker : (struct waker){ 0 },
+		.open = span->flags & SPAN_OPEN,
+		.woken = span->flags & SPAN_WOKEN,
+		.waker = span_waker(span) ? *span_waker(span) : (struct waker){ 0 },
 		.queues = queues_of(span),
 	};
 
-	if (!worst->waits)
-		worst->waits = waits_new();
-	g_array_append_val(worst->waits, wait);
+	g_array_append_val(waits_of(worst), wait);
 	/* Sorting only when there are twice too many keeps the cost of each wait small. */
 	if (worst->waits->len / 2 >= worst->limit)
 		keep_longest(worst);
 }
 
-GArray *
-worst_waits_take(struct worst_waits *worst)
+const GArray *
+worst_waits_sorted(struct worst_waits *worst)
 {
-	if (!worst->waits)
-		return waits_new();
 	keep_longest(worst);
-	worst->least = 0;
-	return g_steal_pointer(&worst->waits);
+	return worst->waits;
 }
 
-static void
-forget_waits(void *self)
+void
+worst_waits_clear(void *self)
 {
-	g_array_unref(worst_waits_take(self));
+	struct worst_waits *worst = self;
+
+	g_clear_pointer(&worst->waits, g_array_unref);
+	worst->least = 0;
 }
 
 static void
-hear_span(void *self, const struct span *span)
+add_if_visible(void *self, const struct span *span)
 {
 	if (range_length(span->whole) && (span->counted || range_length(span->seen)))
 		worst_waits_add(self, span);
 }
 
-GArray *
-worst_waits_find(struct query *query, size_t limit, GError **err)
+struct observer
+worst_waits_observer(struct worst_waits *worst)
 {
-	struct worst_waits worst = { .limit = limit };
-	const struct observer observer = {
-		.self = &worst,
-		.start = forget_waits,
-		.span = hear_span,
-		.states = STATE(STATE_RUNNABLE),
-		.wakers = true,
-	};
-	const bool ran = query_run(query, &observer, err);
-	g_autoptr(GArray) waits = worst_waits_take(&worst);
-
-	return ran ? g_steal_pointer(&waits) : NULL;
+	return (struct observer){ worst, TYPE(STATE_RUNNABLE), .needs = NEEDS_WAKERS,
+				  .start = worst_waits_clear, .on_span = add_if_visible };
 }

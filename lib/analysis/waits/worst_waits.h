@@ -13,27 +13,21 @@ struct wait {
 	GArray *queues; /* a struct queued for each part of it; empty if they are not known */
 };
 
-/* Returns an empty array of struct wait, which owns their queues. */
-GArray *waits_new(void);
-/* Appends a copy to such an array. */
-void waits_add(GArray *waits, const struct wait *wait);
 /* Appends "CPU 3", "CPU 3 and then 1", "4 CPUs in turn", or "a CPU" if they are not known. */
 void append_queues(GString *out, const GArray *queues);
 
-/* For an observer that does other work too. All zeros but `limit`, which is not 0, to begin. */
+/* It begins as all zeros but for `limit`, which is not 0. */
 struct worst_waits {
 	size_t limit;
 	GArray *waits;
 	ticks least; /* no shorter wait can still be among the worst */
 };
 
-/* Keeps the wait if it may be among the worst. */
+/* Keeps the wait if it may be among the worst. The pass needs NEEDS_WAKERS. */
 void worst_waits_add(struct worst_waits *worst, const struct span *span);
-/* Hands over the array of struct wait, longest and then earliest first, and starts afresh. */
-GArray *worst_waits_take(struct worst_waits *worst);
-
-/*
- * All of the above in a pass of its own, for pictures: a wait of no length has nothing to draw, and
- * is left out. The threads belong to the query.
- */
-GArray *worst_waits_find(struct query *query, size_t limit, GError **err);
+/* Returns the array of struct wait, longest and then earliest first. */
+const GArray *worst_waits_sorted(struct worst_waits *worst);
+/* Forgets the waits. `self` is a struct worst_waits. */
+void worst_waits_clear(void *self);
+/* Returns an observer that adds every wait that a picture could show: those that have a length. */
+struct observer worst_waits_observer(struct worst_waits *worst);

@@ -10,7 +10,7 @@
 static struct thread *
 present_life(const struct excerpt *excerpt, task_id id, uint16_t cpu)
 {
-	return id == TASK_NONE ? NULL : idmap_get(&excerpt->sched->lives, lives_key(id, cpu));
+	return id == TASK_NONE ? NULL : idmap_get(&excerpt->sched->by_id, thread_key(id, cpu));
 }
 
 /* States the name that a thread has now, unless that has been done. */
@@ -29,7 +29,7 @@ introduce(struct excerpt *excerpt, const struct thread *thread)
 
 /* Who held the event's CPU, and who had the ids that it names, before the model took it. */
 struct before {
-	const struct thread *came, *task, *other;
+	const struct thread *curr, *task, *other;
 	enum prev_state reason; /* that a switch truly has */
 	bool task_lived, other_lived, other_ran;
 };
@@ -37,25 +37,25 @@ struct before {
 static void
 put_switch(struct excerpt *excerpt, struct event *event, const struct before *before)
 {
-	const struct thread *left = excerpt->sched->left;
+	const struct thread *last_prev = excerpt->sched->last_prev;
 	const struct thread *comer = event->kind == EVENT_SWITCH
 					     ? present_life(excerpt, event->other, event->cpu)
 					     : NULL;
-	const bool keeps_left = keeps_on(excerpt, left, event->cpu);
+	const bool keeps_left = keeps_on(excerpt, last_prev, event->cpu);
 	const bool keeps_comer = keeps_on(excerpt, comer, event->cpu);
 
-	if (!keeps_left && keeps_on(excerpt, before->came, event->cpu))
+	if (!keeps_left && keeps_on(excerpt, before->curr, event->cpu))
 		excerpt_doubt(excerpt, event->cpu);
 	else if (!keeps_left && !keeps_comer)
 		return;
-	event->task = keeps_left ? left->id : TASK_NONE;
-	event->sw.prev_state = (int32_t)before->reason;
+	event->task = keeps_left ? last_prev->id : TASK_NONE;
+	event->sw.prev_state = (uint8_t)before->reason;
 	if (!keeps_comer) {
 		event->other = TASK_NONE;
 		event->other_name = 0;
 	}
 	put(excerpt, event);
-	introduce(excerpt, left);
+	introduce(excerpt, last_prev);
 	introduce(excerpt, comer);
 }
 
@@ -63,7 +63,7 @@ put_switch(struct excerpt *excerpt, struct event *event, const struct before *be
 static void
 put_eviction(const struct excerpt *excerpt, uint16_t cpu, const struct before *before)
 {
-	if (!keeps_on(excerpt, before->came, cpu) || excerpt->sched->cpus[cpu].came == before->came)
+	if (!keeps_on(excerpt, before->curr, cpu) || excerpt->sched->cpus[cpu].curr == before->curr)
 		return;
 
 	struct event out = event_at(NULL, EVENT_SWITCH_OUT, excerpt->now, cpu);
@@ -93,7 +93,7 @@ put_exec(struct excerpt *excerpt, struct event *event, const struct before *befo
 {
 	const struct thread *after = present_life(excerpt, event->task, event->cpu);
 	const bool takes_over = before->other_ran && event->other != event->task &&
-				excerpt->sched->cpus[event->cpu].came != before->came;
+				excerpt->sched->cpus[event->cpu].curr != before->curr;
 	const bool ends_kept = takes_over && (keeps(excerpt, before->other) ||
 					      (before->task_lived && keeps(excerpt, before->task)));
 
@@ -130,7 +130,7 @@ put_about(struct excerpt *excerpt, struct event *event, const struct before *bef
 		return;
 	}
 
-	const struct thread *task = context_of(excerpt->sched, event);
+	const struct thread *task = current_thread(excerpt->sched, event);
 
 	if (task)
 		event->task = task->id;
@@ -154,7 +154,7 @@ put_own(struct excerpt *excerpt, const struct event *event, const struct before 
 
 	if (keeps_on(excerpt, task, event->cpu) ||
 	    (event->kind == EVENT_SNAPSHOT && event->task == TASK_NONE)) {
-		if (event->kind != EVENT_SNAPSHOT || statement_of(event) != SNAP_NAMED)
+		if (event->kind != EVENT_SNAPSHOT || snapshot_word_of(event) != SNAP_NAMED)
 			put(excerpt, event);
 		introduce(excerpt, task);
 	} else {
@@ -173,7 +173,7 @@ put_taken(struct excerpt *excerpt, struct event event, const struct before *befo
 		put_switch(excerpt, &event, before);
 	} else if (kind & (KINDS_INTERRUPT | KIND(EVENT_LOST))) {
 		event.task = TASK_NONE;
-		if (event.kind == EVENT_LOST || cpu_is_selected(excerpt->sched, event.cpu))
+		if (event.kind == EVENT_LOST || selects_cpu(excerpt->selection, event.cpu))
 			put(excerpt, &event);
 	} else if (kind & (KIND(EVENT_SWITCH_IN) | KIND(EVENT_SNAPSHOT))) {
 		put_own(excerpt, &event, before);
@@ -192,9 +192,9 @@ static struct before
 look_before(const struct excerpt *excerpt, const struct event *event)
 {
 	static const kind_set common = KIND(EVENT_SWITCH) | KINDS_INTERRUPT;
-	struct before before = { .came = event->cpu == CPU_NONE
+	struct before before = { .curr = event->cpu == CPU_NONE
 						 ? NULL
-						 : excerpt->sched->cpus[event->cpu].came };
+						 : excerpt->sched->cpus[event->cpu].curr };
 
 	if (event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT)
 		before.reason = prev_state_of(excerpt->sched, event);
@@ -210,32 +210,40 @@ look_before(const struct excerpt *excerpt, const struct event *event)
 	return before;
 }
 
-void
-excerpt_take(struct excerpt *excerpt, const struct event *event, bool wanted)
+static void
+take_event(struct excerpt *excerpt, const struct batch *batch, size_t index)
 {
-	const struct range window = excerpt->sched->window;
-	const bool stated = event->kind == EVENT_SNAPSHOT;
+	const struct event *event = &batch->events[index];
+	const struct range window = excerpt->selection->window;
+	const bool snapshot = event->kind == EVENT_SNAPSHOT;
 	const bool timed = !(event->flags & EVENT_TIMELESS);
 
 	if (G_UNLIKELY(excerpt->stage != AFTER && timed &&
-		       (event->time >= window.end || (stated && statement_of(event) == SNAP_END))))
+		       (event->time >= window.end ||
+			(snapshot && snapshot_word_of(event) == SNAP_END))))
 		excerpt_end(excerpt);
 	if (G_UNLIKELY(excerpt->stage == BEFORE && timed && event->time >= window.begin &&
-		       (!stated || event->time > MAX(window.begin, excerpt->plan.extent.begin))))
+		       (!snapshot || event->time > MAX(window.begin, excerpt->extent.begin))))
 		excerpt_begin(excerpt);
 	if (excerpt->stage == INSIDE && timed)
 		excerpt->now = event->time;
-	if (!wanted) {
-		sched_skip(excerpt->sched, event);
-		return;
-	}
-	if (excerpt->stage != INSIDE || !timed) {
-		sched_take(excerpt->sched, event);
+	if (excerpt->stage != INSIDE || !timed || !batch_wants(batch, event->kind)) {
+		sched_take_one(excerpt->sched, batch, index);
 		return;
 	}
 
 	const struct before before = look_before(excerpt, event);
 
-	sched_take(excerpt->sched, event);
+	sched_take_one(excerpt->sched, batch, index);
 	put_taken(excerpt, *event, &before);
+}
+
+bool
+excerpt_take_batch(struct pass *pass, struct batch *batch,
+		   const struct extent *extent G_GNUC_UNUSED, unsigned worker G_GNUC_UNUSED)
+{
+	for (size_t i = 0; i < batch->count; i++)
+		take_event((struct excerpt *)pass, batch, i);
+	sched_flush(pass->query->sched);
+	return true;
 }

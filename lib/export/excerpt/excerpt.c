@@ -1,10 +1,10 @@
-/* What an excerpt states at its start and its end; excerpt_events.c has what lies between. */
+/* What an excerpt states at its start and its end; events.c has what lies between. */
 #include "lib/export/excerpt/parts.h"
 #include "lib/trace/batch.h"
 
 static struct event
-statement(const struct excerpt *excerpt, enum statement snap, const struct thread *thread,
-	  uint16_t cpu, int32_t details)
+snapshot_word(const struct excerpt *excerpt, enum snapshot_word snap, const struct thread *thread,
+	      uint16_t cpu, int32_t details)
 {
 	struct event event = event_at(NULL, EVENT_SNAPSHOT, excerpt->now, CPU_NONE);
 
@@ -13,16 +13,16 @@ statement(const struct excerpt *excerpt, enum statement snap, const struct threa
 	event.task = thread ? thread->id : TASK_NONE;
 	event.number = details ? details : -1;
 	/* A CPU is shown if it has events, and so is one that is quiet in the window. */
-	if (snap == SNAP_CPU && excerpt->plan.has_events[cpu])
+	if (snap == SNAP_CPU && excerpt->pass.query->has_events[cpu])
 		event.cpu = cpu;
 	return event;
 }
 
 void
-excerpt_state(const struct excerpt *excerpt, enum statement snap, const struct thread *thread,
+excerpt_state(const struct excerpt *excerpt, enum snapshot_word snap, const struct thread *thread,
 	      uint16_t cpu, ticks time, int32_t details)
 {
-	struct event event = statement(excerpt, snap, thread, cpu, details);
+	struct event event = snapshot_word(excerpt, snap, thread, cpu, details);
 
 	event.count = time;
 	put(excerpt, &event);
@@ -32,9 +32,9 @@ void
 excerpt_state_name(struct excerpt *excerpt, const struct thread *thread, name_id name)
 {
 	struct record *record = &excerpt->records[thread->index];
-	struct event event = statement(excerpt, SNAP_NAMED, thread, CPU_NONE,
-				       (thread->idle ? NAMED_IDLE : 0) |
-					       (thread->filtered_out ? NAMED_FILTERED_OUT : 0));
+	struct event event = snapshot_word(excerpt, SNAP_NAMED, thread, CPU_NONE,
+					   (thread->idle ? NAMED_IDLE : 0) |
+						   (thread->filtered_out ? NAMED_FILTERED_OUT : 0));
 
 	event.task_name = record->told_name = name;
 	event.pid = record->pid;
@@ -58,8 +58,8 @@ state_gaps(const struct excerpt *excerpt)
 {
 	const struct gaps *gaps = &excerpt->sched->gaps;
 
-	for (size_t i = 0; i < gaps->count && gaps->ranges[i].begin < excerpt->sched->window.end;
-	     i++) {
+	for (size_t i = 0;
+	     i < gaps->count && gaps->ranges[i].begin < excerpt->selection->window.end; i++) {
 		/* A span that reaches the window across earlier gaps crosses the last of them. */
 		if (i + 1 < gaps->count && gaps->ranges[i + 1].end < excerpt->now)
 			continue;
@@ -75,57 +75,51 @@ state_gaps(const struct excerpt *excerpt)
 }
 
 static void
-state_migrations(const struct excerpt *excerpt, const struct thread *thread,
-		 const GArray *migrations, int32_t whose)
-{
-	for (size_t i = 0; migrations && i < migrations->len; i++) {
-		const struct migration *migration = &g_array_index(migrations, struct migration, i);
-
-		excerpt_state(excerpt, SNAP_MOVED, thread, migration->orig_cpu, migration->time,
-			      whose);
-	}
-}
-
-static void
 state_holds(const struct excerpt *excerpt, const struct thread *thread)
 {
 	for (uint16_t number = 0; number < (uint16_t)excerpt->sched->cpu_count; number++) {
 		const struct cpu *cpu = &excerpt->sched->cpus[number];
 
-		if (cpu->came == thread && keeps_on(excerpt, thread, number))
+		if (cpu->curr == thread && keeps_on(excerpt, thread, number))
 			excerpt_state(excerpt, SNAP_HOLDS, thread, number, cpu->since,
 				      (cpu->lost ? HOLDS_LOST : 0) |
-					      (cpu->evicted ? HOLDS_EVICTED : 0));
+					      (cpu->seen_elsewhere ? HOLDS_EVICTED : 0));
 	}
 }
 
 static int32_t
-details_of(const struct thread_progress *progress)
+details_of(const struct thread_status *status)
 {
-	return progress->state | progress->wake << SINCE_WAKE_SHIFT |
-	       (progress->seen ? 0 : SINCE_UNSEEN) | (progress->newborn ? SINCE_NEWBORN : 0) |
-	       (progress->doomed ? SINCE_DOOMED : 0) | (progress->exiting ? SINCE_EXITING : 0) |
-	       (progress->runqueue_known ? SINCE_RUNQUEUE_KNOWN : 0) |
-	       (progress->awaits_waking ? SINCE_AWAITS_WAKING : 0);
+	return status->state | status->wake << SINCE_WAKE_SHIFT |
+	       (status->seen ? 0 : SINCE_UNSEEN) | (status->newborn ? SINCE_NEWBORN : 0) |
+	       (status->dies_at_switch_out ? SINCE_DOOMED : 0) |
+	       (status->exiting ? SINCE_EXITING : 0) |
+	       (status->runqueue_known ? SINCE_RUNQUEUE_KNOWN : 0) |
+	       (status->awaits_waking ? SINCE_AWAITS_WAKING : 0);
 }
 
 static void
 state_thread(struct excerpt *excerpt, const struct thread *thread)
 {
-	const struct thread_progress *progress = &thread->progress;
+	const struct thread_status *status = &thread->status;
 	const struct record *record = &excerpt->records[thread->index];
-	const bool waking = progress->wake != WAKE_NONE || progress->runqueue != progress->cpu;
+	const bool waking = status->wake != WAKE_NONE || status->runqueue != status->cpu;
 	const bool present = !thread->succeeded;
 
-	if (!record->held && !(present && (progress->seen || waking || progress->exiting)))
+	if (!record->held && !(present && (status->seen || waking || status->exiting)))
 		return;
 	if (record->held || !thread->idle)
-		excerpt_state(excerpt, SNAP_SINCE, thread, progress->cpu, progress->since,
-			      details_of(progress) | (thread->died ? SINCE_DIED : 0));
+		excerpt_state(excerpt, SNAP_SINCE, thread, status->cpu, status->since,
+			      details_of(status) | (thread->died ? SINCE_DIED : 0));
 	if (waking && !thread->died && !thread->idle)
-		excerpt_state(excerpt, SNAP_WAKING, thread, progress->runqueue,
-			      progress->wake == WAKE_DONE ? progress->since : progress->woken, 0);
-	state_migrations(excerpt, thread, thread->migrations, 0);
+		excerpt_state(excerpt, SNAP_WAKING, thread, status->runqueue,
+			      status->wake == WAKE_DONE ? status->since : status->woken, 0);
+	for (size_t i = 0; thread->migrations && i < thread->migrations->len; i++) {
+		const struct migration *migration =
+			&g_array_index(thread->migrations, struct migration, i);
+
+		excerpt_state(excerpt, SNAP_MOVED, thread, migration->orig_cpu, migration->time, 0);
+	}
 	if (thread->id != TASK_IDLE)
 		excerpt_state_name(excerpt, thread, name_now(excerpt, thread));
 	if (record->held)
@@ -144,11 +138,11 @@ state_threads(struct excerpt *excerpt)
 		struct record *record = &excerpt->records[i];
 
 		if (thread->idle)
-			record->kept = !excerpt->plan.picks_threads;
-		else if ((thread->died && !record->held) || sched->selected_cpus)
+			record->kept = !excerpt->selection->threads;
+		else if ((thread->died && !record->held) || excerpt->selection->cpus)
 			record->kept = record->listed;
 		else
-			record->kept = thread->selected;
+			record->kept = selects_thread(excerpt->selection, thread->index);
 		if (record->kept)
 			state_thread(excerpt, thread);
 	}
@@ -160,11 +154,11 @@ state_cpus(struct excerpt *excerpt)
 	for (uint16_t number = 0; number < MAX_CPUS; number++) {
 		const struct cpu *cpu = &excerpt->sched->cpus[number];
 
-		if (excerpt->sched->selected_cpus ? excerpt->sched->selected_cpus[number]
-						  : excerpt->plan.has_events[number])
+		if (excerpt->selection->cpus ? excerpt->selection->cpus[number]
+					     : excerpt->pass.query->has_events[number])
 			excerpt_state(excerpt, SNAP_CPU, NULL, number, TICKS_MAX, cpu->has_idled);
-		if (cpu->came && cpu->came->index < excerpt->record_count)
-			excerpt->records[cpu->came->index].held = true;
+		if (cpu->curr && cpu->curr->index < excerpt->record_count)
+			excerpt->records[cpu->curr->index].held = true;
 	}
 }
 
@@ -172,13 +166,13 @@ void
 excerpt_begin(struct excerpt *excerpt)
 {
 	const struct sched *sched = excerpt->sched;
-	struct trace_caps facts = sched->facts;
+	struct trace_caps caps = sched->caps;
 
 	excerpt->stage = INSIDE;
-	excerpt->now = MAX(sched->window.begin, excerpt->plan.extent.begin);
-	facts.has_idle &= !excerpt->plan.picks_threads;
-	excerpt_state(excerpt, SNAP_EXCERPT, NULL, CPU_NONE, sched->window.end,
-		      facts_to_bits(sched, &facts) | (sched->selected_cpus ? FACT_SOME_CPUS : 0));
+	excerpt->now = MAX(excerpt->selection->window.begin, excerpt->extent.begin);
+	caps.has_idle &= !excerpt->selection->threads;
+	excerpt_state(excerpt, SNAP_EXCERPT, NULL, CPU_NONE, excerpt->selection->window.end,
+		      caps_to_bits(sched, &caps) | (excerpt->selection->cpus ? CAP_SOME_CPUS : 0));
 	state_gaps(excerpt);
 	state_cpus(excerpt);
 	state_threads(excerpt);
@@ -193,58 +187,68 @@ excerpt_end(struct excerpt *excerpt)
 		excerpt_begin(excerpt);
 	if (excerpt->stage == AFTER)
 		return;
+	sched_flush(excerpt->sched);
 	excerpt->stage = AFTER;
-	excerpt->now = MIN(excerpt->sched->window.end, excerpt->plan.extent.end);
+	excerpt->now = MIN(excerpt->selection->window.end, excerpt->extent.end);
 	excerpt_state(excerpt, SNAP_END, NULL, CPU_NONE, TICKS_MAX, 0);
 	for (size_t i = 0; i < excerpt->record_count; i++) {
 		const struct thread *thread = sched_thread(excerpt->sched, i);
 		struct record *record = &excerpt->records[i];
 
 		record->succeeded = thread->succeeded;
-		record->ran = thread->progress.state == STATE_RUNNING;
+		record->ran = thread->status.state == STATE_RUNNING;
 		if (record->told && !record->succeeded && record->told_name != record->last_name)
 			excerpt_state_name(excerpt, thread, record->last_name);
 	}
 }
 
 static void
-hear_span(void *self, const struct span *span)
+state_open_span(const struct excerpt *excerpt, const struct span *span)
 {
-	const struct excerpt *excerpt = self;
-
-	if (excerpt->stage != AFTER || !keeps(excerpt, span->thread))
+	if (!keeps(excerpt, span->thread))
 		return;
 
 	const struct record *record = &excerpt->records[span->thread->index];
 	const int32_t whose = record->succeeded ? OF_PREDECESSOR : 0;
+	const enum switch_part ends_with = span->raw->ends_with;
 
 	if (record->succeeded && !record->ran)
 		return;
 	excerpt_state(excerpt, SNAP_SINCE, span->thread, span->cpu, span->whole.begin,
-		      whose | (int32_t)span->state |
-			      (span->waker ? WAKE_DONE << SINCE_WAKE_SHIFT : 0) |
-			      (span->thread->progress.unwoken ? SINCE_UNWOKEN : 0) |
-			      (span->runqueue_unknown ? SINCE_RUNQUEUE_UNKNOWN : 0));
-	state_migrations(excerpt, span->thread, span->migrations, whose);
+		      whose | span->type |
+			      (span->flags & SPAN_WOKEN ? WAKE_DONE << SINCE_WAKE_SHIFT : 0) |
+			      (ends_with == SWITCH_IN || ends_with == SWITCH_IN_MIGRATED
+				       ? SINCE_UNWOKEN
+				       : 0) |
+			      (span->flags & SPAN_RUNQUEUE_UNKNOWN ? SINCE_RUNQUEUE_UNKNOWN : 0));
+	for (size_t i = 0; i < span->earlier_queues; i++)
+		excerpt_state(excerpt, SNAP_MOVED, span->thread, span_queued(span, i).cpu,
+			      span_queued(span, i).range.end, whose);
 	excerpt_state(excerpt, SNAP_UNTIL, span->thread, span->cpu, span->whole.end,
-		      whose | span->open);
+		      whose | (span->flags & SPAN_OPEN ? 1 : 0));
 }
 
 static void
-hear_slice(void *self, const struct slice *slice)
+state_unknown_slice(const struct excerpt *excerpt, const struct span *slice)
 {
-	const struct excerpt *excerpt = self;
-
-	if (excerpt->stage != AFTER || slice->state != CPU_UNKNOWN ||
-	    !keeps_on(excerpt, excerpt->sched->cpus[slice->cpu].came, slice->cpu) ||
+	if (!keeps_on(excerpt, slice->thread, slice->cpu) ||
 	    range_length(suspended_part(excerpt->sched, slice->whole)) ==
 		    range_length(slice->whole))
 		return;
-	/* The start is known of a slice that its CPU's recording ended in. */
-	if (slice->whole.begin > excerpt->sched->cpus[slice->cpu].since)
+	if (slice->flags & SPAN_AFTER_STOP)
 		excerpt_state(excerpt, SNAP_STOPPED, NULL, slice->cpu, slice->whole.begin, 0);
 	else
 		excerpt_doubt(excerpt, slice->cpu);
+}
+
+/* What is open at the window's end is written once later events have shown what it was. */
+static void
+on_span(void *self, const struct span *span)
+{
+	const struct excerpt *excerpt = self;
+
+	if (excerpt->stage == AFTER)
+		(span->type == SPAN_NO_DATA ? state_unknown_slice : state_open_span)(excerpt, span);
 }
 
 static void
@@ -254,7 +258,7 @@ state_unknown(void *self, const struct thread *thread, uint16_t cpu)
 
 	if (excerpt->stage == INSIDE &&
 	    (thread ? keeps(excerpt, thread) && !thread->succeeded
-		    : keeps_on(excerpt, excerpt->sched->cpus[cpu].came, cpu)))
+		    : keeps_on(excerpt, excerpt->sched->cpus[cpu].curr, cpu)))
 		excerpt_state(excerpt, SNAP_UNKNOWN, thread, cpu, TICKS_MAX, 0);
 }
 
@@ -265,44 +269,55 @@ state_assumed(void *self, const struct thread *thread, uint16_t cpu, ticks since
 
 	if (excerpt->stage == BEFORE || !keeps_on(excerpt, thread, cpu) || since > excerpt->now)
 		return;
+	sched_flush(excerpt->sched);
 	excerpt_state(excerpt, SNAP_ASSUMED, thread, cpu, since, 0);
 	if (thread->id != TASK_IDLE)
 		excerpt_state_name(excerpt, thread, excerpt->records[thread->index].last_name);
 }
 
-void
-excerpt_start(struct excerpt *excerpt)
+static void
+end_pass(struct pass *pass)
 {
-	excerpt->sched->witness = (struct witness){ excerpt, state_unknown, state_assumed };
+	excerpt_end((struct excerpt *)pass);
 }
 
-struct excerpt *
-excerpt_new(struct sched *sched, const struct excerpt_plan *plan, struct observer *observer)
+bool
+excerpt_write(struct query *query, void (*write)(void *self, const struct event *), void *self,
+	      GError **err)
 {
-	struct excerpt *excerpt = g_new0(struct excerpt, 1);
+	struct sched *sched = query->sched;
+	g_autofree struct record *records = g_new(struct record, sched_thread_count(sched));
+	struct excerpt excerpt = {
+		.sched = sched,
+		.selection = query_selection(query),
+		.extent = query_extent(query),
+		.write = write,
+		.self = self,
+		.records = records,
+		.record_count = sched_thread_count(sched),
+	};
+	const struct observer observer = { &excerpt, TYPES_OF_THREADS | TYPE(SPAN_NO_DATA),
+					   .needs = NEEDS_WAKERS, .on_span = on_span };
 
-	excerpt->sched = sched;
-	excerpt->plan = *plan;
-	excerpt->record_count = sched_thread_count(sched);
-	excerpt->records = g_new(struct record, excerpt->record_count);
-	for (size_t i = 0; i < excerpt->record_count; i++) {
+	for (size_t i = 0; i < excerpt.record_count; i++) {
 		const struct thread *thread = sched_thread(sched, i);
 
-		excerpt->records[i] = (struct record){ .last_name = thread->last_name,
-						       .pid = thread->pid,
-						       .listed = thread_is_listed(thread) };
+		records[i] = (struct record){ .last_name = thread->last_name,
+					      .pid = thread->pid,
+					      .listed = query_lists_thread(query, thread) };
 	}
-	for (enum statement snap = SNAP_EXCERPT; snap < SNAP_NOTHING_KNOWN; snap++)
-		excerpt->words[snap] = statement_word(snap);
-	*observer = (struct observer){
-		.self = excerpt, .slice = hear_slice, .span = hear_span, .wakers = true
-	};
-	return excerpt;
-}
+	for (enum snapshot_word snap = SNAP_EXCERPT; snap < SNAP_NOTHING_KNOWN; snap++)
+		excerpt.words[snap] = snapshot_word_name(snap);
+	excerpt.pass =
+		(struct pass){ query, &observer, 1, excerpt_take_batch, .before_finish = end_pass };
+	/* An excerpt has no system calls: its threads' processes are in its snapshots. */
+	query->standing_needs = 0;
+	sched->verdicts = (struct verdicts){ &excerpt, state_unknown, state_assumed };
 
-void
-excerpt_free(struct excerpt *excerpt)
-{
-	g_free(excerpt->records);
-	g_free(excerpt);
+	const bool ran = pass_run(&excerpt.pass, err);
+
+	sched->verdicts = (struct verdicts){ 0 };
+	if (!ran)
+		g_prefix_error(err, "%s: ", query_path(query));
+	return ran;
 }

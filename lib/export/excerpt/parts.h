@@ -2,6 +2,8 @@
 #pragma once
 
 #include "lib/export/excerpt/excerpt.h"
+#include "lib/query/pass.h"
+#include "lib/sched/model.h"
 #include "lib/sched/snapshot.h"
 
 enum stage {
@@ -20,8 +22,12 @@ struct record {
 };
 
 struct excerpt {
+	struct pass pass;
 	struct sched *sched;
-	struct excerpt_plan plan;
+	const struct selection *selection;
+	struct range extent; /* of the whole trace */
+	void (*write)(void *self, const struct event *);
+	void *self;
 	enum stage stage;
 	ticks now;
 	struct record *records;
@@ -31,17 +37,28 @@ struct excerpt {
 
 /* excerpt.c: the statements at either end. */
 
+/* Writes the snapshots of the window's start. */
 void excerpt_begin(struct excerpt *excerpt);
-void excerpt_state(const struct excerpt *excerpt, enum statement snap, const struct thread *thread,
-		   uint16_t cpu, ticks time, int32_t details);
+/* Writes those of its end, unless that has been done. */
+void excerpt_end(struct excerpt *excerpt);
+/* Writes one snapshot. The thread may be NULL. */
+void excerpt_state(const struct excerpt *excerpt, enum snapshot_word snap,
+		   const struct thread *thread, uint16_t cpu, ticks time, int32_t details);
+/* Writes a thread's name and process. */
 void excerpt_state_name(struct excerpt *excerpt, const struct thread *thread, name_id name);
-/* Whoever came to the CPU is not the one that leaves it next. */
+/* Writes that whoever came to the CPU is not the one that leaves it next. */
 void excerpt_doubt(const struct excerpt *excerpt, uint16_t cpu);
+
+/* events.c: what lies between. */
+
+/* Gives the model a batch, and writes the events that are kept. It is the pass's take(). */
+bool excerpt_take_batch(struct pass *pass, struct batch *batch, const struct extent *extent,
+			unsigned worker);
 
 static inline void
 put(const struct excerpt *excerpt, const struct event *event)
 {
-	excerpt->plan.write(excerpt->plan.self, event);
+	excerpt->write(excerpt->self, event);
 }
 
 static inline bool
@@ -56,14 +73,14 @@ static inline bool
 keeps_on(const struct excerpt *excerpt, const struct thread *thread, uint16_t cpu)
 {
 	return thread && keeps(excerpt, thread) &&
-	       (!thread->idle || cpu_is_selected(excerpt->sched, cpu));
+	       (!thread->idle || selects_cpu(excerpt->selection, cpu));
 }
 
 /* One that dies may pass its id on before the end, when last names are stated. */
 static inline name_id
 name_now(const struct excerpt *excerpt, const struct thread *thread)
 {
-	return thread->name && !thread->died && !thread->progress.doomed
+	return thread->name && !thread->died && !thread->status.dies_at_switch_out
 		       ? thread->name
 		       : excerpt->records[thread->index].last_name;
 }

@@ -1,0 +1,14 @@
+/* What a finished run of waits_analysis found, for those who need more than its table. */
+#pragma once
+
+#include "lib/analysis/analysis.h"
+#include "lib/analysis/waits/holders.h"
+
+struct found_waits {
+	const struct wait *waits;      /* longest first */
+	const struct holders *holders; /* of each */
+	size_t count;
+};
+
+/* Returns them. They last as long as the run. */
+struct found_waits waits_found(const struct analysis_run *run);

@@ -1,0 +1,123 @@
+#include "lib/query/pass.h"
+
+#define TYPES_OF_CPUS (TYPES_OF_SLICES | TYPES_OF_INTERRUPTS)
+#define SPANS_AT_A_TIME 256
+
+static void
+observe_event(const struct observer *observer, const struct query *query,
+	      const struct raw_span *raw, const struct span_detail *detail)
+{
+	const struct event *event = detail->of.event;
+
+	if (!(observer->kinds & KIND(event->kind)))
+		return;
+
+	const struct observed_event observed = {
+		event,
+		sched_thread(query->sched, raw->thread),
+		sched_thread(query->sched, detail->of.other),
+		pass_selects_place(query, event) &&
+			pass_selects_threads(query, event, raw->thread, detail->of.other),
+	};
+
+	if (observed.selected || observer->scope & ANY_EVENT)
+		observer->on_event(observer->self, &observed);
+}
+
+static uint32_t
+count_earlier_queues(const struct span_batch *batch, size_t index)
+{
+	size_t first = index;
+
+	while (first && batch->spans[first - 1].type == SPAN_QUEUED &&
+	       batch->spans[first - 1].thread == batch->spans[index].thread)
+		first--;
+	return (uint32_t)(index - first);
+}
+
+static inline void
+observe_span(const struct observer *observer, const struct query *query,
+	     const struct span_batch *batch, size_t index, enum span_type type)
+{
+	const struct selection *selection = &query->selection;
+	const struct raw_span *raw = &batch->spans[index];
+	const bool in_place = selects_place(selection, raw->whole, raw->cpu);
+	const bool thread_selected = selects_thread(selection, raw->thread);
+
+	if ((!in_place && !(observer->scope & ANY_PLACE)) ||
+	    (!thread_selected && !(observer->scope & ANY_THREAD) && !(TYPES_OF_CPUS & TYPE(type))))
+		return;
+
+	const struct range seen = range_clip(raw->whole, selection->window);
+	const bool counted = in_place && !(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED)) &&
+			     raw->whole.end < selection->window.end;
+	const bool ends_here =
+		counted || (raw->flags & SPAN_OPEN && range_holds(query->window, raw->whole.end) &&
+			    selects_cpu(selection, raw->cpu));
+	const struct span span = {
+		.whole = raw->whole,
+		.seen = seen,
+		.thread = sched_thread(query->sched, raw->thread),
+		.detail = &batch->details[index],
+		.raw = raw,
+		.type = type,
+		.cpu = raw->cpu,
+		.flags = raw->flags,
+		.earlier_queues = G_UNLIKELY(raw->flags & SPAN_MIGRATED)
+					  ? count_earlier_queues(batch, index)
+					  : 0,
+		.counted = counted,
+		.ends_here = ends_here,
+		.in_selection = ends_here || (in_place && range_length(seen)),
+		.thread_selected = thread_selected,
+	};
+
+	observer->on_span(observer->self, &span);
+}
+
+void
+observe_one(const struct observer *observer, const struct query *query,
+	    const struct span_batch *batch, size_t index)
+{
+	const enum span_type type = batch->spans[index].type;
+
+	if (type == SPAN_EVENT) {
+		observe_event(observer, query, &batch->spans[index], &batch->details[index]);
+		return;
+	}
+	/* The highest type comes first, which puts a slice before its run. */
+	for (type_set types =
+		     observer->types &
+		     (type == SPAN_RUN ? TYPE(SPAN_BUSY) | TYPE(STATE_RUNNING) : TYPE(type));
+	     types;) {
+		const enum span_type highest = (enum span_type)(31 - __builtin_clz(types));
+
+		observe_span(observer, query, batch, index, highest);
+		types ^= TYPE(highest);
+	}
+}
+
+__attribute__((flatten)) void
+observe_batch(const struct observer *observer, const struct query *query,
+	      const struct span_batch *batch)
+{
+	const type_set types =
+		observer->types | (observer->kinds ? TYPE(SPAN_EVENT) : 0) |
+		(observer->types & (TYPE(SPAN_BUSY) | TYPE(STATE_RUNNING)) ? TYPE(SPAN_RUN) : 0);
+
+	if (observer->on_batch) {
+		observer->on_batch(observer->self, observer, batch);
+		return;
+	}
+	for (size_t at = 0; types && at < batch->count;) {
+		size_t wanted[SPANS_AT_A_TIME], count = 0;
+
+		/* Types cannot be predicted, so the wanted spans are listed without a branch. */
+		for (const size_t end = MIN(at + SPANS_AT_A_TIME, batch->count); at < end; at++) {
+			wanted[count] = at;
+			count += types >> batch->spans[at].type & 1;
+		}
+		for (size_t i = 0; i < count; i++)
+			observe_one(observer, query, batch, wanted[i]);
+	}
+}

@@ -1,0 +1,94 @@
+/* Whoever wants the model's output is an observer. Each gets its own selection of it, clipped. */
+#pragma once
+
+#include "lib/query/selection.h"
+#include "lib/query/span_log.h"
+
+struct query;
+
+struct span {
+	struct range whole, seen; /* the true extent, and the part inside the window */
+	/* Of a slice: the one that was believed to be on the CPU, if any. NULL for an interrupt. */
+	const struct thread *thread;
+	const struct span_detail *detail;
+	const struct raw_span *raw;
+	uint8_t type; /* enum span_type; never SPAN_RUN, which comes as a SPAN_BUSY and a
+			 STATE_RUNNING */
+	uint16_t cpu;
+	uint16_t flags;		 /* enum span_flags */
+	uint32_t earlier_queues; /* of a wait: how many SPAN_QUEUED lie before `raw` */
+	bool counted;	   /* it ends inside the selection, so it counts here and not in the next */
+	bool ends_here;	   /* it is counted, or the trace ends there while it is open */
+	bool in_selection; /* it ends there, or has some part there */
+	bool thread_selected;
+};
+
+/* An event, after the model has taken it. */
+struct observed_event {
+	const struct event *event;
+	/* The thread that it happened in, and the one that it is about. Either may be NULL, or
+	 * idle. */
+	const struct thread *task, *other;
+	bool selected; /* by the whole filter */
+};
+
+/* What an observer wants that the selection would leave out. */
+enum observer_scope {
+	ANY_PLACE = 1 << 0,  /* spans outside the window and the CPUs */
+	ANY_THREAD = 1 << 1, /* other threads' spans; slices and interrupts are never filtered so */
+	ANY_EVENT = 1 << 2,
+};
+
+/* Every function is optional. */
+struct observer {
+	void *self;
+	type_set types;	      /* of the spans that on_span() gets */
+	kind_set kinds;	      /* of the events that on_event() gets */
+	kind_set payloads;    /* the kinds whose payloads are looked into */
+	unsigned scope;	      /* enum observer_scope */
+	unsigned needs;	      /* enum model_needs */
+	struct log_needs log; /* what it will read once the pass is over */
+
+	/* Forgets what was observed. It is called before a pass, and again if that starts over. */
+	void (*start)(void *self);
+	void (*on_span)(void *self, const struct span *);
+	void (*on_event)(void *self, const struct observed_event *);
+	/* Gets every selected event that counts as one, but only its type, time and CPU. */
+	void (*on_counted)(void *self, const struct event *);
+	/* Gets the raw output first, and passes on what it likes through observe_one(). */
+	void (*on_batch)(void *self, const struct observer *, const struct span_batch *);
+	/* After a pass: whether it has learnt that it needs another. */
+	bool (*needs_another_pass)(void *self);
+};
+
+/* Gives the observer what it wants of a batch. */
+void observe_batch(const struct observer *observer, const struct query *query,
+		   const struct span_batch *batch);
+/* Gives it one element of a batch, if it wants that. */
+void observe_one(const struct observer *observer, const struct query *query,
+		 const struct span_batch *batch, size_t index);
+
+/* Returns who woke a waiting thread; NULL after preemption. It needs NEEDS_WAKERS. */
+static inline const struct waker *
+span_waker(const struct span *span)
+{
+	return span->flags & SPAN_WOKEN ? &span->detail->of.waker : NULL;
+}
+
+/* A part of a wait that was spent on one CPU's run queue. */
+struct queued {
+	struct range range;
+	uint16_t cpu;
+};
+
+/* Returns one of a wait's parts, from 0 to `earlier_queues`, in time order. It may be empty. */
+static inline struct queued
+span_queued(const struct span *wait, size_t index)
+{
+	const struct raw_span *part = wait->raw - wait->earlier_queues + index;
+
+	if (index < wait->earlier_queues)
+		return (struct queued){ part->whole, part->cpu };
+	return (struct queued){ { index ? part[-1].whole.end : wait->whole.begin, wait->whole.end },
+				wait->cpu };
+}

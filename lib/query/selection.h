@@ -1,0 +1,43 @@
+/* The part of a trace that a query is about: its filter, within what the trace holds. */
+#pragma once
+
+#include "lib/sched/sched.h"
+
+struct selection {
+	struct range window; /* its end may lie beyond the trace's */
+	ticks first;	     /* the time of the trace's first event */
+	const bool *cpus;    /* MAX_CPUS flags; NULL selects all */
+	const bool *threads; /* a flag for each of `thread_count`; NULL selects all */
+	size_t thread_count;
+};
+
+/* Whether the CPU is selected. CPU_NONE is only if all are. */
+static inline bool
+selects_cpu(const struct selection *selection, uint16_t cpu)
+{
+	return !selection->cpus || (cpu != CPU_NONE && selection->cpus[cpu]);
+}
+
+/* Whether the thread of this index is selected. NO_THREAD is only if all are. */
+static inline bool
+selects_thread(const struct selection *selection, uint32_t thread)
+{
+	return !selection->threads ||
+	       (thread < selection->thread_count && selection->threads[thread]);
+}
+
+/* Whether something on this CPU overlaps the window or ends at its start. */
+static inline bool
+selects_place(const struct selection *selection, struct range whole, uint16_t cpu)
+{
+	return whole.end >= selection->window.begin && whole.begin < selection->window.end &&
+	       selects_cpu(selection, cpu);
+}
+
+/* Whether all of `part` lies inside the window, so that it needs no clipping. */
+static inline bool
+lies_within(struct range part, struct range window)
+{
+	return G_LIKELY(window.begin <= part.begin) && G_LIKELY(part.begin <= part.end) &&
+	       G_LIKELY(part.end < window.end);
+}

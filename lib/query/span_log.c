@@ -1,0 +1,364 @@
+#include "lib/query/span_log.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/base/put.h"
+
+#define BLOCK_SIZE (64 * 1024)
+#define BYTES_IN_MEMORY (4 * 1024 * 1024)
+/* Past this, another pass is the smaller burden. */
+#define MAX_OPTIONAL_BYTES (512 * 1024 * 1024)
+/* A pipe that is kept in the same folder cannot do without its room. */
+#define FREE_SPACE_DIVISOR 8
+
+/* What one of these begins may end, or be counted, at any later time. */
+#define KINDS_LASTING (KIND(EVENT_MARK) | KIND(EVENT_COUNTER) | KIND(EVENT_ENTITY_STATE))
+#define TYPES_WITH_DETAIL (TYPE(STATE_RUNNABLE) | TYPES_OF_INTERRUPTS)
+/* A reader's functions may read a word past a payload's end. */
+#define PAYLOAD_SLACK 16
+
+/* The bits of an entry's `rest`. */
+enum {
+	CPU_BITS = 14,
+	TYPE_SHIFT = CPU_BITS,
+	PART_SHIFT = TYPE_SHIFT + 5,
+	FLAGS_SHIFT = PART_SHIFT + 3,
+	FLAGS_BITS = 9,
+};
+
+#define IS_FULL (UINT32_C(1) << 31)
+
+_Static_assert(MAX_CPUS <= 1 << (CPU_BITS - 1), "a CPU's number fits");
+_Static_assert(SPAN_NESTED == 1 << (FLAGS_BITS - 1), "the flags fit");
+
+/* Most spans take this much. */
+struct entry {
+	uint32_t rest, thread;
+	uint32_t length;
+	int32_t step; /* from the end of the entry before */
+};
+
+/* A span that does not fit in an entry, or that has a detail. An event and its payload follow. */
+struct full_entry {
+	uint32_t rest; /* IS_FULL, and the size of all that */
+	struct raw_span span;
+	union span_subject of;
+};
+
+struct block {
+	struct range covered;
+	ticks latest_before;
+	uint64_t offset; /* in the file, unless it has `bytes` */
+	uint8_t *bytes;
+	size_t size;
+};
+
+struct span_log {
+	struct log_needs needs;
+	GArray *blocks;
+	GString *packed; /* the open block's */
+	struct block open;
+	ticks previous_end, latest;
+	uint64_t in_memory, on_file, most_on_file;
+	int fd;
+	bool lacks_details;
+	GError *error; /* after which the log holds nothing */
+};
+
+void
+log_needs_add(struct log_needs *needs, const struct log_needs *more)
+{
+	needs->types |= more->types;
+	needs->kinds |= more->kinds;
+	needs->columns = MAX(needs->columns, more->columns);
+	needs->every_detail |= more->every_detail;
+	needs->whole_trace |= more->whole_trace;
+	needs->required |= more->required;
+}
+
+static void
+clear_block(void *block)
+{
+	g_free(((struct block *)block)->bytes);
+}
+
+struct span_log *
+span_log_new(const struct log_needs *needs)
+{
+	struct span_log *log = g_new(struct span_log, 1);
+
+	*log = (struct span_log){ *needs, g_array_new(FALSE, FALSE, sizeof(struct block)),
+				  g_string_new(NULL), .open.covered.begin = TICKS_MAX, .fd = -1 };
+	g_array_set_clear_func(log->blocks, clear_block);
+	return log;
+}
+
+static void
+drop_blocks(struct span_log *log)
+{
+	g_array_set_size(log->blocks, 0);
+	if (log->fd >= 0)
+		close(log->fd);
+	log->fd = -1;
+}
+
+void
+span_log_free(struct span_log *log)
+{
+	drop_blocks(log);
+	g_array_unref(log->blocks);
+	g_string_free(log->packed, TRUE);
+	g_clear_error(&log->error);
+	g_free(log);
+}
+
+/* Passing the limit on a file's size would be fatal. */
+static uint64_t
+room_for_optional(int fd)
+{
+	struct rlimit file_size;
+	struct statvfs space;
+
+	if (getrlimit(RLIMIT_FSIZE, &file_size) != 0 || fstatvfs(fd, &space) != 0)
+		return 0;
+
+	const uint64_t share = (uint64_t)space.f_bavail * space.f_frsize / FREE_SPACE_DIVISOR;
+
+	return MIN(MIN(share, file_size.rlim_cur), MAX_OPTIONAL_BYTES);
+}
+
+static bool
+spill(struct span_log *log)
+{
+	if (log->fd < 0) {
+		if ((log->fd = scratch_open(&log->error)) < 0)
+			return false;
+		log->most_on_file = log->needs.required ? UINT64_MAX : room_for_optional(log->fd);
+	}
+	log->open.offset = log->on_file;
+	log->on_file += log->packed->len;
+	return log->on_file <= log->most_on_file
+		       ? scratch_write(log->fd, log->packed->str, log->packed->len, &log->error)
+		       : fail(&log->error, "no room for a scratch file");
+}
+
+static void
+close_block(struct span_log *log)
+{
+	log->open.size = log->packed->len;
+	if (log->in_memory < BYTES_IN_MEMORY) {
+		log->open.bytes = g_memdup2(log->packed->str, log->open.size);
+		log->in_memory += log->open.size;
+	} else if (!spill(log)) {
+		drop_blocks(log);
+		return;
+	}
+	g_array_append_val(log->blocks, log->open);
+	log->open = (struct block){ .covered.begin = TICKS_MAX, .latest_before = log->latest };
+	log->previous_end = 0;
+	g_string_truncate(log->packed, 0);
+}
+
+/* Returns where the next entry goes, with room for `rest` more short ones. */
+G_GNUC_NO_INLINE static char *
+put_full(struct span_log *log, char *to, const struct raw_span *span,
+	 const struct span_detail *detail, size_t rest)
+{
+	const struct event *event = span->type == SPAN_EVENT ? detail->of.event : NULL;
+
+	/* Only a close-up draws single migrations. */
+	if (event && (!(log->needs.kinds & KIND(event->kind)) ||
+		      (log->lacks_details && event->kind == EVENT_MIGRATE)))
+		return to;
+
+	const size_t payload = event && event->payload ? event->payload_size : 0;
+	const size_t size = sizeof(struct full_entry) + (event ? sizeof(*event) : 0) +
+			    (payload ? (payload + PAYLOAD_SLACK + 7) / 8 * 8 : 0);
+	struct full_entry full = { IS_FULL | (uint32_t)size, *span, detail->of };
+
+	put_done(log->packed, to);
+	to = put_room(log->packed, size + rest * sizeof(struct entry));
+	memcpy(to, &full, sizeof(full));
+	if (event) {
+		memcpy(memset(to + sizeof(full), 0, size - sizeof(full)), event, sizeof(*event));
+		if (payload)
+			memcpy(to + sizeof(full) + sizeof(*event), event->payload, payload);
+		if (KINDS_LASTING & KIND(event->kind))
+			log->open.covered = (struct range){ 0, TICKS_MAX };
+	}
+	return to + size;
+}
+
+/* Returns the length from which a span keeps its detail. The window can only prove to be longer. */
+static ticks
+least_detailed(struct span_log *log, struct range window)
+{
+	if (log->needs.every_detail || !log->needs.columns || log->in_memory < BYTES_IN_MEMORY)
+		return 0;
+	log->lacks_details = true;
+	return range_length(range_clip((struct range){ 0, log->latest }, window)) /
+	       log->needs.columns;
+}
+
+void
+span_log_add(struct span_log *log, const struct span_batch *batch, struct range window)
+{
+	if (log->error)
+		return;
+
+	const type_set types = log->needs.types;
+	const type_set detailed =
+		log->needs.every_detail || log->needs.columns ? TYPES_WITH_DETAIL : 0;
+	const struct range kept = log->needs.whole_trace ? (struct range){ 0, TICKS_MAX } : window;
+	const ticks least = least_detailed(log, window);
+	struct range covered = { TICKS_MAX, 0 };
+	ticks previous = log->previous_end;
+	char *to = put_room(log->packed, batch->count * sizeof(struct entry));
+
+	/* Which spans are kept cannot be predicted, so each is packed, and most are then kept. */
+	for (const struct raw_span *span = batch->spans, *end = span + batch->count; span < end;
+	     span++) {
+		const ticks length = span->whole.end - span->whole.begin,
+			    step = span->whole.end - previous;
+		const bool keeps = (types >> span->type) & (span->whole.end >= kept.begin) &
+				   (span->whole.begin < kept.end);
+		const bool is_full = (detailed >> span->type & (length >= least)) |
+				     ((length | (step + INT32_MAX)) > UINT32_MAX - 1) |
+				     (span->cpu != span->switch_cpu);
+		const struct entry entry = {
+			(span->cpu & ((1U << CPU_BITS) - 1)) | (uint32_t)span->type << TYPE_SHIFT |
+				(uint32_t)span->ends_with << PART_SHIFT |
+				(uint32_t)span->flags << FLAGS_SHIFT,
+			span->thread,
+			(uint32_t)length,
+			(int32_t)step,
+		};
+
+		covered.begin = MIN(covered.begin, keeps ? span->whole.begin : TICKS_MAX);
+		covered.end = MAX(covered.end, span->whole.end);
+		if (G_UNLIKELY((keeps & is_full) | (span->type == SPAN_EVENT))) {
+			const char *before = to;
+
+			to = put_full(log, to, span, &batch->details[span - batch->spans],
+				      (size_t)(end - span));
+			if (to != before) {
+				previous = span->whole.end;
+				covered.begin = MIN(covered.begin, span->whole.begin);
+			}
+			continue;
+		}
+		memcpy(to, &entry, sizeof(entry));
+		to += sizeof(entry) * keeps;
+		previous = keeps ? span->whole.end : previous;
+	}
+	put_done(log->packed, to);
+	log->previous_end = previous;
+	log->latest = MAX(log->latest, covered.end);
+	log->open.covered = (struct range){ MIN(log->open.covered.begin, covered.begin),
+					    MAX(log->open.covered.end, covered.end) };
+	if (log->packed->len >= BLOCK_SIZE)
+		close_block(log);
+}
+
+bool
+span_log_finish(struct span_log *log, GError **err)
+{
+	if (!log->error && log->packed->len)
+		close_block(log);
+	return !log->error || !log->needs.required || fail(err, "%s", log->error->message);
+}
+
+bool
+span_log_holds(const struct span_log *log, const struct log_needs *needs)
+{
+	return !log->error && !(needs->types & ~log->needs.types) &&
+	       !(needs->kinds & ~log->needs.kinds) &&
+	       (log->needs.whole_trace || !needs->whole_trace) &&
+	       (!log->lacks_details ||
+		(!needs->every_detail && needs->columns <= log->needs.columns));
+}
+
+/* An event stays where it is, and is given the address that its payload has now. */
+static uint8_t *
+unpack_full(uint8_t *at, struct raw_span *span, struct span_detail *detail)
+{
+	const struct full_entry *full = (const void *)at;
+
+	*span = full->span;
+	detail->of = full->of;
+	if (span->type == SPAN_EVENT) {
+		struct event *event = (void *)(at + sizeof(*full));
+
+		event->payload = event->payload ? (const uint8_t *)(event + 1) : NULL;
+		detail->of.event = event;
+	}
+	return at + (full->rest & ~IS_FULL);
+}
+
+static void
+unpack(uint8_t *at, size_t size, struct span_batch *batch)
+{
+	struct raw_span *span = batch->spans;
+	ticks end = 0;
+
+	for (const uint8_t *const stop = at + size; at < stop; span++) {
+		struct entry entry;
+
+		memcpy(&entry, at, sizeof(entry));
+		if (G_UNLIKELY(entry.rest & IS_FULL)) {
+			at = unpack_full(at, span, &batch->details[span - batch->spans]);
+			end = span->whole.end;
+			continue;
+		}
+
+		/* CPU_NONE has all its bits set, and no CPU has the highest of these. */
+		const uint16_t cpu =
+			(uint16_t)((int32_t)(entry.rest << (32 - CPU_BITS)) >> (32 - CPU_BITS));
+
+		end += (ticks)(int64_t)entry.step;
+		*span = (struct raw_span){ { end - entry.length, end },
+					   entry.thread,
+					   cpu,
+					   cpu,
+					   (uint16_t)(entry.rest >> FLAGS_SHIFT),
+					   entry.rest >> TYPE_SHIFT & 31,
+					   entry.rest >> PART_SHIFT & 7 };
+		at += sizeof(entry);
+	}
+	batch->count = (size_t)(span - batch->spans);
+}
+
+bool
+span_log_read(const struct span_log *log, const struct log_reader *reader, GError **err)
+{
+	const struct block *blocks = (const void *)log->blocks->data;
+	size_t largest = 0;
+
+	for (size_t i = 0; i < log->blocks->len; i++)
+		largest = MAX(largest, blocks[i].size);
+
+	g_autofree uint8_t *buffer = g_malloc(largest);
+	g_autofree struct raw_span *spans = g_new(struct raw_span, largest / sizeof(struct entry));
+	g_autofree struct span_detail *details =
+		g_new0(struct span_detail, largest / sizeof(struct entry));
+	struct span_batch batch = { spans, details, 0 };
+
+	for (size_t i = 0; i < log->blocks->len; i++) {
+		const struct block *block =
+			&blocks[reader->backwards ? log->blocks->len - 1 - i : i];
+
+		if (!reader->wants(reader->self, block->covered))
+			continue;
+		if (!block->bytes &&
+		    !scratch_read(log->fd, block->offset, buffer, block->size, err))
+			return false;
+		unpack(block->bytes ? block->bytes : buffer, block->size, &batch);
+		reader->on_block(reader->self, &batch, block->latest_before);
+	}
+	return true;
+}

@@ -1,0 +1,49 @@
+/*
+ * The model's output, kept for whatever must look at it again or backwards: a picture's rows, a
+ * close-up, who held a CPU. Spans are packed into blocks in the order that they came, and each
+ * block is indexed by the time that its spans cover. The first few megabytes stay in memory, and
+ * the rest goes to a scratch file.
+ *
+ * To learn what a CPU was doing at some time, read the blocks that cover it. To follow a thread
+ * back, read backwards: spans come nearly in the order of their ends.
+ */
+#pragma once
+
+#include "lib/sched/span.h"
+
+/* What a log is to hold. The needs of several readers add up. */
+struct log_needs {
+	type_set types;
+	kind_set kinds;	  /* of events, which keep their payloads */
+	unsigned columns; /* a span shorter than this part of the window may lose its detail */
+	bool every_detail, whole_trace; /* otherwise only the window is kept */
+	bool required; /* otherwise a log that grows too large gives up, and a pass takes its place
+			*/
+};
+
+struct log_reader {
+	void *self;
+	/* Whether to read a block whose spans lie in this time. */
+	bool (*wants)(void *self, struct range covered);
+	/* Takes a block. No span in an earlier one ends after `latest_before`. */
+	void (*on_block)(void *self, const struct span_batch *, ticks latest_before);
+	bool backwards; /* the last block comes first; within a block, the order is as before */
+};
+
+typedef struct span_log SpanLog;
+
+/* Adds the needs of one more reader. */
+void log_needs_add(struct log_needs *needs, const struct log_needs *more);
+
+/* Makes an empty log. */
+struct span_log *span_log_new(const struct log_needs *needs);
+/* Frees the log and its scratch file. */
+void span_log_free(struct span_log *log);
+/* Adds a batch. */
+void span_log_add(struct span_log *log, const struct span_batch *batch, struct range window);
+/* Ends the log. Fails if it is required, and could not be kept. */
+bool span_log_finish(struct span_log *log, GError **err);
+/* Whether a finished log holds all that these needs ask for. */
+bool span_log_holds(const struct span_log *log, const struct log_needs *needs);
+/* Reads the blocks that the reader wants. Those with markers, counters or states cover all time. */
+bool span_log_read(const struct span_log *log, const struct log_reader *reader, GError **err);

@@ -1,0 +1,183 @@
+/* sched_switch, and the halves of a switch that perf records: who leaves a CPU, and who comes. */
+#include "lib/sched/model.h"
+
+/* Puts a thread's part in a switch on its span that has just ended, if there is one. */
+static inline void
+count_switch(struct sched *sched, const struct thread *thread, unsigned part, uint16_t cpu,
+	     ticks now)
+{
+	struct raw_span *span = last_span_of(sched, thread, now);
+
+	if (G_UNLIKELY(!span || span->ends_with || span->type == SPAN_EVENT))
+		span = emit(sched, SPAN_NOTHING, (struct range){ now, now }, thread, cpu);
+	span->ends_with = (uint8_t)part;
+	span->switch_cpu = cpu;
+}
+
+/* Either thread is NULL where it is not known. */
+struct context_switch {
+	struct thread *prev, *next;
+	enum prev_state prev_state;
+	uint16_t cpu;
+	ticks time;
+	bool counts_out, counts_in; /* the trace has an event for this half */
+};
+
+static inline void
+context_switch(struct sched *sched, struct context_switch sw)
+{
+	static const uint8_t parts[] = {
+		[PREV_UNKNOWN] = SWITCH_OUT_UNKNOWN,	   [PREV_VOLUNTARY] = SWITCH_OUT_VOLUNTARY,
+		[PREV_PREEMPTED] = SWITCH_OUT_INVOLUNTARY, [PREV_SLEEPING] = SWITCH_OUT_VOLUNTARY,
+		[PREV_BLOCKED] = SWITCH_OUT_VOLUNTARY,	   [PREV_STOPPED] = SWITCH_OUT_VOLUNTARY,
+		[PREV_DEAD] = SWITCH_OUT_VOLUNTARY,
+	};
+	const uint16_t last_cpu = sw.next ? sw.next->status.cpu : CPU_NONE;
+
+	if (G_UNLIKELY(sw.cpu == CPU_NONE) && sw.prev && thread_runs_on(sw.prev, CPU_NONE))
+		emit_in_kernel(sched, sw.prev, sw.time);
+	if ((G_UNLIKELY(sw.cpu == CPU_NONE) || cpu_end_slice(sched, sw.cpu, sw.prev, sw.time)) &&
+	    G_LIKELY(sw.prev))
+		thread_switch_out(sched, sw.prev, sw.prev_state, sw.cpu, sw.time);
+	if (sw.counts_out)
+		count_switch(sched, sw.prev, parts[sw.prev_state], sw.cpu, sw.time);
+	if (G_LIKELY(sw.next)) {
+		/* It is said to hand the CPU to itself as it dies, so what comes is another life.
+		 */
+		if (G_UNLIKELY(sw.next->died))
+			sw.next = thread_next_life(sched, sw.next);
+		thread_switch_in(sched, sw.next, sw.cpu, sw.time);
+		if (sw.counts_in)
+			count_switch(sched, sw.next,
+				     SWITCH_IN + ((last_cpu != sw.cpu) & (last_cpu != CPU_NONE)),
+				     sw.cpu, sw.time);
+	}
+	if (G_LIKELY(sw.cpu != CPU_NONE))
+		cpu_begin_slice(sched, sw.cpu, sw.next, sw.time);
+	sched->latest_switch = sw.time;
+}
+
+void
+slice_open(struct sched *sched, struct thread *next, uint16_t cpu, ticks now)
+{
+	if (!thread_runs_on(next, cpu))
+		context_switch(sched,
+			       (struct context_switch){ .next = next, .cpu = cpu, .time = now });
+}
+
+void
+slice_close(struct sched *sched, struct thread *prev, enum prev_state state, uint16_t cpu,
+	    ticks now)
+{
+	context_switch(sched, (struct context_switch){
+				      .prev = prev, .prev_state = state, .cpu = cpu, .time = now });
+}
+
+static inline struct thread *
+find_prev(struct sched *sched, const struct event *event)
+{
+	struct thread *prev = event->cpu == CPU_NONE ? NULL : sched->cpus[event->cpu].curr;
+
+	if (event->sw.prev == TASK_NONE)
+		prev = prev && !sched->cpus[event->cpu].lost ? prev : NULL;
+	else if (G_UNLIKELY(!prev || prev->id != event->sw.prev))
+		prev = thread_lookup_live(sched, event->sw.prev, event->cpu);
+	if (G_LIKELY(prev))
+		thread_describe(sched, prev, event->sw.prev_comm, event->sw.prev_tgid);
+	return sched->last_prev = prev;
+}
+
+/* Rule 2: where nothing was overwritten, the first thread to leave a CPU has run there all along.
+ */
+G_GNUC_NO_INLINE static void
+check_first_switch(struct sched *sched, uint16_t number, struct thread *prev, ticks now)
+{
+	const struct range before = { MIN(sched->first_switch, now), now };
+
+	sched->first_switch = before.begin;
+	if (sched->pass.never_overwritten && judges_evidence(sched) && range_length(before) &&
+	    prev && !prev->status.seen && !sched->caps.partial &&
+	    !sched->cpus[number].online_since && !is_in_gap(sched, before))
+		cpu_assume_running(sched, number, prev, before.begin);
+}
+
+/* Rules 3 and 4: a whole switch shows whether events are missing before it. */
+static inline void
+check_chain(struct sched *sched, const struct context_switch *sw)
+{
+	const struct cpu *cpu = &sched->cpus[sw->cpu];
+
+	if (G_UNLIKELY(!cpu->switched))
+		check_first_switch(sched, sw->cpu, sw->prev, sw->time);
+	else if (G_UNLIKELY(sw->prev != cpu->curr) && cpu->curr && !cpu->lost)
+		missing_note_break(sched, cpu, sw->prev, sw->next, sw->time);
+	else if (is_unrecorded(sched, sw->cpu, (struct range){ cpu->since, sw->time }))
+		cpu_judge_unknown(sched, sw->cpu);
+	if (G_LIKELY(sw->prev && sw->next)) {
+		sw->prev->evidence.switches++;
+		sw->next->evidence.switches++;
+		sw->prev->evidence.met_idle |= sw->next->idle;
+		sw->next->evidence.met_idle |= sw->prev->idle;
+	}
+}
+
+__attribute__((flatten)) void
+handle_switch(struct sched *sched, const struct event *restrict event, struct thread *hint)
+{
+	struct context_switch sw = {
+		.prev_state = prev_state_of(sched, event),
+		.cpu = event->cpu,
+		.time = event->time,
+		.counts_out = true,
+		.counts_in = true,
+	};
+
+	sw.prev = find_prev(sched, event);
+	sched->switch_counts[event->sw.prev_state][event->sw.prev == TASK_IDLE]
+			    [event->sw.next == TASK_IDLE]++;
+	if (G_LIKELY(event->kind == EVENT_SWITCH))
+		sw.next = thread_lookup_hinted(sched, event, hint);
+	if (G_UNLIKELY(event->cpu == CPU_NONE)) {
+		missing_note_running(sched, event, false);
+		sw.next = NULL; /* where it runs is not recorded */
+	} else if (G_LIKELY(event->kind == EVENT_SWITCH)) {
+		check_chain(sched, &sw);
+	}
+	if (G_LIKELY(sw.next))
+		thread_describe(sched, sw.next, event->sw.next_comm, PID_NONE);
+	context_switch(sched, sw);
+	if (sched->pass.needs & NEEDS_STACKS)
+		handle_stack(sched, event);
+}
+
+void
+handle_switch_in(struct sched *sched, const struct event *event)
+{
+	struct thread *next = thread_lookup_live(sched, event->task, event->cpu);
+
+	if (!next)
+		return;
+	thread_describe(sched, next, event->task_name, event->pid);
+	if (sched_running(sched, event->cpu) == next && !sched->cpus[event->cpu].seen_elsewhere)
+		return; /* the other half of this switch has said so */
+	if (event->cpu == CPU_NONE)
+		missing_note_running(sched, event, true);
+	context_switch(sched, (struct context_switch){ .next = next,
+						       .cpu = event->cpu,
+						       .time = event->time,
+						       .counts_in = true });
+}
+
+/* perf's stack is part of the switch. ftrace's follows it, still in the thread that left. */
+G_GNUC_NO_INLINE void
+handle_stack(struct sched *sched, const struct event *event)
+{
+	if (!(sched->pass.needs & NEEDS_STACKS) || !event->type || !event->type->ops->stack)
+		return;
+
+	struct thread *thread =
+		event->kind == EVENT_STACK ? current_thread(sched, event) : sched->last_prev;
+
+	if (thread && thread_is_asleep(thread) && !thread->stack)
+		thread->stack = stacks_intern(&sched->stacks, event);
+}

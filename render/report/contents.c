@@ -1,0 +1,61 @@
+#include "lib/analysis/timeline/build.h"
+#include "render/report/contents_parts.h"
+
+kind_set
+report_payloads(void)
+{
+	return causes_analysis.observer.payloads |
+	       timeline_payloads(&(struct timeline_request){ 0 });
+}
+
+/* That the report is of a part of the trace is the first thing to know about it. */
+static void
+add_title(struct report *report, const struct report_request *request)
+{
+	g_autoptr(GString) filters = g_string_new(NULL);
+	const char *first = query_name(request->queries[0]);
+
+	if (request->title || request->traces == 1)
+		report->title = g_strdup(request->title ? request->title : first);
+	else
+		report->title = g_strconcat(first, " → ", query_name(request->queries[1]), NULL);
+	filter_append_options(filters, query_filter(request->queries[0]), true);
+	if (filters->len)
+		report_add_text(
+			report, SECTION_FINDINGS, BLOCK_WARNING,
+			g_string_prepend(filters, "This is about a part of the trace:")->str);
+}
+
+static bool
+observe(struct reporting *reporting, size_t index, GError **err)
+{
+	struct reported_trace *trace = &reporting->traces[index];
+	struct observer timeline = timeline_observer(&(struct timeline_request){ 0 });
+
+	query_prepare_zoom(&timeline);
+	*trace = (struct reported_trace){ reporting->request->queries[index], analysis_runs_new(),
+					  NULL };
+	return report_begin_analyses(reporting, index, err) &&
+	       analysis_runs_observe(trace->runs, trace->query, &timeline, err) &&
+	       overview_finish(trace->overview, reporting->request->programs[index], err);
+}
+
+bool
+report_fill(struct report *report, const struct report_request *request, GError **err)
+{
+	g_autoptr(GHashTable) notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct reporting reporting = { request, report, MIN(request->traces, MAX_REPORTED),
+				       .notes = notes };
+	bool filled = true;
+
+	add_title(report, request);
+	for (size_t i = 0; filled && i < reporting.count; i++)
+		filled = observe(&reporting, i, err);
+	filled = filled && report_tables(&reporting, err) && report_timeline(&reporting, err) &&
+		 report_worst_waits(&reporting, err);
+	for (size_t i = 0; i < reporting.count; i++) {
+		g_clear_pointer(&reporting.traces[i].overview, overview_free);
+		g_clear_pointer(&reporting.traces[i].runs, g_ptr_array_unref);
+	}
+	return filled;
+}
