@@ -64,16 +64,6 @@ command_find(const char *name)
 	return NULL;
 }
 
-static char *
-join_command_line(char **argv)
-{
-	GString *line = g_string_new("evtranalyze");
-
-	while (*argv && *++argv)
-		append_shell_word(g_string_append_c(line, ' '), *argv);
-	return g_string_free(line, FALSE);
-}
-
 bool
 cli_start(struct invocation *run, int argc, char **argv, GError **err)
 {
@@ -85,7 +75,7 @@ cli_start(struct invocation *run, int argc, char **argv, GError **err)
 	};
 
 	run->words = argv;
-	run->command_line = join_command_line(argv);
+	run->command_line = cli_command_without_output(run, NULL);
 	run->paths = g_ptr_array_new();
 	run->operands = g_ptr_array_new();
 	run->queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_close);
@@ -177,7 +167,7 @@ cli_program_line(const struct invocation *run, size_t index)
 static bool
 share_an_end(const char *one, const char *other)
 {
-	return strchr(one, '\0') == strchr(other, '\0');
+	return other && strchr(one, '\0') == strchr(other, '\0');
 }
 
 char *
@@ -186,8 +176,8 @@ cli_command_without_output(const struct invocation *run, const char *output)
 	GString *command = g_string_new("evtranalyze");
 
 	/* Known by its address, since another option's value may look like -o. */
-	for (char **word = run->words + 1; *word; word++) {
-		if (word[1] == output)
+	for (char **word = run->words + 1; *run->words && *word; word++) {
+		if (output && word[1] == output)
 			word++;
 		else if (!share_an_end(*word, output))
 			append_shell_word(g_string_append_c(command, ' '), *word);

@@ -70,17 +70,8 @@ set_duration(void *ns, const struct option_spec *spec, const char *value, GError
 }
 
 void
-evidence_give(const struct evidence *evidence, struct analysis_options *asking)
+offcpu_options_clear(struct analysis_options *options)
 {
-	asking->rules = evidence->rules;
-	asking->symbols = evidence->symbols;
-	asking->machine = evidence->machine;
-	asking->max_sleep_ns = evidence->max_sleep_ns;
-}
-
-void
-evidence_clear(struct evidence *evidence)
-{
-	g_clear_pointer(&evidence->rules, rules_free);
-	g_clear_pointer(&evidence->symbols, symbols_free);
+	g_clear_pointer(&options->rules, rules_free);
+	g_clear_pointer(&options->symbols, symbols_free);
 }

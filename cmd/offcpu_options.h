@@ -6,31 +6,22 @@
 #include "lib/analysis/offcpu/rules.h"
 #include "lib/trace/symbols.h"
 
-typedef struct evidence {
-	struct rules *rules;
-	struct symbols *symbols;
-	const char *machine;
-	uint64_t max_sleep_ns;
-} Evidence;
-
 bool set_rules(void *rules_pointer, const struct option_spec *, const char *path, GError **);
 bool set_kallsyms(void *symbols_pointer, const struct option_spec *, const char *path, GError **);
 bool set_duration(void *ns, const struct option_spec *, const char *, GError **);
 
-/* Entries for a table of options, given the offset of the struct evidence in the settings. */
+/* Entries for a table of options, given the offset of the analysis_options in the settings. */
 /* clang-format off */
-#define EVIDENCE_OPTIONS(base) \
+#define OFFCPU_OPTIONS(base) \
 	{ "max-sleep", 0, "DURATION", "causes: leave out voluntary sleeps longer than this", \
-	  set_duration, (base) + offsetof(struct evidence, max_sleep_ns) }, \
+	  set_duration, (base) + offsetof(struct analysis_options, max_sleep_ns) }, \
 	{ "rules", 0, "FILE", "causes: more rules, each PRIORITY stack|syscall GLOB CAUSE", \
-	  set_rules, (base) + offsetof(struct evidence, rules) }, \
+	  set_rules, (base) + offsetof(struct analysis_options, rules) }, \
 	{ "kallsyms", 0, "FILE", "causes: the traced kernel's /proc/kallsyms, for its stacks", \
-	  set_kallsyms, (base) + offsetof(struct evidence, symbols) }, \
+	  set_kallsyms, (base) + offsetof(struct analysis_options, symbols) }, \
 	{ "machine", 0, "NAME", "whose system call numbers these are, as in aarch64", \
-	  set_text, (base) + offsetof(struct evidence, machine) }
+	  set_text, (base) + offsetof(struct analysis_options, machine) }
 /* clang-format on */
 
-void evidence_give(const struct evidence *evidence, struct analysis_options *asking);
-void evidence_clear(struct evidence *evidence);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)
+/* Frees the rules and symbols that these options have read. */
+void offcpu_options_clear(struct analysis_options *options);

@@ -2,9 +2,8 @@
 #include "cmd/options.h"
 
 #include <getopt.h>
+#include <stdint.h>
 #include <string.h>
-
-#include "lib/base/put.h"
 
 #define HELP_COLUMN 26
 /* getopt_long's value for an option: its place among all of them, clear of any letter. */

@@ -150,7 +150,7 @@ settle_buffer(struct settings *settings, GError **err)
 }
 
 static bool
-counter_list_counters(struct settings *settings, GError **err)
+choose_counters(struct settings *settings, GError **err)
 {
 	struct counter_list *counter_list = &settings->request.counter_list;
 
@@ -215,30 +215,24 @@ record_target(struct invocation *run, const struct settings *settings, char *con
 }
 
 static bool
-run_with(struct invocation *run, struct settings *settings, GError **err)
+run_record(struct invocation *run, GError **err)
 {
-	if (!cli_parse(run, settings, err))
+	struct settings settings = { .request.path = "trace.evtr" };
+	const bool parsed = cli_parse(run, &settings, err);
+	g_autoptr(GPtrArray) sets G_GNUC_UNUSED = settings.sets;
+
+	if (!parsed)
 		return false;
-	if (settings->list)
+	if (settings.list)
 		return list_counters(err);
 
 	char *const *command =
 		run->operands->len ? run->argv + run->argc - run->operands->len : NULL;
 
-	return settle_table(settings, err) && settle_buffer(settings, err) &&
-	       check_target(settings, command, err) &&
-	       check_outputs(&settings->request, command, err) && perf_check(err) &&
-	       counter_list_counters(settings, err) && record_target(run, settings, command, err);
-}
-
-static bool
-run_record(struct invocation *run, GError **err)
-{
-	struct settings settings = { .request.path = "trace.evtr" };
-	const bool done = run_with(run, &settings, err);
-
-	g_clear_pointer(&settings.sets, g_ptr_array_unref);
-	return done;
+	return settle_table(&settings, err) && settle_buffer(&settings, err) &&
+	       check_target(&settings, command, err) &&
+	       check_outputs(&settings.request, command, err) && perf_check(err) &&
+	       choose_counters(&settings, err) && record_target(run, &settings, command, err);
 }
 
 const struct command record_command = {

@@ -7,7 +7,7 @@
 
 struct settings {
 	const char *output, *title;
-	struct evidence evidence;
+	struct analysis_options options;
 };
 
 static const struct option_spec options[] = {
@@ -15,7 +15,7 @@ static const struct option_spec options[] = {
 	  offsetof(struct settings, output) },
 	{ "title", 0, "TEXT", "the heading (default the trace's name)", set_text,
 	  offsetof(struct settings, title) },
-	EVIDENCE_OPTIONS(offsetof(struct settings, evidence)),
+	OFFCPU_OPTIONS(offsetof(struct settings, options)),
 	{ 0 },
 };
 
@@ -55,12 +55,6 @@ draft_pictures(GPtrArray *drafts, const struct report *report, const char *stem,
 	return true;
 }
 
-static void
-free_draft(void *file)
-{
-	outfile_free(file);
-}
-
 /* No file is replaced until all are written, so old text never shows new pictures. */
 static bool
 save_markdown(const struct report *report, const char *output, GError **err)
@@ -68,7 +62,7 @@ save_markdown(const struct report *report, const char *output, GError **err)
 	g_autofree char *stem = g_strndup(output, (size_t)(strrchr(output, '.') - output));
 	const char *slash = strrchr(stem, '/');
 	g_autoptr(GString) text = report_markdown(report, slash ? slash + 1 : stem);
-	g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(free_draft);
+	g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func((GDestroyNotify)outfile_free);
 	bool saved = draft(drafts, output, text, err) && draft_pictures(drafts, report, stem, err);
 
 	for (size_t i = drafts->len; saved && i-- > 0;)
@@ -101,7 +95,7 @@ run_parsed(struct invocation *run, const struct settings *settings, GError **err
 	if (!choose_format(settings->output, &report->is_page, err) ||
 	    !cli_open(run, report_payloads(), err))
 		return false;
-	evidence_give(&settings->evidence, &request.options);
+	request.options = settings->options;
 	for (size_t i = 0; i < request.traces; i++) {
 		g_ptr_array_add(programs, cli_program_line(run, i));
 		request.programs[i] = programs->pdata[i];
@@ -118,7 +112,7 @@ run_report(struct invocation *run, GError **err)
 	struct settings settings = { .output = "report.html" };
 	const bool done = cli_parse(run, &settings, err) && run_parsed(run, &settings, err);
 
-	evidence_clear(&settings.evidence);
+	offcpu_options_clear(&settings.options);
 	return done;
 }
 

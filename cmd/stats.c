@@ -10,8 +10,7 @@
 struct settings {
 	enum table_format format;
 	struct view_request view;
-	struct analysis_options asking;
-	struct evidence evidence;
+	struct analysis_options options;
 	GPtrArray *limits;
 	const char *plot_basename, *output;
 };
@@ -26,14 +25,14 @@ static const struct option_spec options[] = {
 	{ "columns", 0, "A,B,...|all", "these columns, in this order", set_text,
 	  offsetof(struct settings, view.columns) },
 	{ "by", 0, GROUPINGS, "a row for each of these", set_choice,
-	  offsetof(struct settings, asking.by) },
+	  offsetof(struct settings, options.by) },
 	{ "output", 'o', "PATH", "write the table there, not to standard output", set_text,
 	  offsetof(struct settings, output) },
 	{ "fail-if", 0, "LIMIT", "as in 'wait_max>2ms': print the rows that offend and exit 3",
 	  add_text, offsetof(struct settings, limits) },
 	{ "plot", 'p', "BASENAME", "latency, integer, completion: write BASENAME*.svg and .data",
 	  set_text, offsetof(struct settings, plot_basename) },
-	EVIDENCE_OPTIONS(offsetof(struct settings, evidence)),
+	OFFCPU_OPTIONS(offsetof(struct settings, options)),
 	{ 0 },
 };
 
@@ -68,14 +67,13 @@ no_such_table(const char *name, GError **err)
 }
 
 static bool
-choose_grouping(const struct analysis *analysis, struct analysis_options *asking, bool compares,
-		GError **err)
+choose_grouping(const struct analysis *analysis, enum grouping *chosen, bool compares, GError **err)
 {
-	if (asking->by == BY_UNSET) {
-		asking->by = analysis_grouping(analysis, compares);
+	if (*chosen == BY_UNSET) {
+		*chosen = analysis_grouping(analysis, compares);
 		return true;
 	}
-	if (analysis->groupings & GROUPING(asking->by))
+	if (analysis->groupings & GROUPING(*chosen))
 		return true;
 
 	g_auto(GStrv) words = g_strsplit(GROUPINGS, "|", 0);
@@ -105,8 +103,8 @@ check_request(const struct invocation *run, const struct analysis *analysis,
 		if (!fail_if_is_valid(g_ptr_array_index(settings->limits, i), err))
 			return false;
 	if (analysis->operand_count)
-		settings->asking.operands = (const char *const *)run->operands->pdata + 1;
-	return choose_grouping(analysis, &settings->asking, run->paths->len > 1, err);
+		settings->options.operands = (const char *const *)run->operands->pdata + 1;
+	return choose_grouping(analysis, &settings->options.by, run->paths->len > 1, err);
 }
 
 /* Runs the analysis on one trace, and draws its plots if they are asked for. */
@@ -115,7 +113,7 @@ analyse(const struct invocation *run, size_t trace, const struct analysis *analy
 	const struct settings *settings, GError **err)
 {
 	struct query *query = cli_query(run, trace);
-	g_autoptr(AnalysisRun) one = analysis_begin(analysis, query, &settings->asking, err);
+	g_autoptr(AnalysisRun) one = analysis_begin(analysis, query, &settings->options, err);
 	g_autoptr(Table) table =
 		one && query_run(query, &one->observer, 1, err) ? analysis_finish(one, err) : NULL;
 	const struct plotting plotting = {
@@ -199,9 +197,9 @@ run_table(struct invocation *run, const struct analysis *analysis, struct settin
 	if (!check_request(run, analysis, settings, err) ||
 	    !cli_open(run, analysis->observer.payloads, err))
 		return false;
-	settings->asking.keeps_points = settings->plot_basename;
+	settings->options.keeps_points = settings->plot_basename;
 	/* A comparison and a limit need every row. */
-	settings->asking.view =
+	settings->options.view =
 		run->queries->len == 1 && !settings->limits ? &settings->view : NULL;
 
 	g_autoptr(Table) table = run->queries->len == 1
@@ -221,13 +219,13 @@ run_overview(struct invocation *run, struct settings *settings, GError **err)
 	g_autofree char *program = cli_program_line(run, 0);
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	settings->asking.top = 1;
+	settings->options.top = 1;
 	if (!cli_open(run, causes_analysis.observer.payloads, err))
 		return false;
 
 	g_autoptr(GPtrArray) runs = analysis_runs_new();
 	g_autoptr(Overview) overview =
-		overview_begin(runs, cli_query(run, 0), settings->asking, err);
+		overview_begin(runs, cli_query(run, 0), settings->options, err);
 
 	if (!overview || !analysis_runs_observe(runs, cli_query(run, 0), NULL, err) ||
 	    !overview_finish(overview, program, err))
@@ -247,7 +245,7 @@ static bool
 wants_overview(const struct invocation *run, const struct settings *settings)
 {
 	return !run->operands->len && run->paths->len == 1 && !settings->limits &&
-	       !settings->plot_basename && settings->asking.by == BY_UNSET &&
+	       !settings->plot_basename && settings->options.by == BY_UNSET &&
 	       !settings->view.sort && !settings->view.columns;
 }
 
@@ -258,13 +256,12 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 		run->operands->len ? g_ptr_array_index(run->operands, 0) : threads_analysis.name;
 	const struct analysis *analysis = analysis_find(name);
 
-	evidence_give(&settings->evidence, &settings->asking);
 	settings->view.for_people = format_is_for_people(settings->format);
-	settings->asking.gated = settings->limits != NULL;
+	settings->options.gated = settings->limits != NULL;
 	/* A limit is held against every row, and --top only shortens what is printed. */
-	settings->asking.top = settings->limits ? 0 : settings->view.top;
-	if (settings->asking.top == TOP_UNSET && settings->view.for_people && !settings->view.sort)
-		settings->asking.top = ROWS_FOR_PEOPLE;
+	settings->options.top = settings->limits ? 0 : settings->view.top;
+	if (settings->options.top == TOP_UNSET && settings->view.for_people && !settings->view.sort)
+		settings->options.top = ROWS_FOR_PEOPLE;
 	if (wants_overview(run, settings))
 		return run_overview(run, settings, err);
 	return analysis ? run_table(run, analysis, settings, err) : no_such_table(name, err);
@@ -273,10 +270,10 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 static bool
 run_stats(struct invocation *run, GError **err)
 {
-	struct settings settings = { .view.top = TOP_UNSET, .asking.by = BY_UNSET, .output = "-" };
+	struct settings settings = { .view.top = TOP_UNSET, .options.by = BY_UNSET, .output = "-" };
 	const bool done = cli_parse(run, &settings, err) && run_parsed(run, &settings, err);
 
-	evidence_clear(&settings.evidence);
+	offcpu_options_clear(&settings.options);
 	g_clear_pointer(&settings.limits, g_ptr_array_unref);
 	return done;
 }

@@ -2,42 +2,37 @@
 #include "lib/write/summary_text.h"
 #include "lib/write/tables.h"
 
-struct settings {
-	enum table_format format;
-};
-
 static const struct option_spec options[] = {
-	{ "format", 0, TABLE_FORMATS, "text is the default", set_choice,
-	  offsetof(struct settings, format) },
+	{ "format", 0, TABLE_FORMATS, "text is the default", set_choice, 0 },
 	{ 0 },
 };
 
 static bool
 run_summary(struct invocation *run, GError **err)
 {
-	struct settings settings = { 0 };
+	enum table_format format = FORMAT_TEXT;
 
-	if (!cli_parse(run, &settings, err) || !cli_open(run, 0, err) ||
+	if (!cli_parse(run, &format, err) || !cli_open(run, 0, err) ||
 	    !query_run(cli_query(run, 0), NULL, 0, err))
 		return false;
 
 	const struct query *query = cli_query(run, 0);
-	const struct view_request request = { .for_people = format_is_for_people(settings.format) };
+	const struct view_request request = { .for_people = format_is_for_people(format) };
 	g_autoptr(Table) table = summary_table(query);
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	if (settings.format == FORMAT_CSV)
+	if (format == FORMAT_CSV)
 		table_name_trace(table, query_path(query));
 
 	g_autoptr(View) view = view_new(table, &request, err);
 
-	if (settings.format == FORMAT_TEXT) {
+	if (format == FORMAT_TEXT) {
 		summary_append_text(out, query, table);
-	} else if (settings.format == FORMAT_JSON) {
+	} else if (format == FORMAT_JSON) {
 		row_append_json(out, view, 0);
 		g_string_append_c(out, '\n');
 	} else {
-		table_append(out, view, settings.format);
+		table_append(out, view, format);
 	}
 	return cli_print(out, err);
 }

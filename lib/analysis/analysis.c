@@ -24,20 +24,11 @@ analysis_find(const char *name)
 static bool
 lacks_time(const struct analysis *analysis, const struct query *query)
 {
-	const struct sched *sched = query_sched(query);
 	double known = 0, unknown = 0;
 
-	for (size_t i = 0;
-	     (analysis->measures == MEASURES_THREADS || analysis->measures == MEASURES_WAITS) &&
-	     i < sched_thread_count(sched);
-	     i++) {
-		const struct thread *thread = sched_thread(sched, i);
-
-		if (query_lists_thread(query, thread)) {
-			known += (double)thread_known_time(query_thread_totals(query, thread));
-			unknown += (double)thread_missing_time(query_thread_totals(query, thread));
-		}
-	}
+	if (analysis->measures == MEASURES_THREADS || analysis->measures == MEASURES_WAITS)
+		return lacks_thread_time(query) ||
+		       (analysis->measures == MEASURES_WAITS && lacks_wakeups(query));
 	for (size_t cpu = 0; analysis->measures == MEASURES_CPUS && cpu < query_cpu_count(query);
 	     cpu++) {
 		const ticks *time = query_cpu_totals(query, cpu)->time;
@@ -47,7 +38,7 @@ lacks_time(const struct analysis *analysis, const struct query *query)
 			unknown += (double)time[CPU_UNKNOWN] - (double)query_suspended(query);
 		}
 	}
-	return unknown > known || (analysis->measures == MEASURES_WAITS && lacks_wakeups(query));
+	return unknown > known;
 }
 
 static void
@@ -72,7 +63,11 @@ analysis_begin(const struct analysis *analysis, const struct query *query,
 	run->observer.self = run;
 	run->observer.start = start;
 	run->observer.needs |= options->by == BY_PROCESS ? NEEDS_PROCESSES : 0;
-	return !analysis->begin || analysis->begin(run, err) ? g_steal_pointer(&run) : NULL;
+	if ((analysis->begin && !analysis->begin(run, err)) ||
+	    (analysis->names_syscalls &&
+	     !syscall_names_init(&run->syscalls, query, options->machine, err)))
+		return NULL;
+	return g_steal_pointer(&run);
 }
 
 struct table *
@@ -91,20 +86,16 @@ analysis_free(struct analysis_run *run)
 	if (run->analysis->clear)
 		run->analysis->clear(run);
 	agg_map_clear(&run->agg_map);
+	keys_clear(&run->keys);
+	syscall_names_clear(&run->syscalls);
 	g_clear_pointer(&run->points.series, series_free);
 	g_free(run);
-}
-
-static void
-free_run(void *run)
-{
-	analysis_free(run);
 }
 
 GPtrArray *
 analysis_runs_new(void)
 {
-	return g_ptr_array_new_with_free_func(free_run);
+	return g_ptr_array_new_with_free_func((GDestroyNotify)analysis_free);
 }
 
 struct analysis_run *

@@ -7,7 +7,9 @@
 
 #include "lib/analysis/aggregate/agg_map.h"
 #include "lib/analysis/aggregate/binning.h"
+#include "lib/analysis/aggregate/keys.h"
 #include "lib/analysis/table/view.h"
+#include "lib/analysis/threads/syscall_names.h"
 
 enum plot_kind {
 	PLOT_VALUES, /* against time */
@@ -35,8 +37,8 @@ struct analysis_options {
 	bool gated;	   /* by --fail-if, so a wait that does not end in the window counts too */
 	/* Each of these may be NULL or 0. */
 	const struct view_request *view; /* the table's only use, so it may drop other rows */
-	const struct rules *rules;
-	const struct symbols *symbols;
+	struct rules *rules;
+	struct symbols *symbols;
 	const char *machine;
 	uint64_t max_sleep_ns;
 };
@@ -58,6 +60,9 @@ typedef struct analysis_run {
 	/* These two are emptied when a pass starts. */
 	struct agg_map agg_map;
 	struct points points; /* its series is NULL unless the analysis has asked for one */
+
+	struct keys keys; /* for an analysis whose keys need more bits than the map has */
+	struct syscall_names syscalls; /* for one that has `names_syscalls` */
 } AnalysisRun;
 
 struct analysis {
@@ -68,6 +73,7 @@ struct analysis {
 	unsigned groupings; /* GROUPING() of each value that --by may have */
 	enum grouping usual_grouping;
 	enum measures measures;
+	bool names_syscalls; /* so --machine applies to it */
 	struct plot_names plots;
 
 	size_t size; /* of its own struct, which starts as zeros; 0 if it has none */

@@ -32,25 +32,41 @@ missing_text(const struct query *query)
 							       : "no events lost");
 }
 
+/* The totals of the listed threads. The sums are real, since they may not fit in 64 bits. */
+struct listed_totals {
+	double known, unknown, off_cpu, unwoken;
+	ticks wait_max, unfinished_wait;
+};
+
+static struct listed_totals
+listed_totals(const struct query *query)
+{
+	const struct sched *sched = query_sched(query);
+	struct listed_totals sum = { 0 };
+
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread_totals *part =
+			query_thread_totals(query, sched_thread(sched, i));
+
+		if (!query_lists_thread(query, sched_thread(sched, i)))
+			continue;
+		sum.known += (double)thread_known_time(part);
+		sum.unknown += (double)thread_missing_time(part);
+		sum.off_cpu += (double)(thread_known_time(part) - part->time[STATE_RUNNING]);
+		sum.unwoken += (double)part->unwoken;
+		sum.wait_max = MAX(sum.wait_max, part->wait_max);
+		sum.unfinished_wait = MAX(sum.unfinished_wait, part->unfinished_wait);
+	}
+	return sum;
+}
+
 void
 note_unfinished_wait(struct table *table, const struct query *query)
 {
-	const struct sched *sched = query_sched(query);
-	ticks finished = 0, unfinished = 0;
+	const struct listed_totals totals = listed_totals(query);
+	g_autofree char *length = duration_text(totals.unfinished_wait, table->hz);
 
-	for (size_t i = 0; i < sched_thread_count(sched); i++) {
-		const struct thread *thread = sched_thread(sched, i);
-		const struct thread_totals *totals = query_thread_totals(query, thread);
-
-		if (query_lists_thread(query, thread)) {
-			finished = MAX(finished, totals->wait_max);
-			unfinished = MAX(unfinished, totals->unfinished_wait);
-		}
-	}
-
-	g_autofree char *length = duration_text(unfinished, table->hz);
-
-	if (unfinished > finished)
+	if (totals.unfinished_wait > totals.wait_max)
 		table_note(table,
 			   "A longer wait, of %s, does not end here and is not counted; `stats "
 			   "waits` lists it.",
@@ -60,19 +76,17 @@ note_unfinished_wait(struct table *table, const struct query *query)
 bool
 lacks_wakeups(const struct query *query)
 {
-	const struct sched *sched = query_sched(query);
-	double unwoken = 0, all = 1;
+	const struct listed_totals totals = listed_totals(query);
 
-	for (size_t i = 0; query_caps(query)->has_wakeups && i < sched_thread_count(sched); i++) {
-		const struct thread *thread = sched_thread(sched, i);
-		const struct thread_totals *totals = query_thread_totals(query, thread);
+	return query_caps(query)->has_wakeups && totals.unwoken > (totals.off_cpu + 1) / 10;
+}
 
-		if (query_lists_thread(query, thread)) {
-			unwoken += (double)totals->unwoken;
-			all += (double)(thread_known_time(totals) - totals->time[STATE_RUNNING]);
-		}
-	}
-	return unwoken > all / 10;
+bool
+lacks_thread_time(const struct query *query)
+{
+	const struct listed_totals totals = listed_totals(query);
+
+	return totals.unknown > totals.known;
 }
 
 static bool

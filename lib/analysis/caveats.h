@@ -18,6 +18,8 @@ char *lost_text(const struct query *query);
 char *missing_text(const struct query *query);
 /* Whether a trace that has wake-ups lacks those for over a tenth of the time off the CPU. */
 bool lacks_wakeups(const struct query *query);
+/* Tells whether most of the listed threads' time is unknown. */
+bool lacks_thread_time(const struct query *query);
 /* Notes that the longest wait is in no figure, as it does not end in the window. */
 void note_unfinished_wait(struct table *table, const struct query *query);
 /* Notes lost events, and switches that are missing. */

@@ -1,7 +1,6 @@
 #include "lib/export/changes.h"
 
 #include "lib/analysis/aggregate/keys.h"
-#include "lib/base/error.h"
 #include "lib/base/extsort.h"
 #include "lib/base/radix.h"
 
@@ -146,10 +145,10 @@ take_syscall(struct changes *changes, const struct event *event, const struct th
 }
 
 static bool
-is_selected_place(const struct changes *changes, const struct event *event)
+is_selected_place(const struct changes *changes, ticks time, uint16_t cpu)
 {
-	return range_holds(query_bounds(changes->query), event->time) &&
-	       query_selects_cpu(changes->query, event->cpu);
+	return range_holds(query_bounds(changes->query), time) &&
+	       query_selects_cpu(changes->query, cpu);
 }
 
 static void
@@ -162,8 +161,7 @@ take_arrival(struct changes *changes, const struct event *event, const struct th
 	if (cpu == CPU_NONE || before == cpu + 1U)
 		return;
 	trail_of(changes, thread)->cpu = (uint16_t)(cpu + 1);
-	if (before && range_holds(query_bounds(changes->query), event->time) &&
-	    query_selects_cpu(changes->query, cpu))
+	if (before && is_selected_place(changes, event->time, cpu))
 		add_for(changes, export_ns(changes->query, event->time), CHANGE_MIGRATION, thread,
 			(before - 1) << 16 | cpu);
 }
@@ -194,7 +192,7 @@ on_event(void *self, const struct observed_event *observed)
 		take_arrival(changes, event, thread);
 	else if (event->kind != EVENT_FORK)
 		take_syscall(changes, event, thread);
-	else if (other && is_selected_place(changes, event))
+	else if (other && is_selected_place(changes, event->time, event->cpu))
 		add_for(changes, export_ns(changes->query, event->time), CHANGE_FORK, thread,
 			other->index);
 }
@@ -280,7 +278,7 @@ changes_window(const struct changes *changes)
 size_t
 changes_line_count(const struct changes *changes)
 {
-	return changes->lines.values ? changes->lines.values->len : 0;
+	return keys_count(&changes->lines);
 }
 
 struct line

@@ -34,24 +34,25 @@ struct chrome {
 	GString *phases[PHASE_COUNT];	  /* as titles */
 	GString *unknown, *other, *wakes; /* the same */
 	struct idmap interrupts;	  /* their titles */
+	GPtrArray *texts;		  /* it owns every place and title */
 	uint64_t flows;
 };
 
+static void
+text_free(void *text)
+{
+	g_string_free(text, TRUE);
+}
+
 static GString *
-title_new(const char *category, const char *name)
+title_new(struct chrome *chrome, const char *category, const char *name)
 {
 	GString *title = g_string_new(NULL);
 
 	g_string_printf(title, ",\"cat\":\"%s\",\"name\":", category);
 	append_json(title, name, strlen(name));
+	g_ptr_array_add(chrome->texts, title);
 	return title;
-}
-
-static void
-text_free(void *text)
-{
-	if (text)
-		g_string_free(text, TRUE);
 }
 
 static void
@@ -66,12 +67,13 @@ write_name(struct chrome *chrome, const char *of, const GString *place, const ch
 }
 
 static GString *
-place_new(uint64_t pid, uint64_t tid)
+place_new(struct chrome *chrome, uint64_t pid, uint64_t tid)
 {
 	GString *place = g_string_new(",\"pid\":");
 
 	append_unsigned(place, pid);
 	append_unsigned(g_string_append(place, ",\"tid\":"), tid);
+	g_ptr_array_add(chrome->texts, place);
 	return place;
 }
 
@@ -86,7 +88,7 @@ place_of_cpu(struct chrome *chrome, uint16_t cpu, bool interrupts)
 		g_autofree char *name =
 			g_strdup_printf("CPU %u%s", cpu, interrupts ? " interrupts" : "");
 
-		track->place = place_new(CPUS_PID, FIRST_CPU_TID + number);
+		track->place = place_new(chrome, CPUS_PID, FIRST_CPU_TID + number);
 		write_name(chrome, "thread", track->place, name);
 	}
 	return track->place;
@@ -108,9 +110,9 @@ introduce_thread(struct chrome *chrome, size_t number)
 					? g_strdup(member->name)
 					: g_strdup_printf("%s %s", member->name, id_text);
 
-	track->place = place_new(has_process ? (uint64_t)member->pid : NO_PROCESS_PID,
+	track->place = place_new(chrome, has_process ? (uint64_t)member->pid : NO_PROCESS_PID,
 				 keeps_id ? id : FIRST_SPARE_TID + number);
-	track->title = title_new("cpu", member->name);
+	track->title = title_new(chrome, "cpu", member->name);
 	g_string_append_printf(track->title, ",\"args\":{\"id\":\"%s\"}", id_text);
 	if (member->opens_process)
 		write_name(chrome, "process", track->place,
@@ -135,7 +137,7 @@ title_of_interrupt(struct chrome *chrome, struct interrupt interrupt)
 	if (G_UNLIKELY(!title)) {
 		g_autofree char *name = interrupt_text(interrupt);
 
-		title = title_new("interrupt", name);
+		title = title_new(chrome, "interrupt", name);
 		idmap_set(&chrome->interrupts, interrupt_value(interrupt), title);
 	}
 	return title;
@@ -235,13 +237,13 @@ on_span(void *chrome, const struct span *span)
 static void
 begin(struct chrome *chrome)
 {
-	g_autoptr(GString) cpus = place_new(CPUS_PID, FIRST_CPU_TID);
+	const GString *cpus = place_new(chrome, CPUS_PID, FIRST_CPU_TID);
 
 	for (size_t i = 0; i < PHASE_COUNT; i++)
-		chrome->phases[i] = title_new("state", phase_names[i]);
-	chrome->unknown = title_new("cpu", "(unknown)");
-	chrome->other = title_new("cpu", "(other threads)");
-	chrome->wakes = title_new("wake", "wakes");
+		chrome->phases[i] = title_new(chrome, "state", phase_names[i]);
+	chrome->unknown = title_new(chrome, "cpu", "(unknown)");
+	chrome->other = title_new(chrome, "cpu", "(other threads)");
+	chrome->wakes = title_new(chrome, "wake", "wakes");
 	g_string_append_printf(
 		chrome->job->out,
 		"{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_sort_index\"%s,"
@@ -252,30 +254,6 @@ begin(struct chrome *chrome)
 		introduce_thread(chrome, i);
 }
 
-static void
-tracks_free(struct track *tracks, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		text_free(tracks[i].place);
-		text_free(tracks[i].title);
-	}
-	g_free(tracks);
-}
-
-static void
-end(struct chrome *chrome)
-{
-	g_string_append(chrome->job->out, "\n],\"displayTimeUnit\":\"ns\"}\n");
-	tracks_free(chrome->threads, chrome->thread_list->count);
-	tracks_free(chrome->cpus, 2 * MAX_CPUS);
-	for (size_t i = 0; i < PHASE_COUNT; i++)
-		text_free(chrome->phases[i]);
-	text_free(chrome->unknown);
-	text_free(chrome->other);
-	text_free(chrome->wakes);
-	idmap_clear(&chrome->interrupts, text_free);
-}
-
 static bool
 write_chrome(struct export_job *job, GError **err)
 {
@@ -283,12 +261,10 @@ write_chrome(struct export_job *job, GError **err)
 		return false;
 
 	g_autoptr(ThreadList) thread_list = thread_list_new(job->query);
-	struct chrome chrome = {
-		.job = job,
-		.thread_list = thread_list,
-		.threads = g_new0(struct track, thread_list->count),
-		.cpus = g_new0(struct track, 2 * MAX_CPUS),
-	};
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(text_free);
+	g_autofree struct track *threads = g_new0(struct track, thread_list->count);
+	g_autofree struct track *cpus = g_new0(struct track, 2 * MAX_CPUS);
+	struct chrome chrome = { job, thread_list, threads, cpus, .texts = texts };
 	const struct observer observer = {
 		.self = &chrome,
 		.types = TYPES_OF_THREADS | TYPES_OF_SLICES | TYPES_OF_INTERRUPTS,
@@ -300,7 +276,8 @@ write_chrome(struct export_job *job, GError **err)
 
 	const bool ran = query_run(job->query, &observer, 1, err);
 
-	end(&chrome);
+	g_string_append(job->out, "\n],\"displayTimeUnit\":\"ns\"}\n");
+	idmap_clear(&chrome.interrupts, NULL);
 	return ran;
 }
 

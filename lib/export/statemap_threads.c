@@ -28,10 +28,9 @@ describe_thread(struct statemap *statemap, struct thread_entity *entity,
 	char id[ID_TEXT_SIZE];
 
 	query_id_text(statemap->job->query, member->thread->id, id);
-	entity->length = (size_t)(member->process ? g_snprintf(entity->name, sizeof(entity->name),
-							       "%d/%s", member->pid, id)
-						  : g_snprintf(entity->name, sizeof(entity->name),
-							       "%s", id));
+	if (member->process)
+		g_snprintf(entity->name, sizeof(entity->name), "%d/", member->pid);
+	entity->length = g_strlcat(entity->name, id, sizeof(entity->name));
 	g_string_append_printf(statemap->job->out, "{\"entity\":\"%s\"", entity->name);
 	statemap_append_text(statemap->job->out, "description", member->name,
 			     UNSAFE_IN_DESCRIPTION);

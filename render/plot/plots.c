@@ -87,24 +87,19 @@ static GString *
 draw_bins(const struct plotting *plotting, enum plot_kind kind, const struct bins *bins,
 	  GError **err)
 {
-	const struct plot_names *names = &plotting->run->analysis->plots;
+	const struct analysis_run *run = plotting->run;
+	const struct plot_names *names = &run->analysis->plots;
 	const enum plot_unit duration_unit = bins->hz ? PLOT_NANOSECONDS : PLOT_CYCLES;
-	g_autofree char *title =
-		g_strconcat(query_name(plotting->run->query), ": ",
-			    names->title ? names->title : plotting->run->options.operands[0], NULL);
+	const enum plot_unit unit = run->points.are_durations ? duration_unit : PLOT_NUMBERS;
+	const char *subject = names->title ? names->title : run->options.operands[0];
+	g_autofree char *title = g_strconcat(query_name(run->query), ": ", subject, NULL);
 	g_autoptr(GString) facts = g_string_new(NULL);
 
-	append_grouped(facts, series_count(plotting->run->points.series));
-	g_string_append_printf(facts, " %s in ",
-			       series_count(plotting->run->points.series) == 1 ? names->one
-									       : names->many);
-	append_duration(facts, range_length(bins->time), bins->hz);
-	return kinds[kind].draw(plotting, bins,
-				(struct plot_words){ title, facts->str, names->value, names->many,
-						     plotting->run->points.are_durations
-							     ? duration_unit
-							     : PLOT_NUMBERS },
-				err);
+	append_counted(facts, series_count(run->points.series), names->one, names->many);
+	append_duration(g_string_append(facts, " in "), range_length(bins->time), bins->hz);
+	return kinds[kind].draw(
+		plotting, bins,
+		(struct plot_words){ title, facts->str, names->value, names->many, unit }, err);
 }
 
 GString *

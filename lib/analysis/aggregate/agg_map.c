@@ -1,7 +1,5 @@
 #include "lib/analysis/aggregate/agg_map.h"
 
-#include "lib/base/error.h"
-
 #define MAX_ENTRIES 1000000
 #define FIRST_CAPACITY 256
 #define SPARSE_CAPACITY 65536
@@ -37,8 +35,8 @@ agg_map_include(struct agg_map *agg_map, uint32_t subject)
 	g_array_index(agg_map->has_entry, bool, subject) = true;
 }
 
-static void
-mark_subjects(struct agg_map *agg_map)
+void
+agg_map_include_all(struct agg_map *agg_map)
 {
 	for (size_t i = 0; agg_map->entries && i < agg_map->entries->len; i++)
 		agg_map_include(agg_map, agg_map_at(agg_map, i)->subject);
@@ -50,7 +48,7 @@ agg_map_spill(struct agg_map *agg_map)
 	/* The hash table goes first, to leave its memory to the sort. */
 	g_clear_pointer(&agg_map->positions, g_free);
 	agg_map->capacity = 0;
-	mark_subjects(agg_map);
+	agg_map_include_all(agg_map);
 	if (!agg_map->spilled)
 		agg_map->spilled = extsort_new(sizeof(struct spilled_entry), NULL);
 	for (size_t i = 0; i < agg_map->entries->len; i++) {
@@ -88,11 +86,4 @@ agg_map_clear(struct agg_map *agg_map)
 	g_clear_pointer(&agg_map->spilled, extsort_free);
 	g_clear_pointer(&agg_map->has_entry, g_array_unref);
 	*agg_map = (struct agg_map){ 0 };
-}
-
-struct groups *
-agg_map_groups(struct agg_map *agg_map, const struct query *query, enum grouping by, GError **err)
-{
-	mark_subjects(agg_map);
-	return groups_new(query, by, agg_map->has_entry, err);
 }

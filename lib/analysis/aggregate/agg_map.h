@@ -98,11 +98,10 @@ agg_entry_add(struct agg_entry *entry, struct range whole, struct range seen, bo
 
 /* Empties the map. */
 void agg_map_clear(struct agg_map *agg_map);
-/* Has agg_map_groups() give a thread a group, even if it has no entry and is not listed. */
+/* Has sums_new() give a thread a group, even if it has no entry and is not listed. */
 void agg_map_include(struct agg_map *agg_map, uint32_t subject);
 /* Moves the open accounts to `spilled`. */
 void agg_map_spill(struct agg_map *agg_map);
 
-/* Makes the groups, with one for every thread that has an account. */
-struct groups *agg_map_groups(struct agg_map *agg_map, const struct query *query, enum grouping by,
-			      GError **err);
+/* Calls agg_map_include() for the subject of every entry that is in memory. */
+void agg_map_include_all(struct agg_map *agg_map);

@@ -123,12 +123,10 @@ groups_alloc(const struct query *query, enum grouping by, size_t subjects)
 {
 	struct groups *groups = g_new(struct groups, 1);
 
-	*groups = (struct groups){ query,
-				   by,
-				   g_array_new(FALSE, FALSE, sizeof(struct group)),
-				   g_new(uint32_t, subjects),
-				   g_new(uint32_t, subjects),
-				   subjects };
+	*groups = (struct groups){ query, by, .subjects = subjects };
+	groups->all = g_array_new(FALSE, FALSE, sizeof(struct group));
+	groups->of_subject = g_new(uint32_t, subjects);
+	groups->next_member = g_new(uint32_t, subjects);
 	for (size_t i = 0; i < subjects; i++)
 		groups->of_subject[i] = NO_GROUP;
 	return groups;
@@ -211,11 +209,18 @@ groups_table(const struct groups *groups, const struct column *columns, size_t c
 }
 
 void
+table_put_thread_id(struct table *table, const struct query *query, const struct thread *thread)
+{
+	char id[ID_TEXT_SIZE];
+
+	table_put_text(table, thread ? query_id_text(query, thread->id, id) : NULL);
+}
+
+void
 groups_put(const struct groups *groups, uint32_t index, struct table *table)
 {
 	const struct group *group = &g_array_index(groups->all, struct group, index);
 	const struct thread *thread = group->thread;
-	char id[ID_TEXT_SIZE];
 
 	if (groups->by == BY_CPU) /* as subject_of() numbers them */
 		table_put_count_if(table, group->first_member, group->first_member - 1);
@@ -226,7 +231,7 @@ groups_put(const struct groups *groups, uint32_t index, struct table *table)
 	const char *name = query_thread_name(groups->query, thread);
 
 	if (groups->by == BY_THREAD)
-		table_put_text(table, query_id_text(groups->query, thread->id, id));
+		table_put_thread_id(table, groups->query, thread);
 	else if (groups->by == BY_PROCESS)
 		table_put_count_if(table, has_pid, (uint64_t)thread->pid);
 	table_put_name(table, groups->by == BY_PROCESS && !has_pid ? "(process unknown)" : name);

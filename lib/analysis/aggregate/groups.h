@@ -85,4 +85,8 @@ struct table *groups_table(const struct groups *groups, const struct column *col
 /* Puts those first cells. */
 void groups_put(const struct groups *groups, uint32_t index, struct table *table);
 
+/* Puts a thread's id, or null if the thread is NULL. */
+void table_put_thread_id(struct table *table, const struct query *query,
+			 const struct thread *thread);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Groups, groups_free)

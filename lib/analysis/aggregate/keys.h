@@ -22,6 +22,12 @@ key_of_value(struct keys *keys, uint64_t value)
 	return known ? known - 1 : keys_add(keys, value);
 }
 
+static inline size_t
+keys_count(const struct keys *keys)
+{
+	return keys->numbers.count;
+}
+
 static inline uint64_t
 value_of_key(const struct keys *keys, uint32_t key)
 {

@@ -133,14 +133,13 @@ sums_new(struct agg_map *agg_map, const struct query *query, enum grouping by, r
 	g_autoptr(Sums) sums = g_new0(struct sums, 1);
 	const struct regrouping how = { sums, rekey, self };
 
-	sums->groups = agg_map_groups(agg_map, query, by, err);
+	agg_map_include_all(agg_map);
+	sums->groups = groups_new(query, by, agg_map->has_entry, err);
 	if (!sums->groups)
 		return NULL;
 	sums->group_totals = g_new0(ticks, sums->groups->all->len + 1);
-	if (agg_map->spilled) {
-		sums->sorted = add_up_spilled(agg_map, &how, err);
-		return sums->sorted ? g_steal_pointer(&sums) : NULL;
-	}
+	if (agg_map->spilled && !(sums->sorted = add_up_spilled(agg_map, &how, err)))
+		return NULL;
 	if (agg_map->entries)
 		sums->entries = add_up_in_place(agg_map, &how);
 	return g_steal_pointer(&sums);
@@ -198,6 +197,7 @@ agg_table(struct analysis_run *run, const struct agg_layout *layout, GError **er
 			return NULL;
 	}
 	note_gaps(table, query);
+	note_unnamed_syscalls(table, query, &run->syscalls);
 	return sums_check(sums, err) ? g_steal_pointer(&table) : NULL;
 }
 

@@ -1,5 +1,4 @@
 /* Time in each interrupt handler, soft interrupt, interrupt vector and timer callback. */
-#include "lib/analysis/aggregate/keys.h"
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
 
@@ -10,19 +9,13 @@ static const struct column columns[] = {
 	AGG_ENTRY_COLUMNS,
 };
 
-struct irqs {
-	struct analysis_run run;
-	struct keys keys;
-};
-
 static void
 on_span(void *self, const struct span *span)
 {
-	struct irqs *irqs = self;
-	const uint32_t key = key_of_value(&irqs->keys, interrupt_value(span->detail->of.interrupt));
+	struct analysis_run *run = self;
+	const uint32_t key = key_of_value(&run->keys, interrupt_value(span->detail->of.interrupt));
 
-	agg_entry_add(agg_map_get(&irqs->run.agg_map,
-				  subject_of(irqs->run.options.by, NULL, span->cpu), key),
+	agg_entry_add(agg_map_get(&run->agg_map, subject_of(run->options.by, NULL, span->cpu), key),
 		      (struct range){ span->whole.end - span->detail->of.length, span->whole.end },
 		      span->seen, span->counted);
 }
@@ -30,9 +23,8 @@ on_span(void *self, const struct span *span)
 static void
 put_row(void *self, const struct agg_entry *entry, struct table *table)
 {
-	const struct irqs *irqs = self;
-	const struct interrupt interrupt =
-		interrupt_of_value(value_of_key(&irqs->keys, entry->key));
+	const struct analysis_run *run = self;
+	const struct interrupt interrupt = interrupt_of_value(value_of_key(&run->keys, entry->key));
 
 	table_put_text(table, interrupt_kind_name(interrupt.kind));
 	table_put_count_if(table, interrupt.number >= 0, (uint64_t)interrupt.number);
@@ -60,19 +52,11 @@ finish(struct analysis_run *run, GError **err)
 	return table;
 }
 
-static void
-clear(struct analysis_run *run)
-{
-	keys_clear(&((struct irqs *)run)->keys);
-}
-
 const struct analysis irqs_analysis = {
 	.name = "irqs",
 	.purpose = "time in each interrupt, soft interrupt and timer callback",
 	.groupings = GROUPING(BY_SYSTEM) | GROUPING(BY_CPU),
 	.usual_grouping = BY_SYSTEM,
-	.size = sizeof(struct irqs),
 	.observer = { .types = TYPES_OF_INTERRUPTS, .needs = NEEDS_INTERRUPTS, .on_span = on_span },
 	.finish = finish,
-	.clear = clear,
 };

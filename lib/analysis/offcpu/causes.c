@@ -115,7 +115,7 @@ add_notes(struct table *table, struct causes *causes)
 		table_note(table,
 			   "To see why threads slept, record stacks (trace-cmd record -e "
 			   "sched_switch -R stacktrace, perf sched record -g) or raw_syscalls.");
-	note_unnamed_syscalls(table, query, &causes->classifier.syscalls);
+	note_unnamed_syscalls(table, query, &causes->run.syscalls);
 	note_waits(table, query);
 	note_gaps(table, query);
 }
@@ -154,6 +154,7 @@ begin(struct analysis_run *run, GError **err)
 	causes->classifier.rules = options->rules ? options->rules : causes->shipped;
 	causes->classifier.symbols = options->symbols;
 	causes->classifier.query = run->query;
+	causes->classifier.syscalls = &run->syscalls;
 	causes->max_sleep =
 		options->max_sleep_ns ? ticks_from_ns(options->max_sleep_ns, hz) : TICKS_MAX;
 	for (size_t state = 0; state < LIVE_STATES; state++)
@@ -162,10 +163,8 @@ begin(struct analysis_run *run, GError **err)
 		run->observer.payloads = 0;
 	else
 		run->observer.needs |= NEEDS_STACKS;
-	if (options->max_sleep_ns && !hz)
-		return misuse(err, "--max-sleep: %s counts cycles; give --hz too",
-			      query_path(run->query));
-	return syscall_names_init(&causes->classifier.syscalls, run->query, options->machine, err);
+	return !options->max_sleep_ns || hz ||
+	       misuse(err, "--max-sleep: %s counts cycles; give --hz too", query_path(run->query));
 }
 
 static void
@@ -183,6 +182,7 @@ const struct analysis causes_analysis = {
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
 	.measures = MEASURES_THREADS,
+	.names_syscalls = true,
 	.size = sizeof(struct causes),
 	.begin = begin,
 	.observer = { .types = TYPES_OFF_CPU,

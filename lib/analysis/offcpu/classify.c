@@ -3,7 +3,6 @@
 void
 classifier_clear(struct classifier *classifier)
 {
-	syscall_names_clear(&classifier->syscalls);
 	idmap_clear(&classifier->of_address, g_free);
 	idmap_clear(&classifier->of_symbol, g_free);
 	idmap_clear(&classifier->of_syscall, g_free);
@@ -96,7 +95,7 @@ classifier_cause(struct classifier *classifier, struct rule_match stack, const s
 {
 	const struct rule_match traced =
 		call->active ? rule_match_of_syscall(classifier,
-						     syscall_name(&classifier->syscalls, call))
+						     syscall_name(classifier->syscalls, call))
 			     : (struct rule_match){ 0 };
 	const struct rule *rule = better_rule(stack.rule, traced.rule);
 

@@ -20,7 +20,7 @@ struct classifier {
 	const struct symbols
 		*symbols; /* the user's; otherwise the trace's own, once they are needed */
 	const struct query *query;
-	struct syscall_names syscalls;
+	struct syscall_names *syscalls;
 	struct idmap of_address, of_symbol, of_syscall, of_stack; /* of struct rule_match */
 	name_id of_number[1 + NUMBERED_CALLS]; /* each cause plus 1; the first is for no call */
 	bool saw_symbol;

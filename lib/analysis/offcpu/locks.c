@@ -4,7 +4,6 @@
  */
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
-#include "lib/analysis/threads/syscall_names.h"
 #include "lib/base/put.h"
 
 /* A sleeping lock, its own spinlock, and those of the interrupts on top. */
@@ -53,7 +52,6 @@ struct locks {
 	struct analysis_run run;  /* a key in its map is a process above a kind */
 	GArray *contenders;	  /* for each thread */
 	GArray *open[MAX_NESTED]; /* a contention for each thread; apart, since few nest */
-	struct syscall_names syscalls;
 	name_id futex, futex_time64, futex_wait, futex_waitv;
 };
 
@@ -221,7 +219,7 @@ take_syscall(struct locks *locks, const struct span *span)
 	if (contender->slept_in_call != span->detail->syscall.since + 1)
 		return;
 
-	const name_id name = syscall_name(&locks->syscalls, &span->detail->syscall);
+	const name_id name = syscall_name(&locks->run.syscalls, &span->detail->syscall);
 	/* futex_waitv is given a list, and the trace does not show the futexes on it. */
 	const bool takes_list = name == locks->futex_waitv;
 	const struct contention contention = { takes_list ? TASK_NONE
@@ -259,7 +257,7 @@ put_row(void *self, const struct agg_entry *entry, struct table *table)
 }
 
 static bool
-begin(struct analysis_run *run, GError **err)
+begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 {
 	struct locks *locks = (struct locks *)run;
 
@@ -272,7 +270,7 @@ begin(struct analysis_run *run, GError **err)
 		run->observer.types |= TYPE(SPAN_SYSCALL);
 		run->observer.needs |= NEEDS_SYSCALLS;
 	}
-	return syscall_names_init(&locks->syscalls, run->query, run->options.machine, err);
+	return true;
 }
 
 static struct table *
@@ -288,12 +286,7 @@ finish(struct analysis_run *run, GError **err)
 			 "(-e lock -e raw_syscalls)",
 			 err))
 		return NULL;
-
-	struct table *table = agg_table(run, &layout, err);
-
-	if (table)
-		note_unnamed_syscalls(table, run->query, &((struct locks *)run)->syscalls);
-	return table;
+	return agg_table(run, &layout, err);
 }
 
 static void
@@ -304,7 +297,6 @@ clear(struct analysis_run *run)
 	g_array_unref(locks->contenders);
 	for (size_t depth = 0; depth < MAX_NESTED; depth++)
 		g_clear_pointer(&locks->open[depth], g_array_unref);
-	syscall_names_clear(&locks->syscalls);
 }
 
 const struct analysis locks_analysis = {
@@ -313,6 +305,7 @@ const struct analysis locks_analysis = {
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
 	.measures = MEASURES_THREADS,
+	.names_syscalls = true,
 	.size = sizeof(struct locks),
 	.begin = begin,
 	.observer = { .types = TYPES_OFF_CPU | TYPE(STATE_UNKNOWN),

@@ -12,13 +12,6 @@ struct rules {
 	GPtrArray *all;
 };
 
-static void
-rule_free(void *rule)
-{
-	g_free(((struct rule *)rule)->glob);
-	g_free(rule);
-}
-
 struct rules *
 rules_new(void)
 {
@@ -27,7 +20,7 @@ rules_new(void)
 	};
 	struct rules *rules = g_new(struct rules, 1);
 
-	rules->all = g_ptr_array_new_with_free_func(rule_free);
+	rules->all = g_ptr_array_new_with_free_func(g_free);
 	if (!rules_add(rules, shipped, sizeof(shipped), NULL))
 		g_assert_not_reached();
 	return rules;
@@ -57,7 +50,7 @@ add_line(struct rules *rules, char *line)
 
 	const struct rule rule = { priority << 32 | rules->all->len,
 				   strcmp(target, "stack") == 0 ? RULE_STACK : RULE_SYSCALL,
-				   g_strdup(glob), cause };
+				   text_intern(glob), cause };
 
 	g_ptr_array_add(rules->all, g_memdup2(&rule, sizeof(rule)));
 	return true;

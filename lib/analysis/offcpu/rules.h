@@ -15,11 +15,9 @@ enum rule_target {
 struct rule {
 	uint64_t rank; /* its priority, and then its place: of equals, the later wins */
 	enum rule_target target;
-	char *glob;
+	const char *glob; /* interned */
 	name_id cause;
 };
-
-typedef struct rules Rules;
 
 /* Starts with the rules for Linux. */
 struct rules *rules_new(void);
@@ -36,5 +34,3 @@ better_rule(const struct rule *a, const struct rule *b)
 {
 	return !a || (b && b->rank > a->rank) ? b : a;
 }
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)

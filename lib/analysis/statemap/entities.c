@@ -12,7 +12,6 @@ struct stay {
 struct entities {
 	const struct query *query;
 	const struct trace_info *info;
-	const bool *cpus;
 	entity_span_func *on_span;
 	void *self;
 	struct stay *stays;
@@ -24,11 +23,7 @@ entities_new(const struct query *query, entity_span_func *on_span, void *self)
 {
 	struct entities *entities = g_new0(struct entities, 1);
 
-	entities->query = query;
-	entities->info = query_info(query);
-	entities->cpus = query_filter(query)->cpus;
-	entities->on_span = on_span;
-	entities->self = self;
+	*entities = (struct entities){ query, query_info(query), .on_span = on_span, .self = self };
 	return entities;
 }
 
@@ -78,12 +73,13 @@ end_stay(struct entities *entities, uint32_t entity, ticks end)
 }
 
 void
-entities_take(struct entities *entities, const struct observed_event *observed)
+entities_take(void *self, const struct observed_event *observed)
 {
+	struct entities *entities = self;
 	const struct event *event = observed->event;
 	struct stay *stay = &entities->stays[event->entity];
-	const bool on_cpu =
-		!entities->cpus || (event->cpu != CPU_NONE && entities->cpus[event->cpu]);
+	const bool *cpus = query_filter(entities->query)->cpus;
+	const bool on_cpu = !cpus || (event->cpu != CPU_NONE && cpus[event->cpu]);
 
 	end_stay(entities, event->entity, event->time);
 	stay->since = event->time;

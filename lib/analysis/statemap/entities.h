@@ -19,8 +19,6 @@ struct entity_span {
 /* It gets the spans of each entity in order. */
 typedef void entity_span_func(void *self, const struct entity_span *);
 
-typedef struct entities Entities;
-
 /* Whether the trace is a statemap. */
 static inline bool
 query_has_entities(const struct query *query)
@@ -36,7 +34,7 @@ void entities_free(struct entities *entities);
 /* These three are for an observer of every EVENT_ENTITY_STATE. This one is for its start(). */
 void entities_start(struct entities *entities);
 /* Takes such an event. */
-void entities_take(struct entities *entities, const struct observed_event *observed);
+void entities_take(void *entities, const struct observed_event *observed);
 /* Ends the last spans, after the pass. */
 void entities_finish(struct entities *entities);
 
@@ -44,5 +42,3 @@ void entities_finish(struct entities *entities);
 GArray *entities_listed(const struct entities *entities);
 /* After a pass: the entity's time in each state. */
 const ticks *entities_times(const struct entities *entities, uint32_t entity);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entities, entities_free)

@@ -2,7 +2,6 @@
 #include "lib/analysis/analysis.h"
 #include "lib/analysis/statemap/entities.h"
 #include "lib/base/error.h"
-#include "lib/base/idmap.h"
 
 static const struct column columns[] = {
 	{ "entity", NULL, COLUMN_ID, COLUMN_JOINS },
@@ -25,8 +24,7 @@ struct row {
 struct rows {
 	struct analysis_run run;
 	struct entities *entities;
-	GArray *all;
-	struct idmap by_pair; /* to a place in `all`, plus one */
+	GArray *all; /* by the run's key for an entity and a tag */
 };
 
 static void
@@ -36,24 +34,20 @@ start(void *self)
 
 	entities_start(rows->entities);
 	g_array_set_size(rows->all, 0);
-	idmap_clear(&rows->by_pair, NULL);
+	keys_clear(&rows->run.keys);
 }
 
 static void
 add_span(void *self, const struct entity_span *span)
 {
 	struct rows *rows = self;
-	const uint64_t pair = (uint64_t)span->entity << 32 | span->tag;
-	unsigned place = GPOINTER_TO_UINT(idmap_get(&rows->by_pair, pair));
+	const uint32_t key =
+		key_of_value(&rows->run.keys, (uint64_t)span->entity << 32 | span->tag);
 
-	if (!place) {
-		const struct row first = { .entity = span->entity, .tag = span->tag };
+	if (key == rows->all->len)
+		g_array_append_vals(rows->all, &(struct row){ span->entity, span->tag, 0, 0 }, 1);
 
-		place = g_array_append_val(rows->all, first)->len;
-		idmap_set(&rows->by_pair, pair, GUINT_TO_POINTER(place));
-	}
-
-	struct row *row = &g_array_index(rows->all, struct row, place - 1);
+	struct row *row = &g_array_index(rows->all, struct row, key);
 
 	row->time += range_length(span->seen);
 	row->entered += span->entered;
@@ -120,7 +114,6 @@ clear(struct analysis_run *run)
 
 	entities_free(rows->entities);
 	g_array_unref(rows->all);
-	idmap_clear(&rows->by_pair, NULL);
 }
 
 static struct table *

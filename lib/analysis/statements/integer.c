@@ -57,7 +57,7 @@ put_quotient(struct table *table, __int128_t dividend, uint64_t divisor)
 	const __int128_t whole = divisor ? dividend / divisor : 0;
 
 	if (!divisor)
-		table_put_null(table);
+		table_put(table, (struct cell){ .kind = CELL_NULL });
 	else if (whole * divisor != dividend || whole < INT64_MIN || whole > UINT64_MAX)
 		table_put(table,
 			  (struct cell){ CELL_REAL, .real = (double)dividend / (double)divisor });

@@ -26,6 +26,12 @@ struct comparison {
 	GArray *names, *figures, *rows; /* of struct pair */
 };
 
+static struct pair *
+pair_at(const GArray *pairs, size_t index)
+{
+	return &g_array_index(pairs, struct pair, index);
+}
+
 static const struct column *
 column_of(const struct comparison *comparison, const struct pair *pair)
 {
@@ -47,7 +53,7 @@ static struct pair *
 add_pair(GArray *pairs)
 {
 	g_array_append_vals(pairs, &(struct pair){ .in = { ABSENT, ABSENT } }, 1);
-	return &g_array_index(pairs, struct pair, pairs->len - 1);
+	return pair_at(pairs, pairs->len - 1);
 }
 
 /* A counter may have any name, even that of another column. */
@@ -55,7 +61,7 @@ static struct pair *
 pair_for_column(const struct comparison *comparison, GArray *pairs, enum side side, const char *key)
 {
 	for (size_t i = 0; i < pairs->len; i++) {
-		struct pair *pair = &g_array_index(pairs, struct pair, i);
+		struct pair *pair = pair_at(pairs, i);
 
 		if (pair->in[side] == ABSENT && strcmp(column_of(comparison, pair)->key, key) == 0)
 			return pair;
@@ -87,7 +93,7 @@ identity_of(const struct comparison *comparison, enum side side, uint32_t row, s
 	for (size_t i = 0; i < comparison->names->len; i++) {
 		const struct cell cell =
 			cell_of(comparison, side, &(struct pair){ .in = { row, row } },
-				&g_array_index(comparison->names, struct pair, i));
+				pair_at(comparison->names, i));
 		const uint32_t name = cell.kind == CELL_NULL   ? 0
 				      : cell.kind == CELL_TEXT ? name_for(cell.text)
 							       : 1 + key_of_value(keys, cell.whole);
@@ -122,8 +128,7 @@ queue_rows_before(struct comparison *comparison, const struct queues *queues, st
 		const uint32_t row = (uint32_t)g_array_index(view->rows, size_t, i);
 		uint32_t *head = head_of(queues, identity_of(comparison, BEFORE, row, keys));
 
-		g_array_index(comparison->rows, struct pair, i) =
-			(struct pair){ .in = { row, ABSENT } };
+		*pair_at(comparison->rows, i) = (struct pair){ .in = { row, ABSENT } };
 		queues->next[i] = *head;
 		*head = i + 1;
 	}
@@ -140,7 +145,7 @@ match_rows_after(struct comparison *comparison, const struct queues *queues, str
 		uint32_t *head = head_of(queues, identity_of(comparison, AFTER, row, keys));
 
 		if (*head) {
-			g_array_index(comparison->rows, struct pair, *head - 1).in[AFTER] = row;
+			pair_at(comparison->rows, *head - 1)->in[AFTER] = row;
 			*head = queues->next[*head - 1];
 		} else {
 			add_pair(comparison->rows)->in[AFTER] = row;
@@ -178,13 +183,13 @@ static void
 put_largest_changes_first(struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->figures->len; i++) {
-		const struct pair *figure = &g_array_index(comparison->figures, struct pair, i);
+		const struct pair *figure = pair_at(comparison->figures, i);
 
 		if (g_strcmp0(column_of(comparison, figure)->key,
 			      comparison->tables[BEFORE]->sort) != 0)
 			continue;
 		for (size_t j = 0; j < comparison->rows->len; j++) {
-			struct pair *row = &g_array_index(comparison->rows, struct pair, j);
+			struct pair *row = pair_at(comparison->rows, j);
 
 			row->weight = (double)fabsl(
 				value_or_zero(cell_of(comparison, AFTER, row, figure)) -
@@ -219,15 +224,12 @@ empty_table(const struct comparison *comparison)
 
 	table->compares = true;
 	for (size_t i = 0; i < comparison->names->len; i++)
-		table_add_column(table, *column_of(comparison, &g_array_index(comparison->names,
-									      struct pair, i)));
+		table_add_column(table, *column_of(comparison, pair_at(comparison->names, i)));
 	for (size_t i = 0; i < comparison->figures->len; i++)
-		flags_in_use |=
-			column_of(comparison, &g_array_index(comparison->figures, struct pair, i))
-				->flags;
+		flags_in_use |= column_of(comparison, pair_at(comparison->figures, i))->flags;
 	for (size_t i = 0; i < comparison->figures->len; i++) {
 		const struct column *figure =
-			column_of(comparison, &g_array_index(comparison->figures, struct pair, i));
+			column_of(comparison, pair_at(comparison->figures, i));
 
 		add_figure(table, figure,
 			   flags_in_use & COLUMN_COMPARED ? figure->flags & COLUMN_COMPARED
@@ -258,7 +260,7 @@ put_row(struct table *table, const struct comparison *comparison, const struct p
 	for (size_t i = 0; i < comparison->names->len; i++) {
 		const struct cell name =
 			cell_of(comparison, row->in[BEFORE] != ABSENT ? BEFORE : AFTER, row,
-				&g_array_index(comparison->names, struct pair, i));
+				pair_at(comparison->names, i));
 
 		if (name.kind == CELL_TEXT)
 			table_put_name(table, text_intern(name.text));
@@ -266,7 +268,7 @@ put_row(struct table *table, const struct comparison *comparison, const struct p
 			table_put(table, name);
 	}
 	for (size_t i = 0; i < comparison->figures->len; i++) {
-		const struct pair *figure = &g_array_index(comparison->figures, struct pair, i);
+		const struct pair *figure = pair_at(comparison->figures, i);
 		const struct cell before = cell_of(comparison, BEFORE, row, figure),
 				  after = cell_of(comparison, AFTER, row, figure);
 
@@ -311,7 +313,7 @@ table_compare(const struct table *before, const struct table *after, GError **er
 	struct table *table = empty_table(&comparison);
 
 	for (size_t i = 0; i < rows->len; i++)
-		put_row(table, &comparison, &g_array_index(rows, struct pair, i));
+		put_row(table, &comparison, pair_at(rows, i));
 	table->lacks_waits = before->lacks_waits || after->lacks_waits;
 	table->lacks_time = before->lacks_time || after->lacks_time;
 	copy_notes(table, before, after, "Before");

@@ -167,12 +167,6 @@ table_keep_rows(struct table *table, const GArray *rows)
 }
 
 void
-table_put_null(struct table *table)
-{
-	table_put(table, (struct cell){ .kind = CELL_NULL });
-}
-
-void
 table_put_text(struct table *table, const char *text)
 {
 	table_put(table, (struct cell){ text ? CELL_TEXT : CELL_NULL, .text = text });
@@ -219,11 +213,9 @@ table_put_mean(struct table *table, ticks total, uint64_t count)
 void
 table_put_percent(struct table *table, uint64_t part, uint64_t whole)
 {
-	if (whole)
-		table_put(table,
-			  (struct cell){ CELL_REAL, .real = 100 * (double)part / (double)whole });
-	else
-		table_put_null(table);
+	const double percent = 100 * (double)part / (double)MAX(whole, 1);
+
+	table_put(table, (struct cell){ whole ? CELL_REAL : CELL_NULL, .real = percent });
 }
 
 char *
@@ -247,15 +239,6 @@ find_key(const struct table *table, const char *key, size_t *column)
 	return false;
 }
 
-static bool
-find_heading(const struct table *table, const char *heading, size_t *column)
-{
-	for (*column = 0; *column < table->columns->len; ++*column)
-		if (strcmp(heading, table_column(table, *column)->heading) == 0)
-			return true;
-	return false;
-}
-
 bool
 table_find_after(const struct table *table, const char *key, size_t *column)
 {
@@ -270,9 +253,11 @@ bool
 table_find(const struct table *table, const char *key, const char *option, size_t *column,
 	   GError **err)
 {
-	if (find_key(table, key, column) || table_find_after(table, key, column) ||
-	    find_heading(table, key, column))
+	if (find_key(table, key, column) || table_find_after(table, key, column))
 		return true;
+	for (*column = 0; *column < table->columns->len; ++*column)
+		if (strcmp(key, table_column(table, *column)->heading) == 0)
+			return true;
 
 	g_autoptr(GString) keys = g_string_new(NULL);
 

@@ -92,7 +92,6 @@ void table_keep_rows(struct table *table, const GArray *rows);
 bool table_column_is_blank(const struct table *table, size_t column);
 
 void table_put(struct table *table, struct cell cell);
-void table_put_null(struct table *table);
 /* Null if the text is. */
 void table_put_text(struct table *table, const char *text);
 /* The same for text that outlives the table, and is not copied. */

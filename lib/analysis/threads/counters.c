@@ -1,5 +1,4 @@
 /* Counter totals, with a column for each counter. */
-#include "lib/analysis/aggregate/keys.h"
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
 #include "lib/base/error.h"
@@ -7,51 +6,38 @@
 
 #define MAX_COUNTERS 256
 
-struct counters {
-	struct analysis_run run;
-	struct keys names;
-};
-
 static void
 on_event(void *self, const struct observed_event *observed)
 {
-	struct counters *all = self;
+	struct analysis_run *run = self;
 	const struct event *event = observed->event;
 	const struct thread *task = observed->task;
 
 	if (task && !task->idle && event->other_name && event->count != COUNT_UNKNOWN)
-		agg_map_get(&all->run.agg_map, subject_of(all->run.options.by, task, event->cpu),
-			    key_of_value(&all->names, event->other_name))
+		agg_map_get(&run->agg_map, subject_of(run->options.by, task, event->cpu),
+			    key_of_value(&run->keys, event->other_name))
 			->own_sum += event->count;
 }
 
-static size_t
-counter_count(const struct counters *all)
-{
-	return all->names.values ? all->names.values->len : 0;
-}
-
 static struct table *
-table_with_counters(const struct counters *all, const struct groups *groups)
+table_with_counters(const struct keys *names, const struct groups *groups)
 {
 	struct table *table = groups_table(groups, NULL, 0);
 	const size_t leading = table->columns->len;
 
-	for (uint32_t key = 0; key < counter_count(all); key++) {
-		g_autofree char *name =
-			text_safe(name_text((name_id)value_of_key(&all->names, key)));
+	for (uint32_t key = 0; key < keys_count(names); key++) {
+		g_autofree char *name = text_safe(name_text((name_id)value_of_key(names, key)));
 
 		table_add_column(table, (struct column){ name, name, COLUMN_AMOUNT, 0 });
 	}
-	if (counter_count(all))
+	if (keys_count(names))
 		table->sort = table_column(table, leading)->key;
 	return table;
 }
 
 /* The accounts are in the order of their groups. A counter that was never read is null. */
 static bool
-put_rows(struct table *table, const struct counters *all, struct sums *sums,
-	 const struct view_request *view, GError **err)
+put_rows(struct table *table, const struct analysis_run *run, struct sums *sums, GError **err)
 {
 	struct agg_entry entry;
 
@@ -62,9 +48,9 @@ put_rows(struct table *table, const struct counters *all, struct sums *sums,
 		for (; more && entry.subject == group; more = sums_next(sums, &entry))
 			cells[entry.key] = (struct cell){ CELL_UNSIGNED, .whole = entry.own_sum };
 		groups_put(sums->groups, group, table);
-		for (size_t key = 0; key < counter_count(all); key++)
+		for (size_t key = 0; key < keys_count(&run->keys); key++)
 			table_put(table, cells[key]);
-		if (!view_limit_rows(table, view, query_path(sums->groups->query), err))
+		if (!view_limit_rows(table, run->options.view, query_path(run->query), err))
 			return false;
 	}
 	return sums_check(sums, err);
@@ -73,7 +59,6 @@ put_rows(struct table *table, const struct counters *all, struct sums *sums,
 static struct table *
 finish(struct analysis_run *run, GError **err)
 {
-	const struct counters *all = (struct counters *)run;
 	const struct query *query = run->query;
 
 	if (!need_events(query, KIND(EVENT_COUNTER), "counters",
@@ -87,22 +72,16 @@ finish(struct analysis_run *run, GError **err)
 
 	if (!sums)
 		return NULL;
-	if (counter_count(all) > MAX_COUNTERS) {
+	if (keys_count(&run->keys) > MAX_COUNTERS) {
 		error_set(err, ERROR_FAILED, "%s: more than %d counters", query_path(query),
 			  MAX_COUNTERS);
 		return NULL;
 	}
 
-	g_autoptr(Table) table = table_with_counters(all, sums->groups);
+	g_autoptr(Table) table = table_with_counters(&run->keys, sums->groups);
 
 	note_gaps(table, query);
-	return put_rows(table, all, sums, run->options.view, err) ? g_steal_pointer(&table) : NULL;
-}
-
-static void
-clear(struct analysis_run *run)
-{
-	keys_clear(&((struct counters *)run)->names);
+	return put_rows(table, run, sums, err) ? g_steal_pointer(&table) : NULL;
 }
 
 const struct analysis counters_analysis = {
@@ -110,8 +89,6 @@ const struct analysis counters_analysis = {
 	.purpose = "each thread's counter totals",
 	.groupings = GROUPINGS_OF_THREADS | GROUPING(BY_CPU),
 	.usual_grouping = BY_THREAD,
-	.size = sizeof(struct counters),
 	.observer = { .kinds = KIND(EVENT_COUNTER), .on_event = on_event },
 	.finish = finish,
-	.clear = clear,
 };

@@ -29,6 +29,3 @@ syscall_name(struct syscall_names *names, const struct syscall *call)
 
 /* The call that a kernel function such as __x64_sys_read serves, or NULL. */
 const char *syscall_of_function(const char *function);
-
-typedef struct syscall_names SyscallNames;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SyscallNames, syscall_names_clear)

@@ -1,7 +1,6 @@
 /* How often each system call was made, how often it failed, and how long it took. */
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
-#include "lib/analysis/threads/syscall_names.h"
 
 /* A result below this is an address, not an error. */
 #define LOWEST_ERROR (-4095)
@@ -12,26 +11,14 @@ static const struct column columns[] = {
 	{ "errors", NULL, COLUMN_AMOUNT, 0 },
 };
 
-struct syscalls {
-	struct analysis_run run;
-	struct syscall_names names;
-};
-
-static bool
-begin(struct analysis_run *run, GError **err)
-{
-	return syscall_names_init(&((struct syscalls *)run)->names, run->query,
-				  run->options.machine, err);
-}
-
 static void
 on_span(void *self, const struct span *span)
 {
-	struct syscalls *all = self;
+	struct analysis_run *run = self;
 	const int64_t result = span->detail->of.result;
-	struct agg_entry *entry = agg_map_get(
-		&all->run.agg_map, subject_of(all->run.options.by, span->thread, span->cpu),
-		syscall_name(&all->names, &span->detail->syscall));
+	struct agg_entry *entry =
+		agg_map_get(&run->agg_map, subject_of(run->options.by, span->thread, span->cpu),
+			    syscall_name(&run->syscalls, &span->detail->syscall));
 
 	agg_entry_add(entry, span->whole, span->seen, span->counted);
 	entry->own_sum += span->counted & (result < 0) & (result >= LOWEST_ERROR);
@@ -55,18 +42,7 @@ finish(struct analysis_run *run, GError **err)
 	    !need_events(run->query, KIND(EVENT_SYSCALL_EXIT), "system calls",
 			 "raw_syscalls:sys_enter and sys_exit (-e raw_syscalls)", err))
 		return NULL;
-
-	struct table *table = agg_table(run, &layout, err);
-
-	if (table)
-		note_unnamed_syscalls(table, run->query, &((struct syscalls *)run)->names);
-	return table;
-}
-
-static void
-clear(struct analysis_run *run)
-{
-	syscall_names_clear(&((struct syscalls *)run)->names);
+	return agg_table(run, &layout, err);
 }
 
 const struct analysis syscalls_analysis = {
@@ -75,9 +51,7 @@ const struct analysis syscalls_analysis = {
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
 	.measures = MEASURES_THREADS,
-	.size = sizeof(struct syscalls),
-	.begin = begin,
+	.names_syscalls = true,
 	.observer = { .types = TYPE(SPAN_SYSCALL), .needs = NEEDS_SYSCALLS, .on_span = on_span },
 	.finish = finish,
-	.clear = clear,
 };

@@ -22,12 +22,17 @@ struct casting {
 	GPtrArray *shown; /* of by_row's groups */
 };
 
-static struct wearer *
-wearer_of(const struct wardrobe *wardrobe, const struct casting *casting, size_t thread_index)
+static struct group_sums *
+group_of_thread(const struct gathering *groups, const struct thread *thread)
 {
-	const struct gathering *groups = &casting->by_colour;
+	return &groups->all[groups->of_thread[thread->index]];
+}
 
-	return idmap_get(&wardrobe->by_key, groups->all[groups->of_thread[thread_index]].key);
+static struct wearer *
+wearer_of(const struct wardrobe *wardrobe, const struct casting *casting,
+	  const struct thread *thread)
+{
+	return idmap_get(&wardrobe->by_key, group_of_thread(&casting->by_colour, thread)->key);
 }
 
 static void
@@ -85,27 +90,19 @@ show_group(GPtrArray *shown, struct group_sums *group, size_t limit)
 		g_ptr_array_add(shown, group);
 }
 
-/* A picture of a wait has the waiter in its first row, even if none of its time is known there. */
-static void
-insist_on(const struct gathering *groups, const struct thread *waiter)
-{
-	struct group_sums *group = &groups->all[groups->of_thread[waiter->index]];
-
-	if (!group->threads) {
-		group->threads = 1;
-		group->busiest = waiter;
-	}
-}
-
 static void
 choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
 {
 	const struct gathering *groups = &casting->by_row;
 	const bool picked = filter_picks_threads(query_filter(panel->query)) && !panel->leads->len;
+	const struct thread *waiter = panel->focus ? panel->focus->thread : NULL;
 	g_autoptr(GPtrArray) ranked = g_ptr_array_new();
 
-	if (panel->focus)
-		insist_on(groups, panel->focus->thread);
+	/* The waiter has the first row, even if none of its time in the window is known. */
+	if (waiter && !group_of_thread(groups, waiter)->threads) {
+		group_of_thread(groups, waiter)->threads = 1;
+		group_of_thread(groups, waiter)->busiest = waiter;
+	}
 	for (size_t i = 0; i < groups->count; i++) {
 		struct group_sums *group = &groups->all[i];
 
@@ -118,12 +115,9 @@ choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
 	g_ptr_array_sort_with_data(ranked, compare_groups,
 				   GINT_TO_POINTER(panel->timeline->sorted_by_wait));
 	casting->shown = g_ptr_array_new();
-	for (size_t i = 0; i < panel->leads->len; i++) {
-		const struct thread *lead = panel->leads->pdata[i];
-
-		show_group(casting->shown, &groups->all[groups->of_thread[lead->index]],
+	for (size_t i = 0; i < panel->leads->len; i++)
+		show_group(casting->shown, group_of_thread(groups, panel->leads->pdata[i]),
 			   MAX(limit, 1));
-	}
 	for (size_t i = 0; i < ranked->len; i++)
 		show_group(casting->shown, ranked->pdata[i], limit);
 }
@@ -141,7 +135,7 @@ wearers_to_dress(const struct wardrobe *wardrobe, const struct casting *castings
 			continue;
 
 		const struct group_sums *group = casting->shown->pdata[turn / count];
-		struct wearer *wearer = wearer_of(wardrobe, casting, group->busiest->index);
+		struct wearer *wearer = wearer_of(wardrobe, casting, group->busiest);
 
 		if (!wearer->shown)
 			g_ptr_array_add(chosen, wearer);
@@ -213,22 +207,22 @@ give_roles(struct panel *panel, const struct casting *casting, const struct ward
 
 		timeline->rows[i] =
 			row_for(group, groups->by, panel->query,
-				wearer_of(wardrobe, casting, group->busiest->index)->colour_index);
+				wearer_of(wardrobe, casting, group->busiest)->colour_index);
 		row_of_group[group - groups->all] = (uint16_t)(i + 1);
 	}
 	panel->roles = g_new(struct role, sched_thread_count(sched));
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
-		struct role role = { .colour_index = COLOUR_OTHER,
-				     .selected = query_selects_thread(panel->query,
-								      sched_thread(sched, i)) };
+		const struct thread *thread = sched_thread(sched, i);
+		struct role *role = &panel->roles[i];
 
-		if (query_lists_thread(panel->query, sched_thread(sched, i))) {
-			role.row = row_of_group[groups->of_thread[i]];
-			role.colour_index =
-				(uint8_t)(role.row ? timeline->rows[role.row - 1].colour_index
-						   : wearer_of(wardrobe, casting, i)->colour_index);
-		}
-		panel->roles[i] = role;
+		*role = (struct role){ 0, COLOUR_OTHER,
+				       query_selects_thread(panel->query, thread) };
+		if (!query_lists_thread(panel->query, thread))
+			continue;
+		role->row = row_of_group[groups->of_thread[i]];
+		role->colour_index =
+			(uint8_t)(role->row ? timeline->rows[role->row - 1].colour_index
+					    : wearer_of(wardrobe, casting, thread)->colour_index);
 	}
 }
 

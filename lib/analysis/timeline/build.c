@@ -130,17 +130,12 @@ build_panels(struct panel *panels, size_t count, const struct timeline_request *
 	return false;
 }
 
-static void
-free_timeline(void *timeline)
-{
-	timeline_free(timeline);
-}
-
 GPtrArray *
 timelines_build(struct query *const *queries, size_t count, const struct timeline_request *request,
 		GError **err)
 {
-	g_autoptr(GPtrArray) timelines = g_ptr_array_new_with_free_func(free_timeline);
+	g_autoptr(GPtrArray) timelines =
+		g_ptr_array_new_with_free_func((GDestroyNotify)timeline_free);
 	g_autofree struct panel *panels = g_new(struct panel, count);
 
 	for (size_t i = 0; i < count; i++) {

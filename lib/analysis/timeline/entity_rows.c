@@ -196,19 +196,13 @@ add_rows(struct entity_rows *rows, const struct candidate *candidates, size_t co
 	}
 }
 
-static void
-take_state(void *entities, const struct observed_event *observed)
-{
-	entities_take(entities, observed);
-}
-
 bool
 entity_rows_choose(struct entity_rows *rows, const struct timeline_request *request, GError **err)
 {
 	const struct observer observer = { rows->source, .kinds = KIND(EVENT_ENTITY_STATE),
 					   .scope = ANY_EVENT,
 					   .log.kinds = KIND(EVENT_ENTITY_STATE),
-					   .on_event = take_state };
+					   .on_event = entities_take };
 	size_t sort_state;
 
 	entities_start(rows->source);

@@ -29,16 +29,6 @@ add_cpu_rows(struct filling *filling)
 }
 
 static void
-begin_filling(struct filling *filling)
-{
-	add_cpu_rows(filling);
-	filling->sinks = row_sinks_new(filling);
-	close_up_begin(filling);
-	if (filling->entities)
-		entities_start(filling->entities);
-}
-
-static void
 finish_lanes(struct timeline *timeline)
 {
 	for (size_t i = 0; i < timeline->cpu_count; i++) {
@@ -111,7 +101,11 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 		.entities = panel->entities ? entity_rows_source(panel->entities) : NULL,
 	};
 
-	begin_filling(&filling);
+	add_cpu_rows(&filling);
+	filling.sinks = row_sinks_new(&filling);
+	close_up_begin(&filling);
+	if (filling.entities)
+		entities_start(filling.entities);
 
 	const struct observer observer = filling_observer(&filling, request);
 	const bool ran = query_replay(panel->query, &observer, err);

@@ -86,7 +86,6 @@ gathering_clear(struct gathering *gathering)
 {
 	g_free(gathering->all);
 	g_free(gathering->of_thread);
-	*gathering = (struct gathering){ 0 };
 }
 
 /* The share of the run time that would be in colour. */

@@ -1,13 +1,6 @@
 #include "lib/analysis/timeline/timeline.h"
 
 static void
-free_array(GArray *array)
-{
-	if (array)
-		g_array_unref(array);
-}
-
-static void
 clear_thread_row(struct thread_row *row)
 {
 	lane_clear(&row->running);
@@ -15,14 +8,12 @@ clear_thread_row(struct thread_row *row)
 	lane_clear(&row->stalls);
 	for (size_t depth = 0; depth < SECTION_DEPTHS; depth++)
 		lane_clear(&row->sections[depth]);
-	free_array(row->marks);
+	g_clear_pointer(&row->marks, g_array_unref);
 }
 
 void
 timeline_free(struct timeline *timeline)
 {
-	if (!timeline)
-		return;
 	for (size_t i = 0; i < timeline->cpu_count; i++) {
 		lane_clear(&timeline->cpus[i].slices);
 		lane_clear(&timeline->cpus[i].interrupts);
@@ -32,13 +23,13 @@ timeline_free(struct timeline *timeline)
 	for (size_t i = 0; i < timeline->entity_count; i++)
 		lane_clear(&timeline->entities[i].states);
 	for (size_t i = 0; i < timeline->mark_row_count; i++)
-		free_array(timeline->mark_rows[i].marks);
+		g_clear_pointer(&timeline->mark_rows[i].marks, g_array_unref);
 	for (size_t i = 0; i < timeline->counter_count; i++)
 		g_free(timeline->counters[i].counts);
 	lane_clear(&timeline->all_cpus);
 	lane_clear(&timeline->queue);
 	lane_clear(&timeline->gaps);
-	free_array(timeline->wakeups);
+	g_clear_pointer(&timeline->wakeups, g_array_unref);
 	g_free(timeline->cpus);
 	g_free(timeline->rows);
 	if (timeline->focus)

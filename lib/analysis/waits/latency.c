@@ -158,9 +158,21 @@ put_row(struct table *table, const char *kind, struct distribution *waits, bool 
 				      distribution_percentile(waits, thousandths[i]));
 }
 
+/* A plot points them out if this group has all the waits. */
+static void
+set_notable(struct points *points, struct distribution *all)
+{
+	if (!points->series || !all->count || all->count != series_count(points->series))
+		return;
+	points->notable[0] = (struct notable_value){ "p50", distribution_percentile(all, 500) };
+	points->notable[1] = (struct notable_value){ "p99", distribution_percentile(all, 990) };
+	points->notable[2] = (struct notable_value){ "max", all->max };
+}
+
 /* The system has all three rows; a group, only those with waits. */
 static void
-put_rows(struct table *table, const struct groups *groups, uint32_t group, struct waits *waits)
+put_rows(struct table *table, const struct groups *groups, uint32_t group, struct waits *waits,
+	 struct points *points)
 {
 	const struct trace_caps *caps = query_caps(groups->query);
 	struct distribution all = { 0 };
@@ -182,6 +194,7 @@ put_rows(struct table *table, const struct groups *groups, uint32_t group, struc
 			put_row(table, rows[i].kind, rows[i].waits, rows[i].known);
 		}
 	}
+	set_notable(points, &all);
 	distribution_clear(&all);
 }
 
@@ -205,25 +218,6 @@ take_waits(const struct latency *latency, const struct groups *groups, uint32_t 
 	return sum;
 }
 
-/* A plot points them out if this group has all the waits. */
-static void
-note_percentiles(struct points *points, const struct waits *waits)
-{
-	struct distribution all = { 0 };
-
-	distribution_add_all(&all, &waits->woken);
-	distribution_add_all(&all, &waits->preempted);
-	if (all.count && all.count == series_count(points->series)) {
-		points->notable[0] =
-			(struct notable_value){ "p50", distribution_percentile(&all, 500) };
-		points->notable[1] =
-			(struct notable_value){ "p99", distribution_percentile(&all, 990) };
-		points->notable[2] =
-			(struct notable_value){ "max", distribution_percentile(&all, 1000) };
-	}
-	distribution_clear(&all);
-}
-
 static struct table *
 finish(struct analysis_run *run, GError **err)
 {
@@ -239,9 +233,7 @@ finish(struct analysis_run *run, GError **err)
 	for (uint32_t group = 0; group < groups->all->len; group++) {
 		struct waits waits = take_waits(latency, groups, group);
 
-		put_rows(table, groups, group, &waits);
-		if (run->points.series)
-			note_percentiles(&run->points, &waits);
+		put_rows(table, groups, group, &waits, &run->points);
 		waits_clear(&waits);
 	}
 	table->sort = GROUPING(groups->by) & GROUPINGS_OF_THREADS ? "max" : NULL;

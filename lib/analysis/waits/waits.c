@@ -3,9 +3,7 @@
 
 #include <inttypes.h>
 
-#include "lib/analysis/aggregate/keys.h"
 #include "lib/analysis/caveats.h"
-#include "lib/base/put.h"
 
 #define USUAL_WAITS 100
 #define MAX_WAITS 10000
@@ -60,30 +58,20 @@ on_span(void *self, const struct span *span)
 }
 
 static void
-put_thread(struct table *table, const struct query *query, const struct thread *thread)
-{
-	char id[ID_TEXT_SIZE];
-
-	table_put_text(table, thread ? query_thread_name(query, thread) : NULL);
-	table_put_text(table, thread ? query_id_text(query, thread->id, id) : NULL);
-}
-
-static void
 put_waker(struct table *table, const struct query *query, const struct wait *wait)
 {
 	const struct waker *waker = &wait->waker;
+	const struct thread *thread =
+		wait->woken && !waker->is_interrupt && waker->thread && !waker->thread->idle
+			? waker->thread
+			: NULL;
+	g_autofree char *interrupt = waker->is_interrupt ? interrupt_text(waker->interrupt) : NULL;
 
-	if (wait->woken && !waker->is_interrupt) {
-		put_thread(table, query,
-			   waker->thread && !waker->thread->idle ? waker->thread : NULL);
-		return;
-	}
-
-	g_autofree char *text =
-		wait->woken ? interrupt_text(waker->interrupt) : g_strdup("(preempted)");
-
-	table_put_text(table, text);
-	table_put_null(table);
+	if (!wait->woken)
+		table_put_text(table, "(preempted)");
+	else
+		table_put_text(table, thread ? query_thread_name(query, thread) : interrupt);
+	table_put_thread_id(table, query, thread);
 }
 
 static const char *
@@ -100,12 +88,8 @@ put_holders(struct table *table, const struct query *query, const struct holders
 	g_autoptr(GString) all = g_string_new(NULL);
 	const struct holder_time *first = &holders->longest[0];
 
-	if (holders->count && !first->thread) {
-		table_put_text(table, holder_name(query, first));
-		table_put_null(table);
-	} else {
-		put_thread(table, query, first->thread);
-	}
+	table_put_text(table, holders->count ? holder_name(query, first) : NULL);
+	table_put_thread_id(table, query, first->thread);
 	table_put_duration_if(table, holders->count, first->time);
 	for (size_t i = 0; i < MIN(holders->count, HOLDERS_NAMED); i++) {
 		g_string_append_printf(all, "%s%s ", i ? ", " : "", holder_name(query, &first[i]));
@@ -154,13 +138,12 @@ put_row(struct table *table, const struct query *query, const struct wait *wait,
 	const bool has_idle = query_caps(query)->has_idle && wait->queues->len &&
 			      query_knows_busy(query, wait->cpu);
 	g_autofree char *interval = interval_around(wait->range, query);
-	char id[ID_TEXT_SIZE];
 
 	/* In an excerpt, it may have begun before the first event. */
 	table_put_duration_if(table, wait->range.begin >= query_extent(query).begin,
 			      wait->range.begin - query_extent(query).begin);
 	table_put_duration(table, range_length(wait->range));
-	table_put_text(table, query_id_text(query, wait->thread->id, id));
+	table_put_thread_id(table, query, wait->thread);
 	table_put_text(table, query_thread_name(query, wait->thread));
 	table_put_count_if(table, wait->thread->pid != PID_NONE, (uint64_t)wait->thread->pid);
 	table_put_count_if(table, wait->cpu != CPU_NONE, wait->cpu);

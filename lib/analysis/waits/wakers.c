@@ -1,5 +1,4 @@
 /* Who wakes whom, how often, and how long the woken thread then waits for a CPU. */
-#include "lib/analysis/aggregate/keys.h"
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
 
@@ -17,7 +16,6 @@ static const struct column columns[] = {
 
 struct wakers {
 	struct analysis_run run;
-	struct keys interrupts;
 	struct idmap alike; /* the first waker of each name or process */
 };
 
@@ -26,7 +24,7 @@ key_of_waker(struct wakers *all, const struct waker *waker)
 {
 	if (waker->is_interrupt)
 		return INTERRUPT_KEY |
-		       key_of_value(&all->interrupts, interrupt_value(waker->interrupt));
+		       key_of_value(&all->run.keys, interrupt_value(waker->interrupt));
 	/* An idle thread wakes nobody: that was an interrupt, in a trace that does not say so. */
 	return waker->thread && !waker->thread->idle ? waker->thread->index : UNKNOWN_KEY;
 }
@@ -77,25 +75,22 @@ static void
 put_waker(const struct wakers *all, uint32_t key, struct table *table)
 {
 	const struct thread *thread = thread_of_key(all, key);
-	const bool has_id =
-		thread && (all->run.options.by == BY_THREAD ||
-			   (all->run.options.by == BY_PROCESS && thread->pid != PID_NONE));
+	const struct query *query = all->run.query;
+	const enum grouping by = all->run.options.by;
 	char id[ID_TEXT_SIZE];
 
 	if (thread || key == UNKNOWN_KEY) {
-		table_put_text(table, thread ? query_thread_name(all->run.query, thread) : NULL);
+		table_put_text(table, thread ? query_thread_name(query, thread) : NULL);
 	} else {
 		g_autofree char *text = interrupt_text(
-			interrupt_of_value(value_of_key(&all->interrupts, key & ~INTERRUPT_KEY)));
+			interrupt_of_value(value_of_key(&all->run.keys, key & ~INTERRUPT_KEY)));
 
 		table_put_text(table, text);
 	}
-	table_put_text(table, has_id ? query_id_text(all->run.query,
-						     all->run.options.by == BY_THREAD
-							     ? thread->id
-							     : (task_id)thread->pid,
-						     id)
-				     : NULL);
+	if (thread && by == BY_PROCESS && thread->pid != PID_NONE)
+		table_put_text(table, query_id_text(query, (task_id)thread->pid, id));
+	else
+		table_put_thread_id(table, query, by == BY_THREAD ? thread : NULL);
 }
 
 static void
@@ -131,10 +126,7 @@ finish(struct analysis_run *run, GError **err)
 static void
 clear(struct analysis_run *run)
 {
-	struct wakers *all = (struct wakers *)run;
-
-	keys_clear(&all->interrupts);
-	idmap_clear(&all->alike, NULL);
+	idmap_clear(&((struct wakers *)run)->alike, NULL);
 }
 
 const struct analysis wakers_analysis = {
