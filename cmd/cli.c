@@ -39,7 +39,7 @@ cli_print(const GString *text, GError **err)
 
 /* Whether --help or --version was all that was wanted. */
 static bool
-answer_by_itself(const struct invocation *run, GError **err)
+print_help_or_version(const struct invocation *run, GError **err)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -90,7 +90,7 @@ cli_start(struct invocation *run, int argc, char **argv, GError **err)
 		run->argc--;
 	}
 	run->command = run->argc ? command_find(run->argv[0]) : NULL;
-	if (answer_by_itself(run, err))
+	if (print_help_or_version(run, err))
 		return false;
 	return run->command || explain_missing_command(run, err);
 }
@@ -110,7 +110,7 @@ cli_parse(struct invocation *run, void *settings, GError **err)
 	/* The operands of a command that reads no trace are another program's command line. */
 	if (!options_parse(run->argc, run->argv, groups, !command->max_traces, run->operands,
 			   err) ||
-	    answer_by_itself(run, err))
+	    print_help_or_version(run, err))
 		return false;
 	if (command->max_traces && !run->paths->len)
 		return explain_missing_trace(run, err);

@@ -166,7 +166,7 @@ choose_counters(struct settings *settings, GError **err)
 }
 
 static void
-tell_result(const struct settings *settings, const struct record_result *result)
+print_result(const struct settings *settings, const struct record_result *result)
 {
 	g_autoptr(GString) count = g_string_new(NULL);
 	g_autoptr(GString) path = g_string_new(NULL);
@@ -206,7 +206,7 @@ record_target(struct invocation *run, const struct settings *settings, char *con
 	const bool opened = target_open(&target, command, (pid_t)settings->pid, err);
 
 	if (opened && record(&settings->request, &target, &result, &failure))
-		tell_result(settings, &result);
+		print_result(settings, &result);
 	else if (opened)
 		cli_note("%s", failure->message);
 	target_close(&target);

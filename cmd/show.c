@@ -84,7 +84,7 @@ write_lines(void *self, const GString *text, GError **err)
 }
 
 static void
-note_name(void *names, const struct event *event)
+add_name(void *names, const struct event *event)
 {
 	g_hash_table_add(names, (char *)event->type->name);
 }
@@ -100,7 +100,7 @@ learn_names(struct show *show, struct query *query, GError **err)
 			show->names_known = true;
 			return query_run(
 				query,
-				&(struct observer){ .self = show->names, .on_counted = note_name },
+				&(struct observer){ .self = show->names, .on_counted = add_name },
 				1, err);
 		}
 	}

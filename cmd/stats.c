@@ -257,7 +257,7 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 	const struct analysis *analysis = analysis_find(name);
 
 	settings->view.for_people = format_is_for_people(settings->format);
-	settings->options.gated = settings->limits != NULL;
+	settings->options.has_limits = settings->limits != NULL;
 	/* A limit is held against every row, and --top only shortens what is printed. */
 	settings->options.top = settings->limits ? 0 : settings->view.top;
 	if (settings->options.top == TOP_UNSET && settings->view.for_people && !settings->view.sort)

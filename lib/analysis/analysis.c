@@ -75,7 +75,7 @@ analysis_finish(struct analysis_run *run, GError **err)
 {
 	struct table *table = run->analysis->finish(run, err);
 
-	if (table && run->options.gated)
+	if (table && run->options.has_limits)
 		table->lacks_time = lacks_time(run->analysis, run->query);
 	return table;
 }

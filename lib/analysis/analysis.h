@@ -34,7 +34,7 @@ struct analysis_options {
 	bool in_report;	   /* where no option of `stats` applies */
 	bool keeps_points; /* for plots */
 	unsigned top;	   /* as in a view, for a table that cannot have every row */
-	bool gated;	   /* by --fail-if, so a wait that does not end in the window counts too */
+	bool has_limits;   /* by --fail-if, so a wait that does not end in the window counts too */
 	/* Each of these may be NULL or 0. */
 	const struct view_request *view; /* the table's only use, so it may drop other rows */
 	struct rules *rules;

@@ -12,7 +12,7 @@ union packed_change {
 };
 
 /* How far a thread has been told. All zeros is not at all. */
-struct trail {
+struct history {
 	uint64_t until; /* the end of its last span */
 	uint16_t cpu;	/* where it last came, plus 1 */
 	uint8_t kinds;
@@ -24,19 +24,19 @@ struct changes {
 	struct query *query;
 	unsigned kinds;
 	struct extsort *sort; /* of struct timed */
-	GArray *trails;
+	GArray *histories;
 	struct keys interrupts, lines;
 
 	union packed_change *moment;
 	size_t capacity;
 };
 
-static inline struct trail *
-trail_of(const struct changes *changes, const struct thread *thread)
+static inline struct history *
+history_of(const struct changes *changes, const struct thread *thread)
 {
-	if (G_UNLIKELY(thread->index >= changes->trails->len))
-		g_array_set_size(changes->trails, thread->index + 1);
-	return &g_array_index(changes->trails, struct trail, thread->index);
+	if (G_UNLIKELY(thread->index >= changes->histories->len))
+		g_array_set_size(changes->histories, thread->index + 1);
+	return &g_array_index(changes->histories, struct history, thread->index);
 }
 
 static inline void
@@ -52,7 +52,7 @@ static inline void
 add_for(struct changes *changes, uint64_t ns, enum change_kind kind, const struct thread *thread,
 	uint32_t value)
 {
-	trail_of(changes, thread)->kinds |= (uint8_t)CHANGES(kind);
+	history_of(changes, thread)->kinds |= (uint8_t)CHANGES(kind);
 	add(changes, ns, kind, thread->index, value);
 }
 
@@ -70,7 +70,7 @@ start(void *self)
 
 	g_clear_pointer(&changes->sort, extsort_free);
 	changes->sort = extsort_new(sizeof(struct timed), NULL);
-	g_array_set_size(changes->trails, 0);
+	g_array_set_size(changes->histories, 0);
 	keys_clear(&changes->interrupts);
 	keys_clear(&changes->lines);
 }
@@ -108,7 +108,7 @@ take_interrupt(struct changes *changes, const struct span *span)
 static inline void
 close_hole(struct changes *changes, const struct thread *thread, uint64_t ns)
 {
-	const uint64_t until = trail_of(changes, thread)->until;
+	const uint64_t until = history_of(changes, thread)->until;
 
 	if (G_UNLIKELY(until && until < ns))
 		add_for(changes, until, CHANGE_THREAD, thread, PHASE_UNKNOWN);
@@ -123,7 +123,7 @@ take_state(struct changes *changes, const struct span *span)
 		return;
 	close_hole(changes, span->thread, ns.begin);
 	add_for(changes, ns.begin, CHANGE_THREAD, span->thread, phase_of(span));
-	trail_of(changes, span->thread)->until = ns.end;
+	history_of(changes, span->thread)->until = ns.end;
 }
 
 static void
@@ -132,14 +132,14 @@ take_syscall(struct changes *changes, const struct event *event, const struct th
 	const bool enters = event->kind == EVENT_SYSCALL_ENTRY;
 	const uint8_t mode = enters ? MODE_KERNEL : MODE_USER;
 	const struct range window = query_bounds(changes->query);
-	struct trail *trail = trail_of(changes, thread);
+	struct history *history = history_of(changes, thread);
 
 	/* To make its first call, it must have been outside the kernel. */
-	if (enters && !trail->makes_calls)
-		trail->first_mode = MODE_USER;
+	if (enters && !history->makes_calls)
+		history->first_mode = MODE_USER;
 	if (event->time < window.begin)
-		trail->first_mode = mode;
-	trail->makes_calls = true;
+		history->first_mode = mode;
+	history->makes_calls = true;
 	if (range_holds(window, event->time))
 		add_for(changes, export_ns(changes->query, event->time), CHANGE_MODE, thread, mode);
 }
@@ -154,13 +154,13 @@ is_selected_place(const struct changes *changes, ticks time, uint16_t cpu)
 static void
 take_arrival(struct changes *changes, const struct event *event, const struct thread *thread)
 {
-	const uint32_t before = trail_of(changes, thread)->cpu;
+	const uint32_t before = history_of(changes, thread)->cpu;
 	const uint16_t cpu =
 		event->kind == EVENT_MIGRATE ? (uint16_t)event->target_cpu : event->cpu;
 
 	if (cpu == CPU_NONE || before == cpu + 1U)
 		return;
-	trail_of(changes, thread)->cpu = (uint16_t)(cpu + 1);
+	history_of(changes, thread)->cpu = (uint16_t)(cpu + 1);
 	if (before && is_selected_place(changes, event->time, cpu))
 		add_for(changes, export_ns(changes->query, event->time), CHANGE_MIGRATION, thread,
 			(before - 1) << 16 | cpu);
@@ -246,7 +246,7 @@ changes_new(struct query *query, unsigned kinds, GError **err)
 
 	changes->query = query;
 	changes->kinds = kinds;
-	changes->trails = g_array_new(FALSE, TRUE, sizeof(struct trail));
+	changes->histories = g_array_new(FALSE, TRUE, sizeof(struct history));
 
 	const struct observer observer = observer_for(changes);
 
@@ -262,7 +262,7 @@ void
 changes_free(struct changes *changes)
 {
 	g_clear_pointer(&changes->sort, extsort_free);
-	g_array_unref(changes->trails);
+	g_array_unref(changes->histories);
 	keys_clear(&changes->interrupts);
 	keys_clear(&changes->lines);
 	g_free(changes->moment);
@@ -294,13 +294,13 @@ changes_line(const struct changes *changes, uint32_t subject)
 unsigned
 changes_of_thread(const struct changes *changes, const struct thread *thread)
 {
-	return trail_of(changes, thread)->kinds;
+	return history_of(changes, thread)->kinds;
 }
 
 enum mode
 changes_first_mode(const struct changes *changes, const struct thread *thread)
 {
-	return trail_of(changes, thread)->first_mode;
+	return history_of(changes, thread)->first_mode;
 }
 
 bool

@@ -26,7 +26,7 @@ enum occupant {
 };
 
 enum mode {
-	MODE_UNTOLD,
+	MODE_UNKNOWN,
 	MODE_USER,
 	MODE_KERNEL,
 };

@@ -41,7 +41,7 @@ statemap_write_heading(struct statemap *statemap, const char *kind, const char *
 }
 
 static struct changes *
-gather(struct query *query, bool of_threads, GError **err)
+collect_changes(struct query *query, bool of_threads, GError **err)
 {
 	return changes_new(query,
 			   of_threads ? CHANGES(CHANGE_THREAD)
@@ -53,7 +53,7 @@ static bool
 write_statemap(struct export_job *job, GError **err)
 {
 	bool of_threads = job->request->entities == ENTITIES_THREAD;
-	g_autoptr(Changes) changes = gather(job->query, of_threads, err);
+	g_autoptr(Changes) changes = collect_changes(job->query, of_threads, err);
 
 	if (changes && !of_threads && !export_has_cpus(job->query)) {
 		if (job->request->entities == ENTITIES_CPU)
@@ -62,7 +62,7 @@ write_statemap(struct export_job *job, GError **err)
 				    query_path(job->query));
 		of_threads = true;
 		changes_free(changes);
-		changes = gather(job->query, of_threads, err);
+		changes = collect_changes(job->query, of_threads, err);
 	}
 	if (!changes)
 		return false;

@@ -5,31 +5,31 @@
 #define MAX_ACTIVE_LINES 4
 #define NO_TAG UINT32_MAX
 
-enum cpu_doing {
-	DOING_RUNNING,
-	DOING_INTERRUPT,
-	DOING_SOFTIRQ,
-	DOING_OTHER,
-	DOING_IDLE,
-	DOING_UNKNOWN,
-	DOING_COUNT
+enum cpu_activity {
+	ACTIVITY_RUNNING,
+	ACTIVITY_INTERRUPT,
+	ACTIVITY_SOFTIRQ,
+	ACTIVITY_OTHER,
+	ACTIVITY_IDLE,
+	ACTIVITY_UNKNOWN,
+	ACTIVITY_COUNT
 };
 
-static const char *const doing_names[DOING_COUNT] = {
+static const char *const activity_names[ACTIVITY_COUNT] = {
 	"running", "interrupt", "softirq", "other", "idle", "unknown",
 };
-static const uint32_t doing_colours[DOING_COUNT] = {
+static const uint32_t activity_colours[ACTIVITY_COUNT] = {
 	0x1f64c8, 0x1b1f24, 0xd9692a, 0xc3c8cf, 0xf4f5f7, 0xa9b0ba,
 };
 
 /* What a record says of a CPU. */
 struct showing {
-	enum cpu_doing doing;
+	enum cpu_activity activity;
 	uint32_t tag; /* a thread's index, an interrupt's `which`, or NO_TAG */
 };
 
 struct cpu_entity {
-	uint32_t occupant, told; /* `told` is the last that a record gave */
+	uint32_t occupant, written; /* `written` is the last that a record gave */
 	struct showing shown;
 	uint32_t active[MAX_ACTIVE_LINES];
 	uint8_t active_count;
@@ -41,8 +41,8 @@ define_thread_tag(struct statemap *statemap, const struct member *member)
 	GString *out = statemap->job->out;
 	char id[ID_TEXT_SIZE];
 
-	g_string_append_printf(out, "{\"state\":%d,\"tag\":\"t%u\",\"tid\":\"%s\"", DOING_RUNNING,
-			       member->thread->index,
+	g_string_append_printf(out, "{\"state\":%d,\"tag\":\"t%u\",\"tid\":\"%s\"",
+			       ACTIVITY_RUNNING, member->thread->index,
 			       query_id_text(statemap->job->query, member->thread->id, id));
 	statemap_append_text(out, "name", member->name, UNSAFE_IN_TAG);
 	if (member->process)
@@ -56,8 +56,8 @@ define_thread_tag(struct statemap *statemap, const struct member *member)
 static struct showing
 showing_of_line(struct line line)
 {
-	return (struct showing){ line.interrupt.kind == INTERRUPT_SOFTIRQ ? DOING_SOFTIRQ
-									  : DOING_INTERRUPT,
+	return (struct showing){ line.interrupt.kind == INTERRUPT_SOFTIRQ ? ACTIVITY_SOFTIRQ
+									  : ACTIVITY_INTERRUPT,
 				 line.which };
 }
 
@@ -76,7 +76,7 @@ define_interrupt_tags(struct statemap *statemap)
 		g_autofree char *text = interrupt_text(line.interrupt);
 
 		g_string_append_printf(out, "{\"state\":%u,\"tag\":\"i%u\"",
-				       showing_of_line(line).doing, line.which);
+				       showing_of_line(line).activity, line.which);
 		statemap_append_text(out, "name",
 				     line.interrupt.name ? name_text(line.interrupt.name) : text,
 				     UNSAFE_IN_TAG);
@@ -89,11 +89,11 @@ define_interrupt_tags(struct statemap *statemap)
 static inline void
 write_cpu(struct statemap *statemap, struct cpu_entity *cpus, uint32_t cpu, struct showing showing)
 {
-	char *to = put_state(put_unsigned(begin_record(statemap), cpu), showing.doing);
+	char *to = put_state(put_unsigned(begin_record(statemap), cpu), showing.activity);
 
 	if (showing.tag != NO_TAG) {
 		to = put_literal(to, ",\"tag\":\"");
-		*to++ = showing.doing == DOING_RUNNING ? 't' : 'i';
+		*to++ = showing.activity == ACTIVITY_RUNNING ? 't' : 'i';
 		to = put_literal(put_unsigned(to, showing.tag), "\"");
 	}
 	put_done(statemap->job->out, put_literal(to, "}\n"));
@@ -103,11 +103,11 @@ write_cpu(struct statemap *statemap, struct cpu_entity *cpus, uint32_t cpu, stru
 static inline struct showing
 showing_of_occupant(uint32_t occupant)
 {
-	static const uint8_t doings[] = { DOING_UNKNOWN, DOING_IDLE, DOING_OTHER };
+	static const uint8_t activities[] = { ACTIVITY_UNKNOWN, ACTIVITY_IDLE, ACTIVITY_OTHER };
 
 	return occupant < OCCUPANT_THREAD
-		       ? (struct showing){ doings[occupant], NO_TAG }
-		       : (struct showing){ DOING_RUNNING, occupant - OCCUPANT_THREAD };
+		       ? (struct showing){ activities[occupant], NO_TAG }
+		       : (struct showing){ ACTIVITY_RUNNING, occupant - OCCUPANT_THREAD };
 }
 
 /* The last handler to begin, or else the soft interrupt beneath, or else the thread. */
@@ -119,7 +119,7 @@ showing_on_top(const struct statemap *statemap, const struct cpu_entity *cpu)
 	for (size_t i = 0; i < cpu->active_count; i++) {
 		const struct line line = changes_line(statemap->changes, cpu->active[i]);
 
-		if (line.interrupt.kind != INTERRUPT_SOFTIRQ || top.doing != DOING_INTERRUPT)
+		if (line.interrupt.kind != INTERRUPT_SOFTIRQ || top.activity != ACTIVITY_INTERRUPT)
 			top = showing_of_line(line);
 	}
 	return top;
@@ -153,25 +153,25 @@ show_cpu(struct statemap *statemap, struct cpu_entity *cpus, uint16_t *last_cpus
 
 	/* A thread has a record even if an interrupt covers it at once: that says who is beneath.
 	 */
-	if (cpu->told != cpu->occupant) {
-		const struct showing comer = showing_of_occupant(cpu->occupant);
+	if (cpu->written != cpu->occupant) {
+		const struct showing next = showing_of_occupant(cpu->occupant);
 
-		if (comer.tag != NO_TAG) {
-			const uint16_t last = last_cpus[comer.tag];
+		if (next.tag != NO_TAG) {
+			const uint16_t last = last_cpus[next.tag];
 
 			/* If it moves in no time, it must still be seen to leave first. */
-			if (G_UNLIKELY(cpus[last].told == cpu->occupant))
+			if (G_UNLIKELY(cpus[last].written == cpu->occupant))
 				write_cpu(statemap, cpus, last,
-					  showing_of_occupant(cpus[last].told = OCCUPANT_IDLE));
-			last_cpus[comer.tag] = (uint16_t)number;
+					  showing_of_occupant(cpus[last].written = OCCUPANT_IDLE));
+			last_cpus[next.tag] = (uint16_t)number;
 		}
-		cpu->told = cpu->occupant;
-		write_cpu(statemap, cpus, number, comer);
+		cpu->written = cpu->occupant;
+		write_cpu(statemap, cpus, number, next);
 	}
 
 	const struct showing top = showing_on_top(statemap, cpu);
 
-	if (top.doing != cpu->shown.doing || top.tag != cpu->shown.tag)
+	if (top.activity != cpu->shown.activity || top.tag != cpu->shown.tag)
 		write_cpu(statemap, cpus, number, top);
 }
 
@@ -219,7 +219,7 @@ play_cpus(struct statemap *statemap)
 void
 statemap_write_cpus(struct statemap *statemap)
 {
-	statemap_write_heading(statemap, "CPU", doing_names, doing_colours, DOING_COUNT);
+	statemap_write_heading(statemap, "CPU", activity_names, activity_colours, ACTIVITY_COUNT);
 	for (size_t i = 0; i < statemap->thread_list->count; i++)
 		if (query_thread_totals(statemap->job->query,
 					statemap->thread_list->members[i].thread)

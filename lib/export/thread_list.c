@@ -15,7 +15,7 @@ compare_members(const void *left, const void *right)
 }
 
 static void
-enlist(struct thread_list *thread_list, const struct query *query)
+list_members(struct thread_list *thread_list, const struct query *query)
 {
 	const struct sched *sched = query_sched(query);
 	g_autofree uint32_t *earlier_lives = g_new0(uint32_t, sched_thread_count(sched));
@@ -60,7 +60,7 @@ thread_list_new(const struct query *query)
 	thread_list->members = g_new(struct member, threads + 1);
 	thread_list->of_thread = g_new0(const struct member *, threads + 1);
 	thread_list->threads = threads;
-	enlist(thread_list, query);
+	list_members(thread_list, query);
 	qsort(thread_list->members, thread_list->count, sizeof(*thread_list->members),
 	      compare_members);
 

@@ -267,7 +267,7 @@ static inline void
 show_thread(struct vcd *vcd, struct thread_row *row)
 {
 	static const uint8_t running[] = {
-		[MODE_UNTOLD] = PHASE_RUNNING, [MODE_USER] = WORD_USER, [MODE_KERNEL] = WORD_KERNEL
+		[MODE_UNKNOWN] = PHASE_RUNNING, [MODE_USER] = WORD_USER, [MODE_KERNEL] = WORD_KERNEL
 	};
 	const uint8_t now = row->word == PHASE_RUNNING ? running[row->mode] : row->word;
 
@@ -299,7 +299,7 @@ apply(struct vcd *vcd, const struct change *change)
 
 		/* What went unseen may have been the start or the end of a call. */
 		if (G_UNLIKELY(change->value == PHASE_UNKNOWN))
-			row->mode = MODE_UNTOLD;
+			row->mode = MODE_UNKNOWN;
 		row->word = (uint8_t)change->value;
 	} else if (change->kind == CHANGE_CPU) {
 		vcd->cpus[change->subject].occupant = change->value;

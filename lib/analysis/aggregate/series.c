@@ -77,7 +77,7 @@ series_count(const struct series *series)
 }
 
 bool
-series_each(struct series *series, series_listener hear, void *self, GError **err)
+series_each(struct series *series, points_func on_points, void *self, GError **err)
 {
 	g_autofree struct point *points = g_new(struct point, POINTS_AT_A_TIME);
 	const uint64_t on_file = series->spilled / POINTS_AT_A_TIME;
@@ -88,9 +88,9 @@ series_each(struct series *series, series_listener hear, void *self, GError **er
 	for (uint64_t piece = 0; piece < on_file; piece++) {
 		if (!scratch_read(series->fd, piece * size, points, size, err))
 			return false;
-		hear(self, points, POINTS_AT_A_TIME);
+		on_points(self, points, POINTS_AT_A_TIME);
 	}
-	hear(self, series->recent, series->recent_count);
+	on_points(self, series->recent, series->recent_count);
 	return true;
 }
 

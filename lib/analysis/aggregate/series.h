@@ -9,7 +9,7 @@ struct point {
 };
 
 typedef struct series Series;
-typedef void (*series_listener)(void *self, const struct point *, size_t count);
+typedef void (*points_func)(void *self, const struct point *, size_t count);
 
 struct series *series_new(void);
 void series_free(struct series *series);
@@ -19,7 +19,7 @@ void series_add(struct series *series, ticks time, uint64_t value);
 uint64_t series_count(const struct series *series);
 
 /* Hands over every point, in the order that they were added, some at a time. */
-bool series_each(struct series *series, series_listener hear, void *self, GError **err);
+bool series_each(struct series *series, points_func on_points, void *self, GError **err);
 /* The sum of the two middle values, exactly: twice the median. 0 if there are none. */
 bool series_middles(struct series *series, bool is_signed, __int128_t *sum, GError **err);
 

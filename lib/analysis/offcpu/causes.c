@@ -64,7 +64,7 @@ on_span(void *self, const struct span *span)
 				  subject_of(causes->run.options.by, span->thread, span->cpu),
 				  cause_of(causes, span)),
 		      span->whole, span->seen,
-		      causes->run.options.gated ? span->in_selection : span->ends_here);
+		      causes->run.options.has_limits ? span->in_selection : span->ends_here);
 }
 
 /* Of equals, the first to come stays first. */

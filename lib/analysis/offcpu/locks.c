@@ -170,7 +170,7 @@ on_event(void *self, const struct observed_event *observed)
 }
 
 static void
-note_time_in_call(struct contender *contender, const struct span *span)
+add_time_in_call(struct contender *contender, const struct span *span)
 {
 	const ticks call = span->detail->syscall.since + 1;
 
@@ -194,7 +194,7 @@ take_off_cpu(struct locks *locks, const struct span *span)
 		return;
 	}
 	if (locks->run.observer.needs & NEEDS_SYSCALLS && span->detail->syscall.active)
-		note_time_in_call(contender, span);
+		add_time_in_call(contender, span);
 	for (size_t depth = 0; depth < contender->depth; depth++) {
 		struct contention *contention = open_at(locks, span->thread, depth);
 

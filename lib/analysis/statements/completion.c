@@ -33,7 +33,7 @@ struct queue {
 };
 
 struct completions {
-	struct follower follower;
+	struct variable_watch watch;
 	const char *open, *close;
 	GHashTable *queues; /* by their arguments */
 	uint64_t in_flight, never_completed, never_started, matched;
@@ -58,8 +58,8 @@ start(void *self)
 	struct completions *all = self;
 
 	g_hash_table_remove_all(all->queues);
-	follower_start(&all->follower);
-	*all = (struct completions){ all->follower, all->open, all->close, all->queues,
+	watch_start(&all->watch);
+	*all = (struct completions){ all->watch, all->open, all->close, all->queues,
 				     .min = TICKS_MAX };
 }
 
@@ -103,7 +103,7 @@ take_oldest(struct completions *all, const char *arguments, struct opening *take
 static void
 take_closing(struct completions *all, const char *arguments, ticks time, bool selected)
 {
-	const struct gaps *gaps = sched_gaps(query_sched(all->follower.run.query));
+	const struct gaps *gaps = sched_gaps(query_sched(all->watch.run.query));
 	struct opening oldest;
 
 	do {
@@ -121,7 +121,7 @@ take_closing(struct completions *all, const char *arguments, ticks time, bool se
 	all->total += duration;
 	all->min = MIN(all->min, duration);
 	all->max = MAX(all->max, duration);
-	series_add(all->follower.run.points.series, time, duration);
+	series_add(all->watch.run.points.series, time, duration);
 }
 
 static void
@@ -150,21 +150,21 @@ begin(struct analysis_run *run, GError **err)
 	all->close = run->options.operands[2];
 	all->queues = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, queue_free);
 	run->points = (struct points){ series_new(), .are_durations = true };
-	return follower_begin(&all->follower, on_assignment, err);
+	return watch_begin(&all->watch, on_assignment, err);
 }
 
 static void
 clear(struct analysis_run *run)
 {
 	g_hash_table_unref(((struct completions *)run)->queues);
-	follower_clear(run);
+	watch_clear(run);
 }
 
 static bool
 check_pairs(const struct completions *all, GError **err)
 {
-	const char *path = query_path(all->follower.run.query),
-		   *variable = all->follower.run.options.operands[0];
+	const char *path = query_path(all->watch.run.query),
+		   *variable = all->watch.run.options.operands[0];
 
 	if (all->in_flight > MAX_IN_FLIGHT)
 		return fail(err,
@@ -182,7 +182,7 @@ finish(struct analysis_run *run, GError **err)
 	struct series *durations = run->points.series;
 	__int128_t middles;
 
-	if (!follower_check(&all->follower, err) || !check_pairs(all, err) ||
+	if (!watch_check(&all->watch, err) || !check_pairs(all, err) ||
 	    !series_middles(durations, false, &middles, err))
 		return NULL;
 

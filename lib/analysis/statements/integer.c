@@ -15,7 +15,7 @@ static const struct column columns[] = {
 };
 
 struct integers {
-	struct follower follower;
+	struct variable_watch watch;
 	__int128_t sum, min, max;
 	uint64_t others; /* values that are not integers */
 };
@@ -25,8 +25,8 @@ start(void *self)
 {
 	struct integers *integers = self;
 
-	follower_start(&integers->follower);
-	*integers = (struct integers){ .follower = integers->follower };
+	watch_start(&integers->watch);
+	*integers = (struct integers){ .watch = integers->watch };
 }
 
 static void
@@ -42,12 +42,12 @@ on_assignment(void *self, const struct value *value, const struct event *event, 
 	}
 
 	const __int128_t number = value->negative ? (__int128_t)(int64_t)value->bits : value->bits;
-	const bool first = !series_count(integers->follower.run.points.series);
+	const bool first = !series_count(integers->watch.run.points.series);
 
 	integers->sum += number;
 	integers->min = first ? number : MIN(integers->min, number);
 	integers->max = first ? number : MAX(integers->max, number);
-	series_add(integers->follower.run.points.series, event->time, value->bits);
+	series_add(integers->watch.run.points.series, event->time, value->bits);
 }
 
 /* Exact wherever the quotient is whole and fits. */
@@ -70,7 +70,7 @@ static bool
 begin(struct analysis_run *run, GError **err)
 {
 	run->points.series = series_new();
-	return follower_begin((struct follower *)run, on_assignment, err);
+	return watch_begin((struct variable_watch *)run, on_assignment, err);
 }
 
 static struct table *
@@ -80,7 +80,7 @@ finish(struct analysis_run *run, GError **err)
 	struct series *series = run->points.series;
 	__int128_t middles;
 
-	if (!follower_check(&integers->follower, err))
+	if (!watch_check(&integers->watch, err))
 		return NULL;
 	if (integers->min < 0 && integers->max > INT64_MAX) {
 		error_set(err, ERROR_FAILED, "%s has both negative values and values above 2^63",
@@ -117,5 +117,5 @@ const struct analysis integer_analysis = {
 	.begin = begin,
 	.observer = { .payloads = KINDS_STATEMENT, .start = start },
 	.finish = finish,
-	.clear = follower_clear,
+	.clear = watch_clear,
 };

@@ -11,7 +11,7 @@
 typedef void assignment_func(void *self, const struct value *, const struct event *, bool selected);
 
 /* Only statements that can matter are read: those on the variable, and on its indexes. */
-struct follower {
+struct variable_watch {
 	struct analysis_run run; /* the variable is its first operand */
 	assignment_func *on_assignment;
 	char *root;	 /* the variable's name, before any index */
@@ -28,10 +28,10 @@ struct follower {
 };
 
 /* Sets up the follower that an analysis's struct begins with, and its observer. */
-bool follower_begin(struct follower *follower, assignment_func *on_assignment, GError **err);
+bool watch_begin(struct variable_watch *watch, assignment_func *on_assignment, GError **err);
 /* Forgets the last pass. The analysis calls it from its start(). */
-void follower_start(struct follower *follower);
+void watch_start(struct variable_watch *watch);
 /* Fails, and names the variables that there are, if this one was never assigned. */
-bool follower_check(const struct follower *follower, GError **err);
+bool watch_check(const struct variable_watch *watch, GError **err);
 /* Frees what the follower at the start of a run holds. */
-void follower_clear(struct analysis_run *run);
+void watch_clear(struct analysis_run *run);

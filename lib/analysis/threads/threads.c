@@ -31,7 +31,7 @@ struct row {
 #define LARGE_PART 10
 
 static void
-add_thread(struct row *row, const struct thread *thread, const struct query *query, bool gated)
+add_thread(struct row *row, const struct thread *thread, const struct query *query, bool has_limits)
 {
 	const struct thread_totals *part = query_thread_totals(query, thread);
 	struct thread_totals *sum = &row->totals;
@@ -45,7 +45,7 @@ add_thread(struct row *row, const struct thread *thread, const struct query *que
 	sum->unwoken += part->unwoken;
 	sum->wait_max = MAX(sum->wait_max, part->wait_max);
 	sum->waits += part->waits;
-	if (gated && part->unfinished_wait) {
+	if (has_limits && part->unfinished_wait) {
 		sum->time[STATE_RUNNABLE] += part->open_wait;
 		sum->wait_max = MAX(sum->wait_max, part->unfinished_wait);
 		sum->waits++;
@@ -134,7 +134,7 @@ finish(struct analysis_run *run, GError **err)
 		for (uint32_t member = group_first_member(groups, index); member != NO_SUBJECT;
 		     member = groups->next_member[member])
 			add_thread(&row, sched_thread(query_sched(query), member), query,
-				   options->gated);
+				   options->has_limits);
 		groups_put(groups, index, table);
 		put_row(table, &row, query);
 		/* The trace's ends cut short the lives that lie at them. */
@@ -144,7 +144,7 @@ finish(struct analysis_run *run, GError **err)
 	if (query_losses(query)->markers || query_caps(query)->broken_switches)
 		table_reveal(table, "unknown");
 	table->sort = "run";
-	table->lacks_waits = options->gated && lacks_wakeups(query);
+	table->lacks_waits = options->has_limits && lacks_wakeups(query);
 	note_waits(table, query);
 	note_gaps(table, query);
 	note_idle(table, query);

@@ -21,10 +21,10 @@ struct type_rows {
 	size_t rows[];
 };
 
-struct notes {
+struct annotations {
 	const struct query *query;
 	struct timeline *timeline;
-	size_t asked_marks; /* the row after these is for what programs wrote */
+	size_t mark_count; /* the row after these is for what programs wrote */
 	struct idmap types;
 	GPtrArray *type_names, *counter_names;
 	bool *marks_met;
@@ -46,18 +46,18 @@ notes_kinds(const struct timeline_request *request)
 	       (request->counters ? KIND(EVENT_COUNTER) : 0);
 }
 
-struct notes *
-notes_new(const struct query *query, struct timeline *timeline,
-	  const struct timeline_request *request)
+struct annotations *
+annotations_new(const struct query *query, struct timeline *timeline,
+		const struct timeline_request *request)
 {
-	struct notes *notes = g_new(struct notes, 1);
+	struct annotations *annotations = g_new(struct annotations, 1);
 	const size_t marks = request->marks ? request->marks->len : 0;
 	const size_t counters = request->counters ? request->counters->len : 0;
 
-	*notes = (struct notes){
+	*annotations = (struct annotations){
 		.query = query,
 		.timeline = timeline,
-		.asked_marks = marks,
+		.mark_count = marks,
 		.type_names = g_ptr_array_new(),
 		.counter_names = g_ptr_array_new(),
 		.marks_met = g_new0(bool, marks),
@@ -76,95 +76,97 @@ notes_new(const struct query *query, struct timeline *timeline,
 		timeline->counters[i].name = text_intern(request->counters->pdata[i]);
 		timeline->counters[i].counts = g_new0(double, timeline->scale.columns);
 	}
-	return notes;
+	return annotations;
 }
 
 void
-notes_free(struct notes *notes)
+annotations_free(struct annotations *annotations)
 {
-	idmap_clear(&notes->types, g_free);
-	g_ptr_array_unref(notes->type_names);
-	g_ptr_array_unref(notes->counter_names);
-	g_free(notes->marks_met);
-	g_free(notes->nestings);
-	g_array_unref(notes->counted_until);
-	g_string_free(notes->text, TRUE);
-	g_free(notes);
+	idmap_clear(&annotations->types, g_free);
+	g_ptr_array_unref(annotations->type_names);
+	g_ptr_array_unref(annotations->counter_names);
+	g_free(annotations->marks_met);
+	g_free(annotations->nestings);
+	g_array_unref(annotations->counted_until);
+	g_string_free(annotations->text, TRUE);
+	g_free(annotations);
 }
 
 static bool
-is_selected(const struct notes *notes, const struct event *event, const struct thread *task)
+is_selected(const struct annotations *annotations, const struct event *event,
+	    const struct thread *task)
 {
-	const struct filter *filter = query_filter(notes->query);
+	const struct filter *filter = query_filter(annotations->query);
 
-	return event->time >= notes->timeline->window.begin &&
-	       event->time <= notes->timeline->window.end &&
+	return event->time >= annotations->timeline->window.begin &&
+	       event->time <= annotations->timeline->window.end &&
 	       (!filter->cpus || (event->cpu != CPU_NONE && filter->cpus[event->cpu])) &&
-	       (task ? query_selects_thread(notes->query, task) : !filter_picks_threads(filter));
+	       (task ? query_selects_thread(annotations->query, task)
+		     : !filter_picks_threads(filter));
 }
 
 /* Good until the next call. */
 static const char *
-event_text(struct notes *notes, const struct event *event)
+event_text(struct annotations *annotations, const struct event *event)
 {
 	const struct event_ops *ops = event->type->ops;
-	struct field_list fields = { .out = notes->text };
+	struct field_list fields = { .out = annotations->text };
 
-	g_string_truncate(notes->text, 0);
+	g_string_truncate(annotations->text, 0);
 	if (ops->message)
-		ops->message(event, notes->text);
+		ops->message(event, annotations->text);
 	else
 		ops->fields(event, &fields);
-	return g_strchomp(g_string_truncate(notes->text, MAX_TEXT - 1)->str);
+	return g_strchomp(g_string_truncate(annotations->text, MAX_TEXT - 1)->str);
 }
 
 static void
-add_event_mark(struct notes *notes, struct mark_row *row, const struct event *event)
+add_event_mark(struct annotations *annotations, struct mark_row *row, const struct event *event)
 {
 	const struct mark mark = { .time = event->time, .kind = MARK_EVENT, .cpu = event->cpu };
 
 	row->count++;
-	if (marks_add(&row->marks, &notes->timeline->scale, mark))
+	if (marks_add(&row->marks, &annotations->timeline->scale, mark))
 		g_array_index(row->marks, struct mark, row->marks->len - 1).text =
-			text_intern(event_text(notes, event));
+			text_intern(event_text(annotations, event));
 }
 
 static const struct type_rows *
-rows_of_type(struct notes *notes, const struct event_type *type)
+rows_of_type(struct annotations *annotations, const struct event_type *type)
 {
-	struct type_rows *found = idmap_get(&notes->types, type->index);
+	struct type_rows *found = idmap_get(&annotations->types, type->index);
 
 	if (found)
 		return found;
 
 	g_autofree char *full_name = g_strjoin(":", type->system, type->name, NULL);
 
-	found = g_malloc0(sizeof(*found) + notes->asked_marks * sizeof(found->rows[0]));
-	for (size_t i = 0; i < notes->asked_marks; i++) {
-		const char *asked = notes->timeline->mark_rows[i].name;
+	found = g_malloc0(sizeof(*found) + annotations->mark_count * sizeof(found->rows[0]));
+	for (size_t i = 0; i < annotations->mark_count; i++) {
+		const char *asked = annotations->timeline->mark_rows[i].name;
 
 		if (strcmp(asked, type->name) == 0 || text_matches(asked, type->name) ||
 		    (type->system && text_matches(asked, full_name))) {
 			found->rows[found->count++] = i;
-			notes->marks_met[i] = true;
+			annotations->marks_met[i] = true;
 		}
 	}
-	idmap_set(&notes->types, type->index, found);
-	g_ptr_array_add(notes->type_names, (void *)text_intern(type->name));
+	idmap_set(&annotations->types, type->index, found);
+	g_ptr_array_add(annotations->type_names, (void *)text_intern(type->name));
 	return found;
 }
 
 static void
-end_section(struct notes *notes, struct thread_row *row, ticks time)
+end_section(struct annotations *annotations, struct thread_row *row, ticks time)
 {
-	const struct scale *scale = &notes->timeline->scale;
-	struct nesting *nesting = &notes->nestings[row - notes->timeline->rows];
+	const struct scale *scale = &annotations->timeline->scale;
+	struct nesting *nesting = &annotations->nestings[row - annotations->timeline->rows];
 
 	if (!nesting->depth || --nesting->depth >= SECTION_DEPTHS)
 		return;
 
 	const struct range whole = { nesting->begun[nesting->depth], time };
-	const struct range seen = range_clip(whole, notes->timeline->window);
+	const struct range seen = range_clip(whole, annotations->timeline->window);
 
 	if (!range_length(seen))
 		return;
@@ -181,9 +183,10 @@ end_section(struct notes *notes, struct thread_row *row, ticks time)
 }
 
 static void
-begin_section(struct notes *notes, const struct thread_row *row, ticks time, const char *name)
+begin_section(struct annotations *annotations, const struct thread_row *row, ticks time,
+	      const char *name)
 {
-	struct nesting *nesting = &notes->nestings[row - notes->timeline->rows];
+	struct nesting *nesting = &annotations->nestings[row - annotations->timeline->rows];
 
 	if (nesting->depth < SECTION_DEPTHS) {
 		nesting->begun[nesting->depth] = time;
@@ -193,20 +196,21 @@ begin_section(struct notes *notes, const struct thread_row *row, ticks time, con
 }
 
 static void
-take_marker(struct notes *notes, const struct event *event, const struct thread *task,
+take_marker(struct annotations *annotations, const struct event *event, const struct thread *task,
 	    struct thread_row *row)
 {
 	const bool has_sections = row && row->threads == 1;
 
-	if (event->mark.type == MARKER_TEXT && is_selected(notes, event, task)) {
-		add_event_mark(notes, &notes->timeline->mark_rows[notes->asked_marks], event);
+	if (event->mark.type == MARKER_TEXT && is_selected(annotations, event, task)) {
+		add_event_mark(annotations,
+			       &annotations->timeline->mark_rows[annotations->mark_count], event);
 	} else if (event->mark.type == MARKER_BEGIN && has_sections) {
-		const char *text = event_text(notes, event);
+		const char *text = event_text(annotations, event);
 
-		begin_section(notes, row, event->time,
+		begin_section(annotations, row, event->time,
 			      text + strnlen(text, event->mark.name_offset));
 	} else if (event->mark.type == MARKER_END && has_sections) {
-		end_section(notes, row, event->time);
+		end_section(annotations, row, event->time);
 	}
 }
 
@@ -240,30 +244,31 @@ counter_matches(const char *name, const char *asked)
 
 /* A count grew at some time since its thread's last one, so it is spread over all that time. */
 static void
-take_count(struct notes *notes, const struct event *event, const struct thread *task)
+take_count(struct annotations *annotations, const struct event *event, const struct thread *task)
 {
-	const struct timeline *timeline = notes->timeline;
+	const struct timeline *timeline = annotations->timeline;
 	const char *name = name_text(event->other_name);
 
 	if (!name || !task || event->count == COUNT_UNKNOWN)
 		return;
-	if (!g_ptr_array_find(notes->counter_names, name, NULL) &&
-	    notes->counter_names->len <= UINT8_MAX)
-		g_ptr_array_add(notes->counter_names, (void *)name);
+	if (!g_ptr_array_find(annotations->counter_names, name, NULL) &&
+	    annotations->counter_names->len <= UINT8_MAX)
+		g_ptr_array_add(annotations->counter_names, (void *)name);
 
 	const size_t first = task->index * timeline->counter_count;
 
-	if (notes->counted_until->len < first + timeline->counter_count)
-		g_array_set_size(notes->counted_until, (guint)(first + timeline->counter_count));
+	if (annotations->counted_until->len < first + timeline->counter_count)
+		g_array_set_size(annotations->counted_until,
+				 (guint)(first + timeline->counter_count));
 	for (size_t i = 0; i < timeline->counter_count; i++) {
-		ticks *until = &g_array_index(notes->counted_until, ticks, first + i);
+		ticks *until = &g_array_index(annotations->counted_until, ticks, first + i);
 
 		if (!counter_matches(name, timeline->counters[i].name))
 			continue;
 
 		const ticks since = MAX(*until, task->born);
 
-		if (query_selects_thread(notes->query, task) && event->time > 0)
+		if (query_selects_thread(annotations->query, task) && event->time > 0)
 			spread_count(timeline, &timeline->counters[i],
 				     (struct range){ MIN(since, event->time - 1), event->time },
 				     event->count);
@@ -272,39 +277,40 @@ take_count(struct notes *notes, const struct event *event, const struct thread *
 }
 
 void
-notes_take(struct notes *notes, const struct event *event, const struct thread *task,
+notes_take(struct annotations *annotations, const struct event *event, const struct thread *task,
 	   struct thread_row *task_row)
 {
 	if (event->kind == EVENT_COUNTER)
-		take_count(notes, event, task);
+		take_count(annotations, event, task);
 	else if (event->kind == EVENT_MARK && event->type)
-		take_marker(notes, event, task, task_row);
+		take_marker(annotations, event, task, task_row);
 	else if (event->kind == EVENT_EXEC && task_row && task_row->threads == 1 &&
-		 is_selected(notes, event, task))
+		 is_selected(annotations, event, task))
 		marks_add(
-			&task_row->marks, &notes->timeline->scale,
+			&task_row->marks, &annotations->timeline->scale,
 			(struct mark){ .time = event->time, .kind = MARK_EXEC, .cpu = event->cpu });
-	if (!notes->asked_marks || !event->type)
+	if (!annotations->mark_count || !event->type)
 		return;
 
-	const struct type_rows *rows = rows_of_type(notes, event->type);
+	const struct type_rows *rows = rows_of_type(annotations, event->type);
 
-	for (size_t i = 0; i < rows->count && is_selected(notes, event, task); i++)
-		add_event_mark(notes, &notes->timeline->mark_rows[rows->rows[i]], event);
+	for (size_t i = 0; i < rows->count && is_selected(annotations, event, task); i++)
+		add_event_mark(annotations, &annotations->timeline->mark_rows[rows->rows[i]],
+			       event);
 }
 
 static bool
-has_counter(const struct notes *notes, const char *asked)
+has_counter(const struct annotations *annotations, const char *asked)
 {
-	for (size_t i = 0; i < notes->counter_names->len; i++)
-		if (counter_matches(notes->counter_names->pdata[i], asked))
+	for (size_t i = 0; i < annotations->counter_names->len; i++)
+		if (counter_matches(annotations->counter_names->pdata[i], asked))
 			return true;
 	return false;
 }
 
 static bool
-refuse_name(const struct notes *notes, const char *what, const char *asked, const GPtrArray *names,
-	    GError **err)
+refuse_name(const struct annotations *annotations, const char *what, const char *asked,
+	    const GPtrArray *names, GError **err)
 {
 	g_autoptr(GString) list = g_string_new(names->len ? "" : "none");
 
@@ -312,34 +318,35 @@ refuse_name(const struct notes *notes, const char *what, const char *asked, cons
 		g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)names->pdata[i]);
 	if (names->len > MAX_NAMES_LISTED)
 		g_string_append_printf(list, " and %u more", names->len - MAX_NAMES_LISTED);
-	return fail(err, "%s: no %s is called '%s'; it has %s", query_path(notes->query), what,
-		    asked, list->str);
+	return fail(err, "%s: no %s is called '%s'; it has %s", query_path(annotations->query),
+		    what, asked, list->str);
 }
 
 bool
-notes_check(const struct notes *notes, GError **err)
+annotations_check(const struct annotations *annotations, GError **err)
 {
-	const struct timeline *timeline = notes->timeline;
+	const struct timeline *timeline = annotations->timeline;
 
-	for (size_t i = 0; i < notes->asked_marks; i++)
-		if (!notes->marks_met[i])
-			return refuse_name(notes, "event", timeline->mark_rows[i].name,
-					   notes->type_names, err);
+	for (size_t i = 0; i < annotations->mark_count; i++)
+		if (!annotations->marks_met[i])
+			return refuse_name(annotations, "event", timeline->mark_rows[i].name,
+					   annotations->type_names, err);
 	for (size_t i = 0; i < timeline->counter_count; i++)
-		if (!has_counter(notes, timeline->counters[i].name))
-			return refuse_name(notes, "counter", timeline->counters[i].name,
-					   notes->counter_names, err);
+		if (!has_counter(annotations, timeline->counters[i].name))
+			return refuse_name(annotations, "counter", timeline->counters[i].name,
+					   annotations->counter_names, err);
 	return true;
 }
 
 void
-notes_finish(struct notes *notes)
+annotations_finish(struct annotations *annotations)
 {
-	struct timeline *timeline = notes->timeline;
+	struct timeline *timeline = annotations->timeline;
 
 	for (size_t i = 0; i < timeline->row_count; i++)
-		while (notes->nestings[i].depth)
-			end_section(notes, &timeline->rows[i], query_extent(notes->query).end);
-	if (!timeline->mark_rows[notes->asked_marks].count)
+		while (annotations->nestings[i].depth)
+			end_section(annotations, &timeline->rows[i],
+				    query_extent(annotations->query).end);
+	if (!timeline->mark_rows[annotations->mark_count].count)
 		timeline->mark_row_count--;
 }

@@ -1,67 +1,68 @@
 #include "lib/analysis/timeline/assign_rows.h"
 
-#include "lib/analysis/timeline/gather.h"
+#include "lib/analysis/timeline/row_groups.h"
 #include "lib/base/idmap.h"
 
 /* What has one colour in every trace. */
-struct wearer {
+struct colour_entry {
 	double share; /* of each trace's run time, summed */
 	uint32_t order, rank;
 	enum colour_index colour_index;
 	bool shown;
 };
 
-struct wardrobe {
+struct colour_map {
 	struct idmap by_key;
-	GPtrArray *wearers;
+	GPtrArray *entries;
 };
 
 /* The work on one panel. */
-struct casting {
-	struct gathering by_colour, by_row;
+struct row_choice {
+	struct row_groups by_colour, by_row;
 	GPtrArray *shown; /* of by_row's groups */
 };
 
 static struct group_sums *
-group_of_thread(const struct gathering *groups, const struct thread *thread)
+group_of_thread(const struct row_groups *groups, const struct thread *thread)
 {
 	return &groups->all[groups->of_thread[thread->index]];
 }
 
-static struct wearer *
-wearer_of(const struct wardrobe *wardrobe, const struct casting *casting,
-	  const struct thread *thread)
+static struct colour_entry *
+colour_entry_of(const struct colour_map *colour_map, const struct row_choice *choice,
+		const struct thread *thread)
 {
-	return idmap_get(&wardrobe->by_key, group_of_thread(&casting->by_colour, thread)->key);
+	return idmap_get(&colour_map->by_key, group_of_thread(&choice->by_colour, thread)->key);
 }
 
 static void
-enrol_wearers(struct wardrobe *wardrobe, const struct gathering *groups)
+add_colour_entries(struct colour_map *colour_map, const struct row_groups *groups)
 {
-	g_autoptr(GPtrArray) ranked = gathering_rank(groups);
+	g_autoptr(GPtrArray) ranked = row_groups_rank(groups);
 	double total = 1;
 
 	for (size_t i = 0; i < groups->count; i++)
 		total += (double)groups->all[i].run_overall;
 	for (size_t i = 0; i < groups->count; i++) {
 		const struct group_sums *group = ranked->pdata[i];
-		struct wearer *wearer = idmap_get(&wardrobe->by_key, group->key);
+		struct colour_entry *entry = idmap_get(&colour_map->by_key, group->key);
 
-		if (!wearer) {
-			wearer = g_new(struct wearer, 1);
-			*wearer = (struct wearer){ .order = wardrobe->wearers->len,
-						   .colour_index = COLOUR_OTHER };
-			g_ptr_array_add(wardrobe->wearers, wearer);
-			idmap_set(&wardrobe->by_key, group->key, wearer);
+		if (!entry) {
+			entry = g_new(struct colour_entry, 1);
+			*entry = (struct colour_entry){ .order = colour_map->entries->len,
+							.colour_index = COLOUR_OTHER };
+			g_ptr_array_add(colour_map->entries, entry);
+			idmap_set(&colour_map->by_key, group->key, entry);
 		}
-		wearer->share += (double)group->run_overall / total;
+		entry->share += (double)group->run_overall / total;
 	}
 }
 
 static int
-compare_wearers(const void *left, const void *right)
+compare_entries(const void *left, const void *right)
 {
-	const struct wearer *a = *(struct wearer *const *)left, *b = *(struct wearer *const *)right;
+	const struct colour_entry *a = *(struct colour_entry *const *)left,
+				  *b = *(struct colour_entry *const *)right;
 
 	if (a->share != b->share)
 		return a->share > b->share ? -1 : 1;
@@ -91,10 +92,11 @@ show_group(GPtrArray *shown, struct group_sums *group, size_t limit)
 }
 
 static void
-choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
+choose_rows(struct row_choice *choice, const struct panel *panel, size_t limit)
 {
-	const struct gathering *groups = &casting->by_row;
-	const bool picked = filter_picks_threads(query_filter(panel->query)) && !panel->leads->len;
+	const struct row_groups *groups = &choice->by_row;
+	const bool picked =
+		filter_picks_threads(query_filter(panel->query)) && !panel->pinned_threads->len;
 	const struct thread *waiter = panel->focus ? panel->focus->thread : NULL;
 	g_autoptr(GPtrArray) ranked = g_ptr_array_new();
 
@@ -114,54 +116,55 @@ choose_rows(struct casting *casting, const struct panel *panel, size_t limit)
 	}
 	g_ptr_array_sort_with_data(ranked, compare_groups,
 				   GINT_TO_POINTER(panel->timeline->sorted_by_wait));
-	casting->shown = g_ptr_array_new();
-	for (size_t i = 0; i < panel->leads->len; i++)
-		show_group(casting->shown, group_of_thread(groups, panel->leads->pdata[i]),
+	choice->shown = g_ptr_array_new();
+	for (size_t i = 0; i < panel->pinned_threads->len; i++)
+		show_group(choice->shown, group_of_thread(groups, panel->pinned_threads->pdata[i]),
 			   MAX(limit, 1));
 	for (size_t i = 0; i < ranked->len; i++)
-		show_group(casting->shown, ranked->pdata[i], limit);
+		show_group(choice->shown, ranked->pdata[i], limit);
 }
 
 /* The first rows of each panel, taken in turns, until there is one for every colour. */
 static GPtrArray *
-wearers_to_dress(const struct wardrobe *wardrobe, const struct casting *castings, size_t count)
+entries_to_colour(const struct colour_map *colour_map, const struct row_choice *choices,
+		  size_t count)
 {
 	GPtrArray *chosen = g_ptr_array_new();
 
 	for (size_t turn = 0; turn < count * TIMELINE_MAX_TOP; turn++) {
-		const struct casting *casting = &castings[turn % count];
+		const struct row_choice *choice = &choices[turn % count];
 
-		if (turn / count >= casting->shown->len || chosen->len == THREAD_COLOURS)
+		if (turn / count >= choice->shown->len || chosen->len == THREAD_COLOURS)
 			continue;
 
-		const struct group_sums *group = casting->shown->pdata[turn / count];
-		struct wearer *wearer = wearer_of(wardrobe, casting, group->busiest);
+		const struct group_sums *group = choice->shown->pdata[turn / count];
+		struct colour_entry *entry = colour_entry_of(colour_map, choice, group->busiest);
 
-		if (!wearer->shown)
-			g_ptr_array_add(chosen, wearer);
-		wearer->shown = true;
+		if (!entry->shown)
+			g_ptr_array_add(chosen, entry);
+		entry->shown = true;
 	}
-	g_ptr_array_sort(chosen, compare_wearers);
+	g_ptr_array_sort(chosen, compare_entries);
 	return chosen;
 }
 
 static void
-deal_colours(const struct wardrobe *wardrobe, const struct casting *castings, size_t count)
+assign_colours(const struct colour_map *colour_map, const struct row_choice *choices, size_t count)
 {
-	g_autoptr(GPtrArray) chosen = wearers_to_dress(wardrobe, castings, count);
+	g_autoptr(GPtrArray) chosen = entries_to_colour(colour_map, choices, count);
 	bool taken[THREAD_COLOURS] = { false };
 
-	g_ptr_array_sort(wardrobe->wearers, compare_wearers);
-	for (uint32_t rank = 0; rank < wardrobe->wearers->len; rank++)
-		((struct wearer *)wardrobe->wearers->pdata[rank])->rank = rank;
+	g_ptr_array_sort(colour_map->entries, compare_entries);
+	for (uint32_t rank = 0; rank < colour_map->entries->len; rank++)
+		((struct colour_entry *)colour_map->entries->pdata[rank])->rank = rank;
 	/* Everyone tries for their own colour before anyone tries for the next. */
 	for (unsigned shift = 0; shift < THREAD_COLOURS; shift++) {
 		for (size_t i = 0; i < chosen->len; i++) {
-			struct wearer *wearer = chosen->pdata[i];
-			const unsigned colour = (wearer->rank + shift) % THREAD_COLOURS;
+			struct colour_entry *entry = chosen->pdata[i];
+			const unsigned colour = (entry->rank + shift) % THREAD_COLOURS;
 
-			if (wearer->colour_index == COLOUR_OTHER && !taken[colour]) {
-				wearer->colour_index = colour;
+			if (entry->colour_index == COLOUR_OTHER && !taken[colour]) {
+				entry->colour_index = colour;
 				taken[colour] = true;
 			}
 		}
@@ -193,21 +196,22 @@ row_for(const struct group_sums *group, enum row_unit by, const struct query *qu
 }
 
 static void
-give_roles(struct panel *panel, const struct casting *casting, const struct wardrobe *wardrobe)
+assign_roles(struct panel *panel, const struct row_choice *choice,
+	     const struct colour_map *colour_map)
 {
 	const struct sched *sched = query_sched(panel->query);
-	const struct gathering *groups = &casting->by_row;
+	const struct row_groups *groups = &choice->by_row;
 	struct timeline *timeline = panel->timeline;
 	g_autofree uint16_t *row_of_group = g_new0(uint16_t, groups->count);
 
-	timeline->row_count = casting->shown->len;
+	timeline->row_count = choice->shown->len;
 	timeline->rows = g_new(struct thread_row, timeline->row_count);
 	for (size_t i = 0; i < timeline->row_count; i++) {
-		const struct group_sums *group = casting->shown->pdata[i];
+		const struct group_sums *group = choice->shown->pdata[i];
 
 		timeline->rows[i] =
 			row_for(group, groups->by, panel->query,
-				wearer_of(wardrobe, casting, group->busiest)->colour_index);
+				colour_entry_of(colour_map, choice, group->busiest)->colour_index);
 		row_of_group[group - groups->all] = (uint16_t)(i + 1);
 	}
 	panel->roles = g_new(struct role, sched_thread_count(sched));
@@ -222,7 +226,8 @@ give_roles(struct panel *panel, const struct casting *casting, const struct ward
 		role->row = row_of_group[groups->of_thread[i]];
 		role->colour_index =
 			(uint8_t)(role->row ? timeline->rows[role->row - 1].colour_index
-					    : wearer_of(wardrobe, casting, thread)->colour_index);
+					    : colour_entry_of(colour_map, choice, thread)
+						      ->colour_index);
 	}
 }
 
@@ -232,7 +237,7 @@ coarsest_needed(const struct panel *panels, size_t count, bool overall)
 	enum row_unit coarsest = UNIT_THREAD;
 
 	for (size_t i = 0; i < count; i++) {
-		const enum row_unit needed = grouping_choose(panels[i].query, overall);
+		const enum row_unit needed = row_unit_choose(panels[i].query, overall);
 
 		coarsest = MAX(coarsest, needed);
 	}
@@ -240,7 +245,7 @@ coarsest_needed(const struct panel *panels, size_t count, bool overall)
 }
 
 void
-cast_panels(struct panel *panels, size_t count, const struct timeline_request *request)
+assign_rows(struct panel *panels, size_t count, const struct timeline_request *request)
 {
 	const bool automatic = request->grouping == UNIT_AUTO;
 	const enum row_unit colours_by =
@@ -248,25 +253,25 @@ cast_panels(struct panel *panels, size_t count, const struct timeline_request *r
 	const enum row_unit rows_by = request->focus ? UNIT_THREAD
 				      : automatic    ? coarsest_needed(panels, count, false)
 						     : request->grouping;
-	struct wardrobe wardrobe = { .wearers = g_ptr_array_new_with_free_func(g_free) };
-	g_autofree struct casting *castings = g_new(struct casting, count);
+	struct colour_map colour_map = { .entries = g_ptr_array_new_with_free_func(g_free) };
+	g_autofree struct row_choice *choices = g_new(struct row_choice, count);
 
 	for (size_t i = 0; i < count; i++) {
 		panels[i].timeline->rows_by = rows_by;
 		panels[i].timeline->colours_by = MAX(colours_by, rows_by);
-		gathering_init(&castings[i].by_colour, panels[i].query, colours_by);
-		gathering_init(&castings[i].by_row, panels[i].query, rows_by);
-		enrol_wearers(&wardrobe, &castings[i].by_colour);
-		choose_rows(&castings[i], &panels[i],
+		row_groups_init(&choices[i].by_colour, panels[i].query, colours_by);
+		row_groups_init(&choices[i].by_row, panels[i].query, rows_by);
+		add_colour_entries(&colour_map, &choices[i].by_colour);
+		choose_rows(&choices[i], &panels[i],
 			    request->top == TOP_DEFAULT ? THREAD_COLOURS : request->top);
 	}
-	deal_colours(&wardrobe, castings, count);
+	assign_colours(&colour_map, choices, count);
 	for (size_t i = 0; i < count; i++) {
-		give_roles(&panels[i], &castings[i], &wardrobe);
-		gathering_clear(&castings[i].by_colour);
-		gathering_clear(&castings[i].by_row);
-		g_ptr_array_unref(castings[i].shown);
+		assign_roles(&panels[i], &choices[i], &colour_map);
+		row_groups_clear(&choices[i].by_colour);
+		row_groups_clear(&choices[i].by_row);
+		g_ptr_array_unref(choices[i].shown);
 	}
-	idmap_clear(&wardrobe.by_key, NULL);
-	g_ptr_array_unref(wardrobe.wearers);
+	idmap_clear(&colour_map.by_key, NULL);
+	g_ptr_array_unref(colour_map.entries);
 }

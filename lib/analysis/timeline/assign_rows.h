@@ -27,10 +27,10 @@ struct panel {
 	struct timeline *timeline;
 	struct entity_rows *entities; /* NULL unless the trace is a statemap */
 	const struct wait *focus;     /* may be NULL */
-	GPtrArray *leads;	      /* threads that get the first rows, whatever their rank */
-	GError *lack;		      /* of an event or a counter that was asked for */
+	GPtrArray *pinned_threads;    /* threads that get the first rows, whatever their rank */
+	GError *missing_name;	      /* of an event or a counter that was asked for */
 	struct role *roles;	      /* by the thread's index */
 };
 
 /* Gives each panel its roles, and its timeline empty rows. Every query has had a pass. */
-void cast_panels(struct panel *panels, size_t count, const struct timeline_request *request);
+void assign_rows(struct panel *panels, size_t count, const struct timeline_request *request);

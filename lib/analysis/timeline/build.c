@@ -117,16 +117,16 @@ build_panels(struct panel *panels, size_t count, const struct timeline_request *
 	}
 	if (!check_clocks(panels, count, err))
 		return false;
-	cast_panels(panels, count, request);
+	assign_rows(panels, count, request);
 	share_scale(panels, count, request);
 	for (size_t i = 0; i < count; i++)
 		if (!fill_panel(&panels[i], request, err))
 			return false;
 	/* That one trace lacks what another has may be just what the picture is to show. */
 	for (size_t i = 0; i < count; i++)
-		if (!panels[i].lack)
+		if (!panels[i].missing_name)
 			return true;
-	g_propagate_error(err, g_steal_pointer(&panels[0].lack));
+	g_propagate_error(err, g_steal_pointer(&panels[0].missing_name));
 	return false;
 }
 
@@ -142,16 +142,16 @@ timelines_build(struct query *const *queries, size_t count, const struct timelin
 		panels[i] = (struct panel){ .query = queries[i],
 					    .timeline = g_new0(struct timeline, 1),
 					    .focus = request->focus ? &request->focus[i] : NULL,
-					    .leads = g_ptr_array_new() };
+					    .pinned_threads = g_ptr_array_new() };
 		g_ptr_array_add(timelines, panels[i].timeline);
 	}
 
 	const bool built = build_panels(panels, count, request, err);
 
 	for (size_t i = 0; i < count; i++) {
-		g_ptr_array_unref(panels[i].leads);
+		g_ptr_array_unref(panels[i].pinned_threads);
 		g_free(panels[i].roles);
-		g_clear_error(&panels[i].lack);
+		g_clear_error(&panels[i].missing_name);
 		entity_rows_free(panels[i].entities);
 		if (panels[i].query != queries[i])
 			query_close(panels[i].query);

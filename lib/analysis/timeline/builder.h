@@ -18,7 +18,7 @@ struct filling {
 	ticks least_piece;	 /* a shorter span is surely not a piece */
 
 	size_t migrations;
-	struct notes *notes;
+	struct annotations *notes;
 	struct entities *entities; /* may be NULL */
 };
 

@@ -90,14 +90,15 @@ pour_gaps(const struct filling *filling)
 bool
 fill_panel(struct panel *panel, const struct timeline_request *request, GError **err)
 {
-	g_autoptr(Notes) notes = notes_new(panel->query, panel->timeline, request);
+	g_autoptr(Annotations) annotations =
+		annotations_new(panel->query, panel->timeline, request);
 	struct filling filling = {
 		.query = panel->query,
 		.timeline = panel->timeline,
 		.scale = panel->timeline->scale,
 		.roles = panel->roles,
 		.role_count = sched_thread_count(query_sched(panel->query)),
-		.notes = notes,
+		.notes = annotations,
 		.entities = panel->entities ? entity_rows_source(panel->entities) : NULL,
 	};
 
@@ -114,8 +115,8 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 	lane_clear(&filling.nowhere);
 	if (!ran)
 		return false;
-	notes_finish(notes);
-	notes_check(notes, &panel->lack);
+	annotations_finish(annotations);
+	annotations_check(annotations, &panel->missing_name);
 	if (filling.entities)
 		entities_finish(filling.entities);
 	mark_lives(&filling);

@@ -29,7 +29,7 @@ list_holders(struct panel *panel, const struct holders *holders)
 		if (held->thread) {
 			focus->holders[i].name = query_thread_name(panel->query, held->thread);
 			focus->holders[i].id = thread_id_text(panel->query, held->thread);
-			g_ptr_array_add(panel->leads, (void *)held->thread);
+			g_ptr_array_add(panel->pinned_threads, (void *)held->thread);
 		}
 	}
 }
@@ -62,9 +62,9 @@ focus_panel(struct panel *panel, const struct observer *observer, GError **err)
 		.woken = wait->woken,
 		.waker = wait->woken ? waker_name(panel->query, &wait->waker) : NULL,
 	};
-	g_ptr_array_add(panel->leads, (void *)wait->thread);
+	g_ptr_array_add(panel->pinned_threads, (void *)wait->thread);
 	list_holders(panel, holders);
 	if (waker && !waker->idle)
-		g_ptr_array_add(panel->leads, (void *)waker);
+		g_ptr_array_add(panel->pinned_threads, (void *)waker);
 	return true;
 }

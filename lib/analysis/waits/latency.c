@@ -91,7 +91,7 @@ on_span(void *self, const struct span *span)
 {
 	struct latency *latency = self;
 
-	if (!span->counted && !(latency->run.options.gated && range_length(span->seen)))
+	if (!span->counted && !(latency->run.options.has_limits && range_length(span->seen)))
 		return;
 
 	const uint32_t subject = subject_of(latency->run.options.by, span->thread, span->cpu);
@@ -238,7 +238,7 @@ finish(struct analysis_run *run, GError **err)
 	}
 	table->sort = GROUPING(groups->by) & GROUPINGS_OF_THREADS ? "max" : NULL;
 	table->figure = draw_histogram(latency, table->hz);
-	if (!latency->run.options.gated)
+	if (!latency->run.options.has_limits)
 		note_unfinished_wait(table, groups->query);
 	note_waits(table, groups->query);
 	note_gaps(table, groups->query);

@@ -35,16 +35,16 @@ on_span(void *self, const struct span *span)
 {
 	struct wakers *all = self;
 	const struct waker *waker = span_waker(span);
-	const bool gated = all->run.options.gated;
+	const bool has_limits = all->run.options.has_limits;
 
-	if (!waker || !(gated ? span->in_selection : span->ends_here) ||
+	if (!waker || !(has_limits ? span->in_selection : span->ends_here) ||
 	    !(span->thread_selected || query_selects_thread(all->run.query, waker->thread)))
 		return;
 
 	struct agg_entry *entry =
 		agg_map_get(&all->run.agg_map, span->thread->index, key_of_waker(all, waker));
 
-	agg_entry_add(entry, span->whole, span->seen, !(span->flags & SPAN_OPEN) || gated);
+	agg_entry_add(entry, span->whole, span->seen, !(span->flags & SPAN_OPEN) || has_limits);
 	entry->own_sum++;
 }
 

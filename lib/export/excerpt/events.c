@@ -15,16 +15,16 @@ present_life(const struct excerpt *excerpt, task_id id, uint16_t cpu)
 
 /* States the name that a thread has now, unless that has been done. */
 static inline void
-introduce(struct excerpt *excerpt, const struct thread *thread)
+update_name(struct excerpt *excerpt, const struct thread *thread)
 {
 	if (!keeps(excerpt, thread) || thread->id == TASK_IDLE)
 		return;
 
-	const struct record *record = &excerpt->records[thread->index];
+	const struct thread_entry *entry = &excerpt->entries[thread->index];
 	const name_id name = name_now(excerpt, thread);
 
-	if (G_UNLIKELY(!record->told || record->told_name != name) && !thread->succeeded)
-		excerpt_state_name(excerpt, thread, name);
+	if (G_UNLIKELY(!entry->named || entry->written_name != name) && !thread->succeeded)
+		excerpt_write_name(excerpt, thread, name);
 }
 
 /* Who held the event's CPU, and who had the ids that it names, before the model took it. */
@@ -38,25 +38,25 @@ static void
 put_switch(struct excerpt *excerpt, struct event *event, const struct before *before)
 {
 	const struct thread *last_prev = excerpt->sched->last_prev;
-	const struct thread *comer = event->kind == EVENT_SWITCH
-					     ? present_life(excerpt, event->other, event->cpu)
-					     : NULL;
-	const bool keeps_left = keeps_on(excerpt, last_prev, event->cpu);
-	const bool keeps_comer = keeps_on(excerpt, comer, event->cpu);
+	const struct thread *next = event->kind == EVENT_SWITCH
+					    ? present_life(excerpt, event->other, event->cpu)
+					    : NULL;
+	const bool keeps_prev = keeps_on(excerpt, last_prev, event->cpu);
+	const bool keeps_next = keeps_on(excerpt, next, event->cpu);
 
-	if (!keeps_left && keeps_on(excerpt, before->curr, event->cpu))
-		excerpt_doubt(excerpt, event->cpu);
-	else if (!keeps_left && !keeps_comer)
+	if (!keeps_prev && keeps_on(excerpt, before->curr, event->cpu))
+		excerpt_write_loss(excerpt, event->cpu);
+	else if (!keeps_prev && !keeps_next)
 		return;
-	event->task = keeps_left ? last_prev->id : TASK_NONE;
+	event->task = keeps_prev ? last_prev->id : TASK_NONE;
 	event->sw.prev_state = (uint8_t)before->reason;
-	if (!keeps_comer) {
+	if (!keeps_next) {
 		event->other = TASK_NONE;
 		event->other_name = 0;
 	}
 	put(excerpt, event);
-	introduce(excerpt, last_prev);
-	introduce(excerpt, comer);
+	update_name(excerpt, last_prev);
+	update_name(excerpt, next);
 }
 
 /* For an event that is left out, but that took the CPU from a thread that is kept. */
@@ -69,23 +69,23 @@ put_eviction(const struct excerpt *excerpt, uint16_t cpu, const struct before *b
 	struct event out = event_at(NULL, EVENT_SWITCH_OUT, excerpt->now, cpu);
 
 	out.sw.prev_state = PREV_UNKNOWN;
-	excerpt_doubt(excerpt, cpu);
+	excerpt_write_loss(excerpt, cpu);
 	put(excerpt, &out);
 }
 
 /* Its birth ended a life that is kept, so that was written; none of its own time is. */
 static void
-disown(const struct excerpt *excerpt, const struct thread *thread)
+write_dead(const struct excerpt *excerpt, const struct thread *thread)
 {
-	excerpt_state(excerpt, SNAP_SINCE, thread, CPU_NONE, excerpt->now, STATE_DEAD);
+	excerpt_write_snapshot(excerpt, SNAP_SINCE, thread, CPU_NONE, excerpt->now, STATE_DEAD);
 }
 
 /* Some events set a name or a pid of their own. */
 static void
-introduce_anew(struct excerpt *excerpt, const struct thread *thread)
+rewrite_name(struct excerpt *excerpt, const struct thread *thread)
 {
-	excerpt->records[thread->index].told = false;
-	introduce(excerpt, thread);
+	excerpt->entries[thread->index].named = false;
+	update_name(excerpt, thread);
 }
 
 static void
@@ -104,16 +104,17 @@ put_exec(struct excerpt *excerpt, struct event *event, const struct before *befo
 	if (!takes_over) {
 		event->other = event->other == event->task ? event->task : TASK_NONE;
 	} else if (!keeps(excerpt, before->other)) {
-		excerpt_state(excerpt, SNAP_SINCE, before->other, event->cpu, excerpt->now,
-			      STATE_RUNNING);
-		excerpt_state(excerpt, SNAP_HOLDS, before->other, event->cpu, excerpt->now, 0);
+		excerpt_write_snapshot(excerpt, SNAP_SINCE, before->other, event->cpu, excerpt->now,
+				       STATE_RUNNING);
+		excerpt_write_snapshot(excerpt, SNAP_HOLDS, before->other, event->cpu, excerpt->now,
+				       0);
 	}
 	put(excerpt, event);
 	if (keeps(excerpt, after)) {
-		introduce_anew(excerpt, after);
+		rewrite_name(excerpt, after);
 	} else {
-		disown(excerpt, after);
-		excerpt_state(excerpt, SNAP_HOLDS, NULL, event->cpu, excerpt->now, 0);
+		write_dead(excerpt, after);
+		excerpt_write_snapshot(excerpt, SNAP_HOLDS, NULL, event->cpu, excerpt->now, 0);
 	}
 }
 
@@ -137,13 +138,13 @@ put_about(struct excerpt *excerpt, struct event *event, const struct before *bef
 	if (task && !task->idle && !keeps(excerpt, task))
 		event->task_name = task->name;
 	put(excerpt, event);
-	introduce(excerpt, task);
+	update_name(excerpt, task);
 	if (!keeps(excerpt, other))
-		disown(excerpt, other);
+		write_dead(excerpt, other);
 	else if (event->kind == EVENT_FORK || event->kind == EVENT_NAME)
-		introduce_anew(excerpt, other);
+		rewrite_name(excerpt, other);
 	else
-		introduce(excerpt, other);
+		update_name(excerpt, other);
 }
 
 /* An event of one thread: it comes to a CPU, or an excerpt that is cut again states something. */
@@ -156,7 +157,7 @@ put_own(struct excerpt *excerpt, const struct event *event, const struct before 
 	    (event->kind == EVENT_SNAPSHOT && event->task == TASK_NONE)) {
 		if (event->kind != EVENT_SNAPSHOT || snapshot_word_of(event) != SNAP_NAMED)
 			put(excerpt, event);
-		introduce(excerpt, task);
+		update_name(excerpt, task);
 	} else {
 		put_eviction(excerpt, event->cpu, before);
 	}

@@ -3,8 +3,8 @@
 #include "lib/trace/batch.h"
 
 static struct event
-snapshot_word(const struct excerpt *excerpt, enum snapshot_word snap, const struct thread *thread,
-	      uint16_t cpu, int32_t details)
+snapshot_event(const struct excerpt *excerpt, enum snapshot_word snap, const struct thread *thread,
+	       uint16_t cpu, int32_t details)
 {
 	struct event event = event_at(NULL, EVENT_SNAPSHOT, excerpt->now, CPU_NONE);
 
@@ -19,31 +19,31 @@ snapshot_word(const struct excerpt *excerpt, enum snapshot_word snap, const stru
 }
 
 void
-excerpt_state(const struct excerpt *excerpt, enum snapshot_word snap, const struct thread *thread,
-	      uint16_t cpu, ticks time, int32_t details)
+excerpt_write_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
+		       const struct thread *thread, uint16_t cpu, ticks time, int32_t details)
 {
-	struct event event = snapshot_word(excerpt, snap, thread, cpu, details);
+	struct event event = snapshot_event(excerpt, snap, thread, cpu, details);
 
 	event.count = time;
 	put(excerpt, &event);
 }
 
 void
-excerpt_state_name(struct excerpt *excerpt, const struct thread *thread, name_id name)
+excerpt_write_name(struct excerpt *excerpt, const struct thread *thread, name_id name)
 {
-	struct record *record = &excerpt->records[thread->index];
-	struct event event = snapshot_word(excerpt, SNAP_NAMED, thread, CPU_NONE,
-					   (thread->idle ? NAMED_IDLE : 0) |
-						   (thread->filtered_out ? NAMED_FILTERED_OUT : 0));
+	struct thread_entry *entry = &excerpt->entries[thread->index];
+	struct event event = snapshot_event(
+		excerpt, SNAP_NAMED, thread, CPU_NONE,
+		(thread->idle ? NAMED_IDLE : 0) | (thread->filtered_out ? NAMED_FILTERED_OUT : 0));
 
-	event.task_name = record->told_name = name;
-	event.pid = record->pid;
-	record->told = true;
+	event.task_name = entry->written_name = name;
+	event.pid = entry->pid;
+	entry->named = true;
 	put(excerpt, &event);
 }
 
 void
-excerpt_doubt(const struct excerpt *excerpt, uint16_t cpu)
+excerpt_write_loss(const struct excerpt *excerpt, uint16_t cpu)
 {
 	struct event gap = event_at(NULL, EVENT_LOST, excerpt->now, cpu);
 
@@ -54,7 +54,7 @@ excerpt_doubt(const struct excerpt *excerpt, uint16_t cpu)
 /* The start */
 
 static void
-state_gaps(const struct excerpt *excerpt)
+write_gaps(const struct excerpt *excerpt)
 {
 	const struct gaps *gaps = &excerpt->sched->gaps;
 
@@ -63,27 +63,29 @@ state_gaps(const struct excerpt *excerpt)
 		/* A span that reaches the window across earlier gaps crosses the last of them. */
 		if (i + 1 < gaps->count && gaps->ranges[i + 1].end < excerpt->now)
 			continue;
-		excerpt_state(excerpt, SNAP_GAP_BEGIN, NULL, CPU_NONE, gaps->ranges[i].begin, 0);
-		excerpt_state(excerpt, SNAP_GAP_END, NULL, CPU_NONE, gaps->ranges[i].end, 0);
+		excerpt_write_snapshot(excerpt, SNAP_GAP_BEGIN, NULL, CPU_NONE,
+				       gaps->ranges[i].begin, 0);
+		excerpt_write_snapshot(excerpt, SNAP_GAP_END, NULL, CPU_NONE, gaps->ranges[i].end,
+				       0);
 	}
 	for (size_t i = 0; i < excerpt->sched->suspends.count; i++) {
 		const struct range suspend = excerpt->sched->suspends.ranges[i];
 
-		excerpt_state(excerpt, SNAP_GAP_BEGIN, NULL, CPU_NONE, suspend.begin, 0);
-		excerpt_state(excerpt, SNAP_SUSPENDED, NULL, CPU_NONE, suspend.end, 0);
+		excerpt_write_snapshot(excerpt, SNAP_GAP_BEGIN, NULL, CPU_NONE, suspend.begin, 0);
+		excerpt_write_snapshot(excerpt, SNAP_SUSPENDED, NULL, CPU_NONE, suspend.end, 0);
 	}
 }
 
 static void
-state_holds(const struct excerpt *excerpt, const struct thread *thread)
+write_holds(const struct excerpt *excerpt, const struct thread *thread)
 {
 	for (uint16_t number = 0; number < (uint16_t)excerpt->sched->cpu_count; number++) {
 		const struct cpu *cpu = &excerpt->sched->cpus[number];
 
 		if (cpu->curr == thread && keeps_on(excerpt, thread, number))
-			excerpt_state(excerpt, SNAP_HOLDS, thread, number, cpu->since,
-				      (cpu->lost ? HOLDS_LOST : 0) |
-					      (cpu->seen_elsewhere ? HOLDS_EVICTED : 0));
+			excerpt_write_snapshot(excerpt, SNAP_HOLDS, thread, number, cpu->since,
+					       (cpu->lost ? HOLDS_LOST : 0) |
+						       (cpu->seen_elsewhere ? HOLDS_EVICTED : 0));
 	}
 }
 
@@ -99,66 +101,69 @@ details_of(const struct thread_status *status)
 }
 
 static void
-state_thread(struct excerpt *excerpt, const struct thread *thread)
+write_thread(struct excerpt *excerpt, const struct thread *thread)
 {
 	const struct thread_status *status = &thread->status;
-	const struct record *record = &excerpt->records[thread->index];
+	const struct thread_entry *entry = &excerpt->entries[thread->index];
 	const bool waking = status->wake != WAKE_NONE || status->runqueue != status->cpu;
 	const bool present = !thread->succeeded;
 
-	if (!record->held && !(present && (status->seen || waking || status->exiting)))
+	if (!entry->held && !(present && (status->seen || waking || status->exiting)))
 		return;
-	if (record->held || !thread->idle)
-		excerpt_state(excerpt, SNAP_SINCE, thread, status->cpu, status->since,
-			      details_of(status) | (thread->died ? SINCE_DIED : 0));
+	if (entry->held || !thread->idle)
+		excerpt_write_snapshot(excerpt, SNAP_SINCE, thread, status->cpu, status->since,
+				       details_of(status) | (thread->died ? SINCE_DIED : 0));
 	if (waking && !thread->died && !thread->idle)
-		excerpt_state(excerpt, SNAP_WAKING, thread, status->runqueue,
-			      status->wake == WAKE_DONE ? status->since : status->woken, 0);
+		excerpt_write_snapshot(excerpt, SNAP_WAKING, thread, status->runqueue,
+				       status->wake == WAKE_DONE ? status->since : status->woken,
+				       0);
 	for (size_t i = 0; thread->migrations && i < thread->migrations->len; i++) {
 		const struct migration *migration =
 			&g_array_index(thread->migrations, struct migration, i);
 
-		excerpt_state(excerpt, SNAP_MOVED, thread, migration->orig_cpu, migration->time, 0);
+		excerpt_write_snapshot(excerpt, SNAP_MOVED, thread, migration->orig_cpu,
+				       migration->time, 0);
 	}
 	if (thread->id != TASK_IDLE)
-		excerpt_state_name(excerpt, thread, name_now(excerpt, thread));
-	if (record->held)
-		state_holds(excerpt, thread);
+		excerpt_write_name(excerpt, thread, name_now(excerpt, thread));
+	if (entry->held)
+		write_holds(excerpt, thread);
 	if (!present)
-		excerpt_state(excerpt, SNAP_SUCCEEDED, thread, CPU_NONE, TICKS_MAX, 0);
+		excerpt_write_snapshot(excerpt, SNAP_SUCCEEDED, thread, CPU_NONE, TICKS_MAX, 0);
 }
 
 static void
-state_threads(struct excerpt *excerpt)
+write_threads(struct excerpt *excerpt)
 {
 	const struct sched *sched = excerpt->sched;
 
-	for (size_t i = 0; i < excerpt->record_count; i++) {
+	for (size_t i = 0; i < excerpt->entry_count; i++) {
 		const struct thread *thread = sched_thread(sched, i);
-		struct record *record = &excerpt->records[i];
+		struct thread_entry *entry = &excerpt->entries[i];
 
 		if (thread->idle)
-			record->kept = !excerpt->selection->threads;
-		else if ((thread->died && !record->held) || excerpt->selection->cpus)
-			record->kept = record->listed;
+			entry->kept = !excerpt->selection->threads;
+		else if ((thread->died && !entry->held) || excerpt->selection->cpus)
+			entry->kept = entry->listed;
 		else
-			record->kept = selects_thread(excerpt->selection, thread->index);
-		if (record->kept)
-			state_thread(excerpt, thread);
+			entry->kept = selects_thread(excerpt->selection, thread->index);
+		if (entry->kept)
+			write_thread(excerpt, thread);
 	}
 }
 
 static void
-state_cpus(struct excerpt *excerpt)
+write_cpus(struct excerpt *excerpt)
 {
 	for (uint16_t number = 0; number < MAX_CPUS; number++) {
 		const struct cpu *cpu = &excerpt->sched->cpus[number];
 
 		if (excerpt->selection->cpus ? excerpt->selection->cpus[number]
 					     : excerpt->pass.query->has_events[number])
-			excerpt_state(excerpt, SNAP_CPU, NULL, number, TICKS_MAX, cpu->has_idled);
-		if (cpu->curr && cpu->curr->index < excerpt->record_count)
-			excerpt->records[cpu->curr->index].held = true;
+			excerpt_write_snapshot(excerpt, SNAP_CPU, NULL, number, TICKS_MAX,
+					       cpu->has_idled);
+		if (cpu->curr && cpu->curr->index < excerpt->entry_count)
+			excerpt->entries[cpu->curr->index].held = true;
 	}
 }
 
@@ -171,11 +176,12 @@ excerpt_begin(struct excerpt *excerpt)
 	excerpt->stage = INSIDE;
 	excerpt->now = MAX(excerpt->selection->window.begin, excerpt->extent.begin);
 	caps.has_idle &= !excerpt->selection->threads;
-	excerpt_state(excerpt, SNAP_EXCERPT, NULL, CPU_NONE, excerpt->selection->window.end,
-		      caps_to_bits(sched, &caps) | (excerpt->selection->cpus ? CAP_SOME_CPUS : 0));
-	state_gaps(excerpt);
-	state_cpus(excerpt);
-	state_threads(excerpt);
+	excerpt_write_snapshot(
+		excerpt, SNAP_EXCERPT, NULL, CPU_NONE, excerpt->selection->window.end,
+		caps_to_bits(sched, &caps) | (excerpt->selection->cpus ? CAP_SOME_CPUS : 0));
+	write_gaps(excerpt);
+	write_cpus(excerpt);
+	write_threads(excerpt);
 }
 
 /* The end */
@@ -190,55 +196,56 @@ excerpt_end(struct excerpt *excerpt)
 	sched_flush(excerpt->sched);
 	excerpt->stage = AFTER;
 	excerpt->now = MIN(excerpt->selection->window.end, excerpt->extent.end);
-	excerpt_state(excerpt, SNAP_END, NULL, CPU_NONE, TICKS_MAX, 0);
-	for (size_t i = 0; i < excerpt->record_count; i++) {
+	excerpt_write_snapshot(excerpt, SNAP_END, NULL, CPU_NONE, TICKS_MAX, 0);
+	for (size_t i = 0; i < excerpt->entry_count; i++) {
 		const struct thread *thread = sched_thread(excerpt->sched, i);
-		struct record *record = &excerpt->records[i];
+		struct thread_entry *entry = &excerpt->entries[i];
 
-		record->succeeded = thread->succeeded;
-		record->ran = thread->status.state == STATE_RUNNING;
-		if (record->told && !record->succeeded && record->told_name != record->last_name)
-			excerpt_state_name(excerpt, thread, record->last_name);
+		entry->succeeded = thread->succeeded;
+		entry->ran = thread->status.state == STATE_RUNNING;
+		if (entry->named && !entry->succeeded && entry->written_name != entry->last_name)
+			excerpt_write_name(excerpt, thread, entry->last_name);
 	}
 }
 
 static void
-state_open_span(const struct excerpt *excerpt, const struct span *span)
+write_open_span(const struct excerpt *excerpt, const struct span *span)
 {
 	if (!keeps(excerpt, span->thread))
 		return;
 
-	const struct record *record = &excerpt->records[span->thread->index];
-	const int32_t whose = record->succeeded ? OF_PREDECESSOR : 0;
+	const struct thread_entry *entry = &excerpt->entries[span->thread->index];
+	const int32_t whose = entry->succeeded ? OF_PREDECESSOR : 0;
 	const enum switch_part ends_with = span->raw->ends_with;
 
-	if (record->succeeded && !record->ran)
+	if (entry->succeeded && !entry->ran)
 		return;
-	excerpt_state(excerpt, SNAP_SINCE, span->thread, span->cpu, span->whole.begin,
-		      whose | span->type |
-			      (span->flags & SPAN_WOKEN ? WAKE_DONE << SINCE_WAKE_SHIFT : 0) |
-			      (ends_with == SWITCH_IN || ends_with == SWITCH_IN_MIGRATED
-				       ? SINCE_UNWOKEN
-				       : 0) |
-			      (span->flags & SPAN_RUNQUEUE_UNKNOWN ? SINCE_RUNQUEUE_UNKNOWN : 0));
+	excerpt_write_snapshot(
+		excerpt, SNAP_SINCE, span->thread, span->cpu, span->whole.begin,
+		whose | span->type |
+			(span->flags & SPAN_WOKEN ? WAKE_DONE << SINCE_WAKE_SHIFT : 0) |
+			(ends_with == SWITCH_IN || ends_with == SWITCH_IN_MIGRATED ? SINCE_UNWOKEN
+										   : 0) |
+			(span->flags & SPAN_RUNQUEUE_UNKNOWN ? SINCE_RUNQUEUE_UNKNOWN : 0));
 	for (size_t i = 0; i < span->earlier_queues; i++)
-		excerpt_state(excerpt, SNAP_MOVED, span->thread, span_queued(span, i).cpu,
-			      span_queued(span, i).range.end, whose);
-	excerpt_state(excerpt, SNAP_UNTIL, span->thread, span->cpu, span->whole.end,
-		      whose | (span->flags & SPAN_OPEN ? 1 : 0));
+		excerpt_write_snapshot(excerpt, SNAP_MOVED, span->thread, span_queued(span, i).cpu,
+				       span_queued(span, i).range.end, whose);
+	excerpt_write_snapshot(excerpt, SNAP_UNTIL, span->thread, span->cpu, span->whole.end,
+			       whose | (span->flags & SPAN_OPEN ? 1 : 0));
 }
 
 static void
-state_unknown_slice(const struct excerpt *excerpt, const struct span *slice)
+write_unknown_slice(const struct excerpt *excerpt, const struct span *slice)
 {
 	if (!keeps_on(excerpt, slice->thread, slice->cpu) ||
 	    range_length(suspended_part(excerpt->sched, slice->whole)) ==
 		    range_length(slice->whole))
 		return;
 	if (slice->flags & SPAN_AFTER_STOP)
-		excerpt_state(excerpt, SNAP_STOPPED, NULL, slice->cpu, slice->whole.begin, 0);
+		excerpt_write_snapshot(excerpt, SNAP_STOPPED, NULL, slice->cpu, slice->whole.begin,
+				       0);
 	else
-		excerpt_doubt(excerpt, slice->cpu);
+		excerpt_write_loss(excerpt, slice->cpu);
 }
 
 /* What is open at the window's end is written once later events have shown what it was. */
@@ -248,31 +255,31 @@ on_span(void *self, const struct span *span)
 	const struct excerpt *excerpt = self;
 
 	if (excerpt->stage == AFTER)
-		(span->type == SPAN_NO_DATA ? state_unknown_slice : state_open_span)(excerpt, span);
+		(span->type == SPAN_NO_DATA ? write_unknown_slice : write_open_span)(excerpt, span);
 }
 
 static void
-state_unknown(void *self, const struct thread *thread, uint16_t cpu)
+on_unknown(void *self, const struct thread *thread, uint16_t cpu)
 {
 	const struct excerpt *excerpt = self;
 
 	if (excerpt->stage == INSIDE &&
 	    (thread ? keeps(excerpt, thread) && !thread->succeeded
 		    : keeps_on(excerpt, excerpt->sched->cpus[cpu].curr, cpu)))
-		excerpt_state(excerpt, SNAP_UNKNOWN, thread, cpu, TICKS_MAX, 0);
+		excerpt_write_snapshot(excerpt, SNAP_UNKNOWN, thread, cpu, TICKS_MAX, 0);
 }
 
 static void
-state_assumed(void *self, const struct thread *thread, uint16_t cpu, ticks since)
+on_assumed(void *self, const struct thread *thread, uint16_t cpu, ticks since)
 {
 	struct excerpt *excerpt = self;
 
 	if (excerpt->stage == BEFORE || !keeps_on(excerpt, thread, cpu) || since > excerpt->now)
 		return;
 	sched_flush(excerpt->sched);
-	excerpt_state(excerpt, SNAP_ASSUMED, thread, cpu, since, 0);
+	excerpt_write_snapshot(excerpt, SNAP_ASSUMED, thread, cpu, since, 0);
 	if (thread->id != TASK_IDLE)
-		excerpt_state_name(excerpt, thread, excerpt->records[thread->index].last_name);
+		excerpt_write_name(excerpt, thread, excerpt->entries[thread->index].last_name);
 }
 
 static void
@@ -286,25 +293,26 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 	      GError **err)
 {
 	struct sched *sched = query->sched;
-	g_autofree struct record *records = g_new(struct record, sched_thread_count(sched));
+	g_autofree struct thread_entry *entries =
+		g_new(struct thread_entry, sched_thread_count(sched));
 	struct excerpt excerpt = {
 		.sched = sched,
 		.selection = query_selection(query),
 		.extent = query_extent(query),
 		.write = write,
 		.self = self,
-		.records = records,
-		.record_count = sched_thread_count(sched),
+		.entries = entries,
+		.entry_count = sched_thread_count(sched),
 	};
 	const struct observer observer = { &excerpt, TYPES_OF_THREADS | TYPE(SPAN_NO_DATA),
 					   .needs = NEEDS_WAKERS, .on_span = on_span };
 
-	for (size_t i = 0; i < excerpt.record_count; i++) {
+	for (size_t i = 0; i < excerpt.entry_count; i++) {
 		const struct thread *thread = sched_thread(sched, i);
 
-		records[i] = (struct record){ .last_name = thread->last_name,
-					      .pid = thread->pid,
-					      .listed = query_lists_thread(query, thread) };
+		entries[i] = (struct thread_entry){ .last_name = thread->last_name,
+						    .pid = thread->pid,
+						    .listed = query_lists_thread(query, thread) };
 	}
 	for (enum snapshot_word snap = SNAP_EXCERPT; snap < SNAP_NOTHING_KNOWN; snap++)
 		excerpt.words[snap] = snapshot_word_name(snap);
@@ -312,7 +320,7 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 		(struct pass){ query, &observer, 1, excerpt_take_batch, .before_finish = end_pass };
 	/* An excerpt has no system calls: its threads' processes are in its snapshots. */
 	query->standing_needs = 0;
-	sched->verdicts = (struct verdicts){ &excerpt, state_unknown, state_assumed };
+	sched->verdicts = (struct verdicts){ &excerpt, on_unknown, on_assumed };
 
 	const bool ran = pass_run(&excerpt.pass, err);
 

@@ -13,10 +13,10 @@ enum stage {
 };
 
 /* Of a thread. The model's own name and pid change as the pass goes on. */
-struct record {
-	name_id last_name, told_name;
+struct thread_entry {
+	name_id last_name, written_name;
 	int32_t pid;
-	bool listed, kept, told;
+	bool listed, kept, named;
 	bool held;	     /* by a CPU, at the start */
 	bool succeeded, ran; /* at the end */
 };
@@ -30,8 +30,8 @@ struct excerpt {
 	void *self;
 	enum stage stage;
 	ticks now;
-	struct record *records;
-	size_t record_count;
+	struct thread_entry *entries;
+	size_t entry_count;
 	name_id words[SNAP_NOTHING_KNOWN];
 };
 
@@ -42,12 +42,12 @@ void excerpt_begin(struct excerpt *excerpt);
 /* Writes those of its end, unless that has been done. */
 void excerpt_end(struct excerpt *excerpt);
 /* Writes one snapshot. The thread may be NULL. */
-void excerpt_state(const struct excerpt *excerpt, enum snapshot_word snap,
-		   const struct thread *thread, uint16_t cpu, ticks time, int32_t details);
+void excerpt_write_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
+			    const struct thread *thread, uint16_t cpu, ticks time, int32_t details);
 /* Writes a thread's name and process. */
-void excerpt_state_name(struct excerpt *excerpt, const struct thread *thread, name_id name);
+void excerpt_write_name(struct excerpt *excerpt, const struct thread *thread, name_id name);
 /* Writes that whoever came to the CPU is not the one that leaves it next. */
-void excerpt_doubt(const struct excerpt *excerpt, uint16_t cpu);
+void excerpt_write_loss(const struct excerpt *excerpt, uint16_t cpu);
 
 /* events.c: what lies between. */
 
@@ -64,8 +64,8 @@ put(const struct excerpt *excerpt, const struct event *event)
 static inline bool
 keeps(const struct excerpt *excerpt, const struct thread *thread)
 {
-	return thread && thread->index < excerpt->record_count &&
-	       excerpt->records[thread->index].kept;
+	return thread && thread->index < excerpt->entry_count &&
+	       excerpt->entries[thread->index].kept;
 }
 
 /* Idle time is kept only where all of a CPU's time is. */
@@ -82,5 +82,5 @@ name_now(const struct excerpt *excerpt, const struct thread *thread)
 {
 	return thread->name && !thread->died && !thread->status.dies_at_switch_out
 		       ? thread->name
-		       : excerpt->records[thread->index].last_name;
+		       : excerpt->entries[thread->index].last_name;
 }

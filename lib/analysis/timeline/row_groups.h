@@ -18,7 +18,7 @@ struct group_sums {
 	struct range life;
 };
 
-struct gathering {
+struct row_groups {
 	enum row_unit by;
 	struct group_sums *all; /* in the order in which they were first seen */
 	size_t count;
@@ -26,10 +26,10 @@ struct gathering {
 };
 
 /* The query has had a pass. `by` is not UNIT_AUTO. */
-void gathering_init(struct gathering *gathering, const struct query *query, enum row_unit by);
-void gathering_clear(struct gathering *gathering);
+void row_groups_init(struct row_groups *row_groups, const struct query *query, enum row_unit by);
+void row_groups_clear(struct row_groups *row_groups);
 /* Lists the groups by their run time in the whole trace, and gives them their keys. */
-GPtrArray *gathering_rank(const struct gathering *gathering);
+GPtrArray *row_groups_rank(const struct row_groups *row_groups);
 
 /* Breaks ties, whatever order the trace named its threads in. */
 static inline int
@@ -44,4 +44,4 @@ group_compare_ids(const struct group_sums *a, const struct group_sums *b)
  * The finest grouping whose few busiest groups account for most of the run time, of the whole
  * trace or else of the window.
  */
-enum row_unit grouping_choose(const struct query *query, bool overall);
+enum row_unit row_unit_choose(const struct query *query, bool overall);

@@ -1,4 +1,4 @@
-#include "lib/analysis/timeline/gather.h"
+#include "lib/analysis/timeline/row_groups.h"
 
 #include "lib/base/idmap.h"
 
@@ -42,15 +42,15 @@ by_run_overall(const void *left, const void *right)
 }
 
 GPtrArray *
-gathering_rank(const struct gathering *gathering)
+row_groups_rank(const struct row_groups *row_groups)
 {
-	GPtrArray *ranked = g_ptr_array_sized_new((guint)gathering->count);
+	GPtrArray *ranked = g_ptr_array_sized_new((guint)row_groups->count);
 	struct idmap namesakes = { 0 };
 
-	for (size_t i = 0; i < gathering->count; i++)
-		g_ptr_array_add(ranked, &gathering->all[i]);
+	for (size_t i = 0; i < row_groups->count; i++)
+		g_ptr_array_add(ranked, &row_groups->all[i]);
 	g_ptr_array_sort(ranked, by_run_overall);
-	for (size_t i = 0; i < gathering->count; i++) {
+	for (size_t i = 0; i < row_groups->count; i++) {
 		struct group_sums *group = ranked->pdata[i];
 		const uint32_t busier = GPOINTER_TO_UINT(idmap_get(&namesakes, group->name));
 
@@ -62,7 +62,7 @@ gathering_rank(const struct gathering *gathering)
 }
 
 void
-gathering_init(struct gathering *gathering, const struct query *query, enum row_unit by)
+row_groups_init(struct row_groups *row_groups, const struct query *query, enum row_unit by)
 {
 	static const enum grouping groupings[] = { [UNIT_THREAD] = BY_THREAD,
 						   [UNIT_NAME] = BY_NAME,
@@ -70,35 +70,35 @@ gathering_init(struct gathering *gathering, const struct query *query, enum row_
 						   [UNIT_PROCESS] = BY_PROCESS };
 	g_autoptr(Groups) groups = groups_of_all_threads(query, groupings[by]);
 
-	*gathering = (struct gathering){ by, g_new(struct group_sums, groups->all->len),
-					 groups->all->len, g_steal_pointer(&groups->of_subject) };
-	for (uint32_t i = 0; i < gathering->count; i++)
-		gathering->all[i] =
+	*row_groups = (struct row_groups){ by, g_new(struct group_sums, groups->all->len),
+					   groups->all->len, g_steal_pointer(&groups->of_subject) };
+	for (uint32_t i = 0; i < row_groups->count; i++)
+		row_groups->all[i] =
 			(struct group_sums){ .name = group_name(groups, i), .least_id = TASK_NONE };
 	for (size_t i = 0; i < groups->subjects; i++)
-		if (gathering->of_thread[i] != NO_GROUP)
-			join_group(&gathering->all[gathering->of_thread[i]], query,
+		if (row_groups->of_thread[i] != NO_GROUP)
+			join_group(&row_groups->all[row_groups->of_thread[i]], query,
 				   sched_thread(query_sched(query), i));
 }
 
 void
-gathering_clear(struct gathering *gathering)
+row_groups_clear(struct row_groups *row_groups)
 {
-	g_free(gathering->all);
-	g_free(gathering->of_thread);
+	g_free(row_groups->all);
+	g_free(row_groups->of_thread);
 }
 
 /* The share of the run time that would be in colour. */
 static double
 cover(const struct query *query, enum row_unit by, bool overall)
 {
-	struct gathering gathering;
+	struct row_groups row_groups;
 	ticks longest[THREAD_COLOURS] = { 0 };
 	double total = 0, covered = 0;
 
-	gathering_init(&gathering, query, by);
-	for (size_t i = 0; i < gathering.count; i++) {
-		ticks run = overall ? gathering.all[i].run_overall : gathering.all[i].run;
+	row_groups_init(&row_groups, query, by);
+	for (size_t i = 0; i < row_groups.count; i++) {
+		ticks run = overall ? row_groups.all[i].run_overall : row_groups.all[i].run;
 
 		total += (double)run;
 		for (size_t rank = 0; rank < THREAD_COLOURS; rank++) {
@@ -108,14 +108,14 @@ cover(const struct query *query, enum row_unit by, bool overall)
 			longest[rank] = longer;
 		}
 	}
-	gathering_clear(&gathering);
+	row_groups_clear(&row_groups);
 	for (size_t rank = 0; rank < THREAD_COLOURS; rank++)
 		covered += (double)longest[rank];
 	return total > 0 ? covered / total : 1;
 }
 
 enum row_unit
-grouping_choose(const struct query *query, bool overall)
+row_unit_choose(const struct query *query, bool overall)
 {
 	enum row_unit best = UNIT_THREAD;
 	double best_cover = cover(query, best, overall);
