@@ -37,7 +37,7 @@ cli_print(const GString *text, GError **err)
 	return outfile_save("-", text->str, text->len, err);
 }
 
-/* Whether --help or --version was all that was wanted. */
+/* Prints the text for --help or --version. Returns false if neither was given. */
 static bool
 print_help_or_version(const struct invocation *run, GError **err)
 {
@@ -175,7 +175,7 @@ cli_command_without_output(const struct invocation *run, const char *output)
 {
 	GString *command = g_string_new("evtranalyze");
 
-	/* Known by its address, since another option's value may look like -o. */
+	/* The value is found by its address, since another option's value may look like -o. */
 	for (char **word = run->words + 1; *run->words && *word; word++) {
 		if (output && word[1] == output)
 			word++;

@@ -33,14 +33,17 @@ struct command {
 	bool (*run)(struct invocation *, GError **);
 };
 
-/* Reads what comes before the command, and finds it. False with no error if that was all. */
+/*
+ * Reads the options before the command, and finds the command. Returns false with no error after
+ * --help or --version.
+ */
 bool cli_start(struct invocation *run, int argc, char **argv, GError **err);
 /* Frees everything. Damage in a trace becomes the error, and an earlier one is printed. */
 void cli_finish(struct invocation *run, GError **err);
 
 /*
- * Reads the command's options into its settings, and the filters. False with no error if the
- * command has nothing more to do.
+ * Reads the command's options into its settings, and the filters. Returns false with no error if
+ * the command has nothing more to do.
  */
 bool cli_parse(struct invocation *run, void *settings, GError **err);
 /*
@@ -49,26 +52,30 @@ bool cli_parse(struct invocation *run, void *settings, GError **err);
  */
 bool cli_open(struct invocation *run, kind_set payloads, GError **err);
 
+/* Returns the query of one trace, after cli_open(). */
 static inline struct query *
 cli_query(const struct invocation *run, size_t index)
 {
 	return g_ptr_array_index(run->queries, index);
 }
 
-/* "evtranalyze -f TRACE", with the options that any other command would need to read it. */
+/* Returns "evtranalyze -f TRACE", with the options that any other command needs to read it. */
 char *cli_program_line(const struct invocation *run, size_t index);
 
-/* The command line less its -o, whose value is `output`, for a file to record how it was made. */
+/*
+ * Returns the command line, for a file to record how it was made. The -o whose value is `output` is
+ * left out, unless that is NULL.
+ */
 char *cli_command_without_output(const struct invocation *run, const char *output);
 
-/* One line on standard error, with the program's name before it, and made safe. */
+/* Prints a message on standard error, made safe and after the program's name. */
 void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Writes all of a command's text to standard output. */
 bool cli_print(const GString *text, GError **err);
 
 extern const struct command show_command, summary_command, stats_command, svg_command,
 	report_command, export_command, record_command;
-/* Ends with NULL. */
+/* The list of commands ends with NULL. */
 extern const struct command *const commands[];
-/* NULL if there is none. */
+/* Returns the command of this name, or NULL. */
 const struct command *command_find(const char *name);

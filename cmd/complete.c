@@ -37,7 +37,7 @@ enter_command(struct completer *completer, const struct command *command)
 	*group = NULL;
 }
 
-/* The option that this word is, if its value is the next word. */
+/* Returns the option that this word names, if the next word is its value. */
 static const struct option_spec *
 option_with_value(const struct completer *completer, const char *word)
 {

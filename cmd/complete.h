@@ -1,5 +1,5 @@
 /*
- * `evtranalyze --complete WORD...`, which every shell's completion asks. The words are those after
+ * `evtranalyze --complete WORD...`, which every shell's completion runs. The words are those after
  * the program's name, up to the one being typed, which may be empty.
  */
 #pragma once

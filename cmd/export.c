@@ -47,7 +47,7 @@ find_format(const GPtrArray *operands, GError **err)
 	return NULL;
 }
 
-/* In the current folder, after the trace. */
+/* Returns a path in the current folder, named after the trace. */
 static char *
 usual_path(const char *trace, const struct export_format *format)
 {
@@ -56,7 +56,7 @@ usual_path(const char *trace, const struct export_format *format)
 	return g_strdup_printf("%s.%s", base, format->name);
 }
 
-/* NULL if the output is not a file, so that nothing can lie beside it. */
+/* Returns the second file's path, or NULL if the output is not a regular file of its own. */
 static char *
 companion_path(const char *path, const struct export_format *format)
 {

@@ -44,7 +44,7 @@ crashed(int signal_number)
 	leave_no_drafts(signal_number);
 }
 
-/* Not if the signal is ignored, as under nohup, or a sanitizer has taken it. */
+/* Installs a handler, unless the signal is ignored, as under nohup, or a sanitizer has it. */
 static void
 handle(int signal_number, void (*handler)(int))
 {

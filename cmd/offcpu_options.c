@@ -7,7 +7,7 @@
 /* A kernel with every module has about 30 MB of symbols. */
 #define MAX_TEXT_SIZE (128 * 1024 * 1024)
 
-/* As a trace is read, so it may be compressed or a pipe, and no output replaces it. */
+/* Reads a file as a trace is read: it may be compressed or a pipe, and no output replaces it. */
 static GString *
 read_text(const char *path, GError **err)
 {

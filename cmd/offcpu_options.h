@@ -6,8 +6,11 @@
 #include "lib/analysis/offcpu/rules.h"
 #include "lib/trace/symbols.h"
 
+/* Adds a file's rules to a struct rules *, which is made at the first use. */
 bool set_rules(void *rules_pointer, const struct option_spec *, const char *path, GError **);
+/* Reads a copy of /proc/kallsyms into a struct symbols *. */
 bool set_kallsyms(void *symbols_pointer, const struct option_spec *, const char *path, GError **);
+/* Parses a duration other than 0 into a uint64_t of nanoseconds. */
 bool set_duration(void *ns, const struct option_spec *, const char *, GError **);
 
 /* Entries for a table of options, given the offset of the analysis_options in the settings. */

@@ -103,7 +103,7 @@ add_option(const struct parser *parser, const struct option_spec *spec, void *se
 				       "::");
 }
 
-/* Of two with one letter, the first counts. */
+/* Finds the option for a code from getopt_long(). If two share a letter, the first wins. */
 static const struct known_option *
 find_option(const struct parser *parser, int code)
 {

@@ -15,12 +15,13 @@ struct option_spec {
 	size_t offset; /* of that member */
 };
 
-/* Setters for the usual members. */
+/* Sets a bool to true. */
 bool set_flag(void *boolean, const struct option_spec *, const char *, GError **);
+/* Points a const char * at the argument. */
 bool set_text(void *const_char_pointer, const struct option_spec *, const char *, GError **);
 /* Adds to a GPtrArray, made at the first use, which the command frees. */
 bool add_text(void *ptr_array_pointer, const struct option_spec *, const char *, GError **);
-/* A whole number up to INT_MAX. */
+/* Parses a whole number, up to INT_MAX, into an unsigned int. */
 bool set_count(void *unsigned_int, const struct option_spec *, const char *, GError **);
 /* Sets an enum to the place of the value among the words of an argument such as "a|b|c". */
 bool set_choice(void *enumeration, const struct option_spec *, const char *, GError **);
@@ -30,10 +31,15 @@ struct option_group {
 	void *settings;
 };
 
-/* `groups` ends with an entry of zeros, and argv[0] is passed over. */
+/*
+ * Applies the options after argv[0], and adds the other words to `operands`. `groups` ends with an
+ * entry of zeros.
+ */
 bool options_parse(int argc, char **argv, const struct option_group *groups, bool stop_at_operand,
 		   GPtrArray *operands, GError **err);
-/* "--name", or "-x" if it has none. */
+/* Returns "--name", or "-x" if the option has no long name. */
 char *option_spelling(const struct option_spec *spec);
+/* Appends the help for a table of options, under a title. */
 void options_describe(GString *help, const char *title, const struct option_spec *specs);
+/* Appends a term and its meaning, in two columns. */
 void help_append_entry(GString *help, const char *term, const char *meaning);

@@ -195,7 +195,7 @@ print_result(const struct settings *settings, const struct record_result *result
 		 path->str);
 }
 
-/* A command outlives a recording that fails, so the failure is told without waiting for it. */
+/* A command outlives a recording that fails, so the failure is printed without waiting for it. */
 static bool
 record_target(struct invocation *run, const struct settings *settings, char *const *command,
 	      GError **err)

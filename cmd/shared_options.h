@@ -1,4 +1,4 @@
-/* The options that are no one command's. */
+/* The options that all commands share. */
 #pragma once
 
 #include "cmd/cli.h"

@@ -35,7 +35,7 @@ static const struct option_spec options[] = {
 struct show {
 	const GPtrArray *patterns;
 	GHashTable *names; /* of the types met so far */
-	bool names_known;  /* all of them, before anything is listed */
+	bool names_known;  /* a pass has found them all, before the listing */
 	bool matched;
 	struct line_style style;
 	struct outfile *out;

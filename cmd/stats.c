@@ -162,7 +162,7 @@ print_table(const struct invocation *run, struct table *table, const struct sett
 	return out && table_write(out, view, settings->format, err) && outfile_commit(out, err);
 }
 
-/* The whole table if every limit holds, and otherwise the rows that offend. */
+/* Prints the whole table if every limit holds, and otherwise the rows that offend. */
 static bool
 print_within_limits(const struct invocation *run, struct table *table, struct settings settings,
 		    GError **err)
@@ -240,7 +240,7 @@ run_overview(struct invocation *run, struct settings *settings, GError **err)
 	       outfile_save(settings->output, out->str, out->len, err);
 }
 
-/* With no TABLE, an option that is about a table's rows means that of the threads. */
+/* With no TABLE, an option about a table's rows selects the threads table, not the overview. */
 static bool
 wants_overview(const struct invocation *run, const struct settings *settings)
 {

@@ -29,7 +29,7 @@ struct settings {
 	GPtrArray *marks, *counters;
 	enum text_form text;
 	unsigned worst; /* 0 if not asked for */
-	double scale;	/* the same */
+	double scale;	/* 0 if not given */
 };
 
 static bool

@@ -17,7 +17,9 @@ append_words(GString *line, char *const *from, char *const *to, const char *exce
 	}
 }
 
-/* The command line, with `trace` (one of its words, or NULL) after -f, and `command` put in. */
+/*
+ * Returns the command line with `trace` (one of its words, or NULL) after -f, and `command` added.
+ */
 static char *
 rewrite(const struct invocation *run, const char *trace, const char *command)
 {
@@ -82,7 +84,7 @@ explain_missing_command(const struct invocation *run, GError **err)
 	return misuse(err, "no command \"%s\"; there are %s", next, names->str);
 }
 
-/* The word that comes this many before it on the command line, or "". */
+/* Returns the word that is `distance` before this one on the command line, or "". */
 static const char *
 word_before(const struct invocation *run, const char *word, int distance)
 {

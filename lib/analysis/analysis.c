@@ -20,7 +20,7 @@ analysis_find(const char *name)
 	return NULL;
 }
 
-/* Whether most of the time that the table is about is unknown. */
+/* Tells whether most of the time that the table is about is unknown. */
 static bool
 lacks_time(const struct analysis *analysis, const struct query *query)
 {

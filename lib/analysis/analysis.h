@@ -31,19 +31,19 @@ struct rules;
 struct analysis_options {
 	const char *const *operands;
 	enum grouping by;  /* one that the analysis allows */
-	bool in_report;	   /* where no option of `stats` applies */
+	bool in_report;	   /* so no note may suggest an option of `stats` */
 	bool keeps_points; /* for plots */
 	unsigned top;	   /* as in a view, for a table that cannot have every row */
-	bool has_limits;   /* by --fail-if, so a wait that does not end in the window counts too */
+	bool has_limits;   /* from --fail-if, so a wait that outlasts the window counts too */
 	/* Each of these may be NULL or 0. */
-	const struct view_request *view; /* the table's only use, so it may drop other rows */
+	const struct view_request *view; /* rows that it does not show may be dropped */
 	struct rules *rules;
 	struct symbols *symbols;
 	const char *machine;
 	uint64_t max_sleep_ns;
 };
 
-/* Whose time a table divides up, so that it says little where most of that is unknown. */
+/* Whose time a table divides up. A limit cannot be checked if most of that time is unknown. */
 enum measures {
 	MEASURES_EVENTS,
 	MEASURES_THREADS,
@@ -98,7 +98,7 @@ extern const struct analysis threads_analysis, processes_analysis, cpus_analysis
 	syscalls_analysis, counters_analysis, events_analysis, states_analysis, integer_analysis,
 	completion_analysis;
 
-/* Ends with NULL. */
+/* The list of analyses ends with NULL. */
 extern const struct analysis *const analyses[];
 
 /* Returns the analysis of this name, or NULL. */

@@ -1,11 +1,11 @@
-/* What a trace does not tell, in words for the notes under a table. */
+/* Footnotes and errors that say what a trace lacks. */
 #pragma once
 
 #include "lib/analysis/table/table.h"
 #include "lib/analysis/threads/syscall_names.h"
 #include "lib/query/query.h"
 
-/* Whether any wait for a CPU can be seen. */
+/* Tells whether any wait for a CPU can be seen. */
 static inline bool
 has_waits(const struct trace_caps *caps)
 {
@@ -16,7 +16,7 @@ has_waits(const struct trace_caps *caps)
 char *lost_text(const struct query *query);
 /* Returns "905 events lost", "events missing" or "no events lost". */
 char *missing_text(const struct query *query);
-/* Whether a trace that has wake-ups lacks those for over a tenth of the time off the CPU. */
+/* Tells whether a trace with wake-ups lacks them for over a tenth of the time off the CPU. */
 bool lacks_wakeups(const struct query *query);
 /* Tells whether most of the listed threads' time is unknown. */
 bool lacks_thread_time(const struct query *query);
@@ -26,7 +26,7 @@ void note_unfinished_wait(struct table *table, const struct query *query);
 void note_gaps(struct table *table, const struct query *query);
 /* Notes that there are no wake-ups, and so only some waits or none. */
 void note_waits(struct table *table, const struct query *query);
-/* Notes that a waker may be a bystander. */
+/* Notes that a waker may be only the thread that an interrupt came on top of. */
 void note_wakers(struct table *table, const struct query *query);
 /* Notes that idle threads have no names. */
 void note_idle(struct table *table, const struct query *query);
@@ -37,7 +37,7 @@ void note_unnamed_syscalls(struct table *table, const struct query *query,
 /* Fails, and says what to record, if the trace has no event of these kinds. */
 bool need_events(const struct query *query, kind_set kinds, const char *what, const char *advice,
 		 GError **err);
-/* Does the same if it has no wake-ups. */
+/* Fails in the same way if the trace has no wake-ups. */
 bool need_wakeups(const struct query *query, GError **err);
-/* Does the same if it shows no wait for a CPU. */
+/* Fails in the same way if the trace cannot show waits for a CPU. */
 bool need_waits(const struct query *query, GError **err);

@@ -11,7 +11,7 @@ union packed_change {
 	uint64_t value;
 };
 
-/* How far a thread has been told. All zeros is not at all. */
+/* What has been added for one thread. A zeroed history means nothing yet. */
 struct history {
 	uint64_t until; /* the end of its last span */
 	uint16_t cpu;	/* where it last came, plus 1 */

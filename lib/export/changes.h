@@ -1,6 +1,6 @@
 /*
- * What the model tells, as changes of value in time order. The model reports a span when it ends,
- * so the starts are gathered in one pass, sorted, and played back a moment at a time.
+ * The model's spans, as changes of value in time order. The model reports a span when it ends,
+ * so the starts are collected in one pass, sorted, and played back a moment at a time.
  */
 #pragma once
 
@@ -37,12 +37,14 @@ struct change {
 	uint32_t value;
 };
 
+/* Returns the CPU that a CHANGE_MIGRATION leaves. */
 static inline unsigned
 migration_from(const struct change *change)
 {
 	return change->value >> 16;
 }
 
+/* Returns the CPU that it goes to. */
 static inline unsigned
 migration_to(const struct change *change)
 {
@@ -64,21 +66,25 @@ struct moment {
 
 typedef struct changes Changes;
 
-/* Runs a pass. `kinds` is a set of CHANGES(). */
+/* Runs a pass, and sorts its changes. `kinds` is a set of CHANGES(). */
 struct changes *changes_new(struct query *query, unsigned kinds, GError **err);
+/* Frees the changes. */
 void changes_free(struct changes *changes);
 
-/* The window, in the nanoseconds of a moment. */
+/* Returns the window, in the nanoseconds that moments have. */
 struct range changes_window(const struct changes *changes);
+/* Counts the lines that occur. */
 size_t changes_line_count(const struct changes *changes);
+/* Returns the line that is the subject of a CHANGE_INTERRUPT. */
 struct line changes_line(const struct changes *changes, uint32_t subject);
-/* The set of CHANGES() that the thread has. */
+/* Returns the set of CHANGES() that a thread has. */
 unsigned changes_of_thread(const struct changes *changes, const struct thread *thread);
-/* At the window's start. */
+/* Returns a thread's mode at the window's start. */
 enum mode changes_first_mode(const struct changes *changes, const struct thread *thread);
 
-/* The moment is good until the next call. After the last, call changes_check(). */
+/* Gets the next moment, which is good until the next call. Returns false after the last. */
 bool changes_next(struct changes *changes, struct moment *moment);
+/* Fails if changes_next() stopped early because a scratch file failed. */
 bool changes_check(const struct changes *changes, GError **err);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)

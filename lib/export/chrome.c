@@ -29,7 +29,7 @@ struct track {
 struct chrome {
 	struct export_job *job;
 	const struct thread_list *thread_list;
-	struct track *threads;		  /* as the roster's members */
+	struct track *threads;		  /* one for each member of the list */
 	struct track *cpus;		  /* two for each: its slices, and its interrupts */
 	GString *phases[PHASE_COUNT];	  /* as titles */
 	GString *unknown, *other, *wakes; /* the same */

@@ -40,19 +40,21 @@ struct export_format {
 };
 
 extern const struct export_format vcd_format, chrome_format, statemap_format, evtr_format;
-/* Ends with NULL. */
+/* The list of formats ends with NULL. */
 extern const struct export_format *const export_formats[];
 
+/* Writes a trace in a format. No file is replaced until all the text is written. */
 bool export_run(const struct export_format *format, struct query *query,
 		const struct export_request *request, GError **err);
 
 /* For the formats. */
 
+/* Writes `out` to the file if it has grown long. A failure is kept in `fault`. */
 void export_drain(struct export_job *job);
-/* After a pass. A trace may declare CPUs, and not say on which its events were. */
+/* Tells whether any CPU is shown, after a pass. A trace's events may have no CPU numbers. */
 bool export_has_cpus(const struct query *query);
 
-/* Nanoseconds from the trace's first event, as -i counts them. */
+/* Converts a time to nanoseconds from the trace's first event, as -i counts them. */
 static inline uint64_t
 export_ns(const struct query *query, ticks time)
 {
@@ -75,4 +77,5 @@ enum phase {
 
 extern const char *const phase_names[PHASE_COUNT];
 
+/* Returns the phase of a thread's span. */
 enum phase phase_of(const struct span *span);

@@ -88,7 +88,7 @@ signals_close_scope(struct signals *signals)
 	g_string_truncate(path, (size_t)(name - path->str));
 }
 
-/* From '%' on, so that no code starts with the '$' of a keyword or the '#' of a time. */
+/* Spells a code with the characters from '%' on, so that it starts no $keyword or #time. */
 static struct code
 code_of(uint32_t number)
 {

@@ -4,7 +4,7 @@
 #include "lib/base/put.h"
 #include "lib/export/export.h"
 
-/* The short name by which a value says which signal it is of. All zeros is no signal. */
+/* A signal's identifier code, which its values refer to. A zeroed code means no signal. */
 struct code {
 	char text[7];
 	uint8_t length;
@@ -16,14 +16,18 @@ struct signals {
 	uint32_t count;
 };
 
-/* The window is in nanoseconds. */
+/* Writes the headers of both files. The window is in nanoseconds. */
 void signals_begin(struct signals *signals, const struct export_job *job, struct range window);
+/* Ends the declarations, and frees the memory. */
 void signals_end(struct signals *signals);
 
-/* Names may be any text. */
+/* Opens a scope. Here and below, a name may be any text. */
 void signals_open_scope(struct signals *signals, const char *name);
+/* Closes the innermost scope. */
 void signals_close_scope(struct signals *signals);
+/* Declares a signal whose values are text. */
 struct code signals_add_text(struct signals *signals, const char *name);
+/* Declares a signal of one bit. */
 struct code signals_add_wire(struct signals *signals, const char *name);
 
 /* Appends any text as a text signal's value must be spelled. */

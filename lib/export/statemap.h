@@ -23,16 +23,18 @@ struct statemap {
 	uint64_t now;
 };
 
+/* Writes a statemap whose entities are CPUs. */
 void statemap_write_cpus(struct statemap *statemap);
+/* Writes a statemap whose entities are threads. */
 void statemap_write_threads(struct statemap *statemap);
 
-/* Of at most ten states. */
+/* Writes the metadata, with the names and colours of at most ten states. */
 void statemap_write_heading(struct statemap *statemap, const char *kind, const char *const *names,
 			    const uint32_t *colours, size_t count);
 /* Appends one more member, whose value may be any text. */
 void statemap_append_text(GString *out, const char *key, const char *text, const char *unsafe);
 
-/* Up to the entity's name. */
+/* Writes a record up to its entity's name, and returns where that goes. */
 static inline char *
 begin_record(struct statemap *statemap)
 {
@@ -41,6 +43,7 @@ begin_record(struct statemap *statemap)
 	return put_literal(put_unsigned(to, statemap->now), "\",\"entity\":\"");
 }
 
+/* Ends the entity's name, and writes its state. */
 static inline char *
 put_state(char *to, unsigned state)
 {

@@ -110,7 +110,7 @@ showing_of_occupant(uint32_t occupant)
 		       : (struct showing){ ACTIVITY_RUNNING, occupant - OCCUPANT_THREAD };
 }
 
-/* The last handler to begin, or else the soft interrupt beneath, or else the thread. */
+/* Returns the last handler to begin, or else the soft interrupt beneath, or else the thread. */
 static inline struct showing
 showing_on_top(const struct statemap *statemap, const struct cpu_entity *cpu)
 {

@@ -62,7 +62,7 @@ show_thread(struct statemap *statemap, struct thread_entity *entity, const struc
 	write_thread(statemap, entity, phase);
 }
 
-/* `entity_of` has the entity of each of the roster's members. */
+/* `entity_of` has the entity of each of the list's members. */
 static inline void
 show_changes(struct statemap *statemap, struct thread_entity *const *entity_of,
 	     const struct moment *moment, bool deaths)
@@ -84,7 +84,10 @@ show_changes(struct statemap *statemap, struct thread_entity *const *entity_of,
 	}
 }
 
-/* Only the living, if there are any: a dead thread's id may be another's by now. */
+/*
+ * Ends the picture with a record for each live thread, or for one dead one if none is alive. A dead
+ * thread's id may have been reused.
+ */
 static void
 restate_threads(struct statemap *statemap, struct thread_entity *entities, size_t count)
 {

@@ -35,7 +35,7 @@ list_members(struct thread_list *thread_list, const struct query *query)
 	}
 }
 
-/* Gives the end of the process that starts at `first`. */
+/* Names the process that starts at `first`, and returns the end of its members. */
 static struct member *
 name_process(struct member *first, const struct member *end)
 {

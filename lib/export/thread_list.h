@@ -19,11 +19,12 @@ typedef struct thread_list {
 	size_t threads;
 } ThreadList;
 
-/* After a pass. */
+/* Lists the query's threads, after a pass. */
 struct thread_list *thread_list_new(const struct query *query);
+/* Frees the list. */
 void thread_list_free(struct thread_list *thread_list);
 
-/* NULL unless it is listed. The thread may be NULL, or one that only a later pass has met. */
+/* Returns a thread's member, or NULL if the thread is NULL, unlisted or newer than the list. */
 static inline const struct member *
 thread_list_find(const struct thread_list *thread_list, const struct thread *thread)
 {

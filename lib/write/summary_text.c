@@ -20,7 +20,7 @@ append_length(GString *out, struct tally tally, uint64_t hz)
 	put_done(out, to);
 }
 
-/* As DragonFly's tool prints them. */
+/* Appends the counts of events, as DragonFly's tool prints them. */
 static void
 append_counts(GString *out, const struct query *query)
 {

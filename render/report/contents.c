@@ -8,7 +8,7 @@ report_payloads(void)
 	       timeline_payloads(&(struct timeline_request){ 0 });
 }
 
-/* That the report is of a part of the trace is the first thing to know about it. */
+/* Sets the title, and warns first of all if a filter leaves out part of the trace. */
 static void
 add_title(struct report *report, const struct report_request *request)
 {

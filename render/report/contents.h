@@ -12,7 +12,7 @@ struct report_request {
 	const char *programs[MAX_REPORTED]; /* for each trace, a command line up to the command */
 	const char *title;		    /* may be NULL */
 	struct analysis_options options;
-	void (*warn)(const char *text); /* is told of each table that had to be left out */
+	void (*warn)(const char *text); /* is called for each table that had to be left out */
 };
 
 /* Returns the payloads that the queries must be opened with. */

@@ -115,7 +115,7 @@ add_finished(const struct reporting *reporting, const struct further_table *furt
 	return add_tables(reporting, further->section, further->heading, tables, err);
 }
 
-/* One table that cannot be had, as when it has too many rows, is no reason to have no report. */
+/* Adds a table. If it fails, as with too many rows, the report gets a warning instead. */
 static void
 add_further(const struct reporting *reporting, const struct further_table *further)
 {
@@ -144,7 +144,7 @@ add_caveats(const struct reporting *reporting, const struct table *threads)
 	}
 }
 
-/* The report will be read by people who never saw the message. */
+/* Adds a warning of damage, since the report's readers never saw the error message. */
 static void
 add_damage(const struct reporting *reporting, size_t trace)
 {
@@ -224,7 +224,7 @@ plot_latency(const struct reporting *reporting, size_t trace, struct table **tab
 	       add_plot(reporting, trace, plotting, PLOT_HEAT_MAP, err);
 }
 
-/* Of two traces, how the waits changed is a finding. */
+/* Adds the latency plots and table. In a comparison, the table is among the findings. */
 static bool
 add_latency(const struct reporting *reporting, GError **err)
 {
@@ -261,7 +261,7 @@ add_overview_tables(const struct reporting *reporting, GError **err)
 	return add_tables(reporting, SECTION_STATES, NULL, states, added ? err : NULL) && added;
 }
 
-/* Worth having only in a crowd, where it is much the shorter. */
+/* Adds the threads by name, if that table is at most half as long as the one by thread. */
 static bool
 add_names(const struct reporting *reporting, GError **err)
 {

@@ -1,7 +1,7 @@
 /*
  * Counts and times for each pair of a subject (see groups.h) and a key, such as a thread and a
- * system call. A full ledger spills its accounts to a scratch file and starts again, so one pair
- * may have several; sums.h adds them up. All zeros is an empty ledger.
+ * system call. A full map spills its entries to a scratch file and starts again, so one pair may
+ * have several; sums.h adds them up. A zeroed map is empty.
  */
 #pragma once
 
@@ -21,32 +21,32 @@ struct agg_entry {
 
 struct spilled_entry {
 	uint64_t order;	 /* the key of the sort that holds it */
-	uint64_t serial; /* how many accounts were opened before it */
+	uint64_t serial; /* how many entries were opened before it */
 	struct agg_entry entry;
 };
 
 struct agg_map {
 	GArray *entries; /* in the order that they were opened */
-	/* A hash table of their places, each plus 1. An idmap would be as large as the accounts. */
+	/* A hash table of their places, each plus 1. An idmap would be as large as the entries. */
 	uint32_t *positions;
 	size_t capacity;	 /* 0 or a power of two */
-	struct extsort *spilled; /* by address; NULL until the ledger has been full */
+	struct extsort *spilled; /* by address; NULL until the map has been full */
 	uint64_t spilled_count;
-	GArray *has_entry; /* a bool for each subject; the open accounts are not yet in it */
+	GArray *has_entry; /* a bool for each subject; see agg_map_include_all() */
 };
 
-/* Adds an account that the ledger does not have. */
+/* Adds an entry that the map does not have. */
 struct agg_entry *agg_map_open(struct agg_map *agg_map, uint32_t subject, uint32_t key,
 			       uint64_t address);
 
-/* Returns the account at a place in the order of opening. */
+/* Returns the entry at a place in the order of opening. */
 static inline struct agg_entry *
 agg_map_at(const struct agg_map *agg_map, size_t position)
 {
 	return &g_array_index(agg_map->entries, struct agg_entry, position);
 }
 
-/* Finds where the account's place is, or would go. The capacity is not 0. */
+/* Returns the hash slot that holds an entry's position, or would. The capacity must not be 0. */
 static inline uint32_t *
 agg_map_slot(const struct agg_map *agg_map, uint32_t subject, uint32_t key, uint64_t address)
 {
@@ -66,7 +66,7 @@ agg_map_slot(const struct agg_map *agg_map, uint32_t subject, uint32_t key, uint
 	}
 }
 
-/* Finds or opens an account, which is good until the next call. */
+/* Finds or opens an entry, which is good until the next call. */
 static inline struct agg_entry *
 agg_map_get_at(struct agg_map *agg_map, uint32_t subject, uint32_t key, uint64_t address)
 {
@@ -77,7 +77,7 @@ agg_map_get_at(struct agg_map *agg_map, uint32_t subject, uint32_t key, uint64_t
 			: agg_map_open(agg_map, subject, key, address);
 }
 
-/* Does the same for a key that needs no address. */
+/* Finds or opens an entry whose key needs no address. */
 static inline struct agg_entry *
 agg_map_get(struct agg_map *agg_map, uint32_t subject, uint32_t key)
 {
@@ -100,7 +100,7 @@ agg_entry_add(struct agg_entry *entry, struct range whole, struct range seen, bo
 void agg_map_clear(struct agg_map *agg_map);
 /* Has sums_new() give a thread a group, even if it has no entry and is not listed. */
 void agg_map_include(struct agg_map *agg_map, uint32_t subject);
-/* Moves the open accounts to `spilled`. */
+/* Moves the open entries to `spilled`. */
 void agg_map_spill(struct agg_map *agg_map);
 
 /* Calls agg_map_include() for the subject of every entry that is in memory. */

@@ -1,4 +1,4 @@
-/* A series gathered into the columns and buckets that a plot has room for. */
+/* A series summed into the columns and buckets that a plot has room for. */
 #pragma once
 
 #include "lib/analysis/aggregate/series.h"
@@ -36,10 +36,13 @@ typedef struct bins {
 	uint64_t *totals; /* for each bucket */
 } Bins;
 
+/* Sums the points into columns of equal time, and durations into buckets too. */
 struct bins *bins_new(const struct points *points, struct range time, uint64_t hz, size_t columns,
 		      GError **err);
+/* Frees the bins. */
 void bins_free(struct bins *bins);
 
+/* Counts the buckets, which only durations have. */
 static inline size_t
 bins_bucket_count(const struct bins *bins)
 {

@@ -86,7 +86,7 @@ distribution_clear(struct distribution *distribution)
 	*distribution = (struct distribution){ 0 };
 }
 
-/* By each half of the bucket's twelve bits in turn; qsort would take most of the table's time. */
+/* Sorts by each half of a bucket's twelve bits in turn; qsort() would take most of the time. */
 static void
 sort_list(struct distribution *distribution)
 {

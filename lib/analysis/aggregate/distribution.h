@@ -1,7 +1,7 @@
 /*
  * Percentiles of durations, within 1%, in bounded memory. A value is kept as its bucket: 64 to each
  * power of two, so that a bucket's middle is at most 1/128 from any value in it. A few values are a
- * list of buckets, and many a count for each. All zeros is empty.
+ * list of buckets, and many a count for each. A zeroed distribution is empty.
  */
 #pragma once
 
@@ -19,8 +19,11 @@ struct distribution {
 	bool sorted;
 };
 
+/* Adds one value. */
 void distribution_add(struct distribution *distribution, ticks value);
+/* Adds all the values of another distribution. */
 void distribution_add_all(struct distribution *distribution, const struct distribution *other);
+/* Frees the memory, and leaves an empty distribution. */
 void distribution_clear(struct distribution *distribution);
-/* The least value that at least this many thousandths of all are not above; 0 if there are none. */
+/* Returns a percentile by nearest rank, such as p99 for 990; 0 if there are no values. */
 ticks distribution_percentile(struct distribution *distribution, unsigned thousandths);

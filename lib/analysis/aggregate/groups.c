@@ -14,7 +14,7 @@ compare_threads(const void *left, const void *right)
 	return (a->index > b->index) - (a->index < b->index);
 }
 
-/* "pool-12-thread-3" comes to "pool-*-thread-*". */
+/* Replaces the numbers in a name, so that "pool-12-thread-3" becomes "pool-*-thread-*". */
 static name_id
 stem_of(name_id name)
 {

@@ -1,6 +1,6 @@
 /*
  * What a row is about: a thread, a process, a name, a CPU or the whole system. Names and processes
- * are known only when a pass has finished, so an analysis gathers its figures by subject, a
+ * are known only when a pass has finished, so an analysis sums its figures by subject, a
  * thread's index or a CPU's number, and adds them up by group afterwards.
  */
 #pragma once
@@ -41,7 +41,7 @@ typedef struct groups {
 	size_t subjects;
 } Groups;
 
-/* Returns what figures are gathered by during the pass, for this grouping. */
+/* Returns the subject that a pass sums figures under, for this grouping. */
 static inline uint32_t
 subject_of(enum grouping by, const struct thread *thread, uint16_t cpu)
 {
@@ -82,7 +82,7 @@ group_first_member(const struct groups *groups, uint32_t index)
 
 /* Makes a table whose first columns say which group a row is about, and then these. */
 struct table *groups_table(const struct groups *groups, const struct column *columns, size_t count);
-/* Puts those first cells. */
+/* Puts the cells that say which group a row is about. */
 void groups_put(const struct groups *groups, uint32_t index, struct table *table);
 
 /* Puts a thread's id, or null if the thread is NULL. */

@@ -1,4 +1,4 @@
-/* Small numbers for things that need more bits than a ledger's key has. All zeros is empty. */
+/* Dense numbers for values too wide for an agg_map's key. A zeroed struct keys is empty. */
 #pragma once
 
 #include <glib.h>
@@ -11,9 +11,12 @@ struct keys {
 	GArray *values;	      /* of uint64_t */
 };
 
+/* Numbers a value that has no key yet. */
 uint32_t keys_add(struct keys *keys, uint64_t value);
+/* Frees the memory, and forgets every key. */
 void keys_clear(struct keys *keys);
 
+/* Returns a value's key. A new value gets the next number, from 0. */
 static inline uint32_t
 key_of_value(struct keys *keys, uint64_t value)
 {
@@ -22,25 +25,28 @@ key_of_value(struct keys *keys, uint64_t value)
 	return known ? known - 1 : keys_add(keys, value);
 }
 
+/* Counts the keys. */
 static inline size_t
 keys_count(const struct keys *keys)
 {
 	return keys->numbers.count;
 }
 
+/* Returns the value that a key stands for. */
 static inline uint64_t
 value_of_key(const struct keys *keys, uint32_t key)
 {
 	return g_array_index(keys->values, uint64_t, key);
 }
 
-/* An interrupt as such a value, and back. No name's number has 30 bits. */
+/* Packs an interrupt into a value. A name's id needs fewer than 30 bits. */
 static inline uint64_t
 interrupt_value(struct interrupt interrupt)
 {
 	return (uint64_t)(interrupt.name << 2 | interrupt.kind) << 32 | (uint32_t)interrupt.number;
 }
 
+/* Unpacks what interrupt_value() made. */
 static inline struct interrupt
 interrupt_of_value(uint64_t value)
 {
@@ -50,8 +56,10 @@ interrupt_of_value(uint64_t value)
 
 /* Returns "irq", "softirq", "vector" or "timer". */
 const char *interrupt_kind_name(enum interrupt_kind kind);
-/* "irq 25 eth0", "softirq TIMER", "timer hrtimer_wakeup", or just "interrupt"; not yet safe to
- * print. */
+/*
+ * Returns a new string such as "irq 25 eth0", "softirq TIMER", "timer hrtimer_wakeup" or just
+ * "interrupt". It is not yet safe to print.
+ */
 char *interrupt_text(struct interrupt interrupt);
 
 typedef struct keys Keys;

@@ -94,8 +94,7 @@ series_each(struct series *series, points_func on_points, void *self, GError **e
 	return true;
 }
 
-/* One round of a radix selection: among the values that start as the answer does, the next digit.
- */
+/* One round of a radix selection counts the next digit of the values with the known prefix. */
 struct round {
 	uint64_t flip, known_mask, known;
 	unsigned shift;

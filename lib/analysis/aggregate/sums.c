@@ -1,5 +1,5 @@
 /*
- * A ledger that never spilled is added up in place. One that did goes through three stable sorts:
+ * A map that never spilled is added up in place. One that did goes through three stable sorts:
  * by address as it spills; by group and key, which brings the parts of each row together; and,
  * once those are added up, by group and serial number, which is the order of the rows.
  */
@@ -7,7 +7,7 @@
 
 #include "lib/analysis/caveats.h"
 
-/* A scratch file cannot hold this many accounts, and a group's number fits in the other bits. */
+/* A scratch file cannot hold this many entries, and a group's number fits in the other bits. */
 #define SERIAL_BITS 40
 
 struct regrouping {
@@ -16,7 +16,7 @@ struct regrouping {
 	void *self;
 };
 
-/* Gives the account its group and its row's key. Returns false if it is in no group. */
+/* Gives the entry its group and its row's key. Returns false if it is in no group. */
 static bool
 regroup(const struct regrouping *how, struct agg_entry *entry)
 {
@@ -45,7 +45,7 @@ compare_subjects(const void *left, const void *right)
 	return (a->subject > b->subject) - (a->subject < b->subject);
 }
 
-/* It uses the ledger's own array and hash table, since there may be a million accounts. */
+/* It uses the map's own array and hash table, since there may be a million entries. */
 static GArray *
 add_up_in_place(struct agg_map *agg_map, const struct regrouping *how)
 {

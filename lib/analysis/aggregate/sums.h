@@ -1,4 +1,4 @@
-/* A ledger's accounts, added up by group after a pass, and the tables that are made of them. */
+/* A map's entries, added up by group after a pass, and the tables that are made of them. */
 #pragma once
 
 #include "lib/analysis/aggregate/agg_map.h"
@@ -10,23 +10,23 @@ typedef uint32_t rekey_func(void *self, uint32_t key);
 typedef struct sums {
 	struct groups *groups;
 	ticks *group_totals; /* the sum of `total` for each group */
-	/* The accounts are in the array, or in the sort if the ledger spilled. */
+	/* The entries are in the array, or in the sort if the map spilled. */
 	GArray *entries;
 	size_t next;
 	struct extsort *sorted;
 } Sums;
 
-/* Empties the ledger into an account for each group and key. `rekey` may be NULL. */
+/* Empties the map into an entry for each group and key. `rekey` may be NULL. */
 struct sums *sums_new(struct agg_map *agg_map, const struct query *query, enum grouping by,
 		      rekey_func *rekey, void *self, GError **err);
 /* Frees the sums and their groups. */
 void sums_free(struct sums *sums);
-/* Copies out the next account, by group and then in the order of opening; false after the last. */
+/* Copies out the next entry, by group and then in the order of opening; false after the last. */
 bool sums_next(struct sums *sums, struct agg_entry *entry);
 /* Fails if sums_next() stopped early because a scratch file failed. */
 bool sums_check(const struct sums *sums, GError **err);
 
-/* A table with a row for each of those entries. Each function gets the run as its `self`. */
+/* The layout of a table with a row for each entry. Each function gets the run as its `self`. */
 struct agg_layout {
 	const struct column *columns; /* that follow the group's own */
 	size_t column_count;
@@ -35,7 +35,10 @@ struct agg_layout {
 	const char *sort;  /* NULL for `total` */
 };
 
-/* Empties a run's map into such a table, which may lack the rows that its view does not show. */
+/*
+ * Empties a run's map into such a table, with notes on gaps and unnamed system calls. It may leave
+ * out the rows that the run's view does not show.
+ */
 struct table *agg_table(struct analysis_run *run, const struct agg_layout *layout, GError **err);
 
 /* clang-format off */

@@ -53,7 +53,7 @@ on_span(void *self, const struct span *span)
 {
 	struct causes *causes = self;
 	const bool voluntary = span->type == STATE_SLEEPING || span->type == STATE_OFF;
-	/* A state dump lists every thread on the machine, most of which never stir. */
+	/* A state dump lists every thread on the machine, most of which never run. */
 	const bool bystander =
 		span->flags & SPAN_OPEN && span->cpu == CPU_NONE && span->type == STATE_OFF;
 
@@ -67,7 +67,7 @@ on_span(void *self, const struct span *span)
 		      causes->run.options.has_limits ? span->in_selection : span->ends_here);
 }
 
-/* Of equals, the first to come stays first. */
+/* Inserts a cause among the top ones. In a tie, the earlier one stays first. */
 static void
 rank_cause(struct causes *causes, const struct agg_entry *entry, ticks group_total)
 {

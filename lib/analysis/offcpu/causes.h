@@ -1,4 +1,4 @@
-/* What a finished run of causes_analysis found, for those who need more than its table. */
+/* The results of causes_analysis, for callers that need more than its table. */
 #pragma once
 
 #include "lib/analysis/analysis.h"
@@ -11,5 +11,5 @@ struct top_cause {
 	double percent; /* of its group's time off the CPU; negative if there was none */
 };
 
-/* Returns TOP_CAUSES of them, those with the most time first. */
+/* Returns the TOP_CAUSES causes with the most time, longest first. */
 const struct top_cause *causes_top(const struct analysis_run *run);

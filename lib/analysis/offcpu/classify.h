@@ -26,15 +26,17 @@ struct classifier {
 	bool saw_symbol;
 };
 
-/* Frees what the classifier has learnt. */
+/* Frees the cached matches. */
 void classifier_clear(struct classifier *classifier);
-/* Returns what an interned stack says. */
+/* Returns the best rule that a stack matches, and the system call that it is in. */
 struct rule_match classifier_stack(struct classifier *classifier, stack_id stack);
 /* Returns the cause of a sleep; 0 if neither the stack nor the call says anything. */
 name_id classifier_cause(struct classifier *classifier, struct rule_match stack,
 			 const struct syscall *call);
 
-/* Does the same without a stack. Whether there is a call cannot be predicted, and takes no branch.
+/*
+ * Returns the cause of a sleep that has no stack. It does not branch on whether there is a call,
+ * which cannot be predicted.
  */
 static inline name_id
 classifier_call(struct classifier *classifier, const struct syscall *call)

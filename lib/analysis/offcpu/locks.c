@@ -6,7 +6,7 @@
 #include "lib/analysis/caveats.h"
 #include "lib/base/put.h"
 
-/* A sleeping lock, its own spinlock, and those of the interrupts on top. */
+/* This allows for a sleeping lock, its own spinlock, and the locks of interrupts on top. */
 #define MAX_NESTED 4
 
 static const struct column columns[] = {
@@ -49,7 +49,7 @@ struct contender {
 };
 
 struct locks {
-	struct analysis_run run;  /* a key in its map is a process above a kind */
+	struct analysis_run run;  /* a key in its map is (pid + 1) << 4 | kind */
 	GArray *contenders;	  /* for each thread */
 	GArray *open[MAX_NESTED]; /* a contention for each thread; apart, since few nest */
 	name_id futex, futex_time64, futex_wait, futex_waitv;

@@ -19,16 +19,18 @@ struct rule {
 	name_id cause;
 };
 
-/* Starts with the rules for Linux. */
+/* Makes a set that holds the built-in rules for Linux. */
 struct rules *rules_new(void);
+/* Frees the rules. */
 void rules_free(struct rules *rules);
-/* Errors start with the line's number. */
+/* Adds the rules in a file's text. An error starts with the line's number. */
 bool rules_add(struct rules *rules, const char *text, size_t length, GError **err);
 
-/* The best of the rules that match; NULL if none does. */
+/* Returns the rule of highest rank that matches a name, or NULL. */
 const struct rule *rules_match(const struct rules *rules, enum rule_target target,
 			       const char *name);
 
+/* Returns the rule of higher rank. Either may be NULL. */
 static inline const struct rule *
 better_rule(const struct rule *a, const struct rule *b)
 {

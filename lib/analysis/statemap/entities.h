@@ -16,10 +16,10 @@ struct entity_span {
 	bool entered; /* it starts inside the window, so it counts here and not in the next */
 };
 
-/* It gets the spans of each entity in order. */
+/* This callback gets the spans of each entity in order. */
 typedef void entity_span_func(void *self, const struct entity_span *);
 
-/* Whether the trace is a statemap. */
+/* Tells whether the trace is a statemap. */
 static inline bool
 query_has_entities(const struct query *query)
 {
@@ -28,17 +28,17 @@ query_has_entities(const struct query *query)
 
 /* Makes the entities of a query. */
 struct entities *entities_new(const struct query *query, entity_span_func *on_span, void *self);
-/* Frees them. */
+/* Frees the entities. */
 void entities_free(struct entities *entities);
 
-/* These three are for an observer of every EVENT_ENTITY_STATE. This one is for its start(). */
+/* Forgets the last pass. Call it when a pass starts. */
 void entities_start(struct entities *entities);
-/* Takes such an event. */
+/* Takes an EVENT_ENTITY_STATE. It can serve as an observer's on_event(). */
 void entities_take(void *entities, const struct observed_event *observed);
 /* Ends the last spans, after the pass. */
 void entities_finish(struct entities *entities);
 
-/* After a pass: those that had a span, as uint32_t, by name with sd2 before sd10. */
+/* Returns the entities that had a span, as uint32_t, by name with sd2 before sd10. */
 GArray *entities_listed(const struct entities *entities);
-/* After a pass: the entity's time in each state. */
+/* Returns an entity's time in each state, after a pass. */
 const ticks *entities_times(const struct entities *entities, uint32_t entity);

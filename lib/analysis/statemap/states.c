@@ -53,7 +53,7 @@ add_span(void *self, const struct entity_span *span)
 	row->entered += span->entered;
 }
 
-/* So that rows of equal time come in an order that does not depend on the file's. */
+/* Orders the rows, so that those of equal time do not depend on the order of the file. */
 static int
 compare_rows(const void *first, const void *second, void *self)
 {

@@ -26,7 +26,7 @@ struct opening {
 	struct opening *next;
 };
 
-/* Those with equal arguments are closed in turn. */
+/* The openings that have equal arguments. The oldest is closed first. */
 struct queue {
 	struct opening *oldest, *newest;
 	char arguments[];
@@ -82,7 +82,7 @@ take_opening(struct completions *all, const char *arguments, ticks time, bool se
 	all->never_completed += selected;
 }
 
-/* False if none is open. */
+/* Removes the oldest opening with these arguments. Returns false if there is none. */
 static bool
 take_oldest(struct completions *all, const char *arguments, struct opening *taken)
 {

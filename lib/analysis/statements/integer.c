@@ -50,7 +50,7 @@ on_assignment(void *self, const struct value *value, const struct event *event, 
 	series_add(integers->watch.run.points.series, event->time, value->bits);
 }
 
-/* Exact wherever the quotient is whole and fits. */
+/* Puts a quotient, exactly if it is whole and fits in 64 bits. */
 static void
 put_quotient(struct table *table, __int128_t dividend, uint64_t divisor)
 {

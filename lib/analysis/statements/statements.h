@@ -7,10 +7,10 @@
 #define KINDS_STATEMENT                                                                            \
 	(KIND(EVENT_EVTR_ASSIGN) | KIND(EVENT_SWITCH) | KIND(EVENT_NAME) | KIND(EVENT_GONE))
 
-/* It gets every assignment; `selected` says whether the query's filter takes it. */
+/* This callback gets every assignment; `selected` says whether the query's filter takes it. */
 typedef void assignment_func(void *self, const struct value *, const struct event *, bool selected);
 
-/* Only statements that can matter are read: those on the variable, and on its indexes. */
+/* A watch on one variable. It parses only the statements on that and on its indexes. */
 struct variable_watch {
 	struct analysis_run run; /* the variable is its first operand */
 	assignment_func *on_assignment;
@@ -19,7 +19,7 @@ struct variable_watch {
 	GString *target; /* its canonical spelling */
 	GHashTable *index_roots;
 	bool met_new_root;     /* and so the pass must be run again */
-	GHashTable *values;    /* of the variables under those roots, canonical both */
+	GHashTable *values;    /* of the variables under those roots, in canonical spelling */
 	GByteArray *relevance; /* of each type */
 	GPtrArray *formats;    /* of all statements, to suggest */
 	uint64_t assignments;
@@ -27,11 +27,11 @@ struct variable_watch {
 	struct value value;
 };
 
-/* Sets up the follower that an analysis's struct begins with, and its observer. */
+/* Sets up the watch that an analysis's struct begins with, and its observer. */
 bool watch_begin(struct variable_watch *watch, assignment_func *on_assignment, GError **err);
 /* Forgets the last pass. The analysis calls it from its start(). */
 void watch_start(struct variable_watch *watch);
 /* Fails, and names the variables that there are, if this one was never assigned. */
 bool watch_check(const struct variable_watch *watch, GError **err);
-/* Frees what the follower at the start of a run holds. */
+/* Frees what the watch at the start of a run holds. */
 void watch_clear(struct analysis_run *run);

@@ -180,7 +180,7 @@ clear_value(struct value *value, enum value_kind kind)
 	put_done(value->text, value->text->str);
 }
 
-/* What is nothing else is a bare word, as the kernel writes a thread's name. */
+/* Parses a value. Anything unrecognised is a bare word, as the kernel writes a thread's name. */
 static void
 parse_value(const char *text, struct value *value)
 {

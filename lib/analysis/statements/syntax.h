@@ -33,10 +33,10 @@ struct scope {
 	const char *(*look_up)(void *self, const char *variable);
 };
 
-/* Of the variable's name that starts the text; 0 if none does. */
+/* Returns the length of the variable's name that starts the text; 0 if none does. */
 size_t statement_name_length(const char *text);
 /* Appends the variable at *text in its canonical spelling, and moves *text past it. */
 bool statement_take_variable(const char **text, const struct scope *scope, GString *out);
-/* False if it is no assignment, or one of its indexes has no value. */
+/* Parses an assignment. Returns false if the text is not one, or an index has no value. */
 bool statement_parse(const char *text, const struct scope *scope, GString *variable,
 		     struct value *value);

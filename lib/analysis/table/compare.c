@@ -84,7 +84,7 @@ pair_columns(struct comparison *comparison)
 	}
 }
 
-/* A small number that rows have in common only if all their names are the same. */
+/* Returns a small number that two rows share only if all their names are the same. */
 static uint32_t
 identity_of(const struct comparison *comparison, enum side side, uint32_t row, struct keys *keys)
 {

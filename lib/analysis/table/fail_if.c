@@ -133,7 +133,7 @@ mark_rows(const struct fail_if *fail_if, const struct table *table, size_t colum
 	return known;
 }
 
-/* Then a percentile or a mean is null because there is none, not because it is unknown. */
+/* Tells whether some row's count is 0. Its mean and percentiles are then null, but not unknown. */
 static bool
 counts_nothing(const struct table *table)
 {

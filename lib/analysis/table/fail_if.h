@@ -3,7 +3,7 @@
 
 #include "lib/analysis/table/table.h"
 
-/* Whether the text is of the form COLUMN OPERATOR VALUE, before any trace is read. */
+/* Checks that a limit has the form COLUMN OPERATOR VALUE, before any trace is read. */
 bool fail_if_is_valid(const char *limit, GError **err);
 /*
  * Sets the flag of each row that offends, and counts them; the column is no longer a detail. A

@@ -1,5 +1,5 @@
 /*
- * The answer to a question, as rows. An analysis declares the columns and puts the cells in order;
+ * The result of an analysis, as rows. An analysis declares the columns and puts the cells in order;
  * sorting, comparing and every output format then work on any table.
  */
 #pragma once
@@ -54,7 +54,7 @@ struct cell {
 	};
 };
 
-/* Packed, since a table of 100,000 threads has millions, and neighbours are much alike. */
+/* A column's cells are packed: a table may have millions, and neighbours are much alike. */
 struct column_cells {
 	struct packed kinds, values;
 	bool was_filled; /* the column was not blank before rows were dropped */
@@ -63,7 +63,8 @@ struct column_cells {
 typedef struct table {
 	uint64_t hz;
 	bool compares;	  /* two traces, so KEY stands for KEY_before, KEY_after and KEY_change */
-	bool lacks_time;  /* most of the time that it divides up is unknown; set only for a gate */
+	bool lacks_time;  /* most of the time that it divides up is unknown; set only for --fail-if
+			   */
 	bool lacks_waits; /* the same for its columns whose keys start with "wait" */
 	GArray *columns;
 	GArray *cells; /* a struct column_cells for each column */
@@ -75,48 +76,59 @@ typedef struct table {
 	GStringChunk *headings, *texts; /* of the columns, and of the cells */
 } Table;
 
+/* Makes a table with these columns and no rows. */
 struct table *table_new(const struct column *columns, size_t count, uint64_t hz);
+/* Frees the table. */
 void table_free(struct table *table);
-/* Before the first cell. The key and heading are copied. */
+/* Adds a column, before the first cell is put. The key and heading are copied. */
 void table_add_column(struct table *table, struct column column);
-/* After the last cell: adds a column `trace`, so that the files of many can be queried together. */
+/* Adds a column `trace` to a full table, so that many traces' files can be queried together. */
 void table_name_trace(struct table *table, const char *path);
-/* Those that it does not have already. */
+/* Copies the footnotes that the table does not have already. */
 void table_copy_notes(struct table *table, const struct table *from);
 /* Makes a column one of those that people are shown. */
 void table_reveal(struct table *table, const char *key);
+/* Adds a footnote. */
 void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Keeps only these rows, an array of size_t, in this order. */
 void table_keep_rows(struct table *table, const GArray *rows);
 /* Says whether there are rows, and all are null here, or 0 if it is rare. Dropped rows count. */
 bool table_column_is_blank(const struct table *table, size_t column);
 
+/* Puts the next cell, row by row. Text is copied. */
 void table_put(struct table *table, struct cell cell);
-/* Null if the text is. */
+/* Puts a copy of the text, or null for NULL. */
 void table_put_text(struct table *table, const char *text);
-/* The same for text that outlives the table, and is not copied. */
+/* Puts text that outlives the table, without copying it. */
 void table_put_name(struct table *table, const char *text);
+/* Puts a whole number. */
 void table_put_count(struct table *table, uint64_t count);
+/* Puts a duration, converted from ticks. */
 void table_put_duration(struct table *table, ticks duration);
-/* Each is null unless `known`. */
+/* Puts a whole number, or null unless it is `known`. */
 void table_put_count_if(struct table *table, bool known, uint64_t count);
+/* Puts a duration, or null unless it is `known`. */
 void table_put_duration_if(struct table *table, bool known, ticks duration);
-/* Each is null if it would divide by 0. */
+/* Puts a mean duration, or null if `count` is 0. */
 void table_put_mean(struct table *table, ticks total, uint64_t count);
+/* Puts a percentage, or null if `whole` is 0. */
 void table_put_percent(struct table *table, uint64_t part, uint64_t whole);
 
+/* Counts the complete rows. */
 static inline size_t
 table_rows(const struct table *table)
 {
 	return table->cell_count / table->columns->len;
 }
 
+/* Returns a column's description. */
 static inline struct column *
 table_column(const struct table *table, size_t index)
 {
 	return &g_array_index(table->columns, struct column, index);
 }
 
+/* Returns a cell. */
 static inline struct cell
 table_get(const struct table *table, size_t row, size_t column)
 {
@@ -127,16 +139,17 @@ table_get(const struct table *table, size_t row, size_t column)
 			      .whole = packed_get(&cells->values, row) };
 }
 
-/* The address of a copy, which lasts as long as the caller's block. */
+/* Gives the address of a copy of a cell, which lasts as long as the caller's block. */
 #define table_cell(table, row, column) ((const struct cell[]){ table_get(table, row, column) })
 
+/* Tells whether a column holds durations or times. */
 static inline bool
 column_is_time(const struct column *column)
 {
 	return column->type == COLUMN_DURATION || column->type == COLUMN_TIME;
 }
 
-/* Whether it measures, and does not name. */
+/* Tells whether a column measures something, rather than naming it. */
 static inline bool
 column_is_figure(const struct column *column)
 {
@@ -144,16 +157,18 @@ column_is_figure(const struct column *column)
 	       column->type == COLUMN_PERCENT;
 }
 
-/* With its unit, as in CSV and JSON. */
+/* Returns a column's key with its unit, as in CSV and JSON. */
 char *table_key(const struct table *table, size_t index);
-/* By its key, with or without the unit, or its heading. The error lists the keys; `option` is who
- * asked. */
+/*
+ * Finds a column by its key, with or without the unit, or by its heading. The error starts with
+ * `option`, and lists the keys.
+ */
 bool table_find(const struct table *table, const char *key, const char *option, size_t *column,
 		GError **err);
-/* In a comparison, the middle one of the three columns that a key stands for. */
+/* Finds KEY_after, the middle one of the three columns that a key stands for in a comparison. */
 bool table_find_after(const struct table *table, const char *key, size_t *column);
 
-/* Of a cell that is a number. A long double holds every 64-bit integer. */
+/* Returns the number in a cell. A long double holds every 64-bit integer. */
 long double cell_value(const struct cell *cell);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)

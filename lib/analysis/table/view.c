@@ -25,7 +25,7 @@ compare_cells(const struct cell *a, const struct cell *b, enum column_type type)
 	return strcmp(a->text, b->text);
 }
 
-/* What is unknown comes last, either way. */
+/* Orders rows by their cells. Null cells come last in both directions. */
 static int
 compare_rows(const void *left, const void *right, void *data)
 {

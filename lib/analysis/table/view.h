@@ -20,8 +20,9 @@ typedef struct view {
 	size_t rows_left_out;
 } View;
 
-/* The table must outlive the view. */
+/* Sorts and selects a table's rows and columns. The table must outlive the view. */
 struct view *view_new(const struct table *table, const struct view_request *request, GError **err);
+/* Frees the view. */
 void view_free(struct view *view);
 
 /*
@@ -31,13 +32,14 @@ void view_free(struct view *view);
 bool view_limit_rows(struct table *table, const struct view_request *request, const char *path,
 		     GError **err);
 
+/* Returns the description of one of the view's columns. */
 static inline const struct column *
 view_column(const struct view *view, size_t index)
 {
 	return table_column(view->table, g_array_index(view->columns, size_t, index));
 }
 
-/* As table_cell(). */
+/* Gives a cell by its place in the view, as table_cell() does. */
 #define view_cell(view, row, column)                                                               \
 	table_cell((view)->table, g_array_index((view)->rows, size_t, row),                        \
 		   g_array_index((view)->columns, size_t, column))

@@ -35,7 +35,7 @@ table_with_counters(const struct keys *names, const struct groups *groups)
 	return table;
 }
 
-/* The accounts are in the order of their groups. A counter that was never read is null. */
+/* The entries are in the order of their groups. A counter that was never read is null. */
 static bool
 put_rows(struct table *table, const struct analysis_run *run, struct sums *sums, GError **err)
 {

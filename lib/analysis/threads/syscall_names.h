@@ -9,14 +9,16 @@ struct syscall_names {
 	struct idmap by_number;
 };
 
-/* `machine` is as uname(1) spells it, and overrules the trace's own; it may be NULL. */
+/* Chooses the architecture. `machine`, as uname(1) spells it, overrules the trace's unless NULL. */
 bool syscall_names_init(struct syscall_names *names, const struct query *query, const char *machine,
 			GError **err);
+/* Frees the cached names. */
 void syscall_names_clear(struct syscall_names *names);
 
+/* Looks up a call's name, and caches it. */
 name_id syscall_name_of_number(struct syscall_names *names, int32_t number);
 
-/* Never 0: without a name it is "syscall 202". */
+/* Returns a call's name, which is never 0: an unknown call is named like "syscall 202". */
 static inline name_id
 syscall_name(struct syscall_names *names, const struct syscall *call)
 {
@@ -27,5 +29,5 @@ syscall_name(struct syscall_names *names, const struct syscall *call)
 	return known ? known : syscall_name_of_number(names, call->number);
 }
 
-/* The call that a kernel function such as __x64_sys_read serves, or NULL. */
+/* Returns the call that a kernel function such as __x64_sys_read serves, or NULL. */
 const char *syscall_of_function(const char *function);

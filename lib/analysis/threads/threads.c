@@ -27,7 +27,7 @@ struct row {
 	ticks life;
 };
 
-/* People are shown a detail that is more than this part of some row. */
+/* A detail column is shown if it is over a tenth of some row's life. */
 #define LARGE_PART 10
 
 static void
@@ -55,7 +55,7 @@ add_thread(struct row *row, const struct thread *thread, const struct query *que
 	row->life += range_length(range_clip(life, query_window(query)));
 }
 
-/* Which of the row's waits the trace shows. Those after a wake-up that it lacks are in `off`. */
+/* Says which of a row's waits the trace shows. A wait after a missing wake-up counts as `off`. */
 static const char *
 wait_coverage(const struct trace_caps *caps, const struct thread_totals *totals)
 {

@@ -105,7 +105,7 @@ is_selected(const struct annotations *annotations, const struct event *event,
 		     : !filter_picks_threads(filter));
 }
 
-/* Good until the next call. */
+/* Returns an event's message or fields. The text is good until the next call. */
 static const char *
 event_text(struct annotations *annotations, const struct event *event)
 {

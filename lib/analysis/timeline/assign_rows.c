@@ -3,7 +3,7 @@
 #include "lib/analysis/timeline/row_groups.h"
 #include "lib/base/idmap.h"
 
-/* What has one colour in every trace. */
+/* A thread or group that has the same colour in every trace. */
 struct colour_entry {
 	double share; /* of each trace's run time, summed */
 	uint32_t order, rank;
@@ -16,7 +16,7 @@ struct colour_map {
 	GPtrArray *entries;
 };
 
-/* The work on one panel. */
+/* One panel's groups, and which of them get rows. */
 struct row_choice {
 	struct row_groups by_colour, by_row;
 	GPtrArray *shown; /* of by_row's groups */
@@ -110,7 +110,7 @@ choose_rows(struct row_choice *choice, const struct panel *panel, size_t limit)
 
 		panel->timeline->threads += group->threads;
 		panel->timeline->group_count += group->threads > 0;
-		/* One that only slept is worth a row only to someone who asked for it. */
+		/* A group that only slept gets a row only if the filter picks it. */
 		if (group->threads && (group->run || group->wait || picked))
 			g_ptr_array_add(ranked, group);
 	}
@@ -124,7 +124,7 @@ choose_rows(struct row_choice *choice, const struct panel *panel, size_t limit)
 		show_group(choice->shown, ranked->pdata[i], limit);
 }
 
-/* The first rows of each panel, taken in turns, until there is one for every colour. */
+/* Returns the entries of each panel's first rows, taken in turns, at most one for each colour. */
 static GPtrArray *
 entries_to_colour(const struct colour_map *colour_map, const struct row_choice *choices,
 		  size_t count)
@@ -157,7 +157,7 @@ assign_colours(const struct colour_map *colour_map, const struct row_choice *cho
 	g_ptr_array_sort(colour_map->entries, compare_entries);
 	for (uint32_t rank = 0; rank < colour_map->entries->len; rank++)
 		((struct colour_entry *)colour_map->entries->pdata[rank])->rank = rank;
-	/* Everyone tries for their own colour before anyone tries for the next. */
+	/* Every entry tries the colour of its rank before any tries the next colour. */
 	for (unsigned shift = 0; shift < THREAD_COLOURS; shift++) {
 		for (size_t i = 0; i < chosen->len; i++) {
 			struct colour_entry *entry = chosen->pdata[i];

@@ -3,11 +3,11 @@
  *
  * Rows go to the top threads of the window, but colours must not depend on the window, or a thread
  * would change colour between zooms. So threads are ranked over the whole of every trace, matched
- * between traces by name, and the colours are dealt out in that order, round and round. The first
+ * between traces by name, and the colours are assigned in that order, round-robin. The first
  * round therefore never clashes. A thread of a later round keeps its colour too, unless a busier
  * thread in the same picture has it; only then does it take one that is free.
  *
- * Where a trace is a crowd, all of this holds for names instead: zooming in may give two threads
+ * With very many threads, all of this holds for names instead: zooming in may give two threads
  * of one name a row each, and both keep that name's colour.
  */
 #pragma once
@@ -28,7 +28,7 @@ struct panel {
 	struct entity_rows *entities; /* NULL unless the trace is a statemap */
 	const struct wait *focus;     /* may be NULL */
 	GPtrArray *pinned_threads;    /* threads that get the first rows, whatever their rank */
-	GError *missing_name;	      /* of an event or a counter that was asked for */
+	GError *missing_name;	      /* the trace lacks an event or a counter that was asked for */
 	struct role *roles;	      /* by the thread's index */
 };
 

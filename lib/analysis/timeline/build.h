@@ -24,7 +24,7 @@ struct timeline_request {
 	const struct wait *focus;
 };
 
-/* Whether `sort` is one of the keys for threads, and so not a state. */
+/* Tells whether `sort` is one of the keys for threads, and so not a state. */
 bool timeline_sorts_threads(const char *sort);
 /* Returns the payloads that the queries must be opened with. */
 kind_set timeline_payloads(const struct timeline_request *request);

@@ -22,7 +22,7 @@ struct filling {
 	struct entities *entities; /* may be NULL */
 };
 
-/* A pass that takes more kinds of event than the first did may meet more threads. */
+/* Returns the role of a thread's index. A later pass may meet new threads, which get no row. */
 static inline struct role
 role_at(const struct filling *filling, uint32_t thread_index)
 {
@@ -31,12 +31,14 @@ role_at(const struct filling *filling, uint32_t thread_index)
 		       : (struct role){ .colour_index = COLOUR_OTHER, .selected = true };
 }
 
+/* Returns a thread's role. */
 static inline struct role
 role_of(const struct filling *filling, const struct thread *thread)
 {
 	return role_at(filling, thread->index);
 }
 
+/* Returns a thread's row, or NULL if it has none or is NULL. */
 static inline struct thread_row *
 row_of(const struct filling *filling, const struct thread *thread)
 {
@@ -45,6 +47,7 @@ row_of(const struct filling *filling, const struct thread *thread)
 	return row ? &filling->timeline->rows[row - 1] : NULL;
 }
 
+/* Adds a stretch of time to a lane's shares, never as a piece. */
 static inline void
 pour(const struct filling *filling, struct lane *lane, enum colour_index colour_index,
      struct range seen)

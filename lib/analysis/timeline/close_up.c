@@ -1,7 +1,7 @@
 #include "lib/analysis/timeline/builder.h"
 #include "lib/analysis/timeline/labels.h"
 
-/* More than these would be a thicket of arrows or marks, so then none is shown. */
+/* More than these would make the picture unreadable, so then none is shown. */
 #define MAX_WAKEUPS 80
 #define MAX_MIGRATIONS 48
 #define CLOSE_UP_SWITCHES 600 /* for every four CPUs */

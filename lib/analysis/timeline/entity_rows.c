@@ -3,7 +3,7 @@
 #include "lib/base/error.h"
 
 #define DEFAULT_ROWS 64
-/* Any states beyond this share the last ink. */
+/* Any states beyond this share the last colour. */
 #define MAX_STATES 64
 #define NO_STATE SIZE_MAX
 

@@ -50,7 +50,7 @@ finish_lanes(struct timeline *timeline)
 	lane_finish(&timeline->gaps, &timeline->scale);
 }
 
-/* A birth or death is a fact about the thread, however the trace came to tell it. */
+/* Marks births and deaths. They come from the threads, whichever events showed them. */
 static void
 mark_lives(const struct filling *filling)
 {

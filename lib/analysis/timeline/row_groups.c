@@ -88,7 +88,7 @@ row_groups_clear(struct row_groups *row_groups)
 	g_free(row_groups->of_thread);
 }
 
-/* The share of the run time that would be in colour. */
+/* Returns the share of the run time that would be in colour. */
 static double
 cover(const struct query *query, enum row_unit by, bool overall)
 {

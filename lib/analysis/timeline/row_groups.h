@@ -1,12 +1,11 @@
-/* A trace's threads, gathered into what may get a row or a colour. */
+/* A trace's threads, in the groups that may get a row or a colour. */
 #pragma once
 
 #include "lib/analysis/aggregate/groups.h"
 #include "lib/analysis/timeline/timeline.h"
 
 struct group_sums {
-	/* Equal for the same group of another trace: its name, and how many busier ones have that.
-	 */
+	/* It matches the group in other traces: its name, and its rank among those of that name. */
 	uint64_t key;
 	name_id name;
 	task_id least_id;
@@ -25,8 +24,9 @@ struct row_groups {
 	uint32_t *of_thread; /* by the thread's index; NO_GROUP for an idle thread */
 };
 
-/* The query has had a pass. `by` is not UNIT_AUTO. */
+/* Groups the threads of a query that has had a pass. `by` must not be UNIT_AUTO. */
 void row_groups_init(struct row_groups *row_groups, const struct query *query, enum row_unit by);
+/* Frees the groups. */
 void row_groups_clear(struct row_groups *row_groups);
 /* Lists the groups by their run time in the whole trace, and gives them their keys. */
 GPtrArray *row_groups_rank(const struct row_groups *row_groups);
@@ -41,7 +41,7 @@ group_compare_ids(const struct group_sums *a, const struct group_sums *b)
 }
 
 /*
- * The finest grouping whose few busiest groups account for most of the run time, of the whole
- * trace or else of the window.
+ * Returns the finest unit whose few busiest groups have most of the run time: that of the whole
+ * trace if `overall`, and otherwise that of the window.
  */
 enum row_unit row_unit_choose(const struct query *query, bool overall);

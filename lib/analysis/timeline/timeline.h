@@ -122,7 +122,7 @@ struct focus {
 	const char *queues_text; /* such as "CPU 3 and then 1" */
 	bool open, woken;
 	const char *waker;		      /* NULL if unknown */
-	struct holder holders[HOLDERS_NAMED]; /* of those CPUs meanwhile, longest first */
+	struct holder holders[HOLDERS_NAMED]; /* of those CPUs in the wait, longest first */
 	size_t holder_count;
 };
 
@@ -167,7 +167,9 @@ struct timeline {
 	size_t counter_count;
 };
 
+/* Frees the timeline and all its rows. */
 void timeline_free(struct timeline *timeline);
 
-/* Adds to an array of struct mark, which is made at the first use. True if the mark is new. */
+/* Adds to an array of struct mark, which is made at the first use. Returns true if the mark is new.
+ */
 bool marks_add(GArray **marks, const struct scale *scale, struct mark mark);

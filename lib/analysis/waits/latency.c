@@ -158,7 +158,7 @@ put_row(struct table *table, const char *kind, struct distribution *waits, bool 
 				      distribution_percentile(waits, thousandths[i]));
 }
 
-/* A plot points them out if this group has all the waits. */
+/* Gives a plot the percentiles to point out, if `all` holds every wait. */
 static void
 set_notable(struct points *points, struct distribution *all)
 {
@@ -198,7 +198,7 @@ put_rows(struct table *table, const struct groups *groups, uint32_t group, struc
 	distribution_clear(&all);
 }
 
-/* Empties the members' own. */
+/* Returns the waits of all of a group's members, and empties each member's own. */
 static struct waits
 take_waits(const struct latency *latency, const struct groups *groups, uint32_t group)
 {

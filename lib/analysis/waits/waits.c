@@ -109,7 +109,7 @@ put_queues(struct table *table, const GArray *queues)
 	table_put_text(table, queues->len ? text->str : NULL);
 }
 
-/* With a margin, and no more digits than it takes. */
+/* Spells an interval for -i around a wait, with a margin and as few digits as it needs. */
 static char *
 interval_around(struct range wait, const struct query *query)
 {

@@ -1,4 +1,4 @@
-/* What a finished run of waits_analysis found, for those who need more than its table. */
+/* The results of waits_analysis, for callers that need more than its table. */
 #pragma once
 
 #include "lib/analysis/analysis.h"
@@ -10,5 +10,5 @@ struct found_waits {
 	size_t count;
 };
 
-/* Returns them. They last as long as the run. */
+/* Returns the worst waits of a finished run. They last as long as the run. */
 struct found_waits waits_found(const struct analysis_run *run);

@@ -29,7 +29,7 @@ key_of_waker(struct wakers *all, const struct waker *waker)
 	return waker->thread && !waker->thread->idle ? waker->thread->index : UNKNOWN_KEY;
 }
 
-/* A selected thread's wake-ups are those that it gives as well as those that it gets. */
+/* A wake-up counts if the filter selects either the waker or the wakee. */
 static void
 on_span(void *self, const struct span *span)
 {

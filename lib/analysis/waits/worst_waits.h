@@ -16,7 +16,7 @@ struct wait {
 /* Appends "CPU 3", "CPU 3 and then 1", "4 CPUs in turn", or "a CPU" if they are not known. */
 void append_queues(GString *out, const GArray *queues);
 
-/* It begins as all zeros but for `limit`, which is not 0. */
+/* Set `limit` to at least 1, and leave the other members zeroed. */
 struct worst_waits {
 	size_t limit;
 	GArray *waits;

@@ -6,14 +6,14 @@
 #include "lib/export/excerpt/parts.h"
 #include "lib/trace/batch.h"
 
-/* What the model does not yet know stays so. */
+/* Returns the thread that has an id now, or NULL. It never adds one to the model. */
 static struct thread *
 present_life(const struct excerpt *excerpt, task_id id, uint16_t cpu)
 {
 	return id == TASK_NONE ? NULL : idmap_get(&excerpt->sched->by_id, thread_key(id, cpu));
 }
 
-/* States the name that a thread has now, unless that has been done. */
+/* Writes the name that a thread has now, unless that has been done. */
 static inline void
 update_name(struct excerpt *excerpt, const struct thread *thread)
 {
@@ -59,7 +59,7 @@ put_switch(struct excerpt *excerpt, struct event *event, const struct before *be
 	update_name(excerpt, next);
 }
 
-/* For an event that is left out, but that took the CPU from a thread that is kept. */
+/* Writes a switch-out in place of a dropped event that took the CPU from a kept thread. */
 static void
 put_eviction(const struct excerpt *excerpt, uint16_t cpu, const struct before *before)
 {
@@ -73,14 +73,14 @@ put_eviction(const struct excerpt *excerpt, uint16_t cpu, const struct before *b
 	put(excerpt, &out);
 }
 
-/* Its birth ended a life that is kept, so that was written; none of its own time is. */
+/* Hides a thread that is not kept, whose birth was written because it ended a kept life. */
 static void
 write_dead(const struct excerpt *excerpt, const struct thread *thread)
 {
 	excerpt_write_snapshot(excerpt, SNAP_SINCE, thread, CPU_NONE, excerpt->now, STATE_DEAD);
 }
 
-/* Some events set a name or a pid of their own. */
+/* Writes a thread's name again, after an event that sets a name or a pid of its own. */
 static void
 rewrite_name(struct excerpt *excerpt, const struct thread *thread)
 {
@@ -118,7 +118,7 @@ put_exec(struct excerpt *excerpt, struct event *event, const struct before *befo
 	}
 }
 
-/* An event in one thread that is about another. */
+/* Writes an event in one thread that is about another, such as a wake-up. */
 static void
 put_about(struct excerpt *excerpt, struct event *event, const struct before *before)
 {
@@ -147,7 +147,7 @@ put_about(struct excerpt *excerpt, struct event *event, const struct before *bef
 		update_name(excerpt, other);
 }
 
-/* An event of one thread: it comes to a CPU, or an excerpt that is cut again states something. */
+/* Writes an event of one thread: a switch-in, or a snapshot of an excerpt that is cut again. */
 static void
 put_own(struct excerpt *excerpt, const struct event *event, const struct before *before)
 {

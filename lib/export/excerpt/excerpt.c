@@ -1,4 +1,4 @@
-/* What an excerpt states at its start and its end; events.c has what lies between. */
+/* The snapshots at an excerpt's start and end; events.c writes what lies between. */
 #include "lib/export/excerpt/parts.h"
 #include "lib/trace/batch.h"
 

@@ -12,7 +12,7 @@ enum stage {
 	AFTER,
 };
 
-/* Of a thread. The model's own name and pid change as the pass goes on. */
+/* What is kept for each thread, since the model's own name and pid change during the pass. */
 struct thread_entry {
 	name_id last_name, written_name;
 	int32_t pid;
@@ -35,7 +35,7 @@ struct excerpt {
 	name_id words[SNAP_NOTHING_KNOWN];
 };
 
-/* excerpt.c: the statements at either end. */
+/* excerpt.c: the snapshots at either end. */
 
 /* Writes the snapshots of the window's start. */
 void excerpt_begin(struct excerpt *excerpt);
@@ -46,7 +46,7 @@ void excerpt_write_snapshot(const struct excerpt *excerpt, enum snapshot_word sn
 			    const struct thread *thread, uint16_t cpu, ticks time, int32_t details);
 /* Writes a thread's name and process. */
 void excerpt_write_name(struct excerpt *excerpt, const struct thread *thread, name_id name);
-/* Writes that whoever came to the CPU is not the one that leaves it next. */
+/* Writes a loss on a CPU, since the thread that came to it is not the next to leave it. */
 void excerpt_write_loss(const struct excerpt *excerpt, uint16_t cpu);
 
 /* events.c: what lies between. */
@@ -55,12 +55,14 @@ void excerpt_write_loss(const struct excerpt *excerpt, uint16_t cpu);
 bool excerpt_take_batch(struct pass *pass, struct batch *batch, const struct extent *extent,
 			unsigned worker);
 
+/* Writes an event. */
 static inline void
 put(const struct excerpt *excerpt, const struct event *event)
 {
 	excerpt->write(excerpt->self, event);
 }
 
+/* Tells whether the excerpt keeps a thread, which may be NULL. */
 static inline bool
 keeps(const struct excerpt *excerpt, const struct thread *thread)
 {
@@ -68,7 +70,7 @@ keeps(const struct excerpt *excerpt, const struct thread *thread)
 	       excerpt->entries[thread->index].kept;
 }
 
-/* Idle time is kept only where all of a CPU's time is. */
+/* Tells whether it keeps a thread on this CPU. Idle time is kept only on selected CPUs. */
 static inline bool
 keeps_on(const struct excerpt *excerpt, const struct thread *thread, uint16_t cpu)
 {
@@ -76,7 +78,10 @@ keeps_on(const struct excerpt *excerpt, const struct thread *thread, uint16_t cp
 	       (!thread->idle || selects_cpu(excerpt->selection, cpu));
 }
 
-/* One that dies may pass its id on before the end, when last names are stated. */
+/*
+ * Returns the name to write for a thread. One that dies gets its last name at once, since its id
+ * may be reused before the end, where last names are written.
+ */
 static inline name_id
 name_now(const struct excerpt *excerpt, const struct thread *thread)
 {
