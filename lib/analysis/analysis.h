@@ -65,6 +65,13 @@ typedef struct analysis_run {
 	struct syscall_names syscalls; /* for one that has `names_syscalls` */
 } AnalysisRun;
 
+/* Returns the entry for a key, under the thread or CPU that the run is grouped by. */
+static inline struct agg_entry *
+analysis_entry(struct analysis_run *run, const struct thread *thread, uint16_t cpu, uint32_t key)
+{
+	return agg_map_get(&run->agg_map, subject_of(run->options.by, thread, cpu), key);
+}
+
 struct analysis {
 	const char *name;
 	const char *operands; /* as --help shows them; NULL if there are none */

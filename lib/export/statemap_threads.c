@@ -105,19 +105,17 @@ restate_threads(struct statemap *statemap, struct thread_entity *entities, size_
 void
 statemap_write_threads(struct statemap *statemap)
 {
-	const struct thread_list *thread_list = statemap->thread_list;
-	g_autofree struct thread_entity *entities =
-		g_new0(struct thread_entity, thread_list->count);
-	g_autofree struct thread_entity **entity_of =
-		g_new(struct thread_entity *, thread_list->count);
+	const struct thread_list *list = statemap->thread_list;
+	g_autofree struct thread_entity *entities = g_new0(struct thread_entity, list->count);
+	g_autofree struct thread_entity **entity_of = g_new(struct thread_entity *, list->count);
 	size_t count = 0;
 
 	statemap_write_heading(statemap, "thread", phase_names, phase_colours, PHASE_COUNT);
-	for (size_t i = 0; i < thread_list->count; i++) {
-		const struct member *member = &thread_list->members[i];
+	for (size_t i = 0; i < list->count; i++) {
+		const struct member *member = &list->members[i];
 
 		entity_of[i] = &entities[count];
-		if (i + 1 == thread_list->count || !shares_entity(member, member + 1))
+		if (i + 1 == list->count || !shares_entity(member, member + 1))
 			describe_thread(statemap, &entities[count++], member);
 	}
 	for (struct moment moment; changes_next(statemap->changes, &moment);) {

@@ -15,7 +15,7 @@ compare_members(const void *left, const void *right)
 }
 
 static void
-list_members(struct thread_list *thread_list, const struct query *query)
+list_members(struct thread_list *list, const struct query *query)
 {
 	const struct sched *sched = query_sched(query);
 	g_autofree uint32_t *earlier_lives = g_new0(uint32_t, sched_thread_count(sched));
@@ -26,7 +26,7 @@ list_members(struct thread_list *thread_list, const struct query *query)
 		if (thread->next_life)
 			earlier_lives[thread->next_life->index] = earlier_lives[i] + 1;
 		if (query_lists_thread(query, thread))
-			thread_list->members[thread_list->count++] = (struct member){
+			list->members[list->count++] = (struct member){
 				.thread = thread,
 				.name = query_thread_name(query, thread),
 				.pid = thread->pid,
@@ -55,28 +55,27 @@ struct thread_list *
 thread_list_new(const struct query *query)
 {
 	const size_t threads = sched_thread_count(query_sched(query));
-	struct thread_list *thread_list = g_new0(struct thread_list, 1);
+	struct thread_list *list = g_new0(struct thread_list, 1);
 
-	thread_list->members = g_new(struct member, threads + 1);
-	thread_list->of_thread = g_new0(const struct member *, threads + 1);
-	thread_list->threads = threads;
-	list_members(thread_list, query);
-	qsort(thread_list->members, thread_list->count, sizeof(*thread_list->members),
-	      compare_members);
+	list->members = g_new(struct member, threads + 1);
+	list->of_thread = g_new0(const struct member *, threads + 1);
+	list->threads = threads;
+	list_members(list, query);
+	qsort(list->members, list->count, sizeof(*list->members), compare_members);
 
-	const struct member *const end = thread_list->members + thread_list->count;
+	const struct member *const end = list->members + list->count;
 
-	for (struct member *member = thread_list->members; member < end;)
+	for (struct member *member = list->members; member < end;)
 		member = name_process(member, end);
-	for (const struct member *member = thread_list->members; member < end; member++)
-		thread_list->of_thread[member->thread->index] = member;
-	return thread_list;
+	for (const struct member *member = list->members; member < end; member++)
+		list->of_thread[member->thread->index] = member;
+	return list;
 }
 
 void
-thread_list_free(struct thread_list *thread_list)
+thread_list_free(struct thread_list *list)
 {
-	g_free(thread_list->members);
-	g_free((void *)thread_list->of_thread);
-	g_free(thread_list);
+	g_free(list->members);
+	g_free((void *)list->of_thread);
+	g_free(list);
 }

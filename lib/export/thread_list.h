@@ -22,15 +22,13 @@ typedef struct thread_list {
 /* Lists the query's threads, after a pass. */
 struct thread_list *thread_list_new(const struct query *query);
 /* Frees the list. */
-void thread_list_free(struct thread_list *thread_list);
+void thread_list_free(struct thread_list *list);
 
 /* Returns a thread's member, or NULL if the thread is NULL, unlisted or newer than the list. */
 static inline const struct member *
-thread_list_find(const struct thread_list *thread_list, const struct thread *thread)
+thread_list_find(const struct thread_list *list, const struct thread *thread)
 {
-	return thread && thread->index < thread_list->threads
-		       ? thread_list->of_thread[thread->index]
-		       : NULL;
+	return thread && thread->index < list->threads ? list->of_thread[thread->index] : NULL;
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadList, thread_list_free)

@@ -39,13 +39,12 @@ overview_append(GString *out, const struct overview *overview, struct view_reque
 		enum table_format format, GError **err)
 {
 	const bool markdown = format == FORMAT_MARKDOWN;
+	const struct table *states = overview->tables[OVERVIEW_STATES];
 
 	request.top = request.top == TOP_UNSET ? USUAL_ROWS : request.top;
 
 	g_autoptr(View) view =
-		view_new(overview->tables[overview->tables[OVERVIEW_STATES] ? OVERVIEW_STATES
-									    : OVERVIEW_THREADS],
-			 &request, err);
+		view_new(states ? states : overview->tables[OVERVIEW_THREADS], &request, err);
 
 	if (!view)
 		return false;

@@ -36,8 +36,7 @@ draw(const struct reporting *reporting, struct block *block, const GPtrArray *ti
 	return true;
 }
 
-/* Returns `command` on one trace, with the report's filters; with its interval too, if `windowed`.
- */
+/* Returns `command` on one trace, with the report's filters, and its interval if `windowed`. */
 static char *
 command_line(const struct reporting *reporting, size_t trace, const char *command, bool windowed)
 {

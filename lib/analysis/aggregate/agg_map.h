@@ -36,29 +36,29 @@ struct agg_map {
 };
 
 /* Adds an entry that the map does not have. */
-struct agg_entry *agg_map_open(struct agg_map *agg_map, uint32_t subject, uint32_t key,
+struct agg_entry *agg_map_open(struct agg_map *map, uint32_t subject, uint32_t key,
 			       uint64_t address);
 
 /* Returns the entry at a place in the order of opening. */
 static inline struct agg_entry *
-agg_map_at(const struct agg_map *agg_map, size_t position)
+agg_map_at(const struct agg_map *map, size_t position)
 {
-	return &g_array_index(agg_map->entries, struct agg_entry, position);
+	return &g_array_index(map->entries, struct agg_entry, position);
 }
 
 /* Returns the hash slot that holds an entry's position, or would. The capacity must not be 0. */
 static inline uint32_t *
-agg_map_slot(const struct agg_map *agg_map, uint32_t subject, uint32_t key, uint64_t address)
+agg_map_slot(const struct agg_map *map, uint32_t subject, uint32_t key, uint64_t address)
 {
 	const uint64_t pair = (uint64_t)subject << 32 | key;
 
 	for (size_t at = idmap_hash(pair ^ idmap_hash(address)) >> 32;; at++) {
-		uint32_t *slot = &agg_map->positions[at & (agg_map->capacity - 1)];
+		uint32_t *slot = &map->positions[at & (map->capacity - 1)];
 
 		if (G_UNLIKELY(!*slot))
 			return slot;
 
-		const struct agg_entry *entry = agg_map_at(agg_map, *slot - 1);
+		const struct agg_entry *entry = agg_map_at(map, *slot - 1);
 
 		if (G_LIKELY(entry->subject == subject && entry->key == key &&
 			     entry->address == address))
@@ -68,20 +68,18 @@ agg_map_slot(const struct agg_map *agg_map, uint32_t subject, uint32_t key, uint
 
 /* Finds or opens an entry, which is good until the next call. */
 static inline struct agg_entry *
-agg_map_get_at(struct agg_map *agg_map, uint32_t subject, uint32_t key, uint64_t address)
+agg_map_get_at(struct agg_map *map, uint32_t subject, uint32_t key, uint64_t address)
 {
-	const uint32_t position =
-		agg_map->capacity ? *agg_map_slot(agg_map, subject, key, address) : 0;
+	const uint32_t position = map->capacity ? *agg_map_slot(map, subject, key, address) : 0;
 
-	return position ? agg_map_at(agg_map, position - 1)
-			: agg_map_open(agg_map, subject, key, address);
+	return position ? agg_map_at(map, position - 1) : agg_map_open(map, subject, key, address);
 }
 
 /* Finds or opens an entry whose key needs no address. */
 static inline struct agg_entry *
-agg_map_get(struct agg_map *agg_map, uint32_t subject, uint32_t key)
+agg_map_get(struct agg_map *map, uint32_t subject, uint32_t key)
 {
-	return agg_map_get_at(agg_map, subject, key, 0);
+	return agg_map_get_at(map, subject, key, 0);
 }
 
 /* Adds something that lasted `whole`, of which `seen` is in the window. */
@@ -97,11 +95,11 @@ agg_entry_add(struct agg_entry *entry, struct range whole, struct range seen, bo
 }
 
 /* Empties the map. */
-void agg_map_clear(struct agg_map *agg_map);
+void agg_map_clear(struct agg_map *map);
 /* Has sums_new() give a thread a group, even if it has no entry and is not listed. */
-void agg_map_include(struct agg_map *agg_map, uint32_t subject);
+void agg_map_include(struct agg_map *map, uint32_t subject);
 /* Moves the open entries to `spilled`. */
-void agg_map_spill(struct agg_map *agg_map);
+void agg_map_spill(struct agg_map *map);
 
 /* Calls agg_map_include() for the subject of every entry that is in memory. */
-void agg_map_include_all(struct agg_map *agg_map);
+void agg_map_include_all(struct agg_map *map);

@@ -34,8 +34,7 @@ struct group {
 typedef struct groups {
 	const struct query *query;
 	enum grouping by;
-	GArray *all; /* for a table in order of id and then of birth; for a picture, as first seen
-		      */
+	GArray *all; /* by id and then birth for a table; as first seen for a picture */
 	uint32_t *of_subject;
 	uint32_t *next_member; /* for each subject; NO_SUBJECT after the last */
 	size_t subjects;

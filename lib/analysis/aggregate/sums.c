@@ -10,20 +10,14 @@
 /* A scratch file cannot hold this many entries, and a group's number fits in the other bits. */
 #define SERIAL_BITS 40
 
-struct regrouping {
-	struct sums *sums;
-	rekey_func *rekey;
-	void *self;
-};
-
 /* Gives the entry its group and its row's key. Returns false if it is in no group. */
 static bool
-regroup(const struct regrouping *how, struct agg_entry *entry)
+regroup(struct sums *sums, struct agg_entry *entry)
 {
-	entry->subject = group_of(how->sums->groups, entry->subject);
-	entry->key = how->rekey ? how->rekey(how->self, entry->key) : entry->key;
+	entry->subject = group_of(sums->groups, entry->subject);
+	entry->key = sums->rekey ? sums->rekey(sums->run, entry->key) : entry->key;
 	if (entry->subject != NO_GROUP)
-		how->sums->group_totals[entry->subject] += entry->total;
+		sums->group_totals[entry->subject] += entry->total;
 	return entry->subject != NO_GROUP;
 }
 
@@ -47,50 +41,49 @@ compare_subjects(const void *left, const void *right)
 
 /* It uses the map's own array and hash table, since there may be a million entries. */
 static GArray *
-add_up_in_place(struct agg_map *agg_map, const struct regrouping *how)
+add_up_in_place(struct agg_map *map, struct sums *sums)
 {
-	const bool may_meet = how->rekey || how->sums->groups->by != BY_THREAD;
+	const bool may_meet = sums->rekey || sums->groups->by != BY_THREAD;
 	uint32_t kept = 0;
 
-	memset(agg_map->positions, 0, agg_map->capacity * sizeof(*agg_map->positions));
-	for (size_t i = 0; i < agg_map->entries->len; i++) {
-		struct agg_entry part = *agg_map_at(agg_map, i);
+	memset(map->positions, 0, map->capacity * sizeof(*map->positions));
+	for (size_t i = 0; i < map->entries->len; i++) {
+		struct agg_entry part = *agg_map_at(map, i);
 
-		if (!regroup(how, &part))
+		if (!regroup(sums, &part))
 			continue;
 
-		uint32_t *slot =
-			may_meet ? agg_map_slot(agg_map, part.subject, part.key, part.address)
-				 : &(uint32_t){ 0 };
+		uint32_t *slot = may_meet ? agg_map_slot(map, part.subject, part.key, part.address)
+					  : &(uint32_t){ 0 };
 
 		if (*slot) {
-			add_entry(agg_map_at(agg_map, *slot - 1), &part);
+			add_entry(agg_map_at(map, *slot - 1), &part);
 		} else {
-			*agg_map_at(agg_map, kept) = part;
+			*agg_map_at(map, kept) = part;
 			*slot = ++kept;
 		}
 	}
 
-	GArray *entries = g_array_set_size(g_steal_pointer(&agg_map->entries), kept);
+	GArray *entries = g_array_set_size(g_steal_pointer(&map->entries), kept);
 
-	agg_map_clear(agg_map);
+	agg_map_clear(map);
 	g_array_sort(entries, compare_subjects);
 	return entries;
 }
 
 static struct extsort *
-sort_by_row(struct agg_map *agg_map, const struct regrouping *how, GError **err)
+sort_by_row(struct agg_map *map, struct sums *sums, GError **err)
 {
-	agg_map_spill(agg_map);
+	agg_map_spill(map);
 
-	g_autoptr(Extsort) from = g_steal_pointer(&agg_map->spilled);
+	g_autoptr(Extsort) from = g_steal_pointer(&map->spilled);
 	g_autoptr(Extsort) to = extsort_new(sizeof(struct spilled_entry), NULL);
 	const struct spilled_entry *next;
 
 	for (extsort_rewind(from); (next = extsort_peek(from)); extsort_advance(from)) {
 		struct spilled_entry part = *next;
 
-		if (!regroup(how, &part.entry))
+		if (!regroup(sums, &part.entry))
 			continue;
 		part.order = (uint64_t)part.entry.subject << 32 | part.entry.key;
 		extsort_add(to, &part, sizeof(part));
@@ -100,9 +93,9 @@ sort_by_row(struct agg_map *agg_map, const struct regrouping *how, GError **err)
 
 /* The parts of a row are in the order of opening, so the sum has the first one's serial number. */
 static struct extsort *
-add_up_spilled(struct agg_map *agg_map, const struct regrouping *how, GError **err)
+add_up_spilled(struct agg_map *map, struct sums *sums, GError **err)
 {
-	g_autoptr(Extsort) parts = sort_by_row(agg_map, how, err);
+	g_autoptr(Extsort) parts = sort_by_row(map, sums, err);
 
 	if (!parts)
 		return NULL;
@@ -127,21 +120,21 @@ add_up_spilled(struct agg_map *agg_map, const struct regrouping *how, GError **e
 }
 
 struct sums *
-sums_new(struct agg_map *agg_map, const struct query *query, enum grouping by, rekey_func *rekey,
-	 void *self, GError **err)
+sums_new(struct analysis_run *run, rekey_func *rekey, GError **err)
 {
 	g_autoptr(Sums) sums = g_new0(struct sums, 1);
-	const struct regrouping how = { sums, rekey, self };
+	struct agg_map *map = &run->agg_map;
 
-	agg_map_include_all(agg_map);
-	sums->groups = groups_new(query, by, agg_map->has_entry, err);
+	*sums = (struct sums){ .run = run, .rekey = rekey };
+	agg_map_include_all(map);
+	sums->groups = groups_new(run->query, run->options.by, map->has_entry, err);
 	if (!sums->groups)
 		return NULL;
 	sums->group_totals = g_new0(ticks, sums->groups->all->len + 1);
-	if (agg_map->spilled && !(sums->sorted = add_up_spilled(agg_map, &how, err)))
+	if (map->spilled && !(sums->sorted = add_up_spilled(map, sums, err)))
 		return NULL;
-	if (agg_map->entries)
-		sums->entries = add_up_in_place(agg_map, &how);
+	if (map->entries)
+		sums->entries = add_up_in_place(map, sums);
 	return g_steal_pointer(&sums);
 }
 
@@ -181,8 +174,7 @@ struct table *
 agg_table(struct analysis_run *run, const struct agg_layout *layout, GError **err)
 {
 	const struct query *query = run->query;
-	g_autoptr(Sums) sums =
-		sums_new(&run->agg_map, query, run->options.by, layout->rekey, run, err);
+	g_autoptr(Sums) sums = sums_new(run, layout->rekey, err);
 
 	if (!sums)
 		return NULL;

@@ -10,15 +10,16 @@ typedef uint32_t rekey_func(void *self, uint32_t key);
 typedef struct sums {
 	struct groups *groups;
 	ticks *group_totals; /* the sum of `total` for each group */
+	struct analysis_run *run;
+	rekey_func *rekey;
 	/* The entries are in the array, or in the sort if the map spilled. */
 	GArray *entries;
 	size_t next;
 	struct extsort *sorted;
 } Sums;
 
-/* Empties the map into an entry for each group and key. `rekey` may be NULL. */
-struct sums *sums_new(struct agg_map *agg_map, const struct query *query, enum grouping by,
-		      rekey_func *rekey, void *self, GError **err);
+/* Empties a run's map into an entry for each group and key. `rekey` may be NULL. */
+struct sums *sums_new(struct analysis_run *run, rekey_func *rekey, GError **err);
 /* Frees the sums and their groups. */
 void sums_free(struct sums *sums);
 /* Copies out the next entry, by group and then in the order of opening; false after the last. */

@@ -15,7 +15,7 @@ on_span(void *self, const struct span *span)
 	struct analysis_run *run = self;
 	const uint32_t key = key_of_value(&run->keys, interrupt_value(span->detail->of.interrupt));
 
-	agg_entry_add(agg_map_get(&run->agg_map, subject_of(run->options.by, NULL, span->cpu), key),
+	agg_entry_add(analysis_entry(run, NULL, span->cpu, key),
 		      (struct range){ span->whole.end - span->detail->of.length, span->whole.end },
 		      span->seen, span->counted);
 }

@@ -37,13 +37,13 @@ cause_of(struct causes *causes, const struct span *span)
 	if (span->type == STATE_RUNNABLE || span->type == STATE_STOPPED)
 		return causes->bare[span->type];
 
-	const struct span_detail *detail = span->detail;
+	struct classifier *classifier = &causes->classifier;
+	const struct syscall *call = &span->detail->syscall;
+	const stack_id stack =
+		causes->run.observer.needs & NEEDS_STACKS ? span->detail->of.stack : 0;
 	const name_id cause =
-		causes->run.observer.needs & NEEDS_STACKS && detail->of.stack
-			? classifier_cause(&causes->classifier,
-					   classifier_stack(&causes->classifier, detail->of.stack),
-					   &detail->syscall)
-			: classifier_call(&causes->classifier, &detail->syscall);
+		stack ? classifier_cause(classifier, classifier_stack(classifier, stack), call)
+		      : classifier_call(classifier, call);
 
 	return cause ? cause : causes->bare[span->type];
 }
@@ -60,9 +60,7 @@ on_span(void *self, const struct span *span)
 	if (bystander || (range_length(span->whole) > causes->max_sleep && voluntary) ||
 	    (!range_length(span->whole) && span->type != STATE_RUNNABLE))
 		return;
-	agg_entry_add(agg_map_get(&causes->run.agg_map,
-				  subject_of(causes->run.options.by, span->thread, span->cpu),
-				  cause_of(causes, span)),
+	agg_entry_add(analysis_entry(&causes->run, span->thread, span->cpu, cause_of(causes, span)),
 		      span->whole, span->seen,
 		      causes->run.options.has_limits ? span->in_selection : span->ends_here);
 }
@@ -86,16 +84,6 @@ const struct top_cause *
 causes_top(const struct analysis_run *run)
 {
 	return ((const struct causes *)run)->top;
-}
-
-/* Each share is of its own group's time off the CPU. */
-static void
-put_row(struct table *table, const struct sums *sums, const struct agg_entry *entry)
-{
-	groups_put(sums->groups, entry->subject, table);
-	table_put_name(table, name_text(entry->key));
-	agg_entry_put(entry, table);
-	table_put_percent(table, entry->total, sums->group_totals[entry->subject]);
 }
 
 static void
@@ -126,15 +114,17 @@ finish(struct analysis_run *run, GError **err)
 	struct causes *causes = (struct causes *)run;
 	g_autoptr(Sums) sums = NULL;
 
-	if (!query_need_switches(run->query, err) ||
-	    !(sums = sums_new(&run->agg_map, run->query, run->options.by, NULL, NULL, err)))
+	if (!query_need_switches(run->query, err) || !(sums = sums_new(run, NULL, err)))
 		return NULL;
 
 	g_autoptr(Table) table = groups_table(sums->groups, columns, G_N_ELEMENTS(columns));
 
 	table->sort = "total";
 	for (struct agg_entry entry; sums_next(sums, &entry);) {
-		put_row(table, sums, &entry);
+		groups_put(sums->groups, entry.subject, table);
+		table_put_name(table, name_text(entry.key));
+		agg_entry_put(&entry, table);
+		table_put_percent(table, entry.total, sums->group_totals[entry.subject]);
 		rank_cause(causes, &entry, sums->group_totals[entry.subject]);
 		if (!view_limit_rows(table, run->options.view, query_path(run->query), err))
 			return NULL;

@@ -9,30 +9,23 @@ classifier_clear(struct classifier *classifier)
 	idmap_clear(&classifier->of_stack, g_free);
 }
 
-static const struct rule_match *
-remember(struct idmap *matches, uint64_t key, struct rule_match rule_match)
+static struct rule_match
+match_syscall(struct classifier *classifier, name_id name)
 {
-	struct rule_match *kept = g_memdup2(&rule_match, sizeof(rule_match));
+	if (!name)
+		return (struct rule_match){ 0 };
 
-	idmap_set(matches, key, kept);
-	return kept;
+	struct rule_match *match = idmap_ensure(&classifier->of_syscall, name, sizeof(*match));
+
+	if (!match->syscall) {
+		match->rule = rules_match(classifier->rules, RULE_SYSCALL, name_text(name));
+		match->syscall = name;
+	}
+	return *match;
 }
 
 static struct rule_match
-rule_match_of_syscall(struct classifier *classifier, name_id name)
-{
-	const struct rule_match *known = idmap_get(&classifier->of_syscall, name);
-
-	if (!known)
-		known = remember(&classifier->of_syscall, name,
-				 (struct rule_match){ rules_match(classifier->rules, RULE_SYSCALL,
-								  name_text(name)),
-						      name });
-	return *known;
-}
-
-static struct rule_match
-rule_match_of_function(struct classifier *classifier, const char *symbol)
+match_function(struct classifier *classifier, const char *symbol)
 {
 	if (!symbol)
 		return (struct rule_match){ 0 };
@@ -41,17 +34,15 @@ rule_match_of_function(struct classifier *classifier, const char *symbol)
 	g_autofree char *function = g_strndup(symbol, strcspn(symbol, ".+ "));
 	const char *call = syscall_of_function(function);
 	const name_id call_name = call ? name_intern(call, SIZE_MAX) : 0;
-	struct rule_match rule_match =
-		call_name ? rule_match_of_syscall(classifier, call_name) : (struct rule_match){ 0 };
+	struct rule_match match = match_syscall(classifier, call_name);
 
-	rule_match.rule =
-		better_rule(rule_match.rule, rules_match(classifier->rules, RULE_STACK, function));
+	match.rule = better_rule(match.rule, rules_match(classifier->rules, RULE_STACK, function));
 	classifier->saw_symbol = true;
-	return rule_match;
+	return match;
 }
 
 static const struct rule_match *
-rule_match_of_frame(struct classifier *classifier, const struct frame *frame)
+match_frame(struct classifier *classifier, const struct frame *frame)
 {
 	struct idmap *matches = frame->symbol ? &classifier->of_symbol : &classifier->of_address;
 	const uint64_t key = frame->symbol ? frame->symbol : frame->address;
@@ -61,11 +52,13 @@ rule_match_of_frame(struct classifier *classifier, const struct frame *frame)
 		return known;
 	if (!frame->symbol && !classifier->symbols)
 		classifier->symbols = trace_symbols(query_trace(classifier->query));
-	return remember(
-		matches, key,
-		rule_match_of_function(classifier, frame->symbol ? name_text(frame->symbol)
-								 : symbols_find(classifier->symbols,
-										frame->address)));
+
+	const char *symbol = frame->symbol ? name_text(frame->symbol)
+					   : symbols_find(classifier->symbols, frame->address);
+	struct rule_match *match = idmap_ensure(matches, key, sizeof(*match));
+
+	*match = match_function(classifier, symbol);
+	return match;
 }
 
 struct rule_match
@@ -82,21 +75,20 @@ classifier_stack(struct classifier *classifier, stack_id stack)
 	struct rule_match all = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		const struct rule_match *rule_match = rule_match_of_frame(classifier, &frames[i]);
+		const struct rule_match *match = match_frame(classifier, &frames[i]);
 
-		all.rule = better_rule(all.rule, rule_match->rule);
-		all.syscall = rule_match->syscall ? rule_match->syscall : all.syscall;
+		all.rule = better_rule(all.rule, match->rule);
+		all.syscall = match->syscall ? match->syscall : all.syscall;
 	}
-	return *remember(&classifier->of_stack, stack, all);
+	idmap_set(&classifier->of_stack, stack, g_memdup2(&all, sizeof(all)));
+	return all;
 }
 
 name_id
 classifier_cause(struct classifier *classifier, struct rule_match stack, const struct syscall *call)
 {
-	const struct rule_match traced =
-		call->active ? rule_match_of_syscall(classifier,
-						     syscall_name(classifier->syscalls, call))
-			     : (struct rule_match){ 0 };
+	const name_id name = call->active ? syscall_name(classifier->syscalls, call) : 0;
+	const struct rule_match traced = match_syscall(classifier, name);
 	const struct rule *rule = better_rule(stack.rule, traced.rule);
 
 	if (rule)

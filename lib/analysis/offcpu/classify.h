@@ -1,5 +1,4 @@
-/* Names the cause of a sleep, from the kernel stack that its thread left with and its system call.
- */
+/* Names the cause of a sleep, from its kernel stack and its system call. */
 #pragma once
 
 #include "lib/analysis/offcpu/rules.h"

@@ -25,8 +25,7 @@ typedef struct overview {
 		*runs[OVERVIEW_PARTS]; /* they belong to the array that they were added to */
 } Overview;
 
-/* Adds the overview's analyses to `runs`. The query must be open with causes_analysis's payloads.
- */
+/* Adds the overview's analyses to `runs`. The query needs causes_analysis's payloads. */
 struct overview *overview_begin(GPtrArray *runs, const struct query *query,
 				struct analysis_options options, GError **err);
 /* Fills in the overview after the pass. `program` is a command line up to the command. */

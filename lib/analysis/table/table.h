@@ -63,8 +63,7 @@ struct column_cells {
 typedef struct table {
 	uint64_t hz;
 	bool compares;	  /* two traces, so KEY stands for KEY_before, KEY_after and KEY_change */
-	bool lacks_time;  /* most of the time that it divides up is unknown; set only for --fail-if
-			   */
+	bool lacks_time;  /* most of its time is unknown; set only for --fail-if */
 	bool lacks_waits; /* the same for its columns whose keys start with "wait" */
 	GArray *columns;
 	GArray *cells; /* a struct column_cells for each column */

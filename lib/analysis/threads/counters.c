@@ -13,10 +13,10 @@ on_event(void *self, const struct observed_event *observed)
 	const struct event *event = observed->event;
 	const struct thread *task = observed->task;
 
-	if (task && !task->idle && event->other_name && event->count != COUNT_UNKNOWN)
-		agg_map_get(&run->agg_map, subject_of(run->options.by, task, event->cpu),
-			    key_of_value(&run->keys, event->other_name))
-			->own_sum += event->count;
+	if (!task || task->idle || !event->other_name || event->count == COUNT_UNKNOWN)
+		return;
+	analysis_entry(run, task, event->cpu, key_of_value(&run->keys, event->other_name))
+		->own_sum += event->count;
 }
 
 static struct table *
@@ -68,7 +68,7 @@ finish(struct analysis_run *run, GError **err)
 			 err))
 		return NULL;
 
-	g_autoptr(Sums) sums = sums_new(&run->agg_map, query, run->options.by, NULL, NULL, err);
+	g_autoptr(Sums) sums = sums_new(run, NULL, err);
 
 	if (!sums)
 		return NULL;

@@ -16,9 +16,8 @@ on_span(void *self, const struct span *span)
 {
 	struct analysis_run *run = self;
 	const int64_t result = span->detail->of.result;
-	struct agg_entry *entry =
-		agg_map_get(&run->agg_map, subject_of(run->options.by, span->thread, span->cpu),
-			    syscall_name(&run->syscalls, &span->detail->syscall));
+	const name_id name = syscall_name(&run->syscalls, &span->detail->syscall);
+	struct agg_entry *entry = analysis_entry(run, span->thread, span->cpu, name);
 
 	agg_entry_add(entry, span->whole, span->seen, span->counted);
 	entry->own_sum += span->counted & (result < 0) & (result >= LOWEST_ERROR);

@@ -208,10 +208,10 @@ assign_roles(struct panel *panel, const struct row_choice *choice,
 	timeline->rows = g_new(struct thread_row, timeline->row_count);
 	for (size_t i = 0; i < timeline->row_count; i++) {
 		const struct group_sums *group = choice->shown->pdata[i];
+		const struct colour_entry *entry =
+			colour_entry_of(colour_map, choice, group->busiest);
 
-		timeline->rows[i] =
-			row_for(group, groups->by, panel->query,
-				colour_entry_of(colour_map, choice, group->busiest)->colour_index);
+		timeline->rows[i] = row_for(group, groups->by, panel->query, entry->colour_index);
 		row_of_group[group - groups->all] = (uint16_t)(i + 1);
 	}
 	panel->roles = g_new(struct role, sched_thread_count(sched));

@@ -170,6 +170,5 @@ struct timeline {
 /* Frees the timeline and all its rows. */
 void timeline_free(struct timeline *timeline);
 
-/* Adds to an array of struct mark, which is made at the first use. Returns true if the mark is new.
- */
+/* Adds to an array of struct mark, made at the first use. Returns true if the mark is new. */
 bool marks_add(GArray **marks, const struct scale *scale, struct mark mark);

@@ -100,15 +100,6 @@ put_holders(struct table *table, const struct query *query, const struct holders
 	table_put_text(table, holders->count ? all->str : NULL);
 }
 
-static void
-put_queues(struct table *table, const GArray *queues)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	append_queues(text, queues);
-	table_put_text(table, queues->len ? text->str : NULL);
-}
-
 /* Spells an interval for -i around a wait, with a margin and as few digits as it needs. */
 static char *
 interval_around(struct range wait, const struct query *query)
@@ -138,6 +129,7 @@ put_row(struct table *table, const struct query *query, const struct wait *wait,
 	const bool has_idle = query_caps(query)->has_idle && wait->queues->len &&
 			      query_knows_busy(query, wait->cpu);
 	g_autofree char *interval = interval_around(wait->range, query);
+	g_autoptr(GString) queues = g_string_new(NULL);
 
 	/* In an excerpt, it may have begun before the first event. */
 	table_put_duration_if(table, wait->range.begin >= query_extent(query).begin,
@@ -147,7 +139,8 @@ put_row(struct table *table, const struct query *query, const struct wait *wait,
 	table_put_text(table, query_thread_name(query, wait->thread));
 	table_put_count_if(table, wait->thread->pid != PID_NONE, (uint64_t)wait->thread->pid);
 	table_put_count_if(table, wait->cpu != CPU_NONE, wait->cpu);
-	put_queues(table, wait->queues);
+	append_queues(queues, wait->queues);
+	table_put_text(table, wait->queues->len ? queues->str : NULL);
 	table_put_text(table, wait->woken ? "wakeup" : "preemption");
 	table_put_count(table, wait->open);
 	put_waker(table, query, wait);

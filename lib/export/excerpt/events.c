@@ -24,7 +24,7 @@ update_name(struct excerpt *excerpt, const struct thread *thread)
 	const name_id name = name_now(excerpt, thread);
 
 	if (G_UNLIKELY(!entry->named || entry->written_name != name) && !thread->succeeded)
-		excerpt_write_name(excerpt, thread, name);
+		excerpt_snapshot_name(excerpt, thread, name);
 }
 
 /* Who held the event's CPU, and who had the ids that it names, before the model took it. */
@@ -77,7 +77,7 @@ put_eviction(const struct excerpt *excerpt, uint16_t cpu, const struct before *b
 static void
 write_dead(const struct excerpt *excerpt, const struct thread *thread)
 {
-	excerpt_write_snapshot(excerpt, SNAP_SINCE, thread, CPU_NONE, excerpt->now, STATE_DEAD);
+	excerpt_snapshot(excerpt, SNAP_SINCE, thread, CPU_NONE, excerpt->now, STATE_DEAD);
 }
 
 /* Writes a thread's name again, after an event that sets a name or a pid of its own. */
@@ -104,17 +104,16 @@ put_exec(struct excerpt *excerpt, struct event *event, const struct before *befo
 	if (!takes_over) {
 		event->other = event->other == event->task ? event->task : TASK_NONE;
 	} else if (!keeps(excerpt, before->other)) {
-		excerpt_write_snapshot(excerpt, SNAP_SINCE, before->other, event->cpu, excerpt->now,
-				       STATE_RUNNING);
-		excerpt_write_snapshot(excerpt, SNAP_HOLDS, before->other, event->cpu, excerpt->now,
-				       0);
+		excerpt_snapshot(excerpt, SNAP_SINCE, before->other, event->cpu, excerpt->now,
+				 STATE_RUNNING);
+		excerpt_snapshot(excerpt, SNAP_HOLDS, before->other, event->cpu, excerpt->now, 0);
 	}
 	put(excerpt, event);
 	if (keeps(excerpt, after)) {
 		rewrite_name(excerpt, after);
 	} else {
 		write_dead(excerpt, after);
-		excerpt_write_snapshot(excerpt, SNAP_HOLDS, NULL, event->cpu, excerpt->now, 0);
+		excerpt_snapshot(excerpt, SNAP_HOLDS, NULL, event->cpu, excerpt->now, 0);
 	}
 }
 

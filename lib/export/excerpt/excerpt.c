@@ -19,8 +19,8 @@ snapshot_event(const struct excerpt *excerpt, enum snapshot_word snap, const str
 }
 
 void
-excerpt_write_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
-		       const struct thread *thread, uint16_t cpu, ticks time, int32_t details)
+excerpt_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
+		 const struct thread *thread, uint16_t cpu, ticks time, int32_t details)
 {
 	struct event event = snapshot_event(excerpt, snap, thread, cpu, details);
 
@@ -29,7 +29,7 @@ excerpt_write_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
 }
 
 void
-excerpt_write_name(struct excerpt *excerpt, const struct thread *thread, name_id name)
+excerpt_snapshot_name(struct excerpt *excerpt, const struct thread *thread, name_id name)
 {
 	struct thread_entry *entry = &excerpt->entries[thread->index];
 	struct event event = snapshot_event(
@@ -63,16 +63,14 @@ write_gaps(const struct excerpt *excerpt)
 		/* A span that reaches the window across earlier gaps crosses the last of them. */
 		if (i + 1 < gaps->count && gaps->ranges[i + 1].end < excerpt->now)
 			continue;
-		excerpt_write_snapshot(excerpt, SNAP_GAP_BEGIN, NULL, CPU_NONE,
-				       gaps->ranges[i].begin, 0);
-		excerpt_write_snapshot(excerpt, SNAP_GAP_END, NULL, CPU_NONE, gaps->ranges[i].end,
-				       0);
+		excerpt_snapshot(excerpt, SNAP_GAP_BEGIN, NULL, CPU_NONE, gaps->ranges[i].begin, 0);
+		excerpt_snapshot(excerpt, SNAP_GAP_END, NULL, CPU_NONE, gaps->ranges[i].end, 0);
 	}
 	for (size_t i = 0; i < excerpt->sched->suspends.count; i++) {
 		const struct range suspend = excerpt->sched->suspends.ranges[i];
 
-		excerpt_write_snapshot(excerpt, SNAP_GAP_BEGIN, NULL, CPU_NONE, suspend.begin, 0);
-		excerpt_write_snapshot(excerpt, SNAP_SUSPENDED, NULL, CPU_NONE, suspend.end, 0);
+		excerpt_snapshot(excerpt, SNAP_GAP_BEGIN, NULL, CPU_NONE, suspend.begin, 0);
+		excerpt_snapshot(excerpt, SNAP_SUSPENDED, NULL, CPU_NONE, suspend.end, 0);
 	}
 }
 
@@ -83,9 +81,9 @@ write_holds(const struct excerpt *excerpt, const struct thread *thread)
 		const struct cpu *cpu = &excerpt->sched->cpus[number];
 
 		if (cpu->curr == thread && keeps_on(excerpt, thread, number))
-			excerpt_write_snapshot(excerpt, SNAP_HOLDS, thread, number, cpu->since,
-					       (cpu->lost ? HOLDS_LOST : 0) |
-						       (cpu->seen_elsewhere ? HOLDS_EVICTED : 0));
+			excerpt_snapshot(excerpt, SNAP_HOLDS, thread, number, cpu->since,
+					 (cpu->lost ? HOLDS_LOST : 0) |
+						 (cpu->seen_elsewhere ? HOLDS_EVICTED : 0));
 	}
 }
 
@@ -111,25 +109,24 @@ write_thread(struct excerpt *excerpt, const struct thread *thread)
 	if (!entry->held && !(present && (status->seen || waking || status->exiting)))
 		return;
 	if (entry->held || !thread->idle)
-		excerpt_write_snapshot(excerpt, SNAP_SINCE, thread, status->cpu, status->since,
-				       details_of(status) | (thread->died ? SINCE_DIED : 0));
+		excerpt_snapshot(excerpt, SNAP_SINCE, thread, status->cpu, status->since,
+				 details_of(status) | (thread->died ? SINCE_DIED : 0));
 	if (waking && !thread->died && !thread->idle)
-		excerpt_write_snapshot(excerpt, SNAP_WAKING, thread, status->runqueue,
-				       status->wake == WAKE_DONE ? status->since : status->woken,
-				       0);
+		excerpt_snapshot(excerpt, SNAP_WAKING, thread, status->runqueue,
+				 status->wake == WAKE_DONE ? status->since : status->woken, 0);
 	for (size_t i = 0; thread->migrations && i < thread->migrations->len; i++) {
 		const struct migration *migration =
 			&g_array_index(thread->migrations, struct migration, i);
 
-		excerpt_write_snapshot(excerpt, SNAP_MOVED, thread, migration->orig_cpu,
-				       migration->time, 0);
+		excerpt_snapshot(excerpt, SNAP_MOVED, thread, migration->orig_cpu, migration->time,
+				 0);
 	}
 	if (thread->id != TASK_IDLE)
-		excerpt_write_name(excerpt, thread, name_now(excerpt, thread));
+		excerpt_snapshot_name(excerpt, thread, name_now(excerpt, thread));
 	if (entry->held)
 		write_holds(excerpt, thread);
 	if (!present)
-		excerpt_write_snapshot(excerpt, SNAP_SUCCEEDED, thread, CPU_NONE, TICKS_MAX, 0);
+		excerpt_snapshot(excerpt, SNAP_SUCCEEDED, thread, CPU_NONE, TICKS_MAX, 0);
 }
 
 static void
@@ -160,8 +157,8 @@ write_cpus(struct excerpt *excerpt)
 
 		if (excerpt->selection->cpus ? excerpt->selection->cpus[number]
 					     : excerpt->pass.query->has_events[number])
-			excerpt_write_snapshot(excerpt, SNAP_CPU, NULL, number, TICKS_MAX,
-					       cpu->has_idled);
+			excerpt_snapshot(excerpt, SNAP_CPU, NULL, number, TICKS_MAX,
+					 cpu->has_idled);
 		if (cpu->curr && cpu->curr->index < excerpt->entry_count)
 			excerpt->entries[cpu->curr->index].held = true;
 	}
@@ -176,9 +173,9 @@ excerpt_begin(struct excerpt *excerpt)
 	excerpt->stage = INSIDE;
 	excerpt->now = MAX(excerpt->selection->window.begin, excerpt->extent.begin);
 	caps.has_idle &= !excerpt->selection->threads;
-	excerpt_write_snapshot(
-		excerpt, SNAP_EXCERPT, NULL, CPU_NONE, excerpt->selection->window.end,
-		caps_to_bits(sched, &caps) | (excerpt->selection->cpus ? CAP_SOME_CPUS : 0));
+	excerpt_snapshot(excerpt, SNAP_EXCERPT, NULL, CPU_NONE, excerpt->selection->window.end,
+			 caps_to_bits(sched, &caps) |
+				 (excerpt->selection->cpus ? CAP_SOME_CPUS : 0));
 	write_gaps(excerpt);
 	write_cpus(excerpt);
 	write_threads(excerpt);
@@ -196,7 +193,7 @@ excerpt_end(struct excerpt *excerpt)
 	sched_flush(excerpt->sched);
 	excerpt->stage = AFTER;
 	excerpt->now = MIN(excerpt->selection->window.end, excerpt->extent.end);
-	excerpt_write_snapshot(excerpt, SNAP_END, NULL, CPU_NONE, TICKS_MAX, 0);
+	excerpt_snapshot(excerpt, SNAP_END, NULL, CPU_NONE, TICKS_MAX, 0);
 	for (size_t i = 0; i < excerpt->entry_count; i++) {
 		const struct thread *thread = sched_thread(excerpt->sched, i);
 		struct thread_entry *entry = &excerpt->entries[i];
@@ -204,7 +201,7 @@ excerpt_end(struct excerpt *excerpt)
 		entry->succeeded = thread->succeeded;
 		entry->ran = thread->status.state == STATE_RUNNING;
 		if (entry->named && !entry->succeeded && entry->written_name != entry->last_name)
-			excerpt_write_name(excerpt, thread, entry->last_name);
+			excerpt_snapshot_name(excerpt, thread, entry->last_name);
 	}
 }
 
@@ -217,21 +214,20 @@ write_open_span(const struct excerpt *excerpt, const struct span *span)
 	const struct thread_entry *entry = &excerpt->entries[span->thread->index];
 	const int32_t whose = entry->succeeded ? OF_PREDECESSOR : 0;
 	const enum switch_part ends_with = span->raw->ends_with;
+	const bool unwoken = ends_with == SWITCH_IN || ends_with == SWITCH_IN_MIGRATED;
 
 	if (entry->succeeded && !entry->ran)
 		return;
-	excerpt_write_snapshot(
+	excerpt_snapshot(
 		excerpt, SNAP_SINCE, span->thread, span->cpu, span->whole.begin,
-		whose | span->type |
+		whose | span->type | (unwoken ? SINCE_UNWOKEN : 0) |
 			(span->flags & SPAN_WOKEN ? WAKE_DONE << SINCE_WAKE_SHIFT : 0) |
-			(ends_with == SWITCH_IN || ends_with == SWITCH_IN_MIGRATED ? SINCE_UNWOKEN
-										   : 0) |
 			(span->flags & SPAN_RUNQUEUE_UNKNOWN ? SINCE_RUNQUEUE_UNKNOWN : 0));
 	for (size_t i = 0; i < span->earlier_queues; i++)
-		excerpt_write_snapshot(excerpt, SNAP_MOVED, span->thread, span_queued(span, i).cpu,
-				       span_queued(span, i).range.end, whose);
-	excerpt_write_snapshot(excerpt, SNAP_UNTIL, span->thread, span->cpu, span->whole.end,
-			       whose | (span->flags & SPAN_OPEN ? 1 : 0));
+		excerpt_snapshot(excerpt, SNAP_MOVED, span->thread, span_queued(span, i).cpu,
+				 span_queued(span, i).range.end, whose);
+	excerpt_snapshot(excerpt, SNAP_UNTIL, span->thread, span->cpu, span->whole.end,
+			 whose | (span->flags & SPAN_OPEN ? 1 : 0));
 }
 
 static void
@@ -242,8 +238,7 @@ write_unknown_slice(const struct excerpt *excerpt, const struct span *slice)
 		    range_length(slice->whole))
 		return;
 	if (slice->flags & SPAN_AFTER_STOP)
-		excerpt_write_snapshot(excerpt, SNAP_STOPPED, NULL, slice->cpu, slice->whole.begin,
-				       0);
+		excerpt_snapshot(excerpt, SNAP_STOPPED, NULL, slice->cpu, slice->whole.begin, 0);
 	else
 		excerpt_write_loss(excerpt, slice->cpu);
 }
@@ -266,7 +261,7 @@ on_unknown(void *self, const struct thread *thread, uint16_t cpu)
 	if (excerpt->stage == INSIDE &&
 	    (thread ? keeps(excerpt, thread) && !thread->succeeded
 		    : keeps_on(excerpt, excerpt->sched->cpus[cpu].curr, cpu)))
-		excerpt_write_snapshot(excerpt, SNAP_UNKNOWN, thread, cpu, TICKS_MAX, 0);
+		excerpt_snapshot(excerpt, SNAP_UNKNOWN, thread, cpu, TICKS_MAX, 0);
 }
 
 static void
@@ -277,9 +272,9 @@ on_assumed(void *self, const struct thread *thread, uint16_t cpu, ticks since)
 	if (excerpt->stage == BEFORE || !keeps_on(excerpt, thread, cpu) || since > excerpt->now)
 		return;
 	sched_flush(excerpt->sched);
-	excerpt_write_snapshot(excerpt, SNAP_ASSUMED, thread, cpu, since, 0);
+	excerpt_snapshot(excerpt, SNAP_ASSUMED, thread, cpu, since, 0);
 	if (thread->id != TASK_IDLE)
-		excerpt_write_name(excerpt, thread, excerpt->entries[thread->index].last_name);
+		excerpt_snapshot_name(excerpt, thread, excerpt->entries[thread->index].last_name);
 }
 
 static void

@@ -42,10 +42,10 @@ void excerpt_begin(struct excerpt *excerpt);
 /* Writes those of its end, unless that has been done. */
 void excerpt_end(struct excerpt *excerpt);
 /* Writes one snapshot. The thread may be NULL. */
-void excerpt_write_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
-			    const struct thread *thread, uint16_t cpu, ticks time, int32_t details);
+void excerpt_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
+		      const struct thread *thread, uint16_t cpu, ticks time, int32_t details);
 /* Writes a thread's name and process. */
-void excerpt_write_name(struct excerpt *excerpt, const struct thread *thread, name_id name);
+void excerpt_snapshot_name(struct excerpt *excerpt, const struct thread *thread, name_id name);
 /* Writes a loss on a CPU, since the thread that came to it is not the next to leave it. */
 void excerpt_write_loss(const struct excerpt *excerpt, uint16_t cpu);
 
