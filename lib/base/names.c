@@ -59,3 +59,14 @@ name_intern(const void *text, size_t size)
 	name[length] = '\0';
 	return strcmp(name, "<...>") == 0 ? 0 : name_for(name);
 }
+
+const char *
+text_intern_printf(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	return text_intern(text);
+}

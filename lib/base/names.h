@@ -20,6 +20,9 @@ name_id name_for(const char *text);
 /* Interns at most `size` bytes from a trace, up to any NUL. An empty name or "<...>" gives 0. */
 name_id name_intern(const void *text, size_t size);
 
+/* Interns what printf() would print. It is never freed, so this is not for every event. */
+const char *text_intern_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* Returns a name's text, or NULL for 0. */
 static inline const char *
 name_text(name_id name)

@@ -59,11 +59,8 @@ encode(const char *name, struct perf_event_attr *attr)
 static void
 set_name(struct counter_spec *counter, const char *name, const char *mark)
 {
-	g_autofree char *plain = g_strconcat(name, mark, NULL);
-	g_autofree char *scaled = g_strconcat(plain, " (scaled)", NULL);
-
-	counter->name = name_for(plain);
-	counter->scaled_name = name_for(scaled);
+	counter->name = name_for(text_intern_printf("%s%s", name, mark));
+	counter->scaled_name = name_for(text_intern_printf("%s%s (scaled)", name, mark));
 }
 
 /* Tests a counter, falling back to user mode if that is all we may count. Returns 0 or an errno. */

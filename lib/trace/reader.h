@@ -26,7 +26,7 @@ struct entity_tag {
 	uint32_t state;
 };
 
-/* This holds what a trace says of itself. The reader fills it in, and owns the strings. */
+/* This holds what a trace says of itself. The reader fills it in, and keeps the strings valid. */
 struct trace_info {
 	/* The caller sets this before open(), to every kind whose payload any scan will want. */
 	kind_set payloads;
@@ -69,6 +69,15 @@ trace_info_set_address_ids(struct trace_info *info, bool are_addresses)
 	info->ids_are_addresses = info->idle_by_name = info->events_lack_task = are_addresses;
 	info->pids_from_syscalls = info->lacks_stacks = info->foreign_syscalls = are_addresses;
 	info->hz_is_estimate = are_addresses;
+}
+
+/* Adds a trait, such as "zstd", to the variant if it holds. The text must last. */
+static inline void
+trace_info_add_trait(struct trace_info *info, bool holds, const char *trait)
+{
+	if (holds)
+		info->variant =
+			info->variant ? text_intern_printf("%s, %s", info->variant, trait) : trait;
 }
 
 /* Makes a type with the next index, on any thread. The strings must last as long as the type. */

@@ -26,7 +26,7 @@ type_of(struct ctf *ctf, const char **words, bool user_space)
 	const char *colon = user_space ? NULL : strchr(words[0], ':');
 	const char *name = colon ? colon + 1 : words[0];
 	const char *system =
-		colon ? keep(ctf, g_strndup(words[0], (size_t)(colon - words[0]))) : NULL;
+		colon ? text_intern_printf("%.*s", (int)(colon - words[0]), words[0]) : NULL;
 
 	type = g_new(struct ctf_type, 1);
 	type->fields = words + 1;
@@ -122,13 +122,12 @@ describe(struct ctf *ctf)
 	if (ctf->cpus_unknown)
 		info->cpus = 0;
 	if (info->variant && major && minor)
-		info->variant = keep(ctf, g_strdup_printf("%s %s.%s", info->variant, major, minor));
+		info->variant = text_intern_printf("%s %s.%s", info->variant, major, minor);
 	if (ctf->user_losses)
-		info->notice = keep(
-			ctf,
-			g_strdup_printf("at least %" PRIu64
-					" user-space events were discarded while it was recorded",
-					ctf->user_losses));
+		info->notice = text_intern_printf(
+			"at least %" PRIu64
+			" user-space events were discarded while it was recorded",
+			ctf->user_losses);
 }
 
 static int

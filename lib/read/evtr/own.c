@@ -4,10 +4,6 @@
 #include "lib/evtr/vocabulary.h"
 #include "lib/trace/fields.h"
 
-struct own_stream {
-	char *host, *kernel, *machine;
-};
-
 static bool
 is_key(const char *text)
 {
@@ -184,8 +180,8 @@ own_is_heading(const struct event *first)
 	return first->flags & EVENT_TIMELESS && g_str_has_prefix(first->type->name, HEADING_PREFIX);
 }
 
-/* Returns a copy of the value of `key`, or NULL. */
-static char *
+/* Returns the interned value of `key`, or NULL. */
+static const char *
 heading_text(const GArray *pairs, const struct arguments *arguments, const char *key)
 {
 	for (size_t i = 0; i < pairs->len; i++) {
@@ -194,18 +190,18 @@ heading_text(const GArray *pairs, const struct arguments *arguments, const char 
 		if (strcmp(pair->key, key) != 0)
 			continue;
 		if (pair->text)
-			return g_strdup(pair->text);
+			return pair->text;
 
 		const struct evtr_string *string =
 			arguments->data ? argument_string(arguments, pair->argument) : NULL;
 
-		return string ? g_strdup(string->raw->str) : NULL;
+		return string ? text_intern(string->raw->str) : NULL;
 	}
 	return NULL;
 }
 
-struct own_stream *
-own_stream_new(const struct event *heading, struct trace_info *info, GError **err)
+bool
+own_read_heading(const struct event *heading, struct trace_info *info, GError **err)
 {
 	const struct probe_type *type = (const struct probe_type *)heading->type;
 	const struct arguments arguments =
@@ -214,27 +210,22 @@ own_stream_new(const struct event *heading, struct trace_info *info, GError **er
 		g_ascii_strtoull(type->type.name + strlen(HEADING_PREFIX), NULL, 10);
 	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(struct pair));
 
-	if (version > LATEST_VERSION) {
-		error_set(err, ERROR_FAILED,
-			  "this trace is in version %" G_GUINT64_FORMAT
-			  " of the stored format, and needs a newer evtranalyze: this one reads "
-			  "version %d",
-			  version, LATEST_VERSION);
-		return NULL;
-	}
-	if (!parse_format(&type->format, pairs) || version == 0) {
-		error_set(err, ERROR_FAILED, "the probe that heads the trace is damaged");
-		return NULL;
-	}
+	if (version > LATEST_VERSION)
+		return fail(err,
+			    "this trace is in version %" G_GUINT64_FORMAT
+			    " of the stored format, and needs a newer evtranalyze: this one reads "
+			    "version %d",
+			    version, LATEST_VERSION);
+	if (!parse_format(&type->format, pairs) || version == 0)
+		return fail(err, "the probe that heads the trace is damaged");
 
-	struct own_stream *stream = g_new0(struct own_stream, 1);
-	g_autofree char *ids = heading_text(pairs, &arguments, "ids");
-	g_autofree char *cpus = heading_text(pairs, &arguments, "cpus");
+	const char *ids = heading_text(pairs, &arguments, "ids");
+	const char *cpus = heading_text(pairs, &arguments, "cpus");
 	guint64 count;
 
-	info->host = stream->host = heading_text(pairs, &arguments, "host");
-	info->kernel = stream->kernel = heading_text(pairs, &arguments, "kernel");
-	info->machine = stream->machine = heading_text(pairs, &arguments, "machine");
+	info->host = heading_text(pairs, &arguments, "host");
+	info->kernel = heading_text(pairs, &arguments, "kernel");
+	info->machine = heading_text(pairs, &arguments, "machine");
 	trace_info_set_address_ids(info, g_strcmp0(ids, ADDRESS_IDS) == 0);
 	if (!info->ids_are_addresses)
 		info->switches_advice = NULL;
@@ -244,14 +235,5 @@ own_stream_new(const struct event *heading, struct trace_info *info, GError **er
 		 g_ascii_string_to_unsigned(cpus, 10, EVTR_NO_CPU + 1, MAX_CPUS, &count, NULL))
 		info->cpus = (uint32_t)count;
 	info->names_are_formats = false;
-	return stream;
-}
-
-void
-own_stream_free(struct own_stream *stream)
-{
-	g_free(stream->host);
-	g_free(stream->kernel);
-	g_free(stream->machine);
-	g_free(stream);
+	return true;
 }

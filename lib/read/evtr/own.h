@@ -3,15 +3,10 @@
 
 #include "lib/read/evtr/probes.h"
 
-struct own_stream;
-
 /* Tells whether a stream's first probe is our heading. */
 bool own_is_heading(const struct event *first);
-/* Fills in `info`, whose strings last as long as the result. It fails for a later version. */
-struct own_stream *own_stream_new(const struct event *heading, struct trace_info *info,
-				  GError **err);
-/* Frees the stream's strings. */
-void own_stream_free(struct own_stream *stream);
+/* Fills in `info` from the heading. It fails for a later version. */
+bool own_read_heading(const struct event *heading, struct trace_info *info, GError **err);
 
 /* Works as probe_type_new() does, for our own probes. One with an unknown verb is EVENT_OTHER. */
 struct probe_type *own_type_new(struct trace_info *info, const char *text,

@@ -19,7 +19,7 @@ struct evtr {
 	struct input *input;
 	struct trace_info *info;
 	bool narrow_words;
-	struct own_stream *own; /* NULL in a stream from DragonFly */
+	bool own; /* false in a stream from DragonFly */
 	uint64_t offset;
 	uint64_t heading_size; /* the size of SYSINFO and the CPUINFO records after it */
 	bool in_gap;	       /* records have been skipped since the last event */
@@ -328,7 +328,6 @@ evtr_close(void *reader)
 	for (size_t id = 0; id <= evtr->highest_format; id++)
 		g_clear_pointer(&evtr->types[id], probe_type_free);
 	evtr_strings_clear(&evtr->strings);
-	g_clear_pointer(&evtr->own, own_stream_free);
 	g_free(evtr);
 }
 
@@ -407,8 +406,8 @@ evtr_open(struct input *input, struct trace_info *info, GError **err)
 	const bool is_own = sample->count && own_is_heading(sample->events);
 	struct evtr *evtr = evtr_new(input, info, !is_own && has_narrow_words(sample));
 
-	evtr->own = is_own ? own_stream_new(sample->events, info, err) : NULL;
-	if (is_own && !evtr->own)
+	evtr->own = is_own;
+	if (is_own && !own_read_heading(sample->events, info, err))
 		g_clear_pointer(&evtr, evtr_close);
 	batch_free(sample);
 	evtr_close(trial);

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "lib/base/names.h"
+
 /* Unescapes in place. The kernel escapes these three and nothing else, not even a backslash. */
 static char *
 unescape(char *text)
@@ -22,10 +24,9 @@ unescape(char *text)
 }
 
 /* Parses lines such as `0xffffffff8213a1c0 : "Start context switch\n"`. */
-static GHashTable *
-parse_strings(struct cursor formats)
+static void
+parse_strings(struct idmap *strings, struct cursor formats)
 {
-	GHashTable *strings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 	g_autofree char *text = g_strndup((const char *)formats.base, formats.length);
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
@@ -35,10 +36,8 @@ parse_strings(struct cursor formats)
 		if (open == close)
 			continue;
 		*close = '\0';
-		g_hash_table_insert(strings, g_memdup2(&address, sizeof(address)),
-				    g_strdup(unescape(open + 1)));
+		idmap_set(strings, address, (void *)text_intern(unescape(open + 1)));
 	}
-	return strings;
 }
 
 static void
@@ -54,7 +53,7 @@ make_ready(struct kernel_text *text)
 			text->fetch(text->self);
 		text->symbols =
 			symbols_parse((const char *)text->kallsyms.base, text->kallsyms.length);
-		text->strings = parse_strings(text->printk_formats);
+		parse_strings(&text->strings, text->printk_formats);
 		text->ready = true;
 	}
 	pthread_mutex_unlock(&lock);
@@ -71,12 +70,12 @@ const char *
 kernel_text_string(struct kernel_text *text, uint64_t address)
 {
 	make_ready(text);
-	return g_hash_table_lookup(text->strings, &address);
+	return idmap_get(&text->strings, address);
 }
 
 void
 kernel_text_clear(struct kernel_text *text)
 {
 	symbols_free(text->symbols);
-	g_clear_pointer(&text->strings, g_hash_table_unref);
+	idmap_clear(&text->strings, NULL);
 }

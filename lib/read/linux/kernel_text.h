@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "lib/base/cursor.h"
+#include "lib/base/idmap.h"
 #include "lib/trace/symbols.h"
 
 /* A zeroed one is empty. Most commands need neither table, so each is built on first use. */
@@ -15,7 +16,7 @@ struct kernel_text {
 
 	atomic_bool ready;
 	struct symbols *symbols;
-	GHashTable *strings;
+	struct idmap strings;
 };
 
 /* Returns the kernel's symbols, or NULL if the trace has none. Any thread may call it. */

@@ -102,9 +102,7 @@ tracepoint_new(struct trace_info *info, struct kernel *kernel, const char *syste
 	tracepoint->kernel = kernel;
 	tracepoint->big_endian = text.big_endian = kernel->big_endian;
 	if (!text.length || !format_parse(format, text, kernel->long_size)) {
-		g_autofree char *name = g_strdup_printf("event_%u", id);
-
-		format->name = text_intern(name);
+		format->name = text_intern_printf("event_%u", id);
 		tracepoint->damaged = text.length != 0;
 	}
 	bind_event(tracepoint);

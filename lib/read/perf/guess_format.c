@@ -54,31 +54,18 @@ guess_count_sample(struct sample_stats *stats, struct cursor raw)
 static char *
 format_text(unsigned long_size)
 {
-	const struct {
-		const char *declaration;
-		unsigned size;
-	} fields[] = {
-		{ "unsigned short common_type", 2 },
-		{ "unsigned char common_flags", 1 },
-		{ "unsigned char common_preempt_count", 1 },
-		{ "int common_pid", 4 },
-		{ "char prev_comm[16]", COMM_SIZE },
-		{ "pid_t prev_pid", 4 },
-		{ "int prev_prio", 4 },
-		{ "long prev_state", long_size },
-		{ "char next_comm[16]", COMM_SIZE },
-		{ "pid_t next_pid", 4 },
-		{ "int next_prio", 4 },
-	};
-	GString *text = g_string_new("name: sched_switch\nID: 0\nformat:\n");
-	unsigned offset = 0;
-
-	for (size_t i = 0; i < G_N_ELEMENTS(fields); offset += fields[i++].size)
-		g_string_append_printf(text, "\tfield:%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n%s",
-				       fields[i].declaration, offset, fields[i].size,
-				       !g_str_has_prefix(fields[i].declaration, "unsigned"),
-				       strstr(fields[i].declaration, "common_pid") ? "\n" : "");
-	return g_string_free(g_string_append(text, "\nprint fmt: \"\"\n"), FALSE);
+	return g_strdup_printf("name: sched_switch\nID: 0\nformat:\n"
+			       "field:unsigned char common_flags; offset:2; size:1; signed:0;\n"
+			       "field:int common_pid; offset:4; size:4; signed:1;\n"
+			       "field:char prev_comm[16]; offset:8; size:16; signed:1;\n"
+			       "field:pid_t prev_pid; offset:24; size:4; signed:1;\n"
+			       "field:int prev_prio; offset:28; size:4; signed:1;\n"
+			       "field:long prev_state; offset:32; size:%u; signed:1;\n"
+			       "field:char next_comm[16]; offset:%u; size:16; signed:1;\n"
+			       "field:pid_t next_pid; offset:%u; size:4; signed:1;\n"
+			       "field:int next_prio; offset:%u; size:4; signed:1;\n"
+			       "\nprint fmt: \"\"\n",
+			       long_size, 32 + long_size, 48 + long_size, 52 + long_size);
 }
 
 const struct tracepoint *
@@ -91,7 +78,7 @@ guess_sched_switch(struct perf_session *session, const struct attr *attr)
 		return NULL;
 	kernel->long_size = long_size_of(stats->switch_size);
 
-	const char *text = session_keep(session, format_text(kernel->long_size));
+	g_autofree char *text = format_text(kernel->long_size);
 
 	session->guessed_switch = tracepoint_new(session->info, kernel, "sched", 0,
 						 cursor_over(text, strlen(text), false));

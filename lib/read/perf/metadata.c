@@ -33,7 +33,8 @@ parse_string(struct cursor *c)
 static struct cursor
 keep_copy(struct perf_session *session, struct cursor bytes)
 {
-	bytes.base = session_keep(session, g_memdup2(bytes.base, bytes.length));
+	bytes.base = g_memdup2(bytes.base, bytes.length);
+	g_ptr_array_add(session->kept, (void *)bytes.base);
 	return bytes;
 }
 

@@ -13,7 +13,7 @@ session_damage(struct perf_session *session, const struct data_file *file, uint6
 {
 	if (!session->damage_count++)
 		session->damage =
-			g_strdup_printf("%soffset %" PRIu64 ": %s", file->prefix, offset, cause);
+			text_intern_printf("%soffset %" PRIu64 ": %s", file->prefix, offset, cause);
 }
 
 void
@@ -23,13 +23,6 @@ session_add_gap(struct perf_session *session, ticks time, uint16_t cpu)
 
 	if (session->gaps->len < MAX_GAPS)
 		g_array_append_val(session->gaps, gap);
-}
-
-void *
-session_keep(struct perf_session *session, void *memory)
-{
-	g_ptr_array_add(session->kept, memory);
-	return memory;
 }
 
 void
@@ -42,7 +35,6 @@ perf_session_free(struct perf_session *session)
 	g_ptr_array_unref(session->files);
 	g_ptr_array_unref(session->kept);
 	g_array_unref(session->gaps);
-	g_free(session->damage);
 	g_free(session);
 }
 
@@ -100,25 +92,6 @@ add_gaps_at_start(struct perf_session *session)
 	return session->gaps->len > before;
 }
 
-static const char *
-variant_of(struct perf_session *session)
-{
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-
-	if (session->simpleperf)
-		g_strv_builder_add(builder, "simpleperf");
-	if (session->piped)
-		g_strv_builder_add(builder, "pipe mode");
-	if (session->is_directory)
-		g_strv_builder_add(builder, "directory");
-	if (session->compressed)
-		g_strv_builder_add(builder, "zstd");
-
-	g_auto(GStrv) words = g_strv_builder_end(builder);
-
-	return *words ? session_keep(session, g_strjoinv(", ", words)) : NULL;
-}
-
 static bool
 finish_open(struct perf_session *session, GError **err)
 {
@@ -144,7 +117,10 @@ finish_open(struct perf_session *session, GError **err)
 
 	g_array_sort(session->gaps, ticks_compare);
 	session->info->hz = NS_PER_SECOND;
-	session->info->variant = variant_of(session);
+	trace_info_add_trait(session->info, session->simpleperf, "simpleperf");
+	trace_info_add_trait(session->info, session->piped, "pipe mode");
+	trace_info_add_trait(session->info, session->is_directory, "directory");
+	trace_info_add_trait(session->info, session->compressed, "zstd");
 	types_bind(session);
 	/* simpleperf drops samples in a buffer of its own, and leaves no record where. */
 	session->info->never_overwritten = !write_backward && !session->damage &&

@@ -44,7 +44,7 @@ struct perf_session {
 	struct attrs attrs;
 	struct runs runs;
 	GPtrArray *files;
-	GPtrArray *kept; /* bytes and strings that others point into */
+	GPtrArray *kept; /* bytes that others point into */
 	struct tracing_data *tracing;
 	bool has_formats;
 
@@ -53,7 +53,7 @@ struct perf_session {
 	bool targets_tasks; /* perf was given particular tasks to record */
 
 	struct record_stats stats;
-	char *damage; /* the message for the first damage */
+	const char *damage; /* the message for the first damage */
 	uint64_t damage_count;
 	bool cut; /* it lacks its end */
 	GArray *gaps;
@@ -75,8 +75,6 @@ void session_damage(struct perf_session *session, const struct data_file *file, 
 		    const char *cause);
 /* Records that events of this CPU are missing from just after this time. */
 void session_add_gap(struct perf_session *session, ticks time, uint16_t cpu);
-/* Returns `memory`, which will be freed with the session. */
-void *session_keep(struct perf_session *session, void *memory);
 
 /* header.c */
 

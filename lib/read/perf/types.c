@@ -24,12 +24,9 @@ default_name(const struct attr *attr)
 	if (attr->pmu < G_N_ELEMENTS(names) && attr->config < G_N_ELEMENTS(*names))
 		return names[attr->pmu][attr->config];
 
-	g_autofree char *name =
-		attr->pmu == PERF_TYPE_TRACEPOINT
-			? g_strdup_printf("event_%" PRIu64, attr->config)
-			: g_strdup_printf("event_%" PRIu32 "_0x%" PRIx64, attr->pmu, attr->config);
-
-	return text_intern(name);
+	if (attr->pmu == PERF_TYPE_TRACEPOINT)
+		return text_intern_printf("event_%" PRIu64, attr->config);
+	return text_intern_printf("event_%" PRIu32 "_0x%" PRIx64, attr->pmu, attr->config);
 }
 
 /* Returns the format of an attr's tracepoint, or NULL if the file does not have it. */

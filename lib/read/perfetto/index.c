@@ -47,7 +47,7 @@ add_damage(struct index *index, const struct origin *origin, const char *what)
 {
 	index->gaps++;
 	if (!origin->quiet && !index->damage_count++)
-		index->damage = g_strdup_printf("offset %" PRIu64 ": %s", origin->offset, what);
+		index->damage = text_intern_printf("offset %" PRIu64 ": %s", origin->offset, what);
 }
 
 static struct sequence *
@@ -455,7 +455,6 @@ index_clear(struct index *index)
 	g_byte_array_unref(index->message);
 	idmap_clear(&index->stream_of_pair, NULL);
 	idmap_clear(&index->sequences, g_free);
-	g_free(index->damage);
 }
 
 static bool

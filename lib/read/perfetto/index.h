@@ -51,7 +51,7 @@ struct index {
 	bool has_all_starts; /* it proves that nothing was overwritten */
 	bool has_deflate, has_zstd;
 	uint64_t foreign_packets; /* from other machines */
-	char *damage;		  /* the message for the first damage */
+	const char *damage;	  /* the message for the first damage */
 	uint64_t damage_count;
 
 	struct idmap stream_of_pair, sequences;

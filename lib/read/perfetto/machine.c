@@ -51,17 +51,15 @@ struct overruns {
 void
 machine_clear(struct machine_info *machine)
 {
-	g_free(machine->kernel);
-	g_free(machine->architecture);
 	idmap_clear(&machine->threads, g_free);
 	idmap_clear(&machine->overruns, g_free);
 }
 
 static void
-keep_text(char **text, struct cursor bytes)
+keep_text(const char **text, struct cursor bytes)
 {
 	if (!*text && bytes.length)
-		*text = g_strndup((const char *)bytes.base, bytes.length);
+		*text = text_intern_printf("%.*s", (int)bytes.length, (const char *)bytes.base);
 }
 
 static void

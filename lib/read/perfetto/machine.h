@@ -7,7 +7,7 @@
 
 /* This starts zeroed. */
 struct machine_info {
-	char *kernel, *architecture;
+	const char *kernel, *architecture;
 	uint32_t cpus;
 	bool has_idle_threads; /* a process tree names some */
 	struct idmap threads;  /* by tid */

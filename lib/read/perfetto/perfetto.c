@@ -30,7 +30,6 @@ struct perfetto {
 	uint64_t clock;	       /* FtraceClock; 0 is the boot clock */
 	uint64_t clock_offset; /* from that to the boot clock */
 	bool has_compact;
-	GString *variant, *notice;
 	bool started;
 	ticks latest;
 };
@@ -53,8 +52,6 @@ perfetto_close(void *self)
 	idmap_clear(&reader->last_events, g_free);
 	types_clear(&reader->types);
 	index_clear(&reader->index);
-	g_string_free(reader->variant, TRUE);
-	g_string_free(reader->notice, TRUE);
 	g_free(reader);
 }
 
@@ -93,35 +90,29 @@ choose_state_layout(struct perfetto *reader)
 }
 
 static void
-add_trait(GString *variant, bool holds, const char *trait)
-{
-	if (holds)
-		g_string_append_printf(variant, "%s%s", variant->len ? ", " : "", trait);
-}
-
-static void
 fill_info(struct perfetto *reader, struct trace_info *info)
 {
 	static const char *const clocks[] = { NULL, "unknown clock", "global clock", "local clock",
 					      "mono_raw clock" };
 	const struct index *index = &reader->index;
 
-	add_trait(reader->variant, reader->has_compact, "compact_sched");
-	add_trait(reader->variant, index->has_deflate, "deflate");
-	add_trait(reader->variant, index->has_zstd, "zstd");
-	add_trait(reader->variant, reader->clock,
-		  clocks[reader->clock < G_N_ELEMENTS(clocks) ? reader->clock : 1]);
+	trace_info_add_trait(info, reader->has_compact, "compact_sched");
+	trace_info_add_trait(info, index->has_deflate, "deflate");
+	trace_info_add_trait(info, index->has_zstd, "zstd");
+	trace_info_add_trait(info, reader->clock,
+			     clocks[reader->clock < G_N_ELEMENTS(clocks) ? reader->clock : 1]);
 	info->hz = NS_PER_SECOND;
 	info->never_overwritten = index->has_all_starts;
 	info->cpus = index->machine.cpus;
 	info->kernel = index->machine.kernel;
 	info->machine = index->machine.architecture;
-	info->variant = reader->variant->len ? reader->variant->str : NULL;
 	if (index->foreign_packets) {
-		g_string_append(reader->notice, "only the host is read; left out: ");
-		append_counted(reader->notice, index->foreign_packets, "bundle", "bundles");
-		info->notice =
-			g_string_append(reader->notice, " of events from other machines")->str;
+		g_autoptr(GString) count = g_string_new(NULL);
+
+		append_counted(count, index->foreign_packets, "bundle", "bundles");
+		info->notice = text_intern_printf(
+			"only the host is read; left out: %s of events from other machines",
+			count->str);
 	}
 }
 
@@ -159,8 +150,6 @@ perfetto_open(struct input *input, struct trace_info *info, GError **err)
 {
 	struct perfetto *reader = g_new0(struct perfetto, 1);
 
-	reader->variant = g_string_new(NULL);
-	reader->notice = g_string_new(NULL);
 	index_read(&reader->index, input);
 	types_init(&reader->types, info, &reader->index);
 	if (!check_index(&reader->index, err)) {

@@ -229,9 +229,8 @@ type_from_number(struct types *types, uint64_t number)
 		if (known_types[i].number == number)
 			return type_from_table(types, &known_types[i]);
 
-	g_autofree char *name = g_strdup_printf("ftrace_event_%" PRIu64, number);
-
-	return type_bind(types, type_new(types), NULL, text_intern(name));
+	return type_bind(types, type_new(types), NULL,
+			 text_intern_printf("ftrace_event_%" PRIu64, number));
 }
 
 const struct ftrace_type *

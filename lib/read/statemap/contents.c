@@ -215,7 +215,7 @@ handle_block(void *self, const struct record_block *block)
 	return extsort_check(contents->sort, NULL) && !is_too_large(contents);
 }
 
-char *
+const char *
 contents_fault_text(const struct contents *contents, struct input *input)
 {
 	const struct faults *faults = &contents->faults;
@@ -229,14 +229,13 @@ contents_fault_text(const struct contents *contents, struct input *input)
 		for (size_t i = 0; i < got; i++)
 			line += bytes[i] == '\n';
 	}
-	return g_strdup_printf("line %" PRIu64 ": %s", line, faults->cause);
+	return text_intern_printf("line %" PRIu64 ": %s", line, faults->cause);
 }
 
 static bool
 fail_without_states(const struct contents *contents, struct input *input, GError **err)
 {
-	g_autofree char *fault =
-		contents->faults.count ? contents_fault_text(contents, input) : NULL;
+	const char *fault = contents->faults.count ? contents_fault_text(contents, input) : NULL;
 
 	return fail(err,
 		    "a statemap starts with an object of \"states\", and none could be read%s%s",

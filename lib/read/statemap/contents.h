@@ -43,5 +43,5 @@ bool contents_read(struct contents *contents, struct input *input, GError **err)
 /* Frees the contents. */
 void contents_clear(struct contents *contents);
 
-/* Returns "line 12: ..." for the first fault. The caller frees it. */
-char *contents_fault_text(const struct contents *contents, struct input *input);
+/* Returns "line 12: ..." for the first fault. */
+const char *contents_fault_text(const struct contents *contents, struct input *input);

@@ -16,7 +16,7 @@ struct statemap {
 	struct record_type state_type;
 	GHashTable *event_record_types; /* by name */
 	const struct record_type **type_of_event_record;
-	char *fault, *notice;
+	const char *fault;
 	bool faults_reported; /* in this scan */
 };
 
@@ -152,8 +152,6 @@ close_statemap(void *self)
 	contents_clear(&statemap->contents);
 	g_hash_table_unref(statemap->event_record_types);
 	g_free((void *)statemap->type_of_event_record);
-	g_free(statemap->fault);
-	g_free(statemap->notice);
 	g_free(statemap);
 }
 
@@ -176,9 +174,9 @@ open_statemap(struct input *input, struct trace_info *info, GError **err)
 	if (contents->faults.count)
 		statemap->fault = contents_fault_text(contents, input);
 	if (contents->bad_colour)
-		info->notice = statemap->notice =
-			g_strdup_printf("\"%s\" is not a colour, so one is chosen for its state",
-					contents->bad_colour);
+		info->notice =
+			text_intern_printf("\"%s\" is not a colour, so one is chosen for its state",
+					   contents->bad_colour);
 	return statemap;
 }
 

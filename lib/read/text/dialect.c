@@ -31,11 +31,12 @@ struct survey {
 };
 
 static void
-learn_text(char **text, struct token line, const char *label)
+learn_text(const char **text, struct token line, const char *label)
 {
 	if (!*text && token_starts(line, label))
-		*text = g_strndup(line.at + strlen(label),
-				  MIN(line.length - strlen(label), MAX_HEADER_VALUE));
+		*text = text_intern_printf("%.*s",
+					   (int)MIN(line.length - strlen(label), MAX_HEADER_VALUE),
+					   line.at + strlen(label));
 }
 
 static bool
@@ -252,15 +253,6 @@ dialect_learn(struct dialect *dialect, struct chunker *chunker)
 	state_layout_init(&dialect->states, (struct state_evidence){ .kernel = dialect->kernel,
 								     .seen = survey.states_seen });
 	chunker_rewind(chunker);
-}
-
-void
-dialect_clear(struct dialect *dialect)
-{
-	g_free(dialect->host);
-	g_free(dialect->kernel);
-	g_free(dialect->machine);
-	g_free(dialect->tracer);
 }
 
 bool

@@ -6,7 +6,7 @@
 
 struct dialect {
 	const char *name;
-	char *host, *kernel, *machine, *tracer;
+	const char *host, *kernel, *machine, *tracer;
 	uint32_t cpus;
 	bool in_cycles;
 	size_t flag_count; /* see columns_read() */
@@ -32,8 +32,6 @@ struct dialect {
 
 /* Reads as much of the text as it needs, and then rewinds the chunker. */
 void dialect_learn(struct dialect *dialect, struct chunker *chunker);
-/* Frees the dialect's strings. */
-void dialect_clear(struct dialect *dialect);
 
 /* Tells whether the text is a trace, and not prose that quotes one or a log that resembles one. */
 bool dialect_is_trace(const struct dialect *dialect);

@@ -101,7 +101,6 @@ text_probe(const struct input *input)
 			   source_is_json(chunker.source) || dialect_is_trace(&dialect) ||
 			   is_unread_tracer(&dialect) || is_latency_tracer(&dialect);
 
-	dialect_clear(&dialect);
 	chunker_clear(&chunker);
 	return found;
 }
@@ -116,7 +115,6 @@ text_close(void *self)
 	dumps_free(reader->dumps);
 	idmap_clear(&reader->recent_events, g_free);
 	idmap_clear(&reader->own_threads, NULL);
-	dialect_clear(&reader->dialect);
 	chunker_clear(&reader->chunker);
 	g_free(reader->first_noise);
 	g_free(reader->notice);

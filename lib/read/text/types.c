@@ -54,18 +54,18 @@ types_free(struct types *types)
 	g_free(types);
 }
 
-/* Returns a copy of the name that the event has in a binary trace. */
-static char *
+/* Returns the interned name that the event has in a binary trace. */
+static const char *
 proper_name(enum naming naming, const char *spelt)
 {
 	if (naming == NAMING_CALL)
-		return g_strconcat("sys_enter_", spelt + strlen("sys_"), NULL);
+		return text_intern_printf("sys_enter_%s", spelt + strlen("sys_"));
 	if (naming == NAMING_RETURN)
-		return g_strconcat("sys_exit_", spelt + strlen("sys_"), NULL);
+		return text_intern_printf("sys_exit_%s", spelt + strlen("sys_"));
 	/*
 	 * A marker is named after the function that wrote it, or an address if symbols are hidden.
 	 */
-	return g_strdup(*spelt == '0' ? "tracing_mark_write" : spelt);
+	return text_intern(*spelt == '0' ? "tracing_mark_write" : spelt);
 }
 
 static enum event_kind
@@ -85,7 +85,7 @@ type_new(const struct types *types, enum naming naming, struct token spelt)
 	const size_t system_length = naming == NAMING_PLAIN ? event_system_length(spelt) : 0;
 	const size_t length = system_length ? event_without_modifiers(spelt).length : spelt.length;
 	g_autofree char *last_part = g_strndup(spelt.at + system_length, length - system_length);
-	g_autofree char *name = proper_name(naming, last_part);
+	const char *name = proper_name(naming, last_part);
 	const char *system = g_str_has_prefix(name, "sys_enter_") ? "syscalls" : NULL;
 
 	type->dialect = types->dialect;
@@ -94,12 +94,9 @@ type_new(const struct types *types, enum naming naming, struct token spelt)
 	memcpy(type->start, spelt.at, MIN(spelt.length, sizeof(type->start)));
 	type->forms = forms_compile(naming == NAMING_SAMPLE ? "perf-sample" : name,
 				    &type->form_count, &system);
-	if (system_length) {
-		g_autofree char *printed = g_strndup(spelt.at, system_length - 1);
-
-		system = text_intern(printed);
-	}
-	type->type = event_type_new(types->info, system, text_intern(name), NULL);
+	if (system_length)
+		system = text_intern_printf("%.*s", (int)system_length - 1, spelt.at);
+	type->type = event_type_new(types->info, system, name, NULL);
 	type->kind = expected_kind(type);
 	type->type.ops = payload_ops(type);
 	return type;

@@ -284,7 +284,6 @@ version7_read(struct layout *layout, struct cursor head, GError **err)
 {
 	g_autofree char *name = g_strndup(cursor_string(&head), 16);
 	g_autofree char *algorithm = text_safe(name);
-	g_autofree char *variant = g_strconcat("v7, ", algorithm, NULL);
 
 	cursor_string(&head); /* the algorithm's version */
 
@@ -297,7 +296,8 @@ version7_read(struct layout *layout, struct cursor head, GError **err)
 	if (!layout->unpacker && strcmp(algorithm, "none") != 0)
 		return fail(err, "compression \"%s\" is not supported, only zstd and zlib",
 			    algorithm);
-	layout->info->variant = layout->unpacker ? text_intern(variant) : "v7";
+	layout->info->variant = "v7";
+	trace_info_add_trait(layout->info, layout->unpacker, layout->algorithm);
 	if (!follow_options(layout, options) || !layout->cpus->len)
 		step_through_sections(layout, head.offset);
 	return read_parts(layout, err);
