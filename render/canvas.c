@@ -205,6 +205,5 @@ canvas_finish(struct canvas *canvas, double height, const char *title, const cha
 
 	if (status == CAIRO_STATUS_SUCCESS)
 		return drawing_to_svg(drawing, err);
-	error_set(err, ERROR_FAILED, "cannot draw: %s", cairo_status_to_string(status));
-	return NULL;
+	return fail_null(err, "cannot draw: %s", cairo_status_to_string(status));
 }

@@ -273,6 +273,5 @@ drawing_to_svg(const struct drawing *drawing, GError **err)
 	}
 	if (svg_out.xml && !svg_out.failed)
 		return g_steal_pointer(&svg);
-	error_set(err, ERROR_FAILED, "cannot draw: out of memory");
-	return NULL;
+	return fail_null(err, "cannot draw: out of memory");
 }

@@ -25,3 +25,5 @@ error_result(void)
 /* Each macro sets *err and yields false, for `return fail(err, ...)`. */
 #define fail(err, ...) (error_set(err, ERROR_FAILED, __VA_ARGS__), error_result())
 #define misuse(err, ...) (error_set(err, ERROR_USAGE, __VA_ARGS__), error_result())
+/* This yields NULL instead. */
+#define fail_null(err, ...) (error_set(err, ERROR_FAILED, __VA_ARGS__), NULL)

@@ -50,8 +50,7 @@ extsort_free(struct extsort *sort)
 	g_free(sort->chunk);
 	merge_clear(&sort->merge);
 	g_clear_error(&sort->fault);
-	if (sort->fd >= 0)
-		close(sort->fd);
+	file_close(&sort->fd);
 	g_free(sort);
 }
 

@@ -40,6 +40,14 @@ file_write(int fd, const void *bytes, size_t size)
 	return true;
 }
 
+void
+file_close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
 static bool
 scratch_failed(GError **err)
 {

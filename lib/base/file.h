@@ -13,6 +13,9 @@ ssize_t file_read_at(int fd, uint64_t offset, void *into, size_t size);
 /* Writes all the bytes, or returns false. */
 bool file_write(int fd, const void *bytes, size_t size);
 
+/* Closes a descriptor unless it is negative, and sets it to -1. */
+void file_close(int *fd);
+
 /* Opens an unlinked private file under TMPDIR, so nothing is left behind. Returns -1 on failure. */
 int scratch_open(GError **err);
 /* Appends all the bytes to a scratch file. */

@@ -181,8 +181,7 @@ outfile_commit(struct outfile *file, GError **err)
 void
 outfile_free(struct outfile *file)
 {
-	if (file->fd >= 0)
-		close(file->fd);
+	file_close(&file->fd);
 	if (file->temp) {
 		unlink(file->temp);
 		forget_temp(file);

@@ -39,14 +39,6 @@ struct worker {
 	struct signal_stack *signal_stack;
 };
 
-static _Thread_local unsigned own_worker;
-
-unsigned
-pipeline_worker(void)
-{
-	return own_worker;
-}
-
 static bool
 is_decided(struct pipeline *pipeline, const struct turn *turn, uint64_t job)
 {
@@ -121,7 +113,6 @@ worker_main(void *self)
 {
 	const struct worker *worker = self;
 
-	own_worker = worker->index;
 	signal_stack_enter(worker->signal_stack);
 	sched_setaffinity(0, sizeof(worker->pipeline->allowed), &worker->pipeline->allowed);
 	run_jobs(worker);

@@ -26,5 +26,3 @@ struct pipeline_stage {
 
 /* Runs jobs through the stages until a stage ends them, and returns when all are done. */
 void pipeline_run(const struct pipeline_stage *stages, size_t count, void *self);
-/* Returns the index of the calling worker, or 0 outside a pipeline. */
-unsigned pipeline_worker(void);

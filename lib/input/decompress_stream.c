@@ -161,9 +161,7 @@ decompress_stream_open(struct fd_range file, GError **err)
 
 	const char *cause = archive_error_string(archive);
 
-	error_set(err, ERROR_FAILED, "cannot unpack it: %s",
-		  cause ? cause : "damaged or cut short");
-	return NULL;
+	return fail_null(err, "cannot unpack it: %s", cause ? cause : "damaged or cut short");
 }
 
 void

@@ -1,6 +1,7 @@
 #include "lib/input/find_trace.h"
 
 #include "lib/base/error.h"
+#include "lib/base/names.h"
 #include "lib/input/archive.h"
 
 /* The search stops once there are more traces than a message lists. */
@@ -18,7 +19,7 @@ enum folder_part {
 };
 
 struct candidate {
-	char *path; /* a file's, or a folder's with its final slash; "" for the top */
+	const char *path; /* a file's, or a folder's with its final slash; "" for the top */
 	enum trace_files kind;
 };
 
@@ -89,19 +90,19 @@ struct search {
 	const struct members *members;
 	trace_test is_trace;
 	GHashTable *sessions; /* maps each folder that holds CTF metadata to its session */
-	GArray *candidates;
+	struct candidate candidates[MAX_LISTED + 1];
+	size_t count;
 	GError *unreadable; /* the error of the first file that could not be opened */
 };
 
 static void
 add_candidate(struct search *search, const char *path, enum trace_files kind)
 {
-	for (size_t i = 0; i < search->candidates->len; i++)
-		if (strcmp(g_array_index(search->candidates, struct candidate, i).path, path) == 0)
+	for (size_t i = 0; i < search->count; i++)
+		if (strcmp(search->candidates[i].path, path) == 0)
 			return;
-	if (search->candidates->len <= MAX_LISTED)
-		g_array_append_val(search->candidates,
-				   ((struct candidate){ g_strdup(path), kind }));
+	if (search->count <= MAX_LISTED)
+		search->candidates[search->count++] = (struct candidate){ text_intern(path), kind };
 }
 
 static void
@@ -200,8 +201,8 @@ refuse_several(const struct search *search, GError **err)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 
-	for (size_t i = 0; i < search->candidates->len; i++) {
-		const char *path = g_array_index(search->candidates, struct candidate, i).path;
+	for (size_t i = 0; i < search->count; i++) {
+		const char *path = search->candidates[i].path;
 
 		g_string_append_printf(names, "%s%s", i ? ", " : "",
 				       i == MAX_LISTED ? "..."
@@ -230,30 +231,22 @@ refuse_none(const struct search *search, GError **err)
 		    members->root ? "a directory" : "an archive");
 }
 
-static void
-candidate_clear(void *candidate)
-{
-	g_free(((struct candidate *)candidate)->path);
-}
-
 bool
 find_trace(struct members *members, trace_test is_trace, enum trace_files *kind, GError **err)
 {
 	g_autoptr(GHashTable) sessions =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
-	struct search search = { members, is_trace, sessions, candidates, NULL };
+	struct search search = { members, is_trace, .sessions = sessions };
 
-	g_array_set_clear_func(candidates, candidate_clear);
 	find_sessions(&search);
-	for (size_t i = 0; i < members->list->len && candidates->len <= MAX_LISTED; i++)
+	for (size_t i = 0; i < members->list->len && search.count <= MAX_LISTED; i++)
 		consider_file(&search, members_at(members, i));
-	if (candidates->len == 1) {
-		*kind = g_array_index(candidates, struct candidate, 0).kind;
-		keep_only(&search, members, &g_array_index(candidates, struct candidate, 0));
+	if (search.count == 1) {
+		*kind = search.candidates[0].kind;
+		keep_only(&search, members, &search.candidates[0]);
 	} else {
-		(candidates->len ? refuse_several : refuse_none)(&search, err);
+		(search.count ? refuse_several : refuse_none)(&search, err);
 	}
 	g_clear_error(&search.unreadable);
-	return candidates->len == 1;
+	return search.count == 1;
 }

@@ -183,10 +183,8 @@ input_open_member(const struct members *members, const struct member_file *membe
 {
 	const int fd = member_open(members, member);
 
-	if (fd < 0) {
-		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
-		return NULL;
-	}
+	if (fd < 0)
+		return fail_null(err, "%s", g_strerror(errno));
 
 	g_autoptr(Input) input = input_new();
 
@@ -258,10 +256,8 @@ open_path(const char *path, trace_test is_trace, GError **err)
 
 	input->file.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 						: open(path, O_RDONLY | O_CLOEXEC);
-	if (input->file.fd < 0 || fstat(input->file.fd, &file) != 0) {
-		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
-		return NULL;
-	}
+	if (input->file.fd < 0 || fstat(input->file.fd, &file) != 0)
+		return fail_null(err, "%s", g_strerror(errno));
 	if (S_ISDIR(file.st_mode))
 		return open_trace_among(members_of_directory(path, err), is_trace, err);
 	outfile_protect(&file);
@@ -279,11 +275,9 @@ input_open(const char *path, trace_test is_trace, GError **err)
 
 	for (int depth = 0; input && input_is_archive(input); depth++) {
 		if (depth == MAX_NESTED_ARCHIVES) {
-			error_set(err, ERROR_FAILED,
-				  "archives lie more than %d deep in one another",
-				  MAX_NESTED_ARCHIVES);
 			input_close(input);
-			return NULL;
+			return fail_null(err, "archives lie more than %d deep in one another",
+					 MAX_NESTED_ARCHIVES);
 		}
 		input = open_archive(input, is_trace, err);
 	}
@@ -295,10 +289,8 @@ input_close(struct input *input)
 {
 	g_clear_pointer(&input->stream, decompress_stream_close);
 	g_clear_pointer(&input->members, members_free);
-	if (input->file.fd >= 0)
-		close(input->file.fd);
-	if (input->scratch_fd >= 0)
-		close(input->scratch_fd);
+	file_close(&input->file.fd);
+	file_close(&input->scratch_fd);
 	pthread_mutex_destroy(&input->lock);
 	g_clear_error(&input->fault);
 	g_free(input);

@@ -9,22 +9,14 @@
 #include <unistd.h>
 
 #include "lib/base/error.h"
-
-static void
-member_free(void *self)
-{
-	struct member_file *member = self;
-
-	g_free(member->path);
-	g_free(member);
-}
+#include "lib/base/file.h"
 
 struct members *
 members_new(void)
 {
 	struct members *members = g_new0(struct members, 1);
 
-	members->list = g_ptr_array_new_with_free_func(member_free);
+	members->list = g_ptr_array_new_with_free_func(g_free);
 	members->scratch_fd = -1;
 	return members;
 }
@@ -33,8 +25,7 @@ void
 members_free(struct members *members)
 {
 	g_ptr_array_unref(members->list);
-	if (members->scratch_fd >= 0)
-		close(members->scratch_fd);
+	file_close(&members->scratch_fd);
 	free(members->root);
 	g_free(members);
 }
@@ -42,9 +33,11 @@ members_free(struct members *members)
 struct member_file *
 members_add(struct members *members, const char *path, uint64_t offset, uint64_t size)
 {
-	const struct member_file member = { g_strdup(path), offset, size };
-	struct member_file *added = g_memdup2(&member, sizeof(member));
+	struct member_file *added = g_malloc(sizeof(*added) + strlen(path) + 1);
 
+	added->offset = offset;
+	added->size = size;
+	g_stpcpy(added->path, path);
 	g_ptr_array_add(members->list, added);
 	return added;
 }
@@ -122,10 +115,8 @@ members_of_directory(const char *path, GError **err)
 	struct stat top;
 	bool ok = true;
 
-	if (!(members->root = realpath(path, NULL)) || stat(members->root, &top) != 0) {
-		error_set(err, ERROR_FAILED, "%s", g_strerror(errno));
-		return NULL;
-	}
+	if (!(members->root = realpath(path, NULL)) || stat(members->root, &top) != 0)
+		return fail_null(err, "%s", g_strerror(errno));
 	visit(&walk, "", &top);
 	for (char *folder; (folder = g_queue_pop_head(&walk.folders)); g_free(folder))
 		ok = ok && list_folder(&walk, folder, err);
@@ -139,24 +130,17 @@ compare_path(const void *path, const void *member)
 	return strcmp(path, (*(struct member_file *const *)member)->path);
 }
 
-static const struct member_file *
-find_path(const struct members *members, const char *path)
-{
-	const GPtrArray *list = members->list;
-	struct member_file **found =
-		list->len ? bsearch(path, list->pdata, list->len, sizeof(void *), compare_path)
-			  : NULL;
-
-	return found ? *found : NULL;
-}
-
 const struct member_file *
 members_beside(const struct members *members, const struct member_file *member, const char *name)
 {
 	g_autofree char *path = g_strdup_printf("%.*s%s", (int)(member_name(member) - member->path),
 						member->path, name);
 
-	return find_path(members, path);
+	/* The list holds `member`, so it is not empty. */
+	struct member_file **found = bsearch(path, members->list->pdata, members->list->len,
+					     sizeof(void *), compare_path);
+
+	return found ? *found : NULL;
 }
 
 const char *

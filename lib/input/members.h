@@ -11,9 +11,9 @@
 #define MAX_MEMBERS 100000
 
 struct member_file {
-	char *path;	 /* from the top of the directory or archive; not yet safe to print */
 	uint64_t offset; /* where its bytes start in the file that member_open() opens */
 	uint64_t size;
+	char path[]; /* from the top of the directory or archive; not yet safe to print */
 };
 
 typedef struct members {

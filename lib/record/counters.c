@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "lib/base/file.h"
+
 #define LARGEST_RING (512 * 1024)
 #define ALL_RINGS_MEMORY (4 * 1024 * 1024)
 
@@ -81,8 +83,7 @@ void
 counters_close(const struct counters *counters, int *fds)
 {
 	for (size_t i = 0; fds && i < counters->list->count; i++)
-		if (fds[i] >= 0)
-			close(fds[i]);
+		file_close(&fds[i]);
 	g_free(fds);
 }
 

@@ -5,15 +5,14 @@
 #include <unistd.h>
 
 #include "lib/base/error.h"
+#include "lib/base/file.h"
 
 static void
 close_rings(struct cpu_rings *all)
 {
 	for (size_t cpu = 0; cpu < all->count; cpu++) {
 		ring_clear(&all->rings[cpu]);
-		if (all->owners[cpu] >= 0)
-			close(all->owners[cpu]);
-		all->owners[cpu] = -1;
+		file_close(&all->owners[cpu]);
 	}
 }
 

@@ -117,8 +117,7 @@ destination_write(void *self, const void *bytes, size_t size, GError **err)
 void
 destination_free(struct destination *destination)
 {
-	if (destination->fd >= 0)
-		close(destination->fd);
+	file_close(&destination->fd);
 	if (destination->temporary)
 		unlink(destination->temporary);
 	g_free(destination->temporary);

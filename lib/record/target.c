@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "lib/base/error.h"
+#include "lib/base/file.h"
 
 enum shell_status {
 	CANNOT_RUN = 126,
@@ -177,12 +178,9 @@ target_check(struct target *target)
 void
 target_close(struct target *target)
 {
-	if (target->start_fd >= 0)
-		close(target->start_fd);
+	file_close(&target->start_fd);
 	while (target->program && !target_check(target))
 		poll(&(struct pollfd){ target->signals, POLLIN, 0 }, 1, -1);
-	if (target->exit_fd >= 0)
-		close(target->exit_fd);
-	if (target->signals >= 0)
-		close(target->signals);
+	file_close(&target->exit_fd);
+	file_close(&target->signals);
 }

@@ -328,8 +328,7 @@ void
 decode_result_clear(struct decode_result *decoded)
 {
 	for (size_t slot = 0; decoded->jobs && slot < PROCESS_POOL_MAX; slot++)
-		if (decoded->files[slot] >= 0)
-			close(decoded->files[slot]);
+		file_close(&decoded->files[slot]);
 	g_clear_pointer(&decoded->jobs, g_ptr_array_unref);
 	g_clear_pointer(&decoded->bad_ranges, g_array_unref);
 }

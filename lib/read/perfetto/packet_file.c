@@ -27,8 +27,7 @@ packet_file_clear(struct packet_file *file)
 	for (size_t i = 0; i < G_N_ELEMENTS(file->scratches); i++) {
 		struct scratch *scratch = &file->scratches[i];
 
-		if (scratch->fd >= 0)
-			close(scratch->fd);
+		file_close(&scratch->fd);
 		g_clear_error(&scratch->fault);
 		decompressor_free(scratch->deflate);
 		decompressor_free(scratch->zstd);
