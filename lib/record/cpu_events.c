@@ -84,15 +84,6 @@ queue_hotplug(struct cpu_events *all, enum event_kind kind, uint16_t cpu, ticks 
 	queue(all, event);
 }
 
-static void
-queue_gap(struct cpu_events *all, uint16_t cpu, ticks time)
-{
-	struct event event = event_at(NULL, EVENT_LOST, time, cpu);
-
-	event.lost.count = COUNT_UNKNOWN;
-	queue(all, event);
-}
-
 static int
 keep(GArray *fds, int fd)
 {
@@ -180,7 +171,7 @@ check_cpu(struct cpu_events *all, uint16_t number, bool is_online, ticks now)
 	const bool opened = is_online && open_cpu(all, number) == 0;
 
 	cpu->missed_until = opened ? perf_now() : now;
-	queue_gap(all, number, cpu->missed_until);
+	queue(all, event_loss(cpu->missed_until, number, COUNT_UNKNOWN));
 	if (!is_online)
 		queue_hotplug(all, EVENT_CPU_OFFLINE, number, now);
 	/* The gap lasts until the CPU's next switch. */
@@ -198,7 +189,7 @@ cpu_events_check(struct cpu_events *all)
 	bool missed = online.end > all->rings->count;
 
 	if (missed) {
-		queue_gap(all, CPU_NONE, now);
+		queue(all, event_loss(now, CPU_NONE, COUNT_UNKNOWN));
 		for (size_t cpu = 0; cpu < all->rings->count; cpu++)
 			all->cpus[cpu].missed_until = now;
 	}

@@ -34,9 +34,8 @@ recorder_emit(void *self, const struct event *event)
 	 */
 	if (event->cpu != CPU_NONE &&
 	    cpu_events_missed(recorder->cpu_events, event->cpu, event->time)) {
-		struct event gap = event_at(NULL, EVENT_LOST, event->time, event->cpu);
+		const struct event gap = event_loss(event->time, event->cpu, 0);
 
-		gap.lost.count = 0;
 		evtr_events_write(recorder->trace, &gap);
 	}
 	store(recorder, event);
@@ -62,9 +61,8 @@ add_sources(struct recorder *recorder, const struct cpu_rings *rings, size_t cou
 static void
 emit_loss(struct recorder *recorder, const struct ring_source *source, ticks time, uint64_t count)
 {
-	struct event event = event_at(NULL, EVENT_LOST, time, source->cpu);
+	const struct event event = event_loss(time, source->cpu, count);
 
-	event.lost.count = count;
 	if (source->counter == NO_COUNTER ||
 	    tracker_needed_samples(recorder->tracker, source->last_time))
 		recorder_emit(recorder, &event);

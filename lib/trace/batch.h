@@ -90,6 +90,16 @@ event_at(const struct event_type *type, enum event_kind kind, ticks time, uint16
 	return *event_init(&event, type, kind, time, cpu);
 }
 
+/* Returns an EVENT_LOST. */
+static inline struct event
+event_loss(ticks time, uint16_t cpu, uint64_t count)
+{
+	struct event loss = event_at(NULL, EVENT_LOST, time, cpu);
+
+	loss.lost.count = count;
+	return loss;
+}
+
 /* Adds an event. cpu is below MAX_CPUS, or CPU_NONE. The pointer lasts until the next is added. */
 static inline struct event *
 batch_add(struct batch *batch, const struct event_type *type, enum event_kind kind, ticks time,

@@ -14,8 +14,8 @@ struct child_ids {
 
 /* A sorted run is a stretch of one stream's events in time order, in a child's output. */
 struct sorted_run {
+	struct packet_range range; /* first, for packet_range_compare() */
 	struct run_header header;
-	struct packet_range range;
 	const struct child_ids *ids;
 	int fd;
 	uint64_t fetched; /* the file offset at which the buffer ends */

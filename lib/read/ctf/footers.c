@@ -130,18 +130,11 @@ describe(struct ctf *ctf)
 			ctf->user_losses);
 }
 
-static int
-compare_runs(const void *a, const void *b)
-{
-	return packet_range_compare(&((const struct sorted_run *)a)->range,
-				    &((const struct sorted_run *)b)->range);
-}
-
 void
 footers_read(struct ctf *ctf)
 {
 	for (size_t i = 0; i < ctf->decoded.jobs->len; i++)
 		read_job_footer(ctf, ctf->decoded.jobs->pdata[i]);
-	g_array_sort(ctf->runs, compare_runs);
+	g_array_sort(ctf->runs, packet_range_compare);
 	describe(ctf);
 }

@@ -39,7 +39,8 @@ struct class_decoder {
 	const struct class_field *status, *queue; /* in a state dump */
 };
 
-const char *
+/* Returns a text in the trace's environment, or "". */
+static const char *
 trace_text(const bt_trace *trace, const char *key)
 {
 	const bt_value *value = bt_trace_borrow_environment_entry_value_by_name_const(trace, key);
@@ -479,8 +480,7 @@ translate(struct translator *translator, const bt_event *source, ticks time, uin
 void
 translate_loss(uint64_t count, ticks time, uint16_t cpu, GString *out)
 {
-	struct event implied = event_at(NULL, EVENT_LOST, time, cpu);
+	const struct event implied = event_loss(time, cpu, count);
 
-	implied.lost.count = count;
 	pack_event(&implied, 0, out);
 }

@@ -24,9 +24,6 @@ struct translator {
 	name_id last_name;
 };
 
-/* Returns the value of a key in the trace's environment, or "". */
-const char *trace_text(const bt_trace *trace, const char *key);
-
 /* Sets up a translator that is zeroed but for `out_fd` and `flushed`. It is never freed. */
 void translator_init(struct translator *translator, const bt_trace *trace, kind_set payloads);
 

@@ -12,10 +12,8 @@ struct ring {
 bool
 dedup_is_duplicate(struct idmap *recent, uint16_t cpu, struct seen_event latest)
 {
-	struct ring *ring = idmap_get(recent, cpu);
+	struct ring *ring = idmap_ensure(recent, cpu, sizeof(*ring));
 
-	if (!ring)
-		idmap_set(recent, cpu, ring = g_new0(struct ring, 1));
 	for (unsigned age = 1; age <= REMEMBERED; age++) {
 		struct seen_event *old = &ring->events[(ring->next - age) % REMEMBERED];
 

@@ -128,6 +128,19 @@ state_spell(const struct state_layout *layout, uint64_t state, char text[STATE_T
 	return length;
 }
 
+void
+field_state(struct field_list *list, const char *name, const struct state_layout *layout,
+	    uint64_t state)
+{
+	char letters[STATE_TEXT_SIZE];
+	const size_t length = state_spell(layout, state, letters);
+
+	if (length)
+		field_text(list, name, letters, length);
+	else
+		field_hex(list, name, state);
+}
+
 static bool
 has_any(const char *letters, size_t length, const char *wanted)
 {

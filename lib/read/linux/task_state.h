@@ -14,6 +14,7 @@
 #pragma once
 
 #include "lib/trace/event.h"
+#include "lib/trace/fields.h"
 
 #define STATE_BITS 16
 /* This leaves room for every letter, the bars between them, "+" and a NUL. */
@@ -44,6 +45,10 @@ void state_layout_init(struct state_layout *layout, struct state_evidence eviden
 
 /* Spells a state as the kernel does, as in "D|K" or "R+". Returns the length, or 0 if ambiguous. */
 size_t state_spell(const struct state_layout *layout, uint64_t state, char text[STATE_TEXT_SIZE]);
+
+/* Writes a state as a field: in letters, or in hex if those would be ambiguous. */
+void field_state(struct field_list *list, const char *name, const struct state_layout *layout,
+		 uint64_t state);
 
 /* Converts a state's letters. Those that are not understood give PREV_VOLUNTARY. */
 enum prev_state prev_state_from_letters(const char *letters, size_t length);

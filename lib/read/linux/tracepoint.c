@@ -190,9 +190,7 @@ decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batc
 static inline task_id
 load_task(const uint8_t *bytes, bool big_endian)
 {
-	const int32_t id = (int32_t)load_u32(bytes, big_endian);
-
-	return id < 0 ? TASK_NONE : (task_id)id;
+	return task_of_tid((int32_t)load_u32(bytes, big_endian));
 }
 
 void

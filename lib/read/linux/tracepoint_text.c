@@ -30,19 +30,6 @@ list_address(struct field_list *list, const char *name, uint64_t address, const 
 		field_hex(list, name, address);
 }
 
-static void
-list_state(const struct tracepoint *tracepoint, struct field_list *list, const char *name,
-	   uint64_t state)
-{
-	char letters[STATE_TEXT_SIZE];
-	const size_t length = state_spell(tracepoint->states, state, letters);
-
-	if (length)
-		field_text(list, name, letters, length);
-	else
-		field_hex(list, name, state);
-}
-
 static inline void
 list_number(const struct tracepoint *tracepoint, const struct format_field *field,
 	    struct field_list *list, const char *name, uint64_t value)
@@ -54,7 +41,7 @@ list_number(const struct tracepoint *tracepoint, const struct format_field *fiel
 	else if (field->style == STYLE_UNSIGNED)
 		field_unsigned(list, name, value);
 	else if (field->style == STYLE_STATE)
-		list_state(tracepoint, list, name, value);
+		field_state(list, name, tracepoint->states, value);
 	else if (field->style == STYLE_CODE)
 		list_address(list, name, value, symbols_find(kernel_text_symbols(text), value));
 	else if (field->style == STYLE_KERNEL_STRING)

@@ -17,17 +17,13 @@ tracing_data_new(struct trace_info *info)
 	struct tracing_data *data = g_new0(struct tracing_data, 1);
 
 	data->info = info;
-	data->tracepoints = g_ptr_array_new();
+	data->tracepoints = g_ptr_array_new_with_free_func((GDestroyNotify)tracepoint_free);
 	return data;
 }
 
 void
 tracing_data_free(struct tracing_data *data)
 {
-	if (!data)
-		return;
-	for (size_t i = 0; i < data->tracepoints->len; i++)
-		tracepoint_free(data->tracepoints->pdata[i]);
 	g_ptr_array_unref(data->tracepoints);
 	idmap_clear(&data->formats, g_free);
 	kernel_text_clear(&data->kernel.text);

@@ -15,12 +15,9 @@ key_of(uint32_t table, uint64_t index)
 void
 ksyms_add(struct ksyms *ksyms, uint32_t *table, struct cursor interned_data)
 {
-	for (struct wire_field field; wire_next(&interned_data, &field);) {
-		if (field.key != INTERNED_KERNEL_SYMBOL)
-			continue;
-
-		const uint64_t index = wire_find(wire_inside(&field), STRING_INDEX).value;
-		const struct cursor text = wire_find_bytes(wire_inside(&field), STRING_TEXT);
+	for (struct cursor symbol; wire_next_of(&interned_data, INTERNED_KERNEL_SYMBOL, &symbol);) {
+		const uint64_t index = wire_find(symbol, STRING_INDEX).value;
+		const struct cursor text = wire_find_bytes(symbol, STRING_TEXT);
 		const name_id name = text.length ? name_intern(text.base, text.length) : 0;
 
 		if (!*table)

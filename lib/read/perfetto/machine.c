@@ -38,7 +38,7 @@ enum {
 
 struct known_thread {
 	name_id name;
-	int32_t pid;
+	int32_t pid; /* 0 if it is unknown */
 	bool is_idle;
 };
 
@@ -82,14 +82,9 @@ describe_thread(struct machine_info *machine, uint64_t tid, uint64_t pid, struct
 	if (!tid || tid > INT64_MAX)
 		return;
 
-	struct known_thread *thread = idmap_get(&machine->threads, tid);
+	struct known_thread *thread = idmap_ensure(&machine->threads, tid, sizeof(*thread));
 
-	if (!thread) {
-		thread = g_new(struct known_thread, 1);
-		*thread = (struct known_thread){ .pid = PID_NONE };
-		idmap_set(&machine->threads, tid, thread);
-	}
-	if (thread->pid == PID_NONE && pid && pid <= INT32_MAX)
+	if (!thread->pid && pid <= INT32_MAX)
 		thread->pid = (int32_t)pid;
 	thread->is_idle |= is_idle;
 	machine->has_idle_threads |= is_idle;
@@ -133,25 +128,17 @@ parse_process_tree(struct machine_info *machine, struct cursor message)
 static void
 parse_generic_tree(struct machine_info *machine, struct cursor message)
 {
-	for (struct wire_field field; wire_next(&message, &field);) {
-		const struct cursor entry = wire_inside(&field);
-
-		if (field.key == TREE_THREAD)
-			describe_thread(machine, wire_find(entry, GENERIC_THREAD_TID).value,
-					wire_find(entry, GENERIC_THREAD_PID).value,
-					wire_find_bytes(entry, GENERIC_THREAD_COMM),
-					wire_find(entry, GENERIC_THREAD_IS_IDLE).value);
-	}
+	for (struct cursor entry; wire_next_of(&message, TREE_THREAD, &entry);)
+		describe_thread(machine, wire_find(entry, GENERIC_THREAD_TID).value,
+				wire_find(entry, GENERIC_THREAD_PID).value,
+				wire_find_bytes(entry, GENERIC_THREAD_COMM),
+				wire_find(entry, GENERIC_THREAD_IS_IDLE).value);
 }
 
 static void
 parse_buffer_stats(struct machine_info *machine, struct cursor message)
 {
-	for (struct wire_field field; wire_next(&message, &field);) {
-		const struct cursor buffer = wire_inside(&field);
-
-		if (field.key != TRACE_STATS_BUFFER)
-			continue;
+	for (struct cursor buffer; wire_next_of(&message, TRACE_STATS_BUFFER, &buffer);) {
 		machine->has_buffer_stats = true;
 		machine->has_overwritten |= wire_find(buffer, BUFFER_CHUNKS_OVERWRITTEN).value != 0;
 		machine->has_discarded |= wire_find(buffer, BUFFER_CHUNKS_DISCARDED).value != 0;
@@ -184,9 +171,8 @@ parse_stats(struct machine_info *machine, struct cursor message)
 {
 	const uint64_t phase = wire_find(message, STATS_PHASE).value;
 
-	for (struct wire_field field; wire_next(&message, &field);)
-		if (field.key == STATS_CPU)
-			parse_cpu_stats(machine, phase, wire_inside(&field));
+	for (struct cursor cpu; wire_next_of(&message, STATS_CPU, &cpu);)
+		parse_cpu_stats(machine, phase, cpu);
 }
 
 void
@@ -219,7 +205,7 @@ machine_add_names(const struct machine_info *machine, struct batch *batch)
 		event->flags = EVENT_TIMELESS | (thread->is_idle ? EVENT_IDLE_THREAD : EVENT_HINT);
 		event->thread.task = slot->key;
 		event->thread.comm = thread->name;
-		event->thread.tgid = thread->pid;
+		event->thread.tgid = thread->pid ? thread->pid : PID_NONE;
 	}
 }
 

@@ -117,12 +117,9 @@ list_number(const struct field_iter *fields, struct field_list *list, const char
 	    enum field_style style)
 {
 	const uint64_t value = fields->value.value;
-	char letters[STATE_TEXT_SIZE];
-	const size_t length =
-		style == STYLE_STATE ? state_spell(fields->type->states, value, letters) : 0;
 
-	if (length)
-		field_text(list, name, letters, length);
+	if (style == STYLE_STATE)
+		field_state(list, name, fields->type->states, value);
 	else if (style == STYLE_SIGNED || style == STYLE_INT)
 		field_signed(list, name, style == STYLE_INT ? (int32_t)value : (int64_t)value);
 	else if (style == STYLE_UNSIGNED)

@@ -137,7 +137,8 @@ make_decoders(struct perfetto *reader)
 	for (size_t i = 0; i < reader->decoder_count; i++) {
 		const struct cpu_stream *stream = reader->index.streams->pdata[i];
 
-		stream_decoder_init(&reader->decoders[i], stream, &reader->types);
+		reader->decoders[i] =
+			(struct stream_decoder){ .reader.stream = stream, .types = &reader->types };
 		reader->cpus[stream->cpu].decoders++;
 	}
 	/* The task states are one more source, if there are any. */
@@ -151,7 +152,7 @@ perfetto_open(struct input *input, struct trace_info *info, GError **err)
 	struct perfetto *reader = g_new0(struct perfetto, 1);
 
 	index_read(&reader->index, input);
-	types_init(&reader->types, info, &reader->index);
+	reader->types = (struct types){ .info = info, .index = &reader->index };
 	if (!check_index(&reader->index, err)) {
 		perfetto_close(reader);
 		return NULL;

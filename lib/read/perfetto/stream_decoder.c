@@ -5,13 +5,6 @@
 #define COMPACT_PREV_STATES BYTES(2)
 
 void
-stream_decoder_init(struct stream_decoder *decoder, const struct cpu_stream *stream,
-		    struct types *types)
-{
-	*decoder = (struct stream_decoder){ .reader.stream = stream, .types = types };
-}
-
-void
 stream_decoder_clear(struct stream_decoder *decoder)
 {
 	part_reader_clear(&decoder->reader);

@@ -27,9 +27,6 @@ struct stream_decoder {
 	uint32_t after; /* the same for the end of the part */
 };
 
-/* Sets up a decoder, which must be rewound before it is read. */
-void stream_decoder_init(struct stream_decoder *decoder, const struct cpu_stream *stream,
-			 struct types *types);
 /* Frees the decoder's buffers. */
 void stream_decoder_clear(struct stream_decoder *decoder);
 /* Moves to the stream's first event, and reports any damage to the batch. */

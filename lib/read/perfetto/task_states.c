@@ -61,7 +61,7 @@ struct timed_task_event {
 struct task {
 	task_id tid;
 	enum task_state state;
-	uint16_t cpu;
+	uint16_t cpu; /* only while it is TASK_RUNNING */
 };
 
 static void
@@ -169,13 +169,9 @@ static struct task *
 task_of(struct task_states *states, const struct task_event *item)
 {
 	const uint64_t key = item->tid ? item->tid : ~(uint64_t)item->cpu;
-	struct task *task = idmap_get(&states->threads, key);
+	struct task *task = idmap_ensure(&states->threads, key, sizeof(*task));
 
-	if (!task) {
-		task = g_new(struct task, 1);
-		*task = (struct task){ item->tid, TASK_UNKNOWN, CPU_NONE };
-		idmap_set(&states->threads, key, task);
-	}
+	task->tid = item->tid;
 	return task;
 }
 

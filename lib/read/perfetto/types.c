@@ -84,12 +84,6 @@ static const struct known_type {
 };
 
 void
-types_init(struct types *types, struct trace_info *info, struct index *index)
-{
-	*types = (struct types){ .info = info, .index = index };
-}
-
-void
 types_clear(struct types *types)
 {
 	idmap_clear(&types->by_number, g_free);
@@ -160,11 +154,7 @@ type_from_descriptor(struct types *types, struct cursor descriptor)
 	struct cursor message = wire_find_bytes(descriptor, DESCRIPTOR_MESSAGE);
 	const char *name = name_in(message, MESSAGE_NAME);
 
-	for (struct wire_field field; wire_next(&message, &field);) {
-		if (field.key != MESSAGE_FIELD)
-			continue;
-
-		const struct cursor about = wire_inside(&field);
+	for (struct cursor about; wire_next_of(&message, MESSAGE_FIELD, &about);) {
 		const uint64_t number = wire_find(about, FIELD_NUMBER).value;
 
 		if (number >= NAMED_FIELDS)
@@ -188,16 +178,13 @@ parse_descriptors(void *self, struct cursor bundle)
 {
 	struct types *types = self;
 
-	for (struct wire_field field; wire_next(&bundle, &field);) {
-		if (field.key != BUNDLE_DESCRIPTOR)
-			continue;
-
-		const uint64_t number = wire_find(wire_inside(&field), DESCRIPTOR_NUMBER).value;
+	for (struct cursor descriptor; wire_next_of(&bundle, BUNDLE_DESCRIPTOR, &descriptor);) {
+		const uint64_t number = wire_find(descriptor, DESCRIPTOR_NUMBER).value;
 
 		if (number >= FIRST_DESCRIBED_TYPE && has_room(types) &&
 		    !idmap_get(&types->by_number, number))
 			idmap_set(&types->by_number, number,
-				  type_from_descriptor(types, wire_inside(&field)));
+				  type_from_descriptor(types, descriptor));
 	}
 }
 
@@ -215,9 +202,9 @@ find_generic(struct types *types, struct cursor message)
 		return type;
 	type = type_new(types);
 	type->generic = true;
-	for (struct wire_field field; count + 1 < NAMED_FIELDS && wire_next(&message, &field);)
-		if (field.key == GENERIC_FIELD)
-			type->names[++count] = name_in(wire_inside(&field), GENERIC_FIELD_NAME);
+	for (struct cursor field;
+	     count + 1 < NAMED_FIELDS && wire_next_of(&message, GENERIC_FIELD, &field);)
+		type->names[++count] = name_in(field, GENERIC_FIELD_NAME);
 	idmap_set(&types->by_name, name, type);
 	return type_bind(types, type, NULL, name ? name_text(name) : "generic");
 }

@@ -56,8 +56,6 @@ struct types {
 	bool has_descriptors; /* they have been looked for */
 };
 
-/* Makes an empty set of types. The caller must fill in `states` before any event is decoded. */
-void types_init(struct types *types, struct trace_info *info, struct index *index);
 /* Frees every type. */
 void types_clear(struct types *types);
 

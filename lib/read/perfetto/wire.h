@@ -109,6 +109,19 @@ wire_inside(const struct wire_field *field)
 	return cursor_over(field->bytes, wire_has_bytes(field) ? field->value : 0, false);
 }
 
+/* Moves past the next field with this key, and gives its bytes. Returns false if there is none. */
+static inline bool
+wire_next_of(struct cursor *c, uint64_t key, struct cursor *inside)
+{
+	for (struct wire_field field; wire_next(c, &field);) {
+		if (field.key == key) {
+			*inside = wire_inside(&field);
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Returns the first field with this key, or one whose key and value are 0. */
 static inline struct wire_field
 wire_find(struct cursor message, uint64_t key)

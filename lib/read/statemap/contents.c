@@ -88,7 +88,7 @@ static void
 parse_event(struct contents *contents, const struct json_record *record, struct cursor members)
 {
 	const struct event_record event_record = { member_name(members, "event"),
-						   member_name(members, "target") };
+						   member_name(members, "target"), NULL };
 	uint32_t index;
 
 	if (!event_record.event) {

@@ -10,6 +10,7 @@
 /* A record with an "event" member, which changes no state. */
 struct event_record {
 	name_id event, target;
+	const struct event_type *type; /* set once all are read */
 };
 
 /* What the sort holds for a record, beside its time. */

@@ -14,8 +14,7 @@ struct statemap {
 	struct threads *threads;
 	struct trace_info *info;
 	struct record_type state_type;
-	GHashTable *event_record_types; /* by name */
-	const struct record_type **type_of_event_record;
+	struct idmap event_record_types; /* by name */
 	const char *fault;
 	bool faults_reported; /* in this scan */
 };
@@ -69,20 +68,17 @@ make_types(struct statemap *statemap)
 		event_type_new(statemap->info, NULL, "state", &state_ops),
 		contents,
 	};
-	statemap->type_of_event_record =
-		g_new(const struct record_type *, contents->event_records->len);
 	for (size_t i = 0; i < contents->event_records->len; i++) {
-		const char *name = name_text(
-			g_array_index(contents->event_records, struct event_record, i).event);
-		struct record_type *type = g_hash_table_lookup(statemap->event_record_types, name);
+		struct event_record *record =
+			&g_array_index(contents->event_records, struct event_record, i);
+		struct record_type *type =
+			idmap_ensure(&statemap->event_record_types, record->event, sizeof(*type));
 
-		if (!type) {
-			type = g_new(struct record_type, 1);
-			type->type = event_type_new(statemap->info, NULL, name, &event_record_ops);
-			type->contents = contents;
-			g_hash_table_insert(statemap->event_record_types, (void *)name, type);
-		}
-		statemap->type_of_event_record[i] = type;
+		if (!type->contents)
+			type->type = event_type_new(statemap->info, NULL, name_text(record->event),
+						    &event_record_ops);
+		type->contents = contents;
+		record->type = &type->type;
 	}
 }
 
@@ -150,8 +146,7 @@ close_statemap(void *self)
 
 	g_clear_pointer(&statemap->threads, threads_free);
 	contents_clear(&statemap->contents);
-	g_hash_table_unref(statemap->event_record_types);
-	g_free((void *)statemap->type_of_event_record);
+	idmap_clear(&statemap->event_record_types, g_free);
 	g_free(statemap);
 }
 
@@ -162,7 +157,6 @@ open_statemap(struct input *input, struct trace_info *info, GError **err)
 	struct contents *contents = &statemap->contents;
 
 	statemap->info = info;
-	statemap->event_record_types = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (!contents_read(contents, input, err)) {
 		close_statemap(statemap);
 		return NULL;
@@ -207,14 +201,13 @@ add_state(struct statemap *statemap, struct batch *batch, ticks time, union entr
 static void
 add_event(const struct statemap *statemap, struct batch *batch, ticks time, union entry entry)
 {
-	struct event *event =
-		batch_add(batch, &statemap->type_of_event_record[entry.index]->type, EVENT_OTHER,
-			  time, threads_cpu(statemap->threads, entry.entity));
+	const struct event_record *record =
+		&g_array_index(statemap->contents.event_records, struct event_record, entry.index);
+	struct event *event = batch_add(batch, record->type, EVENT_OTHER, time,
+					threads_cpu(statemap->threads, entry.entity));
 
 	event->entity = entry.entity;
-	event->other_name =
-		g_array_index(statemap->contents.event_records, struct event_record, entry.index)
-			.target;
+	event->other_name = record->target;
 }
 
 static bool

@@ -50,20 +50,9 @@ take_process(const char **at, struct columns *columns)
 }
 
 static inline bool
-take_cpu_number(const char **at, struct columns *columns)
-{
-	uint64_t cpu;
-
-	if (!take_unsigned(at, &cpu) || cpu >= MAX_CPUS)
-		return false;
-	columns->cpu = (uint16_t)cpu;
-	return true;
-}
-
-static inline bool
 take_cpu(const char **at, struct columns *columns)
 {
-	return take_text(at, "[") && (take_cpu_number(at, columns) || take_text(at, "-01")) &&
+	return take_text(at, "[") && (take_cpu_number(at, &columns->cpu) || take_text(at, "-01")) &&
 	       take_text(at, "]");
 }
 
@@ -143,7 +132,7 @@ take_ftrace_columns(const char **at, struct columns *columns, size_t flag_count)
 	}
 	if (G_UNLIKELY(**at != '[')) {
 		columns->layout = LAYOUT_LATENCY;
-		return take_cpu_number(at, columns) &&
+		return take_cpu_number(at, &columns->cpu) &&
 		       (**at == '-' ? take_raw_flags(at, columns)
 				    : take_flags(at, columns, flag_count)) &&
 		       take_time(at, columns);

@@ -72,3 +72,15 @@ struct token event_without_modifiers(struct token event);
  * Returns the length of the system: that of "sched:" in "sched:sched_switch", and 0 in "cycles:u".
  */
 size_t event_system_length(struct token event);
+
+/* Reads a CPU's number, which must be below MAX_CPUS. */
+static inline bool
+take_cpu_number(const char **at, uint16_t *cpu)
+{
+	uint64_t number;
+
+	if (!take_unsigned(at, &number) || number >= MAX_CPUS)
+		return false;
+	*cpu = (uint16_t)number;
+	return true;
+}

@@ -38,10 +38,9 @@ release(struct losses *losses, size_t slot, ticks time)
 	if (!losses->slots[slot].waits)
 		return;
 
-	struct event loss =
-		event_at(NULL, EVENT_LOST, time, slot == ANY_CPU ? CPU_NONE : (uint16_t)slot);
+	const struct event loss = event_loss(time, slot == ANY_CPU ? CPU_NONE : (uint16_t)slot,
+					     losses->slots[slot].count);
 
-	loss.lost.count = losses->slots[slot].count;
 	g_array_append_val(losses->placed, loss);
 	losses->slots[slot] = (struct waiting_loss){ 0 };
 	losses->waiting--;

@@ -20,10 +20,9 @@ enum pending {
 static inline struct event
 pending_placeholder(enum pending what, uint16_t cpu, uint64_t count)
 {
-	struct event loss = event_at(NULL, EVENT_LOST, NO_TIME, cpu);
+	struct event loss = event_loss(NO_TIME, cpu, count);
 
 	loss.number = (int32_t)what;
-	loss.lost.count = count;
 	return loss;
 }
 

@@ -187,17 +187,13 @@ static void
 list_state(const struct dialect *dialect, struct field_list *list, const char *name,
 	   struct value state)
 {
-	char letters[STATE_TEXT_SIZE] = { dialect_state_letter(dialect, *state.text.at) };
-	const bool numeric = state.sort == VALUE_DECIMAL || state.sort == VALUE_HEX;
-	const size_t length = numeric ? state_spell(&dialect->states, state.number, letters)
-				      : state.text.length == 1;
+	const char letter = dialect_state_letter(dialect, *state.text.at);
 
-	if (length)
-		field_text(list, name, letters, length);
-	else if (numeric)
-		field_hex(list, name, state.number);
+	if (state.sort == VALUE_DECIMAL || state.sort == VALUE_HEX)
+		field_state(list, name, &dialect->states, state.number);
 	else
-		field_text(list, name, state.text.at, state.text.length);
+		field_text(list, name, state.text.length == 1 ? &letter : state.text.at,
+			   state.text.length);
 }
 
 /* The kernel prints a system call's result in hex, errors too. */

@@ -1,21 +1,11 @@
 #include "lib/read/text/remarks.h"
 
+#include "lib/read/text/columns.h"
 #include "lib/trace/event.h"
 
 #define MICROSECOND_DIGITS 6
 /* perf gives its off-CPU totals times from 2^64 - 2^32 ns on, so that they come last. */
 #define OFF_CPU_SECONDS "18446744069."
-
-static bool
-take_cpu(const char **at, struct remark *remark)
-{
-	uint64_t cpu;
-
-	if (!take_unsigned(at, &cpu) || cpu >= MAX_CPUS)
-		return false;
-	remark->cpu = (uint16_t)cpu;
-	return true;
-}
 
 /* Reads "CPU:1 [LOST 283 EVENTS]" or "CPU:1 [297 EVENTS DROPPED]". The count may be missing. */
 static bool
@@ -23,7 +13,8 @@ read_loss(struct token line, struct remark *remark)
 {
 	const char *at = token_find(line, "CPU:");
 
-	if (!at || !take_text(&at, "CPU:") || !take_cpu(&at, remark) || !take_text(&at, " ["))
+	if (!at || !take_text(&at, "CPU:") || !take_cpu_number(&at, &remark->cpu) ||
+	    !take_text(&at, " ["))
 		return false;
 	take_text(&at, "LOST ");
 	if (!take_unsigned(&at, &remark->count))
@@ -108,7 +99,7 @@ remark_read(struct token line)
 	const char *at = skip_spaces(line.at);
 
 	line = token_between(at, token_end(line));
-	if (take_text(&at, "##### CPU ") && take_cpu(&at, &remark) &&
+	if (take_text(&at, "##### CPU ") && take_cpu_number(&at, &remark.cpu) &&
 	    take_text(&at, " buffer started"))
 		remark.kind = REMARK_START;
 	else if (read_header(line, &remark))

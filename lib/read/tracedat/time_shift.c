@@ -1,22 +1,16 @@
 #include "lib/read/tracedat/time_shift.h"
 
+#include "lib/base/ticks.h"
 #include "lib/trace/event.h"
 
 #define FLAG_INTERPOLATE 1
 
 /* From `time` on, the host's clock is the guest's * scaling / 2^fraction_bits + offset. */
 struct clock_sample {
-	uint64_t time, scaling, fraction_bits;
+	ticks time; /* first, for ticks_compare() */
+	uint64_t scaling, fraction_bits;
 	int64_t offset;
 };
-
-static int
-compare_samples(const void *left, const void *right)
-{
-	const struct clock_sample *a = left, *b = right;
-
-	return (a->time > b->time) - (a->time < b->time);
-}
 
 static GArray *
 read_samples(struct cursor *value)
@@ -62,7 +56,7 @@ time_shift_read(struct time_shift *shift, struct cursor value)
 			g_array_index(samples, struct clock_sample, i).fraction_bits = bits;
 			sound &= bits < 64;
 		}
-		g_array_sort(samples, compare_samples);
+		g_array_sort(samples, ticks_compare);
 	}
 	if (!sound || value.overrun)
 		time_shift_clear(shift);
