@@ -124,7 +124,7 @@ axis_grid(struct canvas *canvas, const GArray *axis, struct box area, uint32_t c
 		canvas_box(canvas,
 			   (struct box){ area.x + MIN(x, area.width - 1), area.y, 1, area.height });
 	}
-	canvas_paint(canvas, (struct paint){ .colour = colour }, NULL);
+	canvas_fill(canvas, colour, NULL);
 }
 
 char *

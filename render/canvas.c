@@ -125,6 +125,7 @@ add_shape(struct canvas *canvas, struct shape shape)
 		cairo_path_destroy(path);
 		shape.path = g_string_chunk_insert(canvas->strings, canvas->path->str);
 		g_array_append_val(canvas->drawing.shapes, shape);
+		canvas->drawing.has_hatch |= shape.paint.hatched;
 	}
 	cairo_new_path(canvas->cairo);
 }
@@ -145,10 +146,16 @@ canvas_paint(struct canvas *canvas, struct paint paint, const char *tooltip)
 }
 
 void
+canvas_fill(struct canvas *canvas, uint32_t colour, const char *tooltip)
+{
+	canvas_paint(canvas, (struct paint){ .colour = colour }, tooltip);
+}
+
+void
 canvas_fill_box(struct canvas *canvas, struct box box, uint32_t colour)
 {
 	canvas_box(canvas, box);
-	canvas_paint(canvas, (struct paint){ .colour = colour }, NULL);
+	canvas_fill(canvas, colour, NULL);
 }
 
 static void

@@ -67,6 +67,8 @@ void canvas_polygon(struct canvas *canvas, double x, double y, const double (*co
 void canvas_circle(struct canvas *canvas, double x, double y, double radius);
 /* Fills or strokes the path, if there is one, and clears it. The tooltip may be NULL. */
 void canvas_paint(struct canvas *canvas, struct paint paint, const char *tooltip);
+/* Does the same with a plain colour. */
+void canvas_fill(struct canvas *canvas, uint32_t colour, const char *tooltip);
 /* Fills a rectangle with one colour. */
 void canvas_fill_box(struct canvas *canvas, struct box box, uint32_t colour);
 

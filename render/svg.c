@@ -216,15 +216,6 @@ write_document(struct svg_out *svg_out)
 	check(svg_out, xmlTextWriterEndDocument(svg_out->xml));
 }
 
-static bool
-has_hatch(const struct drawing *drawing)
-{
-	for (size_t i = 0; i < drawing->shapes->len; i++)
-		if (g_array_index(drawing->shapes, struct shape, i).paint.hatched)
-			return true;
-	return false;
-}
-
 /* Derives an id from the drawing, so that it is stable and differs between figures. */
 static char *
 unique_id(const struct drawing *drawing)
@@ -255,7 +246,7 @@ drawing_to_svg(const struct drawing *drawing, GError **err)
 {
 	g_autoptr(GString) svg = g_string_new(NULL);
 	g_autoptr(GString) scratch = g_string_new(NULL);
-	g_autofree char *hatch_id = has_hatch(drawing) ? unique_id(drawing) : NULL;
+	g_autofree char *hatch_id = drawing->has_hatch ? unique_id(drawing) : NULL;
 	xmlOutputBuffer *buffer = xmlOutputBufferCreateIO(collect, NULL, svg, NULL);
 	struct svg_out svg_out = {
 		.drawing = drawing,

@@ -21,6 +21,7 @@ struct drawing {
 	double height;
 	const char *title, *description;
 	GArray *shapes, *labels;
+	bool has_hatch; /* some shape is hatched */
 };
 
 /* Returns the drawing as an <svg> element, or NULL with an error. */

@@ -200,7 +200,7 @@ draw_backdrop(struct draw_context *context, size_t first_row, struct box area)
 		row->axis = labels;
 		draw_row_background(context, row);
 	}
-	canvas_paint(canvas, (struct paint){ .colour = theme->well }, NULL);
+	canvas_fill(canvas, theme->well, NULL);
 	/* The first column title is short, so the last label may reach a little way towards it. */
 	axis_label(canvas, axis, labels,
 		   (struct box){ .x = MARGIN, .width = area.x + area.width + 24 - MARGIN },

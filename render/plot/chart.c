@@ -65,8 +65,9 @@ chart_y(const struct chart *chart, struct value_axis axis, double value)
 }
 
 void
-chart_label_height(struct chart *chart, double y, const char *text)
+chart_grid_line(struct chart *chart, double y, const char *text)
 {
+	canvas_box(chart->figure.canvas, (struct box){ LEFT, y, chart->area.width, 1 });
 	canvas_label(chart->figure.canvas,
 		     (struct pen){ AXIS_FONT, chart->figure.theme->quiet_text, ANCHOR_END },
 		     LEFT - LABEL_GAP, y, LEFT - LABEL_GAP - 2, text);
@@ -86,11 +87,9 @@ chart_value_axis(struct chart *chart, double low, double high, enum plot_unit un
 		const double y = round(chart_y(chart, axis, (first + i) * step));
 		g_autofree char *text = value_text((first + i) * step, step, unit);
 
-		canvas_box(chart->figure.canvas, (struct box){ LEFT, y, chart->area.width, 1 });
-		chart_label_height(chart, y, text);
+		chart_grid_line(chart, y, text);
 	}
-	canvas_paint(chart->figure.canvas, (struct paint){ .colour = chart->figure.theme->grid },
-		     NULL);
+	canvas_fill(chart->figure.canvas, chart->figure.theme->grid, NULL);
 	return axis;
 }
 

@@ -31,8 +31,8 @@ struct value_axis chart_value_axis(struct chart *chart, double low, double high,
 				   enum plot_unit unit);
 /* Returns the y coordinate of a value on the axis. */
 double chart_y(const struct chart *chart, struct value_axis axis, double value);
-/* Labels one height of a vertical axis. */
-void chart_label_height(struct chart *chart, double y, const char *text);
+/* Adds a line across the area to the path, and labels it on the left. */
+void chart_grid_line(struct chart *chart, double y, const char *text);
 /* Draws the horizontal axis and its name, and moves the figure on below them. */
 void chart_horizontal_axis(struct chart *chart, const GArray *axis, const char *name);
 /* Draws a horizontal axis of time, and moves the figure on below it. */

@@ -79,7 +79,7 @@ draw_shade(struct chart *chart, const struct heat_map *map, struct shades shades
 				   cell_box(chart, map, i / map->buckets.count,
 					    i % map->buckets.count));
 	canvas_box(chart->figure.canvas, legend_add(&chart->figure, 14, text));
-	canvas_paint(chart->figure.canvas, (struct paint){ .colour = colour }, text);
+	canvas_fill(chart->figure.canvas, colour, text);
 }
 
 static void
@@ -92,12 +92,9 @@ draw_edges(struct chart *chart, const struct heat_map *map)
 		const double y = y_of_edge(chart, map, edge);
 		g_autofree char *text = edge_text(map->buckets, edge, map->words.unit);
 
-		canvas_box(chart->figure.canvas,
-			   (struct box){ chart->area.x, y, chart->area.width, 1 });
-		chart_label_height(chart, y, text);
+		chart_grid_line(chart, y, text);
 	}
-	canvas_paint(chart->figure.canvas, (struct paint){ .colour = chart->figure.theme->grid },
-		     NULL);
+	canvas_fill(chart->figure.canvas, chart->figure.theme->grid, NULL);
 }
 
 GString *

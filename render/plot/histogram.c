@@ -25,8 +25,7 @@ draw_bar(struct chart *chart, const struct histogram_plot *plot, struct value_ax
 		   (struct box){ area.x + left + gap, foot - height,
 				 MAX(round(width * (double)(bucket + 1)) - left - gap, 1),
 				 height });
-	canvas_paint(chart->figure.canvas,
-		     (struct paint){ .colour = chart->figure.theme->colours[0] }, tooltip);
+	canvas_fill(chart->figure.canvas, chart->figure.theme->colours[0], tooltip);
 }
 
 /* Returns a value's position along the axis, from 0 to 1. */

@@ -54,8 +54,7 @@ draw_ranges(const struct value_chart *d, uint32_t colour)
 				   (struct box){ x_of(d, i), top, d->column_width,
 						 y_of(d, column->min) - top });
 	}
-	canvas_paint(d->chart.figure.canvas, (struct paint){ .colour = colour },
-		     "least to greatest");
+	canvas_fill(d->chart.figure.canvas, colour, "least to greatest");
 }
 
 static void
@@ -98,7 +97,7 @@ draw_dots(const struct value_chart *d, double radius, uint32_t colour)
 		if (d->plot->columns[i].count)
 			canvas_circle(d->chart.figure.canvas, x_of(d, i) + d->column_width / 2,
 				      y_of(d, d->plot->columns[i].mean), radius);
-	canvas_paint(d->chart.figure.canvas, (struct paint){ .colour = colour }, "mean");
+	canvas_fill(d->chart.figure.canvas, colour, "mean");
 }
 
 static void

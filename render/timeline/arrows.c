@@ -71,10 +71,8 @@ draw_arrow_ends(struct draw_context *context, struct arrow arrow, const char *to
 	canvas_polygon(canvas, arrow.x, arrow.to, outline, G_N_ELEMENTS(outline));
 	if (arrow.has_source)
 		canvas_circle(canvas, arrow.x, arrow.from, 1.8);
-	canvas_paint(canvas,
-		     (struct paint){ .colour = arrow.by_interrupt ? theme->colours[COLOUR_SOFTIRQ]
-								  : theme->text },
-		     tooltip);
+	canvas_fill(canvas, arrow.by_interrupt ? theme->colours[COLOUR_SOFTIRQ] : theme->text,
+		    tooltip);
 }
 
 void

@@ -288,8 +288,7 @@ separate_neighbours(const struct painting *painting)
 			canvas_box(painting->canvas, (struct box){ after.x - HAIRLINE / 2, after.y,
 								   HAIRLINE, after.height });
 	}
-	canvas_paint(painting->canvas,
-		     (struct paint){ .colour = painting->context->figure.theme->background }, NULL);
+	canvas_fill(painting->canvas, painting->context->figure.theme->background, NULL);
 }
 
 /*
@@ -319,9 +318,8 @@ mark_subpixel_cells(const struct painting *painting)
 			i = end;
 		}
 	}
-	canvas_paint(painting->canvas,
-		     (struct paint){ .colour = painting->context->figure.theme->rule },
-		     "too brief to draw; zoom in with -i");
+	canvas_fill(painting->canvas, painting->context->figure.theme->rule,
+		    "too brief to draw; zoom in with -i");
 }
 
 void

@@ -59,7 +59,7 @@ explain_features(struct draw_context *context)
 
 		for (int i = 0; i < 3; i++)
 			canvas_box(canvas, (struct box){ box.x + 3 * i, box.y + 5, 1, 3 });
-		canvas_paint(canvas, (struct paint){ .colour = theme->rule }, NULL);
+		canvas_fill(canvas, theme->rule, NULL);
 	}
 	if (context->features & FEATURE_WAKEUP)
 		draw_sample_arrow(context, legend_add(&context->figure, 5, "woken by a thread"),

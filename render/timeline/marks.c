@@ -41,7 +41,7 @@ draw_mark(struct draw_context *context, enum mark_kind kind, double x, double y,
 	trace_mark(canvas, kind, x, y);
 	canvas_paint(canvas, (struct paint){ .colour = outline, .stroke = 2 }, NULL);
 	trace_mark(canvas, kind, x, y);
-	canvas_paint(canvas, (struct paint){ .colour = fill }, tooltip);
+	canvas_fill(canvas, fill, tooltip);
 	context->marks |= 1U << kind;
 }
 
@@ -131,9 +131,8 @@ draw_rug(struct draw_context *context, const struct row_place *where, const GArr
 			   (struct box){ floor(context_x(context, mark->time)),
 					 where->main.y + where->main.height - height, 1, height });
 	}
-	canvas_paint(context->figure.canvas,
-		     (struct paint){ .colour = context->figure.theme->quiet_text },
-		     "too many to mark, so counted; zoom in with -i");
+	canvas_fill(context->figure.canvas, context->figure.theme->quiet_text,
+		    "too many to mark, so counted; zoom in with -i");
 }
 
 void

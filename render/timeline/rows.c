@@ -126,8 +126,7 @@ draw_busy_bar(struct draw_context *context, const struct row_place *where,
 	canvas_fill_box(context->figure.canvas, bar, context->figure.theme->well);
 	bar.width *= (double)row->busy / (double)row->known;
 	canvas_box(context->figure.canvas, bar);
-	canvas_paint(context->figure.canvas,
-		     (struct paint){ .colour = context->figure.theme->rule }, tooltip);
+	canvas_fill(context->figure.canvas, context->figure.theme->rule, tooltip);
 }
 
 static void
@@ -244,8 +243,7 @@ draw_counter(struct draw_context *context, const struct row_place *where)
 	g_autofree char *total = count_text(row->total);
 	g_autofree char *tooltip = g_strdup_printf("%s: %s in all", row->name, total);
 
-	canvas_paint(context->figure.canvas,
-		     (struct paint){ .colour = context->figure.theme->quiet_text }, tooltip);
+	canvas_fill(context->figure.canvas, context->figure.theme->quiet_text, tooltip);
 	write_name(context, where, row->name);
 	write_remark(context, where,
 		     g_strdup_printf("0 to %s/%s", rate, timeline->hz ? "s" : "cycle"));

@@ -16,11 +16,11 @@ append_note(GString *out, const char *text, size_t limit)
 }
 
 static void
-append_name(GString *out, const char *name, const char *id)
+append_name(GString *out, const char *before, const char *name, const char *id)
 {
 	const size_t length = text_length_within(name, MAX_NAME_BYTES);
 
-	append_bytes(out, name, length);
+	append_bytes(g_string_append(out, before), name, length);
 	if (name[length])
 		g_string_append(out, "…");
 	if (id && strcmp(id, name) != 0)
@@ -29,14 +29,14 @@ append_name(GString *out, const char *name, const char *id)
 
 /* Appends a time since the first event, finely enough to tell one column from the next. */
 static void
-append_moment(GString *out, const struct timeline *timeline, ticks time)
+append_moment(GString *out, const char *before, const struct timeline *timeline, ticks time)
 {
 	const uint64_t ns = ticks_to_ns(time - MIN(time, timeline->origin), timeline->hz);
 	const uint64_t grain = ticks_to_ns(timeline->length, timeline->hz) / 1000;
 	/* Cycles are given in full. */
 	const struct time_unit unit = time_unit_for(timeline->hz ? ns : 0, timeline->hz);
 
-	append_unsigned(out, ns / unit.size);
+	append_unsigned(g_string_append(out, before), ns / unit.size);
 	for (uint64_t digit = unit.size / 10; digit && digit * 10 > grain; digit /= 10)
 		g_string_append_printf(out, "%s%d", digit == unit.size / 10 ? "." : "",
 				       (int)(ns / digit % 10));
@@ -48,7 +48,7 @@ subject_text(const char *name, const char *id)
 {
 	GString *out = g_string_new(NULL);
 
-	append_name(out, name, id);
+	append_name(out, "", name, id);
 	return g_string_free(out, FALSE);
 }
 
@@ -57,7 +57,7 @@ row_text(const struct thread_row *row, uint64_t most_running)
 {
 	GString *out = g_string_new(NULL);
 
-	append_name(out, row->name, row->id);
+	append_name(out, "", row->name, row->id);
 	if (row->threads > 1)
 		g_string_append_printf(out, " (%u threads; a full bar is %" PRIu64 " running)",
 				       row->threads, most_running);
@@ -83,7 +83,8 @@ append_piece_subject(GString *out, const struct timeline *timeline, const struct
 {
 	if (piece->colour_index >= COLOUR_STATE) {
 		g_string_append_printf(out, "%s: ", subject);
-		append_name(out, timeline->states[piece->colour_index - COLOUR_STATE].name, NULL);
+		append_name(out, "", timeline->states[piece->colour_index - COLOUR_STATE].name,
+			    NULL);
 		if (piece->id)
 			append_note(out, piece->id, 3 * (size_t)MAX_NAME_BYTES);
 		g_string_append(out, " for ");
@@ -95,7 +96,7 @@ append_piece_subject(GString *out, const struct timeline *timeline, const struct
 	} else if (piece->colour_index == COLOUR_UNKNOWN) {
 		g_string_append(out, "no data for ");
 	} else {
-		append_name(out, piece->name ? piece->name : subject, piece->id);
+		append_name(out, "", piece->name ? piece->name : subject, piece->id);
 		g_string_append(out, piece->colour_index == COLOUR_SECTION ? " took "
 				     : piece->colour_index == COLOUR_KERNEL
 					     ? " ran in a system call for "
@@ -115,12 +116,9 @@ piece_text(const struct timeline *timeline, const struct piece *piece, const cha
 		g_string_append_printf(out, " %s CPU %u",
 				       piece->colour_index == COLOUR_RUNNABLE ? "for" : "on",
 				       piece->cpu);
-	g_string_append(out, " from ");
-	append_moment(out, timeline, piece->whole.begin);
-	if (piece->colour_index == COLOUR_RUNNABLE && piece->name) {
-		g_string_append(out, ", woken by ");
-		append_name(out, piece->name, NULL);
-	}
+	append_moment(out, " from ", timeline, piece->whole.begin);
+	if (piece->colour_index == COLOUR_RUNNABLE && piece->name)
+		append_name(out, ", woken by ", piece->name, NULL);
 	return g_string_free(out, FALSE);
 }
 
@@ -158,8 +156,7 @@ mark_text(const struct timeline *timeline, const struct mark *mark, const char *
 	if (mark->cpu != NO_CPU)
 		g_string_append_printf(out, " %s CPU %u",
 				       mark->kind == MARK_MIGRATION ? "to" : "on", mark->cpu);
-	g_string_append(out, " at ");
-	append_moment(out, timeline, mark->time);
+	append_moment(out, " at ", timeline, mark->time);
 	if (mark->text && *mark->text)
 		g_string_append_printf(out, ": %s", mark->text);
 	if (mark->count > 1)
@@ -172,11 +169,9 @@ wakeup_text(const struct timeline *timeline, const struct wakeup *wakeup)
 {
 	GString *out = g_string_new(NULL);
 
-	append_name(out, wakeup->waker, NULL);
-	g_string_append(out, " woke ");
-	append_name(out, wakeup->to->name, NULL);
-	g_string_append(out, " at ");
-	append_moment(out, timeline, wakeup->time);
+	append_name(out, "", wakeup->waker, NULL);
+	append_name(out, " woke ", wakeup->to->name, NULL);
+	append_moment(out, " at ", timeline, wakeup->time);
 	return g_string_free(out, FALSE);
 }
 
@@ -188,10 +183,8 @@ append_entity_facts(GString *out, const struct timeline *timeline)
 				       timeline->sort_state ? "top" : "the most active",
 				       timeline->entity_count);
 	append_counted(out, timeline->entities_in_all, "entity", "entities");
-	if (timeline->sort_state) {
-		g_string_append(out, " by time in ");
-		append_name(out, timeline->sort_state->name, NULL);
-	}
+	if (timeline->sort_state)
+		append_name(out, " by time in ", timeline->sort_state->name, NULL);
 	if (timeline->threads) {
 		g_string_append(out, SEPARATOR);
 		append_counted(out, timeline->threads, "thread", "threads");
@@ -222,10 +215,8 @@ timeline_facts(const struct timeline *timeline)
 	GString *out = g_string_new(NULL);
 
 	append_duration(out, range_length(timeline->window), timeline->hz);
-	if (timeline->window.begin > timeline->origin) {
-		g_string_append(out, " from ");
-		append_moment(out, timeline, timeline->window.begin);
-	}
+	if (timeline->window.begin > timeline->origin)
+		append_moment(out, " from ", timeline, timeline->window.begin);
 	g_string_append(out, SEPARATOR);
 	if (timeline->state_count)
 		append_entity_facts(out, timeline);
@@ -251,19 +242,17 @@ focus_facts(const struct timeline *timeline)
 	const struct focus *focus = timeline->focus;
 	GString *out = g_string_new(focus->woken ? "Woken" : "Preempted");
 
-	if (focus->waker) {
-		g_string_append(out, " by ");
-		append_name(out, focus->waker, NULL);
-	}
-	g_string_append(out, focus->range.begin < timeline->origin ? " before " : " at ");
-	append_moment(out, timeline, focus->range.begin);
+	if (focus->waker)
+		append_name(out, " by ", focus->waker, NULL);
+	append_moment(out, focus->range.begin < timeline->origin ? " before " : " at ", timeline,
+		      focus->range.begin);
 	for (size_t i = 0; i < focus->holder_count; i++) {
 		const struct holder *holder = &focus->holders[i];
 
 		g_string_append(out, SEPARATOR);
 		if (i == 0)
 			g_string_append_printf(out, "meanwhile on %s: ", focus->queues_text);
-		append_name(out, holder->name, holder->id);
+		append_name(out, "", holder->name, holder->id);
 		g_string_append_c(out, ' ');
 		append_duration(out, holder->time, timeline->hz);
 	}
