@@ -81,17 +81,5 @@ void tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *recor
 /* Hashes a record's fields, and ignores its padding. */
 uint64_t tracepoint_digest(const struct tracepoint *tracepoint, const uint8_t *record, size_t size);
 
-/*
- * Writes a raw record's fields. This and the next two serve a reader whose payloads hold more than
- * the raw record.
- */
-void tracepoint_fields(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
-		       struct field_list *list);
-/* Appends a raw record's message, which is empty in most tracepoints. */
-void tracepoint_message(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
-			GString *out);
-/* Fills in a raw record's stack, and returns the number of frames, which is mostly 0. */
-size_t tracepoint_stack(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
-			struct frame frames[MAX_FRAMES]);
 /* Returns the event_ops for raw records. They have message() and stack() only where those apply. */
 const struct event_ops *tracepoint_ops(const struct tracepoint *tracepoint);

@@ -147,11 +147,11 @@ list_printk(const struct tracepoint *tracepoint, struct bytes record, struct fie
 	return true;
 }
 
-void
-tracepoint_fields(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
-		  struct field_list *list)
+static void
+event_fields(const struct event *event, struct field_list *list)
 {
-	const struct bytes bytes = { record, size };
+	const struct tracepoint *tracepoint = (const struct tracepoint *)event->type;
+	const struct bytes bytes = { event->payload, event->payload_size };
 
 	if (tracepoint->binding.kind == EVENT_OTHER &&
 	    strcmp(tracepoint->type.name, "bprint") == 0 && list_printk(tracepoint, bytes, list))
@@ -160,30 +160,25 @@ tracepoint_fields(const struct tracepoint *tracepoint, const uint8_t *record, si
 		list_field(tracepoint, &tracepoint->format.fields[i], bytes, list);
 }
 
-void
-tracepoint_message(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
-		   GString *out)
+static void
+event_message(const struct event *event, GString *out)
 {
+	const struct tracepoint *tracepoint = (const struct tracepoint *)event->type;
 	const struct format_field *field = tracepoint_field(tracepoint, ROLE_MESSAGE);
-
-	if (!field)
-		return;
-
-	const struct cursor bytes = cursor_in(tracepoint, field, (struct bytes){ record, size });
+	const struct cursor bytes =
+		cursor_in(tracepoint, field, (struct bytes){ event->payload, event->payload_size });
 	const char *text = (const char *)bytes.base;
 
 	if (text)
 		g_string_append_len(out, text, (gssize)text_length(text, bytes.length));
 }
 
-size_t
-tracepoint_stack(const struct tracepoint *tracepoint, const uint8_t *record, size_t size,
-		 struct frame frames[MAX_FRAMES])
+static size_t
+event_stack(const struct event *event, struct frame frames[MAX_FRAMES])
 {
-	if (!tracepoint_field(tracepoint, ROLE_FRAMES))
-		return 0;
-
-	struct cursor bytes = frames_in(tracepoint, (struct bytes){ record, size });
+	const struct tracepoint *tracepoint = (const struct tracepoint *)event->type;
+	struct cursor bytes =
+		frames_in(tracepoint, (struct bytes){ event->payload, event->payload_size });
 	size_t count = 0;
 
 	while (count < MAX_FRAMES && cursor_left(&bytes))
@@ -191,27 +186,6 @@ tracepoint_stack(const struct tracepoint *tracepoint, const uint8_t *record, siz
 			.address = cursor_unsigned(&bytes, tracepoint->kernel->long_size),
 		};
 	return count;
-}
-
-static void
-event_fields(const struct event *event, struct field_list *list)
-{
-	tracepoint_fields((const struct tracepoint *)event->type, event->payload,
-			  event->payload_size, list);
-}
-
-static void
-event_message(const struct event *event, GString *out)
-{
-	tracepoint_message((const struct tracepoint *)event->type, event->payload,
-			   event->payload_size, out);
-}
-
-static size_t
-event_stack(const struct event *event, struct frame frames[MAX_FRAMES])
-{
-	return tracepoint_stack((const struct tracepoint *)event->type, event->payload,
-				event->payload_size, frames);
 }
 
 const struct event_ops *

@@ -55,16 +55,29 @@ add_callchain(const struct perf_record *sample, struct field_list *list)
 	field_array_end(list);
 }
 
+/* Returns the raw part of a tracepoint's sample, as a payload for the tracepoint's own type. */
+static struct event
+raw_event(const struct perf_record *sample)
+{
+	const struct cursor raw = record_raw(sample);
+
+	return (struct event){ .type = &sample->attr->tracepoint->type,
+			       .payload = raw.base,
+			       .payload_size = raw.length & PAYLOAD_SIZE_MASK };
+}
+
 static void
 sample_fields(const struct event *event, struct field_list *list)
 {
 	const struct perf_record sample = record_of_event(event);
-	const struct cursor raw = record_raw(&sample);
 
-	if (sample.attr->tracepoint)
-		tracepoint_fields(sample.attr->tracepoint, raw.base, raw.length, list);
-	else
+	if (sample.attr->tracepoint) {
+		const struct event raw = raw_event(&sample);
+
+		raw.type->ops->fields(&raw, list);
+	} else {
 		add_plain_fields(&sample, list);
+	}
 	if (sample.attr->sample_type & PERF_SAMPLE_READ)
 		add_counters(&sample, list);
 	if (sample.attr->sample_type & PERF_SAMPLE_CALLCHAIN)
@@ -75,18 +88,18 @@ static void
 sample_message(const struct event *event, GString *out)
 {
 	const struct perf_record sample = record_of_event(event);
-	const struct cursor raw = record_raw(&sample);
+	const struct event raw = raw_event(&sample);
 
-	tracepoint_message(sample.attr->tracepoint, raw.base, raw.length, out);
+	raw.type->ops->message(&raw, out);
 }
 
 static size_t
 raw_stack(const struct event *event, struct frame frames[MAX_FRAMES])
 {
 	const struct perf_record sample = record_of_event(event);
-	const struct cursor raw = record_raw(&sample);
+	const struct event raw = raw_event(&sample);
 
-	return tracepoint_stack(sample.attr->tracepoint, raw.base, raw.length, frames);
+	return raw.type->ops->stack(&raw, frames);
 }
 
 static size_t
@@ -113,9 +126,9 @@ payload_sample_ops(const struct attr *attr)
 {
 	struct event_ops ops = { .fields = sample_fields };
 
-	if (attr->tracepoint && tracepoint_ops(attr->tracepoint)->message)
+	if (attr->tracepoint && attr->tracepoint->type.ops->message)
 		ops.message = sample_message;
-	if (attr->tracepoint && tracepoint_ops(attr->tracepoint)->stack)
+	if (attr->tracepoint && attr->tracepoint->type.ops->stack)
 		ops.stack = raw_stack;
 	else if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		ops.stack = chain_stack;
