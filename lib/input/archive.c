@@ -106,7 +106,7 @@ keep(struct unpacking *job, const char *label, uint64_t offset)
 	struct member_file *member = g_hash_table_lookup(job->by_path, label);
 
 	if (!member) {
-		member = members_add(job->members, label, 0, 0);
+		member = members_add(job->members, label, 0);
 		g_hash_table_insert(job->by_path, member->path, member);
 	}
 	member->offset = offset;

@@ -31,11 +31,10 @@ members_free(struct members *members)
 }
 
 struct member_file *
-members_add(struct members *members, const char *path, uint64_t offset, uint64_t size)
+members_add(struct members *members, const char *path, uint64_t size)
 {
-	struct member_file *added = g_malloc(sizeof(*added) + strlen(path) + 1);
+	struct member_file *added = g_malloc0(sizeof(*added) + strlen(path) + 1);
 
-	added->offset = offset;
 	added->size = size;
 	g_stpcpy(added->path, path);
 	g_ptr_array_add(members->list, added);
@@ -72,7 +71,7 @@ static void
 visit(struct walk *walk, const char *path, const struct stat *file)
 {
 	if (S_ISREG(file->st_mode))
-		members_add(walk->members, path, 0, (uint64_t)file->st_size);
+		members_add(walk->members, path, (uint64_t)file->st_size);
 	else if (S_ISDIR(file->st_mode) &&
 		 g_hash_table_add(walk->visited, g_strdup_printf("%ju %ju", (uintmax_t)file->st_dev,
 								 (uintmax_t)file->st_ino)))

@@ -30,8 +30,7 @@ void members_free(struct members *members);
 /* Makes an empty list. Fill it with members_add(), and then call members_sort(). */
 struct members *members_new(void);
 /* Adds a file to the list, and returns its entry. */
-struct member_file *members_add(struct members *members, const char *path, uint64_t offset,
-				uint64_t size);
+struct member_file *members_add(struct members *members, const char *path, uint64_t size);
 /* Sorts the list by path. */
 void members_sort(struct members *members);
 /*

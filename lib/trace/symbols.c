@@ -3,13 +3,15 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "lib/base/ticks.h"
+
 /*
  * An address further than this from a symbol is in code that is not listed, such as a later module.
  */
 #define MAX_FUNCTION_SIZE (256 * 1024)
 
 struct symbol {
-	uint64_t address;
+	uint64_t address; /* first, so that ticks_compare() orders by it */
 	const char *name;
 };
 
@@ -40,14 +42,6 @@ add_line(struct symbols *symbols, const char *at, const char *end)
 	g_array_append_val(symbols->sorted, symbol);
 }
 
-static int
-by_address(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return (a->address > b->address) - (a->address < b->address);
-}
-
 struct symbols *
 symbols_parse(const char *text, size_t length)
 {
@@ -62,7 +56,7 @@ symbols_parse(const char *text, size_t length)
 		add_line(symbols, text + at, end);
 		at = (size_t)(end - text) + 1;
 	}
-	g_array_sort(symbols->sorted, by_address);
+	g_array_sort(symbols->sorted, ticks_compare);
 	return symbols->sorted->len ? g_steal_pointer(&symbols) : NULL;
 }
 

@@ -59,8 +59,6 @@ dumps_new(bool shuffled)
 void
 dumps_free(struct dumps *dumps)
 {
-	if (!dumps)
-		return;
 	for (size_t i = 0; i < dumps->cpu_count; i++)
 		g_clear_pointer(&dumps->cpus[i].covered, g_array_unref);
 	g_clear_pointer(&dumps->covered, g_array_unref);

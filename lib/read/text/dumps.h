@@ -19,7 +19,7 @@ struct dumps;
 
 /* Starts a scan. If the lines are `shuffled`, time going back never starts a dump. */
 struct dumps *dumps_new(bool shuffled);
-/* Frees the state of a scan, which may be NULL. */
+/* Frees the state of a scan. */
 void dumps_free(struct dumps *dumps);
 
 /* This gives the line number of each event in a batch. */

@@ -112,7 +112,7 @@ text_close(void *self)
 
 	types_free(reader->types);
 	losses_clear(&reader->losses);
-	dumps_free(reader->dumps);
+	g_clear_pointer(&reader->dumps, dumps_free);
 	idmap_clear(&reader->recent_events, g_free);
 	idmap_clear(&reader->own_threads, NULL);
 	chunker_clear(&reader->chunker);
@@ -176,7 +176,7 @@ text_rewind(void *self)
 
 	chunker_rewind(&reader->chunker);
 	losses_rewind(&reader->losses);
-	dumps_free(reader->dumps);
+	g_clear_pointer(&reader->dumps, dumps_free);
 	reader->dumps = dumps_new(reader->dialect.shuffled);
 	idmap_clear(&reader->recent_events, g_free);
 	idmap_clear(&reader->own_threads, NULL);
