@@ -65,11 +65,13 @@ on_batch(void *self, const struct span_batch *batch)
 	if (pass->scan.final)
 		return;
 	pass_select(query);
-	totals_reserve(&query->totals, sched_thread_count(query->sched));
-	totals_add(&query->totals, &query->selection, batch);
+	if (!query->totals_stand) {
+		totals_reserve(&query->totals, sched_thread_count(query->sched));
+		totals_add(&query->totals, &query->selection, batch);
+	}
 	if (keeps_log(pass))
 		span_log_add(query->log, batch, query->selection.window);
-	if (query->picks_threads)
+	if (query->picks_threads && !query->totals_stand)
 		observe_batch(&pass->counter, query, batch);
 	for (size_t i = 0; i < pass->observer_count; i++)
 		observe_batch(&pass->observers[i], query, batch);
@@ -93,8 +95,10 @@ start(void *self)
 		.self = pass,
 	};
 
-	tallies_clear(query);
-	totals_clear(&query->totals);
+	if (!query->totals_stand) {
+		tallies_clear(query);
+		totals_clear(&query->totals);
+	}
 	if (keeps_log(pass)) {
 		g_clear_pointer(&query->log, span_log_free);
 		query->log = span_log_new(&pass->wants.log);
@@ -146,6 +150,7 @@ take_batch(void *self, struct batch *batch, const struct extent *extent, unsigne
 	if (!pass->scan.count)
 		resolve_window(pass->query, extent);
 	set_first(pass->query, extent);
+	totals_warm(&pass->query->totals, pass->scan.count ? batch->count : 0);
 	if (!pass->take)
 		sched_take_batch(pass->query->sched, batch);
 	return (!pass->take || pass->take(pass, batch, extent, worker)) &&
@@ -192,7 +197,7 @@ pass_run(struct pass *pass, GError **err)
 					   pass->wants.payloads };
 	pass->scan.self = pass;
 	pass->scan.start = start;
-	pass->scan.count = pass->scan.final ? NULL : count_batch;
+	pass->scan.count = pass->scan.final || query->totals_stand ? NULL : count_batch;
 	pass->scan.take = take_batch;
 	if (!trace_scan(query->trace, &pass->scan, err) || !is_within_limits(query, err))
 		return false;
@@ -268,6 +273,7 @@ query_run(struct query *query, const struct observer *observers, size_t count, G
 
 	while (ran && !pass.settled)
 		ran = pass_run(&pass, err);
+	query->totals_stand = ran;
 	if (ran && pass_check_window(query, err) && check_cpus(query, err))
 		return true;
 	g_prefix_error(err, "%s: ", query->path);

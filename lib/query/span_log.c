@@ -21,38 +21,31 @@
 #define TYPES_WITH_DETAIL (TYPE(STATE_RUNNABLE) | TYPES_OF_INTERRUPTS)
 /* A reader's functions may read a word past a payload's end. */
 #define PAYLOAD_SLACK 16
+#define EVENT_ALIGNMENT 8
 
-/* The bits of an entry's `rest`. */
-enum {
-	CPU_BITS = 14,
-	TYPE_SHIFT = CPU_BITS,
-	PART_SHIFT = TYPE_SHIFT + 5,
-	FLAGS_SHIFT = PART_SHIFT + 3,
-	FLAGS_BITS = 9,
-};
-
-#define IS_FULL (UINT32_C(1) << 31)
-
-_Static_assert(MAX_CPUS <= 1 << (CPU_BITS - 1), "a CPU's number fits");
-_Static_assert(SPAN_NESTED == 1 << (FLAGS_BITS - 1), "the flags fit");
+/* In place of a length, this marks a struct full_entry. */
+#define IS_FULL UINT32_MAX
+/* What follows a raw span's times. */
+#define REST_SIZE (offsetof(struct raw_span, ends_with) + 1 - sizeof(struct range))
 
 /* Most spans take this much. */
 struct entry {
-	uint32_t rest, thread;
 	uint32_t length;
-	int32_t step; /* from the end of the entry before */
+	uint32_t end; /* from its block's base */
+	uint8_t rest[REST_SIZE];
 };
 
 /* A span that does not fit in an entry, or that has a detail. An event and its payload follow. */
 struct full_entry {
-	uint32_t rest; /* IS_FULL, and the size of all that */
+	uint32_t length; /* IS_FULL */
+	uint32_t size;	 /* of all that */
 	struct raw_span span;
 	union span_subject of;
 };
 
 struct block {
 	struct range covered;
-	ticks latest_before;
+	ticks base, latest_before;
 	uint64_t offset; /* in the file, unless it has `bytes` */
 	uint8_t *bytes;
 	size_t size;
@@ -63,7 +56,7 @@ struct span_log {
 	GArray *blocks;
 	GString *packed; /* the open block's */
 	struct block open;
-	ticks previous_end, latest;
+	ticks latest;
 	uint64_t in_memory, on_file, most_on_file;
 	int fd;
 	bool lacks_details;
@@ -160,38 +153,39 @@ close_block(struct span_log *log)
 	}
 	g_array_append_val(log->blocks, log->open);
 	log->open = (struct block){ .covered.begin = TICKS_MAX, .latest_before = log->latest };
-	log->previous_end = 0;
 	g_string_truncate(log->packed, 0);
 }
 
-/* Returns where the next entry goes, with room for `rest` more short ones. */
-G_GNUC_NO_INLINE static char *
-put_full(struct span_log *log, char *to, const struct raw_span *span,
-	 const struct span_detail *detail, size_t rest)
+G_GNUC_NO_INLINE static void
+put_full(struct span_log *log, const struct raw_span *span, const struct span_detail *detail)
 {
+	static const uint8_t zeros[PAYLOAD_SLACK + EVENT_ALIGNMENT];
 	const struct event *event = span->type == SPAN_EVENT ? detail->of.event : NULL;
 
 	/* Only a close-up draws single migrations. */
 	if (event && (!(log->needs.kinds & KIND(event->kind)) ||
 		      (log->lacks_details && event->kind == EVENT_MIGRATE)))
-		return to;
+		return;
 
-	const size_t payload = event && event->payload ? event->payload_size : 0;
-	const size_t size = sizeof(struct full_entry) + (event ? sizeof(*event) : 0) +
-			    (payload ? (payload + PAYLOAD_SLACK + 7) / 8 * 8 : 0);
-	struct full_entry full = { IS_FULL | (uint32_t)size, *span, detail->of };
+	const size_t start = log->packed->len,
+		     payload = event && event->payload ? event->payload_size : 0;
+	const size_t padding = event ? -start % EVENT_ALIGNMENT : 0,
+		     slack = payload ? PAYLOAD_SLACK + -payload % EVENT_ALIGNMENT : 0;
+	const struct full_entry full = {
+		IS_FULL,
+		(uint32_t)(sizeof(full) + (event ? padding + sizeof(*event) + payload + slack : 0)),
+		*span, detail->of
+	};
+	char *to = mempcpy(put_room(log->packed, full.size), &full, sizeof(full));
 
+	if (event)
+		to = mempcpy(mempcpy(to, zeros, padding), event, sizeof(*event));
+	if (payload)
+		to = mempcpy(mempcpy(to, event->payload, payload), zeros, slack);
 	put_done(log->packed, to);
-	to = put_room(log->packed, size + rest * sizeof(struct entry));
-	memcpy(to, &full, sizeof(full));
-	if (event) {
-		memcpy(memset(to + sizeof(full), 0, size - sizeof(full)), event, sizeof(*event));
-		if (payload)
-			memcpy(to + sizeof(full) + sizeof(*event), event->payload, payload);
-		if (KINDS_LASTING & KIND(event->kind))
-			log->open.covered = (struct range){ 0, TICKS_MAX };
-	}
-	return to + size;
+	log->open.covered.begin = MIN(log->open.covered.begin, span->whole.begin);
+	if (event && KINDS_LASTING & KIND(event->kind))
+		log->open.covered = (struct range){ 0, TICKS_MAX };
 }
 
 /* Returns the length from which a span keeps its detail. The window can only prove to be longer. */
@@ -216,48 +210,44 @@ span_log_add(struct span_log *log, const struct span_batch *batch, struct range 
 		log->needs.every_detail || log->needs.columns ? TYPES_WITH_DETAIL : 0;
 	const struct range kept = log->needs.whole_trace ? (struct range){ 0, TICKS_MAX } : window;
 	const ticks least = least_detailed(log, window);
+	const ticks base = log->open.base =
+		log->packed->len ? log->open.base : batch->spans[0].whole.end;
 	struct range covered = { TICKS_MAX, 0 };
-	ticks previous = log->previous_end;
 	char *to = put_room(log->packed, batch->count * sizeof(struct entry));
+	ticks longest[SPAN_TYPES]; /* a span of each type that is not shorter needs more than an
+				      entry */
 
-	/* Which spans are kept cannot be predicted, so each is packed, and most are then kept. */
+	for (size_t type = 0; type < SPAN_TYPES; type++)
+		longest[type] = type == SPAN_EVENT		? 0
+				: detailed & types & TYPE(type) ? MIN(least, IS_FULL)
+								: IS_FULL;
 	for (const struct raw_span *span = batch->spans, *end = span + batch->count; span < end;
 	     span++) {
-		const ticks length = span->whole.end - span->whole.begin,
-			    step = span->whole.end - previous;
-		const bool keeps = (types >> span->type) & (span->whole.end >= kept.begin) &
-				   (span->whole.begin < kept.end);
-		const bool is_full = (detailed >> span->type & (length >= least)) |
-				     ((length | (step + INT32_MAX)) > UINT32_MAX - 1) |
-				     (span->cpu != span->switch_cpu);
-		const struct entry entry = {
-			(span->cpu & ((1U << CPU_BITS) - 1)) | (uint32_t)span->type << TYPE_SHIFT |
-				(uint32_t)span->ends_with << PART_SHIFT |
-				(uint32_t)span->flags << FLAGS_SHIFT,
-			span->thread,
-			(uint32_t)length,
-			(int32_t)step,
-		};
+		const bool keeps = types >> span->type & 1;
 
-		covered.begin = MIN(covered.begin, keeps ? span->whole.begin : TICKS_MAX);
-		covered.end = MAX(covered.end, span->whole.end);
-		if (G_UNLIKELY((keeps & is_full) | (span->type == SPAN_EVENT))) {
-			const char *before = to;
-
-			to = put_full(log, to, span, &batch->details[span - batch->spans],
-				      (size_t)(end - span));
-			if (to != before) {
-				previous = span->whole.end;
-				covered.begin = MIN(covered.begin, span->whole.begin);
-			}
+		if (G_UNLIKELY(span->whole.end < kept.begin || span->whole.begin >= kept.end) &&
+		    span->type != SPAN_EVENT)
 			continue;
+		covered.end = MAX(covered.end, span->whole.end);
+		if (G_LIKELY(range_length(span->whole) < longest[span->type] &&
+			     span->whole.end - base <= UINT32_MAX)) {
+			const uint32_t times[] = { (uint32_t)range_length(span->whole),
+						   (uint32_t)(span->whole.end - base) };
+
+			/* Which types are kept cannot be predicted, so each is packed, and some are
+			 * overwritten. */
+			memcpy(to, times, sizeof(times));
+			memcpy(to + sizeof(times), (const char *)span + sizeof(struct range),
+			       REST_SIZE);
+			to += sizeof(struct entry) * keeps;
+			covered.begin = MIN(covered.begin, span->whole.begin);
+		} else if (keeps || span->type == SPAN_EVENT) {
+			put_done(log->packed, to);
+			put_full(log, span, &batch->details[span - batch->spans]);
+			to = put_room(log->packed, (size_t)(end - span) * sizeof(struct entry));
 		}
-		memcpy(to, &entry, sizeof(entry));
-		to += sizeof(entry) * keeps;
-		previous = keeps ? span->whole.end : previous;
 	}
 	put_done(log->packed, to);
-	log->previous_end = previous;
 	log->latest = MAX(log->latest, covered.end);
 	log->open.covered = (struct range){ MIN(log->open.covered.begin, covered.begin),
 					    MAX(log->open.covered.end, covered.end) };
@@ -284,51 +274,40 @@ span_log_holds(const struct span_log *log, const struct log_needs *needs)
 }
 
 /* An event stays where it is, and is given the address that its payload has now. */
-static uint8_t *
-unpack_full(uint8_t *at, struct raw_span *span, struct span_detail *detail)
+static size_t
+unpack_full(uint8_t *bytes, size_t at, struct raw_span *span, struct span_detail *detail)
 {
-	const struct full_entry *full = (const void *)at;
+	struct full_entry full;
 
-	*span = full->span;
-	detail->of = full->of;
+	memcpy(&full, bytes + at, sizeof(full));
+	*span = full.span;
+	detail->of = full.of;
 	if (span->type == SPAN_EVENT) {
-		struct event *event = (void *)(at + sizeof(*full));
+		struct event *event = (void *)(bytes + at + sizeof(full) + -at % EVENT_ALIGNMENT);
 
 		event->payload = event->payload ? (const uint8_t *)(event + 1) : NULL;
 		detail->of.event = event;
 	}
-	return at + (full->rest & ~IS_FULL);
+	return full.size;
 }
 
 static void
-unpack(uint8_t *at, size_t size, struct span_batch *batch)
+unpack(uint8_t *bytes, const struct block *block, struct span_batch *batch)
 {
+	const ticks base = block->base;
 	struct raw_span *span = batch->spans;
-	ticks end = 0;
 
-	for (const uint8_t *const stop = at + size; at < stop; span++) {
-		struct entry entry;
+	for (size_t at = 0, size = block->size; at < size; span++) {
+		const struct entry *entry = (const void *)(bytes + at);
 
-		memcpy(&entry, at, sizeof(entry));
-		if (G_UNLIKELY(entry.rest & IS_FULL)) {
-			at = unpack_full(at, span, &batch->details[span - batch->spans]);
-			end = span->whole.end;
+		if (G_UNLIKELY(entry->length == IS_FULL)) {
+			at += unpack_full(bytes, at, span, &batch->details[span - batch->spans]);
 			continue;
 		}
-
-		/* CPU_NONE has all its bits set, and no CPU has the highest of these. */
-		const uint16_t cpu =
-			(uint16_t)((int32_t)(entry.rest << (32 - CPU_BITS)) >> (32 - CPU_BITS));
-
-		end += (ticks)(int64_t)entry.step;
-		*span = (struct raw_span){ { end - entry.length, end },
-					   entry.thread,
-					   cpu,
-					   cpu,
-					   (uint16_t)(entry.rest >> FLAGS_SHIFT),
-					   entry.rest >> TYPE_SHIFT & 31,
-					   entry.rest >> PART_SHIFT & 7 };
-		at += sizeof(entry);
+		span->whole =
+			(struct range){ base + entry->end - entry->length, base + entry->end };
+		memcpy((char *)span + sizeof(struct range), entry->rest, REST_SIZE);
+		at += sizeof(*entry);
 	}
 	batch->count = (size_t)(span - batch->spans);
 }
@@ -357,7 +336,7 @@ span_log_read(const struct span_log *log, const struct log_reader *reader, GErro
 		if (!block->bytes &&
 		    !scratch_read(log->fd, block->offset, buffer, block->size, err))
 			return false;
-		unpack(block->bytes ? block->bytes : buffer, block->size, &batch);
+		unpack(block->bytes ? block->bytes : buffer, block, &batch);
 		reader->on_block(reader->self, &batch, block->latest_before);
 	}
 	return true;

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+#include "lib/base/cache.h"
+
+/* To fetch every thread's totals repays only if there are this many events for each. */
+#define EVENTS_TO_REPAY_WARMING 8
+
 void
 totals_reserve(struct totals *totals, size_t threads)
 {
@@ -11,7 +16,7 @@ totals_reserve(struct totals *totals, size_t threads)
 		totals->cpus = g_new0(struct cpu_totals, MAX_CPUS + 1);
 	if (threads < had)
 		return;
-	totals->capacity = threads + threads / 16 + 64;
+	totals->capacity = threads + threads / 4 + 16;
 	totals->threads = g_renew(struct thread_totals, totals->threads, totals->capacity);
 	memset(totals->threads + had, 0, (totals->capacity - had) * sizeof(*totals->threads));
 }
@@ -24,41 +29,36 @@ totals_clear(struct totals *totals)
 	*totals = (struct totals){ 0 };
 }
 
-/* A span's type cannot be predicted, so each span adds to every sum, and most add 0. */
-static inline void
-add_time(const struct totals *totals, const struct raw_span *span, ticks seen, bool ends_here)
+void
+totals_warm(struct totals *totals, size_t events)
 {
-	static const uint8_t cpu_times[SPAN_TYPES] = {
-		[SPAN_RUN] = CPU_BUSY,
-		[SPAN_BUSY] = CPU_BUSY,
-		[SPAN_IDLE] = CPU_IDLE,
-		[SPAN_NO_DATA] = CPU_UNKNOWN,
-	};
-	static const uint8_t states[SPAN_TYPES] = { STATE_UNKNOWN,  STATE_RUNNING, STATE_RUNNABLE,
-						    STATE_SLEEPING, STATE_BLOCKED, STATE_STOPPED,
-						    STATE_OFF,	    STATE_RUNNING, LIVE_STATES,
-						    LIVE_STATES,    LIVE_STATES,   LIVE_STATES,
-						    LIVE_STATES,    LIVE_STATES,   LIVE_STATES,
-						    LIVE_STATES,    LIVE_STATES,   LIVE_STATES };
-	struct thread_totals *thread = &totals->threads[(uint32_t)(span->thread + 1)];
-	const unsigned type = span->type;
-	const bool waited = (type == STATE_RUNNABLE) & ends_here;
-	const bool unwoken = (type == STATE_OFF) & (span->ends_with - 1U < SWITCH_IN_MIGRATED);
+	totals->are_warm = totals->capacity <= events / EVENTS_TO_REPAY_WARMING;
+	if (totals->are_warm)
+		cache_claim(totals->threads, totals->capacity * sizeof(*totals->threads));
+}
 
-	totals->cpus[MIN(span->cpu, MAX_CPUS)]
-		.time[cpu_times[type] + !!(span->flags & SPAN_OUTERMOST)] += seen;
-	thread->time[states[type]] += seen;
-	thread->unwoken += seen * unwoken;
+/* Which state comes next cannot be predicted, so each span adds to every sum, and most add 0. */
+static inline void
+add_state(struct thread_totals *thread, const struct raw_span *span, ticks seen, bool ends_here)
+{
+	const bool waited = (span->type == STATE_RUNNABLE) & ends_here;
+
+	thread->time[span->type] += seen;
+	thread->unwoken += seen * ((span->type == STATE_OFF) & (span->ends_with != SWITCH_NONE));
 	thread->waits += waited;
-	thread->wait_max = MAX(thread->wait_max, (span->whole.end - span->whole.begin) * waited);
+	thread->wait_max = MAX(thread->wait_max, range_length(span->whole) * waited);
 }
 
 static inline void
-add_switch(const struct totals *totals, const struct raw_span *span)
+add_slice(struct thread_totals *thread, struct cpu_totals *cpu, const struct raw_span *span,
+	  ticks seen)
 {
-	totals->threads[(uint32_t)(span->thread + 1)].switches[span->ends_with]++;
-	totals->cpus[MIN(span->switch_cpu, MAX_CPUS)].switches +=
-		span->ends_with >= SWITCH_OUT_UNKNOWN;
+	_Static_assert(SPAN_IDLE - SPAN_BUSY == CPU_IDLE && SPAN_NO_DATA - SPAN_BUSY == CPU_UNKNOWN,
+		       "slices and their times are in one order");
+	const bool runs = span->type == SPAN_RUN;
+
+	cpu->time[span->type + runs - SPAN_BUSY] += seen;
+	thread->time[STATE_RUNNING] += seen * runs;
 }
 
 static void
@@ -88,16 +88,23 @@ add_clipped(struct totals *totals, const struct selection *selection, const stru
 	if (span->type == SPAN_EVENT && detail->of.event->kind == EVENT_LOST)
 		add_loss(&totals->losses, selection, detail->of.event);
 	if (selects_place(selection, (struct range){ span->whole.end, span->whole.end },
-			  span->switch_cpu))
-		add_switch(totals, span);
+			  span->switch_cpu)) {
+		thread->switches[span->ends_with]++;
+		totals->cpus[MIN(span->switch_cpu, MAX_CPUS)].switches +=
+			span->ends_with >= SWITCH_OUT_UNKNOWN;
+	}
 	if (!selects_place(selection, span->whole, span->cpu))
 		return;
 	if (span->type == STATE_RUNNABLE && !ends_here)
 		thread->unfinished_wait = range_length(span->whole);
 	if (span->type == STATE_RUNNABLE && span->flags & SPAN_OPEN)
 		thread->open_wait += seen;
-	else
-		add_time(totals, span, seen, ends_here && span->whole.begin <= span->whole.end);
+	else if (span->type < SPAN_RUN)
+		add_state(thread, span, seen, ends_here && span->whole.begin <= span->whole.end);
+	else if (span->type <= SPAN_NO_DATA)
+		add_slice(thread, &totals->cpus[span->cpu], span, seen);
+	else if (span->flags & SPAN_OUTERMOST)
+		totals->cpus[span->cpu].time[CPU_INTERRUPTED] += seen;
 	if (span->type == STATE_UNKNOWN && span->flags & SPAN_SUSPENDED)
 		thread->suspended += seen;
 	if ((span->type == SPAN_RUN || span->type == SPAN_BUSY) &&
@@ -110,16 +117,35 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 {
 	const struct range unclipped =
 		selection->cpus || selection->threads ? (struct range){ 0 } : selection->window;
+	const struct range window = selection->window;
 	const struct totals arrays = *totals;
+
+	for (size_t i = 0; !arrays.are_warm && i < batch->count; i++) {
+		const struct thread_totals *thread =
+			&arrays.threads[(uint32_t)(batch->spans[i].thread + 1)];
+
+		__builtin_prefetch(thread, 1);
+		__builtin_prefetch(&thread->waits, 1);
+		__builtin_prefetch(&thread->switches[SWITCH_PARTS - 1], 1);
+	}
 
 	for (const struct raw_span *span = batch->spans, *end = span + batch->count; span < end;
 	     span++) {
-		if (lies_within(span->whole, unclipped) &&
-		    G_LIKELY(!(span->flags & (SPAN_OPEN | SPAN_SUSPENDED))) &&
-		    G_LIKELY(span->type != SPAN_EVENT)) {
-			add_time(&arrays, span, span->whole.end - span->whole.begin, true);
-			add_switch(&arrays, span);
-		} else {
+		struct thread_totals *thread = &arrays.threads[(uint32_t)(span->thread + 1)];
+		const bool is_plain = lies_within(span->whole, unclipped) &&
+				      G_LIKELY(!(span->flags & (SPAN_OPEN | SPAN_SUSPENDED)));
+
+		if (is_plain && span->type < SPAN_RUN &&
+		    G_LIKELY(span->ends_with < SWITCH_OUT_UNKNOWN)) {
+			add_state(thread, span, range_length(span->whole), true);
+			thread->switches[span->ends_with]++;
+		} else if (is_plain && span->type >= SPAN_RUN && span->type <= SPAN_NO_DATA) {
+			add_slice(thread, &arrays.cpus[span->cpu], span, range_length(span->whole));
+			thread->switches[span->ends_with]++;
+			arrays.cpus[span->cpu].switches += span->ends_with != SWITCH_NONE;
+		} else if (span->type != SPAN_IN_KERNEL && span->type != SPAN_SYSCALL &&
+			   (span->type == SPAN_EVENT ||
+			    (span->whole.end >= window.begin && span->whole.begin < window.end))) {
 			add_clipped(totals, selection, span, &batch->details[span - batch->spans]);
 		}
 	}

@@ -7,23 +7,21 @@
 #include "lib/query/selection.h"
 
 struct thread_totals {
-	/* STATE_RUNNABLE has finished waits only. The last element takes what is no state. */
-	ticks time[LIVE_STATES + 1];
-	uint64_t switches[SWITCH_PARTS];
+	ticks time[LIVE_STATES]; /* STATE_RUNNABLE has finished waits only */
+	ticks unwoken; /* the time off that ended with no wake-up, and so may hide a wait */
 	uint64_t waits;
-	ticks wait_max;	       /* at its full length */
-	ticks unwoken;	       /* the time off that ended with no wake-up, and so may hide a wait */
+	ticks wait_max; /* at its full length */
+	uint64_t switches[SWITCH_PARTS];
 	ticks open_wait;       /* the one that never ended */
 	ticks unfinished_wait; /* the full length of one that does not end in the window */
 	ticks suspended;       /* the part of the unknown time when the machine was suspended */
 };
 
 enum cpu_time {
-	CPU_UNCOUNTED,	 /* takes the spans that are none of the others */
-	CPU_INTERRUPTED, /* lies on top of the next three; 0 unless the pass takes interrupts */
-	CPU_UNKNOWN,
-	CPU_IDLE,
 	CPU_BUSY,
+	CPU_IDLE,
+	CPU_UNKNOWN,
+	CPU_INTERRUPTED, /* lies on top of the others; 0 unless the pass takes interrupts */
 	CPU_TIMES
 };
 
@@ -43,12 +41,15 @@ struct losses {
 struct totals {
 	struct thread_totals *threads; /* by index plus 1; the first is for NO_THREAD */
 	size_t capacity;
+	bool are_warm;		 /* they are in this core's cache */
 	struct cpu_totals *cpus; /* the one after MAX_CPUS others is for CPU_NONE */
 	struct losses losses;
 };
 
 /* Makes room for the totals of so many threads. */
 void totals_reserve(struct totals *totals, size_t threads);
+/* Fetches the totals before so many events, as the last batch may have run on another core. */
+void totals_warm(struct totals *totals, size_t events);
 /* Adds the selected spans of a batch. There must be room for their threads. */
 void totals_add(struct totals *totals, const struct selection *selection,
 		const struct span_batch *batch);

@@ -15,7 +15,7 @@ emit_up_to_resume(struct sched *sched, uint16_t number, unsigned type, struct ra
 	return suspended.end;
 }
 
-static inline void
+static inline struct raw_span *
 emit_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 {
 	/* By whether the trace was filtered, and whether the thread is an idle one. */
@@ -29,7 +29,7 @@ emit_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 
 	if (G_UNLIKELY(sched->has_doubts))
 		whole.begin = emit_up_to_resume(sched, number, type, whole);
-	emit(sched, type, whole, cpu->curr, number);
+	return emit(sched, type, whole, cpu->curr, number);
 }
 
 /* The slice did not end as it should, so neither it nor its thread's span is known. */
@@ -47,14 +47,15 @@ abandon_slice(struct sched *sched, uint16_t number, ticks now)
 }
 
 bool
-cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now)
+cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now,
+	      struct raw_span **slice)
 {
 	const struct cpu *cpu = &sched->cpus[number];
 	const bool is_curr = prev && prev == cpu->curr;
 
 	if (G_LIKELY(is_curr && !cpu->lost && !cpu->seen_elsewhere)) {
 		emit_in_kernel(sched, prev, now);
-		emit_slice(sched, number, now, true);
+		*slice = emit_slice(sched, number, now, true);
 		return true;
 	}
 
@@ -76,7 +77,8 @@ cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks
 		interrupts_switch(sched, number, cpu->curr, next, now);
 	if (G_UNLIKELY(!cpu->switches++))
 		cpu->first_switch = now;
-	cpu->last_idle = cpu->curr && cpu->curr->idle ? now : cpu->last_idle;
+	if (G_LIKELY(cpu->curr)) /* whether it is idle cannot be predicted */
+		cpu->last_idle = MAX(cpu->last_idle, now * cpu->curr->idle);
 	cpu->curr = next;
 	cpu->since = now;
 	cpu->has_idled |= next && next->idle;

@@ -136,5 +136,5 @@ handle_statedump(struct sched *sched, const struct event *event)
 	    event->sw.prev_state == PREV_UNKNOWN)
 		return;
 	thread_switch_out(sched, thread, prev_state_general(event->sw.prev_state), CPU_NONE,
-			  event->time);
+			  event->time, NULL);
 }

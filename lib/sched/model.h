@@ -92,8 +92,10 @@ struct snapshot {
 };
 
 struct sched {
+	/* The spans that have not been given out. `out.count` is set only when they are. */
 	struct span_batch out;
-	size_t out_capacity;
+	struct raw_span *next_span, *flush_from, *out_end;
+	struct cpu *cpus; /* MAX_CPUS of them */
 	struct sched_pass pass;
 	bool has_doubts; /* there are gaps, suspends or threads that a filter left out */
 	ticks first, latest_switch;
@@ -128,7 +130,6 @@ struct sched {
 	bool stopped_cpus[MAX_CPUS]; /* each is known only until its last event */
 	struct coverage coverage;
 
-	struct cpu cpus[MAX_CPUS];
 	struct evidence_log missing;
 };
 
@@ -142,10 +143,10 @@ static inline struct raw_span *
 emit(struct sched *sched, unsigned type, struct range whole, const struct thread *thread,
      uint16_t cpu)
 {
-	if (G_UNLIKELY(sched->out.count == sched->out_capacity))
+	if (G_UNLIKELY(sched->next_span == sched->out_end))
 		sched_grow_output(sched);
 
-	struct raw_span *span = &sched->out.spans[sched->out.count++];
+	struct raw_span *span = sched->next_span++;
 
 	*span = (struct raw_span){
 		whole, thread ? thread->index : NO_THREAD, cpu, cpu, 0, (uint8_t)type, SWITCH_NONE
@@ -157,19 +158,7 @@ emit(struct sched *sched, unsigned type, struct range whole, const struct thread
 static inline struct span_detail *
 last_detail(const struct sched *sched)
 {
-	return &sched->out.details[sched->out.count - 1];
-}
-
-/* Returns the span that was added last, if it is this thread's and ends now; else NULL. */
-static inline struct raw_span *
-last_span_of(const struct sched *sched, const struct thread *thread, ticks now)
-{
-	struct raw_span *last = sched->out.spans + sched->out.count - (sched->out.count > 0);
-
-	return G_LIKELY(sched->out.count && thread && last->thread == thread->index &&
-			last->whole.end == now)
-		       ? last
-		       : NULL;
+	return &sched->out.details[sched->next_span - 1 - sched->out.spans];
 }
 
 /* thread_table.c: which thread an id means. */
@@ -277,16 +266,21 @@ void handle_wakeup(struct sched *sched, const struct event *event, struct thread
 
 /* thread_state.c: a thread from one state to the next. */
 
-/* Emits the thread's open span, up to `end`. */
-void thread_emit(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
-		 unsigned flags);
+/* Emits the thread's open span, up to `end`, and returns that, or its last part. */
+struct raw_span *thread_emit(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
+			     unsigned flags);
 /* Ends a sleep, and begins a wait at `woken`. */
 void thread_begin_wait(struct sched *sched, struct thread *thread, ticks woken);
-/* Ends the thread's run, and begins the state that it leaves in. */
-void thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state state,
-		       uint16_t cpu, ticks now);
-/* Ends whatever the thread was doing, and begins its run. */
-void thread_switch_in(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now);
+/*
+ * Ends the thread's run, and begins the state that it leaves in. The run joins `slice` if that is
+ * not NULL and is the same. Returns the span that has ended, if there is one.
+ */
+struct raw_span *thread_switch_out(struct sched *sched, struct thread *thread,
+				   enum prev_state state, uint16_t cpu, ticks now,
+				   struct raw_span *slice);
+/* Ends whatever the thread was doing, and begins its run. Returns as thread_switch_out() does. */
+struct raw_span *thread_switch_in(struct sched *sched, struct thread *thread, uint16_t cpu,
+				  ticks now);
 /* Returns the thread that a fork makes: a new life, if its id has had one. */
 struct thread *thread_begin(struct sched *sched, const struct event *event);
 /* Ends the life of a thread that is not running. */
@@ -320,8 +314,12 @@ thread_is_queued(const struct thread *thread)
 
 /* cpu_state.c: a CPU from one slice to the next. */
 
-/* Ends the CPU's slice. Returns false if `prev` has already turned up on another CPU. */
-bool cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now);
+/*
+ * Ends the CPU's slice, and sets *slice to it if it was `prev`'s. Returns false if
+ * `prev` has already turned up on another CPU.
+ */
+bool cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now,
+		   struct raw_span **slice);
 /* Begins the next slice. `next` is NULL if that is not known. */
 void cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks now);
 /* Makes the open slice unknown, for a reason that lies outside the CPU's own events. */

@@ -20,6 +20,7 @@ sched_new(void)
 
 	sched->threads = g_ptr_array_new_with_free_func(g_free);
 	sched->first_lives = g_ptr_array_new();
+	sched->cpus = g_new0(struct cpu, MAX_CPUS);
 	sched->coverage.window.end = TICKS_MAX;
 	prev_state_set_bug(sched, STATES_SOUND);
 	sched_grow_output(sched);
@@ -43,6 +44,7 @@ sched_free(struct sched *sched)
 	g_free(sched->unrecorded);
 	missing_clear(sched);
 	stacks_clear(&sched->stacks);
+	g_free(sched->cpus);
 	g_free(sched->out.spans);
 	g_free(sched->out.details);
 	g_free(sched);
@@ -82,7 +84,8 @@ sched_start(struct sched *sched, const struct sched_pass *pass)
 	sched->has_doubts = sched->gaps.count || sched->suspends.count || sched->filtered_by_pid;
 	sched->first = sched->latest_switch = 0;
 	sched->first_switch = sched->suspended_at = TICKS_MAX;
-	sched->cpu_count = sched->out.count = 0;
+	sched->cpu_count = 0;
+	sched->next_span = sched->out.spans;
 	sched->seen_caps = (struct trace_caps){ 0 };
 	sched->snapshot = (struct snapshot){ 0 };
 	sched->idled_too_late = false;
@@ -97,23 +100,29 @@ sched_set_first(struct sched *sched, ticks first)
 G_GNUC_NO_INLINE void
 sched_grow_output(struct sched *sched)
 {
-	sched->out_capacity = 2 * MAX(sched->out_capacity, SPANS_IN_A_BATCH);
-	sched->out.spans = g_renew(struct raw_span, sched->out.spans, sched->out_capacity);
-	sched->out.details = g_renew(struct span_detail, sched->out.details, sched->out_capacity);
+	const size_t count = sched->out.spans ? (size_t)(sched->next_span - sched->out.spans) : 0;
+	const size_t capacity = 2 * MAX(count, SPANS_IN_A_BATCH);
+
+	sched->out.spans = g_renew(struct raw_span, sched->out.spans, capacity);
+	sched->out.details = g_renew(struct span_detail, sched->out.details, capacity);
+	sched->next_span = sched->out.spans + count;
+	sched->flush_from = sched->out.spans + SPANS_IN_A_BATCH;
+	sched->out_end = sched->out.spans + capacity;
 }
 
 G_GNUC_NO_INLINE void
 sched_flush(struct sched *sched)
 {
+	sched->out.count = (size_t)(sched->next_span - sched->out.spans);
+	sched->next_span = sched->out.spans;
 	if (sched->out.count)
 		sched->pass.on_batch(sched->pass.self, &sched->out);
-	sched->out.count = 0;
 }
 
 static inline void
 flush_if_full(struct sched *sched)
 {
-	if (G_UNLIKELY(sched->out.count >= SPANS_IN_A_BATCH))
+	if (G_UNLIKELY(sched->next_span >= sched->flush_from))
 		sched_flush(sched);
 }
 

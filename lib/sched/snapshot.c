@@ -201,9 +201,8 @@ handle_of_thread(struct sched *sched, const struct event *event, enum snapshot_w
 		if (status->state == STATE_DEAD)
 			return;
 		thread_emit(sched, thread, MAX(end, status->since), event->cpu,
-			    details & 1 ? SPAN_OPEN : 0);
-		if (sched->snapshot.unwoken)
-			sched->out.spans[sched->out.count - 1].ends_with = SWITCH_IN;
+			    details & 1 ? SPAN_OPEN : 0)
+			->ends_with = sched->snapshot.unwoken ? SWITCH_IN : SWITCH_NONE;
 	}
 }
 

@@ -1,17 +1,15 @@
 /* sched_switch, and the halves of a switch that perf records: who leaves a CPU, and who comes. */
 #include "lib/sched/model.h"
 
-/* Puts a thread's part in a switch on its span that has just ended, if there is one. */
+/* Puts a thread's part in a switch on its span that has just ended, or else on one of its own. */
 static inline void
-count_switch(struct sched *sched, const struct thread *thread, unsigned part, uint16_t cpu,
-	     ticks now)
+count_switch(struct sched *sched, struct raw_span *ended, const struct thread *thread,
+	     unsigned part, uint16_t cpu, ticks now)
 {
-	struct raw_span *span = last_span_of(sched, thread, now);
-
-	if (G_UNLIKELY(!span || span->ends_with || span->type == SPAN_EVENT))
-		span = emit(sched, SPAN_NOTHING, (struct range){ now, now }, thread, cpu);
-	span->ends_with = (uint8_t)part;
-	span->switch_cpu = cpu;
+	if (G_UNLIKELY(!ended))
+		ended = emit(sched, SPAN_NOTHING, (struct range){ now, now }, thread, cpu);
+	ended->ends_with = (uint8_t)part;
+	ended->switch_cpu = cpu;
 }
 
 /* Either thread is NULL where it is not known. */
@@ -32,25 +30,25 @@ context_switch(struct sched *sched, struct context_switch sw)
 		[PREV_BLOCKED] = SWITCH_OUT_VOLUNTARY,	   [PREV_STOPPED] = SWITCH_OUT_VOLUNTARY,
 		[PREV_DEAD] = SWITCH_OUT_VOLUNTARY,
 	};
-	const uint16_t last_cpu = sw.next ? sw.next->status.cpu : CPU_NONE;
+	struct raw_span *ended = NULL;
 
 	if (G_UNLIKELY(sw.cpu == CPU_NONE) && sw.prev && thread_runs_on(sw.prev, CPU_NONE))
 		emit_in_kernel(sched, sw.prev, sw.time);
-	if ((G_UNLIKELY(sw.cpu == CPU_NONE) || cpu_end_slice(sched, sw.cpu, sw.prev, sw.time)) &&
+	if ((G_UNLIKELY(sw.cpu == CPU_NONE) ||
+	     cpu_end_slice(sched, sw.cpu, sw.prev, sw.time, &ended)) &&
 	    G_LIKELY(sw.prev))
-		thread_switch_out(sched, sw.prev, sw.prev_state, sw.cpu, sw.time);
+		ended = thread_switch_out(sched, sw.prev, sw.prev_state, sw.cpu, sw.time, ended);
 	if (sw.counts_out)
-		count_switch(sched, sw.prev, parts[sw.prev_state], sw.cpu, sw.time);
+		count_switch(sched, ended, sw.prev, parts[sw.prev_state], sw.cpu, sw.time);
 	if (G_LIKELY(sw.next)) {
-		/* It is said to hand the CPU to itself as it dies, so what comes is another life.
-		 */
+		/* A thread that hands the CPU to itself as it dies comes back as another life. */
 		if (G_UNLIKELY(sw.next->died))
 			sw.next = thread_next_life(sched, sw.next);
-		thread_switch_in(sched, sw.next, sw.cpu, sw.time);
+		ended = thread_switch_in(sched, sw.next, sw.cpu, sw.time);
 		if (sw.counts_in)
-			count_switch(sched, sw.next,
-				     SWITCH_IN + ((last_cpu != sw.cpu) & (last_cpu != CPU_NONE)),
-				     sw.cpu, sw.time);
+			count_switch(sched, ended, sw.next,
+				     SWITCH_IN + (unsigned)sw.next->status.migrated, sw.cpu,
+				     sw.time);
 	}
 	if (G_LIKELY(sw.cpu != CPU_NONE))
 		cpu_begin_slice(sched, sw.cpu, sw.next, sw.time);

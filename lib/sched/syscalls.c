@@ -12,7 +12,7 @@ emit_in_kernel(struct sched *sched, const struct thread *thread, ticks now)
 		return;
 	/* Whether it is in a call cannot be predicted, so the span is made and then taken back. */
 	emit(sched, SPAN_IN_KERNEL, whole, thread, thread->status.cpu);
-	sched->out.count -= !thread->syscall.active;
+	sched->next_span -= !thread->syscall.active;
 }
 
 /* A call goes by its name, or else by its number. */

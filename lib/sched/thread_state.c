@@ -5,55 +5,55 @@
  * the one that leaves its CPU, and a sleeping one must be woken. When the event disagrees, the
  * open span is relabelled, as unknown or as off, before it is emitted.
  *
- * Idle threads go through the same states as the others, but their spans are SPAN_NOTHING. Whether
+ * Idle threads go through the same states as the others, but their spans are taken back. Whether
  * the next thread is an idle one is a branch that no processor could predict.
  */
 #include "lib/sched/model.h"
 
-/* A run is nearly always the same as the slice that has just been emitted, and joins that. */
 static inline void
-emit_run(struct sched *sched, const struct thread *thread, struct range whole, uint16_t cpu,
-	 unsigned flags)
+add_detail(struct sched *sched, const struct thread *thread, bool waits)
 {
-	struct raw_span *span = last_span_of(sched, thread, whole.end);
+	struct span_detail *detail = last_detail(sched);
 
-	if (G_LIKELY(span && span->whole.begin == whole.begin &&
-		     TYPE(span->type) & TYPES_OF_SLICES &&
-		     (span->type == SPAN_BUSY) != thread->idle && !flags))
-		span->type = thread->idle ? span->type : SPAN_RUN;
-	else
-		span = emit(sched, thread->idle ? SPAN_NOTHING : STATE_RUNNING, whole, thread, cpu);
-	span->flags = (uint16_t)(flags | SPAN_MIGRATED * thread->status.migrated);
+	if (sched->pass.needs & NEEDS_WAKERS && waits)
+		detail->of.waker = thread->waker;
+	if (sched->pass.needs & NEEDS_STACKS && !waits)
+		detail->of.stack = thread->stack;
+	if (sched->pass.needs & NEEDS_SYSCALLS)
+		detail->syscall = thread->syscall;
 }
 
-static inline void
+static inline struct raw_span *
 emit_state(struct sched *sched, const struct thread *thread, unsigned state, struct range whole,
 	   uint16_t cpu, unsigned flags)
 {
-	const bool waits = state == STATE_RUNNABLE;
-
-	if (state == STATE_RUNNING) {
-		emit_run(sched, thread, whole, cpu, flags);
-		return;
-	}
-	if (G_UNLIKELY(thread->migrations) && waits) {
+	if (G_UNLIKELY(thread->migrations) && state == STATE_RUNNABLE) {
 		runqueue_emit_parts(sched, thread, whole);
 		flags |= SPAN_MIGRATED;
 	}
-	flags |= (unsigned)(waits * (SPAN_WOKEN * (thread->status.wake == WAKE_DONE) |
-				     SPAN_RUNQUEUE_UNKNOWN * (thread->status.runqueue != cpu)));
-	emit(sched, thread->idle ? SPAN_NOTHING : state, whole, thread, cpu)->flags =
-		(uint16_t)flags;
-	if (sched->pass.needs & NEEDS_WAKERS && waits)
-		last_detail(sched)->of.waker = thread->waker;
-	if (sched->pass.needs & NEEDS_STACKS && !waits)
-		last_detail(sched)->of.stack = thread->stack;
-	if (sched->pass.needs & NEEDS_SYSCALLS)
-		last_detail(sched)->syscall = thread->syscall;
+	flags |= (thread->status.wake == WAKE_DONE ? SPAN_WOKEN : 0U) |
+		 (thread->status.runqueue != cpu ? SPAN_RUNQUEUE_UNKNOWN : 0U);
+
+	struct raw_span *span = emit(sched, state, whole, thread, cpu);
+
+	span->flags =
+		(uint16_t)(flags & (state == STATE_RUNNABLE
+					    ? ~0U
+					    : ~(unsigned)(SPAN_WOKEN | SPAN_RUNQUEUE_UNKNOWN)));
+	if (sched->pass.needs & (NEEDS_WAKERS | NEEDS_STACKS | NEEDS_SYSCALLS))
+		add_detail(sched, thread, state == STATE_RUNNABLE);
+	sched->next_span -= thread->idle;
+	return span;
+}
+
+static inline unsigned
+flags_of_run(const struct thread *thread)
+{
+	return thread->status.migrated & !thread->status.unaccounted ? SPAN_MIGRATED : 0;
 }
 
 /* Rules 3, 4 and 7. */
-G_GNUC_NO_INLINE static void
+G_GNUC_NO_INLINE static struct raw_span *
 emit_doubtful(struct sched *sched, struct thread *thread, struct range whole, uint16_t cpu,
 	      unsigned flags)
 {
@@ -72,32 +72,37 @@ emit_doubtful(struct sched *sched, struct thread *thread, struct range whole, ui
 		emit_state(sched, thread, STATE_UNKNOWN, suspended, cpu, SPAN_SUSPENDED);
 		whole.begin = suspended.end;
 	}
-	emit_state(sched, thread, state, whole, cpu, flags);
+	return emit_state(sched, thread, state, whole, cpu, flags);
 }
 
-void
+struct raw_span *
 thread_emit(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu, unsigned flags)
 {
 	const struct range whole = { thread->status.since, end };
 
-	if (G_UNLIKELY(sched->has_doubts))
-		emit_doubtful(sched, thread, whole, cpu, flags);
-	else
-		emit_state(sched, thread, thread->status.state, whole, cpu, flags);
+	if (G_UNLIKELY(thread->status.state == STATE_RUNNING))
+		flags |= flags_of_run(thread);
+	return G_UNLIKELY(sched->has_doubts)
+		       ? emit_doubtful(sched, thread, whole, cpu, flags)
+		       : emit_state(sched, thread, thread->status.state, whole, cpu, flags);
 }
 
-/* `cpu` is what the span that ends is put down to. */
-static inline void
+/* Returns the span that ends, if there is one. `cpu` is what that is put down to. */
+static inline struct raw_span *
 enter_state(struct sched *sched, struct thread *thread, enum thread_state state, ticks now,
 	    uint16_t cpu)
 {
-	if (G_LIKELY(thread->status.seen))
-		thread_emit(sched, thread, now, cpu, 0);
-	else
+	struct raw_span *ended = NULL;
+
+	if (G_LIKELY(thread->status.seen)) {
+		ended = thread_emit(sched, thread, now, cpu, 0);
+	} else {
 		thread->born = now;
-	thread->status.seen = true;
+		thread->status.seen = true;
+	}
 	thread->status.state = (uint8_t)state;
 	thread->status.since = now;
+	return ended;
 }
 
 void
@@ -175,9 +180,23 @@ count_run(struct sched *sched, struct thread *thread, ticks end)
 		thread->run_overall += end - thread->status.since;
 }
 
-void
+/* Ends a run that is not simply its CPU's slice. An idle thread's span has been taken back. */
+G_GNUC_NO_INLINE static struct raw_span *
+end_doubtful_run(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
+{
+	if (thread_runs_on(thread, cpu))
+		count_run(sched, thread, now);
+	else
+		mark_prev_unknown(sched, thread, cpu, now);
+
+	struct raw_span *ended = enter_state(sched, thread, STATE_UNKNOWN, now, cpu);
+
+	return thread->idle ? NULL : ended;
+}
+
+struct raw_span *
 thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state state, uint16_t cpu,
-		  ticks now)
+		  ticks now, struct raw_span *slice)
 {
 	static const uint8_t state_after[] = {
 		[PREV_UNKNOWN] = STATE_OFF,	   [PREV_VOLUNTARY] = STATE_OFF,
@@ -186,12 +205,19 @@ thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state st
 		[PREV_DEAD] = STATE_DEAD,
 	};
 	struct thread_status *status = &thread->status;
+	struct raw_span *ended = slice;
 
-	if (G_LIKELY(thread_runs_on(thread, cpu)))
+	if (G_LIKELY(slice && !sched->has_doubts && thread_runs_on(thread, cpu) &&
+		     slice->whole.begin == status->since)) {
 		count_run(sched, thread, now);
-	else
-		mark_prev_unknown(sched, thread, cpu, now);
-	enter_state(sched, thread, state_after[state], now, cpu);
+		slice->type = (uint8_t)(slice->type -
+					(slice->type == SPAN_BUSY) * (SPAN_BUSY - SPAN_RUN));
+		slice->flags = (uint16_t)flags_of_run(thread);
+	} else {
+		ended = end_doubtful_run(sched, thread, cpu, now);
+	}
+	status->state = state_after[state];
+	status->since = now;
 	status->cpu = status->runqueue = cpu;
 	status->runqueue_known = cpu != CPU_NONE;
 	status->unaccounted = false;
@@ -201,6 +227,7 @@ thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state st
 		status->wake = WAKE_NONE;
 	if (G_UNLIKELY(state == PREV_DEAD || status->dies_at_switch_out) && state != PREV_PREEMPTED)
 		die(thread, now);
+	return ended;
 }
 
 /* Rules 4 and 6. Most waits need no check, and which do cannot be predicted. */
@@ -210,15 +237,19 @@ check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 	const struct thread_status *status = &thread->status;
 	const bool waits = (status->state == STATE_RUNNABLE) & !thread->idle;
 	const bool moved = waits & status->runqueue_known & (status->runqueue != cpu);
+	bool checks = moved;
 
-	if (!sched->seen_caps.has_migrations)
+	if (!sched->seen_caps.has_migrations) {
 		sched->missing.untraced_migration = moved ? now : sched->missing.untraced_migration;
-	if (G_UNLIKELY((moved & sched->seen_caps.has_migrations) | sched->caps.partial |
-		       (waits & !sched->seen_caps.has_wakeups & !sched->missing.passed_over)))
+		checks = false;
+	}
+	if (!sched->seen_caps.has_wakeups && !sched->missing.passed_over)
+		checks = waits;
+	if (G_UNLIKELY(checks || sched->caps.partial))
 		runqueue_check_wait(sched, thread, cpu, now);
 }
 
-void
+struct raw_span *
 thread_switch_in(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
 	/* A sleep that no wake-up ended is only known to have been time off. */
@@ -239,15 +270,18 @@ thread_switch_in(struct sched *sched, struct thread *thread, uint16_t cpu, ticks
 		settle_waking(sched, thread);
 	check_wait(sched, thread, cpu, now);
 	status->state = proves_to_be[status->state];
-	enter_state(sched, thread, STATE_RUNNING, now,
-		    status->state == STATE_RUNNABLE ? cpu : status->cpu);
-	status->migrated = (status->cpu != cpu) & (status->cpu != CPU_NONE) & !status->unaccounted;
+
+	struct raw_span *ended = enter_state(sched, thread, STATE_RUNNING, now,
+					     status->state == STATE_RUNNABLE ? cpu : status->cpu);
+
+	status->migrated = (status->cpu != cpu) & (status->cpu != CPU_NONE);
 	if (G_UNLIKELY(thread->migrations))
 		runqueue_forget(thread);
 	status->wake = WAKE_NONE;
 	status->newborn = false;
 	status->cpu = cpu;
 	thread->kernel_since = now;
+	return ended;
 }
 
 void

@@ -7,7 +7,6 @@
 	 TYPE(SPAN_IN_KERNEL))
 #define TYPES_ON_CPU_ROWS (TYPE(SPAN_BUSY) | TYPE(SPAN_NO_DATA) | TYPES_OF_INTERRUPTS)
 #define TYPES_DRAWN (TYPES_ON_THREAD_ROWS | TYPES_ON_CPU_ROWS)
-#define SPANS_AT_A_TIME 256
 
 /*
  * Where a thread's span goes. Which thread comes next cannot be predicted, so it is quicker to look
@@ -93,31 +92,24 @@ on_span(void *filling, const struct span *span)
 	(TYPES_ON_CPU_ROWS & TYPE(span->type) ? add_to_cpu_row : add_to_thread_row)(filling, span);
 }
 
-/* The spans of a batch, sorted by what is to be done with them. A span may be in two lists. */
-struct work {
-	const struct raw_span *on_cpus[SPANS_AT_A_TIME], *on_threads[SPANS_AT_A_TIME],
-		*waits[SPANS_AT_A_TIME];
-	size_t cpu_count, thread_count, wait_count;
-};
-
 static inline void
-sum_short_spans(struct filling *filling, const struct work *work)
+sum_short_span(struct filling *filling, const struct scale *scale, const struct raw_span *span)
 {
-	for (size_t i = 0; i < work->cpu_count; i++) {
+	const place from = scale_place(scale, span->whole.begin),
+		    to = scale_place(scale, span->whole.end);
+	const struct role role = role_at(filling, span->thread);
+	const struct sink *sink = &filling->sinks[role.row].of_type[span->type];
+
+	lane_pour(sink->lane, scale, sink->colour_index, from, to);
+	if (span->type == STATE_RUNNABLE) {
+		if (G_LIKELY(role.selected))
+			lane_pour(&filling->timeline->queue, scale, COLOUR_RUNNABLE, from, to);
+	} else if ((TYPES_ON_CPU_ROWS | TYPE(SPAN_RUN)) & TYPE(span->type)) {
 		enum colour_index colour_index;
-		struct lane *lane = cpu_lane(filling, work->on_cpus[i], &colour_index);
+		struct lane *lane = cpu_lane(filling, span, &colour_index);
 
-		pour(filling, lane, colour_index, work->on_cpus[i]->whole);
+		lane_pour(lane, scale, colour_index, from, to);
 	}
-	for (size_t i = 0; i < work->thread_count; i++) {
-		const struct raw_span *span = work->on_threads[i];
-		const struct sink *sink =
-			&filling->sinks[role_at(filling, span->thread).row].of_type[span->type];
-
-		pour(filling, sink->lane, sink->colour_index, span->whole);
-	}
-	for (size_t i = 0; i < work->wait_count; i++)
-		pour(filling, &filling->timeline->queue, COLOUR_RUNNABLE, work->waits[i]->whole);
 }
 
 /* In a long trace nearly every span is too short to be a piece, and needs no more than summing. */
@@ -130,30 +122,17 @@ on_batch(void *self, const struct observer *observer, const struct span_batch *b
 	const ticks least =
 		selection->cpus || filling->timeline->is_close_up ? 0 : filling->least_piece;
 	const type_set wanted = TYPES_DRAWN | TYPE(SPAN_RUN) | TYPE(SPAN_EVENT);
-	struct work work;
+	const struct scale scale = filling->scale;
 
-	for (size_t at = 0; at < batch->count;) {
-		work.cpu_count = work.thread_count = work.wait_count = 0;
-		for (const size_t end = MIN(at + SPANS_AT_A_TIME, batch->count); at < end; at++) {
-			const struct raw_span *span = &batch->spans[at];
-			const struct role role = role_at(filling, span->thread);
-			const bool is_short = (range_length(span->whole) < least) &
-					      (span->whole.begin >= window.begin) &
-					      (span->whole.end < window.end) &
-					      (span->type != SPAN_EVENT);
-
-			if (G_UNLIKELY((wanted >> span->type) & !is_short)) {
-				observe_one(observer, filling->query, batch, at);
-				continue;
-			}
-			work.on_cpus[work.cpu_count] = work.on_threads[work.thread_count] =
-				work.waits[work.wait_count] = span;
-			work.cpu_count += (TYPES_ON_CPU_ROWS | TYPE(SPAN_RUN)) >> span->type & 1;
-			work.thread_count += (TYPES_ON_THREAD_ROWS | TYPE(SPAN_RUN)) >> span->type &
-					     (role.row > 0);
-			work.wait_count += (span->type == STATE_RUNNABLE) & role.selected;
-		}
-		sum_short_spans(filling, &work);
+	for (const struct raw_span *span = batch->spans, *end = span + batch->count; span < end;
+	     span++) {
+		if (!(wanted & TYPE(span->type)))
+			continue;
+		if (G_LIKELY(range_length(span->whole) < least && span->type != SPAN_EVENT) &&
+		    lies_within(span->whole, window))
+			sum_short_span(filling, &scale, span);
+		else
+			observe_one(observer, filling->query, batch, (size_t)(span - batch->spans));
 	}
 }
 
