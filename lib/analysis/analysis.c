@@ -62,6 +62,7 @@ analysis_begin(const struct analysis *analysis, const struct query *query,
 	*run = (struct analysis_run){ analysis, query, *options, .observer = analysis->observer };
 	run->observer.self = run;
 	run->observer.start = start;
+	run->observer.scope |= options->has_limits ? ANY_QUEUE : 0;
 	run->observer.needs |= options->by == BY_PROCESS ? NEEDS_PROCESSES : 0;
 	if ((analysis->begin && !analysis->begin(run, err)) ||
 	    (analysis->names_syscalls &&

@@ -24,17 +24,6 @@ observe_event(const struct observer *observer, const struct query *query,
 		observer->on_event(observer->self, &observed);
 }
 
-static uint32_t
-count_earlier_queues(const struct span_batch *batch, size_t index)
-{
-	size_t first = index;
-
-	while (first && batch->spans[first - 1].type == SPAN_QUEUED &&
-	       batch->spans[first - 1].thread == batch->spans[index].thread)
-		first--;
-	return (uint32_t)(index - first);
-}
-
 static inline void
 observe_span(const struct observer *observer, const struct query *query,
 	     const struct span_batch *batch, size_t index, enum span_type type)
@@ -42,9 +31,11 @@ observe_span(const struct observer *observer, const struct query *query,
 	const struct selection *selection = &query->selection;
 	const struct raw_span *raw = &batch->spans[index];
 	const bool in_place = selects_place(selection, raw->whole, raw->cpu);
+	const bool was_queued = !in_place && observer->scope & ANY_QUEUE &&
+				selects_earlier_queue(selection, batch, raw);
 	const bool thread_selected = selects_thread(selection, raw->thread);
 
-	if ((!in_place && !(observer->scope & ANY_PLACE)) ||
+	if ((!in_place && !was_queued && !(observer->scope & ANY_PLACE)) ||
 	    (!thread_selected && !(observer->scope & ANY_THREAD) && !(TYPES_OF_CPUS & TYPE(type))))
 		return;
 
@@ -63,12 +54,10 @@ observe_span(const struct observer *observer, const struct query *query,
 		.type = type,
 		.cpu = raw->cpu,
 		.flags = raw->flags,
-		.earlier_queues = G_UNLIKELY(raw->flags & SPAN_MIGRATED)
-					  ? count_earlier_queues(batch, index)
-					  : 0,
+		.earlier_queues = count_earlier_queues(batch, raw),
 		.counted = counted,
 		.ends_here = ends_here,
-		.in_selection = ends_here || (in_place && range_length(seen)),
+		.in_selection = ends_here || was_queued || (in_place && range_length(seen)),
 		.thread_selected = thread_selected,
 	};
 

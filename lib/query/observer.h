@@ -37,6 +37,7 @@ enum observer_scope {
 	ANY_PLACE = 1 << 0,  /* spans outside the window and the CPUs */
 	ANY_THREAD = 1 << 1, /* other threads' spans; slices and interrupts are never filtered so */
 	ANY_EVENT = 1 << 2,
+	ANY_QUEUE = 1 << 3, /* waits that were queued on a selected CPU, and ended on another */
 };
 
 /* Every function is optional. */

@@ -28,10 +28,13 @@ replay_block(void *self, const struct span_batch *batch, ticks latest_before G_G
 static bool
 read_log(struct query *query, const struct observer *observer, GError **err)
 {
-	return span_log_read(query->log,
-			     &(struct log_reader){ &(struct replay){ query, observer },
-						   touches_window, replay_block, false },
-			     err);
+	return span_log_read(
+		query->log,
+		&(struct log_reader){ &(struct replay){ query, observer },
+				      observer ? observer->types | TYPE(SPAN_RUN) | TYPE(SPAN_EVENT)
+					       : ~(type_set)0,
+				      touches_window, replay_block, false },
+		err);
 }
 
 bool

@@ -34,6 +34,31 @@ selects_place(const struct selection *selection, struct range whole, uint16_t cp
 	       selects_cpu(selection, cpu);
 }
 
+/* Counts the SPAN_QUEUED parts that lie before a wait in its batch. */
+static inline uint32_t
+count_earlier_queues(const struct span_batch *batch, const struct raw_span *wait)
+{
+	const struct raw_span *first = wait;
+
+	while (G_UNLIKELY(wait->flags & SPAN_MIGRATED) && first > batch->spans &&
+	       first[-1].type == SPAN_QUEUED && first[-1].thread == wait->thread)
+		first--;
+	return (uint32_t)(wait - first);
+}
+
+/* Whether a wait was on a selected CPU's run queue in the window, before it migrated. */
+static inline bool
+selects_earlier_queue(const struct selection *selection, const struct span_batch *batch,
+		      const struct raw_span *wait)
+{
+	for (const struct raw_span *part = wait - count_earlier_queues(batch, wait); part < wait;
+	     part++)
+		if (selects_cpu(selection, part->cpu) &&
+		    range_length(range_clip(part->whole, selection->window)))
+			return true;
+	return false;
+}
+
 /* Whether all of `part` lies inside the window, so that it needs no clipping. */
 static inline bool
 lies_within(struct range part, struct range window)

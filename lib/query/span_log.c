@@ -44,7 +44,7 @@ struct full_entry {
 };
 
 struct block {
-	struct range covered;
+	ticks begins[SPAN_TYPES], end; /* the earliest of each type, and the latest of all */
 	ticks base, latest_before;
 	uint64_t offset; /* in the file, unless it has `bytes` */
 	uint8_t *bytes;
@@ -75,6 +75,14 @@ log_needs_add(struct log_needs *needs, const struct log_needs *more)
 }
 
 static void
+open_block(struct span_log *log)
+{
+	log->open = (struct block){ .latest_before = log->latest };
+	memset(log->open.begins, 0xff, sizeof(log->open.begins));
+	g_string_truncate(log->packed, 0);
+}
+
+static void
 clear_block(void *block)
 {
 	g_free(((struct block *)block)->bytes);
@@ -86,8 +94,9 @@ span_log_new(const struct log_needs *needs)
 	struct span_log *log = g_new(struct span_log, 1);
 
 	*log = (struct span_log){ *needs, g_array_new(FALSE, FALSE, sizeof(struct block)),
-				  g_string_new(NULL), .open.covered.begin = TICKS_MAX, .fd = -1 };
+				  g_string_new(NULL), .fd = -1 };
 	g_array_set_clear_func(log->blocks, clear_block);
+	open_block(log);
 	return log;
 }
 
@@ -152,8 +161,7 @@ close_block(struct span_log *log)
 		return;
 	}
 	g_array_append_val(log->blocks, log->open);
-	log->open = (struct block){ .covered.begin = TICKS_MAX, .latest_before = log->latest };
-	g_string_truncate(log->packed, 0);
+	open_block(log);
 }
 
 G_GNUC_NO_INLINE static void
@@ -183,9 +191,10 @@ put_full(struct span_log *log, const struct raw_span *span, const struct span_de
 	if (payload)
 		to = mempcpy(mempcpy(to, event->payload, payload), zeros, slack);
 	put_done(log->packed, to);
-	log->open.covered.begin = MIN(log->open.covered.begin, span->whole.begin);
-	if (event && KINDS_LASTING & KIND(event->kind))
-		log->open.covered = (struct range){ 0, TICKS_MAX };
+	if (event && KINDS_LASTING & KIND(event->kind)) {
+		log->open.begins[SPAN_EVENT] = 0;
+		log->open.end = TICKS_MAX;
+	}
 }
 
 /* Returns the length from which a span keeps its detail. The window can only prove to be longer. */
@@ -212,7 +221,7 @@ span_log_add(struct span_log *log, const struct span_batch *batch, struct range 
 	const ticks least = least_detailed(log, window);
 	const ticks base = log->open.base =
 		log->packed->len ? log->open.base : batch->spans[0].whole.end;
-	struct range covered = { TICKS_MAX, 0 };
+	ticks *const begins = log->open.begins, latest = log->latest;
 	char *to = put_room(log->packed, batch->count * sizeof(struct entry));
 	ticks longest[SPAN_TYPES]; /* a span of each type that is not shorter needs more than an
 				      entry */
@@ -228,7 +237,8 @@ span_log_add(struct span_log *log, const struct span_batch *batch, struct range 
 		if (G_UNLIKELY(span->whole.end < kept.begin || span->whole.begin >= kept.end) &&
 		    span->type != SPAN_EVENT)
 			continue;
-		covered.end = MAX(covered.end, span->whole.end);
+		latest = MAX(latest, span->whole.end);
+		begins[span->type] = MIN(begins[span->type], span->whole.begin);
 		if (G_LIKELY(range_length(span->whole) < longest[span->type] &&
 			     span->whole.end - base <= UINT32_MAX)) {
 			const uint32_t times[] = { (uint32_t)range_length(span->whole),
@@ -240,7 +250,6 @@ span_log_add(struct span_log *log, const struct span_batch *batch, struct range 
 			memcpy(to + sizeof(times), (const char *)span + sizeof(struct range),
 			       REST_SIZE);
 			to += sizeof(struct entry) * keeps;
-			covered.begin = MIN(covered.begin, span->whole.begin);
 		} else if (keeps || span->type == SPAN_EVENT) {
 			put_done(log->packed, to);
 			put_full(log, span, &batch->details[span - batch->spans]);
@@ -248,9 +257,8 @@ span_log_add(struct span_log *log, const struct span_batch *batch, struct range 
 		}
 	}
 	put_done(log->packed, to);
-	log->latest = MAX(log->latest, covered.end);
-	log->open.covered = (struct range){ MIN(log->open.covered.begin, covered.begin),
-					    MAX(log->open.covered.end, covered.end) };
+	log->latest = latest;
+	log->open.end = MAX(log->open.end, latest);
 	if (log->packed->len >= BLOCK_SIZE)
 		close_block(log);
 }
@@ -330,8 +338,13 @@ span_log_read(const struct span_log *log, const struct log_reader *reader, GErro
 	for (size_t i = 0; i < log->blocks->len; i++) {
 		const struct block *block =
 			&blocks[reader->backwards ? log->blocks->len - 1 - i : i];
+		struct range covered = { block->end, block->end };
 
-		if (!reader->wants(reader->self, block->covered))
+		for (size_t type = 0; type < SPAN_TYPES; type++)
+			covered.begin =
+				MIN(covered.begin,
+				    reader->types & TYPE(type) ? block->begins[type] : TICKS_MAX);
+		if (!reader->wants(reader->self, covered))
 			continue;
 		if (!block->bytes &&
 		    !scratch_read(log->fd, block->offset, buffer, block->size, err))

@@ -23,7 +23,8 @@ struct log_needs {
 
 struct log_reader {
 	void *self;
-	/* Whether to read a block whose spans lie in this time. */
+	type_set types; /* that it looks at; it may be given others too */
+	/* Whether to read a block whose spans of those types lie in this time. */
 	bool (*wants)(void *self, struct range covered);
 	/* Takes a block. No span in an earlier one ends after `latest_before`. */
 	void (*on_block)(void *self, const struct span_batch *, ticks latest_before);

@@ -77,11 +77,13 @@ add_loss(struct losses *losses, const struct selection *selection, const struct 
 }
 
 G_GNUC_NO_INLINE static void
-add_clipped(struct totals *totals, const struct selection *selection, const struct raw_span *span,
-	    const struct span_detail *detail)
+add_clipped(struct totals *totals, const struct selection *selection,
+	    const struct span_batch *batch, const struct raw_span *span)
 {
+	const struct span_detail *detail = &batch->details[span - batch->spans];
 	struct thread_totals *thread = &totals->threads[(uint32_t)(span->thread + 1)];
 	const ticks seen = range_length(range_clip(span->whole, selection->window));
+	const bool in_place = selects_place(selection, span->whole, span->cpu);
 	const bool ends_here =
 		!(span->flags & SPAN_OPEN) && span->whole.end < selection->window.end;
 
@@ -93,10 +95,11 @@ add_clipped(struct totals *totals, const struct selection *selection, const stru
 		totals->cpus[MIN(span->switch_cpu, MAX_CPUS)].switches +=
 			span->ends_with >= SWITCH_OUT_UNKNOWN;
 	}
-	if (!selects_place(selection, span->whole, span->cpu))
+	if (span->type == STATE_RUNNABLE &&
+	    (in_place ? !ends_here : selects_earlier_queue(selection, batch, span)))
+		thread->unfinished_wait = MAX(thread->unfinished_wait, range_length(span->whole));
+	if (!in_place)
 		return;
-	if (span->type == STATE_RUNNABLE && !ends_here)
-		thread->unfinished_wait = range_length(span->whole);
 	if (span->type == STATE_RUNNABLE && span->flags & SPAN_OPEN)
 		thread->open_wait += seen;
 	else if (span->type < SPAN_RUN)
@@ -146,7 +149,7 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 		} else if (span->type != SPAN_IN_KERNEL && span->type != SPAN_SYSCALL &&
 			   (span->type == SPAN_EVENT ||
 			    (span->whole.end >= window.begin && span->whole.begin < window.end))) {
-			add_clipped(totals, selection, span, &batch->details[span - batch->spans]);
+			add_clipped(totals, selection, batch, span);
 		}
 	}
 }
@@ -154,7 +157,8 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 bool
 thread_was_active(const struct thread_totals *totals)
 {
-	uint64_t any = thread_known_time(totals) | totals->time[STATE_UNKNOWN];
+	uint64_t any =
+		thread_known_time(totals) | totals->time[STATE_UNKNOWN] | totals->unfinished_wait;
 
 	for (size_t part = SWITCH_IN; part < SWITCH_PARTS; part++)
 		any |= totals->switches[part];

@@ -75,16 +75,16 @@ static const struct {
 	[PLOT_HEAT_MAP] = { "-heatmap", draw_heat_map, save_heat_map_data },
 };
 
-static struct bins *
-bins_for(const struct plotting *plotting, enum plot_kind kind, GError **err)
+struct bins *
+plot_bins(const struct plotting *plotting, enum plot_kind kind, GError **err)
 {
 	return bins_new(&plotting->run->points, query_window(plotting->run->query),
 			query_hz(plotting->run->query),
 			kind == PLOT_VALUES ? plot_width(&plotting->style) : HEAT_MAP_COLUMNS, err);
 }
 
-static GString *
-draw_bins(const struct plotting *plotting, enum plot_kind kind, const struct bins *bins,
+GString *
+plot_draw(const struct plotting *plotting, enum plot_kind kind, const struct bins *bins,
 	  GError **err)
 {
 	const struct analysis_run *run = plotting->run;
@@ -102,21 +102,13 @@ draw_bins(const struct plotting *plotting, enum plot_kind kind, const struct bin
 		(struct plot_words){ title, facts->str, names->value, names->many, unit }, err);
 }
 
-GString *
-plot_draw(const struct plotting *plotting, enum plot_kind kind, GError **err)
-{
-	g_autoptr(Bins) bins = bins_for(plotting, kind, err);
-
-	return bins ? draw_bins(plotting, kind, bins, err) : NULL;
-}
-
 static bool
 save_plot(const struct plotting *plotting, enum plot_kind kind, const char *basename, GError **err)
 {
 	g_autofree char *svg_path = g_strconcat(basename, kinds[kind].suffix, ".svg", NULL);
 	g_autofree char *data_path = g_strconcat(basename, kinds[kind].suffix, ".data", NULL);
-	g_autoptr(Bins) bins = bins_for(plotting, kind, err);
-	g_autoptr(GString) svg = bins ? draw_bins(plotting, kind, bins, err) : NULL;
+	g_autoptr(Bins) bins = plot_bins(plotting, kind, err);
+	g_autoptr(GString) svg = bins ? plot_draw(plotting, kind, bins, err) : NULL;
 
 	return svg && outfile_save(svg_path, svg->str, svg->len, err) &&
 	       kinds[kind].save_data(data_path, bins, query_extent(plotting->run->query).begin,

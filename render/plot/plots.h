@@ -9,7 +9,10 @@ struct plotting {
 	struct style style;
 };
 
-/* Draws one of the analysis's plots, as an <svg> element. */
-GString *plot_draw(const struct plotting *plotting, enum plot_kind kind, GError **err);
+/* Sorts the points into the bins of one kind of plot. A histogram and a heat map have the same. */
+struct bins *plot_bins(const struct plotting *plotting, enum plot_kind kind, GError **err);
+/* Draws one of the analysis's plots from its bins, as an <svg> element. */
+GString *plot_draw(const struct plotting *plotting, enum plot_kind kind, const struct bins *bins,
+		   GError **err);
 /* Writes each plot as BASENAME*.svg, and its numbers as BASENAME*.data. */
 bool plots_save(const struct plotting *plotting, const char *basename, GError **err);

@@ -179,7 +179,7 @@ add_findings(const struct reporting *reporting, size_t trace)
 
 static bool
 add_plot(const struct reporting *reporting, size_t trace, struct plotting plotting,
-	 enum plot_kind kind, GError **err)
+	 enum plot_kind kind, const struct bins *bins, GError **err)
 {
 	struct block block = {
 		.kind = BLOCK_PICTURE,
@@ -195,7 +195,7 @@ add_plot(const struct reporting *reporting, size_t trace, struct plotting plotti
 	for (size_t size = 0; drawn && size < picture_sizes(reporting); size++) {
 		plotting.style = style_of_size(size);
 		plotting.style.title = title;
-		block.svg[size] = plot_draw(&plotting, kind, err);
+		block.svg[size] = plot_draw(&plotting, kind, bins, err);
 		drawn = block.svg[size];
 	}
 	report_add(reporting->report, SECTION_LATENCY, block);
@@ -220,8 +220,11 @@ plot_latency(const struct reporting *reporting, size_t trace, struct table **tab
 	if (waits->figure)
 		g_string_free(g_steal_pointer(&waits->figure), TRUE);
 	*table = g_steal_pointer(&waits);
-	return add_plot(reporting, trace, plotting, PLOT_HISTOGRAM, err) &&
-	       add_plot(reporting, trace, plotting, PLOT_HEAT_MAP, err);
+
+	g_autoptr(Bins) bins = plot_bins(&plotting, PLOT_HEAT_MAP, err);
+
+	return bins && add_plot(reporting, trace, plotting, PLOT_HISTOGRAM, bins, err) &&
+	       add_plot(reporting, trace, plotting, PLOT_HEAT_MAP, bins, err);
 }
 
 /* Adds the latency plots and table. In a comparison, the table is among the findings. */

@@ -106,9 +106,7 @@ window_columns(const struct timeline *timeline)
 static char *
 interrupt_stat(const struct timeline *timeline, const struct cpu_row *row)
 {
-	return percent_text(lane_total(&row->interrupts, &timeline->scale, COLOUR_HARDIRQ) +
-				    lane_total(&row->interrupts, &timeline->scale, COLOUR_SOFTIRQ),
-			    window_columns(timeline));
+	return percent_text((double)row->interrupted, (double)range_length(timeline->window));
 }
 
 /* Where rows are thinner than a line of text, a bar shows how busy the CPU was. */

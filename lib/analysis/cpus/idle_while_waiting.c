@@ -109,9 +109,7 @@ list_points(const struct sweep *sweep, const struct span_batch *batch, ticks lat
 	     span++) {
 		struct range whole = span->whole;
 
-		if (G_UNLIKELY(span->flags & SPAN_MIGRATED) && span->type == STATE_RUNNABLE &&
-		    span > batch->spans && span[-1].type == SPAN_QUEUED &&
-		    span[-1].thread == span->thread)
+		if (count_earlier_queues(batch, span))
 			whole.begin = span[-1].whole.end;
 
 		const struct range seen = range_clip(whole, sweep->selection->window);
@@ -167,10 +165,10 @@ idle_while_waiting_times(const struct query *query, GError **err)
 	struct sweep sweep = { query_selection(query), .cpus = states,
 			       .idle_while_waiting = idle_while_waiting, .open = open };
 
-	if (!span_log_read(
-		    query_log(query),
-		    &(struct log_reader){ &sweep, touches_window, sweep_block, .backwards = true },
-		    err))
+	if (!span_log_read(query_log(query),
+			   &(struct log_reader){ &sweep, IDLE_WHILE_WAITING_TYPES, touches_window,
+						 sweep_block, .backwards = true },
+			   err))
 		return NULL;
 	sweep_back_to(&sweep, 0);
 	return g_steal_pointer(&idle_while_waiting);

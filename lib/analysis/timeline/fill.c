@@ -23,6 +23,7 @@ add_cpu_rows(struct filling *filling)
 			.knows_busy = query_knows_busy(query, cpu) && query_caps(query)->has_idle,
 			.busy = totals->time[CPU_BUSY],
 			.known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE],
+			.interrupted = totals->time[CPU_INTERRUPTED],
 			.switches = totals->switches,
 		};
 	}

@@ -59,7 +59,7 @@ struct cpu_row {
 	struct lane slices;	/* a piece names its thread; idle time is left empty */
 	struct lane interrupts; /* a piece names its interrupt; hard ones may lie in soft ones */
 	bool knows_busy;
-	ticks busy, known;
+	ticks busy, known, interrupted;
 	uint64_t switches;
 };
 

@@ -207,6 +207,7 @@ const struct analysis waits_analysis = {
 	.measures = MEASURES_WAITS,
 	.size = sizeof(struct waits),
 	.observer = { .types = TYPE(STATE_RUNNABLE),
+		      .scope = ANY_QUEUE,
 		      .needs = NEEDS_WAKERS,
 		      .log = HOLDERS_LOG_NEEDS,
 		      .start = start,

@@ -121,6 +121,10 @@ add_if_visible(void *self, const struct span *span)
 struct observer
 worst_waits_observer(struct worst_waits *worst)
 {
-	return (struct observer){ worst, TYPE(STATE_RUNNABLE), .needs = NEEDS_WAKERS,
-				  .start = worst_waits_clear, .on_span = add_if_visible };
+	return (struct observer){ worst,
+				  TYPE(STATE_RUNNABLE),
+				  .scope = ANY_QUEUE,
+				  .needs = NEEDS_WAKERS,
+				  .start = worst_waits_clear,
+				  .on_span = add_if_visible };
 }
