@@ -257,7 +257,7 @@ begin(struct chrome *chrome)
 static bool
 write_chrome(struct export_job *job, GError **err)
 {
-	if (!query_survey(job->query, err) || !query_need_switches(job->query, err))
+	if (!query_run_once(job->query, err) || !query_need_switches(job->query, err))
 		return false;
 
 	g_autoptr(ThreadList) thread_list = thread_list_new(job->query);

@@ -18,7 +18,7 @@ write_event(void *events, const struct event *event)
 static bool
 write_evtr(struct export_job *job, GError **err)
 {
-	if (!query_survey(job->query, err) || !query_need_switches(job->query, err))
+	if (!query_run_once(job->query, err) || !query_need_switches(job->query, err))
 		return false;
 
 	const struct trace_info *source = query_info(job->query);

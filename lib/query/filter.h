@@ -4,7 +4,7 @@
 #include "lib/query/interval.h"
 #include "lib/trace/event.h"
 
-/* All zeros selects everything. */
+/* A zeroed filter selects everything. */
 struct filter {
 	const char *interval_text;
 	struct interval interval;
@@ -18,19 +18,27 @@ struct filter {
 	GString *selection; /* the options for CPUs, threads and processes, as they were given */
 };
 
-/* Each takes the text of its option, which must outlive the filter. Lists add up. */
+/* Takes -i. This and the next five keep the text, which must outlive the filter. Lists add up. */
 bool filter_set_interval(struct filter *filter, const char *text, GError **err);
+/* Takes --cpu. */
 bool filter_add_cpus(struct filter *filter, const char *text, GError **err);
+/* Takes --thread. */
 bool filter_add_thread(struct filter *filter, const char *text, GError **err);
+/* Takes --pid. */
 bool filter_add_pids(struct filter *filter, const char *text, GError **err);
+/* Takes --idle. */
 bool filter_add_idle(struct filter *filter, const char *text, GError **err);
+/* Takes --hz. */
 bool filter_set_hz(struct filter *filter, const char *text, GError **err);
+/* Frees what the filter holds. */
 void filter_clear(struct filter *filter);
 
 /* Appends the options that select the same again, each after a space; -i only if asked. */
 void filter_append_options(GString *line, const struct filter *filter, bool with_interval);
 
+/* Whether --thread or --pid was given. */
 bool filter_picks_threads(const struct filter *filter);
-/* `name` may be NULL. */
+/* Whether one pattern of --thread matches. `name` may be NULL. */
 bool pattern_picks(const char *pattern, task_id id, const char *name);
+/* Whether they select this thread. */
 bool filter_picks(const struct filter *filter, task_id id, const char *name, int32_t pid);

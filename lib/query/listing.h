@@ -3,8 +3,7 @@
 
 #include "lib/query/query.h"
 
-/* What the next line's delta counts from. As in DragonFly's tool, an evtr probe at 0 has no time.
- */
+/* Returns what the next delta counts from. As in DragonFly's tool, a probe at 0 has no time. */
 static inline ticks
 listing_time(const struct event *event)
 {
@@ -28,5 +27,5 @@ struct listing {
 	bool (*write)(void *self, const GString *text, GError **);
 };
 
-/* It is the query's last pass, and reads no further than the interval's end. */
+/* Lists the events. It is the query's last pass, and reads no further than the interval's end. */
 bool query_list(struct query *query, const struct listing *listing, GError **err);

@@ -25,7 +25,7 @@ pass_select(struct query *query)
 static void
 resolve_window(struct query *query, const struct extent *extent)
 {
-	if (!query->surveyed)
+	if (!query->first_pass_done)
 		query->extent = *extent;
 	if (query->window_resolved || !extent->any)
 		return;
@@ -106,7 +106,7 @@ start(void *self)
 	sched_start(query->sched, &model);
 	query->window_resolved = query->model_has_first = false;
 	query->window = (struct range){ 0, interval_is_whole(&query->interval) ? TICKS_MAX : 0 };
-	if (query->surveyed) {
+	if (query->first_pass_done) {
 		resolve_window(query, &query->extent);
 		set_first(query, &query->extent);
 	}
@@ -207,7 +207,7 @@ pass_run(struct pass *pass, GError **err)
 		pass->before_finish(pass);
 	pass->settled =
 		sched_finish(query->sched, query->extent.last, query->slots_used, query->kinds);
-	query->surveyed = true;
+	query->first_pass_done = true;
 	pass_select(query);
 	totals_reserve(&query->totals, sched_thread_count(query->sched));
 	for (size_t i = 0; pass->settled && i < pass->observer_count; i++)
@@ -221,7 +221,7 @@ pass_prepare(struct query *query, GError **err)
 {
 	const bool picks = filter_picks_threads(query->filter);
 
-	if (query->surveyed || (!picks && !interval_needs_last(&query->interval)))
+	if (query->first_pass_done || (!picks && !interval_needs_last(&query->interval)))
 		return true;
 	/* Threads go by their last names. While all are selected, this makes the pass meet all. */
 	query->picks_threads = picks;
@@ -281,8 +281,8 @@ query_run(struct query *query, const struct observer *observers, size_t count, G
 }
 
 bool
-query_survey(struct query *query, GError **err)
+query_run_once(struct query *query, GError **err)
 {
-	return query->surveyed ||
+	return query->first_pass_done ||
 	       query_run(query, &(struct observer){ .needs = NEEDS_PROCESSES }, 1, err);
 }

@@ -17,7 +17,7 @@ struct query {
 	bool is_zoomed;	      /* it borrows the trace and the model: see query_zoom() */
 	bool borrows_log;
 	unsigned standing_needs; /* enum model_needs: what every later pass must learn again */
-	bool surveyed;		 /* a pass has been run to the end */
+	bool first_pass_done;	 /* a pass has been run to the end */
 	bool totals_stand;	 /* and so do the tallies, so later passes leave them alone */
 	bool picks_threads;	 /* so every event must be taken, to learn whose it is */
 	bool *threads_picked, *entities_picked;

@@ -70,9 +70,9 @@ query_close(struct query *query)
 }
 
 bool
-query_is_surveyed(const struct query *query)
+query_has_run(const struct query *query)
 {
-	return query->surveyed;
+	return query->first_pass_done;
 }
 
 struct range

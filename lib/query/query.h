@@ -45,9 +45,9 @@ void query_retire(struct query *query);
  */
 bool query_run(struct query *query, const struct observer *observers, size_t count, GError **err);
 /* Runs a pass unless one has been run. No later one starts over, so its observers may write. */
-bool query_survey(struct query *query, GError **err);
+bool query_run_once(struct query *query, GError **err);
 /* Whether a pass has been run. */
-bool query_is_surveyed(const struct query *query);
+bool query_has_run(const struct query *query);
 /* Gives an observer the last pass again: from the log, or by a new pass if that lacks its needs. */
 bool query_replay(struct query *query, const struct observer *observer, GError **err);
 

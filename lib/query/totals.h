@@ -38,7 +38,7 @@ struct losses {
 	uint64_t events; /* at least: a marker without a count adds 1 */
 };
 
-/* All zeros is empty. */
+/* A zeroed struct is empty. */
 struct totals {
 	struct thread_totals *threads; /* by index plus 1; the first is for NO_THREAD */
 	size_t capacity;

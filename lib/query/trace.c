@@ -26,7 +26,7 @@ struct reading_progress reading_progress;
 struct slot {
 	struct extent extent;
 	bool in_order;
-	struct extent so_far; /* of this lap and those before it */
+	struct extent so_far; /* of this batch and those before it */
 	bool refused;
 };
 

@@ -11,7 +11,7 @@ struct extent {
 	ticks first, last;
 };
 
-/* One reading of a trace. Its steps are stages of a relay: see lib/base/pipeline.h. */
+/* One reading of a trace. Its steps are stages of a pipeline: see lib/base/pipeline.h. */
 struct scan {
 	struct wants wants;
 	/* There will be no other scan, and this one cannot start again, as when it prints. */
@@ -28,26 +28,29 @@ struct scan {
 	bool (*deliver)(void *self, unsigned worker);
 };
 
-/* Of the scan under way, in any trace. A signal handler may read it. */
+/* The progress of the scan under way, in any trace. A signal handler may read it. */
 extern struct reading_progress {
 	_Atomic uint64_t events;
 } reading_progress;
 
-/* `payloads` holds every kind of event whose payload any scan will want. */
+/* Opens a trace. `payloads` holds every kind of event whose payload any scan will want. */
 struct trace *trace_open(const char *path, kind_set payloads, GError **err);
+/* Frees the trace. */
 void trace_close(struct trace *trace);
 /* Frees the reader, after the last scan. Of the info, only the numbers and the notice remain. */
 void trace_retire(struct trace *trace);
 
+/* Returns the name of the trace's format. */
 const char *trace_format(const struct trace *trace);
+/* Returns what the trace says of itself. */
 const struct trace_info *trace_info(const struct trace *trace);
-/* NULL if the trace has none. */
+/* Returns the kernel's symbols; NULL if the trace has none. */
 const struct symbols *trace_symbols(struct trace *trace);
 
-/* How it has been read so far. */
+/* Returns how it has been read so far, for -D. */
 char *trace_debug_text(const struct trace *trace);
 
-/* Damage is no failure here: the scan gets what can be read, and trace_check() tells. */
+/* Runs a scan. Damage is no failure here: it gets what can be read, and trace_check() fails. */
 bool trace_scan(struct trace *trace, const struct scan *scan, GError **err);
 /* Fails, and says where, if any scan met damage. */
 bool trace_check(const struct trace *trace, GError **err);

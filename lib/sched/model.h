@@ -292,6 +292,7 @@ void thread_judge_unknown(struct sched *sched, struct thread *thread);
 /* Emits the span that the trace ends in. */
 void thread_finish(struct sched *sched, struct thread *thread, ticks last);
 
+/* Whether the thread is believed to be running on this CPU. */
 static inline bool
 thread_runs_on(const struct thread *thread, uint16_t cpu)
 {

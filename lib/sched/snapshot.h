@@ -93,6 +93,9 @@ _Static_assert(STATE_UNKNOWN == 0 && STATE_RUNNING == 1 && STATE_RUNNABLE == 2 &
 		       WAKE_DONE == 3,
 	       "excerpts hold these numbers");
 
+/* Returns the name that a word is stored as. */
 name_id snapshot_word_name(enum snapshot_word snapshot_word);
+/* Returns a snapshot's word, or SNAP_NOTHING_KNOWN. */
 enum snapshot_word snapshot_word_of(const struct event *event);
+/* Returns the capabilities as SNAP_EXCERPT stores them. */
 int32_t caps_to_bits(const struct sched *sched, const struct trace_caps *caps);

@@ -7,7 +7,7 @@
 /* 0 is no stack. */
 typedef uint32_t stack_id;
 
-/* All zeros is empty. */
+/* A zeroed struct is empty. */
 struct stacks {
 	struct idmap by_hash;
 	GArray *frames; /* of every stack, one after another */

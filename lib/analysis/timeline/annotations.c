@@ -40,7 +40,7 @@ timeline_payloads(const struct timeline_request *request)
 }
 
 kind_set
-notes_kinds(const struct timeline_request *request)
+annotations_kinds(const struct timeline_request *request)
 {
 	return timeline_payloads(request) | KIND(EVENT_EXEC) |
 	       (request->counters ? KIND(EVENT_COUNTER) : 0);
@@ -277,8 +277,8 @@ take_count(struct annotations *annotations, const struct event *event, const str
 }
 
 void
-notes_take(struct annotations *annotations, const struct event *event, const struct thread *task,
-	   struct thread_row *task_row)
+annotations_take(struct annotations *annotations, const struct event *event,
+		 const struct thread *task, struct thread_row *task_row)
 {
 	if (event->kind == EVENT_COUNTER)
 		take_count(annotations, event, task);

@@ -6,7 +6,7 @@
 typedef struct annotations Annotations;
 
 /* Returns the kinds of event that must be taken, from the start of the trace. */
-kind_set notes_kinds(const struct timeline_request *request);
+kind_set annotations_kinds(const struct timeline_request *request);
 
 /* Gives the timeline empty rows for the marks and counters that the request names. */
 struct annotations *annotations_new(const struct query *query, struct timeline *timeline,
@@ -15,8 +15,8 @@ struct annotations *annotations_new(const struct query *query, struct timeline *
 void annotations_free(struct annotations *annotations);
 
 /* Takes an event that happened in `task`. The task and its row may be NULL. */
-void notes_take(struct annotations *annotations, const struct event *event,
-		const struct thread *task, struct thread_row *task_row);
+void annotations_take(struct annotations *annotations, const struct event *event,
+		      const struct thread *task, struct thread_row *task_row);
 /* Ends the sections that are still open, after the last event. */
 void annotations_finish(struct annotations *annotations);
 /* Fails if the request names an event or a counter that the trace does not have. */

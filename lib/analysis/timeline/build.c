@@ -23,7 +23,7 @@ survey(struct panel *panel, const struct timeline_request *request, GError **err
 	if (request->sort && !query_has_entities(panel->query) &&
 	    !timeline_sorts_threads(request->sort))
 		return misuse(err, "--sort takes run or wait, not '%s'", request->sort);
-	if ((!query_is_surveyed(panel->query) && !query_run(panel->query, &observer, 1, err)) ||
+	if ((!query_has_run(panel->query) && !query_run(panel->query, &observer, 1, err)) ||
 	    (panel->focus && !focus_panel(panel, &observer, err)))
 		return false;
 	if (query_has_entities(panel->query)) {

@@ -6,7 +6,7 @@
 
 #define NO_ROW UINT16_MAX
 
-struct filling {
+struct builder {
 	const struct query *query;
 	struct timeline *timeline;
 	struct scale scale;
@@ -18,61 +18,61 @@ struct filling {
 	ticks least_piece;	 /* a shorter span is surely not a piece */
 
 	size_t migrations;
-	struct annotations *notes;
+	struct annotations *annotations;
 	struct entities *entities; /* may be NULL */
 };
 
 /* Returns the role of a thread's index. A later pass may meet new threads, which get no row. */
 static inline struct role
-role_at(const struct filling *filling, uint32_t thread_index)
+role_at(const struct builder *builder, uint32_t thread_index)
 {
-	return thread_index < filling->role_count
-		       ? filling->roles[thread_index]
+	return thread_index < builder->role_count
+		       ? builder->roles[thread_index]
 		       : (struct role){ .colour_index = COLOUR_OTHER, .selected = true };
 }
 
 /* Returns a thread's role. */
 static inline struct role
-role_of(const struct filling *filling, const struct thread *thread)
+role_of(const struct builder *builder, const struct thread *thread)
 {
-	return role_at(filling, thread->index);
+	return role_at(builder, thread->index);
 }
 
 /* Returns a thread's row, or NULL if it has none or is NULL. */
 static inline struct thread_row *
-row_of(const struct filling *filling, const struct thread *thread)
+row_of(const struct builder *builder, const struct thread *thread)
 {
-	const uint16_t row = thread ? role_of(filling, thread).row : 0;
+	const uint16_t row = thread ? role_of(builder, thread).row : 0;
 
-	return row ? &filling->timeline->rows[row - 1] : NULL;
+	return row ? &builder->timeline->rows[row - 1] : NULL;
 }
 
 /* Adds a stretch of time to a lane's shares, never as a piece. */
 static inline void
-pour(const struct filling *filling, struct lane *lane, enum colour_index colour_index,
-     struct range seen)
+accumulate(const struct builder *builder, struct lane *lane, enum colour_index colour_index,
+	   struct range seen)
 {
-	const struct scale *scale = &filling->scale;
+	const struct scale *scale = &builder->scale;
 
-	lane_pour(lane, scale, colour_index, scale_place(scale, seen.begin),
-		  scale_place(scale, seen.end));
+	lane_accumulate(lane, scale, colour_index, scale_place(scale, seen.begin),
+			scale_place(scale, seen.end));
 }
 
 /* spans.c: slices, spans and events, into the lanes. */
 
 /* Makes the table of where each span goes, once the timeline has its rows. */
-struct row_sinks *row_sinks_new(struct filling *filling);
+struct row_sinks *row_sinks_new(struct builder *builder);
 /* Returns the observer that fills the timeline. */
-struct observer filling_observer(struct filling *filling, const struct timeline_request *request);
+struct observer builder_observer(struct builder *builder, const struct timeline_request *request);
 
 /* close_up.c: wake-ups and migrations, which are drawn only where they are few. */
 
 /* Decides whether the timeline is a close-up. */
-void close_up_begin(struct filling *filling);
+void close_up_begin(struct builder *builder);
 /* Takes a span of a thread that has a row. */
-void close_up_take(struct filling *filling, struct thread_row *row, const struct span *span);
+void close_up_take(struct builder *builder, struct thread_row *row, const struct span *span);
 /* Takes a migration. `row` is that of the thread that moves, and may be NULL. */
-void close_up_take_migration(struct filling *filling, struct thread_row *row,
+void close_up_take_migration(struct builder *builder, struct thread_row *row,
 			     const struct event *event);
 /* Drops the wake-ups if they are too many, but for that of the focus, which may be NULL. */
-void close_up_finish(const struct filling *filling, const struct wait *focus);
+void close_up_finish(const struct builder *builder, const struct wait *focus);

@@ -3,21 +3,21 @@
 #include "lib/analysis/timeline/builder.h"
 
 static void
-add_cpu_rows(struct filling *filling)
+add_cpu_rows(struct builder *builder)
 {
-	const struct query *query = filling->query;
-	struct timeline *timeline = filling->timeline;
+	const struct query *query = builder->query;
+	struct timeline *timeline = builder->timeline;
 
-	memset(filling->row_of_cpu, 0xff, sizeof(filling->row_of_cpu));
+	memset(builder->row_of_cpu, 0xff, sizeof(builder->row_of_cpu));
 	timeline->cpus = g_new(struct cpu_row, query_cpu_count(query));
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
 		/* A statemap's CPUs are its entities. */
-		if (filling->entities || !query_shows_cpu(query, cpu))
+		if (builder->entities || !query_shows_cpu(query, cpu))
 			continue;
 
 		const struct cpu_totals *totals = query_cpu_totals(query, cpu);
 
-		filling->row_of_cpu[cpu] = (uint16_t)timeline->cpu_count;
+		builder->row_of_cpu[cpu] = (uint16_t)timeline->cpu_count;
 		timeline->cpus[timeline->cpu_count++] = (struct cpu_row){
 			.cpu = (uint16_t)cpu,
 			.knows_busy = query_knows_busy(query, cpu) && query_caps(query)->has_idle,
@@ -36,8 +36,8 @@ finish_lanes(struct timeline *timeline)
 		lane_finish(&timeline->cpus[i].slices, &timeline->scale);
 		lane_finish(&timeline->cpus[i].interrupts, &timeline->scale);
 		if (timeline->cpu_count >= MANY_CPUS)
-			lane_pour_lane(&timeline->all_cpus, &timeline->scale,
-				       &timeline->cpus[i].slices);
+			lane_accumulate_lane(&timeline->all_cpus, &timeline->scale,
+					     &timeline->cpus[i].slices);
 	}
 	lane_finish(&timeline->all_cpus, &timeline->scale);
 	for (size_t i = 0; i < timeline->row_count; i++) {
@@ -53,14 +53,14 @@ finish_lanes(struct timeline *timeline)
 
 /* Marks births and deaths. They come from the threads, whichever events showed them. */
 static void
-mark_lives(const struct filling *filling)
+mark_lives(const struct builder *builder)
 {
-	const struct sched *sched = query_sched(filling->query);
-	const struct range window = filling->timeline->window;
+	const struct sched *sched = query_sched(builder->query);
+	const struct range window = builder->timeline->window;
 
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
 		const struct thread *thread = sched_thread(sched, i);
-		struct thread_row *row = row_of(filling, thread);
+		struct thread_row *row = row_of(builder, thread);
 		const struct mark fork = { thread->born, NULL, 1, MARK_FORK, NO_CPU };
 		const struct mark exit = { thread->death, NULL, 1, MARK_EXIT, NO_CPU };
 
@@ -76,15 +76,15 @@ mark_lives(const struct filling *filling)
 }
 
 static void
-pour_gaps(const struct filling *filling)
+accumulate_gaps(const struct builder *builder)
 {
-	const struct gaps *gaps = sched_gaps(query_sched(filling->query));
+	const struct gaps *gaps = sched_gaps(query_sched(builder->query));
 
 	for (size_t i = 0; i < gaps->count; i++) {
-		const struct range seen = range_clip(gaps->ranges[i], filling->timeline->window);
+		const struct range seen = range_clip(gaps->ranges[i], builder->timeline->window);
 
 		if (range_length(seen))
-			pour(filling, &filling->timeline->gaps, COLOUR_UNKNOWN, seen);
+			accumulate(builder, &builder->timeline->gaps, COLOUR_UNKNOWN, seen);
 	}
 }
 
@@ -93,36 +93,36 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 {
 	g_autoptr(Annotations) annotations =
 		annotations_new(panel->query, panel->timeline, request);
-	struct filling filling = {
+	struct builder builder = {
 		.query = panel->query,
 		.timeline = panel->timeline,
 		.scale = panel->timeline->scale,
 		.roles = panel->roles,
 		.role_count = sched_thread_count(query_sched(panel->query)),
-		.notes = annotations,
+		.annotations = annotations,
 		.entities = panel->entities ? entity_rows_source(panel->entities) : NULL,
 	};
 
-	add_cpu_rows(&filling);
-	filling.sinks = row_sinks_new(&filling);
-	close_up_begin(&filling);
-	if (filling.entities)
-		entities_start(filling.entities);
+	add_cpu_rows(&builder);
+	builder.sinks = row_sinks_new(&builder);
+	close_up_begin(&builder);
+	if (builder.entities)
+		entities_start(builder.entities);
 
-	const struct observer observer = filling_observer(&filling, request);
+	const struct observer observer = builder_observer(&builder, request);
 	const bool ran = query_replay(panel->query, &observer, err);
 
-	g_free(filling.sinks);
-	lane_clear(&filling.nowhere);
+	g_free(builder.sinks);
+	lane_clear(&builder.nowhere);
 	if (!ran)
 		return false;
 	annotations_finish(annotations);
 	annotations_check(annotations, &panel->missing_name);
-	if (filling.entities)
-		entities_finish(filling.entities);
-	mark_lives(&filling);
-	pour_gaps(&filling);
-	close_up_finish(&filling, panel->focus);
+	if (builder.entities)
+		entities_finish(builder.entities);
+	mark_lives(&builder);
+	accumulate_gaps(&builder);
+	close_up_finish(&builder, panel->focus);
 	finish_lanes(panel->timeline);
 	return true;
 }

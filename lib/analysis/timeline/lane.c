@@ -49,17 +49,17 @@ lane_add_piece(struct lane *lane, unsigned colour_index, place from, place to)
 }
 
 void
-lane_pour_lane(struct lane *lane, const struct scale *scale, const struct lane *from)
+lane_accumulate_lane(struct lane *lane, const struct scale *scale, const struct lane *from)
 {
 	for (size_t i = 0; i < lane_piece_count(from); i++)
-		lane_pour(lane, scale, lane_piece(from, i)->colour_index, lane_piece(from, i)->from,
-			  lane_piece(from, i)->to);
+		lane_accumulate(lane, scale, lane_piece(from, i)->colour_index,
+				lane_piece(from, i)->from, lane_piece(from, i)->to);
 	for (unsigned colour_index = 0; colour_index < from->colours; colour_index++)
 		for (place column = 0; from->shares[colour_index] && column < scale->columns;
 		     column++)
-			lane_pour(lane, scale, colour_index, column * COLUMN,
-				  column * COLUMN +
-					  MIN(from->shares[colour_index][column], COLUMN));
+			lane_accumulate(lane, scale, colour_index, column * COLUMN,
+					column * COLUMN +
+						MIN(from->shares[colour_index][column], COLUMN));
 }
 
 void

@@ -1,7 +1,7 @@
 /*
  * A lane holds any number of spans in memory that follows its columns, and loses none of their
  * time. A span at least one column wide is kept whole, as a piece. Narrower ones are summed, by
- * ink, into the columns that they touch:
+ * colour, into the columns that they touch:
  *
  *	spans    |aaaaaaaaaaa|b|c|b|  |c|bbbbbbbbbb|
  *	columns  |    :    :    :    :    :    :    :
@@ -37,20 +37,22 @@ struct piece {
 	uint16_t colour_index;
 };
 
-/* All zeros is an empty lane. */
+/* A zeroed struct is an empty lane. */
 struct lane {
 	GArray *pieces; /* in the order in which they end; NULL if there are none */
 	/*
-	 * For each ink NULL, or each column's share, where COLUMN is all of it. Until lane_finish()
-	 * each holds its difference from the column before, so a span of any length costs the same.
+	 * For each colour NULL, or each column's share, where COLUMN is all of it. Until
+	 * lane_finish() each holds its difference from the column before, so a span of any length
+	 * costs the same.
 	 */
 	place **shares;
 	unsigned colours;
 };
 
+/* Makes the scale of so many columns for a length of time. */
 struct scale scale_new(ticks begin, ticks length, unsigned columns);
 
-/* The time is one that the scale covers. */
+/* Returns the place of a time that the scale covers. */
 static inline place
 scale_place(const struct scale *scale, ticks time)
 {
@@ -58,11 +60,13 @@ scale_place(const struct scale *scale, ticks time)
 		       (scale->shift & 63));
 }
 
+/* Makes room for the shares of a colour, and returns them. */
 place *lane_open_colour(struct lane *lane, const struct scale *scale, unsigned colour_index);
 
 /* Adds to the shares, however wide the span is, so spans may overlap. */
 static inline void
-lane_pour(struct lane *lane, const struct scale *scale, unsigned colour_index, place from, place to)
+lane_accumulate(struct lane *lane, const struct scale *scale, unsigned colour_index, place from,
+		place to)
 {
 	place *steps = colour_index < lane->colours ? lane->shares[colour_index] : NULL;
 
@@ -80,6 +84,7 @@ lane_pour(struct lane *lane, const struct scale *scale, unsigned colour_index, p
 	steps[(to >> PLACE_BITS) + 1] -= to & (COLUMN - 1);
 }
 
+/* Adds a piece, and returns it for the caller to describe. */
 struct piece *lane_add_piece(struct lane *lane, unsigned colour_index, place from, place to);
 
 /* Returns the new piece, for the caller to describe, or NULL if the span was too narrow. */
@@ -90,34 +95,39 @@ lane_add(struct lane *lane, const struct scale *scale, unsigned colour_index, st
 
 	if (to - from >= scale->least_piece)
 		return lane_add_piece(lane, colour_index, from, to);
-	lane_pour(lane, scale, colour_index, from, to);
+	lane_accumulate(lane, scale, colour_index, from, to);
 	return NULL;
 }
 
 /* Adds all of a finished lane to the shares of one that is not yet finished. */
-void lane_pour_lane(struct lane *lane, const struct scale *scale, const struct lane *from);
+void lane_accumulate_lane(struct lane *lane, const struct scale *scale, const struct lane *from);
+/* Turns the differences into shares, after the last span. */
 void lane_finish(struct lane *lane, const struct scale *scale);
+/* Frees what the lane holds, and leaves it empty. */
 void lane_clear(struct lane *lane);
 
+/* Counts the pieces. */
 static inline size_t
 lane_piece_count(const struct lane *lane)
 {
 	return lane->pieces ? lane->pieces->len : 0;
 }
 
+/* Returns one of them. */
 static inline const struct piece *
 lane_piece(const struct lane *lane, size_t index)
 {
 	return &g_array_index(lane->pieces, struct piece, index);
 }
 
+/* Whether nothing has been added. */
 static inline bool
 lane_is_empty(const struct lane *lane)
 {
 	return lane->colours == 0;
 }
 
-/* These are for a finished lane, and are in columns. */
+/* Returns how much of a finished lane has this colour, in columns. */
 double lane_total(const struct lane *lane, const struct scale *scale, unsigned colour_index);
-/* The most that the shares of any one column add up to. */
+/* Returns the most that the shares of any one column add up to. */
 double lane_peak(const struct lane *lane, const struct scale *scale);

@@ -6,6 +6,6 @@
 
 #include "lib/query/query.h"
 
-/* Gives `write` each event of the excerpt. Call it after query_survey(), as the last pass. */
+/* Gives `write` each event of the excerpt. Call it after query_run_once(), as the last pass. */
 bool excerpt_write(struct query *query, void (*write)(void *self, const struct event *), void *self,
 		   GError **err);
