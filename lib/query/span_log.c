@@ -7,9 +7,10 @@
 
 #include "lib/base/error.h"
 #include "lib/base/file.h"
+#include "lib/base/pipeline.h"
 #include "lib/base/put.h"
 
-#define BLOCK_SIZE (64 * 1024)
+#define BLOCK_SIZE (128 * 1024)
 #define BYTES_IN_MEMORY (4 * 1024 * 1024)
 /* Past this, another pass is the smaller burden. */
 #define MAX_OPTIONAL_BYTES (512 * 1024 * 1024)
@@ -57,6 +58,7 @@ struct span_log {
 	GString *packed; /* the open block's */
 	struct block open;
 	ticks latest;
+	size_t largest; /* of the blocks */
 	uint64_t in_memory, on_file, most_on_file;
 	int fd;
 	bool lacks_details;
@@ -153,6 +155,7 @@ static void
 close_block(struct span_log *log)
 {
 	log->open.size = log->packed->len;
+	log->largest = MAX(log->largest, log->open.size);
 	if (log->in_memory < BYTES_IN_MEMORY) {
 		log->open.bytes = g_memdup2(log->packed->str, log->open.size);
 		log->in_memory += log->open.size;
@@ -320,37 +323,96 @@ unpack(uint8_t *bytes, const struct block *block, struct span_batch *batch)
 	batch->count = (size_t)(span - batch->spans);
 }
 
-bool
-span_log_read(const struct span_log *log, const struct log_reader *reader, GError **err)
+/* One core reads and unpacks a block while another gives the one before to the reader. */
+struct reading {
+	const struct span_log *log;
+	const struct log_reader *reader;
+	size_t next;
+	GError *error;
+	struct unpacked {
+		const struct block *block; /* NULL after the last */
+		uint8_t *bytes;
+		struct span_batch batch;
+		GError *error;
+	} of_worker[PIPELINE_MAX_WORKERS];
+};
+
+static bool
+choose_block(void *self, unsigned worker)
 {
-	const struct block *blocks = (const void *)log->blocks->data;
-	size_t largest = 0;
+	struct reading *reading = self;
+	const struct log_reader *reader = reading->reader;
+	const GArray *blocks = reading->log->blocks;
 
-	for (size_t i = 0; i < log->blocks->len; i++)
-		largest = MAX(largest, blocks[i].size);
-
-	g_autofree uint8_t *buffer = g_malloc(largest);
-	g_autofree struct raw_span *spans = g_new(struct raw_span, largest / sizeof(struct entry));
-	g_autofree struct span_detail *details =
-		g_new0(struct span_detail, largest / sizeof(struct entry));
-	struct span_batch batch = { spans, details, 0 };
-
-	for (size_t i = 0; i < log->blocks->len; i++) {
-		const struct block *block =
-			&blocks[reader->backwards ? log->blocks->len - 1 - i : i];
+	while (reading->next++ < blocks->len) {
+		const struct block *block = &g_array_index(
+			blocks, struct block,
+			reader->backwards ? blocks->len - reading->next : reading->next - 1);
 		struct range covered = { block->end, block->end };
 
 		for (size_t type = 0; type < SPAN_TYPES; type++)
-			covered.begin =
-				MIN(covered.begin,
-				    reader->types & TYPE(type) ? block->begins[type] : TICKS_MAX);
-		if (!reader->wants(reader->self, covered))
-			continue;
-		if (!block->bytes &&
-		    !scratch_read(log->fd, block->offset, buffer, block->size, err))
-			return false;
-		unpack(block->bytes ? block->bytes : buffer, block, &batch);
-		reader->on_block(reader->self, &batch, block->latest_before);
+			if (reader->types & TYPE(type))
+				covered.begin = MIN(covered.begin, block->begins[type]);
+		if (reader->wants(reader->self, covered))
+			return (reading->of_worker[worker].block = block);
 	}
+	return (reading->of_worker[worker].block = NULL);
+}
+
+static bool
+unpack_block(void *self, unsigned worker)
+{
+	struct reading *reading = self;
+	struct unpacked *job = &reading->of_worker[worker];
+	const struct block *block = job->block;
+
+	if (!block)
+		return true;
+	if (!job->bytes) {
+		job->bytes = g_malloc(reading->log->largest);
+		job->batch.spans =
+			g_new(struct raw_span, reading->log->largest / sizeof(struct entry));
+		job->batch.details =
+			g_new(struct span_detail, reading->log->largest / sizeof(struct entry));
+	}
+	if (block->bytes ||
+	    scratch_read(reading->log->fd, block->offset, job->bytes, block->size, &job->error))
+		unpack(block->bytes ? block->bytes : job->bytes, block, &job->batch);
 	return true;
+}
+
+static bool
+give_block(void *self, unsigned worker)
+{
+	struct reading *reading = self;
+	struct unpacked *job = &reading->of_worker[worker];
+
+	if (job->error && !reading->error)
+		reading->error = g_error_copy(job->error);
+	g_clear_error(&job->error);
+	if (job->block && !reading->error)
+		reading->reader->on_block(reading->reader->self, &job->batch,
+					  job->block->latest_before);
+	return !reading->error;
+}
+
+bool
+span_log_read(const struct span_log *log, const struct log_reader *reader, GError **err)
+{
+	static const struct pipeline_stage stages[] = { { true, choose_block },
+							{ false, unpack_block },
+							{ true, give_block } };
+	struct reading reading = { log, reader, .next = 0 };
+
+	pipeline_run(stages, G_N_ELEMENTS(stages), &reading);
+	for (struct unpacked *job = reading.of_worker;
+	     job < reading.of_worker + PIPELINE_MAX_WORKERS; job++) {
+		g_free(job->bytes);
+		g_free(job->batch.spans);
+		g_free(job->batch.details);
+		g_clear_error(&job->error);
+	}
+	if (reading.error)
+		g_propagate_error(err, reading.error);
+	return !reading.error;
 }

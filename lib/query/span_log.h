@@ -21,6 +21,7 @@ struct log_needs {
 			*/
 };
 
+/* Its two functions may run at once, on any thread. */
 struct log_reader {
 	void *self;
 	type_set types; /* that it looks at; it may be given others too */
