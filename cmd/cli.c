@@ -188,9 +188,9 @@ cli_command_without_output(const struct invocation *run, const char *output)
 static void
 print_debug(const struct query *query)
 {
-	g_autofree char *text = trace_debug_text(query_trace(query));
+	g_autofree char *text = trace_debug_text(query->trace);
 
-	cli_note("%s: %s", query_path(query), text);
+	cli_note("%s: %s", query->path, text);
 }
 
 /* Damage may be why the command failed, and it outranks a limit that was passed. */
@@ -213,12 +213,12 @@ cli_finish(struct invocation *run, GError **err)
 	progress_hide();
 	for (size_t i = 0; i < run->queries->len; i++) {
 		const struct query *query = cli_query(run, i);
-		const char *notice = query_info(query)->notice;
+		const char *notice = query->info->notice;
 
 		if (run->debug)
 			print_debug(query);
 		if (notice)
-			cli_note("%s: %s", query_path(query), notice);
+			cli_note("%s: %s", query->path, notice);
 		report_damage(query, err);
 	}
 	g_ptr_array_unref(run->queries);

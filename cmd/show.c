@@ -93,7 +93,7 @@ add_name(void *names, const struct event *event)
 static bool
 learn_names(struct show *show, struct query *query, GError **err)
 {
-	for (size_t i = 0; query_info(query)->names_are_formats && i < show->patterns->len; i++) {
+	for (size_t i = 0; query->info->names_are_formats && i < show->patterns->len; i++) {
 		const char *pattern = g_ptr_array_index(show->patterns, i);
 
 		if (strpbrk(pattern, "*?") && strchr(pattern, '%')) {
@@ -120,7 +120,7 @@ nothing_matches(const struct show *show, const struct query *query, GError **err
 
 		g_string_append_printf(list, "\n  %s", trimmed);
 	}
-	return fail(err, "%s: no event matches -f; there are%s%s%s", query_path(query),
+	return fail(err, "%s: no event matches -f; there are%s%s%s", query->path,
 		    names ? ":" : " none", list->str,
 		    name ? "\n  (`stats events --top 0` lists them all)" : "");
 }

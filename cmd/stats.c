@@ -143,8 +143,8 @@ compare_traces(const struct invocation *run, const struct analysis *analysis,
 	struct table *both = second ? table_compare(first, second, err) : NULL;
 
 	if (both)
-		table_note(both, "Before is %s, and after is %s.", query_path(cli_query(run, 0)),
-			   query_path(cli_query(run, 1)));
+		table_note(both, "Before is %s, and after is %s.", cli_query(run, 0)->path,
+			   cli_query(run, 1)->path);
 	return both;
 }
 
@@ -153,7 +153,7 @@ print_table(const struct invocation *run, struct table *table, const struct sett
 	    GError **err)
 {
 	if (settings->format == FORMAT_CSV && !table->compares)
-		table_name_trace(table, query_path(cli_query(run, 0)));
+		table_name_trace(table, cli_query(run, 0)->path);
 
 	g_autoptr(View) view = view_new(table, &settings->view, err);
 	g_autoptr(Outfile) out = view ? outfile_open(settings->output, err) : NULL;

@@ -22,7 +22,7 @@ run_summary(struct invocation *run, GError **err)
 	g_autoptr(GString) out = g_string_new(NULL);
 
 	if (format == FORMAT_CSV)
-		table_name_trace(table, query_path(query));
+		table_name_trace(table, query->path);
 
 	g_autoptr(View) view = view_new(table, &request, err);
 

@@ -144,10 +144,10 @@ find_wait(struct query *query, const struct timeline_request *request, struct wo
 	if (waits->len == 0)
 		return fail(err,
 			    "%s: no thread is seen to wait for a CPU, so there is no worst wait",
-			    query_path(query));
+			    query->path);
 	if (waits->len < rank)
 		return fail(err, "%s: --worst=%u asks for more waits than the %u that there are",
-			    query_path(query), rank, waits->len);
+			    query->path, rank, waits->len);
 	return true;
 }
 

@@ -58,7 +58,7 @@ unit_for(uint64_t end, uint64_t step, bool is_time)
 
 /* Writes a tick's label, with as many decimals as the step needs. */
 static void
-spell_time(struct tick *tick, uint64_t value, uint64_t step, struct time_unit unit)
+spell_time(struct axis_tick *tick, uint64_t value, uint64_t step, struct time_unit unit)
 {
 	uint64_t last_place = unit.size;
 	int decimals = 0;
@@ -78,9 +78,9 @@ axis_of_time(ticks start, ticks length, uint64_t hz, double pixels)
 {
 	const uint64_t from = ticks_to_ns(start, hz);
 	const uint64_t span = MAX(MIN(ticks_to_ns(length, hz), UINT64_MAX - from), 1);
-	GArray *axis = g_array_new(FALSE, FALSE, sizeof(struct tick));
+	GArray *axis = g_array_new(FALSE, FALSE, sizeof(struct axis_tick));
 	uint64_t step = time_step((double)span * LEAST_SPACING / pixels, hz);
-	struct tick tick;
+	struct axis_tick tick;
 
 	spell_time(&tick, from + span, step, unit_for(from + span, step, hz));
 	step = MAX(step,
@@ -104,7 +104,7 @@ axis_label(struct canvas *canvas, const GArray *axis, struct box span, struct bo
 	double free_from = limits.x;
 
 	for (size_t i = 0; i < axis->len; i++) {
-		const struct tick *tick = &g_array_index(axis, struct tick, i);
+		const struct axis_tick *tick = &g_array_index(axis, struct axis_tick, i);
 		const double half = font_width(pen.font, tick->text) / 2;
 		const double x = round(span.x + tick->at * span.width);
 
@@ -119,7 +119,7 @@ void
 axis_grid(struct canvas *canvas, const GArray *axis, struct box area, uint32_t colour)
 {
 	for (size_t i = 0; i < axis->len; i++) {
-		const double x = round(g_array_index(axis, struct tick, i).at * area.width);
+		const double x = round(g_array_index(axis, struct axis_tick, i).at * area.width);
 
 		canvas_box(canvas,
 			   (struct box){ area.x + MIN(x, area.width - 1), area.y, 1, area.height });

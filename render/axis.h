@@ -6,13 +6,13 @@
 
 #define AXIS_FONT ((struct font){ .size = 11 })
 
-struct tick {
+struct axis_tick {
 	double at; /* from 0 at the axis's start to 1 at its end */
 	char text[48];
 };
 
 /*
- * Returns an array of struct tick at round values, as many as fit in `pixels`. Time starts
+ * Returns an array of struct axis_tick at round values, as many as fit in `pixels`. Time starts
  * `start` after the trace's first event, so each label is a value for -i.
  */
 GArray *axis_of_time(ticks start, ticks length, uint64_t hz, double pixels);

@@ -14,7 +14,7 @@ enum plot_unit {
 };
 
 /* A plot's captions may be any bytes. The style's title, if it has one, replaces `title`. */
-struct plot_words {
+struct plot_captions {
 	const char *title;
 	const char *facts;  /* the line under it, as facts joined by " · "; may be NULL */
 	const char *value;  /* what is measured, such as "wait" */
@@ -36,7 +36,7 @@ struct value_column {
 
 /* A value plot draws a line through the means, in a band from each minimum to each maximum. */
 struct value_plot {
-	struct plot_words words;
+	struct plot_captions words;
 	struct plot_time time;
 	const struct value_column *columns;
 	size_t column_count;
@@ -56,7 +56,7 @@ struct landmark {
 };
 
 struct histogram_plot {
-	struct plot_words words;
+	struct plot_captions words;
 	struct plot_buckets buckets;
 	const uint64_t *counts;		  /* for each bucket */
 	const struct landmark *landmarks; /* rising; may be NULL */
@@ -65,7 +65,7 @@ struct histogram_plot {
 
 /* A heat map counts the values in each bucket and stretch of time. About 100 columns look best. */
 struct heat_map {
-	struct plot_words words;
+	struct plot_captions words;
 	struct plot_time time;
 	struct plot_buckets buckets;
 	size_t column_count;

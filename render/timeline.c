@@ -195,7 +195,7 @@ draw_backdrop(struct draw_context *context, size_t first_row, struct box area)
 		canvas_fill_box(canvas, focus_box(context, area, timeline->focus->range),
 				focus_tint(theme));
 	for (size_t i = first_row; i < context->places->len; i++) {
-		struct row_place *row = &g_array_index(context->places, struct row_place, i);
+		struct row_layout *row = &g_array_index(context->places, struct row_layout, i);
 
 		row->axis = labels;
 		draw_row_background(context, row);
@@ -220,7 +220,7 @@ draw_panel(struct draw_context *context)
 		      (struct box){ context->left, top, context->width, bottom - top });
 	draw_wakeup_stems(context);
 	for (size_t i = first_row; i < context->places->len; i++) {
-		context->row = &g_array_index(context->places, struct row_place, i);
+		context->row = &g_array_index(context->places, struct row_layout, i);
 		draw_row(context, context->row);
 	}
 	draw_wakeup_ends(context);
@@ -280,7 +280,7 @@ GString *
 timelines_draw(const GPtrArray *timelines, const struct style *style, GArray *places, GError **err)
 {
 	const size_t limit = size_limit(timelines, style);
-	g_autoptr(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(struct row_place));
+	g_autoptr(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(struct row_layout));
 	size_t lane_bytes = (size_t)((double)limit * LANE_PART);
 	GString *svg = draw_within(timelines, style, drawn, lane_bytes, err);
 

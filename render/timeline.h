@@ -31,7 +31,7 @@ struct band {
 };
 
 /* This says where a row was drawn. Every box spans the whole time axis. */
-struct row_place {
+struct row_layout {
 	size_t timeline, index; /* `index` is into that timeline's array for this kind */
 	enum row_kind kind;
 	struct box axis; /* where its panel has the labels of time */
@@ -48,7 +48,7 @@ unsigned timeline_plot_width(const struct style *style);
 
 /*
  * Draws the timelines one under another, as an <svg> element. `places` is NULL, or an array to
- * which each row's struct row_place is added.
+ * which each row's struct row_layout is added.
  */
 GString *timelines_draw(const GPtrArray *timelines, const struct style *style, GArray *places,
 			GError **err);

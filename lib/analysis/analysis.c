@@ -31,7 +31,7 @@ lacks_time(const struct analysis *analysis, const struct query *query)
 		       (analysis->measures == MEASURES_WAITS && lacks_wakeups(query));
 	for (size_t cpu = 0; analysis->measures == MEASURES_CPUS && cpu < query_cpu_count(query);
 	     cpu++) {
-		const ticks *time = query_cpu_totals(query, cpu)->time;
+		const ticks *time = query->totals.cpus[cpu].time;
 
 		if (query_shows_cpu(query, cpu)) {
 			known += (double)(time[CPU_BUSY] + time[CPU_IDLE]);

@@ -8,7 +8,7 @@
 char *
 lost_text(const struct query *query)
 {
-	const struct losses *losses = query_losses(query);
+	const struct losses *losses = &query->totals.losses;
 
 	if (!losses->markers)
 		return NULL;
@@ -23,13 +23,11 @@ char *
 missing_text(const struct query *query)
 {
 	g_autofree char *lost = lost_text(query);
-	const bool has_gaps =
-		gaps_overlap(sched_gaps(query_sched(query)), query_selection(query)->window);
+	const bool has_gaps = gaps_overlap(sched_gaps(query->sched), query->selection.window);
 
 	if (lost)
 		return g_strconcat(lost, " lost", NULL);
-	return g_strdup(query_caps(query)->partial || has_gaps ? "events missing"
-							       : "no events lost");
+	return g_strdup(query->caps->partial || has_gaps ? "events missing" : "no events lost");
 }
 
 /* The totals of the listed threads. The sums are real, since they may not fit in 64 bits. */
@@ -41,7 +39,7 @@ struct listed_totals {
 static struct listed_totals
 listed_totals(const struct query *query)
 {
-	const struct sched *sched = query_sched(query);
+	const struct sched *sched = query->sched;
 	struct listed_totals sum = { 0 };
 
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
@@ -78,7 +76,7 @@ lacks_wakeups(const struct query *query)
 {
 	const struct listed_totals totals = listed_totals(query);
 
-	return query_caps(query)->has_wakeups && totals.unwoken > (totals.off_cpu + 1) / 10;
+	return query->caps->has_wakeups && totals.unwoken > (totals.off_cpu + 1) / 10;
 }
 
 bool
@@ -104,14 +102,14 @@ lacks_a_pid(const struct sched *sched)
 void
 note_gaps(struct table *table, const struct query *query)
 {
-	const struct trace_caps *caps = query_caps(query);
+	const struct trace_caps *caps = query->caps;
 	g_autofree char *lost = lost_text(query);
 
 	if (lost)
 		table_note(table,
 			   "The trace lost %s; waits and sleeps across a loss count as unknown.",
 			   lost);
-	if (query_filter(query)->pids && lacks_a_pid(query_sched(query)))
+	if (query->filter->pids && lacks_a_pid(query->sched))
 		table_note(table,
 			   "The process of some threads is unknown, and --pid leaves them out.");
 	if (caps->broken_switches)
@@ -134,7 +132,7 @@ note_gaps(struct table *table, const struct query *query)
 void
 note_waits(struct table *table, const struct query *query)
 {
-	const struct trace_caps *caps = query_caps(query);
+	const struct trace_caps *caps = query->caps;
 
 	if (caps->state_bug != STATES_SOUND)
 		table_note(table, "This kernel misreported why threads left their CPUs, as some "
@@ -153,7 +151,7 @@ note_waits(struct table *table, const struct query *query)
 void
 note_wakers(struct table *table, const struct query *query)
 {
-	if (query_caps(query)->hides_interrupts)
+	if (query->caps->hides_interrupts)
 		table_note(table, "The trace does not mark every interrupt, so a waker may be only "
 				  "the thread that a timer interrupted.");
 }
@@ -175,7 +173,7 @@ void
 note_unnamed_syscalls(struct table *table, const struct query *query,
 		      const struct syscall_names *names)
 {
-	if (!names->architecture && names->by_number.count && !query_info(query)->foreign_syscalls)
+	if (!names->architecture && names->by_number.count && !query->info->foreign_syscalls)
 		table_note(
 			table,
 			"The trace does not say which machine it is from; without --machine x86_64 "
@@ -186,9 +184,8 @@ bool
 need_events(const struct query *query, kind_set kinds, const char *what, const char *advice,
 	    GError **err)
 {
-	return query_caps(query)->kinds & kinds ||
-	       fail(err, "%s: no %s in this trace; on Linux, record %s", query_path(query), what,
-		    advice);
+	return query->caps->kinds & kinds ||
+	       fail(err, "%s: no %s in this trace; on Linux, record %s", query->path, what, advice);
 }
 
 bool
@@ -202,5 +199,5 @@ bool
 need_waits(const struct query *query, GError **err)
 {
 	return query_need_switches(query, err) &&
-	       (has_waits(query_caps(query)) || need_wakeups(query, err));
+	       (has_waits(query->caps) || need_wakeups(query, err));
 }

@@ -182,8 +182,8 @@ write_wake_up(struct chrome *chrome, const struct span *wait, const struct track
 	const struct query *query = chrome->job->query;
 	const struct track *track = track_of(chrome, waker->thread);
 
-	if (!range_holds(query_bounds(query), waker->time) ||
-	    !query_selects_cpu(query, waker->cpu) || (!track && waker->cpu == CPU_NONE))
+	if (!range_holds(query->bounds, waker->time) || !query_selects_cpu(query, waker->cpu) ||
+	    (!track && waker->cpu == CPU_NONE))
 		return;
 
 	const GString *from =

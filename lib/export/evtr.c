@@ -21,9 +21,9 @@ write_evtr(struct export_job *job, GError **err)
 	if (!query_run_once(job->query, err) || !query_need_switches(job->query, err))
 		return false;
 
-	const struct trace_info *source = query_info(job->query);
+	const struct trace_info *source = job->query->info;
 	const struct trace_info info = {
-		.hz = query_hz(job->query),
+		.hz = job->query->hz,
 		.cpus = (uint32_t)query_cpu_count(job->query),
 		.host = source->host,
 		.kernel = source->kernel,

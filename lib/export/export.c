@@ -70,12 +70,12 @@ export_run(const struct export_format *format, struct query *query,
 	g_autoptr(Outfile) file = NULL;
 	g_autoptr(Outfile) companion = NULL;
 
-	if (!format->keeps_cycles && !query_hz(query))
+	if (!format->keeps_cycles && !query->hz)
 		return misuse(
 			err,
 			"%s: the trace counts cycles and does not say how fast, and %s holds "
 			"only times; give --hz, or --hz 1GHz to see each cycle as a nanosecond",
-			query_path(query), format->name);
+			query->path, format->name);
 	if (!(file = outfile_open(request->path, err)) ||
 	    (request->companion_path && !(companion = outfile_open(request->companion_path, err))))
 		return false;

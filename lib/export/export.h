@@ -58,7 +58,7 @@ bool export_has_cpus(const struct query *query);
 static inline uint64_t
 export_ns(const struct query *query, ticks time)
 {
-	return ticks_to_ns(time - query_extent(query).begin, query_hz(query));
+	return ticks_to_ns(time - query_extent(query).begin, query->hz);
 }
 
 /* A thread's state, with the two kinds of wait told apart. */

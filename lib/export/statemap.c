@@ -26,7 +26,7 @@ void
 statemap_write_heading(struct statemap *statemap, const char *kind, const char *const *names,
 		       const uint32_t *colours, size_t count)
 {
-	const char *host = query_info(statemap->job->query)->host;
+	const char *host = statemap->job->query->info->host;
 	GString *out = statemap->job->out;
 
 	g_string_append_printf(out, "{\"start\":[0,0],\"title\":\"%s\",\"entityKind\":\"%s\"", kind,
@@ -59,7 +59,7 @@ write_statemap(struct export_job *job, GError **err)
 		if (job->request->entities == ENTITIES_CPU)
 			return fail(err,
 				    "%s: --by cpu: the events of this trace have no CPU number",
-				    query_path(job->query));
+				    job->query->path);
 		of_threads = true;
 		changes_free(changes);
 		changes = collect_changes(job->query, of_threads, err);

@@ -67,7 +67,7 @@ static inline void
 show_changes(struct statemap *statemap, struct thread_entity *const *entity_of,
 	     const struct moment *moment, bool deaths)
 {
-	const struct sched *sched = query_sched(statemap->job->query);
+	const struct sched *sched = statemap->job->query->sched;
 
 	for (size_t i = 0; i < moment->count; i++) {
 		const struct change *change = &moment->changes[i];

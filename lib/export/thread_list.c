@@ -17,7 +17,7 @@ compare_members(const void *left, const void *right)
 static void
 list_members(struct thread_list *list, const struct query *query)
 {
-	const struct sched *sched = query_sched(query);
+	const struct sched *sched = query->sched;
 	g_autofree uint32_t *earlier_lives = g_new0(uint32_t, sched_thread_count(sched));
 
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
@@ -54,7 +54,7 @@ name_process(struct member *first, const struct member *end)
 struct thread_list *
 thread_list_new(const struct query *query)
 {
-	const size_t threads = sched_thread_count(query_sched(query));
+	const size_t threads = sched_thread_count(query->sched);
 	struct thread_list *list = g_new0(struct thread_list, 1);
 
 	list->members = g_new(struct member, threads + 1);

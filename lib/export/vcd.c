@@ -150,7 +150,7 @@ declare_thread(struct vcd *vcd, struct signals *signals, const struct member *me
 		row->migrations = declare_companion(signals, name, "migrations");
 	if (kinds & CHANGES(CHANGE_FORK))
 		row->forks = declare_companion(signals, name, "forks");
-	row->word = unborn && !query_filter(vcd->job->query)->cpus ? WORD_UNBORN : PHASE_UNKNOWN;
+	row->word = unborn && !vcd->job->query->filter->cpus ? WORD_UNBORN : PHASE_UNKNOWN;
 	row->mode = (uint8_t)changes_first_mode(vcd->changes, thread);
 	row->shown = WORD_COUNT;
 }
@@ -203,7 +203,7 @@ label_of(struct vcd *vcd, uint32_t index)
 	struct thread_row *row = &vcd->threads[index];
 
 	if (G_UNLIKELY(!row->label)) {
-		const struct thread *thread = sched_thread(query_sched(vcd->job->query), index);
+		const struct thread *thread = sched_thread(vcd->job->query->sched, index);
 		char id[ID_TEXT_SIZE];
 
 		row->label = g_string_new("s");
@@ -398,7 +398,7 @@ write_vcd(struct export_job *job, GError **err)
 	if (!changes)
 		return false;
 
-	const size_t thread_count = sched_thread_count(query_sched(job->query));
+	const size_t thread_count = sched_thread_count(job->query->sched);
 	g_autofree struct cpu_row *cpus = g_new0(struct cpu_row, MAX_CPUS);
 	g_autofree struct line_row *lines = g_new0(struct line_row, changes_line_count(changes));
 	g_autofree struct thread_row *threads = g_new0(struct thread_row, thread_count);

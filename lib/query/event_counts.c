@@ -62,7 +62,7 @@ count_within(struct query *query, const struct batch *batch, const struct range 
 void
 tally_batch(struct query *query, const struct batch *batch, const struct observer *counter)
 {
-	const struct range window = query->picks_threads ? (struct range){ 0 } : query->window;
+	const struct range window = query->picks_threads ? (struct range){ 0 } : query->bounds;
 	const bool *const cpus = query->filter->cpus;
 
 	/* The usual case is compiled apart, with its tests folded away. */
@@ -73,20 +73,18 @@ tally_batch(struct query *query, const struct batch *batch, const struct observe
 }
 
 void
-tally_one(struct query *query, const struct event *event, const struct observer *counter)
+tally_one(void *pass, const struct observed_event *observed)
 {
+	struct query *query = ((struct pass *)pass)->query;
+	const struct observer *counter = &((struct pass *)pass)->counter;
+	const struct event *event = observed->event;
+
 	if (!is_countable(event))
 		return;
 	tally_event(&query->tallies[MIN(event->cpu, MAX_CPUS)], event);
 	query->switches += KINDS_COUNTED_AS_SWITCHES >> event->kind & 1;
 	if (counter->on_counted)
 		counter->on_counted(counter->self, event);
-}
-
-struct tally
-query_cpu_tally(const struct query *query, size_t cpu)
-{
-	return query->tallies[cpu];
 }
 
 void
@@ -107,10 +105,4 @@ query_tally(const struct query *query)
 	for (size_t cpu = 0; cpu < query->slots_used; cpu++)
 		tally_add(&all, query->tallies[cpu]);
 	return all;
-}
-
-uint64_t
-query_switches(const struct query *query)
-{
-	return query->switches;
 }

@@ -11,7 +11,7 @@ enum verdict {
 };
 
 struct slot {
-	_Alignas(CACHE_LINE) GString *text; /* a cache line for each lane */
+	_Alignas(CACHE_LINE) GString *text; /* a cache line for each worker */
 	const struct event *events;	    /* that are not in it yet */
 	size_t count;
 	ticks previous, first;
@@ -95,12 +95,12 @@ take(struct pass *pass, struct batch *batch, const struct extent *extent, unsign
 	if (kept)
 		lister->previous = listing_time(&batch->events[kept - 1]);
 
-	const bool past_window = batch->count && earliest >= pass->query->window.end;
+	const bool past_window = batch->count && earliest >= pass->query->bounds.end;
 
 	batch->count = kept;
 
 	/* A window before the first event is an error, whose message needs the last one. */
-	return !past_window || !extent->any || pass->query->window.end <= extent->first;
+	return !past_window || !extent->any || pass->query->bounds.end <= extent->first;
 }
 
 static void
@@ -155,7 +155,7 @@ query_list(struct query *query, const struct listing *listing, GError **err)
 		.pass = { query, &everything, 1, take,
 			  .scan = { .final = true, .format = format, .deliver = deliver } },
 		.listing = listing,
-		.trusts_task = !query_info(query)->events_lack_task,
+		.trusts_task = !query->info->events_lack_task,
 		.verdicts = verdicts,
 		.previous = TICKS_MAX,
 	};

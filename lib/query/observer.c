@@ -43,7 +43,7 @@ observe_span(const struct observer *observer, const struct query *query,
 	const bool counted = in_place && !(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED)) &&
 			     raw->whole.end < selection->window.end;
 	const bool ends_here =
-		counted || (raw->flags & SPAN_OPEN && range_holds(query->window, raw->whole.end) &&
+		counted || (raw->flags & SPAN_OPEN && range_holds(query->bounds, raw->whole.end) &&
 			    selects_cpu(selection, raw->cpu));
 	const struct span span = {
 		.whole = raw->whole,

@@ -17,8 +17,8 @@ struct span {
 	uint16_t cpu;
 	uint16_t flags;		 /* enum span_flags */
 	uint32_t earlier_queues; /* of a wait: how many SPAN_QUEUED lie before `raw` */
-	bool counted;	   /* it ends inside the selection, so it counts here and not in the next */
-	bool ends_here;	   /* it is counted, or the trace ends there while it is open */
+	bool counted;		 /* it ends inside the selection, and not in the next */
+	bool ends_here;	   /* that, or it is open where the trace ends; most counts want this */
 	bool in_selection; /* it ends there, or has some part there */
 	bool thread_selected;
 };

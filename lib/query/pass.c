@@ -1,5 +1,4 @@
-/* The one driver of the model: it feeds it events, and its output to the totals, log and observers.
- */
+/* The one driver of the model. Its output goes to the totals, the log and the observers. */
 #include "lib/query/pass.h"
 
 #include "lib/base/error.h"
@@ -14,7 +13,7 @@ pass_select(struct query *query)
 		query->model_has_first
 			? range_clip(coverage->window,
 				     range_clip((struct range){ selection->first, TICKS_MAX },
-						query->window))
+						query->bounds))
 			: (struct range){ 0 };
 	selection->cpus = coverage->some_cpus ? query->cpus_selected : query->filter->cpus;
 	for (uint16_t cpu = 0; query->covered_cpus != coverage->cpu_count && cpu < MAX_CPUS; cpu++)
@@ -29,7 +28,7 @@ resolve_window(struct query *query, const struct extent *extent)
 		query->extent = *extent;
 	if (query->window_resolved || !extent->any)
 		return;
-	query->window = interval_resolve(&query->interval, extent->first, extent->last, query->hz);
+	query->bounds = interval_resolve(&query->interval, extent->first, extent->last, query->hz);
 	query->window_resolved = true;
 }
 
@@ -50,12 +49,6 @@ is_within_limits(const struct query *query, GError **err)
 	       fail(err, "more than %d threads", MAX_THREADS);
 }
 
-static bool
-keeps_log(const struct pass *pass)
-{
-	return pass->wants.log.types;
-}
-
 static void
 on_batch(void *self, const struct span_batch *batch)
 {
@@ -69,7 +62,7 @@ on_batch(void *self, const struct span_batch *batch)
 		totals_reserve(&query->totals, sched_thread_count(query->sched));
 		totals_add(&query->totals, &query->selection, batch);
 	}
-	if (keeps_log(pass))
+	if (pass->wants.log.types)
 		span_log_add(query->log, batch, query->selection.window);
 	if (query->picks_threads && !query->totals_stand)
 		observe_batch(&pass->counter, query, batch);
@@ -82,7 +75,7 @@ start(void *self)
 {
 	struct pass *pass = self;
 	struct query *query = pass->query;
-	const struct trace_info *info = trace_info(query->trace);
+	const struct trace_info *info = query->info;
 	const struct sched_pass model = {
 		.millisecond = ticks_from_ns(NS_PER_SECOND / 1000, query->hz),
 		.declared_cpus = info->cpus,
@@ -99,13 +92,13 @@ start(void *self)
 		tallies_clear(query);
 		totals_clear(&query->totals);
 	}
-	if (keeps_log(pass)) {
+	if (pass->wants.log.types) {
 		g_clear_pointer(&query->log, span_log_free);
 		query->log = span_log_new(&pass->wants.log);
 	}
 	sched_start(query->sched, &model);
 	query->window_resolved = query->model_has_first = false;
-	query->window = (struct range){ 0, interval_is_whole(&query->interval) ? TICKS_MAX : 0 };
+	query->bounds = (struct range){ 0, interval_is_whole(&query->interval) ? TICKS_MAX : 0 };
 	if (query->first_pass_done) {
 		resolve_window(query, &query->extent);
 		set_first(query, &query->extent);
@@ -126,14 +119,6 @@ give_counted(void *self, const struct event *event)
 }
 
 static void
-count_picked(void *self, const struct observed_event *observed)
-{
-	const struct pass *pass = self;
-
-	tally_one(pass->query, observed->event, &pass->counter);
-}
-
-static void
 count_batch(void *self, const struct batch *batch, const struct extent *extent)
 {
 	const struct pass *pass = self;
@@ -150,7 +135,7 @@ take_batch(void *self, struct batch *batch, const struct extent *extent, unsigne
 	if (!pass->scan.count)
 		resolve_window(pass->query, extent);
 	set_first(pass->query, extent);
-	totals_warm(&pass->query->totals, pass->scan.count ? batch->count : 0);
+
 	if (!pass->take)
 		sched_take_batch(pass->query->sched, batch);
 	return (!pass->take || pass->take(pass, batch, extent, worker)) &&
@@ -167,7 +152,7 @@ gather_wants(struct pass *pass)
 										 : KIND(EVENT_LOST),
 				    .needs = query->standing_needs };
 	pass->counter =
-		(struct observer){ .self = pass, .kinds = KINDS_ALL, .on_event = count_picked };
+		(struct observer){ .self = pass, .kinds = KINDS_ALL, .on_event = tally_one };
 	for (size_t i = 0; i < pass->observer_count; i++) {
 		const struct observer *observer = &pass->observers[i];
 
@@ -178,7 +163,7 @@ gather_wants(struct pass *pass)
 		if (observer->on_counted)
 			pass->counter.on_counted = give_counted;
 	}
-	if (!trace_info(query->trace)->pids_from_syscalls)
+	if (!query->info->pids_from_syscalls)
 		wants->needs &= ~(unsigned)NEEDS_PROCESSES;
 	query->standing_needs = wants->needs & NEEDS_PROCESSES;
 }
@@ -213,7 +198,7 @@ pass_run(struct pass *pass, GError **err)
 	for (size_t i = 0; pass->settled && i < pass->observer_count; i++)
 		pass->settled = !pass->observers[i].needs_another_pass ||
 				!pass->observers[i].needs_another_pass(pass->observers[i].self);
-	return !keeps_log(pass) || span_log_finish(query->log, err);
+	return !pass->wants.log.types || span_log_finish(query->log, err);
 }
 
 bool
@@ -228,7 +213,7 @@ pass_prepare(struct query *query, GError **err)
 	do {
 		if (!pass_run(&(struct pass){ .query = query }, err))
 			return false;
-	} while (!sched_knows_threads(query->sched));
+	} while (!query->caps->is_complete);
 	return !picks || pass_pick_threads(query, err);
 }
 
@@ -238,8 +223,8 @@ pass_check_window(const struct query *query, GError **err)
 	const struct range extent = query_extent(query);
 
 	if (interval_is_whole(&query->interval) || !query->filter->interval_text ||
-	    (query->window.begin <= extent.end && query->window.end > extent.begin &&
-	     range_length(query->window)))
+	    (query->bounds.begin <= extent.end && query->bounds.end > extent.begin &&
+	     range_length(query->bounds)))
 		return true;
 
 	g_autofree char *length = duration_text(range_length(extent), query->hz);

@@ -3,40 +3,6 @@
 
 #include "lib/query/query.h"
 
-/* Events without a CPU number are tallied after the last CPU. */
-#define TALLY_SLOTS (MAX_CPUS + 1)
-
-struct query {
-	char *path, *name;
-	const struct filter *filter;
-	struct interval interval;
-	struct trace *trace;
-	uint64_t hz;
-	struct sched *sched;
-	struct span_log *log; /* of the last pass that kept one; may be NULL */
-	bool is_zoomed;	      /* it borrows the trace and the model: see query_zoom() */
-	bool borrows_log;
-	unsigned standing_needs; /* enum model_needs: what every later pass must learn again */
-	bool first_pass_done;	 /* a pass has been run to the end */
-	bool totals_stand;	 /* and so do the tallies, so later passes leave them alone */
-	bool picks_threads;	 /* so every event must be taken, to learn whose it is */
-	bool *threads_picked, *entities_picked;
-
-	struct extent extent;
-	struct range window; /* as asked for, so its ends may lie outside the trace */
-	bool window_resolved, model_has_first;
-	struct selection selection;
-	size_t covered_cpus; /* how many of an excerpt's CPUs are in `cpus_selected` */
-	bool cpus_selected[MAX_CPUS];
-
-	struct totals totals;
-	kind_set kinds;
-	uint64_t switches;
-	size_t slots_used;
-	bool has_events[TALLY_SLOTS];
-	struct tally tallies[TALLY_SLOTS];
-};
-
 /* One scan of the trace through the model. A caller that has more to keep puts this first. */
 struct pass {
 	struct query *query;
@@ -70,13 +36,13 @@ void tallies_clear(struct query *query);
 /* Notes which CPUs and kinds occur, and counts the selected events, unless threads are picked. */
 void tally_batch(struct query *query, const struct batch *batch, const struct observer *counter);
 /* If they are, this counts each selected event once the model has taken it. */
-void tally_one(struct query *query, const struct event *event, const struct observer *counter);
+void tally_one(void *pass, const struct observed_event *observed);
 
 /* Whether the filter selects the event's time and CPU. */
 static inline bool
 pass_selects_place(const struct query *query, const struct event *event)
 {
-	return range_holds(query->window, event->time) && query_selects_cpu(query, event->cpu);
+	return range_holds(query->bounds, event->time) && query_selects_cpu(query, event->cpu);
 }
 
 /* Whether it selects the event's entity, or the thread of either index. */

@@ -7,10 +7,9 @@
 static bool
 set_clock(struct query *query, GError **err)
 {
-	const uint64_t recorded = trace_info(query->trace)->hz, given = query->filter->hz;
+	const uint64_t recorded = query->info->hz, given = query->filter->hz;
 
-	if (given && recorded == NS_PER_SECOND && given != recorded &&
-	    !query_info(query)->hz_is_estimate)
+	if (given && recorded == NS_PER_SECOND && given != recorded && !query->info->hz_is_estimate)
 		return misuse(
 			err, "--hz is for a trace that counts cycles; this one counts nanoseconds");
 	query->hz = given ? given : recorded;
@@ -32,10 +31,11 @@ query_open(const char *path, const struct filter *filter, kind_set payloads, GEr
 	query->name = g_path_get_basename(query->path);
 	query->filter = filter;
 	query->interval = filter->interval;
-	query->sched = sched_new();
+	query->caps = sched_caps(query->sched = sched_new());
 	for (size_t i = 0; filter->idle && i < filter->idle->len; i++)
 		sched_declare_idle(query->sched, g_array_index(filter->idle, task_id, i));
 	query->trace = trace_open(path, payloads, err);
+	query->info = query->trace ? trace_info(query->trace) : NULL;
 	if (query->trace && set_clock(query, err))
 		return g_steal_pointer(&query);
 	g_prefix_error(err, "%s: ", query->path);
@@ -49,7 +49,7 @@ query_retire(struct query *query)
 	totals_clear(&query->totals);
 	g_clear_pointer(&query->log, span_log_free);
 	sched_free(query->sched);
-	query->sched = sched_new();
+	query->caps = sched_caps(query->sched = sched_new());
 }
 
 void
@@ -70,27 +70,9 @@ query_close(struct query *query)
 }
 
 bool
-query_has_run(const struct query *query)
-{
-	return query->first_pass_done;
-}
-
-struct range
-query_bounds(const struct query *query)
-{
-	return query->window;
-}
-
-bool
 query_selects_cpu(const struct query *query, uint16_t cpu)
 {
 	return !query->filter->cpus || (cpu != CPU_NONE && query->filter->cpus[cpu]);
-}
-
-const struct selection *
-query_selection(const struct query *query)
-{
-	return &query->selection;
 }
 
 bool
@@ -117,18 +99,6 @@ query_lists_thread(const struct query *query, const struct thread *thread)
 	       thread_was_active(query_thread_totals(query, thread));
 }
 
-const struct cpu_totals *
-query_cpu_totals(const struct query *query, size_t cpu)
-{
-	return &query->totals.cpus[cpu];
-}
-
-const struct losses *
-query_losses(const struct query *query)
-{
-	return &query->totals.losses;
-}
-
 ticks
 query_suspended(const struct query *query)
 {
@@ -140,24 +110,6 @@ query_suspended(const struct query *query)
 	return suspended;
 }
 
-const struct trace_caps *
-query_caps(const struct query *query)
-{
-	return sched_caps(query->sched);
-}
-
-const struct span_log *
-query_log(const struct query *query)
-{
-	return query->log;
-}
-
-const struct trace_info *
-query_info(const struct query *query)
-{
-	return trace_info(query->trace);
-}
-
 bool
 query_check(const struct query *query, GError **err)
 {
@@ -165,42 +117,6 @@ query_check(const struct query *query, GError **err)
 		return true;
 	g_prefix_error(err, "%s: ", query->path);
 	return false;
-}
-
-const char *
-query_path(const struct query *query)
-{
-	return query->path;
-}
-
-const char *
-query_name(const struct query *query)
-{
-	return query->name;
-}
-
-const struct filter *
-query_filter(const struct query *query)
-{
-	return query->filter;
-}
-
-struct trace *
-query_trace(const struct query *query)
-{
-	return query->trace;
-}
-
-uint64_t
-query_hz(const struct query *query)
-{
-	return query->hz;
-}
-
-const struct sched *
-query_sched(const struct query *query)
-{
-	return query->sched;
 }
 
 struct range
@@ -212,13 +128,13 @@ query_extent(const struct query *query)
 struct range
 query_window(const struct query *query)
 {
-	return range_clip(query_extent(query), query->window);
+	return range_clip(query_extent(query), query->bounds);
 }
 
 size_t
 query_cpu_count(const struct query *query)
 {
-	return MAX(query->slots_used, MIN(trace_info(query->trace)->cpus, MAX_CPUS));
+	return MAX(query->slots_used, MIN(query->info->cpus, MAX_CPUS));
 }
 
 bool
@@ -230,13 +146,13 @@ query_shows_cpu(const struct query *query, size_t cpu)
 bool
 query_knows_busy(const struct query *query, size_t cpu)
 {
-	return !query_info(query)->idle_by_name || sched_knows_idle(query->sched, cpu);
+	return !query->info->idle_by_name || sched_knows_idle(query->sched, cpu);
 }
 
 const char *
 query_id_text(const struct query *query, task_id id, char text[ID_TEXT_SIZE])
 {
-	if (trace_info(query->trace)->ids_are_addresses)
+	if (query->info->ids_are_addresses)
 		*put_hex(put_literal(text, "0x"), id) = '\0';
 	else
 		*put_unsigned(text, id) = '\0';
@@ -258,14 +174,14 @@ query_need_switches(const struct query *query, GError **err)
 	static const kind_set switching = KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) |
 					  KIND(EVENT_SWITCH_IN) | KIND(EVENT_SNAPSHOT);
 
-	if (query->kinds & switching || query_caps(query)->has_own_exec)
+	if (query->kinds & switching || query->caps->has_own_exec)
 		return true;
-	if (trace_info(query->trace)->state_count)
+	if (query->info->state_count)
 		return fail(err,
 			    "%s: this statemap does not say which threads ran; try `stats states`",
 			    query->path);
 
-	const char *advice = query_info(query)->switches_advice;
+	const char *advice = query->info->switches_advice;
 
 	return fail(err, "%s: no context switches in this trace; %s", query->path,
 		    advice ? advice

@@ -9,13 +9,51 @@
 #include "lib/query/totals.h"
 #include "lib/query/trace.h"
 
-typedef struct query Query;
+/* Events without a CPU number are tallied after the last CPU. */
+#define TALLY_SLOTS (MAX_CPUS + 1)
 
 /* The selected events of one CPU, or of all. */
 struct tally {
 	uint64_t events;
 	ticks first, last;
 };
+
+/* Only lib/query writes to a query. */
+typedef struct query {
+	char *path, *name; /* for messages; and its last part, for titles */
+	const struct filter *filter;
+	struct trace *trace;
+	const struct trace_info *info; /* what the trace says of itself */
+	uint64_t hz;	     /* the clock's frequency, from the user or the trace; 0 if unknown */
+	struct sched *sched; /* the model, which has the threads */
+	bool first_pass_done;
+
+	/* These may be read during a pass. */
+	struct range bounds; /* the interval as asked for, whose ends may lie outside the trace */
+	struct selection selection;
+
+	/* These are the results of the last pass. */
+	const struct trace_caps *caps; /* what the trace can tell */
+	struct totals totals;
+	struct tally tallies[TALLY_SLOTS]; /* of each CPU's selected events */
+	uint64_t switches;		   /* among the selected events */
+	struct span_log *log;		   /* of the last pass that kept one; may be NULL */
+
+	/* The rest is for lib/query alone. */
+	struct interval interval;
+	bool is_zoomed, borrows_log; /* see query_zoom() */
+	unsigned standing_needs;     /* enum model_needs: what every later pass must learn again */
+	bool totals_stand;	     /* and so do the tallies, so later passes leave them alone */
+	bool picks_threads;	     /* so every event must be taken, to learn whose it is */
+	bool *threads_picked, *entities_picked;
+	struct extent extent;
+	bool window_resolved, model_has_first;
+	size_t covered_cpus; /* how many of an excerpt's CPUs are in `cpus_selected` */
+	bool cpus_selected[MAX_CPUS];
+	kind_set kinds;
+	size_t slots_used;
+	bool has_events[TALLY_SLOTS];
+} Query;
 
 /* Counts an event. Returns true if it is the first. */
 static inline bool
@@ -46,8 +84,6 @@ void query_retire(struct query *query);
 bool query_run(struct query *query, const struct observer *observers, size_t count, GError **err);
 /* Runs a pass unless one has been run. No later one starts over, so its observers may write. */
 bool query_run_once(struct query *query, GError **err);
-/* Whether a pass has been run. */
-bool query_has_run(const struct query *query);
 /* Gives an observer the last pass again: from the log, or by a new pass if that lacks its needs. */
 bool query_replay(struct query *query, const struct observer *observer, GError **err);
 
@@ -62,25 +98,8 @@ struct query *query_zoom(const struct query *query, struct range window,
 /* Fails, and says where, if the trace is damaged. Call it once the output is written. */
 bool query_check(const struct query *query, GError **err);
 
-/* Returns the trace's path, for messages. */
-const char *query_path(const struct query *query);
-/* Returns the last part of the path, for titles. */
-const char *query_name(const struct query *query);
-/* Returns what the user asked for. */
-const struct filter *query_filter(const struct query *query);
-/* Returns the open trace. */
-struct trace *query_trace(const struct query *query);
-/* Returns what the trace says of itself. */
-const struct trace_info *query_info(const struct query *query);
-/* Returns the clock's frequency, from the user or the trace; 0 if unknown. */
-uint64_t query_hz(const struct query *query);
-
 /* These may be asked during a pass. */
 
-/* Returns the interval as asked for, whose ends may lie outside the trace. */
-struct range query_bounds(const struct query *query);
-/* Returns what spans are selected and clipped by. */
-const struct selection *query_selection(const struct query *query);
 /* Whether --cpu selects this CPU. */
 bool query_selects_cpu(const struct query *query, uint16_t cpu);
 /* Whether --thread and --pid select this thread, which may be NULL. */
@@ -90,12 +109,6 @@ bool query_picks_entity(const struct query *query, uint32_t entity);
 
 /* These give the results of the last pass. */
 
-/* Returns the model, which has the threads. */
-const struct sched *query_sched(const struct query *query);
-/* Returns what the trace can tell. */
-const struct trace_caps *query_caps(const struct query *query);
-/* Returns the span log, for an observer that required one. */
-const struct span_log *query_log(const struct query *query);
 /* Returns the time from the trace's first event to its last. */
 struct range query_extent(const struct query *query);
 /* Returns the part of that which is selected. */
@@ -105,22 +118,14 @@ const struct thread_totals *query_thread_totals(const struct query *query,
 						const struct thread *thread);
 /* Whether the thread is selected, is not idle, and did anything that the selection shows. */
 bool query_lists_thread(const struct query *query, const struct thread *thread);
-/* Returns a CPU's totals. */
-const struct cpu_totals *query_cpu_totals(const struct query *query, size_t cpu);
-/* Returns the losses that are marked in the selection. */
-const struct losses *query_losses(const struct query *query);
 /* Returns how long the machine was suspended in the window. */
 ticks query_suspended(const struct query *query);
 /* Returns one more than the highest CPU that is declared or has events. */
 size_t query_cpu_count(const struct query *query);
 /* Whether the CPU is selected, and has events anywhere in the trace. */
 bool query_shows_cpu(const struct query *query, size_t cpu);
-/* Counts a CPU's selected events. */
-struct tally query_cpu_tally(const struct query *query, size_t cpu);
 /* Counts all the selected events. */
 struct tally query_tally(const struct query *query);
-/* Counts the context switches among them. */
-uint64_t query_switches(const struct query *query);
 /* Whether the CPU's busy and idle time can be told apart. */
 bool query_knows_busy(const struct query *query, size_t cpu);
 

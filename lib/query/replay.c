@@ -46,8 +46,7 @@ query_replay(struct query *query, const struct observer *observer, GError **err)
 		unlogged.log = (struct log_needs){ 0 };
 		return query_run(query, &unlogged, 1, err);
 	}
-	if (observer->start)
-		observer->start(observer->self);
+
 	return read_log(query, observer, err);
 }
 
@@ -82,7 +81,7 @@ query_zoom(const struct query *query, struct range window, const struct observer
 	zoomed->selection.threads = NULL;
 	zoomed->interval = (struct interval){ { BOUND_ABSOLUTE, true, window.begin },
 					      { BOUND_ABSOLUTE, true, window.end } };
-	zoomed->window = window;
+	zoomed->bounds = window;
 	zoomed->totals = (struct totals){ 0 };
 	tallies_clear(zoomed);
 	pass_select(zoomed);

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 #include "lib/base/error.h"
 #include "lib/base/file.h"
@@ -106,9 +105,7 @@ static void
 drop_blocks(struct span_log *log)
 {
 	g_array_set_size(log->blocks, 0);
-	if (log->fd >= 0)
-		close(log->fd);
-	log->fd = -1;
+	file_close(&log->fd);
 }
 
 void

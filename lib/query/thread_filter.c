@@ -5,7 +5,7 @@
 static bool
 is_met(const struct query *query, const char *pattern)
 {
-	const struct trace_info *info = trace_info(query->trace);
+	const struct trace_info *info = query->info;
 
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		const struct thread *thread = sched_thread(query->sched, i);
@@ -27,7 +27,7 @@ matches_nothing(const struct query *query, const char *pattern, GError **err)
 	if (is_met(query, looser))
 		return fail(err, "no thread is called '%s', but some match --thread '%s'", pattern,
 			    looser);
-	if (trace_info(query->trace)->state_count)
+	if (query->info->state_count)
 		return fail(err,
 			    "no entity or thread matches --thread '%s'; `stats states` lists them",
 			    pattern);
@@ -55,7 +55,7 @@ check_patterns(const struct query *query, GError **err)
 static bool
 pick_all(struct query *query)
 {
-	const struct trace_info *info = trace_info(query->trace);
+	const struct trace_info *info = query->info;
 	bool any = false;
 
 	query->entities_picked = g_new(bool, info->entity_count);
@@ -84,7 +84,7 @@ pass_pick_threads(struct query *query, GError **err)
 
 	/* An exec gives one thread's process, which is not enough to find all of a process's
 	 * threads. */
-	if (filter->pids && !query_caps(query)->has_pids)
+	if (filter->pids && !query->caps->has_pids)
 		return fail(err, "--pid: this trace does not say which process a thread is in; use "
 				 "--thread");
 	return check_patterns(query, err) &&

@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-#include "lib/base/cache.h"
-
-/* To fetch every thread's totals repays only if there are this many events for each. */
-#define EVENTS_TO_REPAY_WARMING 8
+/* The totals of more threads than this do not stay in the cache, and are fetched ahead. */
+#define CACHED_THREADS 2048
 
 void
 totals_reserve(struct totals *totals, size_t threads)
@@ -27,14 +25,6 @@ totals_clear(struct totals *totals)
 	g_free(totals->threads);
 	g_free(totals->cpus);
 	*totals = (struct totals){ 0 };
-}
-
-void
-totals_warm(struct totals *totals, size_t events)
-{
-	totals->are_warm = totals->capacity <= events / EVENTS_TO_REPAY_WARMING;
-	if (totals->are_warm)
-		cache_claim(totals->threads, totals->capacity * sizeof(*totals->threads));
 }
 
 /* Which state comes next cannot be predicted, so each span adds to every sum, and most add 0. */
@@ -123,7 +113,7 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 	const struct range window = selection->window;
 	const struct totals arrays = *totals;
 
-	for (size_t i = 0; !arrays.are_warm && i < batch->count; i++) {
+	for (size_t i = 0; arrays.capacity > CACHED_THREADS && i < batch->count; i++) {
 		const struct thread_totals *thread =
 			&arrays.threads[(uint32_t)(batch->spans[i].thread + 1)];
 

@@ -42,15 +42,12 @@ struct losses {
 struct totals {
 	struct thread_totals *threads; /* by index plus 1; the first is for NO_THREAD */
 	size_t capacity;
-	bool are_warm;		 /* they are in this core's cache */
 	struct cpu_totals *cpus; /* the one after MAX_CPUS others is for CPU_NONE */
 	struct losses losses;
 };
 
 /* Makes room for the totals of so many threads. */
 void totals_reserve(struct totals *totals, size_t threads);
-/* Fetches the totals before so many events, as the last batch may have run on another core. */
-void totals_warm(struct totals *totals, size_t events);
 /* Adds the selected spans of a batch. There must be room for their threads. */
 void totals_add(struct totals *totals, const struct selection *selection,
 		const struct span_batch *batch);
@@ -59,13 +56,6 @@ void totals_clear(struct totals *totals);
 
 /* Whether the thread did anything that the selection shows. */
 bool thread_was_active(const struct thread_totals *totals);
-
-/* Counts the times that the thread came to a CPU. */
-static inline uint64_t
-thread_switches_in(const struct thread_totals *totals)
-{
-	return totals->switches[SWITCH_IN] + totals->switches[SWITCH_IN_MIGRATED];
-}
 
 /* Returns the thread's time in any state but unknown. */
 static inline ticks

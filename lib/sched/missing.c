@@ -16,7 +16,7 @@
 static bool
 is_gathering(const struct sched *sched)
 {
-	return !sched->first_pass_done && judges_evidence(sched);
+	return !sched->caps.is_complete && judges_evidence(sched);
 }
 
 G_GNUC_NO_INLINE void
@@ -148,7 +148,7 @@ handle_loss(struct sched *sched, const struct event *event)
 				 (struct range){ MIN(begin, sched->latest_switch), event->time },
 				 true);
 		/* An excerpt states its source's gaps, but not the damage that it has had since. */
-		if (!sched->first_pass_done && sched->snapshot.is_excerpt && !event->type)
+		if (!sched->caps.is_complete && sched->snapshot.is_excerpt && !event->type)
 			gaps_add(&sched->missing.losses,
 				 (struct range){ sched->latest_switch, event->time });
 		for (size_t i = 0; i < sched->cpu_count; i++) {

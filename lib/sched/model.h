@@ -116,7 +116,6 @@ struct sched {
 	struct thread *hints[LOOK_AHEAD];
 
 	/* These are kept from pass to pass. */
-	bool first_pass_done; /* so `caps` and `gaps` are complete */
 	struct trace_caps caps;
 	uint8_t prev_states[PREV_STATES]; /* what each recorded one means */
 	bool filtered_by_pid;

@@ -13,7 +13,7 @@ handle_suspend(struct sched *sched, const struct event *event)
 
 	sched->suspended_at = TICKS_MAX;
 	/* A switch since then shows that this is the end of some later suspend. */
-	if (sched->first_pass_done || !judges_evidence(sched) || suspend.begin >= suspend.end ||
+	if (sched->caps.is_complete || !judges_evidence(sched) || suspend.begin >= suspend.end ||
 	    suspend.begin < sched->latest_switch)
 		return;
 	gaps_add(&sched->suspends, suspend);

@@ -69,7 +69,7 @@ void
 sched_start(struct sched *sched, const struct sched_pass *pass)
 {
 	/* An unfinished first pass met its events out of order, so its threads are not kept. */
-	if (sched->first_pass_done) {
+	if (sched->caps.is_complete) {
 		thread_table_rewind(sched);
 	} else {
 		thread_table_forget(sched);
@@ -325,10 +325,10 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 
 	sched->cpu_count = MAX(sched->cpu_count, cpus);
 	sched->seen_caps.kinds = kinds;
-	if (!sched->first_pass_done)
+	if (!sched->caps.is_complete)
 		partial_find_stopped_cpus(sched, last);
 	finish_spans(sched, last);
-	if (!sched->first_pass_done) {
+	if (!sched->caps.is_complete) {
 		prev_state_conclude(sched);
 		/* Misread states give false evidence, so the first pass is run again. */
 		if (sched->caps.state_bug == STATES_SHIFTED && !sched->unshifts) {
@@ -338,19 +338,13 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 		conclude(sched);
 		wrong |= partial_conclude(sched, last) || sched->idled_too_late ||
 			 sched->suspends.count || sched->caps.state_bug == STATES_INDEXED;
-		sched->first_pass_done = true;
+		sched->caps.is_complete = true;
 	}
 	/* These two depend on the kinds of event that the pass took. */
 	sched->caps.hides_interrupts = sched->seen_caps.hides_interrupts;
 	sched->caps.has_pids |= sched->seen_caps.has_pids && judges_evidence(sched);
 	thread_table_finish(sched);
 	return !wrong;
-}
-
-bool
-sched_knows_threads(const struct sched *sched)
-{
-	return sched->first_pass_done;
 }
 
 const struct trace_caps *

@@ -93,6 +93,7 @@ enum state_bug {
 
 /* What a trace can and cannot tell. It is known once a pass has finished. */
 struct trace_caps {
+	bool is_complete; /* a pass has met the threads as every later one will */
 	uint64_t switches, broken_switches;
 	kind_set kinds;	   /* that occur */
 	bool has_own_exec; /* which opens a slice, in a trace that may have no switch */
@@ -165,8 +166,6 @@ const struct thread *sched_other_of(struct sched *sched, const struct event *eve
 /* Returns the thread that last came to a CPU; NULL if events were lost since. */
 const struct thread *sched_running(const struct sched *sched, uint16_t cpu);
 
-/* Whether the passes so far have met the threads as every later one will. */
-bool sched_knows_threads(const struct sched *sched);
 /* Returns what the trace can tell. */
 const struct trace_caps *sched_caps(const struct sched *sched);
 /* Returns what the trace holds, as far as the events so far say. */

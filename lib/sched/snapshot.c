@@ -86,7 +86,7 @@ handle_excerpt(struct sched *sched, const struct event *event, int32_t details)
 static void
 handle_gap_end(struct sched *sched, struct gaps *gaps, ticks end)
 {
-	if (!sched->first_pass_done && sched->snapshot.gap_begin <= end &&
+	if (!sched->caps.is_complete && sched->snapshot.gap_begin <= end &&
 	    (!gaps->count || gaps->ranges[gaps->count - 1].end <= end))
 		gaps_add(gaps, (struct range){ sched->snapshot.gap_begin, end });
 }

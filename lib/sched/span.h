@@ -25,7 +25,7 @@ enum thread_state {
 
 /* The types below SPAN_RUN are the live states of a thread. */
 enum span_type {
-	SPAN_RUN = LIVE_STATES, /* stands for a SPAN_BUSY and an equal STATE_RUNNING */
+	SPAN_RUN = LIVE_STATES, /* observers get it as a SPAN_BUSY and an equal STATE_RUNNING */
 	/* A CPU's slices. The thread is the one that was believed to be on the CPU, if any. */
 	SPAN_BUSY,
 	SPAN_IDLE,

@@ -176,7 +176,7 @@ mark_prev_unknown(struct sched *sched, struct thread *thread, uint16_t cpu, tick
 static inline void
 count_run(struct sched *sched, struct thread *thread, ticks end)
 {
-	if (!sched->first_pass_done)
+	if (!sched->caps.is_complete)
 		thread->run_overall += end - thread->status.since;
 }
 

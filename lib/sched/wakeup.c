@@ -1,6 +1,7 @@
 /*
- * sched_waking and sched_wakeup (rule 5). The waker fires the first, and the second follows once
- * the wakee is on a run queue, perhaps on another CPU. A trace may have either or both.
+ * sched_waking and sched_wakeup (rule 5). The waker fires the first, and
+ * the second follows once the wakee is on a run queue, perhaps on another CPU. A trace may have
+ * either or both.
  */
 #include "lib/sched/model.h"
 
@@ -52,7 +53,7 @@ find_wakee(struct sched *sched, const struct event *event, struct thread *hint)
 
 	sched->seen_caps.has_wakeups = true;
 	/* Every waker must have an index and a last name once a pass has finished. */
-	if (event->wakeup.waker_tgid != PID_NONE || !sched->first_pass_done)
+	if (event->wakeup.waker_tgid != PID_NONE || !sched->caps.is_complete)
 		current_thread(sched, event);
 	if (!thread || thread->idle)
 		return NULL;

@@ -214,8 +214,8 @@ event_lines_append(GString *out, const struct line_style *style, const struct ev
 	struct printer printer = {
 		.out = out,
 		.style = style,
-		.hz = query_hz(style->query),
-		.ticks_per_microsecond = (double)query_hz(style->query) / 1e6,
+		.hz = style->query->hz,
+		.ticks_per_microsecond = (double)style->query->hz / 1e6,
 		.previous = previous,
 		.first = first,
 	};

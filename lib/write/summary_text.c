@@ -24,21 +24,21 @@ append_length(GString *out, struct tally tally, uint64_t hz)
 static void
 append_counts(GString *out, const struct query *query)
 {
-	const bool *selected = query_filter(query)->cpus;
+	const bool *selected = query->filter->cpus;
 	const struct tally all = query_tally(query);
 	size_t cpus = 0;
 
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
-		const struct tally tally = query_cpu_tally(query, cpu);
+		const struct tally tally = query->tallies[cpu];
 
 		if (selected && !selected[cpu])
 			continue;
 		g_string_append_printf(out, "CPU %zu: %" PRIu64 " events in ", cpu, tally.events);
-		append_length(out, tally, query_hz(query));
+		append_length(out, tally, query->hz);
 		cpus++;
 	}
 	g_string_append_printf(out, "Total: %" PRIu64 " events on %zu cpus in ", all.events, cpus);
-	append_length(out, all, query_hz(query));
+	append_length(out, all, query->hz);
 }
 
 static void
@@ -87,7 +87,7 @@ static void
 append_span(GString *out, const struct query *query)
 {
 	const struct range window = query_window(query);
-	const uint64_t hz = query_hz(query);
+	const uint64_t hz = query->hz;
 
 	append_literal(out, "Span:     ");
 	append_duration(out, range_length(window), hz);
@@ -110,7 +110,7 @@ append_entities(GString *out, const struct trace_info *info)
 void
 summary_append_text(GString *out, const struct query *query, const struct table *table)
 {
-	const struct trace_info *info = query_info(query);
+	const struct trace_info *info = query->info;
 	const struct summary summary = summary_of(query);
 	g_autofree char *format = summary_format_text(query);
 	g_autofree char *lost = lost_text(query);
@@ -124,7 +124,7 @@ summary_append_text(GString *out, const struct query *query, const struct table 
 		append_entities(out, info);
 	if (summary.threads || !info->state_count)
 		append_count(out, "Threads:", summary.threads);
-	append_count(out, "Switches:", query_switches(query));
+	append_count(out, "Switches:", query->switches);
 	append_line(out, "Lost:", lost ? lost : "nothing recorded as lost");
 	if (summary.cpus)
 		append_line(out, "Unknown:", unknown);

@@ -20,7 +20,7 @@ plot_width(const struct style *style)
 }
 
 struct chart
-chart_begin(const struct plot_words *words, const struct style *style, const char *vertical_name)
+chart_begin(const struct plot_captions *words, const struct style *style, const char *vertical_name)
 {
 	struct chart chart = {
 		.figure = figure_new(style),
@@ -43,7 +43,7 @@ chart_begin(const struct plot_words *words, const struct style *style, const cha
 GString *
 chart_finish(struct chart *chart, const char *kind, bool empty, GError **err)
 {
-	const struct plot_words *words = chart->words;
+	const struct plot_captions *words = chart->words;
 	const struct pen pen = { NAME_FONT, chart->figure.theme->quiet_text, ANCHOR_MIDDLE };
 	const struct box area = chart->area;
 	g_autoptr(Canvas) canvas = chart->figure.canvas;

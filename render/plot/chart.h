@@ -8,7 +8,7 @@
 struct chart {
 	struct figure figure;
 	struct box area;
-	const struct plot_words *words;
+	const struct plot_captions *words;
 	const char *title;
 };
 
@@ -18,7 +18,7 @@ struct value_axis {
 };
 
 /* Starts a plot: writes its heading and the vertical axis's name, and places its area. */
-struct chart chart_begin(const struct plot_words *words, const struct style *style,
+struct chart chart_begin(const struct plot_captions *words, const struct style *style,
 			 const char *vertical_name);
 /*
  * Returns the <svg> element, and frees the canvas. `kind` starts the description, as in "A

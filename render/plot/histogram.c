@@ -72,13 +72,13 @@ draw_landmark(struct chart *chart, const struct histogram_plot *plot, size_t ind
 static GArray *
 axis_of_edges(const struct histogram_plot *plot, double pixels)
 {
-	GArray *axis = g_array_new(FALSE, FALSE, sizeof(struct tick));
+	GArray *axis = g_array_new(FALSE, FALSE, sizeof(struct axis_tick));
 	const size_t count = plot->buckets.count;
 	double widest = 0;
 
 	for (size_t edge = 0; count && edge <= count; edge++) {
 		g_autofree char *text = edge_text(plot->buckets, edge, plot->words.unit);
-		struct tick tick = { .at = (double)edge / (double)count };
+		struct axis_tick tick = { .at = (double)edge / (double)count };
 
 		g_strlcpy(tick.text, text, sizeof(tick.text));
 		g_array_append_val(axis, tick);

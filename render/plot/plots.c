@@ -22,7 +22,7 @@ buckets_of(const struct bins *bins)
 }
 
 static GString *
-draw_values(const struct plotting *plotting, const struct bins *bins, struct plot_words words,
+draw_values(const struct plotting *plotting, const struct bins *bins, struct plot_captions words,
 	    GError **err)
 {
 	g_autofree struct value_column *columns = g_new(struct value_column, bins->column_count);
@@ -40,7 +40,7 @@ draw_values(const struct plotting *plotting, const struct bins *bins, struct plo
 }
 
 static GString *
-draw_histogram(const struct plotting *plotting, const struct bins *bins, struct plot_words words,
+draw_histogram(const struct plotting *plotting, const struct bins *bins, struct plot_captions words,
 	       GError **err)
 {
 	const struct notable_value *notable = bins->points->notable;
@@ -55,7 +55,7 @@ draw_histogram(const struct plotting *plotting, const struct bins *bins, struct 
 }
 
 static GString *
-draw_heat_map(const struct plotting *plotting, const struct bins *bins, struct plot_words words,
+draw_heat_map(const struct plotting *plotting, const struct bins *bins, struct plot_captions words,
 	      GError **err)
 {
 	const struct heat_map map = { words, time_of(plotting, bins), buckets_of(bins),
@@ -66,7 +66,7 @@ draw_heat_map(const struct plotting *plotting, const struct bins *bins, struct p
 
 static const struct {
 	const char *suffix;
-	GString *(*draw)(const struct plotting *, const struct bins *, struct plot_words,
+	GString *(*draw)(const struct plotting *, const struct bins *, struct plot_captions,
 			 GError **);
 	bool (*save_data)(const char *path, const struct bins *, ticks first, GError **);
 } kinds[PLOT_KINDS] = {
@@ -79,7 +79,7 @@ struct bins *
 plot_bins(const struct plotting *plotting, enum plot_kind kind, GError **err)
 {
 	return bins_new(&plotting->run->points, query_window(plotting->run->query),
-			query_hz(plotting->run->query),
+			plotting->run->query->hz,
 			kind == PLOT_VALUES ? plot_width(&plotting->style) : HEAT_MAP_COLUMNS, err);
 }
 
@@ -92,14 +92,14 @@ plot_draw(const struct plotting *plotting, enum plot_kind kind, const struct bin
 	const enum plot_unit duration_unit = bins->hz ? PLOT_NANOSECONDS : PLOT_CYCLES;
 	const enum plot_unit unit = run->points.are_durations ? duration_unit : PLOT_NUMBERS;
 	const char *subject = names->title ? names->title : run->options.operands[0];
-	g_autofree char *title = g_strconcat(query_name(run->query), ": ", subject, NULL);
+	g_autofree char *title = g_strconcat(run->query->name, ": ", subject, NULL);
 	g_autoptr(GString) facts = g_string_new(NULL);
 
 	append_counted(facts, series_count(run->points.series), names->one, names->many);
 	append_duration(g_string_append(facts, " in "), range_length(bins->time), bins->hz);
 	return kinds[kind].draw(
 		plotting, bins,
-		(struct plot_words){ title, facts->str, names->value, names->many, unit }, err);
+		(struct plot_captions){ title, facts->str, names->value, names->many, unit }, err);
 }
 
 static bool

@@ -13,13 +13,13 @@ static void
 add_title(struct report *report, const struct report_request *request)
 {
 	g_autoptr(GString) filters = g_string_new(NULL);
-	const char *first = query_name(request->queries[0]);
+	const char *first = request->queries[0]->name;
 
 	if (request->title || request->traces == 1)
 		report->title = g_strdup(request->title ? request->title : first);
 	else
-		report->title = g_strconcat(first, " → ", query_name(request->queries[1]), NULL);
-	filter_append_options(filters, query_filter(request->queries[0]), true);
+		report->title = g_strconcat(first, " → ", request->queries[1]->name, NULL);
+	filter_append_options(filters, request->queries[0]->filter, true);
 	if (filters->len)
 		report_add_text(
 			report, SECTION_FINDINGS, BLOCK_WARNING,

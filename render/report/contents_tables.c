@@ -122,7 +122,7 @@ add_further(const struct reporting *reporting, const struct further_table *furth
 	g_autoptr(GError) error = NULL;
 
 	for (size_t i = 0; i < reporting->count; i++)
-		if (!(query_caps(reporting->traces[i].query)->kinds & further->kinds))
+		if (!(reporting->traces[i].query->caps->kinds & further->kinds))
 			return;
 	if (add_finished(reporting, further, &error))
 		return;

@@ -43,7 +43,7 @@ command_line(const struct reporting *reporting, size_t trace, const char *comman
 	GString *line = g_string_new(reporting->request->programs[trace]);
 
 	g_string_append_printf(line, " %s", command);
-	filter_append_options(line, query_filter(reporting->traces[trace].query), windowed);
+	filter_append_options(line, reporting->traces[trace].query->filter, windowed);
 	return g_string_free(line, FALSE);
 }
 
@@ -61,10 +61,10 @@ count_drawn_events(struct query *query)
 	const struct observer observer = { &count, TYPES_OF_INTERRUPTS,
 					   .on_span = count_interrupt };
 
-	if (!filter_picks_threads(query_filter(query)))
+	if (!filter_picks_threads(query->filter))
 		return count;
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
-		count += query_cpu_totals(query, cpu)->switches;
+		count += query->totals.cpus[cpu].switches;
 	return count > MAX_EVENTS_KEPT_WHOLE || query_replay(query, &observer, NULL) ? count
 										     : UINT32_MAX;
 }
@@ -87,11 +87,11 @@ zoomable_new(const struct reporting *reporting, GPtrArray *timelines, bool keeps
 	*zoomable = (struct zoomable){
 		.timelines = g_ptr_array_ref(timelines),
 		.commands = g_ptr_array_new_with_free_func(g_free),
-		.picks_cpus = query_filter(reporting->traces[0].query)->cpus != NULL,
+		.picks_cpus = reporting->traces[0].query->filter->cpus != NULL,
 		.keeps_all = keeps_all,
 	};
 	for (size_t size = 0; size < PICTURE_SIZES; size++)
-		zoomable->places[size] = g_array_new(FALSE, FALSE, sizeof(struct row_place));
+		zoomable->places[size] = g_array_new(FALSE, FALSE, sizeof(struct row_layout));
 	for (size_t i = 0; i < reporting->count; i++)
 		g_ptr_array_add(zoomable->commands, command_line(reporting, i, "svg", false));
 	return zoomable;

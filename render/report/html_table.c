@@ -33,7 +33,7 @@ best_places(const struct view *all)
 	memset(best, 0xff, all->rows->len * sizeof(*best));
 	note_places(best, all, ROWS_PER_LEADER);
 	for (size_t i = 0; i < all->columns->len; i++) {
-		if (!column_is_figure(view_column(all, i)))
+		if (!column_is_numeric(view_column(all, i)))
 			continue;
 
 		const struct view_request request = { .sort = view_column(all, i)->key,
@@ -60,9 +60,9 @@ append_headings(GString *out, const struct view *view)
 		const struct column *column = view_column(view, i);
 
 		g_string_append_printf(out, "<th%s%s%s>", class_of(column),
-				       column_is_figure(column) ? " data-figure" : "",
+				       column_is_numeric(column) ? " data-figure" : "",
 				       g_strcmp0(view->table->sort, column->key) == 0 &&
-						       column_is_figure(column)
+						       column_is_numeric(column)
 					       ? " aria-sort=\"descending\""
 					       : "");
 		append_html(out, column->heading, MAX_CELL_BYTES);

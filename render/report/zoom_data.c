@@ -243,10 +243,10 @@ append_lane(struct packing *packing, const struct lane *lane)
 	grid_clear(&grid);
 }
 
-static const struct row_place *
+static const struct row_layout *
 place_of(const struct packing *packing, enum picture_size size, size_t row)
 {
-	return &g_array_index(packing->zoomable->places[size], struct row_place, row);
+	return &g_array_index(packing->zoomable->places[size], struct row_layout, row);
 }
 
 static void
@@ -287,7 +287,7 @@ append_thread_facts(const struct packing *packing, const struct thread_row *row)
 }
 
 static void
-append_row_facts(const struct packing *packing, const struct row_place *where)
+append_row_facts(const struct packing *packing, const struct row_layout *where)
 {
 	const struct timeline *timeline = packing->timeline;
 
@@ -308,8 +308,8 @@ append_row_facts(const struct packing *packing, const struct row_place *where)
 static void
 append_row(struct packing *packing, size_t row)
 {
-	const struct row_place *wide = place_of(packing, PICTURE_WIDE, row);
-	const struct row_place *narrow = place_of(packing, PICTURE_NARROW, row);
+	const struct row_layout *wide = place_of(packing, PICTURE_WIDE, row);
+	const struct row_layout *narrow = place_of(packing, PICTURE_NARROW, row);
 
 	append_row_facts(packing, wide);
 	append_box(packing->out, ",\"whole\":[", wide->whole);

@@ -13,7 +13,7 @@ struct arrow {
 	bool by_interrupt;
 };
 
-static const struct row_place *
+static const struct row_layout *
 source_of(const struct draw_context *context, const struct wakeup *wakeup)
 {
 	const struct timeline *timeline = context->timeline;
@@ -33,8 +33,8 @@ source_of(const struct draw_context *context, const struct wakeup *wakeup)
 static struct arrow
 arrow_for(const struct draw_context *context, const struct wakeup *wakeup)
 {
-	const struct row_place *source = source_of(context, wakeup);
-	const struct row_place *target = context_find_row(
+	const struct row_layout *source = source_of(context, wakeup);
+	const struct row_layout *target = context_find_row(
 		context, ROW_THREAD, (size_t)(wakeup->to - context->timeline->rows));
 	const bool down = !source || source->main.y < target->main.y;
 	struct arrow arrow = {

@@ -31,7 +31,7 @@ struct draw_context {
 	const struct timeline *timeline; /* the one being drawn */
 	size_t timeline_index;
 	GArray *places;
-	struct row_place *row;		   /* the one being drawn */
+	struct row_layout *row;		   /* the one being drawn */
 	uint32_t colours, marks, features; /* those drawn so far, as bits */
 };
 
@@ -79,11 +79,12 @@ context_paint(const struct draw_context *context, unsigned colour_index)
 }
 
 /* Returns where a row of the current timeline lies, or NULL if it has no such row. */
-static inline const struct row_place *
+static inline const struct row_layout *
 context_find_row(const struct draw_context *context, enum row_kind kind, size_t index)
 {
 	for (size_t i = 0; i < context->places->len; i++) {
-		const struct row_place *row = &g_array_index(context->places, struct row_place, i);
+		const struct row_layout *row =
+			&g_array_index(context->places, struct row_layout, i);
 
 		if (row->timeline == context->timeline_index && row->kind == kind &&
 		    row->index == index)

@@ -33,7 +33,7 @@ static double
 add_row(struct draw_context *context, enum row_kind kind, size_t index, double y, double above,
 	double bar, double below)
 {
-	const struct row_place row = {
+	const struct row_layout row = {
 		.timeline = context->timeline_index,
 		.index = index,
 		.kind = kind,
@@ -115,7 +115,7 @@ lay_out_threads(struct draw_context *context, double y)
 					    below - 1 };
 
 		y = add_row(context, ROW_THREAD, i, y, 0, size.bar, below + sections) + size.gap;
-		g_array_index(context->places, struct row_place, context->places->len - 1).extra =
+		g_array_index(context->places, struct row_layout, context->places->len - 1).extra =
 			stalls;
 		y += sections > 0 || below == 1 ? 2 : 0;
 	}

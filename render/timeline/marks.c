@@ -93,7 +93,7 @@ has_room_for(const struct draw_context *context, enum mark_kind kind)
 }
 
 void
-draw_thread_marks(struct draw_context *context, const struct row_place *where, const char *subject)
+draw_thread_marks(struct draw_context *context, const struct row_layout *where, const char *subject)
 {
 	const GArray *marks = context->timeline->rows[where->index].marks;
 	const struct box *bar = &where->main;
@@ -117,7 +117,7 @@ draw_thread_marks(struct draw_context *context, const struct row_place *where, c
 }
 
 static void
-draw_rug(struct draw_context *context, const struct row_place *where, const GArray *marks)
+draw_rug(struct draw_context *context, const struct row_layout *where, const GArray *marks)
 {
 	uint64_t most = 1;
 
@@ -136,7 +136,7 @@ draw_rug(struct draw_context *context, const struct row_place *where, const GArr
 }
 
 void
-draw_event_marks(struct draw_context *context, const struct row_place *where)
+draw_event_marks(struct draw_context *context, const struct row_layout *where)
 {
 	const struct mark_row *row = &context->timeline->mark_rows[where->index];
 	const struct pen pen = { BODY_FONT, context->figure.theme->text, ANCHOR_START };

@@ -22,7 +22,7 @@ middle(const struct box *box)
 }
 
 static void
-write_name(struct draw_context *context, const struct row_place *where, const char *name)
+write_name(struct draw_context *context, const struct row_layout *where, const char *name)
 {
 	const struct font font = where->main.height >= LINE_HEIGHT ? NAME_FONT : BODY_FONT;
 	const struct pen pen = { font, context->figure.theme->text, ANCHOR_END };
@@ -50,7 +50,7 @@ write_in_column(struct draw_context *context, size_t column, double y, struct pe
 
 /* Writes one statistic beside a row, and frees the text. */
 static void
-write_stat(struct draw_context *context, const struct row_place *where, size_t column, char *text)
+write_stat(struct draw_context *context, const struct row_layout *where, size_t column, char *text)
 {
 	write_in_column(context, column, middle(&where->main),
 			(struct pen){ BODY_FONT, context->figure.theme->text, ANCHOR_END }, text);
@@ -59,7 +59,7 @@ write_stat(struct draw_context *context, const struct row_place *where, size_t c
 
 /* The column that the rows are sorted by, if any, has a bold title. */
 static void
-write_column_titles(struct draw_context *context, const struct row_place *where,
+write_column_titles(struct draw_context *context, const struct row_layout *where,
 		    const char *const *titles, size_t sorted)
 {
 	for (size_t i = 0; i < STAT_COLUMNS && titles[i]; i++)
@@ -72,7 +72,7 @@ write_column_titles(struct draw_context *context, const struct row_place *where,
 
 /* Writes a remark beside a row that has no column titles, and frees the text. */
 static void
-write_remark(struct draw_context *context, const struct row_place *where, char *text)
+write_remark(struct draw_context *context, const struct row_layout *where, char *text)
 {
 	const struct pen pen = { BODY_FONT, context->figure.theme->quiet_text, ANCHOR_END };
 
@@ -111,7 +111,7 @@ interrupt_stat(const struct timeline *timeline, const struct cpu_row *row)
 
 /* Where rows are thinner than a line of text, a bar shows how busy the CPU was. */
 static void
-draw_busy_bar(struct draw_context *context, const struct row_place *where,
+draw_busy_bar(struct draw_context *context, const struct row_layout *where,
 	      const struct cpu_row *row)
 {
 	struct box bar = { context->left + context->width + NAME_GAP, where->main.y,
@@ -128,7 +128,7 @@ draw_busy_bar(struct draw_context *context, const struct row_place *where,
 }
 
 static void
-draw_cpu(struct draw_context *context, const struct row_place *where)
+draw_cpu(struct draw_context *context, const struct row_layout *where)
 {
 	const struct cpu_row *row = &context->timeline->cpus[where->index];
 	const bool interrupts = where->extra.height > 0,
@@ -166,7 +166,7 @@ draw_cpu(struct draw_context *context, const struct row_place *where)
 }
 
 static void
-draw_all_cpus(struct draw_context *context, const struct row_place *where)
+draw_all_cpus(struct draw_context *context, const struct row_layout *where)
 {
 	const struct timeline *timeline = context->timeline;
 	g_autofree char *name = g_strdup_printf("all %zu CPUs", timeline->cpu_count);
@@ -197,7 +197,7 @@ peak_threads(const struct timeline *timeline, const struct lane *lane)
 }
 
 static void
-draw_queue(struct draw_context *context, const struct row_place *where)
+draw_queue(struct draw_context *context, const struct row_layout *where)
 {
 	const struct timeline *timeline = context->timeline;
 	const double peak = peak_threads(timeline, &timeline->queue);
@@ -216,7 +216,7 @@ draw_queue(struct draw_context *context, const struct row_place *where)
 }
 
 static void
-draw_counter(struct draw_context *context, const struct row_place *where)
+draw_counter(struct draw_context *context, const struct row_layout *where)
 {
 	const struct timeline *timeline = context->timeline;
 	const struct counter_row *row = &timeline->counters[where->index];
@@ -248,7 +248,7 @@ draw_counter(struct draw_context *context, const struct row_place *where)
 }
 
 static void
-draw_marks(struct draw_context *context, const struct row_place *where)
+draw_marks(struct draw_context *context, const struct row_layout *where)
 {
 	const struct mark_row *row = &context->timeline->mark_rows[where->index];
 	g_autofree char *count = count_text(row->count);
@@ -285,7 +285,7 @@ state_for_column(const struct timeline *timeline, size_t column)
 
 /* The names of states are long and alike, so a column's title is the state's colour. */
 static void
-write_state_share(struct draw_context *context, const struct row_place *where, size_t column,
+write_state_share(struct draw_context *context, const struct row_layout *where, size_t column,
 		  const struct state_colour *state)
 {
 	const struct timeline *timeline = context->timeline;
@@ -306,7 +306,7 @@ write_state_share(struct draw_context *context, const struct row_place *where, s
 }
 
 static void
-draw_entity(struct draw_context *context, const struct row_place *where)
+draw_entity(struct draw_context *context, const struct row_layout *where)
 {
 	const struct timeline *timeline = context->timeline;
 	const struct entity_row *row = &timeline->entities[where->index];
@@ -340,7 +340,7 @@ id_note(const struct timeline *timeline, const struct thread_row *row)
 
 /* The name comes first: an id that would cut it short is left to the tooltip. */
 static void
-write_thread_name(struct draw_context *context, const struct row_place *where, const char *subject)
+write_thread_name(struct draw_context *context, const struct row_layout *where, const char *subject)
 {
 	const struct thread_row *row = &context->timeline->rows[where->index];
 	const struct theme *theme = context->figure.theme;
@@ -369,7 +369,7 @@ write_thread_name(struct draw_context *context, const struct row_place *where, c
 }
 
 static void
-write_thread_heading(struct draw_context *context, const struct row_place *where)
+write_thread_heading(struct draw_context *context, const struct row_layout *where)
 {
 	const struct pen pen = { BODY_FONT, context->figure.theme->quiet_text, ANCHOR_START };
 	g_autofree char *heading = rows_heading(context->timeline);
@@ -384,7 +384,7 @@ write_thread_heading(struct draw_context *context, const struct row_place *where
 }
 
 static void
-draw_thread_lanes(struct draw_context *context, const struct row_place *where, const char *subject)
+draw_thread_lanes(struct draw_context *context, const struct row_layout *where, const char *subject)
 {
 	const struct timeline *timeline = context->timeline;
 	const struct thread_row *row = &timeline->rows[where->index];
@@ -419,7 +419,7 @@ draw_thread_lanes(struct draw_context *context, const struct row_place *where, c
 }
 
 static void
-draw_thread(struct draw_context *context, const struct row_place *where)
+draw_thread(struct draw_context *context, const struct row_layout *where)
 {
 	const struct timeline *timeline = context->timeline;
 	const struct thread_row *row = &timeline->rows[where->index];
@@ -444,7 +444,7 @@ draw_thread(struct draw_context *context, const struct row_place *where)
 }
 
 void
-draw_row_background(struct draw_context *context, const struct row_place *where)
+draw_row_background(struct draw_context *context, const struct row_layout *where)
 {
 	struct box box = where->main;
 
@@ -454,9 +454,9 @@ draw_row_background(struct draw_context *context, const struct row_place *where)
 }
 
 void
-draw_row(struct draw_context *context, const struct row_place *where)
+draw_row(struct draw_context *context, const struct row_layout *where)
 {
-	static void (*const drawers[])(struct draw_context *, const struct row_place *) = {
+	static void (*const drawers[])(struct draw_context *, const struct row_layout *) = {
 		[ROW_ALL_CPUS] = draw_all_cpus, [ROW_CPU] = draw_cpu,
 		[ROW_QUEUE] = draw_queue,	[ROW_THREAD] = draw_thread,
 		[ROW_ENTITY] = draw_entity,	[ROW_COUNTER] = draw_counter,

@@ -116,7 +116,8 @@ check_axis(ticks start, ticks length, uint64_t hz, const char *expected)
 	g_autoptr(GString) labels = g_string_new(NULL);
 
 	for (size_t i = 0; i < axis->len; i++)
-		g_string_append_printf(labels, "[%s]", g_array_index(axis, struct tick, i).text);
+		g_string_append_printf(labels, "[%s]",
+				       g_array_index(axis, struct axis_tick, i).text);
 	assert_string_equal(labels->str, expected);
 }
 
@@ -171,7 +172,7 @@ static void
 plots_say_what_they_show(void **state G_GNUC_UNUSED)
 {
 	const struct style style = { .width = STYLE_MIN_WIDTH };
-	const struct plot_words words = { "Title", NULL, "wait", "waits", PLOT_NANOSECONDS };
+	const struct plot_captions words = { "Title", NULL, "wait", "waits", PLOT_NANOSECONDS };
 	const struct plot_time time = { 0, 1000, NS_PER_SECOND };
 	const struct plot_buckets buckets = { (const double[]){ 512, 1024, 2048 }, 2 };
 	const uint64_t counts[] = { 3, 1200 };

@@ -71,7 +71,7 @@ add_thread(struct groups *groups, struct idmap *by_key, const struct thread *thr
 
 	if (!known) {
 		const struct process *process =
-			groups->by == BY_PROCESS ? sched_process(query_sched(groups->query), thread)
+			groups->by == BY_PROCESS ? sched_process(groups->query->sched, thread)
 						 : NULL;
 		const struct group group = { .thread = process && process->leader ? process->leader
 										  : thread };
@@ -90,7 +90,7 @@ group_listed_threads(struct groups *groups, const GArray *also)
 	struct idmap by_key = { 0 };
 
 	for (size_t i = 0; i < groups->subjects; i++) {
-		struct thread *thread = sched_thread(query_sched(groups->query), i);
+		struct thread *thread = sched_thread(groups->query->sched, i);
 
 		if (query_lists_thread(groups->query, thread) ||
 		    (also && i < also->len && g_array_index(also, bool, i) && !thread->idle))
@@ -137,17 +137,17 @@ groups_new(const struct query *query, enum grouping by, const GArray *also, GErr
 {
 	const bool of_threads = GROUPING(by) & GROUPINGS_OF_THREADS;
 
-	if (by == BY_PROCESS && !query_caps(query)->has_pids) {
+	if (by == BY_PROCESS && !query->caps->has_pids) {
 		error_set(err, ERROR_FAILED,
 			  "%s: this trace does not say which process a thread is in; use --by "
 			  "name, or record with perf, LTTng or Perfetto, or the event "
 			  "task:task_newtask",
-			  query_path(query));
+			  query->path);
 		return NULL;
 	}
 
 	struct groups *groups = groups_alloc(query, by,
-					     of_threads ? sched_thread_count(query_sched(query))
+					     of_threads ? sched_thread_count(query->sched)
 							: query_cpu_count(query) + 1);
 
 	if (of_threads)
@@ -160,11 +160,11 @@ groups_new(const struct query *query, enum grouping by, const GArray *also, GErr
 struct groups *
 groups_of_all_threads(const struct query *query, enum grouping by)
 {
-	struct groups *groups = groups_alloc(query, by, sched_thread_count(query_sched(query)));
+	struct groups *groups = groups_alloc(query, by, sched_thread_count(query->sched));
 	struct idmap by_key = { 0 };
 
 	for (size_t i = 0; i < groups->subjects; i++) {
-		const struct thread *thread = sched_thread(query_sched(query), i);
+		const struct thread *thread = sched_thread(query->sched, i);
 
 		if (!thread->idle)
 			add_thread(groups, &by_key, thread,
@@ -199,7 +199,7 @@ groups_table(const struct groups *groups, const struct column *columns, size_t c
 		[BY_NAME] = { &name, &threads },
 		[BY_CPU] = { &cpu },
 	};
-	struct table *table = table_new(NULL, 0, query_hz(groups->query));
+	struct table *table = table_new(NULL, 0, groups->query->hz);
 
 	for (const struct column *const *column = leading[groups->by]; *column; column++)
 		table_add_column(table, **column);

@@ -185,7 +185,7 @@ agg_table(struct analysis_run *run, const struct agg_layout *layout, GError **er
 	for (struct agg_entry entry; sums_next(sums, &entry);) {
 		groups_put(sums->groups, entry.subject, table);
 		layout->put_row(run, &entry, table);
-		if (!view_limit_rows(table, run->options.view, query_path(query), err))
+		if (!view_limit_rows(table, run->options.view, query->path, err))
 			return NULL;
 	}
 	note_gaps(table, query);

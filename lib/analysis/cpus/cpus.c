@@ -18,8 +18,8 @@ static const struct column columns[] = {
 static void
 put_row(struct table *table, const struct query *query, size_t cpu, ticks idle_while_waiting)
 {
-	const struct trace_caps *caps = query_caps(query);
-	const struct cpu_totals *totals = query_cpu_totals(query, cpu);
+	const struct trace_caps *caps = query->caps;
+	const struct cpu_totals *totals = &query->totals.cpus[cpu];
 	const bool knows_any =
 		totals->time[CPU_BUSY] || totals->time[CPU_IDLE] || !totals->time[CPU_UNKNOWN];
 	const bool knows_busy = knows_any && query_knows_busy(query, cpu);
@@ -34,7 +34,7 @@ put_row(struct table *table, const struct query *query, size_t cpu, ticks idle_w
 	table_put_duration_if(table, caps->kinds & KINDS_INTERRUPT, totals->time[CPU_INTERRUPTED]);
 	table_put_duration(table, totals->time[CPU_UNKNOWN]);
 	table_put_count(table, totals->switches);
-	table_put_count(table, query_cpu_tally(query, cpu).events);
+	table_put_count(table, query->tallies[cpu].events);
 }
 
 static struct table *
@@ -47,14 +47,14 @@ finish(struct analysis_run *run, GError **err)
 	    !(idle_while_waiting = idle_while_waiting_times(query, err)))
 		return NULL;
 
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query->hz);
 
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
 		if (query_shows_cpu(query, cpu))
 			put_row(table, query, cpu, idle_while_waiting[cpu]);
 	if (!table_rows(table))
 		table_note(table, "The switches in this trace do not say which CPU they were on.");
-	if (filter_picks_threads(query_filter(query)))
+	if (filter_picks_threads(query->filter))
 		table_note(table, "Busy time is that of the selected threads only.");
 	note_gaps(table, query);
 	note_idle(table, query);

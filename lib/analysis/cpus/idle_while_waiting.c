@@ -162,10 +162,10 @@ idle_while_waiting_times(const struct query *query, GError **err)
 	g_autofree struct cpu *states = g_new0(struct cpu, MAX_CPUS);
 	g_autofree ticks *idle_while_waiting = g_new0(ticks, MAX_CPUS);
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(struct point));
-	struct sweep sweep = { query_selection(query), .cpus = states,
+	struct sweep sweep = { &query->selection, .cpus = states,
 			       .idle_while_waiting = idle_while_waiting, .open = open };
 
-	if (!span_log_read(query_log(query),
+	if (!span_log_read(query->log,
 			   &(struct log_reader){ &sweep, IDLE_WHILE_WAITING_TYPES, touches_window,
 						 sweep_block, .backwards = true },
 			   err))

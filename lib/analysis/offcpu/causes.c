@@ -90,7 +90,7 @@ static void
 add_notes(struct table *table, struct causes *causes)
 {
 	const struct query *query = causes->run.query;
-	const stack_id stacks = stacks_count(sched_stacks(query_sched(query)));
+	const stack_id stacks = stacks_count(sched_stacks(query->sched));
 
 	/* A stack outside the selection may be the only one with symbols. */
 	for (stack_id stack = 1; stack <= stacks && !causes->classifier.saw_symbol; stack++)
@@ -98,8 +98,7 @@ add_notes(struct table *table, struct causes *causes)
 	if (stacks && !causes->classifier.saw_symbol)
 		table_note(table, "The stacks have no symbols; give that boot's /proc/kallsyms "
 				  "with --kallsyms FILE.");
-	else if (!stacks && !(query_caps(query)->kinds & KINDS_SYSCALL) &&
-		 !query_info(query)->lacks_stacks)
+	else if (!stacks && !(query->caps->kinds & KINDS_SYSCALL) && !query->info->lacks_stacks)
 		table_note(table,
 			   "To see why threads slept, record stacks (trace-cmd record -e "
 			   "sched_switch -R stacktrace, perf sched record -g) or raw_syscalls.");
@@ -126,7 +125,7 @@ finish(struct analysis_run *run, GError **err)
 		agg_entry_put(&entry, table);
 		table_put_percent(table, entry.total, sums->group_totals[entry.subject]);
 		rank_cause(causes, &entry, sums->group_totals[entry.subject]);
-		if (!view_limit_rows(table, run->options.view, query_path(run->query), err))
+		if (!view_limit_rows(table, run->options.view, run->query->path, err))
 			return NULL;
 	}
 	add_notes(table, causes);
@@ -138,7 +137,7 @@ begin(struct analysis_run *run, GError **err)
 {
 	struct causes *causes = (struct causes *)run;
 	const struct analysis_options *options = &run->options;
-	const uint64_t hz = query_hz(run->query);
+	const uint64_t hz = run->query->hz;
 
 	causes->shipped = options->rules ? NULL : rules_new();
 	causes->classifier.rules = options->rules ? options->rules : causes->shipped;
@@ -149,12 +148,12 @@ begin(struct analysis_run *run, GError **err)
 		options->max_sleep_ns ? ticks_from_ns(options->max_sleep_ns, hz) : TICKS_MAX;
 	for (size_t state = 0; state < LIVE_STATES; state++)
 		causes->bare[state] = name_for(bare_causes[state]);
-	if (query_info(run->query)->lacks_stacks)
+	if (run->query->info->lacks_stacks)
 		run->observer.payloads = 0;
 	else
 		run->observer.needs |= NEEDS_STACKS;
 	return !options->max_sleep_ns || hz ||
-	       misuse(err, "--max-sleep: %s counts cycles; give --hz too", query_path(run->query));
+	       misuse(err, "--max-sleep: %s counts cycles; give --hz too", run->query->path);
 }
 
 static void

@@ -51,7 +51,7 @@ match_frame(struct classifier *classifier, const struct frame *frame)
 	if (known)
 		return known;
 	if (!frame->symbol && !classifier->symbols)
-		classifier->symbols = trace_symbols(query_trace(classifier->query));
+		classifier->symbols = trace_symbols(classifier->query->trace);
 
 	const char *symbol = frame->symbol ? name_text(frame->symbol)
 					   : symbols_find(classifier->symbols, frame->address);
@@ -71,7 +71,7 @@ classifier_stack(struct classifier *classifier, stack_id stack)
 
 	size_t count;
 	const struct frame *frames =
-		stacks_frames(sched_stacks(query_sched(classifier->query)), stack, &count);
+		stacks_frames(sched_stacks(classifier->query->sched), stack, &count);
 	struct rule_match all = { 0 };
 
 	for (size_t i = 0; i < count; i++) {

@@ -97,13 +97,11 @@ static void
 add_contention(struct locks *locks, const struct thread *thread,
 	       const struct contention *contention, ticks end, uint16_t cpu)
 {
-	const struct range whole = { contention->since, end },
-			   bounds = query_bounds(locks->run.query);
+	const struct range whole = { contention->since, end }, bounds = locks->run.query->bounds;
 
 	if (!query_selects_thread(locks->run.query, thread) ||
 	    !query_selects_cpu(locks->run.query, cpu) || end < bounds.begin ||
-	    whole.begin >= bounds.end ||
-	    gaps_overlap(sched_gaps(query_sched(locks->run.query)), whole))
+	    whole.begin >= bounds.end || gaps_overlap(sched_gaps(locks->run.query->sched), whole))
 		return;
 
 	/* A futex's address means something only within its process. */
@@ -243,7 +241,7 @@ put_row(void *self, const struct agg_entry *entry, struct table *table)
 {
 	const struct locks *locks = self;
 	const uint32_t process = entry->key >> 4;
-	const bool has_switches = query_caps(locks->run.query)->switches;
+	const bool has_switches = locks->run.query->caps->switches;
 	char text[2 + PUT_NUMBER_ROOM];
 
 	*put_hex(put_literal(text, "0x"), entry->address) = '\0';
@@ -266,7 +264,7 @@ begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 	locks->futex_time64 = name_for("futex_time64");
 	locks->futex_wait = name_for("futex_wait");
 	locks->futex_waitv = name_for("futex_waitv");
-	if (!query_info(run->query)->foreign_syscalls) {
+	if (!run->query->info->foreign_syscalls) {
 		run->observer.types |= TYPE(SPAN_SYSCALL);
 		run->observer.needs |= NEEDS_SYSCALLS;
 	}

@@ -80,7 +80,7 @@ finish(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 {
 	const struct query *query = run->query;
 	GArray *counts = ((struct events *)run)->counts;
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query->hz);
 	const uint64_t total = query_tally(query).events;
 
 	merge_by_name(counts);

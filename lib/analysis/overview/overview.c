@@ -29,7 +29,7 @@ add_finding(const struct writer *writer, const char *finding, const char *comman
 
 	if (command)
 		g_string_append_printf(line, " %s", command);
-	filter_append_options(line, query_filter(writer->query), true);
+	filter_append_options(line, writer->query->filter, true);
 	table_put_text(writer->findings, finding);
 	table_put_text(writer->findings, writer->text->str);
 	table_put_text(writer->findings, command ? line->str : NULL);
@@ -40,7 +40,7 @@ static void
 append_time(const struct writer *writer, const char *before, ticks time)
 {
 	g_string_append(writer->text, before);
-	append_duration(writer->text, time, query_hz(writer->query));
+	append_duration(writer->text, time, writer->query->hz);
 }
 
 static void
@@ -118,7 +118,7 @@ append_interrupted(const struct writer *writer)
 	double most = 0;
 
 	for (size_t cpu = 0; cpu < query_cpu_count(writer->query); cpu++) {
-		const struct cpu_totals *totals = query_cpu_totals(writer->query, cpu);
+		const struct cpu_totals *totals = &writer->query->totals.cpus[cpu];
 		const double share = busy_share(totals->time[CPU_INTERRUPTED],
 						range_length(query_window(writer->query)));
 
@@ -142,7 +142,7 @@ find_load(const struct writer *writer)
 	if (!summary.knows_busy || !(summary.busy + summary.idle))
 		return;
 	for (size_t cpu = 0; cpu < query_cpu_count(writer->query); cpu++) {
-		const struct cpu_totals *totals = query_cpu_totals(writer->query, cpu);
+		const struct cpu_totals *totals = &writer->query->totals.cpus[cpu];
 		const double share = busy_share(cpu_selected_time(totals),
 						totals->time[CPU_BUSY] + totals->time[CPU_IDLE]);
 
@@ -153,7 +153,7 @@ find_load(const struct writer *writer)
 	}
 	g_string_append_printf(writer->text, "%.0f%% busy",
 			       busy_share(summary.selected, summary.busy + summary.idle));
-	if (filter_picks_threads(query_filter(writer->query)))
+	if (filter_picks_threads(writer->query->filter))
 		append_literal(writer->text, " with the selected threads");
 	if (summary.cpus > 1)
 		g_string_append_printf(writer->text, "; the busiest is CPU %zu, at %.0f%%", busiest,
@@ -192,10 +192,10 @@ static char *
 headline_of(const struct query *query)
 {
 	g_autofree char *format = summary_format_text(query);
-	g_autofree char *length = duration_text(range_length(query_window(query)), query_hz(query));
+	g_autofree char *length = duration_text(range_length(query_window(query)), query->hz);
 	g_autofree char *size = summary_size_text(query);
 
-	return g_strdup_printf("%s: %s, %s, %s", query_name(query), format, length, size);
+	return g_strdup_printf("%s: %s, %s, %s", query->name, format, length, size);
 }
 
 struct overview *
@@ -237,7 +237,7 @@ overview_finish(struct overview *overview, const char *program, GError **err)
 		    !(overview->tables[part] = analysis_finish(overview->runs[part], err)))
 			return false;
 	overview->headline = headline_of(query);
-	overview->findings = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	overview->findings = table_new(columns, G_N_ELEMENTS(columns), query->hz);
 	find_all(overview, query, program);
 	if (overview->tables[OVERVIEW_CAUSES])
 		table_copy_notes(overview->tables[OVERVIEW_THREADS],

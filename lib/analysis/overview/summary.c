@@ -30,13 +30,13 @@ static const struct column columns[] = {
 struct summary
 summary_of(const struct query *query)
 {
-	const struct sched *sched = query_sched(query);
-	struct summary summary = { .knows_busy = query_caps(query)->has_idle };
+	const struct sched *sched = query->sched;
+	struct summary summary = { .knows_busy = query->caps->has_idle };
 
 	for (size_t i = 0; i < sched_thread_count(sched); i++)
 		summary.threads += query_lists_thread(query, sched_thread(sched, i));
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
-		const struct cpu_totals *totals = query_cpu_totals(query, cpu);
+		const struct cpu_totals *totals = &query->totals.cpus[cpu];
 
 		if (!query_shows_cpu(query, cpu))
 			continue;
@@ -53,30 +53,30 @@ summary_of(const struct query *query)
 struct table *
 summary_table(const struct query *query)
 {
-	const struct trace_info *info = query_info(query);
-	const struct trace_caps *caps = query_caps(query);
+	const struct trace_info *info = query->info;
+	const struct trace_caps *caps = query->caps;
 	const struct summary summary = summary_of(query);
 	const uint64_t events = query_tally(query).events;
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query->hz);
 
-	table_put_text(table, trace_format(query_trace(query)));
+	table_put_text(table, trace_format(query->trace));
 	table_put_text(table, info->variant);
 	table_put_text(table, info->host);
 	table_put_text(table, info->kernel);
 	table_put_text(table, info->machine);
-	table_put_count_if(table, query_hz(query), query_hz(query));
+	table_put_count_if(table, query->hz, query->hz);
 	table_put_count_if(table, query_cpu_count(query) && (summary.cpus || !events),
 			   summary.cpus);
 	table_put_count_if(table, info->cpus, info->cpus);
 	table_put_count(table, events);
 	table_put_count(table, summary.threads);
-	table_put_count(table, query_switches(query));
+	table_put_count(table, query->switches);
 	table_put_duration(table, query_window(query).begin);
 	table_put_duration(table, range_length(query_window(query)));
 	table_put_percent(table, summary.busy,
 			  summary.knows_busy ? summary.busy + summary.idle : 0);
-	table_put_count(table, query_losses(query)->events);
-	table_put_count(table, query_losses(query)->uncounted_markers);
+	table_put_count(table, query->totals.losses.events);
+	table_put_count(table, query->totals.losses.uncounted_markers);
 	table_put_count(table, caps->broken_switches);
 	table_put_duration(table, summary.unknown);
 	table_put_count(table, caps->has_wakeups);
@@ -93,7 +93,7 @@ summary_table(const struct query *query)
 char *
 summary_format_text(const struct query *query)
 {
-	const struct trace *trace = query_trace(query);
+	const struct trace *trace = query->trace;
 	const char *variant = trace_info(trace)->variant;
 
 	return g_strconcat(trace_format(trace), variant ? " (" : NULL, variant, ")", NULL);
@@ -105,10 +105,10 @@ summary_size_text(const struct query *query)
 	const struct summary summary = summary_of(query);
 	GString *text = g_string_new(NULL);
 
-	if (query_info(query)->state_count) {
-		append_counted(text, query_info(query)->entity_count, "entity", "entities");
-		append_counted(g_string_append(text, ", "), query_switches(query),
-			       "change of state", "changes of state");
+	if (query->info->state_count) {
+		append_counted(text, query->info->entity_count, "entity", "entities");
+		append_counted(g_string_append(text, ", "), query->switches, "change of state",
+			       "changes of state");
 		return g_string_free(text, FALSE);
 	}
 	if (summary.cpus) {
@@ -117,7 +117,7 @@ summary_size_text(const struct query *query)
 	}
 	append_counted(text, summary.threads, "thread", "threads");
 	append_literal(text, ", ");
-	append_counted(text, query_switches(query), "switch", "switches");
+	append_counted(text, query->switches, "switch", "switches");
 	return g_string_free(text, FALSE);
 }
 
@@ -126,7 +126,7 @@ summary_unknown_text(const struct query *query)
 {
 	const struct summary summary = summary_of(query);
 	const ticks all = summary.busy + summary.idle + summary.unknown;
-	g_autofree char *duration = duration_text(summary.unknown, query_hz(query));
+	g_autofree char *duration = duration_text(summary.unknown, query->hz);
 
 	if (!all)
 		return g_strdup("what the CPUs did");

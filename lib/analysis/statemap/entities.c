@@ -11,7 +11,6 @@ struct stay {
 
 struct entities {
 	const struct query *query;
-	const struct trace_info *info;
 	entity_span_func *on_span;
 	void *self;
 	struct stay *stays;
@@ -21,10 +20,8 @@ struct entities {
 struct entities *
 entities_new(const struct query *query, entity_span_func *on_span, void *self)
 {
-	struct entities *entities = g_new0(struct entities, 1);
-
-	*entities = (struct entities){ query, query_info(query), .on_span = on_span, .self = self };
-	return entities;
+	return g_memdup2(&(struct entities){ query, on_span, .self = self },
+			 sizeof(struct entities));
 }
 
 void
@@ -38,7 +35,7 @@ entities_free(struct entities *entities)
 void
 entities_start(struct entities *entities)
 {
-	const struct trace_info *info = entities->info;
+	const struct trace_info *info = entities->query->info;
 
 	g_free(entities->stays);
 	g_free(entities->times);
@@ -67,7 +64,7 @@ end_stay(struct entities *entities, uint32_t entity, ticks end)
 	if (!span.entered && !range_length(span.seen))
 		return;
 	stay->listed = true;
-	entities->times[entity * entities->info->state_count + span.state] +=
+	entities->times[entity * entities->query->info->state_count + span.state] +=
 		range_length(span.seen);
 	entities->on_span(entities->self, &span);
 }
@@ -78,8 +75,8 @@ entities_take(void *self, const struct observed_event *observed)
 	struct entities *entities = self;
 	const struct event *event = observed->event;
 	struct stay *stay = &entities->stays[event->entity];
-	const bool *cpus = query_filter(entities->query)->cpus;
-	const bool on_cpu = !cpus || (event->cpu != CPU_NONE && cpus[event->cpu]);
+
+	const bool on_cpu = query_selects_cpu(entities->query, event->cpu);
 
 	end_stay(entities, event->entity, event->time);
 	stay->since = event->time;
@@ -93,7 +90,7 @@ entities_take(void *self, const struct observed_event *observed)
 void
 entities_finish(struct entities *entities)
 {
-	for (uint32_t entity = 0; entity < entities->info->entity_count; entity++)
+	for (uint32_t entity = 0; entity < entities->query->info->entity_count; entity++)
 		end_stay(entities, entity, query_extent(entities->query).end);
 }
 
@@ -110,15 +107,15 @@ entities_listed(const struct entities *entities)
 {
 	GArray *listed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
-	for (uint32_t entity = 0; entity < entities->info->entity_count; entity++)
+	for (uint32_t entity = 0; entity < entities->query->info->entity_count; entity++)
 		if (entities->stays[entity].listed)
 			g_array_append_val(listed, entity);
-	g_array_sort_with_data(listed, by_name, (void *)entities->info);
+	g_array_sort_with_data(listed, by_name, (void *)entities->query->info);
 	return listed;
 }
 
 const ticks *
 entities_times(const struct entities *entities, uint32_t entity)
 {
-	return &entities->times[entity * entities->info->state_count];
+	return &entities->times[entity * entities->query->info->state_count];
 }

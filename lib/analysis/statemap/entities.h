@@ -23,7 +23,7 @@ typedef void entity_span_func(void *self, const struct entity_span *);
 static inline bool
 query_has_entities(const struct query *query)
 {
-	return query_info(query)->state_count > 0;
+	return query->info->state_count > 0;
 }
 
 /* Makes the entities of a query. */

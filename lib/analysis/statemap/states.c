@@ -98,7 +98,7 @@ begin(struct analysis_run *run, GError **err)
 	rows->entities = entities_new(run->query, add_span, rows);
 	return query_has_entities(run->query) ||
 	       fail(err, "%s: only a statemap has entities and states; try `stats threads`",
-		    query_path(run->query));
+		    run->query->path);
 }
 
 static void
@@ -120,17 +120,17 @@ static struct table *
 finish(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 {
 	const struct query *query = run->query;
-	const struct trace_info *info = query_info(query);
+	const struct trace_info *info = query->info;
 	struct entities *entities = ((struct rows *)run)->entities;
 	GArray *all = ((struct rows *)run)->all;
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query->hz);
 
 	entities_finish(entities);
 	g_array_sort_with_data(all, compare_rows, (void *)info);
 	for (size_t i = 0; i < all->len; i++)
 		put_row(table, &g_array_index(all, struct row, i), entities, info);
 	table->sort = "time";
-	if (filter_picks_threads(query_filter(query)))
+	if (filter_picks_threads(query->filter))
 		table_note(table, "Percentages are of the selected time only.");
 	return table;
 }

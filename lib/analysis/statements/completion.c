@@ -103,7 +103,7 @@ take_oldest(struct completions *all, const char *arguments, struct opening *take
 static void
 take_closing(struct completions *all, const char *arguments, ticks time, bool selected)
 {
-	const struct gaps *gaps = sched_gaps(query_sched(all->watch.run.query));
+	const struct gaps *gaps = sched_gaps(all->watch.run.query->sched);
 	struct opening oldest;
 
 	do {
@@ -163,7 +163,7 @@ clear(struct analysis_run *run)
 static bool
 check_pairs(const struct completions *all, GError **err)
 {
-	const char *path = query_path(all->watch.run.query),
+	const char *path = all->watch.run.query->path,
 		   *variable = all->watch.run.options.operands[0];
 
 	if (all->in_flight > MAX_IN_FLIGHT)
@@ -187,7 +187,7 @@ finish(struct analysis_run *run, GError **err)
 		return NULL;
 
 	const uint64_t count = series_count(durations);
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(run->query));
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), run->query->hz);
 
 	table_put_text(table, run->options.operands[0]);
 	table_put_count(table, count);

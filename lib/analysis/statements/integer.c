@@ -91,7 +91,7 @@ finish(struct analysis_run *run, GError **err)
 		return NULL;
 
 	const uint64_t count = series_count(series);
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(run->query));
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), run->query->hz);
 
 	table_put_text(table, run->options.operands[0]);
 	table_put_count(table, count);

@@ -123,12 +123,12 @@ never_assigned(const struct variable_watch *watch, GError **err)
 		return fail(
 			err,
 			"%s: no statements here; they are evtr probes whose format starts with #",
-			query_path(watch->run.query));
+			watch->run.query->path);
 	for (size_t i = 0; i < MIN(watch->formats->len, MAX_SUGGESTIONS); i++)
 		g_string_append_printf(formats, "\n  %s",
 				       (char *)g_ptr_array_index(watch->formats, i));
 	return fail(err, "%s: nothing is assigned to %s; the statements are:%s%s",
-		    query_path(watch->run.query), watch->run.options.operands[0], formats->str,
+		    watch->run.query->path, watch->run.options.operands[0], formats->str,
 		    watch->formats->len > MAX_SUGGESTIONS ? "\n  (`stats events` lists the rest)"
 							  : "");
 }
@@ -172,7 +172,7 @@ watch_check(const struct variable_watch *watch, GError **err)
 {
 	if (watch->met_new_root || g_hash_table_size(watch->values) > MAX_REMEMBERED)
 		return fail(err, "%s: too many variables are used as indexes",
-			    query_path(watch->run.query));
+			    watch->run.query->path);
 	return watch->assignments || never_assigned(watch, err);
 }
 

@@ -76,9 +76,9 @@ pair_columns(struct comparison *comparison)
 		for (uint32_t i = 0; i < comparison->tables[side]->columns->len; i++) {
 			const struct column *column = table_column(comparison->tables[side], i);
 			GArray *pairs =
-				column_is_figure(column) ? comparison->figures : comparison->names;
+				column_is_numeric(column) ? comparison->figures : comparison->names;
 
-			if (column->flags & COLUMN_JOINS || column_is_figure(column))
+			if (column->flags & COLUMN_JOINS || column_is_numeric(column))
 				pair_for_column(comparison, pairs, side, column->key)->in[side] = i;
 		}
 	}

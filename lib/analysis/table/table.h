@@ -150,7 +150,7 @@ column_is_time(const struct column *column)
 
 /* Tells whether a column measures something, rather than naming it. */
 static inline bool
-column_is_figure(const struct column *column)
+column_is_numeric(const struct column *column)
 {
 	return column->type == COLUMN_AMOUNT || column->type == COLUMN_DURATION ||
 	       column->type == COLUMN_PERCENT;

@@ -41,7 +41,7 @@ compare_rows(const void *left, const void *right, void *data)
 static bool
 largest_comes_first(const struct column *column)
 {
-	return column_is_figure(column) || column->type == COLUMN_FLAG;
+	return column_is_numeric(column) || column->type == COLUMN_FLAG;
 }
 
 /* The sort is stable, so ties stay in the table's order. */

@@ -50,7 +50,7 @@ put_rows(struct table *table, const struct analysis_run *run, struct sums *sums,
 		groups_put(sums->groups, group, table);
 		for (size_t key = 0; key < keys_count(&run->keys); key++)
 			table_put(table, cells[key]);
-		if (!view_limit_rows(table, run->options.view, query_path(run->query), err))
+		if (!view_limit_rows(table, run->options.view, run->query->path, err))
 			return false;
 	}
 	return sums_check(sums, err);
@@ -73,7 +73,7 @@ finish(struct analysis_run *run, GError **err)
 	if (!sums)
 		return NULL;
 	if (keys_count(&run->keys) > MAX_COUNTERS) {
-		error_set(err, ERROR_FAILED, "%s: more than %d counters", query_path(query),
+		error_set(err, ERROR_FAILED, "%s: more than %d counters", query->path,
 			  MAX_COUNTERS);
 		return NULL;
 	}

@@ -27,7 +27,7 @@ bool
 syscall_names_init(struct syscall_names *names, const struct query *query, const char *machine,
 		   GError **err)
 {
-	const char *recorded = query_info(query)->machine;
+	const char *recorded = query->info->machine;
 
 	if (machine || recorded)
 		names->architecture = architecture_of(machine ? machine : recorded);

@@ -37,7 +37,7 @@ finish(struct analysis_run *run, GError **err)
 	static const struct agg_layout layout = { columns, G_N_ELEMENTS(columns),
 						  .put_row = put_row };
 
-	if ((query_info(run->query)->events_lack_task && !query_need_switches(run->query, err)) ||
+	if ((run->query->info->events_lack_task && !query_need_switches(run->query, err)) ||
 	    !need_events(run->query, KIND(EVENT_SYSCALL_EXIT), "system calls",
 			 "raw_syscalls:sys_enter and sys_exit (-e raw_syscalls)", err))
 		return NULL;

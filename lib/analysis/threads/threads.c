@@ -74,7 +74,7 @@ wait_coverage(const struct trace_caps *caps, const struct thread_totals *totals)
 static void
 put_row(struct table *table, const struct row *row, const struct query *query)
 {
-	const struct trace_caps *caps = query_caps(query);
+	const struct trace_caps *caps = query->caps;
 	const struct thread_totals *totals = &row->totals;
 	const ticks *time = totals->time;
 	/* Where most of the time is unknown, seeing none in a state shows nothing. */
@@ -82,7 +82,7 @@ put_row(struct table *table, const struct row *row, const struct query *query)
 	const bool waits = has_waits(caps) &&
 			   (seen || totals->waits || time[STATE_RUNNABLE] || totals->open_wait);
 
-	table_put_count(table, thread_switches_in(totals));
+	table_put_count(table, totals->switches[SWITCH_IN] + totals->switches[SWITCH_IN_MIGRATED]);
 	table_put_duration_if(table, seen || time[STATE_RUNNING], time[STATE_RUNNING]);
 	table_put_count_if(table, waits, totals->waits);
 	table_put_duration_if(table, waits, time[STATE_RUNNABLE]);
@@ -133,7 +133,7 @@ finish(struct analysis_run *run, GError **err)
 
 		for (uint32_t member = group_first_member(groups, index); member != NO_SUBJECT;
 		     member = groups->next_member[member])
-			add_thread(&row, sched_thread(query_sched(query), member), query,
+			add_thread(&row, sched_thread(query->sched, member), query,
 				   options->has_limits);
 		groups_put(groups, index, table);
 		put_row(table, &row, query);
@@ -141,7 +141,7 @@ finish(struct analysis_run *run, GError **err)
 		if (row.life > range_length(query_window(query)) / LARGE_PART)
 			reveal_large_parts(table, &row);
 	}
-	if (query_losses(query)->markers || query_caps(query)->broken_switches)
+	if (query->totals.losses.markers || query->caps->broken_switches)
 		table_reveal(table, "unknown");
 	table->sort = "run";
 	table->lacks_waits = options->has_limits && lacks_wakeups(query);

@@ -96,11 +96,11 @@ static bool
 is_selected(const struct annotations *annotations, const struct event *event,
 	    const struct thread *task)
 {
-	const struct filter *filter = query_filter(annotations->query);
+	const struct filter *filter = annotations->query->filter;
 
 	return event->time >= annotations->timeline->window.begin &&
 	       event->time <= annotations->timeline->window.end &&
-	       (!filter->cpus || (event->cpu != CPU_NONE && filter->cpus[event->cpu])) &&
+	       query_selects_cpu(annotations->query, event->cpu) &&
 	       (task ? query_selects_thread(annotations->query, task)
 		     : !filter_picks_threads(filter));
 }
@@ -318,8 +318,8 @@ refuse_name(const struct annotations *annotations, const char *what, const char 
 		g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)names->pdata[i]);
 	if (names->len > MAX_NAMES_LISTED)
 		g_string_append_printf(list, " and %u more", names->len - MAX_NAMES_LISTED);
-	return fail(err, "%s: no %s is called '%s'; it has %s", query_path(annotations->query),
-		    what, asked, list->str);
+	return fail(err, "%s: no %s is called '%s'; it has %s", annotations->query->path, what,
+		    asked, list->str);
 }
 
 bool

@@ -96,7 +96,7 @@ choose_rows(struct row_choice *choice, const struct panel *panel, size_t limit)
 {
 	const struct row_groups *groups = &choice->by_row;
 	const bool picked =
-		filter_picks_threads(query_filter(panel->query)) && !panel->pinned_threads->len;
+		filter_picks_threads(panel->query->filter) && !panel->pinned_threads->len;
 	const struct thread *waiter = panel->focus ? panel->focus->thread : NULL;
 	g_autoptr(GPtrArray) ranked = g_ptr_array_new();
 
@@ -199,7 +199,7 @@ static void
 assign_roles(struct panel *panel, const struct row_choice *choice,
 	     const struct colour_map *colour_map)
 {
-	const struct sched *sched = query_sched(panel->query);
+	const struct sched *sched = panel->query->sched;
 	const struct row_groups *groups = &choice->by_row;
 	struct timeline *timeline = panel->timeline;
 	g_autofree uint16_t *row_of_group = g_new0(uint16_t, groups->count);

@@ -23,7 +23,7 @@ survey(struct panel *panel, const struct timeline_request *request, GError **err
 	if (request->sort && !query_has_entities(panel->query) &&
 	    !timeline_sorts_threads(request->sort))
 		return misuse(err, "--sort takes run or wait, not '%s'", request->sort);
-	if ((!query_has_run(panel->query) && !query_run(panel->query, &observer, 1, err)) ||
+	if ((!panel->query->first_pass_done && !query_run(panel->query, &observer, 1, err)) ||
 	    (panel->focus && !focus_panel(panel, &observer, err)))
 		return false;
 	if (query_has_entities(panel->query)) {
@@ -38,14 +38,14 @@ describe_panel(const struct panel *panel, const struct timeline_request *request
 {
 	const struct query *query = panel->query;
 	struct timeline *timeline = panel->timeline;
-	const struct trace_caps *caps = query_caps(query);
+	const struct trace_caps *caps = query->caps;
 	g_autofree char *missing = missing_text(query);
 
-	timeline->name = text_intern(query_name(query));
-	timeline->hz = query_hz(query);
+	timeline->name = text_intern(query->name);
+	timeline->hz = query->hz;
 	timeline->origin = query_extent(query).begin;
 	timeline->window = query_window(query);
-	timeline->switches = query_switches(query);
+	timeline->switches = query->switches;
 	timeline->missing = text_intern(missing);
 	timeline->filtered = caps->filtered;
 	timeline->has_wakeups = caps->has_wakeups;
@@ -61,7 +61,7 @@ check_clocks(const struct panel *panels, size_t count, GError **err)
 			return fail(err,
 				    "%s counts cycles at an unknown frequency, so it cannot share "
 				    "a time scale; give the frequency with --hz",
-				    query_path(panels[panels[i].timeline->hz ? 0 : i].query));
+				    panels[panels[i].timeline->hz ? 0 : i].query->path);
 	return true;
 }
 

@@ -73,6 +73,6 @@ close_up_take(struct builder *builder, struct thread_row *row, const struct span
 		add_wakeup(builder, row, span->whole.begin, span_waker(span));
 	/* Without migration events, a thread is seen to have moved only when it runs. */
 	if (span->type == STATE_RUNNING && span->flags & SPAN_MIGRATED && row->threads == 1 &&
-	    builder->timeline->has_migrations && !query_caps(builder->query)->has_migrations)
+	    builder->timeline->has_migrations && !builder->query->caps->has_migrations)
 		add_migration(builder, row, span->whole.begin, span->cpu);
 }

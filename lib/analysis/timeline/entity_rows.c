@@ -7,15 +7,6 @@
 #define MAX_STATES 64
 #define NO_STATE SIZE_MAX
 
-struct entity_rows {
-	struct query *query;
-	const struct trace_info *info;
-	struct timeline *timeline;
-	struct entities *source;
-	uint16_t *row_of_entity; /* plus one, or 0; NULL until the rows are chosen */
-	uint8_t *place_of_state; /* among timeline.states */
-};
-
 struct candidate {
 	uint32_t entity, order;
 	ticks merit;
@@ -29,7 +20,7 @@ add_unknown_start(const struct entity_rows *rows, struct lane *lane, ticks first
 	const struct range whole = { timeline->origin, first };
 	const struct range seen = range_clip(whole, timeline->window);
 
-	if (range_length(seen) && !filter_picks_threads(query_filter(rows->query))) {
+	if (range_length(seen) && !filter_picks_threads(rows->query->filter)) {
 		struct piece *piece = lane_add(lane, &timeline->scale, COLOUR_UNKNOWN, seen);
 
 		if (piece) {
@@ -57,7 +48,7 @@ add_span(void *self, const struct entity_span *span)
 			 COLOUR_STATE + rows->place_of_state[span->state], span->seen);
 
 	if (piece) {
-		const struct entity_tag *tag = &rows->info->tags[span->tag];
+		const struct entity_tag *tag = &rows->query->info->tags[span->tag];
 
 		piece->whole = span->whole;
 		piece->cpu = NO_CPU;
@@ -73,7 +64,6 @@ entity_rows_new(struct query *query, struct timeline *timeline)
 
 	*rows = (struct entity_rows){
 		.query = query,
-		.info = query_info(query),
 		.timeline = timeline,
 		.source = entities_new(query, add_span, rows),
 	};
@@ -91,12 +81,6 @@ entity_rows_free(struct entity_rows *rows)
 	g_free(rows);
 }
 
-struct entities *
-entity_rows_source(const struct entity_rows *rows)
-{
-	return rows->source;
-}
-
 static bool
 find_state(const struct entity_rows *rows, const char *name, size_t *state, GError **err)
 {
@@ -104,16 +88,16 @@ find_state(const struct entity_rows *rows, const char *name, size_t *state, GErr
 	g_autoptr(GString) known = g_string_new(has_threads ? "run, wait" : "");
 
 	*state = NO_STATE;
-	for (size_t i = 0; name && i < rows->info->state_count; i++) {
-		if (strcmp(rows->info->states[i].name, name) == 0)
+	for (size_t i = 0; name && i < rows->query->info->state_count; i++) {
+		if (strcmp(rows->query->info->states[i].name, name) == 0)
 			*state = i;
 		if (i < MAX_STATES)
 			g_string_append_printf(known, "%s%s", known->len ? ", " : "",
-					       rows->info->states[i].name);
+					       rows->query->info->states[i].name);
 	}
 	return !name || *state != NO_STATE || (has_threads && timeline_sorts_threads(name)) ||
-	       misuse(err, "%s: cannot sort by '%s'; --sort takes %s", query_path(rows->query),
-		      name, known->str);
+	       misuse(err, "%s: cannot sort by '%s'; --sort takes %s", rows->query->path, name,
+		      known->str);
 }
 
 static void
@@ -121,10 +105,10 @@ list_states(struct entity_rows *rows, const ticks *totals, size_t sort_state)
 {
 	struct timeline *timeline = rows->timeline;
 
-	rows->place_of_state = g_new0(uint8_t, rows->info->state_count);
+	rows->place_of_state = g_new0(uint8_t, rows->query->info->state_count);
 	timeline->states = g_new0(struct state_colour, MAX_STATES);
-	for (size_t i = 0; i < rows->info->state_count; i++) {
-		const struct entity_state *state = &rows->info->states[i];
+	for (size_t i = 0; i < rows->query->info->state_count; i++) {
+		const struct entity_state *state = &rows->query->info->states[i];
 
 		if (!totals[i] && i != sort_state)
 			continue;
@@ -165,13 +149,13 @@ rank_entities(const struct entity_rows *rows, const GArray *listed, const ticks 
 	struct candidate *candidates = g_new0(struct candidate, listed->len + 1);
 	size_t commonest = 0;
 
-	for (size_t state = 1; state < rows->info->state_count; state++)
+	for (size_t state = 1; state < rows->query->info->state_count; state++)
 		commonest = totals[state] > totals[commonest] ? state : commonest;
 	for (uint32_t i = 0; i < listed->len; i++) {
 		const uint32_t entity = g_array_index(listed, uint32_t, i);
 
 		candidates[i] = (struct candidate){ entity, i, 0 };
-		for (size_t state = 0; state < rows->info->state_count; state++)
+		for (size_t state = 0; state < rows->query->info->state_count; state++)
 			if (sort_state == NO_STATE ? state != commonest : state == sort_state)
 				candidates[i].merit += entities_times(rows->source, entity)[state];
 	}
@@ -184,11 +168,11 @@ add_rows(struct entity_rows *rows, const struct candidate *candidates, size_t co
 {
 	struct timeline *timeline = rows->timeline;
 
-	rows->row_of_entity = g_new0(uint16_t, rows->info->entity_count);
+	rows->row_of_entity = g_new0(uint16_t, rows->query->info->entity_count);
 	timeline->entities = g_new0(struct entity_row, count);
 	timeline->entity_count = count;
 	for (size_t i = 0; i < count; i++) {
-		const struct entity *entity = &rows->info->entities[candidates[i].entity];
+		const struct entity *entity = &rows->query->info->entities[candidates[i].entity];
 
 		timeline->entities[i].name = text_intern(entity->name);
 		timeline->entities[i].description = text_intern(entity->description);
@@ -212,10 +196,10 @@ entity_rows_choose(struct entity_rows *rows, const struct timeline_request *requ
 	entities_finish(rows->source);
 
 	g_autoptr(GArray) listed = entities_listed(rows->source);
-	g_autofree ticks *totals = g_new0(ticks, rows->info->state_count);
+	g_autofree ticks *totals = g_new0(ticks, rows->query->info->state_count);
 
 	for (size_t i = 0; i < listed->len; i++)
-		for (size_t state = 0; state < rows->info->state_count; state++)
+		for (size_t state = 0; state < rows->query->info->state_count; state++)
 			totals[state] += entities_times(rows->source,
 							g_array_index(listed, uint32_t, i))[state];
 
@@ -230,7 +214,7 @@ entity_rows_choose(struct entity_rows *rows, const struct timeline_request *requ
 	list_states(rows, totals, sort_state);
 	add_rows(rows, candidates, count);
 	rows->timeline->entities_in_all = listed->len;
-	rows->timeline->entity_kind = text_intern(rows->info->entity_kind);
-	rows->timeline->own_title = text_intern(rows->info->title);
+	rows->timeline->entity_kind = text_intern(rows->query->info->entity_kind);
+	rows->timeline->own_title = text_intern(rows->query->info->title);
 	return true;
 }

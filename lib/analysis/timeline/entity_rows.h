@@ -4,7 +4,13 @@
 #include "lib/analysis/statemap/entities.h"
 #include "lib/analysis/timeline/build.h"
 
-struct entity_rows;
+struct entity_rows {
+	struct query *query;
+	struct timeline *timeline;
+	struct entities *source; /* fills the rows as it takes events */
+	uint16_t *row_of_entity; /* plus one, or 0; NULL until the rows are chosen */
+	uint8_t *place_of_state; /* among timeline.states */
+};
 
 /* Begins the entity rows of a timeline. */
 struct entity_rows *entity_rows_new(struct query *query, struct timeline *timeline);
@@ -14,5 +20,3 @@ void entity_rows_free(struct entity_rows *rows);
 /* Reads the last pass again, and gives the timeline its states and empty rows. */
 bool entity_rows_choose(struct entity_rows *rows, const struct timeline_request *request,
 			GError **err);
-/* Returns the entities that fill the rows as they take events, once the timeline has its scale. */
-struct entities *entity_rows_source(const struct entity_rows *rows);

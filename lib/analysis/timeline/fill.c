@@ -15,12 +15,12 @@ add_cpu_rows(struct builder *builder)
 		if (builder->entities || !query_shows_cpu(query, cpu))
 			continue;
 
-		const struct cpu_totals *totals = query_cpu_totals(query, cpu);
+		const struct cpu_totals *totals = &query->totals.cpus[cpu];
 
 		builder->row_of_cpu[cpu] = (uint16_t)timeline->cpu_count;
 		timeline->cpus[timeline->cpu_count++] = (struct cpu_row){
 			.cpu = (uint16_t)cpu,
-			.knows_busy = query_knows_busy(query, cpu) && query_caps(query)->has_idle,
+			.knows_busy = query_knows_busy(query, cpu) && query->caps->has_idle,
 			.busy = totals->time[CPU_BUSY],
 			.known = totals->time[CPU_BUSY] + totals->time[CPU_IDLE],
 			.interrupted = totals->time[CPU_INTERRUPTED],
@@ -55,7 +55,7 @@ finish_lanes(struct timeline *timeline)
 static void
 mark_lives(const struct builder *builder)
 {
-	const struct sched *sched = query_sched(builder->query);
+	const struct sched *sched = builder->query->sched;
 	const struct range window = builder->timeline->window;
 
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
@@ -78,7 +78,7 @@ mark_lives(const struct builder *builder)
 static void
 accumulate_gaps(const struct builder *builder)
 {
-	const struct gaps *gaps = sched_gaps(query_sched(builder->query));
+	const struct gaps *gaps = sched_gaps(builder->query->sched);
 
 	for (size_t i = 0; i < gaps->count; i++) {
 		const struct range seen = range_clip(gaps->ranges[i], builder->timeline->window);
@@ -98,9 +98,9 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 		.timeline = panel->timeline,
 		.scale = panel->timeline->scale,
 		.roles = panel->roles,
-		.role_count = sched_thread_count(query_sched(panel->query)),
+		.role_count = sched_thread_count(panel->query->sched),
 		.annotations = annotations,
-		.entities = panel->entities ? entity_rows_source(panel->entities) : NULL,
+		.entities = panel->entities ? panel->entities->source : NULL,
 	};
 
 	add_cpu_rows(&builder);

@@ -78,7 +78,7 @@ row_groups_init(struct row_groups *row_groups, const struct query *query, enum r
 	for (size_t i = 0; i < groups->subjects; i++)
 		if (row_groups->of_thread[i] != NO_GROUP)
 			join_group(&row_groups->all[row_groups->of_thread[i]], query,
-				   sched_thread(query_sched(query), i));
+				   sched_thread(query->sched, i));
 }
 
 void

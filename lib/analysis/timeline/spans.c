@@ -118,7 +118,7 @@ __attribute__((flatten)) static void
 on_batch(void *self, const struct observer *observer, const struct span_batch *batch)
 {
 	struct builder *builder = self;
-	const struct selection *selection = query_selection(builder->query);
+	const struct selection *selection = &builder->query->selection;
 	const struct range window = selection->window;
 	const ticks least =
 		selection->cpus || builder->timeline->is_close_up ? 0 : builder->least_piece;

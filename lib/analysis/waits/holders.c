@@ -166,7 +166,7 @@ sweep_log(const struct query *query, const struct wait *waits, size_t count,
 	g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(struct sum));
 	struct sweep sweep = { parts, 0, sums, count > 1 ? MAX_SUMS : SIZE_MAX, { 0 } };
 	const bool read =
-		span_log_read(query_log(query),
+		span_log_read(query->log,
 			      &(struct log_reader){ &sweep, TYPES_OF_SLICES | TYPE(SPAN_RUN),
 						    touches_a_wait, add_slices, false },
 			      err);
@@ -176,7 +176,7 @@ sweep_log(const struct query *query, const struct wait *waits, size_t count,
 	for (size_t i = 0; *fits && i < sums->len; i++) {
 		const struct sum sum = g_array_index(sums, struct sum, i);
 
-		add_holder(&holders[sum.wait], query_sched(query), sum);
+		add_holder(&holders[sum.wait], query->sched, sum);
 	}
 	return read;
 }

@@ -174,7 +174,7 @@ static void
 put_rows(struct table *table, const struct groups *groups, uint32_t group, struct waits *waits,
 	 struct points *points)
 {
-	const struct trace_caps *caps = query_caps(groups->query);
+	const struct trace_caps *caps = groups->query->caps;
 	struct distribution all = { 0 };
 	const struct {
 		const char *kind;
@@ -252,7 +252,7 @@ begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 
 	latency->of_subject = g_array_new(FALSE, TRUE, sizeof(struct waits));
 	g_array_set_clear_func(latency->of_subject, waits_clear);
-	lay_out_steps(latency, query_hz(run->query));
+	lay_out_steps(latency, run->query->hz);
 	run->points = (struct points){ run->options.keeps_points ? series_new() : NULL,
 				       .are_durations = true };
 	return true;

@@ -104,7 +104,7 @@ put_holders(struct table *table, const struct query *query, const struct holders
 static char *
 interval_around(struct range wait, const struct query *query)
 {
-	const uint64_t hz = query_hz(query);
+	const uint64_t hz = query->hz;
 	const ticks first = query_extent(query).begin;
 	const uint64_t begin = ticks_to_ns(MAX(wait.begin, first) - first, hz),
 		       end = ticks_to_ns(wait.end - first, hz);
@@ -126,8 +126,8 @@ static void
 put_row(struct table *table, const struct query *query, const struct wait *wait,
 	const struct holders *holders)
 {
-	const bool has_idle = query_caps(query)->has_idle && wait->queues->len &&
-			      query_knows_busy(query, wait->cpu);
+	const bool has_idle =
+		query->caps->has_idle && wait->queues->len && query_knows_busy(query, wait->cpu);
 	g_autofree char *interval = interval_around(wait->range, query);
 	g_autoptr(GString) queues = g_string_new(NULL);
 
@@ -170,7 +170,7 @@ finish(struct analysis_run *run, GError **err)
 	    !(all->holders = holders_find(query, waits, sorted->len, err)))
 		return NULL;
 
-	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query_hz(query));
+	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query->hz);
 	bool unplaced = false;
 
 	for (size_t rank = 0; rank < sorted->len; rank++) {
@@ -178,7 +178,7 @@ finish(struct analysis_run *run, GError **err)
 		unplaced |= !waits[rank].queues->len && waits[rank].cpu != CPU_NONE;
 	}
 	table->sort = "wait";
-	if (unplaced && !query_caps(query)->has_migrations)
+	if (unplaced && !query->caps->has_migrations)
 		table_note(table, "A wait that ends on another CPU than it began on has no known "
 				  "holder; record sched:sched_migrate_task too.");
 	note_waits(table, query);

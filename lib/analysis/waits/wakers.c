@@ -51,7 +51,7 @@ on_span(void *self, const struct span *span)
 static const struct thread *
 thread_of_key(const struct wakers *all, uint32_t key)
 {
-	return key & INTERRUPT_KEY ? NULL : sched_thread(query_sched(all->run.query), key);
+	return key & INTERRUPT_KEY ? NULL : sched_thread(all->run.query->sched, key);
 }
 
 static uint32_t
@@ -107,7 +107,7 @@ finish(struct analysis_run *run, GError **err)
 {
 	static const struct agg_layout layout = { columns, G_N_ELEMENTS(columns), put_row, rekey,
 						  "count" };
-	const struct sched *sched = query_sched(run->query);
+	const struct sched *sched = run->query->sched;
 
 	if (!query_need_switches(run->query, err) || !need_wakeups(run->query, err))
 		return NULL;

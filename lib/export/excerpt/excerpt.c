@@ -292,7 +292,7 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 		g_new(struct thread_entry, sched_thread_count(sched));
 	struct excerpt excerpt = {
 		.sched = sched,
-		.selection = query_selection(query),
+		.selection = &query->selection,
 		.extent = query_extent(query),
 		.write = write,
 		.self = self,
@@ -321,6 +321,6 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 
 	sched->verdicts = (struct verdicts){ 0 };
 	if (!ran)
-		g_prefix_error(err, "%s: ", query_path(query));
+		g_prefix_error(err, "%s: ", query->path);
 	return ran;
 }
