@@ -50,24 +50,48 @@ is_within_limits(const struct query *query, GError **err)
 }
 
 static void
-on_batch(void *self, const struct span_batch *batch)
+observe(const struct pass *pass, struct output *output)
 {
-	const struct pass *pass = self;
 	struct query *query = pass->query;
 
-	if (pass->scan.final)
-		return;
 	pass_select(query);
-	if (!query->totals_stand) {
-		totals_reserve(&query->totals, sched_thread_count(query->sched));
-		totals_add(&query->totals, &query->selection, batch);
-	}
-	if (pass->wants.log.types)
-		span_log_add(query->log, batch, query->selection.window);
+	output->selection = query->selection;
+	output->threads = sched_thread_count(query->sched);
 	if (query->picks_threads && !query->totals_stand)
-		observe_batch(&pass->counter, query, batch);
+		observe_batch(&pass->counter, query, &output->spans);
 	for (size_t i = 0; i < pass->observer_count; i++)
-		observe_batch(&pass->observers[i], query, batch);
+		observe_batch(&pass->observers[i], query, &output->spans);
+}
+
+static void
+keep(const struct pass *pass, struct output *output)
+{
+	struct query *query = pass->query;
+
+	if (!query->totals_stand)
+		totals_add(totals_reserve(&query->totals, output->threads), &output->selection,
+			   &output->spans);
+	if (pass->wants.log.types)
+		span_log_add(query->log, &output->spans, output->selection.window);
+	output->spans.count = 0;
+}
+
+static bool
+keep_batch(void *pass, unsigned worker)
+{
+	keep(pass, &((struct pass *)pass)->of_worker[worker]);
+	return true;
+}
+
+static void
+on_batch(void *self, const struct span_batch *batch)
+{
+	struct output output = { .spans = *batch };
+
+	if (((const struct pass *)self)->scan.final)
+		return;
+	observe(self, &output);
+	keep(self, &output);
 }
 
 static void
@@ -136,10 +160,12 @@ take_batch(void *self, struct batch *batch, const struct extent *extent, unsigne
 		resolve_window(pass->query, extent);
 	set_first(pass->query, extent);
 
-	if (!pass->take)
-		sched_take_batch(pass->query->sched, batch);
-	return (!pass->take || pass->take(pass, batch, extent, worker)) &&
-	       is_within_limits(pass->query, NULL);
+	if (pass->take)
+		return pass->take(pass, batch, extent, worker) &&
+		       is_within_limits(pass->query, NULL);
+	sched_take_batch(pass->query->sched, batch, &pass->of_worker[worker].spans);
+	observe(pass, &pass->of_worker[worker]);
+	return is_within_limits(pass->query, NULL);
 }
 
 static void
@@ -184,7 +210,17 @@ pass_run(struct pass *pass, GError **err)
 	pass->scan.start = start;
 	pass->scan.count = pass->scan.final || query->totals_stand ? NULL : count_batch;
 	pass->scan.take = take_batch;
-	if (!trace_scan(query->trace, &pass->scan, err) || !is_within_limits(query, err))
+	pass->scan.deliver = pass->take ? pass->scan.deliver : keep_batch;
+
+	const bool scanned = trace_scan(query->trace, &pass->scan, err);
+
+	for (struct output *output = pass->of_worker;
+	     output < pass->of_worker + PIPELINE_MAX_WORKERS; output++) {
+		g_free(output->spans.spans);
+		g_free(output->spans.details);
+		*output = (struct output){ 0 };
+	}
+	if (!scanned || !is_within_limits(query, err))
 		return false;
 	if (pass->scan.final)
 		return true;

@@ -1,6 +1,8 @@
 /* What the files that run a query share. Everyone else uses query.h. */
 #pragma once
 
+#include "lib/base/cache.h"
+#include "lib/base/pipeline.h"
 #include "lib/query/query.h"
 
 /* One scan of the trace through the model. A caller that has more to keep puts this first. */
@@ -17,6 +19,13 @@ struct pass {
 	/* These are set by pass_run(). */
 	struct observer wants; /* all that the observers do */
 	struct observer counter;
+	/* A batch's spans are added up and logged in a stage of their own, while the model goes on.
+	 */
+	struct output {
+		_Alignas(CACHE_LINE) struct span_batch spans;
+		struct selection selection;
+		size_t threads;
+	} of_worker[PIPELINE_MAX_WORKERS];
 	bool settled; /* it need not be run again */
 };
 

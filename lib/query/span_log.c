@@ -211,7 +211,7 @@ least_detailed(struct span_log *log, struct range window)
 void
 span_log_add(struct span_log *log, const struct span_batch *batch, struct range window)
 {
-	if (log->error)
+	if (log->error || !batch->count)
 		return;
 
 	const type_set types = log->needs.types;

@@ -2,21 +2,31 @@
 
 #include <string.h>
 
+#include "lib/base/cache.h"
+
 /* The totals of more threads than this do not stay in the cache, and are fetched ahead. */
 #define CACHED_THREADS 2048
+#define FETCH_AHEAD 24
 
-void
+struct totals *
 totals_reserve(struct totals *totals, size_t threads)
 {
 	const size_t had = totals->capacity;
 
-	if (!totals->cpus)
-		totals->cpus = g_new0(struct cpu_totals, MAX_CPUS + 1);
 	if (threads < had)
-		return;
-	totals->capacity = threads + threads / 4 + 16;
-	totals->threads = g_renew(struct thread_totals, totals->threads, totals->capacity);
-	memset(totals->threads + had, 0, (totals->capacity - had) * sizeof(*totals->threads));
+		return totals;
+	totals->capacity = threads + threads / 16 + 64;
+	/* A close-up touches few of these, and fresh pages take no memory until they are written.
+	 */
+	if (!had) {
+		totals->cpus = g_new0(struct cpu_totals, MAX_CPUS + 1);
+		totals->threads = g_new0(struct thread_totals, totals->capacity);
+	} else {
+		totals->threads = g_renew(struct thread_totals, totals->threads, totals->capacity);
+		memset(totals->threads + had, 0,
+		       (totals->capacity - had) * sizeof(*totals->threads));
+	}
+	return totals;
 }
 
 void
@@ -58,7 +68,7 @@ add_loss(struct losses *losses, const struct selection *selection, const struct 
 	/* A loss without a time belongs to a window that starts with the trace. */
 	const ticks time = MAX(event->time, selection->first);
 
-	if (!event->count || !range_holds(selection->window, time) ||
+	if (event->kind != EVENT_LOST || !event->count || !range_holds(selection->window, time) ||
 	    (event->cpu != CPU_NONE && !selects_cpu(selection, event->cpu)))
 		return;
 	losses->markers++;
@@ -70,15 +80,13 @@ G_GNUC_NO_INLINE static void
 add_clipped(struct totals *totals, const struct selection *selection,
 	    const struct span_batch *batch, const struct raw_span *span)
 {
-	const struct span_detail *detail = &batch->details[span - batch->spans];
+
 	struct thread_totals *thread = &totals->threads[(uint32_t)(span->thread + 1)];
 	const ticks seen = range_length(range_clip(span->whole, selection->window));
 	const bool in_place = selects_place(selection, span->whole, span->cpu);
 	const bool ends_here =
 		!(span->flags & SPAN_OPEN) && span->whole.end < selection->window.end;
 
-	if (span->type == SPAN_EVENT && detail->of.event->kind == EVENT_LOST)
-		add_loss(&totals->losses, selection, detail->of.event);
 	if (selects_place(selection, (struct range){ span->whole.end, span->whole.end },
 			  span->switch_cpu)) {
 		thread->switches[span->ends_with]++;
@@ -113,21 +121,20 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 	const struct range window = selection->window;
 	const struct totals arrays = *totals;
 
-	for (size_t i = 0; arrays.capacity > CACHED_THREADS && i < batch->count; i++) {
-		const struct thread_totals *thread =
-			&arrays.threads[(uint32_t)(batch->spans[i].thread + 1)];
-
-		__builtin_prefetch(thread, 1);
-		__builtin_prefetch(&thread->waits, 1);
-		__builtin_prefetch(&thread->switches[SWITCH_PARTS - 1], 1);
-	}
-
 	for (const struct raw_span *span = batch->spans, *end = span + batch->count; span < end;
 	     span++) {
 		struct thread_totals *thread = &arrays.threads[(uint32_t)(span->thread + 1)];
 		const bool is_plain = lies_within(span->whole, unclipped) &&
 				      G_LIKELY(!(span->flags & (SPAN_OPEN | SPAN_SUSPENDED)));
 
+		if (arrays.capacity > CACHED_THREADS && span + FETCH_AHEAD < end)
+			for (size_t offset = 0; offset <= offsetof(struct thread_totals, open_wait);
+			     offset += CACHE_LINE)
+				__builtin_prefetch(
+					(char *)&arrays.threads[(
+						uint32_t)(span[FETCH_AHEAD].thread + 1)] +
+						offset,
+					1);
 		if (is_plain && span->type < SPAN_RUN &&
 		    G_LIKELY(span->ends_with < SWITCH_OUT_UNKNOWN)) {
 			add_state(thread, span, range_length(span->whole), true);
@@ -136,9 +143,11 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 			add_slice(thread, &arrays.cpus[span->cpu], span, range_length(span->whole));
 			thread->switches[span->ends_with]++;
 			arrays.cpus[span->cpu].switches += span->ends_with != SWITCH_NONE;
+		} else if (span->type == SPAN_EVENT) {
+			add_loss(&totals->losses, selection,
+				 batch->details[span - batch->spans].of.event);
 		} else if (span->type != SPAN_IN_KERNEL && span->type != SPAN_SYSCALL &&
-			   (span->type == SPAN_EVENT ||
-			    (span->whole.end >= window.begin && span->whole.begin < window.end))) {
+			   span->whole.end >= window.begin && span->whole.begin < window.end) {
 			add_clipped(totals, selection, batch, span);
 		}
 	}

@@ -46,8 +46,8 @@ struct totals {
 	struct losses losses;
 };
 
-/* Makes room for the totals of so many threads. */
-void totals_reserve(struct totals *totals, size_t threads);
+/* Makes room for the totals of so many threads, and returns them. */
+struct totals *totals_reserve(struct totals *totals, size_t threads);
 /* Adds the selected spans of a batch. There must be room for their threads. */
 void totals_add(struct totals *totals, const struct selection *selection,
 		const struct span_batch *batch);

@@ -237,7 +237,9 @@ format_stage(void *self, unsigned worker)
 {
 	const struct scanning *scanning = self;
 
-	scanning->scan->format(scanning->scan->self, scanning->trace->batches[worker], worker);
+	if (scanning->scan->format)
+		scanning->scan->format(scanning->scan->self, scanning->trace->batches[worker],
+				       worker);
 	return true;
 }
 
@@ -267,7 +269,7 @@ run_scan(struct trace *trace, const struct scan *scan, bool needs_order)
 	reading_progress.events = 0;
 	if (scan->start)
 		scan->start(scan->self);
-	pipeline_run(stages, G_N_ELEMENTS(stages) - (scan->format ? 0 : 2), &scanning);
+	pipeline_run(stages, G_N_ELEMENTS(stages) - (scan->deliver ? 0 : 2), &scanning);
 	return !(needs_order && scanning.disordered);
 }
 

@@ -23,7 +23,7 @@ struct scan {
 	void (*count)(void *self, const struct batch *, const struct extent *);
 	/* Batches in order. False stops the scan after this one. */
 	bool (*take)(void *self, struct batch *, const struct extent *, unsigned worker);
-	/* Optional, as a pair: several format() run at once, then deliver() in order. */
+	/* Optional: several format() run at once, then deliver() in order. */
 	void (*format)(void *self, const struct batch *, unsigned worker);
 	bool (*deliver)(void *self, unsigned worker);
 };

@@ -94,7 +94,7 @@ struct snapshot {
 struct sched {
 	/* The spans that have not been given out. `out.count` is set only when they are. */
 	struct span_batch out;
-	struct raw_span *next_span, *flush_from, *out_end;
+	struct raw_span *next_span, *out_end;
 	struct cpu *cpus; /* MAX_CPUS of them */
 	struct sched_pass pass;
 	bool has_doubts; /* there are gaps, suspends or threads that a filter left out */

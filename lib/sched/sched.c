@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* A batch of this many spans is still in the cache when its observers read it. */
+/* Spans that sched_take_batch() does not collect are given out this many at a time. */
 #define SPANS_IN_A_BATCH 256
 
 /* A reader may give the other kinds in the name of a thread that does not run. */
@@ -97,17 +97,24 @@ sched_set_first(struct sched *sched, ticks first)
 	sched->first = sched->latest_switch = first;
 }
 
+/* The spans that `out` has so far are kept. */
+static void
+set_output(struct sched *sched, struct span_batch out)
+{
+	sched->out = out;
+	sched->next_span = out.spans ? out.spans + out.count : NULL;
+	sched->out_end = out.spans ? out.spans + out.capacity : NULL;
+}
+
 G_GNUC_NO_INLINE void
 sched_grow_output(struct sched *sched)
 {
-	const size_t count = sched->out.spans ? (size_t)(sched->next_span - sched->out.spans) : 0;
-	const size_t capacity = 2 * MAX(count, SPANS_IN_A_BATCH);
+	const size_t count = sched->out.capacity, capacity = 2 * MAX(count, SPANS_IN_A_BATCH);
 
-	sched->out.spans = g_renew(struct raw_span, sched->out.spans, capacity);
-	sched->out.details = g_renew(struct span_detail, sched->out.details, capacity);
-	sched->next_span = sched->out.spans + count;
-	sched->flush_from = sched->out.spans + SPANS_IN_A_BATCH;
-	sched->out_end = sched->out.spans + capacity;
+	set_output(sched,
+		   (struct span_batch){ g_renew(struct raw_span, sched->out.spans, capacity),
+					g_renew(struct span_detail, sched->out.details, capacity),
+					count, capacity });
 }
 
 G_GNUC_NO_INLINE void
@@ -122,7 +129,7 @@ sched_flush(struct sched *sched)
 static inline void
 flush_if_full(struct sched *sched)
 {
-	if (G_UNLIKELY(sched->next_span >= sched->flush_from))
+	if (G_UNLIKELY(sched->next_span - sched->out.spans >= SPANS_IN_A_BATCH))
 		sched_flush(sched);
 }
 
@@ -228,7 +235,6 @@ take_event(struct sched *sched, const struct event *event, struct thread *hint)
 		sched->cpus[event->cpu].last_event = event->time;
 	if (G_UNLIKELY(sched->pass.kinds >> kind & 1))
 		emit_event(sched, event);
-	flush_if_full(sched);
 }
 
 static void
@@ -240,11 +246,15 @@ warm_caches(struct sched *sched, const struct batch *batch)
 
 /* The events that are not wanted lie between those that are, and have only their task. */
 __attribute__((flatten)) void
-sched_take_batch(struct sched *sched, const struct batch *batch)
+sched_take_batch(struct sched *sched, const struct batch *batch, struct span_batch *out)
 {
+	const struct span_batch own = { sched->out.spans, sched->out.details, 0,
+					sched->out.capacity };
 	const bool checks = !sched->pass.events_lack_task;
 	const struct event *skipped = batch->events;
 
+	out->count = 0;
+	set_output(sched, *out);
 	warm_caches(sched, batch);
 	for (size_t i = 0; i < batch->wanted_count; i++) {
 		if (G_UNLIKELY(i % LOOK_AHEAD == 0))
@@ -257,7 +267,9 @@ sched_take_batch(struct sched *sched, const struct batch *batch)
 	}
 	for (; checks && skipped < batch->events + batch->count; skipped++)
 		check_context(sched, skipped);
-	sched_flush(sched);
+	*out = sched->out;
+	out->count = (size_t)(sched->next_span - out->spans);
+	set_output(sched, own);
 }
 
 void
@@ -276,6 +288,7 @@ sched_take_one(struct sched *sched, const struct batch *batch, size_t index)
 		take_event(sched, event, NULL);
 	else
 		check_context(sched, event);
+	flush_if_full(sched);
 }
 
 /* Sets the capabilities, but for those that partial.c does. */

@@ -129,7 +129,7 @@ struct sched_pass {
 
 	unsigned needs; /* enum model_needs */
 	kind_set kinds; /* of the events to give out as SPAN_EVENT */
-	void (*on_batch)(void *self, const struct span_batch *);
+	void (*on_batch)(void *self, const struct span_batch *); /* gets all the other spans */
 	void *self;
 };
 
@@ -146,8 +146,8 @@ kind_set sched_kinds(unsigned needs);
 void sched_start(struct sched *sched, const struct sched_pass *pass);
 /* Gives the time of the first event that has one, before that event. */
 void sched_set_first(struct sched *sched, ticks first);
-/* Takes a batch's events, and gives out the spans that they end. */
-void sched_take_batch(struct sched *sched, const struct batch *batch);
+/* Takes a batch's events, and puts the spans that they end in `out`, which it grows as needed. */
+void sched_take_batch(struct sched *sched, const struct batch *batch, struct span_batch *out);
 /* Takes a batch's event, for a caller that looks at the model between them. Flush after the last.
  */
 void sched_take_one(struct sched *sched, const struct batch *batch, size_t index);

@@ -137,7 +137,7 @@ struct span_detail {
 struct span_batch {
 	struct raw_span *spans;
 	struct span_detail *details;
-	size_t count;
+	size_t count, capacity;
 };
 
 /* What a pass needs of the model, beyond the states of threads and CPUs. */
