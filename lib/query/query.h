@@ -18,7 +18,7 @@ struct tally {
 	ticks first, last;
 };
 
-/* Only lib/query writes to a query. */
+/* Others may read a query's members, and may free its totals once they are done with them. */
 typedef struct query {
 	char *path, *name; /* for messages; and its last part, for titles */
 	const struct filter *filter;

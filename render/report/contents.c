@@ -51,8 +51,16 @@ report_fill(struct report *report, const struct report_request *request, GError 
 	add_title(report, request);
 	for (size_t i = 0; filled && i < reporting.count; i++)
 		filled = observe(&reporting, i, err);
-	filled = filled && report_tables(&reporting, err) && report_timeline(&reporting, err) &&
-		 report_worst_waits(&reporting, err);
+	filled = filled && report_tables(&reporting, err);
+	/* With many threads, pictures need the memory. Only the last run, of the waits, is read
+	 * again. */
+	for (size_t i = 0; filled && i < reporting.count; i++)
+		g_ptr_array_remove_range(reporting.traces[i].runs, 0,
+					 reporting.traces[i].runs->len - 1);
+	filled = filled && report_timeline(&reporting, err);
+	for (size_t i = 0; filled && i < reporting.count; i++)
+		totals_clear(&reporting.traces[i].query->totals); /* a close-up has its own */
+	filled = filled && report_worst_waits(&reporting, err);
 	for (size_t i = 0; i < reporting.count; i++) {
 		g_clear_pointer(&reporting.traces[i].overview, overview_free);
 		g_clear_pointer(&reporting.traces[i].runs, g_ptr_array_unref);
