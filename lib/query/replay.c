@@ -47,6 +47,8 @@ query_replay(struct query *query, const struct observer *observer, GError **err)
 		return query_run(query, &unlogged, 1, err);
 	}
 
+	if (observer->start)
+		observer->start(observer->self);
 	return read_log(query, observer, err);
 }
 

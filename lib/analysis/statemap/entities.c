@@ -33,8 +33,9 @@ entities_free(struct entities *entities)
 }
 
 void
-entities_start(struct entities *entities)
+entities_start(void *self)
 {
+	struct entities *entities = self;
 	const struct trace_info *info = entities->query->info;
 
 	g_free(entities->stays);

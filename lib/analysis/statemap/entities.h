@@ -32,7 +32,7 @@ struct entities *entities_new(const struct query *query, entity_span_func *on_sp
 void entities_free(struct entities *entities);
 
 /* Forgets the last pass. Call it when a pass starts. */
-void entities_start(struct entities *entities);
+void entities_start(void *self);
 /* Takes an EVENT_ENTITY_STATE. It can serve as an observer's on_event(). */
 void entities_take(void *entities, const struct observed_event *observed);
 /* Ends the last spans, after the pass. */

@@ -20,17 +20,18 @@ survey(struct panel *panel, const struct timeline_request *request, GError **err
 {
 	const struct observer observer = timeline_observer(request);
 
-	if (request->sort && !query_has_entities(panel->query) &&
-	    !timeline_sorts_threads(request->sort))
-		return misuse(err, "--sort takes run or wait, not '%s'", request->sort);
-	if ((!panel->query->first_pass_done && !query_run(panel->query, &observer, 1, err)) ||
-	    (panel->focus && !focus_panel(panel, &observer, err)))
+	if (panel->focus && !focus_panel(panel, &observer, err))
 		return false;
+	/* A statemap's states are all events, and a second pass is quicker than a log of those. */
 	if (query_has_entities(panel->query)) {
 		panel->entities = entity_rows_new(panel->query, panel->timeline);
 		return entity_rows_choose(panel->entities, request, err);
 	}
-	return query_need_switches(panel->query, err);
+	if (request->sort && !timeline_sorts_threads(request->sort))
+		return misuse(err, "--sort takes run or wait, not '%s'", request->sort);
+	return (panel->query->first_pass_done || query_run(panel->query, &observer, 1, err)) &&
+
+	       query_need_switches(panel->query, err);
 }
 
 static void

@@ -183,13 +183,14 @@ add_rows(struct entity_rows *rows, const struct candidate *candidates, size_t co
 bool
 entity_rows_choose(struct entity_rows *rows, const struct timeline_request *request, GError **err)
 {
-	const struct observer observer = { rows->source, .kinds = KIND(EVENT_ENTITY_STATE),
+	const struct observer observer = { rows->source,
+					   .kinds = KIND(EVENT_ENTITY_STATE),
 					   .scope = ANY_EVENT,
 					   .log.kinds = KIND(EVENT_ENTITY_STATE),
+					   .start = entities_start,
 					   .on_event = entities_take };
 	size_t sort_state;
 
-	entities_start(rows->source);
 	if (!query_replay(rows->query, &observer, err) ||
 	    !find_state(rows, request->sort, &sort_state, err))
 		return false;

@@ -17,6 +17,6 @@ struct entity_rows *entity_rows_new(struct query *query, struct timeline *timeli
 /* Frees them, but not the timeline's rows. It accepts NULL. */
 void entity_rows_free(struct entity_rows *rows);
 
-/* Reads the last pass again, and gives the timeline its states and empty rows. */
+/* Runs a pass or reads the last again, and gives the timeline its states and empty rows. */
 bool entity_rows_choose(struct entity_rows *rows, const struct timeline_request *request,
 			GError **err);
