@@ -1,7 +1,6 @@
 /* What the files that run a query share. Everyone else uses query.h. */
 #pragma once
 
-#include "lib/base/cache.h"
 #include "lib/base/pipeline.h"
 #include "lib/query/query.h"
 
@@ -22,7 +21,7 @@ struct pass {
 	/* A batch's spans are added up and logged in a stage of their own, while the model goes on.
 	 */
 	struct output {
-		_Alignas(CACHE_LINE) struct span_batch spans;
+		struct span_batch spans;
 		struct selection selection;
 		size_t threads;
 	} of_worker[PIPELINE_MAX_WORKERS];

@@ -94,7 +94,7 @@ _Static_assert(STATE_UNKNOWN == 0 && STATE_RUNNING == 1 && STATE_RUNNABLE == 2 &
 	       "excerpts hold these numbers");
 
 /* Returns the name that a word is stored as. */
-name_id snapshot_word_name(enum snapshot_word snapshot_word);
+name_id snapshot_word_name(enum snapshot_word which);
 /* Returns a snapshot's word, or SNAP_NOTHING_KNOWN. */
 enum snapshot_word snapshot_word_of(const struct event *event);
 /* Returns the capabilities as SNAP_EXCERPT stores them. */

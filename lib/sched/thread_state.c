@@ -49,7 +49,7 @@ emit_state(struct sched *sched, const struct thread *thread, unsigned state, str
 static inline unsigned
 flags_of_run(const struct thread *thread)
 {
-	return thread->status.migrated & !thread->status.unaccounted ? SPAN_MIGRATED : 0;
+	return (thread->status.migrated & !thread->status.unaccounted) ? SPAN_MIGRATED : 0;
 }
 
 /* Rules 3, 4 and 7. */

@@ -136,7 +136,7 @@ static void
 sweep_block(void *self, const struct span_batch *batch, ticks latest_before)
 {
 	struct sweep *sweep = self;
-	g_autofree struct point *points = g_new(struct point, batch->count + 1);
+	g_autofree struct point *points = g_new0(struct point, batch->count + 1);
 
 	for (size_t count = list_points(sweep, batch,
 					MIN(latest_before, sweep->selection->window.end), points);

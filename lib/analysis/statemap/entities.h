@@ -34,7 +34,7 @@ void entities_free(struct entities *entities);
 /* Forgets the last pass. Call it when a pass starts. */
 void entities_start(void *self);
 /* Takes an EVENT_ENTITY_STATE. It can serve as an observer's on_event(). */
-void entities_take(void *entities, const struct observed_event *observed);
+void entities_take(void *self, const struct observed_event *observed);
 /* Ends the last spans, after the pass. */
 void entities_finish(struct entities *entities);
 

@@ -17,7 +17,7 @@ present_life(const struct excerpt *excerpt, task_id id, uint16_t cpu)
 static inline void
 update_name(struct excerpt *excerpt, const struct thread *thread)
 {
-	if (!keeps(excerpt, thread) || thread->id == TASK_IDLE)
+	if (!thread || !keeps(excerpt, thread) || thread->id == TASK_IDLE)
 		return;
 
 	const struct thread_entry *entry = &excerpt->entries[thread->index];
