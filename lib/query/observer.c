@@ -26,7 +26,7 @@ observe_event(const struct observer *observer, const struct query *query,
 
 static inline void
 observe_span(const struct observer *observer, const struct query *query,
-	     const struct span_batch *batch, size_t index, enum span_type type)
+	     const struct span_batch *batch, size_t index, unsigned type)
 {
 	const struct selection *selection = &query->selection;
 	const struct raw_span *raw = &batch->spans[index];
@@ -69,21 +69,17 @@ observe_one(const struct observer *observer, const struct query *query,
 	    const struct span_batch *batch, size_t index)
 {
 	const enum span_type type = batch->spans[index].type;
+	const bool is_run = type == SPAN_RUN;
+	const enum span_type first = is_run ? SPAN_BUSY : type;
 
 	if (type == SPAN_EVENT) {
 		observe_event(observer, query, &batch->spans[index], &batch->details[index]);
 		return;
 	}
-	/* The highest type comes first, which puts a slice before its run. */
-	for (type_set types =
-		     observer->types &
-		     (type == SPAN_RUN ? TYPE(SPAN_BUSY) | TYPE(STATE_RUNNING) : TYPE(type));
-	     types;) {
-		const enum span_type highest = (enum span_type)(31 - __builtin_clz(types));
-
-		observe_span(observer, query, batch, index, highest);
-		types ^= TYPE(highest);
-	}
+	if (observer->types & TYPE(first))
+		observe_span(observer, query, batch, index, first);
+	if (is_run && observer->types & TYPE(STATE_RUNNING))
+		observe_span(observer, query, batch, index, STATE_RUNNING);
 }
 
 __attribute__((flatten)) void
