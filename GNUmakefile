@@ -45,7 +45,8 @@ LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND)) -lm
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
-PROJECT_CFLAGS := -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION=\"$(VERSION)\" \
+# Joining neighbouring stores into vectors makes the model stall on store forwarding.
+PROJECT_CFLAGS := -std=c11 -pthread -fno-tree-slp-vectorize -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION=\"$(VERSION)\" \
 	-include lib/base/oldest_glib.h $(FOUND:%=-DHAVE_%) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
 COMPILE := $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK := $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)

@@ -167,6 +167,7 @@ format_of(struct evtr_events *events, const struct event *event,
 	uint64_t shape = (uint64_t)event->kind << 16 | (uint64_t)event->flags << 8 |
 			 (verbs[event->kind].has_prev_state ? (uint8_t)event->sw.prev_state : 0);
 
+#pragma GCC unroll 8
 	for (size_t i = 0; i < MEMBER_COUNT; i++)
 		shape = shape << SPELLING_BITS | arguments[i].spelling;
 
@@ -193,20 +194,21 @@ evtr_events_write(struct evtr_events *events, const struct event *event)
 		return;
 	}
 
-	struct argument arguments[MEMBER_COUNT] = {
-		[MEMBER_TASK] = thread_argument(events, event->task),
-		[MEMBER_PID] = number_argument(event->pid),
-		[MEMBER_OTHER] = other_argument(events, event),
-		[MEMBER_NUMBER] = number_argument(event->number),
-		[MEMBER_TARGET_CPU] = number_argument(event->target_cpu),
-		[MEMBER_ORIG_CPU] = number_argument(event->orig_cpu),
-	};
+	struct argument arguments[MEMBER_COUNT];
 	char data[MEMBER_COUNT * sizeof(uint64_t)];
 	size_t size = 0;
 
+	arguments[MEMBER_TASK] = thread_argument(events, event->task);
+	arguments[MEMBER_PID] = number_argument(event->pid);
+	arguments[MEMBER_OTHER] = other_argument(events, event);
+	arguments[MEMBER_NUMBER] = number_argument(verb->keys[MEMBER_NUMBER] ? event->number : -1);
+	arguments[MEMBER_TARGET_CPU] =
+		number_argument(verb->keys[MEMBER_TARGET_CPU] ? event->target_cpu : -1);
+	arguments[MEMBER_ORIG_CPU] = number_argument(event->orig_cpu);
 	arguments[MEMBER_TASK_NAME] = name_argument(events, event->task_name);
 	arguments[MEMBER_OTHER_NAME] =
 		name_argument(events, verb->keys[MEMBER_OTHER_NAME] ? event->other_name : 0);
+#pragma GCC unroll 8
 	for (size_t i = 0; i < MEMBER_COUNT; i++) {
 		const uint64_t value = GUINT64_TO_LE(arguments[i].value);
 

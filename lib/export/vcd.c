@@ -82,7 +82,7 @@ compare_lines(const void *left, const void *right, void *changes)
 	if (a.cpu != b.cpu)
 		return a.cpu - b.cpu;
 	if (a.interrupt.kind != b.interrupt.kind)
-		return a.interrupt.kind - b.interrupt.kind;
+		return a.interrupt.kind < b.interrupt.kind ? -1 : 1;
 	if (a.interrupt.number != b.interrupt.number)
 		return a.interrupt.number < b.interrupt.number ? -1 : 1;
 	return g_strcmp0(name_text(a.interrupt.name), name_text(b.interrupt.name));

@@ -31,32 +31,34 @@ count_within(struct query *query, const struct batch *batch, const struct range 
 	     const bool *cpus, const struct observer *counter)
 {
 	const struct event *event = batch->events;
-	kind_set kinds = 0;
-	size_t switches = 0;
+	size_t of_kind[EVENT_KIND_COUNT] = { 0 };
 
 #pragma GCC unroll 4
 	for (const struct event *const end = event + batch->count; event < end; event++) {
 		const size_t slot = MIN((size_t)event->cpu, MAX_CPUS);
 		const unsigned kind = event->kind;
 
-		kinds |= KIND(kind);
 		if (G_UNLIKELY(!is_countable(event)) ||
 		    (window && !range_holds(*window, event->time)) ||
 		    (cpus && (slot == MAX_CPUS || !cpus[slot]))) {
+			query->kinds |= KIND(kind);
 			if (!query->has_events[slot] &&
 			    (is_countable(event) || kind == EVENT_SWITCH))
 				note_cpu(query, slot);
 			continue;
 		}
-		switches += KINDS_COUNTED_AS_SWITCHES >> kind & 1;
+		of_kind[kind]++;
 		if (G_UNLIKELY(tally_event(&query->tallies[slot], event)))
 			note_cpu(query, slot);
 		if (counter)
 			counter->on_counted(counter->self, event);
 	}
-	query->kinds |= kinds;
-	if (switches) /* with threads picked, another stage counts them */
-		query->switches += switches;
+	for (unsigned kind = 0; kind < EVENT_KIND_COUNT; kind++) {
+		query->kinds |= of_kind[kind] ? KIND(kind) : 0;
+		/* With threads picked, there are none here, and another stage counts them. */
+		if (of_kind[kind] && KINDS_COUNTED_AS_SWITCHES & KIND(kind))
+			query->switches += of_kind[kind];
+	}
 }
 
 void

@@ -7,7 +7,7 @@ record_size(const void *record)
 {
 	const struct event *event = record;
 
-	return sizeof(*event) + event->payload_size;
+	return sizeof(*event) + event_size(event);
 }
 
 struct extsort *
@@ -22,11 +22,11 @@ event_sort_add(struct extsort *sort, const struct batch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct event *event = &batch->events[i];
 		const uint32_t size =
-			batch->wants.payloads & KIND(event->kind) ? event->payload_size : 0;
+			batch->wants.payloads & KIND(event->kind) ? event_size(event) : 0;
 		struct event *record = extsort_reserve(sort, sizeof(*record) + size);
 
 		*record = *event;
-		record->payload_size = (size)&PAYLOAD_SIZE_MASK;
+		event_set_payload(record, event->payload, size);
 		if (size)
 			memcpy(record + 1, event->payload, size);
 	}
@@ -42,7 +42,7 @@ event_sort_next(struct extsort *sort, struct batch *batch)
 		struct event *event = &batch->events[batch->count++];
 
 		*event = *record;
-		batch_keep(batch, event, record + 1, record->payload_size);
+		batch_keep(batch, event, record + 1, event_size(record));
 	}
 	if (!extsort_check(sort, &fault))
 		batch_damage(batch, "%s", fault->message);

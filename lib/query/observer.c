@@ -24,24 +24,40 @@ observe_event(const struct observer *observer, const struct query *query,
 		observer->on_event(observer->self, &observed);
 }
 
+void
+observe_events(const struct observer *observer, const struct query *query,
+	       const struct batch *batch)
+{
+	for (size_t i = 0; i < batch->wanted_count; i++) {
+		const struct event *event = batch->wanted[i];
+		const bool selected = pass_selects_place(query, event);
+
+		if (observer->kinds & KIND(event->kind) &&
+		    (selected || observer->scope & ANY_EVENT))
+			observer->on_event(observer->self,
+					   &(struct observed_event){ event, .selected = selected });
+	}
+}
+
 static inline void
 observe_span(const struct observer *observer, const struct query *query,
-	     const struct span_batch *batch, size_t index, unsigned type)
+	     const struct span_batch *batch, size_t index, unsigned type, bool is_plain)
 {
 	const struct selection *selection = &query->selection;
 	const struct raw_span *raw = &batch->spans[index];
-	const bool in_place = selects_place(selection, raw->whole, raw->cpu);
+	const bool in_place = is_plain || selects_place(selection, raw->whole, raw->cpu);
 	const bool was_queued = !in_place && observer->scope & ANY_QUEUE &&
 				selects_earlier_queue(selection, batch, raw);
-	const bool thread_selected = selects_thread(selection, raw->thread);
+	const bool thread_selected = is_plain || selects_thread(selection, raw->thread);
 
 	if ((!in_place && !was_queued && !(observer->scope & ANY_PLACE)) ||
 	    (!thread_selected && !(observer->scope & ANY_THREAD) && !(TYPES_OF_CPUS & TYPE(type))))
 		return;
 
-	const struct range seen = range_clip(raw->whole, selection->window);
-	const bool counted = in_place && !(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED)) &&
-			     raw->whole.end < selection->window.end;
+	const struct range seen = is_plain ? raw->whole : range_clip(raw->whole, selection->window);
+	const bool counted =
+		is_plain || (in_place && !(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED)) &&
+			     raw->whole.end < selection->window.end);
 	const bool ends_here =
 		counted || (raw->flags & SPAN_OPEN && range_holds(query->bounds, raw->whole.end) &&
 			    selects_cpu(selection, raw->cpu));
@@ -68,18 +84,28 @@ void
 observe_one(const struct observer *observer, const struct query *query,
 	    const struct span_batch *batch, size_t index)
 {
-	const enum span_type type = batch->spans[index].type;
+	const struct raw_span *raw = &batch->spans[index];
+	unsigned type = raw->type;
 	const bool is_run = type == SPAN_RUN;
-	const enum span_type first = is_run ? SPAN_BUSY : type;
 
 	if (type == SPAN_EVENT) {
 		observe_event(observer, query, &batch->spans[index], &batch->details[index]);
 		return;
 	}
-	if (observer->types & TYPE(first))
-		observe_span(observer, query, batch, index, first);
+	if (is_run && observer->types & TYPE(STATE_RUNNING) && observer->types & TYPE(SPAN_BUSY))
+		observe_span(observer, query, batch, index, SPAN_BUSY, false);
 	if (is_run && observer->types & TYPE(STATE_RUNNING))
-		observe_span(observer, query, batch, index, STATE_RUNNING);
+		type = STATE_RUNNING;
+	else if (is_run)
+		type = SPAN_BUSY;
+	if (!(observer->types & TYPE(type)))
+		return;
+	/* The usual span is compiled apart, with the tests of the selection folded away. */
+	if (lies_within(raw->whole, unclipped_part(&query->selection)) &&
+	    G_LIKELY(!(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED))))
+		observe_span(observer, query, batch, index, type, true);
+	else
+		observe_span(observer, query, batch, index, type, false);
 }
 
 __attribute__((flatten)) void

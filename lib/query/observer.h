@@ -38,6 +38,8 @@ enum observer_scope {
 	ANY_THREAD = 1 << 1, /* other threads' spans; slices and interrupts are never filtered so */
 	ANY_EVENT = 1 << 2,
 	ANY_QUEUE = 1 << 3, /* waits that were queued on a selected CPU, and ended on another */
+	/* It looks at no thread, so on_event() may get NULL for them, and run beside the model. */
+	NO_THREADS = 1 << 4,
 };
 
 /* Every function is optional. */

@@ -49,6 +49,12 @@ is_within_limits(const struct query *query, GError **err)
 	       fail(err, "more than %d threads", MAX_THREADS);
 }
 
+static bool
+runs_beside_model(const struct query *query, const struct observer *observer)
+{
+	return observer->scope & NO_THREADS && !query->picks_threads;
+}
+
 static void
 observe(const struct pass *pass, struct output *output)
 {
@@ -60,7 +66,8 @@ observe(const struct pass *pass, struct output *output)
 	if (query->picks_threads && !query->totals_stand)
 		observe_batch(&pass->counter, query, &output->spans);
 	for (size_t i = 0; i < pass->observer_count; i++)
-		observe_batch(&pass->observers[i], query, &output->spans);
+		if (!runs_beside_model(query, &pass->observers[i]))
+			observe_batch(&pass->observers[i], query, &output->spans);
 }
 
 static void
@@ -77,9 +84,15 @@ keep(const struct pass *pass, struct output *output)
 }
 
 static bool
-keep_batch(void *pass, unsigned worker)
+keep_batch(void *self, unsigned worker)
 {
-	keep(pass, &((struct pass *)pass)->of_worker[worker]);
+	struct pass *pass = self;
+
+	keep(pass, &pass->of_worker[worker]);
+	for (size_t i = 0; i < pass->observer_count; i++)
+		if (runs_beside_model(pass->query, &pass->observers[i]))
+			observe_events(&pass->observers[i], pass->query,
+				       pass->of_worker[worker].batch);
 	return true;
 }
 
@@ -163,6 +176,7 @@ take_batch(void *self, struct batch *batch, const struct extent *extent, unsigne
 	if (pass->take)
 		return pass->take(pass, batch, extent, worker) &&
 		       is_within_limits(pass->query, NULL);
+	pass->of_worker[worker].batch = batch;
 	sched_take_batch(pass->query->sched, batch, &pass->of_worker[worker].spans);
 	observe(pass, &pass->of_worker[worker]);
 	return is_within_limits(pass->query, NULL);
@@ -182,7 +196,8 @@ gather_wants(struct pass *pass)
 	for (size_t i = 0; i < pass->observer_count; i++) {
 		const struct observer *observer = &pass->observers[i];
 
-		wants->kinds |= observer->kinds | observer->log.kinds;
+		*(runs_beside_model(query, observer) ? &pass->kinds_beside_model : &wants->kinds) |=
+			observer->kinds | observer->log.kinds;
 		wants->payloads |= observer->payloads;
 		wants->needs |= observer->needs;
 		log_needs_add(&wants->log, &observer->log);
@@ -204,7 +219,8 @@ pass_run(struct pass *pass, GError **err)
 	struct query *query = pass->query;
 
 	gather_wants(pass);
-	pass->scan.wants = (struct wants){ sched_kinds(pass->wants.needs) | pass->wants.kinds,
+	pass->scan.wants = (struct wants){ sched_kinds(pass->wants.needs) | pass->wants.kinds |
+						   pass->kinds_beside_model,
 					   pass->wants.payloads };
 	pass->scan.self = pass;
 	pass->scan.start = start;

@@ -17,10 +17,12 @@ struct pass {
 
 	/* These are set by pass_run(). */
 	struct observer wants; /* all that the observers do */
+	kind_set kinds_beside_model;
 	struct observer counter;
 	/* A batch's spans are added up and logged in a stage of their own, while the model goes on.
 	 */
 	struct output {
+		const struct batch *batch;
 		struct span_batch spans;
 		struct selection selection;
 		size_t threads;
@@ -38,6 +40,10 @@ bool pass_check_window(const struct query *query, GError **err);
 void pass_select(struct query *query);
 /* Sets which threads and entities the filter picks, after a pass that met them all. */
 bool pass_pick_threads(struct query *query, GError **err);
+
+/* Gives a batch's events to an observer that has NO_THREADS. */
+void observe_events(const struct observer *observer, const struct query *query,
+		    const struct batch *batch);
 
 /* Forgets the counts of events. */
 void tallies_clear(struct query *query);

@@ -59,11 +59,13 @@ typedef struct query {
 static inline bool
 tally_event(struct tally *tally, const struct event *event)
 {
+	const bool is_first = G_UNLIKELY(!tally->events);
+
+	tally->events++;
 	tally->last = event->time;
-	if (G_LIKELY(tally->events++))
-		return false;
-	tally->first = tally->last;
-	return true;
+	if (is_first)
+		tally->first = event->time;
+	return is_first;
 }
 
 /* Adds one tally to another. */

@@ -59,6 +59,13 @@ selects_earlier_queue(const struct selection *selection, const struct span_batch
 	return false;
 }
 
+/* Returns the time in which every span is selected; it is empty if CPUs or threads are picked. */
+static inline struct range
+unclipped_part(const struct selection *selection)
+{
+	return selection->cpus || selection->threads ? (struct range){ 0 } : selection->window;
+}
+
 /* Whether all of `part` lies inside the window, so that it needs no clipping. */
 static inline bool
 lies_within(struct range part, struct range window)

@@ -176,7 +176,7 @@ put_full(struct span_log *log, const struct raw_span *span, const struct span_de
 		return;
 
 	const size_t start = log->packed->len,
-		     payload = event && event->payload ? event->payload_size : 0;
+		     payload = event && event->payload ? event_size(event) : 0;
 	const size_t padding = event ? -start % EVENT_ALIGNMENT : 0,
 		     slack = payload ? PAYLOAD_SLACK + -payload % EVENT_ALIGNMENT : 0;
 	const struct full_entry full = {

@@ -7,6 +7,7 @@
 /* The totals of more threads than this do not stay in the cache, and are fetched ahead. */
 #define CACHED_THREADS 2048
 #define FETCH_AHEAD 24
+#define SPANS_TO_REPAY_WARMING 8 /* for each thread */
 
 struct totals *
 totals_reserve(struct totals *totals, size_t threads)
@@ -37,28 +38,43 @@ totals_clear(struct totals *totals)
 	*totals = (struct totals){ 0 };
 }
 
-/* Which state comes next cannot be predicted, so each span adds to every sum, and most add 0. */
+#define ALL UINT64_MAX
+
+/* Which type comes next cannot be predicted, so each span adds to every sum, and most add 0. */
+static const struct shares {
+	uint64_t thread, cpu, wait, off; /* each is 0 or ALL */
+	size_t state, cpu_time;
+	uint64_t usual_ends; /* a bit for each `ends_with` that needs no add_clipped() */
+	uint64_t cpu_switch;
+} shares[SPAN_TYPES] = {
+#define COMES (1 << SWITCH_IN | 1 << SWITCH_IN_MIGRATED)
+#define LEAVES ((1 << SWITCH_PARTS) - (1 << SWITCH_OUT_UNKNOWN))
+#define NEITHER (1 << SWITCH_NONE)
+	[STATE_UNKNOWN] = { ALL, .state = STATE_UNKNOWN },
+	[STATE_RUNNING] = { ALL, .state = STATE_RUNNING },
+	[STATE_RUNNABLE] = { ALL, .wait = ALL, .state = STATE_RUNNABLE, .usual_ends = COMES },
+	[STATE_SLEEPING] = { ALL, .state = STATE_SLEEPING, .usual_ends = NEITHER },
+	[STATE_BLOCKED] = { ALL, .state = STATE_BLOCKED, .usual_ends = NEITHER },
+	[STATE_STOPPED] = { ALL, .state = STATE_STOPPED },
+	[STATE_OFF] = { ALL, .off = ALL, .state = STATE_OFF, .usual_ends = COMES },
+	[SPAN_RUN] = { ALL, ALL, .state = STATE_RUNNING, CPU_BUSY, LEAVES, 1 },
+	[SPAN_BUSY] = { .cpu = ALL, .cpu_time = CPU_BUSY },
+	[SPAN_IDLE] = { .cpu = ALL, .cpu_time = CPU_IDLE, LEAVES, 1 },
+	[SPAN_NO_DATA] = { .cpu = ALL, .cpu_time = CPU_UNKNOWN },
+	[SPAN_IN_KERNEL] = { .usual_ends = NEITHER },
+	[SPAN_EVENT] = { .usual_ends = NEITHER },
+	[SPAN_SYSCALL] = { .usual_ends = NEITHER },
+};
+
 static inline void
-add_state(struct thread_totals *thread, const struct raw_span *span, ticks seen, bool ends_here)
+add_shares(struct thread_totals *restrict thread, struct cpu_totals *restrict cpu,
+	   const struct shares *share, ticks seen, ticks whole)
 {
-	const bool waited = (span->type == STATE_RUNNABLE) & ends_here;
-
-	thread->time[span->type] += seen;
-	thread->unwoken += seen * ((span->type == STATE_OFF) & (span->ends_with != SWITCH_NONE));
-	thread->waits += waited;
-	thread->wait_max = MAX(thread->wait_max, range_length(span->whole) * waited);
-}
-
-static inline void
-add_slice(struct thread_totals *thread, struct cpu_totals *cpu, const struct raw_span *span,
-	  ticks seen)
-{
-	_Static_assert(SPAN_IDLE - SPAN_BUSY == CPU_IDLE && SPAN_NO_DATA - SPAN_BUSY == CPU_UNKNOWN,
-		       "slices and their times are in one order");
-	const bool runs = span->type == SPAN_RUN;
-
-	cpu->time[span->type + runs - SPAN_BUSY] += seen;
-	thread->time[STATE_RUNNING] += seen * runs;
+	thread->time[share->state] += seen & share->thread;
+	cpu->time[share->cpu_time] += seen & share->cpu;
+	thread->unwoken += seen & share->off;
+	thread->waits += 1 & share->wait;
+	thread->wait_max = MAX(thread->wait_max, whole & share->wait);
 }
 
 static void
@@ -80,8 +96,8 @@ G_GNUC_NO_INLINE static void
 add_clipped(struct totals *totals, const struct selection *selection,
 	    const struct span_batch *batch, const struct raw_span *span)
 {
-
 	struct thread_totals *thread = &totals->threads[(uint32_t)(span->thread + 1)];
+	struct shares share = shares[span->type];
 	const ticks seen = range_length(range_clip(span->whole, selection->window));
 	const bool in_place = selects_place(selection, span->whole, span->cpu);
 	const bool ends_here =
@@ -98,12 +114,13 @@ add_clipped(struct totals *totals, const struct selection *selection,
 		thread->unfinished_wait = MAX(thread->unfinished_wait, range_length(span->whole));
 	if (!in_place)
 		return;
+	share.wait *= ends_here && span->whole.begin <= span->whole.end;
+	share.off *= span->ends_with != SWITCH_NONE;
 	if (span->type == STATE_RUNNABLE && span->flags & SPAN_OPEN)
 		thread->open_wait += seen;
-	else if (span->type < SPAN_RUN)
-		add_state(thread, span, seen, ends_here && span->whole.begin <= span->whole.end);
 	else if (span->type <= SPAN_NO_DATA)
-		add_slice(thread, &totals->cpus[span->cpu], span, seen);
+		add_shares(thread, &totals->cpus[MIN(span->cpu, MAX_CPUS)], &share, seen,
+			   range_length(span->whole));
 	else if (span->flags & SPAN_OUTERMOST)
 		totals->cpus[span->cpu].time[CPU_INTERRUPTED] += seen;
 	if (span->type == STATE_UNKNOWN && span->flags & SPAN_SUSPENDED)
@@ -116,38 +133,41 @@ add_clipped(struct totals *totals, const struct selection *selection,
 void
 totals_add(struct totals *totals, const struct selection *selection, const struct span_batch *batch)
 {
-	const struct range unclipped =
-		selection->cpus || selection->threads ? (struct range){ 0 } : selection->window;
+	const struct range unclipped = unclipped_part(selection);
 	const struct range window = selection->window;
-	const struct totals arrays = *totals;
+	struct thread_totals *const threads = totals->threads + 1;
+	struct cpu_totals *const cpus = totals->cpus;
+	const struct raw_span *const end = batch->spans + batch->count;
+	const struct raw_span *const fetch_until =
+		totals->capacity > CACHED_THREADS && batch->count > FETCH_AHEAD ? end - FETCH_AHEAD
+										: batch->spans;
 
-	for (const struct raw_span *span = batch->spans, *end = span + batch->count; span < end;
-	     span++) {
-		struct thread_totals *thread = &arrays.threads[(uint32_t)(span->thread + 1)];
-		const bool is_plain = lies_within(span->whole, unclipped) &&
-				      G_LIKELY(!(span->flags & (SPAN_OPEN | SPAN_SUSPENDED)));
+	/* The last batch may have been added up on another core. */
+	if (totals->capacity < batch->count / SPANS_TO_REPAY_WARMING)
+		cache_claim(totals->threads, totals->capacity * sizeof(*threads));
+	for (const struct raw_span *span = batch->spans; span < end; span++) {
+		struct thread_totals *thread = threads + (int32_t)span->thread;
+		const struct shares *share = &shares[span->type];
 
-		if (arrays.capacity > CACHED_THREADS && span + FETCH_AHEAD < end)
-			for (size_t offset = 0; offset <= offsetof(struct thread_totals, open_wait);
-			     offset += CACHE_LINE)
-				__builtin_prefetch(
-					(char *)&arrays.threads[(
-						uint32_t)(span[FETCH_AHEAD].thread + 1)] +
-						offset,
-					1);
-		if (is_plain && span->type < SPAN_RUN &&
-		    G_LIKELY(span->ends_with < SWITCH_OUT_UNKNOWN)) {
-			add_state(thread, span, range_length(span->whole), true);
+		if (G_UNLIKELY(span < fetch_until)) {
+			__builtin_prefetch(threads + (int32_t)span[FETCH_AHEAD].thread, 1);
+			__builtin_prefetch(&threads[(int32_t)span[FETCH_AHEAD].thread].wait_max, 1);
+			__builtin_prefetch(&threads[(int32_t)span[FETCH_AHEAD].thread].open_wait,
+					   1);
+		}
+		if (G_LIKELY(share->usual_ends >> span->ends_with & 1) &&
+		    G_LIKELY(!(span->flags & (SPAN_OPEN | SPAN_LOSS))) &&
+		    lies_within(span->whole, unclipped)) {
+			struct cpu_totals *cpu = &cpus[span->cpu % MAX_CPUS];
+
+			add_shares(thread, cpu, share, range_length(span->whole),
+				   range_length(span->whole));
 			thread->switches[span->ends_with]++;
-		} else if (is_plain && span->type >= SPAN_RUN && span->type <= SPAN_NO_DATA) {
-			add_slice(thread, &arrays.cpus[span->cpu], span, range_length(span->whole));
-			thread->switches[span->ends_with]++;
-			arrays.cpus[span->cpu].switches += span->ends_with != SWITCH_NONE;
+			cpu->switches += share->cpu_switch;
 		} else if (span->type == SPAN_EVENT) {
 			add_loss(&totals->losses, selection,
 				 batch->details[span - batch->spans].of.event);
-		} else if (span->type != SPAN_IN_KERNEL && span->type != SPAN_SYSCALL &&
-			   span->whole.end >= window.begin && span->whole.begin < window.end) {
+		} else if (span->whole.end >= window.begin && span->whole.begin < window.end) {
 			add_clipped(totals, selection, batch, span);
 		}
 	}

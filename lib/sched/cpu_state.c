@@ -15,7 +15,7 @@ emit_up_to_resume(struct sched *sched, uint16_t number, unsigned type, struct ra
 	return suspended.end;
 }
 
-static inline struct raw_span *
+static void
 emit_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 {
 	/* By whether the trace was filtered, and whether the thread is an idle one. */
@@ -29,7 +29,7 @@ emit_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 
 	if (G_UNLIKELY(sched->has_doubts))
 		whole.begin = emit_up_to_resume(sched, number, type, whole);
-	return emit(sched, type, whole, cpu->curr, number);
+	emit(sched, type, whole, cpu->curr, number);
 }
 
 /* The slice did not end as it should, so neither it nor its thread's span is known. */
@@ -47,15 +47,14 @@ abandon_slice(struct sched *sched, uint16_t number, ticks now)
 }
 
 bool
-cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now,
-	      struct raw_span **slice)
+cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now)
 {
 	const struct cpu *cpu = &sched->cpus[number];
 	const bool is_curr = prev && prev == cpu->curr;
 
 	if (G_LIKELY(is_curr && !cpu->lost && !cpu->seen_elsewhere)) {
 		emit_in_kernel(sched, prev, now);
-		*slice = emit_slice(sched, number, now, true);
+		emit_slice(sched, number, now, true);
 		return true;
 	}
 
@@ -69,21 +68,24 @@ cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, t
 }
 
 void
-cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks now)
+cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks now,
+		bool is_expected)
 {
 	struct cpu *cpu = &sched->cpus[number];
 
 	if (G_UNLIKELY(cpu->depth | sched->preempted_softirqs))
 		interrupts_switch(sched, number, cpu->curr, next, now);
-	if (G_UNLIKELY(!cpu->switches++))
-		cpu->first_switch = now;
-	if (G_LIKELY(cpu->curr)) /* whether it is idle cannot be predicted */
-		cpu->last_idle = MAX(cpu->last_idle, now * cpu->curr->idle);
+	if (is_expected || cpu->curr) /* whether it is idle cannot be predicted */
+		cpu->last_idle ^= (cpu->last_idle ^ now) & -(ticks)cpu->curr->idle;
+	if (!is_expected) {
+		cpu->first_switch = cpu->switches ? cpu->first_switch : now;
+		cpu->switched = true;
+		cpu->lost = cpu->seen_elsewhere = false;
+	}
+	cpu->switches++;
 	cpu->curr = next;
 	cpu->since = now;
 	cpu->has_idled |= next && next->idle;
-	cpu->switched = true;
-	cpu->lost = cpu->seen_elsewhere = false;
 }
 
 G_GNUC_NO_INLINE void

@@ -35,7 +35,7 @@ softirq_name(int32_t vector)
 	return interned[vector];
 }
 
-static struct interrupt
+__attribute__((always_inline)) static inline struct interrupt
 interrupt_of(const struct event *event)
 {
 	static const uint8_t kinds[EVENT_KIND_COUNT] = {

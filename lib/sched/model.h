@@ -95,9 +95,9 @@ struct sched {
 	/* The spans that have not been given out. `out.count` is set only when they are. */
 	struct span_batch out;
 	struct raw_span *next_span, *out_end;
-	struct cpu *cpus; /* MAX_CPUS of them */
 	struct sched_pass pass;
-	bool has_doubts; /* there are gaps, suspends or threads that a filter left out */
+	bool has_doubts;       /* there are gaps or suspends, or a filter left switches out */
+	bool checks_all_waits; /* and not only those that end on another CPU */
 	ticks first, latest_switch;
 	ticks first_switch, suspended_at; /* each is TICKS_MAX if there is none */
 	struct idmap by_id;		  /* each id's thread at the event in hand */
@@ -130,6 +130,7 @@ struct sched {
 	struct coverage coverage;
 
 	struct evidence_log missing;
+	struct cpu cpus[MAX_CPUS];
 };
 
 /* sched.c: the spans that are given out. */
@@ -204,13 +205,19 @@ thread_lookup_live(struct sched *sched, task_id id, uint16_t cpu)
 	return G_UNLIKELY(thread && thread->died) ? thread_next_life(sched, thread) : thread;
 }
 
+/* Whether a hint, which may be NULL, is still its id's thread, and alive. */
+static inline bool
+is_living(const struct thread *hint)
+{
+	return hint && !hint->died && !hint->succeeded;
+}
+
 /* Does that for the thread that an event is about, given its hint or NULL. */
 static inline struct thread *
 thread_lookup_hinted(struct sched *sched, const struct event *event, struct thread *hint)
 {
-	return G_LIKELY(hint && !hint->died && !hint->succeeded)
-		       ? hint
-		       : thread_lookup_live(sched, event->other, event->cpu);
+	return G_LIKELY(is_living(hint)) ? hint
+					 : thread_lookup_live(sched, event->other, event->cpu);
 }
 
 /* Takes whichever of a name and a process an event gives. */
@@ -244,7 +251,9 @@ void thread_make_idle(struct sched *sched, struct thread *thread);
 
 /* switch.c: context switches. */
 
-/* Handles sched_switch, or its first half. `hint` is for the next thread. */
+/* Handles sched_switch, or its first half. */
+void handle_any_switch(struct sched *sched, const struct event *event);
+/* Handles sched_switch more quickly. `hint` is for the next thread. */
 void handle_switch(struct sched *sched, const struct event *event, struct thread *hint);
 /* Handles the second half of a switch. */
 void handle_switch_in(struct sched *sched, const struct event *event);
@@ -258,9 +267,7 @@ void slice_open(struct sched *sched, struct thread *next, uint16_t cpu, ticks no
 
 /* wakeup.c: wake-ups. */
 
-/* Handles sched_waking. `hint` is for the wakee. */
-void handle_waking(struct sched *sched, const struct event *event, struct thread *hint);
-/* Handles sched_wakeup and sched_wakeup_new. */
+/* Handles sched_waking, sched_wakeup and sched_wakeup_new. `hint` is for the wakee. */
 void handle_wakeup(struct sched *sched, const struct event *event, struct thread *hint);
 
 /* thread_state.c: a thread from one state to the next. */
@@ -270,14 +277,16 @@ struct raw_span *thread_emit(struct sched *sched, struct thread *thread, ticks e
 			     unsigned flags);
 /* Ends a sleep, and begins a wait at `woken`. */
 void thread_begin_wait(struct sched *sched, struct thread *thread, ticks woken);
-/*
- * Ends the thread's run, and begins the state that it leaves in. The run joins `slice` if that is
- * not NULL and is the same. Returns the span that has ended, if there is one.
- */
-struct raw_span *thread_switch_out(struct sched *sched, struct thread *thread,
-				   enum prev_state state, uint16_t cpu, ticks now,
-				   struct raw_span *slice);
-/* Ends whatever the thread was doing, and begins its run. Returns as thread_switch_out() does. */
+/* Emits a run and its CPU's slice as one span, where they are the same, and returns that. */
+struct raw_span *thread_emit_run(struct sched *sched, struct thread *thread, uint16_t cpu,
+				 ticks now);
+/* Ends a run that is not simply its CPU's slice. Returns the span that ends, if there is one. */
+struct raw_span *thread_end_run(struct sched *sched, struct thread *thread, uint16_t cpu,
+				ticks now);
+/* After either of those, begins the state that the thread leaves in. */
+void thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state state,
+		       uint16_t cpu, ticks now);
+/* Ends whatever the thread was doing, and begins its run. Returns as thread_end_run() does. */
 struct raw_span *thread_switch_in(struct sched *sched, struct thread *thread, uint16_t cpu,
 				  ticks now);
 /* Returns the thread that a fork makes: a new life, if its id has had one. */
@@ -314,14 +323,11 @@ thread_is_queued(const struct thread *thread)
 
 /* cpu_state.c: a CPU from one slice to the next. */
 
-/*
- * Ends the CPU's slice, and sets *slice to it if it was `prev`'s. Returns false if
- * `prev` has already turned up on another CPU.
- */
-bool cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now,
-		   struct raw_span **slice);
+/* Ends the CPU's slice. Returns false if `prev` has already turned up on another CPU. */
+bool cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now);
 /* Begins the next slice. `next` is NULL if that is not known. */
-void cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks now);
+void cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks now,
+		     bool is_expected);
 /* Makes the open slice unknown, for a reason that lies outside the CPU's own events. */
 void cpu_judge_unknown(struct sched *sched, uint16_t number);
 /* Takes it that the thread has run on a CPU that has had no switch, from `since` on. */
@@ -366,6 +372,14 @@ void missing_check_context(struct sched *sched, const struct event *event);
 void missing_note_running(struct sched *sched, const struct event *event, bool comes);
 /* Frees the evidence. */
 void missing_clear(struct sched *sched);
+
+/* Notes that a CPU recorded a switch, a wake-up or a migration. */
+static inline void
+note_recorded(struct sched *sched, uint16_t cpu, ticks time)
+{
+	if (G_LIKELY(cpu != CPU_NONE))
+		sched->cpus[cpu].last_event = time;
+}
 
 /* Notes that a thread was put on a CPU's run queue. */
 static inline void

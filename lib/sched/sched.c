@@ -10,8 +10,6 @@
 #define KINDS_IN_CURRENT_THREAD                                                                    \
 	(KIND(EVENT_OTHER) | KINDS_READYING | KIND(EVENT_FORK) | KINDS_INTERRUPT | KINDS_SYSCALL | \
 	 KINDS_LOCK | KIND(EVENT_MARK))
-#define KINDS_RECORDING_SWITCHES                                                                   \
-	(KINDS_READYING | KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN) | KIND(EVENT_SWITCH_OUT))
 
 struct sched *
 sched_new(void)
@@ -20,7 +18,6 @@ sched_new(void)
 
 	sched->threads = g_ptr_array_new_with_free_func(g_free);
 	sched->first_lives = g_ptr_array_new();
-	sched->cpus = g_new0(struct cpu, MAX_CPUS);
 	sched->coverage.window.end = TICKS_MAX;
 	prev_state_set_bug(sched, STATES_SOUND);
 	sched_grow_output(sched);
@@ -44,7 +41,6 @@ sched_free(struct sched *sched)
 	g_free(sched->unrecorded);
 	missing_clear(sched);
 	stacks_clear(&sched->stacks);
-	g_free(sched->cpus);
 	g_free(sched->out.spans);
 	g_free(sched->out.details);
 	g_free(sched);
@@ -81,7 +77,8 @@ sched_start(struct sched *sched, const struct sched_pass *pass)
 	missing_clear(sched);
 	idmap_clear(&sched->syscalls.returned, NULL);
 	sched->pass = *pass;
-	sched->has_doubts = sched->gaps.count || sched->suspends.count || sched->filtered_by_pid;
+	sched->has_doubts = sched->gaps.count || sched->suspends.count || sched->caps.filtered;
+	sched->checks_all_waits = true;
 	sched->first = sched->latest_switch = 0;
 	sched->first_switch = sched->suspended_at = TICKS_MAX;
 	sched->cpu_count = 0;
@@ -165,7 +162,8 @@ emit_event(struct sched *sched, const struct event *event)
 	const struct thread *task = sched_task_of(sched, event),
 			    *other = sched_other_of(sched, event);
 
-	emit(sched, SPAN_EVENT, (struct range){ event->time, event->time }, task, event->cpu);
+	emit(sched, SPAN_EVENT, (struct range){ event->time, event->time }, task, event->cpu)
+		->flags = event->kind == EVENT_LOST ? SPAN_LOSS : 0;
 	last_detail(sched)->of.event = event;
 	last_detail(sched)->of.other = other ? other->index : NO_THREAD;
 }
@@ -191,6 +189,7 @@ static inline void
 take_event(struct sched *sched, const struct event *event, struct thread *hint)
 {
 	static void (*const handlers[EVENT_KIND_COUNT])(struct sched *, const struct event *) = {
+		[EVENT_SWITCH_OUT] = handle_any_switch,
 		[EVENT_SWITCH_IN] = handle_switch_in,
 		[EVENT_FORK] = handle_fork,
 		[EVENT_EXEC] = handle_exec,
@@ -220,19 +219,20 @@ take_event(struct sched *sched, const struct event *event, struct thread *hint)
 	};
 	const unsigned kind = event->kind;
 
-	if (kind == EVENT_SWITCH || kind == EVENT_SWITCH_OUT) {
+	if (kind == EVENT_SWITCH) {
 		handle_switch(sched, event, hint);
-	} else {
+	} else if (kind == EVENT_WAKING || kind == EVENT_WAKEUP) {
 		check_context(sched, event);
-		if (kind == EVENT_WAKING)
-			handle_waking(sched, event, hint);
-		else if (kind == EVENT_WAKEUP)
-			handle_wakeup(sched, event, hint);
-		else if (handlers[kind])
+		handle_wakeup(sched, event, hint);
+		note_recorded(sched, event->cpu, event->time);
+	} else {
+		if (kind != EVENT_SWITCH_OUT)
+			check_context(sched, event);
+		if (handlers[kind])
 			handlers[kind](sched, event);
+		if (kind == EVENT_MIGRATE || kind == EVENT_SWITCH_IN)
+			note_recorded(sched, event->cpu, event->time);
 	}
-	if (KINDS_RECORDING_SWITCHES >> kind & 1 && event->cpu != CPU_NONE)
-		sched->cpus[event->cpu].last_event = event->time;
 	if (G_UNLIKELY(sched->pass.kinds >> kind & 1))
 		emit_event(sched, event);
 }
@@ -256,14 +256,16 @@ sched_take_batch(struct sched *sched, const struct batch *batch, struct span_bat
 	out->count = 0;
 	set_output(sched, *out);
 	warm_caches(sched, batch);
-	for (size_t i = 0; i < batch->wanted_count; i++) {
-		if (G_UNLIKELY(i % LOOK_AHEAD == 0))
-			thread_table_look_ahead(sched, batch->wanted + i,
-						MIN(batch->wanted_count - i, LOOK_AHEAD));
-		for (; checks && skipped < batch->wanted[i]; skipped++)
-			check_context(sched, skipped);
-		skipped = batch->wanted[i] + 1;
-		take_event(sched, batch->wanted[i], sched->hints[i % LOOK_AHEAD]);
+	for (size_t done = 0; done < batch->wanted_count; done += LOOK_AHEAD) {
+		struct event *const *const events = batch->wanted + done;
+		const size_t count = MIN(batch->wanted_count - done, LOOK_AHEAD);
+
+		thread_table_look_ahead(sched, events, count);
+		for (size_t i = 0; i < count; skipped = events[i++] + 1) {
+			for (; checks && G_UNLIKELY(skipped < events[i]); skipped++)
+				check_context(sched, skipped);
+			take_event(sched, events[i], sched->hints[i]);
+		}
 	}
 	for (; checks && skipped < batch->events + batch->count; skipped++)
 		check_context(sched, skipped);
@@ -272,20 +274,22 @@ sched_take_batch(struct sched *sched, const struct batch *batch, struct span_bat
 	set_output(sched, own);
 }
 
-void
+__attribute__((flatten)) void
 sched_take_one(struct sched *sched, const struct batch *batch, size_t index)
 {
 	const struct event *event = &batch->events[index];
+	const bool wants_all = batch->wanted_count == batch->count;
 
 	if (G_UNLIKELY(!index))
 		warm_caches(sched, batch);
-	/* Where every event is wanted, this only fetches the threads that will soon be needed. */
-	if (index % LOOK_AHEAD == 0 && !sched->threads_are_warm &&
-	    batch->wanted_count == batch->count)
+	if (index % LOOK_AHEAD == 0 && wants_all)
 		thread_table_look_ahead(sched, batch->wanted + index,
 					MIN(batch->count - index, LOOK_AHEAD));
 	if (sched_kinds(sched->pass.needs) >> event->kind & 1)
-		take_event(sched, event, NULL);
+		take_event(
+			sched, event,
+			wants_all ? sched->hints[index % LOOK_AHEAD]
+				  : idmap_get(&sched->by_id, thread_key(event->other, event->cpu)));
 	else
 		check_context(sched, event);
 	flush_if_full(sched);

@@ -70,6 +70,7 @@ enum span_flags {
 	SPAN_PREEMPTED = 1 << 6,	/* a part of a soft interrupt that goes on later */
 	SPAN_OUTERMOST = 1 << 7,	/* an interrupt that lies in no other */
 	SPAN_NESTED = 1 << 8,		/* one that lies in another that is as hard as it is */
+	SPAN_LOSS = 1 << 9,		/* an EVENT_LOST */
 };
 
 struct raw_span {
@@ -93,7 +94,7 @@ enum interrupt_kind {
 struct interrupt {
 	name_id name;	/* 0 if the trace does not say which */
 	int32_t number; /* -1 if it has none */
-	uint8_t kind;	/* enum interrupt_kind */
+	enum interrupt_kind kind;
 };
 
 /* Who ended a sleep. */

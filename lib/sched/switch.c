@@ -19,7 +19,18 @@ struct context_switch {
 	uint16_t cpu;
 	ticks time;
 	bool counts_out, counts_in; /* the trace has an event for this half */
+	bool is_expected;	    /* see leaves_as_expected() */
 };
+
+/* Whether the thread has run since the CPU's last switch, and nothing casts doubt on that. */
+static inline bool
+leaves_as_expected(const struct sched *sched, const struct thread *prev, uint16_t number)
+{
+	const struct cpu *cpu = &sched->cpus[number];
+
+	return G_LIKELY(!cpu->lost && !cpu->seen_elsewhere) && G_LIKELY(!sched->has_doubts) &&
+	       G_LIKELY(thread_runs_on(prev, number)) && G_LIKELY(prev->status.since == cpu->since);
+}
 
 static inline void
 context_switch(struct sched *sched, struct context_switch sw)
@@ -32,12 +43,14 @@ context_switch(struct sched *sched, struct context_switch sw)
 	};
 	struct raw_span *ended = NULL;
 
-	if (G_UNLIKELY(sw.cpu == CPU_NONE) && sw.prev && thread_runs_on(sw.prev, CPU_NONE))
+	if (sw.cpu == CPU_NONE && sw.prev && thread_runs_on(sw.prev, CPU_NONE))
 		emit_in_kernel(sched, sw.prev, sw.time);
-	if ((G_UNLIKELY(sw.cpu == CPU_NONE) ||
-	     cpu_end_slice(sched, sw.cpu, sw.prev, sw.time, &ended)) &&
-	    G_LIKELY(sw.prev))
-		ended = thread_switch_out(sched, sw.prev, sw.prev_state, sw.cpu, sw.time, ended);
+	if (sw.is_expected ||
+	    ((sw.cpu == CPU_NONE || cpu_end_slice(sched, sw.cpu, sw.prev, sw.time)) && sw.prev)) {
+		ended = (sw.is_expected ? thread_emit_run : thread_end_run)(sched, sw.prev, sw.cpu,
+									    sw.time);
+		thread_switch_out(sched, sw.prev, sw.prev_state, sw.cpu, sw.time);
+	}
 	if (sw.counts_out)
 		count_switch(sched, ended, sw.prev, parts[sw.prev_state], sw.cpu, sw.time);
 	if (G_LIKELY(sw.next)) {
@@ -51,7 +64,7 @@ context_switch(struct sched *sched, struct context_switch sw)
 				     sw.time);
 	}
 	if (G_LIKELY(sw.cpu != CPU_NONE))
-		cpu_begin_slice(sched, sw.cpu, sw.next, sw.time);
+		cpu_begin_slice(sched, sw.cpu, sw.next, sw.time, sw.is_expected);
 	sched->latest_switch = sw.time;
 }
 
@@ -69,20 +82,6 @@ slice_close(struct sched *sched, struct thread *prev, enum prev_state state, uin
 {
 	context_switch(sched, (struct context_switch){
 				      .prev = prev, .prev_state = state, .cpu = cpu, .time = now });
-}
-
-static inline struct thread *
-find_prev(struct sched *sched, const struct event *event)
-{
-	struct thread *prev = event->cpu == CPU_NONE ? NULL : sched->cpus[event->cpu].curr;
-
-	if (event->sw.prev == TASK_NONE)
-		prev = prev && !sched->cpus[event->cpu].lost ? prev : NULL;
-	else if (G_UNLIKELY(!prev || prev->id != event->sw.prev))
-		prev = thread_lookup_live(sched, event->sw.prev, event->cpu);
-	if (G_LIKELY(prev))
-		thread_describe(sched, prev, event->sw.prev_comm, event->sw.prev_tgid);
-	return sched->last_prev = prev;
 }
 
 /* Rule 2: where nothing was overwritten, the first thread to leave a CPU has run there all along.
@@ -111,41 +110,72 @@ check_chain(struct sched *sched, const struct context_switch *sw)
 		missing_note_break(sched, cpu, sw->prev, sw->next, sw->time);
 	else if (is_unrecorded(sched, sw->cpu, (struct range){ cpu->since, sw->time }))
 		cpu_judge_unknown(sched, sw->cpu);
-	if (G_LIKELY(sw->prev && sw->next)) {
-		sw->prev->evidence.switches++;
-		sw->next->evidence.switches++;
-		sw->prev->evidence.met_idle |= sw->next->idle;
-		sw->next->evidence.met_idle |= sw->prev->idle;
-	}
 }
 
+static inline void
+take_switch(struct sched *sched, const struct event *event, struct thread *prev,
+	    struct thread *next, uint16_t cpu, bool is_expected)
+{
+	const struct context_switch sw = { prev, next,	      prev_state_of(sched, event),
+					   cpu,	 event->time, true,
+					   true, is_expected };
+
+	sched->last_prev = prev;
+	sched->switch_counts[event->sw.prev_state][event->sw.prev == TASK_IDLE]
+			    [event->sw.next == TASK_IDLE]++;
+	if (prev)
+		thread_describe(sched, prev, event->sw.prev_comm, event->sw.prev_tgid);
+	if (next)
+		thread_describe(sched, next, event->sw.next_comm, PID_NONE);
+	if (prev && next) {
+		prev->evidence.switches++;
+		next->evidence.switches++;
+		prev->evidence.met_idle |= next->idle;
+		next->evidence.met_idle |= prev->idle;
+	}
+	if (cpu == CPU_NONE)
+		missing_note_running(sched, event, false);
+	else if (event->kind == EVENT_SWITCH && !is_expected)
+		check_chain(sched, &sw);
+	context_switch(sched, sw);
+	note_recorded(sched, cpu, sw.time);
+	if (G_UNLIKELY(sched->pass.needs & NEEDS_STACKS))
+		handle_stack(sched, event);
+}
+
+G_GNUC_NO_INLINE __attribute__((flatten)) void
+handle_any_switch(struct sched *sched, const struct event *event)
+{
+	const uint16_t cpu = event->cpu;
+	struct thread *const curr = (struct thread *)sched_running(sched, cpu);
+	struct thread *prev = cpu == CPU_NONE ? NULL : sched->cpus[cpu].curr;
+
+	if (event->sw.prev == TASK_NONE)
+		prev = curr;
+	else if (!prev || prev->id != event->sw.prev)
+		prev = thread_lookup_live(sched, event->sw.prev, cpu);
+
+	struct thread *next =
+		event->kind == EVENT_SWITCH ? thread_lookup_live(sched, event->sw.next, cpu) : NULL;
+
+	/* Without a CPU's number, where the next thread runs is not recorded. */
+	take_switch(sched, event, prev, cpu == CPU_NONE ? NULL : next, cpu,
+		    prev && prev == curr && !sched->unrecorded &&
+			    leaves_as_expected(sched, prev, cpu));
+}
+
+/* The usual switch is compiled apart, with the tests for all else folded away. */
 __attribute__((flatten)) void
 handle_switch(struct sched *sched, const struct event *restrict event, struct thread *hint)
 {
-	struct context_switch sw = {
-		.prev_state = prev_state_of(sched, event),
-		.cpu = event->cpu,
-		.time = event->time,
-		.counts_out = true,
-		.counts_in = true,
-	};
+	const uint16_t cpu = event->cpu;
+	struct thread *const curr = G_LIKELY(cpu != CPU_NONE) ? sched->cpus[cpu].curr : NULL;
 
-	sw.prev = find_prev(sched, event);
-	sched->switch_counts[event->sw.prev_state][event->sw.prev == TASK_IDLE]
-			    [event->sw.next == TASK_IDLE]++;
-	if (G_LIKELY(event->kind == EVENT_SWITCH))
-		sw.next = thread_lookup_hinted(sched, event, hint);
-	if (G_UNLIKELY(event->cpu == CPU_NONE)) {
-		missing_note_running(sched, event, false);
-		sw.next = NULL; /* where it runs is not recorded */
-	} else if (G_LIKELY(event->kind == EVENT_SWITCH)) {
-		check_chain(sched, &sw);
-	}
-	if (G_LIKELY(sw.next))
-		thread_describe(sched, sw.next, event->sw.next_comm, PID_NONE);
-	context_switch(sched, sw);
-	if (sched->pass.needs & NEEDS_STACKS)
-		handle_stack(sched, event);
+	if (G_LIKELY(curr) && G_LIKELY(curr->id == event->sw.prev) && G_LIKELY(is_living(hint)) &&
+	    G_LIKELY(!sched->unrecorded) && leaves_as_expected(sched, curr, cpu))
+		take_switch(sched, event, curr, hint, cpu, true);
+	else
+		handle_any_switch(sched, event);
 }
 
 void

@@ -11,8 +11,9 @@ emit_in_kernel(struct sched *sched, const struct thread *thread, ticks now)
 					       range_length(suspended_part(sched, whole)))))
 		return;
 	/* Whether it is in a call cannot be predicted, so the span is made and then taken back. */
-	emit(sched, SPAN_IN_KERNEL, whole, thread, thread->status.cpu);
-	sched->next_span -= !thread->syscall.active;
+	struct raw_span *span = emit(sched, SPAN_IN_KERNEL, whole, thread, thread->status.cpu);
+
+	sched->next_span = span + thread->syscall.active;
 }
 
 /* A call goes by its name, or else by its number. */
@@ -47,10 +48,11 @@ handle_syscall_entry(struct sched *sched, const struct event *event)
 
 	/* A call may be traced twice, once by number and once by name. */
 	const struct syscall *open = &thread->syscall;
-	const bool twice = open->active && open->number == event->syscall.nr &&
-			   (open->name == 0) != (event->syscall.name == 0);
+	/* Whether a call is open cannot be predicted. */
+	const bool twice = open->active & (open->number == event->syscall.nr) &
+			   ((open->name == 0) != (event->syscall.name == 0));
 
-	if (twice) {
+	if (G_UNLIKELY(twice)) {
 		thread->syscall.name |= event->syscall.name;
 		return;
 	}
@@ -78,7 +80,7 @@ handle_syscall_exit(struct sched *sched, const struct event *event)
 
 	if (!thread)
 		return;
-	if (!sched->syscalls.known && thread->syscall.active && thread->syscall.wakeups)
+	if (!sched->syscalls.known & thread->syscall.active & (thread->syscall.wakeups > 0))
 		add_key(&sched->syscalls.exited,
 			call_key(thread->syscall.name, thread->syscall.number));
 

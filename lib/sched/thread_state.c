@@ -15,7 +15,7 @@ add_detail(struct sched *sched, const struct thread *thread, bool waits)
 {
 	struct span_detail *detail = last_detail(sched);
 
-	if (sched->pass.needs & NEEDS_WAKERS && waits)
+	if (sched->pass.needs & NEEDS_WAKERS && thread->status.wake == WAKE_DONE)
 		detail->of.waker = thread->waker;
 	if (sched->pass.needs & NEEDS_STACKS && !waits)
 		detail->of.stack = thread->stack;
@@ -180,9 +180,23 @@ count_run(struct sched *sched, struct thread *thread, ticks end)
 		thread->run_overall += end - thread->status.since;
 }
 
-/* Ends a run that is not simply its CPU's slice. An idle thread's span has been taken back. */
-G_GNUC_NO_INLINE static struct raw_span *
-end_doubtful_run(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
+struct raw_span *
+thread_emit_run(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
+{
+	emit_in_kernel(sched, thread, now);
+	count_run(sched, thread, now);
+
+	struct raw_span *run =
+		emit(sched, SPAN_RUN + (SPAN_IDLE - SPAN_RUN) * (unsigned)thread->idle,
+		     (struct range){ thread->status.since, now }, thread, cpu);
+
+	run->flags = (uint16_t)flags_of_run(thread);
+	return run;
+}
+
+/* An idle thread's span has been taken back. */
+G_GNUC_NO_INLINE struct raw_span *
+thread_end_run(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
 	if (thread_runs_on(thread, cpu))
 		count_run(sched, thread, now);
@@ -194,9 +208,9 @@ end_doubtful_run(struct sched *sched, struct thread *thread, uint16_t cpu, ticks
 	return thread->idle ? NULL : ended;
 }
 
-struct raw_span *
+void
 thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state state, uint16_t cpu,
-		  ticks now, struct raw_span *slice)
+		  ticks now)
 {
 	static const uint8_t state_after[] = {
 		[PREV_UNKNOWN] = STATE_OFF,	   [PREV_VOLUNTARY] = STATE_OFF,
@@ -205,17 +219,7 @@ thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state st
 		[PREV_DEAD] = STATE_DEAD,
 	};
 	struct thread_status *status = &thread->status;
-	struct raw_span *ended = slice;
 
-	if (G_LIKELY(slice && !sched->has_doubts && thread_runs_on(thread, cpu) &&
-		     slice->whole.begin == status->since)) {
-		count_run(sched, thread, now);
-		slice->type = (uint8_t)(slice->type -
-					(slice->type == SPAN_BUSY) * (SPAN_BUSY - SPAN_RUN));
-		slice->flags = (uint16_t)flags_of_run(thread);
-	} else {
-		ended = end_doubtful_run(sched, thread, cpu, now);
-	}
 	status->state = state_after[state];
 	status->since = now;
 	status->cpu = status->runqueue = cpu;
@@ -227,7 +231,6 @@ thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state st
 		status->wake = WAKE_NONE;
 	if (G_UNLIKELY(state == PREV_DEAD || status->dies_at_switch_out) && state != PREV_PREEMPTED)
 		die(thread, now);
-	return ended;
 }
 
 /* Rules 4 and 6. Most waits need no check, and which do cannot be predicted. */
@@ -235,17 +238,16 @@ static inline void
 check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
 	const struct thread_status *status = &thread->status;
-	const bool waits = (status->state == STATE_RUNNABLE) & !thread->idle;
-	const bool moved = waits & status->runqueue_known & (status->runqueue != cpu);
-	bool checks = moved;
+	const bool moved = (status->runqueue != cpu) & status->runqueue_known;
 
-	if (!sched->seen_caps.has_migrations) {
-		sched->missing.untraced_migration = moved ? now : sched->missing.untraced_migration;
-		checks = false;
-	}
-	if (!sched->seen_caps.has_wakeups && !sched->missing.passed_over)
-		checks = waits;
-	if (G_UNLIKELY(checks || sched->caps.partial))
+	if (G_LIKELY(!((moved | sched->checks_all_waits) & (status->state == STATE_RUNNABLE) &
+		       !thread->idle)))
+		return;
+	if (moved && !sched->seen_caps.has_migrations)
+		sched->missing.untraced_migration = now;
+	sched->checks_all_waits = sched->caps.partial ||
+				  !(sched->seen_caps.has_wakeups || sched->missing.passed_over);
+	if (sched->checks_all_waits || sched->seen_caps.has_migrations)
 		runqueue_check_wait(sched, thread, cpu, now);
 }
 

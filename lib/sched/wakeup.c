@@ -72,25 +72,20 @@ find_wakee(struct sched *sched, const struct event *event, struct thread *hint)
 }
 
 __attribute__((flatten)) void
-handle_waking(struct sched *sched, const struct event *event, struct thread *hint)
-{
-	struct thread *thread = find_wakee(sched, event, hint);
-
-	if (!thread)
-		return;
-	thread->status.wake = thread->status.state == STATE_RUNNING ? WAKE_EARLY : WAKE_BEGUN;
-	thread->status.woken = event->time;
-	note_waker(sched, thread, event);
-}
-
-__attribute__((flatten)) void
 handle_wakeup(struct sched *sched, const struct event *event, struct thread *hint)
 {
 	struct thread *thread = find_wakee(sched, event, hint);
 
 	if (!thread)
 		return;
-	if (thread->status.state == STATE_RUNNING) {
+	if (event->kind == EVENT_WAKING) {
+		thread->status.wake =
+			thread->status.state == STATE_RUNNING ? WAKE_EARLY : WAKE_BEGUN;
+		thread->status.woken = event->time;
+		note_waker(sched, thread, event);
+		return;
+	}
+	if (G_UNLIKELY(thread->status.state == STATE_RUNNING)) {
 		thread->status.wake = WAKE_NONE; /* it was caught before it slept */
 		return;
 	}

@@ -7,10 +7,11 @@
 #include "lib/trace/event.h"
 
 /* A batch is large enough to repay moving the model from one core's cache to another's. */
-#define BATCH_EVENTS 10240
-#define BATCH_BYTES (448 * 1024)
+#define BATCH_EVENTS 6144
+#define BATCH_BYTES (288 * 1024)
 /* A batch that is not yet full has room for at least this many more bytes. */
 #define BATCH_SPARE_BYTES (1024 * 1024)
+#define SHORT_PAYLOAD 64
 #define NAME_CACHE_BITS 11
 
 /* This says what a scan will look at. A reader may skip the work for anything else. */
@@ -137,8 +138,17 @@ batch_wants(const struct batch *batch, enum event_kind kind)
 static inline void
 batch_copy_payload(struct batch *batch, struct event *event, const void *bytes, size_t size)
 {
-	event->payload = memcpy(batch_take(batch, size), bytes, size);
-	event->payload_size = size & PAYLOAD_SIZE_MASK;
+	event_set_payload(event, memcpy(batch_take(batch, size), bytes, size), size);
+}
+
+/* Copies bytes without a call or a branch on their size. SHORT_PAYLOAD bytes must be readable. */
+static inline const uint8_t *
+batch_copy_with_slack(struct batch *batch, const void *bytes, size_t size)
+{
+	uint8_t *to = batch_take(batch, size);
+
+	return G_LIKELY(size <= SHORT_PAYLOAD) ? memcpy(to, bytes, SHORT_PAYLOAD)
+					       : memcpy(to, bytes, size);
 }
 
 /* Copies the payload only if the scan wants it. */

@@ -17,7 +17,6 @@ typedef uint64_t task_id;
 #define PID_NONE (-1)
 #define CPU_NONE UINT16_MAX
 #define MAX_CPUS 8192
-#define PAYLOAD_SIZE_MASK 0xffffffU /* more than a batch has room for */
 #define COUNT_UNKNOWN UINT64_MAX
 
 /*
@@ -152,8 +151,10 @@ struct event {
 	const struct event_type *type;
 	/* The type's functions read these bytes. They are valid only if the scan wants them. */
 	const uint8_t *payload;
-	unsigned payload_size : 24;
-	unsigned kind : 8; /* enum event_kind */
+	/* The payload's size is in two parts, since a store to a 24-bit field would stall. */
+	uint16_t size_low;
+	uint8_t size_high;
+	uint8_t kind; /* enum event_kind */
 	uint16_t cpu;
 	uint16_t flags; /* enum event_flags */
 	union {
@@ -264,6 +265,22 @@ _Static_assert(offsetof(struct event, sw.prev_state) == offsetof(struct event, n
 			       offsetof(struct event, orig_cpu) &&
 		       offsetof(struct event, syscall.nr) == offsetof(struct event, number),
 	       "the views of an event agree");
+
+/* Returns the size of an event's payload. */
+static inline uint32_t
+event_size(const struct event *event)
+{
+	return event->size_low | (uint32_t)event->size_high << 16;
+}
+
+/* Sets an event's payload, which a batch keeps far below 16 MiB. */
+static inline void
+event_set_payload(struct event *event, const void *payload, size_t size)
+{
+	event->payload = payload;
+	event->size_low = (uint16_t)size;
+	event->size_high = (uint8_t)(size >> 16);
+}
 
 /* Returns the thread that has a kernel's tid, or TASK_NONE if that is negative. */
 static inline task_id

@@ -148,7 +148,7 @@ watch_begin(struct variable_watch *watch, assignment_func *on_assignment, GError
 	struct observer *observer = &watch->run.observer;
 
 	observer->kinds = KINDS_STATEMENT;
-	observer->scope = ANY_EVENT;
+	observer->scope = ANY_EVENT | NO_THREADS;
 	observer->on_event = on_event;
 	observer->needs_another_pass = needs_another_pass;
 	watch->on_assignment = on_assignment;

@@ -4,18 +4,17 @@
 #include "lib/analysis/timeline/annotations.h"
 #include "lib/analysis/timeline/assign_rows.h"
 
-#define NO_ROW UINT16_MAX
-
 struct builder {
 	const struct query *query;
 	struct timeline *timeline;
 	struct scale scale;
 	const struct role *roles;
 	size_t role_count;
-	uint16_t row_of_cpu[MAX_CPUS];
-	struct row_sinks *sinks; /* by role.row */
-	struct lane nowhere;	 /* takes what is not drawn */
-	ticks least_piece;	 /* a shorter span is surely not a piece */
+	uint16_t row_of_cpu[MAX_CPUS + 1]; /* plus 1, or 0 if it has none */
+	struct row_sinks *cpu_sinks;	   /* by that; they lie after `sinks` */
+	struct row_sinks *sinks;	   /* by role.row */
+	struct lane nowhere;		   /* takes what is not drawn */
+	ticks least_piece;		   /* a shorter span is surely not a piece */
 
 	size_t migrations;
 	struct annotations *annotations;

@@ -8,7 +8,6 @@ add_cpu_rows(struct builder *builder)
 	const struct query *query = builder->query;
 	struct timeline *timeline = builder->timeline;
 
-	memset(builder->row_of_cpu, 0xff, sizeof(builder->row_of_cpu));
 	timeline->cpus = g_new(struct cpu_row, query_cpu_count(query));
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
 		/* A statemap's CPUs are its entities. */
@@ -17,7 +16,7 @@ add_cpu_rows(struct builder *builder)
 
 		const struct cpu_totals *totals = &query->totals.cpus[cpu];
 
-		builder->row_of_cpu[cpu] = (uint16_t)timeline->cpu_count;
+		builder->row_of_cpu[cpu] = (uint16_t)(timeline->cpu_count + 1);
 		timeline->cpus[timeline->cpu_count++] = (struct cpu_row){
 			.cpu = (uint16_t)cpu,
 			.knows_busy = query_knows_busy(query, cpu) && query->caps->has_idle,

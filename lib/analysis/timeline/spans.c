@@ -14,39 +14,36 @@
  */
 struct sink {
 	struct lane *lane;
-	bool keeps_pieces;
 	enum colour_index colour_index;
+	bool keeps_pieces, takes_colour;
 };
 
 struct row_sinks {
 	struct sink of_type[SPAN_TYPES];
 };
 
-/* Returns the lane of a CPU's row that a slice or an interrupt goes to, and sets its colour. */
-static inline struct lane *
-cpu_lane(struct builder *builder, const struct raw_span *span, enum colour_index *colour_index)
+/* Returns where a span goes that is not a thread's row. A slice takes its thread's colour. */
+static inline struct sink
+cpu_sink(struct builder *builder, const struct raw_span *span, struct role role)
 {
-	static const uint8_t colours[SPAN_TYPES] = { [SPAN_NO_DATA] = COLOUR_UNKNOWN,
-						     [SPAN_HARDIRQ] = COLOUR_HARDIRQ,
-						     [SPAN_SOFTIRQ] = COLOUR_SOFTIRQ };
-	const uint16_t row = builder->row_of_cpu[span->cpu];
+	struct sink sink = builder->cpu_sinks[builder->row_of_cpu[MIN(span->cpu, MAX_CPUS)]]
+				   .of_type[span->type];
 
-	*colour_index = colours[span->type] ? colours[span->type]
-					    : role_at(builder, span->thread).colour_index;
-	if (G_UNLIKELY(row == NO_ROW || span->flags & SPAN_NESTED))
-		return &builder->nowhere;
-	return TYPES_OF_INTERRUPTS & TYPE(span->type) ? &builder->timeline->cpus[row].interrupts
-						      : &builder->timeline->cpus[row].slices;
+	sink.colour_index = sink.colour_index + role.colour_index * sink.takes_colour;
+	if (G_UNLIKELY(span->flags & SPAN_NESTED) ||
+	    (G_UNLIKELY(!role.selected) && span->type == STATE_RUNNABLE))
+		sink.lane = &builder->nowhere;
+	return sink;
 }
 
 static void
 add_to_cpu_row(struct builder *builder, const struct span *span)
 {
-	enum colour_index colour_index;
-	struct lane *lane = cpu_lane(builder, span->raw, &colour_index);
-	struct piece *piece = lane == &builder->nowhere
-				      ? NULL
-				      : lane_add(lane, &builder->scale, colour_index, span->seen);
+	const struct sink sink = cpu_sink(builder, span->raw, role_at(builder, span->raw->thread));
+	struct piece *piece =
+		sink.lane == &builder->nowhere
+			? NULL
+			: lane_add(sink.lane, &builder->scale, sink.colour_index, span->seen);
 
 	if (!piece)
 		return;
@@ -99,18 +96,10 @@ sum_short_span(struct builder *builder, const struct scale *scale, const struct 
 		    to = scale_place(scale, span->whole.end);
 	const struct role role = role_at(builder, span->thread);
 	const struct sink *sink = &builder->sinks[role.row].of_type[span->type];
+	const struct sink other = cpu_sink(builder, span, role);
 
 	lane_accumulate(sink->lane, scale, sink->colour_index, from, to);
-	if (span->type == STATE_RUNNABLE) {
-		if (G_LIKELY(role.selected))
-			lane_accumulate(&builder->timeline->queue, scale, COLOUR_RUNNABLE, from,
-					to);
-	} else if ((TYPES_ON_CPU_ROWS | TYPE(SPAN_RUN)) & TYPE(span->type)) {
-		enum colour_index colour_index;
-		struct lane *lane = cpu_lane(builder, span, &colour_index);
-
-		lane_accumulate(lane, scale, colour_index, from, to);
-	}
+	lane_accumulate(other.lane, scale, other.colour_index, from, to);
 }
 
 /* In a long trace nearly every span is too short to be a piece, and needs no more than summing. */
@@ -137,24 +126,56 @@ on_batch(void *self, const struct observer *observer, const struct span_batch *b
 	}
 }
 
+static struct row_sinks
+no_sinks(struct builder *builder)
+{
+	struct row_sinks sinks;
+
+	for (size_t type = 0; type < SPAN_TYPES; type++)
+		sinks.of_type[type] = (struct sink){ .lane = &builder->nowhere };
+	return sinks;
+}
+
+/* `row` is NULL for the CPUs that have none. */
+static struct row_sinks
+sinks_of_cpu(struct builder *builder, struct cpu_row *row)
+{
+	struct row_sinks sinks = no_sinks(builder);
+
+	sinks.of_type[STATE_RUNNABLE] =
+		(struct sink){ &builder->timeline->queue, .colour_index = COLOUR_RUNNABLE };
+	if (row) {
+		sinks.of_type[SPAN_BUSY] = sinks.of_type[SPAN_RUN] =
+			(struct sink){ &row->slices, .takes_colour = true };
+		sinks.of_type[SPAN_NO_DATA] =
+			(struct sink){ &row->slices, .colour_index = COLOUR_UNKNOWN };
+		sinks.of_type[SPAN_HARDIRQ] =
+			(struct sink){ &row->interrupts, .colour_index = COLOUR_HARDIRQ };
+		sinks.of_type[SPAN_SOFTIRQ] =
+			(struct sink){ &row->interrupts, .colour_index = COLOUR_SOFTIRQ };
+	}
+	return sinks;
+}
+
 /* `row` is NULL for the threads that have none. */
 static struct row_sinks
 sinks_for(struct builder *builder, struct thread_row *row)
 {
 	const bool alone = row && row->threads == 1;
-	struct row_sinks sinks;
+	struct row_sinks sinks = no_sinks(builder);
 
-	for (size_t type = 0; type < SPAN_TYPES; type++)
-		sinks.of_type[type] = (struct sink){ .lane = &builder->nowhere };
 	if (alone)
-		sinks.of_type[STATE_UNKNOWN] = (struct sink){ &row->running, true, COLOUR_UNKNOWN };
+		sinks.of_type[STATE_UNKNOWN] =
+			(struct sink){ &row->running, COLOUR_UNKNOWN, .keeps_pieces = true };
 	if (row) {
 		sinks.of_type[STATE_RUNNING] = sinks.of_type[SPAN_RUN] =
-			(struct sink){ &row->running, alone, row->colour_index };
+			(struct sink){ &row->running, row->colour_index, .keeps_pieces = alone };
 		sinks.of_type[STATE_RUNNABLE] =
-			(struct sink){ &row->stalls, alone, COLOUR_RUNNABLE };
-		sinks.of_type[STATE_BLOCKED] = (struct sink){ &row->stalls, alone, COLOUR_BLOCKED };
-		sinks.of_type[SPAN_IN_KERNEL] = (struct sink){ &row->kernel, alone, COLOUR_KERNEL };
+			(struct sink){ &row->stalls, COLOUR_RUNNABLE, .keeps_pieces = alone };
+		sinks.of_type[STATE_BLOCKED] =
+			(struct sink){ &row->stalls, COLOUR_BLOCKED, .keeps_pieces = alone };
+		sinks.of_type[SPAN_IN_KERNEL] =
+			(struct sink){ &row->kernel, COLOUR_KERNEL, .keeps_pieces = alone };
 	}
 	return sinks;
 }
@@ -163,12 +184,16 @@ struct row_sinks *
 row_sinks_new(struct builder *builder)
 {
 	const struct timeline *timeline = builder->timeline;
-	struct row_sinks *sinks = g_new(struct row_sinks, timeline->row_count + 1);
+	struct row_sinks *sinks =
+		g_new(struct row_sinks, timeline->row_count + timeline->cpu_count + 2);
 
 	builder->least_piece =
 		builder->scale.least_piece < COLUMN ? 0 : timeline->length / builder->scale.columns;
 	for (size_t i = 0; i <= timeline->row_count; i++)
 		sinks[i] = sinks_for(builder, i ? &timeline->rows[i - 1] : NULL);
+	builder->cpu_sinks = sinks + timeline->row_count + 1;
+	for (size_t i = 0; i <= timeline->cpu_count; i++)
+		builder->cpu_sinks[i] = sinks_of_cpu(builder, i ? &timeline->cpus[i - 1] : NULL);
 	return sinks;
 }
 

@@ -247,10 +247,16 @@ write_unknown_slice(const struct excerpt *excerpt, const struct span *slice)
 static void
 on_span(void *self, const struct span *span)
 {
+	(span->type == SPAN_NO_DATA ? write_unknown_slice : write_open_span)(self, span);
+}
+
+static void
+on_batch(void *self, const struct observer *observer, const struct span_batch *batch)
+{
 	const struct excerpt *excerpt = self;
 
-	if (excerpt->stage == AFTER)
-		(span->type == SPAN_NO_DATA ? write_unknown_slice : write_open_span)(excerpt, span);
+	for (size_t i = 0; excerpt->stage == AFTER && i < batch->count; i++)
+		observe_one(observer, excerpt->pass.query, batch, i);
 }
 
 static void
@@ -300,7 +306,8 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 		.entry_count = sched_thread_count(sched),
 	};
 	const struct observer observer = { &excerpt, TYPES_OF_THREADS | TYPE(SPAN_NO_DATA),
-					   .needs = NEEDS_WAKERS, .on_span = on_span };
+					   .needs = NEEDS_WAKERS, .on_span = on_span,
+					   .on_batch = on_batch };
 
 	for (size_t i = 0; i < excerpt.entry_count; i++) {
 		const struct thread *thread = sched_thread(sched, i);

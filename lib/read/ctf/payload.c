@@ -22,7 +22,7 @@ static void
 list_fields(const struct event *event, struct field_list *list)
 {
 	const struct ctf_type *type = (const struct ctf_type *)event->type;
-	struct cursor c = cursor_over(event->payload, event->payload_size, false);
+	struct cursor c = cursor_over(event->payload, event_size(event), false);
 
 	for (size_t next = 0; cursor_left(&c);) {
 		enum item_tag tag = cursor_u8(&c);
@@ -52,7 +52,7 @@ list_fields(const struct event *event, struct field_list *list)
 static void
 append_message(const struct event *event, GString *out)
 {
-	struct cursor c = cursor_over(event->payload, event->payload_size, false);
+	struct cursor c = cursor_over(event->payload, event_size(event), false);
 	enum item_tag tag;
 
 	while ((tag = cursor_u8(&c)) <= ITEM_REAL && !c.overrun)

@@ -119,8 +119,7 @@ static void
 fields(const struct event *event, struct field_list *list)
 {
 	const struct probe_type *type = (const struct probe_type *)event->type;
-	const struct arguments arguments =
-		probe_arguments(type, event->payload, event->payload_size);
+	const struct arguments arguments = probe_arguments(type, event->payload, event_size(event));
 
 	for (const struct pair *pair = type->pairs; pair->key; pair++) {
 		if (pair->text)
@@ -205,7 +204,7 @@ own_read_heading(const struct event *heading, struct trace_info *info, GError **
 {
 	const struct probe_type *type = (const struct probe_type *)heading->type;
 	const struct arguments arguments =
-		probe_arguments(type, heading->payload, heading->payload_size);
+		probe_arguments(type, heading->payload, event_size(heading));
 	const uint64_t version =
 		g_ascii_strtoull(type->type.name + strlen(HEADING_PREFIX), NULL, 10);
 	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(struct pair));

@@ -18,7 +18,7 @@ type_of(const struct event *event)
 static struct arguments
 arguments_of(const struct event *event)
 {
-	return probe_arguments(type_of(event), event->payload, event->payload_size);
+	return probe_arguments(type_of(event), event->payload, event_size(event));
 }
 
 static const struct evtr_string *
@@ -174,13 +174,13 @@ static size_t
 decode_alike(struct decoding *decoding, struct event *const events[], size_t count)
 {
 	const struct probe_type *type = type_of(events[0]);
-	const uint32_t size = events[0]->payload_size;
+	const uint32_t size = event_size(events[0]);
 	const bool with_payload = decoding->batch->wants.payloads & KIND(events[0]->kind);
 	struct arguments arguments = arguments_of(events[0]);
 	const bool whole = arguments.data;
 	size_t done = 0;
 
-	for (; done < count && type_of(events[done]) == type && events[done]->payload_size == size;
+	for (; done < count && type_of(events[done]) == type && event_size(events[done]) == size;
 	     done++) {
 		struct event *event = events[done];
 

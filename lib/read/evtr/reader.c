@@ -6,7 +6,7 @@
 #include "lib/read/readers.h"
 
 /* This much, with the events that it makes, about fills a core's own cache. */
-#define READ_SIZE (24 * EVTR_BLOCK_SIZE)
+#define READ_SIZE (14 * EVTR_BLOCK_SIZE)
 /* Each probe takes at least this much, and so do the zeros where one was wiped out. */
 #define SMALLEST_PROBE (PROBE_HEAD_SIZE + 8)
 #define MAX_DECLARED_CPUS 256
@@ -79,8 +79,7 @@ make_event(struct event *event, const struct probe_type *type, const uint8_t *re
 	*event = type->blank;
 	event->time = load_u64(record + PROBE_TIME, false);
 	event->cpu = record[PROBE_CPU];
-	event->payload = record;
-	event->payload_size = size & PAYLOAD_SIZE_MASK;
+	event_set_payload(event, record, size);
 }
 
 /* Takes probes for as long as nothing about them needs a closer look; returns where it stopped. */
@@ -386,7 +385,7 @@ has_narrow_words(const struct batch *sample)
 			continue;
 
 		const struct arguments arguments =
-			probe_arguments(type, event->payload, event->payload_size);
+			probe_arguments(type, event->payload, event_size(event));
 
 		narrow += arguments.data && arguments.word == WORD_4;
 		wide += arguments.word == WORD_8;

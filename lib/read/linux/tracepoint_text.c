@@ -151,7 +151,7 @@ static void
 event_fields(const struct event *event, struct field_list *list)
 {
 	const struct tracepoint *tracepoint = (const struct tracepoint *)event->type;
-	const struct bytes bytes = { event->payload, event->payload_size };
+	const struct bytes bytes = { event->payload, event_size(event) };
 
 	if (tracepoint->binding.kind == EVENT_OTHER &&
 	    strcmp(tracepoint->type.name, "bprint") == 0 && list_printk(tracepoint, bytes, list))
@@ -166,7 +166,7 @@ event_message(const struct event *event, GString *out)
 	const struct tracepoint *tracepoint = (const struct tracepoint *)event->type;
 	const struct format_field *field = tracepoint_field(tracepoint, ROLE_MESSAGE);
 	const struct cursor bytes =
-		cursor_in(tracepoint, field, (struct bytes){ event->payload, event->payload_size });
+		cursor_in(tracepoint, field, (struct bytes){ event->payload, event_size(event) });
 	const char *text = (const char *)bytes.base;
 
 	if (text)
@@ -178,7 +178,7 @@ event_stack(const struct event *event, struct frame frames[MAX_FRAMES])
 {
 	const struct tracepoint *tracepoint = (const struct tracepoint *)event->type;
 	struct cursor bytes =
-		frames_in(tracepoint, (struct bytes){ event->payload, event->payload_size });
+		frames_in(tracepoint, (struct bytes){ event->payload, event_size(event) });
 	size_t count = 0;
 
 	while (count < MAX_FRAMES && cursor_left(&bytes))

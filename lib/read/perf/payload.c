@@ -63,7 +63,7 @@ raw_event(const struct perf_record *sample)
 
 	return (struct event){ .type = &sample->attr->tracepoint->type,
 			       .payload = raw.base,
-			       .payload_size = raw.length & PAYLOAD_SIZE_MASK };
+			       .size_low = (uint16_t)raw.length };
 }
 
 static void

@@ -217,7 +217,7 @@ record_of_event(const struct event *event)
 	struct perf_record record = {
 		.bytes = event->payload,
 		.attr = (struct attr *)event->type,
-		.size = (uint16_t)event->payload_size,
+		.size = (uint16_t)event_size(event),
 	};
 	const struct attr *attr = record.attr;
 

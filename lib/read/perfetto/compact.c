@@ -147,8 +147,8 @@ put_name(struct batch *batch, uint8_t key, name_id name)
 static void
 end_payload(const struct batch *batch, struct event *event)
 {
-	event->payload_size =
-		(size_t)(batch->bytes + batch->used - event->payload) & PAYLOAD_SIZE_MASK;
+	event_set_payload(event, event->payload,
+			  (size_t)(batch->bytes + batch->used - event->payload));
 }
 
 void

@@ -19,7 +19,7 @@ fields_of(const struct event *event)
 {
 	return (struct field_iter){
 		.type = (const struct ftrace_type *)event->type,
-		.rest = cursor_over(event->payload, event->payload_size, false),
+		.rest = cursor_over(event->payload, event_size(event), false),
 	};
 }
 

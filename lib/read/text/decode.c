@@ -249,8 +249,7 @@ decode_event(struct text_type *type, const struct columns *columns, bool cut, st
 	event->task = columns->task;
 	event->pid = columns->pid;
 	event->flags = columns->flags;
-	event->payload = (const uint8_t *)columns->body.at;
-	event->payload_size = columns->body.length & PAYLOAD_SIZE_MASK;
+	event_set_payload(event, (const uint8_t *)columns->body.at, columns->body.length);
 	if (type->kind != EVENT_SWITCH && columns->task != TASK_IDLE)
 		event->task_name = intern(batch, columns_thread_name(columns));
 	if (G_UNLIKELY(type->naming == NAMING_RECORD))

@@ -17,7 +17,7 @@ instance_bit(const char *text, const char *body)
 static bool
 is_duplicate(struct idmap *cpus, const struct event *event, const char *text)
 {
-	const struct token body = { (const char *)event->payload, event->payload_size };
+	const struct token body = { (const char *)event->payload, event_size(event) };
 	const struct seen_event latest = {
 		.digest = digest_add(event->task * UINT32_MAX + event->type->index, body.at,
 				     body.length),

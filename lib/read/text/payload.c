@@ -20,7 +20,7 @@ open_payload(const struct event *event, struct opened *opened)
 {
 	static GPrivate scratch_key = THREAD_STRING_INIT;
 	GString *scratch = thread_string(&scratch_key);
-	const size_t size = event->payload_size;
+	const size_t size = event_size(event);
 
 	if (scratch->len < size + SCAN_SLACK)
 		g_string_set_size(scratch, size + SCAN_SLACK);
@@ -265,7 +265,7 @@ static void
 event_message(const struct event *event, GString *out)
 {
 	const char *body = (const char *)event->payload;
-	const size_t size = event->payload_size;
+	const size_t size = event_size(event);
 	struct opened opened;
 
 	/* tracing_mark_write has one form, which is all text, so most markers need no parsing. */

@@ -262,8 +262,8 @@ take_frame(struct batch *batch, struct token line)
 	if (owner) {
 		struct event *event = &batch->events[owner - 1];
 
-		event->payload_size = (size_t)((const uint8_t *)token_end(line) - event->payload) &
-				      PAYLOAD_SIZE_MASK;
+		event_set_payload(event, event->payload,
+				  (size_t)((const uint8_t *)token_end(line) - event->payload));
 	}
 }
 

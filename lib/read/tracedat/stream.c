@@ -90,7 +90,7 @@ make_room(struct stream *stream, size_t size)
 	if (size <= stream->capacity)
 		return;
 	g_free(stream->buffer);
-	stream->buffer = g_malloc(size);
+	stream->buffer = g_malloc(size + SHORT_PAYLOAD);
 	stream->capacity = size;
 }
 

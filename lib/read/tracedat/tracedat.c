@@ -152,7 +152,7 @@ add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, 
 					stream->data.cpu);
 
 	if (batch_wants(batch, event->kind))
-		batch_copy_payload(batch, event, record, size);
+		event_set_payload(event, batch_copy_with_slack(batch, record, size), size);
 	else
 		event->task = tracepoint_task(tracepoint, record);
 }
@@ -187,7 +187,7 @@ tracedat_fill_in(void *self G_GNUC_UNUSED, struct batch *batch)
 
 		if (event->type)
 			tracepoint_decode((const struct tracepoint *)event->type, event->payload,
-					  event->payload_size, batch, event);
+					  event_size(event), batch, event);
 	}
 }
 
