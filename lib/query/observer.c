@@ -1,6 +1,6 @@
 #include "lib/query/pass.h"
 
-#define TYPES_OF_CPUS (TYPES_OF_SLICES | TYPES_OF_INTERRUPTS)
+#define TYPES_OF_CPUS (TYPES_OF_SLICES | TYPES_OF_INTERRUPTS | TYPE(SPAN_IDLE_STATE))
 #define SPANS_AT_A_TIME 256
 
 static void

@@ -26,10 +26,10 @@
 /* In place of a length, this marks a struct full_entry. */
 #define IS_FULL UINT32_MAX
 /* What follows a raw span's times. */
-#define REST_SIZE (offsetof(struct raw_span, ends_with) + 1 - sizeof(struct range))
+#define REST_SIZE (offsetof(struct raw_span, prio) + 1 - sizeof(struct range))
 
 /* Most spans take this much. */
-struct entry {
+struct __attribute__((packed)) entry {
 	uint32_t length;
 	uint32_t end; /* from its block's base */
 	uint8_t rest[REST_SIZE];

@@ -63,6 +63,7 @@ static const struct shares {
 	[SPAN_NO_DATA] = { .cpu = ALL, .cpu_time = CPU_UNKNOWN },
 	[SPAN_IN_KERNEL] = { .usual_ends = NEITHER },
 	[SPAN_EVENT] = { .usual_ends = NEITHER },
+	[SPAN_IDLE_STATE] = { .usual_ends = NEITHER },
 	[SPAN_SYSCALL] = { .usual_ends = NEITHER },
 };
 

@@ -42,6 +42,8 @@ struct cpu {
 	bool offline;
 	uint8_t depth; /* of `interrupts` */
 	ticks first_switch;
+	ticks idle_state_since; /* 0 unless it is in `idle_state` */
+	uint8_t idle_state;
 	ticks online_since; /* 0 unless it came online during the trace */
 	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
 };
@@ -149,7 +151,10 @@ emit(struct sched *sched, unsigned type, struct range whole, const struct thread
 	struct raw_span *span = sched->next_span++;
 
 	*span = (struct raw_span){
-		whole, thread ? thread->index : NO_THREAD, cpu, cpu, 0, (uint8_t)type, SWITCH_NONE
+		whole,	     thread ? thread->index : NO_THREAD,
+		cpu,	     cpu,
+		0,	     (uint8_t)type,
+		SWITCH_NONE, { thread ? thread->status.top_prio : PRIORITY_UNKNOWN }
 	};
 	return span;
 }
@@ -264,6 +269,16 @@ void slice_close(struct sched *sched, struct thread *prev, enum prev_state state
 		 ticks now);
 /* Begins a slice where the trace has no switch, unless the thread runs there already. */
 void slice_open(struct sched *sched, struct thread *next, uint16_t cpu, ticks now);
+
+/* priority.c: inherited priorities. */
+
+/* Handles sched_pi_setprio. */
+void handle_priority(struct sched *sched, const struct event *event);
+
+/* cgroups.c: which cgroup a thread is in. */
+
+/* Handles cgroup_attach_task, and the cgroup that perf gives with a sample. */
+void handle_cgroup(struct sched *sched, const struct event *event);
 
 /* wakeup.c: wake-ups. */
 
@@ -444,6 +459,8 @@ prev_state_of(struct sched *sched, const struct event *event)
 void handle_suspend(struct sched *sched, const struct event *event);
 /* Handles a CPU that goes offline or comes online. */
 void handle_hotplug(struct sched *sched, const struct event *event);
+/* Handles cpu_idle. */
+void handle_cpu_idle(struct sched *sched, const struct event *event);
 /* Returns the part of `whole` from its first suspend to its last resume; it may be empty. */
 struct range suspended_part(const struct sched *sched, struct range whole);
 

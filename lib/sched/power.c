@@ -58,3 +58,24 @@ handle_hotplug(struct sched *sched, const struct event *event)
 		slice_close(sched, cpu->curr && cpu->curr->idle ? cpu->curr : NULL, PREV_UNKNOWN,
 			    number, event->time);
 }
+
+void
+handle_cpu_idle(struct sched *sched, const struct event *event)
+{
+	if (event->power.cpu >= MAX_CPUS || !(sched->pass.needs & NEEDS_IDLE_STATES))
+		return;
+
+	const uint16_t number = (uint16_t)event->power.cpu;
+	struct cpu *cpu = &sched->cpus[number];
+	const struct range whole = { cpu->idle_state_since, event->time };
+	const bool enters = event->power.state >= 0 && event->power.state <= UINT8_MAX;
+
+	/* A switch since it began shows that its end was lost. */
+	if (whole.begin && whole.begin >= cpu->since && !cpu->lost)
+		emit(sched, SPAN_IDLE_STATE, whole, NULL, number)->idle_state = cpu->idle_state;
+	cpu->idle_state_since = enters ? event->time : 0;
+	cpu->idle_state = (uint8_t)event->power.state;
+	/* The next pass clears only so many CPUs. */
+	if (number >= sched->cpu_count && number != event->cpu)
+		cpu->idle_state_since = 0;
+}

@@ -8,8 +8,10 @@
 
 /* A reader may give the other kinds in the name of a thread that does not run. */
 #define KINDS_IN_CURRENT_THREAD                                                                    \
-	(KIND(EVENT_OTHER) | KINDS_READYING | KIND(EVENT_FORK) | KINDS_INTERRUPT | KINDS_SYSCALL | \
-	 KINDS_LOCK | KIND(EVENT_MARK))
+	(KIND(EVENT_OTHER) | KIND(EVENT_PRIORITY) | KIND(EVENT_CGROUP) |                           \
+	 KIND(EVENT_BLOCKED_REASON) | KIND(EVENT_CPU_FREQUENCY) | KIND(EVENT_CPU_IDLE) |           \
+	 KINDS_READYING | KIND(EVENT_FORK) | KINDS_INTERRUPT | KINDS_SYSCALL | KINDS_LOCK |        \
+	 KIND(EVENT_MARK))
 
 struct sched *
 sched_new(void)
@@ -55,7 +57,9 @@ sched_declare_idle(struct sched *sched, task_id id)
 kind_set
 sched_kinds(unsigned needs)
 {
-	return KINDS_SCHEDULER | (needs & (NEEDS_INTERRUPTS | NEEDS_WAKERS) ? KINDS_INTERRUPT : 0) |
+	return KINDS_SCHEDULER | KIND(EVENT_PRIORITY) | KIND(EVENT_CGROUP) |
+	       (needs & NEEDS_IDLE_STATES ? KIND(EVENT_CPU_IDLE) : 0) |
+	       (needs & (NEEDS_INTERRUPTS | NEEDS_WAKERS) ? KINDS_INTERRUPT : 0) |
 	       (needs & (NEEDS_SYSCALLS | NEEDS_IN_KERNEL) ? KINDS_SYSCALL : 0) |
 	       (needs & NEEDS_PROCESSES ? KIND(EVENT_SYSCALL_ENTRY) : 0) |
 	       (needs & NEEDS_STACKS ? KIND(EVENT_STACK) : 0);
@@ -150,7 +154,8 @@ sched_other_of(struct sched *sched, const struct event *event)
 	static const kind_set about_another =
 		KIND(EVENT_SWITCH) | KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_FORK) |
 		KIND(EVENT_EXIT) | KIND(EVENT_FREE) | KIND(EVENT_GONE) | KIND(EVENT_NAME) |
-		KIND(EVENT_STATEDUMP) | KIND(EVENT_MIGRATE);
+		KIND(EVENT_STATEDUMP) | KIND(EVENT_MIGRATE) | KIND(EVENT_PRIORITY) |
+		KIND(EVENT_CGROUP) | KIND(EVENT_BLOCKED_REASON);
 
 	return about_another & KIND(event->kind) ? thread_lookup(sched, event->other, event->cpu)
 						 : NULL;
@@ -216,6 +221,9 @@ take_event(struct sched *sched, const struct event *event, struct thread *hint)
 		[EVENT_SYSCALL_ENTRY] = handle_syscall_entry,
 		[EVENT_SYSCALL_EXIT] = handle_syscall_exit,
 		[EVENT_STACK] = handle_stack,
+		[EVENT_PRIORITY] = handle_priority,
+		[EVENT_CGROUP] = handle_cgroup,
+		[EVENT_CPU_IDLE] = handle_cpu_idle,
 	};
 	const unsigned kind = event->kind;
 

@@ -30,6 +30,8 @@ struct thread_status {
 	uint16_t runqueue; /* the CPU that queues it, or would if it were woken */
 	uint8_t state;	   /* enum thread_state */
 	uint8_t wake;	   /* enum wake_stage */
+	priority prio;
+	priority top_prio; /* the highest since it came to its CPU */
 	bool seen;	   /* it has been in some state, so `since` is set */
 	bool newborn;	   /* it was forked, and has not yet been seen to run */
 	bool dies_at_switch_out;
@@ -37,6 +39,7 @@ struct thread_status {
 	bool runqueue_known; /* `runqueue` is more than where it last ran */
 	bool awaits_waking;  /* its wake-up came first, as it may where two CPUs' clocks differ */
 	bool unaccounted;    /* some of its time since it last left a CPU is unknown */
+	bool enqueued;	     /* its wait began with a preemption or a sched_wakeup */
 	bool migrated;	     /* it runs on another CPU than it was last known to */
 };
 
@@ -73,8 +76,26 @@ struct thread {
 	struct preempted_softirq *softirq; /* that it was in when it last left; may be NULL */
 	ticks born, death;
 	struct thread *next_life;
-	bool forked; /* `born` is its true start, not just when it was first seen */
+	priority own_prio; /* while it inherits a higher one; else PRIORITY_UNKNOWN */
+	GArray *cgroups;   /* a struct membership for each that it has been in; may be NULL */
+	bool forked;	   /* `born` is its true start, not just when it was first seen */
 };
+
+/* A thread is in a cgroup from this time until its next membership. */
+struct membership {
+	ticks since;
+	name_id path;
+};
+
+/* Returns the last priority of a thread that it did not inherit. */
+static inline priority
+thread_own_priority(const struct thread *thread)
+{
+	return thread->own_prio == PRIORITY_UNKNOWN ? thread->status.prio : thread->own_prio;
+}
+
+/* Returns the path of the cgroup that a thread was in at some time, or 0 if that is unknown. */
+name_id thread_cgroup_at(const struct thread *thread, ticks time);
 
 /* The threads that share a pid. */
 struct process {

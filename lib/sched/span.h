@@ -32,11 +32,12 @@ enum span_type {
 	SPAN_NO_DATA,
 	SPAN_HARDIRQ, /* also a vector, or a timer's callback */
 	SPAN_SOFTIRQ,
-	SPAN_IN_KERNEL, /* a part of a running span that was spent in a system call */
-	SPAN_SYSCALL,	/* from entry to exit; the CPU is where it returned */
-	SPAN_QUEUED,	/* a part of the wait that follows, up to a migration from this CPU */
-	SPAN_EVENT,	/* an instant; the thread is the one that the event happened in */
-	SPAN_NOTHING,	/* carries only `ends_with` */
+	SPAN_IDLE_STATE, /* from cpu_idle to cpu_idle */
+	SPAN_IN_KERNEL,	 /* a part of a running span that was spent in a system call */
+	SPAN_SYSCALL,	 /* from entry to exit; the CPU is where it returned */
+	SPAN_QUEUED,	 /* a part of the wait that follows, up to a migration from this CPU */
+	SPAN_EVENT,	 /* an instant; the thread is the one that the event happened in */
+	SPAN_NOTHING,	 /* carries only `ends_with` */
 	SPAN_TYPES
 };
 
@@ -71,6 +72,8 @@ enum span_flags {
 	SPAN_OUTERMOST = 1 << 7,	/* an interrupt that lies in no other */
 	SPAN_NESTED = 1 << 8,		/* one that lies in another that is as hard as it is */
 	SPAN_LOSS = 1 << 9,		/* an EVENT_LOST */
+	SPAN_ENQUEUED =
+		1 << 10, /* a wait that began on a run queue, and not only with a sched_waking */
 };
 
 struct raw_span {
@@ -82,6 +85,10 @@ struct raw_span {
 	uint16_t flags;	     /* enum span_flags */
 	uint8_t type;	     /* enum span_type */
 	uint8_t ends_with;   /* enum switch_part */
+	union {
+		priority prio; /* of a run or a slice, the highest in it; of a wait, the last */
+		uint8_t idle_state;
+	};
 };
 
 enum interrupt_kind {
@@ -149,4 +156,5 @@ enum model_needs {
 	NEEDS_IN_KERNEL = 1 << 3, /* SPAN_IN_KERNEL */
 	NEEDS_STACKS = 1 << 4,
 	NEEDS_PROCESSES = 1 << 5, /* each thread's, where that takes more events */
+	NEEDS_IDLE_STATES = 1 << 6,
 };

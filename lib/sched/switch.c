@@ -123,10 +123,18 @@ take_switch(struct sched *sched, const struct event *event, struct thread *prev,
 	sched->last_prev = prev;
 	sched->switch_counts[event->sw.prev_state][event->sw.prev == TASK_IDLE]
 			    [event->sw.next == TASK_IDLE]++;
-	if (prev)
+	if (prev) {
 		thread_describe(sched, prev, event->sw.prev_comm, event->sw.prev_tgid);
-	if (next)
+		prev->status.top_prio = MIN(prev->status.top_prio, event->sw.prev_prio);
+	}
+	if (next) {
 		thread_describe(sched, next, event->sw.next_comm, PID_NONE);
+		/* A wait whose priority changed unrecorded is given the lower one. */
+		if (G_UNLIKELY(next->status.prio != event->sw.next_prio) &&
+		    (next->status.prio == PRIORITY_UNKNOWN ||
+		     next->status.prio < event->sw.next_prio))
+			next->status.prio = event->sw.next_prio;
+	}
 	if (prev && next) {
 		prev->evidence.switches++;
 		next->evidence.switches++;
@@ -138,6 +146,10 @@ take_switch(struct sched *sched, const struct event *event, struct thread *prev,
 	else if (event->kind == EVENT_SWITCH && !is_expected)
 		check_chain(sched, &sw);
 	context_switch(sched, sw);
+	if (prev)
+		prev->status.prio = event->sw.prev_prio;
+	if (next)
+		next->status.prio = next->status.top_prio = event->sw.next_prio;
 	note_recorded(sched, cpu, sw.time);
 	if (G_UNLIKELY(sched->pass.needs & NEEDS_STACKS))
 		handle_stack(sched, event);

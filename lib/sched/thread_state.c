@@ -32,6 +32,7 @@ emit_state(struct sched *sched, const struct thread *thread, unsigned state, str
 		flags |= SPAN_MIGRATED;
 	}
 	flags |= (thread->status.wake == WAKE_DONE ? SPAN_WOKEN : 0U) |
+		 SPAN_ENQUEUED * (unsigned)thread->status.enqueued |
 		 (thread->status.runqueue != cpu ? SPAN_RUNQUEUE_UNKNOWN : 0U);
 
 	struct raw_span *span = emit(sched, state, whole, thread, cpu);
@@ -40,6 +41,7 @@ emit_state(struct sched *sched, const struct thread *thread, unsigned state, str
 		(uint16_t)(flags & (state == STATE_RUNNABLE
 					    ? ~0U
 					    : ~(unsigned)(SPAN_WOKEN | SPAN_RUNQUEUE_UNKNOWN)));
+	span->prio = state == STATE_RUNNING ? thread->status.top_prio : thread->status.prio;
 	if (sched->pass.needs & (NEEDS_WAKERS | NEEDS_STACKS | NEEDS_SYSCALLS))
 		add_detail(sched, thread, state == STATE_RUNNABLE);
 	sched->next_span -= thread->idle;
@@ -110,6 +112,7 @@ thread_begin_wait(struct sched *sched, struct thread *thread, ticks woken)
 {
 	enter_state(sched, thread, STATE_RUNNABLE, woken, thread->status.cpu);
 	thread->status.wake = WAKE_DONE;
+	thread->status.enqueued = false;
 	thread->syscall.wakeups = (uint8_t)MIN(thread->syscall.wakeups + 1, 2);
 }
 
@@ -224,6 +227,7 @@ thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state st
 	status->since = now;
 	status->cpu = status->runqueue = cpu;
 	status->runqueue_known = cpu != CPU_NONE;
+	status->enqueued = state == PREV_PREEMPTED;
 	status->unaccounted = false;
 	if (sched->pass.needs & NEEDS_STACKS)
 		thread->stack = 0;

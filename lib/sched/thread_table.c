@@ -2,7 +2,11 @@
  * objects. */
 #include "lib/sched/model.h"
 
-#define FRESH_STATUS ((struct thread_status){ .cpu = CPU_NONE, .runqueue = CPU_NONE })
+#define FRESH_STATUS                                                                               \
+	((struct thread_status){ .cpu = CPU_NONE,                                                  \
+				 .runqueue = CPU_NONE,                                             \
+				 .prio = PRIORITY_UNKNOWN,                                         \
+				 .top_prio = PRIORITY_UNKNOWN })
 
 #define HOT_BYTES (2 * CACHE_LINE)
 #define EVENTS_TO_REPAY_WARMING 16 /* for each thread */
@@ -18,6 +22,7 @@ thread_new(struct sched *sched, task_id id)
 	thread->index = sched->threads->len;
 	thread->pid = PID_NONE;
 	thread->status = FRESH_STATUS;
+	thread->own_prio = PRIORITY_UNKNOWN;
 	thread->idle = id == TASK_IDLE || idmap_get(&sched->declared_idle, id);
 	sched->idle_count += thread->idle;
 	g_ptr_array_add(sched->threads, thread);
@@ -71,6 +76,7 @@ thread_table_rewind(struct sched *sched)
 		interrupts_forget(sched, thread);
 		thread->kernel_since = 0;
 		thread->status = FRESH_STATUS;
+		thread->own_prio = PRIORITY_UNKNOWN;
 		thread->stack = 0;
 		thread->syscall = (struct syscall){ 0 };
 		thread->died = thread->succeeded = false;
@@ -87,6 +93,7 @@ thread_table_forget(struct sched *sched)
 {
 	for (size_t i = 0; i < sched->threads->len; i++) {
 		runqueue_forget(sched_thread(sched, i));
+		g_clear_pointer(&sched_thread(sched, i)->cgroups, g_array_unref);
 		interrupts_forget(sched, sched_thread(sched, i));
 	}
 	g_ptr_array_set_size(sched->threads, 0);

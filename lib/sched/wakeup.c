@@ -64,6 +64,8 @@ find_wakee(struct sched *sched, const struct event *event, struct thread *hint)
 		if (thread_is_queued(thread))
 			return NULL;
 	}
+	if (event->wakeup.prio != PRIORITY_UNKNOWN)
+		thread->status.prio = event->wakeup.prio;
 	if (event->wakeup.target_cpu >= 0)
 		thread->status.runqueue = (uint16_t)event->wakeup.target_cpu;
 	thread->status.runqueue_known =
@@ -101,4 +103,5 @@ handle_wakeup(struct sched *sched, const struct event *event, struct thread *hin
 	if (event->wakeup.target_cpu >= 0)
 		missing_note_enqueue(sched, (uint16_t)event->wakeup.target_cpu, event->time);
 	thread_begin_wait(sched, thread, event->time);
+	thread->status.enqueued = event->wakeup.target_cpu >= 0;
 }

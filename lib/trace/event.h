@@ -25,42 +25,47 @@ typedef uint64_t task_id;
  */
 enum event_kind {
 	EVENT_OTHER,
-	EVENT_SWITCH,	     /* sw.prev leaves the CPU in sw.prev_state, and sw.next takes it */
-	EVENT_SWITCH_OUT,    /* sw.prev leaves in sw.prev_state; next is not recorded */
-	EVENT_SWITCH_IN,     /* `task` takes the CPU; prev is not recorded */
-	EVENT_WAKING,	     /* wakeup.waker starts to wake wakeup.wakee */
-	EVENT_WAKEUP,	     /* wakeup.wakee is now on the run queue of wakeup.target_cpu */
-	EVENT_FORK,	     /* fork.parent creates fork.child, in process fork.child_tgid */
-	EVENT_EXEC,	     /* `task`, until now exec.old_task, runs the program exec.comm */
-	EVENT_EXIT,	     /* thread.task starts to exit, and may yet run and sleep */
-	EVENT_FREE,	     /* thread.task is freed, some time after its exit */
-	EVENT_GONE,	     /* thread.task is dead */
-	EVENT_NAME,	     /* thread.task is called thread.comm, in process thread.tgid */
-	EVENT_STATEDUMP,     /* a state dump finds thread.task off-CPU, in sw.prev_state */
-	EVENT_LOST,	     /* this CPU, or any, just lost lost.count events; 0 is only a gap */
-	EVENT_SNAPSHOT,	     /* it gives state that an excerpt's events cannot show */
-	EVENT_SUSPEND,	     /* the whole machine stops */
-	EVENT_RESUME,	     /* it runs again */
-	EVENT_CPU_OFFLINE,   /* CPU `number` has been taken offline */
-	EVENT_CPU_ONLINE,    /* CPU `number` is being brought online */
-	EVENT_MIGRATE,	     /* migrate.task moves from migrate.orig_cpu to migrate.dest_cpu */
-	EVENT_VECTOR_ENTRY,  /* the interrupt vector or IPI called irq.name starts */
-	EVENT_VECTOR_EXIT,   /* it ends */
-	EVENT_TIMER_ENTRY,   /* the hrtimer callback irq.name, or else at irq.function, starts */
-	EVENT_TIMER_EXIT,    /* the callback that started last ends */
-	EVENT_IRQ_ENTRY,     /* the handler irq.name of interrupt irq.vector starts */
-	EVENT_IRQ_EXIT,	     /* the handler of irq.vector ends */
-	EVENT_SOFTIRQ_ENTRY, /* Linux's softirq irq.vector, or else irq.name, starts */
-	EVENT_SOFTIRQ_EXIT,  /* it ends */
-	EVENT_SYSCALL_ENTRY, /* `task` enters syscall.nr, or else syscall.name */
-	EVENT_SYSCALL_EXIT,  /* the call returns syscall.ret, which is negative for an error */
-	EVENT_LOCK_BEGIN,    /* `task` starts to contend for lock.address */
-	EVENT_LOCK_END,	     /* it stops contending */
-	EVENT_COUNTER,	     /* counter.name grew by counter.count while `task` ran */
-	EVENT_STACK,	     /* stack() gives the kernel stack of this CPU's previous event */
-	EVENT_MARK,	     /* a program wrote a marker of mark.type, which message() gives */
-	EVENT_EVTR_ASSIGN,   /* an evtr probe made the assignment that message() gives */
-	EVENT_ENTITY_STATE,  /* `entity` enters state `number`, with `tag` */
+	EVENT_SWITCH,	      /* sw.prev leaves the CPU in sw.prev_state, and sw.next takes it */
+	EVENT_SWITCH_OUT,     /* sw.prev leaves in sw.prev_state; next is not recorded */
+	EVENT_SWITCH_IN,      /* `task` takes the CPU; prev is not recorded */
+	EVENT_WAKING,	      /* wakeup.waker starts to wake wakeup.wakee */
+	EVENT_WAKEUP,	      /* wakeup.wakee is now on the run queue of wakeup.target_cpu */
+	EVENT_FORK,	      /* fork.parent creates fork.child, in process fork.child_tgid */
+	EVENT_EXEC,	      /* `task`, until now exec.old_task, runs the program exec.comm */
+	EVENT_EXIT,	      /* thread.task starts to exit, and may yet run and sleep */
+	EVENT_FREE,	      /* thread.task is freed, some time after its exit */
+	EVENT_GONE,	      /* thread.task is dead */
+	EVENT_NAME,	      /* thread.task is called thread.comm, in process thread.tgid */
+	EVENT_STATEDUMP,      /* a state dump finds thread.task off-CPU, in sw.prev_state */
+	EVENT_LOST,	      /* this CPU, or any, just lost lost.count events; 0 is only a gap */
+	EVENT_SNAPSHOT,	      /* it gives state that an excerpt's events cannot show */
+	EVENT_SUSPEND,	      /* the whole machine stops */
+	EVENT_RESUME,	      /* it runs again */
+	EVENT_CPU_OFFLINE,    /* CPU `number` has been taken offline */
+	EVENT_CPU_ONLINE,     /* CPU `number` is being brought online */
+	EVENT_MIGRATE,	      /* migrate.task moves from migrate.orig_cpu to migrate.dest_cpu */
+	EVENT_VECTOR_ENTRY,   /* the interrupt vector or IPI called irq.name starts */
+	EVENT_VECTOR_EXIT,    /* it ends */
+	EVENT_TIMER_ENTRY,    /* the hrtimer callback irq.name, or else at irq.function, starts */
+	EVENT_TIMER_EXIT,     /* the callback that started last ends */
+	EVENT_IRQ_ENTRY,      /* the handler irq.name of interrupt irq.vector starts */
+	EVENT_IRQ_EXIT,	      /* the handler of irq.vector ends */
+	EVENT_SOFTIRQ_ENTRY,  /* Linux's softirq irq.vector, or else irq.name, starts */
+	EVENT_SOFTIRQ_EXIT,   /* it ends */
+	EVENT_SYSCALL_ENTRY,  /* `task` enters syscall.nr, or else syscall.name */
+	EVENT_SYSCALL_EXIT,   /* the call returns syscall.ret, which is negative for an error */
+	EVENT_LOCK_BEGIN,     /* `task` starts to contend for lock.address */
+	EVENT_LOCK_END,	      /* it stops contending */
+	EVENT_COUNTER,	      /* counter.name grew by counter.count while `task` ran */
+	EVENT_STACK,	      /* stack() gives the kernel stack of this CPU's previous event */
+	EVENT_MARK,	      /* a program wrote a marker of mark.type, which message() gives */
+	EVENT_EVTR_ASSIGN,    /* an evtr probe made the assignment that message() gives */
+	EVENT_ENTITY_STATE,   /* `entity` enters state `number`, with `tag` */
+	EVENT_PRIORITY,	      /* priority.task inherits a priority, or gives one up */
+	EVENT_CGROUP,	      /* cgroup.task is now in cgroup.path, of hierarchy cgroup.root */
+	EVENT_BLOCKED_REASON, /* blocked.task, which is being woken, slept in blocked.caller */
+	EVENT_CPU_FREQUENCY,  /* power.cpu now runs at power.state kHz */
+	EVENT_CPU_IDLE, /* power.cpu enters idle state power.state, or leaves it if that is -1 */
 	EVENT_KIND_COUNT
 };
 
@@ -101,6 +106,21 @@ prev_state_general(int32_t state)
 	static const uint8_t general[] = { PREV_STOPPED, PREV_DEAD, PREV_SLEEPING, PREV_SLEEPING };
 
 	return state <= PREV_DEAD ? (enum prev_state)state : general[state - PREV_TRACED];
+}
+
+/* A priority is the kernel's number plus 1, so that a deadline thread's -1 fits. Less is higher. */
+typedef uint8_t priority;
+
+#define PRIORITY_DEADLINE 0
+#define PRIORITY_FAIR 101 /* this and all after it; those before it are real-time */
+#define PRIORITY_LOWEST 141
+#define PRIORITY_UNKNOWN UINT8_MAX
+
+/* Returns the priority that has one of the kernel's numbers. */
+static inline priority
+priority_of_number(int64_t number)
+{
+	return (uint64_t)number + 1 <= PRIORITY_LOWEST ? (priority)(number + 1) : PRIORITY_UNKNOWN;
 }
 
 /* These describe a contended lock. The first six are Linux's own LCB_F_* bits. */
@@ -179,6 +199,10 @@ struct event {
 				struct {
 					int16_t target_cpu, orig_cpu;
 				};
+				struct {
+					uint8_t state;
+					priority task_prio, other_prio;
+				};
 			};
 		};
 		struct {
@@ -187,7 +211,8 @@ struct event {
 			int32_t prev_tgid;
 			task_id next;
 			name_id next_comm;
-			uint8_t prev_state; /* enum prev_state; three free bytes follow */
+			uint8_t prev_state; /* enum prev_state */
+			priority prev_prio, next_prio;
 		} sw;
 		struct {
 			task_id waker;
@@ -196,6 +221,7 @@ struct event {
 			task_id wakee;
 			name_id comm;
 			int16_t target_cpu;
+			priority prio;
 		} wakeup;
 		struct {
 			EVENT_CONTEXT;
@@ -222,6 +248,31 @@ struct event {
 			name_id comm;
 			int32_t tgid;
 		} thread;
+		struct {
+			EVENT_CONTEXT;
+			task_id task;
+			name_id comm;
+			uint8_t unused;
+			priority old_prio, new_prio;
+		} priority;
+		struct {
+			EVENT_CONTEXT;
+			task_id task;
+			name_id path;
+			int32_t root; /* 0 in cgroup v2 */
+		} cgroup;
+		struct {
+			EVENT_CONTEXT;
+			task_id task;
+			name_id caller; /* a function's name */
+			int32_t io_wait;
+		} blocked;
+		struct {
+			EVENT_CONTEXT;
+			uint64_t cpu;
+			name_id unused;
+			int32_t state;
+		} power;
 		struct { /* every kind of interrupt */
 			EVENT_CONTEXT;
 			uint64_t function; /* the address of a timer's callback */
@@ -260,6 +311,7 @@ struct event {
 
 _Static_assert(sizeof(struct event) <= 64, "an event fits one cache line");
 _Static_assert(offsetof(struct event, sw.prev_state) == offsetof(struct event, number) &&
+		       offsetof(struct event, wakeup.prio) == offsetof(struct event, other_prio) &&
 		       offsetof(struct event, wakeup.wakee) == offsetof(struct event, other) &&
 		       offsetof(struct event, migrate.orig_cpu) ==
 			       offsetof(struct event, orig_cpu) &&

@@ -4,7 +4,7 @@
 
 /* clang-format off */
 #define THREAD(key) \
-	{ "char comm[16]", COMM, key, 0 }, { "pid_t pid", INT, key, 0 }, { "int prio", INT, "prio", 120 }
+	{ "char comm[16]", COMM, key, 0 }, { "pid_t pid", INT, key, 0 }, { "int prio", INT, "%" key, 0 }
 #define WOKEN THREAD("pid"), { "int target_cpu", INT, "target", 0 }
 #define SUSPEND(start) { "const char * action", STRING, "action", 0 }, \
 	{ "int val", INT, "val", 3 }, { "bool start", INT, "start", start }
@@ -24,9 +24,9 @@ const struct kernel_event kernel_events[] = {
 	{ "stack", "ftrace", "kernel_stack", { { "int size", INT, "depth", 0 },
 	  { "unsigned long caller[8]", FRAMES, "frames", 0 } } },
 	{ "switch", "sched", "sched_switch", { { "char prev_comm[16]", COMM, "task", 0 },
-	  { "pid_t prev_pid", INT, "task", 0 }, { "int prev_prio", INT, "prio", 120 },
+	  { "pid_t prev_pid", INT, "task", 0 }, { "int prev_prio", INT, "%task", 0 },
 	  { "long prev_state", STATE, "state", 0 }, { "char next_comm[16]", COMM, "next", 0 },
-	  { "pid_t next_pid", INT, "next", 0 }, { "int next_prio", INT, "prio", 120 } } },
+	  { "pid_t next_pid", INT, "next", 0 }, { "int next_prio", INT, "%next", 0 } } },
 	{ "waking", "sched", "sched_waking", { WOKEN } },
 	{ "wakeup", "sched", "sched_wakeup", { WOKEN } },
 	{ "wakeup_new", "sched", "sched_wakeup_new", { WOKEN } },
@@ -39,6 +39,9 @@ const struct kernel_event kernel_events[] = {
 	{ "free", "sched", "sched_process_free", { THREAD("pid") } },
 	{ "migrate", "sched", "sched_migrate_task", { THREAD("pid"),
 	  { "int orig_cpu", INT, "from", 0 }, { "int dest_cpu", INT, "to", 0 } } },
+	{ "setprio", "sched", "sched_pi_setprio", { { "char comm[16]", COMM, "pid", 0 },
+	  { "pid_t pid", INT, "pid", 0 }, { "int oldprio", INT, "was", 0 },
+	  { "int newprio", INT, "now", 0 } } },
 	{ "newtask", "task", "task_newtask", { { "pid_t pid", INT, "child", 0 },
 	  { "char comm[16]", COMM, "child", 0 }, { "unsigned long clone_flags", LONG, "flags", 0 } } },
 	{ "rename", "task", "task_rename", { { "pid_t pid", INT, "pid", 0 },

@@ -4,6 +4,7 @@
 
 #include "tests/support/bytes.h"
 
+#define PRIORITY_OFFSET 100
 #define KERNEL_TEXT UINT64_C(0xffffffff81000000)
 
 static void
@@ -56,12 +57,21 @@ draft_scheduling(const struct draft *draft, const struct step *step)
 		thread(draft, "prev_", step, step_number(step, "prev", 0));
 		wide(draft, "s64", "prev_state", state_number(step_text(step, "state", "S")));
 		thread(draft, "next_", step, step_number(step, "next", 0));
+		number(draft, "prev_prio", step_field(step, "%task", 0) - PRIORITY_OFFSET);
+		number(draft, "next_prio", step_field(step, "%next", 0) - PRIORITY_OFFSET);
 		return "sched_switch";
 	}
 	if (step_is(step, "waking") || step_is(step, "wakeup") || step_is(step, "wakeup_new")) {
 		thread(draft, "", step, pid);
+		number(draft, "prio", step_field(step, "%pid", 0) - PRIORITY_OFFSET);
 		number(draft, "target_cpu", step_number(step, "target", step->cpu));
 		return "sched_%s";
+	}
+	if (step_is(step, "setprio")) {
+		thread(draft, "", step, pid);
+		number(draft, "oldprio", step_number(step, "was", 0) - PRIORITY_OFFSET);
+		number(draft, "newprio", step_number(step, "now", 0) - PRIORITY_OFFSET);
+		return "sched_pi_setprio";
 	}
 	if (step_is(step, "migrate")) {
 		thread(draft, "", step, pid);

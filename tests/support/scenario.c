@@ -10,6 +10,9 @@
 
 #define START_NS (100 * NS_PER_SECOND)
 #define SCENARIO_CPUS 1024
+#define DEFAULT_PRIORITY 120
+/* A priority lies among the names, under its tid with this bit. */
+#define PRIORITY_KEY (UINT64_C(1) << 40)
 
 bool
 step_is(const struct step *step, const char *event)
@@ -44,14 +47,27 @@ step_number(const struct step *step, const char *key, int64_t otherwise)
 	return text ? (int64_t)strtoull(text, NULL, 0) : otherwise;
 }
 
-int64_t
-step_field(const struct step *step, const char *key, int64_t otherwise)
+static int64_t
+plain_field(const struct step *step, const char *key, int64_t otherwise)
 {
 	if (strcmp(key, "task") == 0)
 		return (int64_t)step->task;
 	if (strcmp(key, "target") == 0 || strcmp(key, "from") == 0)
 		return step_number(step, key, step->cpu);
 	return step_number(step, key, strcmp(key, "old") == 0 ? (int64_t)step->task : otherwise);
+}
+
+int64_t
+step_field(const struct step *step, const char *key, int64_t otherwise)
+{
+	if (*key == '%') {
+		const char *prio = g_hash_table_lookup(
+			step->names,
+			GSIZE_TO_POINTER(PRIORITY_KEY | (uint64_t)plain_field(step, key + 1, 0)));
+
+		return step_number(step, "prio", prio ? strtoll(prio, NULL, 0) : DEFAULT_PRIORITY);
+	}
+	return plain_field(step, key, otherwise);
 }
 
 unsigned
@@ -137,6 +153,11 @@ scenario_read(void)
 		g_ptr_array_add(kept, words);
 		if (strcmp(words[0], "thread") == 0) {
 			names = with_name(names, words[1], words[2]);
+			if (words[3])
+				g_hash_table_insert(names,
+						    GSIZE_TO_POINTER(PRIORITY_KEY |
+								     strtoull(words[1], NULL, 0)),
+						    words[3]);
 			g_ptr_array_add(kept, names);
 			continue;
 		}

@@ -2,12 +2,13 @@
  * A scenario is a made-up run of a machine. The write-* tools encode it in each format, so one test
  * asks the same of all of them. Lines are split into words as a shell would:
  *
- *	thread TID NAME			names a thread from here on; otherwise it is "tTID"
+ *	thread TID NAME [PRIO]		from here on; otherwise it is "tTID", of priority 120
  *	TIME cpuN EVENT KEY=VALUE...	TIME, such as 100us, counts from 100 s after boot
  *
  *	switch prev= next= state=	state is R, R+, S (the default), D, T, I, X or Z
  *	waking pid=, wakeup pid=, wakeup_new pid=	each with target= (by default this CPU)
  *	fork child=, exec, exit, free pid=, migrate pid= from= to=
+ *	setprio pid= was= now=		an inherited priority; give the thread's own line too
  *	lost count=			just before this CPU's next event; the count is optional
  *	irq_entry irq= name=, irq_exit irq=, softirq_entry vec=, softirq_exit vec=
  *	vector_entry name=, vector_exit name=	local_timer, reschedule, irq_work,
@@ -55,6 +56,7 @@ const char *step_text(const struct step *step, const char *key, const char *othe
 int64_t step_number(const struct step *step, const char *key, int64_t otherwise);
 /*
  * Does the same, but task= and old= default to the step's task, and target= and from= to its CPU.
+ * "%KEY" gives the priority of the thread that KEY names.
  */
 int64_t step_field(const struct step *step, const char *key, int64_t otherwise);
 /* Returns in= as the bits of a Linux record's common_flags. */

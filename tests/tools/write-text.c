@@ -39,12 +39,12 @@ static const struct tracepoint {
 	const char *event, *system, *name, *body, *plugin, *raw;
 } tracepoints[] = {
 /* clang-format off */
-#define THREAD(key) "comm=<@" key "> pid=<" key "> prio=120"
-#define WOKEN THREAD("pid") " target_cpu=<target>", "<@pid>:<pid> [120] CPU:<target>", NULL
-#define PREV "prev_comm=<@task> prev_pid=<task> prev_prio=120 prev_state=<state> "
-#define NEXT "next_comm=<@next> next_pid=<next> next_prio=120"
+#define THREAD(key) "comm=<@" key "> pid=<" key "> prio=<%" key ">"
+#define WOKEN THREAD("pid") " target_cpu=<target>", "<@pid>:<pid> [<%pid>] CPU:<target>", NULL
+#define PREV "prev_comm=<@task> prev_pid=<task> prev_prio=<%task> prev_state=<state> "
+#define NEXT "next_comm=<@next> next_pid=<next> next_prio=<%next>"
 	{ "switch", "sched", "sched_switch", PREV "==> " NEXT,
-	  "<@task>:<task> [120] <state> ==> <@next>:<next> [120]", PREV NEXT },
+	  "<@task>:<task> [<%task>] <state> ==> <@next>:<next> [<%next>]", PREV NEXT },
 	{ "waking", "sched", "sched_waking", THREAD("pid") " target_cpu=<target>", NULL, NULL },
 	{ "wakeup", "sched", "sched_wakeup", WOKEN },
 	{ "wakeup_new", "sched", "sched_wakeup_new", WOKEN },
@@ -56,6 +56,8 @@ static const struct tracepoint {
 	{ "exit", "sched", "sched_process_exit", THREAD("task"), NULL, NULL },
 	{ "free", "sched", "sched_process_free", THREAD("pid"), NULL, NULL },
 	{ "migrate", "sched", "sched_migrate_task", THREAD("pid") " orig_cpu=<from> dest_cpu=<to>",
+	  NULL, NULL },
+	{ "setprio", "sched", "sched_pi_setprio", "comm=<@pid> pid=<pid> oldprio=<was> newprio=<now>",
 	  NULL, NULL },
 	{ "newtask", "task", "task_newtask",
 	  "pid=<child> comm=<@child> clone_flags=<#flags> oom_score_adj=0", NULL, NULL },

@@ -12,7 +12,7 @@ struct __attribute__((packed)) packed_event {
 	uint64_t other;
 	uint32_t task; /* UINT32_MAX for TASK_NONE */
 	int32_t pid;   /* in an EVENT_STATEDUMP, the CPU that the thread is queued on */
-	/* or sw.prev_state, in a kind that has one */
+	/* or sw.prev_state, in a kind that has nothing else there */
 	int32_t number;
 	name_id task_name, other_name; /* as the child interned them */
 	uint16_t type;		       /* counts from 1 in the footer; 0 means no type */
@@ -25,7 +25,7 @@ struct __attribute__((packed)) packed_event {
 static inline bool
 packs_prev_state(enum event_kind kind)
 {
-	return (kind >= EVENT_SWITCH && kind <= EVENT_SWITCH_IN) || kind == EVENT_STATEDUMP;
+	return kind == EVENT_SWITCH_OUT || kind == EVENT_SWITCH_IN || kind == EVENT_STATEDUMP;
 }
 
 #define MAX_PAYLOAD UINT16_MAX

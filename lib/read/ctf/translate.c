@@ -8,6 +8,10 @@
 #include "lib/read/linux/event_binding.h"
 #include "lib/trace/fields.h"
 
+/* LTTng takes this from the kernel's priorities. */
+#define LTTNG_PRIORITY_OFFSET INT64_C(100)
+#define ROLES_OF_PRIORITIES (ROLE(TASK_PRIO) | ROLE(OTHER_PRIO))
+
 enum scope {
 	SCOPE_PAYLOAD,
 	SCOPE_COMMON_CONTEXT,
@@ -333,8 +337,12 @@ read_roles(struct translator *translator, const struct class_decoder *decoder,
 	binding_start(&decoder->binding, event);
 	for (enum field_role role = 0; role < NUMBER_ROLES; role++)
 		if (decoder->roles[role])
-			binding_set_number(event, role, number_of(values, decoder->roles[role]),
-					   &translator->states);
+			binding_set_number(
+				event, role,
+				number_of(values, decoder->roles[role]) +
+					(ROLES_OF_PRIORITIES >> role & translator->from_lttng) *
+						LTTNG_PRIORITY_OFFSET,
+				&translator->states);
 	for (enum field_role role = ROLE_TASK_NAME; role <= ROLE_OTHER_NAME; role++)
 		if (decoder->roles[role])
 			binding_set_name(event, role,

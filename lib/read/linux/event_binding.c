@@ -23,11 +23,13 @@ static const struct rule {
 } rules[] = {
 /* clang-format off */
 #define THREAD [ROLE_OTHER] = "tid pid", [ROLE_OTHER_NAME] = "comm"
-#define WOKEN THREAD, [ROLE_TARGET_CPU] = "target_cpu cpu", [ROLE_SUCCESS] = "success"
+#define WOKEN THREAD, [ROLE_TARGET_CPU] = "target_cpu cpu", [ROLE_OTHER_PRIO] = "prio", \
+	[ROLE_SUCCESS] = "success"
 	{ "sched_switch", EVENT_SWITCH, ROLE(TASK) | ROLE(OTHER),
 	  { [ROLE_TASK] = "prev_tid prev_pid", [ROLE_TASK_NAME] = "prev_comm",
 	    [ROLE_OTHER] = "next_tid next_pid", [ROLE_OTHER_NAME] = "next_comm",
-	    [ROLE_STATE] = "prev_state" }, 0 },
+	    [ROLE_STATE] = "prev_state",
+	    [ROLE_TASK_PRIO] = "prev_prio", [ROLE_OTHER_PRIO] = "next_prio" }, 0 },
 	{ "sched_waking", EVENT_WAKING, ROLE(OTHER), { WOKEN }, 0 },
 	{ "sched_wakeup", EVENT_WAKEUP, ROLE(OTHER), { WOKEN }, 0 },
 	{ "sched_wakeup_new", EVENT_WAKEUP, ROLE(OTHER), { WOKEN }, EVENT_NEW_THREAD },
@@ -45,6 +47,17 @@ static const struct rule {
 	  { [ROLE_OTHER] = "tid pid", [ROLE_OTHER_NAME] = "newcomm" }, 0 },
 	{ "sched_migrate_task", EVENT_MIGRATE, ROLE(OTHER) | ROLE(TARGET_CPU),
 	  { THREAD, [ROLE_TARGET_CPU] = "dest_cpu", [ROLE_ORIG_CPU] = "orig_cpu" }, 0 },
+	{ "sched_pi_setprio", EVENT_PRIORITY, ROLE(OTHER) | ROLE(TASK_PRIO) | ROLE(OTHER_PRIO),
+	  { THREAD, [ROLE_TASK_PRIO] = "oldprio", [ROLE_OTHER_PRIO] = "newprio" }, 0 },
+	{ "cgroup_attach_task cgroup_transfer_tasks", EVENT_CGROUP, ROLE(OTHER) | ROLE(OTHER_NAME),
+	  { [ROLE_OTHER] = "pid", [ROLE_OTHER_NAME] = "dst_path", [ROLE_NUMBER] = "dst_root" }, 0 },
+	{ "sched_blocked_reason", EVENT_BLOCKED_REASON, ROLE(OTHER),
+	  { [ROLE_OTHER] = "pid", [ROLE_OTHER_NAME] = "caller",
+	    [ROLE_NUMBER] = "io_wait iowait" }, 0 },
+	{ "cpu_frequency power_cpu_frequency", EVENT_CPU_FREQUENCY, ROLE(NUMBER) | ROLE(OTHER),
+	  { [ROLE_NUMBER] = "state", [ROLE_OTHER] = "cpu_id" }, 0 },
+	{ "cpu_idle power_cpu_idle", EVENT_CPU_IDLE, ROLE(NUMBER) | ROLE(OTHER),
+	  { [ROLE_NUMBER] = "state", [ROLE_OTHER] = "cpu_id" }, 0 },
 	{ "suspend_resume", EVENT_SUSPEND, ROLE(OTHER_NAME) | ROLE(NUMBER) | ROLE(START),
 	  { [ROLE_OTHER_NAME] = "action", [ROLE_NUMBER] = "val", [ROLE_START] = "start" }, 0 },
 	{ "cpuhp_enter", EVENT_CPU_OFFLINE, ROLE(NUMBER) | ROLE(START) | ROLE(HOTPLUG_STEP),

@@ -23,6 +23,8 @@ enum field_role {
 	ROLE_RESULT,
 	ROLE_CLONE_FLAGS,
 	ROLE_STATE, /* a number; for letters, use prev_state_from_letters() */
+	ROLE_TASK_PRIO,
+	ROLE_OTHER_PRIO,
 	/* These five only decide the event's kind. */
 	ROLE_SUCCESS, /* 0 if nothing happened */
 	ROLE_START,   /* 0 if a suspend ends, or if a CPU is on its way offline */
@@ -111,6 +113,10 @@ binding_set_number(struct event *event, enum field_role role, int64_t value,
 		event->result = value;
 	else if (role == ROLE_STATE)
 		event->sw.prev_state = (uint8_t)prev_state_from_number(states, (uint64_t)value);
+	else if (role == ROLE_TASK_PRIO)
+		event->task_prio = priority_of_number((int32_t)value);
+	else if (role == ROLE_OTHER_PRIO)
+		event->other_prio = priority_of_number((int32_t)value);
 	else if (role == ROLE_CLONE_FLAGS && value & CLONE_SAME_PROCESS)
 		event->flags |= EVENT_SAME_PROCESS;
 	else if (role == ROLE_CLONE_FLAGS)

@@ -23,10 +23,12 @@ shape_of(const struct tracepoint *t)
 
 	if (format->common_flags.offset != COMMON_FLAGS_OFFSET || format->common_flags.size != 1 ||
 	    format->common_pid.offset != COMMON_PID_OFFSET || format->common_pid.size != 4 ||
-	    !is_plain(t, ROLE_OTHER, 4) || !is_plain(t, ROLE_OTHER_NAME, COMM_SIZE))
+	    !is_plain(t, ROLE_OTHER, 4) || !is_plain(t, ROLE_OTHER_NAME, COMM_SIZE) ||
+	    !(is_plain(t, ROLE_OTHER_PRIO, 4) || t->binding.kind == EVENT_MIGRATE))
 		return SHAPE_ANY;
 	if (t->binding.kind == EVENT_SWITCH && is_plain(t, ROLE_TASK, 4) &&
-	    is_plain(t, ROLE_TASK_NAME, COMM_SIZE) && is_plain(t, ROLE_STATE, t->kernel->long_size))
+	    is_plain(t, ROLE_TASK_PRIO, 4) && is_plain(t, ROLE_TASK_NAME, COMM_SIZE) &&
+	    is_plain(t, ROLE_STATE, t->kernel->long_size))
 		return SHAPE_SWITCH;
 	if (KIND(t->binding.kind) & KINDS_READYING && is_plain(t, ROLE_TARGET_CPU, 4) &&
 	    (!tracepoint_field(t, ROLE_ORIG_CPU) || is_plain(t, ROLE_ORIG_CPU, 4)) &&
@@ -134,6 +136,13 @@ name_of(struct batch *batch, const char *text)
 	return text ? batch_name(batch, text, strlen(text)) : 0;
 }
 
+static name_id
+function_at(const struct tracepoint *tracepoint, uint64_t address, struct batch *batch)
+{
+	return name_of(batch,
+		       symbols_find(kernel_text_symbols(&tracepoint->kernel->text), address));
+}
+
 /* A string that printk_formats lacks gives no name, except that an IPI gets a general one. */
 static void
 decode_kernel_string(const struct tracepoint *tracepoint, enum field_role role, uint64_t address,
@@ -170,6 +179,9 @@ decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batc
 		} else if (role < NUMBER_ROLES) {
 			binding_set_number(event, role, signed_number(field, record, big_endian),
 					   tracepoint->states);
+		} else if (event->kind == EVENT_BLOCKED_REASON) {
+			event->blocked.caller = function_at(
+				tracepoint, format_field_number(field, record, big_endian), batch);
 		} else if (field->style == STYLE_KERNEL_STRING) {
 			decode_kernel_string(tracepoint, role,
 					     format_field_number(field, record, big_endian), batch,
@@ -182,15 +194,19 @@ decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batc
 		}
 	}
 	if (event->kind == EVENT_TIMER_ENTRY)
-		event->other_name =
-			name_of(batch, symbols_find(kernel_text_symbols(&tracepoint->kernel->text),
-						    event->address));
+		event->other_name = function_at(tracepoint, event->address, batch);
 }
 
 static inline task_id
 load_task(const uint8_t *bytes, bool big_endian)
 {
 	return task_of_tid((int32_t)load_u32(bytes, big_endian));
+}
+
+static inline priority
+load_priority(const uint8_t *bytes, bool big_endian)
+{
+	return priority_of_number((int32_t)load_u32(bytes, big_endian));
 }
 
 void
@@ -215,11 +231,16 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 		event->sw.prev = load_task(record + at[ROLE_TASK], big_endian);
 		event->sw.prev_comm = batch_name16(batch, record + at[ROLE_TASK_NAME]);
 		event->sw.prev_state = (uint8_t)prev_state_from_number(tracepoint->states, state);
+		event->sw.prev_prio = load_priority(record + at[ROLE_TASK_PRIO], big_endian);
+		event->sw.next_prio = load_priority(record + at[ROLE_OTHER_PRIO], big_endian);
 	} else {
 		event->task = load_task(record + COMMON_PID_OFFSET, big_endian);
 		event->target_cpu =
 			event_cpu_number(load_u32(record + at[ROLE_TARGET_CPU], big_endian));
-		if (tracepoint->roles & 1U << ROLE_ORIG_CPU)
+		if (tracepoint->roles & ROLE(OTHER_PRIO))
+			event->wakeup.prio =
+				load_priority(record + at[ROLE_OTHER_PRIO], big_endian);
+		else if (tracepoint->roles & ROLE(ORIG_CPU))
 			event->migrate.orig_cpu =
 				event_cpu_number(load_u32(record + at[ROLE_ORIG_CPU], big_endian));
 		if (tracepoint->roles & 1U << ROLE_SUCCESS)

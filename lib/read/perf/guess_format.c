@@ -26,11 +26,10 @@ static int32_t
 parse_thread(struct cursor *c)
 {
 	const uint8_t *name = cursor_take(c, COMM_SIZE);
-	const int32_t id = (int32_t)cursor_u32(c), priority = (int32_t)cursor_u32(c);
+	const int32_t id = (int32_t)cursor_u32(c), prio = (int32_t)cursor_u32(c);
 
-	return name && memchr(name, 0, COMM_SIZE) && priority >= -1 && priority <= LOWEST_PRIORITY
-		       ? id
-		       : -1;
+	return name && memchr(name, 0, COMM_SIZE) && prio >= -1 && prio <= LOWEST_PRIORITY ? id
+											   : -1;
 }
 
 void

@@ -40,18 +40,17 @@ find_truth(struct token text, uint64_t *number)
 	       token_is(text, "Failed");
 }
 
-/* A callback is "tick_sched_timer", perhaps with "/0x0", "+0x0/0x90" or " [kvm]", or an address. */
-G_GNUC_NO_INLINE static void
-set_callback(struct token text, struct batch *batch, struct event *event)
+/* A function is "tick_sched_timer", perhaps with "/0x0", "+0x0/0x90" or " [kvm]", or an address. */
+G_GNUC_NO_INLINE static name_id
+function_name(struct token text, uint64_t *address, struct batch *batch)
 {
 	const char *const end = MIN(word_end(text.at, '+'), word_end(text.at, '/'));
 	const char *at = text.at;
 
-	if (take_hex(&at, &event->irq.function) && at == end &&
-	    (is_digit(*text.at) || end - text.at >= 8))
-		return;
-	event->irq.function = 0;
-	event->irq.name = batch_name(batch, text.at, (size_t)(end - text.at));
+	if (take_hex(&at, address) && at == end && (is_digit(*text.at) || end - text.at >= 8))
+		return 0;
+	*address = 0;
+	return batch_name(batch, text.at, (size_t)(end - text.at));
 }
 
 /* Finds the number in a value that is not plain. Words may follow it in a line that was split. */
@@ -104,14 +103,16 @@ static inline bool
 set_role(const struct dialect *dialect, enum field_role role, const struct value *value,
 	 struct batch *batch, struct event *event)
 {
-	if (role >= NUMBER_ROLES) {
+	if (role == ROLE_OTHER_NAME && G_UNLIKELY(event->kind == EVENT_BLOCKED_REASON)) {
+		event->blocked.caller = function_name(value->text, &(uint64_t){ 0 }, batch);
+	} else if (role >= NUMBER_ROLES) {
 		binding_set_name(event, role, intern(batch, value->text));
 	} else if (role == ROLE_STATE) {
 		event->sw.prev_state = (uint8_t)prev_state_from_value(dialect, value);
 	} else if (G_LIKELY(value->sort == VALUE_DECIMAL || value->sort == VALUE_HEX)) {
 		binding_set_number(event, role, (int64_t)value->number, NULL);
 	} else if (event->kind == EVENT_TIMER_ENTRY) {
-		set_callback(value->text, batch, event);
+		event->irq.name = function_name(value->text, &event->irq.function, batch);
 	} else {
 		uint64_t number;
 
@@ -127,7 +128,7 @@ static inline bool
 set_roles(const struct dialect *dialect, const struct event_binding *binding, unsigned roles,
 	  const struct body *body, struct batch *batch, struct event *event)
 {
-#pragma GCC unroll 17
+#pragma GCC unroll 24
 	for (unsigned role = 0; role < ROLE_MESSAGE; role++)
 		if (roles >> role & 1 && binding->fields[role] != NO_FIELD &&
 		    !set_role(dialect, (enum field_role)role, &body->values[binding->fields[role]],
@@ -142,8 +143,10 @@ apply(const struct dialect *dialect, const struct event_binding *binding, const 
 {
 	enum {
 		THREAD = ROLE(OTHER) | ROLE(OTHER_NAME),
-		SWITCH = THREAD | ROLE(TASK) | ROLE(TASK_NAME) | ROLE(STATE),
-		READYING = THREAD | ROLE(TARGET_CPU) | ROLE(ORIG_CPU) | ROLE(SUCCESS),
+		SWITCH = THREAD | ROLE(TASK) | ROLE(TASK_NAME) | ROLE(STATE) | ROLE(TASK_PRIO) |
+			 ROLE(OTHER_PRIO),
+		READYING = THREAD | ROLE(TARGET_CPU) | ROLE(ORIG_CPU) | ROLE(SUCCESS) |
+			   ROLE(OTHER_PRIO),
 		NUMBERS = ROLE(NUMBER) | ROLE(ADDRESS) | ROLE(RESULT),
 	};
 
@@ -212,6 +215,11 @@ correct_nuttx_task(struct event *event)
 		event->task = TASK_NONE;
 		event->task_name = 0;
 	}
+	/* Its priorities run the other way, and it has no classes. */
+	if (event->kind == EVENT_SWITCH)
+		event->sw.prev_prio = event->sw.next_prio = PRIORITY_UNKNOWN;
+	if (wakes)
+		event->wakeup.prio = PRIORITY_UNKNOWN;
 	if (event->kind == EVENT_WAKING)
 		event->flags |= EVENT_IN_HARDIRQ;
 }

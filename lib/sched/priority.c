@@ -1,0 +1,18 @@
+/* Priority inheritance. Every other priority comes with a switch or a wake-up. */
+#include "lib/sched/model.h"
+
+void
+handle_priority(struct sched *sched, const struct event *event)
+{
+	struct thread *thread = thread_lookup(sched, event->priority.task, event->cpu);
+	const priority before = event->priority.old_prio, after = event->priority.new_prio;
+
+	if (!thread || thread->died)
+		return;
+	if (thread->own_prio == PRIORITY_UNKNOWN)
+		thread->own_prio = before;
+	if (after >= thread->own_prio)
+		thread->own_prio = PRIORITY_UNKNOWN;
+	thread->status.prio = after;
+	thread->status.top_prio = MIN(thread->status.top_prio, after);
+}
