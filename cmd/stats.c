@@ -197,6 +197,7 @@ run_table(struct invocation *run, const struct analysis *analysis, struct settin
 	if (!check_request(run, analysis, settings, err) ||
 	    !cli_open(run, analysis->observer.payloads, err))
 		return false;
+	settings->options.compares = run->queries->len > 1;
 	settings->options.keeps_points = settings->plot_basename;
 	/* A comparison and a limit need every row. */
 	settings->options.view =

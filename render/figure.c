@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define LINE_SPACING 1.5
+#define TITLE_LINES 4
 #define LEGEND_LINE 20
 #define SYMBOL_HEIGHT 12
 #define SYMBOL_GAP 6
@@ -32,6 +33,18 @@ add_line(struct figure *figure, struct font font, uint32_t colour, const char *t
 void
 figure_title(struct figure *figure, struct font font, const char *text)
 {
+	for (unsigned line = 1;
+	     line < TITLE_LINES && font_width(font, text) > figure->right - MARGIN; line++) {
+		g_autofree char *start = g_strdup(text);
+
+		for (char *space; font_width(font, start) > figure->right - MARGIN &&
+				  (space = strrchr(start, ' '));)
+			*space = '\0';
+		if (!text[strlen(start)])
+			break;
+		add_line(figure, font, figure->theme->text, start);
+		text += strlen(start) + 1;
+	}
 	add_line(figure, font, figure->theme->text, text);
 }
 

@@ -22,7 +22,7 @@ struct figure {
 
 /* Starts a figure on a new canvas, which the caller frees. */
 struct figure figure_new(const struct style *style);
-/* Writes a title, and moves below it. */
+/* Writes a title, on a few lines if it is long, and moves below it. */
 void figure_title(struct figure *figure, struct font font, const char *text);
 /* Writes facts that are joined by SEPARATOR, and breaks long lines between them. */
 void figure_facts(struct figure *figure, const char *text, uint32_t colour);

@@ -63,7 +63,8 @@ panel_title(const struct timeline *timeline)
 	g_autofree char *subject = subject_text(timeline->rows[0].name, timeline->rows[0].id);
 	g_autofree char *wait = focus_text(timeline);
 
-	return g_strdup_printf("%s: %s %s", timeline->name, subject, wait);
+	return g_strdup_printf("%s: %s %s%s", timeline->name, subject, wait,
+			       timeline->focus->reason);
 }
 
 static char *
@@ -113,9 +114,11 @@ write_panel_heading(struct draw_context *context, bool stacked, bool retitled)
 }
 
 static uint32_t
-focus_tint(const struct theme *theme)
+focus_tint(const struct theme *theme, const struct focus *focus)
 {
-	return colour_mix(theme->background, theme->colours[COLOUR_RUNNABLE], FOCUS_TINT);
+	return colour_mix(theme->background,
+			  theme->colours[focus->is_throttled ? COLOUR_THROTTLED : COLOUR_RUNNABLE],
+			  FOCUS_TINT);
 }
 
 static struct box
@@ -174,7 +177,7 @@ draw_focus(struct draw_context *context)
 		canvas_fill_box(
 			context->figure.canvas,
 			(struct box){ row.x + (row.width - width) / 2, row.y, width, row.height },
-			focus_tint(theme));
+			focus_tint(theme, timeline->focus));
 	canvas_label(context->figure.canvas, pen, row.x + row.width / 2, row.y + row.height / 2,
 		     width, words);
 	for (size_t i = 0; i < timeline->focus->queues->len; i++)
@@ -193,7 +196,7 @@ draw_backdrop(struct draw_context *context, size_t first_row, struct box area)
 
 	if (timeline->focus)
 		canvas_fill_box(canvas, focus_box(context, area, timeline->focus->range),
-				focus_tint(theme));
+				focus_tint(theme, timeline->focus));
 	for (size_t i = first_row; i < context->places->len; i++) {
 		struct row_layout *row = &g_array_index(context->places, struct row_layout, i);
 

@@ -32,6 +32,7 @@ struct analysis_options {
 	const char *const *operands;
 	enum grouping by;  /* one that the analysis allows */
 	bool in_report;	   /* so no note may suggest an option of `stats` */
+	bool compares;	   /* two traces, in which ids differ */
 	bool keeps_points; /* for plots */
 	unsigned top;	   /* as in a view, for a table that cannot have every row */
 	bool has_limits;   /* from --fail-if, so a wait that outlasts the window counts too */
@@ -101,9 +102,9 @@ analysis_grouping(const struct analysis *analysis, bool compares)
 }
 
 extern const struct analysis threads_analysis, processes_analysis, cpus_analysis, latency_analysis,
-	waits_analysis, causes_analysis, locks_analysis, wakers_analysis, irqs_analysis,
-	syscalls_analysis, counters_analysis, events_analysis, states_analysis, integer_analysis,
-	completion_analysis;
+	waits_analysis, reasons_analysis, causes_analysis, locks_analysis, wakers_analysis,
+	irqs_analysis, syscalls_analysis, counters_analysis, events_analysis, states_analysis,
+	integer_analysis, completion_analysis;
 
 /* The list of analyses ends with NULL. */
 extern const struct analysis *const analyses[];

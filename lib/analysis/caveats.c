@@ -157,6 +157,31 @@ note_wakers(struct table *table, const struct query *query)
 }
 
 void
+note_unknown_reasons(struct table *table, const struct query *query)
+{
+	bool has_priorities = false;
+
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
+		has_priorities |= sched_thread(query->sched, i)->status.prio != PRIORITY_UNKNOWN;
+	if (!has_priorities)
+		table_note(
+			table,
+			"The trace has no priorities, so it tells who ran instead, but not why.");
+	else if (!query->caps->has_migrations)
+		table_note(table, "A wait that ends on another CPU than it began on has no known "
+				  "reason; record sched:sched_migrate_task too.");
+}
+
+void
+note_untraced_interrupts(struct table *table, const struct query *query)
+{
+	if (!(query->caps->kinds & KINDS_INTERRUPT) && !query->info->ids_are_addresses)
+		table_note(table,
+			   "Time in interrupts is put down to the thread beneath, or to idle; "
+			   "record irq:* and timer:hrtimer_expire_* to tell it apart.");
+}
+
+void
 note_idle(struct table *table, const struct query *query)
 {
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {

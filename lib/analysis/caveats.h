@@ -28,6 +28,10 @@ void note_gaps(struct table *table, const struct query *query);
 void note_waits(struct table *table, const struct query *query);
 /* Notes that a waker may be only the thread that an interrupt came on top of. */
 void note_wakers(struct table *table, const struct query *query);
+/* Notes what to record, where the reasons of waits are unknown. */
+void note_unknown_reasons(struct table *table, const struct query *query);
+/* Notes that time in interrupts passes for that of the thread beneath, if none are recorded. */
+void note_untraced_interrupts(struct table *table, const struct query *query);
 /* Notes that idle threads have no names. */
 void note_idle(struct table *table, const struct query *query);
 /* Notes that system calls go by number, as the trace does not say what machine it is from. */

@@ -78,6 +78,13 @@ span_waker(const struct span *span)
 	return span->flags & SPAN_WOKEN ? &span->detail->of.waker : NULL;
 }
 
+/* Returns until when a wait was throttled, or else its start. It needs NEEDS_THROTTLING. */
+static inline ticks
+throttled_until(const struct raw_span *wait, const struct span_detail *detail)
+{
+	return wait->flags & SPAN_THROTTLED ? detail->throttled_until : wait->whole.begin;
+}
+
 /* A part of a wait that was spent on one CPU's run queue. */
 struct queued {
 	struct range range;

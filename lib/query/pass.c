@@ -119,6 +119,7 @@ start(void *self)
 		.has_events = query->has_events,
 		.never_overwritten = info->never_overwritten,
 		.events_lack_task = info->events_lack_task,
+		.never_throttles = info->never_throttles,
 		.needs = pass->wants.needs,
 		.kinds = pass->scan.final ? 0 : pass->wants.kinds,
 		.on_batch = on_batch,

@@ -55,9 +55,9 @@ query_replay(struct query *query, const struct observer *observer, GError **err)
 void
 query_prepare_zoom(struct observer *observer)
 {
-	observer->log.types =
-		(TYPE(SPAN_TYPES) - 1) & ~(TYPE(SPAN_SYSCALL) | TYPE(SPAN_IDLE_STATE));
-	observer->log.kinds |= KIND(EVENT_LOST);
+	observer->log.types = (TYPE(SPAN_TYPES) - 1) & ~TYPE(SPAN_SYSCALL);
+	observer->log.kinds |= KIND(EVENT_LOST) | KIND(EVENT_PRIORITY);
+	observer->needs |= NEEDS_IDLE_STATES;
 	observer->log.every_detail = observer->log.whole_trace = true;
 }
 

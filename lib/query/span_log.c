@@ -35,7 +35,10 @@ struct __attribute__((packed)) entry {
 	uint8_t rest[REST_SIZE];
 };
 
-/* A span that does not fit in an entry, or that has a detail. An event and its payload follow. */
+/*
+ * A span that does not fit in an entry, or that has a detail. An event and its payload follow, or
+ * else the rest of the detail, if that matters.
+ */
 struct full_entry {
 	uint32_t length; /* IS_FULL */
 	uint32_t size;	 /* of all that */
@@ -68,6 +71,7 @@ void
 log_needs_add(struct log_needs *needs, const struct log_needs *more)
 {
 	needs->types |= more->types;
+	needs->detailed |= more->detailed;
 	needs->kinds |= more->kinds;
 	needs->columns = MAX(needs->columns, more->columns);
 	needs->every_detail |= more->every_detail;
@@ -179,13 +183,19 @@ put_full(struct span_log *log, const struct raw_span *span, const struct span_de
 		     payload = event && event->payload ? event_size(event) : 0;
 	const size_t padding = event ? -start % EVENT_ALIGNMENT : 0,
 		     slack = payload ? PAYLOAD_SLACK + -payload % EVENT_ALIGNMENT : 0;
+	const bool is_asleep = TYPES_ASLEEP & TYPE(span->type);
+	const size_t rest = is_asleep || span->flags & SPAN_THROTTLED
+				    ? sizeof(*detail) - sizeof(detail->of)
+				    : 0;
 	const struct full_entry full = {
 		IS_FULL,
-		(uint32_t)(sizeof(full) + (event ? padding + sizeof(*event) + payload + slack : 0)),
+		(uint32_t)(sizeof(full) +
+			   (event ? padding + sizeof(*event) + payload + slack : rest)),
 		*span, detail->of
 	};
 	char *to = mempcpy(put_room(log->packed, full.size), &full, sizeof(full));
 
+	to = mempcpy(to, &detail->of + 1, rest);
 	if (event)
 		to = mempcpy(mempcpy(to, zeros, padding), event, sizeof(*event));
 	if (payload)
@@ -227,7 +237,7 @@ span_log_add(struct span_log *log, const struct span_batch *batch, struct range 
 				      entry */
 
 	for (size_t type = 0; type < SPAN_TYPES; type++)
-		longest[type] = type == SPAN_EVENT		? 0
+		longest[type] = type == SPAN_EVENT || log->needs.detailed & TYPE(type) ? 0
 				: detailed & types & TYPE(type) ? MIN(least, IS_FULL)
 								: IS_FULL;
 	for (const struct raw_span *span = batch->spans, *end = span + batch->count; span < end;
@@ -240,7 +250,8 @@ span_log_add(struct span_log *log, const struct span_batch *batch, struct range 
 		latest = MAX(latest, span->whole.end);
 		begins[span->type] = MIN(begins[span->type], span->whole.begin);
 		if (G_LIKELY(range_length(span->whole) < longest[span->type] &&
-			     span->whole.end - base <= UINT32_MAX)) {
+			     span->whole.end - base <= UINT32_MAX &&
+			     !(span->flags & SPAN_THROTTLED))) {
 			const uint32_t times[] = { (uint32_t)range_length(span->whole),
 						   (uint32_t)(span->whole.end - base) };
 
@@ -275,7 +286,7 @@ bool
 span_log_holds(const struct span_log *log, const struct log_needs *needs)
 {
 	return !log->error && !(needs->types & ~log->needs.types) &&
-	       !(needs->kinds & ~log->needs.kinds) &&
+	       !(needs->kinds & ~log->needs.kinds) && !(needs->detailed & ~log->needs.detailed) &&
 	       (log->needs.whole_trace || !needs->whole_trace) &&
 	       (!log->lacks_details ||
 		(!needs->every_detail && needs->columns <= log->needs.columns));
@@ -295,6 +306,8 @@ unpack_full(uint8_t *bytes, size_t at, struct raw_span *span, struct span_detail
 
 		event->payload = event->payload ? (const uint8_t *)(event + 1) : NULL;
 		detail->of.event = event;
+	} else {
+		memcpy(&detail->of + 1, bytes + at + sizeof(full), full.size - sizeof(full));
 	}
 	return full.size;
 }
@@ -315,6 +328,7 @@ unpack(uint8_t *bytes, const struct block *block, struct span_batch *batch)
 		span->whole =
 			(struct range){ base + entry->end - entry->length, base + entry->end };
 		memcpy((char *)span + sizeof(struct range), entry->rest, REST_SIZE);
+		span->flags |= SPAN_NO_DETAIL;
 		at += sizeof(*entry);
 	}
 	batch->count = (size_t)(span - batch->spans);

@@ -137,6 +137,8 @@ handle_interrupt_entry(struct sched *sched, const struct event *event)
 		   !(interrupt.kind == INTERRUPT_TIMER && cpu->depth == 2 && is_in_softirq(cpu))) {
 		cpu->depth--;
 	}
+	if (interrupt.kind == INTERRUPT_TIMER)
+		throttling_note_timer(sched, interrupt.name, event->time);
 	cpu->interrupts[cpu->depth++] =
 		(struct open_interrupt){ interrupt, event->flags & IN_INTERRUPT, event->time };
 	sched->cpu_count = MAX(sched->cpu_count, event->cpu + 1U);

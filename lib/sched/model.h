@@ -42,6 +42,8 @@ struct cpu {
 	bool offline;
 	uint8_t depth; /* of `interrupts` */
 	ticks first_switch;
+	/* The last slices of its idle thread, and of that or a fair one. An open one has no end. */
+	struct range idle_slice, fair_slice;
 	ticks idle_state_since; /* 0 unless it is in `idle_state` */
 	uint8_t idle_state;
 	ticks online_since; /* 0 unless it came online during the trace */
@@ -93,6 +95,12 @@ struct snapshot {
 	ticks gap_begin;
 };
 
+/* The latest times at which a cgroup's quota was refilled. */
+struct period_timers {
+	ticks times[64]; /* a ring */
+	size_t count;
+};
+
 struct sched {
 	/* The spans that have not been given out. `out.count` is set only when they are. */
 	struct span_batch out;
@@ -111,6 +119,8 @@ struct sched {
 	struct syscall_coverage syscalls;
 	struct verdicts verdicts;
 	struct snapshot snapshot;
+	struct period_timers period_timers;
+	struct idmap throttled_cgroups; /* by path */
 	size_t preempted_softirqs;
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
 	size_t cpu_count;
@@ -367,6 +377,18 @@ void runqueue_note_migration(struct sched *sched, struct thread *thread,
 void runqueue_emit_parts(struct sched *sched, const struct thread *thread, struct range wait);
 /* Frees that list. */
 void runqueue_forget(struct thread *thread);
+
+/* throttling.c: waits in which the scheduler passed a thread over. */
+
+/* Notes who takes a CPU at a switch, once both threads have their new states and priorities. */
+void throttling_note_switch(struct sched *sched, uint16_t cpu, struct thread *prev,
+			    const struct thread *next, ticks now);
+/* Notes that a timer's callback starts. */
+void throttling_note_timer(struct sched *sched, name_id function, ticks now);
+/* Keeps what a queued thread's run queue proves, before the thread leaves that. */
+void throttling_note_migration(struct sched *sched, struct thread *thread, ticks now);
+/* Marks the part of a wait, the span that was added last, in which its thread was throttled. */
+void throttling_judge(struct sched *sched, struct thread *thread, struct raw_span *wait);
 
 /* missing.c: the evidence that events are missing. */
 

@@ -13,6 +13,8 @@ handle_priority(struct sched *sched, const struct event *event)
 		thread->own_prio = before;
 	if (after >= thread->own_prio)
 		thread->own_prio = PRIORITY_UNKNOWN;
+	if (after < before)
+		thread->boosted = event->time;
 	thread->status.prio = after;
 	thread->status.top_prio = MIN(thread->status.top_prio, after);
 }

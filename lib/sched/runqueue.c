@@ -133,6 +133,7 @@ handle_migration(struct sched *sched, const struct event *event)
 		if (thread_is_queued(thread) && status->runqueue != CPU_NONE)
 			missing_note_enqueue(sched, status->runqueue, runqueue_since(thread));
 		runqueue_check_wait(sched, thread, status->runqueue, event->time);
+		throttling_note_migration(sched, thread, event->time);
 		if (thread_is_queued(thread))
 			runqueue_note_migration(
 				sched, thread, (struct migration){ event->time, status->runqueue });

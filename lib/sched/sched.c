@@ -36,6 +36,7 @@ sched_free(struct sched *sched)
 	idmap_clear(&sched->syscalls.returned, NULL);
 	idmap_clear(&sched->syscalls.ignored, NULL);
 	idmap_clear(&sched->declared_idle, NULL);
+	idmap_clear(&sched->throttled_cgroups, g_free);
 	gaps_clear(&sched->gaps);
 	gaps_clear(&sched->suspends);
 	for (size_t cpu = 0; sched->unrecorded && cpu < MAX_CPUS; cpu++)
@@ -59,7 +60,8 @@ sched_kinds(unsigned needs)
 {
 	return KINDS_SCHEDULER | KIND(EVENT_PRIORITY) | KIND(EVENT_CGROUP) |
 	       (needs & NEEDS_IDLE_STATES ? KIND(EVENT_CPU_IDLE) : 0) |
-	       (needs & (NEEDS_INTERRUPTS | NEEDS_WAKERS) ? KINDS_INTERRUPT : 0) |
+	       (needs & (NEEDS_INTERRUPTS | NEEDS_WAKERS | NEEDS_THROTTLING) ? KINDS_INTERRUPT
+									     : 0) |
 	       (needs & (NEEDS_SYSCALLS | NEEDS_IN_KERNEL) ? KINDS_SYSCALL : 0) |
 	       (needs & NEEDS_PROCESSES ? KIND(EVENT_SYSCALL_ENTRY) : 0) |
 	       (needs & NEEDS_STACKS ? KIND(EVENT_STACK) : 0);
@@ -80,7 +82,11 @@ sched_start(struct sched *sched, const struct sched_pass *pass)
 	memset(sched->switch_counts, 0, sizeof(sched->switch_counts));
 	missing_clear(sched);
 	idmap_clear(&sched->syscalls.returned, NULL);
+	idmap_clear(&sched->throttled_cgroups, g_free);
+	sched->period_timers.count = 0;
 	sched->pass = *pass;
+	if (pass->never_throttles || sched->caps.partial)
+		sched->pass.needs &= ~(unsigned)NEEDS_THROTTLING;
 	sched->has_doubts = sched->gaps.count || sched->suspends.count || sched->caps.filtered;
 	sched->checks_all_waits = true;
 	sched->first = sched->latest_switch = 0;

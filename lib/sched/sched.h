@@ -40,6 +40,7 @@ struct thread_status {
 	bool awaits_waking;  /* its wake-up came first, as it may where two CPUs' clocks differ */
 	bool unaccounted;    /* some of its time since it last left a CPU is unknown */
 	bool enqueued;	     /* its wait began with a preemption or a sched_wakeup */
+	bool has_quota;	     /* it has been throttled as a fair thread */
 	bool migrated;	     /* it runs on another CPU than it was last known to */
 };
 
@@ -76,9 +77,12 @@ struct thread {
 	struct preempted_softirq *softirq; /* that it was in when it last left; may be NULL */
 	ticks born, death;
 	struct thread *next_life;
-	priority own_prio; /* while it inherits a higher one; else PRIORITY_UNKNOWN */
-	GArray *cgroups;   /* a struct membership for each that it has been in; may be NULL */
-	bool forked;	   /* `born` is its true start, not just when it was first seen */
+	struct range
+		passed_over; /* the last slice to prove that, on a run queue that it has left */
+	ticks boosted;	     /* when it last inherited a priority */
+	priority own_prio;   /* while it inherits a higher one; else PRIORITY_UNKNOWN */
+	GArray *cgroups;     /* a struct membership for each that it has been in; may be NULL */
+	bool forked;	     /* `born` is its true start, not just when it was first seen */
 };
 
 /* A thread is in a cgroup from this time until its next membership. */
@@ -147,6 +151,7 @@ struct sched_pass {
 	const bool *has_events; /* for each CPU; it is complete when the pass ends */
 	bool never_overwritten;
 	bool events_lack_task;
+	bool never_throttles;
 
 	unsigned needs; /* enum model_needs */
 	kind_set kinds; /* of the events to give out as SPAN_EVENT */

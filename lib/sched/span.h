@@ -47,6 +47,7 @@ typedef uint32_t type_set;
 #define TYPE(type) ((type_set)1 << (type))
 #define TYPES_OF_THREADS (TYPE(LIVE_STATES) - 1)
 #define TYPES_OFF_CPU (TYPES_OF_THREADS & ~(TYPE(STATE_UNKNOWN) | TYPE(STATE_RUNNING)))
+#define TYPES_ASLEEP (TYPES_OFF_CPU & ~TYPE(STATE_RUNNABLE))
 #define TYPES_OF_SLICES (TYPE(SPAN_BUSY) | TYPE(SPAN_IDLE) | TYPE(SPAN_NO_DATA))
 #define TYPES_OF_INTERRUPTS (TYPE(SPAN_HARDIRQ) | TYPE(SPAN_SOFTIRQ))
 
@@ -72,8 +73,8 @@ enum span_flags {
 	SPAN_OUTERMOST = 1 << 7,	/* an interrupt that lies in no other */
 	SPAN_NESTED = 1 << 8,		/* one that lies in another that is as hard as it is */
 	SPAN_LOSS = 1 << 9,		/* an EVENT_LOST */
-	SPAN_ENQUEUED =
-		1 << 10, /* a wait that began on a run queue, and not only with a sched_waking */
+	SPAN_THROTTLED = 1 << 10, /* a wait that was, from its start to its `throttled_until` */
+	SPAN_NO_DETAIL = 1 << 11, /* a log did not keep it */
 };
 
 struct raw_span {
@@ -139,6 +140,7 @@ struct span_detail {
 		};
 	} of;
 	struct syscall syscall; /* of SPAN_SYSCALL, and of a thread that is off the CPU */
+	ticks throttled_until;
 };
 
 /* The two arrays run side by side. A wait is in the same batch as its SPAN_QUEUED parts. */
@@ -157,4 +159,5 @@ enum model_needs {
 	NEEDS_STACKS = 1 << 4,
 	NEEDS_PROCESSES = 1 << 5, /* each thread's, where that takes more events */
 	NEEDS_IDLE_STATES = 1 << 6,
+	NEEDS_THROTTLING = 1 << 7,
 };

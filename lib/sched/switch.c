@@ -150,6 +150,8 @@ take_switch(struct sched *sched, const struct event *event, struct thread *prev,
 		prev->status.prio = event->sw.prev_prio;
 	if (next)
 		next->status.prio = next->status.top_prio = event->sw.next_prio;
+	if (sched->pass.needs & NEEDS_THROTTLING && cpu != CPU_NONE)
+		throttling_note_switch(sched, cpu, prev, next, sw.time);
 	note_recorded(sched, cpu, sw.time);
 	if (G_UNLIKELY(sched->pass.needs & NEEDS_STACKS))
 		handle_stack(sched, event);

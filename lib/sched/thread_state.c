@@ -24,7 +24,7 @@ add_detail(struct sched *sched, const struct thread *thread, bool waits)
 }
 
 static inline struct raw_span *
-emit_state(struct sched *sched, const struct thread *thread, unsigned state, struct range whole,
+emit_state(struct sched *sched, struct thread *thread, unsigned state, struct range whole,
 	   uint16_t cpu, unsigned flags)
 {
 	if (G_UNLIKELY(thread->migrations) && state == STATE_RUNNABLE) {
@@ -32,7 +32,6 @@ emit_state(struct sched *sched, const struct thread *thread, unsigned state, str
 		flags |= SPAN_MIGRATED;
 	}
 	flags |= (thread->status.wake == WAKE_DONE ? SPAN_WOKEN : 0U) |
-		 SPAN_ENQUEUED * (unsigned)thread->status.enqueued |
 		 (thread->status.runqueue != cpu ? SPAN_RUNQUEUE_UNKNOWN : 0U);
 
 	struct raw_span *span = emit(sched, state, whole, thread, cpu);
@@ -44,6 +43,8 @@ emit_state(struct sched *sched, const struct thread *thread, unsigned state, str
 	span->prio = state == STATE_RUNNING ? thread->status.top_prio : thread->status.prio;
 	if (sched->pass.needs & (NEEDS_WAKERS | NEEDS_STACKS | NEEDS_SYSCALLS))
 		add_detail(sched, thread, state == STATE_RUNNABLE);
+	if (sched->pass.needs & NEEDS_THROTTLING)
+		throttling_judge(sched, thread, span);
 	sched->next_span -= thread->idle;
 	return span;
 }

@@ -74,7 +74,8 @@ thread_table_rewind(struct sched *sched)
 			thread->name = 0;
 		runqueue_forget(thread);
 		interrupts_forget(sched, thread);
-		thread->kernel_since = 0;
+		thread->kernel_since = thread->boosted = 0;
+		thread->passed_over = (struct range){ 0 };
 		thread->status = FRESH_STATUS;
 		thread->own_prio = PRIORITY_UNKNOWN;
 		thread->stack = 0;

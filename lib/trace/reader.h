@@ -47,6 +47,7 @@ struct trace_info {
 	bool pids_from_syscalls;     /* only system calls give a thread's process */
 	bool lacks_stacks;	     /* the tracer cannot record stacks */
 	bool foreign_syscalls;	     /* the numbers are not Linux's, and there are no futexes */
+	bool never_throttles;	     /* it has no quotas */
 	bool hz_is_estimate;	     /* so --hz may overrule it */
 	const char *switches_advice; /* how to record context switches; NULL for Linux's advice */
 	/* A statemap sets these. The numbers in an EVENT_ENTITY_STATE are indexes into them. */
@@ -68,7 +69,7 @@ trace_info_set_address_ids(struct trace_info *info, bool are_addresses)
 {
 	info->ids_are_addresses = info->idle_by_name = info->events_lack_task = are_addresses;
 	info->pids_from_syscalls = info->lacks_stacks = info->foreign_syscalls = are_addresses;
-	info->hz_is_estimate = are_addresses;
+	info->hz_is_estimate = info->never_throttles = are_addresses;
 }
 
 /* Adds a trait, such as "zstd", to the variant if it holds. The text must last. */

@@ -51,7 +51,9 @@ function stateText(panel, row, tag) {
 	if (row.kind === "thread" && isRunning)
 		return tag.cpu >= 0 ? `running on CPU ${tag.cpu}` : "running";
 	if (row.kind === "thread" && entry.role === "waiting")
-		return (tag.cpu >= 0 ? `waiting for CPU ${tag.cpu}` : entry.name) + (tag.name ? `, woken by ${tag.name}` : "");
+		return (tag.cpu >= 0 ? `waiting for CPU ${tag.cpu}` : entry.name) +
+			(tag.subject || (entry.name === "throttled" && tag.cpu >= 0 ? ", throttled" : "")) +
+			(tag.name ? `; woken by ${tag.name}` : "");
 	if (isRunning)
 		return `${tag.subject || entry.name}: running`;
 	return tag.subject && entry.role !== "unknown" ? `${entry.name}: ${tag.subject}` : entry.name;

@@ -138,7 +138,9 @@ tag_of(struct packing *packing, const struct piece *piece)
 	if (number)
 		return number - 1;
 
-	g_autofree char *subject = piece->name ? subject_text(piece->name, piece->id) : NULL;
+	g_autofree char *subject = colour_is_wait(piece->colour_index) ? g_strdup(piece->id)
+				   : piece->name ? subject_text(piece->name, piece->id)
+						 : NULL;
 
 	number = g_hash_table_size(packing->tag_numbers);
 	g_hash_table_insert(packing->tag_numbers, (void *)piece, GSIZE_TO_POINTER(number + 1));
@@ -326,12 +328,12 @@ append_row(struct packing *packing, size_t row)
 static const char *
 role_of(unsigned colour_index)
 {
-	return colour_index < THREAD_COLOURS	 ? "thread"
-	       : colour_index == COLOUR_OTHER	 ? "other"
-	       : colour_index == COLOUR_UNKNOWN	 ? "unknown"
-	       : colour_index == COLOUR_RUNNABLE ? "waiting"
-	       : colour_index >= COLOUR_STATE	 ? "state"
-						 : "";
+	return colour_index < THREAD_COLOURS	? "thread"
+	       : colour_index == COLOUR_OTHER	? "other"
+	       : colour_index == COLOUR_UNKNOWN ? "unknown"
+	       : colour_is_wait(colour_index)	? "waiting"
+	       : colour_index >= COLOUR_STATE	? "state"
+						: "";
 }
 
 static void

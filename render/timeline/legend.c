@@ -125,6 +125,7 @@ draw_legend(struct draw_context *context)
 	explain_colour(context, COLOUR_KERNEL, 0.5);
 	explain_colour(context, COLOUR_OTHER, 1);
 	explain_colour(context, COLOUR_RUNNABLE, 0.5);
+	explain_colour(context, COLOUR_THROTTLED, 0.5);
 	explain_colour(context, COLOUR_BLOCKED, 0.5 * BLOCKED_DEPTH);
 	explain_features(context);
 	explain_colour(context, COLOUR_HARDIRQ, 0.4);

@@ -68,10 +68,15 @@ const char *
 colour_name(enum colour_index colour_index)
 {
 	static const char *const names[COLOUR_STATE] = {
-		[COLOUR_OTHER] = "other threads",     [COLOUR_UNKNOWN] = "no data",
-		[COLOUR_BLOCKED] = "blocked",	      [COLOUR_RUNNABLE] = "waiting for a CPU",
-		[COLOUR_KERNEL] = "in a system call", [COLOUR_SOFTIRQ] = "soft interrupt",
-		[COLOUR_HARDIRQ] = "interrupt",	      [COLOUR_SECTION] = "marked by the program",
+		[COLOUR_OTHER] = "other threads",
+		[COLOUR_UNKNOWN] = "no data",
+		[COLOUR_BLOCKED] = "blocked",
+		[COLOUR_RUNNABLE] = "waiting for a CPU",
+		[COLOUR_THROTTLED] = "throttled",
+		[COLOUR_KERNEL] = "in a system call",
+		[COLOUR_SOFTIRQ] = "soft interrupt",
+		[COLOUR_HARDIRQ] = "interrupt",
+		[COLOUR_SECTION] = "marked by the program",
 	};
 
 	return colour_index < THREAD_COLOURS ? "running" : names[colour_index];
@@ -88,11 +93,10 @@ append_piece_subject(GString *out, const struct timeline *timeline, const struct
 		if (piece->id)
 			append_note(out, piece->id, 3 * (size_t)MAX_NAME_BYTES);
 		g_string_append(out, " for ");
-	} else if (piece->colour_index == COLOUR_RUNNABLE ||
-		   piece->colour_index == COLOUR_BLOCKED) {
+	} else if (colour_is_wait(piece->colour_index) || piece->colour_index == COLOUR_BLOCKED) {
 		g_string_append_printf(out, "%s %s ", subject,
-				       piece->colour_index == COLOUR_RUNNABLE ? "waited"
-									      : "was blocked for");
+				       colour_is_wait(piece->colour_index) ? "waited"
+									   : "was blocked for");
 	} else if (piece->colour_index == COLOUR_UNKNOWN) {
 		g_string_append(out, "no data for ");
 	} else {
@@ -108,17 +112,19 @@ char *
 piece_text(const struct timeline *timeline, const struct piece *piece, const char *subject)
 {
 	GString *out = g_string_new(NULL);
+	const bool waits = colour_is_wait(piece->colour_index);
 
 	append_piece_subject(out, timeline, piece, subject);
 	append_duration(out, range_length(piece->whole), timeline->hz);
-	if (subject && piece->cpu != NO_CPU &&
-	    (piece->colour_index <= COLOUR_OTHER || piece->colour_index == COLOUR_RUNNABLE))
-		g_string_append_printf(out, " %s CPU %u",
-				       piece->colour_index == COLOUR_RUNNABLE ? "for" : "on",
-				       piece->cpu);
+	if (subject && piece->cpu != NO_CPU && (piece->colour_index <= COLOUR_OTHER || waits))
+		g_string_append_printf(out, " %s CPU %u", waits ? "for" : "on", piece->cpu);
 	append_moment(out, " from ", timeline, piece->whole.begin);
-	if (piece->colour_index == COLOUR_RUNNABLE && piece->name)
-		append_name(out, ", woken by ", piece->name, NULL);
+	if (waits && piece->id)
+		g_string_append_len(
+			out, piece->id,
+			(gssize)text_length_within(piece->id, 3 * (size_t)MAX_NAME_BYTES));
+	if (waits && piece->name)
+		append_name(out, "; woken by ", piece->name, NULL);
 	return g_string_free(out, FALSE);
 }
 

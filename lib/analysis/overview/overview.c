@@ -44,30 +44,6 @@ append_time(const struct writer *writer, const char *before, ticks time)
 }
 
 static void
-append_thread(const struct writer *writer, const struct thread *thread)
-{
-	char id[ID_TEXT_SIZE];
-
-	g_string_append_printf(writer->text, "%s (%s)", query_thread_name(writer->query, thread),
-			       query_id_text(writer->query, thread->id, id));
-}
-
-static void
-append_holder(const struct writer *writer, const struct holder_time *holder)
-{
-	if (holder->thread) {
-		append_literal(writer->text, "; ");
-		append_thread(writer, holder->thread);
-		append_time(writer, " held it for ", holder->time);
-	} else if (holder->idle) {
-		append_time(writer, "; it was idle for ", holder->time);
-	} else {
-		append_time(writer, "; what held it for ", holder->time);
-		append_literal(writer->text, " was not recorded");
-	}
-}
-
-static void
 find_worst_wait(const struct writer *writer, struct found_waits found)
 {
 	const ticks first = query_extent(writer->query).begin;
@@ -78,15 +54,14 @@ find_worst_wait(const struct writer *writer, struct found_waits found)
 		add_finding(writer, "Worst wait", NULL);
 		return;
 	}
-	append_thread(writer, wait->thread);
+	append_thread(writer->text, writer->query, wait->thread);
 	append_time(writer, wait->open ? " was still waiting after " : " waited ",
 		    range_length(wait->range));
 	if (wait->queues->len)
 		append_queues(g_string_append(writer->text, " for "), wait->queues);
+	append_main_reason(writer->text, writer->query, *found.reasons, range_length(wait->range));
 	if (wait->range.begin >= first)
 		append_time(writer, ", at ", wait->range.begin - first);
-	if (found.holders->count)
-		append_holder(writer, found.holders->longest);
 	add_finding(writer, "Worst wait", "svg --worst -o wait.svg");
 }
 

@@ -16,6 +16,7 @@ struct builder {
 	struct lane nowhere;		   /* takes what is not drawn */
 	ticks least_piece;		   /* a shorter span is surely not a piece */
 
+	GArray *waits, *wait_pieces; /* that are wide enough for a tooltip; may be NULL */
 	size_t migrations;
 	struct annotations *annotations;
 	struct entities *entities; /* may be NULL */
@@ -63,6 +64,13 @@ accumulate(const struct builder *builder, struct lane *lane, enum colour_index c
 struct row_sinks *row_sinks_new(struct builder *builder);
 /* Returns the observer that fills the timeline. */
 struct observer builder_observer(struct builder *builder, const struct timeline_request *request);
+
+/* wait_reasons.c: the reasons in the tooltips of waits. */
+
+/* Notes that the lane's last piece is this wait, or a part of it. */
+void wait_reasons_add(struct builder *builder, struct lane *lane, const struct span *wait);
+/* Gives those pieces their reasons, if the query has a log that tells them. */
+bool wait_reasons_finish(const struct builder *builder, GError **err);
 
 /* close_up.c: wake-ups and migrations, which are drawn only where they are few. */
 

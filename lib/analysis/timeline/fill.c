@@ -109,8 +109,11 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 		entities_start(builder.entities);
 
 	const struct observer observer = builder_observer(&builder, request);
-	const bool ran = query_replay(panel->query, &observer, err);
+	const bool ran =
+		query_replay(panel->query, &observer, err) && wait_reasons_finish(&builder, err);
 
+	g_clear_pointer(&builder.waits, g_array_unref);
+	g_clear_pointer(&builder.wait_pieces, g_array_unref);
 	g_free(builder.sinks);
 	lane_clear(&builder.nowhere);
 	if (!ran)

@@ -1,6 +1,7 @@
 #include "lib/analysis/timeline/focus.h"
 
 #include "lib/analysis/timeline/labels.h"
+#include "lib/analysis/waits/main_reasons.h"
 
 /* The wait takes two thirds of the picture. */
 #define MARGIN_DIVISOR 4
@@ -50,14 +51,21 @@ focus_panel(struct panel *panel, const struct observer *observer, GError **err)
 	g_autofree struct holders *holders = holders_find(zoomed, wait, 1, err);
 	g_autoptr(GString) queues = g_string_new(NULL);
 
-	if (!holders)
+	g_autofree struct main_reason *main =
+		holders ? main_reasons_find(zoomed, wait, 1, err) : NULL;
+	g_autoptr(GString) reason = g_string_new(NULL);
+
+	if (!main)
 		return false;
+	append_main_reason(reason, zoomed, *main, range_length(wait->range));
 	append_queues(queues, wait->queues);
 	panel->timeline->focus = g_new(struct focus, 1);
 	*panel->timeline->focus = (struct focus){
 		.range = wait->range,
 		.queues = g_array_ref(wait->queues),
 		.queues_text = text_intern(queues->str),
+		.reason = text_intern(reason->str),
+		.is_throttled = main->reason.kind == REASON_THROTTLED,
 		.open = wait->open,
 		.woken = wait->woken,
 		.waker = wait->woken ? waker_name(panel->query, &wait->waker) : NULL,

@@ -57,28 +57,52 @@ add_to_cpu_row(struct builder *builder, const struct span *span)
 	}
 }
 
+/* Returns the new piece, if the span's row keeps it as one. */
+static struct piece *
+add_to_sink(struct builder *builder, struct sink sink, const struct span *span, struct range whole)
+{
+	const struct range seen = range_clip(whole, span->seen);
+	struct piece *piece = NULL;
+
+	if (span->type == STATE_RUNNABLE)
+		accumulate(builder, &builder->timeline->queue,
+			   sink.colour_index == COLOUR_THROTTLED ? COLOUR_THROTTLED
+								 : COLOUR_RUNNABLE,
+			   seen);
+	if (sink.keeps_pieces && range_length(seen) >= builder->least_piece)
+		piece = lane_add(sink.lane, &builder->scale, sink.colour_index, seen);
+	else
+		accumulate(builder, sink.lane, sink.colour_index, seen);
+	if (piece) {
+		piece->whole = whole;
+		piece->cpu = span->type == STATE_RUNNABLE &&
+					     span->flags & (SPAN_MIGRATED | SPAN_RUNQUEUE_UNKNOWN)
+				     ? NO_CPU
+				     : span->cpu;
+		piece->name = span_waker(span) && whole.begin == span->whole.begin
+				      ? waker_name(builder->query, span_waker(span))
+				      : NULL;
+	}
+	return piece;
+}
+
 static void
 add_to_thread_row(struct builder *builder, const struct span *span)
 {
 	const uint16_t row = role_of(builder, span->thread).row;
-	const struct sink *sink = &builder->sinks[row].of_type[span->type];
-	const bool waits = span->type == STATE_RUNNABLE;
-	struct piece *piece = NULL;
+	const struct sink sink = builder->sinks[row].of_type[span->type];
+	const struct range rest = { throttled_until(span->raw, span->detail), span->whole.end };
 
-	if (waits)
-		accumulate(builder, &builder->timeline->queue, COLOUR_RUNNABLE, span->seen);
-	if (sink->keeps_pieces && range_length(span->seen) >= builder->least_piece)
-		piece = lane_add(sink->lane, &builder->scale, sink->colour_index, span->seen);
-	else
-		accumulate(builder, sink->lane, sink->colour_index, span->seen);
-	if (piece) {
-		piece->whole = span->whole;
-		piece->cpu = waits && span->flags & (SPAN_MIGRATED | SPAN_RUNQUEUE_UNKNOWN)
-				     ? NO_CPU
-				     : span->cpu;
-		piece->name =
-			span_waker(span) ? waker_name(builder->query, span_waker(span)) : NULL;
+	if (rest.begin > span->whole.begin) {
+		const struct sink throttled = { sink.lane, COLOUR_THROTTLED,
+						.keeps_pieces = sink.keeps_pieces };
+
+		if (add_to_sink(builder, throttled, span,
+				(struct range){ span->whole.begin, rest.begin }))
+			wait_reasons_add(builder, sink.lane, span);
 	}
+	if (add_to_sink(builder, sink, span, rest) && span->type == STATE_RUNNABLE)
+		wait_reasons_add(builder, sink.lane, span);
 	if (builder->timeline->is_close_up && row)
 		close_up_take(builder, &builder->timeline->rows[row - 1], span);
 }
@@ -118,7 +142,8 @@ on_batch(void *self, const struct observer *observer, const struct span_batch *b
 	     span++) {
 		if (!(wanted & TYPE(span->type)))
 			continue;
-		if (G_LIKELY(range_length(span->whole) < least && span->type != SPAN_EVENT) &&
+		if (G_LIKELY(range_length(span->whole) < least && span->type != SPAN_EVENT &&
+			     !(span->flags & SPAN_THROTTLED)) &&
 		    lies_within(span->whole, window))
 			sum_short_span(builder, &scale, span);
 		else
@@ -220,16 +245,18 @@ kinds_drawn(const struct timeline_request *request)
 struct observer
 timeline_observer(const struct timeline_request *request)
 {
-	struct observer observer = { .needs = NEEDS_INTERRUPTS | NEEDS_WAKERS | NEEDS_IN_KERNEL |
-					      (request->grouping == UNIT_PROCESS ? NEEDS_PROCESSES
-										 : 0) };
+	struct observer observer = {
+		.needs = NEEDS_INTERRUPTS | NEEDS_THROTTLING | NEEDS_WAKERS | NEEDS_IN_KERNEL |
+			 (request->grouping == UNIT_PROCESS ? NEEDS_PROCESSES : 0)
+	};
 
 	/* To mark events by name takes every event, and another pass is quicker than a log of
 	 * those. */
 	if (!request->marks) {
 		observer.payloads = timeline_payloads(request);
 		observer.log =
-			(struct log_needs){ TYPES_DRAWN | TYPE(SPAN_RUN), kinds_drawn(request),
+			(struct log_needs){ TYPES_DRAWN | TYPE(SPAN_RUN) | TYPE(SPAN_QUEUED),
+					    kinds_drawn(request) | KIND(EVENT_PRIORITY),
 					    request->columns, .every_detail = request->keeps_all };
 	}
 	return observer;

@@ -19,6 +19,7 @@ enum colour_index {
 	COLOUR_OTHER = THREAD_COLOURS, /* a thread without a colour of its own */
 	COLOUR_UNKNOWN,
 	COLOUR_BLOCKED,
+	COLOUR_THROTTLED,
 	COLOUR_RUNNABLE,
 	COLOUR_KERNEL,
 	COLOUR_SOFTIRQ,
@@ -26,6 +27,13 @@ enum colour_index {
 	COLOUR_SECTION,
 	COLOUR_STATE, /* and up: the states of a statemap */
 };
+
+/* Whether a colour stands for a thread that waits for a CPU. */
+static inline bool
+colour_is_wait(unsigned colour_index)
+{
+	return colour_index == COLOUR_RUNNABLE || colour_index == COLOUR_THROTTLED;
+}
 
 /* From the finest to the coarsest, but for the first and last. */
 enum row_unit {
@@ -71,7 +79,8 @@ struct thread_row {
 	struct range life;
 	struct lane running; /* and unknown time */
 	struct lane kernel;  /* the part of running that was in system calls */
-	struct lane stalls;  /* waiting and blocked; a piece names what ended the sleep before */
+	struct lane
+		stalls; /* waiting and blocked; a piece names its waker, and its id is its reason */
 	struct lane sections[SECTION_DEPTHS]; /* what the program said it was doing; pieces only */
 	GArray *marks;
 	ticks run, wait, wait_max;
@@ -120,6 +129,8 @@ struct focus {
 	struct range range;
 	GArray *queues;		 /* as in struct wait */
 	const char *queues_text; /* such as "CPU 3 and then 1" */
+	const char *reason;	 /* such as ", behind softirq TIMER"; may be empty */
+	bool is_throttled;	 /* mostly */
 	bool open, woken;
 	const char *waker;		      /* NULL if unknown */
 	struct holder holders[HOLDERS_NAMED]; /* of those CPUs in the wait, longest first */

@@ -17,11 +17,8 @@ struct holders {
 	ticks other_cpu_idle; /* the most of any one CPU that did not queue the thread then */
 };
 
-/* What holders_find() needs of the log. A wait may begin before the window. */
-#define HOLDERS_LOG_NEEDS                                                                          \
-	{                                                                                          \
-		.types = TYPES_OF_SLICES | TYPE(SPAN_RUN), .whole_trace = true, .required = true   \
-	}
+/* What holders_find() needs of the log. */
+#define TYPES_OF_HOLDERS (TYPES_OF_SLICES | TYPE(SPAN_RUN))
 
 /* Returns an array with the holders of each of `count` waits, for the caller to free. */
 struct holders *holders_find(const struct query *query, const struct wait *waits, size_t count,

@@ -1,9 +1,10 @@
-/* The worst waits: who woke each thread, and who held its CPU. */
+/* The worst waits: who woke each thread, and why it then waited. */
 #include "lib/analysis/waits/waits.h"
 
 #include <inttypes.h>
 
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/waits/holders.h"
 
 #define USUAL_WAITS 100
 #define MAX_WAITS 10000
@@ -20,10 +21,13 @@ static const struct column columns[] = {
 	{ "open", "never ended", COLUMN_FLAG, COLUMN_RARE },
 	{ "waker", "woken by", COLUMN_TEXT, 0 },
 	{ "waker_id", NULL, COLUMN_ID, COLUMN_DETAIL },
-	{ "holder", "CPU held by", COLUMN_TEXT, 0 },
+	{ "holder", "CPU held by", COLUMN_TEXT, COLUMN_DETAIL },
 	{ "holder_id", NULL, COLUMN_ID, COLUMN_DETAIL },
-	{ "held", "for", COLUMN_DURATION, 0 },
+	{ "held", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "holders", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+	REASON_COLUMNS(0),
+	{ "by_id", NULL, COLUMN_ID, COLUMN_DETAIL },
+	{ "reason_time", "for", COLUMN_DURATION, 0 },
 	{ "other_cpu_idle", "another idle", COLUMN_DURATION, 0 },
 	{ "interval", "svg -i", COLUMN_TEXT, 0 },
 };
@@ -31,7 +35,7 @@ static const struct column columns[] = {
 struct waits {
 	struct analysis_run run;
 	struct worst_waits worst;
-	struct holders *holders;
+	struct main_reason *reasons;
 	uint64_t count;
 };
 
@@ -124,7 +128,7 @@ interval_around(struct range wait, const struct query *query)
 
 static void
 put_row(struct table *table, const struct query *query, const struct wait *wait,
-	const struct holders *holders)
+	const struct holders *holders, struct main_reason main)
 {
 	const bool has_idle =
 		query->caps->has_idle && wait->queues->len && query_knows_busy(query, wait->cpu);
@@ -145,6 +149,9 @@ put_row(struct table *table, const struct query *query, const struct wait *wait,
 	table_put_count(table, wait->open);
 	put_waker(table, query, wait);
 	put_holders(table, query, holders);
+	table_put_reason(table, query, main.reason);
+	table_put_thread_id(table, query, reason_thread(query, main.reason));
+	table_put_duration(table, main.time);
 	table_put_duration_if(table, has_idle, holders->other_cpu_idle);
 	table_put_text(table, interval);
 }
@@ -154,7 +161,7 @@ waits_found(const struct analysis_run *run)
 {
 	const struct waits *all = (const struct waits *)run;
 
-	return (struct found_waits){ (const void *)all->worst.waits->data, all->holders,
+	return (struct found_waits){ (const void *)all->worst.waits->data, all->reasons,
 				     all->worst.waits->len };
 }
 
@@ -166,21 +173,23 @@ finish(struct analysis_run *run, GError **err)
 	const GArray *sorted = worst_waits_sorted(&all->worst);
 	const struct wait *waits = (const void *)sorted->data;
 
-	if (!need_waits(query, err) ||
-	    !(all->holders = holders_find(query, waits, sorted->len, err)))
+	g_autofree struct holders *holders =
+		need_waits(query, err) ? holders_find(query, waits, sorted->len, err) : NULL;
+
+	if (!holders || !(all->reasons = main_reasons_find(query, waits, sorted->len, err)))
 		return NULL;
 
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query->hz);
 	bool unplaced = false;
 
 	for (size_t rank = 0; rank < sorted->len; rank++) {
-		put_row(table, query, &waits[rank], &all->holders[rank]);
+		put_row(table, query, &waits[rank], &holders[rank], all->reasons[rank]);
 		unplaced |= !waits[rank].queues->len && waits[rank].cpu != CPU_NONE;
 	}
 	table->sort = "wait";
 	if (unplaced && !query->caps->has_migrations)
 		table_note(table, "A wait that ends on another CPU than it began on has no known "
-				  "holder; record sched:sched_migrate_task too.");
+				  "holder or reason; record sched:sched_migrate_task too.");
 	note_waits(table, query);
 	note_wakers(table, query);
 	note_gaps(table, query);
@@ -198,18 +207,18 @@ clear(struct analysis_run *run)
 	struct waits *all = (struct waits *)run;
 
 	worst_waits_clear(&all->worst);
-	g_free(all->holders);
+	g_free(all->reasons);
 }
 
 const struct analysis waits_analysis = {
 	.name = "waits",
-	.purpose = "the worst waits: who woke the thread, and who held its CPU",
+	.purpose = "the worst waits: who woke the thread, and why it then waited",
 	.measures = MEASURES_WAITS,
 	.size = sizeof(struct waits),
 	.observer = { .types = TYPE(STATE_RUNNABLE),
 		      .scope = ANY_QUEUE,
-		      .needs = NEEDS_WAKERS,
-		      .log = HOLDERS_LOG_NEEDS,
+		      .needs = NEEDS_WAKERS | NEEDS_REASONS,
+		      .log = REASONS_LOG_NEEDS(TYPES_OF_HOLDERS, 0),
 		      .start = start,
 		      .on_span = on_span },
 	.finish = finish,

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "lib/analysis/analysis.h"
-#include "lib/analysis/waits/holders.h"
+#include "lib/analysis/waits/main_reasons.h"
 
 struct found_waits {
-	const struct wait *waits;      /* longest first */
-	const struct holders *holders; /* of each */
+	const struct wait *waits;	   /* longest first */
+	const struct main_reason *reasons; /* of each */
 	size_t count;
 };
 

@@ -8,14 +8,19 @@ clear_wait(void *wait)
 	g_array_unref(((struct wait *)wait)->queues);
 }
 
+GArray *
+waits_new(void)
+{
+	GArray *waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
+
+	g_array_set_clear_func(waits, clear_wait);
+	return waits;
+}
+
 static GArray *
 waits_of(struct worst_waits *worst)
 {
-	if (!worst->waits) {
-		worst->waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
-		g_array_set_clear_func(worst->waits, clear_wait);
-	}
-	return worst->waits;
+	return worst->waits ? worst->waits : (worst->waits = waits_new());
 }
 
 void
@@ -34,20 +39,37 @@ append_queues(GString *out, const GArray *queues)
 }
 
 static GArray *
-queues_of(const struct span *span)
+queues_of(const struct span *span, struct range within)
 {
 	GArray *queues = g_array_new(FALSE, FALSE, sizeof(struct queued));
 
 	for (size_t i = 0; !(span->flags & SPAN_RUNQUEUE_UNKNOWN) && i <= span->earlier_queues;
 	     i++) {
-		const struct queued part = span_queued(span, i);
+		struct queued part = span_queued(span, i);
 
+		part.range = range_clip(part.range, within);
 		if (part.cpu == CPU_NONE)
 			return g_array_set_size(queues, 0);
 		if (range_length(part.range) || (!queues->len && i == span->earlier_queues))
 			g_array_append_val(queues, part);
 	}
 	return queues;
+}
+
+struct wait
+wait_of(const struct span *span, struct range part)
+{
+	return (struct wait){
+		.range = part,
+		.thread = span->thread,
+		.cpu = span->cpu,
+		.open = span->flags & SPAN_OPEN,
+		.woken = span->flags & SPAN_WOKEN,
+		.prio = span->raw->prio,
+		.throttled_until = throttled_until(span->raw, span->detail),
+		.waker = span_waker(span) ? *span_waker(span) : (struct waker){ 0 },
+		.queues = queues_of(span, part),
+	};
 }
 
 static int
@@ -79,15 +101,7 @@ worst_waits_add(struct worst_waits *worst, const struct span *span)
 	if (range_length(span->whole) < worst->least)
 		return;
 
-	const struct wait wait = {
-		.range = span->whole,
-		.thread = span->thread,
-		.cpu = span->cpu,
-		.open = span->flags & SPAN_OPEN,
-		.woken = span->flags & SPAN_WOKEN,
-		.waker = span_waker(span) ? *span_waker(span) : (struct waker){ 0 },
-		.queues = queues_of(span),
-	};
+	const struct wait wait = wait_of(span, span->whole);
 
 	g_array_append_val(waits_of(worst), wait);
 	/* Sorting only when there are twice too many keeps the cost of each wait small. */
@@ -124,7 +138,7 @@ worst_waits_observer(struct worst_waits *worst)
 	return (struct observer){ worst,
 				  TYPE(STATE_RUNNABLE),
 				  .scope = ANY_QUEUE,
-				  .needs = NEEDS_WAKERS,
+				  .needs = NEEDS_WAKERS | NEEDS_THROTTLING,
 				  .start = worst_waits_clear,
 				  .on_span = add_if_visible };
 }

@@ -9,9 +9,16 @@ struct wait {
 	uint16_t cpu; /* where it ended, or else where it was queued; may be CPU_NONE */
 	bool open;    /* the trace ended first */
 	bool woken;   /* by `waker`; otherwise the thread was preempted */
+	priority prio;
+	ticks throttled_until;
 	struct waker waker;
 	GArray *queues; /* a struct queued for each part of it; empty if they are not known */
 };
+
+/* Returns a part of a wait, or all of it, to put in an array from waits_new(). */
+struct wait wait_of(const struct span *span, struct range part);
+/* Makes an array that owns waits. */
+GArray *waits_new(void);
 
 /* Appends "CPU 3", "CPU 3 and then 1", "4 CPUs in turn", or "a CPU" if they are not known. */
 void append_queues(GString *out, const GArray *queues);
@@ -23,7 +30,7 @@ struct worst_waits {
 	ticks least; /* no shorter wait can still be among the worst */
 };
 
-/* Keeps the wait if it may be among the worst. The pass needs NEEDS_WAKERS. */
+/* Keeps the wait if it may be among the worst. The pass needs NEEDS_WAKERS and NEEDS_THROTTLING. */
 void worst_waits_add(struct worst_waits *worst, const struct span *span);
 /* Returns the array of struct wait, longest and then earliest first. */
 const GArray *worst_waits_sorted(struct worst_waits *worst);

@@ -1,0 +1,378 @@
+#include "lib/analysis/waits/reason_sweep.h"
+
+/* The model nests no more interrupts than this. */
+#define MAX_DEPTH 5
+
+/* A waiter, under the next time at which the sweep must attend to it: its end, and then its start.
+ */
+struct entry {
+	ticks time;
+	struct waiter waiter;
+};
+
+/* Something that a CPU was doing, back to `begin`. */
+struct layer {
+	ticks begin;
+	uint64_t by;
+};
+
+/* The model emits the parts of a preempted soft interrupt late, so they are met too soon. */
+struct early_interrupt {
+	struct range range;
+	uint64_t by;
+};
+
+struct runqueue {
+	ticks cursor;	    /* all that is later has been given out */
+	struct entry *heap; /* the latest first */
+	size_t count, capacity;
+	size_t waiting,
+		waiting_fair; /* at the cursor; those of unknown priority count as neither */
+	struct layer slice, idle_state, interrupts[MAX_DEPTH];
+	priority slice_prio;
+	unsigned depth;
+	GQueue early; /* the latest first */
+};
+
+struct reason_sweep {
+	const struct query *query;
+	struct reason_sink sink;
+	struct range known; /* where the log has every slice */
+	struct runqueue *cpus;
+	size_t cpu_count;
+};
+
+struct reason_sweep *
+reason_sweep_new(const struct query *query, struct reason_sink sink)
+{
+	struct reason_sweep *sweep = g_new(struct reason_sweep, 1);
+	const size_t cpus = query_cpu_count(query);
+
+	*sweep = (struct reason_sweep){
+		query, sink, range_clip(query_extent(query), sched_coverage(query->sched)->window),
+		g_new(struct runqueue, cpus + 1), cpus
+	};
+	for (size_t cpu = 0; cpu < cpus; cpu++)
+		sweep->cpus[cpu] = (struct runqueue){ TICKS_MAX, .slice.begin = TICKS_MAX,
+						      .idle_state.begin = TICKS_MAX };
+	return sweep;
+}
+
+void
+reason_sweep_free(struct reason_sweep *sweep)
+{
+	for (size_t cpu = 0; cpu < sweep->cpu_count; cpu++) {
+		g_free(sweep->cpus[cpu].heap);
+		g_queue_clear_full(&sweep->cpus[cpu].early, g_free);
+	}
+	g_free(sweep->cpus);
+	g_free(sweep);
+}
+
+static inline void
+heap_push(struct runqueue *queue, struct entry entry)
+{
+	size_t at = queue->count++;
+
+	if (G_UNLIKELY(at == queue->capacity))
+		queue->heap = g_renew(struct entry, queue->heap, queue->capacity = 2 * at + 8);
+	for (; at && queue->heap[(at - 1) / 2].time < entry.time; at = (at - 1) / 2)
+		queue->heap[at] = queue->heap[(at - 1) / 2];
+	queue->heap[at] = entry;
+}
+
+static inline struct entry
+heap_pop(struct runqueue *queue)
+{
+	struct entry *const heap = queue->heap;
+	const struct entry top = heap[0], last = heap[--queue->count];
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < queue->count; at = child) {
+		child += child + 1 < queue->count && heap[child + 1].time > heap[child].time;
+		if (heap[child].time <= last.time)
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = last;
+	return top;
+}
+
+/* All fair threads rank alike. */
+static inline priority
+rank_of(priority prio)
+{
+	return prio == PRIORITY_UNKNOWN ? prio : MIN(prio, PRIORITY_FAIR);
+}
+
+static inline void
+count_waiter(struct runqueue *queue, const struct waiter *waiter, size_t change)
+{
+	queue->waiting += change;
+	queue->waiting_fair += rank_of(waiter->prio) == PRIORITY_FAIR ? change : 0;
+}
+
+static inline void
+begin_waiting(struct runqueue *queue, struct waiter waiter)
+{
+	count_waiter(queue, &waiter, 1);
+	heap_push(queue, (struct entry){ waiter.range.begin, waiter });
+}
+
+/* `reason` is by the CPU's thread, if its kind is unknown. */
+static inline struct reason
+reason_for(const struct runqueue *queue, struct reason reason, const struct waiter *waiter)
+{
+	const priority own = rank_of(waiter->prio), other = rank_of(queue->slice_prio);
+
+	if (reason.kind == REASON_UNKNOWN && reason.by && MAX(own, other) != PRIORITY_UNKNOWN)
+		reason.kind = other < own   ? REASON_HIGHER
+			      : other > own ? REASON_LOWER
+					    : REASON_SHARED;
+	return reason;
+}
+
+static inline void
+give_out(const struct reason_sweep *sweep, const struct runqueue *queue, struct range range,
+	 struct reason reason)
+{
+	const struct reason_sink *sink = &sweep->sink;
+
+	if (sink->joins_waiters && queue->waiting_fair == queue->waiting) {
+		const struct waiter any = { .prio = PRIORITY_FAIR };
+
+		sink->on_reason(sink->self, &any, range, reason_for(queue, reason, &any),
+				queue->waiting);
+		return;
+	}
+	for (const struct entry *entry = queue->heap; entry < queue->heap + queue->count; entry++)
+		if (entry->time == entry->waiter.range.begin)
+			sink->on_reason(sink->self, &entry->waiter, range,
+					reason_for(queue, reason, &entry->waiter), 1);
+}
+
+/* Returns what the CPU was doing just before the cursor, and raises `*from` to when that began. */
+static inline struct reason
+top_layer(const struct reason_sweep *sweep, struct runqueue *queue, ticks *from)
+{
+	const struct layer *layer = &queue->idle_state;
+	enum reason_kind kind = REASON_IDLE;
+
+	while (queue->depth && queue->interrupts[queue->depth - 1].begin >= queue->cursor)
+		queue->depth--;
+	if (queue->depth) {
+		layer = &queue->interrupts[queue->depth - 1];
+		kind = REASON_INTERRUPT;
+	} else if (queue->slice.begin < queue->cursor) {
+		layer = &queue->slice;
+		kind = REASON_UNKNOWN;
+	} else if (layer->begin >= queue->cursor) {
+		return (struct reason){ sweep->query->has_events[queue - sweep->cpus]
+						? REASON_IDLE
+						: REASON_UNKNOWN,
+					0 };
+	}
+	*from = MAX(*from, layer->begin);
+	return (struct reason){ kind, layer->by };
+}
+
+/* Moves the cursor back, where no span that is still to be met ends after `to`. */
+static inline void
+sweep_layers(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
+{
+	while (queue->count && queue->cursor > to) {
+		ticks from = MAX(to, queue->heap->time);
+
+		if (queue->waiting && from < queue->cursor) {
+			const struct reason reason = top_layer(sweep, queue, &from);
+
+			give_out(sweep, queue, (struct range){ from, queue->cursor }, reason);
+		}
+		queue->cursor = from;
+		while (queue->count && queue->heap->time >= from) {
+			const struct entry entry = heap_pop(queue);
+
+			if (entry.time == entry.waiter.range.begin)
+				count_waiter(queue, &entry.waiter, SIZE_MAX);
+			else
+				begin_waiting(queue, entry.waiter);
+		}
+	}
+	queue->cursor = MIN(queue->cursor, to);
+}
+
+static void
+push_interrupt(struct runqueue *queue, struct layer interrupt)
+{
+	while (queue->depth && queue->interrupts[queue->depth - 1].begin >= queue->cursor)
+		queue->depth--;
+	if (queue->depth < MAX_DEPTH)
+		queue->interrupts[queue->depth++] = interrupt;
+}
+
+G_GNUC_NO_INLINE static void
+sweep_early_interrupts(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
+{
+	const struct early_interrupt *next;
+
+	while ((next = g_queue_peek_head(&queue->early)) && next->range.end >= to) {
+		sweep_layers(sweep, queue, next->range.end);
+		push_interrupt(queue, (struct layer){ next->range.begin, next->by });
+		g_free(g_queue_pop_head(&queue->early));
+	}
+}
+
+static inline void
+sweep_to(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
+{
+	if (G_UNLIKELY(queue->early.length))
+		sweep_early_interrupts(sweep, queue, to);
+	sweep_layers(sweep, queue, to);
+}
+
+static void
+give_out_one(const struct reason_sweep *sweep, const struct waiter *waiter, struct range part,
+	     struct reason reason)
+{
+	part = range_clip(part, waiter->range);
+	if (range_length(part))
+		sweep->sink.on_reason(sweep->sink.self, waiter, part, reason, 1);
+}
+
+/* Gives out the parts that need no sweep, or can have none, and returns what is left. */
+G_GNUC_NO_INLINE static struct range
+give_out_edges(const struct reason_sweep *sweep, struct waiter waiter, ticks throttled_until)
+{
+	const struct reason unknown = { REASON_UNKNOWN, 0 };
+	const ticks cursor = waiter.cpu < sweep->cpu_count ? sweep->cpus[waiter.cpu].cursor : 0;
+	const ticks begin = MAX(throttled_until, sweep->known.begin);
+	const ticks end = MAX(begin, MIN(cursor, sweep->known.end));
+
+	if (throttled_until > waiter.range.begin)
+		give_out_one(sweep, &waiter, (struct range){ 0, throttled_until },
+			     reason_of_throttling(waiter.thread, waiter.prio, waiter.range.begin));
+	give_out_one(sweep, &waiter, (struct range){ throttled_until, begin }, unknown);
+	give_out_one(sweep, &waiter, (struct range){ end, TICKS_MAX }, unknown);
+	return range_clip(waiter.range, (struct range){ begin, end });
+}
+
+void
+reason_sweep_add(struct reason_sweep *sweep, struct waiter waiter, ticks throttled_until)
+{
+	if (G_UNLIKELY(waiter.cpu >= sweep->cpu_count ||
+		       waiter.range.begin < MAX(throttled_until, sweep->known.begin) ||
+		       waiter.range.end > MIN(sweep->cpus[waiter.cpu].cursor, sweep->known.end)))
+		waiter.range = give_out_edges(sweep, waiter, throttled_until);
+	if (!range_length(waiter.range))
+		return;
+
+	struct runqueue *queue = &sweep->cpus[waiter.cpu];
+
+	if (waiter.range.end == queue->cursor)
+		begin_waiting(queue, waiter);
+	else
+		heap_push(queue, (struct entry){ waiter.range.end, waiter });
+}
+
+void
+reason_sweep_add_logged(struct reason_sweep *sweep, const struct span_batch *batch,
+			const struct raw_span *wait, struct range wanted, uint32_t tag)
+{
+	const ticks until = throttled_until(wait, &batch->details[wait - batch->spans]);
+	const bool is_placed = !(wait->flags & SPAN_RUNQUEUE_UNKNOWN);
+	const struct span span = { wait->whole, .raw = wait,
+				   .cpu = is_placed ? wait->cpu : CPU_NONE,
+				   .earlier_queues =
+					   is_placed ? count_earlier_queues(batch, wait) : 0 };
+	const struct thread *thread = sched_thread(sweep->query->sched, wait->thread);
+
+	/* An open wait may end early, where its CPU's recording does. */
+	if (span.cpu < sweep->cpu_count && !(wait->flags & SPAN_OPEN))
+		sweep_to(sweep, &sweep->cpus[span.cpu], wait->whole.end);
+	for (size_t i = 0; i <= span.earlier_queues; i++) {
+		const struct queued part = span_queued(&span, i);
+
+		reason_sweep_add(sweep,
+				 (struct waiter){ range_clip(part.range, wanted), thread, tag,
+						  wait->prio, part.cpu },
+				 until);
+	}
+}
+
+/* Before it inherited a priority, or gave one up, a waiting thread had the old one. */
+static void
+take_priority(struct reason_sweep *sweep, const struct event *event, uint32_t thread)
+{
+	for (struct runqueue *queue = sweep->cpus; queue < sweep->cpus + sweep->cpu_count;
+	     queue++) {
+		if (queue->count)
+			sweep_to(sweep, queue, event->time);
+		for (struct entry *entry = queue->heap; entry && entry < queue->heap + queue->count;
+		     entry++) {
+			const size_t waits = entry->time == entry->waiter.range.begin;
+
+			if (entry->waiter.thread->index != thread ||
+			    entry->waiter.range.begin >= event->time)
+				continue;
+			count_waiter(queue, &entry->waiter, -waits);
+			entry->waiter.prio = event->priority.old_prio;
+			count_waiter(queue, &entry->waiter, waits);
+		}
+	}
+}
+
+static void
+take_interrupt(struct reason_sweep *sweep, struct runqueue *queue, const struct raw_span *span,
+	       const struct span_detail *detail)
+{
+	const struct early_interrupt interrupt = {
+		span->whole,
+		span->flags & SPAN_NO_DETAIL ? 0 : interrupt_value(detail->of.interrupt)
+	};
+
+	if (!(span->flags & SPAN_PREEMPTED)) {
+		sweep_to(sweep, queue, span->whole.end);
+		push_interrupt(queue, (struct layer){ span->whole.begin, interrupt.by });
+		return;
+	}
+
+	GList *later = queue->early.tail;
+
+	while (later && ((const struct early_interrupt *)later->data)->range.end < span->whole.end)
+		later = later->prev;
+	g_queue_insert_after(&queue->early, later, g_memdup2(&interrupt, sizeof(interrupt)));
+}
+
+void
+reason_sweep_take(struct reason_sweep *sweep, const struct span_batch *batch,
+		  const struct raw_span *span)
+{
+	const struct span_detail *detail = &batch->details[span - batch->spans];
+
+	if (G_UNLIKELY(span->type == SPAN_EVENT) && detail->of.event->kind == EVENT_PRIORITY)
+		take_priority(sweep, detail->of.event, detail->of.other);
+	if (!(TYPES_OF_REASONS & TYPE(span->type)) || span->cpu >= sweep->cpu_count)
+		return;
+
+	struct runqueue *queue = &sweep->cpus[span->cpu];
+
+	if (G_UNLIKELY(TYPES_OF_INTERRUPTS & TYPE(span->type))) {
+		take_interrupt(sweep, queue, span, detail);
+		return;
+	}
+	sweep_to(sweep, queue, span->whole.end);
+	if (G_UNLIKELY(span->type == SPAN_IDLE_STATE)) {
+		queue->idle_state = (struct layer){ span->whole.begin, span->idle_state + 1U };
+	} else if (G_LIKELY(span->whole.begin < queue->slice.begin)) {
+		queue->slice = (struct layer){ span->whole.begin,
+					       span->type == SPAN_NO_DATA ? 0 : span->thread + 1U };
+		queue->slice_prio = span->prio;
+	}
+}
+
+void
+reason_sweep_finish(struct reason_sweep *sweep)
+{
+	for (size_t cpu = 0; cpu < sweep->cpu_count; cpu++)
+		sweep_to(sweep, &sweep->cpus[cpu], 0);
+}
