@@ -46,7 +46,7 @@ enum event_kind {
 	EVENT_MIGRATE,	      /* migrate.task moves from migrate.orig_cpu to migrate.dest_cpu */
 	EVENT_VECTOR_ENTRY,   /* the interrupt vector or IPI called irq.name starts */
 	EVENT_VECTOR_EXIT,    /* it ends */
-	EVENT_TIMER_ENTRY,    /* the hrtimer callback irq.name, or else at irq.function, starts */
+	EVENT_TIMER_ENTRY,    /* the callback irq.name of hrtimer timer.id starts */
 	EVENT_TIMER_EXIT,     /* the callback that started last ends */
 	EVENT_IRQ_ENTRY,      /* the handler irq.name of interrupt irq.vector starts */
 	EVENT_IRQ_EXIT,	      /* the handler of irq.vector ends */
@@ -65,7 +65,8 @@ enum event_kind {
 	EVENT_CGROUP,	      /* cgroup.task is now in cgroup.path, of hierarchy cgroup.root */
 	EVENT_BLOCKED_REASON, /* blocked.task, which is being woken, slept in blocked.caller */
 	EVENT_CPU_FREQUENCY,  /* power.cpu now runs at power.state kHz */
-	EVENT_CPU_IDLE, /* power.cpu enters idle state power.state, or leaves it if that is -1 */
+	EVENT_CPU_IDLE,	   /* power.cpu enters idle state power.state, or leaves it if that is -1 */
+	EVENT_TIMER_START, /* `task` sets hrtimer timer.id to expire at timer.softexpires */
 	EVENT_KIND_COUNT
 };
 
@@ -275,10 +276,19 @@ struct event {
 		} power;
 		struct { /* every kind of interrupt */
 			EVENT_CONTEXT;
-			uint64_t function; /* the address of a timer's callback */
+			uint64_t function; /* a timer's callback, until its reader has named it */
 			name_id name;
 			int32_t vector;
 		} irq;
+		struct { /* Its times are nanoseconds on its own clock, and not on the trace's. */
+			EVENT_CONTEXT;
+			union {
+				uint64_t softexpires; /* TIMER_START */
+				uint64_t now;	      /* TIMER_ENTRY */
+			};
+			uint32_t slack; /* TIMER_START: how much later the kernel may expire it */
+			int32_t id;	/* the low bits of its address; if -1, there are no times */
+		} timer;
 		struct {
 			EVENT_CONTEXT;
 			union {

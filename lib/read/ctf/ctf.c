@@ -181,7 +181,10 @@ unpack_event(struct ctf *ctf, const struct child_ids *ids, const struct packed_e
 	event->task = packed->task == UINT32_MAX ? TASK_NONE : packed->task;
 	event->other = packed->other;
 	event->task_name = ids->names[packed->task_name];
-	event->other_name = ids->names[packed->other_name];
+	if (G_UNLIKELY(packed->kind == EVENT_TIMER_START))
+		event->timer.slack = packed->other_name;
+	else
+		event->other_name = ids->names[packed->other_name];
 	event->pid = packed->type ? packed->pid : PID_NONE;
 	if (packs_prev_state(packed->kind))
 		event->sw.prev_state = (uint8_t)packed->number;

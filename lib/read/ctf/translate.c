@@ -349,6 +349,11 @@ read_roles(struct translator *translator, const struct class_decoder *decoder,
 					 name_of(translator, values, decoder->roles[role]));
 	translator->last_name =
 		MAX(translator->last_name, MAX(event->task_name, event->other_name));
+	if (binding_has_timer(&decoder->binding))
+		binding_set_timer(
+			event, (uint64_t)number_of(values, decoder->roles[ROLE_HRTIMER]),
+			(uint64_t)number_of(values, decoder->roles[ROLE_TIMER_TIME]),
+			(uint64_t)MAX(number_of(values, decoder->roles[ROLE_HARD_EXPIRY]), 0));
 }
 
 static inline void

@@ -33,6 +33,10 @@ enum field_role {
 	ROLE_ERROR,
 	ROLE_TASK_NAME,
 	ROLE_OTHER_NAME,
+	/* These three are for binding_set_timer(). */
+	ROLE_HRTIMER,
+	ROLE_TIMER_TIME,
+	ROLE_HARD_EXPIRY,
 	ROLE_MESSAGE, /* these two fill nothing, and are for the type's message() and stack() */
 	ROLE_FRAMES,
 	ROLE_COUNT
@@ -40,6 +44,7 @@ enum field_role {
 
 #define NUMBER_ROLES (ROLE_ERROR + 1)
 #define ROLE(role) (1U << ROLE_##role)
+#define TIMER_ROLES (ROLE(HRTIMER) | ROLE(TIMER_TIME) | ROLE(HARD_EXPIRY))
 #define NO_FIELD (-1)
 
 struct event_binding {
@@ -132,4 +137,24 @@ binding_set_name(struct event *event, enum field_role role, name_id name)
 	*(role == ROLE_TASK_NAME ? &event->task_name : &event->other_name) = name;
 	if (G_UNLIKELY(KIND(event->kind) & (KIND(EVENT_SUSPEND) | KIND(EVENT_RESUME))))
 		binding_check_suspend(event);
+}
+
+/* Whether the event says which hrtimer it is about, and gives a time on that timer's clock. */
+static inline bool
+binding_has_timer(const struct event_binding *binding)
+{
+	return binding->roles & ROLE(HRTIMER) && binding->roles & ROLE(TIMER_TIME);
+}
+
+/*
+ * Stores the TIMER_ROLES of such an event; one that is missing is 0. Call it last, once the
+ * callback has its name, as the time takes the place of the callback's address.
+ */
+static inline void
+binding_set_timer(struct event *event, uint64_t hrtimer, uint64_t time, uint64_t hard_expiry)
+{
+	event->timer.id = hrtimer ? (int32_t)(hrtimer & INT32_MAX) : -1;
+	event->timer.now = time;
+	if (event->kind == EVENT_TIMER_START && hard_expiry > time)
+		event->timer.slack = (uint32_t)MIN(hard_expiry - time, UINT32_MAX);
 }

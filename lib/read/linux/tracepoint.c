@@ -155,6 +155,14 @@ decode_kernel_string(const struct tracepoint *tracepoint, enum field_role role, 
 		name_of(batch, text || !(KIND(event->kind) & KINDS_INTERRUPT) ? text : "ipi"));
 }
 
+static uint64_t
+number_or_zero(const struct tracepoint *tracepoint, enum field_role role, struct bytes record)
+{
+	const struct format_field *field = tracepoint_field(tracepoint, role);
+
+	return field ? format_field_number(field, record, tracepoint->big_endian) : 0;
+}
+
 G_GNUC_NO_INLINE static void
 decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batch *batch,
 	   struct event *event)
@@ -169,7 +177,7 @@ decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batc
 		event->flags |= event_flags_from_common_flags(
 			(unsigned)format_field_number(&format->common_flags, record, big_endian));
 	binding_start(&tracepoint->binding, event);
-	for (unsigned roles = tracepoint->roles; roles; roles &= roles - 1) {
+	for (unsigned roles = tracepoint->roles & ~TIMER_ROLES; roles; roles &= roles - 1) {
 		const enum field_role role = (enum field_role)__builtin_ctz(roles);
 		const struct format_field *field =
 			&format->fields[tracepoint->binding.fields[role]];
@@ -195,6 +203,10 @@ decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batc
 	}
 	if (event->kind == EVENT_TIMER_ENTRY)
 		event->other_name = function_at(tracepoint, event->address, batch);
+	if (binding_has_timer(&tracepoint->binding))
+		binding_set_timer(event, number_or_zero(tracepoint, ROLE_HRTIMER, record),
+				  number_or_zero(tracepoint, ROLE_TIMER_TIME, record),
+				  number_or_zero(tracepoint, ROLE_HARD_EXPIRY, record));
 }
 
 static inline task_id

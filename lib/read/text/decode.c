@@ -129,12 +129,41 @@ set_roles(const struct dialect *dialect, const struct event_binding *binding, un
 	  const struct body *body, struct batch *batch, struct event *event)
 {
 #pragma GCC unroll 24
-	for (unsigned role = 0; role < ROLE_MESSAGE; role++)
+	for (unsigned role = 0; role <= ROLE_OTHER_NAME; role++)
 		if (roles >> role & 1 && binding->fields[role] != NO_FIELD &&
 		    !set_role(dialect, (enum field_role)role, &body->values[binding->fields[role]],
 			      batch, event))
 			return false;
 	return true;
+}
+
+/* Returns 0 for a field that is missing or is no number, such as "(____ptrval____)". */
+static uint64_t
+timer_number(const struct event_binding *binding, enum field_role role, const struct body *body)
+{
+	if (binding->fields[role] == NO_FIELD)
+		return 0;
+
+	const struct value *value = &body->values[binding->fields[role]];
+	const char *at = value->text.at;
+	uint64_t number;
+
+	/* A pointer is in hex, even if it has no 0x and none of its digits is a letter. */
+	if (role == ROLE_HRTIMER)
+		return take_hex(&at, &number) ? number : 0;
+	return value->sort == VALUE_DECIMAL || value->sort == VALUE_HEX ? value->number : 0;
+}
+
+G_GNUC_NO_INLINE static bool
+apply_timer(const struct dialect *dialect, const struct event_binding *binding,
+	    const struct body *body, struct batch *batch, struct event *event)
+{
+	const bool whole = set_roles(dialect, binding, ROLE(ADDRESS), body, batch, event);
+	const uint64_t time = timer_number(binding, ROLE_TIMER_TIME, body);
+
+	binding_set_timer(event, time ? timer_number(binding, ROLE_HRTIMER, body) : 0, time,
+			  timer_number(binding, ROLE_HARD_EXPIRY, body));
+	return whole;
 }
 
 static inline bool
@@ -158,6 +187,8 @@ apply(const struct dialect *dialect, const struct event_binding *binding, const 
 		return set_roles(dialect, binding, SWITCH, body, batch, event);
 	if (!(binding->roles & ~(unsigned)READYING))
 		return set_roles(dialect, binding, READYING, body, batch, event);
+	if (binding_has_timer(binding))
+		return apply_timer(dialect, binding, body, batch, event);
 	return set_roles(dialect, binding, ~0U, body, batch, event);
 }
 
