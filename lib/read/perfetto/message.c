@@ -206,3 +206,16 @@ append_message(const struct event *event, GString *out)
 
 const struct event_ops ftrace_event_ops = { .fields = list_fields };
 const struct event_ops ftrace_mark_ops = { .fields = list_fields, .message = append_message };
+
+void
+message_decode_timer(struct event *event)
+{
+	struct field_iter fields = fields_of(event);
+	uint64_t numbers[ROLE_COUNT + 1] = { 0 };
+
+	while (fields_next(&fields, fields.type->generic))
+		numbers[role_of(&fields)] = fields.value.value;
+	if (numbers[ROLE_TIMER_TIME])
+		binding_set_timer(event, numbers[ROLE_HRTIMER], numbers[ROLE_TIMER_TIME],
+				  numbers[ROLE_HARD_EXPIRY]);
+}

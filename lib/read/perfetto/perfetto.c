@@ -316,6 +316,9 @@ perfetto_parse(void *self, struct batch *batch)
 		message_decode(batch, event);
 		if (G_UNLIKELY(event->kind == EVENT_TIMER_ENTRY))
 			timer_resolve_callback(&reader->index.ksyms, event);
+		if (G_UNLIKELY(event->kind == EVENT_TIMER_ENTRY ||
+			       event->kind == EVENT_TIMER_START))
+			message_decode_timer(event);
 	}
 }
 
