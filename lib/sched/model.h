@@ -115,6 +115,7 @@ struct sched {
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
 	size_t cpu_count;
 	bool threads_are_warm;
+	bool has_blocked_reasons; /* so far */
 	struct thread *hints[LOOK_AHEAD];
 
 	/* These are kept from pass to pass. */
@@ -164,6 +165,14 @@ static inline struct span_detail *
 last_detail(const struct sched *sched)
 {
 	return &sched->out.details[sched->next_span - 1 - sched->out.spans];
+}
+
+/* Adds a span that was emitted before, and its detail. */
+static inline void
+emit_copy(struct sched *sched, const struct raw_span *span, const struct span_detail *detail)
+{
+	*emit(sched, span->type, span->whole, NULL, span->cpu) = *span;
+	*last_detail(sched) = *detail;
 }
 
 /* thread_table.c: which thread an id means. */
@@ -279,6 +288,13 @@ void handle_priority(struct sched *sched, const struct event *event);
 
 /* Handles cgroup_attach_task, and the cgroup that perf gives with a sample. */
 void handle_cgroup(struct sched *sched, const struct event *event);
+
+/* blocked_reason.c: where Android says that a thread blocked. */
+
+/* Handles sched_blocked_reason. */
+void handle_blocked_reason(struct sched *sched, const struct event *event);
+/* Moves the sleeps whose reasons may be in the next batch from `out` to the model's own output. */
+void blocked_reason_hold_back(struct sched *sched, struct span_batch *out);
 
 /* wakeup.c: wake-ups. */
 

@@ -11,7 +11,7 @@
 	(KIND(EVENT_OTHER) | KIND(EVENT_PRIORITY) | KIND(EVENT_CGROUP) |                           \
 	 KIND(EVENT_BLOCKED_REASON) | KIND(EVENT_CPU_FREQUENCY) | KIND(EVENT_CPU_IDLE) |           \
 	 KINDS_READYING | KIND(EVENT_FORK) | KINDS_INTERRUPT | KINDS_SYSCALL | KINDS_LOCK |        \
-	 KIND(EVENT_MARK))
+	 KIND(EVENT_MARK) | KIND(EVENT_TIMER_START))
 
 struct sched *
 sched_new(void)
@@ -62,7 +62,7 @@ sched_kinds(unsigned needs)
 	       (needs & (NEEDS_INTERRUPTS | NEEDS_WAKERS) ? KINDS_INTERRUPT : 0) |
 	       (needs & (NEEDS_SYSCALLS | NEEDS_IN_KERNEL) ? KINDS_SYSCALL : 0) |
 	       (needs & NEEDS_PROCESSES ? KIND(EVENT_SYSCALL_ENTRY) : 0) |
-	       (needs & NEEDS_STACKS ? KIND(EVENT_STACK) : 0);
+	       (needs & NEEDS_STACKS ? KIND(EVENT_STACK) | KIND(EVENT_BLOCKED_REASON) : 0);
 }
 
 void
@@ -89,7 +89,7 @@ sched_start(struct sched *sched, const struct sched_pass *pass)
 	sched->next_span = sched->out.spans;
 	sched->seen_caps = (struct trace_caps){ 0 };
 	sched->snapshot = (struct snapshot){ 0 };
-	sched->idled_too_late = false;
+	sched->idled_too_late = sched->has_blocked_reasons = false;
 }
 
 void
@@ -221,6 +221,7 @@ take_event(struct sched *sched, const struct event *event, struct thread *hint)
 		[EVENT_SYSCALL_ENTRY] = handle_syscall_entry,
 		[EVENT_SYSCALL_EXIT] = handle_syscall_exit,
 		[EVENT_STACK] = handle_stack,
+		[EVENT_BLOCKED_REASON] = handle_blocked_reason,
 		[EVENT_PRIORITY] = handle_priority,
 		[EVENT_CGROUP] = handle_cgroup,
 		[EVENT_CPU_IDLE] = handle_cpu_idle,
@@ -258,11 +259,14 @@ sched_take_batch(struct sched *sched, const struct batch *batch, struct span_bat
 {
 	const struct span_batch own = { sched->out.spans, sched->out.details, 0,
 					sched->out.capacity };
+	const size_t held_back = (size_t)(sched->next_span - own.spans);
 	const bool checks = !sched->pass.events_lack_task;
 	const struct event *skipped = batch->events;
 
 	out->count = 0;
 	set_output(sched, *out);
+	for (size_t i = 0; i < held_back; i++)
+		emit_copy(sched, &own.spans[i], &own.details[i]);
 	warm_caches(sched, batch);
 	for (size_t done = 0; done < batch->wanted_count; done += LOOK_AHEAD) {
 		struct event *const *const events = batch->wanted + done;
@@ -280,6 +284,8 @@ sched_take_batch(struct sched *sched, const struct batch *batch, struct span_bat
 	*out = sched->out;
 	out->count = (size_t)(sched->next_span - out->spans);
 	set_output(sched, own);
+	if (G_UNLIKELY(sched->has_blocked_reasons))
+		blocked_reason_hold_back(sched, out);
 }
 
 __attribute__((flatten)) void

@@ -70,9 +70,10 @@ struct thread {
 	GArray *migrations; /* a struct migration for each in the wait in hand; may be NULL */
 	ticks kernel_since; /* when it last began to run inside `syscall` */
 	struct syscall syscall;
-	stack_id stack;			   /* that it last left a CPU with */
-	name_id last_name;		   /* what it goes by, once a pass has finished */
-	struct waker waker;		   /* the latest */
+	stack_id stack;		      /* that it last left a CPU with */
+	stack_id caller, next_caller; /* from sched_blocked_reason, for this sleep and the next */
+	name_id last_name;	      /* what it goes by, once a pass has finished */
+	struct waker waker;	      /* the latest */
 	struct preempted_softirq *softirq; /* that it was in when it last left; may be NULL */
 	ticks born, death;
 	struct thread *next_life;

@@ -18,7 +18,7 @@ add_detail(struct sched *sched, const struct thread *thread, bool waits)
 	if (sched->pass.needs & NEEDS_WAKERS && thread->status.wake == WAKE_DONE)
 		detail->of.waker = thread->waker;
 	if (sched->pass.needs & NEEDS_STACKS && !waits)
-		detail->of.stack = thread->stack;
+		detail->of.stack = thread->stack ? thread->stack : thread->caller;
 	if (sched->pass.needs & NEEDS_SYSCALLS)
 		detail->syscall = thread->syscall;
 }
@@ -229,8 +229,10 @@ thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state st
 	status->runqueue_known = cpu != CPU_NONE;
 	status->enqueued = state == PREV_PREEMPTED;
 	status->unaccounted = false;
-	if (sched->pass.needs & NEEDS_STACKS)
-		thread->stack = 0;
+	if (sched->pass.needs & NEEDS_STACKS) {
+		thread->caller = thread->next_caller;
+		thread->stack = thread->next_caller = 0;
+	}
 	if (G_UNLIKELY(status->wake != WAKE_NONE) && state == PREV_PREEMPTED)
 		status->wake = WAKE_NONE;
 	if (G_UNLIKELY(state == PREV_DEAD || status->dies_at_switch_out) && state != PREV_PREEMPTED)

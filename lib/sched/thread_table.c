@@ -77,7 +77,7 @@ thread_table_rewind(struct sched *sched)
 		thread->kernel_since = 0;
 		thread->status = FRESH_STATUS;
 		thread->own_prio = PRIORITY_UNKNOWN;
-		thread->stack = 0;
+		thread->stack = thread->caller = thread->next_caller = 0;
 		thread->syscall = (struct syscall){ 0 };
 		thread->died = thread->succeeded = false;
 	}

@@ -24,11 +24,9 @@ is_same_stack(const struct stacks *stacks, stack_id id, const struct frame *fram
 	return count == kept_count;
 }
 
-stack_id
-stacks_intern(struct stacks *stacks, const struct event *event)
+static stack_id
+intern_frames(struct stacks *stacks, const struct frame *frames, size_t count)
 {
-	struct frame frames[MAX_FRAMES];
-	const size_t count = event->type->ops->stack(event, frames);
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -46,6 +44,27 @@ stacks_intern(struct stacks *stacks, const struct event *event)
 	g_array_append_val(stacks->ends, stacks->frames->len);
 	idmap_set(&stacks->by_hash, hash, GUINT_TO_POINTER(stacks->ends->len - 1));
 	return stacks_count(stacks);
+}
+
+stack_id
+stacks_intern(struct stacks *stacks, const struct event *event)
+{
+	struct frame frames[MAX_FRAMES];
+
+	return intern_frames(stacks, frames, event->type->ops->stack(event, frames));
+}
+
+stack_id
+stacks_intern_caller(struct stacks *stacks, const struct event *event)
+{
+	struct frame frames[2];
+	size_t count = 0;
+
+	if (event->blocked.io_wait > 0)
+		frames[count++] = (struct frame){ .symbol = name_for(IOWAIT_FRAME) };
+	if (event->blocked.caller)
+		frames[count++] = (struct frame){ .symbol = event->blocked.caller };
+	return intern_frames(stacks, frames, count);
 }
 
 void

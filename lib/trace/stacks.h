@@ -7,6 +7,9 @@
 /* 0 is no stack. */
 typedef uint32_t stack_id;
 
+/* This is no function's name. As a frame, it lets rules match the flag as they do a function. */
+#define IOWAIT_FRAME "<iowait>"
+
 /* A zeroed struct is empty. */
 struct stacks {
 	struct idmap by_hash;
@@ -16,6 +19,8 @@ struct stacks {
 
 /* Returns the id of the event's stack; 0 if it has none, or too many others have been met. */
 stack_id stacks_intern(struct stacks *stacks, const struct event *event);
+/* Does the same for an EVENT_BLOCKED_REASON: its caller, after IOWAIT_FRAME if it has iowait. */
+stack_id stacks_intern_caller(struct stacks *stacks, const struct event *event);
 /* Returns a stack's frames, innermost first, and sets *count. */
 const struct frame *stacks_frames(const struct stacks *stacks, stack_id id, size_t *count);
 /* Frees all the stacks. */
