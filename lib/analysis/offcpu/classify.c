@@ -24,14 +24,20 @@ match_syscall(struct classifier *classifier, name_id name)
 	return *match;
 }
 
+/* The compiler's copies of a function have suffixes such as .isra.0. */
+static char *
+function_of(const char *symbol)
+{
+	return g_strndup(symbol, strcspn(symbol, ".+ "));
+}
+
 static struct rule_match
 match_function(struct classifier *classifier, const char *symbol)
 {
 	if (!symbol)
 		return (struct rule_match){ 0 };
 
-	/* The compiler's copies of a function have suffixes such as .isra.0. */
-	g_autofree char *function = g_strndup(symbol, strcspn(symbol, ".+ "));
+	g_autofree char *function = function_of(symbol);
 	const char *call = syscall_of_function(function);
 	const name_id call_name = call ? name_intern(call, SIZE_MAX) : 0;
 	struct rule_match match = match_syscall(classifier, call_name);
@@ -61,6 +67,20 @@ match_frame(struct classifier *classifier, const struct frame *frame)
 	return match;
 }
 
+/* A stack from sched_blocked_reason has one function. In a longer one, it may be far out. */
+static const struct rule *
+match_caller(const struct classifier *classifier, const struct frame *frames, size_t count)
+{
+	const size_t first = frames[0].symbol == name_for(IOWAIT_FRAME);
+
+	if (count != first + 1 || !frames[first].symbol)
+		return NULL;
+
+	g_autofree char *function = function_of(name_text(frames[first].symbol));
+
+	return rules_match(classifier->rules, RULE_CALLER, function);
+}
+
 struct rule_match
 classifier_stack(struct classifier *classifier, stack_id stack)
 {
@@ -72,7 +92,7 @@ classifier_stack(struct classifier *classifier, stack_id stack)
 	size_t count;
 	const struct frame *frames =
 		stacks_frames(sched_stacks(classifier->query->sched), stack, &count);
-	struct rule_match all = { 0 };
+	struct rule_match all = { .rule = match_caller(classifier, frames, count) };
 
 	for (size_t i = 0; i < count; i++) {
 		const struct rule_match *match = match_frame(classifier, &frames[i]);

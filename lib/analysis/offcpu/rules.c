@@ -33,6 +33,18 @@ rules_free(struct rules *rules)
 	g_free(rules);
 }
 
+/* Returns RULE_TARGETS for any other word. */
+static enum rule_target
+target_named(const char *word)
+{
+	static const char *const words[RULE_TARGETS] = { "stack", "syscall", "caller" };
+	enum rule_target target = RULE_STACK;
+
+	while (target < RULE_TARGETS && strcmp(words[target], word) != 0)
+		target++;
+	return target;
+}
+
 static bool
 add_line(struct rules *rules, char *line)
 {
@@ -45,11 +57,10 @@ add_line(struct rules *rules, char *line)
 
 	if (!cause ||
 	    !g_ascii_string_to_unsigned(priority_text, 10, 0, UINT32_MAX, &priority, NULL) ||
-	    (strcmp(target, "stack") != 0 && strcmp(target, "syscall") != 0))
+	    target_named(target) == RULE_TARGETS)
 		return false;
 
-	const struct rule rule = { priority << 32 | rules->all->len,
-				   strcmp(target, "stack") == 0 ? RULE_STACK : RULE_SYSCALL,
+	const struct rule rule = { priority << 32 | rules->all->len, target_named(target),
 				   text_intern(glob), cause };
 
 	g_ptr_array_add(rules->all, g_memdup2(&rule, sizeof(rule)));
@@ -72,7 +83,8 @@ rules_add(struct rules *rules, const char *text, size_t length, GError **err)
 
 		if (*line && *line != '#' && !add_line(rules, line))
 			return fail(err,
-				    "line %zu: a rule is PRIORITY stack|syscall GLOB CAUSE, as in: "
+				    "line %zu: a rule is PRIORITY stack|syscall|caller GLOB CAUSE, "
+				    "as in: "
 				    "95 stack nfs_* NFS",
 				    number);
 		if (rules->all->len > MAX_RULES)

@@ -10,6 +10,8 @@
 enum rule_target {
 	RULE_STACK,
 	RULE_SYSCALL,
+	RULE_CALLER, /* the function that slept, where a trace gives that and no stack */
+	RULE_TARGETS
 };
 
 struct rule {
