@@ -5,10 +5,12 @@
 #include "lib/analysis/caveats.h"
 
 const struct analysis *const analyses[] = {
-	&threads_analysis, &processes_analysis, &cpus_analysis,	      &latency_analysis,
-	&waits_analysis,   &causes_analysis,	&locks_analysis,      &wakers_analysis,
-	&irqs_analysis,	   &syscalls_analysis,	&counters_analysis,   &events_analysis,
-	&states_analysis,  &integer_analysis,	&completion_analysis, NULL,
+	&threads_analysis,  &processes_analysis,  &cpus_analysis,
+	&latency_analysis,  &waits_analysis,	  &causes_analysis,
+	&locks_analysis,    &wakers_analysis,	  &timers_analysis,
+	&power_analysis,    &irqs_analysis,	  &syscalls_analysis,
+	&counters_analysis, &events_analysis,	  &states_analysis,
+	&integer_analysis,  &completion_analysis, NULL,
 };
 
 const struct analysis *

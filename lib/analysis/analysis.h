@@ -103,7 +103,7 @@ analysis_grouping(const struct analysis *analysis, bool compares)
 extern const struct analysis threads_analysis, processes_analysis, cpus_analysis, latency_analysis,
 	waits_analysis, causes_analysis, locks_analysis, wakers_analysis, irqs_analysis,
 	syscalls_analysis, counters_analysis, events_analysis, states_analysis, integer_analysis,
-	completion_analysis;
+	completion_analysis, timers_analysis, power_analysis;
 
 /* The list of analyses ends with NULL. */
 extern const struct analysis *const analyses[];
