@@ -13,6 +13,7 @@ static const struct theme themes[] = {
 			[COLOUR_BLOCKED] = 0xb3261e, [COLOUR_RUNNABLE] = 0xf2a92c,
 			[COLOUR_KERNEL] = 0xffffff, [COLOUR_SOFTIRQ] = 0xd9692a,
 			[COLOUR_HARDIRQ] = 0x1b1f24, [COLOUR_SECTION] = 0xdde3ec,
+			[COLOUR_FREQUENCY] = 0x9fb0a8,
 		},
 	},
 	[THEME_DARK] = {
@@ -25,6 +26,7 @@ static const struct theme themes[] = {
 			[COLOUR_BLOCKED] = 0xe0453a, [COLOUR_RUNNABLE] = 0xf2b040,
 			[COLOUR_KERNEL] = 0x14171c, [COLOUR_SOFTIRQ] = 0xd9692a,
 			[COLOUR_HARDIRQ] = 0xe8ebef, [COLOUR_SECTION] = 0x39424f,
+			[COLOUR_FREQUENCY] = 0x55685f,
 		},
 	},
 };

@@ -71,7 +71,7 @@ function findFreeStretches(panel, band) {
 
 function unpackPanel(data, panel) {
 	panel.grain = panel.length / panel.cells;
-	panel.tags = panel.tags.map(([colourIndex, cpu, name, subject]) => ({ colourIndex, cpu, name, subject }));
+	panel.tags = panel.tags.map(([colourIndex, cpu, name, subject, level]) => ({ colourIndex, cpu, name, subject, level }));
 	for (const band of panel.rows.flatMap(row => row.bands)) {
 		band.pieces = unpackPieces(data, panel, band.pieces);
 		band.shares = Object.entries(band.shares).map(([colourIndex, text]) =>
@@ -116,5 +116,7 @@ function subjectOf(panel, row, tag) {
 
 	if (row.kind === "thread")
 		return row.name;
+	if (entry.role === "frequency")
+		return null;
 	return tag.subject || (entry.role === "thread" || entry.role === "state" ? entry.name : null);
 }

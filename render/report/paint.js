@@ -104,7 +104,7 @@ function gatherLayers(scene, panel, row, band, frame, columns) {
 		if (isWide)
 			layerOf(piece.tag).pieces.push(piece);
 		if (!isWide || !band.overlaps)
-			pour(isWide ? covered : layerOf(piece.tag).sums, piece.from, piece.to, 1);
+			pour(isWide ? covered : layerOf(piece.tag).sums, piece.from, piece.to, isWide ? 1 : piece.tag.level ?? 1);
 	}
 	forEachShare(panel, band, frame.begin, frame.end,
 		(tag, from, to, density) => pour(layerOf(tag).sums, from, to, density));
@@ -180,7 +180,7 @@ function paintBand(scene, panel, row, band, frame) {
 	};
 	const stacks = layers.map(layer => stackLayer(band, layer, frame, covered, tops));
 	const paintPieces = () => layers.forEach(layer => paint(layer, layer.pieces.map(piece =>
-		[frame.xOf(piece.from), frame.xOf(piece.to), 0, band.depths[layer.colourIndex] ?? 1])));
+		[frame.xOf(piece.from), frame.xOf(piece.to), 0, piece.tag.level / band.full || (band.depths[layer.colourIndex] ?? 1)])));
 
 	if (band.showsSubpixel)
 		fill(scene.data.theme.rule, scene.chosen ? FADED : 1, subpixelTicks(frame, covered, tops, height));

@@ -44,6 +44,10 @@ function commandText(data, { panel, from, to }) {
 	return `${panel.command} -i ${interval} -o zoom.svg`;
 }
 
+function isFrequency(panel, tag) {
+	return panel.palette[tag.colourIndex].role === "frequency";
+}
+
 function stateText(panel, row, tag) {
 	const entry = panel.palette[tag.colourIndex];
 	const isRunning = entry.role === "thread" || entry.role === "other";
@@ -77,7 +81,7 @@ function subpixelFindings(data, panel, row, band, time, perPixel) {
 	const from = isSummed ? time - (time - panel.begin) % length : time - length / 2, to = from + length;
 	const found = new Map();
 	const visit = (tag, left, right, density) => {
-		const text = stateText(panel, row, tag);
+		const text = isFrequency(panel, tag) ? "frequency" : stateText(panel, row, tag);
 
 		if (!found.has(text))
 			found.set(text, { tag, text, part: 0 });
@@ -89,9 +93,9 @@ function subpixelFindings(data, panel, row, band, time, perPixel) {
 	forEachShare(panel, band, from + length / 1e6, to - length / 1e6, visit);
 	for (const piece of piecesIn(band, from, to))
 		if (piece.to - piece.from < length)
-			visit(piece.tag, piece.from, piece.to, 1);
+			visit(piece.tag, piece.from, piece.to, piece.tag.level ?? 1);
 	return [...found.values()].sort((a, b) => b.part - a.part).slice(0, 5).map(({ tag, text, part }) =>
-		({ tag, text: `${text}, ${amount(part)} ${durationText(length, data.isTime)}` }));
+		({ tag, text: `${text}, ${isFrequency(panel, tag) ? `about ${part.toFixed(2)} GHz over` : amount(part)} ${durationText(length, data.isTime)}` }));
 }
 
 /* Returns { tag, text } for each thing in the row at that time. The main band comes first. */

@@ -254,7 +254,8 @@ class Timeline {
 		if (tooltip.hidden)
 			return;
 
-		const lines = findingsAt(data, panel, row, time, perPixel).map(({ tag, text }) => {
+		const findings = findingsAt(data, panel, row, time, perPixel);
+		const lines = findings.map(({ tag, text }) => {
 			const swatch = element("i");
 
 			swatch.style.background = panel.palette[tag.colourIndex].colour;
@@ -262,7 +263,8 @@ class Timeline {
 		});
 
 		tooltip.replaceChildren(element("b", "", row.name), ` at ${momentText(time, perPixel, data.isTime)}`,
-			...lines.length ? lines : [element("div", "", emptyText(data, panel, row, time))]);
+			...findings.every(({ tag }) => isFrequency(panel, tag)) ? [element("div", "", emptyText(data, panel, row, time))] : [],
+			...lines);
 		tooltip.style.left = "0";
 
 		const { clientWidth, clientHeight } = document.documentElement;

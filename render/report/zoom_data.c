@@ -146,6 +146,8 @@ tag_of(struct packing *packing, const struct piece *piece)
 			       piece->cpu == NO_CPU ? -1 : piece->cpu);
 	append_name(packing->tags, ",", piece->name);
 	append_text(packing->tags, ",", subject, SIZE_MAX);
+	if (piece->level > 0)
+		append_double(g_string_append_c(packing->tags, ','), piece->level, "%.4g");
 	append_literal(packing->tags, "],");
 	return number;
 }
@@ -326,12 +328,13 @@ append_row(struct packing *packing, size_t row)
 static const char *
 role_of(unsigned colour_index)
 {
-	return colour_index < THREAD_COLOURS	 ? "thread"
-	       : colour_index == COLOUR_OTHER	 ? "other"
-	       : colour_index == COLOUR_UNKNOWN	 ? "unknown"
-	       : colour_index == COLOUR_RUNNABLE ? "waiting"
-	       : colour_index >= COLOUR_STATE	 ? "state"
-						 : "";
+	return colour_index < THREAD_COLOURS	  ? "thread"
+	       : colour_index == COLOUR_OTHER	  ? "other"
+	       : colour_index == COLOUR_UNKNOWN	  ? "unknown"
+	       : colour_index == COLOUR_RUNNABLE  ? "waiting"
+	       : colour_index == COLOUR_FREQUENCY ? "frequency"
+	       : colour_index >= COLOUR_STATE	  ? "state"
+						  : "";
 }
 
 static void

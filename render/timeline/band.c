@@ -63,7 +63,8 @@ box_of(const struct painting *painting, const struct piece *piece)
 {
 	const struct band *band = painting->band;
 	const double x = x_of(painting->context, piece->from),
-		     depth = band_depth(band, piece->colour_index);
+		     depth = band_depth(band, piece->colour_index) *
+			     (piece->level > 0 ? piece->level / band->full : 1);
 
 	return (struct box){ x, MIN(y_of(band, 0), y_of(band, depth)),
 			     x_of(painting->context, piece->to) - x, depth };

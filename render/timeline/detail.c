@@ -20,6 +20,7 @@ list_coarse_lanes(GPtrArray *lanes, struct timeline *timeline)
 	for (size_t i = 0; i < timeline->cpu_count; i++) {
 		g_ptr_array_add(lanes, &timeline->cpus[i].slices);
 		g_ptr_array_add(lanes, &timeline->cpus[i].interrupts);
+		g_ptr_array_add(lanes, &timeline->cpus[i].frequencies.lane);
 	}
 	for (size_t i = 0; i < timeline->entity_count; i++)
 		g_ptr_array_add(lanes, &timeline->entities[i].states);

@@ -19,7 +19,7 @@ take_piece(struct grid *grid, const struct piece *piece)
 		if (!grid_keeps(grid, piece))
 			shares_of(grid, piece->colour_index)[cell] +=
 				(double)(MIN(to, piece->to) - MAX(from, piece->from)) /
-				(double)grid->cell_width;
+				(double)grid->cell_width * (piece->level > 0 ? piece->level : 1);
 		else if (piece->from <= from)
 			grid->free_from[cell] = MAX(grid->free_from[cell], MIN(to, piece->to));
 		else

@@ -51,6 +51,7 @@ lay_out_cpus(struct draw_context *context, double y)
 {
 	const struct timeline *timeline = context->timeline;
 	const struct size size = size_for(cpu_sizes, timeline->cpu_count);
+	const double below = timeline->top_khz ? 2 * size.extra : 0;
 	double above = 0;
 
 	for (size_t i = 0; i < timeline->cpu_count; i++)
@@ -59,7 +60,7 @@ lay_out_cpus(struct draw_context *context, double y)
 	if (!lane_is_empty(&timeline->all_cpus))
 		y = add_row(context, ROW_ALL_CPUS, 0, y, 0, ALL_CPUS_HEIGHT, 0) + GROUP_GAP;
 	for (size_t i = 0; i < timeline->cpu_count; i++)
-		y = add_row(context, ROW_CPU, i, y, above, size.bar, 0) + size.gap;
+		y = add_row(context, ROW_CPU, i, y, above, size.bar, below) + size.gap;
 	return y;
 }
 

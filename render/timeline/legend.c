@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "render/timeline/arrows.h"
+#include "render/timeline/frequency.h"
 #include "render/timeline/marks.h"
 #include "render/timeline/text.h"
 
@@ -129,6 +130,7 @@ draw_legend(struct draw_context *context)
 	explain_features(context);
 	explain_colour(context, COLOUR_HARDIRQ, 0.4);
 	explain_colour(context, COLOUR_SOFTIRQ, 0.4);
+	explain_frequency(context);
 	explain_colour(context, COLOUR_SECTION, 1);
 	explain_colour(context, COLOUR_UNKNOWN, 1);
 	explain_marks(context);

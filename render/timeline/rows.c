@@ -4,6 +4,7 @@
 
 #include "render/axis.h"
 #include "render/timeline/band.h"
+#include "render/timeline/frequency.h"
 #include "render/timeline/layout.h"
 #include "render/timeline/legend.h"
 #include "render/timeline/marks.h"
@@ -147,6 +148,7 @@ draw_cpu(struct draw_context *context, const struct row_layout *where)
 				   .coarse = true,
 				   .overlaps = true,
 				   .shows_subpixel = !thin && context->timeline->is_close_up });
+	draw_frequency(context, where);
 	if (where->index == 0 && !thin)
 		write_column_titles(
 			context, where,

@@ -72,6 +72,7 @@ colour_name(enum colour_index colour_index)
 		[COLOUR_BLOCKED] = "blocked",	      [COLOUR_RUNNABLE] = "waiting for a CPU",
 		[COLOUR_KERNEL] = "in a system call", [COLOUR_SOFTIRQ] = "soft interrupt",
 		[COLOUR_HARDIRQ] = "interrupt",	      [COLOUR_SECTION] = "marked by the program",
+		[COLOUR_FREQUENCY] = "frequency",
 	};
 
 	return colour_index < THREAD_COLOURS ? "running" : names[colour_index];
@@ -93,6 +94,8 @@ append_piece_subject(GString *out, const struct timeline *timeline, const struct
 		g_string_append_printf(out, "%s %s ", subject,
 				       piece->colour_index == COLOUR_RUNNABLE ? "waited"
 									      : "was blocked for");
+	} else if (piece->colour_index == COLOUR_FREQUENCY) {
+		g_string_append_printf(out, "%s: %s for ", subject, piece->name);
 	} else if (piece->colour_index == COLOUR_UNKNOWN) {
 		g_string_append(out, "no data for ");
 	} else {

@@ -3,6 +3,7 @@
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/timeline/fill.h"
 #include "lib/analysis/timeline/focus.h"
+#include "lib/analysis/timeline/frequency.h"
 #include "lib/base/error.h"
 
 /* Rows times columns, in all panels together. It bounds the memory, at about 25 MB. */
@@ -149,6 +150,7 @@ timelines_build(struct query *const *queries, size_t count, const struct timelin
 
 	const bool built = build_panels(panels, count, request, err);
 
+	frequency_share_scale(timelines);
 	for (size_t i = 0; i < count; i++) {
 		g_ptr_array_unref(panels[i].pinned_threads);
 		g_free(panels[i].roles);

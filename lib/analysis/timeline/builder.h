@@ -1,6 +1,7 @@
 /* What fill.c, spans.c and close_up.c share while a panel is filled. */
 #pragma once
 
+#include "lib/analysis/cpus/power_states.h"
 #include "lib/analysis/timeline/annotations.h"
 #include "lib/analysis/timeline/assign_rows.h"
 
@@ -17,6 +18,7 @@ struct builder {
 	ticks least_piece;		   /* a shorter span is surely not a piece */
 
 	size_t migrations;
+	struct power_states power;
 	struct annotations *annotations;
 	struct entities *entities; /* may be NULL */
 };

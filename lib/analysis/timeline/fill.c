@@ -1,6 +1,7 @@
 #include "lib/analysis/timeline/fill.h"
 
 #include "lib/analysis/timeline/builder.h"
+#include "lib/analysis/timeline/frequency.h"
 
 static void
 add_cpu_rows(struct builder *builder)
@@ -34,6 +35,7 @@ finish_lanes(struct timeline *timeline)
 	for (size_t i = 0; i < timeline->cpu_count; i++) {
 		lane_finish(&timeline->cpus[i].slices, &timeline->scale);
 		lane_finish(&timeline->cpus[i].interrupts, &timeline->scale);
+		lane_finish(&timeline->cpus[i].frequencies.lane, &timeline->scale);
 		if (timeline->cpu_count >= MANY_CPUS)
 			lane_accumulate_lane(&timeline->all_cpus, &timeline->scale,
 					     &timeline->cpus[i].slices);
@@ -98,6 +100,7 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 		.scale = panel->timeline->scale,
 		.roles = panel->roles,
 		.role_count = sched_thread_count(panel->query->sched),
+		.power = { panel->query, frequency_add, &builder, NULL },
 		.annotations = annotations,
 		.entities = panel->entities ? panel->entities->source : NULL,
 	};
@@ -111,6 +114,8 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 	const struct observer observer = builder_observer(&builder, request);
 	const bool ran = query_replay(panel->query, &observer, err);
 
+	power_states_finish(&builder.power);
+	power_states_clear(&builder.power);
 	g_free(builder.sinks);
 	lane_clear(&builder.nowhere);
 	if (!ran)

@@ -35,6 +35,7 @@ struct piece {
 	const char *name, *id;
 	uint16_t cpu;
 	uint16_t colour_index;
+	float level; /* in a lane of a quantity, what its shares would be; else 0 */
 };
 
 /* A zeroed struct is an empty lane. */

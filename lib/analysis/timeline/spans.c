@@ -207,6 +207,7 @@ on_event(void *self, const struct observed_event *observed)
 		close_up_take_migration(builder, row_of(builder, observed->other), event);
 	if (event->kind == EVENT_ENTITY_STATE)
 		entities_take(builder->entities, observed);
+	power_states_take(&builder->power, event);
 	annotations_take(builder->annotations, event, observed->task,
 			 row_of(builder, observed->task));
 }
@@ -214,7 +215,8 @@ on_event(void *self, const struct observed_event *observed)
 static kind_set
 kinds_drawn(const struct timeline_request *request)
 {
-	return annotations_kinds(request) | KIND(EVENT_ENTITY_STATE) | KIND(EVENT_MIGRATE);
+	return annotations_kinds(request) | KIND(EVENT_ENTITY_STATE) | KIND(EVENT_MIGRATE) |
+	       KIND(EVENT_CPU_FREQUENCY) | KINDS_HOTPLUG;
 }
 
 struct observer

@@ -17,6 +17,7 @@ timeline_free(struct timeline *timeline)
 	for (size_t i = 0; i < timeline->cpu_count; i++) {
 		lane_clear(&timeline->cpus[i].slices);
 		lane_clear(&timeline->cpus[i].interrupts);
+		lane_clear(&timeline->cpus[i].frequencies.lane);
 	}
 	for (size_t i = 0; i < timeline->row_count; i++)
 		clear_thread_row(&timeline->rows[i]);

@@ -24,6 +24,7 @@ enum colour_index {
 	COLOUR_SOFTIRQ,
 	COLOUR_HARDIRQ,
 	COLOUR_SECTION,
+	COLOUR_FREQUENCY,
 	COLOUR_STATE, /* and up: the states of a statemap */
 };
 
@@ -54,10 +55,19 @@ struct mark {
 	uint16_t cpu;
 };
 
+/* A CPU's frequency. The figures are in kHz, and of the time in which that is known. */
+struct frequencies {
+	struct lane lane; /* its levels are in GHz; a piece names its frequency */
+	ticks known;
+	uint32_t lowest, highest;
+	double mean;
+};
+
 struct cpu_row {
 	uint16_t cpu;
 	struct lane slices;	/* a piece names its thread; idle time is left empty */
 	struct lane interrupts; /* a piece names its interrupt; hard ones may lie in soft ones */
+	struct frequencies frequencies;
 	bool knows_busy;
 	ticks busy, known, interrupted;
 	uint64_t switches;
@@ -141,6 +151,7 @@ struct timeline {
 
 	struct cpu_row *cpus;
 	size_t cpu_count;
+	uint32_t top_khz;     /* the highest frequency in the picture; 0 if there is none */
 	struct lane all_cpus; /* the sum of their slices; empty unless there are MANY_CPUS */
 	struct lane queue;    /* COLOUR_RUNNABLE: its shares are how many threads were waiting */
 	struct lane gaps;     /* COLOUR_UNKNOWN: where events are missing, so that is not known */
