@@ -128,6 +128,9 @@ other_argument(const struct evtr_events *events, const struct event *event)
 {
 	const enum other_use use = verbs[event->kind].other;
 
+	/* A timer's time has taken the place of its callback's address. */
+	if (event->kind == EVENT_TIMER_ENTRY && event->timer.id >= 0)
+		return (struct argument){ SPELL_ABSENT, 0 };
 	if (use == OTHER_RESULT)
 		return (struct argument){ SPELL_LONG_SIGNED, event->other };
 	if (use == OTHER_THREAD || event->other == TASK_NONE)

@@ -25,7 +25,7 @@ const struct verb verbs[EVENT_KIND_COUNT] = {
 	[EVENT_CPU_ONLINE] =	{ "cpu_online",	   { TASK, NULL, NULL, "number" }, .other = OTHER_THREAD },
 	[EVENT_VECTOR_ENTRY] =	{ "vector_entry",  { TASK, NULL, "name" }, .other = OTHER_THREAD },
 	[EVENT_VECTOR_EXIT] =	{ "vector_exit",   { TASK, NULL, "name" }, .other = OTHER_THREAD },
-	[EVENT_TIMER_ENTRY] =	{ "timer_entry",   { TASK, NULL, "name" }, .other = OTHER_THREAD },
+	[EVENT_TIMER_ENTRY] =	{ "timer_entry",   { TASK, "address", "name" }, .other = OTHER_ADDRESS },
 	[EVENT_TIMER_EXIT] =	{ "timer_exit",	   { TASK }, .other = OTHER_THREAD },
 	[EVENT_IRQ_ENTRY] =	{ "irq_entry",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
 	[EVENT_IRQ_EXIT] =	{ "irq_exit",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },

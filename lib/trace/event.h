@@ -276,7 +276,7 @@ struct event {
 		} power;
 		struct { /* every kind of interrupt */
 			EVENT_CONTEXT;
-			uint64_t function; /* a timer's callback, until its reader has named it */
+			uint64_t function; /* a timer's callback, unless timer.id is set */
 			name_id name;
 			int32_t vector;
 		} irq;

@@ -193,6 +193,8 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		event.task_name = event.other_name = name_for("name");
 		event.number = 0;
 		event.sw.prev_state = (uint8_t)(i % (PREV_DEAD + 1));
+		if (event.kind == EVENT_TIMER_ENTRY)
+			event.timer.id = -1; /* so that it has an address */
 		event.flags = (uint8_t)(UINT64_C(1) << i);
 		g_string_truncate(stream, 0);
 		evtr_events_write(events, &event);

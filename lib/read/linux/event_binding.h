@@ -153,7 +153,9 @@ binding_has_timer(const struct event_binding *binding)
 static inline void
 binding_set_timer(struct event *event, uint64_t hrtimer, uint64_t time, uint64_t hard_expiry)
 {
-	event->timer.id = hrtimer ? (int32_t)(hrtimer & INT32_MAX) : -1;
+	if (!hrtimer || !time)
+		return;
+	event->timer.id = (int32_t)(hrtimer & INT32_MAX);
 	event->timer.now = time;
 	if (event->kind == EVENT_TIMER_START && hard_expiry > time)
 		event->timer.slack = (uint32_t)MIN(hard_expiry - time, UINT32_MAX);

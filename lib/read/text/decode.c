@@ -159,9 +159,9 @@ apply_timer(const struct dialect *dialect, const struct event_binding *binding,
 	    const struct body *body, struct batch *batch, struct event *event)
 {
 	const bool whole = set_roles(dialect, binding, ROLE(ADDRESS), body, batch, event);
-	const uint64_t time = timer_number(binding, ROLE_TIMER_TIME, body);
 
-	binding_set_timer(event, time ? timer_number(binding, ROLE_HRTIMER, body) : 0, time,
+	binding_set_timer(event, timer_number(binding, ROLE_HRTIMER, body),
+			  timer_number(binding, ROLE_TIMER_TIME, body),
 			  timer_number(binding, ROLE_HARD_EXPIRY, body));
 	return whole;
 }
