@@ -215,7 +215,6 @@ message_decode_timer(struct event *event)
 
 	while (fields_next(&fields, fields.type->generic))
 		numbers[role_of(&fields)] = fields.value.value;
-	if (numbers[ROLE_TIMER_TIME])
-		binding_set_timer(event, numbers[ROLE_HRTIMER], numbers[ROLE_TIMER_TIME],
-				  numbers[ROLE_HARD_EXPIRY]);
+	binding_set_timer(event, numbers[ROLE_HRTIMER], numbers[ROLE_TIMER_TIME],
+			  numbers[ROLE_HARD_EXPIRY]);
 }
