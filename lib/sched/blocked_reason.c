@@ -52,6 +52,13 @@ handle_blocked_reason(struct sched *sched, const struct event *event)
 		explain_ended_sleep(sched, thread, caller);
 }
 
+static void
+emit_copy(struct sched *sched, const struct raw_span *span, const struct span_detail *detail)
+{
+	*emit(sched, span->type, span->whole, NULL, span->cpu) = *span;
+	*last_detail(sched) = *detail;
+}
+
 static bool
 awaits_reason(const struct sched *sched, const struct raw_span *span,
 	      const struct span_detail *detail)
@@ -80,4 +87,11 @@ blocked_reason_hold_back(struct sched *sched, struct span_batch *out)
 		}
 	}
 	out->count = kept;
+}
+
+void
+blocked_reason_release(struct sched *sched, const struct span_batch *held, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		emit_copy(sched, &held->spans[i], &held->details[i]);
 }

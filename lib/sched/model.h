@@ -167,14 +167,6 @@ last_detail(const struct sched *sched)
 	return &sched->out.details[sched->next_span - 1 - sched->out.spans];
 }
 
-/* Adds a span that was emitted before, and its detail. */
-static inline void
-emit_copy(struct sched *sched, const struct raw_span *span, const struct span_detail *detail)
-{
-	*emit(sched, span->type, span->whole, NULL, span->cpu) = *span;
-	*last_detail(sched) = *detail;
-}
-
 /* thread_table.c: which thread an id means. */
 
 /* Takes every thread back to before the first event. */
@@ -295,6 +287,8 @@ void handle_cgroup(struct sched *sched, const struct event *event);
 void handle_blocked_reason(struct sched *sched, const struct event *event);
 /* Moves the sleeps whose reasons may be in the next batch from `out` to the model's own output. */
 void blocked_reason_hold_back(struct sched *sched, struct span_batch *out);
+/* Emits the sleeps that were held back. */
+void blocked_reason_release(struct sched *sched, const struct span_batch *held, size_t count);
 
 /* wakeup.c: wake-ups. */
 

@@ -265,8 +265,7 @@ sched_take_batch(struct sched *sched, const struct batch *batch, struct span_bat
 
 	out->count = 0;
 	set_output(sched, *out);
-	for (size_t i = 0; i < held_back; i++)
-		emit_copy(sched, &own.spans[i], &own.details[i]);
+	blocked_reason_release(sched, &own, held_back);
 	warm_caches(sched, batch);
 	for (size_t done = 0; done < batch->wanted_count; done += LOOK_AHEAD) {
 		struct event *const *const events = batch->wanted + done;
