@@ -1,8 +1,8 @@
 #include "lib/analysis/timers/expiries.h"
 
-/* A cancelled timer is never taken out, so a full set drops its oldest. This is 16 MB at most. */
-#define SET_BITS 16
-#define WAYS 8
+/* A cancelled timer is never taken out, so a full set drops its oldest. This is 10 MB at most. */
+#define SET_BITS 15
+#define WAYS 10
 /* A hard timer may interrupt a soft one. */
 #define MAX_DEPTH 2
 /* hrtimers have four clocks. */

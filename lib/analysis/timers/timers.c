@@ -46,7 +46,7 @@ struct lateness {
 	struct distribution late;
 	ticks timer_total, timer_max, wait_max, slack_max;
 	uint64_t unknown;
-	struct timer_lateness summary; /* only its members about the worst are kept up */
+	struct late_wakeup worst;
 };
 
 struct timers {
@@ -124,10 +124,7 @@ add_wakeup(struct timers *timers, const struct thread *thread, struct timer_wake
 	struct lateness *lateness = lateness_of(timers, thread, cpu);
 
 	if (!lateness->late.count || range_length(late) > lateness->late.max)
-		lateness->summary = (struct timer_lateness){ .worst = late,
-							     .worst_woken = wait.begin,
-							     .worst_slack = expiry->slack,
-							     .worst_cpu = cpu };
+		lateness->worst = (struct late_wakeup){ late, wait.begin, expiry->slack, cpu };
 	distribution_add(&lateness->late, range_length(late));
 	lateness->timer_total += wait.begin - late.begin;
 	lateness->timer_max = MAX(lateness->timer_max, wait.begin - late.begin);
@@ -244,11 +241,10 @@ struct timer_lateness
 timers_lateness(struct analysis_run *run, const struct thread *thread)
 {
 	struct lateness *lateness = lateness_of((struct timers *)run, thread, CPU_NONE);
-	struct timer_lateness summary = lateness->summary;
 
-	summary.count = lateness->late.count;
-	summary.median = distribution_percentile(&lateness->late, 500);
-	return summary;
+	return (struct timer_lateness){ lateness->late.count,
+					distribution_percentile(&lateness->late, 500),
+					lateness->worst };
 }
 
 static struct lateness
@@ -265,7 +261,7 @@ lateness_of_group(const struct timers *timers, const struct groups *groups, uint
 			&g_array_index(timers->of_subject, struct lateness, member);
 
 		if (!sum.late.count || part->late.max > sum.late.max)
-			sum.summary = part->summary;
+			sum.worst = part->worst;
 		distribution_add_all(&sum.late, &part->late);
 		sum.timer_total += part->timer_total;
 		sum.timer_max = MAX(sum.timer_max, part->timer_max);
@@ -293,8 +289,7 @@ put_lateness(struct table *table, const struct query *query, struct lateness *la
 	table_put_mean(table, late->total - lateness->timer_total, late->count);
 	table_put_duration_if(table, known, lateness->wait_max);
 	table_put_duration_if(table, known, lateness->slack_max);
-	table_put_duration_if(table, known,
-			      lateness->summary.worst.begin - query_extent(query).begin);
+	table_put_duration_if(table, known, lateness->worst.late.begin - query_extent(query).begin);
 }
 
 static bool
@@ -314,10 +309,13 @@ need_timers(const struct timers *timers, GError **err)
 static struct table *
 finish(struct analysis_run *run, GError **err)
 {
-	const struct timers *timers = (struct timers *)run;
+	struct timers *timers = (struct timers *)run;
 	g_autoptr(Groups) groups = NULL;
 	bool has_slack = false, has_unknown = false;
 
+	/* With very many threads, the table needs this memory. */
+	g_clear_pointer(&timers->expiries, expiries_free);
+	g_clear_pointer(&timers->wakeups, g_array_unref);
 	if (!need_timers(timers, err) ||
 	    !(groups = groups_new(run->query, run->options.by, NULL, err)))
 		return NULL;
@@ -392,7 +390,7 @@ clear(struct analysis_run *run)
 	struct timers *timers = (struct timers *)run;
 
 	expiries_free(timers->expiries);
-	g_array_unref(timers->wakeups);
+	g_clear_pointer(&timers->wakeups, g_array_unref);
 	g_array_unref(timers->of_subject);
 }
 
