@@ -14,6 +14,7 @@
 	{ { "int vector", INT, "vector", 236 } } }
 #define VECTOR(name) VECTOR_EDGE(name, "entry"), VECTOR_EDGE(name, "exit")
 #define HRTIMER { "void * hrtimer", LONG, "hrtimer", 0xbeef }
+#define POWER { "u32 state", INT, "state", 0 }, { "u32 cpu_id", INT, "cpu", 0 }
 #define IP { "unsigned long ip", LONG, "ip", (int64_t)TEXT_START }
 
 const struct kernel_event kernel_events[] = {
@@ -42,6 +43,8 @@ const struct kernel_event kernel_events[] = {
 	{ "setprio", "sched", "sched_pi_setprio", { { "char comm[16]", COMM, "pid", 0 },
 	  { "pid_t pid", INT, "pid", 0 }, { "int oldprio", INT, "was", 0 },
 	  { "int newprio", INT, "now", 0 } } },
+	{ "blocked_reason", "sched", "sched_blocked_reason", { { "pid_t pid", INT, "pid", 0 },
+	  { "void * caller", FUNCTION, "function", 0 }, { "bool io_wait", INT, "iowait", 0 } } },
 	{ "newtask", "task", "task_newtask", { { "pid_t pid", INT, "child", 0 },
 	  { "char comm[16]", COMM, "child", 0 }, { "unsigned long clone_flags", LONG, "flags", 0 } } },
 	{ "rename", "task", "task_rename", { { "pid_t pid", INT, "pid", 0 },
@@ -66,6 +69,8 @@ const struct kernel_event kernel_events[] = {
 	  { "int ret", INT, "ret", 0 } } },
 	{ "suspend", "power", "suspend_resume", { SUSPEND(1) } },
 	{ "resume", "power", "suspend_resume", { SUSPEND(0) } },
+	{ "frequency", "power", "cpu_frequency", { POWER } },
+	{ "idle", "power", "cpu_idle", { POWER } },
 	{ "offline", "cpuhp", "cpuhp_enter", { HOTPLUG(0, 2) } },
 	{ "online", "cpuhp", "cpuhp_enter", { HOTPLUG(236, 1) } },
 	VECTOR("local_timer"), VECTOR("reschedule"), VECTOR("irq_work"), VECTOR("call_function"),
@@ -73,7 +78,10 @@ const struct kernel_event kernel_events[] = {
 	{ "ipi_entry", "ipi", "ipi_entry", { { "const char * reason", STRING, "reason", 0 } } },
 	{ "ipi_exit", "ipi", "ipi_exit", { { "const char * reason", STRING, "reason", 0 } } },
 	{ "timer_entry", "timer", "hrtimer_expire_entry", { HRTIMER,
-	  { "void * function", FUNCTION, "function", 0 } } },
+	  { "s64 now", LONG, "now", 1 }, { "void * function", FUNCTION, "function", 0 } } },
+	{ "timer_start", "timer", "hrtimer_start", { HRTIMER,
+	  { "void * function", FUNCTION, "function", 0 }, { "s64 expires", LONG, "expires", 0 },
+	  { "s64 softexpires", LONG, "soft", 0 } } },
 	{ "timer_exit", "timer", "hrtimer_expire_exit", { HRTIMER } },
 	{ "sample", "test", "sample", { { "short small", SHORT, "number", 0 },
 	  { "unsigned short positive", SHORT, "number", 0 }, { "u8 bytes[4]", BYTES, "text", 0 },
@@ -151,7 +159,7 @@ kernel_functions(const struct test_kernel *kernel)
 	g_ptr_array_add(functions, (void *)text_intern("tracing_mark_write"));
 	for (size_t i = 0; i < kernel->scenario->count; i++) {
 		const struct step *step = &kernel->scenario->steps[i];
-		g_auto(GStrv) frames = step_is(step, "timer_entry")
+		g_auto(GStrv) frames = step_text(step, "function", NULL)
 					       ? g_strsplit(step_text(step, "function", ""), ",", 1)
 					       : step_frames(step);
 

@@ -106,14 +106,25 @@ draft_interrupt(const struct draft *draft, const struct step *step)
 		return tool_has("old") ? "%s" : "irq_%s";
 	}
 	if (g_str_has_prefix(step->event, "timer_")) {
-		wide(draft, "x64", "hrtimer", 0xbeef);
+		wide(draft, "x64", "hrtimer", step_number(step, "hrtimer", 0xbeef));
 		if (step_is(step, "timer_exit"))
 			return "timer_hrtimer_expire_exit";
 		/* LTTng's traces have no symbols, so any address will do for a name. */
 		wide(draft, "x64", "function",
 		     (int64_t)(KERNEL_TEXT |
 			       g_str_hash(step_text(step, "function", "")) % 0x100000));
-		return "timer_hrtimer_expire_entry";
+		if (step_is(step, "timer_entry")) {
+			wide(draft, "s64", "now", step_number(step, "now", 1));
+			return "timer_hrtimer_expire_entry";
+		}
+		wide(draft, "s64", "expires", step_number(step, "expires", 0));
+		wide(draft, "s64", "softexpires", step_number(step, "soft", 0));
+		return "timer_hrtimer_start";
+	}
+	if (step_is(step, "frequency") || step_is(step, "idle")) {
+		wide(draft, "s64", "state", step_number(step, "state", 0));
+		wide(draft, "s64", "cpu_id", step_number(step, "cpu", 0));
+		return step_is(step, "idle") ? "power_cpu_idle" : "power_cpu_frequency";
 	}
 	if (g_str_has_prefix(step->event, "vector_")) {
 		static char name[100];

@@ -13,7 +13,9 @@
  *	irq_entry irq= name=, irq_exit irq=, softirq_entry vec=, softirq_exit vec=
  *	vector_entry name=, vector_exit name=	local_timer, reschedule, irq_work,
  *					call_function or call_function_single
- *	timer_entry function=, timer_exit
+ *	timer_entry function= hrtimer= now=, timer_exit
+ *	timer_start function= hrtimer= soft= expires=	in nanoseconds, on the timer's own clock
+ *	frequency cpu= state=, idle cpu= state=, blocked_reason pid= function= iowait=
  *	suspend, resume, offline cpu=, online cpu=
  *	sys_enter id= arg0=, sys_exit id= ret=, lock_begin addr= flags=, lock_end addr=
  *	stack frames=inner,outer	of the event before it

@@ -241,6 +241,18 @@ trace_new(const char *domain, const char *folder, unsigned cpus)
 	return trace;
 }
 
+/* Whether the scenario itself opens the interrupt that a wake-up is in. */
+static bool
+follows_entry(const struct scenario *scenario, const struct step *step)
+{
+	const struct step *first = step;
+
+	while (first > scenario->steps && g_str_has_prefix(first[-1].event, "wak"))
+		first--;
+	return first > scenario->steps && (step_is(first - 1, "timer_entry") ||
+					   (first == step && step_is(first - 1, "irq_entry")));
+}
+
 int
 main(int argc G_GNUC_UNUSED, char **argv)
 {
@@ -265,7 +277,7 @@ main(int argc G_GNUC_UNUSED, char **argv)
 			close_packet(trace, step->cpu, step->ns);
 		else if (g_str_has_prefix(step->event, "wak") &&
 			 strcmp(step_text(step, "in", ""), "hardirq") == 0 &&
-			 !(step > scenario->steps && step_is(step - 1, "irq_entry")))
+			 !follows_entry(scenario, step))
 			add_in_timer(trace, step);
 		else
 			add_event(trace, step);
