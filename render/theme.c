@@ -14,6 +14,7 @@ static const struct theme themes[] = {
 			[COLOUR_THROTTLED] = 0x7b2fbe,
 			[COLOUR_KERNEL] = 0xffffff, [COLOUR_SOFTIRQ] = 0xd9692a,
 			[COLOUR_HARDIRQ] = 0x1b1f24, [COLOUR_SECTION] = 0xdde3ec,
+			[COLOUR_FREQUENCY] = 0x9fb0a8,
 		},
 	},
 	[THEME_DARK] = {
@@ -27,6 +28,7 @@ static const struct theme themes[] = {
 			[COLOUR_THROTTLED] = 0xb05cf0,
 			[COLOUR_KERNEL] = 0x14171c, [COLOUR_SOFTIRQ] = 0xd9692a,
 			[COLOUR_HARDIRQ] = 0xe8ebef, [COLOUR_SECTION] = 0x39424f,
+			[COLOUR_FREQUENCY] = 0x55685f,
 		},
 	},
 };

@@ -14,6 +14,8 @@ const struct analysis *const analyses[] = {
 	&causes_analysis,
 	&locks_analysis,
 	&wakers_analysis,
+	&timers_analysis,
+	&power_analysis,
 	&irqs_analysis,
 	&syscalls_analysis,
 	&counters_analysis,

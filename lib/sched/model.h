@@ -125,6 +125,7 @@ struct sched {
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
 	size_t cpu_count;
 	bool threads_are_warm;
+	bool has_blocked_reasons; /* so far */
 	struct thread *hints[LOOK_AHEAD];
 
 	/* These are kept from pass to pass. */
@@ -289,6 +290,15 @@ void handle_priority(struct sched *sched, const struct event *event);
 
 /* Handles cgroup_attach_task, and the cgroup that perf gives with a sample. */
 void handle_cgroup(struct sched *sched, const struct event *event);
+
+/* blocked_reason.c: where Android says that a thread blocked. */
+
+/* Handles sched_blocked_reason. */
+void handle_blocked_reason(struct sched *sched, const struct event *event);
+/* Moves the sleeps whose reasons may be in the next batch from `out` to the model's own output. */
+void blocked_reason_hold_back(struct sched *sched, struct span_batch *out);
+/* Emits the sleeps that were held back. */
+void blocked_reason_release(struct sched *sched, const struct span_batch *held, size_t count);
 
 /* wakeup.c: wake-ups. */
 

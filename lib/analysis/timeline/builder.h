@@ -1,6 +1,7 @@
 /* What fill.c, spans.c and close_up.c share while a panel is filled. */
 #pragma once
 
+#include "lib/analysis/cpus/power_states.h"
 #include "lib/analysis/timeline/annotations.h"
 #include "lib/analysis/timeline/assign_rows.h"
 
@@ -18,6 +19,7 @@ struct builder {
 
 	GArray *waits, *wait_pieces; /* that are wide enough for a tooltip; may be NULL */
 	size_t migrations;
+	struct power_states power;
 	struct annotations *annotations;
 	struct entities *entities; /* may be NULL */
 };
