@@ -1,9 +1,4 @@
-/*
- * How long each CPU was idle while a thread waited for another one.
- *
- * The span log is in the order of the spans' ends. Read backwards it is in the order of their
- * starts, as a sweep needs; what is open at any point is at most one span for each thread and CPU.
- */
+/* How long each CPU was idle while a thread waited for another one. */
 #pragma once
 
 #include "lib/query/query.h"
