@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/waits/wait_cells.h"
 
 #define USUAL_WAITS 100
 #define MAX_WAITS 10000
@@ -57,23 +58,6 @@ on_span(void *self, const struct span *span)
 	}
 }
 
-static void
-put_waker(struct table *table, const struct query *query, const struct wait *wait)
-{
-	const struct waker *waker = &wait->waker;
-	const struct thread *thread =
-		wait->woken && !waker->is_interrupt && waker->thread && !waker->thread->idle
-			? waker->thread
-			: NULL;
-	g_autofree char *interrupt = waker->is_interrupt ? interrupt_text(waker->interrupt) : NULL;
-
-	if (!wait->woken)
-		table_put_text(table, "(preempted)");
-	else
-		table_put_text(table, thread ? query_thread_name(query, thread) : interrupt);
-	table_put_thread_id(table, query, thread);
-}
-
 static const char *
 holder_name(const struct query *query, const struct holder_time *holder)
 {
@@ -100,28 +84,6 @@ put_holders(struct table *table, const struct query *query, const struct holders
 	table_put_text(table, holders->count ? all->str : NULL);
 }
 
-/* Spells an interval for -i around a wait, with a margin and as few digits as it needs. */
-static char *
-interval_around(struct range wait, const struct query *query)
-{
-	const uint64_t hz = query->hz;
-	const ticks first = query_extent(query).begin;
-	const uint64_t begin = ticks_to_ns(MAX(wait.begin, first) - first, hz),
-		       end = ticks_to_ns(wait.end - first, hz);
-	const uint64_t margin = (end - begin) / 4 + 1;
-	uint64_t step = 1;
-
-	while (step <= margin / 10)
-		step *= 10;
-
-	const uint64_t from = (begin - MIN(begin, margin)) / step * step,
-		       to = (end + margin) / step * step + step;
-
-	return interval_spell(
-		(struct range){ first + ticks_from_ns(from, hz), first + ticks_from_ns(to, hz) },
-		first, hz);
-}
-
 static void
 put_row(struct table *table, const struct query *query, const struct wait *wait,
 	const struct holders *holders)
@@ -143,7 +105,7 @@ put_row(struct table *table, const struct query *query, const struct wait *wait,
 	table_put_text(table, wait->queues->len ? queues->str : NULL);
 	table_put_text(table, wait->woken ? "wakeup" : "preemption");
 	table_put_count(table, wait->open);
-	put_waker(table, query, wait);
+	put_waker(table, query, wait->woken ? &wait->waker : NULL, "(preempted)");
 	put_holders(table, query, holders);
 	table_put_duration_if(table, has_idle, holders->other_cpu_idle);
 	table_put_text(table, interval);
