@@ -2,17 +2,38 @@
  * Time spent on each contended lock. Whatever the lock calls itself, the part of a contention that
  * its thread spent on a CPU is spinning, and the rest is blocking.
  */
+#include "lib/analysis/offcpu/locks.h"
+
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/waits/wait_cells.h"
 #include "lib/base/put.h"
 
 /* This allows for a sleeping lock, its own spinlock, and the locks of interrupts on top. */
 #define MAX_NESTED 4
+/* A thread may sleep on a second futex before it releases the first. */
+#define FUTEXES_REMEMBERED 2
+#define THREADS_NAMED 3
 
 static const struct column columns[] = {
-	{ "lock", NULL, COLUMN_TEXT, COLUMN_JOINS },   { "kind", NULL, COLUMN_TEXT, COLUMN_JOINS },
-	{ "process", "in process", COLUMN_NUMBER, 0 }, AGG_ENTRY_COLUMNS,
-	{ "spin", "spinning", COLUMN_DURATION, 0 },    { "blocked", NULL, COLUMN_DURATION, 0 },
+	{ "lock", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "kind", NULL, COLUMN_TEXT, COLUMN_JOINS },
+	{ "process", "in process", COLUMN_NUMBER, COLUMN_DETAIL },
+	AGG_ENTRY_COLUMNS,
+	{ "spin", "spinning", COLUMN_DURATION, 0 },
+	{ "blocked", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "use", "used as", COLUMN_TEXT, 0 },
+	{ "contended", NULL, COLUMN_DURATION, COLUMN_DETAIL | COLUMN_COMPARED },
+	{ "waiters", NULL, COLUMN_TEXT, 0 },
+	{ "waiter_id", NULL, COLUMN_ID, COLUMN_DETAIL },
+	{ "wakers", "released by", COLUMN_TEXT, 0 },
+	{ "waker_id", NULL, COLUMN_ID, COLUMN_DETAIL },
+};
+
+static const char *const use_names[] = {
+	[USE_LOCK] = "lock",
+	[USE_CONDITION] = "condition",
+	[USE_JOIN] = "join",
 };
 
 enum lock_kind {
@@ -46,13 +67,19 @@ struct contender {
 	size_t depth;	     /* of its open contentions */
 	ticks slept_in_call; /* when the system call began in which it last slept, plus 1 */
 	ticks blocked_in_call;
+	const struct thread *waker; /* the last; NULL if that was no thread */
+	ticks woken;
+	ticks returned;			       /* from its last system call */
+	uint64_t slept_on[FUTEXES_REMEMBERED]; /* and has not released since; the latest first */
 };
 
 struct locks {
 	struct analysis_run run;  /* a key in its map is (pid + 1) << 4 | kind */
 	GArray *contenders;	  /* for each thread */
 	GArray *open[MAX_NESTED]; /* a contention for each thread; apart, since few nest */
-	name_id futex, futex_time64, futex_wait, futex_waitv;
+	struct lock_users users;  /* of all but wait channels */
+	name_id futex, futex_time64, futex_wait, futex_waitv, futex_wake;
+	bool has_futexes;
 };
 
 static enum lock_kind
@@ -91,6 +118,42 @@ start(void *self)
 	struct locks *locks = self;
 
 	g_array_set_size(locks->contenders, 0);
+	lock_users_clear(&locks->users);
+	locks->has_futexes = false;
+}
+
+static struct lock_id
+id_of(const struct thread *thread, enum lock_kind kind, uint64_t address)
+{
+	/* A futex's address means something only within its process. */
+	const uint32_t process = kind == FUTEX ? (uint32_t)(thread->pid + 1) : 0;
+
+	return (struct lock_id){ address, process << 4 | kind };
+}
+
+static const struct thread *
+waker_since(const struct contender *contender, ticks since)
+{
+	return contender->woken >= since ? contender->waker : NULL;
+}
+
+G_GNUC_NO_INLINE static void
+add_users(struct locks *locks, struct lock_id id, const struct thread *thread, struct range whole)
+{
+	struct lock_usage *usage = lock_users_get(&locks->users, id);
+	const struct range bounds = locks->run.query->bounds;
+	const ticks seen = range_length(range_clip(whole, bounds));
+
+	usage->kind = kind_names[id.key & 0xf];
+	usage->count += whole.end < bounds.end;
+	usage->total += seen;
+	if (range_length(whole) >= range_length(usage->longest)) {
+		usage->longest = whole;
+		usage->longest_waiter = thread;
+	}
+	lock_threads_add(&usage->waiters, thread, seen);
+	lock_threads_add(&usage->releasers, waker_since(contender_of(locks, thread), whole.begin),
+			 seen);
 }
 
 static void
@@ -104,14 +167,15 @@ add_contention(struct locks *locks, const struct thread *thread,
 	    whole.begin >= bounds.end || gaps_overlap(sched_gaps(locks->run.query->sched), whole))
 		return;
 
-	/* A futex's address means something only within its process. */
-	const uint32_t process = contention->kind == FUTEX ? (uint32_t)(thread->pid + 1) : 0;
+	const struct lock_id id = id_of(thread, contention->kind, contention->address);
 	struct agg_entry *entry =
 		agg_map_get_at(&locks->run.agg_map, subject_of(locks->run.options.by, thread, cpu),
-			       process << 4 | contention->kind, contention->address);
+			       id.key, id.address);
 
 	agg_entry_add(entry, whole, range_clip(whole, bounds), end < bounds.end);
 	entry->own_sum += contention->blocked;
+	if (contention->kind != WAIT_CHANNEL)
+		add_users(locks, id, thread, whole);
 }
 
 static void
@@ -191,8 +255,14 @@ take_off_cpu(struct locks *locks, const struct span *span)
 			contender->depth--;
 		return;
 	}
-	if (locks->run.observer.needs & NEEDS_SYSCALLS && span->detail->syscall.active)
-		add_time_in_call(contender, span);
+	if (locks->run.observer.needs & NEEDS_SYSCALLS) {
+		if (span->detail->syscall.active)
+			add_time_in_call(contender, span);
+		if (span_waker(span)) {
+			contender->waker = waking_thread(span_waker(span));
+			contender->woken = span_waker(span)->time;
+		}
+	}
 	for (size_t depth = 0; depth < contender->depth; depth++) {
 		struct contention *contention = open_at(locks, span->thread, depth);
 
@@ -208,32 +278,166 @@ take_off_cpu(struct locks *locks, const struct span *span)
 			       span->cpu);
 }
 
+static void
+take_futex_sleep(struct locks *locks, const struct span *call, uint64_t address)
+{
+	struct contender *contender = contender_of(locks, call->thread);
+	const struct contention contention = { address, call->detail->syscall.since,
+					       contender->blocked_in_call, FUTEX };
+	struct lock_usage *usage =
+		lock_users_get(&locks->users, id_of(call->thread, FUTEX, address));
+
+	/* A timeout or a signal released nothing. */
+	if (call->detail->of.result < 0)
+		contender->waker = NULL;
+	usage->sleeps++;
+	usage->last_waker = waker_since(contender, contention.since);
+	usage->last_woken = contender->woken;
+	if (contender->slept_on[0] != address) {
+		memmove(contender->slept_on + 1, contender->slept_on,
+			sizeof(contender->slept_on) - sizeof(address));
+		contender->slept_on[0] = address;
+	}
+	locks->has_futexes = true;
+	add_contention(locks, call->thread, &contention, call->whole.end, call->cpu);
+}
+
+/* A call that fails found the futex changed, and one that wakes several is no unlock. */
+static void
+take_futex_wake(struct locks *locks, const struct span *call, uint64_t address)
+{
+	uint64_t *slept_on = contender_of(locks, call->thread)->slept_on;
+
+	if (call->detail->of.result != 0 && call->detail->of.result != 1)
+		return;
+	for (size_t i = 0; i < FUTEXES_REMEMBERED; i++) {
+		if (slept_on[i] != address)
+			continue;
+
+		struct lock_usage *usage =
+			lock_users_find(&locks->users, id_of(call->thread, FUTEX, address));
+
+		if (usage)
+			usage->releases_by_waiters++;
+		memmove(slept_on + i, slept_on + i + 1,
+			(FUTEXES_REMEMBERED - 1 - i) * sizeof(address));
+		slept_on[FUTEXES_REMEMBERED - 1] = 0;
+		return;
+	}
+}
+
 /* Only a call that slept was contended; the others wake, or find the futex changed. */
 static void
 take_syscall(struct locks *locks, const struct span *span)
 {
-	const struct contender *contender = contender_of(locks, span->thread);
+	struct contender *contender = contender_of(locks, span->thread);
+	const struct syscall *call = &span->detail->syscall;
+	const bool slept = contender->slept_in_call == call->since + 1;
 
-	if (contender->slept_in_call != span->detail->syscall.since + 1)
+	contender->returned = span->whole.end;
+	if (!slept && !contender->slept_on[0])
 		return;
 
-	const name_id name = syscall_name(&locks->run.syscalls, &span->detail->syscall);
-	/* futex_waitv is given a list, and the trace does not show the futexes on it. */
-	const bool takes_list = name == locks->futex_waitv;
-	const struct contention contention = { takes_list ? TASK_NONE
-							  : span->detail->syscall.first_argument,
-					       span->detail->syscall.since,
-					       contender->blocked_in_call, FUTEX };
+	const name_id name = syscall_name(&locks->run.syscalls, call);
+	const bool waits_or_wakes = name == locks->futex || name == locks->futex_time64;
 
-	if (takes_list || name == locks->futex || name == locks->futex_time64 ||
-	    name == locks->futex_wait)
-		add_contention(locks, span->thread, &contention, span->whole.end, span->cpu);
+	/* futex_waitv is given a list, and the trace does not show the futexes on it. */
+	if (slept && name == locks->futex_waitv)
+		take_futex_sleep(locks, span, TASK_NONE);
+	else if (slept && (waits_or_wakes || name == locks->futex_wait))
+		take_futex_sleep(locks, span, call->first_argument);
+	else if (waits_or_wakes || name == locks->futex_wake)
+		take_futex_wake(locks, span, call->first_argument);
 }
 
 static void
 on_span(void *self, const struct span *span)
 {
 	(span->type == SPAN_SYSCALL ? take_syscall : take_off_cpu)(self, span);
+}
+
+/* The kernel wakes a joiner from within the exit, which is a call that never returns. */
+static bool
+was_woken_by_exit(const struct locks *locks, const struct lock_usage *usage)
+{
+	const struct thread *waker = usage->last_waker;
+
+	return waker && (waker->died || waker->status.exiting) &&
+	       (waker->index >= locks->contenders->len ||
+		g_array_index(locks->contenders, struct contender, waker->index).returned <
+			usage->last_woken);
+}
+
+/* `usage` may be NULL. */
+static enum lock_use
+use_of(const struct locks *locks, struct lock_id id, const struct lock_usage *usage)
+{
+	if ((id.key & 0xf) != FUTEX)
+		return (id.key & 0xf) == WAIT_CHANNEL ? USE_UNKNOWN : USE_LOCK;
+	if (!usage || id.address == TASK_NONE)
+		return USE_UNKNOWN;
+	if (futex_is_lock(usage))
+		return USE_LOCK;
+	if (was_woken_by_exit(locks, usage))
+		return USE_JOIN;
+	/* The trace may have ended before a single waiter could release it. */
+	return usage->sleeps > 1 ? USE_CONDITION : USE_UNKNOWN;
+}
+
+GPtrArray *
+locks_contended(const struct analysis_run *run)
+{
+	const struct locks *locks = (const struct locks *)run;
+	g_autoptr(GPtrArray) all = lock_users_sorted(&locks->users);
+	GPtrArray *contended = g_ptr_array_new();
+
+	for (size_t i = 0; i < all->len; i++) {
+		const struct lock_usage *usage = all->pdata[i];
+
+		if (usage->total && use_of(locks, usage->id, usage) == USE_LOCK)
+			g_ptr_array_add(contended, all->pdata[i]);
+	}
+	return contended;
+}
+
+/* Puts the names of the first few threads, each once, and the id of the first. */
+static void
+put_threads(struct table *table, const struct query *query, const struct lock_threads *list)
+{
+	const char *names[THREADS_NAMED + 2] = { NULL };
+	size_t count = 0;
+	bool has_more = list->has_more;
+
+	for (size_t i = 0; i < list->count; i++) {
+		const char *name = query_thread_name(query, list->threads[i]);
+
+		if (g_strv_contains(names, name))
+			continue;
+		if (count < THREADS_NAMED)
+			names[count++] = name;
+		else
+			has_more = true;
+	}
+	names[count] = has_more ? "..." : NULL;
+
+	g_autofree char *text = count ? g_strjoinv(", ", (char **)names) : NULL;
+
+	table_put_text(table, text);
+	table_put_thread_id(table, query, list->threads[0]);
+}
+
+static void
+put_usage(const struct locks *locks, const struct agg_entry *entry, struct table *table)
+{
+	static const struct lock_threads nobody;
+	const struct lock_id id = { entry->address, entry->key };
+	const struct lock_usage *usage = lock_users_find(&locks->users, id);
+	const enum lock_use use = use_of(locks, id, usage);
+
+	table_put_name(table, use_names[use]);
+	table_put_duration_if(table, use != USE_UNKNOWN, use == USE_LOCK ? entry->total : 0);
+	put_threads(table, locks->run.query, usage ? &usage->waiters : &nobody);
+	put_threads(table, locks->run.query, usage ? &usage->releasers : &nobody);
 }
 
 static void
@@ -252,6 +456,7 @@ put_row(void *self, const struct agg_entry *entry, struct table *table)
 	table_put_duration_if(table, has_switches,
 			      entry->total - MIN(entry->own_sum, entry->total));
 	table_put_duration_if(table, has_switches, entry->own_sum);
+	put_usage(locks, entry, table);
 }
 
 static bool
@@ -264,18 +469,31 @@ begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 	locks->futex_time64 = name_for("futex_time64");
 	locks->futex_wait = name_for("futex_wait");
 	locks->futex_waitv = name_for("futex_waitv");
+	locks->futex_wake = name_for("futex_wake");
 	if (!run->query->info->foreign_syscalls) {
 		run->observer.types |= TYPE(SPAN_SYSCALL);
-		run->observer.needs |= NEEDS_SYSCALLS;
+		run->observer.needs |= NEEDS_SYSCALLS | NEEDS_WAKERS;
+		run->observer.scope |=
+			ANY_THREAD; /* what a futex is does not depend on the filter */
 	}
 	return true;
+}
+
+/* Later sorts are stable, so this orders the rows that are equally contended. */
+static void
+order_by_total(struct table *table)
+{
+	g_autoptr(View) view = view_new(table, &(struct view_request){ .sort = "total" }, NULL);
+
+	table_keep_rows(table, view->rows);
 }
 
 static struct table *
 finish(struct analysis_run *run, GError **err)
 {
-	static const struct agg_layout layout = { columns, G_N_ELEMENTS(columns),
-						  .put_row = put_row };
+	const bool has_futexes = ((const struct locks *)run)->has_futexes;
+	const struct agg_layout layout = { columns, G_N_ELEMENTS(columns), .put_row = put_row,
+					   .sort = has_futexes ? "contended" : "total" };
 
 	if (!need_events(run->query,
 			 KINDS_LOCK | (run->observer.needs & NEEDS_SYSCALLS ? KINDS_SYSCALL : 0),
@@ -284,7 +502,12 @@ finish(struct analysis_run *run, GError **err)
 			 "(-e lock -e raw_syscalls)",
 			 err))
 		return NULL;
-	return agg_table(run, &layout, err);
+
+	struct table *table = agg_table(run, &layout, err);
+
+	if (table && has_futexes)
+		order_by_total(table);
+	return table;
 }
 
 static void
@@ -293,13 +516,14 @@ clear(struct analysis_run *run)
 	struct locks *locks = (struct locks *)run;
 
 	g_array_unref(locks->contenders);
+	lock_users_clear(&locks->users);
 	for (size_t depth = 0; depth < MAX_NESTED; depth++)
 		g_clear_pointer(&locks->open[depth], g_array_unref);
 }
 
 const struct analysis locks_analysis = {
 	.name = "locks",
-	.purpose = "spinning and blocking on each lock, futex and wait channel",
+	.purpose = "the most contended locks and futexes: who waited, and who released",
 	.groupings = GROUPINGS_ALL,
 	.usual_grouping = BY_SYSTEM,
 	.measures = MEASURES_THREADS,
