@@ -6,15 +6,13 @@
 #include "lib/analysis/offcpu/classify.h"
 #include "lib/base/error.h"
 
-#define KINDS_WITH_STACKS (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_STACK))
-
 static const struct column columns[] = {
 	{ "cause", NULL, COLUMN_TEXT, COLUMN_JOINS },
 	AGG_ENTRY_COLUMNS,
 	{ "share_percent", "share", COLUMN_PERCENT, 0 },
 };
 
-static const char *const bare_causes[LIVE_STATES] = {
+const char *const bare_causes[LIVE_STATES] = {
 	[STATE_RUNNABLE] = "waiting for a CPU",
 	[STATE_SLEEPING] = "sleeping",
 	[STATE_BLOCKED] = "blocked",
@@ -31,7 +29,7 @@ struct causes {
 	struct top_cause top[TOP_CAUSES + 1];
 };
 
-static name_id
+static inline name_id
 cause_of(struct causes *causes, const struct span *span)
 {
 	if (span->type == STATE_RUNNABLE || span->type == STATE_STOPPED)
@@ -48,17 +46,36 @@ cause_of(struct causes *causes, const struct span *span)
 	return cause ? cause : causes->bare[span->type];
 }
 
-static void
-on_span(void *self, const struct span *span)
+name_id
+causes_name(struct analysis_run *run, const struct span *span)
 {
-	struct causes *causes = self;
+	return cause_of((struct causes *)run, span);
+}
+
+static inline bool
+includes(const struct causes *causes, const struct span *span)
+{
 	const bool voluntary = span->type == STATE_SLEEPING || span->type == STATE_OFF;
 	/* A state dump lists every thread on the machine, most of which never run. */
 	const bool bystander =
 		span->flags & SPAN_OPEN && span->cpu == CPU_NONE && span->type == STATE_OFF;
 
-	if (bystander || (range_length(span->whole) > causes->max_sleep && voluntary) ||
-	    (!range_length(span->whole) && span->type != STATE_RUNNABLE))
+	return !bystander && !(range_length(span->whole) > causes->max_sleep && voluntary) &&
+	       (range_length(span->whole) || span->type == STATE_RUNNABLE);
+}
+
+bool
+causes_include(const struct analysis_run *run, const struct span *span)
+{
+	return includes((const struct causes *)run, span);
+}
+
+static void
+on_span(void *self, const struct span *span)
+{
+	struct causes *causes = self;
+
+	if (!includes(causes, span))
 		return;
 	agg_entry_add(analysis_entry(&causes->run, span->thread, span->cpu, cause_of(causes, span)),
 		      span->whole, span->seen,
@@ -86,9 +103,10 @@ causes_top(const struct analysis_run *run)
 	return ((const struct causes *)run)->top;
 }
 
-static void
-add_notes(struct table *table, struct causes *causes)
+void
+causes_add_notes(struct analysis_run *run, struct table *table)
 {
+	struct causes *causes = (struct causes *)run;
 	const struct query *query = causes->run.query;
 	const stack_id stacks = stacks_count(sched_stacks(query->sched));
 
@@ -128,7 +146,7 @@ finish(struct analysis_run *run, GError **err)
 		if (!view_limit_rows(table, run->options.view, run->query->path, err))
 			return NULL;
 	}
-	add_notes(table, causes);
+	causes_add_notes(run, table);
 	return sums_check(sums, err) ? g_steal_pointer(&table) : NULL;
 }
 

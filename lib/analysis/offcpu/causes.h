@@ -4,6 +4,7 @@
 #include "lib/analysis/analysis.h"
 
 #define TOP_CAUSES 3
+#define KINDS_WITH_STACKS (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_STACK))
 
 struct top_cause {
 	name_id name; /* 0 after the last */
@@ -13,3 +14,14 @@ struct top_cause {
 
 /* Returns the TOP_CAUSES causes with the most time, longest first. */
 const struct top_cause *causes_top(const struct analysis_run *run);
+
+/* These serve another analysis, whose observer has the needs and payloads of this run's. */
+
+/* The name of each state off the CPU, which is the cause when no more is known. */
+extern const char *const bare_causes[LIVE_STATES];
+/* Whether a span off the CPU counts, as one longer than --max-sleep may not. */
+bool causes_include(const struct analysis_run *run, const struct span *span);
+/* Returns the cause of such a span. */
+name_id causes_name(struct analysis_run *run, const struct span *span);
+/* Notes what the trace lacks to tell causes. */
+void causes_add_notes(struct analysis_run *run, struct table *table);
