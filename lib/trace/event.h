@@ -136,10 +136,12 @@ enum lock_flags {
 
 /* This says what the text of an EVENT_MARK is. */
 enum marker_type {
-	MARKER_TEXT,  /* plain text */
-	MARKER_BEGIN, /* atrace's "B|PID|NAME", which begins a slice */
-	MARKER_END,   /* atrace's "E|PID" or "E", which ends the innermost slice */
-	MARKER_OTHER, /* any other letter of atrace's, or a trace_event_clock_sync line */
+	MARKER_TEXT,	    /* plain text */
+	MARKER_BEGIN,	    /* atrace's "B|PID|NAME", which begins a slice */
+	MARKER_END,	    /* atrace's "E|PID" or "E", which ends the innermost slice */
+	MARKER_ASYNC_BEGIN, /* atrace's "S|PID|NAME|COOKIE" */
+	MARKER_ASYNC_END,   /* atrace's "F|PID|NAME|COOKIE", in any thread */
+	MARKER_OTHER,	    /* any other letter of atrace's, or a trace_event_clock_sync line */
 };
 
 enum event_flags {
