@@ -2,7 +2,10 @@
 
 #include "lib/trace/fields.h"
 
-/* atrace writes "B|PID|NAME" and "E|PID" around a slice, and other letters for other things. */
+/*
+ * atrace writes "B|PID|NAME" and "E|PID" around a slice, "S|PID|NAME|COOKIE" and the same with an F
+ * around one that may end in another thread, and other letters for other things.
+ */
 static void
 parse_marker(const char *text, struct event *event)
 {
@@ -13,10 +16,12 @@ parse_marker(const char *text, struct event *event)
 	if (!is_atrace) {
 		event->mark.type =
 			g_str_has_prefix(text, "trace_event_clock") ? MARKER_OTHER : MARKER_TEXT;
-	} else if (text[0] == 'B') {
+	} else if (text[0] == 'B' || text[0] == 'S' || text[0] == 'F') {
 		const char *bar = strchr(text + 2, '|');
 
-		event->mark.type = MARKER_BEGIN;
+		event->mark.type = text[0] == 'B'   ? MARKER_BEGIN
+				   : text[0] == 'S' ? MARKER_ASYNC_BEGIN
+						    : MARKER_ASYNC_END;
 		event->mark.name_offset = (uint16_t)(bar ? MIN(bar + 1 - text, UINT16_MAX) : 2);
 	} else {
 		event->mark.type = text[0] == 'E' ? MARKER_END : MARKER_OTHER;
