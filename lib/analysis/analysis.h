@@ -8,6 +8,7 @@
 #include "lib/analysis/aggregate/agg_map.h"
 #include "lib/analysis/aggregate/binning.h"
 #include "lib/analysis/aggregate/keys.h"
+#include "lib/analysis/sections/request.h"
 #include "lib/analysis/table/view.h"
 #include "lib/analysis/threads/syscall_names.h"
 
@@ -41,6 +42,7 @@ struct analysis_options {
 	struct symbols *symbols;
 	const char *machine;
 	uint64_t max_sleep_ns;
+	struct section_request sections;
 };
 
 /* Whose time a table divides up. A limit cannot be checked if most of that time is unknown. */
@@ -104,6 +106,7 @@ extern const struct analysis threads_analysis, processes_analysis, cpus_analysis
 	waits_analysis, causes_analysis, locks_analysis, wakers_analysis, irqs_analysis,
 	syscalls_analysis, counters_analysis, events_analysis, states_analysis, integer_analysis,
 	completion_analysis;
+extern const struct analysis parallelism_analysis, sections_analysis, sleeps_analysis;
 
 /* The list of analyses ends with NULL. */
 extern const struct analysis *const analyses[];
