@@ -1,5 +1,6 @@
 #include "cmd/offcpu_options.h"
 #include "cmd/progress.h"
+#include "cmd/section_options.h"
 #include "cmd/usage_hints.h"
 #include "lib/analysis/table/compare.h"
 #include "lib/analysis/table/fail_if.h"
@@ -20,7 +21,7 @@ static const struct option_spec options[] = {
 	  set_choice, offsetof(struct settings, format) },
 	{ "sort", 0, "COLUMN[:asc|:desc]", "by this column; amounts go from the largest down",
 	  set_text, offsetof(struct settings, view.sort) },
-	{ "top", 0, "N", "only the first N rows, or 0 for all; text has 20, and waits 100",
+	{ "top", 0, "N", "only the first N rows, or 0 for all; text has 20, waits and sleeps 100",
 	  set_count, offsetof(struct settings, view.top) },
 	{ "columns", 0, "A,B,...|all", "these columns, in this order", set_text,
 	  offsetof(struct settings, view.columns) },
@@ -32,6 +33,7 @@ static const struct option_spec options[] = {
 	  add_text, offsetof(struct settings, limits) },
 	{ "plot", 'p', "BASENAME", "latency, integer, completion: write BASENAME*.svg and .data",
 	  set_text, offsetof(struct settings, plot_basename) },
+	SECTION_OPTIONS(offsetof(struct settings, options.sections.globs)),
 	OFFCPU_OPTIONS(offsetof(struct settings, options)),
 	{ 0 },
 };
@@ -99,6 +101,8 @@ check_request(const struct invocation *run, const struct analysis *analysis,
 	if (settings->plot_basename && (!analysis->plots.kinds || run->paths->len > 1))
 		return misuse(err,
 			      "-p draws the latency, integer or completion table of one trace");
+	if (settings->options.sections.globs.begin && analysis != &sections_analysis)
+		return misuse(err, "--begin and --end are for `stats spans`");
 	for (size_t i = 0; settings->limits && i < settings->limits->len; i++)
 		if (!fail_if_is_valid(g_ptr_array_index(settings->limits, i), err))
 			return false;
@@ -256,6 +260,8 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 		run->operands->len ? g_ptr_array_index(run->operands, 0) : threads_analysis.name;
 	const struct analysis *analysis = analysis_find(name);
 
+	if (!section_options_check(settings->options.sections.globs, err))
+		return false;
 	settings->view.for_people = format_is_for_people(settings->format);
 	settings->options.has_limits = settings->limits != NULL;
 	/* A limit is held against every row, and --top only shortens what is printed. */
