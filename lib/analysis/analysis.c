@@ -5,10 +5,25 @@
 #include "lib/analysis/caveats.h"
 
 const struct analysis *const analyses[] = {
-	&threads_analysis, &processes_analysis, &cpus_analysis,	      &latency_analysis,
-	&waits_analysis,   &causes_analysis,	&locks_analysis,      &wakers_analysis,
-	&irqs_analysis,	   &syscalls_analysis,	&counters_analysis,   &events_analysis,
-	&states_analysis,  &integer_analysis,	&completion_analysis, NULL,
+	&threads_analysis,
+	&processes_analysis,
+	&cpus_analysis,
+	&parallelism_analysis,
+	&latency_analysis,
+	&waits_analysis,
+	&sleeps_analysis,
+	&causes_analysis,
+	&locks_analysis,
+	&wakers_analysis,
+	&sections_analysis,
+	&irqs_analysis,
+	&syscalls_analysis,
+	&counters_analysis,
+	&events_analysis,
+	&states_analysis,
+	&integer_analysis,
+	&completion_analysis,
+	NULL,
 };
 
 const struct analysis *
@@ -77,7 +92,7 @@ analysis_finish(struct analysis_run *run, GError **err)
 	struct table *table = run->analysis->finish(run, err);
 
 	if (table && run->options.has_limits)
-		table->lacks_time = lacks_time(run->analysis, run->query);
+		table->lacks_time |= lacks_time(run->analysis, run->query);
 	return table;
 }
 
