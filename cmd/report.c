@@ -1,6 +1,7 @@
 /* report: one file to attach to a bug. */
 #include "cmd/offcpu_options.h"
 #include "cmd/progress.h"
+#include "cmd/section_options.h"
 #include "lib/base/file.h"
 #include "lib/base/outfile.h"
 #include "render/report/contents.h"
@@ -15,6 +16,7 @@ static const struct option_spec options[] = {
 	  offsetof(struct settings, output) },
 	{ "title", 0, "TEXT", "the heading (default the trace's name)", set_text,
 	  offsetof(struct settings, title) },
+	SECTION_OPTIONS(offsetof(struct settings, options.sections.globs)),
 	OFFCPU_OPTIONS(offsetof(struct settings, options)),
 	{ 0 },
 };
@@ -92,7 +94,8 @@ run_parsed(struct invocation *run, const struct settings *settings, GError **err
 	g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func(g_free);
 	struct report_request request = { run->paths->len, .title = settings->title, .warn = warn };
 
-	if (!choose_format(settings->output, &report->is_page, err) ||
+	if (!section_options_check(settings->options.sections.globs, err) ||
+	    !choose_format(settings->output, &report->is_page, err) ||
 	    !cli_open(run, report_payloads(), err))
 		return false;
 	request.options = settings->options;

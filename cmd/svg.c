@@ -1,5 +1,5 @@
 /* svg: the timeline, as SVG, PNG or PDF. */
-#include "cmd/cli.h"
+#include "cmd/section_options.h"
 #include "lib/analysis/timeline/build.h"
 #include "lib/base/file.h"
 #include "lib/base/outfile.h"
@@ -99,6 +99,7 @@ static const struct option_spec options[] = {
 	  AT(request.sort) },
 	{ "mark", 0, "FORMAT", "mark each event of this name, format or glob", add_text,
 	  AT(marks) },
+	SECTION_OPTIONS(AT(request.sections)),
 	{ "counter", 0, "NAME", "draw this counter's rate", add_text, AT(counters) },
 	{ "title", 0, "TEXT", "the heading (default the trace's name)", set_text, AT(style.title) },
 	{ "width", 0, "PIXELS", "of the picture (default 1200)", set_width, AT(style.width) },
@@ -205,7 +206,8 @@ run_svg(struct invocation *run, GError **err)
 
 	settings.request.marks = marks;
 	settings.request.counters = counters;
-	if (!parsed || !choose_format(&settings, &format, err) ||
+	if (!parsed || !section_options_check(settings.request.sections, err) ||
+	    !choose_format(&settings, &format, err) ||
 	    !cli_open(run, timeline_payloads(&settings.request), err))
 		return false;
 

@@ -17,6 +17,7 @@ struct further_table {
 static const struct further_table further_tables[] = {
 	{ &threads_analysis, NULL, SECTION_THREADS, KINDS_ALL },
 	{ &counters_analysis, "Counters", SECTION_THREADS, KIND(EVENT_COUNTER) },
+	{ &sections_analysis, "Spans", SECTION_THREADS, KINDS_ALL },
 	{ &locks_analysis, "Locks", SECTION_CAUSES, KINDS_LOCK | KINDS_SYSCALL },
 	{ &syscalls_analysis, "System calls", SECTION_CAUSES, KIND(EVENT_SYSCALL_EXIT) },
 	{ &cpus_analysis, NULL, SECTION_MACHINE, KINDS_SCHEDULER },

@@ -106,6 +106,7 @@ report_timeline(const struct reporting *reporting, GError **err)
 			   (reporting->report->is_page ? COLUMNS_PER_PIXEL : 1),
 		.max_cells = reporting->report->is_page ? MAX_CELLS : 0,
 		.top = TOP_DEFAULT,
+		.sections = reporting->request->options.sections.globs,
 		.keeps_all = reporting->report->is_page && is_small(reporting),
 	};
 	g_autoptr(GPtrArray) timelines =
@@ -132,9 +133,12 @@ add_wait(const struct reporting *reporting, size_t trace, const struct wait *wai
 {
 	struct query *query = reporting->traces[trace].query;
 	const struct style style = style_of_size(PICTURE_WIDE);
-	const struct timeline_request request = { .columns = timeline_plot_width(&style),
-						  .top = ROWS_FOR_A_WAIT,
-						  .focus = wait };
+	const struct timeline_request request = {
+		.columns = timeline_plot_width(&style),
+		.top = ROWS_FOR_A_WAIT,
+		.sections = reporting->request->options.sections.globs,
+		.focus = wait
+	};
 	g_autoptr(GPtrArray) timelines = timelines_build(&query, 1, &request, err);
 
 	if (!timelines)

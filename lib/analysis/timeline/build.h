@@ -1,6 +1,7 @@
 /* From traces to timelines. */
 #pragma once
 
+#include "lib/analysis/sections/request.h"
 #include "lib/analysis/timeline/timeline.h"
 #include "lib/analysis/waits/worst_waits.h"
 
@@ -20,6 +21,7 @@ struct timeline_request {
 	const char *sort;	   /* "run", "wait" or a statemap's state; may be NULL */
 	const GPtrArray *marks;	   /* events to mark, as `show -f` names them; may be NULL */
 	const GPtrArray *counters; /* their names; may be NULL */
+	struct section_globs sections;
 	/* NULL, or for each query a wait to zoom to. That picture is of all the threads. */
 	const struct wait *focus;
 };

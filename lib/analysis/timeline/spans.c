@@ -226,7 +226,7 @@ timeline_observer(const struct timeline_request *request)
 
 	/* To mark events by name takes every event, and another pass is quicker than a log of
 	 * those. */
-	if (!request->marks) {
+	if (!request->marks && !request->sections.begin) {
 		observer.payloads = timeline_payloads(request);
 		observer.log =
 			(struct log_needs){ TYPES_DRAWN | TYPE(SPAN_RUN), kinds_drawn(request),
