@@ -1,19 +1,12 @@
 #include "lib/analysis/timeline/annotations.h"
 
+#include "lib/analysis/sections/pairing.h"
 #include "lib/base/error.h"
 #include "lib/base/idmap.h"
 #include "lib/base/text.h"
-#include "lib/trace/fields.h"
 
 #define MAX_TEXT 120
 #define MAX_NAMES_LISTED 12
-
-/* The sections that a thread has begun and not ended. */
-struct nesting {
-	size_t depth; /* may pass SECTION_DEPTHS */
-	ticks begun[SECTION_DEPTHS];
-	char names[SECTION_DEPTHS][MAX_TEXT];
-};
 
 /* Which rows of marks an event type goes to. */
 struct type_rows {
@@ -28,8 +21,9 @@ struct annotations {
 	struct idmap types;
 	GPtrArray *type_names, *counter_names;
 	bool *marks_met;
-	struct nesting *nestings; /* for each row */
-	GArray *counted_until;	  /* of ticks, for each thread and counter */
+	struct pairing *pairing;
+	struct idmap rows;     /* by the index of a thread that has one to itself */
+	GArray *counted_until; /* of ticks, for each thread and counter */
 	GString *text;
 };
 
@@ -42,8 +36,32 @@ timeline_payloads(const struct timeline_request *request)
 kind_set
 annotations_kinds(const struct timeline_request *request)
 {
-	return timeline_payloads(request) | KIND(EVENT_EXEC) |
+	return timeline_payloads(request) | pairing_kinds(request->sections) | KIND(EVENT_EXEC) |
 	       (request->counters ? KIND(EVENT_COUNTER) : 0);
+}
+
+/* One that never ended is drawn for as long as it is known to have lasted. */
+static void
+draw_section(void *self, const struct marked_section *section)
+{
+	const struct annotations *annotations = self;
+	const struct scale *scale = &annotations->timeline->scale;
+	const struct range seen = range_clip(section->range, annotations->timeline->window);
+	struct thread_row *row = idmap_get(&annotations->rows, section->thread->index);
+
+	if (!row || section->is_async || section->level >= SECTION_DEPTHS || !range_length(seen) ||
+	    section->ending == SECTION_CUT || section->ending == SECTION_FORGOTTEN)
+		return;
+
+	const place from = scale_place(scale, seen.begin), to = scale_place(scale, seen.end);
+
+	if (to - from >= scale->least_piece) {
+		struct piece *piece =
+			lane_add_piece(&row->sections[section->level], COLOUR_SECTION, from, to);
+
+		piece->whole = section->range;
+		piece->name = text_intern_printf("%.*s", MAX_TEXT - 1, section->name);
+	}
 }
 
 struct annotations *
@@ -61,7 +79,7 @@ annotations_new(const struct query *query, struct timeline *timeline,
 		.type_names = g_ptr_array_new(),
 		.counter_names = g_ptr_array_new(),
 		.marks_met = g_new0(bool, marks),
-		.nestings = g_new0(struct nesting, timeline->row_count),
+		.pairing = pairing_new(query, request->sections, draw_section, annotations),
 		.counted_until = g_array_new(FALSE, TRUE, sizeof(ticks)),
 		.text = g_string_new(NULL),
 	};
@@ -86,7 +104,8 @@ annotations_free(struct annotations *annotations)
 	g_ptr_array_unref(annotations->type_names);
 	g_ptr_array_unref(annotations->counter_names);
 	g_free(annotations->marks_met);
-	g_free(annotations->nestings);
+	pairing_free(annotations->pairing);
+	idmap_clear(&annotations->rows, NULL);
 	g_array_unref(annotations->counted_until);
 	g_string_free(annotations->text, TRUE);
 	g_free(annotations);
@@ -109,14 +128,7 @@ is_selected(const struct annotations *annotations, const struct event *event,
 static const char *
 event_text(struct annotations *annotations, const struct event *event)
 {
-	const struct event_ops *ops = event->type->ops;
-	struct field_list fields = { .out = annotations->text };
-
-	g_string_truncate(annotations->text, 0);
-	if (ops->message)
-		ops->message(event, annotations->text);
-	else
-		ops->fields(event, &fields);
+	event_read_text(event, annotations->text);
 	return g_strchomp(g_string_truncate(annotations->text, MAX_TEXT - 1)->str);
 }
 
@@ -139,14 +151,9 @@ rows_of_type(struct annotations *annotations, const struct event_type *type)
 	if (found)
 		return found;
 
-	g_autofree char *full_name = g_strjoin(":", type->system, type->name, NULL);
-
 	found = g_malloc0(sizeof(*found) + annotations->mark_count * sizeof(found->rows[0]));
 	for (size_t i = 0; i < annotations->mark_count; i++) {
-		const char *asked = annotations->timeline->mark_rows[i].name;
-
-		if (strcmp(asked, type->name) == 0 || text_matches(asked, type->name) ||
-		    (type->system && text_matches(asked, full_name))) {
+		if (event_type_matches(type, annotations->timeline->mark_rows[i].name)) {
 			found->rows[found->count++] = i;
 			annotations->marks_met[i] = true;
 		}
@@ -154,64 +161,6 @@ rows_of_type(struct annotations *annotations, const struct event_type *type)
 	idmap_set(&annotations->types, type->index, found);
 	g_ptr_array_add(annotations->type_names, (void *)text_intern(type->name));
 	return found;
-}
-
-static void
-end_section(struct annotations *annotations, struct thread_row *row, ticks time)
-{
-	const struct scale *scale = &annotations->timeline->scale;
-	struct nesting *nesting = &annotations->nestings[row - annotations->timeline->rows];
-
-	if (!nesting->depth || --nesting->depth >= SECTION_DEPTHS)
-		return;
-
-	const struct range whole = { nesting->begun[nesting->depth], time };
-	const struct range seen = range_clip(whole, annotations->timeline->window);
-
-	if (!range_length(seen))
-		return;
-
-	const place from = scale_place(scale, seen.begin), to = scale_place(scale, seen.end);
-
-	if (to - from >= scale->least_piece) {
-		struct piece *piece =
-			lane_add_piece(&row->sections[nesting->depth], COLOUR_SECTION, from, to);
-
-		piece->whole = whole;
-		piece->name = text_intern(nesting->names[nesting->depth]);
-	}
-}
-
-static void
-begin_section(struct annotations *annotations, const struct thread_row *row, ticks time,
-	      const char *name)
-{
-	struct nesting *nesting = &annotations->nestings[row - annotations->timeline->rows];
-
-	if (nesting->depth < SECTION_DEPTHS) {
-		nesting->begun[nesting->depth] = time;
-		g_strlcpy(nesting->names[nesting->depth], name, MAX_TEXT);
-	}
-	nesting->depth++;
-}
-
-static void
-take_marker(struct annotations *annotations, const struct event *event, const struct thread *task,
-	    struct thread_row *row)
-{
-	const bool has_sections = row && row->threads == 1;
-
-	if (event->mark.type == MARKER_TEXT && is_selected(annotations, event, task)) {
-		add_event_mark(annotations,
-			       &annotations->timeline->mark_rows[annotations->mark_count], event);
-	} else if (event->mark.type == MARKER_BEGIN && has_sections) {
-		const char *text = event_text(annotations, event);
-
-		begin_section(annotations, row, event->time,
-			      text + strnlen(text, event->mark.name_offset));
-	} else if (event->mark.type == MARKER_END && has_sections) {
-		end_section(annotations, row, event->time);
-	}
 }
 
 static void
@@ -280,10 +229,16 @@ void
 annotations_take(struct annotations *annotations, const struct event *event,
 		 const struct thread *task, struct thread_row *task_row)
 {
+	if (task_row && task_row->threads == 1 && pairing_wants(annotations->pairing, event)) {
+		idmap_set(&annotations->rows, task->index, task_row);
+		pairing_take(annotations->pairing, event, task);
+	}
 	if (event->kind == EVENT_COUNTER)
 		take_count(annotations, event, task);
-	else if (event->kind == EVENT_MARK && event->type)
-		take_marker(annotations, event, task, task_row);
+	else if (event->kind == EVENT_MARK && event->type && event->mark.type == MARKER_TEXT &&
+		 is_selected(annotations, event, task))
+		add_event_mark(annotations,
+			       &annotations->timeline->mark_rows[annotations->mark_count], event);
 	else if (event->kind == EVENT_EXEC && task_row && task_row->threads == 1 &&
 		 is_selected(annotations, event, task))
 		marks_add(
@@ -343,10 +298,7 @@ annotations_finish(struct annotations *annotations)
 {
 	struct timeline *timeline = annotations->timeline;
 
-	for (size_t i = 0; i < timeline->row_count; i++)
-		while (annotations->nestings[i].depth)
-			end_section(annotations, &timeline->rows[i],
-				    query_extent(annotations->query).end);
+	pairing_finish(annotations->pairing);
 	if (!timeline->mark_rows[annotations->mark_count].count)
 		timeline->mark_row_count--;
 }
