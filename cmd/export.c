@@ -104,7 +104,7 @@ run_export(struct invocation *run, GError **err)
 	g_autofree char *companion = companion_path(request.path, format);
 
 	request.companion_path = companion;
-	if (!check_request(format, &request, err) || !cli_open(run, 0, err))
+	if (!check_request(format, &request, err) || !cli_open(run, format->payloads, err))
 		return false;
 	if (strcmp(request.path, "-") == 0 && isatty(STDOUT_FILENO))
 		progress_hide();

@@ -36,6 +36,7 @@ struct export_format {
 	bool binary;
 	bool keeps_cycles; /* so it needs no frequency */
 	bool has_entities;
+	kind_set payloads; /* that the query must be opened with */
 	bool (*write)(struct export_job *, GError **);
 };
 
