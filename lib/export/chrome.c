@@ -5,8 +5,12 @@
  * A flow must start and end inside a slice, and a waker may have none: it may be an interrupt, or
  * left out, or not yet seen. So each wake-up has a slice of its own, of no length. Of events with
  * one time, Perfetto takes slices before flows, and the rest in the order written.
+ *
+ * A track's slices must nest, which a thread's states and its program's sections do not. So the
+ * sections have a track of their own, and the asynchronous ones are asynchronous events.
  */
 #include "lib/analysis/aggregate/keys.h"
+#include "lib/analysis/sections/pairing.h"
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 #include "lib/export/export.h"
@@ -35,7 +39,9 @@ struct chrome {
 	GString *unknown, *other, *wakes; /* the same */
 	struct idmap interrupts;	  /* their titles */
 	GPtrArray *texts;		  /* it owns every place and title */
-	uint64_t flows;
+	struct pairing *pairing;
+	struct idmap section_places; /* by the thread's index */
+	uint64_t flows, async_sections;
 };
 
 static void
@@ -234,6 +240,75 @@ on_span(void *chrome, const struct span *span)
 			    title_of_interrupt(chrome, span->detail->of.interrupt), span->seen);
 }
 
+/* A thread that only writes markers is not on the list. */
+static const GString *
+place_of_sections(struct chrome *chrome, const struct thread *thread)
+{
+	GString *place = idmap_get(&chrome->section_places, thread->index);
+
+	if (place)
+		return place;
+
+	const struct query *query = chrome->job->query;
+	const bool has_process = thread->pid > 0 && thread->pid < CPUS_PID;
+	char id[ID_TEXT_SIZE];
+	g_autofree char *name = g_strdup_printf("%s %s spans", query_thread_name(query, thread),
+						query_id_text(query, thread->id, id));
+
+	place = place_new(chrome, has_process ? (uint64_t)thread->pid : NO_PROCESS_PID,
+			  FIRST_SPARE_TID + chrome->thread_list->count + thread->index);
+	idmap_set(&chrome->section_places, thread->index, place);
+	write_name(chrome, "thread", place, name);
+	return place;
+}
+
+static void
+write_async_edge(struct chrome *chrome, char phase, const GString *place, const GString *title,
+		 ticks time)
+{
+	GString *out = chrome->job->out;
+
+	g_string_append_printf(
+		out, ",\n{\"ph\":\"%c\",\"id2\":{\"local\":\"%" G_GUINT64_FORMAT "\"}%s%s,\"ts\":",
+		phase, chrome->async_sections, place->str, title->str);
+	put_done(out, put_literal(put_microseconds(put_room(out, EVENT_ROOM),
+						   export_ns(chrome->job->query, time)),
+				  "}"));
+	export_drain(chrome->job);
+}
+
+static void
+write_section(void *self, const struct marked_section *section)
+{
+	struct chrome *chrome = self;
+	const struct query *query = chrome->job->query;
+	const struct range seen = range_clip(section->range, query->bounds);
+
+	if (!section_is_selected(query, section) || section->ending == SECTION_CUT ||
+	    section->ending == SECTION_FORGOTTEN)
+		return;
+
+	const GString *place = place_of_sections(chrome, section->thread);
+	GString *title = title_new(chrome, "span", section->name);
+
+	if (section->ending == SECTION_UNFINISHED)
+		g_string_append(title, ",\"args\":{\"unfinished\":true}");
+	if (section->is_async) {
+		chrome->async_sections++;
+		write_async_edge(chrome, 'b', place, title, seen.begin);
+		write_async_edge(chrome, 'e', place, title, seen.end);
+	} else {
+		write_slice(chrome, place, title, seen);
+	}
+	g_ptr_array_set_size(chrome->texts, (int)chrome->texts->len - 1); /* names are countless */
+}
+
+static void
+on_event(void *self, const struct observed_event *observed)
+{
+	pairing_take(((struct chrome *)self)->pairing, observed->event, observed->task);
+}
+
 static void
 begin(struct chrome *chrome)
 {
@@ -257,7 +332,8 @@ begin(struct chrome *chrome)
 static bool
 write_chrome(struct export_job *job, GError **err)
 {
-	if (!query_run_once(job->query, err) || !query_need_switches(job->query, err))
+	if (!query_run_once(job->query, err) || (!(job->query->caps->kinds & KIND(EVENT_MARK)) &&
+						 !query_need_switches(job->query, err)))
 		return false;
 
 	g_autoptr(ThreadList) thread_list = thread_list_new(job->query);
@@ -265,17 +341,25 @@ write_chrome(struct export_job *job, GError **err)
 	g_autofree struct track *threads = g_new0(struct track, thread_list->count);
 	g_autofree struct track *cpus = g_new0(struct track, 2 * MAX_CPUS);
 	struct chrome chrome = { job, thread_list, threads, cpus, .texts = texts };
+	g_autoptr(Pairing) pairing = chrome.pairing =
+		pairing_new(job->query, (struct section_globs){ 0 }, write_section, &chrome);
 	const struct observer observer = {
 		.self = &chrome,
 		.types = TYPES_OF_THREADS | TYPES_OF_SLICES | TYPES_OF_INTERRUPTS,
+		.kinds = KIND(EVENT_MARK),
+		.payloads = KIND(EVENT_MARK),
+		.scope = ANY_EVENT,
 		.needs = NEEDS_WAKERS,
 		.on_span = on_span,
+		.on_event = on_event,
 	};
 
 	begin(&chrome);
 
 	const bool ran = query_run(job->query, &observer, 1, err);
 
+	pairing_finish(pairing);
+	idmap_clear(&chrome.section_places, NULL);
 	g_string_append(job->out, "\n],\"displayTimeUnit\":\"ns\"}\n");
 	idmap_clear(&chrome.interrupts, NULL);
 	return ran;
@@ -283,6 +367,7 @@ write_chrome(struct export_job *job, GError **err)
 
 const struct export_format chrome_format = {
 	.name = "chrome",
-	.purpose = "Trace Event JSON for Perfetto's UI: CPUs, thread states and wake-up flows",
+	.purpose = "Trace Event JSON for Perfetto's UI: CPUs, thread states, wake-ups and spans",
+	.payloads = KIND(EVENT_MARK),
 	.write = write_chrome,
 };
