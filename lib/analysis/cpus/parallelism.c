@@ -331,6 +331,7 @@ const struct analysis parallelism_analysis = {
 	.name = "parallelism",
 	.purpose = "how many threads ran at once, and who ran most",
 	.size = sizeof(struct parallelism),
-	.observer = { .log = { .types = TYPES_BY_CPU | TYPES_BY_THREAD, .required = true } },
+	.observer = { .log = { .types = TYPES_BY_CPU | TYPE(STATE_RUNNING) | TYPE(STATE_UNKNOWN),
+			       .required = true } },
 	.finish = finish,
 };
