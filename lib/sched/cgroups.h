@@ -1,0 +1,54 @@
+/* What the first pass has learnt of cgroups. Each thread's own memberships are in sched.h. */
+#pragma once
+
+#include "lib/sched/sched.h"
+
+/* A thread that moved is one member of each cgroup that it was in. */
+struct cgroup_member {
+	const struct thread *thread;
+	name_id path;	     /* 0 for the time when that is unknown */
+	struct range extent; /* from when it first came until it last left */
+};
+
+/* It does not change after the first pass, so it may be read beside the model. */
+struct cgroups {
+	bool any;	    /* the cgroup of some thread is known */
+	bool sampled;	    /* and not only from moves */
+	int32_t root;	    /* the hierarchy that is followed */
+	size_t hierarchies; /* that threads moved in */
+	bool cut;	    /* there were too many moves, and the last ones left threads unknown */
+	struct cgroup_member *members;
+	uint32_t member_count;
+	const GArray **moves; /* by a thread's index: its memberships if it moved, else NULL */
+	size_t thread_count;
+};
+
+/* Returns what is known of cgroups. */
+const struct cgroups *sched_cgroups(const struct sched *sched);
+
+/* Returns the memberships of the thread of this index if it moved, and otherwise NULL. */
+static inline const GArray *
+cgroups_moves(const struct cgroups *cgroups, uint32_t thread)
+{
+	return thread < cgroups->thread_count ? cgroups->moves[thread] : NULL;
+}
+
+/* Returns one of a thread's memberships. The first has held since time 0. */
+static inline struct membership *
+membership_at(const GArray *memberships, size_t index)
+{
+	return &g_array_index(memberships, struct membership, index);
+}
+
+/* Returns the time for which one holds. */
+static inline struct range
+membership_range(const GArray *memberships, size_t index)
+{
+	return (struct range){ membership_at(memberships, index)->since,
+			       index + 1 < memberships->len
+				       ? membership_at(memberships, index + 1)->since
+				       : TICKS_MAX };
+}
+
+/* Returns the index of the membership that holds at some time. */
+size_t membership_find(const GArray *memberships, ticks time);
