@@ -28,6 +28,7 @@ handle_fork(struct sched *sched, const struct event *event)
 			shares_process ? parent->pid : event->fork.child_tgid);
 	if (!child->name && parent)
 		child->name = parent->name;
+	cgroups_note_fork(sched, parent, child, event->time);
 }
 
 /* A thread that is not its process's first takes over the first one's id, as a new life. */
@@ -45,6 +46,7 @@ take_over_id(struct sched *sched, const struct event *event)
 		after = thread_next_life(sched, after);
 	}
 	after->name = before->name;
+	cgroups_note_fork(sched, before, after, event->time);
 	slice_close(sched, before, PREV_DEAD, event->cpu, event->time);
 	slice_open(sched, after, event->cpu, event->time);
 	return after;

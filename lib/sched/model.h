@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/cache.h"
-#include "lib/sched/sched.h"
+#include "lib/sched/cgroups.h"
 
 /* A soft interrupt and a vector on top of it, each with a callback, and room for one more. */
 #define MAX_NESTED_INTERRUPTS 5
@@ -130,6 +130,8 @@ struct sched {
 	size_t idle_count;
 	bool stopped_cpus[MAX_CPUS]; /* each is known only until its last event */
 	struct coverage coverage;
+	struct cgroups cgroups;
+	GArray *cgroup_notes, *fork_notes; /* of the first pass; each may be NULL */
 
 	struct evidence_log missing;
 	struct cpu cpus[MAX_CPUS];
@@ -279,6 +281,13 @@ void handle_priority(struct sched *sched, const struct event *event);
 
 /* Handles cgroup_attach_task, and the cgroup that perf gives with a sample. */
 void handle_cgroup(struct sched *sched, const struct event *event);
+/* Notes whose cgroup a new thread starts in. The parent may be NULL. */
+void cgroups_note_fork(struct sched *sched, const struct thread *parent, struct thread *child,
+		       ticks now);
+/* Gives the threads their memberships, after the first pass. */
+void cgroups_conclude(struct sched *sched);
+/* Frees all but the threads' own memberships. */
+void cgroups_forget(struct sched *sched);
 
 /* wakeup.c: wake-ups. */
 

@@ -361,6 +361,7 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 			return false;
 		}
 		conclude(sched);
+		cgroups_conclude(sched);
 		wrong |= partial_conclude(sched, last) || sched->idled_too_late ||
 			 sched->suspends.count || sched->caps.state_bug == STATES_INDEXED;
 		sched->caps.is_complete = true;

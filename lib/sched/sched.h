@@ -84,7 +84,8 @@ struct thread {
 /* A thread is in a cgroup from this time until its next membership. */
 struct membership {
 	ticks since;
-	name_id path;
+	name_id path;	 /* 0 if it is unknown */
+	uint32_t member; /* of a thread that moved: see cgroups.h */
 };
 
 /* Returns the last priority of a thread that it did not inherit. */

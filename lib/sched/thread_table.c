@@ -96,6 +96,7 @@ thread_table_forget(struct sched *sched)
 		g_clear_pointer(&sched_thread(sched, i)->cgroups, g_array_unref);
 		interrupts_forget(sched, sched_thread(sched, i));
 	}
+	cgroups_forget(sched);
 	g_ptr_array_set_size(sched->threads, 0);
 	g_ptr_array_set_size(sched->first_lives, 0);
 	idmap_clear(&sched->by_id, NULL);
