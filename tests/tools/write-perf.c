@@ -100,6 +100,10 @@ put_attr(GString *out, size_t index)
 	    sample_id_all | (tool_has("own") || tool_has("own-records") ? enable_on_exec : 0) |
 		    (tool_has("overwrite") ? write_backward : 0),
 	    8);
+	if (tool_has("dwarf")) {
+		fill_to(out, out->len + 32);
+		put(out, PERF_USER_REGISTERS, 8);
+	}
 	fill_to(out, end);
 }
 

@@ -4,6 +4,7 @@
  */
 #include "lib/read/perf/events.h"
 
+#include "lib/read/perf/cgroups.h"
 #include "lib/read/perf/payload.h"
 
 struct traced_thread {
@@ -20,6 +21,7 @@ record_decoder_clear(struct record_decoder *decoder)
 {
 	idmap_clear(&decoder->traced_threads, g_free);
 	idmap_clear(&decoder->counters, g_free);
+	idmap_clear(&decoder->cgroups, g_free);
 	memset(decoder->losses, 0, sizeof(decoder->losses));
 	decoder->gaps_passed = 0;
 }
@@ -136,7 +138,7 @@ keep_to_traced_threads(struct record_decoder *decoder, const struct perf_record 
 		if (decoder->session->stats.switches_lack_cpu)
 			event->cpu = CPU_NONE;
 		traced_thread(decoder, event->task)->switched_out = true;
-	} else if ((renumbered && KINDS_SCHEDULER & KIND(event->kind)) ||
+	} else if ((renumbered && (KINDS_SCHEDULER | KIND(EVENT_CGROUP)) & KIND(event->kind)) ||
 		   (KINDS_READYING & KIND(event->kind) &&
 		    !idmap_get(&decoder->traced_threads, event->other))) {
 		event->kind = EVENT_OTHER;
@@ -223,6 +225,8 @@ add_sample(struct record_decoder *decoder, const struct perf_record *sample, str
 		batch_copy_payload(batch, event, sample->bytes, sample->size);
 	else if (!decoder->session->renumbered)
 		event->task = task_of_tid(sample->tid);
+	if (G_UNLIKELY(attr->sample_type & PERF_SAMPLE_CGROUP))
+		cgroups_take_sample(decoder->session, &decoder->cgroups, sample, batch);
 	return NULL;
 }
 
@@ -321,6 +325,7 @@ add_fork_exit(struct record_decoder *decoder, const struct perf_record *record, 
 		event->fork.parent_tgid = MAX(parent_pid, PID_NONE);
 		event->fork.child = task_of_tid(tid);
 		event->fork.child_tgid = MAX(pid, PID_NONE);
+		cgroups_forget_thread(&decoder->cgroups, event->fork.child);
 		if (source == SWITCHES_PER_TASK)
 			traced_thread(decoder, event->fork.child);
 	} else {

@@ -8,6 +8,7 @@ struct record_decoder {
 	const struct perf_session *session;
 	struct idmap traced_threads; /* by tid, if only chosen tasks were recorded */
 	struct idmap counters;
+	struct idmap cgroups;	       /* by tid: see cgroups_take_sample() */
 	uint32_t losses[MAX_CPUS + 1]; /* counts by CPU so far; the last is for CPU_NONE */
 	size_t gaps_passed;
 	ticks now;

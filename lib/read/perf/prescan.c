@@ -2,6 +2,7 @@
  * The prescan reads the records once, in the order of the file. It finds the sorted runs, takes the
  * totals, and steps around whatever is damaged or is not a record, so that later passes need not.
  */
+#include "lib/read/perf/cgroups.h"
 #include "lib/read/perf/compressed.h"
 #include "lib/read/perf/parse.h"
 #include "lib/read/perf/session.h"
@@ -208,14 +209,16 @@ parse_tracing_data(struct prescan *scan, uint64_t offset, uint64_t size)
 	return bytes && metadata_parse_tracing_data(scan->session, cursor_over(bytes, size, false));
 }
 
-/* Handles one of perf's own records. Returns the size of any data that follows the record. */
+/* Handles a record that describes the recording. Returns the size of any data that follows it. */
 static uint64_t
 handle_user_record(struct prescan *scan, struct record_header header, struct cursor body)
 {
 	uint64_t outside = 0;
 	bool sound = true;
 
-	if (header.type == PERF_RECORD_AUXTRACE) {
+	if (header.type == PERF_RECORD_CGROUP) {
+		cgroups_add_path(scan->session, body);
+	} else if (header.type == PERF_RECORD_AUXTRACE) {
 		outside = cursor_u64(&body);
 	} else if (header.type == PERF_RECORD_HEADER_TRACING_DATA &&
 		   header.size <= BARE_TRACING_RECORD_SIZE) {
@@ -306,7 +309,7 @@ step(struct prescan *scan)
 		return false;
 	if (G_LIKELY(record_is_wanted(header.type)))
 		handle_kernel_record(scan, bytes, header);
-	else if (header.type >= PERF_RECORD_HEADER_ATTR)
+	else if (header.type >= PERF_RECORD_HEADER_ATTR || header.type == PERF_RECORD_CGROUP)
 		outside = handle_user_record(scan, header,
 					     cursor_over(bytes + RECORD_HEADER_SIZE,
 							 header.size - RECORD_HEADER_SIZE,

@@ -106,6 +106,12 @@ attrs_add(struct attrs *attrs, struct cursor bytes)
 
 	if (bytes.overrun || attrs->list->len == MAX_ATTRS)
 		return NULL;
+	/* An older attr ends before some of these, which are then 0. */
+	cursor_take(&bytes, (size_t)3 * WORD); /* from wakeup_events to config2 */
+	attr.branch_sample_type = cursor_u64(&bytes);
+	attr.sample_regs_user = cursor_u64(&bytes);
+	cursor_u64(&bytes); /* sample_stack_user and clockid */
+	attr.sample_regs_intr = cursor_u64(&bytes);
 	attr.inherit = has_flag(flags, FLAG_INHERIT, attrs->big_endian);
 	attr.enable_on_exec = has_flag(flags, FLAG_ENABLE_ON_EXEC, attrs->big_endian);
 	attr.write_backward = has_flag(flags, FLAG_WRITE_BACKWARD, attrs->big_endian);

@@ -18,6 +18,7 @@ enum record_type {
 	PERF_RECORD_LOST_SAMPLES = 13,
 	PERF_RECORD_SWITCH = 14,
 	PERF_RECORD_SWITCH_CPU_WIDE = 15,
+	PERF_RECORD_CGROUP = 19,
 	/* From here on, perf writes the records, and not the kernel. */
 	PERF_RECORD_HEADER_ATTR = 64,
 	PERF_RECORD_HEADER_TRACING_DATA = 66,
@@ -56,7 +57,22 @@ enum sample_type {
 	PERF_SAMPLE_PERIOD = 1 << 8,
 	PERF_SAMPLE_STREAM_ID = 1 << 9,
 	PERF_SAMPLE_RAW = 1 << 10,
+	PERF_SAMPLE_BRANCH_STACK = 1 << 11,
+	PERF_SAMPLE_REGS_USER = 1 << 12,
+	PERF_SAMPLE_STACK_USER = 1 << 13,
+	PERF_SAMPLE_WEIGHT = 1 << 14,
+	PERF_SAMPLE_DATA_SRC = 1 << 15,
 	PERF_SAMPLE_IDENTIFIER = 1 << 16,
+	PERF_SAMPLE_TRANSACTION = 1 << 17,
+	PERF_SAMPLE_REGS_INTR = 1 << 18,
+	PERF_SAMPLE_PHYS_ADDR = 1 << 19,
+	PERF_SAMPLE_CGROUP = 1 << 21,
+	PERF_SAMPLE_WEIGHT_STRUCT = 1 << 24,
+};
+
+enum branch_sample_type {
+	PERF_SAMPLE_BRANCH_HW_INDEX = 1 << 17,
+	PERF_SAMPLE_BRANCH_COUNTERS = 1 << 19,
 };
 
 enum attr_type {
@@ -94,6 +110,7 @@ struct attr {
 
 	uint32_t pmu; /* enum attr_type, or a number that the kernel gave out */
 	uint64_t config, sample_type, read_format;
+	uint64_t branch_sample_type, sample_regs_user, sample_regs_intr;
 	bool inherit, enable_on_exec;
 	bool write_backward; /* its ring buffers keep only their newest records */
 	const char *name;    /* interned; NULL until the file gives one */

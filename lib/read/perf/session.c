@@ -30,6 +30,7 @@ perf_session_free(struct perf_session *session)
 {
 	runs_clear(&session->runs);
 	attrs_clear(&session->attrs);
+	idmap_clear(&session->cgroup_paths, NULL);
 	g_clear_pointer(&session->guessed_switch, tracepoint_free);
 	tracing_data_free(session->tracing);
 	g_ptr_array_unref(session->files);

@@ -47,6 +47,7 @@ struct perf_session {
 	GPtrArray *kept; /* bytes that others point into */
 	struct tracing_data *tracing;
 	bool has_formats;
+	struct idmap cgroup_paths; /* a name_id for each cgroup's id */
 
 	bool piped, compressed, simpleperf;
 	bool is_directory;  /* it is spread over the files of a directory */
