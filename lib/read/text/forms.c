@@ -50,6 +50,8 @@ static const struct spelling {
 	{ "sched", "sched_stat_runtime", "comm=%n pid=%d runtime=%d [ns]", NULL },
 	{ "sched", "sched_pi_setprio", "comm=%n pid=%d oldprio=%d newprio=%d", NULL },
 	{ "sched", "sched_blocked_reason", "pid=%d iowait=%d caller=%s", NULL },
+	{ "cgroup", "cgroup_attach_task cgroup_transfer_tasks",
+	  "dst_root=%d dst_id=%d dst_level=%d dst_path=%s pid=%d comm=%n", NULL },
 	{ "power", "cpu_frequency cpu_idle", "state=%d cpu_id=%d", NULL },
 	{ "task", "task_newtask", "pid=%d comm=%n clone_flags=%x oom_score_adj=%d", NULL },
 	{ "task", "task_rename", "pid=%d oldcomm=%n newcomm=%n oom_score_adj=%d", NULL },
