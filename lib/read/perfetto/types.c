@@ -28,6 +28,7 @@ static const struct known_type {
 } known_types[] = {
 #define WOKEN "comm pid prio success target_cpu"
 #define CPUHP_STEP "cpu:u fun:x idx target"
+#define CGROUP_MOVE "dst_root dst_id pid comm cname dst_level dst_path"
 #define CLOCK "name state:u cpu_id:u"
 	{ 3, "ftrace", "print", "ip:x buf" },
 	{ TYPE_SWITCH, "sched", "sched_switch",
@@ -55,6 +56,8 @@ static const struct known_type {
 	{ 58, "workqueue", "workqueue_execute_start", "work:x function:x" },
 	{ 59, "workqueue", "workqueue_queue_work",
 	  "work:x function:x workqueue:x req_cpu cpu workqueue" },
+	{ 67, "cgroup", "cgroup_attach_task", CGROUP_MOVE },
+	{ 71, "cgroup", "cgroup_transfer_tasks", CGROUP_MOVE },
 	{ 113, "power", "suspend_resume", "action val start:u" },
 	{ 114, "sched", "sched_wakeup_new", WOKEN },
 	{ 235, "task", "task_newtask", "pid comm clone_flags:x oom_score_adj" },
