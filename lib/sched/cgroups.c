@@ -11,9 +11,9 @@
 
 #include "lib/sched/model.h"
 
-/* Each of these bounds about 12 MB. Past either, every thread's cgroup is unknown. */
-#define MAX_NOTES 500000
-#define MAX_MOVES 500000
+/* These bound the memory. Past either, every thread's cgroup is unknown. */
+#define MAX_NOTES 200000
+#define MAX_MOVES 200000
 /* The kernel has fewer controllers than this, but for named hierarchies. */
 #define MAX_HIERARCHIES 64
 /* A membership has this for its member until it is confirmed, and then 0 until it is numbered. */
