@@ -11,6 +11,7 @@ FILTER_SETTER(set_interval, filter_set_interval)
 FILTER_SETTER(add_cpus, filter_add_cpus)
 FILTER_SETTER(add_thread, filter_add_thread)
 FILTER_SETTER(add_pids, filter_add_pids)
+FILTER_SETTER(add_cgroup, filter_add_cgroup)
 FILTER_SETTER(set_hz, filter_set_hz)
 FILTER_SETTER(add_idle, filter_add_idle)
 
@@ -20,6 +21,8 @@ const struct option_spec filter_options[] = {
 	{ "cpu", 0, "LIST", "only these CPUs, as in 0,2-5", add_cpus, 0 },
 	{ "thread", 0, "ID|GLOB", "only these threads; may be repeated", add_thread, 0 },
 	{ "pid", 0, "PID", "only the threads of these processes", add_pids, 0 },
+	{ "cgroup", 0, "GLOB", "only threads' time in these cgroups; may be repeated", add_cgroup,
+	  0 },
 	{ "hz", 0, "FREQUENCY", "of a trace that counts cycles, as in 2.4GHz", set_hz, 0 },
 	{ "idle", 0, "ID,...", "the idle threads, in an evtr trace that does not name them",
 	  add_idle, 0 },

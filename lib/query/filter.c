@@ -111,6 +111,18 @@ filter_add_pids(struct filter *filter, const char *text, GError **err)
 }
 
 bool
+filter_add_cgroup(struct filter *filter, const char *text, GError **err)
+{
+	if (!*text)
+		return misuse(err, "--cgroup needs a path or a glob, as in '/system.slice/*'");
+	remember_option(filter, "--cgroup", text);
+	if (!filter->cgroups)
+		filter->cgroups = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(filter->cgroups, g_strdup(text));
+	return true;
+}
+
+bool
 filter_add_idle(struct filter *filter, const char *text, GError **err)
 {
 	return add_each(filter, text, add_idle) ||
@@ -161,6 +173,7 @@ filter_clear(struct filter *filter)
 		g_string_free(filter->selection, TRUE);
 	g_clear_pointer(&filter->threads, g_ptr_array_unref);
 	g_clear_pointer(&filter->pids, g_array_unref);
+	g_clear_pointer(&filter->cgroups, g_ptr_array_unref);
 	g_clear_pointer(&filter->idle, g_array_unref);
 	*filter = (struct filter){ 0 };
 }
@@ -168,7 +181,7 @@ filter_clear(struct filter *filter)
 bool
 filter_picks_threads(const struct filter *filter)
 {
-	return filter->threads || filter->pids;
+	return filter->threads || filter->pids || filter->cgroups;
 }
 
 bool

@@ -12,13 +12,14 @@ struct filter {
 	/* For each --thread, a vector of ids and globs. A name may hold a comma, so: whole, then
 	 * split. */
 	GPtrArray *threads;
-	GArray *pids; /* of int32_t */
-	GArray *idle; /* of task_id */
+	GArray *pids;	    /* of int32_t */
+	GPtrArray *cgroups; /* globs */
+	GArray *idle;	    /* of task_id */
 	uint64_t hz;
-	GString *selection; /* the options for CPUs, threads and processes, as they were given */
+	GString *selection; /* the options for CPUs and threads, as they were given */
 };
 
-/* Takes -i. This and the next five keep the text, which must outlive the filter. Lists add up. */
+/* Takes -i. This and the next six keep the text, which must outlive the filter. Lists add up. */
 bool filter_set_interval(struct filter *filter, const char *text, GError **err);
 /* Takes --cpu. */
 bool filter_add_cpus(struct filter *filter, const char *text, GError **err);
@@ -26,6 +27,8 @@ bool filter_add_cpus(struct filter *filter, const char *text, GError **err);
 bool filter_add_thread(struct filter *filter, const char *text, GError **err);
 /* Takes --pid. */
 bool filter_add_pids(struct filter *filter, const char *text, GError **err);
+/* Takes --cgroup. */
+bool filter_add_cgroup(struct filter *filter, const char *text, GError **err);
 /* Takes --idle. */
 bool filter_add_idle(struct filter *filter, const char *text, GError **err);
 /* Takes --hz. */
@@ -36,9 +39,9 @@ void filter_clear(struct filter *filter);
 /* Appends the options that select the same again, each after a space; -i only if asked. */
 void filter_append_options(GString *line, const struct filter *filter, bool with_interval);
 
-/* Whether --thread or --pid was given. */
+/* Whether --thread, --pid or --cgroup was given. */
 bool filter_picks_threads(const struct filter *filter);
 /* Whether one pattern of --thread matches. `name` may be NULL. */
 bool pattern_picks(const char *pattern, task_id id, const char *name);
-/* Whether they select this thread. */
+/* Whether --thread and --pid select this thread. */
 bool filter_picks(const struct filter *filter, task_id id, const char *name, int32_t pid);

@@ -20,6 +20,8 @@ observe_event(const struct observer *observer, const struct query *query,
 			pass_selects_threads(query, event, raw->thread, detail->of.other),
 	};
 
+	if (observer->cgroup_time)
+		*observer->cgroup_time = event->time;
 	if (observed.selected || observer->scope & ANY_EVENT)
 		observer->on_event(observer->self, &observed);
 }
@@ -39,16 +41,19 @@ observe_events(const struct observer *observer, const struct query *query,
 	}
 }
 
+/* `part` is NULL, but for a span of a thread that moved between cgroups. */
 static inline void
 observe_span(const struct observer *observer, const struct query *query,
-	     const struct span_batch *batch, size_t index, unsigned type, bool is_plain)
+	     const struct span_batch *batch, size_t index, unsigned type, bool is_plain,
+	     const struct span_parts *part)
 {
-	const struct selection *selection = &query->selection;
+	const struct selection *selection = part ? &part->selection : &query->selection;
 	const struct raw_span *raw = &batch->spans[index];
 	const bool in_place = is_plain || selects_place(selection, raw->whole, raw->cpu);
 	const bool was_queued = !in_place && observer->scope & ANY_QUEUE &&
 				selects_earlier_queue(selection, batch, raw);
-	const bool thread_selected = is_plain || selects_thread(selection, raw->thread);
+	const bool thread_selected =
+		is_plain || (selects_thread(selection, raw->thread) && (!part || part->selected));
 
 	if ((!in_place && !was_queued && !(observer->scope & ANY_PLACE)) ||
 	    (!thread_selected && !(observer->scope & ANY_THREAD) && !(TYPES_OF_CPUS & TYPE(type))))
@@ -60,7 +65,7 @@ observe_span(const struct observer *observer, const struct query *query,
 			     raw->whole.end < selection->window.end);
 	const bool ends_here =
 		counted || (raw->flags & SPAN_OPEN && range_holds(query->bounds, raw->whole.end) &&
-			    selects_cpu(selection, raw->cpu));
+			    selects_cpu(selection, raw->cpu) && (!part || part->next > part->last));
 	const struct span span = {
 		.whole = raw->whole,
 		.seen = seen,
@@ -80,9 +85,9 @@ observe_span(const struct observer *observer, const struct query *query,
 	observer->on_span(observer->self, &span);
 }
 
-void
-observe_one(const struct observer *observer, const struct query *query,
-	    const struct span_batch *batch, size_t index)
+static inline void
+observe_part(const struct observer *observer, const struct query *query,
+	     const struct span_batch *batch, size_t index, const struct span_parts *part)
 {
 	const struct raw_span *raw = &batch->spans[index];
 	unsigned type = raw->type;
@@ -93,7 +98,7 @@ observe_one(const struct observer *observer, const struct query *query,
 		return;
 	}
 	if (is_run && observer->types & TYPE(STATE_RUNNING) && observer->types & TYPE(SPAN_BUSY))
-		observe_span(observer, query, batch, index, SPAN_BUSY, false);
+		observe_span(observer, query, batch, index, SPAN_BUSY, false, part);
 	if (is_run && observer->types & TYPE(STATE_RUNNING))
 		type = STATE_RUNNING;
 	else if (is_run)
@@ -101,11 +106,49 @@ observe_one(const struct observer *observer, const struct query *query,
 	if (!(observer->types & TYPE(type)))
 		return;
 	/* The usual span is compiled apart, with the tests of the selection folded away. */
-	if (lies_within(raw->whole, unclipped_part(&query->selection)) &&
+	if (!part && lies_within(raw->whole, unclipped_part(&query->selection)) &&
 	    G_LIKELY(!(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED))))
-		observe_span(observer, query, batch, index, type, true);
+		observe_span(observer, query, batch, index, type, true, NULL);
 	else
-		observe_span(observer, query, batch, index, type, false);
+		observe_span(observer, query, batch, index, type, false, part);
+}
+
+G_GNUC_NO_INLINE static void
+observe_with_moves(const struct observer *observer, const struct query *query,
+		   const struct span_batch *batch, size_t index)
+{
+	const struct selection *selection = &query->selection;
+	const struct raw_span *raw = &batch->spans[index];
+	ticks unused, *time = observer->cgroup_time ? observer->cgroup_time : &unused;
+
+	*time = raw->whole.end;
+	if (!selection_moves(selection, raw->thread) || raw->type == SPAN_EVENT) {
+		observe_part(observer, query, batch, index, NULL);
+		return;
+	}
+
+	struct span_parts parts = span_parts_start(selection, raw, observer->cgroup_time);
+
+	if (observer->scope & ANY_PLACE) {
+		parts.selected = selects_thread_at(selection, raw->thread, raw->whole.end);
+		parts.next = parts.last + 1;
+		observe_part(observer, query, batch, index, &parts);
+	}
+	while (span_parts_next(&parts)) {
+		*time = CLAMP(raw->whole.end, parts.selection.window.begin,
+			      parts.selection.window.end - 1);
+		observe_part(observer, query, batch, index, &parts);
+	}
+}
+
+void
+observe_one(const struct observer *observer, const struct query *query,
+	    const struct span_batch *batch, size_t index)
+{
+	if (G_UNLIKELY(query->selection.cgroups))
+		observe_with_moves(observer, query, batch, index);
+	else
+		observe_part(observer, query, batch, index, NULL);
 }
 
 __attribute__((flatten)) void

@@ -51,6 +51,12 @@ struct observer {
 	unsigned scope;	      /* enum observer_scope */
 	unsigned needs;	      /* enum model_needs */
 	struct log_needs log; /* what it will read once the pass is over */
+	/*
+	 * An observer that goes by cgroup sets this. It then gets a span in parts, one for each
+	 * cgroup that the thread was in, unless it has ANY_PLACE. Before each call, this is set to
+	 * a time in the part, or to the event's. If no thread moved, it is left alone.
+	 */
+	ticks *cgroup_time;
 
 	/* Forgets what was observed. It is called before a pass, and again if that starts over. */
 	void (*start)(void *self);

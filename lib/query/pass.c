@@ -199,7 +199,7 @@ gather_wants(struct pass *pass)
 		*(runs_beside_model(query, observer) ? &pass->kinds_beside_model : &wants->kinds) |=
 			observer->kinds | observer->log.kinds;
 		wants->payloads |= observer->payloads;
-		wants->needs |= observer->needs;
+		wants->needs |= observer->needs | (observer->cgroup_time ? NEEDS_PROCESSES : 0);
 		log_needs_add(&wants->log, &observer->log);
 		if (observer->on_counted)
 			pass->counter.on_counted = give_counted;
@@ -207,6 +207,27 @@ gather_wants(struct pass *pass)
 	if (!query->info->pids_from_syscalls)
 		wants->needs &= ~(unsigned)NEEDS_PROCESSES;
 	query->standing_needs = wants->needs & NEEDS_PROCESSES;
+}
+
+/*
+ * Has spans cut at moves between cgroups from now on, if some observer goes by cgroup and some
+ * thread moved. The first pass tells that. Returns true if they were not cut so before.
+ */
+static bool
+begin_summing_members(const struct pass *pass)
+{
+	struct query *query = pass->query;
+	const struct cgroups *cgroups = sched_cgroups(query->sched);
+	bool wanted = false;
+
+	for (size_t i = 0; i < pass->observer_count; i++)
+		wanted |= pass->observers[i].cgroup_time != NULL;
+	if (!wanted || !cgroups->member_count || query->selection.sums_members)
+		return false;
+	query->selection.cgroups = cgroups;
+	query->selection.sums_members = true;
+	query->totals_stand = false;
+	return true;
 }
 
 /*
@@ -219,6 +240,7 @@ pass_run(struct pass *pass, GError **err)
 	struct query *query = pass->query;
 
 	gather_wants(pass);
+	begin_summing_members(pass);
 	pass->scan.wants = (struct wants){ sched_kinds(pass->wants.needs) | pass->wants.kinds |
 						   pass->kinds_beside_model,
 					   pass->wants.payloads };
@@ -244,6 +266,7 @@ pass_run(struct pass *pass, GError **err)
 		pass->before_finish(pass);
 	pass->settled =
 		sched_finish(query->sched, query->extent.last, query->slots_used, query->kinds);
+	pass->settled &= !begin_summing_members(pass);
 	query->first_pass_done = true;
 	pass_select(query);
 	totals_reserve(&query->totals, sched_thread_count(query->sched));

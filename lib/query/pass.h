@@ -64,7 +64,7 @@ static inline bool
 pass_selects_threads(const struct query *query, const struct event *event, uint32_t task,
 		     uint32_t other)
 {
-	return selects_thread(&query->selection, task) ||
-	       selects_thread(&query->selection, other) ||
+	return selects_thread_at(&query->selection, task, event->time) ||
+	       selects_thread_at(&query->selection, other, event->time) ||
 	       (event->kind == EVENT_ENTITY_STATE && query->entities_picked[event->entity]);
 }

@@ -63,6 +63,7 @@ query_close(struct query *query)
 		sched_free(query->sched);
 		g_free(query->threads_picked);
 		g_free(query->entities_picked);
+		g_free(query->members_picked);
 		g_free(query->name);
 		g_free(query->path);
 	}
@@ -79,6 +80,12 @@ bool
 query_selects_thread(const struct query *query, const struct thread *thread)
 {
 	return selects_thread(&query->selection, thread ? thread->index : NO_THREAD);
+}
+
+bool
+query_selects_thread_at(const struct query *query, const struct thread *thread, ticks time)
+{
+	return selects_thread_at(&query->selection, thread ? thread->index : NO_THREAD, time);
 }
 
 const struct thread_totals *

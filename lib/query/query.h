@@ -45,7 +45,7 @@ typedef struct query {
 	unsigned standing_needs;     /* enum model_needs: what every later pass must learn again */
 	bool totals_stand;	     /* and so do the tallies, so later passes leave them alone */
 	bool picks_threads;	     /* so every event must be taken, to learn whose it is */
-	bool *threads_picked, *entities_picked;
+	bool *threads_picked, *entities_picked, *members_picked;
 	struct extent extent;
 	bool window_resolved, model_has_first;
 	size_t covered_cpus; /* how many of an excerpt's CPUs are in `cpus_selected` */
@@ -104,8 +104,10 @@ bool query_check(const struct query *query, GError **err);
 
 /* Whether --cpu selects this CPU. */
 bool query_selects_cpu(const struct query *query, uint16_t cpu);
-/* Whether --thread and --pid select this thread, which may be NULL. */
+/* Whether --thread, --pid and --cgroup select this thread, which may be NULL, at any time. */
 bool query_selects_thread(const struct query *query, const struct thread *thread);
+/* Whether they select it at this time. */
+bool query_selects_thread_at(const struct query *query, const struct thread *thread, ticks time);
 /* Whether they select all of this entity of a statemap. */
 bool query_picks_entity(const struct query *query, uint32_t entity);
 
@@ -140,5 +142,7 @@ const char *query_id_text(const struct query *query, task_id id, char text[ID_TE
 const char *query_thread_name(const struct query *query, const struct thread *thread);
 /* Fails with advice on what to record, unless the trace has context switches. */
 bool query_need_switches(const struct query *query, GError **err);
+/* Does the same for cgroups. The message does not name the trace. */
+bool query_need_cgroups(const struct query *query, GError **err);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_close)

@@ -33,6 +33,11 @@ totals_reserve(struct totals *totals, size_t threads)
 void
 totals_clear(struct totals *totals)
 {
+	if (totals->members) {
+		g_free(totals->members->threads);
+		g_free(totals->members->cpus);
+		g_free(totals->members);
+	}
 	g_free(totals->threads);
 	g_free(totals->cpus);
 	*totals = (struct totals){ 0 };
@@ -93,11 +98,12 @@ add_loss(struct losses *losses, const struct selection *selection, const struct 
 	losses->events += counted ? event->count : 1;
 }
 
-G_GNUC_NO_INLINE static void
-add_clipped(struct totals *totals, const struct selection *selection,
-	    const struct span_batch *batch, const struct raw_span *span)
+/* `index` is whose totals it goes to. */
+__attribute__((always_inline)) static inline void
+add_part(struct totals *totals, const struct selection *selection, const struct span_batch *batch,
+	 const struct raw_span *span, uint32_t index)
 {
-	struct thread_totals *thread = &totals->threads[(uint32_t)(span->thread + 1)];
+	struct thread_totals *thread = &totals->threads[(uint32_t)(index + 1)];
 	struct shares share = shares[span->type];
 	const ticks seen = range_length(range_clip(span->whole, selection->window));
 	const bool in_place = selects_place(selection, span->whole, span->cpu);
@@ -127,8 +133,43 @@ add_clipped(struct totals *totals, const struct selection *selection,
 	if (span->type == STATE_UNKNOWN && span->flags & SPAN_SUSPENDED)
 		thread->suspended += seen;
 	if ((span->type == SPAN_RUN || span->type == SPAN_BUSY) &&
-	    !selects_thread(selection, span->thread))
+	    !selects_thread(selection, index))
 		totals->cpus[span->cpu].unselected += seen;
+}
+
+/* What --cgroup leaves out of a thread's time is nobody's. */
+G_GNUC_NO_INLINE static void
+add_parts(struct totals *totals, const struct selection *selection, const struct span_batch *batch,
+	  const struct raw_span *span, bool by_member)
+{
+	for (struct span_parts parts = span_parts_start(selection, span, by_member);
+	     span_parts_next(&parts);)
+		add_part(totals, &parts.selection, batch, span,
+			 !parts.selected ? NO_THREAD
+			 : by_member	 ? parts.member
+					 : span->thread);
+}
+
+G_GNUC_NO_INLINE static void
+add_clipped(struct totals *totals, const struct selection *selection,
+	    const struct span_batch *batch, const struct raw_span *span)
+{
+	if (selection_moves(selection, span->thread))
+		add_parts(totals, selection, batch, span, false);
+	else
+		add_part(totals, selection, batch, span, span->thread);
+}
+
+G_GNUC_NO_INLINE static void
+add_members(struct totals *totals, const struct selection *selection,
+	    const struct span_batch *batch)
+{
+	if (!totals->members)
+		totals->members =
+			totals_reserve(g_new0(struct totals, 1), selection->cgroups->member_count);
+	for (const struct raw_span *span = batch->spans; span < batch->spans + batch->count; span++)
+		if (selection_moves(selection, span->thread) && span->type != SPAN_EVENT)
+			add_parts(totals->members, selection, batch, span, true);
 }
 
 void
@@ -143,6 +184,8 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 		totals->capacity > CACHED_THREADS && batch->count > FETCH_AHEAD ? end - FETCH_AHEAD
 										: batch->spans;
 
+	if (selection->sums_members)
+		add_members(totals, selection, batch);
 	/* The last batch may have been added up on another core. */
 	if (totals->capacity < batch->count / SPANS_TO_REPAY_WARMING)
 		cache_claim(totals->threads, totals->capacity * sizeof(*threads));

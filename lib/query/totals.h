@@ -44,6 +44,7 @@ struct totals {
 	size_t capacity;
 	struct cpu_totals *cpus; /* the one after MAX_CPUS others is for CPU_NONE */
 	struct losses losses;
+	struct totals *members; /* its `threads` are the members of cgroups; may be NULL */
 };
 
 /* Makes room for the totals of so many threads, and returns them. */
