@@ -3,15 +3,64 @@
 #include "lib/base/error.h"
 #include "lib/base/idmap.h"
 
-static int
-compare_threads(const void *left, const void *right)
+size_t
+subject_count(const struct query *query, enum grouping by)
 {
-	const struct thread *a = *(const struct thread *const *)left;
-	const struct thread *b = *(const struct thread *const *)right;
+	return count_members(query, by) + sched_thread_count(query->sched);
+}
+
+const struct thread *
+subject_thread(const struct query *query, enum grouping by, uint32_t subject)
+{
+	const uint32_t members = count_members(query, by);
+
+	return subject < members ? query->selection.cgroups->members[subject].thread
+				 : sched_thread(query->sched, subject - members);
+}
+
+name_id
+subject_cgroup(const struct query *query, uint32_t subject)
+{
+	return subject < count_members(query, BY_CGROUP)
+		       ? query->selection.cgroups->members[subject].path
+		       : thread_cgroup_at(subject_thread(query, BY_CGROUP, subject), 0);
+}
+
+const struct thread_totals *
+subject_totals(const struct query *query, enum grouping by, uint32_t subject)
+{
+	static const struct thread_totals none;
+	const struct thread *thread = subject_thread(query, by, subject);
+
+	if (subject < count_members(query, by))
+		return query->totals.members ? &query->totals.members->threads[subject + 1] : &none;
+	return count_members(query, by) && selection_moves(&query->selection, thread->index)
+		       ? &none
+		       : query_thread_totals(query, thread);
+}
+
+bool
+subject_is_listed(const struct query *query, enum grouping by, uint32_t subject)
+{
+	const struct thread *thread = subject_thread(query, by, subject);
+
+	return !thread->idle && query_selects_thread(query, thread) &&
+	       thread_was_active(subject_totals(query, by, subject));
+}
+
+struct listed {
+	task_id id;
+	uint32_t subject;
+};
+
+static int
+compare_listed(const void *left, const void *right)
+{
+	const struct listed *a = left, *b = right;
 
 	if (a->id != b->id)
 		return a->id < b->id ? -1 : 1;
-	return (a->index > b->index) - (a->index < b->index);
+	return (a->subject > b->subject) - (a->subject < b->subject);
 }
 
 /* Replaces the numbers in a name, so that "pool-12-thread-3" becomes "pool-*-thread-*". */
@@ -40,13 +89,20 @@ name_of(const struct query *query, enum grouping by, const struct thread *thread
 name_id
 group_name(const struct groups *groups, uint32_t index)
 {
-	return name_of(groups->query, groups->by,
-		       g_array_index(groups->all, struct group, index).thread);
+	const struct group *group = &g_array_index(groups->all, struct group, index);
+
+	if (groups->by == BY_CGROUP)
+		return group->cgroup ? group->cgroup : name_for("(cgroup unknown)");
+	return name_of(groups->query, groups->by, group->thread);
 }
 
 uint64_t
-grouping_key(const struct query *query, enum grouping by, const struct thread *thread)
+grouping_key(const struct query *query, enum grouping by, uint32_t subject)
 {
+	const struct thread *thread = subject_thread(query, by, subject);
+
+	if (by == BY_CGROUP)
+		return subject_cgroup(query, subject);
 	if (by == BY_NAME || by == BY_STEM)
 		return name_of(query, by, thread);
 	return by == BY_PROCESS ? (uint64_t)thread->pid : thread->index;
@@ -64,9 +120,10 @@ add_member(struct groups *groups, uint32_t index, uint32_t subject)
 
 /* A process is named after its leader, even one that is not listed itself. */
 static void
-add_thread(struct groups *groups, struct idmap *by_key, const struct thread *thread, bool alone)
+add_thread(struct groups *groups, struct idmap *by_key, uint32_t subject, bool alone)
 {
-	const uint64_t key = grouping_key(groups->query, groups->by, thread);
+	const struct thread *thread = subject_thread(groups->query, groups->by, subject);
+	const uint64_t key = grouping_key(groups->query, groups->by, subject);
 	uint32_t known = alone ? 0 : GPOINTER_TO_UINT(idmap_get(by_key, key));
 
 	if (!known) {
@@ -74,31 +131,33 @@ add_thread(struct groups *groups, struct idmap *by_key, const struct thread *thr
 			groups->by == BY_PROCESS ? sched_process(groups->query->sched, thread)
 						 : NULL;
 		const struct group group = { .thread = process && process->leader ? process->leader
-										  : thread };
+										  : thread,
+					     .cgroup = groups->by == BY_CGROUP ? (name_id)key : 0 };
 
 		known = g_array_append_val(groups->all, group)->len;
 		if (!alone)
 			idmap_set(by_key, key, GUINT_TO_POINTER(known));
 	}
-	add_member(groups, known - 1, thread->index);
+	add_member(groups, known - 1, subject);
 }
 
 static void
 group_listed_threads(struct groups *groups, const GArray *also)
 {
-	g_autoptr(GPtrArray) threads = g_ptr_array_new();
+	g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(struct listed));
 	struct idmap by_key = { 0 };
 
-	for (size_t i = 0; i < groups->subjects; i++) {
-		struct thread *thread = sched_thread(groups->query->sched, i);
+	for (uint32_t i = 0; i < groups->subjects; i++) {
+		const struct thread *thread = subject_thread(groups->query, groups->by, i);
 
-		if (query_lists_thread(groups->query, thread) ||
+		if (subject_is_listed(groups->query, groups->by, i) ||
 		    (also && i < also->len && g_array_index(also, bool, i) && !thread->idle))
-			g_ptr_array_add(threads, thread);
+			g_array_append_vals(listed, &(struct listed){ thread->id, i }, 1);
 	}
-	g_ptr_array_sort(threads, compare_threads);
-	for (size_t i = 0; i < threads->len; i++)
-		add_thread(groups, &by_key, threads->pdata[i], groups->by == BY_THREAD);
+	g_array_sort(listed, compare_listed);
+	for (size_t i = 0; i < listed->len; i++)
+		add_thread(groups, &by_key, g_array_index(listed, struct listed, i).subject,
+			   groups->by == BY_THREAD);
 	idmap_clear(&by_key, NULL);
 }
 
@@ -106,7 +165,8 @@ static void
 add_place(struct groups *groups, uint16_t cpu)
 {
 	g_array_append_vals(groups->all, &(struct group){ 0 }, 1);
-	add_member(groups, groups->all->len - 1, subject_of(groups->by, NULL, cpu));
+	add_member(groups, groups->all->len - 1,
+		   subject_at(groups->query, groups->by, NULL, cpu, 0));
 }
 
 static void
@@ -145,10 +205,13 @@ groups_new(const struct query *query, enum grouping by, const GArray *also, GErr
 			  query->path);
 		return NULL;
 	}
+	if (by == BY_CGROUP && !query_need_cgroups(query, err)) {
+		g_prefix_error(err, "%s: ", query->path);
+		return NULL;
+	}
 
-	struct groups *groups = groups_alloc(query, by,
-					     of_threads ? sched_thread_count(query->sched)
-							: query_cpu_count(query) + 1);
+	struct groups *groups = groups_alloc(
+		query, by, of_threads ? subject_count(query, by) : query_cpu_count(query) + 1);
 
 	if (of_threads)
 		group_listed_threads(groups, also);
@@ -160,14 +223,14 @@ groups_new(const struct query *query, enum grouping by, const GArray *also, GErr
 struct groups *
 groups_of_all_threads(const struct query *query, enum grouping by)
 {
-	struct groups *groups = groups_alloc(query, by, sched_thread_count(query->sched));
+	struct groups *groups = groups_alloc(query, by, subject_count(query, by));
 	struct idmap by_key = { 0 };
 
-	for (size_t i = 0; i < groups->subjects; i++) {
-		const struct thread *thread = sched_thread(query->sched, i);
+	for (uint32_t i = 0; i < groups->subjects; i++) {
+		const struct thread *thread = subject_thread(query, by, i);
 
 		if (!thread->idle)
-			add_thread(groups, &by_key, thread,
+			add_thread(groups, &by_key, i,
 				   by == BY_THREAD ||
 					   (by == BY_PROCESS && thread->pid == PID_NONE));
 	}
@@ -184,6 +247,27 @@ groups_free(struct groups *groups)
 	g_free(groups);
 }
 
+static void
+note_cgroups(struct table *table, const struct groups *groups)
+{
+	const struct cgroups *cgroups = sched_cgroups(groups->query->sched);
+
+	if (!cgroups->sampled)
+		table_note(table,
+			   "The trace has only moves between cgroups, so a thread's is unknown "
+			   "until %s is moved.",
+			   groups->query->caps->has_pids ? "it, its process or an ancestor"
+							 : "it or an ancestor");
+	if (!cgroups->sampled && cgroups->hierarchies > 1)
+		table_note(table,
+			   "Threads moved in %zu hierarchies; these cgroups are of number %d in "
+			   "/proc/cgroups, which had the most moves.",
+			   cgroups->hierarchies, cgroups->root);
+	if (cgroups->cut)
+		table_note(table, "There are too many moves between cgroups to follow; the rest of "
+				  "the time is in no known cgroup.");
+}
+
 struct table *
 groups_table(const struct groups *groups, const struct column *columns, size_t count)
 {
@@ -193,10 +277,13 @@ groups_table(const struct groups *groups, const struct column *columns, size_t c
 	static const struct column pid_detail = { "pid", NULL, COLUMN_NUMBER, COLUMN_DETAIL };
 	static const struct column threads = { "threads", NULL, COLUMN_AMOUNT, 0 };
 	static const struct column cpu = { "cpu", NULL, COLUMN_NUMBER, COLUMN_JOINS };
+	static const struct column cgroup = { "cgroup", NULL, COLUMN_TEXT,
+					      COLUMN_JOINS | COLUMN_CGROUP };
 	static const struct column *const leading[BY_UNSET][4] = {
 		[BY_THREAD] = { &id, &name, &pid_detail },
 		[BY_PROCESS] = { &pid, &name, &threads },
 		[BY_NAME] = { &name, &threads },
+		[BY_CGROUP] = { &cgroup, &threads },
 		[BY_CPU] = { &cpu },
 	};
 	struct table *table = table_new(NULL, 0, groups->query->hz);
@@ -205,6 +292,8 @@ groups_table(const struct groups *groups, const struct column *columns, size_t c
 		table_add_column(table, **column);
 	for (size_t i = 0; i < count; i++)
 		table_add_column(table, columns[i]);
+	if (groups->by == BY_CGROUP || groups->query->filter->cgroups)
+		note_cgroups(table, groups);
 	return table;
 }
 
@@ -222,13 +311,14 @@ groups_put(const struct groups *groups, uint32_t index, struct table *table)
 	const struct group *group = &g_array_index(groups->all, struct group, index);
 	const struct thread *thread = group->thread;
 
-	if (groups->by == BY_CPU) /* as subject_of() numbers them */
+	if (groups->by == BY_CPU) /* as subject_at() numbers them */
 		table_put_count_if(table, group->first_member, group->first_member - 1);
 	if (!thread)
 		return;
 
 	const bool has_pid = thread->pid != PID_NONE;
-	const char *name = query_thread_name(groups->query, thread);
+	const char *name = groups->by == BY_CGROUP ? name_text(group->cgroup)
+						   : query_thread_name(groups->query, thread);
 
 	if (groups->by == BY_THREAD)
 		table_put_thread_id(table, groups->query, thread);

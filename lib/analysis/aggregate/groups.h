@@ -1,7 +1,10 @@
 /*
- * What a row is about: a thread, a process, a name, a CPU or the whole system. Names and processes
- * are known only when a pass has finished, so an analysis sums its figures by subject, a
+ * What a row is about: a thread, a process, a name, a cgroup, a CPU or the whole system. Names and
+ * processes are known only when a pass has finished, so an analysis sums its figures by subject, a
  * thread's index or a CPU's number, and adds them up by group afterwards.
+ *
+ * By cgroup, a thread that moved is several subjects: the members of lib/sched/cgroups.h. Those
+ * come first, and the threads' indexes follow.
  */
 #pragma once
 
@@ -12,6 +15,7 @@ enum grouping {
 	BY_THREAD,
 	BY_PROCESS,
 	BY_NAME,
+	BY_CGROUP,
 	BY_CPU,
 	BY_SYSTEM,
 	BY_UNSET,
@@ -19,15 +23,17 @@ enum grouping {
 };
 
 /* For set_choice(), in the order above. */
-#define GROUPINGS "thread|process|name|cpu|system"
+#define GROUPINGS "thread|process|name|cgroup|cpu|system"
 #define GROUPING(by) (1U << (by))
-#define GROUPINGS_OF_THREADS (GROUPING(BY_THREAD) | GROUPING(BY_PROCESS) | GROUPING(BY_NAME))
+#define GROUPINGS_OF_THREADS                                                                       \
+	(GROUPING(BY_THREAD) | GROUPING(BY_PROCESS) | GROUPING(BY_NAME) | GROUPING(BY_CGROUP))
 #define GROUPINGS_ALL (GROUPING(BY_UNSET) - 1)
 #define NO_GROUP UINT32_MAX
 #define NO_SUBJECT UINT32_MAX
 
 struct group {
 	const struct thread *thread;	/* that it is named after */
+	name_id cgroup;			/* its path, if the groups are cgroups and it is known */
 	uint32_t members, first_member; /* subjects; the others follow through next_member */
 };
 
@@ -40,21 +46,52 @@ typedef struct groups {
 	size_t subjects;
 } Groups;
 
-/* Returns the subject that a pass sums figures under, for this grouping. */
+/* Counts the subjects that come before the threads' own. */
 static inline uint32_t
-subject_of(enum grouping by, const struct thread *thread, uint16_t cpu)
+count_members(const struct query *query, enum grouping by)
+{
+	return by == BY_CGROUP && query->selection.sums_members
+		       ? query->selection.cgroups->member_count
+		       : 0;
+}
+
+/* Returns the subject that a pass sums figures under, for this grouping and at this time. */
+static inline uint32_t
+subject_at(const struct query *query, enum grouping by, const struct thread *thread, uint16_t cpu,
+	   ticks time)
 {
 	if (by == BY_CPU)
 		return cpu == CPU_NONE ? 0 : cpu + 1U;
-	return by == BY_SYSTEM || !thread ? 0 : thread->index;
+	if (by == BY_SYSTEM || !thread)
+		return 0;
+	if (G_LIKELY(!count_members(query, by)))
+		return thread->index;
+
+	const GArray *moves = selection_moves(&query->selection, thread->index);
+
+	return moves ? membership_at(moves, membership_find(moves, time))->member
+		     : count_members(query, by) + thread->index;
 }
 
-/* After a pass: returns a value that is the same for the threads that belong in one group. */
-uint64_t grouping_key(const struct query *query, enum grouping by, const struct thread *thread);
+/* These are for the groupings of threads, after a pass. */
+
+/* Counts the subjects. */
+size_t subject_count(const struct query *query, enum grouping by);
+/* Returns a subject's thread. */
+const struct thread *subject_thread(const struct query *query, enum grouping by, uint32_t subject);
+/* Returns the path of a subject of BY_CGROUP, or 0 if that is unknown. */
+name_id subject_cgroup(const struct query *query, uint32_t subject);
+/* Returns a subject's totals. */
+const struct thread_totals *subject_totals(const struct query *query, enum grouping by,
+					   uint32_t subject);
+/* Does for a subject what query_lists_thread() does for a thread. */
+bool subject_is_listed(const struct query *query, enum grouping by, uint32_t subject);
+/* Returns a value that is the same for the subjects that belong in one group. */
+uint64_t grouping_key(const struct query *query, enum grouping by, uint32_t subject);
 
 /*
  * Groups the listed threads, or the CPUs, for a table. Fails if the trace cannot tell the groups
- * apart. `also` may be NULL, or has a bool for each thread that needs a group even if not listed.
+ * apart. `also` may be NULL, or has a bool for each subject that needs a group anyway.
  */
 struct groups *groups_new(const struct query *query, enum grouping by, const GArray *also,
 			  GError **err);
