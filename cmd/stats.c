@@ -198,6 +198,8 @@ run_table(struct invocation *run, const struct analysis *analysis, struct settin
 	    !cli_open(run, analysis->observer.payloads, err))
 		return false;
 	settings->options.keeps_points = settings->plot_basename;
+	settings->options.shown = &settings->view;
+	settings->options.limits = settings->limits;
 	/* A comparison and a limit need every row. */
 	settings->options.view =
 		run->queries->len == 1 && !settings->limits ? &settings->view : NULL;

@@ -64,6 +64,7 @@ analysis_begin(const struct analysis *analysis, const struct query *query,
 	run->observer.start = start;
 	run->observer.scope |= options->has_limits ? ANY_QUEUE : 0;
 	run->observer.needs |= options->by == BY_PROCESS ? NEEDS_PROCESSES : 0;
+	run->observer.cgroup_time = options->by == BY_CGROUP ? &run->now : NULL;
 	if ((analysis->begin && !analysis->begin(run, err)) ||
 	    (analysis->names_syscalls &&
 	     !syscall_names_init(&run->syscalls, query, options->machine, err)))

@@ -36,7 +36,9 @@ struct analysis_options {
 	unsigned top;	   /* as in a view, for a table that cannot have every row */
 	bool has_limits;   /* from --fail-if, so a wait that outlasts the window counts too */
 	/* Each of these may be NULL or 0. */
-	const struct view_request *view; /* rows that it does not show may be dropped */
+	const struct view_request *view;  /* rows that it does not show may be dropped */
+	const struct view_request *shown; /* even where `view` is not given; it has the columns */
+	const GPtrArray *limits;	  /* the texts of --fail-if */
 	struct rules *rules;
 	struct symbols *symbols;
 	const char *machine;
@@ -57,6 +59,7 @@ typedef struct analysis_run {
 	const struct query *query;
 	struct analysis_options options;
 	struct observer observer; /* its `self` is the run */
+	ticks now; /* of the span or event in hand, where that decides a thread's cgroup */
 	/* These two are emptied when a pass starts. */
 	struct agg_map agg_map;
 	struct points points; /* its series is NULL unless the analysis has asked for one */
@@ -65,11 +68,18 @@ typedef struct analysis_run {
 	struct syscall_names syscalls; /* for one that has `names_syscalls` */
 } AnalysisRun;
 
+/* Returns the subject for the span or event in hand. After a pass, set the run's `now` first. */
+static inline uint32_t
+analysis_subject(const struct analysis_run *run, const struct thread *thread, uint16_t cpu)
+{
+	return subject_at(run->query, run->options.by, thread, cpu, run->now);
+}
+
 /* Returns the entry for a key, under the thread or CPU that the run is grouped by. */
 static inline struct agg_entry *
 analysis_entry(struct analysis_run *run, const struct thread *thread, uint16_t cpu, uint32_t key)
 {
-	return agg_map_get(&run->agg_map, subject_of(run->options.by, thread, cpu), key);
+	return agg_map_get(&run->agg_map, analysis_subject(run, thread, cpu), key);
 }
 
 struct analysis {

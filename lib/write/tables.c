@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "lib/analysis/aggregate/cgroup_name.h"
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 
@@ -35,12 +36,35 @@ append_magnitude(GString *out, long double value, const struct column *column, u
 	}
 }
 
+/* A real-time priority is spelled as chrt(1) takes it. */
+static void
+append_priority(GString *out, int64_t number)
+{
+	enum {
+		MAX_RT_PRIO = 100,
+		DEFAULT_PRIO = 120
+	};
+
+	if (number < 0)
+		append_literal(out, "DL");
+	else if (number < MAX_RT_PRIO)
+		append_signed(g_string_append(out, "RT "), MAX_RT_PRIO - 1 - number);
+	else
+		append_signed(g_string_append(out, "nice "), number - DEFAULT_PRIO);
+}
+
 void
 cell_append_readable(GString *out, const struct cell *cell, const struct column *column,
 		     uint64_t hz)
 {
 	if (cell->kind == CELL_NULL) {
 		g_string_append_c(out, '-');
+	} else if (column->flags & COLUMN_CGROUP) {
+		g_autofree char *name = cgroup_short_name(cell->text);
+
+		append_safe(out, name, strlen(name));
+	} else if (column->flags & COLUMN_PRIORITY) {
+		append_priority(out, cell->integer);
 	} else if (cell->kind == CELL_TEXT) {
 		append_safe(out, cell->text, strlen(cell->text));
 	} else if (column->type == COLUMN_FLAG) {

@@ -124,7 +124,8 @@ list_points(const struct sweep *sweep, const struct span_batch *batch, ticks lat
 		const bool wanted =
 			(IDLE_WHILE_WAITING_TYPES >> span->type) & (range_length(seen) > 0) &
 			(span->cpu != CPU_NONE) &
-			(span->type == SPAN_IDLE || selects_thread(sweep->selection, span->thread));
+			(span->type == SPAN_IDLE ||
+			 selects_thread_at(sweep->selection, span->thread, span->whole.end));
 
 		latest = MAX(latest, seen.end * wanted);
 		count += wanted;

@@ -47,8 +47,8 @@ finish(struct analysis_run *run, GError **err)
 	struct table *table = agg_table(run, &layout, err);
 
 	if (table && filter_picks_threads(run->query->filter))
-		table_note(table,
-			   "An interrupt is no thread's, so --thread and --pid leave out none.");
+		table_note(table, "An interrupt is no thread's, so --thread, --pid and --cgroup "
+				  "leave out none.");
 	return table;
 }
 

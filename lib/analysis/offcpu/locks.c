@@ -99,16 +99,17 @@ add_contention(struct locks *locks, const struct thread *thread,
 {
 	const struct range whole = { contention->since, end }, bounds = locks->run.query->bounds;
 
-	if (!query_selects_thread(locks->run.query, thread) ||
+	if (!query_selects_thread_at(locks->run.query, thread, end) ||
 	    !query_selects_cpu(locks->run.query, cpu) || end < bounds.begin ||
 	    whole.begin >= bounds.end || gaps_overlap(sched_gaps(locks->run.query->sched), whole))
 		return;
 
 	/* A futex's address means something only within its process. */
 	const uint32_t process = contention->kind == FUTEX ? (uint32_t)(thread->pid + 1) : 0;
-	struct agg_entry *entry =
-		agg_map_get_at(&locks->run.agg_map, subject_of(locks->run.options.by, thread, cpu),
-			       process << 4 | contention->kind, contention->address);
+	struct agg_entry *entry = agg_map_get_at(
+		&locks->run.agg_map,
+		subject_at(locks->run.query, locks->run.options.by, thread, cpu, end),
+		process << 4 | contention->kind, contention->address);
 
 	agg_entry_add(entry, whole, range_clip(whole, bounds), end < bounds.end);
 	entry->own_sum += contention->blocked;

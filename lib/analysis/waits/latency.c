@@ -94,7 +94,7 @@ on_span(void *self, const struct span *span)
 	if (!span->counted && !(latency->run.options.has_limits && range_length(span->seen)))
 		return;
 
-	const uint32_t subject = subject_of(latency->run.options.by, span->thread, span->cpu);
+	const uint32_t subject = analysis_subject(&latency->run, span->thread, span->cpu);
 	const ticks length = range_length(span->whole);
 
 	if (subject >= latency->of_subject->len)

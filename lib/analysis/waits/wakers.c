@@ -2,12 +2,12 @@
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
 
-/* A key is a thread's index, or this bit and an interrupt's key, or unknown. */
+/* A key is a thread's subject, or this bit and an interrupt's key, or unknown. */
 #define INTERRUPT_KEY (UINT32_C(1) << 31)
 #define UNKNOWN_KEY UINT32_MAX
 
 static const struct column columns[] = {
-	{ "waker", "woken by", COLUMN_TEXT, COLUMN_JOINS },
+	{ "waker", "woken by", COLUMN_TEXT, COLUMN_JOINS | COLUMN_CGROUP },
 	{ "waker_id", "its id", COLUMN_ID, 0 },
 	{ "count", NULL, COLUMN_AMOUNT, COLUMN_COMPARED },
 	{ "wait_mean", "mean wait", COLUMN_DURATION, COLUMN_COMPARED },
@@ -16,7 +16,7 @@ static const struct column columns[] = {
 
 struct wakers {
 	struct analysis_run run;
-	struct idmap alike; /* the first waker of each name or process */
+	struct idmap alike; /* the first waker of each group, plus 1 */
 };
 
 static uint32_t
@@ -26,7 +26,10 @@ key_of_waker(struct wakers *all, const struct waker *waker)
 		return INTERRUPT_KEY |
 		       key_of_value(&all->run.keys, interrupt_value(waker->interrupt));
 	/* An idle thread wakes nobody: that was an interrupt, in a trace that does not say so. */
-	return waker->thread && !waker->thread->idle ? waker->thread->index : UNKNOWN_KEY;
+	return waker->thread && !waker->thread->idle
+		       ? subject_at(all->run.query, all->run.options.by, waker->thread, CPU_NONE,
+				    waker->time)
+		       : UNKNOWN_KEY;
 }
 
 /* A wake-up counts if the filter selects either the waker or the wakee. */
@@ -38,11 +41,12 @@ on_span(void *self, const struct span *span)
 	const bool has_limits = all->run.options.has_limits;
 
 	if (!waker || !(has_limits ? span->in_selection : span->ends_here) ||
-	    !(span->thread_selected || query_selects_thread(all->run.query, waker->thread)))
+	    !(span->thread_selected ||
+	      query_selects_thread_at(all->run.query, waker->thread, waker->time)))
 		return;
 
 	struct agg_entry *entry =
-		agg_map_get(&all->run.agg_map, span->thread->index, key_of_waker(all, waker));
+		analysis_entry(&all->run, span->thread, span->cpu, key_of_waker(all, waker));
 
 	agg_entry_add(entry, span->whole, span->seen, !(span->flags & SPAN_OPEN) || has_limits);
 	entry->own_sum++;
@@ -51,7 +55,8 @@ on_span(void *self, const struct span *span)
 static const struct thread *
 thread_of_key(const struct wakers *all, uint32_t key)
 {
-	return key & INTERRUPT_KEY ? NULL : sched_thread(all->run.query->sched, key);
+	return key & INTERRUPT_KEY ? NULL
+				   : subject_thread(all->run.query, all->run.options.by, key);
 }
 
 static uint32_t
@@ -63,12 +68,12 @@ rekey(void *self, uint32_t key)
 	if (!thread)
 		return key;
 
-	const uint64_t group = grouping_key(all->run.query, all->run.options.by, thread);
-	const struct thread *first = idmap_get(&all->alike, group);
+	const uint64_t group = grouping_key(all->run.query, all->run.options.by, key);
+	const uint32_t first = GPOINTER_TO_UINT(idmap_get(&all->alike, group));
 
 	if (!first)
-		idmap_set(&all->alike, group, (void *)thread);
-	return first ? first->index : key;
+		idmap_set(&all->alike, group, GUINT_TO_POINTER(key + 1));
+	return first ? first - 1 : key;
 }
 
 static void
@@ -79,7 +84,9 @@ put_waker(const struct wakers *all, uint32_t key, struct table *table)
 	const enum grouping by = all->run.options.by;
 	char id[ID_TEXT_SIZE];
 
-	if (thread || key == UNKNOWN_KEY) {
+	if (thread && by == BY_CGROUP) {
+		table_put_name(table, name_text(subject_cgroup(query, key)));
+	} else if (thread || key == UNKNOWN_KEY) {
 		table_put_text(table, thread ? query_thread_name(query, thread) : NULL);
 	} else {
 		g_autofree char *text = interrupt_text(
@@ -107,13 +114,12 @@ finish(struct analysis_run *run, GError **err)
 {
 	static const struct agg_layout layout = { columns, G_N_ELEMENTS(columns), put_row, rekey,
 						  "count" };
-	const struct sched *sched = run->query->sched;
 
 	if (!query_need_switches(run->query, err) || !need_wakeups(run->query, err))
 		return NULL;
 	/* The filter picks wake-ups here, and not the members of groups. */
-	for (uint32_t i = 0; i < sched_thread_count(sched); i++)
-		if (thread_was_active(query_thread_totals(run->query, sched_thread(sched, i))))
+	for (uint32_t i = 0; i < subject_count(run->query, run->options.by); i++)
+		if (thread_was_active(subject_totals(run->query, run->options.by, i)))
 			agg_map_include(&run->agg_map, i);
 
 	struct table *table = agg_table(run, &layout, err);
