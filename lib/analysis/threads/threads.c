@@ -1,6 +1,8 @@
 /* Where each thread's time went. */
 #include "lib/analysis/analysis.h"
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/threads/irq_time.h"
+#include "lib/analysis/threads/thread_cpus.h"
 
 static const struct column columns[] = {
 	{ "switches_in", "switches", COLUMN_AMOUNT, 0 },
@@ -20,23 +22,154 @@ static const struct column columns[] = {
 	{ "forced", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
 	{ "migrations", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
 	{ "wait_covers", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+	{ "prio", NULL, COLUMN_NUMBER, COLUMN_DETAIL | COLUMN_PRIORITY },
+	{ "irq", NULL, COLUMN_DURATION, COLUMN_DETAIL },
+	{ "cpus", NULL, COLUMN_TEXT, COLUMN_DETAIL },
+	/* It is last, as a table by cgroup has it first instead. */
+	{ "cgroup", NULL, COLUMN_TEXT, COLUMN_DETAIL | COLUMN_CGROUP },
+};
+
+/* What the query's totals lack is gathered by subject, and only for the columns that are used. */
+struct threads {
+	struct analysis_run run;
+	bool gathers_cpus;
+	struct thread_cpus cpus;
+	struct irq_time irq_time;
+	GArray *interrupted; /* of ticks; NULL unless it is gathered */
 };
 
 struct row {
 	struct thread_totals totals;
-	ticks life;
+	ticks life, interrupted;
+	struct cpu_set cpus;
+	size_t members;
+	/* Each of these is unknown unless all the members have the same. */
+	priority prio;
+	name_id cgroup;
 };
 
 /* A detail column is shown if it is over a tenth of some row's life. */
 #define LARGE_PART 10
 
 static void
-add_thread(struct row *row, const struct thread *thread, const struct query *query, bool has_limits)
+start(void *self)
 {
-	const struct thread_totals *part = query_thread_totals(query, thread);
-	struct thread_totals *sum = &row->totals;
-	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
+	struct threads *threads = self;
 
+	thread_cpus_clear(&threads->cpus);
+	irq_time_clear(&threads->irq_time);
+	if (threads->interrupted)
+		g_array_set_size(threads->interrupted, 0);
+}
+
+static void
+on_span(void *self, const struct span *span)
+{
+	struct threads *threads = self;
+	const ticks interrupted =
+		threads->interrupted ? irq_time_take(&threads->irq_time, span) : 0;
+
+	if (span->type != STATE_RUNNING || !span->thread_selected)
+		return;
+
+	const uint32_t subject = analysis_subject(&threads->run, span->thread, span->cpu);
+
+	if (threads->gathers_cpus)
+		thread_cpus_take(&threads->cpus, subject, span);
+	if (!interrupted)
+		return;
+	if (subject >= threads->interrupted->len)
+		g_array_set_size(threads->interrupted, subject + 1);
+	g_array_index(threads->interrupted, ticks, subject) += interrupted;
+}
+
+/* Whether a column is shown, sorted by or checked. No other key holds these ones. */
+static bool
+uses_column(const struct analysis_options *options, const char *key)
+{
+	const struct view_request *shown = options->shown;
+
+	for (size_t i = 0; options->limits && i < options->limits->len; i++)
+		if (strstr(options->limits->pdata[i], key))
+			return true;
+	if (!shown)
+		return false;
+	if (shown->sort && strstr(shown->sort, key))
+		return true;
+	return shown->columns ? strcmp(shown->columns, "all") == 0 || strstr(shown->columns, key)
+			      : !shown->for_people;
+}
+
+static bool
+begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
+{
+	struct threads *threads = (struct threads *)run;
+
+	threads->gathers_cpus = uses_column(&run->options, "cpus");
+	run->observer.types = threads->gathers_cpus ? TYPE(STATE_RUNNING) : 0;
+	if (uses_column(&run->options, "irq")) {
+		threads->interrupted = g_array_new(FALSE, TRUE, sizeof(ticks));
+		run->observer.types |= TYPES_OF_IRQ_TIME;
+		run->observer.scope |= ANY_THREAD;
+		run->observer.needs |= NEEDS_INTERRUPTS;
+	}
+	return true;
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	start(run);
+	g_clear_pointer(&((struct threads *)run)->interrupted, g_array_unref);
+}
+
+static struct range
+life_in_window(const struct query *query, const struct thread *thread)
+{
+	return range_clip((struct range){ thread->born, thread->died ? thread->death : TICKS_MAX },
+			  query_window(query));
+}
+
+/* Where a subject was, in the selected part of its life. */
+struct presence {
+	ticks life;
+	name_id cgroup; /* the last */
+};
+
+/* Returns that of each subject. */
+static struct presence *
+list_presences(const struct query *query, enum grouping by)
+{
+	struct presence *all = g_new0(struct presence, subject_count(query, by));
+
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
+		const struct thread *thread = sched_thread(query->sched, i);
+		const struct range life = life_in_window(query, thread);
+		const GArray *moves = selection_moves(&query->selection, thread->index);
+
+		if (!moves)
+			all[subject_at(query, by, thread, CPU_NONE, 0)] = (struct presence){
+				range_length(life),
+				thread_cgroup_at(thread, life.end - (range_length(life) > 0))
+			};
+		for (size_t j = 0; moves && j < moves->len; j++) {
+			const struct membership *membership = membership_at(moves, j);
+			const ticks part =
+				range_length(range_clip(life, membership_range(moves, j)));
+			struct presence *presence =
+				&all[subject_at(query, by, thread, CPU_NONE, membership->since)];
+
+			if (part && selects_member(&query->selection, membership->member))
+				*presence = (struct presence){ presence->life + part,
+							       membership->path };
+		}
+	}
+	return all;
+}
+
+static void
+add_totals(struct thread_totals *sum, const struct thread_totals *part, bool has_limits)
+{
 	for (size_t state = 0; state < LIVE_STATES; state++)
 		sum->time[state] += part->time[state];
 	sum->open_wait += part->open_wait;
@@ -52,7 +185,39 @@ add_thread(struct row *row, const struct thread *thread, const struct query *que
 	}
 	for (size_t role = 0; role < SWITCH_PARTS; role++)
 		sum->switches[role] += part->switches[role];
-	row->life += range_length(range_clip(life, query_window(query)));
+}
+
+static void
+add_subject(struct row *row, const struct threads *threads, uint32_t subject,
+	    struct presence presence)
+{
+	const struct analysis_run *run = &threads->run;
+	const struct thread_totals *part = subject_totals(run->query, run->options.by, subject);
+	const priority prio =
+		thread_own_priority(subject_thread(run->query, run->options.by, subject));
+	const bool is_first = !row->members++;
+
+	add_totals(&row->totals, part, run->options.has_limits);
+	row->life += presence.life;
+	row->prio = is_first || prio == row->prio ? prio : PRIORITY_UNKNOWN;
+	row->cgroup = is_first || presence.cgroup == row->cgroup ? presence.cgroup : 0;
+	cpu_set_add_thread(&row->cpus, &threads->cpus, subject);
+	if (threads->interrupted && subject < threads->interrupted->len)
+		row->interrupted += MIN(g_array_index(threads->interrupted, ticks, subject),
+					part->time[STATE_RUNNING]);
+}
+
+/* A trace does not mark kernel threads. Those that are real-time have a / or one of these names. */
+static bool
+is_realtime_kernel_thread(const char *name)
+{
+	static const char *const prefixes[] = { "watchdogd", "psimon", "rcu_",	   "sugov:",
+						"card",	     "crtc_",  "ksoftirqd" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (g_str_has_prefix(name, prefixes[i]))
+			return true;
+	return strchr(name, '/');
 }
 
 /* Says which of a row's waits the trace shows. A wait after a missing wake-up counts as `off`. */
@@ -72,8 +237,10 @@ wait_coverage(const struct trace_caps *caps, const struct thread_totals *totals)
 }
 
 static void
-put_row(struct table *table, const struct row *row, const struct query *query)
+put_row(struct table *table, const struct row *row, const struct threads *threads)
 {
+	const struct query *query = threads->run.query;
+	g_autofree char *cpus = cpu_set_text(&row->cpus);
 	const struct trace_caps *caps = query->caps;
 	const struct thread_totals *totals = &row->totals;
 	const ticks *time = totals->time;
@@ -102,6 +269,15 @@ put_row(struct table *table, const struct row *row, const struct query *query)
 	table_put_count_if(table, caps->has_preemption, totals->switches[SWITCH_OUT_INVOLUNTARY]);
 	table_put_count_if(table, query_cpu_count(query) > 0, totals->switches[SWITCH_IN_MIGRATED]);
 	table_put_name(table, wait_coverage(caps, totals));
+	table_put(table, (struct cell){ row->prio == PRIORITY_UNKNOWN ? CELL_NULL : CELL_SIGNED,
+					.integer = row->prio - 1 });
+	table_put_duration_if(table,
+			      threads->interrupted && caps->kinds & KINDS_INTERRUPT &&
+				      (seen || time[STATE_RUNNING]),
+			      row->interrupted);
+	table_put_text(table, cpus);
+	if (threads->run.options.by != BY_CGROUP)
+		table_put_name(table, name_text(row->cgroup));
 }
 
 static void
@@ -118,6 +294,7 @@ reveal_large_parts(struct table *table, const struct row *row)
 static struct table *
 finish(struct analysis_run *run, GError **err)
 {
+	const struct threads *threads = (struct threads *)run;
 	const struct query *query = run->query;
 	const struct analysis_options *options = &run->options;
 	g_autoptr(Groups) groups = NULL;
@@ -126,23 +303,31 @@ finish(struct analysis_run *run, GError **err)
 	    !(groups = groups_new(query, options->by, NULL, err)))
 		return NULL;
 
-	struct table *table = groups_table(groups, columns, G_N_ELEMENTS(columns));
+	struct table *table =
+		groups_table(groups, columns, G_N_ELEMENTS(columns) - (options->by == BY_CGROUP));
+	g_autofree struct presence *presences = list_presences(query, options->by);
+	bool has_realtime = false;
 
 	for (uint32_t index = 0; index < groups->all->len; index++) {
 		struct row row = { 0 };
 
 		for (uint32_t member = group_first_member(groups, index); member != NO_SUBJECT;
 		     member = groups->next_member[member])
-			add_thread(&row, sched_thread(query->sched, member), query,
-				   options->has_limits);
+			add_subject(&row, threads, member, presences[member]);
+		has_realtime |=
+			row.prio < PRIORITY_FAIR &&
+			!is_realtime_kernel_thread(query_thread_name(
+				query, g_array_index(groups->all, struct group, index).thread));
 		groups_put(groups, index, table);
-		put_row(table, &row, query);
+		put_row(table, &row, threads);
 		/* The trace's ends cut short the lives that lie at them. */
 		if (row.life > range_length(query_window(query)) / LARGE_PART)
 			reveal_large_parts(table, &row);
 	}
 	if (query->totals.losses.markers || query->caps->broken_switches)
 		table_reveal(table, "unknown");
+	if (has_realtime)
+		table_reveal(table, "prio");
 	table->sort = "run";
 	table->lacks_waits = options->has_limits && lacks_wakeups(query);
 	note_waits(table, query);
@@ -157,8 +342,11 @@ const struct analysis threads_analysis = {
 	.groupings = GROUPINGS_OF_THREADS,
 	.usual_grouping = BY_THREAD,
 	.measures = MEASURES_THREADS,
-	.observer.needs = NEEDS_PROCESSES,
+	.size = sizeof(struct threads),
+	.begin = begin,
+	.observer = { .needs = NEEDS_PROCESSES, .start = start, .on_span = on_span },
 	.finish = finish,
+	.clear = clear,
 };
 
 const struct analysis processes_analysis = {
@@ -167,6 +355,9 @@ const struct analysis processes_analysis = {
 	.groupings = GROUPING(BY_PROCESS),
 	.usual_grouping = BY_PROCESS,
 	.measures = MEASURES_THREADS,
-	.observer.needs = NEEDS_PROCESSES,
+	.size = sizeof(struct threads),
+	.begin = begin,
+	.observer = { .needs = NEEDS_PROCESSES, .start = start, .on_span = on_span },
 	.finish = finish,
+	.clear = clear,
 };
