@@ -47,7 +47,8 @@ set_worst(void *member, const struct option_spec *spec, const char *value, GErro
 static bool
 set_grouping(void *member, const struct option_spec *spec, const char *value, GError **err)
 {
-	static const enum row_unit groupings[] = { UNIT_THREAD, UNIT_PROCESS, UNIT_NAME };
+	static const enum row_unit groupings[] = { UNIT_THREAD, UNIT_PROCESS, UNIT_NAME,
+						   UNIT_CGROUP };
 	int choice;
 
 	if (!set_choice(&choice, spec, value, err))
@@ -93,8 +94,9 @@ static const struct option_spec options[] = {
 	  AT(output) },
 	{ "worst", 0, "[=N]", "zoom to the longest, or Nth longest, wait", set_worst, AT(worst) },
 	{ "top", 0, "N", "rows of threads (default 10)", set_top, AT(request.top) },
-	{ "group", 0, "thread|process|name", "what gets a row (default thread, or name in a crowd)",
-	  set_grouping, AT(request.grouping) },
+	{ "group", 0, "thread|process|name|cgroup",
+	  "what gets a row (default thread, or name in a crowd)", set_grouping,
+	  AT(request.grouping) },
 	{ "sort", 0, "KEY", "choose rows by run, wait, or a statemap's state", set_text,
 	  AT(request.sort) },
 	{ "mark", 0, "FORMAT", "mark each event of this name, format or glob", add_text,
@@ -213,6 +215,7 @@ run_svg(struct invocation *run, GError **err)
 
 	settings.style.command = command;
 	settings.style.text_as_paths = settings.text == TEXT_PATHS;
+	settings.style.has_long_names = settings.request.grouping == UNIT_CGROUP && !settings.worst;
 
 	g_autoptr(GString) svg = draw(run, &settings, err);
 

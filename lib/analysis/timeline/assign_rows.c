@@ -18,21 +18,30 @@ struct colour_map {
 
 /* One panel's groups, and which of them get rows. */
 struct row_choice {
+	const struct query *query;
 	struct row_groups by_colour, by_row;
 	GPtrArray *shown; /* of by_row's groups */
 };
 
+/* Only a picture with a focus asks, and its rows are threads. */
 static struct group_sums *
 group_of_thread(const struct row_groups *groups, const struct thread *thread)
 {
-	return &groups->all[groups->of_thread[thread->index]];
+	return &groups->all[groups->of_subject[thread->index]];
 }
 
+/* The subject is of the rows. A thread's row takes the colour of its cgroup at the window's end. */
 static struct colour_entry *
 colour_entry_of(const struct colour_map *colour_map, const struct row_choice *choice,
-		const struct thread *thread)
+		uint32_t subject)
 {
-	return idmap_get(&colour_map->by_key, group_of_thread(&choice->by_colour, thread)->key);
+	const struct row_groups *groups = &choice->by_colour;
+
+	if (groups->by != choice->by_row.by)
+		subject = subject_at(choice->query, row_unit_grouping(groups->by),
+				     sched_thread(choice->query->sched, subject), CPU_NONE,
+				     query_window(choice->query).end);
+	return idmap_get(&colour_map->by_key, groups->all[groups->of_subject[subject]].key);
 }
 
 static void
@@ -104,16 +113,22 @@ choose_rows(struct row_choice *choice, const struct panel *panel, size_t limit)
 	if (waiter && !group_of_thread(groups, waiter)->threads) {
 		group_of_thread(groups, waiter)->threads = 1;
 		group_of_thread(groups, waiter)->busiest = waiter;
+		group_of_thread(groups, waiter)->busiest_subject = waiter->index;
 	}
 	for (size_t i = 0; i < groups->count; i++) {
 		struct group_sums *group = &groups->all[i];
 
-		panel->timeline->threads += group->threads;
+		panel->timeline->threads += groups->by == UNIT_CGROUP ? 0 : group->threads;
 		panel->timeline->group_count += group->threads > 0;
 		/* A group that only slept gets a row only if the filter picks it. */
 		if (group->threads && (group->run || group->wait || picked))
 			g_ptr_array_add(ranked, group);
 	}
+	/* A thread may be in several cgroups. */
+	for (size_t i = 0; groups->by == UNIT_CGROUP && i < sched_thread_count(panel->query->sched);
+	     i++)
+		panel->timeline->threads +=
+			query_lists_thread(panel->query, sched_thread(panel->query->sched, i));
 	g_ptr_array_sort_with_data(ranked, compare_groups,
 				   GINT_TO_POINTER(panel->timeline->sorted_by_wait));
 	choice->shown = g_ptr_array_new();
@@ -138,7 +153,8 @@ entries_to_colour(const struct colour_map *colour_map, const struct row_choice *
 			continue;
 
 		const struct group_sums *group = choice->shown->pdata[turn / count];
-		struct colour_entry *entry = colour_entry_of(colour_map, choice, group->busiest);
+		struct colour_entry *entry =
+			colour_entry_of(colour_map, choice, group->busiest_subject);
 
 		if (!entry->shown)
 			g_ptr_array_add(chosen, entry);
@@ -177,7 +193,7 @@ row_for(const struct group_sums *group, enum row_unit by, const struct query *qu
 {
 	const struct thread *thread = group->busiest;
 	const bool is_process = by == UNIT_PROCESS && thread->pid != PID_NONE;
-	const bool is_thread = !is_process && group->threads == 1;
+	const bool is_thread = !is_process && by != UNIT_CGROUP && group->threads == 1;
 	char id[ID_TEXT_SIZE];
 
 	query_id_text(query, thread->id, id);
@@ -199,8 +215,8 @@ static void
 assign_roles(struct panel *panel, const struct row_choice *choice,
 	     const struct colour_map *colour_map)
 {
-	const struct sched *sched = panel->query->sched;
 	const struct row_groups *groups = &choice->by_row;
+	const enum grouping by = row_unit_grouping(groups->by);
 	struct timeline *timeline = panel->timeline;
 	g_autofree uint16_t *row_of_group = g_new0(uint16_t, groups->count);
 
@@ -209,25 +225,24 @@ assign_roles(struct panel *panel, const struct row_choice *choice,
 	for (size_t i = 0; i < timeline->row_count; i++) {
 		const struct group_sums *group = choice->shown->pdata[i];
 		const struct colour_entry *entry =
-			colour_entry_of(colour_map, choice, group->busiest);
+			colour_entry_of(colour_map, choice, group->busiest_subject);
 
 		timeline->rows[i] = row_for(group, groups->by, panel->query, entry->colour_index);
 		row_of_group[group - groups->all] = (uint16_t)(i + 1);
 	}
-	panel->roles = g_new(struct role, sched_thread_count(sched));
-	for (size_t i = 0; i < sched_thread_count(sched); i++) {
-		const struct thread *thread = sched_thread(sched, i);
+	panel->roles = g_new(struct role, subject_count(panel->query, by));
+	for (uint32_t i = 0; i < subject_count(panel->query, by); i++) {
+		const struct thread *thread = subject_thread(panel->query, by, i);
 		struct role *role = &panel->roles[i];
 
 		*role = (struct role){ 0, COLOUR_OTHER,
 				       query_selects_thread(panel->query, thread) };
-		if (!query_lists_thread(panel->query, thread))
+		if (!subject_is_listed(panel->query, by, i))
 			continue;
-		role->row = row_of_group[groups->of_thread[i]];
+		role->row = row_of_group[groups->of_subject[i]];
 		role->colour_index =
 			(uint8_t)(role->row ? timeline->rows[role->row - 1].colour_index
-					    : colour_entry_of(colour_map, choice, thread)
-						      ->colour_index);
+					    : colour_entry_of(colour_map, choice, i)->colour_index);
 	}
 }
 
@@ -257,6 +272,7 @@ assign_rows(struct panel *panels, size_t count, const struct timeline_request *r
 	g_autofree struct row_choice *choices = g_new(struct row_choice, count);
 
 	for (size_t i = 0; i < count; i++) {
+		choices[i].query = panels[i].query;
 		panels[i].timeline->rows_by = rows_by;
 		panels[i].timeline->colours_by = MAX(colours_by, rows_by);
 		row_groups_init(&choices[i].by_colour, panels[i].query, colours_by);

@@ -29,7 +29,7 @@ struct panel {
 	const struct wait *focus;     /* may be NULL */
 	GPtrArray *pinned_threads;    /* threads that get the first rows, whatever their rank */
 	GError *missing_name;	      /* the trace lacks an event or a counter that was asked for */
-	struct role *roles;	      /* by the thread's index */
+	struct role *roles;	      /* by the subject of the rows' grouping */
 };
 
 /* Gives each panel its roles, and its timeline empty rows. Every query has had a pass. */

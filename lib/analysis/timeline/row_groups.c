@@ -7,22 +7,43 @@
 /* A coarser grouping hides threads, so it must colour this much more. */
 #define WORTHWHILE_GAIN 0.15
 
-static void
-join_group(struct group_sums *group, const struct query *query, const struct thread *thread)
+/* Returns a thread's life, from when it first came to the subject's cgroups until it last left. */
+static struct range
+life_of(const struct query *query, enum grouping by, uint32_t subject)
 {
-	const struct thread_totals *totals = query_thread_totals(query, thread);
+	const struct thread *thread = subject_thread(query, by, subject);
 	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
+	const GArray *moves = selection_moves(&query->selection, thread->index);
+	struct range extent = { TICKS_MAX, 0 };
+
+	if (subject < count_members(query, by))
+		return range_clip(life, query->selection.cgroups->members[subject].extent);
+	for (size_t i = 0; moves && i < moves->len; i++)
+		if (selects_member(&query->selection, membership_at(moves, i)->member))
+			extent = (struct range){ MIN(extent.begin, membership_at(moves, i)->since),
+						 membership_range(moves, i).end };
+	return extent.end ? range_clip(life, extent) : life;
+}
+
+static void
+join_group(struct group_sums *group, const struct query *query, enum grouping by, uint32_t subject)
+{
+	const struct thread *thread = subject_thread(query, by, subject);
+	const struct thread_totals *totals = subject_totals(query, by, subject);
+	const struct range life = life_of(query, by, subject);
 
 	group->least_id = MIN(group->least_id, thread->id);
-	group->run_overall += thread->run_overall;
-	if (!query_lists_thread(query, thread))
+	/* Only colours depend on this, so a thread that moved gives it all to its last cgroup. */
+	if (subject == subject_at(query, by, thread, CPU_NONE, TICKS_MAX))
+		group->run_overall += thread->run_overall;
+	if (!subject_is_listed(query, by, subject))
 		return;
-	if (!group->threads++) {
-		group->busiest = thread;
+	if (!group->threads++)
 		group->life = life;
-	}
-	if (thread->run_overall > group->busiest->run_overall)
+	if (!group->busiest || thread->run_overall > group->busiest->run_overall) {
 		group->busiest = thread;
+		group->busiest_subject = subject;
+	}
 	group->life.begin = MIN(group->life.begin, life.begin);
 	group->life.end = MAX(group->life.end, life.end);
 	group->run += totals->time[STATE_RUNNING];
@@ -61,31 +82,39 @@ row_groups_rank(const struct row_groups *row_groups)
 	return ranked;
 }
 
-void
-row_groups_init(struct row_groups *row_groups, const struct query *query, enum row_unit by)
+enum grouping
+row_unit_grouping(enum row_unit by)
 {
 	static const enum grouping groupings[] = { [UNIT_THREAD] = BY_THREAD,
 						   [UNIT_NAME] = BY_NAME,
 						   [UNIT_STEM] = BY_STEM,
-						   [UNIT_PROCESS] = BY_PROCESS };
-	g_autoptr(Groups) groups = groups_of_all_threads(query, groupings[by]);
+						   [UNIT_PROCESS] = BY_PROCESS,
+						   [UNIT_CGROUP] = BY_CGROUP };
+
+	return groupings[by];
+}
+
+void
+row_groups_init(struct row_groups *row_groups, const struct query *query, enum row_unit by)
+{
+	g_autoptr(Groups) groups = groups_of_all_threads(query, row_unit_grouping(by));
 
 	*row_groups = (struct row_groups){ by, g_new(struct group_sums, groups->all->len),
 					   groups->all->len, g_steal_pointer(&groups->of_subject) };
 	for (uint32_t i = 0; i < row_groups->count; i++)
 		row_groups->all[i] =
 			(struct group_sums){ .name = group_name(groups, i), .least_id = TASK_NONE };
-	for (size_t i = 0; i < groups->subjects; i++)
-		if (row_groups->of_thread[i] != NO_GROUP)
-			join_group(&row_groups->all[row_groups->of_thread[i]], query,
-				   sched_thread(query->sched, i));
+	for (uint32_t i = 0; i < groups->subjects; i++)
+		if (row_groups->of_subject[i] != NO_GROUP)
+			join_group(&row_groups->all[row_groups->of_subject[i]], query, groups->by,
+				   i);
 }
 
 void
 row_groups_clear(struct row_groups *row_groups)
 {
 	g_free(row_groups->all);
-	g_free(row_groups->of_thread);
+	g_free(row_groups->of_subject);
 }
 
 /* Returns the share of the run time that would be in colour. */

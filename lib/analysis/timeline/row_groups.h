@@ -13,6 +13,7 @@ struct group_sums {
 	/* The rest is of the members that the window lists. */
 	unsigned threads;
 	const struct thread *busiest;
+	uint32_t busiest_subject;
 	ticks run, wait, wait_max;
 	struct range life;
 };
@@ -21,9 +22,11 @@ struct row_groups {
 	enum row_unit by;
 	struct group_sums *all; /* in the order in which they were first seen */
 	size_t count;
-	uint32_t *of_thread; /* by the thread's index; NO_GROUP for an idle thread */
+	uint32_t *of_subject; /* see groups.h; NO_GROUP for an idle thread */
 };
 
+/* Returns the grouping of a unit other than UNIT_AUTO. */
+enum grouping row_unit_grouping(enum row_unit by);
 /* Groups the threads of a query that has had a pass. `by` must not be UNIT_AUTO. */
 void row_groups_init(struct row_groups *row_groups, const struct query *query, enum row_unit by);
 /* Frees the groups. */
