@@ -12,6 +12,7 @@ struct style {
 	unsigned width; /* in pixels, from STYLE_MIN_WIDTH to STYLE_MAX_WIDTH */
 	enum theme_name theme;
 	bool text_as_paths;
+	bool has_long_names; /* so a timeline leaves more room for them */
 	const char *title;   /* NULL lets the figure choose */
 	size_t max_bytes;    /* the size limit of a timeline; 0 lets it choose */
 	const char *command; /* the command line that made it; may be NULL */

@@ -32,7 +32,8 @@ right_margin(const struct style *style)
 static unsigned
 left_margin(const struct style *style)
 {
-	const unsigned least = CLAMP(style->width * 17 / 100, 136, 260);
+	const unsigned least = style->has_long_names ? CLAMP(style->width * 30 / 100, 136, 400)
+						     : CLAMP(style->width * 17 / 100, 136, 260);
 
 	/*
 	 * The margin takes the remainder, so that the axis can be halved twice into whole pixels.

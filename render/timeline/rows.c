@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "lib/analysis/aggregate/cgroup_name.h"
 #include "render/axis.h"
 #include "render/timeline/band.h"
 #include "render/timeline/layout.h"
@@ -338,6 +339,22 @@ id_note(const struct timeline *timeline, const struct thread_row *row)
 	return g_strdup("");
 }
 
+/* The end of a path says the most, so one that is too wide loses its start. */
+static char *
+cgroup_label(struct font font, const char *path, double room)
+{
+	g_autofree char *name = cgroup_short_name(path);
+	g_autofree char *label = g_strdup(name);
+
+	for (size_t at = 1; name[at] && font_width(font, label) > room; at++) {
+		if ((name[at] & 0xc0) == 0x80 || (name[at] != '/' && strchr(name + at, '/')))
+			continue;
+		g_free(label);
+		label = g_strconcat("…", name + at, NULL);
+	}
+	return g_steal_pointer(&label);
+}
+
 /* The name comes first: an id that would cut it short is left to the tooltip. */
 static void
 write_thread_name(struct draw_context *context, const struct row_layout *where, const char *subject)
@@ -349,19 +366,24 @@ write_thread_name(struct draw_context *context, const struct row_layout *where, 
 	const struct font font = { where->main.height >= LINE_HEIGHT ? 12 : 11,
 				   context->timeline->focus && where->index == 0 };
 	g_autofree char *count = count_text(row->threads);
-	g_autofree char *note = row->threads == 1 ? id_note(context->timeline, row)
-						  : g_strconcat(row->id ? row->id : "",
-								row->id ? " ×" : "×", count, NULL);
+	g_autofree char *note =
+		row->threads == 1 && row->id
+			? id_note(context->timeline, row)
+			: g_strconcat(row->id ? row->id : "", row->id ? " ×" : "×", count, NULL);
 	const double note_width = font_width(BODY_FONT, note) + 4;
 	const bool noted =
 		*note && strcmp(note, row->name) != 0 &&
 		(row->threads > 1 || note_width + font_width(font, row->name) <= end - x);
+	const double room = end - x - (noted ? note_width : 0);
+	g_autofree char *label = context->timeline->rows_by == UNIT_CGROUP
+					 ? cgroup_label(font, row->name, room)
+					 : g_strdup(row->name);
 
 	canvas_box(context->figure.canvas,
 		   (struct box){ MARGIN, round(y - SWATCH / 2.0), SWATCH, SWATCH });
 	canvas_paint(context->figure.canvas, context_paint(context, row->colour_index), subject);
 	canvas_label(context->figure.canvas, (struct pen){ font, theme->text, ANCHOR_START }, x, y,
-		     end - x - (noted ? note_width : 0), row->name);
+		     room, label);
 	if (noted)
 		canvas_label(context->figure.canvas,
 			     (struct pen){ BODY_FONT, theme->quiet_text, ANCHOR_END }, end, y,

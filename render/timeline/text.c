@@ -8,6 +8,7 @@
 #include "render/figure.h"
 
 #define MAX_NAME_BYTES 80
+#define MAX_CGROUP_BYTES 512
 
 static void
 append_note(GString *out, const char *text, size_t limit)
@@ -18,7 +19,8 @@ append_note(GString *out, const char *text, size_t limit)
 static void
 append_name(GString *out, const char *before, const char *name, const char *id)
 {
-	const size_t length = text_length_within(name, MAX_NAME_BYTES);
+	const size_t length =
+		text_length_within(name, *name == '/' ? MAX_CGROUP_BYTES : MAX_NAME_BYTES);
 
 	append_bytes(g_string_append(out, before), name, length);
 	if (name[length])
@@ -266,13 +268,17 @@ focus_facts(const struct timeline *timeline)
 const char *
 grouping_noun(enum row_unit grouping)
 {
-	return grouping == UNIT_THREAD ? "thread" : grouping == UNIT_PROCESS ? "process" : "name";
+	return grouping == UNIT_THREAD	  ? "thread"
+	       : grouping == UNIT_CGROUP  ? "cgroup"
+	       : grouping == UNIT_PROCESS ? "process"
+					  : "name";
 }
 
 char *
 rows_heading(const struct timeline *timeline)
 {
 	const char *nouns = timeline->rows_by == UNIT_THREAD	? "threads"
+			    : timeline->rows_by == UNIT_CGROUP	? "cgroups"
 			    : timeline->rows_by == UNIT_PROCESS ? "processes"
 								: "names";
 	g_autofree char *all = count_text(timeline->group_count);

@@ -29,9 +29,13 @@ survey(struct panel *panel, const struct timeline_request *request, GError **err
 	}
 	if (request->sort && !timeline_sorts_threads(request->sort))
 		return misuse(err, "--sort takes run or wait, not '%s'", request->sort);
-	return (panel->query->first_pass_done || query_run(panel->query, &observer, 1, err)) &&
-
-	       query_need_switches(panel->query, err);
+	if ((!panel->query->first_pass_done && !query_run(panel->query, &observer, 1, err)) ||
+	    !query_need_switches(panel->query, err))
+		return false;
+	if (request->grouping != UNIT_CGROUP || query_need_cgroups(panel->query, err))
+		return true;
+	g_prefix_error(err, "%s: ", panel->query->path);
+	return false;
 }
 
 static void

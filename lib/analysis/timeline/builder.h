@@ -1,6 +1,7 @@
 /* What fill.c, spans.c and close_up.c share while a panel is filled. */
 #pragma once
 
+#include "lib/analysis/aggregate/groups.h"
 #include "lib/analysis/timeline/annotations.h"
 #include "lib/analysis/timeline/assign_rows.h"
 
@@ -10,6 +11,7 @@ struct builder {
 	struct scale scale;
 	const struct role *roles;
 	size_t role_count;
+	ticks now; /* of the span or event in hand, if the rows are cgroups */
 	uint16_t row_of_cpu[MAX_CPUS + 1]; /* plus 1, or 0 if it has none */
 	struct row_sinks *cpu_sinks;	   /* by that; they lie after `sinks` */
 	struct row_sinks *sinks;	   /* by role.row */
@@ -21,12 +23,19 @@ struct builder {
 	struct entities *entities; /* may be NULL */
 };
 
-/* Returns the role of a thread's index. A later pass may meet new threads, which get no row. */
-static inline struct role
-role_at(const struct builder *builder, uint32_t thread_index)
+/* Returns a grouping whose subjects the roles go by. */
+static inline enum grouping
+grouping_of_roles(const struct timeline *timeline)
 {
-	return thread_index < builder->role_count
-		       ? builder->roles[thread_index]
+	return timeline->rows_by == UNIT_CGROUP ? BY_CGROUP : BY_THREAD;
+}
+
+/* Returns the role of a subject. A later pass may meet new threads, which get no row. */
+static inline struct role
+role_at(const struct builder *builder, uint32_t subject)
+{
+	return subject < builder->role_count
+		       ? builder->roles[subject]
 		       : (struct role){ .colour_index = COLOUR_OTHER, .selected = true };
 }
 
@@ -34,7 +43,8 @@ role_at(const struct builder *builder, uint32_t thread_index)
 static inline struct role
 role_of(const struct builder *builder, const struct thread *thread)
 {
-	return role_at(builder, thread->index);
+	return role_at(builder, subject_at(builder->query, grouping_of_roles(builder->timeline),
+					   thread, CPU_NONE, builder->now));
 }
 
 /* Returns a thread's row, or NULL if it has none or is NULL. */

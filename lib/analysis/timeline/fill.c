@@ -97,7 +97,7 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 		.timeline = panel->timeline,
 		.scale = panel->timeline->scale,
 		.roles = panel->roles,
-		.role_count = sched_thread_count(panel->query->sched),
+		.role_count = subject_count(panel->query, grouping_of_roles(panel->timeline)),
 		.annotations = annotations,
 		.entities = panel->entities ? panel->entities->source : NULL,
 	};

@@ -39,7 +39,10 @@ cpu_sink(struct builder *builder, const struct raw_span *span, struct role role)
 static void
 add_to_cpu_row(struct builder *builder, const struct span *span)
 {
-	const struct sink sink = cpu_sink(builder, span->raw, role_at(builder, span->raw->thread));
+	const struct sink sink =
+		cpu_sink(builder, span->raw,
+			 span->thread && span->thread_selected ? role_of(builder, span->thread)
+							       : role_at(builder, NO_THREAD));
 	struct piece *piece =
 		sink.lane == &builder->nowhere
 			? NULL
@@ -109,8 +112,9 @@ on_batch(void *self, const struct observer *observer, const struct span_batch *b
 	struct builder *builder = self;
 	const struct selection *selection = &builder->query->selection;
 	const struct range window = selection->window;
-	const ticks least =
-		selection->cpus || builder->timeline->is_close_up ? 0 : builder->least_piece;
+	const ticks least = selection->cpus || selection->cgroups || builder->timeline->is_close_up
+				    ? 0
+				    : builder->least_piece;
 	const type_set wanted = TYPES_DRAWN | TYPE(SPAN_RUN) | TYPE(SPAN_EVENT);
 	const struct scale scale = builder->scale;
 
@@ -224,6 +228,11 @@ timeline_observer(const struct timeline_request *request)
 					      (request->grouping == UNIT_PROCESS ? NEEDS_PROCESSES
 										 : 0) };
 
+	if (request->grouping == UNIT_CGROUP) {
+		static ticks unused; /* only builder_observer() looks at spans */
+
+		observer.cgroup_time = &unused;
+	}
 	/* To mark events by name takes every event, and another pass is quicker than a log of
 	 * those. */
 	if (!request->marks) {
@@ -241,6 +250,7 @@ builder_observer(struct builder *builder, const struct timeline_request *request
 	struct observer observer = timeline_observer(request);
 
 	observer.self = builder;
+	observer.cgroup_time = observer.cgroup_time ? &builder->now : NULL;
 	observer.types = TYPES_DRAWN;
 	observer.kinds = observer.log.kinds = kinds_drawn(request);
 	observer.payloads = timeline_payloads(request);

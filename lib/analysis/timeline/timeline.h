@@ -27,13 +27,14 @@ enum colour_index {
 	COLOUR_STATE, /* and up: the states of a statemap */
 };
 
-/* From the finest to the coarsest, but for the first and last. */
+/* From the finest to the coarsest, but for the first and the last two. */
 enum row_unit {
 	UNIT_AUTO,
 	UNIT_THREAD,
 	UNIT_NAME,
 	UNIT_STEM, /* names that differ only in their numbers */
 	UNIT_PROCESS,
+	UNIT_CGROUP,
 };
 
 enum mark_kind {
@@ -65,7 +66,7 @@ struct cpu_row {
 
 /* One thread, or a group. A group's lanes hold no pieces, and its shares may pass a column. */
 struct thread_row {
-	const char *name, *id; /* a group by name has no id */
+	const char *name, *id; /* a group by name or cgroup has no id */
 	unsigned threads;
 	enum colour_index colour_index;
 	struct range life;
