@@ -80,6 +80,9 @@ const struct kernel_event kernel_events[] = {
 	  { "__data_loc char[] far", DATA, "text", 0 }, { "__rel_loc char[] near", REL, "text", 0 },
 	  { "void * pointer", LONG, "pointer", 0xbeef },
 	  { "const char * string", LONG, "string", (int64_t)PRINTK_FORMAT + 2 * STRING_SPACING } } },
+	{ "attach", "cgroup", "cgroup_attach_task", { { "int dst_root", INT, "root", 0 },
+	  { "int dst_level", INT, "level", 1 }, { "int pid", INT, "pid", 0 },
+	  { "__data_loc char[] dst_path", DATA, "path", 0 } } },
 };
 /* clang-format on */
 

@@ -73,6 +73,12 @@ draft_scheduling(const struct draft *draft, const struct step *step)
 		number(draft, "newprio", step_number(step, "now", 0) - PRIORITY_OFFSET);
 		return "sched_pi_setprio";
 	}
+	if (step_is(step, "attach")) {
+		number(draft, "dst_root", step_number(step, "root", 0));
+		text(draft, "dst_path", step_text(step, "path", "/"));
+		number(draft, "pid", pid);
+		return "cgroup_attach_task";
+	}
 	if (step_is(step, "migrate")) {
 		thread(draft, "", step, pid);
 		number(draft, "orig_cpu", step_field(step, "from", 0));

@@ -15,7 +15,10 @@ enum {
 	CPU = 0x80,
 	PERIOD = 0x100,
 	RAW = 0x400,
-	IDENTIFIER = 0x10000
+	REGS_USER = 0x1000,
+	STACK_USER = 0x2000,
+	IDENTIFIER = 0x10000,
+	CGROUP = 0x200000
 };
 
 enum {
@@ -26,7 +29,8 @@ enum {
 	SAMPLE = 9,
 	LOST_SAMPLES = 13,
 	SWITCH = 14,
-	SWITCH_CPU_WIDE = 15
+	SWITCH_CPU_WIDE = 15,
+	CGROUP_PATH = 19
 };
 
 enum {
@@ -78,13 +82,15 @@ open_tracepoint(struct perf_writer *writer, const struct step *step, uint64_t co
 		if (attr_at(writer, i)->type == TRACEPOINT && attr_at(writer, i)->config == config)
 			return;
 	for (int copies = tool_has("twice") ? 2 : 1; copies; copies--)
-		add_attr(writer,
-			 (struct perf_attr){ TRACEPOINT, config,
-					     PERIOD | (tool_has("no-raw") ? 0U : RAW) |
-						     (tool_has("callchain") ? CALLCHAIN : 0U) |
-						     (reads ? READ : 0U),
-					     reads ? FORMAT_TIMES_ID_GROUP_LOST : 0,
-					     g_strconcat("sched:sched_", step->event, NULL) });
+		add_attr(writer, (struct perf_attr){
+					 TRACEPOINT, config,
+					 PERIOD | (tool_has("no-raw") ? 0U : RAW) |
+						 (tool_has("callchain") ? CALLCHAIN : 0U) |
+						 (tool_has("cgroups") ? CGROUP : 0U) |
+						 (tool_has("dwarf") ? REGS_USER | STACK_USER : 0U) |
+						 (reads ? READ : 0U),
+					 reads ? FORMAT_TIMES_ID_GROUP_LOST : 0,
+					 g_strconcat("sched:sched_", step->event, NULL) });
 }
 
 /* Returns the raw record of a step that is a sample, or else NULL. */
@@ -281,6 +287,38 @@ put_callchain(const struct perf_writer *writer, GString *body, size_t index)
 	put(body, 0x401000, 8);
 }
 
+/* A kernel thread has no user registers or stack. Here, that is each thread with an even tid. */
+static void
+put_user_state(GString *body, uint64_t tid)
+{
+	enum {
+		ABI_64 = 2,
+		STACK_BYTES = 16
+	};
+
+	put(body, tid % 2 ? ABI_64 : 0, 8);
+	for (uint64_t mask = PERF_USER_REGISTERS; tid % 2 && mask; mask &= mask - 1)
+		put(body, mask, 8);
+	put(body, tid % 2 ? STACK_BYTES : 0, 8);
+	if (tid % 2) {
+		fill_to(body, body->len + STACK_BYTES);
+		put(body, STACK_BYTES, 8);
+	}
+}
+
+/* Gives the path just before each sample that has its id. */
+static void
+put_cgroup(struct perf_writer *writer, GString *body, const struct step *step, struct stamp stamp)
+{
+	const char *path = step_text(step, "cgroup", "/");
+	g_autoptr(GString) record = g_string_new(NULL);
+
+	put(body, g_quark_from_string(path), 8);
+	put(record, g_quark_from_string(path), 8);
+	put_string(record, path);
+	queue(writer, stamp, CGROUP_PATH, 0, record);
+}
+
 static void
 queue_sample(struct perf_writer *writer, size_t index, struct stamp stamp, size_t attr,
 	     const GString *raw)
@@ -304,7 +342,12 @@ queue_sample(struct perf_writer *writer, size_t index, struct stamp stamp, size_
 	if (type & RAW) {
 		put(body, raw->len | 4, 4); /* with its size, it fills whole words */
 		put_all(body, raw);
+		align(body, 8);
 	}
+	if (type & REGS_USER)
+		put_user_state(body, stamp.tid);
+	if (type & CGROUP)
+		put_cgroup(writer, body, &writer->kernel.scenario->steps[index], stamp);
 	queue(writer, stamp, SAMPLE, 0, body);
 }
 

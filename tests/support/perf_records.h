@@ -12,6 +12,8 @@
  *	unmarked	the records do not mark preemption
  *	twice		each tracepoint is opened twice
  *	late-loss	a LOST record is stamped 1 us after the record that follows it
+ *	cgroups		as with --all-cgroups: a sample has the cgroup= of its event, or else /
+ *	dwarf		and before that, user registers and a user stack
  *	namespace	outside the raw record, a tid is 1000 more
  *
  * Any event takes process=, the pid of its thread, which is otherwise not known. More events:
@@ -22,6 +24,8 @@
 #pragma once
 
 #include "tests/support/kernel.h"
+
+#define PERF_USER_REGISTERS 0x1c0 /* the mask of those that `dwarf` samples */
 
 struct perf_attr {
 	uint32_t type;

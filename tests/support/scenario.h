@@ -9,6 +9,7 @@
  *	waking pid=, wakeup pid=, wakeup_new pid=	each with target= (by default this CPU)
  *	fork child=, exec, exit, free pid=, migrate pid= from= to=
  *	setprio pid= was= now=		an inherited priority; give the thread's own line too
+ *	attach pid= path= root=		a move to a cgroup; root= is its hierarchy, by default 0
  *	lost count=			just before this CPU's next event; the count is optional
  *	irq_entry irq= name=, irq_exit irq=, softirq_entry vec=, softirq_exit vec=
  *	vector_entry name=, vector_exit name=	local_timer, reschedule, irq_work,

@@ -88,6 +88,7 @@ static const struct layout {
 	{ "sys_exit", 330, { { 1, NUMBER, "id" }, { 2, NUMBER, "ret" } } },
 	{ "migrate", 491, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3),
 			    { 4, NUMBER, "from" }, { 5, NUMBER, "to" } } },
+	{ "attach", 67, { { 1, NUMBER, "root" }, { 3, NUMBER, "pid" }, { 7, TEXT, "path" } } },
 	{ "suspend", 113, SUSPEND("1") },
 	{ "resume", 113, SUSPEND("0") },
 	{ "offline", 345, HOTPLUG("0", "2") },

@@ -59,6 +59,8 @@ static const struct tracepoint {
 	  NULL, NULL },
 	{ "setprio", "sched", "sched_pi_setprio", "comm=<@pid> pid=<pid> oldprio=<was> newprio=<now>",
 	  NULL, NULL },
+	{ "attach", "cgroup", "cgroup_attach_task",
+	  "dst_root=<root> dst_id=9 dst_level=1 dst_path=<$path> pid=<pid> comm=<@pid>", NULL, NULL },
 	{ "newtask", "task", "task_newtask",
 	  "pid=<child> comm=<@child> clone_flags=<#flags> oom_score_adj=0", NULL, NULL },
 	{ "rename", "task", "task_rename",
