@@ -203,6 +203,8 @@ run_table(struct invocation *run, const struct analysis *analysis, struct settin
 		return false;
 	settings->options.compares = run->queries->len > 1;
 	settings->options.keeps_points = settings->plot_basename;
+	settings->options.shown = &settings->view;
+	settings->options.limits = settings->limits;
 	/* A comparison and a limit need every row. */
 	settings->options.view =
 		run->queries->len == 1 && !settings->limits ? &settings->view : NULL;

@@ -162,15 +162,16 @@ add_contention(struct locks *locks, const struct thread *thread,
 {
 	const struct range whole = { contention->since, end }, bounds = locks->run.query->bounds;
 
-	if (!query_selects_thread(locks->run.query, thread) ||
+	if (!query_selects_thread_at(locks->run.query, thread, end) ||
 	    !query_selects_cpu(locks->run.query, cpu) || end < bounds.begin ||
 	    whole.begin >= bounds.end || gaps_overlap(sched_gaps(locks->run.query->sched), whole))
 		return;
 
 	const struct lock_id id = id_of(thread, contention->kind, contention->address);
-	struct agg_entry *entry =
-		agg_map_get_at(&locks->run.agg_map, subject_of(locks->run.options.by, thread, cpu),
-			       id.key, id.address);
+	struct agg_entry *entry = agg_map_get_at(
+		&locks->run.agg_map,
+		subject_at(locks->run.query, locks->run.options.by, thread, cpu, end), id.key,
+		id.address);
 
 	agg_entry_add(entry, whole, range_clip(whole, bounds), end < bounds.end);
 	entry->own_sum += contention->blocked;
