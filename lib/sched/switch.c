@@ -146,7 +146,7 @@ take_switch(struct sched *sched, const struct event *event, struct thread *prev,
 	else if (event->kind == EVENT_SWITCH && !is_expected)
 		check_chain(sched, &sw);
 	context_switch(sched, sw);
-	if (prev)
+	if (prev && event->sw.prev_prio != PRIORITY_UNKNOWN)
 		prev->status.prio = event->sw.prev_prio;
 	if (next)
 		next->status.prio = next->status.top_prio = event->sw.next_prio;
@@ -206,6 +206,8 @@ handle_switch_in(struct sched *sched, const struct event *event)
 						       .cpu = event->cpu,
 						       .time = event->time,
 						       .counts_in = true });
+	if (event->sw.next_prio != PRIORITY_UNKNOWN)
+		next->status.prio = next->status.top_prio = event->sw.next_prio;
 }
 
 /* perf's stack is part of the switch. ftrace's follows it, still in the thread that left. */
