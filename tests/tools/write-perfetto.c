@@ -39,7 +39,6 @@
 #define BUNDLES_IN_A_TURN 8
 #define PACKED_BYTES (400 * 1024)
 #define RAW_CLOCK_LAG_NS 40000000000
-#define DEFAULT_PRIO 120
 #define GENERIC 327
 #define COLUMNS 13
 
@@ -52,8 +51,9 @@ enum value_type {
 };
 
 /* clang-format off */
-#define PRIO(number) { number, NUMBER, "prio" }
-#define WOKEN { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3), { 5, NUMBER, "target" } }
+#define PRIO(number, key) { number, NUMBER, "%" key }
+#define WOKEN { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3, "pid"), \
+		{ 5, NUMBER, "target" } }
 #define SUSPEND(start) { { 1, TEXT, "action=machine_suspend" }, { 2, NUMBER, "val=3" }, \
 			 { 3, NUMBER, "start=" start } }
 #define HOTPLUG(goal, step) { { 1, NUMBER, "cpu" }, { 3, NUMBER, "step=" step }, \
@@ -68,8 +68,9 @@ static const struct layout {
 	} fields[8];
 } layouts[] = {
 	{ "mark", 3, { { 2, TEXT, "text" } } },
-	{ "switch", 4, { { 1, COMM, "task" }, { 2, NUMBER, "task" }, PRIO(3), { 4, STATE, "state" },
-			 { 5, COMM, "next" }, { 6, NUMBER, "next" }, PRIO(7) } },
+	{ "switch", 4, { { 1, COMM, "task" }, { 2, NUMBER, "task" }, PRIO(3, "task"),
+			 { 4, STATE, "state" }, { 5, COMM, "next" }, { 6, NUMBER, "next" },
+			 PRIO(7, "next") } },
 	{ "wakeup", 17, WOKEN },
 	{ "waking", 20, WOKEN },
 	{ "wakeup_new", 114, WOKEN },
@@ -80,14 +81,16 @@ static const struct layout {
 	{ "newtask", 235, { { 1, NUMBER, "child" }, { 2, COMM, "child" }, { 3, NUMBER, "flags" } } },
 	{ "rename", 236, { { 1, NUMBER, "pid" }, { 2, COMM, "pid" }, { 3, TEXT, "name" } } },
 	{ "exec", 237, { { 1, TEXT, "file" }, { 2, NUMBER, "task" }, { 3, NUMBER, "old" } } },
-	{ "exit", 238, { { 1, COMM, "task" }, { 2, NUMBER, "task" }, PRIO(4) } },
+	{ "exit", 238, { { 1, COMM, "task" }, { 2, NUMBER, "task" }, PRIO(4, "task") } },
 	{ "fork", 239, { { 1, COMM, "task" }, { 2, NUMBER, "task" }, { 3, COMM, "child" },
 			 { 4, NUMBER, "child" } } },
-	{ "free", 240, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3) } },
+	{ "free", 240, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3, "pid") } },
 	{ "sys_enter", 329, { { 1, NUMBER, "id" }, { 2, NUMBER, "arg0" }, { 2, NUMBER, "arg1" } } },
 	{ "sys_exit", 330, { { 1, NUMBER, "id" }, { 2, NUMBER, "ret" } } },
-	{ "migrate", 491, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3),
+	{ "migrate", 491, { { 1, COMM, "pid" }, { 2, NUMBER, "pid" }, PRIO(3, "pid"),
 			    { 4, NUMBER, "from" }, { 5, NUMBER, "to" } } },
+	{ "setprio", 353, { { 1, COMM, "pid" }, { 2, NUMBER, "now" }, { 3, NUMBER, "was" },
+			    { 4, NUMBER, "pid" } } },
 	{ "suspend", 113, SUSPEND("1") },
 	{ "resume", 113, SUSPEND("0") },
 	{ "offline", 345, HOTPLUG("0", "2") },
@@ -216,7 +219,7 @@ put_packet(GString *out, unsigned field, const GString *message, unsigned sequen
 static uint64_t
 number_of(const struct step *step, const char *key)
 {
-	return (uint64_t)step_field(step, key, strcmp(key, "prio") == 0 ? DEFAULT_PRIO : 0);
+	return (uint64_t)step_field(step, key, 0);
 }
 
 static uint64_t
@@ -326,7 +329,8 @@ add_compact(struct bundle *bundle, const struct step *step)
 	put_varint(bundle->columns[is_switch ? 2 : 9],
 		   is_switch ? state_of(step) : number_of(step, "target"));
 	put_varint(bundle->columns[is_switch ? 3 : 8], tid);
-	put_varint(bundle->columns[is_switch ? 4 : 10], number_of(step, "prio"));
+	put_varint(bundle->columns[is_switch ? 4 : 10],
+		   number_of(step, is_switch ? "%next" : "%pid"));
 	put_varint(bundle->columns[is_switch ? 6 : 11],
 		   name_index(bundle->names, step_name(step, tid)));
 	if (!is_switch)
@@ -436,7 +440,7 @@ put_generic_kernel_event(const struct step *step)
 		put_text(event, 2, step_name(step, tid));
 		put_number(event, 3, tid);
 		put_number(event, 4, number_of(step, "state"));
-		put_number(event, 5, number_of(step, "prio"));
+		put_number(event, 5, number_of(step, "%tid"));
 		put_message(packet, 117, event);
 	} else if (step_is(step, "task_rename")) {
 		put_number(event, 1, tid);

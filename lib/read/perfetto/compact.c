@@ -119,6 +119,7 @@ next_row(const struct compact *compact, struct compact_rows *rows, struct event 
 	};
 
 	binding_set_number(event, ROLE_OTHER, (int32_t)row.tid, NULL);
+	binding_set_number(event, ROLE_OTHER_PRIO, (int32_t)row.prio, NULL);
 	event->other_name = row.name;
 	advance(rows);
 	return row;

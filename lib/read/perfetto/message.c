@@ -4,7 +4,9 @@
 #include "lib/trace/fields.h"
 
 /* These roles are in most events, so each is set by code of its own. None depends on the rest. */
-#define SCHED_ROLES (ROLE(TASK) | ROLE(OTHER) | ROLE(TARGET_CPU) | ROLE(STATE))
+#define SCHED_ROLES                                                                                \
+	(ROLE(TASK) | ROLE(OTHER) | ROLE(TARGET_CPU) | ROLE(STATE) | ROLE(TASK_PRIO) |             \
+	 ROLE(OTHER_PRIO))
 
 /* The fields of a payload, plain or generic. */
 struct field_iter {
@@ -80,7 +82,7 @@ decode(struct batch *batch, struct event *event, bool generic)
 					 batch_name_with_slack(batch, value->bytes, value->value));
 		}
 	}
-#pragma GCC unroll 16
+#pragma GCC unroll 32
 	for (enum field_role role = 0; role < NUMBER_ROLES; role++)
 		if (found & SCHED_ROLES & 1U << role)
 			binding_set_number(event, role, numbers[role], fields.type->states);

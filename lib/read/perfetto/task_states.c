@@ -51,6 +51,7 @@ struct task_event {
 	int32_t prio;
 	uint16_t cpu;
 	uint8_t state; /* enum task_state */
+	bool has_prio;
 };
 
 struct timed_task_event {
@@ -91,6 +92,7 @@ task_states_add(struct task_states *states, const struct packet *packet, struct 
 		else if (field.key == STATE_EVENT_STATE && !renames &&
 			 field.value <= TASK_DESTROYED)
 			item.state = (uint8_t)field.value;
+		item.has_prio |= field.key == STATE_EVENT_PRIO;
 	}
 	if (message.overrun || packet->time > INT64_MAX || item.tid > INT64_MAX)
 		return false;
@@ -250,6 +252,19 @@ decode_not_running(const struct task_states *states, const struct task *task, en
 	}
 }
 
+static void
+set_priority(const struct task_event *item, struct event *event)
+{
+	const priority prio = item->has_prio ? priority_of_number(item->prio) : PRIORITY_UNKNOWN;
+
+	if (event->kind == EVENT_WAKEUP)
+		event->wakeup.prio = prio;
+	else if (event->kind == EVENT_SWITCH_IN)
+		event->sw.next_prio = prio;
+	else if (event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT)
+		event->sw.prev_prio = prio;
+}
+
 /* Adds one event. Those from `item` up to `end` have the same time. */
 static void
 add_event(struct task_states *states, const struct task_event *item, const struct task_event *end,
@@ -279,6 +294,7 @@ add_event(struct task_states *states, const struct task_event *item, const struc
 			decode_running(states, task, event);
 		else
 			decode_not_running(states, task, item->state, event);
+		set_priority(item, event);
 		task->state = item->state;
 	}
 	batch_keep(batch, event, item, sizeof(*item));
