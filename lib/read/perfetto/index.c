@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/read/perfetto/packets.h"
+#include "lib/read/perfetto/part_reader.h"
 
 /* A larger bundle is read in parts, unless it has compact events, which span all of it. */
 #define LARGE_BUNDLE_BYTES (256 * 1024)
@@ -190,14 +191,6 @@ parse_bundle(struct index *index, const struct origin *origin, const struct pack
 			   "over " G_STRINGIFY(MAX_STREAMS) " pairs of a data source and a CPU");
 }
 
-static struct cursor
-load(struct packet_file *file, GByteArray *bytes, uint64_t position, size_t size)
-{
-	if (bytes->len <= size)
-		g_byte_array_set_size(bytes, (unsigned)size + 1);
-	return cursor_over(bytes->data, packet_file_read(file, position, bytes->data, size), false);
-}
-
 static void
 parse_task_state(struct index *index, const struct origin *origin, const struct packet *packet,
 		 struct sequence *sequence, struct cursor message)
@@ -228,8 +221,8 @@ parse_ksyms(struct index *index, const struct packet *packet, struct sequence *s
 		sequence->ksym_table = 0;
 	if (packet->key == PACKET_BUNDLE && data.begin < data.end)
 		ksyms_add(&index->ksyms, &sequence->ksym_table,
-			  load(&index->file, index->message, data.begin,
-			       MIN(data.end - data.begin, MAX_MESSAGE_MIB << 20)));
+			  packet_file_load(&index->file, index->message, data.begin,
+					   MIN(data.end - data.begin, MAX_MESSAGE_MIB << 20)));
 }
 
 /* Indexes a packet that is not compressed. */
@@ -255,11 +248,13 @@ parse_packet(struct index *index, const struct origin *origin, const struct pack
 	if (packet->key == PACKET_BUNDLE)
 		parse_bundle(index, origin, packet, sequence);
 	else if (packet->key == PACKET_TASK_STATE || packet->key == PACKET_TASK_RENAME)
-		parse_task_state(index, origin, packet, sequence,
-				 load(&index->file, index->message, packet->data.begin, size));
+		parse_task_state(
+			index, origin, packet, sequence,
+			packet_file_load(&index->file, index->message, packet->data.begin, size));
 	else if (packet->key)
-		machine_parse(&index->machine, packet->key,
-			      load(&index->file, index->message, packet->data.begin, size));
+		machine_parse(
+			&index->machine, packet->key,
+			packet_file_load(&index->file, index->message, packet->data.begin, size));
 }
 
 static void
@@ -455,61 +450,4 @@ index_clear(struct index *index)
 	g_byte_array_unref(index->message);
 	idmap_clear(&index->stream_of_pair, NULL);
 	idmap_clear(&index->sequences, g_free);
-}
-
-static bool
-next_part(struct index *index, struct part_reader *reader, struct bundle_part *part)
-{
-	const struct cpu_stream *stream = reader->stream;
-	const size_t page = reader->next / PAGE_PARTS, at = reader->next % PAGE_PARTS;
-	const size_t page_bytes = PAGE_PARTS * sizeof(*part);
-
-	if (reader->next == (size_t)stream->pages->len * PAGE_PARTS + stream->parts->len)
-		return false;
-	if (page == stream->pages->len) {
-		*part = g_array_index(stream->parts, struct bundle_part, at);
-		return true;
-	}
-	if (!reader->page)
-		reader->page = g_malloc(page_bytes);
-	if (!at && !packet_file_read(&index->file, g_array_index(stream->pages, uint64_t, page),
-				     reader->page, page_bytes))
-		return false;
-	*part = reader->page[at];
-	return true;
-}
-
-bool
-part_reader_next(struct index *index, struct part_reader *reader, struct bundle_part *part,
-		 struct cursor *bytes)
-{
-	if (!next_part(index, reader, part))
-		return false;
-	reader->next++;
-	if (!reader->bytes)
-		reader->bytes = g_byte_array_new();
-	*bytes = load(&index->file, reader->bytes, part->position, part->size);
-	return true;
-}
-
-void
-part_reader_clear(struct part_reader *reader)
-{
-	g_free(reader->page);
-	g_clear_pointer(&reader->bytes, g_byte_array_unref);
-}
-
-void
-index_each(struct index *index, size_t limit, void (*visit)(void *self, struct cursor bytes),
-	   void *self)
-{
-	for (size_t i = 0; i < index->streams->len; i++) {
-		struct part_reader reader = { .stream = index->streams->pdata[i] };
-		struct bundle_part part;
-		struct cursor bytes;
-
-		while (reader.next < limit && part_reader_next(index, &reader, &part, &bytes))
-			visit(self, bytes);
-		part_reader_clear(&reader);
-	}
 }

@@ -60,6 +60,14 @@ packet_file_read(struct packet_file *file, uint64_t position, void *into, size_t
 		       : 0;
 }
 
+struct cursor
+packet_file_load(struct packet_file *file, GByteArray *bytes, uint64_t position, size_t size)
+{
+	if (bytes->len <= size)
+		g_byte_array_set_size(bytes, (unsigned)size + 1);
+	return cursor_over(bytes->data, packet_file_read(file, position, bytes->data, size), false);
+}
+
 static uint64_t
 append(struct scratch *scratch, const void *bytes, size_t size)
 {

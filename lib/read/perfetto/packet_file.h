@@ -39,6 +39,9 @@ const GError *packet_file_fault(const struct packet_file *file);
 
 /* Reads bytes and returns their number, which is short only at the end. */
 size_t packet_file_read(struct packet_file *file, uint64_t position, void *into, size_t size);
+/* Reads bytes into a buffer, which grows to hold them, and returns a cursor over them. */
+struct cursor packet_file_load(struct packet_file *file, GByteArray *bytes, uint64_t position,
+			       size_t size);
 /* Copies bytes to a scratch file, and returns their position. */
 uint64_t packet_file_keep(struct packet_file *file, const void *bytes, size_t size);
 

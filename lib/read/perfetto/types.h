@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/read/linux/event_binding.h"
-#include "lib/read/perfetto/index.h"
+#include "lib/read/perfetto/part_reader.h"
 #include "lib/trace/reader.h"
 
 /* Numbers of FtraceEvent's members. */
