@@ -57,7 +57,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(filter $1,$(SOURCES)))
 UNIT_TESTS := $(basename $(call objects,tests/unit/%))
 TEST_TOOLS := $(basename $(call objects,tests/tools/%))
 # Data that is compiled in: #include "PATH.inc" gives the bytes of PATH.
-EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(foreach kind,rules js css,$(call find,lib render,*.$(kind))))
+EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(foreach kind,rules fields js css,$(call find,lib render,*.$(kind))))
 SCRIPTS = .ci/run completions/*.bash $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
 
 .PHONY: all demo programs sanitized thread-sanitized check check-browser check-install fuzz lint format bench pictures install \
