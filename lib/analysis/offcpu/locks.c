@@ -134,7 +134,8 @@ begin_contention(struct locks *locks, const struct thread *thread, const struct 
 	/* A mutex begins again when it stops spinning; a sleep that never slept is over. */
 	if (top && top->kind == WAIT_CHANNEL)
 		contender->depth--;
-	else if (top && top->address == event->address)
+	else if (top && top->address == event->address &&
+		 (event->address != TASK_NONE || top->kind == kind_of(event->number)))
 		return;
 	if (contender->depth == MAX_NESTED)
 		contender->depth = 0;
