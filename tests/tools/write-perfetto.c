@@ -17,6 +17,7 @@
  * Beyond scenario.h, which has a stack that Perfetto has not, state= may be a number, and:
  *
  *	newtask child= flags=, rename pid= name=, unlisted
+ *	blocked_reason pid= caller= io_wait=, binder id= to= code=
  *	drop			Perfetto drops packets before this CPU's next event
  *	tree tid= pid= name=	an entry of the process tree
  *	overwritten		the ring buffer wrote over this CPU's bundles up to here
@@ -103,6 +104,9 @@ static const struct layout {
 	{ "vector_exit", GENERIC, { { 0 } } },
 	{ "timer_entry", 553, { { 3, SYMBOL, "function" } } },
 	{ "timer_exit", 554, { { 0 } } },
+	{ "blocked_reason", 18, { { 1, NUMBER, "pid" }, { 2, SYMBOL, "caller" },
+				  { 3, NUMBER, "io_wait" } } },
+	{ "binder", 50, { { 1, NUMBER, "id" }, { 3, NUMBER, "to" }, { 6, NUMBER, "code" } } },
 	{ "unlisted", 999, { { 1, NUMBER, "number" }, { 3, TEXT, "text" } } },
 	{ "lock_begin", GENERIC, { { 0 } } },
 	{ "lock_end", GENERIC, { { 0 } } },

@@ -1,5 +1,5 @@
 /*
- * Perfetto writes a small index in place of a kernel address, and starts to count again several
+ * Perfetto writes a small index in place of every `void *`, and starts to count again several
  * times a second. With symbolize_ksyms, packets give the symbols of the latest count, as a table.
  */
 #pragma once

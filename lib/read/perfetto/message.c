@@ -12,6 +12,7 @@
 struct field_iter {
 	const struct ftrace_type *type;
 	struct cursor rest;
+	uint32_t ksym_table;
 	uint64_t number;
 	struct wire_field value;
 };
@@ -19,10 +20,14 @@ struct field_iter {
 static inline struct field_iter
 fields_of(const struct event *event)
 {
-	return (struct field_iter){
+	struct field_iter fields = {
 		.type = (const struct ftrace_type *)event->type,
 		.rest = cursor_over(event->payload, event_size(event), false),
 	};
+
+	if (G_UNLIKELY(fields.type->has_pointers))
+		fields.ksym_table = (uint32_t)cursor_unsigned(&fields.rest, sizeof(uint32_t));
+	return fields;
 }
 
 /* Returns the value that follows a generic field's name. */
@@ -58,8 +63,35 @@ role_of(const struct field_iter *fields)
 	return fields->number < NAMED_FIELDS ? fields->type->roles[fields->number] : ROLE_COUNT;
 }
 
+static inline enum field_style
+style_of(const struct field_iter *fields)
+{
+	if (fields->type->generic && fields->value.key == GENERIC_FIELD_SIGNED)
+		return STYLE_SIGNED;
+	if (fields->number >= NAMED_FIELDS)
+		return fields->type->generic ? STYLE_UNSIGNED : STYLE_SIGNED;
+	return (enum field_style)fields->type->styles[fields->number];
+}
+
+/* Tells whether the field holds an index in place of an address. */
+static inline bool
+is_index(const struct field_iter *fields)
+{
+	return (style_of(fields) == STYLE_SYMBOL || style_of(fields) == STYLE_POINTER) &&
+	       !wire_has_bytes(&fields->value) && fields->value.value < MAX_KSYM_INDEX;
+}
+
+/* Returns the name of the function that the field points to, or 0. */
+static inline name_id
+symbol_of(const struct field_iter *fields)
+{
+	return style_of(fields) == STYLE_SYMBOL && is_index(fields)
+		       ? ksyms_find(fields->type->ksyms, fields->ksym_table, fields->value.value)
+		       : 0;
+}
+
 static inline __attribute__((always_inline)) void
-decode(struct batch *batch, struct event *event, bool generic)
+decode(struct batch *batch, struct event *event, bool generic, bool has_pointers)
 {
 	struct field_iter fields = fields_of(event);
 	int64_t numbers[NUMBER_ROLES];
@@ -70,7 +102,12 @@ decode(struct batch *batch, struct event *event, bool generic)
 		const enum field_role role = role_of(&fields);
 		const struct wire_field *value = &fields.value;
 
-		if (role < NUMBER_ROLES && !(found & 1U << role)) { /* of an array, the first */
+		/* An index is soon used for another address, so only its symbol means anything. */
+		if (has_pointers && role != ROLE_COUNT && is_index(&fields)) {
+			if (symbol_of(&fields))
+				binding_set_name(event, ROLE_OTHER_NAME, symbol_of(&fields));
+		} else if (role < NUMBER_ROLES &&
+			   !(found & 1U << role)) { /* of an array, the first */
 			struct cursor packed = wire_inside(value);
 
 			numbers[role] = (int64_t)(wire_has_bytes(value) ? cursor_varint(&packed)
@@ -101,10 +138,12 @@ decode(struct batch *batch, struct event *event, bool generic)
 void
 message_decode(struct batch *batch, struct event *event)
 {
-	if (G_UNLIKELY(((const struct ftrace_type *)event->type)->generic))
-		decode(batch, event, true);
+	const struct ftrace_type *type = (const struct ftrace_type *)event->type;
+
+	if (G_UNLIKELY(type->generic || type->has_pointers))
+		decode(batch, event, type->generic, true);
 	else
-		decode(batch, event, false);
+		decode(batch, event, false, false);
 }
 
 /* Returns a text's length without the newline that ends most messages. */
@@ -120,7 +159,9 @@ list_number(const struct field_iter *fields, struct field_list *list, const char
 {
 	const uint64_t value = fields->value.value;
 
-	if (style == STYLE_STATE)
+	if (symbol_of(fields))
+		field_string(list, name, name_text(symbol_of(fields)));
+	else if (style == STYLE_STATE)
 		field_state(list, name, fields->type->states, value);
 	else if (style == STYLE_SIGNED || style == STYLE_INT)
 		field_signed(list, name, style == STYLE_INT ? (int32_t)value : (int64_t)value);
@@ -148,16 +189,6 @@ list_array(struct field_iter *fields, struct field_list *list, const char *name)
 			break;
 	}
 	field_array_end(list);
-}
-
-static enum field_style
-style_of(const struct field_iter *fields)
-{
-	if (fields->type->generic)
-		return fields->value.key == GENERIC_FIELD_SIGNED ? STYLE_SIGNED : STYLE_UNSIGNED;
-	return fields->number < NAMED_FIELDS
-		       ? (enum field_style)fields->type->styles[fields->number]
-		       : STYLE_SIGNED;
 }
 
 /* A compact switch omits prev, so this lists the thread that has since been inferred. */

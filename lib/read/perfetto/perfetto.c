@@ -304,18 +304,13 @@ perfetto_next(void *self, struct batch *batch)
 }
 
 static void
-perfetto_parse(void *self, struct batch *batch)
+perfetto_parse(void *self G_GNUC_UNUSED, struct batch *batch)
 {
-	const struct perfetto *reader = self;
-
 	for (size_t i = 0; i < batch->count; i++) {
 		struct event *event = &batch->events[i];
 
-		if (!event->payload || event->type->ops == &task_state_ops)
-			continue;
-		message_decode(batch, event);
-		if (G_UNLIKELY(event->kind == EVENT_TIMER_ENTRY))
-			timer_resolve_callback(&reader->index.ksyms, event);
+		if (event->payload && event->type->ops != &task_state_ops)
+			message_decode(batch, event);
 	}
 }
 

@@ -36,7 +36,7 @@ read_event(struct types *types, struct cursor message, struct plain_event *event
 		}
 	}
 	if (G_UNLIKELY(message.overrun || event->time > INT64_MAX ||
-		       event->size > BATCH_SPARE_BYTES))
+		       event->size > BATCH_SPARE_BYTES - sizeof(uint32_t)))
 		return EVENT_DAMAGED;
 	return event->type ? EVENT_READ : EVENT_EMPTY;
 }
@@ -133,6 +133,18 @@ stream_decoder_rewind(struct stream_decoder *decoder, struct batch *batch)
 	load_parts(decoder, batch);
 }
 
+static void
+copy_with_ksym_table(const struct stream_decoder *decoder, const struct plain_event *plain,
+		     struct batch *batch, struct event *event)
+{
+	const uint32_t table = GUINT32_TO_LE(decoder->ksym_table);
+	uint8_t *payload = batch_take(batch, sizeof(table) + plain->size);
+
+	memcpy(payload, &table, sizeof(table));
+	memcpy(payload + sizeof(table), plain->message, plain->size);
+	event_set_payload(event, payload, sizeof(table) + plain->size);
+}
+
 static inline void
 add_plain(struct stream_decoder *decoder, struct batch *batch, ticks time)
 {
@@ -142,9 +154,11 @@ add_plain(struct stream_decoder *decoder, struct batch *batch, ticks time)
 
 	event->task = task_of_tid(plain->tid);
 	event->flags = plain->flags;
-	if (event->kind == EVENT_TIMER_ENTRY) /* timer_resolve_callback() takes it from here */
-		event->irq.vector = (int32_t)decoder->ksym_table;
-	if (batch_wants(batch, event->kind))
+	if (!batch_wants(batch, event->kind))
+		return;
+	if (G_UNLIKELY(plain->type->has_pointers))
+		copy_with_ksym_table(decoder, plain, batch, event);
+	else
 		batch_copy_payload(batch, event, plain->message, plain->size);
 }
 
@@ -172,17 +186,6 @@ stream_decoder_next(struct stream_decoder *decoder, struct batch *batch, ticks t
 	decoder->time = earliest(decoder);
 	if (G_UNLIKELY(decoder->time == TICKS_MAX))
 		load_parts(decoder, batch);
-}
-
-void
-timer_resolve_callback(const struct ksyms *ksyms, struct event *event)
-{
-	if (event->irq.function < MAX_KSYM_INDEX) {
-		event->irq.name =
-			ksyms_find(ksyms, (uint32_t)event->irq.vector, event->irq.function);
-		event->irq.function = TASK_NONE;
-	}
-	event->irq.vector = -1;
 }
 
 uint64_t

@@ -36,8 +36,5 @@ void stream_decoder_rewind(struct stream_decoder *decoder, struct batch *batch);
  */
 void stream_decoder_next(struct stream_decoder *decoder, struct batch *batch, ticks time);
 
-/* Gives a decoded EVENT_TIMER_ENTRY the name of its callback in place of Perfetto's index. */
-void timer_resolve_callback(const struct ksyms *ksyms, struct event *event);
-
 /* Returns the OR of state_clue() for every prev_state in a bundle. */
 uint64_t bundle_state_clues(struct cursor bundle);

@@ -21,66 +21,16 @@ enum {
 	FIELD_TYPE_UINT64 = 4,
 };
 
-/* Fields are listed by number from 1. One is text or STYLE_INT, unless a colon gives its style. */
-static const struct known_type {
-	uint64_t number;
-	const char *system, *name, *fields;
-} known_types[] = {
-#define WOKEN "comm pid prio success target_cpu"
-#define CPUHP_STEP "cpu:u fun:x idx target"
-#define CLOCK "name state:u cpu_id:u"
-	{ 3, "ftrace", "print", "ip:x buf" },
-	{ TYPE_SWITCH, "sched", "sched_switch",
-	  "prev_comm prev_pid prev_prio prev_state:t next_comm next_pid next_prio" },
-	{ 11, "power", "cpu_frequency", "state:u cpu_id:u" },
-	{ 12, "power", "cpu_frequency_limits", "min_freq:u max_freq:u cpu_id:u" },
-	{ 13, "power", "cpu_idle", "state:u cpu_id:u" },
-	{ 14, "power", "clock_enable", CLOCK },
-	{ 15, "power", "clock_disable", CLOCK },
-	{ 16, "power", "clock_set_rate", CLOCK },
-	{ 17, "sched", "sched_wakeup", WOKEN },
-	{ 18, "sched", "sched_blocked_reason", "pid caller:x io_wait:u" },
-	{ 19, "sched", "sched_cpu_hotplug", "affected_cpu error status" },
-	{ TYPE_WAKING, "sched", "sched_waking", WOKEN },
-	{ 21, "ipi", "ipi_entry", "reason" },
-	{ 22, "ipi", "ipi_exit", "reason" },
-	{ 23, "ipi", "ipi_raise", "target_cpus:x reason" },
-	{ 24, "irq", "softirq_entry", "vec:u" },
-	{ 25, "irq", "softirq_exit", "vec:u" },
-	{ 26, "irq", "softirq_raise", "vec:u" },
-	{ 36, "irq", "irq_handler_entry", "irq name handler:x" },
-	{ 37, "irq", "irq_handler_exit", "irq ret" },
-	{ 56, "workqueue", "workqueue_activate_work", "work:x function:x" },
-	{ 57, "workqueue", "workqueue_execute_end", "work:x function:x" },
-	{ 58, "workqueue", "workqueue_execute_start", "work:x function:x" },
-	{ 59, "workqueue", "workqueue_queue_work",
-	  "work:x function:x workqueue:x req_cpu cpu workqueue" },
-	{ 113, "power", "suspend_resume", "action val start:u" },
-	{ 114, "sched", "sched_wakeup_new", WOKEN },
-	{ 235, "task", "task_newtask", "pid comm clone_flags:x oom_score_adj" },
-	{ 236, "task", "task_rename", "pid oldcomm newcomm oom_score_adj" },
-	{ 237, "sched", "sched_process_exec", "filename pid old_pid" },
-	{ 238, "sched", "sched_process_exit", "comm pid tgid prio" },
-	{ 239, "sched", "sched_process_fork", "parent_comm parent_pid child_comm child_pid" },
-	{ 240, "sched", "sched_process_free", "comm pid prio" },
-	{ 241, "sched", "sched_process_hang", "comm pid" },
-	{ 242, "sched", "sched_process_wait", "comm pid prio" },
-	{ 324, "signal", "signal_deliver", "code sa_flags:x sig" },
-	{ 325, "signal", "signal_generate", "code comm group pid result sig" },
-	{ 326, "oom", "oom_score_adj_update", "comm oom_score_adj pid" },
-	{ 329, "raw_syscalls", "sys_enter", "id:d args:a" },
-	{ 330, "raw_syscalls", "sys_exit", "id:d ret:d" },
-	{ 343, "cpuhp", "cpuhp_exit", "cpu:u idx ret state" },
-	{ 344, "cpuhp", "cpuhp_multi_enter", CPUHP_STEP },
-	{ 345, "cpuhp", "cpuhp_enter", CPUHP_STEP },
-	{ 353, "sched", "sched_pi_setprio", "comm newprio oldprio pid" },
-	{ 491, "sched", "sched_migrate_task", "comm pid prio orig_cpu dest_cpu running load:u" },
-	{ 551, "timer", "hrtimer_start", "hrtimer:x function:x expires:d softexpires:d mode:u" },
-	{ 552, "timer", "hrtimer_cancel", "hrtimer:x" },
-	{ 553, "timer", "hrtimer_expire_entry", "hrtimer:x now:d function:x" },
-	{ 554, "timer", "hrtimer_expire_exit", "hrtimer:x" },
-	{ 559, "irq_vectors", "local_timer_entry", "vector" },
-	{ 560, "irq_vectors", "local_timer_exit", "vector" },
+/* Perfetto's types do not say what a number means, so these fields are known by their names. */
+static const struct {
+	enum field_style style;
+	const char *names[16];
+} styles_by_name[] = {
+	{ STYLE_SYMBOL, { "caller", "fun", "func", "function", "handler" } },
+	{ STYLE_POINTER, { "hrtimer", "lock_addr", "skbaddr", "timer", "work" } },
+	{ STYLE_HEX,
+	  { "call_site", "clone_flags", "gfp_flags", "ip", "page", "ptr", "sa_flags",
+	    "target_cpus" } },
 };
 
 void
@@ -98,7 +48,20 @@ type_new(const struct types *types)
 	memset(type->roles, ROLE_COUNT, sizeof(type->roles));
 	memset(type->styles, STYLE_SIGNED, sizeof(type->styles));
 	type->states = &types->states;
+	type->ksyms = &types->index->ksyms;
 	return type;
+}
+
+/* Names a field. An unsigned one may get a better style than `style`. */
+static void
+name_field(struct ftrace_type *type, size_t number, const char *name, enum field_style style)
+{
+	for (size_t i = 0; name && style == STYLE_UNSIGNED && i < G_N_ELEMENTS(styles_by_name); i++)
+		if (g_strv_contains(styles_by_name[i].names, name))
+			style = styles_by_name[i].style;
+	type->names[number] = name;
+	type->styles[number] = (char)style;
+	type->has_pointers |= style == STYLE_SYMBOL || style == STYLE_POINTER;
 }
 
 /* Gives a type its kind and its fields their roles, once they have their names. */
@@ -124,19 +87,47 @@ type_bind(struct types *types, struct ftrace_type *type, const char *system, con
 	return type;
 }
 
+/* Returns the words after the number in an event's line of ftrace.fields, or NULL. */
+static GStrv
+find_listed(uint64_t number)
+{
+	static const char listed[] = {
+#include "lib/read/perfetto/ftrace.fields.inc"
+		'\0'
+	};
+	g_autofree char *start = g_strdup_printf("\n%" PRIu64 " ", number);
+	const char *found = number < COMMON_TYPES ? strstr(listed, start) : NULL;
+
+	if (!found)
+		return NULL;
+	found += strlen(start);
+
+	g_autofree char *line = g_strndup(found, strcspn(found, "\n"));
+
+	return g_strsplit(line, " ", -1);
+}
+
 static struct ftrace_type *
-type_from_table(struct types *types, const struct known_type *known)
+type_from_number(struct types *types, uint64_t number)
 {
 	struct ftrace_type *type = type_new(types);
-	g_auto(GStrv) fields = g_strsplit(known->fields, " ", -1);
+	g_auto(GStrv) words = find_listed(number);
 
-	for (size_t i = 0; fields[i]; i++) {
-		const size_t length = strcspn(fields[i], ":");
+	if (!words)
+		return type_bind(types, type, NULL,
+				 text_intern_printf("ftrace_event_%" PRIu64, number));
+	for (size_t i = 1; i < NAMED_FIELDS && words[i + 1]; i++) {
+		const char *field = words[i + 1];
+		const size_t length = strcspn(field, ":");
 
-		type->names[i + 1] = field_name_new(fields[i], length);
-		type->styles[i + 1] = (char)(fields[i][length] ? fields[i][length + 1] : STYLE_INT);
+		if (*field != '-')
+			name_field(type, i, field_name_new(field, length),
+				   field[length] ? (enum field_style)field[length + 1]
+						 : STYLE_UNSIGNED);
 	}
-	return type_bind(types, type, known->system, known->name);
+	if (number == TYPE_SWITCH)
+		type->styles[SWITCH_PREV_STATE >> 3] = STYLE_STATE;
+	return type_bind(types, type, text_intern(words[0]), text_intern(words[1]));
 }
 
 static const char *
@@ -157,11 +148,11 @@ type_from_descriptor(struct types *types, struct cursor descriptor)
 	for (struct cursor about; wire_next_of(&message, MESSAGE_FIELD, &about);) {
 		const uint64_t number = wire_find(about, FIELD_NUMBER).value;
 
-		if (number >= NAMED_FIELDS)
-			continue;
-		type->names[number] = name_in(about, FIELD_NAME);
-		if (wire_find(about, FIELD_TYPE).value == FIELD_TYPE_UINT64)
-			type->styles[number] = STYLE_UNSIGNED;
+		if (number < NAMED_FIELDS)
+			name_field(type, number, name_in(about, FIELD_NAME),
+				   wire_find(about, FIELD_TYPE).value == FIELD_TYPE_UINT64
+					   ? STYLE_UNSIGNED
+					   : STYLE_SIGNED);
 	}
 	return type_bind(types, type, name_in(descriptor, DESCRIPTOR_SYSTEM),
 			 name ? name : "generic");
@@ -204,20 +195,9 @@ find_generic(struct types *types, struct cursor message)
 	type->generic = true;
 	for (struct cursor field;
 	     count + 1 < NAMED_FIELDS && wire_next_of(&message, GENERIC_FIELD, &field);)
-		type->names[++count] = name_in(field, GENERIC_FIELD_NAME);
+		name_field(type, ++count, name_in(field, GENERIC_FIELD_NAME), STYLE_UNSIGNED);
 	idmap_set(&types->by_name, name, type);
 	return type_bind(types, type, NULL, name ? name_text(name) : "generic");
-}
-
-static struct ftrace_type *
-type_from_number(struct types *types, uint64_t number)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(known_types); i++)
-		if (known_types[i].number == number)
-			return type_from_table(types, &known_types[i]);
-
-	return type_bind(types, type_new(types), NULL,
-			 text_intern_printf("ftrace_event_%" PRIu64, number));
 }
 
 const struct ftrace_type *

@@ -34,17 +34,25 @@ enum field_style {
 	STYLE_HEX = 'x',
 	STYLE_ARRAY = 'a',
 	STYLE_STATE = 't',
+	/* These are the kernel's `void *`, for which Perfetto writes an index; see ksyms.h. */
+	STYLE_POINTER = 'p',
+	STYLE_SYMBOL = 's', /* it points to a function */
 };
 
-/* A payload is the event's own message. The arrays are indexed by field number. */
+/*
+ * A payload is the event's own message, after the uint32_t of its table of kernel symbols if it has
+ * pointers. The arrays are indexed by field number.
+ */
 struct ftrace_type {
 	struct event_type type; /* first, so that an event leads back here */
 	struct event_binding binding;
 	bool generic; /* each field is a message of a name and a value, numbered in order */
+	bool has_pointers;
 	uint8_t roles[NAMED_FIELDS]; /* ROLE_COUNT for none */
 	char styles[NAMED_FIELDS];
 	const char *names[NAMED_FIELDS];
 	const struct state_layout *states;
+	const struct ksyms *ksyms;
 };
 
 struct types {
