@@ -112,6 +112,9 @@ handle_name(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = thread_lookup(sched, event->thread.task, event->cpu);
 
+	if (event->flags & EVENT_COMMAND_LINE && event->thread.comm)
+		idmap_set(&sched->command_lines, (uint64_t)event->thread.tgid,
+			  GUINT_TO_POINTER(event->thread.comm));
 	if (!thread || thread->id == TASK_IDLE)
 		return;
 	if (event->flags & EVENT_HINT) {

@@ -125,7 +125,7 @@ struct sched {
 	struct gaps gaps, suspends;
 	struct gaps *unrecorded; /* for each CPU, in a partial trace; else NULL */
 	GPtrArray *threads, *first_lives;
-	struct idmap processes, declared_idle;
+	struct idmap processes, command_lines, declared_idle;
 	struct stacks stacks;
 	size_t idle_count;
 	bool stopped_cpus[MAX_CPUS]; /* each is known only until its last event */

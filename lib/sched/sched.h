@@ -101,6 +101,7 @@ name_id thread_cgroup_at(const struct thread *thread, ticks time);
 struct process {
 	int32_t pid;
 	const struct thread *leader; /* the last that had the pid as its id and a name; or NULL */
+	name_id command_line;	     /* 0 if the trace does not give it */
 };
 
 /* How some kernels from 4.14 on misreport the state that a thread leaves in. */

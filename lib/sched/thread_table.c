@@ -100,6 +100,7 @@ thread_table_forget(struct sched *sched)
 	g_ptr_array_set_size(sched->first_lives, 0);
 	idmap_clear(&sched->by_id, NULL);
 	idmap_clear(&sched->processes, g_free);
+	idmap_clear(&sched->command_lines, NULL);
 	sched->idle_count = 0;
 }
 
@@ -113,9 +114,11 @@ thread_table_finish(struct sched *sched)
 
 		thread->last_name = thread->name;
 		if (!process && thread->pid != PID_NONE) {
-			process =
-				g_memdup2(&(struct process){ thread->pid, NULL }, sizeof(*process));
-			idmap_set(&sched->processes, (uint64_t)thread->pid, process);
+			process = idmap_ensure(&sched->processes, (uint64_t)thread->pid,
+					       sizeof(*process));
+			process->pid = thread->pid;
+			process->command_line = GPOINTER_TO_UINT(
+				idmap_get(&sched->command_lines, (uint64_t)thread->pid));
 		}
 		if (process && thread->name && thread->id == (task_id)thread->pid)
 			process->leader = thread;

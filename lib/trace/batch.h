@@ -111,6 +111,17 @@ batch_add(struct batch *batch, const struct event_type *type, enum event_kind ki
 	return event_init(&batch->events[batch->count++], type, kind, time, cpu);
 }
 
+/* Adds the command line of a process, which holds for the whole trace. */
+static inline void
+batch_add_command_line(struct batch *batch, int32_t pid, name_id command_line)
+{
+	struct event *event = batch_add(batch, NULL, EVENT_NAME, 0, CPU_NONE);
+
+	event->flags = EVENT_TIMELESS | EVENT_COMMAND_LINE;
+	event->thread.comm = command_line;
+	event->thread.tgid = pid;
+}
+
 /* Returns space that lasts as long as the batch's events. */
 static inline uint8_t *
 batch_take(struct batch *batch, size_t size)

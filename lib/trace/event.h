@@ -156,6 +156,8 @@ enum event_flags {
 	EVENT_IDLE_THREAD = 1 << 6,
 	/* EXEC, EXIT: only chosen processes were recorded, so a slice starts or ends here. */
 	EVENT_OWN_THREADS_ONLY = 1 << 7,
+	/* NAME, if timeless: thread.comm is the command line of process thread.tgid. */
+	EVENT_COMMAND_LINE = 1 << 8,
 };
 
 /* This stands for `task`, `task_name` and `pid`, in a view that has no other names for them. */

@@ -29,11 +29,22 @@ stem_of(name_id name)
 	return name_for(text->str);
 }
 
+const char *
+grouping_name(const struct query *query, enum grouping by, const struct thread *thread)
+{
+	const struct process *process =
+		by == BY_PROCESS ? sched_process(query->sched, thread) : NULL;
+
+	if (process && process->command_line)
+		return name_text(process->command_line);
+	return query_thread_name(query, process && process->leader ? process->leader : thread);
+}
+
 static name_id
 name_of(const struct query *query, enum grouping by, const struct thread *thread)
 {
-	if (!thread->last_name)
-		return name_for(query_thread_name(query, thread));
+	if (!thread->last_name || by == BY_PROCESS)
+		return name_for(grouping_name(query, by, thread));
 	return by == BY_STEM ? stem_of(thread->last_name) : thread->last_name;
 }
 
@@ -228,7 +239,7 @@ groups_put(const struct groups *groups, uint32_t index, struct table *table)
 		return;
 
 	const bool has_pid = thread->pid != PID_NONE;
-	const char *name = query_thread_name(groups->query, thread);
+	const char *name = grouping_name(groups->query, groups->by, thread);
 
 	if (groups->by == BY_THREAD)
 		table_put_thread_id(table, groups->query, thread);

@@ -62,6 +62,8 @@ struct groups *groups_new(const struct query *query, enum grouping by, const GAr
 struct groups *groups_of_all_threads(const struct query *query, enum grouping by);
 /* Returns the name that a group of threads goes by. */
 name_id group_name(const struct groups *groups, uint32_t index);
+/* Returns a thread's name, or for BY_PROCESS its process's command line or leader's name. */
+const char *grouping_name(const struct query *query, enum grouping by, const struct thread *thread);
 /* Frees the groups. */
 void groups_free(struct groups *groups);
 

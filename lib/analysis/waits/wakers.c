@@ -80,7 +80,7 @@ put_waker(const struct wakers *all, uint32_t key, struct table *table)
 	char id[ID_TEXT_SIZE];
 
 	if (thread || key == UNKNOWN_KEY) {
-		table_put_text(table, thread ? query_thread_name(query, thread) : NULL);
+		table_put_text(table, thread ? grouping_name(query, by, thread) : NULL);
 	} else {
 		g_autofree char *text = interrupt_text(
 			interrupt_of_value(value_of_key(&all->run.keys, key & ~INTERRUPT_KEY)));
