@@ -1,5 +1,8 @@
 #include "lib/read/perfetto/machine.h"
 
+#define MAX_COMMAND_LINE 200
+#define KTHREADD_PID 2
+
 enum {
 	SYSTEM_UTSNAME = BYTES(1),
 	SYSTEM_CPUS = VARINT(8),
@@ -9,7 +12,9 @@ enum {
 	TREE_PROCESS = BYTES(1),
 	TREE_THREAD = BYTES(2),
 	PROCESS_PID = VARINT(1),
+	PROCESS_PARENT = VARINT(2),
 	PROCESS_ARGUMENT = BYTES(3),
+	PROCESS_HAS_ONLY_COMM = VARINT(9),
 	THREAD_TID = VARINT(1),
 	THREAD_NAME = BYTES(2),
 	THREAD_PID = VARINT(3),
@@ -52,6 +57,7 @@ void
 machine_clear(struct machine_info *machine)
 {
 	idmap_clear(&machine->threads, g_free);
+	idmap_clear(&machine->command_lines, NULL);
 	idmap_clear(&machine->overruns, g_free);
 }
 
@@ -104,6 +110,44 @@ program_name(struct cursor argument)
 	return cursor_over(name, argument.length - (size_t)(name - argument.base), false);
 }
 
+void
+machine_describe_process(struct machine_info *machine, uint64_t pid, struct cursor message,
+			 uint64_t argument_key)
+{
+	const char *before = name_text(GPOINTER_TO_UINT(idmap_get(&machine->command_lines, pid)));
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	for (struct cursor word;
+	     line->len <= MAX_COMMAND_LINE && wire_next_of(&message, argument_key, &word);) {
+		if (line->len && word.length)
+			g_string_append_c(line, ' ');
+		g_string_append_len(line, (const char *)word.base,
+				    (gssize)MIN(word.length, MAX_COMMAND_LINE + 1));
+	}
+	if (line->len > MAX_COMMAND_LINE)
+		g_string_append(g_string_truncate(line, MAX_COMMAND_LINE), "...");
+	/* A process that has exited gives only its comm. */
+	if (!pid || pid > INT32_MAX || (before && strstr(before, line->str)))
+		return;
+
+	const name_id name = name_intern(line->str, line->len);
+
+	if (name)
+		idmap_set(&machine->command_lines, pid, GUINT_TO_POINTER(name));
+}
+
+static void
+parse_process(struct machine_info *machine, struct cursor process)
+{
+	const uint64_t pid = wire_find(process, PROCESS_PID).value;
+
+	describe_thread(machine, pid, pid, program_name(wire_find_bytes(process, PROCESS_ARGUMENT)),
+			false);
+	if (!wire_find(process, PROCESS_HAS_ONLY_COMM).value &&
+	    wire_find(process, PROCESS_PARENT).value != KTHREADD_PID)
+		machine_describe_process(machine, pid, process, PROCESS_ARGUMENT);
+}
+
 static void
 parse_process_tree(struct machine_info *machine, struct cursor message)
 {
@@ -115,11 +159,7 @@ parse_process_tree(struct machine_info *machine, struct cursor message)
 					wire_find(entry, THREAD_PID).value,
 					wire_find_bytes(entry, THREAD_NAME), false);
 		} else if (field.key == TREE_PROCESS) {
-			const uint64_t pid = wire_find(entry, PROCESS_PID).value;
-
-			describe_thread(machine, pid, pid,
-					program_name(wire_find_bytes(entry, PROCESS_ARGUMENT)),
-					false);
+			parse_process(machine, entry);
 		}
 	}
 }
@@ -206,6 +246,13 @@ machine_add_names(const struct machine_info *machine, struct batch *batch)
 		event->thread.task = slot->key;
 		event->thread.comm = thread->name;
 		event->thread.tgid = thread->pid ? thread->pid : PID_NONE;
+	}
+	for (size_t i = 0; i < machine->command_lines.capacity; i++) {
+		const struct idmap_slot *slot = &machine->command_lines.slots[i];
+
+		if (slot->value)
+			batch_add_command_line(batch, (int32_t)slot->key,
+					       GPOINTER_TO_UINT(slot->value));
 	}
 }
 
