@@ -90,8 +90,14 @@ static void
 keep_trace_of_page(struct chunker *chunker, struct chunk *chunk)
 {
 	if (!chunker->in_trace) {
-		for (const char *start = find_line(chunk, "# tracer:"); chunk->at < start;)
-			chunk->skipped += *chunk->at++ == '\n';
+		for (const char *start = find_line(chunk, "# tracer:"); chunk->at < start;
+		     chunk->skipped++) {
+			char *end = memchr(chunk->at, '\n', (size_t)(start - chunk->at));
+
+			if (chunker->dump)
+				process_dump_take(chunker->dump, token_between(chunk->at, end));
+			chunk->at = end + 1;
+		}
 		chunker->in_trace = chunk->at < chunk->end;
 	}
 

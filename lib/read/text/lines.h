@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/read/text/scan.h"
+#include "lib/read/text/process_dump.h"
 #include "lib/read/text/source.h"
 
 #define MAX_LINE_LENGTH (64 * 1024)
@@ -23,11 +23,12 @@ struct chunk {
 
 struct chunker {
 	struct source *source;
-	bool is_page;	    /* HTML, with the trace somewhere inside */
-	bool bare_returns;  /* lines end in '\r' alone */
-	bool in_trace;	    /* the position is inside a page's trace */
-	bool in_long_line;  /* the start of this line is in an earlier chunk */
-	GByteArray *unused; /* what the last read left over */
+	bool is_page;		   /* HTML, with the trace somewhere inside */
+	bool bare_returns;	   /* lines end in '\r' alone */
+	bool in_trace;		   /* the position is inside a page's trace */
+	bool in_long_line;	   /* the start of this line is in an earlier chunk */
+	GByteArray *unused;	   /* what the last read left over */
+	struct process_dump *dump; /* if not NULL, it takes the lines of a page before its trace */
 };
 
 /* Starts a chunker. The arguments are those of source_new(). */

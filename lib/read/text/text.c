@@ -32,6 +32,8 @@ struct text_reader {
 	struct trace_info *info;
 	struct chunker chunker;
 	struct dialect dialect;
+	struct process_dump process_dump;
+	bool started; /* this scan has had a batch */
 	struct types *types;
 	struct losses losses;
 	struct dumps *dumps;
@@ -116,6 +118,7 @@ text_close(void *self)
 	idmap_clear(&reader->recent_events, g_free);
 	idmap_clear(&reader->own_threads, NULL);
 	chunker_clear(&reader->chunker);
+	process_dump_clear(&reader->process_dump);
 	g_free(reader->first_noise);
 	g_free(reader->notice);
 	g_free(reader);
@@ -153,7 +156,9 @@ text_open(struct input *input, struct trace_info *info, GError **err)
 
 	reader->info = info;
 	chunker_init(&reader->chunker, input_head(input), input);
+	reader->chunker.dump = &reader->process_dump;
 	dialect_learn(&reader->dialect, &reader->chunker);
+	reader->chunker.dump = NULL;
 	reader->types = types_new(info, dialect);
 	if (!check_readable(reader, err)) {
 		text_close(reader);
@@ -181,6 +186,7 @@ text_rewind(void *self)
 	idmap_clear(&reader->recent_events, g_free);
 	idmap_clear(&reader->own_threads, NULL);
 	reader->lines = reader->noise = reader->whole_dumps = 0;
+	reader->started = false;
 }
 
 static bool
@@ -391,6 +397,9 @@ text_settle(void *self, struct batch *batch)
 	if (reader->dialect.own_threads_only)
 		sideband_keep_to_own_threads(&reader->own_threads, batch);
 	losses_place(&reader->losses, batch, parse->has_pending || repeats, parse->chunk.last);
+	if (!reader->started)
+		process_dump_add_events(&reader->process_dump, batch);
+	reader->started = true;
 	if (!parse->chunk.last)
 		return;
 	dumps_add_gaps(reader->dumps, batch);
