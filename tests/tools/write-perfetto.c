@@ -13,6 +13,8 @@
  *		v44		that version, whose bundles say so in field 9
  *		no-stats	without the statistics of Perfetto's own buffer
  *		raw-clock	the events' clock is 40 s behind the boot clock
+ *		track-events	marks of B|PID|NAME and E|PID as track events, as the SDK writes
+ *them legacy		with that, as an old Chrome does; X|PID|NAME takes us=, its duration
  *
  * Beyond scenario.h, which has a stack that Perfetto has not, state= may be a number, and:
  *
@@ -22,6 +24,9 @@
  *	tree tid= pid= name=	an entry of the process tree
  *	overwritten		the ring buffer wrote over this CPU's bundles up to here
  *	discarded		the buffer was full at the end
+ *
+ * A track event takes dropped=1 if Perfetto dropped some of its thread's before it, clear=1 to
+ *clear the incremental state, and track= for a track that is not its thread's.
  *
  * A generic kernel's events each take sequence=, and dropped=1 if Perfetto dropped some before:
  *
@@ -42,6 +47,7 @@
 #define RAW_CLOCK_LAG_NS 40000000000
 #define GENERIC 327
 #define COLUMNS 13
+#define FIRST_TRACK 1000
 
 enum value_type {
 	NUMBER = 1, /* a key's value */
@@ -130,12 +136,19 @@ struct cpu {
 	uint64_t lost_count;
 };
 
+/* The incremental state of a thread's track events. */
+struct track_sequence {
+	GPtrArray *names;
+	uint64_t latest_us;
+};
+
 struct tool {
 	bool compact, deflate, zstd, twice, raw_clock;
 	bool has_overwritten, has_discarded;
 	size_t bundle_events;
 	GString *unpacked;
 	struct cpu *cpus;
+	GHashTable *track_sequences; /* by tid */
 };
 
 /* This is not static, so that a leak checker always finds what it holds. */
@@ -466,6 +479,153 @@ put_generic_kernel_event(const struct step *step)
 }
 
 static void
+emit_on_sequence(GString *packet, uint64_t sequence)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	put_number(packet, 10, sequence);
+	put_message(out, 1, packet);
+	emit(out, false);
+}
+
+static void
+put_clock(GString *snapshot, unsigned id, uint64_t value, bool is_incremental_us)
+{
+	g_autoptr(GString) clock = g_string_new(NULL);
+
+	put_number(clock, 1, id);
+	put_number(clock, 2, value);
+	if (is_incremental_us) {
+		put_number(clock, 3, 1);
+		put_number(clock, 4, 1000);
+	}
+	put_message(snapshot, 1, clock);
+}
+
+/* Track events go by the monotonic clock, which is behind the boot clock. */
+static void
+emit_clock_snapshot(void)
+{
+	g_autoptr(GString) snapshot = g_string_new(NULL);
+	g_autoptr(GString) packet = g_string_new(NULL);
+
+	put_clock(snapshot, 3, 1, false);
+	put_clock(snapshot, 6, 1 + RAW_CLOCK_LAG_NS, false);
+	put_message(packet, 6, snapshot);
+	emit_on_sequence(packet, 1);
+}
+
+/* A thread's number serves as its sequence and as its track. */
+static void
+emit_track_state(const struct step *step, uint64_t number, const char *pid, uint64_t us)
+{
+	g_autoptr(GString) packet = g_string_new(NULL);
+	g_autoptr(GString) thread = g_string_new(NULL);
+	g_autoptr(GString) outer = g_string_new(NULL);
+	g_autoptr(GString) inner = g_string_new(NULL);
+
+	put_number(thread, 1, strtoull(pid, NULL, 10));
+	put_number(thread, 2, step->task);
+	put_text(thread, 5, step_name(step, step->task));
+	if (tool_has("legacy")) {
+		put_number(thread, 6, us);
+		put_message(packet, 44, thread);
+		put_number(packet, 41, 1);
+		emit_on_sequence(packet, number);
+		return;
+	}
+	put_clock(outer, 3, us * 1000, false);
+	put_clock(outer, 64, us, true);
+	put_message(packet, 6, outer);
+	put_number(inner, 11, number);
+	put_message(outer, 11, inner);
+	put_number(outer, 58, 64);
+	put_message(packet, 59, outer);
+	put_number(packet, 13, 1);
+	emit_on_sequence(packet, number);
+	put_number(outer, 1, number);
+	put_message(outer, 4, thread);
+	put_message(packet, 60, outer);
+	emit_on_sequence(packet, number);
+}
+
+/* Returns a name's index, and interns the name in the packet if it is new. */
+static unsigned
+intern_name(GString *packet, GPtrArray *names, const char *name)
+{
+	g_autoptr(GString) entry = g_string_new(NULL);
+	g_autoptr(GString) interned = g_string_new(NULL);
+	const unsigned known = names->len, index = name_index(names, g_intern_string(name)) + 1;
+
+	if (index > known) {
+		put_number(entry, 1, index);
+		put_text(entry, 2, name);
+		put_message(interned, 2, entry);
+		put_number(entry, 1, 1);
+		put_text(entry, 2, "test");
+		put_message(interned, 1, entry);
+		put_message(packet, 12, interned);
+	}
+	return index;
+}
+
+static struct track_sequence *
+track_sequence_of(const struct step *step, bool *is_new)
+{
+	struct track_sequence *sequence =
+		g_hash_table_lookup(tool.track_sequences, GSIZE_TO_POINTER(step->task));
+
+	*is_new = !sequence;
+	if (!sequence) {
+		sequence = g_new(struct track_sequence, 1);
+		*sequence = (struct track_sequence){ .names = g_ptr_array_new() };
+		g_hash_table_insert(tool.track_sequences, GSIZE_TO_POINTER(step->task), sequence);
+	}
+	return sequence;
+}
+
+static void
+emit_track_event(const struct step *step)
+{
+	g_auto(GStrv) words = g_strsplit(step_text(step, "text", ""), "|", 3);
+	g_autoptr(GString) packet = g_string_new(NULL);
+	g_autoptr(GString) event = g_string_new(NULL);
+	g_autoptr(GString) legacy = g_string_new(NULL);
+	const uint64_t number = FIRST_TRACK + step->task, us = (step->ns - RAW_CLOCK_LAG_NS) / 1000;
+	const bool is_legacy = tool_has("legacy");
+	bool is_new;
+	struct track_sequence *sequence = track_sequence_of(step, &is_new);
+
+	if (g_strv_length(words) < 2)
+		tool_die("write-perfetto: a track event needs a pid");
+	if (is_new || number_of(step, "clear")) {
+		emit_track_state(step, number, words[1], sequence->latest_us = us);
+		g_ptr_array_set_size(sequence->names, 0);
+	}
+	if (words[2]) {
+		put_number(is_legacy ? legacy : event, is_legacy ? 1 : 10,
+			   intern_name(packet, sequence->names, words[2]));
+		put_number(event, 3, 1);
+	}
+	if (is_legacy) {
+		put_number(event, 1, us - sequence->latest_us);
+		put_number(legacy, 2, (uint64_t)*words[0]);
+		put_number(legacy, 3, number_of(step, "us"));
+		put_message(event, 6, legacy);
+	} else {
+		put_number(packet, 8, us - sequence->latest_us);
+		put_number(packet, 13, 2);
+		put_number(event, 9, *words[0] == 'B' ? 1 : 2);
+	}
+	if (number_of(step, "track"))
+		put_number(event, 11, number_of(step, "track"));
+	sequence->latest_us = us;
+	put_message(packet, 11, event);
+	put_number(packet, 42, number_of(step, "dropped"));
+	emit_on_sequence(packet, number);
+}
+
+static void
 add_step(struct cpu *cpu, const struct step *step)
 {
 	struct bundle *bundle = &cpu->bundle;
@@ -477,6 +637,10 @@ add_step(struct cpu *cpu, const struct step *step)
 	}
 	if (g_str_has_prefix(step->event, "task_")) {
 		put_generic_kernel_event(step);
+		return;
+	}
+	if (step_is(step, "mark") && tool_has("track-events")) {
+		emit_track_event(step);
 		return;
 	}
 	if (step_is(step, "overwritten")) {
@@ -585,6 +749,9 @@ main(int argc G_GNUC_UNUSED, char **argv)
 		put_system_info(packets, kernel, scenario->cpus);
 	put_stats(packets, tool.cpus, scenario->cpus, false);
 	emit(packets, false);
+	tool.track_sequences = g_hash_table_new(NULL, NULL);
+	if (tool_has("track-events"))
+		emit_clock_snapshot();
 	for (size_t i = 0; i < scenario->count; i++)
 		add_step(&tool.cpus[scenario->steps[i].cpu], &scenario->steps[i]);
 	for (unsigned i = 0; i < scenario->cpus; i++) {

@@ -8,7 +8,6 @@
 /* A larger bundle is read in parts, unless it has compact events, which span all of it. */
 #define LARGE_BUNDLE_BYTES (256 * 1024)
 #define PART_BYTES (32 * 1024)
-#define MAX_MESSAGE_MIB 32
 #define MAX_STREAMS 65536
 #define JOB_PACKETS 512
 
@@ -217,7 +216,7 @@ parse_ksyms(struct index *index, const struct packet *packet, struct sequence *s
 {
 	const struct byte_range data = packet->interned_data;
 
-	if (packet->clears_interned_data || packet->after_drop)
+	if (packet->clears_state || packet->after_drop)
 		sequence->ksym_table = 0;
 	if (packet->key == PACKET_BUNDLE && data.begin < data.end)
 		ksyms_add(&index->ksyms, &sequence->ksym_table,
@@ -245,13 +244,16 @@ parse_packet(struct index *index, const struct origin *origin, const struct pack
 	const size_t size = MIN(packet->data.end - packet->data.begin, MAX_MESSAGE_MIB << 20);
 
 	parse_ksyms(index, packet, sequence);
+	if (packet->key != PACKET_BUNDLE && !packet->cut &&
+	    !track_events_add(&index->track_events, packet, index->gaps))
+		add_damage(index, origin, "a track event is damaged");
 	if (packet->key == PACKET_BUNDLE)
 		parse_bundle(index, origin, packet, sequence);
 	else if (packet->key == PACKET_TASK_STATE || packet->key == PACKET_TASK_RENAME)
 		parse_task_state(
 			index, origin, packet, sequence,
 			packet_file_load(&index->file, index->message, packet->data.begin, size));
-	else if (packet->key)
+	else if (packet->key && packet->key != PACKET_TRACK_EVENT)
 		machine_parse(
 			&index->machine, packet->key,
 			packet_file_load(&index->file, index->message, packet->data.begin, size));
@@ -431,6 +433,9 @@ index_read(struct index *index, struct input *input)
 		.streams = g_ptr_array_new_with_free_func(stream_free),
 		.message = g_byte_array_new(),
 	};
+	index->track_events = (struct track_events){ .file = &index->file,
+						     .machine = &index->machine,
+						     .message = index->message };
 	packet_file_init(&index->file, input);
 	packet_file_init(&indexer->input, input);
 	indexer->index = index;
@@ -445,6 +450,7 @@ index_clear(struct index *index)
 	packet_file_clear(&index->file);
 	machine_clear(&index->machine);
 	ksyms_clear(&index->ksyms);
+	track_events_clear(&index->track_events);
 	task_states_clear(&index->task_states);
 	g_ptr_array_unref(index->streams);
 	g_byte_array_unref(index->message);

@@ -8,6 +8,7 @@
 #include "lib/read/perfetto/ksyms.h"
 #include "lib/read/perfetto/machine.h"
 #include "lib/read/perfetto/task_states.h"
+#include "lib/read/perfetto/track_events.h"
 
 enum part_flags {
 	PART_AFTER_GAP = 1 << 0,  /* bundles before it may be missing */
@@ -48,6 +49,7 @@ struct index {
 	struct ksyms ksyms;
 	GPtrArray *streams;
 	struct task_states task_states;
+	struct track_events track_events;
 	bool has_all_starts; /* it proves that nothing was overwritten */
 	bool has_deflate, has_zstd;
 	uint64_t foreign_packets; /* from other machines */

@@ -80,10 +80,9 @@ parse_system_info(struct machine_info *machine, struct cursor message)
 		machine->cpus = (uint32_t)cpus;
 }
 
-/* Records what is known of a thread. A tid may be reused, so the first description is kept. */
-static void
-describe_thread(struct machine_info *machine, uint64_t tid, uint64_t pid, struct cursor name,
-		bool is_idle)
+void
+machine_describe_thread(struct machine_info *machine, uint64_t tid, uint64_t pid,
+			struct cursor name, bool is_idle)
 {
 	if (!tid || tid > INT64_MAX)
 		return;
@@ -141,8 +140,8 @@ parse_process(struct machine_info *machine, struct cursor process)
 {
 	const uint64_t pid = wire_find(process, PROCESS_PID).value;
 
-	describe_thread(machine, pid, pid, program_name(wire_find_bytes(process, PROCESS_ARGUMENT)),
-			false);
+	machine_describe_thread(machine, pid, pid,
+				program_name(wire_find_bytes(process, PROCESS_ARGUMENT)), false);
 	if (!wire_find(process, PROCESS_HAS_ONLY_COMM).value &&
 	    wire_find(process, PROCESS_PARENT).value != KTHREADD_PID)
 		machine_describe_process(machine, pid, process, PROCESS_ARGUMENT);
@@ -155,9 +154,9 @@ parse_process_tree(struct machine_info *machine, struct cursor message)
 		const struct cursor entry = wire_inside(&field);
 
 		if (field.key == TREE_THREAD) {
-			describe_thread(machine, wire_find(entry, THREAD_TID).value,
-					wire_find(entry, THREAD_PID).value,
-					wire_find_bytes(entry, THREAD_NAME), false);
+			machine_describe_thread(machine, wire_find(entry, THREAD_TID).value,
+						wire_find(entry, THREAD_PID).value,
+						wire_find_bytes(entry, THREAD_NAME), false);
 		} else if (field.key == TREE_PROCESS) {
 			parse_process(machine, entry);
 		}
@@ -169,10 +168,10 @@ static void
 parse_generic_tree(struct machine_info *machine, struct cursor message)
 {
 	for (struct cursor entry; wire_next_of(&message, TREE_THREAD, &entry);)
-		describe_thread(machine, wire_find(entry, GENERIC_THREAD_TID).value,
-				wire_find(entry, GENERIC_THREAD_PID).value,
-				wire_find_bytes(entry, GENERIC_THREAD_COMM),
-				wire_find(entry, GENERIC_THREAD_IS_IDLE).value);
+		machine_describe_thread(machine, wire_find(entry, GENERIC_THREAD_TID).value,
+					wire_find(entry, GENERIC_THREAD_PID).value,
+					wire_find_bytes(entry, GENERIC_THREAD_COMM),
+					wire_find(entry, GENERIC_THREAD_IS_IDLE).value);
 }
 
 static void
@@ -226,7 +225,7 @@ machine_parse(struct machine_info *machine, uint64_t key, struct cursor message)
 		parse_generic_tree(machine, message);
 	else if (key == PACKET_TRACE_STATS)
 		parse_buffer_stats(machine, message);
-	else
+	else if (key == PACKET_FTRACE_STATS)
 		parse_stats(machine, message);
 }
 

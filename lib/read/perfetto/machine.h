@@ -23,6 +23,9 @@ void machine_clear(struct machine_info *machine);
 /* Parses system info, a process tree or statistics, according to the packet's key. */
 void machine_parse(struct machine_info *machine, uint64_t key, struct cursor message);
 
+/* Records what is known of a thread. A tid may be reused, so the first description is kept. */
+void machine_describe_thread(struct machine_info *machine, uint64_t tid, uint64_t pid,
+			     struct cursor name, bool is_idle);
 /* Gives a process the command line whose words have this key in a message. The last one holds. */
 void machine_describe_process(struct machine_info *machine, uint64_t pid, struct cursor message,
 			      uint64_t argument_key);

@@ -60,11 +60,32 @@ packet_file_read(struct packet_file *file, uint64_t position, void *into, size_t
 		       : 0;
 }
 
+/* Returns up to `size` bytes, which last until the window next moves. */
+static inline struct cursor
+read_window(struct packet_file *file, uint64_t position, size_t size)
+{
+	if (position < file->window_position ||
+	    position + size > file->window_position + file->window_size) {
+		file->window_position = position;
+		file->window_size = packet_file_read(file, position, file->window, WINDOW_BYTES);
+	}
+
+	const size_t at = position - file->window_position;
+
+	return cursor_over(file->window + at, MIN(size, file->window_size - at), false);
+}
+
 struct cursor
 packet_file_load(struct packet_file *file, GByteArray *bytes, uint64_t position, size_t size)
 {
 	if (bytes->len <= size)
 		g_byte_array_set_size(bytes, (unsigned)size + 1);
+	/* Small messages come in runs, which would take a system call each. */
+	if (size <= WINDOW_BYTES / 2) {
+		const struct cursor held = read_window(file, position, size);
+
+		return cursor_over(memcpy(bytes->data, held.base, held.length), held.length, false);
+	}
 	return cursor_over(bytes->data, packet_file_read(file, position, bytes->data, size), false);
 }
 
@@ -92,17 +113,8 @@ packet_file_field(struct packet_file *file, struct byte_range *rest, struct wire
 	if (rest->begin >= rest->end)
 		return false;
 
-	const size_t wanted = MIN(WIRE_HEAD_BYTES, rest->end - rest->begin);
-
-	if (rest->begin < file->window_position ||
-	    rest->begin + wanted > file->window_position + file->window_size) {
-		file->window_position = rest->begin;
-		file->window_size = packet_file_read(file, rest->begin, file->window, WINDOW_BYTES);
-	}
-
-	const size_t at = rest->begin - file->window_position;
 	struct cursor c =
-		cursor_over(file->window + at, MIN(wanted, file->window_size - at), false);
+		read_window(file, rest->begin, MIN(WIRE_HEAD_BYTES, rest->end - rest->begin));
 
 	if (!wire_head(&c, field) || (wire_has_bytes(field) && field->value > UINT32_MAX))
 		return false;

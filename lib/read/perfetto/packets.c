@@ -3,6 +3,7 @@
 #define MAX_PACKET_FIELDS 64
 #define PROBED_PACKETS 2
 #define SEQ_INCREMENTAL_STATE_CLEARED 1
+#define SEQ_NEEDS_INCREMENTAL_STATE 2
 
 static bool
 is_packet(struct cursor fields, uint64_t length)
@@ -49,6 +50,11 @@ parse_packet_field(struct packet *packet, const struct wire_field *field, struct
 	case PACKET_TASK_STATE:
 	case PACKET_TASK_RENAME:
 	case PACKET_GENERIC_TREE:
+	case PACKET_TRACK_EVENT:
+	case PACKET_TRACK_DESCRIPTOR:
+	case PACKET_PROCESS_DESCRIPTOR:
+	case PACKET_THREAD_DESCRIPTOR:
+	case PACKET_CLOCK_SNAPSHOT:
 	case PACKET_DEFLATED:
 	case PACKET_ZSTD:
 		packet->key = field->key;
@@ -67,7 +73,17 @@ parse_packet_field(struct packet *packet, const struct wire_field *field, struct
 		packet->interned_data = inside;
 		break;
 	case PACKET_SEQUENCE_FLAGS:
-		packet->clears_interned_data = field->value & SEQ_INCREMENTAL_STATE_CLEARED;
+		packet->clears_state |= field->value & SEQ_INCREMENTAL_STATE_CLEARED;
+		packet->needs_state = field->value & SEQ_NEEDS_INCREMENTAL_STATE;
+		break;
+	case PACKET_STATE_CLEARED:
+		packet->clears_state |= field->value != 0;
+		break;
+	case PACKET_DEFAULTS:
+		packet->defaults = inside;
+		break;
+	case PACKET_CLOCK:
+		packet->clock = (uint32_t)field->value;
 		break;
 	case PACKET_TIME:
 		packet->time = field->value;
@@ -122,6 +138,7 @@ next_good_packet(struct packet_file *file, struct byte_range rest)
 			if (bytes[i] == TRACE_PACKET && read_packet(file, &after, &packet) &&
 			    (packet_is_compressed(&packet) ||
 			     (packet.key == PACKET_TASK_STATE && packet.time != UINT64_MAX) ||
+			     (packet.key == PACKET_TRACK_EVENT && packet.sequence) ||
 			     (packet.key == PACKET_BUNDLE && packet.sequence &&
 			      packet_file_find(file, packet.data, BUNDLE_CPU, &cpu))) &&
 			    (after.begin == after.end || read_packet(file, &after, &following) ||

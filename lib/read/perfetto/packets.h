@@ -3,16 +3,20 @@
 
 #include "lib/read/perfetto/packet_file.h"
 
+#define MAX_MESSAGE_MIB 32
+
 struct packet {
 	uint64_t position;
 	uint64_t key; /* of the one field that is wanted, or 0 */
-	struct byte_range data, interned_data;
+	struct byte_range data, interned_data, defaults;
 	uint64_t sequence, machine;
-	uint64_t time; /* UINT64_MAX if it has none */
+	uint64_t time;	/* UINT64_MAX if it has none */
+	uint32_t clock; /* 0 if it names none */
 	bool after_drop, is_first_on_sequence;
-	bool clears_interned_data; /* what earlier packets interned is void */
-	bool cut;		   /* it is the last, and has only what could be read */
-	bool damaged; /* it covers all up to the next good one, and has only a position */
+	bool clears_state; /* what earlier packets interned, and their defaults, are void */
+	bool needs_state;  /* it has no meaning without those */
+	bool cut;	   /* it is the last, and has only what could be read */
+	bool damaged;	   /* it covers all up to the next good one, and has only a position */
 };
 
 /* Tells whether a packet holds other packets, compressed. */

@@ -1,10 +1,17 @@
-/* Reads Perfetto's protobuf: the ftrace events of every CPU and data source, merged by time. */
+/* Reads Perfetto's protobuf: the events of every CPU and data source, merged by time. */
 #include "lib/base/error.h"
 #include "lib/base/merge.h"
 #include "lib/base/put.h"
 #include "lib/read/perfetto/packets.h"
 #include "lib/read/perfetto/stream_decoder.h"
 #include "lib/read/readers.h"
+
+/* In the merge, these sources follow the decoders. */
+enum {
+	SOURCE_TASK_STATES,
+	SOURCE_TRACK_SLICES,
+	OTHER_SOURCES
+};
 
 struct cpu_streams {
 	unsigned decoders;
@@ -29,7 +36,7 @@ struct perfetto {
 	struct idmap last_events;
 	uint64_t clock;	       /* FtraceClock; 0 is the boot clock */
 	uint64_t clock_offset; /* from that to the boot clock */
-	bool has_compact;
+	bool has_compact, has_other_sources;
 	bool started;
 	ticks latest;
 };
@@ -89,6 +96,25 @@ choose_state_layout(struct perfetto *reader)
 	state_layout_init(&reader->types.states, evidence);
 }
 
+static const char *
+describe_omissions(const struct index *index)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (index->foreign_packets) {
+		append_literal(text, "only the host is read; left out: ");
+		append_counted(text, index->foreign_packets, "bundle", "bundles");
+		append_literal(text, " of events from other machines");
+	}
+	if (index->track_events.skipped) {
+		g_string_append(text, text->len ? ", and " : "left out: ");
+		append_counted(text, index->track_events.skipped, "track event", "track events");
+		append_literal(text,
+			       " whose names or times depend on packets that the trace lacks");
+	}
+	return text->len ? text_intern(text->str) : NULL;
+}
+
 static void
 fill_info(struct perfetto *reader, struct trace_info *info)
 {
@@ -106,14 +132,7 @@ fill_info(struct perfetto *reader, struct trace_info *info)
 	info->cpus = index->machine.cpus;
 	info->kernel = index->machine.kernel;
 	info->machine = index->machine.architecture;
-	if (index->foreign_packets) {
-		g_autoptr(GString) count = g_string_new(NULL);
-
-		append_counted(count, index->foreign_packets, "bundle", "bundles");
-		info->notice = text_intern_printf(
-			"only the host is read; left out: %s of events from other machines",
-			count->str);
-	}
+	info->notice = describe_omissions(index);
 }
 
 static bool
@@ -121,10 +140,13 @@ check_index(const struct index *index, GError **err)
 {
 	if (packet_file_fault(&index->file))
 		return fail(err, "%s", packet_file_fault(&index->file)->message);
-	if (index->streams->len || index->task_states.sort)
+	if (index->streams->len || index->task_states.sort ||
+	    (index->track_events.slices.sort && index->machine.threads.count))
 		return true;
 	if (index->damage)
 		return fail(err, "%s", index->damage);
+	if (index->track_events.skipped)
+		return fail(err, "%s", describe_omissions(index));
 	return fail(err, "a Perfetto trace without ftrace events; record them with `perfetto -o "
 			 "trace.pftrace -t 10s sched/sched_switch sched/sched_waking`");
 }
@@ -141,9 +163,11 @@ make_decoders(struct perfetto *reader)
 			(struct stream_decoder){ .reader.stream = stream, .types = &reader->types };
 		reader->cpus[stream->cpu].decoders++;
 	}
-	/* The task states are one more source, if there are any. */
+	/* Each source deepens the merge, so most traces do without the others. */
+	reader->has_other_sources =
+		reader->index.task_states.sort || reader->index.track_events.slices.sort;
 	merge_init(&reader->merge,
-		   reader->decoder_count + (reader->index.task_states.sort != NULL));
+		   reader->decoder_count + (reader->has_other_sources ? OTHER_SOURCES : 0));
 }
 
 static void *
@@ -153,7 +177,8 @@ perfetto_open(struct input *input, struct trace_info *info, GError **err)
 
 	index_read(&reader->index, input);
 	reader->types = (struct types){ .info = info, .index = &reader->index };
-	if (!check_index(&reader->index, err)) {
+	if (!track_slices_seal(&reader->index.track_events.slices, info, err) ||
+	    !check_index(&reader->index, err)) {
 		perfetto_close(reader);
 		return NULL;
 	}
@@ -197,9 +222,13 @@ start(struct perfetto *reader, struct batch *batch)
 		merge_update(reader, i);
 	}
 	task_states_rewind(&reader->index.task_states);
-	if (reader->index.task_states.sort)
-		merge_set(&reader->merge, reader->decoder_count,
+	track_slices_rewind(&reader->index.track_events.slices);
+	if (reader->has_other_sources) {
+		merge_set(&reader->merge, reader->decoder_count + SOURCE_TASK_STATES,
 			  reader->index.task_states.next_time);
+		merge_set(&reader->merge, reader->decoder_count + SOURCE_TRACK_SLICES,
+			  reader->index.track_events.slices.next_time);
+	}
 	reader->started = true;
 }
 
@@ -269,6 +298,18 @@ finish(struct perfetto *reader, struct batch *batch)
 		batch_damage(batch, "%s", packet_file_fault(&reader->index.file)->message);
 }
 
+/* Adds the next events of a source that is not a decoder, and returns the time of those after. */
+static ticks
+next_of_other(struct perfetto *reader, size_t source, struct batch *batch)
+{
+	if (source == reader->decoder_count + SOURCE_TASK_STATES) {
+		task_states_next(&reader->index.task_states, batch);
+		return reader->index.task_states.next_time;
+	}
+	track_slices_next(&reader->index.track_events.slices, batch);
+	return reader->index.track_events.slices.next_time;
+}
+
 static bool
 perfetto_next(void *self, struct batch *batch)
 {
@@ -281,9 +322,8 @@ perfetto_next(void *self, struct batch *batch)
 
 		if (batch_is_full(batch))
 			return true;
-		if (G_UNLIKELY(source == reader->decoder_count)) {
-			task_states_next(&reader->index.task_states, batch);
-			merge_set(&reader->merge, source, reader->index.task_states.next_time);
+		if (G_UNLIKELY(source >= reader->decoder_count)) {
+			merge_set(&reader->merge, source, next_of_other(reader, source, batch));
 			continue;
 		}
 
@@ -309,7 +349,8 @@ perfetto_parse(void *self G_GNUC_UNUSED, struct batch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		struct event *event = &batch->events[i];
 
-		if (event->payload && event->type->ops != &task_state_ops)
+		if (event->payload &&
+		    (event->type->ops == &ftrace_event_ops || event->type->ops == &ftrace_mark_ops))
 			message_decode(batch, event);
 	}
 }

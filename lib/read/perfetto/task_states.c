@@ -123,7 +123,7 @@ list_fields(const struct event *event, struct field_list *list)
 	field_signed(list, "prio", item.prio);
 }
 
-const struct event_ops task_state_ops = { .fields = list_fields };
+static const struct event_ops task_state_ops = { .fields = list_fields };
 
 void
 task_states_seal(struct task_states *states, struct trace_info *info)

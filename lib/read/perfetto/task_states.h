@@ -36,6 +36,3 @@ void task_states_clear(struct task_states *states);
 void task_states_rewind(struct task_states *states);
 /* Adds the events whose time is states->next_time to the batch. */
 void task_states_next(struct task_states *states, struct batch *batch);
-
-/* Events with these ops need no more decoding. */
-extern const struct event_ops task_state_ops;
