@@ -242,6 +242,7 @@ pass_run(struct pass *pass, GError **err)
 		return true;
 	if (pass->before_finish)
 		pass->before_finish(pass);
+	sched_set_kernel_end(query->sched, query->info->kernel_end);
 	pass->settled =
 		sched_finish(query->sched, query->extent.last, query->slots_used, query->kinds);
 	query->first_pass_done = true;

@@ -128,7 +128,7 @@ ticks
 cpu_recorded_until(const struct sched *sched, uint16_t number, ticks since, ticks last)
 {
 	if (number == CPU_NONE || !sched->stopped_cpus[number])
-		return last;
+		return MIN(last, MAX(sched->kernel_end, since));
 
 	const ticks until = MAX(sched->cpus[number].last_event, since);
 

@@ -101,10 +101,10 @@ struct sched {
 	bool has_doubts;       /* there are gaps or suspends, or a filter left switches out */
 	bool checks_all_waits; /* and not only those that end on another CPU */
 	ticks first, latest_switch;
-	ticks first_switch, suspended_at; /* each is TICKS_MAX if there is none */
-	struct idmap by_id;		  /* each id's thread at the event in hand */
-	struct thread *last_prev;	  /* that left at the switch that was just taken */
-	struct trace_caps seen_caps;	  /* so far in this pass */
+	ticks first_switch, suspended_at, kernel_end; /* each is TICKS_MAX if there is none */
+	struct idmap by_id;			      /* each id's thread at the event in hand */
+	struct thread *last_prev;    /* that left at the switch that was just taken */
+	struct trace_caps seen_caps; /* so far in this pass */
 	/* Switches, by the recorded state, whether prev was an idle thread, and whether next was.
 	 */
 	uint64_t switch_counts[PREV_STATES][2][2];

@@ -84,7 +84,7 @@ sched_start(struct sched *sched, const struct sched_pass *pass)
 	sched->has_doubts = sched->gaps.count || sched->suspends.count || sched->caps.filtered;
 	sched->checks_all_waits = true;
 	sched->first = sched->latest_switch = 0;
-	sched->first_switch = sched->suspended_at = TICKS_MAX;
+	sched->first_switch = sched->suspended_at = sched->kernel_end = TICKS_MAX;
 	sched->cpu_count = 0;
 	sched->next_span = sched->out.spans;
 	sched->seen_caps = (struct trace_caps){ 0 };
@@ -96,6 +96,12 @@ void
 sched_set_first(struct sched *sched, ticks first)
 {
 	sched->first = sched->latest_switch = first;
+}
+
+void
+sched_set_kernel_end(struct sched *sched, ticks end)
+{
+	sched->kernel_end = end ? end : TICKS_MAX;
 }
 
 /* The spans that `out` has so far are kept. */
@@ -346,12 +352,13 @@ finish_spans(struct sched *sched, ticks last)
 bool
 sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 {
+	const ticks recorded = MIN(last, sched->kernel_end);
 	bool wrong = syscalls_conclude(sched, kinds);
 
 	sched->cpu_count = MAX(sched->cpu_count, cpus);
 	sched->seen_caps.kinds = kinds;
 	if (!sched->caps.is_complete)
-		partial_find_stopped_cpus(sched, last);
+		partial_find_stopped_cpus(sched, recorded);
 	finish_spans(sched, last);
 	if (!sched->caps.is_complete) {
 		prev_state_conclude(sched);
@@ -361,7 +368,7 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 			return false;
 		}
 		conclude(sched);
-		wrong |= partial_conclude(sched, last) || sched->idled_too_late ||
+		wrong |= partial_conclude(sched, recorded) || sched->idled_too_late ||
 			 sched->suspends.count || sched->caps.state_bug == STATES_INDEXED;
 		sched->caps.is_complete = true;
 	}

@@ -168,6 +168,8 @@ kind_set sched_kinds(unsigned needs);
 void sched_start(struct sched *sched, const struct sched_pass *pass);
 /* Gives the time of the first event that has one, before that event. */
 void sched_set_first(struct sched *sched, ticks first);
+/* Says, before sched_finish(), that no state is known after this time; 0 sets no such limit. */
+void sched_set_kernel_end(struct sched *sched, ticks end);
 /* Takes a batch's events, and puts the spans that they end in `out`, which it grows as needed. */
 void sched_take_batch(struct sched *sched, const struct batch *batch, struct span_batch *out);
 /* Takes a batch's event, for a caller that looks at the model between them. Flush after the last.

@@ -346,7 +346,7 @@ thread_finish(struct sched *sched, struct thread *thread, ticks last)
 	const bool waits = status->state == STATE_RUNNABLE, runs = status->state == STATE_RUNNING;
 	const uint16_t cpu = waits ? status->runqueue : status->cpu;
 	const ticks until =
-		waits || runs ? cpu_recorded_until(sched, cpu, status->since, last) : last;
+		cpu_recorded_until(sched, waits || runs ? cpu : CPU_NONE, status->since, last);
 
 	if (waits && until > status->since)
 		runqueue_check_wait(sched, thread, cpu, until);

@@ -56,7 +56,8 @@ struct trace_info {
 	size_t state_count, entity_count, tag_count;
 	const char *title, *entity_kind;
 
-	/* Read this only between scans. */
+	/* Read these only between scans. */
+	ticks kernel_end;   /* if not 0, the kernel's events end here, and only programs' go on */
 	const char *notice; /* one line on something passed over that is not damage */
 
 	atomic_uint type_count;
