@@ -38,7 +38,7 @@ struct perfetto {
 	uint64_t clock_offset; /* from that to the boot clock */
 	bool has_compact, has_other_sources;
 	bool started;
-	ticks latest;
+	ticks latest, latest_task_state;
 };
 
 static bool
@@ -282,6 +282,17 @@ is_duplicate(struct perfetto *reader, const struct stream_decoder *decoder,
 	return false;
 }
 
+/* A program may write track events for a while after ftrace has stopped. */
+static ticks
+find_kernel_end(const struct perfetto *reader)
+{
+	ticks end = reader->latest_task_state;
+
+	for (size_t i = 0; i < reader->decoder_count; i++)
+		end = MAX(end, reader->decoders[i].previous);
+	return end;
+}
+
 /* What is missing after a CPU's last event may have come at any time up to the end. */
 static void
 finish(struct perfetto *reader, struct batch *batch)
@@ -294,6 +305,8 @@ finish(struct perfetto *reader, struct batch *batch)
 			decoder->before |= PART_AFTER_LOSS;
 		add_losses(reader, decoder, batch, reader->latest);
 	}
+	if (reader->index.track_events.slices.sort)
+		reader->types.info->kernel_end = find_kernel_end(reader);
 	if (packet_file_fault(&reader->index.file))
 		batch_damage(batch, "%s", packet_file_fault(&reader->index.file)->message);
 }
@@ -303,6 +316,7 @@ static ticks
 next_of_other(struct perfetto *reader, size_t source, struct batch *batch)
 {
 	if (source == reader->decoder_count + SOURCE_TASK_STATES) {
+		reader->latest_task_state = reader->index.task_states.next_time;
 		task_states_next(&reader->index.task_states, batch);
 		return reader->index.task_states.next_time;
 	}
