@@ -51,8 +51,16 @@ name_of(const struct query *query, enum grouping by, const struct thread *thread
 name_id
 group_name(const struct groups *groups, uint32_t index)
 {
-	return name_of(groups->query, groups->by,
-		       g_array_index(groups->all, struct group, index).thread);
+	const name_id name = name_of(groups->query, groups->by,
+				     g_array_index(groups->all, struct group, index).thread);
+	const char *text = name_text(name);
+
+	if (groups->by != BY_PROCESS || *text != '/')
+		return name;
+
+	const char *program = (const char *)memrchr(text, '/', strcspn(text, " ")) + 1;
+
+	return *program ? name_for(program) : name;
 }
 
 uint64_t

@@ -60,7 +60,7 @@ struct groups *groups_new(const struct query *query, enum grouping by, const GAr
 			  GError **err);
 /* Groups all but the idle threads, for a picture. One of an unknown process stands alone. */
 struct groups *groups_of_all_threads(const struct query *query, enum grouping by);
-/* Returns the name that a group of threads goes by. */
+/* Returns the name that a group of threads goes by in a picture, which omits a program's folder. */
 name_id group_name(const struct groups *groups, uint32_t index);
 /* Returns a thread's name, or for BY_PROCESS its process's command line or leader's name. */
 const char *grouping_name(const struct query *query, enum grouping by, const struct thread *thread);
