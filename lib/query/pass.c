@@ -87,12 +87,13 @@ static bool
 keep_batch(void *self, unsigned worker)
 {
 	struct pass *pass = self;
+	/* A batch that was out of order has not been taken. */
+	const struct batch *batch = g_steal_pointer(&pass->of_worker[worker].batch);
 
 	keep(pass, &pass->of_worker[worker]);
-	for (size_t i = 0; i < pass->observer_count; i++)
+	for (size_t i = 0; batch && i < pass->observer_count; i++)
 		if (runs_beside_model(pass->query, &pass->observers[i]))
-			observe_events(&pass->observers[i], pass->query,
-				       pass->of_worker[worker].batch);
+			observe_events(&pass->observers[i], pass->query, batch);
 	return true;
 }
 
