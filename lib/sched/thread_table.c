@@ -102,6 +102,7 @@ thread_table_forget(struct sched *sched)
 	g_ptr_array_set_size(sched->first_lives, 0);
 	idmap_clear(&sched->by_id, NULL);
 	idmap_clear(&sched->processes, g_free);
+	idmap_clear(&sched->command_lines, NULL);
 	sched->idle_count = 0;
 }
 
@@ -115,9 +116,11 @@ thread_table_finish(struct sched *sched)
 
 		thread->last_name = thread->name;
 		if (!process && thread->pid != PID_NONE) {
-			process =
-				g_memdup2(&(struct process){ thread->pid, NULL }, sizeof(*process));
-			idmap_set(&sched->processes, (uint64_t)thread->pid, process);
+			process = idmap_ensure(&sched->processes, (uint64_t)thread->pid,
+					       sizeof(*process));
+			process->pid = thread->pid;
+			process->command_line = GPOINTER_TO_UINT(
+				idmap_get(&sched->command_lines, (uint64_t)thread->pid));
 		}
 		if (process && thread->name && thread->id == (task_id)thread->pid)
 			process->leader = thread;

@@ -78,11 +78,22 @@ stem_of(name_id name)
 	return name_for(text->str);
 }
 
+const char *
+grouping_name(const struct query *query, enum grouping by, const struct thread *thread)
+{
+	const struct process *process =
+		by == BY_PROCESS ? sched_process(query->sched, thread) : NULL;
+
+	if (process && process->command_line)
+		return name_text(process->command_line);
+	return query_thread_name(query, process && process->leader ? process->leader : thread);
+}
+
 static name_id
 name_of(const struct query *query, enum grouping by, const struct thread *thread)
 {
-	if (!thread->last_name)
-		return name_for(query_thread_name(query, thread));
+	if (!thread->last_name || by == BY_PROCESS)
+		return name_for(grouping_name(query, by, thread));
 	return by == BY_STEM ? stem_of(thread->last_name) : thread->last_name;
 }
 
@@ -93,7 +104,16 @@ group_name(const struct groups *groups, uint32_t index)
 
 	if (groups->by == BY_CGROUP)
 		return group->cgroup ? group->cgroup : name_for("(cgroup unknown)");
-	return name_of(groups->query, groups->by, group->thread);
+
+	const name_id name = name_of(groups->query, groups->by, group->thread);
+	const char *text = name_text(name);
+
+	if (groups->by != BY_PROCESS || *text != '/')
+		return name;
+
+	const char *program = (const char *)memrchr(text, '/', strcspn(text, " ")) + 1;
+
+	return *program ? name_for(program) : name;
 }
 
 uint64_t
@@ -317,8 +337,9 @@ groups_put(const struct groups *groups, uint32_t index, struct table *table)
 		return;
 
 	const bool has_pid = thread->pid != PID_NONE;
-	const char *name = groups->by == BY_CGROUP ? name_text(group->cgroup)
-						   : query_thread_name(groups->query, thread);
+	const char *name = groups->by == BY_CGROUP
+				   ? name_text(group->cgroup)
+				   : grouping_name(groups->query, groups->by, thread);
 
 	if (groups->by == BY_THREAD)
 		table_put_thread_id(table, groups->query, thread);

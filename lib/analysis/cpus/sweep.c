@@ -91,7 +91,9 @@ list_spans(const struct sweep *sweep, const struct span_batch *batch, ticks late
 
 		const struct range seen = range_clip(whole, sweep->selection->window);
 		const type_set wanted_types =
-			selects_thread(sweep->selection, span->thread) ? types : of_any_thread;
+			selects_thread_at(sweep->selection, span->thread, span->whole.end)
+				? types
+				: of_any_thread;
 		const bool wanted = (wanted_types >> span->type) & (range_length(seen) > 0);
 
 		list[count] = (struct swept_span){

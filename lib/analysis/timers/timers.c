@@ -62,7 +62,7 @@ struct timers {
 static struct lateness *
 lateness_of(struct timers *timers, const struct thread *thread, uint16_t cpu)
 {
-	const uint32_t subject = subject_of(timers->run.options.by, thread, cpu);
+	const uint32_t subject = analysis_subject(&timers->run, thread, cpu);
 
 	if (subject >= timers->of_subject->len)
 		g_array_set_size(timers->of_subject, subject + 1);

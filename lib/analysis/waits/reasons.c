@@ -24,6 +24,7 @@ on_reason(void *self, const struct waiter *waiter, struct range range, struct re
 	struct reasons *all = self;
 	const ticks time = range_length(range) * count;
 
+	all->run.now = range.begin;
 	analysis_entry(&all->run, waiter->thread, (uint16_t)waiter->tag,
 		       reason_key(&all->run.keys, reason))
 		->total += time;
@@ -34,6 +35,23 @@ static bool
 reaches_window(void *self, struct range covered)
 {
 	return covered.end >= ((const struct reasons *)self)->run.query->selection.window.begin;
+}
+
+static inline void
+add_wait(const struct reasons *all, const struct span_batch *batch, const struct raw_span *wait)
+{
+	const struct selection *selection = &all->run.query->selection;
+	const GArray *moves = selection_moves(selection, wait->thread);
+
+	if (G_LIKELY(!moves)) {
+		reason_sweep_add_logged(all->sweep, batch, wait, selection->window, wait->cpu);
+		return;
+	}
+	for (struct span_parts parts = span_parts_start(selection, wait, true);
+	     span_parts_next(&parts);)
+		if (parts.selected)
+			reason_sweep_add_logged(all->sweep, batch, wait, parts.selection.window,
+						wait->cpu);
 }
 
 __attribute__((flatten)) static void
@@ -47,8 +65,7 @@ on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_
 			reason_sweep_take(all->sweep, batch, span);
 		else if (selects_place(selection, span->whole, span->cpu) &&
 			 selects_thread(selection, span->thread))
-			reason_sweep_add_logged(all->sweep, batch, span, selection->window,
-						span->cpu);
+			add_wait(all, batch, span);
 	}
 }
 
@@ -72,7 +89,7 @@ rekey(void *self, uint32_t key)
 		return key;
 
 	const uint64_t group =
-		grouping_key(all->run.query, grouping_of_holders(&all->run.options), thread);
+		grouping_key(all->run.query, grouping_of_holders(&all->run.options), thread->index);
 
 	if (!idmap_get(&all->alike, group))
 		idmap_set(&all->alike, group, (void *)thread);

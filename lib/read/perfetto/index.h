@@ -8,6 +8,7 @@
 #include "lib/read/perfetto/ksyms.h"
 #include "lib/read/perfetto/machine.h"
 #include "lib/read/perfetto/task_states.h"
+#include "lib/read/perfetto/track_events.h"
 
 enum part_flags {
 	PART_AFTER_GAP = 1 << 0,  /* bundles before it may be missing */
@@ -48,6 +49,7 @@ struct index {
 	struct ksyms ksyms;
 	GPtrArray *streams;
 	struct task_states task_states;
+	struct track_events track_events;
 	bool has_all_starts; /* it proves that nothing was overwritten */
 	bool has_deflate, has_zstd;
 	uint64_t foreign_packets; /* from other machines */
@@ -64,21 +66,3 @@ struct index {
 void index_read(struct index *index, struct input *input);
 /* Frees the index and its scratch files. */
 void index_clear(struct index *index);
-
-/* Reads one CPU stream's parts. It starts zeroed, but for `stream`. */
-struct part_reader {
-	const struct cpu_stream *stream;
-	size_t next;
-	struct bundle_part *page;
-	GByteArray *bytes;
-};
-
-/* Reads the next part, whose bytes are valid until the next call. Returns false at the end. */
-bool part_reader_next(struct index *index, struct part_reader *reader, struct bundle_part *part,
-		      struct cursor *bytes);
-/* Frees the reader's buffers. */
-void part_reader_clear(struct part_reader *reader);
-
-/* Calls `visit` with the first `limit` parts of each CPU stream. */
-void index_each(struct index *index, size_t limit, void (*visit)(void *self, struct cursor bytes),
-		void *self);
