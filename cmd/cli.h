@@ -73,7 +73,7 @@ void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Writes all of a command's text to standard output. */
 bool cli_print(const GString *text, GError **err);
 
-extern const struct command show_command, summary_command, stats_command, svg_command,
+extern const struct command show_command, summary_command, stats_command, why_command, svg_command,
 	report_command, export_command, record_command;
 /* The list of commands ends with NULL. */
 extern const struct command *const commands[];

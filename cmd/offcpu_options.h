@@ -18,6 +18,8 @@ bool set_duration(void *ns, const struct option_spec *, const char *, GError **)
 #define OFFCPU_OPTIONS(base) \
 	{ "max-sleep", 0, "DURATION", "causes: leave out voluntary sleeps longer than this", \
 	  set_duration, (base) + offsetof(struct analysis_options, max_sleep_ns) }, \
+	CAUSE_OPTIONS(base)
+#define CAUSE_OPTIONS(base) \
 	{ "rules", 0, "FILE", "causes: more rules, each PRIORITY stack|syscall GLOB CAUSE", \
 	  set_rules, (base) + offsetof(struct analysis_options, rules) }, \
 	{ "kallsyms", 0, "FILE", "causes: the traced kernel's /proc/kallsyms, for its stacks", \

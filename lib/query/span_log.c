@@ -220,6 +220,17 @@ least_detailed(struct span_log *log, struct range window)
 	       log->needs.columns;
 }
 
+/* Whether a span of a thread has nothing in its detail. That of a sleep is set if it is `wanted`.
+ */
+static inline bool
+is_plain(const struct raw_span *span, const struct span_detail *detail, type_set wanted)
+{
+	if (span->type == STATE_RUNNABLE)
+		return !(span->flags & SPAN_WOKEN);
+	return TYPES_ASLEEP & wanted & TYPE(span->type) && !detail->of.stack &&
+	       !detail->syscall.active;
+}
+
 void
 span_log_add(struct span_log *log, const struct span_batch *batch, struct range window)
 {
@@ -251,7 +262,10 @@ span_log_add(struct span_log *log, const struct span_batch *batch, struct range 
 			continue;
 		latest = MAX(latest, span->whole.end);
 		begins[span->type] = MIN(begins[span->type], span->whole.begin);
-		if (G_LIKELY(range_length(span->whole) < longest[span->type] &&
+		if (G_LIKELY((range_length(span->whole) < longest[span->type] ||
+			      (range_length(span->whole) < IS_FULL &&
+			       is_plain(span, &batch->details[span - batch->spans],
+					log->needs.detailed))) &&
 			     span->whole.end - base <= UINT32_MAX &&
 			     !(span->flags & SPAN_THROTTLED))) {
 			const uint32_t times[] = { (uint32_t)range_length(span->whole),

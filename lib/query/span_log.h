@@ -17,7 +17,8 @@ struct log_needs {
 	kind_set kinds;	  /* of events, which keep their payloads */
 	unsigned columns; /* a span shorter than this part of the window may lose its detail */
 	bool every_detail, whole_trace; /* otherwise only the window is kept */
-	type_set detailed;		/* those of `types` that always keep their details */
+	type_set detailed; /* these always keep their details; a sleep's needs stacks and system
+			      calls */
 	bool required; /* otherwise a log that grows too large gives up, and a pass takes its place
 			*/
 };

@@ -28,6 +28,7 @@ handle_fork(struct sched *sched, const struct event *event)
 			shares_process ? parent->pid : event->fork.child_tgid);
 	if (!child->name && parent)
 		child->name = parent->name;
+	child->parent = parent && !parent->idle && parent != child ? parent : NULL;
 	cgroups_note_fork(sched, parent, child, event->time);
 }
 

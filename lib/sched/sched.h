@@ -77,6 +77,7 @@ struct thread {
 	struct waker waker;	      /* the latest */
 	struct preempted_softirq *softirq; /* that it was in when it last left; may be NULL */
 	ticks born, death;
+	const struct thread *parent; /* NULL unless its fork was recorded */
 	struct thread *next_life;
 	struct range
 		passed_over; /* the last slice to prove that, on a run queue that it has left */

@@ -173,6 +173,12 @@ headline_of(const struct query *query)
 	return g_strdup_printf("%s: %s, %s, %s", query->name, format, length, size);
 }
 
+kind_set
+overview_payloads(void)
+{
+	return causes_analysis.observer.payloads | sections_analysis.observer.payloads;
+}
+
 struct overview *
 overview_begin(GPtrArray *runs, const struct query *query, struct analysis_options options,
 	       GError **err)

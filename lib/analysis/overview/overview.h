@@ -1,6 +1,7 @@
 /* What matters most in a trace, and where to look next. */
 #pragma once
 
+#include "lib/analysis/path/question.h"
 #include "lib/analysis/waits/waits.h"
 
 enum finding_column {
@@ -20,12 +21,17 @@ enum overview_part {
 typedef struct overview {
 	char *headline; /* what the trace is, and how much it holds */
 	struct table *findings;
+	/* What the first finding is about. Its thread is NULL if it has none. */
+	struct path_subject subject;
+	const struct found_section *section;  /* if that is a span; else NULL */
 	struct table *tables[OVERVIEW_PARTS]; /* each is NULL if the trace cannot tell */
 	struct analysis_run
 		*runs[OVERVIEW_PARTS]; /* they belong to the array that they were added to */
 } Overview;
 
-/* Adds the overview's analyses to `runs`. The query needs causes_analysis's payloads. */
+/* Returns the payloads that a query needs for an overview. */
+kind_set overview_payloads(void);
+/* Adds the overview's analyses to `runs`. */
 struct overview *overview_begin(GPtrArray *runs, const struct query *query,
 				struct analysis_options options, GError **err);
 /* Fills in the overview after the pass. `program` is a command line up to the command. */

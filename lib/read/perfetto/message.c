@@ -247,7 +247,7 @@ message_decode_timer(struct event *event)
 	uint64_t numbers[ROLE_COUNT + 1] = { 0 };
 
 	while (fields_next(&fields, fields.type->generic))
-		numbers[role_of(&fields)] = fields.value.value;
+		numbers[role_of(&fields)] = is_index(&fields) ? 0 : fields.value.value;
 	binding_set_timer(event, numbers[ROLE_HRTIMER], numbers[ROLE_TIMER_TIME],
 			  numbers[ROLE_HARD_EXPIRY]);
 }

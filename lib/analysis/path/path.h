@@ -1,0 +1,41 @@
+/* A critical path, added up: its table, and its answer in words. */
+#pragma once
+
+#include "lib/analysis/path/walk.h"
+
+/* All the time that one thread spent on the path in one way. */
+struct path_part {
+	struct activity activity; /* with the stack of its longest step */
+	ticks time, longest;
+};
+
+typedef struct path {
+	struct analysis_run *causes;
+	struct path_subject subject;
+	GArray *parts; /* the largest first */
+	GArray *steps; /* in time order; NULL unless they were asked for */
+	/* The thread and state that have the most time, and the largest part of that. */
+	ticks main_time;
+	const struct path_part *main;
+	GArray *chain;	   /* the struct link from the subject to that thread */
+	bool chain_is_cut; /* it leaves out threads before its last */
+} Path;
+
+/* Walks a path and adds it up. `causes` is as for path_walk(). */
+struct path *path_find(struct analysis_run *causes, struct path_subject subject, bool keeps_steps,
+		       GError **err);
+/* Frees a path. */
+void path_free(struct path *path);
+
+/* path_text.c */
+
+/* Makes the table of the steps, if the path has them, and otherwise of the parts. */
+struct table *path_table(const struct path *path);
+/* Appends what a thread did, as in "blocked (disk I/O)" or "waiting behind softirq TIMER". */
+void append_activity(GString *out, const struct path *path, struct activity activity);
+/* Appends where most of the time went, as in "396 ms of it went to jbd2 (171), blocked". */
+void append_path_answer(GString *out, const struct path *path);
+/* Appends the chain, as in "client (read) -> server", or nothing if it has only one thread. */
+void append_path_chain(GString *out, const struct path *path);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Path, path_free)

@@ -1,0 +1,169 @@
+#include "lib/analysis/path/path_rows.h"
+
+#define MAX_ROWS 9
+/* A thread outside the chain needs this part of the path to get a row. */
+#define LEAST_SHARE_DIVISOR 100
+
+static struct path_row *
+row_at(const struct path_rows *rows, size_t index)
+{
+	return &g_array_index(rows->rows, struct path_row, index);
+}
+
+static size_t
+find_row(const struct path_rows *rows, const struct thread *thread)
+{
+	size_t index = 0;
+
+	while (index < rows->rows->len && row_at(rows, index)->thread != thread)
+		index++;
+	return index;
+}
+
+size_t
+path_row_of(const struct path_rows *rows, const struct thread *thread)
+{
+	const size_t index = find_row(rows, thread);
+
+	return index < rows->rows->len ? index : find_row(rows, NULL);
+}
+
+unsigned
+shown_state(const struct activity *activity)
+{
+	const bool is_throttled =
+		activity->state == STATE_RUNNABLE && activity->reason.kind == REASON_THROTTLED;
+
+	return is_throttled ? SHOWN_THROTTLED : activity->state;
+}
+
+static void
+add_row(struct path_rows *rows, struct path_row row)
+{
+	if (find_row(rows, row.thread) < rows->rows->len)
+		return;
+	row.on_path = g_malloc0_n(rows->scale.columns + 1, sizeof(*row.on_path));
+	row.in_all = g_malloc0_n(rows->scale.columns + 1, sizeof(*row.in_all));
+	g_array_append_val(rows->rows, row);
+}
+
+static void
+choose_rows(struct path_rows *rows)
+{
+	const struct path *path = rows->path;
+	const struct path_part *parts = (const void *)path->parts->data;
+	const struct link *chain = (const void *)path->chain->data;
+	const guint length = path->chain->len, end = MAX_ROWS / 2 - 1;
+	const struct activity *main = &path->main->activity;
+	const struct thread *holder =
+		main->cause ? NULL : reason_thread(path->causes->query, main->reason);
+
+	for (guint i = 0; i < length; i++)
+		if (i < end || i + end + 1 >= length)
+			add_row(rows, (struct path_row){
+					      chain[i].thread,
+					      .cause = i + 1 < length ? chain[i + 1].cause : 0 });
+	if (holder)
+		add_row(rows, (struct path_row){ holder, .is_holder = true });
+	for (guint i = 0; i < path->parts->len; i++) {
+		const bool is_large =
+			parts[i].time >= range_length(path->subject.range) / LEAST_SHARE_DIVISOR;
+
+		add_row(rows,
+			(struct path_row){ .thread = is_large && rows->rows->len < MAX_ROWS
+							     ? parts[i].activity.thread
+						     : find_row(rows, parts[i].activity.thread) <
+								     rows->rows->len
+							     ? parts[i].activity.thread
+							     : NULL });
+		row_at(rows, path_row_of(rows, parts[i].activity.thread))->time += parts[i].time;
+	}
+}
+
+static size_t
+column_of(const struct path_rows *rows, ticks time)
+{
+	return MIN((size_t)(scale_place(&rows->scale, time) >> PLACE_BITS),
+		   rows->scale.columns - 1);
+}
+
+static ticks
+column_begin(const struct path_rows *rows, size_t column)
+{
+	return rows->window.begin +
+	       (ticks)((__uint128_t)range_length(rows->window) * column / rows->scale.columns);
+}
+
+static void
+add_time(const struct path_rows *rows, ticks (*columns)[SHOWN_STATES], unsigned state,
+	 struct range range)
+{
+	for (size_t column = column_of(rows, range.begin), last = column_of(rows, range.end);
+	     column <= last; column++) {
+		const ticks end = column == last ? range.end
+						 : CLAMP(column_begin(rows, column + 1),
+							 range.begin, range.end);
+
+		columns[column][state] += end - range.begin;
+		range.begin = end;
+	}
+}
+
+static void
+on_step(void *self, const struct step *step)
+{
+	const struct path_rows *rows = self;
+
+	add_time(rows, row_at(rows, path_row_of(rows, step->activity.thread))->on_path,
+		 shown_state(&step->activity), step->range);
+	for (size_t column = column_of(rows, step->range.begin),
+		    last = column_of(rows, step->range.end);
+	     column <= last; column++)
+		if (range_length(step->range) > range_length(rows->longest[column].range))
+			rows->longest[column] = *step;
+}
+
+static void
+on_span(void *self, const struct raw_span *span)
+{
+	const struct path_rows *rows = self;
+	const struct range seen = range_clip(span->whole, rows->window);
+	const size_t index = range_length(seen)
+				     ? find_row(rows, sched_thread(rows->path->causes->query->sched,
+								   span->thread))
+				     : SIZE_MAX;
+
+	if (index < rows->rows->len)
+		add_time(rows, row_at(rows, index)->in_all,
+			 span->type == SPAN_RUN ? STATE_RUNNING : span->type, seen);
+}
+
+struct path_rows *
+path_rows_new(const struct path *path, unsigned columns, GError **err)
+{
+	g_autoptr(PathRows) rows = g_new(struct path_rows, 1);
+	const struct range window = path->subject.range;
+
+	*rows = (struct path_rows){ path, window,
+				    scale_new(window.begin, range_length(window), columns),
+				    g_array_new(FALSE, FALSE, sizeof(struct path_row)),
+				    g_new0(struct step, columns) };
+	choose_rows(rows);
+
+	g_autoptr(GArray) links = path_walk(path->causes, path->subject,
+					    (struct step_sink){ rows, on_step, on_span }, err);
+
+	return links ? g_steal_pointer(&rows) : NULL;
+}
+
+void
+path_rows_free(struct path_rows *rows)
+{
+	for (size_t i = 0; i < rows->rows->len; i++) {
+		g_free(row_at(rows, i)->on_path);
+		g_free(row_at(rows, i)->in_all);
+	}
+	g_array_unref(rows->rows);
+	g_free(rows->longest);
+	g_free(rows);
+}

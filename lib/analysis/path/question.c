@@ -1,0 +1,114 @@
+#include "lib/analysis/path/question.h"
+
+#include "lib/base/error.h"
+
+#define CANDIDATES_NAMED 5
+/* A median of fewer says little. */
+#define LEAST_FOR_A_MEDIAN 3
+
+static struct range
+life_in_window(const struct query *query, const struct thread *thread)
+{
+	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
+
+	return thread->status.seen ? range_clip(life, query_window(query)) : (struct range){ 0 };
+}
+
+static int
+compare_activity(const void *left, const void *right, void *query)
+{
+	const struct thread *a = *(const struct thread *const *)left,
+			    *b = *(const struct thread *const *)right;
+	const ticks first = query_thread_totals(query, a)->time[STATE_RUNNING],
+		    second = query_thread_totals(query, b)->time[STATE_RUNNING];
+
+	return (first < second) - (first > second);
+}
+
+static bool
+too_many(const struct query *query, const GPtrArray *threads, GError **err)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (guint i = 0; i < MIN(threads->len, CANDIDATES_NAMED); i++)
+		append_thread(g_string_append(names, i ? ", " : ""), query, threads->pdata[i]);
+	return fail(err, "%s: why follows one thread, and %u match: %s%s; give --thread its id",
+		    query->path, threads->len, names->str,
+		    threads->len > CANDIDATES_NAMED ? ", ..." : "");
+}
+
+bool
+subject_of_thread(const struct query *query, const struct filter *picks,
+		  struct path_subject *subject, GError **err)
+{
+	g_autoptr(GPtrArray) threads = g_ptr_array_new();
+	bool is_met = false, has_one_id = true;
+
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
+		struct thread *thread = sched_thread(query->sched, i);
+
+		if (thread->idle ||
+		    !filter_picks(picks, thread->id, query_thread_name(query, thread), thread->pid))
+			continue;
+		is_met = true;
+		if (range_length(life_in_window(query, thread))) {
+			has_one_id &= !threads->len ||
+				      ((const struct thread *)threads->pdata[0])->id == thread->id;
+			g_ptr_array_add(threads, thread);
+		}
+	}
+	if (!threads->len)
+		return fail(err, "%s: %s; `stats threads` lists them", query->path,
+			    is_met ? "that thread is not seen in this time, unlike others"
+				   : "no thread matches");
+	g_ptr_array_sort_with_data(threads, compare_activity, (void *)query);
+	*subject = (struct path_subject){ threads->pdata[0],
+					  query->filter->interval_text
+						  ? query_window(query)
+						  : life_in_window(query, threads->pdata[0]),
+					  false };
+	return has_one_id || too_many(query, threads, err);
+}
+
+struct path_subject
+subject_of_section(const struct query *query, const struct found_section *section)
+{
+	return (struct path_subject){ section->thread,
+				      range_clip(section->range, query_extent(query)),
+				      !section->is_async };
+}
+
+void
+append_section_time(GString *out, const struct query *query, const struct found_section *section)
+{
+	const struct section_group *group = section->group;
+	const double times = group && group->count >= LEAST_FOR_A_MEDIAN && group->median
+				     ? (double)range_length(section->range) / (double)group->median
+				     : 0;
+
+	g_string_append_printf(out, "%s took ", section->name);
+	append_duration(out, range_length(section->range), query->hz);
+	if (times >= 1.5)
+		g_string_append_printf(out, ", %.*f times the median", times < 10, times);
+}
+
+char *
+path_sentences(const struct path *path, const struct found_section *section)
+{
+	const struct query *query = path->causes->query;
+	const struct range range = path->subject.range;
+	GString *out = g_string_new(NULL);
+
+	if (section) {
+		append_section_time(out, query, section);
+		append_thread(g_string_append(out, ", in "), query, path->subject.thread);
+	} else {
+		append_thread(out, query, path->subject.thread);
+		append_duration(g_string_append(out, ", for "), range_length(range), query->hz);
+		if (range.begin > query_extent(query).begin)
+			append_duration(g_string_append(out, " from "),
+					range.begin - query_extent(query).begin, query->hz);
+	}
+	append_path_answer(g_string_append(out, ". "), path);
+	return g_string_free(g_string_append_c(out, '.'), FALSE);
+}

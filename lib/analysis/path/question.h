@@ -1,0 +1,18 @@
+/* What `why` is asked about: a thread in an interval, or one of a program's spans. */
+#pragma once
+
+#include "lib/analysis/path/path.h"
+#include "lib/analysis/sections/sections.h"
+
+/* Sets the subject to the one thread that `picks` selects, in the query's window. */
+bool subject_of_thread(const struct query *query, const struct filter *picks,
+		       struct path_subject *subject, GError **err);
+/* Returns the subject that a section is. */
+struct path_subject subject_of_section(const struct query *query,
+				       const struct found_section *section);
+
+/* Appends how long a section took, as in "request 11 took 500 ms, 16 times the median". */
+void append_section_time(GString *out, const struct query *query,
+			 const struct found_section *section);
+/* Returns the sentences that answer the question. `section` is NULL if it was about a thread. */
+char *path_sentences(const struct path *path, const struct found_section *section);

@@ -1,0 +1,289 @@
+#include "lib/analysis/path/walk.h"
+
+#include "lib/analysis/offcpu/causes.h"
+#include "lib/analysis/waits/reason_sweep.h"
+#include "lib/analysis/waits/wait_cells.h"
+
+/* Past this many, a thread is reached by the link of the one that slept on it. */
+#define MAX_LINKS 100000
+
+/* The earliest that the walk has met of a thread. */
+struct earliest {
+	struct range range;
+	uint8_t state;
+	bool by_interrupt;
+	/* If it is a wait, who woke it: a thread's index or an interrupt_value(). */
+	uint32_t waker;
+	union {
+		ticks waking;
+		uint64_t interrupt;
+	};
+};
+
+/* The path is in this thread, or in those that it slept on, back to `begin`. */
+struct visit {
+	const struct thread *thread;
+	ticks begin;
+	uint32_t link;
+};
+
+struct walk {
+	struct analysis_run *causes;
+	const struct sched *sched;
+	struct path_subject subject;
+	struct step_sink sink;
+	struct reason_sweep *sweep;
+	struct earliest *threads;
+	size_t thread_count;
+	ticks cursor;	      /* all that is later has been given out */
+	struct visit current; /* its thread is NULL once the walk is over */
+	GArray *stack;	      /* of the visits that go on before the current one's start */
+	GArray *links;
+	struct idmap link_numbers;
+};
+
+struct observer
+path_observer(const struct analysis_run *causes)
+{
+	return (struct observer){
+		.payloads = causes->observer.payloads,
+		.needs = NEEDS_REASONS | NEEDS_WAKERS | NEEDS_STACKS | NEEDS_SYSCALLS,
+		.log = REASONS_LOG_NEEDS(TYPES_OF_THREADS | TYPE(SPAN_QUEUED), TYPES_OFF_CPU),
+	};
+}
+
+/* Gives the time from the cursor back to `from` to the current thread. */
+static void
+step_back(struct walk *walk, ticks from, struct activity activity)
+{
+	from = MAX(from, walk->current.begin);
+	if (from >= walk->cursor)
+		return;
+	activity.thread = walk->current.thread;
+	walk->sink.on_step(walk->sink.self,
+			   &(struct step){ { from, walk->cursor }, activity, walk->current.link });
+	walk->cursor = from;
+}
+
+static void
+on_reason(void *self, const struct waiter *waiter, struct range range, struct reason reason,
+	  size_t count G_GNUC_UNUSED)
+{
+	const struct walk *walk = self;
+
+	walk->sink.on_step(walk->sink.self,
+			   &(struct step){ range,
+					   { waiter->thread, STATE_RUNNABLE, .reason = reason },
+					   waiter->tag });
+}
+
+static uint32_t
+link_to(struct walk *walk, const struct thread *thread, ticks length, struct activity sleep)
+{
+	const uint64_t key = (uint64_t)walk->current.link << 32 | thread->index;
+	uint32_t number = GPOINTER_TO_UINT(idmap_get(&walk->link_numbers, key));
+
+	if (!number && walk->links->len == MAX_LINKS)
+		return walk->current.link;
+	if (!number) {
+		number = walk->links->len;
+		g_array_append_vals(walk->links,
+				    &(struct link){ thread, .from = walk->current.link }, 1);
+		idmap_set(&walk->link_numbers, key, GUINT_TO_POINTER(number));
+	}
+
+	struct link *link = &g_array_index(walk->links, struct link, number);
+
+	if (length >= link->longest)
+		*link = (struct link){ thread, link->from, length, sleep.cause, sleep.stack };
+	return number;
+}
+
+/* Gives the time from the cursor back to `from` to another thread. */
+static void
+hand_over(struct walk *walk, const struct thread *thread, ticks from, struct activity sleep)
+{
+	from = MAX(from, walk->current.begin);
+	if (from > walk->current.begin)
+		g_array_append_val(walk->stack, walk->current);
+	walk->current =
+		(struct visit){ thread, from, link_to(walk, thread, walk->cursor - from, sleep) };
+}
+
+/* Goes on as far as is possible without the current thread's next span. */
+static void
+catch_up(struct walk *walk)
+{
+	for (size_t ancestors = 0; walk->current.thread;) {
+		const struct thread *thread = walk->current.thread;
+		const struct earliest *met = &walk->threads[thread->index];
+
+		if (walk->cursor <= walk->current.begin) {
+			walk->current = walk->stack->len ? g_array_index(walk->stack, struct visit,
+									 --walk->stack->len)
+							 : (struct visit){ 0 };
+		} else if (thread->died && walk->cursor > thread->death) {
+			step_back(walk, thread->death,
+				  (struct activity){ .cause = name_for("exited") });
+		} else if (met->range.begin < walk->cursor) {
+			/* This is a waker's run, unless the trace contradicts itself. */
+			step_back(walk, met->range.end, (struct activity){ 0 });
+			step_back(walk, met->range.begin,
+				  (struct activity){ .state = met->state == STATE_RUNNING
+								      ? STATE_RUNNING
+								      : STATE_UNKNOWN });
+		} else if (thread->status.seen && thread->born < walk->cursor) {
+			return;
+		} else if (thread->parent && ancestors++ < walk->thread_count) {
+			hand_over(walk, thread->parent, 0,
+				  (struct activity){ .cause = name_for("not yet forked") });
+		} else {
+			step_back(walk, 0, (struct activity){ 0 });
+		}
+	}
+}
+
+static void
+take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_detail *logged,
+	   const struct earliest *next)
+{
+	static const struct span_detail nothing;
+	const struct span span = { raw->whole,
+				   raw->whole,
+				   walk->current.thread,
+				   raw->flags & SPAN_NO_DETAIL ? &nothing : logged,
+				   raw,
+				   .type = raw->type };
+	const bool is_followed =
+		next->state == STATE_RUNNABLE && next->range.begin == raw->whole.end;
+	const name_id cause = causes_name(walk->causes, &span);
+	struct activity sleep = { .state = raw->type,
+				  .cause = strcmp(name_text(cause), bare_causes[raw->type]) != 0
+						   ? cause
+						   : 0,
+				  .stack = span.detail->of.stack };
+
+	if (!is_followed || next->waker == NO_THREAD || next->waker == raw->thread) {
+		if (is_followed && next->by_interrupt)
+			sleep.reason = (struct reason){ REASON_INTERRUPT, next->interrupt };
+		step_back(walk, raw->whole.begin, sleep);
+		return;
+	}
+	step_back(walk, MAX(next->waking, raw->whole.begin),
+		  (struct activity){ .state = STATE_RUNNABLE,
+				     name_for("wake-up"),
+				     { REASON_UNKNOWN, next->waker + 1U } });
+	if (walk->cursor > MAX(raw->whole.begin, walk->current.begin))
+		hand_over(walk, sched_thread(walk->sched, next->waker), raw->whole.begin, sleep);
+}
+
+/* `next` is the same thread's span after this one. */
+G_GNUC_NO_INLINE static void
+take_own_span(struct walk *walk, const struct span_batch *batch, const struct raw_span *span,
+	      const struct earliest *next)
+{
+	step_back(walk, span->whole.end, (struct activity){ 0 });
+
+	const struct range part =
+		range_clip(span->whole, (struct range){ walk->current.begin, walk->cursor });
+
+	if (range_length(part) && span->type == STATE_RUNNABLE) {
+		reason_sweep_add_logged(walk->sweep, batch, span, part, walk->current.link);
+		walk->cursor = part.begin;
+	} else if (range_length(part) && TYPES_ASLEEP & TYPE(span->type)) {
+		take_sleep(walk, span, &batch->details[span - batch->spans], next);
+	} else {
+		step_back(walk, span->whole.begin,
+			  (struct activity){
+				  .state = span->type == SPAN_RUN ? STATE_RUNNING : span->type,
+				  .cause = span->flags & SPAN_SUSPENDED ? name_for("suspended")
+									: 0 });
+	}
+	catch_up(walk);
+}
+
+static inline void
+take_thread_span(struct walk *walk, const struct span_batch *batch, const struct raw_span *span)
+{
+	struct earliest *met = &walk->threads[span->thread];
+	const struct earliest next = *met;
+
+	*met = (struct earliest){ span->whole, span->type == SPAN_RUN ? STATE_RUNNING : span->type,
+				  .waker = NO_THREAD };
+	if ((span->flags & (SPAN_WOKEN | SPAN_NO_DETAIL)) == SPAN_WOKEN) {
+		const struct waker *waker = &batch->details[span - batch->spans].of.waker;
+
+		met->by_interrupt = waker->is_interrupt;
+		met->waker = waking_thread(waker) ? waker->thread->index : NO_THREAD;
+		met->waking = waker->is_interrupt ? interrupt_value(waker->interrupt) : waker->time;
+	}
+	if (walk->current.thread && span->thread == walk->current.thread->index &&
+	    span->whole.begin < walk->cursor)
+		take_own_span(walk, batch, span, &next);
+	if (G_UNLIKELY(walk->sink.on_span))
+		walk->sink.on_span(walk->sink.self, span);
+}
+
+__attribute__((flatten)) static void
+on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_UNUSED)
+{
+	struct walk *walk = self;
+
+	for (const struct raw_span *span = batch->spans + batch->count; span-- > batch->spans;) {
+		reason_sweep_take(walk->sweep, batch, span);
+		if (span->type <= SPAN_RUN)
+			take_thread_span(walk, batch, span);
+	}
+}
+
+static bool
+may_matter(void *self, struct range covered)
+{
+	const struct path_subject *subject = &((const struct walk *)self)->subject;
+
+	return covered.end >= subject->range.begin &&
+	       (!subject->ends_awake || covered.begin <= subject->range.end);
+}
+
+GArray *
+path_walk(struct analysis_run *causes, struct path_subject subject, struct step_sink sink,
+	  GError **err)
+{
+	const struct query *query = causes->query;
+	const size_t count = sched_thread_count(query->sched);
+	g_autofree struct earliest *threads = g_new(struct earliest, count);
+	g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(struct visit));
+	g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(struct link));
+	struct walk walk = { causes,
+			     query->sched,
+			     subject,
+			     sink,
+			     NULL,
+			     threads,
+			     count,
+			     subject.range.end,
+			     { subject.thread, subject.range.begin, ROOT_LINK },
+			     stack,
+			     links,
+			     { 0 } };
+	g_autoptr(ReasonSweep) sweep = walk.sweep =
+		reason_sweep_new(query, (struct reason_sink){ &walk, on_reason, false });
+
+	for (size_t i = 0; i < count; i++)
+		threads[i] = (struct earliest){ .range = { TICKS_MAX, TICKS_MAX } };
+	g_array_append_vals(links, &(struct link){ .thread = subject.thread }, 1);
+	catch_up(&walk);
+
+	const bool read = span_log_read(
+		query->log, &(struct log_reader){ &walk, ~(type_set)0, may_matter, on_block, true },
+		err);
+
+	/* An excerpt may lack a span that is due. */
+	while (walk.current.thread) {
+		step_back(&walk, 0, (struct activity){ 0 });
+		catch_up(&walk);
+	}
+	reason_sweep_finish(sweep);
+	idmap_clear(&walk.link_numbers, NULL);
+	return read ? g_steal_pointer(&links) : NULL;
+}

@@ -1,0 +1,347 @@
+#include "render/critical_path.h"
+
+#include <math.h>
+
+#include "lib/analysis/path/path_rows.h"
+#include "render/axis.h"
+#include "render/figure.h"
+#include "render/timeline/text.h"
+
+#define ROW_HEIGHT 46
+#define AXIS_HEIGHT 22
+#define BAR_HEIGHT 16
+#define FADED_HEIGHT 8
+#define FADED 0.3
+#define TOTAL_WIDTH 62
+#define GAP 10
+#define LEAST_TOOLTIP_WIDTH 3
+#define NOTHING SHOWN_STATES
+
+struct drawing {
+	struct figure figure;
+	const struct path_rows *rows;
+	const struct query *query;
+	struct box plot; /* it has a pixel for each column */
+	unsigned states; /* a bit for each that has been drawn */
+};
+
+/* Neighbouring columns in which the path is mostly in one row and state. */
+struct stretch {
+	size_t from, to, row;
+	unsigned state;
+};
+
+static const struct path_row *
+row_at(const struct drawing *drawing, size_t index)
+{
+	return &g_array_index(drawing->rows->rows, struct path_row, index);
+}
+
+static double
+middle_of(const struct drawing *drawing, size_t row)
+{
+	return drawing->plot.y + ((double)row + 0.5) * ROW_HEIGHT + 4;
+}
+
+static struct paint
+paint_of(const struct theme *theme, unsigned state)
+{
+	static const uint8_t colours[SHOWN_STATES] = {
+		[STATE_UNKNOWN] = COLOUR_UNKNOWN,
+		[STATE_RUNNABLE] = COLOUR_RUNNABLE,
+		[STATE_BLOCKED] = COLOUR_BLOCKED,
+		[SHOWN_THROTTLED] = COLOUR_THROTTLED,
+	};
+
+	return (struct paint){ colours[state] || state == STATE_RUNNING
+				       ? theme->colours[colours[state]]
+				       : theme->quiet_text,
+			       .hatched = state == STATE_UNKNOWN };
+}
+
+/* Returns the state with the most time, if that is more than `*most`, which it raises. */
+static unsigned
+main_state(const ticks times[SHOWN_STATES], ticks *most)
+{
+	unsigned main = NOTHING;
+
+	for (unsigned state = 0; state < SHOWN_STATES; state++) {
+		main = times[state] > *most ? state : main;
+		*most = MAX(*most, times[state]);
+	}
+	return main;
+}
+
+static struct stretch
+stretch_of_column(const struct drawing *drawing, size_t column)
+{
+	struct stretch stretch = { column, column + 1, 0, NOTHING };
+	ticks most = 0;
+
+	for (size_t row = 0; row < drawing->rows->rows->len; row++) {
+		const unsigned state = main_state(row_at(drawing, row)->on_path[column], &most);
+
+		if (state != NOTHING)
+			stretch = (struct stretch){ column, column + 1, row, state };
+	}
+	return stretch;
+}
+
+static GArray *
+find_stretches(const struct drawing *drawing)
+{
+	GArray *all = g_array_new(FALSE, FALSE, sizeof(struct stretch));
+
+	for (size_t column = 0; column < drawing->rows->scale.columns; column++) {
+		const struct stretch next = stretch_of_column(drawing, column);
+		struct stretch *last =
+			all->len ? &g_array_index(all, struct stretch, all->len - 1) : NULL;
+
+		/* A column may be shorter than a tick of the trace's clock. */
+		if (last &&
+		    (next.state == NOTHING || (next.row == last->row && next.state == last->state)))
+			last->to = next.to;
+		else if (next.state != NOTHING)
+			g_array_append_val(all, next);
+	}
+	return all;
+}
+
+static struct box
+box_of(const struct drawing *drawing, struct stretch stretch, double height)
+{
+	return (struct box){ drawing->plot.x + (double)stretch.from,
+			     middle_of(drawing, stretch.row) - height / 2,
+			     (double)(stretch.to - stretch.from), height };
+}
+
+/* Draws all that a thread did, faded. A sleep is only a line. */
+static void
+draw_faded(struct drawing *drawing, size_t index)
+{
+	const struct path_row *row = row_at(drawing, index);
+	const struct theme *theme = drawing->figure.theme;
+	const size_t columns = drawing->rows->scale.columns;
+
+	for (unsigned state = STATE_RUNNING; state < LIVE_STATES; state++) {
+		const bool is_bar =
+			state == STATE_RUNNING || state == STATE_RUNNABLE || state == STATE_BLOCKED;
+
+		for (size_t from = 0, to = 0; from < columns; from = to = to + 1) {
+			while (to < columns && main_state(row->in_all[to], &(ticks){ 0 }) == state)
+				to++;
+			if (to > from)
+				canvas_box(drawing->figure.canvas,
+					   box_of(drawing,
+						  (struct stretch){ from, to, index, state },
+						  is_bar ? FADED_HEIGHT : 2));
+		}
+		canvas_fill(drawing->figure.canvas,
+			    colour_mix(theme->background, paint_of(theme, state).colour,
+				       row->is_holder ? 2 * FADED : FADED),
+			    NULL);
+	}
+}
+
+static void
+write_row_labels(struct drawing *drawing, size_t index)
+{
+	const struct path_row *row = row_at(drawing, index);
+	const struct path *path = drawing->rows->path;
+	const struct theme *theme = drawing->figure.theme;
+	const struct font font = { 12, row->thread == path->main->activity.thread };
+	const double y = middle_of(drawing, index), x = drawing->plot.x - GAP;
+	g_autoptr(GString) note = g_string_new(NULL);
+	g_autofree char *time = duration_text(row->time, drawing->query->hz);
+	g_autofree char *share =
+		percent_text((double)row->time, (double)range_length(path->subject.range));
+	char id[ID_TEXT_SIZE];
+
+	if (row->thread)
+		g_string_append(note, query_id_text(drawing->query, row->thread->id, id));
+	if (row->is_holder)
+		g_string_append(note, ", had the CPU");
+	else if (row->cause)
+		g_string_append_printf(note, ", in %s", name_text(row->cause));
+	canvas_label(drawing->figure.canvas, (struct pen){ font, theme->text, ANCHOR_END }, x,
+		     y - (note->len ? 7 : 0), x - MARGIN,
+		     row->thread ? query_thread_name(drawing->query, row->thread)
+				 : "other threads");
+	canvas_label(drawing->figure.canvas,
+		     (struct pen){ BODY_FONT, theme->quiet_text, ANCHOR_END }, x, y + 7, x - MARGIN,
+		     note->str);
+	if (!row->time)
+		return;
+	canvas_label(drawing->figure.canvas, (struct pen){ font, theme->text, ANCHOR_END },
+		     drawing->figure.right, y - 7, TOTAL_WIDTH, time);
+	canvas_label(drawing->figure.canvas,
+		     (struct pen){ BODY_FONT, theme->quiet_text, ANCHOR_END },
+		     drawing->figure.right, y + 7, TOTAL_WIDTH, share);
+}
+
+/* Sets the words for a stretch: those of its longest step, if that is most of it. */
+static void
+describe_stretch(const struct drawing *drawing, struct stretch stretch, GString *time,
+		 GString *words)
+{
+	static const char *const bare_states[SHOWN_STATES] = {
+		[STATE_RUNNABLE] = "waiting for a CPU", [SHOWN_THROTTLED] = "throttled"
+	};
+	const struct path_rows *rows = drawing->rows;
+	const struct step *longest = NULL;
+	ticks total = 0;
+
+	for (size_t column = stretch.from - (stretch.from > 0);
+	     column < MIN(stretch.to + 1, rows->scale.columns); column++) {
+		const struct step *step = &rows->longest[column];
+
+		total += row_at(drawing, stretch.row)->on_path[column][stretch.state];
+		if (range_length(step->range) > (longest ? range_length(longest->range) : 0) &&
+		    shown_state(&step->activity) == stretch.state &&
+		    path_row_of(rows, step->activity.thread) == stretch.row)
+			longest = step;
+	}
+	append_duration(time, total, drawing->query->hz);
+	if (longest && range_length(longest->range) > total - total / 4)
+		append_activity(words, rows->path, longest->activity);
+	else if (bare_states[stretch.state])
+		g_string_append(words, bare_states[stretch.state]);
+	else
+		append_activity(words, rows->path, (struct activity){ .state = stretch.state });
+}
+
+static void
+draw_stretch(struct drawing *drawing, struct stretch stretch)
+{
+	const struct theme *theme = drawing->figure.theme;
+	const struct box box = box_of(drawing, stretch, BAR_HEIGHT);
+	const struct paint paint = paint_of(theme, stretch.state);
+	const struct pen inside = { { 11, true },
+				    paint.hatched ? theme->text : colour_for_text_on(paint.colour),
+				    ANCHOR_MIDDLE };
+	const struct pen above = { BODY_FONT, theme->text, ANCHOR_MIDDLE };
+	g_autoptr(GString) time = g_string_new(NULL);
+	g_autoptr(GString) words = g_string_new(NULL);
+
+	describe_stretch(drawing, stretch, time, words);
+
+	g_autofree char *tooltip = g_strdup_printf("%s for %s", words->str, time->str);
+
+	canvas_box(drawing->figure.canvas, box);
+	canvas_paint(drawing->figure.canvas, paint,
+		     box.width >= LEAST_TOOLTIP_WIDTH ? tooltip : NULL);
+	drawing->states |= 1U << stretch.state;
+	if (font_width(inside.font, time->str) + 4 > box.width)
+		return;
+	canvas_label(drawing->figure.canvas, inside, box.x + box.width / 2, box.y + box.height / 2,
+		     box.width, time->str);
+	/* Its first word says the state. */
+	if (font_width(above.font, words->str) > box.width - 4)
+		g_string_truncate(words, strcspn(words->str, " "));
+	canvas_label(drawing->figure.canvas, above, box.x + box.width / 2, box.y - 8, box.width - 4,
+		     words->str);
+}
+
+static void
+draw_path(struct drawing *drawing)
+{
+	g_autoptr(GArray) stretches = find_stretches(drawing);
+	const struct stretch *all = (const void *)stretches->data;
+
+	for (guint i = 1; i < stretches->len; i++) {
+		if (all[i].row == all[i - 1].row)
+			continue;
+		canvas_move(drawing->figure.canvas, drawing->plot.x + (double)all[i].from,
+			    middle_of(drawing, all[i - 1].row));
+		canvas_line(drawing->figure.canvas, drawing->plot.x + (double)all[i].from,
+			    middle_of(drawing, all[i].row));
+	}
+	/* Many bold lines would hide the rows. */
+	canvas_paint(
+		drawing->figure.canvas,
+		(struct paint){ drawing->figure.theme->text,
+				.stroke = stretches->len * GAP < drawing->plot.width ? 2 : 0.4 },
+		NULL);
+	for (guint i = 0; i < stretches->len; i++)
+		draw_stretch(drawing, all[i]);
+}
+
+static void
+draw_legend(struct drawing *drawing)
+{
+	static const char *const names[SHOWN_STATES] = {
+		"no data", "running", "waiting for a CPU", "asleep",
+		"blocked", "stopped", "off the CPU",	   "throttled",
+	};
+	struct figure *figure = &drawing->figure;
+
+	legend_begin(figure, MARGIN);
+	for (unsigned state = 0; state < SHOWN_STATES; state++) {
+		if (drawing->states >> state & 1) {
+			canvas_box(figure->canvas, legend_add(figure, BAR_HEIGHT, names[state]));
+			canvas_paint(figure->canvas, paint_of(figure->theme, state), NULL);
+		}
+	}
+
+	struct box box = legend_add(figure, 2, "one thread wakes another");
+
+	canvas_fill_box(figure->canvas, box, figure->theme->text);
+	box = legend_add(figure, BAR_HEIGHT, "faded: not on the path");
+	canvas_fill_box(figure->canvas, (struct box){ box.x, box.y + 2, box.width, FADED_HEIGHT },
+			colour_mix(figure->theme->background, figure->theme->colours[0], FADED));
+	legend_end(figure);
+}
+
+static void
+draw_axis(struct drawing *drawing)
+{
+	const struct range window = drawing->rows->window;
+	const struct theme *theme = drawing->figure.theme;
+	const struct box plot = drawing->plot,
+			 labels = { plot.x, plot.y - AXIS_HEIGHT, plot.width, AXIS_HEIGHT };
+	g_autoptr(GArray) axis = axis_of_time(window.begin - query_extent(drawing->query).begin,
+					      range_length(window), drawing->query->hz, plot.width);
+
+	axis_label(drawing->figure.canvas, axis, labels, labels, theme->quiet_text);
+	axis_grid(drawing->figure.canvas, axis, plot, theme->grid);
+	canvas_label(drawing->figure.canvas,
+		     (struct pen){ BODY_FONT, theme->quiet_text, ANCHOR_END },
+		     drawing->figure.right, plot.y - AXIS_HEIGHT / 2.0, TOTAL_WIDTH, "its part");
+}
+
+GString *
+critical_path_draw(const struct path *path, const char *answer, const struct style *style,
+		   GError **err)
+{
+	const double left = round(CLAMP(style->width * 0.14, 110, 190));
+	const unsigned columns = style->width - (unsigned)left - MARGIN - TOTAL_WIDTH - GAP;
+	g_autoptr(PathRows) rows = path_rows_new(path, columns, err);
+
+	if (!rows)
+		return NULL;
+
+	struct drawing drawing = { figure_new(style), rows, .query = path->causes->query };
+	g_autoptr(Canvas) canvas = drawing.figure.canvas;
+	g_autoptr(GString) facts = g_string_new(NULL);
+
+	figure_title(&drawing.figure, TITLE_FONT, style->title ? style->title : answer);
+	if (style->title)
+		figure_title(&drawing.figure, NAME_FONT, answer);
+	append_path_chain(facts, path);
+	g_string_replace(facts, " -> ", " → ", 0);
+	g_string_append_printf(facts, "%sthe critical path in %s", facts->len ? SEPARATOR : "",
+			       drawing.query->name);
+	figure_facts(&drawing.figure, facts->str, drawing.figure.theme->quiet_text);
+	drawing.plot = (struct box){ left, drawing.figure.y + AXIS_HEIGHT + 4, columns,
+				     rows->rows->len * ROW_HEIGHT + 4 };
+	draw_axis(&drawing);
+	for (size_t i = 0; i < rows->rows->len; i++) {
+		draw_faded(&drawing, i);
+		write_row_labels(&drawing, i);
+	}
+	draw_path(&drawing);
+	drawing.figure.y = drawing.plot.y + drawing.plot.height + GAP;
+	draw_legend(&drawing);
+	return canvas_finish(canvas, drawing.figure.y + MARGIN / 2.0,
+			     style->title ? style->title : answer, facts->str, err);
+}
