@@ -1,3 +1,4 @@
+#include "cmd/fail_on.h"
 #include "cmd/offcpu_options.h"
 #include "cmd/progress.h"
 #include "cmd/section_options.h"
@@ -5,6 +6,7 @@
 #include "lib/analysis/table/compare.h"
 #include "lib/analysis/table/fail_if.h"
 #include "lib/base/put.h"
+#include "lib/write/changes_text.h"
 #include "lib/write/overview_text.h"
 #include "render/plot/plots.h"
 
@@ -13,6 +15,7 @@ struct settings {
 	struct view_request view;
 	struct analysis_options options;
 	GPtrArray *limits;
+	unsigned fail_on; /* a bit for each enum finding_kind */
 	const char *plot_basename, *output;
 };
 
@@ -31,6 +34,8 @@ static const struct option_spec options[] = {
 	  offsetof(struct settings, output) },
 	{ "fail-if", 0, "LIMIT", "as in 'wait_max>2ms': print the rows that offend and exit 3",
 	  add_text, offsetof(struct settings, limits) },
+	{ "fail-on", 0, "KIND,...", "with no TABLE: exit 3 on a finding of such a kind, or of any",
+	  set_finding_kinds, offsetof(struct settings, fail_on) },
 	{ "plot", 'p', "BASENAME", "latency, integer, completion: write BASENAME*.svg and .data",
 	  set_text, offsetof(struct settings, plot_basename) },
 	SECTION_OPTIONS(offsetof(struct settings, options.sections.globs)),
@@ -41,7 +46,7 @@ static const struct option_spec options[] = {
 static void
 explain(GString *help)
 {
-	g_string_append(help, "\nWith no TABLE, an overview. With two -f, each figure before and "
+	g_string_append(help, "\nWith no TABLE, a diagnosis. With two -f, each figure before and "
 			      "after.\n\nTables:\n");
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
 		g_autofree char *term =
@@ -131,6 +136,18 @@ analyse(const struct invocation *run, size_t trace, const struct analysis *analy
 }
 
 static struct table *
+compare_tables(const struct invocation *run, const struct table *before, const struct table *after,
+	       GError **err)
+{
+	struct table *both = table_compare(before, after, err);
+
+	if (both)
+		table_note(both, "Before is %s, and after is %s.", cli_query(run, 0)->path,
+			   cli_query(run, 1)->path);
+	return both;
+}
+
+static struct table *
 compare_traces(const struct invocation *run, const struct analysis *analysis,
 	       const struct settings *settings, GError **err)
 {
@@ -143,13 +160,7 @@ compare_traces(const struct invocation *run, const struct analysis *analysis,
 	g_autoptr(Table) second = first ? analyse(run, 1, analysis, settings, err) : NULL;
 
 	query_retire(cli_query(run, 1));
-
-	struct table *both = second ? table_compare(first, second, err) : NULL;
-
-	if (both)
-		table_note(both, "Before is %s, and after is %s.", cli_query(run, 0)->path,
-			   cli_query(run, 1)->path);
-	return both;
+	return second ? compare_tables(run, first, second, err) : NULL;
 }
 
 static bool
@@ -220,40 +231,103 @@ run_table(struct invocation *run, const struct analysis *analysis, struct settin
 	return table && print_within_limits(run, table, *settings, err);
 }
 
-static bool
-run_overview(struct invocation *run, struct settings *settings, GError **err)
+/* The runs must outlive the overview. */
+static struct overview *
+make_overview(const struct invocation *run, size_t trace, struct analysis_options asked,
+	      GPtrArray *runs, GError **err)
 {
-	g_autofree char *program = cli_program_line(run, 0);
+	struct query *query = cli_query(run, trace);
+	g_autofree char *program = cli_program_line(run, trace);
+
+	asked.top = 1;
+
+	g_autoptr(Overview) overview = overview_begin(runs, query, asked, err);
+
+	return overview && analysis_runs_observe(runs, query, NULL, err) &&
+			       overview_finish(overview, program, err) &&
+			       (overview->tables[OVERVIEW_STATES] ||
+				query_need_switches(query, err))
+		       ? g_steal_pointer(&overview)
+		       : NULL;
+}
+
+static bool
+run_overview(struct invocation *run, const struct settings *settings, GError **err)
+{
 	g_autoptr(GString) out = g_string_new(NULL);
-
-	settings->options.top = 1;
-	if (!cli_open(run, causes_analysis.observer.payloads, err))
-		return false;
-
 	g_autoptr(GPtrArray) runs = analysis_runs_new();
-	g_autoptr(Overview) overview =
-		overview_begin(runs, cli_query(run, 0), settings->options, err);
+	g_autoptr(Overview) overview = cli_open(run, overview_payloads(), err)
+					       ? make_overview(run, 0, settings->options, runs, err)
+					       : NULL;
 
-	if (!overview || !analysis_runs_observe(runs, cli_query(run, 0), NULL, err) ||
-	    !overview_finish(overview, program, err))
+	if (!overview)
 		return false;
 	progress_hide();
 
 	struct table *states = overview->tables[OVERVIEW_STATES];
+	const bool printed =
+		format_is_for_people(settings->format)
+			? overview_append(out, overview, settings->view, settings->format, err) &&
+				  outfile_save(settings->output, out->str, out->len, err)
+			: print_table(run, states ? states : overview->findings, settings, err);
 
-	if (!format_is_for_people(settings->format))
-		return print_table(run, states ? states : overview->findings, settings, err);
-	return overview_append(out, overview, settings->view, settings->format, err) &&
-	       outfile_save(settings->output, out->str, out->len, err);
+	return printed && fail_on_check(settings->fail_on, overview, err);
+}
+
+/* Two traces' threads need not be in memory together, so only the tables are kept. */
+static bool
+summarize(const struct invocation *run, size_t trace, const struct settings *settings,
+	  struct table **threads, struct table **findings, GError **err)
+{
+	struct analysis_options asked = settings->options;
+	g_autoptr(GPtrArray) runs = analysis_runs_new();
+
+	asked.compares = true;
+	asked.shown = &settings->view;
+
+	g_autoptr(Overview) overview = make_overview(run, trace, asked, runs, err);
+
+	if (!overview || !query_need_switches(cli_query(run, trace), err))
+		return false;
+	*threads = g_steal_pointer(&overview->tables[OVERVIEW_THREADS]);
+	*findings = overview->obstacle ? NULL : g_steal_pointer(&overview->findings);
+	return true;
+}
+
+static bool
+run_changes(struct invocation *run, const struct settings *settings, GError **err)
+{
+	struct table *threads[2] = { NULL }, *findings[2] = { NULL };
+	g_autoptr(GString) out = g_string_new(NULL);
+	bool done = cli_open(run, overview_payloads(), err);
+
+	for (size_t i = 0; done && i < G_N_ELEMENTS(threads); i++) {
+		done = summarize(run, i, settings, &threads[i], &findings[i], err);
+		query_retire(cli_query(run, i));
+	}
+
+	g_autoptr(Table) both = done ? compare_tables(run, threads[0], threads[1], err) : NULL;
+	g_autoptr(View) view = both ? view_new(both, &settings->view, err) : NULL;
+
+	if (view) {
+		changes_append(out, both, findings[0], findings[1],
+			       settings->format == FORMAT_MARKDOWN);
+		table_append(out, view, settings->format);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
+		g_clear_pointer(&threads[i], table_free);
+		g_clear_pointer(&findings[i], table_free);
+	}
+	progress_hide();
+	return view && outfile_save(settings->output, out->str, out->len, err);
 }
 
 /* With no TABLE, an option about a table's rows selects the threads table, not the overview. */
 static bool
 wants_overview(const struct invocation *run, const struct settings *settings)
 {
-	return !run->operands->len && run->paths->len == 1 && !settings->limits &&
-	       !settings->plot_basename && settings->options.by == BY_UNSET &&
-	       !settings->view.sort && !settings->view.columns;
+	return !run->operands->len && !settings->limits && !settings->plot_basename &&
+	       settings->options.by == BY_UNSET && !settings->view.sort && !settings->view.columns;
 }
 
 static bool
@@ -271,8 +345,14 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 	settings->options.top = settings->limits ? 0 : settings->view.top;
 	if (settings->options.top == TOP_UNSET && settings->view.for_people && !settings->view.sort)
 		settings->options.top = ROWS_FOR_PEOPLE;
-	if (wants_overview(run, settings))
+	if (wants_overview(run, settings) && run->paths->len <= 1)
 		return run_overview(run, settings, err);
+	if (settings->fail_on)
+		return misuse(
+			err,
+			"--fail-on is for the findings of one trace; use --fail-if with a table");
+	if (wants_overview(run, settings) && settings->view.for_people)
+		return run_changes(run, settings, err);
 	return analysis ? run_table(run, analysis, settings, err) : no_such_table(name, err);
 }
 

@@ -62,7 +62,7 @@ check_request(struct invocation *run, struct settings *settings, GError **err)
 }
 
 static bool
-draw(const struct invocation *run, const struct path *path, const char *answer,
+draw(const struct invocation *run, const struct path *path, GStrv answer,
      struct picture_options picture, GError **err)
 {
 	g_autofree char *command = cli_command_without_output(run, picture.output);
@@ -75,7 +75,7 @@ draw(const struct invocation *run, const struct path *path, const char *answer,
 }
 
 static bool
-print(const struct path *path, const char *answer, const struct settings *settings, GError **err)
+print(const struct path *path, GStrv answer, const struct settings *settings, GError **err)
 {
 	const bool markdown = settings->format == FORMAT_MARKDOWN;
 	struct view_request request = settings->view;
@@ -87,7 +87,8 @@ print(const struct path *path, const char *answer, const struct settings *settin
 	if (request.top == TOP_UNSET)
 		request.top = request.for_people && !path->steps ? USUAL_ROWS : 0;
 	if (request.for_people) {
-		append_prose(lead, answer, markdown);
+		append_prose(lead, answer[0], markdown);
+		append_prose(lead, answer[1], markdown);
 		append_path_chain(chain, path);
 		if (chain->len)
 			append_prose(g_string_append(lead, markdown ? "\n    " : "  "), chain->str,
@@ -115,7 +116,7 @@ explain(const struct invocation *run, struct analysis_run *causes, struct path_s
 		return fail(err, "%s: that took no time, so there is nothing to explain",
 			    causes->query->path);
 
-	g_autofree char *answer = path_sentences(path, section);
+	g_auto(GStrv) answer = path_sentences(path, section);
 	const char *output = settings->picture.output;
 
 	return (!output || draw(run, path, answer, settings->picture, err)) &&
@@ -142,7 +143,7 @@ explain_first_finding(const struct invocation *run, const struct settings *setti
 			    "%s: no thread was held up; choose one with --thread, or a span with "
 			    "--span",
 			    query->path);
-	return explain(run, overview->runs[OVERVIEW_CAUSES], overview->subject, overview->section,
+	return explain(run, overview->diagnosis->causes, overview->subject, overview->section,
 		       settings, err);
 }
 

@@ -179,6 +179,14 @@ write_row_labels(struct drawing *drawing, size_t index)
 		     drawing->figure.right, y + 7, TOTAL_WIDTH, share);
 }
 
+/* Whether nearly all of a thread's time in some state went to this. */
+static bool
+is_usual(const struct path *path, const struct activity *activity)
+{
+	return activity_equals(activity, &path->main->activity) &&
+	       path->main->time > path->main_time - path->main_time / 10;
+}
+
 /* Sets the words for a stretch: those of its longest step, if that is most of it. */
 static void
 describe_stretch(const struct drawing *drawing, struct stretch stretch, GString *time,
@@ -202,7 +210,8 @@ describe_stretch(const struct drawing *drawing, struct stretch stretch, GString 
 			longest = step;
 	}
 	append_duration(time, total, drawing->query->hz);
-	if (longest && range_length(longest->range) > total - total / 4)
+	if (longest && (range_length(longest->range) > total - total / 4 ||
+			is_usual(rows->path, &longest->activity)))
 		append_activity(words, rows->path, longest->activity);
 	else if (bare_states[stretch.state])
 		g_string_append(words, bare_states[stretch.state]);
@@ -242,19 +251,62 @@ draw_stretch(struct drawing *drawing, struct stretch stretch)
 		     words->str);
 }
 
+static bool
+has_run(const struct drawing *drawing, size_t column)
+{
+	const ticks *times = row_at(drawing, 0)->on_path[column];
+
+	return times[STATE_RUNNING] || times[STATE_RUNNABLE];
+}
+
+/* Says on each row of the chain whom it slept on, over the widest stretch that the chain led to. */
+static void
+label_chain(const struct drawing *drawing, const GArray *stretches)
+{
+	const struct path *path = drawing->rows->path;
+	const struct link *chain = (const void *)path->chain->data;
+	const struct pen pen = { BODY_FONT, drawing->figure.theme->quiet_text, ANCHOR_MIDDLE };
+	struct stretch widest = { 0 };
+
+	for (guint i = 0; i < stretches->len; i++) {
+		const struct stretch stretch = g_array_index(stretches, struct stretch, i);
+
+		if (drawing->rows->longest[(stretch.from + stretch.to) / 2].link ==
+			    path->main_link &&
+		    stretch.to - stretch.from > widest.to - widest.from)
+			widest = stretch;
+	}
+	for (guint i = 0; i + 1 < path->chain->len && !path->chain_is_cut; i++) {
+		g_autofree char *words = g_strconcat(
+			"waits for ", query_thread_name(drawing->query, chain[i + 1].thread), NULL);
+
+		widest.row = path_row_of(drawing->rows, chain[i].thread);
+
+		const struct box box = box_of(drawing, widest, FADED_HEIGHT);
+
+		if (row_at(drawing, widest.row)->thread && font_width(pen.font, words) < box.width)
+			canvas_label(drawing->figure.canvas, pen, box.x + box.width / 2, box.y - 7,
+				     box.width, words);
+	}
+}
+
 static void
 draw_path(struct drawing *drawing)
 {
 	g_autoptr(GArray) stretches = find_stretches(drawing);
 	const struct stretch *all = (const void *)stretches->data;
 
-	for (guint i = 1; i < stretches->len; i++) {
-		if (all[i].row == all[i - 1].row)
+	/* The line starts and ends at the subject if that was awake there, however briefly. */
+	for (guint i = 0; stretches->len && i <= stretches->len; i++) {
+		const size_t from = i ? all[i - 1].row : 0,
+			     to = i < stretches->len ? all[i].row : 0;
+		const double x = drawing->plot.x + (double)(i ? all[i - 1].to : all[0].from);
+
+		if (from == to || (!i && !has_run(drawing, 0)) ||
+		    (i == stretches->len && !has_run(drawing, all[i - 1].to - 1)))
 			continue;
-		canvas_move(drawing->figure.canvas, drawing->plot.x + (double)all[i].from,
-			    middle_of(drawing, all[i - 1].row));
-		canvas_line(drawing->figure.canvas, drawing->plot.x + (double)all[i].from,
-			    middle_of(drawing, all[i].row));
+		canvas_move(drawing->figure.canvas, x, middle_of(drawing, from));
+		canvas_line(drawing->figure.canvas, x, middle_of(drawing, to));
 	}
 	/* Many bold lines would hide the rows. */
 	canvas_paint(
@@ -264,6 +316,7 @@ draw_path(struct drawing *drawing)
 		NULL);
 	for (guint i = 0; i < stretches->len; i++)
 		draw_stretch(drawing, all[i]);
+	label_chain(drawing, stretches);
 }
 
 static void
@@ -310,8 +363,7 @@ draw_axis(struct drawing *drawing)
 }
 
 GString *
-critical_path_draw(const struct path *path, const char *answer, const struct style *style,
-		   GError **err)
+critical_path_draw(const struct path *path, GStrv answer, const struct style *style, GError **err)
 {
 	const double left = round(CLAMP(style->width * 0.14, 110, 190));
 	const unsigned columns = style->width - (unsigned)left - MARGIN - TOTAL_WIDTH - GAP;
@@ -323,10 +375,12 @@ critical_path_draw(const struct path *path, const char *answer, const struct sty
 	struct drawing drawing = { figure_new(style), rows, .query = path->causes->query };
 	g_autoptr(Canvas) canvas = drawing.figure.canvas;
 	g_autoptr(GString) facts = g_string_new(NULL);
+	g_autofree char *name = g_strjoinv(" ", answer);
 
-	figure_title(&drawing.figure, TITLE_FONT, style->title ? style->title : answer);
 	if (style->title)
-		figure_title(&drawing.figure, NAME_FONT, answer);
+		figure_title(&drawing.figure, TITLE_FONT, style->title);
+	for (char **sentence = answer; *sentence; sentence++)
+		figure_title(&drawing.figure, style->title ? NAME_FONT : TITLE_FONT, *sentence);
 	append_path_chain(facts, path);
 	g_string_replace(facts, " -> ", " → ", 0);
 	g_string_append_printf(facts, "%sthe critical path in %s", facts->len ? SEPARATOR : "",
@@ -343,5 +397,5 @@ critical_path_draw(const struct path *path, const char *answer, const struct sty
 	drawing.figure.y = drawing.plot.y + drawing.plot.height + GAP;
 	draw_legend(&drawing);
 	return canvas_finish(canvas, drawing.figure.y + MARGIN / 2.0,
-			     style->title ? style->title : answer, facts->str, err);
+			     style->title ? style->title : name, facts->str, err);
 }

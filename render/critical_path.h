@@ -4,6 +4,6 @@
 #include "lib/analysis/path/path.h"
 #include "render/canvas.h"
 
-/* Returns an <svg> element. `answer` is its title, unless the style has one. */
-GString *critical_path_draw(const struct path *path, const char *answer, const struct style *style,
+/* Returns an <svg> element. The sentences of `answer` are its title, unless the style has one. */
+GString *critical_path_draw(const struct path *path, GStrv answer, const struct style *style,
 			    GError **err);

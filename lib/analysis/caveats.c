@@ -156,14 +156,19 @@ note_wakers(struct table *table, const struct query *query)
 				  "the thread that a timer interrupted.");
 }
 
+bool
+has_priorities(const struct query *query)
+{
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
+		if (sched_thread(query->sched, i)->status.prio != PRIORITY_UNKNOWN)
+			return true;
+	return false;
+}
+
 void
 note_unknown_reasons(struct table *table, const struct query *query)
 {
-	bool has_priorities = false;
-
-	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
-		has_priorities |= sched_thread(query->sched, i)->status.prio != PRIORITY_UNKNOWN;
-	if (!has_priorities)
+	if (!has_priorities(query))
 		table_note(
 			table,
 			"The trace has no priorities, so it tells who ran instead, but not why.");

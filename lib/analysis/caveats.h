@@ -12,6 +12,8 @@ has_waits(const struct trace_caps *caps)
 	return caps->has_wakeups || caps->has_preemption;
 }
 
+/* Tells whether any thread's priority is known. */
+bool has_priorities(const struct query *query);
 /* Returns "905 events" or "at least 906 events"; NULL if none were lost. */
 char *lost_text(const struct query *query);
 /* Returns "905 events lost", "events missing" or "no events lost". */

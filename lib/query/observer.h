@@ -45,11 +45,12 @@ enum observer_scope {
 /* Every function is optional. */
 struct observer {
 	void *self;
-	type_set types;	      /* of the spans that on_span() gets */
-	kind_set kinds;	      /* of the events that on_event() gets */
-	kind_set payloads;    /* the kinds whose payloads are looked into */
-	unsigned scope;	      /* enum observer_scope */
-	unsigned needs;	      /* enum model_needs */
+	type_set types;	    /* of the spans that on_span() gets */
+	kind_set kinds;	    /* of the events that on_event() gets */
+	kind_set payloads;  /* the kinds whose payloads are looked into */
+	kind_set starts_at; /* unless it is 0, spans before the first such event may be left out */
+	unsigned scope;	    /* enum observer_scope */
+	unsigned needs;	    /* enum model_needs */
 	struct log_needs log; /* what it will read once the pass is over */
 	/*
 	 * An observer that goes by cgroup sets this. It then gets a span in parts, one for each

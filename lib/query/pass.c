@@ -66,7 +66,9 @@ observe(const struct pass *pass, struct output *output)
 	if (query->picks_threads && !query->totals_stand)
 		observe_batch(&pass->counter, query, &output->spans);
 	for (size_t i = 0; i < pass->observer_count; i++)
-		if (!runs_beside_model(query, &pass->observers[i]))
+		if (!runs_beside_model(query, &pass->observers[i]) &&
+		    (!pass->observers[i].starts_at ||
+		     pass->observers[i].starts_at & pass->kinds_so_far))
 			observe_batch(&pass->observers[i], query, &output->spans);
 }
 
@@ -179,6 +181,7 @@ take_batch(void *self, struct batch *batch, const struct extent *extent, unsigne
 		return pass->take(pass, batch, extent, worker) &&
 		       is_within_limits(pass->query, NULL);
 	pass->of_worker[worker].batch = batch;
+	pass->kinds_so_far |= batch->kinds;
 	sched_take_batch(pass->query->sched, batch, &pass->of_worker[worker].spans);
 	observe(pass, &pass->of_worker[worker]);
 	return is_within_limits(pass->query, NULL);

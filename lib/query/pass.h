@@ -17,7 +17,7 @@ struct pass {
 
 	/* These are set by pass_run(). */
 	struct observer wants; /* all that the observers do */
-	kind_set kinds_beside_model;
+	kind_set kinds_beside_model, kinds_so_far;
 	struct observer counter;
 	/* A batch's spans are added up and logged in a stage of their own, while the model goes on.
 	 */

@@ -133,11 +133,13 @@ look_over(struct batch *batch)
 		timed++;
 
 	ticks first = timed < end ? timed->time : 0, last = first;
+	kind_set present = 0;
 	bool in_order = true;
 
 #pragma GCC unroll 4
 	for (struct event *event = batch->events; event < end; event++) {
 		*wanted = event;
+		present |= KIND(event->kind);
 		wanted += kinds >> event->kind & 1;
 		if (G_LIKELY(event->time >= last)) {
 			last = event->time;
@@ -146,6 +148,7 @@ look_over(struct batch *batch)
 			in_order = false;
 		}
 	}
+	batch->kinds = present;
 	batch->wanted_count = (size_t)(wanted - batch->wanted);
 	return (struct slot){ .extent = { timed < end, first, last }, .in_order = in_order };
 }

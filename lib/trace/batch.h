@@ -36,6 +36,7 @@ struct batch {
 	/* The scan lists the events of the wanted kinds here, once the reader is done. */
 	struct event **wanted;
 	size_t wanted_count;
+	kind_set kinds; /* of all the events; the scan sets this too */
 	uint8_t *bytes;
 	size_t used;
 	struct wants wants;

@@ -1,18 +1,65 @@
 #include "lib/write/overview_text.h"
 
-#define USUAL_ROWS 6
+#include "lib/base/text.h"
 
+#define USUAL_ROWS 6
+#define LABEL_WIDTH 13
+#define LINE_WIDTH 92
+
+/* Appends a text that follows a label, broken between words. */
 static void
-append_findings(GString *out, const struct table *findings, bool markdown)
+append_wrapped(GString *out, const char *text)
+{
+	g_autofree char *safe = text_safe(text);
+	g_auto(GStrv) words = g_strsplit(safe, " ", 0);
+	long column = LABEL_WIDTH;
+
+	for (char **word = words; *word; word++) {
+		const long width = g_utf8_strlen(*word, -1);
+		/* A number stays with its unit, and a name with its id. */
+		const bool may_break =
+			word > words && !(**word == '(' && g_ascii_isdigit((*word)[1])) &&
+			!g_ascii_isdigit(word[-1][strlen(word[-1]) - (*word[-1] != '\0')]);
+
+		if (may_break && column + 1 + width > LINE_WIDTH) {
+			g_string_append_printf(out, "\n%*s", LABEL_WIDTH, "");
+			column = LABEL_WIDTH;
+		} else if (word > words) {
+			g_string_append_c(out, ' ');
+			column++;
+		}
+		g_string_append(out, *word);
+		column += width;
+	}
+	g_string_append_c(out, '\n');
+}
+
+void
+finding_append(GString *out, const char *label, const char *text, bool markdown)
+{
+	g_string_append_printf(out, markdown ? "- **%s:** " : "%-" G_STRINGIFY(LABEL_WIDTH) "s",
+			       label);
+	if (markdown)
+		append_prose(out, text, true);
+	else
+		append_wrapped(out, text);
+}
+
+/* The general facts are each one line, which a script may look for. */
+static void
+append_findings(GString *out, const struct table *findings, size_t faults, bool markdown)
 {
 	for (size_t row = 0; row < table_rows(findings); row++) {
-		const char *label = table_cell(findings, row, FINDING_LABEL)->text;
+		const char *label = table_cell(findings, row, FINDING_LABEL)->text,
+			   *text = table_cell(findings, row, FINDING_TEXT)->text;
 
-		if (markdown)
-			g_string_append_printf(out, "- **%s:** ", label);
-		else
-			g_string_append_printf(out, "%-13s", label);
-		append_prose(out, table_cell(findings, row, FINDING_TEXT)->text, markdown);
+		if (row < faults || markdown) {
+			finding_append(out, label, text, markdown);
+		} else {
+			g_string_append_printf(out, "%s%-*s", row && row == faults ? "\n" : "",
+					       LABEL_WIDTH, label);
+			append_prose(out, text, false);
+		}
 	}
 	if (table_rows(findings))
 		g_string_append_c(out, '\n');
@@ -50,7 +97,8 @@ overview_append(GString *out, const struct overview *overview, struct view_reque
 		return false;
 	append_prose(out, overview->headline, markdown);
 	g_string_append_c(out, '\n');
-	append_findings(out, overview->findings, markdown);
+	append_findings(out, overview->findings,
+			overview->diagnosis ? overview->diagnosis->findings->len : 0, markdown);
 	table_append(out, view, format);
 	append_commands(out, overview->findings, markdown);
 	return true;

@@ -7,3 +7,5 @@
 /* Appends the overview. The request applies to its table of threads, or of states. */
 bool overview_append(GString *out, const struct overview *overview, struct view_request request,
 		     enum table_format format, GError **err);
+/* Appends one finding, as the overview has it. */
+void finding_append(GString *out, const char *label, const char *text, bool markdown);

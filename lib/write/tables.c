@@ -291,6 +291,17 @@ append_csv(GString *out, const struct view *view, const struct sink *sink)
 }
 
 static void
+append_list(GString *out, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(text, " ", 0);
+
+	g_string_append_c(out, '[');
+	for (char **word = words; *word; word++)
+		append_json(g_string_append(out, word == words ? "" : ", "), *word, strlen(*word));
+	g_string_append_c(out, ']');
+}
+
+static void
 append_object(GString *out, const struct view *view, const GPtrArray *keys, size_t row)
 {
 	g_string_append_c(out, '{');
@@ -304,6 +315,8 @@ append_object(GString *out, const struct view *view, const GPtrArray *keys, size
 		append_literal(out, ": ");
 		if (cell->kind == CELL_NULL)
 			append_literal(out, "null");
+		else if (view_column(view, i)->flags & COLUMN_LIST)
+			append_list(out, cell->text);
 		else if (cell->kind == CELL_TEXT)
 			append_json(out, cell->text, strlen(cell->text));
 		else

@@ -4,8 +4,7 @@
 kind_set
 report_payloads(void)
 {
-	return causes_analysis.observer.payloads |
-	       timeline_payloads(&(struct timeline_request){ 0 });
+	return overview_payloads() | timeline_payloads(&(struct timeline_request){ 0 });
 }
 
 /* Sets the title, and warns first of all if a filter leaves out part of the trace. */

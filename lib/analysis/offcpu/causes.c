@@ -26,7 +26,6 @@ struct causes {
 	struct rules *shipped; /* unless the user gave rules */
 	name_id bare[LIVE_STATES];
 	ticks max_sleep;
-	struct top_cause top[TOP_CAUSES + 1];
 };
 
 static inline name_id
@@ -82,27 +81,6 @@ on_span(void *self, const struct span *span)
 		      causes->run.options.has_limits ? span->in_selection : span->ends_here);
 }
 
-/* Inserts a cause among the top ones. In a tie, the earlier one stays first. */
-static void
-rank_cause(struct causes *causes, const struct agg_entry *entry, ticks group_total)
-{
-	size_t rank = TOP_CAUSES;
-
-	for (; rank && (!causes->top[rank - 1].name || causes->top[rank - 1].time < entry->total);
-	     rank--)
-		causes->top[rank] = causes->top[rank - 1];
-	causes->top[rank] =
-		(struct top_cause){ entry->key, entry->total,
-				    group_total ? 100 * (double)entry->total / (double)group_total
-						: -1 };
-}
-
-const struct top_cause *
-causes_top(const struct analysis_run *run)
-{
-	return ((const struct causes *)run)->top;
-}
-
 void
 causes_add_notes(struct analysis_run *run, struct table *table)
 {
@@ -128,7 +106,6 @@ causes_add_notes(struct analysis_run *run, struct table *table)
 static struct table *
 finish(struct analysis_run *run, GError **err)
 {
-	struct causes *causes = (struct causes *)run;
 	g_autoptr(Sums) sums = NULL;
 
 	if (!query_need_switches(run->query, err) || !(sums = sums_new(run, NULL, err)))
@@ -142,7 +119,6 @@ finish(struct analysis_run *run, GError **err)
 		table_put_name(table, name_text(entry.key));
 		agg_entry_put(&entry, table);
 		table_put_percent(table, entry.total, sums->group_totals[entry.subject]);
-		rank_cause(causes, &entry, sums->group_totals[entry.subject]);
 		if (!view_limit_rows(table, run->options.view, run->query->path, err))
 			return NULL;
 	}

@@ -3,17 +3,7 @@
 
 #include "lib/analysis/analysis.h"
 
-#define TOP_CAUSES 3
 #define KINDS_WITH_STACKS (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_STACK))
-
-struct top_cause {
-	name_id name; /* 0 after the last */
-	ticks time;
-	double percent; /* of its group's time off the CPU; negative if there was none */
-};
-
-/* Returns the TOP_CAUSES causes with the most time, longest first. */
-const struct top_cause *causes_top(const struct analysis_run *run);
 
 /* These serve another analysis, whose observer has the needs and payloads of this run's. */
 

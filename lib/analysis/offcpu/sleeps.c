@@ -142,11 +142,8 @@ on_span(void *self, const struct span *span)
 static void
 put_row(struct table *table, const struct query *query, const struct sleep *sleep)
 {
-	const struct range extent = query_extent(query), traced = range_clip(sleep->range, extent);
-	/* Cycles do not survive being turned into nanoseconds and back. */
-	g_autofree char *interval = query->hz == NS_PER_SECOND
-					    ? interval_spell(traced, extent.begin, query->hz)
-					    : interval_spell_absolute(traced, query->hz);
+	const struct range extent = query_extent(query);
+	g_autofree char *interval = interval_exactly(sleep->range, query);
 
 	/* In an excerpt, it may have begun before the first event. */
 	table_put_duration_if(table, sleep->range.begin >= extent.begin,

@@ -7,11 +7,16 @@
 #include "lib/base/put.h"
 
 #define NOTABLE_INTERRUPT_PERCENT 10
+#define CAUSES_NAMED 3
 
 static const struct column columns[] = {
 	{ "finding", NULL, COLUMN_TEXT, COLUMN_JOINS },
 	{ "text", NULL, COLUMN_TEXT, 0 },
 	{ "command", NULL, COLUMN_TEXT, 0 },
+	{ "kind", NULL, COLUMN_TEXT, 0 },
+	{ "ids", NULL, COLUMN_TEXT, COLUMN_LIST },
+	{ "by_ids", NULL, COLUMN_TEXT, COLUMN_LIST },
+	{ "time", NULL, COLUMN_DURATION, 0 },
 };
 
 struct writer {
@@ -21,19 +26,90 @@ struct writer {
 	GString *text;
 };
 
-/* Makes a finding of the text written so far. `command` may be NULL. */
+/* Puts a row's first cells. `command` may be NULL. */
 static void
-add_finding(const struct writer *writer, const char *finding, const char *command)
+put_words(const struct writer *writer, const char *label, const char *text, const char *command,
+	  bool keeps_filters)
 {
 	g_autoptr(GString) line = g_string_new(writer->program);
 
 	if (command)
 		g_string_append_printf(line, " %s", command);
-	filter_append_options(line, writer->query->filter, true);
-	table_put_text(writer->findings, finding);
-	table_put_text(writer->findings, writer->text->str);
+	if (keeps_filters)
+		filter_append_options(line, writer->query->filter, true);
+	table_put_text(writer->findings, label);
+	table_put_text(writer->findings, text);
 	table_put_text(writer->findings, command ? line->str : NULL);
+}
+
+static void
+put_ids(const struct writer *writer, const GPtrArray *threads)
+{
+	g_autoptr(GString) ids = g_string_new(NULL);
+	char id[ID_TEXT_SIZE];
+
+	for (guint i = 0; threads && i < threads->len; i++)
+		g_string_append_printf(ids, "%s%s", i ? " " : "",
+				       query_id_text(writer->query,
+						     ((const struct thread *)threads->pdata[i])->id,
+						     id));
+	table_put_text(writer->findings, ids->str);
+}
+
+static void
+add_finding(const struct writer *writer, const struct finding *finding)
+{
+	static const char *const labels[FINDING_KINDS] = {
+		"Throttled",  "Inversion", "Interrupt", "Priority",  "Confined",
+		"Overloaded", "Convoy",	   "Serial",	"Slow span", "Blocked",
+	};
+
+	put_words(writer, labels[finding->kind], finding->text->str, finding->command,
+		  finding->keeps_filters);
+	table_put_name(writer->findings, finding_kinds[finding->kind]);
+	put_ids(writer, finding->victims);
+	put_ids(writer, finding->culprits);
+	table_put_duration(writer->findings, finding->time);
+}
+
+/* Makes a row of the text written so far, whose kind is its label. `command` may be NULL. */
+static void
+add_fact(const struct writer *writer, const char *label, const char *command)
+{
+	g_autofree char *kind = g_ascii_strdown(label, -1);
+
+	put_words(writer, label, writer->text->str, command, true);
+	table_put_text(writer->findings, kind);
+	put_ids(writer, NULL);
+	put_ids(writer, NULL);
+	table_put_duration_if(writer->findings, false, 0);
 	g_string_truncate(writer->text, 0);
+}
+
+/* Returns why a fault might not show in the trace, or NULL. */
+static const char *
+obstacle_in(const struct query *query, const struct diagnosis *diagnosis)
+{
+	if (!query->hz)
+		return "the trace counts cycles, so nothing is known to be long; give --hz";
+	if (!query->caps->has_wakeups || lacks_wakeups(query))
+		return "the trace lacks wake-ups, so most delays cannot be seen";
+	if (lacks_thread_time(query) || query->caps->partial)
+		return "the trace lacks too many events to rule faults out";
+	return diagnosis->has_programs ? NULL
+				       : "only the kernel's and the recorder's threads were seen";
+}
+
+static void
+add_verdict(const struct writer *writer, const struct diagnosis *diagnosis, const char *obstacle)
+{
+	g_string_append(
+		writer->text,
+		obstacle ? obstacle
+		: diagnosis->has_long_wait
+			? "no known fault shows, but a program's thread waited long for a CPU"
+			: "no program's thread was throttled, kept from a CPU or blocked for long");
+	add_fact(writer, obstacle || diagnosis->has_long_wait ? "No finding" : "Healthy", NULL);
 }
 
 static void
@@ -44,14 +120,14 @@ append_time(const struct writer *writer, const char *before, ticks time)
 }
 
 static void
-find_worst_wait(const struct writer *writer, struct found_waits found)
+add_worst_wait(const struct writer *writer, struct found_waits found)
 {
 	const ticks first = query_extent(writer->query).begin;
 	const struct wait *wait = found.waits;
 
 	if (!found.count) {
 		append_literal(writer->text, "no thread is known to have waited for a CPU");
-		add_finding(writer, "Worst wait", NULL);
+		add_fact(writer, "Worst wait", NULL);
 		return;
 	}
 	append_thread(writer->text, writer->query, wait->thread);
@@ -62,21 +138,23 @@ find_worst_wait(const struct writer *writer, struct found_waits found)
 	append_main_reason(writer->text, writer->query, *found.reasons, range_length(wait->range));
 	if (wait->range.begin >= first)
 		append_time(writer, ", at ", wait->range.begin - first);
-	add_finding(writer, "Worst wait", "svg --worst -o wait.svg");
+	add_fact(writer, "Worst wait", "svg --worst -o wait.svg");
 }
 
+/* A thread that can be interrupted may well be asleep for want of work, so that is left out. */
 static void
-find_causes(const struct writer *writer, const struct top_cause *top)
+add_causes(const struct writer *writer, const GArray *held_up)
 {
-	for (size_t i = 0; i < TOP_CAUSES && top[i].name && top[i].percent >= 0; i++) {
-		const char *cause = name_text(top[i].name);
+	for (guint i = 0; i < MIN(held_up->len, CAUSES_NAMED); i++) {
+		const struct cause_time *cause = &g_array_index(held_up, struct cause_time, i);
 
-		g_string_append_printf(writer->text, "%s%s %.1f%%", i ? ", " : "",
-				       strcmp(cause, "off") == 0 ? "reason not recorded" : cause,
-				       top[i].percent);
+		g_string_append_printf(writer->text, "%s%s",
+				       i ? ", " : "with work to do, in all programs' threads: ",
+				       name_text(cause->cause));
+		append_time(writer, " ", cause->time);
 	}
-	if (writer->text->len)
-		add_finding(writer, "Off the CPU", "stats causes --by name");
+	if (held_up->len)
+		add_fact(writer, "Off the CPU", "stats causes --by name");
 }
 
 static double
@@ -108,7 +186,7 @@ append_interrupted(const struct writer *writer)
 }
 
 static void
-find_load(const struct writer *writer)
+add_load(const struct writer *writer)
 {
 	const struct summary summary = summary_of(writer->query);
 	size_t busiest = 0;
@@ -134,32 +212,37 @@ find_load(const struct writer *writer)
 		g_string_append_printf(writer->text, "; the busiest is CPU %zu, at %.0f%%", busiest,
 				       most);
 	append_interrupted(writer);
-	add_finding(writer, "CPUs", "stats cpus");
+	add_fact(writer, "CPUs", "stats cpus");
 }
 
 static void
-find_gaps(const struct writer *writer)
+add_gaps(const struct writer *writer)
 {
 	g_autofree char *missing = missing_text(writer->query);
 	g_autofree char *unknown = summary_unknown_text(writer->query);
 
 	g_string_append_printf(writer->text, "%s; unknown: %s", missing, unknown);
-	add_finding(writer, "Missing", NULL);
+	add_fact(writer, "Missing", NULL);
 }
 
 static void
-find_all(const struct overview *overview, const struct query *query, const char *program)
+add_rows(const struct overview *overview, const struct query *query, const char *program)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	const struct writer writer = { query, program, overview->findings, text };
+	const struct diagnosis *diagnosis = overview->diagnosis;
 
+	for (guint i = 0; diagnosis && i < diagnosis->findings->len; i++)
+		add_finding(&writer, diagnosis->findings->pdata[i]);
+	if (diagnosis && !diagnosis->findings->len)
+		add_verdict(&writer, diagnosis, overview->obstacle);
 	if (overview->tables[OVERVIEW_WAITS])
-		find_worst_wait(&writer, waits_found(overview->runs[OVERVIEW_WAITS]));
-	if (overview->tables[OVERVIEW_CAUSES])
-		find_causes(&writer, causes_top(overview->runs[OVERVIEW_CAUSES]));
+		add_worst_wait(&writer, waits_found(overview->runs[OVERVIEW_WAITS]));
+	if (diagnosis)
+		add_causes(&writer, diagnosis->held_up);
 	if (overview->tables[OVERVIEW_THREADS]) {
-		find_load(&writer);
-		find_gaps(&writer);
+		add_load(&writer);
+		add_gaps(&writer);
 	}
 }
 
@@ -185,22 +268,43 @@ overview_begin(GPtrArray *runs, const struct query *query, struct analysis_optio
 {
 	const bool is_statemap = query_has_entities(query);
 	const struct analysis *const parts[OVERVIEW_PARTS] = {
-		[OVERVIEW_CAUSES] = is_statemap ? NULL : &causes_analysis,
+		[OVERVIEW_CAUSES] = is_statemap || !options.in_report ? NULL : &causes_analysis,
 		[OVERVIEW_STATES] = is_statemap ? &states_analysis : NULL,
 		[OVERVIEW_THREADS] = &threads_analysis,
 		[OVERVIEW_WAITS] = is_statemap ? NULL : &waits_analysis,
 	};
 	g_autoptr(Overview) overview = g_new0(struct overview, 1);
 
+	if (!is_statemap && !(overview->evidence = diagnosis_begin(runs, query, options, err)))
+		return NULL;
 	for (size_t part = 0; part < OVERVIEW_PARTS; part++) {
 		if (!parts[part])
 			continue;
-		options.by = parts[part]->usual_grouping;
+		options.by = analysis_grouping(parts[part], options.compares);
 		if (!(overview->runs[part] =
 			      analysis_runs_add(runs, parts[part], query, options, err)))
 			return NULL;
 	}
 	return g_steal_pointer(&overview);
+}
+
+static void
+choose_subject(struct overview *overview, const struct query *query)
+{
+	const GPtrArray *findings = overview->diagnosis->findings;
+	const struct found_waits worst = overview->tables[OVERVIEW_WAITS]
+						 ? waits_found(overview->runs[OVERVIEW_WAITS])
+						 : (struct found_waits){ 0 };
+
+	if (findings->len) {
+		overview->subject = ((const struct finding *)findings->pdata[0])->subject;
+		overview->section = ((const struct finding *)findings->pdata[0])->section;
+	} else if (worst.count) {
+		overview->subject =
+			(struct path_subject){ worst.waits->thread,
+					       range_clip(worst.waits->range, query_window(query)),
+					       false };
+	}
 }
 
 bool
@@ -217,12 +321,18 @@ overview_finish(struct overview *overview, const char *program, GError **err)
 		if (overview->runs[part] && !lacks[part] &&
 		    !(overview->tables[part] = analysis_finish(overview->runs[part], err)))
 			return false;
+	if (overview->evidence && !lacks[OVERVIEW_THREADS]) {
+		if (!(overview->diagnosis = diagnose(overview->evidence, err)))
+			return false;
+		overview->obstacle = obstacle_in(query, overview->diagnosis);
+		choose_subject(overview, query);
+		causes_add_notes(overview->diagnosis->causes, overview->tables[OVERVIEW_THREADS]);
+	} else {
+		overview->obstacle = "the trace has no context switches";
+	}
 	overview->headline = headline_of(query);
 	overview->findings = table_new(columns, G_N_ELEMENTS(columns), query->hz);
-	find_all(overview, query, program);
-	if (overview->tables[OVERVIEW_CAUSES])
-		table_copy_notes(overview->tables[OVERVIEW_THREADS],
-				 overview->tables[OVERVIEW_CAUSES]);
+	add_rows(overview, query, program);
 	return true;
 }
 

@@ -1,17 +1,18 @@
 /* What matters most in a trace, and where to look next. */
 #pragma once
 
-#include "lib/analysis/path/question.h"
+#include "lib/analysis/findings/findings.h"
 #include "lib/analysis/waits/waits.h"
 
 enum finding_column {
 	FINDING_LABEL,
 	FINDING_TEXT,
-	FINDING_COMMAND
+	FINDING_COMMAND,
+	FINDING_KIND,
 };
 
 enum overview_part {
-	OVERVIEW_CAUSES,
+	OVERVIEW_CAUSES, /* only in a report */
 	OVERVIEW_STATES,
 	OVERVIEW_THREADS,
 	OVERVIEW_WAITS,
@@ -19,9 +20,13 @@ enum overview_part {
 };
 
 typedef struct overview {
-	char *headline; /* what the trace is, and how much it holds */
-	struct table *findings;
-	/* What the first finding is about. Its thread is NULL if it has none. */
+	char *headline;		/* what the trace is, and how much it holds */
+	struct table *findings; /* the diagnosis, or else a verdict; and then the general facts */
+	struct analysis_run *evidence;
+	const struct diagnosis *diagnosis; /* NULL if the trace has no switches */
+	const char *obstacle;		   /* why a fault might not have been found; may be NULL */
+	/* What the first finding is about, or else the worst wait. Its thread is NULL if it has
+	 * none. */
 	struct path_subject subject;
 	const struct found_section *section;  /* if that is a span; else NULL */
 	struct table *tables[OVERVIEW_PARTS]; /* each is NULL if the trace cannot tell */

@@ -15,8 +15,8 @@ struct adding {
 	bool overflows;
 };
 
-static bool
-is_same_activity(const struct activity *a, const struct activity *b)
+bool
+activity_equals(const struct activity *a, const struct activity *b)
 {
 	return a->thread == b->thread && a->state == b->state && a->cause == b->cause &&
 	       a->reason.kind == b->reason.kind && a->reason.by == b->reason.by;
@@ -93,7 +93,7 @@ join_steps(GArray *steps)
 
 	g_array_sort(steps, compare_steps);
 	for (guint i = 0; i < steps->len; i++) {
-		if (kept && is_same_activity(&all[kept - 1].activity, &all[i].activity))
+		if (kept && activity_equals(&all[kept - 1].activity, &all[i].activity))
 			all[kept - 1].range.end = all[i].range.end;
 		else
 			all[kept++] = all[i];
@@ -143,6 +143,7 @@ find_chain(struct path *path, const GArray *links, const GArray *times)
 	g_array_set_size(path->chain, length);
 	for (uint32_t at = best; length; at = all[at].from)
 		g_array_index(path->chain, struct link, --length) = all[at];
+	path->main_link = best;
 	path->chain_is_cut = !most;
 	if (path->chain_is_cut)
 		g_array_append_val(path->chain, last);

@@ -17,13 +17,16 @@ typedef struct path {
 	/* The thread and state that have the most time, and the largest part of that. */
 	ticks main_time;
 	const struct path_part *main;
-	GArray *chain;	   /* the struct link from the subject to that thread */
-	bool chain_is_cut; /* it leaves out threads before its last */
+	GArray *chain;	    /* the struct link from the subject to that thread */
+	uint32_t main_link; /* the number of its last link */
+	bool chain_is_cut;  /* it leaves out threads before its last */
 } Path;
 
 /* Walks a path and adds it up. `causes` is as for path_walk(). */
 struct path *path_find(struct analysis_run *causes, struct path_subject subject, bool keeps_steps,
 		       GError **err);
+/* Whether two activities belong in one part. */
+bool activity_equals(const struct activity *a, const struct activity *b);
 /* Frees a path. */
 void path_free(struct path *path);
 

@@ -87,7 +87,7 @@ append_activity(GString *out, const struct path *path, struct activity activity)
 			g_string_append_printf(out, " (%s)", name_text(activity.cause));
 		if (activity.reason.kind == REASON_INTERRUPT)
 			g_string_append_printf(out, " until %s",
-					       activity.reason.by
+					       interrupt_of_value(activity.reason.by).name
 						       ? reason_by_text(query, activity.reason)
 						       : "an interrupt");
 	}
@@ -130,8 +130,12 @@ append_path_answer(GString *out, const struct path *path)
 		g_string_append(out, "waiting for a CPU");
 	else
 		append_activity(out, path, (struct activity){ .state = main.state });
-	append_duration(g_string_append(out, ": for "), path->main->time, query->hz);
-	append_activity(g_string_append(out, " of that, "), path, main);
+	append_duration(g_string_append(out, ", "), path->main->time, query->hz);
+	g_string_append(out, " of that ");
+	if (main.state == STATE_RUNNABLE && !main.cause)
+		append_reason(out, query, main.reason);
+	else
+		append_activity(out, path, main);
 }
 
 void

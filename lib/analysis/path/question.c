@@ -6,7 +6,7 @@
 /* A median of fewer says little. */
 #define LEAST_FOR_A_MEDIAN 3
 
-static struct range
+struct range
 life_in_window(const struct query *query, const struct thread *thread)
 {
 	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
@@ -92,23 +92,45 @@ append_section_time(GString *out, const struct query *query, const struct found_
 		g_string_append_printf(out, ", %.*f times the median", times < 10, times);
 }
 
-char *
+static ticks
+own_time(const struct path *path, enum thread_state state)
+{
+	for (guint i = 0; i < path->parts->len; i++) {
+		const struct path_part *part = &g_array_index(path->parts, struct path_part, i);
+
+		if (part->activity.thread == path->subject.thread && part->activity.state == state)
+			return part->time;
+	}
+	return 0;
+}
+
+GStrv
 path_sentences(const struct path *path, const struct found_section *section)
 {
 	const struct query *query = path->causes->query;
 	const struct range range = path->subject.range;
-	GString *out = g_string_new(NULL);
+	GString *question = g_string_new(NULL), *answer = g_string_new(NULL);
+	GStrv both = g_new0(char *, 3);
 
 	if (section) {
-		append_section_time(out, query, section);
-		append_thread(g_string_append(out, ", in "), query, path->subject.thread);
+		append_section_time(question, query, section);
+		append_thread(g_string_append(question, ", in "), query, path->subject.thread);
 	} else {
-		append_thread(out, query, path->subject.thread);
-		append_duration(g_string_append(out, ", for "), range_length(range), query->hz);
-		if (range.begin > query_extent(query).begin)
-			append_duration(g_string_append(out, " from "),
-					range.begin - query_extent(query).begin, query->hz);
+		append_thread(question, query, path->subject.thread);
+		g_string_append(question, own_time(path, STATE_RUNNING) ? " ran for "
+					  : own_time(path, STATE_UNKNOWN)
+						  ? " is not seen to run in the "
+						  : " did not run in the ");
+		if (own_time(path, STATE_RUNNING)) {
+			append_duration(question, own_time(path, STATE_RUNNING), query->hz);
+			g_string_append(question, " of the ");
+		}
+		append_duration(question, range_length(range), query->hz);
+		append_duration(g_string_append(question, " from "),
+				range.begin - query_extent(query).begin, query->hz);
 	}
-	append_path_answer(g_string_append(out, ". "), path);
-	return g_string_free(g_string_append_c(out, '.'), FALSE);
+	append_path_answer(answer, path);
+	both[0] = g_string_free(g_string_append_c(question, '.'), FALSE);
+	both[1] = g_string_free(g_string_append_c(answer, '.'), FALSE);
+	return both;
 }

@@ -4,6 +4,8 @@
 #include "lib/analysis/path/path.h"
 #include "lib/analysis/sections/sections.h"
 
+/* Returns the part of a thread's life that is in the query's window. */
+struct range life_in_window(const struct query *query, const struct thread *thread);
 /* Sets the subject to the one thread that `picks` selects, in the query's window. */
 bool subject_of_thread(const struct query *query, const struct filter *picks,
 		       struct path_subject *subject, GError **err);
@@ -14,5 +16,6 @@ struct path_subject subject_of_section(const struct query *query,
 /* Appends how long a section took, as in "request 11 took 500 ms, 16 times the median". */
 void append_section_time(GString *out, const struct query *query,
 			 const struct found_section *section);
-/* Returns the sentences that answer the question. `section` is NULL if it was about a thread. */
-char *path_sentences(const struct path *path, const struct found_section *section);
+/* Returns the two sentences that answer the question. `section` is NULL if it was about a thread.
+ */
+GStrv path_sentences(const struct path *path, const struct found_section *section);

@@ -3,6 +3,7 @@
 #include "lib/analysis/offcpu/causes.h"
 #include "lib/analysis/waits/reason_sweep.h"
 #include "lib/analysis/waits/wait_cells.h"
+#include "lib/base/text.h"
 
 /* Past this many, a thread is reached by the link of the one that slept on it. */
 #define MAX_LINKS 100000
@@ -143,6 +144,20 @@ catch_up(struct walk *walk)
 	}
 }
 
+/* Only the end of a request to a disk wakes a thread from these. */
+static bool
+is_disk_interrupt(uint64_t value)
+{
+	static const char *const globs[] = { "BLOCK", "nvme*q*", "virtio*-req.*",
+					     "ahci*", "ufshcd*", "mmc?" };
+	const char *name = name_text(interrupt_of_value(value).name);
+
+	for (size_t i = 0; name && i < G_N_ELEMENTS(globs); i++)
+		if (text_matches(globs[i], name))
+			return true;
+	return false;
+}
+
 static void
 take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_detail *logged,
 	   const struct earliest *next)
@@ -166,6 +181,9 @@ take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_deta
 	if (!is_followed || next->waker == NO_THREAD || next->waker == raw->thread) {
 		if (is_followed && next->by_interrupt)
 			sleep.reason = (struct reason){ REASON_INTERRUPT, next->interrupt };
+		if (!sleep.cause && raw->type == STATE_BLOCKED &&
+		    is_disk_interrupt(sleep.reason.by))
+			sleep.cause = name_for("disk I/O");
 		step_back(walk, raw->whole.begin, sleep);
 		return;
 	}

@@ -179,6 +179,30 @@ value_or_zero(struct cell cell)
 	return cell.kind == CELL_NULL ? 0 : cell_value(&cell);
 }
 
+static struct cell
+change_between(struct cell before, struct cell after)
+{
+	if (before.kind == CELL_NULL || after.kind == CELL_NULL)
+		return (struct cell){ .kind = CELL_NULL };
+
+	const long double change = cell_value(&after) - cell_value(&before);
+
+	if (before.kind == CELL_REAL || after.kind == CELL_REAL ||
+	    fabsl(change) > (long double)INT64_MAX)
+		return (struct cell){ CELL_REAL, .real = (double)change };
+	return (struct cell){ CELL_SIGNED, .integer = (int64_t)change };
+}
+
+static struct cell
+change_of(const struct comparison *comparison, const struct pair *row, const struct pair *figure)
+{
+	static const struct cell nothing = { CELL_UNSIGNED, .whole = 0 };
+
+	return change_between(
+		row->in[BEFORE] == ABSENT ? nothing : cell_of(comparison, BEFORE, row, figure),
+		row->in[AFTER] == ABSENT ? nothing : cell_of(comparison, AFTER, row, figure));
+}
+
 static void
 put_largest_changes_first(struct comparison *comparison)
 {
@@ -191,9 +215,8 @@ put_largest_changes_first(struct comparison *comparison)
 		for (size_t j = 0; j < comparison->rows->len; j++) {
 			struct pair *row = pair_at(comparison->rows, j);
 
-			row->weight = (double)fabsl(
-				value_or_zero(cell_of(comparison, AFTER, row, figure)) -
-				value_or_zero(cell_of(comparison, BEFORE, row, figure)));
+			row->weight =
+				(double)fabsl(value_or_zero(change_of(comparison, row, figure)));
 		}
 		g_array_sort(comparison->rows, compare_weights);
 	}
@@ -238,25 +261,9 @@ empty_table(const struct comparison *comparison)
 	return table;
 }
 
-static struct cell
-change_between(struct cell before, struct cell after)
-{
-	if (before.kind == CELL_NULL || after.kind == CELL_NULL)
-		return (struct cell){ .kind = CELL_NULL };
-
-	const long double change = cell_value(&after) - cell_value(&before);
-
-	if (before.kind == CELL_REAL || after.kind == CELL_REAL ||
-	    fabsl(change) > (long double)INT64_MAX)
-		return (struct cell){ CELL_REAL, .real = (double)change };
-	return (struct cell){ CELL_SIGNED, .integer = (int64_t)change };
-}
-
 static void
 put_row(struct table *table, const struct comparison *comparison, const struct pair *row)
 {
-	static const struct cell nothing = { CELL_UNSIGNED, .whole = 0 };
-
 	for (size_t i = 0; i < comparison->names->len; i++) {
 		const struct cell name =
 			cell_of(comparison, row->in[BEFORE] != ABSENT ? BEFORE : AFTER, row,
@@ -274,8 +281,7 @@ put_row(struct table *table, const struct comparison *comparison, const struct p
 
 		table_put(table, before);
 		table_put(table, after);
-		table_put(table, change_between(row->in[BEFORE] == ABSENT ? nothing : before,
-						row->in[AFTER] == ABSENT ? nothing : after));
+		table_put(table, change_of(comparison, row, figure));
 	}
 }
 

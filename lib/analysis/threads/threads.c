@@ -1,6 +1,7 @@
 /* Where each thread's time went. */
 #include "lib/analysis/analysis.h"
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/threads/housekeeping.h"
 #include "lib/analysis/threads/irq_time.h"
 #include "lib/analysis/threads/thread_cpus.h"
 
@@ -207,19 +208,6 @@ add_subject(struct row *row, const struct threads *threads, uint32_t subject,
 					part->time[STATE_RUNNING]);
 }
 
-/* A trace does not mark kernel threads. Those that are real-time have a / or one of these names. */
-static bool
-is_realtime_kernel_thread(const char *name)
-{
-	static const char *const prefixes[] = { "watchdogd", "psimon", "rcu_",	   "sugov:",
-						"card",	     "crtc_",  "ksoftirqd" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-		if (g_str_has_prefix(name, prefixes[i]))
-			return true;
-	return strchr(name, '/');
-}
-
 /* Says which of a row's waits the trace shows. A wait after a missing wake-up counts as `off`. */
 static const char *
 wait_coverage(const struct trace_caps *caps, const struct thread_totals *totals)
@@ -316,8 +304,7 @@ finish(struct analysis_run *run, GError **err)
 			add_subject(&row, threads, member, presences[member]);
 		has_realtime |=
 			row.prio < PRIORITY_FAIR &&
-			!is_realtime_kernel_thread(query_thread_name(
-				query, g_array_index(groups->all, struct group, index).thread));
+			!is_housekeeping(g_array_index(groups->all, struct group, index).thread);
 		groups_put(groups, index, table);
 		put_row(table, &row, threads);
 		/* The trace's ends cut short the lives that lie at them. */

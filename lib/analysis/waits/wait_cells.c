@@ -38,3 +38,13 @@ interval_around(struct range wait, const struct query *query)
 		(struct range){ first + ticks_from_ns(from, hz), first + ticks_from_ns(to, hz) },
 		first, hz);
 }
+
+char *
+interval_exactly(struct range range, const struct query *query)
+{
+	const struct range extent = query_extent(query), traced = range_clip(range, extent);
+
+	/* Cycles do not survive being turned into nanoseconds and back. */
+	return query->hz == NS_PER_SECOND ? interval_spell(traced, extent.begin, query->hz)
+					  : interval_spell_absolute(traced, query->hz);
+}

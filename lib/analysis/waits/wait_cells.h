@@ -14,5 +14,7 @@ waking_thread(const struct waker *waker)
 /* Puts a waker's name and id. If `waker` is NULL the name is `otherwise`, which may be too. */
 void put_waker(struct table *table, const struct query *query, const struct waker *waker,
 	       const char *otherwise);
+/* Spells an interval for -i that is exactly this time, as far as the trace holds it. */
+char *interval_exactly(struct range range, const struct query *query);
 /* Spells an interval for -i around a wait, with a margin and as few digits as it needs. */
 char *interval_around(struct range wait, const struct query *query);

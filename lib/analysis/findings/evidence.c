@@ -1,0 +1,283 @@
+/* The observer of the findings. It sees every span, so it keeps little of each. */
+#include "lib/analysis/findings/evidence.h"
+
+#include "lib/analysis/offcpu/causes.h"
+#include "lib/analysis/threads/housekeeping.h"
+#include "lib/analysis/waits/wait_cells.h"
+
+#define DELAYS_KEPT 500
+#define ENDS_KEPT 4096
+
+static struct thread_evidence *
+slot_of(const struct evidence *evidence, uint32_t index)
+{
+	return &g_array_index(evidence->threads, struct thread_evidence, index);
+}
+
+struct thread_evidence
+evidence_of(const struct evidence *evidence, const struct thread *thread)
+{
+	return thread->index < evidence->threads->len ? *slot_of(evidence, thread->index)
+						      : (struct thread_evidence){ 0 };
+}
+
+G_GNUC_NO_INLINE static void
+spread_load(struct load *load, struct range range, bool waits)
+{
+	for (; (range.end - load->begin) >> load->shift >= LOAD_BINS; load->shift++) {
+		for (size_t i = 0; i < LOAD_BINS / 2; i++)
+			load->bins[i] = (struct load_bin){
+				load->bins[2 * i].running + load->bins[2 * i + 1].running,
+				load->bins[2 * i].waiting + load->bins[2 * i + 1].waiting
+			};
+		memset(load->bins + LOAD_BINS / 2, 0, sizeof(load->bins) / 2);
+	}
+	while (range.begin < range.end) {
+		const size_t bin = (range.begin - load->begin) >> load->shift;
+		const ticks left = ((ticks)1 << load->shift) -
+				   ((range.begin - load->begin) & (((ticks)1 << load->shift) - 1));
+		const ticks time = MIN(range_length(range), left);
+
+		*(waits ? &load->bins[bin].waiting : &load->bins[bin].running) += time;
+		range.begin += time;
+	}
+}
+
+static inline void
+add_load(struct load *load, struct range range, bool waits)
+{
+	const size_t bin = (range.end - load->begin) >> load->shift;
+
+	if (G_LIKELY(bin < LOAD_BINS && (range.begin - load->begin) >> load->shift == bin))
+		*(waits ? &load->bins[bin].waiting : &load->bins[bin].running) +=
+			range_length(range);
+	else
+		spread_load(load, range, waits);
+}
+
+static void
+add_episode(struct idmap *all, const struct span *span, struct range seen, name_id cause)
+{
+	struct episodes *episodes = idmap_ensure(all, span->thread->index, sizeof(*episodes));
+
+	episodes->time += range_length(seen);
+	episodes->count++;
+	if (range_length(seen) > range_length(episodes->worst)) {
+		episodes->worst = seen;
+		episodes->cause = cause;
+		episodes->prio = span->raw->prio;
+	}
+}
+
+static void
+take_throttling(struct evidence *evidence, const struct span *wait)
+{
+	const ticks end = throttled_until(wait->raw, wait->detail);
+	const struct range seen = range_clip((struct range){ wait->whole.begin, end }, wait->seen);
+
+	if (!range_length(seen))
+		return;
+
+	add_episode(&evidence->throttled, wait, seen, 0);
+	if (!(wait->flags & SPAN_OPEN) && evidence->throttling_ends->len < ENDS_KEPT)
+		g_array_append_vals(evidence->throttling_ends,
+				    &(struct throttling_end){ wait->thread, end }, 1);
+}
+
+/* A waker that was awake throughout was working, and not itself waiting for something to do. */
+static void
+take_possible_inversion(struct evidence *evidence, const struct span *wait,
+			const struct thread *waker)
+{
+	const struct range sleep = slot_of(evidence, wait->thread->index)->sleep;
+	const struct thread_evidence other = evidence_of(evidence, waker);
+	const struct range seen = range_clip(sleep, evidence->run.query->selection.window);
+	const struct inversion found = {
+		{ wait->thread, { seen.begin, MAX(wait->seen.end, seen.end) }, true },
+		waker,
+		wait->raw->prio,
+		range_length(range_clip(other.long_wait, seen))
+	};
+	struct inversion *const first = evidence->inversions, *at = first + INVERSIONS_KEPT - 1;
+
+	if (sleep.end != wait->whole.begin || other.woken > sleep.begin ||
+	    other.long_wait_prio <= found.prio || found.time <= at->time ||
+	    is_housekeeping(wait->thread))
+		return;
+	for (; at > first && at[-1].time < found.time; at--)
+		*at = at[-1];
+	*at = found;
+}
+
+/* A parent is blocked for as long as its vfork child runs, which is no fault. */
+static void
+take_blocked(struct evidence *evidence, const struct span *span, const struct thread *waker)
+{
+	const struct thread_evidence *own = slot_of(evidence, span->thread->index);
+	const struct range seen = range_clip(own->sleep, evidence->run.query->selection.window);
+
+	if ((waker && waker->parent == span->thread &&
+	     waker->born + evidence->millisecond * BLOCKED_MILLISECONDS > own->sleep.begin &&
+	     waker->pid != span->thread->pid) ||
+	    is_housekeeping(span->thread))
+		return;
+	*(ticks *)idmap_ensure(&evidence->blocked_times, own->blocked_cause, sizeof(ticks)) +=
+		range_length(seen);
+	if (range_length(seen) >= BLOCKED_MILLISECONDS * evidence->millisecond)
+		add_episode(&evidence->blocked, span, seen, own->blocked_cause);
+}
+
+/* This gets only the spans that on_batch() has found to be of interest. */
+static void
+on_span(void *self, const struct span *span)
+{
+	struct evidence *evidence = self;
+	struct thread_evidence *own = slot_of(evidence, span->thread->index);
+	const struct waker *waker = span_waker(span);
+	const struct thread *waking = waker ? waking_thread(waker) : NULL;
+
+	if (span->type == STATE_BLOCKED) {
+		own->blocked_cause = causes_name(evidence->diagnosis.causes, span);
+		if (span->flags & SPAN_OPEN)
+			take_blocked(evidence, span, NULL);
+		return;
+	}
+	if (own->blocked_cause && own->sleep.end == span->whole.begin)
+		take_blocked(evidence, span, waking);
+	own->blocked_cause = 0;
+	if (span->flags & SPAN_THROTTLED)
+		take_throttling(evidence, span);
+	if (waking && span->raw->prio < PRIORITY_FAIR)
+		take_possible_inversion(evidence, span, waking);
+	if (range_length(span->seen) >= LEAST_MILLISECONDS * evidence->millisecond &&
+	    range_length(span->whole) >= evidence->delays.least &&
+	    (span->raw->prio < PRIORITY_FAIR ||
+	     (waker && waker->is_interrupt && waker->interrupt.kind == INTERRUPT_TIMER)) &&
+	    !is_housekeeping(span->thread))
+		worst_waits_add(&evidence->delays, span);
+}
+
+/* Returns whether the wait needs a closer look. */
+static inline bool
+take_wait(struct evidence *evidence, const struct raw_span *wait, const struct span_detail *detail,
+	  struct range seen)
+{
+	struct thread_evidence *own = slot_of(evidence, wait->thread);
+	const bool is_woken = wait->flags & SPAN_WOKEN;
+	const bool is_long =
+		range_length(wait->whole) >= LEAST_MILLISECONDS * evidence->millisecond;
+	const bool by_timer = is_woken && detail->of.waker.is_interrupt &&
+			      detail->of.waker.interrupt.kind == INTERRUPT_TIMER;
+
+	own->woken = is_woken ? wait->whole.begin : own->woken;
+	own->timer_wakeups += by_timer;
+	if (is_long) {
+		own->long_wait = wait->whole;
+		own->long_wait_prio = wait->prio;
+	}
+	if (G_UNLIKELY(wait->flags & SPAN_THROTTLED))
+		seen.begin = CLAMP(detail->throttled_until, seen.begin, seen.end);
+	add_load(&evidence->load, seen, true);
+	return (wait->flags & SPAN_THROTTLED) | (wait->prio < PRIORITY_FAIR) | own->blocked_cause |
+	       (by_timer & is_long);
+}
+
+__attribute__((flatten)) static void
+on_batch(void *self, const struct observer *observer, const struct span_batch *batch)
+{
+	struct evidence *evidence = self;
+	const struct query *query = evidence->run.query;
+	const struct selection selection = query->selection;
+
+	g_array_set_size(evidence->threads,
+			 (guint)MAX(evidence->threads->len, sched_thread_count(query->sched)));
+	evidence->load.begin = selection.window.begin;
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct raw_span *span = &batch->spans[i];
+		const bool in_place = selects_place(&selection, span->whole, span->cpu);
+		const struct range seen =
+			in_place ? range_clip(span->whole, selection.window)
+				 : (struct range){ selection.window.begin, selection.window.begin };
+		bool looks_closer = false;
+
+		if (span->type == SPAN_RUN || span->type == STATE_RUNNING) {
+			add_load(&evidence->load, seen, false);
+			thread_cpus_take(&evidence->cpus, span->thread,
+					 &(struct span){ .seen = span->whole,
+							 .cpu = span->cpu,
+							 .in_selection = true });
+		} else if (span->type == STATE_RUNNABLE) {
+			looks_closer = take_wait(evidence, span, &batch->details[i], seen);
+		} else if (TYPES_ASLEEP & TYPE(span->type)) {
+			slot_of(evidence, span->thread)->sleep = span->whole;
+			slot_of(evidence, span->thread)->blocked_cause = 0;
+			looks_closer = span->type == STATE_BLOCKED;
+		}
+		if (G_UNLIKELY(looks_closer))
+			observe_one(observer, query, batch, i);
+	}
+}
+
+static void
+start(void *self)
+{
+	struct evidence *evidence = self;
+
+	g_array_set_size(evidence->threads, 0);
+	g_array_set_size(evidence->throttling_ends, 0);
+	idmap_clear(&evidence->throttled, g_free);
+	idmap_clear(&evidence->blocked, g_free);
+	idmap_clear(&evidence->blocked_times, g_free);
+	worst_waits_clear(&evidence->delays);
+	thread_cpus_clear(&evidence->cpus);
+	memset(evidence->inversions, 0, sizeof(evidence->inversions));
+	memset(&evidence->load, 0, sizeof(evidence->load));
+}
+
+static bool
+begin(struct analysis_run *run, GError **err)
+{
+	struct evidence *evidence = (struct evidence *)run;
+
+	evidence->millisecond = MAX(ticks_from_ns(NS_PER_SECOND / 1000, run->query->hz), 1);
+	evidence->threads = g_array_new(FALSE, TRUE, sizeof(struct thread_evidence));
+	evidence->throttling_ends = g_array_new(FALSE, FALSE, sizeof(struct throttling_end));
+	evidence->delays.limit = DELAYS_KEPT;
+	evidence->diagnosis.findings = g_ptr_array_new_with_free_func(finding_free);
+	evidence->diagnosis.held_up = g_array_new(FALSE, FALSE, sizeof(struct cause_time));
+	evidence->diagnosis.causes =
+		analysis_begin(&causes_analysis, run->query, &run->options, err);
+	if (!evidence->diagnosis.causes)
+		return false;
+
+	const struct observer path = path_observer(evidence->diagnosis.causes);
+
+	run->observer.payloads = path.payloads;
+	run->observer.needs = path.needs;
+	run->observer.log = path.log;
+	return true;
+}
+
+static void
+clear(struct analysis_run *run)
+{
+	struct evidence *evidence = (struct evidence *)run;
+
+	start(evidence);
+	g_array_unref(evidence->threads);
+	g_array_unref(evidence->throttling_ends);
+	g_ptr_array_unref(evidence->diagnosis.findings);
+	g_array_unref(evidence->diagnosis.held_up);
+	g_clear_pointer(&evidence->diagnosis.causes, analysis_free);
+}
+
+const struct analysis evidence_analysis = {
+	.name = "findings",
+	.size = sizeof(struct evidence),
+	.begin = begin,
+	.observer = { .types = TYPE(STATE_RUNNABLE) | TYPE(STATE_BLOCKED),
+		      .start = start,
+		      .on_span = on_span,
+		      .on_batch = on_batch },
+	.clear = clear,
+};

@@ -1,0 +1,114 @@
+/* What a pass gathers for the findings, and what the files that make them share. */
+#pragma once
+
+#include "lib/analysis/findings/findings.h"
+#include "lib/analysis/findings/thresholds.h"
+#include "lib/analysis/threads/thread_cpus.h"
+#include "lib/analysis/waits/worst_waits.h"
+
+#define LOAD_BINS 256
+#define INVERSIONS_KEPT 8
+
+struct thread_evidence {
+	struct range sleep;	/* the last */
+	struct range long_wait; /* the last of at least LEAST_MILLISECONDS, since it was woken */
+	ticks woken;
+	uint32_t timer_wakeups;
+	name_id blocked_cause; /* of `sleep`, if that was uninterruptible; else 0 */
+	priority long_wait_prio;
+};
+
+/* Something that happened to a thread, perhaps many times. */
+struct episodes {
+	ticks time;
+	uint64_t count;
+	struct range worst;
+	name_id cause; /* of the worst */
+	priority prio;
+};
+
+/* When a thread's throttling ended. */
+struct throttling_end {
+	const struct thread *thread;
+	ticks time;
+};
+
+/* A real-time thread slept on a lower one, which waited for `time` of that. */
+struct inversion {
+	struct path_subject subject;
+	const struct thread *waker;
+	priority prio;
+	ticks time;
+};
+
+/* How much threads ran and waited in each part of the trace. The parts double as it grows. */
+struct load {
+	ticks begin;
+	unsigned shift; /* a bin lasts two to this power */
+	struct load_bin {
+		ticks running, waiting;
+	} bins[LOAD_BINS];
+};
+
+struct evidence {
+	struct analysis_run run;
+	struct analysis_run *sections, *locks, *parallelism; /* `locks` may be NULL */
+	ticks millisecond;
+
+	GArray *threads;		 /* of struct thread_evidence */
+	struct idmap throttled, blocked; /* struct episodes, by the thread's index */
+	struct idmap blocked_times;	 /* a ticks for each cause */
+	GArray *throttling_ends;
+	struct worst_waits delays; /* of threads that are real-time, or were woken by a timer */
+	struct inversion inversions[INVERSIONS_KEPT]; /* the longest first */
+	struct thread_cpus cpus;
+	struct load load;
+
+	struct diagnosis diagnosis;
+};
+
+/* evidence.c */
+
+extern const struct analysis evidence_analysis;
+
+/* Returns what was gathered about a thread. */
+struct thread_evidence evidence_of(const struct evidence *evidence, const struct thread *thread);
+
+/* findings.c */
+
+/* Adds a finding with no threads and no text. */
+struct finding *finding_add(struct evidence *evidence, enum finding_kind kind,
+			    struct path_subject subject);
+/* Frees a finding. */
+void finding_free(void *finding);
+/* Adds a thread to the victims or the culprits, unless it is NULL or among them. */
+void threads_add(GPtrArray *threads, const struct thread *thread);
+/* Whether a time is at least one in `part` of the selected time, and LEAST_MILLISECONDS. */
+bool is_notable(const struct evidence *evidence, ticks time, unsigned part);
+/* Whether a thread is listed, and is neither the kernel's nor a recorder's. */
+bool is_program(const struct evidence *evidence, const struct thread *thread);
+/* Returns a new array of such threads, with the most waiting first. */
+GPtrArray *programs_by_wait(const struct evidence *evidence);
+/* Returns a thread's selected waiting time, less what it was throttled for. */
+ticks queued_time(const struct evidence *evidence, const struct thread *thread);
+/* Appends words, and then a duration. */
+void say_time(const struct evidence *evidence, struct finding *finding, const char *words,
+	      ticks time);
+/* Appends words, and then the first few of some threads. */
+void say_threads(const struct evidence *evidence, struct finding *finding, const char *words,
+		 const GPtrArray *threads);
+/* Sets the command to one that draws the critical path of the finding's subject. */
+void draw_with_why(const struct evidence *evidence, struct finding *finding);
+/* Sets it to one that draws the timeline around a time, or all of it if that is empty. */
+void draw_with_svg(const struct evidence *evidence, struct finding *finding, struct range range);
+
+/* Each of these files adds the findings of its kinds. */
+
+/* throttled.c */
+void find_throttled(struct evidence *evidence);
+/* realtime.c: inversion, interrupt and higher priority. */
+bool find_realtime(struct evidence *evidence, GError **err);
+/* load.c: confined, overloaded and serial. */
+bool find_load(struct evidence *evidence, GError **err);
+/* stalls.c: convoy, slow span and blocked. */
+bool find_stalls(struct evidence *evidence, GError **err);

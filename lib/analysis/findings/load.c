@@ -1,0 +1,284 @@
+/* The findings about how threads were spread over the CPUs: confined, overloaded and serial. */
+#include "lib/analysis/cpus/parallelism.h"
+#include "lib/analysis/findings/evidence.h"
+
+/* This many threads are enough to stand for all that queued. */
+#define MAX_VICTIMS 64
+/* A bin in which about one thread ran may be part of a serial stretch. */
+#define NEARLY_ONE 1.5
+
+static struct path_subject
+whole_life(const struct evidence *evidence, const struct thread *thread)
+{
+	return (struct path_subject){ thread, life_in_window(evidence->run.query, thread), false };
+}
+
+static struct cpu_set
+cpus_of(const struct evidence *evidence, const struct thread *thread)
+{
+	struct cpu_set set = { 0 };
+
+	cpu_set_add_thread(&set, &evidence->cpus, thread->index);
+	return set;
+}
+
+/* Returns the other CPUs that must have been idle for half of this time, wherever it lay. */
+static struct cpu_set
+idle_cpus(const struct query *query, const struct cpu_set *used, ticks time)
+{
+	struct cpu_set idle = { .width = G_N_ELEMENTS(idle.words) };
+
+	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
+		if (query_shows_cpu(query, cpu) && query_knows_busy(query, cpu) &&
+		    !cpu_set_has(used, cpu) &&
+		    query->totals.cpus[cpu].time[CPU_IDLE] + time / 2 >=
+			    range_length(query_window(query)))
+			idle.words[cpu / 64] |= UINT64_C(1) << cpu % 64;
+	return idle;
+}
+
+static bool
+is_within(const struct cpu_set *part, const struct cpu_set *whole)
+{
+	for (size_t i = 0; i < part->width; i++)
+		if (part->words[i] & ~whole->words[i])
+			return false;
+	return true;
+}
+
+static bool
+is_in_a_finding(const struct evidence *evidence, const struct thread *thread)
+{
+	const GPtrArray *findings = evidence->diagnosis.findings;
+
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+
+		if (finding->kind <= FINDING_CONFINED &&
+		    (g_ptr_array_find(finding->victims, thread, NULL) ||
+		     g_ptr_array_find(finding->culprits, thread, NULL)))
+			return true;
+	}
+	return false;
+}
+
+/* Looks for a group that kept to the CPUs of one thread, which waited most of them. */
+static void
+find_confined(struct evidence *evidence, const GPtrArray *programs, const struct thread *first)
+{
+	const struct query *query = evidence->run.query;
+	const struct cpu_set used = cpus_of(evidence, first),
+			     idle = idle_cpus(query, &used, queued_time(evidence, first));
+	g_autofree char *used_text = cpu_set_text(&used);
+	g_autofree char *idle_text = cpu_set_text(&idle);
+	g_autoptr(GPtrArray) group = g_ptr_array_new();
+	ticks waited = 0, ran = 0;
+
+	for (guint i = 0;
+	     used_text && idle_text && i < programs->len &&
+	     is_notable(evidence, queued_time(evidence, programs->pdata[i]), CONFINED_PART);
+	     i++) {
+		const struct thread *thread = programs->pdata[i];
+		const struct cpu_set own = cpus_of(evidence, thread);
+
+		if (!is_within(&own, &used) || is_in_a_finding(evidence, thread))
+			continue;
+		g_ptr_array_add(group, (void *)thread);
+		waited += queued_time(evidence, thread);
+		ran += query_thread_totals(query, thread)->time[STATE_RUNNING];
+	}
+	/* Unless they ran while one of them waited, they did not queue behind one another. */
+	if (group->len < 2 || ran < queued_time(evidence, first) / 2)
+		return;
+
+	struct finding *finding =
+		finding_add(evidence, FINDING_CONFINED, whole_life(evidence, first));
+
+	g_ptr_array_extend(finding->victims, group, NULL, NULL);
+	finding->time = waited;
+	say_threads(evidence, finding, "", group);
+	say_time(evidence, finding, " waited ", waited);
+	g_string_append_printf(finding->text,
+			       " in all for CPU%s %s, and never ran on CPU%s %s, which %s mostly "
+			       "idle. Widen their affinity (taskset, or the cpuset).",
+			       strpbrk(used_text, ",-") ? "s" : "", used_text,
+			       strpbrk(idle_text, ",-") ? "s" : "", idle_text,
+			       strpbrk(idle_text, ",-") ? "were" : "was");
+	draw_with_svg(evidence, finding, (struct range){ 0 });
+}
+
+/* Returns how long a bin is, within the window. */
+static ticks
+bin_length(const struct evidence *evidence, size_t bin)
+{
+	const struct load *load = &evidence->load;
+	const ticks length = range_length(query_window(evidence->run.query)),
+		    begin = (ticks)bin << load->shift;
+
+	return length >> load->shift >= bin ? MIN(length - begin, (ticks)1 << load->shift) : 0;
+}
+
+/* Adds the threads of the name that has most time on the CPUs. */
+static void
+add_busiest(const struct evidence *evidence, GPtrArray *threads)
+{
+	const struct query *query = evidence->run.query;
+	struct idmap times = { 0 };
+	const char *busiest = NULL;
+	ticks most = 0;
+
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
+		const struct thread *thread = sched_thread(query->sched, i);
+		const char *name = query_thread_name(query, thread);
+		ticks *time = idmap_ensure(&times, (uintptr_t)name, sizeof(*time));
+
+		*time += query_thread_totals(query, thread)->time[STATE_RUNNING];
+		if (*time >= most && !thread->idle) {
+			most = *time;
+			busiest = name;
+		}
+	}
+	idmap_clear(&times, g_free);
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
+		if (query_thread_name(query, sched_thread(query->sched, i)) == busiest)
+			g_ptr_array_add(threads, sched_thread(query->sched, i));
+}
+
+static void
+find_overloaded(struct evidence *evidence, const GPtrArray *programs)
+{
+	const struct query *query = evidence->run.query;
+	struct load_bin sum = { 0 };
+	ticks length = 0, waited = 0;
+	unsigned cpus = 0;
+
+	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
+		cpus += query_shows_cpu(query, cpu);
+	for (size_t i = 0; cpus && i < LOAD_BINS; i++) {
+		const struct load_bin bin = evidence->load.bins[i];
+		const double capacity = (double)bin_length(evidence, i) * cpus;
+
+		if ((double)bin.running < OVERLOADED_BUSY * capacity ||
+		    (double)(bin.running + bin.waiting) < OVERLOADED_RUNNABLE * capacity)
+			continue;
+		length += bin_length(evidence, i);
+		sum = (struct load_bin){ sum.running + bin.running, sum.waiting + bin.waiting };
+	}
+	for (guint i = 0; i < programs->len; i++)
+		waited += is_in_a_finding(evidence, programs->pdata[i])
+				  ? 0
+				  : queued_time(evidence, programs->pdata[i]);
+	if (!is_notable(evidence, MIN(length, waited), OVERLOADED_PART) ||
+	    length < OVERLOADED_MILLISECONDS * evidence->millisecond)
+		return;
+
+	struct finding *finding =
+		finding_add(evidence, FINDING_OVERLOADED, whole_life(evidence, programs->pdata[0]));
+
+	for (guint i = 0; i < MIN(programs->len, MAX_VICTIMS); i++)
+		g_ptr_array_add(finding->victims, programs->pdata[i]);
+	finding->time = MIN(sum.waiting, waited);
+	say_time(evidence, finding, "for ", length);
+	g_string_append_printf(finding->text, ", %.1f threads on average were runnable on %u CPU%s",
+			       (double)(sum.running + sum.waiting) / (double)length, cpus,
+			       cpus > 1 ? "s" : "");
+	say_time(evidence, finding, ", and waited ", sum.waiting);
+	add_busiest(evidence, finding->culprits);
+	g_string_append_printf(finding->text, " in all; %s ran most",
+			       query_thread_name(query, finding->culprits->pdata[0]));
+	if (finding->culprits->len > 1)
+		g_string_append_printf(finding->text, ", in %u threads", finding->culprits->len);
+	g_ptr_array_set_size(finding->culprits, (int)MIN(finding->culprits->len, MAX_VICTIMS));
+	g_string_append(finding->text, ". Run fewer threads at once, or add CPUs.");
+	draw_with_svg(evidence, finding, (struct range){ 0 });
+}
+
+/* The sweep that finds serial stretches is slow, and few traces can have one. */
+static bool
+may_have_serial_stretch(const struct evidence *evidence)
+{
+	bool was_parallel = false;
+	ticks alone = 0;
+
+	for (size_t i = 0; i < LOAD_BINS && bin_length(evidence, i); i++) {
+		const double running =
+			(double)evidence->load.bins[i].running / (double)bin_length(evidence, i);
+
+		if (running >= SERIAL_SURROUNDINGS && is_notable(evidence, 2 * alone, SERIAL_PART))
+			return true;
+		was_parallel |= running >= SERIAL_SURROUNDINGS;
+		alone += was_parallel && running > 0.5 && running < NEARLY_ONE
+				 ? bin_length(evidence, i)
+				 : 0;
+	}
+	return false;
+}
+
+/* Returns how many threads ran at once, while any did; 0 if they did so only briefly. */
+static double
+mean_while_running(const struct surroundings *side, ticks stretch)
+{
+	const ticks busy = side->known - side->idle;
+
+	return busy > stretch / SERIAL_PART
+		       ? side->mean_running * (double)side->known / (double)busy
+		       : 0;
+}
+
+static bool
+find_serial(struct evidence *evidence, GError **err)
+{
+	if (!may_have_serial_stretch(evidence))
+		return true;
+
+	g_autoptr(Table) finished = analysis_finish(evidence->parallelism, err);
+	const struct serial_stretches *all =
+		finished ? parallelism_serial_stretches(evidence->parallelism) : NULL;
+
+	for (size_t i = 0; all && i < all->count; i++) {
+		const struct serial_stretch *stretch = &all->longest[i];
+		const ticks length = range_length(stretch->range);
+		const double before = mean_while_running(&stretch->before, length),
+			     after = mean_while_running(&stretch->after, length);
+
+		if (!is_notable(evidence, length, SERIAL_PART) ||
+		    MIN(before, after) < SERIAL_SURROUNDINGS ||
+		    !is_program(evidence, stretch->thread))
+			continue;
+
+		struct finding *finding = finding_add(
+			evidence, FINDING_SERIAL,
+			(struct path_subject){ stretch->thread, stretch->range, false });
+
+		threads_add(finding->culprits, stretch->thread);
+		finding->time = length;
+		say_threads(evidence, finding, "", finding->culprits);
+		say_time(evidence, finding, " ran alone for ", length);
+		say_time(evidence, finding, " from ",
+			 stretch->range.begin - query_extent(evidence->run.query).begin);
+		g_string_append_printf(finding->text,
+				       ", where %.1f threads ran at once before and %.1f after. "
+				       "Split that step, or start it earlier.",
+				       before, after);
+		draw_with_svg(evidence, finding, (struct range){ 0 });
+		break;
+	}
+	return finished;
+}
+
+bool
+find_load(struct evidence *evidence, GError **err)
+{
+	g_autoptr(GPtrArray) programs = programs_by_wait(evidence);
+
+	if (!evidence->run.query->caps->has_idle)
+		return true;
+	for (guint i = 0;
+	     i < MIN(programs->len, MAX_VICTIMS) &&
+	     is_notable(evidence, queued_time(evidence, programs->pdata[i]), CONFINED_PART);
+	     i++)
+		if (!is_in_a_finding(evidence, programs->pdata[i]))
+			find_confined(evidence, programs, programs->pdata[i]);
+	find_overloaded(evidence, programs);
+	return find_serial(evidence, err);
+}
