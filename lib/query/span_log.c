@@ -19,7 +19,8 @@
 /* What one of these begins may end, or be counted, at any later time. */
 #define KINDS_LASTING                                                                              \
 	(KIND(EVENT_MARK) | KIND(EVENT_COUNTER) | KIND(EVENT_ENTITY_STATE) |                       \
-	 KIND(EVENT_CPU_FREQUENCY) | KIND(EVENT_CPU_OFFLINE) | KIND(EVENT_CPU_ONLINE))
+	 KIND(EVENT_CPU_FREQUENCY) | KIND(EVENT_CPU_OFFLINE) | KIND(EVENT_CPU_ONLINE) |            \
+	 KIND(EVENT_PRIORITY))
 #define TYPES_WITH_DETAIL (TYPE(STATE_RUNNABLE) | TYPES_OF_INTERRUPTS)
 /* A reader's functions may read a word past a payload's end. */
 #define PAYLOAD_SLACK 16

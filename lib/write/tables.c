@@ -36,8 +36,7 @@ append_magnitude(GString *out, long double value, const struct column *column, u
 	}
 }
 
-/* A real-time priority is spelled as chrt(1) takes it. */
-static void
+void
 append_priority(GString *out, int64_t number)
 {
 	enum {

@@ -32,6 +32,8 @@ void row_append_json(GString *out, const struct view *view, size_t row);
 /* Appends a cell as people read it: with its unit, and safe to print. */
 void cell_append_readable(GString *out, const struct cell *cell, const struct column *column,
 			  uint64_t hz);
+/* Appends one of the kernel's priorities as "DL", "nice 0", or "RT 80" as chrt(1) takes it. */
+void append_priority(GString *out, int64_t number);
 /* Returns whether a column's cells are aligned left, as text is. */
 bool column_aligns_left(const struct column *column);
 /* Appends safe text, escaped so that Markdown shows it as it stands. */
