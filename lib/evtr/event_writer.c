@@ -108,6 +108,13 @@ number_argument(int32_t number)
 }
 
 static struct argument
+priority_argument(priority prio)
+{
+	return (struct argument){ prio == PRIORITY_UNKNOWN ? SPELL_ABSENT : SPELL_SIGNED,
+				  (uint32_t)(prio - 1) };
+}
+
+static struct argument
 name_argument(struct evtr_events *events, name_id name)
 {
 	if (!name)
@@ -170,7 +177,7 @@ format_of(struct evtr_events *events, const struct event *event,
 	uint64_t shape = (uint64_t)event->kind << 16 | (uint64_t)event->flags << 8 |
 			 (verbs[event->kind].has_prev_state ? (uint8_t)event->sw.prev_state : 0);
 
-#pragma GCC unroll 8
+#pragma GCC unroll 10
 	for (size_t i = 0; i < MEMBER_COUNT; i++)
 		shape = shape << SPELLING_BITS | arguments[i].spelling;
 
@@ -208,10 +215,12 @@ evtr_events_write(struct evtr_events *events, const struct event *event)
 	arguments[MEMBER_TARGET_CPU] =
 		number_argument(verb->keys[MEMBER_TARGET_CPU] ? event->target_cpu : -1);
 	arguments[MEMBER_ORIG_CPU] = number_argument(event->orig_cpu);
+	arguments[MEMBER_TASK_PRIO] = priority_argument(event->task_prio);
+	arguments[MEMBER_OTHER_PRIO] = priority_argument(event->other_prio);
 	arguments[MEMBER_TASK_NAME] = name_argument(events, event->task_name);
 	arguments[MEMBER_OTHER_NAME] =
 		name_argument(events, verb->keys[MEMBER_OTHER_NAME] ? event->other_name : 0);
-#pragma GCC unroll 8
+#pragma GCC unroll 10
 	for (size_t i = 0; i < MEMBER_COUNT; i++) {
 		const uint64_t value = GUINT64_TO_LE(arguments[i].value);
 

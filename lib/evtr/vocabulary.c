@@ -4,11 +4,11 @@
 
 /* clang-format off */
 const struct verb verbs[EVENT_KIND_COUNT] = {
-	[EVENT_SWITCH] =	{ "switch",	   { TASK, "next", "next_comm" }, .has_prev_state = true },
-	[EVENT_SWITCH_OUT] =	{ "switch_out",	   { TASK }, .has_prev_state = true },
-	[EVENT_SWITCH_IN] =	{ "switch_in",	   { TASK }, .other = OTHER_THREAD },
-	[EVENT_WAKING] =	{ "waking",	   { TASK, "thread", "name", NULL, "target_cpu" }, .other = OTHER_THREAD },
-	[EVENT_WAKEUP] =	{ "wakeup",	   { TASK, "thread", "name", NULL, "target_cpu" }, .other = OTHER_THREAD },
+	[EVENT_SWITCH] =	{ "switch",	   { TASK, "next", "next_comm", [MEMBER_TASK_PRIO] = "prio", "next_prio" }, .has_prev_state = true },
+	[EVENT_SWITCH_OUT] =	{ "switch_out",	   { TASK, [MEMBER_TASK_PRIO] = "prio" }, .has_prev_state = true },
+	[EVENT_SWITCH_IN] =	{ "switch_in",	   { TASK, [MEMBER_OTHER_PRIO] = "prio" }, .other = OTHER_THREAD },
+	[EVENT_WAKING] =	{ "waking",	   { TASK, "thread", "name", NULL, "target_cpu", [MEMBER_OTHER_PRIO] = "prio" }, .other = OTHER_THREAD },
+	[EVENT_WAKEUP] =	{ "wakeup",	   { TASK, "thread", "name", NULL, "target_cpu", [MEMBER_OTHER_PRIO] = "prio" }, .other = OTHER_THREAD },
 	[EVENT_FORK] =		{ "fork",	   { TASK, "thread", "name", "process" }, .other = OTHER_THREAD },
 	[EVENT_EXEC] =		{ "exec",	   { TASK, "old_tid", "name" }, .other = OTHER_THREAD },
 	[EVENT_EXIT] =		{ "exit",	   { TASK, "thread", "name" }, .other = OTHER_THREAD },
@@ -36,6 +36,9 @@ const struct verb verbs[EVENT_KIND_COUNT] = {
 	[EVENT_LOCK_BEGIN] =	{ "lock_begin",	   { TASK, "address", NULL, "type" }, .other = OTHER_ADDRESS },
 	[EVENT_LOCK_END] =	{ "lock_end",	   { TASK, "address", NULL, "type" }, .other = OTHER_ADDRESS },
 	[EVENT_COUNTER] =	{ "counter",	   { TASK, "count", "name" }, .other = OTHER_COUNT },
+	[EVENT_PRIORITY] =	{ "pi_setprio",	   { TASK, "thread", "name", [MEMBER_TASK_PRIO] = "old_prio", "prio" }, .other = OTHER_THREAD },
+	[EVENT_CPU_FREQUENCY] =	{ "cpu_frequency", { TASK, "cpu_id", NULL, "state" }, .other = OTHER_COUNT },
+	[EVENT_CPU_IDLE] =	{ "cpu_idle",	   { TASK, "cpu_id", NULL, "state" }, .other = OTHER_COUNT },
 };
 /* clang-format on */
 

@@ -28,6 +28,8 @@ enum member {
 	MEMBER_NUMBER,
 	MEMBER_TARGET_CPU,
 	MEMBER_ORIG_CPU,
+	MEMBER_TASK_PRIO, /* these two are stored as the kernel's numbers */
+	MEMBER_OTHER_PRIO,
 	MEMBER_COUNT
 };
 

@@ -65,21 +65,31 @@ append(GArray **array, const void *element, guint size)
 	g_array_append_vals(*array, element, 1);
 }
 
-void
-handle_cgroup(struct sched *sched, const struct event *event)
+static void
+add_note(struct sched *sched, struct cgroup_note note)
 {
-	const struct cgroup_note note = {
-		event->time,
-		thread_lookup(sched, event->cgroup.task, event->cpu),
-		event->cgroup.path,
-		(uint8_t)CLAMP(event->cgroup.root, 0, MAX_HIERARCHIES),
-		.is_sample = !event->type,
-	};
-
 	if (!sched->caps.is_complete && note.thread && !note.thread->idle &&
 	    note.root < MAX_HIERARCHIES &&
 	    (!sched->cgroup_notes || sched->cgroup_notes->len <= MAX_NOTES))
 		append(&sched->cgroup_notes, &note, sizeof(note));
+}
+
+void
+handle_cgroup(struct sched *sched, const struct event *event)
+{
+	add_note(sched, (struct cgroup_note){
+				event->time,
+				thread_lookup(sched, event->cgroup.task, event->cpu),
+				event->cgroup.path,
+				(uint8_t)CLAMP(event->cgroup.root, 0, MAX_HIERARCHIES),
+				.is_sample = !event->type,
+			});
+}
+
+void
+cgroups_note_sample(struct sched *sched, struct thread *thread, name_id path, ticks time)
+{
+	add_note(sched, (struct cgroup_note){ time, thread, path, .is_sample = true });
 }
 
 void

@@ -15,6 +15,21 @@ emit_up_to_resume(struct sched *sched, uint16_t number, unsigned type, struct ra
 	return suspended.end;
 }
 
+/* Rule 7. Returns where the rest of a slice without data begins. */
+G_GNUC_NO_INLINE static ticks
+emit_up_to_online(struct sched *sched, uint16_t number, struct range whole)
+{
+	const struct range offline = range_clip(sched->cpus[number].last_offline, whole);
+
+	if (!range_length(offline) || sched->cpus[number].curr)
+		return whole.begin;
+	if (whole.begin < offline.begin)
+		emit(sched, SPAN_NO_DATA, (struct range){ whole.begin, offline.begin }, NULL,
+		     number);
+	emit(sched, SPAN_NO_DATA, offline, NULL, number)->flags = SPAN_OFFLINE;
+	return offline.end;
+}
+
 static void
 emit_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 {
@@ -29,6 +44,8 @@ emit_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 
 	if (G_UNLIKELY(sched->has_doubts))
 		whole.begin = emit_up_to_resume(sched, number, type, whole);
+	if (G_UNLIKELY(!known))
+		whole.begin = emit_up_to_online(sched, number, whole);
 	emit(sched, type, whole, cpu->curr, number);
 }
 

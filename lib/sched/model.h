@@ -46,7 +46,8 @@ struct cpu {
 	struct range idle_slice, fair_slice;
 	ticks idle_state_since; /* 0 unless it is in `idle_state` */
 	uint8_t idle_state;
-	ticks online_since; /* 0 unless it came online during the trace */
+	ticks online_since;	   /* 0 unless it came online during the trace */
+	struct range last_offline; /* it has no end while the CPU is offline */
 	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
 };
 
@@ -85,6 +86,9 @@ struct verdicts {
 	void (*unknown)(void *self, const struct thread *, uint16_t cpu);
 	/* The thread has run there since `since`, though its switch-in was not recorded. */
 	void (*assumed)(void *self, const struct thread *, uint16_t cpu, ticks since);
+	/* The wait that ends was throttled until then; or, if that is 0, left its run queue
+	 * unrecorded. */
+	void (*throttled)(void *self, const struct thread *, ticks until);
 };
 
 /* What an excerpt's snapshots have said so far in this pass. */
@@ -125,7 +129,7 @@ struct sched {
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
 	size_t cpu_count;
 	bool threads_are_warm;
-	bool has_blocked_reasons; /* so far */
+	bool has_blocked_reasons, has_throttled; /* so far */
 	struct thread *hints[LOOK_AHEAD];
 
 	/* These are kept from pass to pass. */
@@ -292,6 +296,8 @@ void handle_priority(struct sched *sched, const struct event *event);
 
 /* Handles cgroup_attach_task, and the cgroup that perf gives with a sample. */
 void handle_cgroup(struct sched *sched, const struct event *event);
+/* Notes that a thread is seen in a cgroup, as by a sample. */
+void cgroups_note_sample(struct sched *sched, struct thread *thread, name_id path, ticks time);
 /* Notes whose cgroup a new thread starts in. The parent may be NULL. */
 void cgroups_note_fork(struct sched *sched, const struct thread *parent, struct thread *child,
 		       ticks now);
@@ -406,6 +412,8 @@ void throttling_note_switch(struct sched *sched, uint16_t cpu, struct thread *pr
 void throttling_note_timer(struct sched *sched, name_id function, ticks now);
 /* Keeps what a queued thread's run queue proves, before the thread leaves that. */
 void throttling_note_migration(struct sched *sched, struct thread *thread, ticks now);
+/* Takes an excerpt's word on the wait that is about to end, as struct verdicts gives it. */
+void throttling_take_verdict(struct thread *thread, ticks until, ticks now);
 /* Marks the part of a wait, the span that was added last, in which its thread was throttled. */
 void throttling_judge(struct sched *sched, struct thread *thread, struct raw_span *wait);
 

@@ -50,10 +50,15 @@ handle_hotplug(struct sched *sched, const struct event *event)
 		/* The kernel also says this of a CPU that is on its way down. */
 		if (cpu->offline || !cpu->switched)
 			cpu->online_since = event->time;
+		if (cpu->offline || (!cpu->switched && !cpu->first_seen && !cpu->last_offline.end))
+			cpu->last_offline.end = event->time;
 		cpu->offline = false;
 		return;
 	}
+	if (!cpu->offline)
+		cpu->last_offline = (struct range){ event->time, TICKS_MAX };
 	cpu->offline = true;
+	throttling_note_switch(sched, number, NULL, NULL, event->time);
 	if (cpu->curr || cpu->lost) /* it is unknown from here to its next switch */
 		slice_close(sched, cpu->curr && cpu->curr->idle ? cpu->curr : NULL, PREV_UNKNOWN,
 			    number, event->time);

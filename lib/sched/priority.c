@@ -15,6 +15,5 @@ handle_priority(struct sched *sched, const struct event *event)
 		thread->own_prio = PRIORITY_UNKNOWN;
 	if (after < before)
 		thread->boosted = event->time;
-	thread->status.prio = after;
-	thread->status.top_prio = MIN(thread->status.top_prio, after);
+	thread->status.prio = thread->status.top_prio = after;
 }

@@ -95,7 +95,7 @@ sched_start(struct sched *sched, const struct sched_pass *pass)
 	sched->next_span = sched->out.spans;
 	sched->seen_caps = (struct trace_caps){ 0 };
 	sched->snapshot = (struct snapshot){ 0 };
-	sched->idled_too_late = sched->has_blocked_reasons = false;
+	sched->idled_too_late = sched->has_blocked_reasons = sched->has_throttled = false;
 }
 
 void
@@ -380,6 +380,8 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 		}
 		conclude(sched);
 		cgroups_conclude(sched);
+		/* Only now can one thread's throttling be seen to hold for its cgroup. */
+		wrong |= sched->has_throttled && sched->cgroups.any && judges_evidence(sched);
 		wrong |= partial_conclude(sched, recorded) || sched->idled_too_late ||
 			 sched->suspends.count || sched->caps.state_bug == STATES_INDEXED;
 		sched->caps.is_complete = true;
@@ -419,6 +421,12 @@ const struct stacks *
 sched_stacks(const struct sched *sched)
 {
 	return &sched->stacks;
+}
+
+bool
+sched_has_switched(const struct sched *sched, size_t cpu)
+{
+	return sched->cpus[cpu].switched;
 }
 
 bool

@@ -24,14 +24,14 @@
 
 /* What the model believes of a thread, at the event in hand. */
 struct thread_status {
-	ticks since;	   /* when `state` began */
-	ticks woken;	   /* when the wait after it began, if `wake` says that one has */
-	uint16_t cpu;	   /* where it runs, or last ran */
+	ticks since;  /* when `state` began */
+	ticks woken;  /* when the wait after it began if `wake` says so; else the last waking */
+	uint16_t cpu; /* where it runs, or last ran */
 	uint16_t runqueue; /* the CPU that queues it, or would if it were woken */
 	uint8_t state;	   /* enum thread_state */
 	uint8_t wake;	   /* enum wake_stage */
 	priority prio;
-	priority top_prio; /* the highest since it came to its CPU */
+	priority top_prio; /* the highest since it came to its CPU, or its last sched_pi_setprio */
 	bool seen;	   /* it has been in some state, so `since` is set */
 	bool newborn;	   /* it was forked, and has not yet been seen to run */
 	bool dies_at_switch_out;
@@ -78,12 +78,13 @@ struct thread {
 	struct preempted_softirq *softirq; /* that it was in when it last left; may be NULL */
 	ticks born, death;
 	struct thread *next_life;
-	struct range
-		passed_over; /* the last slice to prove that, on a run queue that it has left */
-	ticks boosted;	     /* when it last inherited a priority */
-	priority own_prio;   /* while it inherits a higher one; else PRIORITY_UNKNOWN */
-	GArray *cgroups;     /* a struct membership for each that it has been in; may be NULL */
-	bool forked;	     /* `born` is its true start, not just when it was first seen */
+	/* The last slice to prove it throttled on a run queue that it has left; or an excerpt's
+	 * verdict. */
+	struct range passed_over;
+	ticks boosted;	   /* when it last inherited a priority */
+	priority own_prio; /* while it inherits a higher one; else PRIORITY_UNKNOWN */
+	GArray *cgroups;   /* a struct membership for each that it has been in; may be NULL */
+	bool forked;	   /* `born` is its true start, not just when it was first seen */
 };
 
 /* A thread is in a cgroup from this time until its next membership. */
@@ -213,5 +214,7 @@ size_t sched_thread_count(const struct sched *sched);
 struct thread *sched_thread(const struct sched *sched, size_t index);
 /* Returns a thread's process as the last pass left it, or NULL if that is unknown. */
 const struct process *sched_process(const struct sched *sched, const struct thread *thread);
+/* Whether the trace shows who ran on a CPU at any time. */
+bool sched_has_switched(const struct sched *sched, size_t cpu);
 /* Where idle threads go by name: whether this CPU's is known, so that busy time is truly busy. */
 bool sched_knows_idle(const struct sched *sched, size_t cpu);

@@ -19,6 +19,9 @@ static const char *const words[SNAP_NOTHING_KNOWN] = {
 	[SNAP_SUSPENDED] = "suspended",
 	[SNAP_MOVED] = "moved",
 	[SNAP_STOPPED] = "stopped",
+	[SNAP_PRIORITY] = "priority",
+	[SNAP_CGROUP] = "cgroup",
+	[SNAP_THROTTLED] = "throttled",
 };
 
 name_id
@@ -46,7 +49,7 @@ caps_to_bits(const struct sched *sched, const struct trace_caps *caps)
 	       caps->filtered * CAP_FILTERED | caps->partial * CAP_PARTIAL |
 	       sched->filtered_by_pid * CAP_FILTERED_BY_PID |
 	       (caps->state_bug == STATES_SHIFTED) * CAP_SHIFTED |
-	       caps->has_migrations * CAP_MIGRATIONS;
+	       caps->has_migrations * CAP_MIGRATIONS | CAP_THROTTLING;
 }
 
 void
@@ -152,7 +155,8 @@ handle_since(struct sched *sched, struct thread *thread, const struct event *eve
 static struct thread *
 thread_of(struct sched *sched, const struct event *event, enum snapshot_word which, int32_t details)
 {
-	if (which == SNAP_NAMED || which == SNAP_SUCCEEDED)
+	if (which == SNAP_NAMED || which == SNAP_SUCCEEDED || which == SNAP_PRIORITY ||
+	    which == SNAP_CGROUP)
 		return thread_lookup(sched, event->task, event->cpu);
 	if (details & OF_PREDECESSOR)
 		return event->cpu == CPU_NONE ? NULL : sched->cpus[event->cpu].curr;
@@ -187,6 +191,13 @@ handle_of_thread(struct sched *sched, const struct event *event, enum snapshot_w
 	} else if (which == SNAP_MOVED) {
 		runqueue_note_migration(sched, thread,
 					(struct migration){ event->count, event->cpu });
+	} else if (which == SNAP_PRIORITY) {
+		status->prio = status->top_prio = priority_of_number((uint8_t)details - 1);
+		thread->own_prio = priority_of_number((uint8_t)(details >> OWN_SHIFT) - 1);
+	} else if (which == SNAP_CGROUP) {
+		cgroups_note_sample(sched, thread, event->task_name, event->count);
+	} else if (which == SNAP_THROTTLED) {
+		throttling_take_verdict(thread, event->count, event->time);
 	} else if (which == SNAP_UNKNOWN) {
 		thread_judge_unknown(sched, thread);
 	} else if (which == SNAP_ASSUMED && event->cpu != CPU_NONE &&

@@ -36,6 +36,9 @@ enum snapshot_word {
 	SNAP_SUSPENDED, /* the machine was, from the last gap_begin until `count` */
 	SNAP_MOVED,	/* it left the CPU's run queue at `count`, in the wait that is stated */
 	SNAP_STOPPED,	/* the CPU's open slice is known only until `count` */
+	SNAP_PRIORITY,	/* it has a priority, and perhaps a lower one of its own: see OWN_SHIFT */
+	SNAP_CGROUP,	/* it is in the cgroup `task_name` from `count` on */
+	SNAP_THROTTLED, /* its wait, which ends next, was until `count`: see struct verdicts */
 	SNAP_NOTHING_KNOWN
 };
 
@@ -57,7 +60,11 @@ enum {
 	CAP_FILTERED_BY_PID = 1 << 8,
 	CAP_SHIFTED = 1 << 9, /* the source's states were; those of the excerpt are mended */
 	CAP_MIGRATIONS = 1 << 10,
+	CAP_THROTTLING = 1 << 11, /* no wait is throttled but those that are stated to be */
 };
+
+/* The details of SNAP_PRIORITY hold one priority below this bit, and the thread's own from it. */
+#define OWN_SHIFT 8
 
 enum {
 	NAMED_IDLE = 1 << 0,
@@ -90,7 +97,7 @@ enum {
 _Static_assert(STATE_UNKNOWN == 0 && STATE_RUNNING == 1 && STATE_RUNNABLE == 2 &&
 		       STATE_SLEEPING == 3 && STATE_BLOCKED == 4 && STATE_STOPPED == 5 &&
 		       STATE_OFF == 6 && STATE_DEAD == 7 && WAKE_EARLY == 1 && WAKE_BEGUN == 2 &&
-		       WAKE_DONE == 3,
+		       WAKE_DONE == 3 && PRIORITY_FAIR == 101 && PRIORITY_UNKNOWN == 255,
 	       "excerpts hold these numbers");
 
 /* Returns the name that a word is stored as. */

@@ -75,6 +75,7 @@ enum span_flags {
 	SPAN_LOSS = 1 << 9,		/* an EVENT_LOST */
 	SPAN_THROTTLED = 1 << 10, /* a wait that was, from its start to its `throttled_until` */
 	SPAN_NO_DETAIL = 1 << 11, /* a log did not keep it */
+	SPAN_OFFLINE = 1 << 12,	  /* a slice without data, as its CPU was offline */
 };
 
 struct raw_span {
@@ -87,7 +88,7 @@ struct raw_span {
 	uint8_t type;	     /* enum span_type */
 	uint8_t ends_with;   /* enum switch_part */
 	union {
-		priority prio; /* of a run or a slice, the highest in it; of a wait, the last */
+		priority prio; /* at its end; an EVENT_PRIORITY within it gives the one before */
 		uint8_t idle_state;
 	};
 };

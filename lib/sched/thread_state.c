@@ -234,8 +234,12 @@ thread_switch_out(struct sched *sched, struct thread *thread, enum prev_state st
 		thread->caller = thread->next_caller;
 		thread->stack = thread->next_caller = 0;
 	}
-	if (G_UNLIKELY(status->wake != WAKE_NONE) && state == PREV_PREEMPTED)
+	if (G_UNLIKELY(status->wake != WAKE_NONE) && state == PREV_PREEMPTED) {
 		status->wake = WAKE_NONE;
+		/* A thread that is being woken as it goes to sleep is recorded as runnable. */
+		if (now - status->woken <= sched->pass.millisecond)
+			status->woken = now;
+	}
 	if (G_UNLIKELY(state == PREV_DEAD || status->dies_at_switch_out) && state != PREV_PREEMPTED)
 		die(thread, now);
 }

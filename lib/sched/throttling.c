@@ -1,5 +1,5 @@
 /*
- * Waits in which the scheduler passed a thread over (rule 12). Linux traces no throttling, but a
+ * Waits in which the scheduler passed a thread over (rule 13). Linux traces no throttling, but a
  * CPU proves it by going idle while the thread is queued there, or by choosing a fair thread over
  * a real-time one:
  *
@@ -7,10 +7,9 @@
  *	alpha    | running | runnable                             | running
  *	                   |<-------- throttled ------->^ sched_cfs_period_timer
  */
-#include "lib/sched/model.h"
+#include "lib/sched/snapshot.h"
 
-/* Two CPUs' clocks may differ by a millisecond over this, so a switch may seem to follow a wake-up.
- */
+/* Two CPUs' clocks may differ by this part of a millisecond. */
 #define SKEW_DIVISOR 10
 
 /* The latest time that a cgroup is known to be throttled. */
@@ -34,9 +33,17 @@ is_fair(priority prio)
 	return prio >= PRIORITY_FAIR && prio != PRIORITY_UNKNOWN;
 }
 
-/* Returns the last slice that proves a thread to be throttled on its run queue; it may be empty. */
+static ticks
+last_period_timer(const struct sched *sched)
+{
+	const struct period_timers *timers = &sched->period_timers;
+
+	return timers->count ? timers->times[(timers->count - 1) % G_N_ELEMENTS(timers->times)] : 0;
+}
+
+/* Returns the last slice in which the thread's run queue passed it over; it may be empty. */
 static struct range
-find_proof(const struct sched *sched, const struct thread *thread, ticks now)
+find_passing_over(const struct sched *sched, const struct thread *thread, ticks now)
 {
 	const struct thread_status *status = &thread->status;
 
@@ -45,17 +52,40 @@ find_proof(const struct sched *sched, const struct thread *thread, ticks now)
 		return (struct range){ 0 };
 
 	const struct cpu *cpu = &sched->cpus[status->runqueue];
-	const ticks since = runqueue_since(thread), millisecond = sched->pass.millisecond;
+	const ticks since = runqueue_since(thread);
 	const bool is_real_time =
 		status->prio < PRIORITY_FAIR && thread->boosted < MAX(since, cpu->fair_slice.begin);
 	const struct range slice = range_clip(is_real_time ? cpu->fair_slice : cpu->idle_slice,
 					      (struct range){ 0, now });
-	const bool left_for_it = status->wake == WAKE_NONE && slice.begin == status->since;
-	/* Without migration events, the thread may have been away for a moment. */
-	const bool is_later =
-		slice.begin > since + millisecond / SKEW_DIVISOR && sched->seen_caps.has_migrations;
 
-	return left_for_it || is_later || (slice.begin > since && range_length(slice) > millisecond)
+	/* A thread that left runnable and is woken after all may have been on no run queue. */
+	if (status->wake == WAKE_NONE && status->woken >= slice.begin)
+		return (struct range){ 0 };
+	return slice.begin > since || (status->wake == WAKE_NONE && slice.begin == status->since)
+		       ? slice
+		       : (struct range){ 0 };
+}
+
+/* Returns that slice if it proves the thread to be throttled, or else an empty one. */
+static struct range
+find_proof(const struct sched *sched, const struct thread *thread, ticks now)
+{
+	const struct thread_status *status = &thread->status;
+	const struct range slice = find_passing_over(sched, thread, now);
+	const ticks millisecond = sched->pass.millisecond;
+	const bool left_for_it = status->wake == WAKE_NONE && slice.begin == status->since;
+	const bool is_long = range_length(slice) > millisecond;
+
+	if (left_for_it || !range_length(slice))
+		return slice;
+	if (sched->seen_caps.has_migrations ||
+	    MAX(sched->pass.declared_cpus, sched->cpu_count) == 1)
+		return is_long || slice.begin > runqueue_since(thread) + millisecond / SKEW_DIVISOR
+			       ? slice
+			       : (struct range){ 0 };
+	/* The load balancer may have moved a fair thread away and back, unrecorded. */
+	return is_long && (status->prio < PRIORITY_FAIR || status->has_quota ||
+			   last_period_timer(sched) >= slice.begin)
 		       ? slice
 		       : (struct range){ 0 };
 }
@@ -103,7 +133,8 @@ throttling_note_timer(struct sched *sched, name_id function, ticks now)
 void
 throttling_note_migration(struct sched *sched, struct thread *thread, ticks now)
 {
-	if (!(sched->pass.needs & NEEDS_THROTTLING) || thread->status.state != STATE_RUNNABLE)
+	if (!(sched->pass.needs & NEEDS_THROTTLING) || thread->status.state != STATE_RUNNABLE ||
+	    sched->snapshot.caps & CAP_THROTTLING)
 		return;
 
 	const struct range proof = find_proof(sched, thread, now);
@@ -125,8 +156,7 @@ end_of_throttling(const struct sched *sched, struct range proof, ticks now)
 
 		if (time < proof.begin)
 			return next_timer;
-		/* A timer that is long before a switch to some other thread was another cgroup's.
-		 */
+		/* A timer long before a switch to some other thread was another cgroup's. */
 		if (time <= proof.end)
 			return proof.end == now || proof.end - time <= sched->pass.millisecond
 				       ? time
@@ -165,16 +195,12 @@ throttled_with_cgroup(const struct sched *sched, struct throttled_cgroup *cgroup
 		       : 0;
 }
 
-/* Nor does one whose cgroup is not named. If it is known to have a quota, the period timer tells.
- */
+/* Nor does one in an unnamed cgroup. If it is known to have a quota, the period timer tells. */
 static ticks
 throttled_to_timer(const struct sched *sched, const struct thread *thread,
 		   const struct raw_span *wait)
 {
-	const struct period_timers *timers = &sched->period_timers;
-	const ticks last =
-		timers->count ? timers->times[(timers->count - 1) % G_N_ELEMENTS(timers->times)]
-			      : 0;
+	const ticks last = last_period_timer(sched);
 	const struct range idle = sched->cpus[wait->cpu].idle_slice;
 
 	return thread->status.has_quota && idle.begin <= wait->whole.begin && idle.end >= last &&
@@ -183,12 +209,10 @@ throttled_to_timer(const struct sched *sched, const struct thread *thread,
 		       : 0;
 }
 
-G_GNUC_NO_INLINE static void
-judge_wait(struct sched *sched, struct thread *thread, struct raw_span *wait)
+/* Returns until when the wait was throttled, or else no more than its start. */
+static ticks
+judge_by_evidence(struct sched *sched, struct thread *thread, struct raw_span *wait)
 {
-	if (wait->flags & SPAN_RUNQUEUE_UNKNOWN || wait->cpu == CPU_NONE || sched->caps.partial)
-		return;
-
 	struct throttled_cgroup *cgroup = cgroup_of(sched, thread, wait->whole.begin);
 	ticks until = proved_until(sched, thread, wait->whole.end);
 
@@ -198,11 +222,51 @@ judge_wait(struct sched *sched, struct thread *thread, struct raw_span *wait)
 		until = throttled_with_cgroup(sched, cgroup, wait->whole);
 	if (until <= wait->whole.begin)
 		until = throttled_to_timer(sched, thread, wait);
+	/* If it was not throttled, a thread that was passed over for long was elsewhere. */
+	if (until <= wait->whole.begin &&
+	    range_length(find_passing_over(sched, thread, wait->whole.end)) >
+		    sched->pass.millisecond)
+		wait->flags |= SPAN_RUNQUEUE_UNKNOWN;
+	return until;
+}
+
+/* An excerpt lacks the evidence, and states the verdict just before the wait ends. */
+static ticks
+judge_as_stated(struct thread *thread, struct raw_span *wait)
+{
+	const struct range stated = thread->passed_over;
+
+	if (stated.begin > wait->whole.begin && !stated.end)
+		wait->flags |= SPAN_RUNQUEUE_UNKNOWN;
+	return stated.end;
+}
+
+void
+throttling_take_verdict(struct thread *thread, ticks until, ticks now)
+{
+	thread->passed_over = (struct range){ now, until };
+	thread->status.has_quota = true; /* so that the wait gets a closer look */
+}
+
+G_GNUC_NO_INLINE static void
+judge_wait(struct sched *sched, struct thread *thread, struct raw_span *wait)
+{
+	if (wait->flags & SPAN_RUNQUEUE_UNKNOWN || wait->cpu == CPU_NONE || sched->caps.partial)
+		return;
+
+	const ticks until = sched->snapshot.caps & CAP_THROTTLING
+				    ? judge_as_stated(thread, wait)
+				    : judge_by_evidence(sched, thread, wait);
+
 	if (until > wait->whole.begin) {
+		sched->has_throttled = true;
 		thread->status.has_quota = wait->prio >= PRIORITY_FAIR;
 		wait->flags |= SPAN_THROTTLED;
 		last_detail(sched)->throttled_until = MIN(until, wait->whole.end);
 	}
+	if (sched->verdicts.throttled && wait->flags & (SPAN_THROTTLED | SPAN_RUNQUEUE_UNKNOWN))
+		sched->verdicts.throttled(sched->verdicts.self, thread,
+					  wait->flags & SPAN_THROTTLED ? until : 0);
 }
 
 void

@@ -40,6 +40,8 @@ wake_queued(struct sched *sched, struct thread *thread, const struct event *even
 		thread_mark_unknown(sched, thread); /* it may have run and slept again unrecorded */
 	} else if (sched->caps.state_bug >= STATES_SHIFTED) {
 		status->state = STATE_SLEEPING; /* such a kernel records I as preemption */
+	} else {
+		status->woken = event->time;
 	}
 }
 

@@ -177,7 +177,7 @@ on_edges(void *self, const struct edge *edges, size_t count)
 	}
 }
 
-/* Decides what is counted. Returns the number of selected CPUs that have no events. */
+/* Decides what is counted. Returns the number of selected CPUs that never switch. */
 static size_t
 choose_cpus(struct census *census)
 {
@@ -186,9 +186,12 @@ choose_cpus(struct census *census)
 	bool knows_busy = true;
 
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
-		census->counts_cpu[cpu] = query_shows_cpu(query, cpu);
+		const bool switches =
+			query->has_events[cpu] && sched_has_switched(query->sched, cpu);
+
+		census->counts_cpu[cpu] = switches && query_shows_cpu(query, cpu);
 		shown += census->counts_cpu[cpu];
-		silent += !query->has_events[cpu] && selects_cpu(&query->selection, (uint16_t)cpu);
+		silent += !switches && selects_cpu(&query->selection, (uint16_t)cpu);
 		knows_busy &= !census->counts_cpu[cpu] || query_knows_busy(query, cpu);
 	}
 	census->by_thread = !query->caps->has_idle || !shown;
@@ -244,14 +247,16 @@ put_row(struct table *table, const struct census *census, size_t running)
 	table_put_duration_if(table, most, longest);
 }
 
-/* One CPU that is offline, or never switches, makes all that time unknown. */
+/* One CPU that is unknown makes all that time unknown. */
 static void
 note_least_known_cpu(struct table *table, const struct census *census)
 {
 	ticks longest = range_length(census->window) / 10;
 	size_t least_known = CPU_NONE;
 
-	for (size_t cpu = 0; !census->by_thread && cpu < query_cpu_count(census->query); cpu++) {
+	if (census->by_thread || census->now.unknown <= longest)
+		return;
+	for (size_t cpu = 0; cpu < query_cpu_count(census->query); cpu++) {
 		const ticks unknown = census->query->totals.cpus[cpu].time[CPU_UNKNOWN];
 
 		if (census->counts_cpu[cpu] && unknown > longest) {
@@ -282,7 +287,7 @@ table_of(const struct census *census, size_t silent_cpus)
 	if (census->by_thread)
 		table_note(table, "Only the threads whose switches were recorded count.");
 	if (silent_cpus)
-		table_note(table, "%zu of the CPUs had no events%s.", silent_cpus,
+		table_note(table, "%zu of the CPUs had no switches%s.", silent_cpus,
 			   query->caps->partial ? "; choose the others with --cpu"
 						: ", and only the others count");
 	note_gaps(table, query);

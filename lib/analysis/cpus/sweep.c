@@ -94,7 +94,8 @@ list_spans(const struct sweep *sweep, const struct span_batch *batch, ticks late
 			selects_thread_at(sweep->selection, span->thread, span->whole.end)
 				? types
 				: of_any_thread;
-		const bool wanted = (wanted_types >> span->type) & (range_length(seen) > 0);
+		const bool wanted = (wanted_types >> span->type) & (range_length(seen) > 0) &
+				    !(span->flags & SPAN_OFFLINE);
 
 		list[count] = (struct swept_span){
 			{ seen.end, span->thread, span->cpu, span->type, 1 },

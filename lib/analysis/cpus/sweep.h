@@ -24,5 +24,8 @@ struct sweeper {
 	void (*on_edges)(void *self, const struct edge *, size_t count);
 };
 
-/* Gives the edges of the spans that have a length. A wait is split at its migrations. */
+/*
+ * Gives the edges of the spans that have a length. A wait is split at its migrations, and an
+ * offline CPU has no span.
+ */
 bool sweep_backwards(const struct query *query, const struct sweeper *sweeper, GError **err);

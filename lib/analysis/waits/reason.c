@@ -1,5 +1,7 @@
 #include "lib/analysis/waits/reason.h"
 
+#include "lib/analysis/aggregate/cgroup_name.h"
+
 #define KIND_BITS 3
 
 struct reason
@@ -77,10 +79,12 @@ append_throttling(GString *out, uint64_t limit, const char *by)
 		[LIMIT_DEADLINE] = " by its deadline budget",
 	};
 
-	if (limit < LIMIT_CGROUP)
-		g_string_append_printf(out, "throttled%s", limits[limit]);
+	g_autofree char *cgroup = limit < LIMIT_CGROUP ? NULL : cgroup_short_name(by);
+
+	if (cgroup)
+		g_string_append_printf(out, "throttled in cgroup %s", cgroup);
 	else
-		g_string_append_printf(out, "throttled in cgroup %s", by);
+		g_string_append_printf(out, "throttled%s", limits[limit]);
 }
 
 void

@@ -56,7 +56,7 @@ struct reason reason_of_key(const struct keys *keys, uint32_t key);
 /* clang-format off */
 #define REASON_COLUMNS(flags) \
 	{ "reason", NULL, COLUMN_TEXT, flags }, \
-	{ "by", NULL, COLUMN_TEXT, flags }
+	{ "by", NULL, COLUMN_TEXT, (flags) | COLUMN_CGROUP }
 /* clang-format on */
 
 /* Puts the cells of REASON_COLUMNS. */

@@ -1,7 +1,12 @@
 #include "lib/analysis/waits/reason_sweep.h"
 
+#include "lib/sched/cgroups.h"
+
 /* The model nests no more interrupts than this. */
 #define MAX_DEPTH 5
+/* Each real-time priority is a rank, and all fair threads share one. */
+#define RANK_UNKNOWN (PRIORITY_FAIR + 1)
+#define RANKS (RANK_UNKNOWN + 1)
 
 /* A waiter, under the next time at which the sweep must attend to it: its end, and then its start.
  */
@@ -26,8 +31,8 @@ struct runqueue {
 	ticks cursor;	    /* all that is later has been given out */
 	struct entry *heap; /* the latest first */
 	size_t count, capacity;
-	size_t waiting,
-		waiting_fair; /* at the cursor; those of unknown priority count as neither */
+	size_t waiting;		    /* at the cursor */
+	size_t waiting_with[RANKS]; /* by rank_of() */
 	struct layer slice, idle_state, interrupts[MAX_DEPTH];
 	priority slice_prio;
 	unsigned depth;
@@ -98,18 +103,17 @@ heap_pop(struct runqueue *queue)
 	return top;
 }
 
-/* All fair threads rank alike. */
 static inline priority
 rank_of(priority prio)
 {
-	return prio == PRIORITY_UNKNOWN ? prio : MIN(prio, PRIORITY_FAIR);
+	return prio == PRIORITY_UNKNOWN ? RANK_UNKNOWN : MIN(prio, PRIORITY_FAIR);
 }
 
 static inline void
 count_waiter(struct runqueue *queue, const struct waiter *waiter, size_t change)
 {
 	queue->waiting += change;
-	queue->waiting_fair += rank_of(waiter->prio) == PRIORITY_FAIR ? change : 0;
+	queue->waiting_with[rank_of(waiter->prio)] += change;
 }
 
 static inline void
@@ -125,11 +129,22 @@ reason_for(const struct runqueue *queue, struct reason reason, const struct wait
 {
 	const priority own = rank_of(waiter->prio), other = rank_of(queue->slice_prio);
 
-	if (reason.kind == REASON_UNKNOWN && reason.by && MAX(own, other) != PRIORITY_UNKNOWN)
+	if (reason.kind == REASON_UNKNOWN && reason.by && MAX(own, other) != RANK_UNKNOWN)
 		reason.kind = other < own   ? REASON_HIGHER
 			      : other > own ? REASON_LOWER
 					    : REASON_SHARED;
 	return reason;
+}
+
+static inline void
+give_out_rank(const struct reason_sink *sink, const struct runqueue *queue, size_t rank,
+	      struct range range, struct reason reason)
+{
+	const struct waiter any = { .prio = rank == RANK_UNKNOWN ? PRIORITY_UNKNOWN
+								 : (priority)rank };
+
+	sink->on_reason(sink->self, &any, range, reason_for(queue, reason, &any),
+			queue->waiting_with[rank]);
 }
 
 static inline void
@@ -138,11 +153,16 @@ give_out(const struct reason_sweep *sweep, const struct runqueue *queue, struct 
 {
 	const struct reason_sink *sink = &sweep->sink;
 
-	if (sink->joins_waiters && queue->waiting_fair == queue->waiting) {
-		const struct waiter any = { .prio = PRIORITY_FAIR };
-
-		sink->on_reason(sink->self, &any, range, reason_for(queue, reason, &any),
-				queue->waiting);
+	if (sink->joins_waiters && queue->waiting_with[PRIORITY_FAIR] == queue->waiting) {
+		give_out_rank(sink, queue, PRIORITY_FAIR, range, reason);
+		return;
+	}
+	if (sink->joins_waiters &&
+	    (queue->count > RANKS / 8 || queue->waiting_with[RANK_UNKNOWN])) {
+		for (size_t rank = RANKS, left = queue->waiting; left && rank--;
+		     left -= queue->waiting_with[rank])
+			if (queue->waiting_with[rank])
+				give_out_rank(sink, queue, rank, range, reason);
 		return;
 	}
 	for (const struct entry *entry = queue->heap; entry < queue->heap + queue->count; entry++)
@@ -248,9 +268,18 @@ give_out_edges(const struct reason_sweep *sweep, struct waiter waiter, ticks thr
 	const ticks begin = MAX(throttled_until, sweep->known.begin);
 	const ticks end = MAX(begin, MIN(cursor, sweep->known.end));
 
-	if (throttled_until > waiter.range.begin)
-		give_out_one(sweep, &waiter, (struct range){ 0, throttled_until },
-			     reason_of_throttling(waiter.thread, waiter.prio, waiter.range.begin));
+	/* Each part goes to the cgroup that the thread was in then. */
+	for (struct range part = { waiter.range.begin, 0 };
+	     part.begin < MIN(throttled_until, waiter.range.end); part.begin = part.end) {
+		const GArray *moves = waiter.thread->cgroups;
+
+		part.end =
+			MIN(throttled_until,
+			    moves ? membership_range(moves, membership_find(moves, part.begin)).end
+				  : TICKS_MAX);
+		give_out_one(sweep, &waiter, part,
+			     reason_of_throttling(waiter.thread, waiter.prio, part.begin));
+	}
 	give_out_one(sweep, &waiter, (struct range){ throttled_until, begin }, unknown);
 	give_out_one(sweep, &waiter, (struct range){ end, TICKS_MAX }, unknown);
 	return range_clip(waiter.range, (struct range){ begin, end });
@@ -299,7 +328,7 @@ reason_sweep_add_logged(struct reason_sweep *sweep, const struct span_batch *bat
 	}
 }
 
-/* Before it inherited a priority, or gave one up, a waiting thread had the old one. */
+/* Before it inherited a priority, or gave one up, a thread had the old one. */
 static void
 take_priority(struct reason_sweep *sweep, const struct event *event, uint32_t thread)
 {
@@ -307,6 +336,8 @@ take_priority(struct reason_sweep *sweep, const struct event *event, uint32_t th
 	     queue++) {
 		if (queue->count)
 			sweep_to(sweep, queue, event->time);
+		if (queue->slice.by == thread + 1U && queue->slice.begin < event->time)
+			queue->slice_prio = event->priority.old_prio;
 		for (struct entry *entry = queue->heap; entry && entry < queue->heap + queue->count;
 		     entry++) {
 			const size_t waits = entry->time == entry->waiter.range.begin;

@@ -50,7 +50,10 @@ put_switch(struct excerpt *excerpt, struct event *event, const struct before *be
 		return;
 	event->task = keeps_prev ? last_prev->id : TASK_NONE;
 	event->sw.prev_state = (uint8_t)before->reason;
+	if (!keeps_prev)
+		event->sw.prev_prio = PRIORITY_UNKNOWN;
 	if (!keeps_next) {
+		event->sw.next_prio = PRIORITY_UNKNOWN;
 		event->other = TASK_NONE;
 		event->other_name = 0;
 	}
@@ -146,6 +149,12 @@ put_about(struct excerpt *excerpt, struct event *event, const struct before *bef
 		update_name(excerpt, other);
 }
 
+static bool
+is_stated_anew(enum snapshot_word word)
+{
+	return word == SNAP_NAMED || word == SNAP_CGROUP || word == SNAP_THROTTLED;
+}
+
 /* Writes an event of one thread: a switch-in, or a snapshot of an excerpt that is cut again. */
 static void
 put_own(struct excerpt *excerpt, const struct event *event, const struct before *before)
@@ -154,7 +163,7 @@ put_own(struct excerpt *excerpt, const struct event *event, const struct before 
 
 	if (keeps_on(excerpt, task, event->cpu) ||
 	    (event->kind == EVENT_SNAPSHOT && event->task == TASK_NONE)) {
-		if (event->kind != EVENT_SNAPSHOT || snapshot_word_of(event) != SNAP_NAMED)
+		if (event->kind != EVENT_SNAPSHOT || !is_stated_anew(snapshot_word_of(event)))
 			put(excerpt, event);
 		update_name(excerpt, task);
 	} else {
@@ -175,6 +184,12 @@ put_taken(struct excerpt *excerpt, struct event event, const struct before *befo
 		event.task = TASK_NONE;
 		if (event.kind == EVENT_LOST || selects_cpu(excerpt->selection, event.cpu))
 			put(excerpt, &event);
+	} else if (kind & (KIND(EVENT_CPU_IDLE) | KIND(EVENT_CPU_FREQUENCY))) {
+		event.task = TASK_NONE;
+		if (event.power.cpu < MAX_CPUS &&
+		    selects_cpu(excerpt->selection, (uint16_t)event.power.cpu))
+			put(excerpt, &event);
+		put_eviction(excerpt, event.cpu, before);
 	} else if (kind & (KIND(EVENT_SWITCH_IN) | KIND(EVENT_SNAPSHOT))) {
 		put_own(excerpt, &event, before);
 	} else if (kind & (KIND(EVENT_SUSPEND) | KIND(EVENT_RESUME) | KIND(EVENT_CPU_OFFLINE) |
@@ -227,6 +242,9 @@ take_event(struct excerpt *excerpt, const struct batch *batch, size_t index)
 		excerpt_begin(excerpt);
 	if (excerpt->stage == INSIDE && timed)
 		excerpt->now = event->time;
+	if (G_UNLIKELY(event->kind == EVENT_CPU_FREQUENCY) && event->power.cpu < MAX_CPUS)
+		excerpt->frequencies[event->power.cpu] =
+			(struct frequency_entry){ event->time, event->power.state };
 	if (excerpt->stage != INSIDE || !timed || !batch_wants(batch, event->kind)) {
 		sched_take_one(excerpt->sched, batch, index);
 		return;

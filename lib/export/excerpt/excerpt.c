@@ -1,5 +1,6 @@
 /* The snapshots at an excerpt's start and end; events.c writes what lies between. */
 #include "lib/export/excerpt/parts.h"
+#include "lib/sched/cgroups.h"
 #include "lib/trace/batch.h"
 
 static struct event
@@ -28,6 +29,27 @@ excerpt_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
 	put(excerpt, &event);
 }
 
+static void
+write_cgroups(const struct excerpt *excerpt, const struct thread *thread)
+{
+	struct event event = snapshot_event(excerpt, SNAP_CGROUP, thread, CPU_NONE, 0);
+
+	for (size_t i = 0; thread->cgroups && i < thread->cgroups->len; i++) {
+		event.count = membership_at(thread->cgroups, i)->since;
+		event.task_name = membership_at(thread->cgroups, i)->path;
+		if (event.count < excerpt->selection->window.end)
+			put(excerpt, &event);
+	}
+}
+
+static void
+write_priority(const struct excerpt *excerpt, const struct thread *thread, priority own)
+{
+	if (MIN(thread->status.prio, own) != PRIORITY_UNKNOWN && thread->id != TASK_IDLE)
+		excerpt_snapshot(excerpt, SNAP_PRIORITY, thread, CPU_NONE, TICKS_MAX,
+				 thread->status.prio | own << OWN_SHIFT);
+}
+
 void
 excerpt_snapshot_name(struct excerpt *excerpt, const struct thread *thread, name_id name)
 {
@@ -40,6 +62,9 @@ excerpt_snapshot_name(struct excerpt *excerpt, const struct thread *thread, name
 	event.pid = entry->pid;
 	entry->named = true;
 	put(excerpt, &event);
+	if (!entry->has_cgroups)
+		write_cgroups(excerpt, thread);
+	entry->has_cgroups = true;
 }
 
 void
@@ -123,6 +148,7 @@ write_thread(struct excerpt *excerpt, const struct thread *thread)
 	}
 	if (thread->id != TASK_IDLE)
 		excerpt_snapshot_name(excerpt, thread, name_now(excerpt, thread));
+	write_priority(excerpt, thread, thread->own_prio);
 	if (entry->held)
 		write_holds(excerpt, thread);
 	if (!present)
@@ -164,6 +190,60 @@ write_cpus(struct excerpt *excerpt)
 	}
 }
 
+/* Writes an entry, or an exit, for each interrupt that a CPU is in. */
+static void
+write_interrupts(const struct excerpt *excerpt, uint16_t number, bool exits)
+{
+	static const uint8_t kinds[][2] = {
+		[INTERRUPT_IRQ] = { EVENT_IRQ_ENTRY, EVENT_IRQ_EXIT },
+		[INTERRUPT_SOFTIRQ] = { EVENT_SOFTIRQ_ENTRY, EVENT_SOFTIRQ_EXIT },
+		[INTERRUPT_VECTOR] = { EVENT_VECTOR_ENTRY, EVENT_VECTOR_EXIT },
+		[INTERRUPT_TIMER] = { EVENT_TIMER_ENTRY, EVENT_TIMER_EXIT },
+	};
+	const struct cpu *cpu = &excerpt->sched->cpus[number];
+
+	for (size_t i = 0; i < cpu->depth; i++) {
+		const struct interrupt *open =
+			&cpu->interrupts[exits ? cpu->depth - 1 - i : i].interrupt;
+		struct event event = event_at(NULL, kinds[open->kind][exits], excerpt->now, number);
+
+		event.irq.name = open->name;
+		event.irq.vector = open->number;
+		put(excerpt, &event);
+	}
+}
+
+static void
+write_power(const struct excerpt *excerpt, enum event_kind kind, uint16_t cpu, int32_t state)
+{
+	struct event event = event_at(NULL, kind, excerpt->now, CPU_NONE);
+
+	event.power.cpu = cpu;
+	event.power.state = state;
+	put(excerpt, &event);
+}
+
+/* The interrupts, idle states and frequencies that an edge of the window cuts begin or end there.
+ */
+static void
+write_cut_spans(const struct excerpt *excerpt, bool ends)
+{
+	for (uint16_t number = 0; number < MAX_CPUS; number++) {
+		const struct cpu *cpu = &excerpt->sched->cpus[number];
+		const struct frequency_entry *frequency = &excerpt->frequencies[number];
+
+		if (!selects_cpu(excerpt->selection, number) || cpu->offline)
+			continue;
+		if (!ends && frequency->khz > 0 &&
+		    !is_in_gap(excerpt->sched, (struct range){ frequency->since, excerpt->now }))
+			write_power(excerpt, EVENT_CPU_FREQUENCY, number, frequency->khz);
+		if (cpu->idle_state_since && cpu->idle_state_since >= cpu->since && !cpu->lost)
+			write_power(excerpt, EVENT_CPU_IDLE, number, ends ? -1 : cpu->idle_state);
+		if (!cpu->lost)
+			write_interrupts(excerpt, number, ends);
+	}
+}
+
 void
 excerpt_begin(struct excerpt *excerpt)
 {
@@ -179,6 +259,7 @@ excerpt_begin(struct excerpt *excerpt)
 	write_gaps(excerpt);
 	write_cpus(excerpt);
 	write_threads(excerpt);
+	write_cut_spans(excerpt, false);
 }
 
 /* The end */
@@ -193,6 +274,8 @@ excerpt_end(struct excerpt *excerpt)
 	sched_flush(excerpt->sched);
 	excerpt->stage = AFTER;
 	excerpt->now = MIN(excerpt->selection->window.end, excerpt->extent.end);
+	if (excerpt->now == excerpt->selection->window.end)
+		write_cut_spans(excerpt, true);
 	excerpt_snapshot(excerpt, SNAP_END, NULL, CPU_NONE, TICKS_MAX, 0);
 	for (size_t i = 0; i < excerpt->entry_count; i++) {
 		const struct thread *thread = sched_thread(excerpt->sched, i);
@@ -202,6 +285,9 @@ excerpt_end(struct excerpt *excerpt)
 		entry->ran = thread->status.state == STATE_RUNNING;
 		if (entry->named && !entry->succeeded && entry->written_name != entry->last_name)
 			excerpt_snapshot_name(excerpt, thread, entry->last_name);
+		if (entry->named && !entry->succeeded &&
+		    entry->last_prio != thread_own_priority(thread))
+			write_priority(excerpt, thread, entry->last_prio);
 	}
 }
 
@@ -226,6 +312,9 @@ write_open_span(const struct excerpt *excerpt, const struct span *span)
 	for (size_t i = 0; i < span->earlier_queues; i++)
 		excerpt_snapshot(excerpt, SNAP_MOVED, span->thread, span_queued(span, i).cpu,
 				 span_queued(span, i).range.end, whose);
+	if (span->flags & SPAN_THROTTLED)
+		excerpt_snapshot(excerpt, SNAP_THROTTLED, span->thread, span->cpu,
+				 span->detail->throttled_until, whose);
 	excerpt_snapshot(excerpt, SNAP_UNTIL, span->thread, span->cpu, span->whole.end,
 			 whose | (span->flags & SPAN_OPEN ? 1 : 0));
 }
@@ -256,7 +345,8 @@ on_batch(void *self, const struct observer *observer, const struct span_batch *b
 	const struct excerpt *excerpt = self;
 
 	for (size_t i = 0; excerpt->stage == AFTER && i < batch->count; i++)
-		observe_one(observer, excerpt->pass.query, batch, i);
+		if (batch->spans[i].type != SPAN_EVENT)
+			observe_one(observer, excerpt->pass.query, batch, i);
 }
 
 static void
@@ -284,6 +374,15 @@ on_assumed(void *self, const struct thread *thread, uint16_t cpu, ticks since)
 }
 
 static void
+on_throttled(void *self, const struct thread *thread, ticks until)
+{
+	const struct excerpt *excerpt = self;
+
+	if (excerpt->stage == INSIDE && keeps(excerpt, thread) && !thread->succeeded)
+		excerpt_snapshot(excerpt, SNAP_THROTTLED, thread, CPU_NONE, until, 0);
+}
+
+static void
 end_pass(struct pass *pass)
 {
 	excerpt_end((struct excerpt *)pass);
@@ -296,6 +395,7 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 	struct sched *sched = query->sched;
 	g_autofree struct thread_entry *entries =
 		g_new(struct thread_entry, sched_thread_count(sched));
+	g_autofree struct frequency_entry *frequencies = g_new0(struct frequency_entry, MAX_CPUS);
 	struct excerpt excerpt = {
 		.sched = sched,
 		.selection = &query->selection,
@@ -303,10 +403,15 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 		.write = write,
 		.self = self,
 		.entries = entries,
+		.frequencies = frequencies,
 		.entry_count = sched_thread_count(sched),
 	};
-	const struct observer observer = { &excerpt, TYPES_OF_THREADS | TYPE(SPAN_NO_DATA),
-					   .needs = NEEDS_WAKERS, .on_span = on_span,
+	const struct observer observer = { &excerpt,
+					   TYPES_OF_THREADS | TYPE(SPAN_NO_DATA),
+					   .kinds = KIND(EVENT_CPU_FREQUENCY),
+					   .needs = NEEDS_WAKERS | NEEDS_THROTTLING |
+						    NEEDS_IDLE_STATES,
+					   .on_span = on_span,
 					   .on_batch = on_batch };
 
 	for (size_t i = 0; i < excerpt.entry_count; i++) {
@@ -314,6 +419,7 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 
 		entries[i] = (struct thread_entry){ .last_name = thread->last_name,
 						    .pid = thread->pid,
+						    .last_prio = thread_own_priority(thread),
 						    .listed = query_lists_thread(query, thread) };
 	}
 	for (enum snapshot_word snap = SNAP_EXCERPT; snap < SNAP_NOTHING_KNOWN; snap++)
@@ -322,7 +428,7 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 		(struct pass){ query, &observer, 1, excerpt_take_batch, .before_finish = end_pass };
 	/* An excerpt has no system calls: its threads' processes are in its snapshots. */
 	query->standing_needs = 0;
-	sched->verdicts = (struct verdicts){ &excerpt, on_unknown, on_assumed };
+	sched->verdicts = (struct verdicts){ &excerpt, on_unknown, on_assumed, on_throttled };
 
 	const bool ran = pass_run(&excerpt.pass, err);
 

@@ -16,9 +16,16 @@ enum stage {
 struct thread_entry {
 	name_id last_name, written_name;
 	int32_t pid;
-	bool listed, kept, named;
+	priority last_prio; /* its own, at the end of the trace */
+	bool listed, kept, named, has_cgroups;
 	bool held;	     /* by a CPU, at the start */
 	bool succeeded, ran; /* at the end */
+};
+
+/* The last cpu_frequency of a CPU before the window. */
+struct frequency_entry {
+	ticks since;
+	int32_t khz; /* 0 if there is none */
 };
 
 struct excerpt {
@@ -32,6 +39,7 @@ struct excerpt {
 	ticks now;
 	struct thread_entry *entries;
 	size_t entry_count;
+	struct frequency_entry *frequencies; /* for each of MAX_CPUS */
 	name_id words[SNAP_NOTHING_KNOWN];
 };
 

@@ -108,6 +108,10 @@ decode(const struct arguments *arguments, struct event *event)
 			event->target_cpu = event_cpu_number((int32_t)value);
 		else if (pair->member == MEMBER_ORIG_CPU)
 			event->orig_cpu = event_cpu_number((int32_t)value);
+		else if (pair->member == MEMBER_TASK_PRIO)
+			event->task_prio = priority_of_number((int32_t)value);
+		else if (pair->member == MEMBER_OTHER_PRIO)
+			event->other_prio = priority_of_number((int32_t)value);
 		else if (pair->member == MEMBER_TASK_NAME)
 			event->task_name = argument_name(arguments, pair->argument);
 		else
