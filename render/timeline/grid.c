@@ -1,5 +1,7 @@
 #include "render/timeline/grid.h"
 
+#include "lib/analysis/timeline/timeline.h"
+
 static double *
 shares_of(struct grid *grid, unsigned colour_index)
 {
@@ -27,6 +29,32 @@ take_piece(struct grid *grid, const struct piece *piece)
 	}
 }
 
+/* Where a quantity is known for only part of a cell, the mean of that part stands for the cell. */
+static void
+spread_known(struct grid *grid, const struct lane *lane, unsigned columns)
+{
+	g_autofree place *known = g_new0(place, grid->cells);
+	const place width = grid->cell_width;
+
+	for (unsigned column = 0; lane->known && column < columns; column++)
+		known[column * COLUMN / width] += lane->known[column];
+	for (size_t i = 0; i < lane_piece_count(lane); i++) {
+		const struct piece *piece = lane_piece(lane, i);
+
+		for (place cell = piece->from / width;
+		     !grid_keeps(grid, piece) && cell * width < piece->to &&
+		     cell < (place)grid->cells;
+		     cell++)
+			known[cell] +=
+				MIN((cell + 1) * width, piece->to) - MAX(cell * width, piece->from);
+	}
+	for (size_t cell = 0; cell < grid->cells; cell++)
+		if (known[cell])
+			grid->shares[COLOUR_FREQUENCY][cell] *=
+				(double)(grid->free_to[cell] - grid->free_from[cell]) /
+				(double)known[cell];
+}
+
 void
 grid_init(struct grid *grid, const struct lane *lane, unsigned columns, unsigned merge)
 {
@@ -51,6 +79,8 @@ grid_init(struct grid *grid, const struct lane *lane, unsigned columns, unsigned
 				(double)grid->cell_width;
 	for (size_t i = 0; i < lane_piece_count(lane); i++)
 		take_piece(grid, lane_piece(lane, i));
+	if (lane->colours > COLOUR_FREQUENCY && grid->shares[COLOUR_FREQUENCY])
+		spread_known(grid, lane, columns);
 }
 
 void

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/analysis/aggregate/cgroup_name.h"
+#include "lib/write/tables.h"
 #include "render/axis.h"
 #include "render/timeline/band.h"
 #include "render/timeline/frequency.h"
@@ -357,6 +358,22 @@ cgroup_label(struct font font, const char *path, double room)
 	return g_steal_pointer(&label);
 }
 
+/* Marks a real-time or deadline thread, up to `end`. Returns the width that this takes. */
+static double
+write_priority(struct draw_context *context, const struct thread_row *row, double end, double y)
+{
+	const struct pen pen = { { BODY_FONT.size - 1, true },
+				 context->figure.theme->text,
+				 ANCHOR_END };
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (row->prio >= PRIORITY_FAIR)
+		return 0;
+	append_priority(text, row->prio - 1);
+	canvas_label(context->figure.canvas, pen, end, y, INFINITY, text->str);
+	return font_width(pen.font, text->str) + 4;
+}
+
 /* The name comes first: an id that would cut it short is left to the tooltip. */
 static void
 write_thread_name(struct draw_context *context, const struct row_layout *where, const char *subject)
@@ -364,7 +381,8 @@ write_thread_name(struct draw_context *context, const struct row_layout *where, 
 	const struct thread_row *row = &context->timeline->rows[where->index];
 	const struct theme *theme = context->figure.theme;
 	const double y = middle(&where->main), x = MARGIN + SWATCH + 6,
-		     end = context->left - NAME_GAP;
+		     edge = context->left - NAME_GAP,
+		     end = edge - write_priority(context, row, edge, y);
 	const struct font font = { where->main.height >= LINE_HEIGHT ? 12 : 11,
 				   context->timeline->focus && where->index == 0 };
 	g_autofree char *count = count_text(row->threads);

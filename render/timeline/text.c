@@ -4,6 +4,7 @@
 
 #include "lib/base/put.h"
 #include "lib/base/text.h"
+#include "lib/write/tables.h"
 #include "render/axis.h"
 #include "render/figure.h"
 
@@ -60,6 +61,10 @@ row_text(const struct thread_row *row, uint64_t most_running)
 	GString *out = g_string_new(NULL);
 
 	append_name(out, "", row->name, row->id);
+	if (row->prio < PRIORITY_FAIR) {
+		append_priority(g_string_append(out, " ["), row->prio - 1);
+		g_string_append_c(out, ']');
+	}
 	if (row->threads > 1)
 		g_string_append_printf(out, " (%u threads; a full bar is %" PRIu64 " running)",
 				       row->threads, most_running);

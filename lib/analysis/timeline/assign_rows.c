@@ -203,6 +203,7 @@ row_for(const struct group_sums *group, enum row_unit by, const struct query *qu
 		.name = is_thread ? query_thread_name(query, thread) : name_text(group->name),
 		.id = is_thread || is_process ? text_intern(id) : NULL,
 		.threads = group->threads,
+		.prio = group->threads == 1 ? thread_own_priority(thread) : PRIORITY_UNKNOWN,
 		.colour_index = colour_index,
 		.life = range_clip(group->life, query_window(query)),
 		.run = group->run,

@@ -16,18 +16,21 @@ frequency_text(double khz)
 	return text_intern(g_string_append(text, is_ghz ? " GHz" : " MHz")->str);
 }
 
-/* A column's share is then its mean frequency. */
+/* A column's share, over its known part, is then its mean frequency. */
 static void
 sum_level(struct lane *lane, const struct scale *scale, place from, place to, double level)
 {
 	place *steps = lane->colours > COLOUR_FREQUENCY ? lane->shares[COLOUR_FREQUENCY] : NULL;
 
-	if (!steps)
+	if (!steps) {
 		steps = lane_open_colour(lane, scale, COLOUR_FREQUENCY);
+		lane->known = g_new0(place, scale->columns + 1);
+	}
 	for (place column = from >> PLACE_BITS; column * COLUMN < to; column++) {
 		const place width = MIN(to, (column + 1) * COLUMN) - MAX(from, column * COLUMN);
 		const place share = (place)((double)width * level);
 
+		lane->known[column] += width;
 		steps[column] += share;
 		steps[column + 1] -= share;
 	}

@@ -78,6 +78,7 @@ lane_clear(struct lane *lane)
 	for (unsigned colour_index = 0; colour_index < lane->colours; colour_index++)
 		g_free(lane->shares[colour_index]);
 	g_free(lane->shares);
+	g_free(lane->known);
 	if (lane->pieces)
 		g_array_unref(lane->pieces);
 	*lane = (struct lane){ 0 };

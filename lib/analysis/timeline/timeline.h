@@ -86,6 +86,7 @@ struct cpu_row {
 struct thread_row {
 	const char *name, *id; /* a group by name or cgroup has no id */
 	unsigned threads;
+	priority prio; /* a lone thread's own; else PRIORITY_UNKNOWN */
 	enum colour_index colour_index;
 	struct range life;
 	struct lane running; /* and unknown time */
