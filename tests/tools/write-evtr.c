@@ -205,15 +205,18 @@ encode(const struct encoder *encoder, const struct step *step)
 static const struct {
 	const char *event, *probe;
 } own_probes[] = {
-	{ "switch", "switch next=u:next next_comm=c:next" },
-	{ "waking", "waking thread=u:pid name=c:pid target_cpu=d:target" },
-	{ "wakeup", "wakeup thread=u:pid name=c:pid target_cpu=d:target" },
-	{ "wakeup_new", "wakeup thread=u:pid name=c:pid target_cpu=d:target" },
+	{ "switch", "switch next=u:next next_comm=c:next prio=d:%task next_prio=d:%next" },
+	{ "waking", "waking thread=u:pid name=c:pid target_cpu=d:target prio=d:%pid" },
+	{ "wakeup", "wakeup thread=u:pid name=c:pid target_cpu=d:target prio=d:%pid" },
+	{ "wakeup_new", "wakeup thread=u:pid name=c:pid target_cpu=d:target prio=d:%pid" },
 	{ "fork", "fork thread=u:child name=c:child" },
 	{ "exec", "exec old_tid=u:old" },
 	{ "exit", "exit thread=u:task name=c:task" },
 	{ "free", "free thread=u:pid name=c:pid" },
 	{ "migrate", "migrate thread=u:pid name=c:pid target_cpu=d:to orig_cpu=d:from" },
+	{ "setprio", "pi_setprio thread=u:pid name=c:pid old_prio=d:was prio=d:now" },
+	{ "frequency", "cpu_frequency cpu_id=q:cpu state=d:state" },
+	{ "idle", "cpu_idle cpu_id=q:cpu state=d:state" },
 	{ "lost", "lost count=q:count" },
 	{ "irq_entry", "irq_entry name=s:name number=d:irq" },
 	{ "irq_exit", "irq_exit number=d:irq" },

@@ -61,6 +61,10 @@ any_event(GRand *rand, ticks time)
 	event.number = verb->keys[MEMBER_NUMBER] ? any_number(rand) : -1;
 	if (verb->has_prev_state)
 		event.sw.prev_state = (uint8_t)g_rand_int_range(rand, PREV_UNKNOWN, PREV_DEAD + 1);
+	if (verb->keys[MEMBER_TASK_PRIO])
+		event.task_prio = priority_of_number(g_rand_int_range(rand, -2, 140));
+	if (verb->keys[MEMBER_OTHER_PRIO])
+		event.other_prio = priority_of_number(g_rand_int_range(rand, -2, 140));
 	return event;
 }
 
@@ -149,11 +153,12 @@ static void
 words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 {
 	static const char *const formats[] = {
-		"switch" TASK " next=%u next_comm=%s leave=untold flags=hardirq",
-		"switch_out" TASK " leave=voluntary flags=softirq",
-		"switch_in" TASK " flags=timeless",
-		"waking" OF_THREAD " target_cpu=%d flags=new",
-		"wakeup" OF_THREAD " target_cpu=%d flags=same_process",
+		"switch" TASK
+		" next=%u next_comm=%s prio=%d next_prio=%d leave=untold flags=hardirq",
+		"switch_out" TASK " prio=%d leave=voluntary flags=softirq",
+		"switch_in" TASK " prio=%d flags=timeless",
+		"waking" OF_THREAD " target_cpu=%d prio=%d flags=new",
+		"wakeup" OF_THREAD " target_cpu=%d prio=%d flags=same_process",
 		"fork" OF_THREAD " process=%d flags=hint",
 		"exec" TASK " old_tid=%u name=%s flags=idle",
 		"exit" OF_THREAD " flags=own",
@@ -181,6 +186,9 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		"lock_begin" TASK " address=%p type=%d",
 		"lock_end" TASK " address=%p type=%d",
 		"counter" TASK " count=%llu name=%s",
+		[EVENT_PRIORITY - EVENT_SWITCH] = "pi_setprio" OF_THREAD " old_prio=%d prio=%d",
+		[EVENT_CPU_FREQUENCY - EVENT_SWITCH] = "cpu_frequency" TASK " cpu_id=%llu state=%d",
+		[EVENT_CPU_IDLE - EVENT_SWITCH] = "cpu_idle" TASK " cpu_id=%llu state=%d",
 	};
 	g_autoptr(GString) stream = g_string_new(NULL);
 	g_autoptr(EvtrEvents) events = evtr_events_new(&(struct trace_info){ 0 }, append, stream);
@@ -199,7 +207,8 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		g_string_truncate(stream, 0);
 		evtr_events_write(events, &event);
 		assert_true(evtr_events_flush(events, NULL));
-		if (!memmem(stream->str, stream->len, formats[i], strlen(formats[i]) + 1))
+		if (formats[i] &&
+		    !memmem(stream->str, stream->len, formats[i], strlen(formats[i]) + 1))
 			fail_msg("no format \"%s\"", formats[i]);
 	}
 	assert_string_equal(prev_state_words[PREV_STOPPED], "stop");
