@@ -67,6 +67,16 @@ may_have_run(const struct sched *sched, const struct thread *thread, uint16_t cp
 	       is_unrecorded(sched, runqueue, queued) || is_unrecorded(sched, cpu, queued);
 }
 
+/* Whether a CPU, which has switched, may have begun to record only after this time. */
+static bool
+may_start_after(const struct sched *sched, uint16_t number, ticks time)
+{
+	const struct cpu *cpu = &sched->cpus[number];
+
+	return !sched->pass.never_overwritten && time < cpu->first_switch &&
+	       (!cpu->first_seen || time < cpu->first_seen);
+}
+
 G_GNUC_NO_INLINE void
 runqueue_check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
@@ -87,6 +97,8 @@ runqueue_check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ti
 		thread_judge_unknown(sched, thread);
 	} else if (is_passed_over(sched, status->runqueue, queued)) {
 		sched->missing.passed_over = true;
+		if (may_start_after(sched, status->runqueue, queued.begin))
+			thread_judge_unknown(sched, thread);
 	}
 }
 

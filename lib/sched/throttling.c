@@ -41,7 +41,14 @@ last_period_timer(const struct sched *sched)
 	return timers->count ? timers->times[(timers->count - 1) % G_N_ELEMENTS(timers->times)] : 0;
 }
 
-/* Returns the last slice in which the thread's run queue passed it over; it may be empty. */
+/* Whether the thread was preempted by the switch that began a slice. */
+static bool
+left_for(const struct thread *thread, struct range slice)
+{
+	return thread->status.wake == WAKE_NONE && slice.begin == thread->status.since;
+}
+
+/* Returns the last slice in which the thread's run queue passed it over. If none, it ends at 0. */
 static struct range
 find_passing_over(const struct sched *sched, const struct thread *thread, ticks now)
 {
@@ -52,42 +59,36 @@ find_passing_over(const struct sched *sched, const struct thread *thread, ticks 
 		return (struct range){ 0 };
 
 	const struct cpu *cpu = &sched->cpus[status->runqueue];
-	const ticks since = runqueue_since(thread);
+	const ticks since = runqueue_since(thread), millisecond = sched->pass.millisecond;
 	const bool is_real_time =
 		status->prio < PRIORITY_FAIR && thread->boosted < MAX(since, cpu->fair_slice.begin);
 	const struct range slice = range_clip(is_real_time ? cpu->fair_slice : cpu->idle_slice,
 					      (struct range){ 0, now });
+	const bool is_later =
+		slice.begin >
+		since + (range_length(slice) > millisecond ? 0 : millisecond / SKEW_DIVISOR);
 
 	/* A thread that left runnable and is woken after all may have been on no run queue. */
 	if (status->wake == WAKE_NONE && status->woken >= slice.begin)
 		return (struct range){ 0 };
-	return slice.begin > since || (status->wake == WAKE_NONE && slice.begin == status->since)
-		       ? slice
-		       : (struct range){ 0 };
+	return is_later || left_for(thread, slice) ? slice : (struct range){ 0 };
 }
 
-/* Returns that slice if it proves the thread to be throttled, or else an empty one. */
+/* Returns that slice if it proves the thread to be throttled. */
 static struct range
 find_proof(const struct sched *sched, const struct thread *thread, ticks now)
 {
-	const struct thread_status *status = &thread->status;
 	const struct range slice = find_passing_over(sched, thread, now);
-	const ticks millisecond = sched->pass.millisecond;
-	const bool left_for_it = status->wake == WAKE_NONE && slice.begin == status->since;
-	const bool is_long = range_length(slice) > millisecond;
+	const bool stayed = left_for(thread, slice) || sched->seen_caps.has_migrations ||
+			    MAX(sched->pass.declared_cpus, sched->cpu_count) == 1;
+	/* Otherwise it may have been moved away and back. A real-time thread would soon have run.
+	 */
+	const bool is_borne_out =
+		thread->status.prio < PRIORITY_FAIR
+			? range_length(slice) > sched->pass.millisecond
+			: thread->status.has_quota || last_period_timer(sched) >= slice.begin;
 
-	if (left_for_it || !range_length(slice))
-		return slice;
-	if (sched->seen_caps.has_migrations ||
-	    MAX(sched->pass.declared_cpus, sched->cpu_count) == 1)
-		return is_long || slice.begin > runqueue_since(thread) + millisecond / SKEW_DIVISOR
-			       ? slice
-			       : (struct range){ 0 };
-	/* The load balancer may have moved a fair thread away and back, unrecorded. */
-	return is_long && (status->prio < PRIORITY_FAIR || status->has_quota ||
-			   last_period_timer(sched) >= slice.begin)
-		       ? slice
-		       : (struct range){ 0 };
+	return stayed || is_borne_out ? slice : (struct range){ 0 };
 }
 
 static struct throttled_cgroup *
@@ -139,7 +140,7 @@ throttling_note_migration(struct sched *sched, struct thread *thread, ticks now)
 
 	const struct range proof = find_proof(sched, thread, now);
 
-	if (range_length(proof))
+	if (proof.end)
 		thread->passed_over = proof;
 }
 
@@ -172,9 +173,9 @@ proved_until(const struct sched *sched, const struct thread *thread, ticks now)
 {
 	struct range proof = find_proof(sched, thread, now);
 
-	if (!range_length(proof) && thread->passed_over.begin >= thread->status.since)
+	if (!proof.end && thread->passed_over.begin >= thread->status.since)
 		proof = thread->passed_over;
-	if (!range_length(proof))
+	if (!proof.end)
 		return 0;
 	return thread->status.prio < PRIORITY_FAIR ? proof.end
 						   : end_of_throttling(sched, proof, now);
@@ -222,10 +223,9 @@ judge_by_evidence(struct sched *sched, struct thread *thread, struct raw_span *w
 		until = throttled_with_cgroup(sched, cgroup, wait->whole);
 	if (until <= wait->whole.begin)
 		until = throttled_to_timer(sched, thread, wait);
-	/* If it was not throttled, a thread that was passed over for long was elsewhere. */
+	/* If it was not throttled, a thread that was passed over was elsewhere. */
 	if (until <= wait->whole.begin &&
-	    range_length(find_passing_over(sched, thread, wait->whole.end)) >
-		    sched->pass.millisecond)
+	    find_passing_over(sched, thread, wait->whole.end).end > wait->whole.begin)
 		wait->flags |= SPAN_RUNQUEUE_UNKNOWN;
 	return until;
 }
