@@ -31,8 +31,9 @@ struct runqueue {
 	ticks cursor;	    /* all that is later has been given out */
 	struct entry *heap; /* the latest first */
 	size_t count, capacity;
-	size_t waiting;		    /* at the cursor */
-	size_t waiting_with[RANKS]; /* by rank_of() */
+	size_t waiting;			/* at the cursor */
+	size_t waiting_with[RANKS];	/* by rank_of() */
+	uint64_t ranks[RANKS / 64 + 1]; /* a bit for each that has a waiter */
 	struct layer slice, idle_state, interrupts[MAX_DEPTH];
 	priority slice_prio;
 	unsigned depth;
@@ -112,8 +113,12 @@ rank_of(priority prio)
 static inline void
 count_waiter(struct runqueue *queue, const struct waiter *waiter, size_t change)
 {
+	const unsigned rank = rank_of(waiter->prio);
+	const size_t before = queue->waiting_with[rank];
+
 	queue->waiting += change;
-	queue->waiting_with[rank_of(waiter->prio)] += change;
+	queue->waiting_with[rank] += change;
+	queue->ranks[rank / 64] ^= (uint64_t)(!before != !(before + change)) << rank % 64;
 }
 
 static inline void
@@ -136,15 +141,32 @@ reason_for(const struct runqueue *queue, struct reason reason, const struct wait
 	return reason;
 }
 
-static inline void
-give_out_rank(const struct reason_sink *sink, const struct runqueue *queue, size_t rank,
-	      struct range range, struct reason reason)
+/* Neighbouring ranks mostly have one reason, and are given out together. */
+static void
+give_out_by_rank(const struct reason_sink *sink, const struct runqueue *queue, struct range range,
+		 struct reason reason)
 {
-	const struct waiter any = { .prio = rank == RANK_UNKNOWN ? PRIORITY_UNKNOWN
-								 : (priority)rank };
+	struct waiter first = { 0 };
+	struct reason last = reason;
+	size_t count = 0;
 
-	sink->on_reason(sink->self, &any, range, reason_for(queue, reason, &any),
-			queue->waiting_with[rank]);
+	for (unsigned word = 0; word < G_N_ELEMENTS(queue->ranks); word++) {
+		for (uint64_t left = queue->ranks[word]; left; left &= left - 1) {
+			const unsigned rank = 64 * word + (unsigned)__builtin_ctzll(left);
+			const struct waiter any = { .prio = rank == RANK_UNKNOWN ? PRIORITY_UNKNOWN
+										 : (priority)rank };
+			const struct reason own = reason_for(queue, reason, &any);
+
+			if (count && own.kind != last.kind) {
+				sink->on_reason(sink->self, &first, range, last, count);
+				count = 0;
+			}
+			first.prio = count ? first.prio : any.prio;
+			last = own;
+			count += queue->waiting_with[rank];
+		}
+	}
+	sink->on_reason(sink->self, &first, range, last, count);
 }
 
 static inline void
@@ -154,15 +176,14 @@ give_out(const struct reason_sweep *sweep, const struct runqueue *queue, struct 
 	const struct reason_sink *sink = &sweep->sink;
 
 	if (sink->joins_waiters && queue->waiting_with[PRIORITY_FAIR] == queue->waiting) {
-		give_out_rank(sink, queue, PRIORITY_FAIR, range, reason);
+		const struct waiter any = { .prio = PRIORITY_FAIR };
+
+		sink->on_reason(sink->self, &any, range, reason_for(queue, reason, &any),
+				queue->waiting);
 		return;
 	}
-	if (sink->joins_waiters &&
-	    (queue->count > RANKS / 8 || queue->waiting_with[RANK_UNKNOWN])) {
-		for (size_t rank = RANKS, left = queue->waiting; left && rank--;
-		     left -= queue->waiting_with[rank])
-			if (queue->waiting_with[rank])
-				give_out_rank(sink, queue, rank, range, reason);
+	if (sink->joins_waiters) {
+		give_out_by_rank(sink, queue, range, reason);
 		return;
 	}
 	for (const struct entry *entry = queue->heap; entry < queue->heap + queue->count; entry++)

@@ -2,6 +2,11 @@
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/waits/reason_sweep.h"
+#include "lib/base/error.h"
+
+/* Each slice counts for each waiter apart, so the work is bounded: a queue about 500 deep. */
+#define FREE_PARTS 5000000
+#define PARTS_PER_SLICE 512
 
 static const struct column columns[] = {
 	REASON_COLUMNS(COLUMN_JOINS),
@@ -14,7 +19,8 @@ struct reasons {
 	struct analysis_run run;
 	struct reason_sweep *sweep;
 	ticks of_kind[REASON_KINDS];
-	struct idmap alike; /* the first thread of each name or process */
+	uint64_t parts, slices; /* so far; interrupts count as slices */
+	struct idmap alike;	/* the first thread of each name or process */
 };
 
 static void
@@ -24,11 +30,18 @@ on_reason(void *self, const struct waiter *waiter, struct range range, struct re
 	struct reasons *all = self;
 	const ticks time = range_length(range) * count;
 
+	all->parts++;
 	all->run.now = range.begin;
 	analysis_entry(&all->run, waiter->thread, (uint16_t)waiter->tag,
 		       reason_key(&all->run.keys, reason))
 		->total += time;
 	all->of_kind[reason.kind] += time;
+}
+
+static bool
+is_too_deep(const struct reasons *all)
+{
+	return all->parts > FREE_PARTS + PARTS_PER_SLICE * all->slices;
 }
 
 static bool
@@ -57,10 +70,12 @@ add_wait(const struct reasons *all, const struct span_batch *batch, const struct
 __attribute__((flatten)) static void
 on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_UNUSED)
 {
-	const struct reasons *all = self;
+	struct reasons *all = self;
 	const struct selection *selection = &all->run.query->selection;
 
-	for (const struct raw_span *span = batch->spans + batch->count; span-- > batch->spans;) {
+	for (const struct raw_span *span = batch->spans + batch->count;
+	     !is_too_deep(all) && span-- > batch->spans;) {
+		all->slices += TYPES_OF_REASONS >> span->type & 1;
 		if (span->type != STATE_RUNNABLE)
 			reason_sweep_take(all->sweep, batch, span);
 		else if (selects_place(selection, span->whole, span->cpu) &&
@@ -151,6 +166,12 @@ sweep_log(struct reasons *all, GError **err)
 		    query->log,
 		    &(struct log_reader){ all, ~(type_set)0, reaches_window, on_block, true }, err))
 		return false;
+	if (is_too_deep(all))
+		return fail(
+			err,
+			"the run queues are too long to pair each waiter with each thread that "
+			"ran; "
+			"leave out --by, or choose fewer threads with --thread, --pid or --cgroup");
 	reason_sweep_finish(sweep);
 	return true;
 }
