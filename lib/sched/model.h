@@ -406,7 +406,7 @@ void runqueue_forget(struct thread *thread);
 /* throttling.c: waits in which the scheduler passed a thread over. */
 
 /* Notes who takes a CPU at a switch, once both threads have their new states and priorities. */
-void throttling_note_switch(struct sched *sched, uint16_t cpu, struct thread *prev,
+void throttling_note_switch(struct sched *sched, uint16_t number, struct thread *prev,
 			    const struct thread *next, ticks now);
 /* Notes that a timer's callback starts. */
 void throttling_note_timer(struct sched *sched, name_id function, ticks now);
