@@ -1,5 +1,5 @@
 /*
- * Waits in which the scheduler passed a thread over (rule 12). Linux traces no throttling, but a
+ * Waits in which the scheduler passed a thread over (rule 13). Linux traces no throttling, but a
  * CPU proves it by going idle while the thread is queued there, or by choosing a fair thread over
  * a real-time one:
  *
@@ -7,10 +7,9 @@
  *	alpha    | running | runnable                             | running
  *	                   |<-------- throttled ------->^ sched_cfs_period_timer
  */
-#include "lib/sched/model.h"
+#include "lib/sched/snapshot.h"
 
-/* Two CPUs' clocks may differ by a millisecond over this, so a switch may seem to follow a wake-up.
- */
+/* Two CPUs' clocks may differ by this part of a millisecond. */
 #define SKEW_DIVISOR 10
 
 /* The latest time that a cgroup is known to be throttled. */
@@ -34,9 +33,24 @@ is_fair(priority prio)
 	return prio >= PRIORITY_FAIR && prio != PRIORITY_UNKNOWN;
 }
 
-/* Returns the last slice that proves a thread to be throttled on its run queue; it may be empty. */
+static ticks
+last_period_timer(const struct sched *sched)
+{
+	const struct period_timers *timers = &sched->period_timers;
+
+	return timers->count ? timers->times[(timers->count - 1) % G_N_ELEMENTS(timers->times)] : 0;
+}
+
+/* Whether the thread was preempted by the switch that began a slice. */
+static bool
+left_for(const struct thread *thread, struct range slice)
+{
+	return thread->status.wake == WAKE_NONE && slice.begin == thread->status.since;
+}
+
+/* Returns the last slice in which the thread's run queue passed it over. If none, it ends at 0. */
 static struct range
-find_proof(const struct sched *sched, const struct thread *thread, ticks now)
+find_passing_over(const struct sched *sched, const struct thread *thread, ticks now)
 {
 	const struct thread_status *status = &thread->status;
 
@@ -50,14 +64,31 @@ find_proof(const struct sched *sched, const struct thread *thread, ticks now)
 		status->prio < PRIORITY_FAIR && thread->boosted < MAX(since, cpu->fair_slice.begin);
 	const struct range slice = range_clip(is_real_time ? cpu->fair_slice : cpu->idle_slice,
 					      (struct range){ 0, now });
-	const bool left_for_it = status->wake == WAKE_NONE && slice.begin == status->since;
-	/* Without migration events, the thread may have been away for a moment. */
 	const bool is_later =
-		slice.begin > since + millisecond / SKEW_DIVISOR && sched->seen_caps.has_migrations;
+		slice.begin >
+		since + (range_length(slice) > millisecond ? 0 : millisecond / SKEW_DIVISOR);
 
-	return left_for_it || is_later || (slice.begin > since && range_length(slice) > millisecond)
-		       ? slice
-		       : (struct range){ 0 };
+	/* A thread that left runnable and is woken after all may have been on no run queue. */
+	if (status->wake == WAKE_NONE && status->woken >= slice.begin)
+		return (struct range){ 0 };
+	return is_later || left_for(thread, slice) ? slice : (struct range){ 0 };
+}
+
+/* Returns that slice if it proves the thread to be throttled. */
+static struct range
+find_proof(const struct sched *sched, const struct thread *thread, ticks now)
+{
+	const struct range slice = find_passing_over(sched, thread, now);
+	const bool stayed = left_for(thread, slice) || sched->seen_caps.has_migrations ||
+			    MAX(sched->pass.declared_cpus, sched->cpu_count) == 1;
+	/* Otherwise it may have been moved away and back. A real-time thread would soon have run.
+	 */
+	const bool is_borne_out =
+		thread->status.prio < PRIORITY_FAIR
+			? range_length(slice) > sched->pass.millisecond
+			: thread->status.has_quota || last_period_timer(sched) >= slice.begin;
+
+	return stayed || is_borne_out ? slice : (struct range){ 0 };
 }
 
 static struct throttled_cgroup *
@@ -103,12 +134,13 @@ throttling_note_timer(struct sched *sched, name_id function, ticks now)
 void
 throttling_note_migration(struct sched *sched, struct thread *thread, ticks now)
 {
-	if (!(sched->pass.needs & NEEDS_THROTTLING) || thread->status.state != STATE_RUNNABLE)
+	if (!(sched->pass.needs & NEEDS_THROTTLING) || thread->status.state != STATE_RUNNABLE ||
+	    sched->snapshot.caps & CAP_THROTTLING)
 		return;
 
 	const struct range proof = find_proof(sched, thread, now);
 
-	if (range_length(proof))
+	if (proof.end)
 		thread->passed_over = proof;
 }
 
@@ -125,8 +157,7 @@ end_of_throttling(const struct sched *sched, struct range proof, ticks now)
 
 		if (time < proof.begin)
 			return next_timer;
-		/* A timer that is long before a switch to some other thread was another cgroup's.
-		 */
+		/* A timer long before a switch to some other thread was another cgroup's. */
 		if (time <= proof.end)
 			return proof.end == now || proof.end - time <= sched->pass.millisecond
 				       ? time
@@ -142,9 +173,9 @@ proved_until(const struct sched *sched, const struct thread *thread, ticks now)
 {
 	struct range proof = find_proof(sched, thread, now);
 
-	if (!range_length(proof) && thread->passed_over.begin >= thread->status.since)
+	if (!proof.end && thread->passed_over.begin >= thread->status.since)
 		proof = thread->passed_over;
-	if (!range_length(proof))
+	if (!proof.end)
 		return 0;
 	return thread->status.prio < PRIORITY_FAIR ? proof.end
 						   : end_of_throttling(sched, proof, now);
@@ -165,16 +196,12 @@ throttled_with_cgroup(const struct sched *sched, struct throttled_cgroup *cgroup
 		       : 0;
 }
 
-/* Nor does one whose cgroup is not named. If it is known to have a quota, the period timer tells.
- */
+/* Nor does one in an unnamed cgroup. If it is known to have a quota, the period timer tells. */
 static ticks
 throttled_to_timer(const struct sched *sched, const struct thread *thread,
 		   const struct raw_span *wait)
 {
-	const struct period_timers *timers = &sched->period_timers;
-	const ticks last =
-		timers->count ? timers->times[(timers->count - 1) % G_N_ELEMENTS(timers->times)]
-			      : 0;
+	const ticks last = last_period_timer(sched);
 	const struct range idle = sched->cpus[wait->cpu].idle_slice;
 
 	return thread->status.has_quota && idle.begin <= wait->whole.begin && idle.end >= last &&
@@ -183,12 +210,10 @@ throttled_to_timer(const struct sched *sched, const struct thread *thread,
 		       : 0;
 }
 
-G_GNUC_NO_INLINE static void
-judge_wait(struct sched *sched, struct thread *thread, struct raw_span *wait)
+/* Returns until when the wait was throttled, or else no more than its start. */
+static ticks
+judge_by_evidence(struct sched *sched, struct thread *thread, struct raw_span *wait)
 {
-	if (wait->flags & SPAN_RUNQUEUE_UNKNOWN || wait->cpu == CPU_NONE || sched->caps.partial)
-		return;
-
 	struct throttled_cgroup *cgroup = cgroup_of(sched, thread, wait->whole.begin);
 	ticks until = proved_until(sched, thread, wait->whole.end);
 
@@ -198,11 +223,50 @@ judge_wait(struct sched *sched, struct thread *thread, struct raw_span *wait)
 		until = throttled_with_cgroup(sched, cgroup, wait->whole);
 	if (until <= wait->whole.begin)
 		until = throttled_to_timer(sched, thread, wait);
+	/* If it was not throttled, a thread that was passed over was elsewhere. */
+	if (until <= wait->whole.begin &&
+	    find_passing_over(sched, thread, wait->whole.end).end > wait->whole.begin)
+		wait->flags |= SPAN_RUNQUEUE_UNKNOWN;
+	return until;
+}
+
+/* An excerpt lacks the evidence, and states the verdict just before the wait ends. */
+static ticks
+judge_as_stated(struct thread *thread, struct raw_span *wait)
+{
+	const struct range stated = thread->passed_over;
+
+	if (stated.begin > wait->whole.begin && !stated.end)
+		wait->flags |= SPAN_RUNQUEUE_UNKNOWN;
+	return stated.end;
+}
+
+void
+throttling_take_verdict(struct thread *thread, ticks until, ticks now)
+{
+	thread->passed_over = (struct range){ now, until };
+	thread->status.has_quota = true; /* so that the wait gets a closer look */
+}
+
+G_GNUC_NO_INLINE static void
+judge_wait(struct sched *sched, struct thread *thread, struct raw_span *wait)
+{
+	if (wait->flags & SPAN_RUNQUEUE_UNKNOWN || wait->cpu == CPU_NONE || sched->caps.partial)
+		return;
+
+	const ticks until = sched->snapshot.caps & CAP_THROTTLING
+				    ? judge_as_stated(thread, wait)
+				    : judge_by_evidence(sched, thread, wait);
+
 	if (until > wait->whole.begin) {
+		sched->has_throttled = true;
 		thread->status.has_quota = wait->prio >= PRIORITY_FAIR;
 		wait->flags |= SPAN_THROTTLED;
 		last_detail(sched)->throttled_until = MIN(until, wait->whole.end);
 	}
+	if (sched->verdicts.throttled && wait->flags & (SPAN_THROTTLED | SPAN_RUNQUEUE_UNKNOWN))
+		sched->verdicts.throttled(sched->verdicts.self, thread,
+					  wait->flags & SPAN_THROTTLED ? until : 0);
 }
 
 void
