@@ -15,14 +15,20 @@
 #define TOTAL_WIDTH 62
 #define GAP 10
 #define LEAST_TOOLTIP_WIDTH 3
+/* More wake-ups than this within CROWD_WIDTH pixels either way are drawn thin. */
+#define CROWD 4
+#define CROWD_WIDTH 8
+#define NARROW_WIDTH 720
 #define NOTHING SHOWN_STATES
 
 struct drawing {
 	struct figure figure;
 	const struct path_rows *rows;
 	const struct query *query;
-	struct box plot; /* it has a pixel for each column */
-	unsigned states; /* a bit for each that has been drawn */
+	struct box plot;       /* it has a pixel for each column */
+	unsigned states;       /* a bit for each that has been drawn */
+	struct box main_label; /* which may be wider than its bar */
+	bool has_jumps;
 };
 
 /* Neighbouring columns in which the path is mostly in one row and state. */
@@ -159,9 +165,7 @@ write_row_labels(struct drawing *drawing, size_t index)
 
 	if (row->thread)
 		g_string_append(note, query_id_text(drawing->query, row->thread->id, id));
-	if (row->is_holder)
-		g_string_append(note, ", had the CPU");
-	else if (row->cause)
+	if (row->cause && row->cause != name_for("not yet forked"))
 		g_string_append_printf(note, ", in %s", name_text(row->cause));
 	canvas_label(drawing->figure.canvas, (struct pen){ font, theme->text, ANCHOR_END }, x,
 		     y - (note->len ? 7 : 0), x - MARGIN,
@@ -219,8 +223,33 @@ describe_stretch(const struct drawing *drawing, struct stretch stretch, GString 
 		append_activity(words, rows->path, (struct activity){ .state = stretch.state });
 }
 
+/* Centres a label over a box, and lets it overhang as far as the plot allows. Returns its place. */
+static struct box
+label_over(const struct drawing *drawing, struct pen pen, struct box box, const char *text)
+{
+	const struct box plot = drawing->plot;
+	const double width = MIN(font_width(pen.font, text) + 1, plot.width);
+	const double x =
+		CLAMP(box.x + (box.width - width) / 2, plot.x, plot.x + plot.width - width);
+	const struct box taken = { x, box.y - 14, width, 13 };
+
+	if (width > box.width)
+		canvas_fill_box(drawing->figure.canvas, taken, drawing->figure.theme->background);
+	canvas_label(drawing->figure.canvas, pen, x + width / 2, box.y - 8, width, text);
+	return taken;
+}
+
+static bool
+is_under_main_label(const struct drawing *drawing, struct box box)
+{
+	const struct box label = drawing->main_label;
+
+	return fabs(box.y - label.y) < ROW_HEIGHT / 2.0 && box.x < label.x + label.width &&
+	       label.x < box.x + box.width;
+}
+
 static void
-draw_stretch(struct drawing *drawing, struct stretch stretch)
+draw_stretch(struct drawing *drawing, struct stretch stretch, bool is_main)
 {
 	const struct theme *theme = drawing->figure.theme;
 	const struct box box = box_of(drawing, stretch, BAR_HEIGHT);
@@ -240,13 +269,18 @@ draw_stretch(struct drawing *drawing, struct stretch stretch)
 	canvas_paint(drawing->figure.canvas, paint,
 		     box.width >= LEAST_TOOLTIP_WIDTH ? tooltip : NULL);
 	drawing->states |= 1U << stretch.state;
+	if (is_main)
+		drawing->main_label = label_over(drawing, above, box, words->str);
 	if (font_width(inside.font, time->str) + 4 > box.width)
 		return;
 	canvas_label(drawing->figure.canvas, inside, box.x + box.width / 2, box.y + box.height / 2,
 		     box.width, time->str);
+	if (is_under_main_label(drawing, box))
+		return;
 	/* Its first word says the state. */
 	if (font_width(above.font, words->str) > box.width - 4)
-		g_string_truncate(words, strcspn(words->str, " "));
+		g_string_truncate(words,
+				  stretch.state == STATE_UNKNOWN ? 0 : strcspn(words->str, " "));
 	canvas_label(drawing->figure.canvas, above, box.x + box.width / 2, box.y - 8, box.width - 4,
 		     words->str);
 }
@@ -259,64 +293,132 @@ has_run(const struct drawing *drawing, size_t column)
 	return times[STATE_RUNNING] || times[STATE_RUNNABLE];
 }
 
-/* Says on each row of the chain whom it slept on, over the widest stretch that the chain led to. */
+/* Returns the widest stretch of the thread and state that the title names, or else NULL. */
+static const struct stretch *
+find_main_stretch(const struct drawing *drawing, const GArray *stretches)
+{
+	const struct activity *main = &drawing->rows->path->main->activity;
+	const size_t row = path_row_of(drawing->rows, main->thread);
+	const struct stretch *widest = NULL;
+
+	for (guint i = 0; i < stretches->len; i++) {
+		const struct stretch *it = &g_array_index(stretches, struct stretch, i);
+
+		if (it->row == row && it->state == shown_state(main) &&
+		    (!widest || it->to - it->from > widest->to - widest->from))
+			widest = it;
+	}
+	return widest;
+}
+
+/* Says, above and below the main stretch, whom each thread slept on and who had the CPU. */
 static void
-label_chain(const struct drawing *drawing, const GArray *stretches)
+label_chain(const struct drawing *drawing, struct stretch main)
 {
 	const struct path *path = drawing->rows->path;
 	const struct link *chain = (const void *)path->chain->data;
+	const struct step *step = &drawing->rows->longest[(main.from + main.to) / 2];
 	const struct pen pen = { BODY_FONT, drawing->figure.theme->quiet_text, ANCHOR_MIDDLE };
-	struct stretch widest = { 0 };
+	const bool is_by_chain = step->link == path->main_link && !path->chain_is_cut;
 
-	for (guint i = 0; i < stretches->len; i++) {
-		const struct stretch stretch = g_array_index(stretches, struct stretch, i);
+	for (size_t index = 0; index < drawing->rows->fixed; index++) {
+		const struct path_row *row = row_at(drawing, index);
+		const struct box box = box_of(
+			drawing, (struct stretch){ main.from, main.to, index, 0 }, FADED_HEIGHT);
+		g_autofree char *words = NULL;
+		guint at = 0;
 
-		if (drawing->rows->longest[(stretch.from + stretch.to) / 2].link ==
-			    path->main_link &&
-		    stretch.to - stretch.from > widest.to - widest.from)
-			widest = stretch;
+		while (at < path->chain->len && chain[at].thread != row->thread)
+			at++;
+		if (index == main.row)
+			continue;
+		if (row->thread == reason_thread(drawing->query, step->activity.reason) &&
+		    !step->activity.cause)
+			words = g_strdup("has the CPU");
+		else if (is_by_chain && at + 1 < path->chain->len)
+			words = g_strconcat(
+				chain[at + 1].is_parent ? "not yet forked by " : "waits for ",
+				query_thread_name(drawing->query, chain[at + 1].thread), NULL);
+		if (words && font_width(pen.font, words) < box.width)
+			label_over(drawing, pen, box, words);
 	}
-	for (guint i = 0; i + 1 < path->chain->len && !path->chain_is_cut; i++) {
-		g_autofree char *words = g_strconcat(
-			"waits for ", query_thread_name(drawing->query, chain[i + 1].thread), NULL);
+}
 
-		widest.row = path_row_of(drawing->rows, chain[i].thread);
+/* A line from one row to another. */
+struct jump {
+	double x;
+	size_t from, to;
+};
 
-		const struct box box = box_of(drawing, widest, FADED_HEIGHT);
+/* The path starts and ends at the subject if that was awake there, however briefly. */
+static GArray *
+find_jumps(const struct drawing *drawing, const GArray *stretches)
+{
+	const struct stretch *all = (const void *)stretches->data;
+	GArray *jumps = g_array_new(FALSE, FALSE, sizeof(struct jump));
 
-		if (row_at(drawing, widest.row)->thread && font_width(pen.font, words) < box.width)
-			canvas_label(drawing->figure.canvas, pen, box.x + box.width / 2, box.y - 7,
-				     box.width, words);
+	for (guint i = 0; stretches->len && i <= stretches->len; i++) {
+		const struct jump jump = { drawing->plot.x +
+						   (double)(i ? all[i - 1].to : all[0].from),
+					   i ? all[i - 1].row : 0,
+					   i < stretches->len ? all[i].row : 0 };
+
+		if (jump.from != jump.to && (i || has_run(drawing, 0)) &&
+		    (i < stretches->len || has_run(drawing, all[i - 1].to - 1)))
+			g_array_append_val(jumps, jump);
 	}
+	return jumps;
+}
+
+static bool
+is_crowded(const GArray *jumps, guint index)
+{
+	const struct jump *all = (const void *)jumps->data;
+	guint near = 0;
+
+	for (guint i = index - MIN(index, CROWD); i < MIN(jumps->len, index + CROWD + 1); i++)
+		near += fabs(all[i].x - all[index].x) <= CROWD_WIDTH;
+	return near > CROWD;
+}
+
+/* Many bold lines would hide the rows. */
+static void
+draw_jumps(const struct drawing *drawing, const GArray *jumps, bool crowded)
+{
+	const struct theme *theme = drawing->figure.theme;
+
+	for (guint i = 0; i < jumps->len; i++) {
+		const struct jump jump = g_array_index(jumps, struct jump, i);
+
+		if (is_crowded(jumps, i) != crowded)
+			continue;
+		canvas_move(drawing->figure.canvas, jump.x, middle_of(drawing, jump.from));
+		canvas_line(drawing->figure.canvas, jump.x, middle_of(drawing, jump.to));
+	}
+	canvas_paint(drawing->figure.canvas,
+		     (struct paint){ crowded ? theme->quiet_text : theme->text,
+				     .stroke = crowded ? 0.4 : 2 },
+		     NULL);
 }
 
 static void
 draw_path(struct drawing *drawing)
 {
 	g_autoptr(GArray) stretches = find_stretches(drawing);
+	g_autoptr(GArray) jumps = find_jumps(drawing, stretches);
 	const struct stretch *all = (const void *)stretches->data;
+	const struct stretch *main = find_main_stretch(drawing, stretches);
 
-	/* The line starts and ends at the subject if that was awake there, however briefly. */
-	for (guint i = 0; stretches->len && i <= stretches->len; i++) {
-		const size_t from = i ? all[i - 1].row : 0,
-			     to = i < stretches->len ? all[i].row : 0;
-		const double x = drawing->plot.x + (double)(i ? all[i - 1].to : all[0].from);
-
-		if (from == to || (!i && !has_run(drawing, 0)) ||
-		    (i == stretches->len && !has_run(drawing, all[i - 1].to - 1)))
-			continue;
-		canvas_move(drawing->figure.canvas, x, middle_of(drawing, from));
-		canvas_line(drawing->figure.canvas, x, middle_of(drawing, to));
+	draw_jumps(drawing, jumps, true);
+	draw_jumps(drawing, jumps, false);
+	drawing->has_jumps = jumps->len;
+	if (main) {
+		draw_stretch(drawing, *main, true);
+		label_chain(drawing, *main);
 	}
-	/* Many bold lines would hide the rows. */
-	canvas_paint(
-		drawing->figure.canvas,
-		(struct paint){ drawing->figure.theme->text,
-				.stroke = stretches->len * GAP < drawing->plot.width ? 2 : 0.4 },
-		NULL);
 	for (guint i = 0; i < stretches->len; i++)
-		draw_stretch(drawing, all[i]);
-	label_chain(drawing, stretches);
+		if (&all[i] != main)
+			draw_stretch(drawing, all[i], false);
 }
 
 static void
@@ -335,11 +437,16 @@ draw_legend(struct drawing *drawing)
 			canvas_paint(figure->canvas, paint_of(figure->theme, state), NULL);
 		}
 	}
+	if (drawing->has_jumps)
+		canvas_fill_box(figure->canvas, legend_add(figure, 2, "one thread wakes another"),
+				figure->theme->text);
+	if (drawing->rows->rows->len == 1) {
+		legend_end(figure);
+		return;
+	}
 
-	struct box box = legend_add(figure, 2, "one thread wakes another");
+	const struct box box = legend_add(figure, BAR_HEIGHT, "faded: not on the path");
 
-	canvas_fill_box(figure->canvas, box, figure->theme->text);
-	box = legend_add(figure, BAR_HEIGHT, "faded: not on the path");
 	canvas_fill_box(figure->canvas, (struct box){ box.x, box.y + 2, box.width, FADED_HEIGHT },
 			colour_mix(figure->theme->background, figure->theme->colours[0], FADED));
 	legend_end(figure);
@@ -359,7 +466,7 @@ draw_axis(struct drawing *drawing)
 	axis_grid(drawing->figure.canvas, axis, plot, theme->grid);
 	canvas_label(drawing->figure.canvas,
 		     (struct pen){ BODY_FONT, theme->quiet_text, ANCHOR_END },
-		     drawing->figure.right, plot.y - AXIS_HEIGHT / 2.0, TOTAL_WIDTH, "its part");
+		     drawing->figure.right, plot.y - AXIS_HEIGHT / 2.0, TOTAL_WIDTH, "on path");
 }
 
 GString *
@@ -380,11 +487,18 @@ critical_path_draw(const struct path *path, GStrv answer, const struct style *st
 	if (style->title)
 		figure_title(&drawing.figure, TITLE_FONT, style->title);
 	for (char **sentence = answer; *sentence; sentence++)
-		figure_title(&drawing.figure, style->title ? NAME_FONT : TITLE_FONT, *sentence);
+		figure_title(&drawing.figure,
+			     style->title		   ? NAME_FONT
+			     : style->width < NARROW_WIDTH ? PANEL_FONT
+							   : TITLE_FONT,
+			     *sentence);
 	append_path_chain(facts, path);
 	g_string_replace(facts, " -> ", " → ", 0);
 	g_string_append_printf(facts, "%sthe critical path in %s", facts->len ? SEPARATOR : "",
 			       drawing.query->name);
+	if (drawing.query->caps->hides_interrupts && path->chain->len > 1)
+		g_string_append(facts,
+				SEPARATOR "interrupts are not all marked, so a waker may be false");
 	figure_facts(&drawing.figure, facts->str, drawing.figure.theme->quiet_text);
 	drawing.plot = (struct box){ left, drawing.figure.y + AXIS_HEIGHT + 4, columns,
 				     rows->rows->len * ROW_HEIGHT + 4 };

@@ -119,6 +119,19 @@ find_main(struct path *path)
 			path->main = &parts[i];
 		}
 	}
+	for (guint i = 0; i < path->parts->len; i++) {
+		const struct activity *it = &parts[i].activity, *main = &path->main->activity;
+		const ticks time = times[it->thread->index][it->state];
+		const bool is_by_choice =
+			it->thread == path->subject.thread &&
+			(it->state == STATE_RUNNING || it->state == STATE_SLEEPING);
+
+		if (time > path->next_time && !is_by_choice &&
+		    (it->thread != main->thread || it->state != main->state)) {
+			path->next_time = time;
+			path->next = &parts[i];
+		}
+	}
 }
 
 static void

@@ -17,6 +17,9 @@ typedef struct path {
 	/* The thread and state that have the most time, and the largest part of that. */
 	ticks main_time;
 	const struct path_part *main;
+	/* The same for the rest, without the subject's own running and sleeping; may be NULL. */
+	ticks next_time;
+	const struct path_part *next;
 	GArray *chain;	    /* the struct link from the subject to that thread */
 	uint32_t main_link; /* the number of its last link */
 	bool chain_is_cut;  /* it leaves out threads before its last */
@@ -36,8 +39,10 @@ void path_free(struct path *path);
 struct table *path_table(const struct path *path);
 /* Appends what a thread did, as in "blocked (disk I/O)" or "waiting behind softirq TIMER". */
 void append_activity(GString *out, const struct path *path, struct activity activity);
-/* Appends where most of the time went, as in "396 ms of it went to jbd2 (171), blocked". */
+/* Appends where most time went, as in "For 396 ms it waited for jbd2 (171), which was blocked". */
 void append_path_answer(GString *out, const struct path *path);
+/* Does the same for the path's `next`. */
+void append_path_next(GString *out, const struct path *path);
 /* Appends the chain, as in "client (read) -> server", or nothing if it has only one thread. */
 void append_path_chain(GString *out, const struct path *path);
 

@@ -42,6 +42,7 @@ add_row(struct path_rows *rows, struct path_row row)
 {
 	if (find_row(rows, row.thread) < rows->rows->len)
 		return;
+	row.first = TICKS_MAX;
 	row.on_path = g_malloc0_n(rows->scale.columns + 1, sizeof(*row.on_path));
 	row.in_all = g_malloc0_n(rows->scale.columns + 1, sizeof(*row.in_all));
 	g_array_append_val(rows->rows, row);
@@ -65,18 +66,16 @@ choose_rows(struct path_rows *rows)
 					      .cause = i + 1 < length ? chain[i + 1].cause : 0 });
 	if (holder)
 		add_row(rows, (struct path_row){ holder, .is_holder = true });
+	rows->fixed = rows->rows->len;
 	for (guint i = 0; i < path->parts->len; i++) {
-		const bool is_large =
-			parts[i].time >= range_length(path->subject.range) / LEAST_SHARE_DIVISOR;
+		const struct thread *thread = parts[i].activity.thread;
+		const bool gets_row =
+			parts[i].time >= range_length(path->subject.range) / LEAST_SHARE_DIVISOR &&
+			rows->rows->len < MAX_ROWS;
 
-		add_row(rows,
-			(struct path_row){ .thread = is_large && rows->rows->len < MAX_ROWS
-							     ? parts[i].activity.thread
-						     : find_row(rows, parts[i].activity.thread) <
-								     rows->rows->len
-							     ? parts[i].activity.thread
-							     : NULL });
-		row_at(rows, path_row_of(rows, parts[i].activity.thread))->time += parts[i].time;
+		if (find_row(rows, thread) == rows->rows->len)
+			add_row(rows, (struct path_row){ .thread = gets_row ? thread : NULL });
+		row_at(rows, path_row_of(rows, thread))->time += parts[i].time;
 	}
 }
 
@@ -113,9 +112,11 @@ static void
 on_step(void *self, const struct step *step)
 {
 	const struct path_rows *rows = self;
+	struct path_row *row = row_at(rows, path_row_of(rows, step->activity.thread));
 
-	add_time(rows, row_at(rows, path_row_of(rows, step->activity.thread))->on_path,
-		 shown_state(&step->activity), step->range);
+	if (row->thread)
+		row->first = MIN(row->first, step->range.begin);
+	add_time(rows, row->on_path, shown_state(&step->activity), step->range);
 	for (size_t column = column_of(rows, step->range.begin),
 		    last = column_of(rows, step->range.end);
 	     column <= last; column++)
@@ -138,21 +139,34 @@ on_span(void *self, const struct raw_span *span)
 			 span->type == SPAN_RUN ? STATE_RUNNING : span->type, seen);
 }
 
+static int
+compare_firsts(const void *left, const void *right)
+{
+	const ticks a = ((const struct path_row *)left)->first,
+		    b = ((const struct path_row *)right)->first;
+
+	return (a > b) - (a < b);
+}
+
 struct path_rows *
 path_rows_new(const struct path *path, unsigned columns, GError **err)
 {
 	g_autoptr(PathRows) rows = g_new(struct path_rows, 1);
 	const struct range window = path->subject.range;
 
-	*rows = (struct path_rows){ path, window,
+	*rows = (struct path_rows){ path,
+				    window,
 				    scale_new(window.begin, range_length(window), columns),
 				    g_array_new(FALSE, FALSE, sizeof(struct path_row)),
-				    g_new0(struct step, columns) };
+				    g_new0(struct step, columns),
+				    0 };
 	choose_rows(rows);
 
 	g_autoptr(GArray) links = path_walk(path->causes, path->subject,
 					    (struct step_sink){ rows, on_step, on_span }, err);
 
+	qsort(row_at(rows, rows->fixed), rows->rows->len - rows->fixed, sizeof(struct path_row),
+	      compare_firsts);
 	return links ? g_steal_pointer(&rows) : NULL;
 }
 

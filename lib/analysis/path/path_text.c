@@ -39,6 +39,16 @@ put_row(struct table *table, const struct path *path, const struct activity *act
 	table_put_percent(table, time, range_length(path->subject.range));
 }
 
+static bool
+is_through_wakers(const struct path *path)
+{
+	for (guint i = 0; i < path->parts->len; i++)
+		if (g_array_index(path->parts, struct path_part, i).activity.thread !=
+		    path->subject.thread)
+			return true;
+	return false;
+}
+
 struct table *
 path_table(const struct path *path)
 {
@@ -58,34 +68,57 @@ path_table(const struct path *path)
 
 		put_row(table, path, &part->activity, part->time);
 	}
-	note_wakers(table, query);
+	if (is_through_wakers(path))
+		note_wakers(table, query);
+	note_unnamed_syscalls(table, query, &path->causes->syscalls);
 	note_gaps(table, query);
 	return table;
+}
+
+/* Appends what completes "waiting". */
+static void
+append_wait(GString *out, const struct query *query, struct reason reason)
+{
+	const struct thread *holder = reason_thread(query, reason);
+
+	/* It may not have run at all, so it need not have shared anything. */
+	if (holder && reason.kind == REASON_SHARED)
+		append_thread(g_string_append(out, "behind "), query, holder);
+	else
+		append_reason(out, query, reason);
+}
+
+static bool
+has_reason(const struct query *query, struct reason reason)
+{
+	return reason.kind != REASON_UNKNOWN || reason_thread(query, reason);
 }
 
 void
 append_activity(GString *out, const struct path *path, struct activity activity)
 {
 	static const char *const words[LIVE_STATES] = {
-		"not recorded", "running", "waiting", "asleep", "blocked", "stopped", "off the CPU",
+		"not recorded", "running", "waiting for a CPU", "asleep",
+		"blocked",	"stopped", "off the CPU",
 	};
 	const struct query *query = path->causes->query;
+	const enum reason_kind kind = activity.reason.kind;
 
 	if (activity.cause && activity.state == STATE_RUNNABLE) {
 		append_thread(g_string_append(out, "being woken by "), query,
 			      reason_thread(query, activity.reason));
 	} else if (activity.cause && activity.state == STATE_UNKNOWN) {
 		g_string_append(out, name_text(activity.cause));
-	} else if (activity.state == STATE_RUNNABLE) {
-		if (activity.reason.kind != REASON_THROTTLED &&
-		    activity.reason.kind != REASON_SHARED)
-			g_string_append(out, "waiting ");
-		append_reason(out, query, activity.reason);
+	} else if (activity.state == STATE_RUNNABLE && has_reason(query, activity.reason)) {
+		g_string_append(out, kind == REASON_THROTTLED ? ""
+				     : kind == REASON_IDLE    ? "waiting "
+							      : "waiting for a CPU ");
+		append_wait(out, query, activity.reason);
 	} else {
 		g_string_append(out, words[activity.state]);
 		if (activity.cause)
 			g_string_append_printf(out, " (%s)", name_text(activity.cause));
-		if (activity.reason.kind == REASON_INTERRUPT)
+		else if (kind == REASON_INTERRUPT)
 			g_string_append_printf(out, " until %s",
 					       interrupt_of_value(activity.reason.by).name
 						       ? reason_by_text(query, activity.reason)
@@ -99,43 +132,70 @@ is_nearly_all(ticks part, ticks whole)
 	return whole - part <= whole / NEGLIGIBLE_DIVISOR;
 }
 
+/* `time` is all that the part's thread spent in the part's state. */
+static void
+append_state(GString *out, const struct path *path, const struct path_part *part, ticks time)
+{
+	const struct query *query = path->causes->query;
+	const struct activity largest = part->activity;
+	const bool is_queued = largest.state == STATE_RUNNABLE && !largest.cause;
+	const bool tells_more = is_queued
+					? has_reason(query, largest.reason)
+					: largest.cause || largest.reason.kind == REASON_INTERRUPT;
+
+	if (is_nearly_all(part->time, time)) {
+		append_activity(out, path, largest);
+		return;
+	}
+	append_activity(out, path,
+			(struct activity){ .state = largest.state, .reason.kind = REASON_UNKNOWN });
+	if (!tells_more)
+		return;
+	append_duration(g_string_append(out, ", "), part->time, query->hz);
+	g_string_append(out, " of that ");
+	if (is_queued)
+		append_wait(out, query, largest.reason);
+	else
+		append_activity(out, path, largest);
+}
+
+static void
+append_clause(GString *out, const struct path *path, const struct path_part *part, ticks time)
+{
+	const struct query *query = path->causes->query;
+	const struct activity *activity = &part->activity;
+	const bool is_own = activity->thread == path->subject.thread;
+
+	if (time == range_length(path->subject.range))
+		g_string_append(out, "For all that time");
+	else
+		append_duration(g_string_append(out, "For "), time, query->hz);
+	if (!is_own) {
+		/* The waker may be only the thread that an interrupt found on the CPU. */
+		g_string_append(out, query->caps->hides_interrupts ? " it seems to have waited for "
+								   : " it waited for ");
+		append_thread(out, query, activity->thread);
+	}
+	if (activity->state == STATE_UNKNOWN && !activity->cause) {
+		g_string_append(out, is_own ? " the trace does not show what it did"
+					    : ", and the trace does not show what that did");
+		return;
+	}
+	g_string_append(out, is_own ? " it " : ", which ");
+	g_string_append(out, activity->cause == name_for("exited") ? "had " : "was ");
+	append_state(out, path, part, time);
+}
+
 void
 append_path_answer(GString *out, const struct path *path)
 {
-	const struct query *query = path->causes->query;
-	const struct activity main = path->main->activity;
+	append_clause(out, path, path->main, path->main_time);
+}
 
-	if (path->main_time == range_length(path->subject.range))
-		g_string_append(out, "All");
-	else
-		append_duration(out, path->main_time, query->hz);
-	if (main.state == STATE_UNKNOWN && !main.cause) {
-		append_thread(
-			g_string_append(out, " of it is unknown, as the trace does not show what "),
-			query, main.thread);
-		g_string_append(out, " did");
-		return;
-	}
-	if (main.thread == path->subject.thread)
-		g_string_append(out, " of it was its own time, ");
-	else {
-		append_thread(g_string_append(out, " of it went to "), query, main.thread);
-		g_string_append(out, ", ");
-	}
-	if (is_nearly_all(path->main->time, path->main_time)) {
-		append_activity(out, path, main);
-		return;
-	}
-	if (main.state == STATE_RUNNABLE)
-		g_string_append(out, "waiting for a CPU");
-	else
-		append_activity(out, path, (struct activity){ .state = main.state });
-	append_duration(g_string_append(out, ", "), path->main->time, query->hz);
-	g_string_append(out, " of that ");
-	if (main.state == STATE_RUNNABLE && !main.cause)
-		append_reason(out, query, main.reason);
-	else
-		append_activity(out, path, main);
+void
+append_path_next(GString *out, const struct path *path)
+{
+	append_clause(out, path, path->next, path->next_time);
 }
 
 void
@@ -150,7 +210,7 @@ append_path_chain(GString *out, const struct path *path)
 			i = length - CHAIN_END;
 		}
 		if (path->chain_is_cut && i == length - 1)
-			g_string_append(out, "(many more) -> ");
+			g_string_append(out, "... -> ");
 		g_string_append(out, query_thread_name(path->causes->query, links[i].thread));
 		if (i + 1 < length && links[i + 1].cause)
 			g_string_append_printf(out, " (%s)", name_text(links[i + 1].cause));

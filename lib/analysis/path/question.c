@@ -5,6 +5,8 @@
 #define CANDIDATES_NAMED 5
 /* A median of fewer says little. */
 #define LEAST_FOR_A_MEDIAN 3
+/* Less than one in this many of a path does not explain it. */
+#define MINOR_DIVISOR 10
 
 struct range
 life_in_window(const struct query *query, const struct thread *thread)
@@ -58,9 +60,8 @@ subject_of_thread(const struct query *query, const struct filter *picks,
 		}
 	}
 	if (!threads->len)
-		return fail(err, "%s: %s; `stats threads` lists them", query->path,
-			    is_met ? "that thread is not seen in this time, unlike others"
-				   : "no thread matches");
+		return fail(err, "%s: %s; `stats threads` lists the threads", query->path,
+			    is_met ? "that thread is not seen in this time" : "no thread matches");
 	g_ptr_array_sort_with_data(threads, compare_activity, (void *)query);
 	*subject = (struct path_subject){ threads->pdata[0],
 					  query->filter->interval_text
@@ -73,7 +74,7 @@ subject_of_thread(const struct query *query, const struct filter *picks,
 struct path_subject
 subject_of_section(const struct query *query, const struct found_section *section)
 {
-	return (struct path_subject){ section->thread,
+	return (struct path_subject){ section->ender,
 				      range_clip(section->range, query_extent(query)),
 				      !section->is_async };
 }
@@ -104,6 +105,31 @@ own_time(const struct path *path, enum thread_state state)
 	return 0;
 }
 
+/* The largest part alone is beside the point if it is small, or if the thread chose it. */
+static void
+append_answer(GString *out, const struct path *path, bool told_running)
+{
+	const ticks whole = range_length(path->subject.range), minor = whole / MINOR_DIVISOR;
+	const struct activity *main = &path->main->activity;
+	const bool is_own = main->thread == path->subject.thread;
+	const bool runs = is_own && main->state == STATE_RUNNING;
+	const bool sleeps = is_own && main->state == STATE_SLEEPING;
+
+	if (runs && told_running && whole - path->main_time <= minor) {
+		g_string_append(out, path->main_time == whole ? "Nothing held it up"
+							      : "Little held it up");
+		return;
+	}
+	if (runs && told_running && path->next && path->next_time > minor) {
+		append_path_next(out, path);
+		return;
+	}
+	append_path_answer(out, path);
+	if (path->next && path->next_time > minor &&
+	    (runs || sleeps || path->main_time < whole / 2))
+		append_path_next(g_string_append(out, ". "), path);
+}
+
 GStrv
 path_sentences(const struct path *path, const struct found_section *section)
 {
@@ -114,7 +140,9 @@ path_sentences(const struct path *path, const struct found_section *section)
 
 	if (section) {
 		append_section_time(question, query, section);
-		append_thread(g_string_append(question, ", in "), query, path->subject.thread);
+		append_thread(
+			g_string_append(question, section->is_async ? ", and ended in " : ", in "),
+			query, path->subject.thread);
 	} else {
 		append_thread(question, query, path->subject.thread);
 		g_string_append(question, own_time(path, STATE_RUNNING) ? " ran for "
@@ -129,7 +157,7 @@ path_sentences(const struct path *path, const struct found_section *section)
 		append_duration(g_string_append(question, " from "),
 				range.begin - query_extent(query).begin, query->hz);
 	}
-	append_path_answer(answer, path);
+	append_answer(answer, path, !section);
 	both[0] = g_string_free(g_string_append_c(question, '.'), FALSE);
 	both[1] = g_string_free(g_string_append_c(answer, '.'), FALSE);
 	return both;

@@ -9,13 +9,12 @@ struct range life_in_window(const struct query *query, const struct thread *thre
 /* Sets the subject to the one thread that `picks` selects, in the query's window. */
 bool subject_of_thread(const struct query *query, const struct filter *picks,
 		       struct path_subject *subject, GError **err);
-/* Returns the subject that a section is. */
+/* Returns the subject that a section is. The path leads back from the thread that ended it. */
 struct path_subject subject_of_section(const struct query *query,
 				       const struct found_section *section);
 
 /* Appends how long a section took, as in "request 11 took 500 ms, 16 times the median". */
 void append_section_time(GString *out, const struct query *query,
 			 const struct found_section *section);
-/* Returns the two sentences that answer the question. `section` is NULL if it was about a thread.
- */
+/* Returns two texts: what took how long, and why. `section` is NULL if a thread was asked about. */
 GStrv path_sentences(const struct path *path, const struct found_section *section);

@@ -96,7 +96,8 @@ link_to(struct walk *walk, const struct thread *thread, ticks length, struct act
 	struct link *link = &g_array_index(walk->links, struct link, number);
 
 	if (length >= link->longest)
-		*link = (struct link){ thread, link->from, length, sleep.cause, sleep.stack };
+		*link = (struct link){ thread,	    link->from,	 length,
+				       sleep.cause, sleep.stack, sleep.state == STATE_UNKNOWN };
 	return number;
 }
 
@@ -158,6 +159,14 @@ is_disk_interrupt(uint64_t value)
 	return false;
 }
 
+/* Where interrupts are not marked, the waker of such a sleep is the thread that was interrupted. */
+static bool
+is_ended_by_interrupts(name_id cause)
+{
+	return cause && (strcmp(name_text(cause), "timer") == 0 ||
+			 strcmp(name_text(cause), "disk I/O") == 0);
+}
+
 static void
 take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_detail *logged,
 	   const struct earliest *next)
@@ -178,7 +187,8 @@ take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_deta
 						   : 0,
 				  .stack = span.detail->of.stack };
 
-	if (!is_followed || next->waker == NO_THREAD || next->waker == raw->thread) {
+	if (!is_followed || next->waker == NO_THREAD || next->waker == raw->thread ||
+	    (walk->causes->query->caps->hides_interrupts && is_ended_by_interrupts(sleep.cause))) {
 		if (is_followed && next->by_interrupt)
 			sleep.reason = (struct reason){ REASON_INTERRUPT, next->interrupt };
 		if (!sleep.cause && raw->type == STATE_BLOCKED &&

@@ -41,6 +41,7 @@ struct link {
 	ticks longest;
 	name_id cause;
 	stack_id stack;
+	bool is_parent; /* the other thread did not sleep, but was not yet born */
 };
 
 struct path_subject {

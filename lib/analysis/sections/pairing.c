@@ -20,7 +20,7 @@ enum role {
 struct open_section {
 	GList by_age;
 	struct open_section *outer, *inner; /* in its thread, unless it is asynchronous */
-	const struct thread *thread;
+	const struct thread *thread, *ender;
 	ticks begin;
 	ticks time_before[LIVE_STATES]; /* its thread's `time_in` at `begin` */
 	uint64_t key;			/* a hash of what its end must repeat */
@@ -154,6 +154,7 @@ close_section(struct pairing *pairing, struct open_section *open, enum section_e
 {
 	struct marked_section section = { .range = { open->begin, MAX(open->begin, end) },
 					  .thread = open->thread,
+					  .ender = open->ender,
 					  .name = open->name,
 					  .ending = ending,
 					  .cpu = cpu,
@@ -191,6 +192,7 @@ open_section(struct pairing *pairing, const struct event *event, const struct th
 
 	*open = (struct open_section){ .by_age.data = open,
 				       .thread = task,
+				       .ender = task,
 				       .begin = event->time,
 				       .key = key,
 				       .cpu = event->cpu };
@@ -228,12 +230,14 @@ end_section(struct pairing *pairing, const struct event *event, const struct thr
 {
 	const struct query *query = pairing->query;
 
-	if (open)
+	if (open) {
+		open->ender = task;
 		close_section(pairing, open, SECTION_WHOLE, event->time, event->cpu);
-	else
+	} else {
 		pairing->stray_ends += range_holds(query->bounds, event->time) &&
 				       query_selects_cpu(query, event->cpu) &&
 				       query_selects_thread(query, task);
+	}
 }
 
 /* Returns the thread's section that has this key, or else its innermost, or NULL. */

@@ -22,6 +22,7 @@ enum section_ending {
 struct marked_section {
 	struct range range;
 	const struct thread *thread; /* that began it */
+	const struct thread *ender;  /* the same, unless it is asynchronous and whole */
 	const char *name;
 	enum section_ending ending;
 	uint16_t cpu;  /* of its last event; may be CPU_NONE */

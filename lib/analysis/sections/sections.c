@@ -123,8 +123,12 @@ row_free(void *self)
 static struct found_section
 found_new(const struct marked_section *section, const struct row *row)
 {
-	return (struct found_section){ section->range, section->thread, g_strdup(section->name),
-				       section->is_async, row->group.name ? &row->group : NULL };
+	return (struct found_section){ section->range,
+				       section->thread,
+				       g_strdup(section->name),
+				       section->is_async,
+				       row->group.name ? &row->group : NULL,
+				       section->ender };
 }
 
 static void
@@ -185,7 +189,8 @@ add_candidate(struct sections *sections, const struct marked_section *section,
 	const char *glob = sections->run.options.sections.name;
 
 	if (range_length(section->range) < sections->least ||
-	    (glob && strcmp(glob, section->name) != 0 && !text_matches(glob, section->name)))
+	    (glob && strcmp(glob, section->name) != 0 && g_strcmp0(glob, row->group.name) != 0 &&
+	     !text_matches(glob, section->name)))
 		return;
 
 	const struct found_section found = found_new(section, row);

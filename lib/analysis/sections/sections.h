@@ -13,6 +13,7 @@ struct found_section {
 	char *name;			   /* in full, as in "request 11" */
 	bool is_async;			   /* so its thread may have done other things meanwhile */
 	const struct section_group *group; /* NULL if there were too many names */
+	const struct thread *ender;	   /* differs from `thread` only if it is asynchronous */
 };
 
 /* The sections whose names differ only in their numbers. */
