@@ -215,6 +215,14 @@ handle_interrupt_exit(struct sched *sched, const struct event *event)
 		interrupts_forget(sched, cpu->curr);
 }
 
+/* These are woken on the way out of an interrupt, when the flags no longer show it. */
+static bool
+runs_softirqs(name_id name)
+{
+	return name && (g_str_has_prefix(name_text(name), "ksoftirqd/") ||
+			g_str_has_prefix(name_text(name), "ktimers/"));
+}
+
 struct waker
 waker_of(struct sched *sched, const struct event *event)
 {
@@ -235,7 +243,8 @@ waker_of(struct sched *sched, const struct event *event)
 	else
 		waker = (struct waker){ current_thread(sched, event), event->time,
 					.cpu = event->cpu };
-	if (waker.thread && !(event->flags & EVENT_NEW_THREAD))
-		sched->seen_caps.hides_interrupts |= waker.thread->idle;
+	if (waker.thread && waker.thread->idle && !(event->flags & EVENT_NEW_THREAD) &&
+	    !sched->seen_caps.hides_interrupts)
+		sched->seen_caps.hides_interrupts = !runs_softirqs(event->wakeup.comm);
 	return waker;
 }
