@@ -115,6 +115,9 @@ explain(const struct invocation *run, struct analysis_run *causes, struct path_s
 	if (!path->main)
 		return fail(err, "%s: that took no time, so there is nothing to explain",
 			    causes->query->path);
+	/* A finding is about a delay, so a sleep that the thread chose is not its answer. */
+	if (!section)
+		path_lead_with_delay(path, !filter_picks_threads(&settings->picks));
 
 	g_auto(GStrv) answer = path_sentences(path, section);
 	const char *output = settings->picture.output;

@@ -16,8 +16,8 @@
 #define GAP 10
 #define LEAST_TOOLTIP_WIDTH 3
 /* More wake-ups than this within CROWD_WIDTH pixels either way are drawn thin. */
-#define CROWD 4
-#define CROWD_WIDTH 8
+#define CROWD 7
+#define CROWD_WIDTH 50
 #define NARROW_WIDTH 720
 #define NOTHING SHOWN_STATES
 
@@ -269,6 +269,8 @@ draw_stretch(struct drawing *drawing, struct stretch stretch, bool is_main)
 	canvas_paint(drawing->figure.canvas, paint,
 		     box.width >= LEAST_TOOLTIP_WIDTH ? tooltip : NULL);
 	drawing->states |= 1U << stretch.state;
+	if (font_width(above.font, words->str) > drawing->plot.width && is_main)
+		g_string_replace(words, "waiting for a CPU behind", "behind", 1);
 	if (is_main)
 		drawing->main_label = label_over(drawing, above, box, words->str);
 	if (font_width(inside.font, time->str) + 4 > box.width)
@@ -397,7 +399,7 @@ draw_jumps(const struct drawing *drawing, const GArray *jumps, bool crowded)
 	}
 	canvas_paint(drawing->figure.canvas,
 		     (struct paint){ crowded ? theme->quiet_text : theme->text,
-				     .stroke = crowded ? 0.4 : 2 },
+				     .stroke = crowded ? 0.6 : 2 },
 		     NULL);
 }
 

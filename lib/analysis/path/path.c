@@ -5,13 +5,16 @@
 /* These keep the memory under 100 MB. */
 #define MAX_PARTS 400000
 #define MAX_STEPS 500000
-#define STATE_BITS 3
+/* Past this many parts, a new one for a short wait does not say which thread it was behind. */
+#define MAX_DETAILED_PARTS 100000
+#define SHORT_WAIT_DIVISOR 10000
+#define BUCKETS (1U << 18)
 
+/* Parts are found by a chained hash table of their places plus 1; an idmap would be far larger. */
 struct adding {
 	struct path *path;
-	struct keys reasons, causes;
-	struct idmap places; /* in the parts, plus 1 */
-	GArray *link_times;  /* a ticks for each link */
+	uint32_t *buckets;
+	GArray *next_places; /* a uint32_t for each part */
 	bool overflows;
 };
 
@@ -25,19 +28,42 @@ activity_equals(const struct activity *a, const struct activity *b)
 static struct path_part *
 part_for(struct adding *adding, const struct activity *activity)
 {
-	GArray *parts = adding->path->parts;
-	const uint32_t reason = reason_key(&adding->reasons, activity->reason);
-	const uint64_t why =
-		key_of_value(&adding->causes, (uint64_t)activity->cause << 32 | reason);
-	const uint64_t key = (why << STATE_BITS | activity->state) << 32 | activity->thread->index;
-	guint place = GPOINTER_TO_UINT(idmap_get(&adding->places, key));
+	struct path *path = adding->path;
+	const uint64_t what =
+		(uint64_t)activity->cause << 32 | activity->state << 8 | activity->reason.kind;
+	/* Threads that start together tend to run together, so their buckets are neighbours. */
+	uint32_t *bucket = &adding->buckets[((idmap_hash(what ^ activity->reason.by << 16) >> 32) +
+					     activity->thread->index) %
+					    BUCKETS];
 
-	if (!place && parts->len < MAX_PARTS) {
-		place = g_array_append_vals(parts, &(struct path_part){ .activity = *activity }, 1)
-				->len;
-		idmap_set(&adding->places, key, GUINT_TO_POINTER(place));
+	for (uint32_t place = *bucket; place;
+	     place = g_array_index(adding->next_places, uint32_t, place - 1))
+		if (activity_equals(
+			    activity,
+			    &g_array_index(path->parts, struct path_part, place - 1).activity))
+			return &g_array_index(path->parts, struct path_part, place - 1);
+	if (path->parts->len == MAX_PARTS)
+		return NULL;
+	g_array_append_val(adding->next_places, *bucket);
+	*bucket = g_array_append_vals(path->parts, &(struct path_part){ .activity = *activity }, 1)
+			  ->len;
+	return &g_array_index(path->parts, struct path_part, *bucket - 1);
+}
+
+/* Many threads that wait behind one another would make a part for each pair. */
+static struct activity
+without_excess_detail(struct path *path, const struct step *step)
+{
+	struct activity activity = step->activity;
+
+	if (path->parts->len >= MAX_DETAILED_PARTS && !path->steps &&
+	    range_length(step->range) < range_length(path->subject.range) / SHORT_WAIT_DIVISOR &&
+	    activity.state == STATE_RUNNABLE &&
+	    reason_thread(path->causes->query, activity.reason)) {
+		activity.reason.by = 0;
+		path->lacks_holders = true;
 	}
-	return place ? &g_array_index(parts, struct path_part, place - 1) : NULL;
+	return activity;
 }
 
 static void
@@ -45,7 +71,8 @@ on_step(void *self, const struct step *step)
 {
 	struct adding *adding = self;
 	GArray *steps = adding->path->steps;
-	struct path_part *part = part_for(adding, &step->activity);
+	const struct activity activity = without_excess_detail(adding->path, step);
+	struct path_part *part = part_for(adding, &activity);
 	const ticks length = range_length(step->range);
 
 	if (!part || (steps && steps->len == MAX_STEPS)) {
@@ -57,11 +84,13 @@ on_step(void *self, const struct step *step)
 		part->longest = length;
 		part->activity.stack = step->activity.stack;
 	}
-	if (step->link >= adding->link_times->len)
-		g_array_set_size(adding->link_times, step->link + 1);
-	g_array_index(adding->link_times, ticks, step->link) += length;
 	if (steps)
 		g_array_append_val(steps, *step);
+	if (step->link == NO_LINK)
+		return;
+	if (step->link >= adding->path->link_times->len)
+		g_array_set_size(adding->path->link_times, step->link + 1);
+	g_array_index(adding->path->link_times, ticks, step->link) += length;
 }
 
 static int
@@ -135,9 +164,10 @@ find_main(struct path *path)
 }
 
 static void
-find_chain(struct path *path, const GArray *links, const GArray *times)
+find_chain(struct path *path)
 {
-	const struct link *all = (const void *)links->data;
+	const GArray *times = path->link_times;
+	const struct link *all = (const void *)path->links->data;
 	const struct link last = { .thread = path->main->activity.thread };
 	uint32_t best = ROOT_LINK;
 	ticks most = 0;
@@ -167,31 +197,46 @@ path_find(struct analysis_run *causes, struct path_subject subject, bool keeps_s
 {
 	g_autoptr(Path) path = g_new(struct path, 1);
 
-	*path = (struct path){ causes, subject, g_array_new(FALSE, FALSE, sizeof(struct path_part)),
+	/* Room that is not used costs no memory, and growing would leave copies behind. */
+	*path = (struct path){ causes,
+			       subject,
+			       g_array_sized_new(FALSE, FALSE, sizeof(struct path_part), MAX_PARTS),
 			       keeps_steps ? g_array_new(FALSE, FALSE, sizeof(struct step)) : NULL,
+			       .link_times = g_array_new(FALSE, TRUE, sizeof(ticks)),
 			       .chain = g_array_new(FALSE, FALSE, sizeof(struct link)) };
 
-	g_autoptr(GArray) times = g_array_new(FALSE, TRUE, sizeof(ticks));
-	struct adding adding = { path, .link_times = times };
-	g_autoptr(GArray) links =
-		path_walk(causes, subject, (struct step_sink){ &adding, on_step, NULL }, err);
+	struct adding adding = { path, g_new0(uint32_t, BUCKETS),
+				 g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), MAX_PARTS),
+				 false };
 
-	keys_clear(&adding.reasons);
-	keys_clear(&adding.causes);
-	idmap_clear(&adding.places, NULL);
-	if (adding.overflows && links)
+	path->links = path_walk(causes, subject, (struct step_sink){ &adding, on_step, NULL }, err);
+	g_free(adding.buckets);
+	g_array_unref(adding.next_places);
+	if (adding.overflows && path->links)
 		fail(err, "%s: the path has over %s; choose a part of it with -i",
 		     causes->query->path,
 		     path->parts->len == MAX_PARTS ? "400,000 rows" : "500,000 steps");
-	if (adding.overflows || !links)
+	if (adding.overflows || !path->links)
 		return NULL;
 	g_array_sort(path->parts, compare_parts);
 	if (path->steps)
 		join_steps(path->steps);
 	find_main(path);
 	if (path->main)
-		find_chain(path, links, times);
+		find_chain(path);
 	return g_steal_pointer(&path);
+}
+
+void
+path_lead_with_next(struct path *path)
+{
+	const struct path was = *path;
+
+	path->main = was.next;
+	path->main_time = was.next_time;
+	path->next = was.main;
+	path->next_time = was.main_time;
+	find_chain(path);
 }
 
 void
@@ -199,6 +244,8 @@ path_free(struct path *path)
 {
 	g_array_unref(path->parts);
 	g_array_unref(path->chain);
+	g_array_unref(path->link_times);
+	g_clear_pointer(&path->links, g_array_unref);
 	g_clear_pointer(&path->steps, g_array_unref);
 	g_free(path);
 }

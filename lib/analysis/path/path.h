@@ -20,14 +20,18 @@ typedef struct path {
 	/* The same for the rest, without the subject's own running and sleeping; may be NULL. */
 	ticks next_time;
 	const struct path_part *next;
-	GArray *chain;	    /* the struct link from the subject to that thread */
-	uint32_t main_link; /* the number of its last link */
-	bool chain_is_cut;  /* it leaves out threads before its last */
+	GArray *chain;		    /* the struct link from the subject to that thread */
+	uint32_t main_link;	    /* the number of its last link */
+	bool chain_is_cut;	    /* it leaves out threads before its last */
+	GArray *links, *link_times; /* all of them, and a ticks for each */
+	bool lacks_holders; /* there were too many parts to say whom every short wait was behind */
 } Path;
 
 /* Walks a path and adds it up. `causes` is as for path_walk(). */
 struct path *path_find(struct analysis_run *causes, struct path_subject subject, bool keeps_steps,
 		       GError **err);
+/* Exchanges `main` with `next`, which must not be NULL, and makes the chain lead there. */
+void path_lead_with_next(struct path *path);
 /* Whether two activities belong in one part. */
 bool activity_equals(const struct activity *a, const struct activity *b);
 /* Frees a path. */

@@ -93,7 +93,7 @@ column_begin(const struct path_rows *rows, size_t column)
 	       (ticks)((__uint128_t)range_length(rows->window) * column / rows->scale.columns);
 }
 
-static void
+static inline void
 add_time(const struct path_rows *rows, ticks (*columns)[SHOWN_STATES], unsigned state,
 	 struct range range)
 {
@@ -108,7 +108,7 @@ add_time(const struct path_rows *rows, ticks (*columns)[SHOWN_STATES], unsigned 
 	}
 }
 
-static void
+__attribute__((flatten)) static void
 on_step(void *self, const struct step *step)
 {
 	const struct path_rows *rows = self;

@@ -11,6 +11,11 @@ static const char *const state_names[LIVE_STATES] = {
 	"unknown", "running", "waiting", "sleeping", "blocked", "stopped", "off",
 };
 
+static const char *const state_words[LIVE_STATES] = {
+	"not recorded", "running", "waiting for a CPU", "asleep",
+	"blocked",	"stopped", "off the CPU",
+};
+
 static const struct column columns[] = {
 	{ "start", "at", COLUMN_TIME, 0 },
 	{ "id", NULL, COLUMN_ID, 0 },
@@ -71,6 +76,9 @@ path_table(const struct path *path)
 	if (is_through_wakers(path))
 		note_wakers(table, query);
 	note_unnamed_syscalls(table, query, &path->causes->syscalls);
+	if (path->lacks_holders)
+		table_note(table, "The path has so many rows that some short waits do not say whom "
+				  "they were behind.");
 	note_gaps(table, query);
 	return table;
 }
@@ -88,25 +96,31 @@ append_wait(GString *out, const struct query *query, struct reason reason)
 		append_reason(out, query, reason);
 }
 
+static void
+append_interrupt(GString *out, const struct query *query, struct reason reason)
+{
+	g_string_append_printf(out, "until %s",
+			       interrupt_of_value(reason.by).name ? reason_by_text(query, reason)
+								  : "an interrupt");
+}
+
 static bool
 has_reason(const struct query *query, struct reason reason)
 {
-	return reason.kind != REASON_UNKNOWN || reason_thread(query, reason);
+	return reason.kind <= REASON_IDLE || reason_thread(query, reason);
 }
 
 void
 append_activity(GString *out, const struct path *path, struct activity activity)
 {
-	static const char *const words[LIVE_STATES] = {
-		"not recorded", "running", "waiting for a CPU", "asleep",
-		"blocked",	"stopped", "off the CPU",
-	};
 	const struct query *query = path->causes->query;
 	const enum reason_kind kind = activity.reason.kind;
 
 	if (activity.cause && activity.state == STATE_RUNNABLE) {
-		append_thread(g_string_append(out, "being woken by "), query,
-			      reason_thread(query, activity.reason));
+		g_string_append(out, "being woken");
+		if (reason_thread(query, activity.reason))
+			append_thread(g_string_append(out, " by "), query,
+				      reason_thread(query, activity.reason));
 	} else if (activity.cause && activity.state == STATE_UNKNOWN) {
 		g_string_append(out, name_text(activity.cause));
 	} else if (activity.state == STATE_RUNNABLE && has_reason(query, activity.reason)) {
@@ -115,14 +129,11 @@ append_activity(GString *out, const struct path *path, struct activity activity)
 							      : "waiting for a CPU ");
 		append_wait(out, query, activity.reason);
 	} else {
-		g_string_append(out, words[activity.state]);
+		g_string_append(out, state_words[activity.state]);
 		if (activity.cause)
 			g_string_append_printf(out, " (%s)", name_text(activity.cause));
 		else if (kind == REASON_INTERRUPT)
-			g_string_append_printf(out, " until %s",
-					       interrupt_of_value(activity.reason.by).name
-						       ? reason_by_text(query, activity.reason)
-						       : "an interrupt");
+			append_interrupt(g_string_append_c(out, ' '), query, activity.reason);
 	}
 }
 
@@ -132,31 +143,52 @@ is_nearly_all(ticks part, ticks whole)
 	return whole - part <= whole / NEGLIGIBLE_DIVISOR;
 }
 
+/* Sleeps with one cause are told as one, whichever interrupts ended them. */
+static ticks
+time_like(const struct path *path, const struct path_part *part)
+{
+	const struct activity *it = &part->activity;
+	ticks time = 0;
+
+	if (!it->cause || it->state == STATE_RUNNABLE)
+		return part->time;
+	for (guint i = 0; i < path->parts->len; i++) {
+		const struct path_part *other = &g_array_index(path->parts, struct path_part, i);
+
+		if (other->activity.thread == it->thread && other->activity.state == it->state &&
+		    other->activity.cause == it->cause)
+			time += other->time;
+	}
+	return time;
+}
+
 /* `time` is all that the part's thread spent in the part's state. */
 static void
 append_state(GString *out, const struct path *path, const struct path_part *part, ticks time)
 {
 	const struct query *query = path->causes->query;
 	const struct activity largest = part->activity;
-	const bool is_queued = largest.state == STATE_RUNNABLE && !largest.cause;
-	const bool tells_more = is_queued
-					? has_reason(query, largest.reason)
-					: largest.cause || largest.reason.kind == REASON_INTERRUPT;
+	const ticks alike = time_like(path, part);
+	const bool waits = largest.state == STATE_RUNNABLE;
 
-	if (is_nearly_all(part->time, time)) {
+	if (is_nearly_all(alike, time)) {
 		append_activity(out, path, largest);
 		return;
 	}
-	append_activity(out, path,
-			(struct activity){ .state = largest.state, .reason.kind = REASON_UNKNOWN });
-	if (!tells_more)
+	g_string_append(out, state_words[largest.state]);
+	if (!largest.cause &&
+	    !(waits ? has_reason(query, largest.reason) : largest.reason.kind == REASON_INTERRUPT))
 		return;
-	append_duration(g_string_append(out, ", "), part->time, query->hz);
+	append_duration(g_string_append(out, ", "), alike, query->hz);
 	g_string_append(out, " of that ");
-	if (is_queued)
-		append_wait(out, query, largest.reason);
-	else
+	if (waits && largest.cause)
 		append_activity(out, path, largest);
+	else if (waits)
+		append_wait(out, query, largest.reason);
+	else if (largest.cause)
+		g_string_append_printf(out, "in %s", name_text(largest.cause));
+	else
+		append_interrupt(out, query, largest.reason);
 }
 
 static void
@@ -165,12 +197,17 @@ append_clause(GString *out, const struct path *path, const struct path_part *par
 	const struct query *query = path->causes->query;
 	const struct activity *activity = &part->activity;
 	const bool is_own = activity->thread == path->subject.thread;
+	const bool is_unborn = part == path->main && path->chain->len > 1 &&
+			       g_array_index(path->chain, struct link, 1).is_parent;
 
 	if (time == range_length(path->subject.range))
 		g_string_append(out, "For all that time");
 	else
 		append_duration(g_string_append(out, "For "), time, query->hz);
-	if (!is_own) {
+	if (is_unborn) {
+		append_thread(g_string_append(out, " it was not yet forked; that time went to "),
+			      query, activity->thread);
+	} else if (!is_own) {
 		/* The waker may be only the thread that an interrupt found on the CPU. */
 		g_string_append(out, query->caps->hides_interrupts ? " it seems to have waited for "
 								   : " it waited for ");

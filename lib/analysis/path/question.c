@@ -39,36 +39,52 @@ too_many(const struct query *query, const GPtrArray *threads, GError **err)
 		    threads->len > CANDIDATES_NAMED ? ", ..." : "");
 }
 
-bool
-subject_of_thread(const struct query *query, const struct filter *picks,
-		  struct path_subject *subject, GError **err)
+/* Returns a new array of the threads that are picked, or only of those that live in the window. */
+static GPtrArray *
+picked_threads(const struct query *query, const struct filter *picks, bool must_live)
 {
-	g_autoptr(GPtrArray) threads = g_ptr_array_new();
-	bool is_met = false, has_one_id = true;
+	GPtrArray *threads = g_ptr_array_new();
 
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		struct thread *thread = sched_thread(query->sched, i);
 
-		if (thread->idle ||
-		    !filter_picks(picks, thread->id, query_thread_name(query, thread), thread->pid))
-			continue;
-		is_met = true;
-		if (range_length(life_in_window(query, thread))) {
-			has_one_id &= !threads->len ||
-				      ((const struct thread *)threads->pdata[0])->id == thread->id;
+		if (!thread->idle && (!must_live || range_length(life_in_window(query, thread))) &&
+		    filter_picks(picks, thread->id, query_thread_name(query, thread), thread->pid))
 			g_ptr_array_add(threads, thread);
-		}
 	}
+	return threads;
+}
+
+static bool
+have_one_id(const GPtrArray *threads)
+{
+	const struct thread *const *all = (const void *)threads->pdata;
+
+	for (guint i = 1; i < threads->len; i++)
+		if (all[i]->id != all[0]->id)
+			return false;
+	return true;
+}
+
+bool
+subject_of_thread(const struct query *query, const struct filter *picks,
+		  struct path_subject *subject, GError **err)
+{
+	g_autoptr(GPtrArray) living = picked_threads(query, picks, true);
+	/* An interval may lie before a thread's birth, and is then its parent's. */
+	g_autoptr(GPtrArray) threads = living->len || !query->filter->interval_text
+					       ? g_ptr_array_ref(living)
+					       : picked_threads(query, picks, false);
+
 	if (!threads->len)
-		return fail(err, "%s: %s; `stats threads` lists the threads", query->path,
-			    is_met ? "that thread is not seen in this time" : "no thread matches");
+		return fail(err, "%s: no thread matches; `stats threads` lists them", query->path);
 	g_ptr_array_sort_with_data(threads, compare_activity, (void *)query);
 	*subject = (struct path_subject){ threads->pdata[0],
 					  query->filter->interval_text
 						  ? query_window(query)
 						  : life_in_window(query, threads->pdata[0]),
 					  false };
-	return has_one_id || too_many(query, threads, err);
+	return have_one_id(threads) || too_many(query, threads, err);
 }
 
 struct path_subject
@@ -93,40 +109,54 @@ append_section_time(GString *out, const struct query *query, const struct found_
 		g_string_append_printf(out, ", %.*f times the median", times < 10, times);
 }
 
+static bool
+is_own(const struct path *path, const struct path_part *part, enum thread_state state)
+{
+	return part->activity.thread == path->subject.thread && part->activity.state == state;
+}
+
 static ticks
 own_time(const struct path *path, enum thread_state state)
 {
 	for (guint i = 0; i < path->parts->len; i++) {
 		const struct path_part *part = &g_array_index(path->parts, struct path_part, i);
 
-		if (part->activity.thread == path->subject.thread && part->activity.state == state)
+		if (is_own(path, part, state))
 			return part->time;
 	}
 	return 0;
 }
 
-/* The largest part alone is beside the point if it is small, or if the thread chose it. */
+static bool
+has_large_next(const struct path *path)
+{
+	return path->next && path->next_time > range_length(path->subject.range) / MINOR_DIVISOR;
+}
+
+void
+path_lead_with_delay(struct path *path, bool passes_over_sleep)
+{
+	if (has_large_next(path) &&
+	    (is_own(path, path->main, STATE_RUNNING) ||
+	     (passes_over_sleep && is_own(path, path->main, STATE_SLEEPING))))
+		path_lead_with_next(path);
+}
+
+/* The main part alone is beside the point if it is small, or if the thread chose it. */
 static void
 append_answer(GString *out, const struct path *path, bool told_running)
 {
-	const ticks whole = range_length(path->subject.range), minor = whole / MINOR_DIVISOR;
-	const struct activity *main = &path->main->activity;
-	const bool is_own = main->thread == path->subject.thread;
-	const bool runs = is_own && main->state == STATE_RUNNING;
-	const bool sleeps = is_own && main->state == STATE_SLEEPING;
+	const ticks whole = range_length(path->subject.range);
+	const bool runs = is_own(path, path->main, STATE_RUNNING);
 
-	if (runs && told_running && whole - path->main_time <= minor) {
+	if (runs && told_running && whole - path->main_time <= whole / MINOR_DIVISOR) {
 		g_string_append(out, path->main_time == whole ? "Nothing held it up"
 							      : "Little held it up");
 		return;
 	}
-	if (runs && told_running && path->next && path->next_time > minor) {
-		append_path_next(out, path);
-		return;
-	}
 	append_path_answer(out, path);
-	if (path->next && path->next_time > minor &&
-	    (runs || sleeps || path->main_time < whole / 2))
+	if (has_large_next(path) && !is_own(path, path->next, STATE_RUNNING) &&
+	    (runs || is_own(path, path->main, STATE_SLEEPING) || path->main_time < whole / 2))
 		append_path_next(g_string_append(out, ". "), path);
 }
 

@@ -16,5 +16,7 @@ struct path_subject subject_of_section(const struct query *query,
 /* Appends how long a section took, as in "request 11 took 500 ms, 16 times the median". */
 void append_section_time(GString *out, const struct query *query,
 			 const struct found_section *section);
+/* Makes a large delay the main part, in place of the subject's own running, or even sleep. */
+void path_lead_with_delay(struct path *path, bool passes_over_sleep);
 /* Returns two texts: what took how long, and why. `section` is NULL if a thread was asked about. */
 GStrv path_sentences(const struct path *path, const struct found_section *section);

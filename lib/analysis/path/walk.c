@@ -5,8 +5,11 @@
 #include "lib/analysis/waits/wait_cells.h"
 #include "lib/base/text.h"
 
-/* Past this many, a thread is reached by the link of the one that slept on it. */
-#define MAX_LINKS 100000
+/* Past the first, only a sleep that is a fair part of the path makes a link; past the second, none.
+ */
+#define MAX_SHORT_LINKS 4096
+#define MAX_LINKS 16384
+#define LONG_SLEEP_DIVISOR 1000
 
 /* The earliest that the walk has met of a thread. */
 struct earliest {
@@ -41,6 +44,8 @@ struct walk {
 	GArray *stack;	      /* of the visits that go on before the current one's start */
 	GArray *links;
 	struct idmap link_numbers;
+	/* Looking a name up takes a lock. */
+	name_id wake_up, timer, disk_io, bare_causes[LIVE_STATES];
 };
 
 struct observer
@@ -81,11 +86,15 @@ on_reason(void *self, const struct waiter *waiter, struct range range, struct re
 static uint32_t
 link_to(struct walk *walk, const struct thread *thread, ticks length, struct activity sleep)
 {
+	if (walk->current.link == NO_LINK)
+		return NO_LINK;
+
+	const bool is_long = length > range_length(walk->subject.range) / LONG_SLEEP_DIVISOR;
 	const uint64_t key = (uint64_t)walk->current.link << 32 | thread->index;
 	uint32_t number = GPOINTER_TO_UINT(idmap_get(&walk->link_numbers, key));
 
-	if (!number && walk->links->len == MAX_LINKS)
-		return walk->current.link;
+	if (!number && walk->links->len >= (is_long ? MAX_LINKS : MAX_SHORT_LINKS))
+		return NO_LINK;
 	if (!number) {
 		number = walk->links->len;
 		g_array_append_vals(walk->links,
@@ -146,7 +155,7 @@ catch_up(struct walk *walk)
 }
 
 /* Only the end of a request to a disk wakes a thread from these. */
-static bool
+G_GNUC_NO_INLINE static bool
 is_disk_interrupt(uint64_t value)
 {
 	static const char *const globs[] = { "BLOCK", "nvme*q*", "virtio*-req.*",
@@ -161,10 +170,10 @@ is_disk_interrupt(uint64_t value)
 
 /* Where interrupts are not marked, the waker of such a sleep is the thread that was interrupted. */
 static bool
-is_ended_by_interrupts(name_id cause)
+has_false_waker(const struct walk *walk, name_id cause)
 {
-	return cause && (strcmp(name_text(cause), "timer") == 0 ||
-			 strcmp(name_text(cause), "disk I/O") == 0);
+	return walk->causes->query->caps->hides_interrupts &&
+	       (cause == walk->timer || cause == walk->disk_io);
 }
 
 static void
@@ -182,31 +191,29 @@ take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_deta
 		next->state == STATE_RUNNABLE && next->range.begin == raw->whole.end;
 	const name_id cause = causes_name(walk->causes, &span);
 	struct activity sleep = { .state = raw->type,
-				  .cause = strcmp(name_text(cause), bare_causes[raw->type]) != 0
-						   ? cause
-						   : 0,
+				  .cause = cause != walk->bare_causes[raw->type] ? cause : 0,
 				  .stack = span.detail->of.stack };
 
 	if (!is_followed || next->waker == NO_THREAD || next->waker == raw->thread ||
-	    (walk->causes->query->caps->hides_interrupts && is_ended_by_interrupts(sleep.cause))) {
+	    has_false_waker(walk, cause)) {
 		if (is_followed && next->by_interrupt)
 			sleep.reason = (struct reason){ REASON_INTERRUPT, next->interrupt };
 		if (!sleep.cause && raw->type == STATE_BLOCKED &&
 		    is_disk_interrupt(sleep.reason.by))
-			sleep.cause = name_for("disk I/O");
+			sleep.cause = walk->disk_io;
 		step_back(walk, raw->whole.begin, sleep);
 		return;
 	}
 	step_back(walk, MAX(next->waking, raw->whole.begin),
 		  (struct activity){ .state = STATE_RUNNABLE,
-				     name_for("wake-up"),
+				     walk->wake_up,
 				     { REASON_UNKNOWN, next->waker + 1U } });
 	if (walk->cursor > MAX(raw->whole.begin, walk->current.begin))
 		hand_over(walk, sched_thread(walk->sched, next->waker), raw->whole.begin, sleep);
 }
 
 /* `next` is the same thread's span after this one. */
-G_GNUC_NO_INLINE static void
+G_GNUC_NO_INLINE __attribute__((flatten)) static void
 take_own_span(struct walk *walk, const struct span_batch *batch, const struct raw_span *span,
 	      const struct earliest *next)
 {
@@ -293,10 +300,15 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 			     { subject.thread, subject.range.begin, ROOT_LINK },
 			     stack,
 			     links,
-			     { 0 } };
+			     .wake_up = name_for("wake-up"),
+			     .timer = name_for("timer"),
+			     .disk_io = name_for("disk I/O") };
 	g_autoptr(ReasonSweep) sweep = walk.sweep =
 		reason_sweep_new(query, (struct reason_sink){ &walk, on_reason, false });
 
+	for (size_t state = 0; state < LIVE_STATES; state++)
+		if (TYPES_ASLEEP & TYPE(state))
+			walk.bare_causes[state] = name_for(bare_causes[state]);
 	for (size_t i = 0; i < count; i++)
 		threads[i] = (struct earliest){ .range = { TICKS_MAX, TICKS_MAX } };
 	g_array_append_vals(links, &(struct link){ .thread = subject.thread }, 1);

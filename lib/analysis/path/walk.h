@@ -17,6 +17,7 @@
 #include "lib/analysis/waits/reason.h"
 
 #define ROOT_LINK 0
+#define NO_LINK UINT32_MAX /* there were too many */
 
 /* What a thread on the path was doing. */
 struct activity {
