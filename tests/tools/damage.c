@@ -27,6 +27,7 @@ static const struct {
 	{ "show", OUTPUT_TEXT },
 	{ "stats", OUTPUT_TEXT },
 	{ "svg -o -", OUTPUT_XML },
+	{ "why -o -", OUTPUT_XML },
 };
 
 /* Much of a binary trace is padding, so a run of zeros is passed over. */
