@@ -33,8 +33,14 @@ summary_of(const struct query *query)
 	const struct sched *sched = query->sched;
 	struct summary summary = { .knows_busy = query->caps->has_idle };
 
-	for (size_t i = 0; i < sched_thread_count(sched); i++)
-		summary.threads += query_lists_thread(query, sched_thread(sched, i));
+	/* Without switches, a thread that writes markers has no state, and so no totals. */
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread *thread = sched_thread(sched, i);
+
+		summary.threads += query->caps->switches
+					   ? query_lists_thread(query, thread)
+					   : !thread->idle && query_selects_thread(query, thread);
+	}
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++) {
 		const struct cpu_totals *totals = &query->totals.cpus[cpu];
 
