@@ -1,5 +1,7 @@
 #include "lib/read/perfetto/track_events.h"
 
+#define MAX_INTERNED_BYTES 4096
+#define TEXT_CHUNK_BYTES 512
 #define NS_PER_US 1000
 #define MAX_CATEGORY_BYTES 256
 
@@ -63,7 +65,8 @@ struct track_sequence {
 	bool lost_defaults; /* so even a packet that claims to need no state may */
 	uint64_t gaps_seen;
 	struct incremental_state state;
-	struct idmap names, categories; /* a name_id by index */
+	struct idmap names, categories; /* a text by index */
+	GStringChunk *texts;		/* which holds those; may be NULL */
 	struct clocks clocks;
 	/* These say where its latest slice event was, and when. */
 	struct track_place place;
@@ -90,6 +93,7 @@ clear_state(struct track_sequence *sequence)
 {
 	idmap_clear(&sequence->names, NULL);
 	idmap_clear(&sequence->categories, NULL);
+	g_clear_pointer(&sequence->texts, g_string_chunk_free);
 	sequence->state = (struct incremental_state){ 0 };
 }
 
@@ -124,11 +128,14 @@ add_interned(struct track_sequence *sequence, struct cursor data)
 
 		const struct cursor entry = wire_inside(&field);
 		const struct cursor text = wire_find_bytes(entry, INTERNED_TEXT);
-		const name_id name = text.length ? name_intern(text.base, text.length) : 0;
 
+		if (!sequence->texts)
+			sequence->texts = g_string_chunk_new(TEXT_CHUNK_BYTES);
 		idmap_set(field.key == INTERNED_NAME ? &sequence->names : &sequence->categories,
 			  wire_find(entry, INTERNED_INDEX).value,
-			  GUINT_TO_POINTER(name ? name : name_for("")));
+			  g_string_chunk_insert_len(sequence->texts,
+						    text.length ? (const char *)text.base : "",
+						    (gssize)MIN(text.length, MAX_INTERNED_BYTES)));
 	}
 }
 
@@ -136,7 +143,7 @@ add_interned(struct track_sequence *sequence, struct cursor data)
 static struct cursor
 find_interned(const struct idmap *texts, uint64_t index)
 {
-	const char *text = name_text(GPOINTER_TO_UINT(idmap_get(texts, index)));
+	const char *text = idmap_get(texts, index);
 
 	return text ? cursor_over(text, strlen(text), false) : (struct cursor){ 0 };
 }
