@@ -17,6 +17,7 @@
 #include "lib/analysis/waits/reason.h"
 
 #define ROOT_LINK 0
+#define NO_LINK UINT32_MAX /* there were too many */
 
 /* What a thread on the path was doing. */
 struct activity {
@@ -41,6 +42,7 @@ struct link {
 	ticks longest;
 	name_id cause;
 	stack_id stack;
+	bool is_parent; /* the other thread did not sleep, but was not yet born */
 };
 
 struct path_subject {
