@@ -1,7 +1,5 @@
 #include "cmd/fail_on.h"
 
-#include "lib/analysis/caveats.h"
-
 bool
 set_finding_kinds(void *member, const struct option_spec *spec, const char *value, GError **err)
 {
@@ -24,34 +22,10 @@ set_finding_kinds(void *member, const struct option_spec *spec, const char *valu
 	return true;
 }
 
-/* Returns what a trace must have recorded to show a kind of finding, if it has not; else NULL. */
-static const char *
-lacking_for(enum finding_kind kind, const struct query *query,
-	    const struct analysis_options *options)
-{
-	const kind_set recorded = query->caps->kinds;
-
-	if (kind == FINDING_INTERRUPT && !(recorded & KINDS_INTERRUPT))
-		return "interrupts";
-	if (kind == FINDING_CONVOY && !(recorded & (KINDS_LOCK | KINDS_SYSCALL)))
-		return "lock events or system calls";
-	if (kind == FINDING_SLOW_SPAN && !(recorded & KIND(EVENT_MARK)) &&
-	    !options->sections.globs.begin)
-		return "markers";
-	if ((kind == FINDING_INVERSION || kind == FINDING_HIGHER_PRIORITY) &&
-	    !has_priorities(query))
-		return "priorities";
-	return kind >= FINDING_CONFINED && kind <= FINDING_SERIAL && kind != FINDING_CONVOY &&
-			       !query->caps->has_idle
-		       ? "idle time"
-		       : NULL;
-}
-
 bool
 fail_on_check(unsigned kinds, const struct overview *overview, GError **err)
 {
 	const GPtrArray *findings = overview->diagnosis ? overview->diagnosis->findings : NULL;
-	const struct analysis_run *run = overview->runs[OVERVIEW_THREADS];
 
 	for (guint i = 0; findings && i < findings->len; i++) {
 		const enum finding_kind kind = ((const struct finding *)findings->pdata[i])->kind;
@@ -67,9 +41,8 @@ fail_on_check(unsigned kinds, const struct overview *overview, GError **err)
 	/* "any" asks only for what the trace can show. */
 	for (enum finding_kind kind = 0; kinds != (1U << FINDING_KINDS) - 1 && kind < FINDING_KINDS;
 	     kind++)
-		if (kinds >> kind & 1 && lacking_for(kind, run->query, &run->options))
-			return fail(err, "--fail-on '%s' cannot be checked: the trace has no %s",
-				    finding_kinds[kind],
-				    lacking_for(kind, run->query, &run->options));
+		if (kinds >> kind & 1 && overview->diagnosis->obstacles[kind])
+			return fail(err, "--fail-on '%s' cannot be checked: %s",
+				    finding_kinds[kind], overview->diagnosis->obstacles[kind]);
 	return true;
 }

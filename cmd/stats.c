@@ -277,7 +277,7 @@ run_overview(struct invocation *run, const struct settings *settings, GError **e
 /* Two traces' threads need not be in memory together, so only the tables are kept. */
 static bool
 summarize(const struct invocation *run, size_t trace, const struct settings *settings,
-	  struct table **threads, struct table **findings, GError **err)
+	  struct table **threads, struct diagnosed *diagnosed, GError **err)
 {
 	struct analysis_options asked = settings->options;
 	g_autoptr(GPtrArray) runs = analysis_runs_new();
@@ -290,19 +290,22 @@ summarize(const struct invocation *run, size_t trace, const struct settings *set
 	if (!overview || !query_need_switches(cli_query(run, trace), err))
 		return false;
 	*threads = g_steal_pointer(&overview->tables[OVERVIEW_THREADS]);
-	*findings = overview->obstacle ? NULL : g_steal_pointer(&overview->findings);
+	*diagnosed = (struct diagnosed){ g_steal_pointer(&overview->findings),
+					 overview_ruled_out(overview),
+					 cli_query(run, trace)->caps->has_wakeups };
 	return true;
 }
 
 static bool
 run_changes(struct invocation *run, const struct settings *settings, GError **err)
 {
-	struct table *threads[2] = { NULL }, *findings[2] = { NULL };
+	struct table *threads[2] = { NULL };
+	struct diagnosed diagnosed[2] = { 0 };
 	g_autoptr(GString) out = g_string_new(NULL);
 	bool done = cli_open(run, overview_payloads(), err);
 
 	for (size_t i = 0; done && i < G_N_ELEMENTS(threads); i++) {
-		done = summarize(run, i, settings, &threads[i], &findings[i], err);
+		done = summarize(run, i, settings, &threads[i], &diagnosed[i], err);
 		query_retire(cli_query(run, i));
 	}
 
@@ -310,13 +313,13 @@ run_changes(struct invocation *run, const struct settings *settings, GError **er
 	g_autoptr(View) view = both ? view_new(both, &settings->view, err) : NULL;
 
 	if (view) {
-		changes_append(out, both, findings[0], findings[1],
+		changes_append(out, both, &diagnosed[0], &diagnosed[1],
 			       settings->format == FORMAT_MARKDOWN);
 		table_append(out, view, settings->format);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
 		g_clear_pointer(&threads[i], table_free);
-		g_clear_pointer(&findings[i], table_free);
+		g_clear_pointer(&diagnosed[i].findings, table_free);
 	}
 	progress_hide();
 	return view && outfile_save(settings->output, out->str, out->len, err);

@@ -5,32 +5,32 @@
 #include "lib/analysis/threads/housekeeping.h"
 #include "lib/write/overview_text.h"
 
-static bool
-has_kind(const struct table *findings, const char *kind)
-{
-	for (size_t row = 0; row < table_rows(findings); row++)
-		if (strcmp(table_get(findings, row, FINDING_KIND).text, kind) == 0)
-			return true;
-	return false;
-}
+/* With this many new findings and as many gone, the comparison fits one screen. */
+#define MAX_FINDINGS 2
 
 static void
-append_missing(GString *out, const char *label, const struct table *findings,
-	       const struct table *other, bool markdown)
+append_missing(GString *out, const char *label, const struct diagnosed *one,
+	       const struct diagnosed *other, bool markdown)
 {
-	for (size_t row = 0; row < table_rows(findings); row++) {
-		const char *kind = table_get(findings, row, FINDING_KIND).text;
-		g_autofree char *text =
-			g_strconcat(kind, ": ", table_get(findings, row, FINDING_TEXT).text, NULL);
+	unsigned count = 0;
 
-		if (g_strv_contains(finding_kinds, kind) && !has_kind(other, kind))
-			finding_append(out, label, text, markdown);
+	for (size_t row = 0; row < table_rows(one->findings) && count < MAX_FINDINGS; row++) {
+		const char *kind = table_get(one->findings, row, FINDING_KIND).text;
+		g_autofree char *text = g_strconcat(
+			kind, ": ", table_get(one->findings, row, FINDING_TEXT).text, NULL);
+
+		for (enum finding_kind i = 0; i < FINDING_KINDS; i++) {
+			if (other->ruled_out >> i & 1 && strcmp(kind, finding_kinds[i]) == 0) {
+				finding_append(out, label, text, markdown);
+				count++;
+			}
+		}
 	}
 }
 
 /* A figure's columns are its value before, its value after and its change. */
 static void
-append_largest_change(GString *out, const struct table *threads, bool markdown)
+append_largest_change(GString *out, const struct table *threads, bool has_waits, bool markdown)
 {
 	static const char *const keys[] = { "run", "wait" }, *const verbs[] = {
 		"ran", "waited for a CPU"
@@ -38,13 +38,16 @@ append_largest_change(GString *out, const struct table *threads, bool markdown)
 	size_t best_row = 0, best_key = 0, best_column = 0, column;
 	long double most = 0;
 
-	for (size_t key = 0; key < G_N_ELEMENTS(keys); key++) {
+	for (size_t key = 0; key < (has_waits ? G_N_ELEMENTS(keys) : 1); key++) {
 		for (size_t row = 0;
 		     table_find_after(threads, keys[key], &column) && row < table_rows(threads);
 		     row++) {
 			const struct cell change = table_get(threads, row, column + 1);
 
-			if (change.kind != CELL_NULL && fabsl(cell_value(&change)) > most &&
+			if (change.kind != CELL_NULL &&
+			    table_get(threads, row, column - 1).kind != CELL_NULL &&
+			    table_get(threads, row, column).kind != CELL_NULL &&
+			    fabsl(cell_value(&change)) > most &&
 			    !is_housekeeping_name(table_get(threads, row, 0).text)) {
 				most = fabsl(cell_value(&change));
 				best_row = row;
@@ -62,28 +65,22 @@ append_largest_change(GString *out, const struct table *threads, bool markdown)
 	for (size_t side = 0; side < 2; side++) {
 		const struct cell cell = table_get(threads, best_row, best_column - 1 + side);
 
-		g_string_append(text, side ? ", and" : "");
-		if (cell.kind == CELL_NULL)
-			g_string_append(text, " not at all");
-		else
-			cell_append_readable(g_string_append(text, " for "), &cell,
-					     table_column(threads, best_column), threads->hz);
+		cell_append_readable(g_string_append(text, side ? ", and for " : " for "), &cell,
+				     table_column(threads, best_column), threads->hz);
 		g_string_append(text, side ? " after" : " before");
 	}
 	finding_append(out, "Changed most", text->str, markdown);
 }
 
 void
-changes_append(GString *out, const struct table *threads, const struct table *before,
-	       const struct table *after, bool markdown)
+changes_append(GString *out, const struct table *threads, const struct diagnosed *before,
+	       const struct diagnosed *after, bool markdown)
 {
 	const size_t length = out->len;
 
-	if (before && after) {
-		append_missing(out, "New", after, before, markdown);
-		append_missing(out, "Gone", before, after, markdown);
-	}
-	append_largest_change(out, threads, markdown);
+	append_largest_change(out, threads, before->has_waits && after->has_waits, markdown);
+	append_missing(out, "New", after, before, markdown);
+	append_missing(out, "Gone", before, after, markdown);
 	if (out->len > length)
 		g_string_append_c(out, '\n');
 }

@@ -1,11 +1,16 @@
-/* What changed most between two traces, in a few lines. */
+/* The lines that lead a comparison of two traces. */
 #pragma once
 
-#include "lib/analysis/table/table.h"
+#include "lib/analysis/overview/overview.h"
 
-/*
- * Appends the findings that only one trace has, and the largest change in the compared threads.
- * A table of findings is NULL if its trace cannot tell.
- */
-void changes_append(GString *out, const struct table *threads, const struct table *before,
-		    const struct table *after, bool markdown);
+/* What a comparison keeps of a trace's overview. */
+struct diagnosed {
+	struct table *findings;
+	unsigned ruled_out; /* a bit for each kind of finding that it could have shown, and did not
+			     */
+	bool has_waits;	    /* after wake-ups too */
+};
+
+/* Appends the figure that changed most, and then the findings that are new or gone. */
+void changes_append(GString *out, const struct table *threads, const struct diagnosed *before,
+		    const struct diagnosed *after, bool markdown);

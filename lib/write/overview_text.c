@@ -2,7 +2,11 @@
 
 #include "lib/base/text.h"
 
+/* These keep an overview on one screen. Each finding after the first takes the room of some rows.
+ */
+#define USUAL_FINDINGS 3
 #define USUAL_ROWS 6
+#define ROWS_FOR_A_FINDING 2
 #define LABEL_WIDTH 13
 #define LINE_WIDTH 92
 
@@ -45,19 +49,46 @@ finding_append(GString *out, const char *label, const char *text, bool markdown)
 		append_wrapped(out, text);
 }
 
+/* The findings are the first `count` rows of their table, and the first `shown` are spelt out. */
+struct faults {
+	size_t count, shown;
+};
+
+static void
+append_others(GString *out, const struct table *findings, struct faults faults, bool markdown)
+{
+	g_autoptr(GPtrArray) kinds = g_ptr_array_new();
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t row = faults.shown; row < faults.count; row++) {
+		const char *kind = table_cell(findings, row, FINDING_KIND)->text;
+
+		if (g_ptr_array_find_with_equal_func(kinds, kind, g_str_equal, NULL))
+			continue;
+		g_string_append_printf(text, "%s%s", kinds->len ? ", " : "", kind);
+		g_ptr_array_add(kinds, (void *)kind);
+	}
+	g_string_append_printf(text, " (%zu more; --top 0 shows all)", faults.count - faults.shown);
+	finding_append(out, "Also", text->str, markdown);
+}
+
 /* The general facts are each one line, which a script may look for. */
 static void
-append_findings(GString *out, const struct table *findings, size_t faults, bool markdown)
+append_findings(GString *out, const struct table *findings, struct faults faults, bool markdown)
 {
 	for (size_t row = 0; row < table_rows(findings); row++) {
 		const char *label = table_cell(findings, row, FINDING_LABEL)->text,
 			   *text = table_cell(findings, row, FINDING_TEXT)->text;
 
-		if (row < faults || markdown) {
+		if (row >= faults.shown && row < faults.count) {
+			if (row == faults.shown)
+				append_others(out, findings, faults, markdown);
+		} else if (row < faults.count || markdown) {
 			finding_append(out, label, text, markdown);
 		} else {
-			g_string_append_printf(out, "%s%-*s", row && row == faults ? "\n" : "",
-					       LABEL_WIDTH, label);
+			g_string_append_printf(out, "%s%-*s",
+					       row && row == faults.count ? "\n" : "", LABEL_WIDTH,
+					       label);
 			append_prose(out, text, false);
 		}
 	}
@@ -66,14 +97,14 @@ append_findings(GString *out, const struct table *findings, size_t faults, bool 
 }
 
 static void
-append_commands(GString *out, const struct table *findings, bool markdown)
+append_commands(GString *out, const struct table *findings, struct faults faults, bool markdown)
 {
 	const char *lead = markdown ? "\nTo look closer:\n\n" : "\nTo look closer:\n";
 
 	for (size_t row = 0; row < table_rows(findings); row++) {
 		const struct cell *command = table_cell(findings, row, FINDING_COMMAND);
 
-		if (command->kind == CELL_NULL)
+		if (command->kind == CELL_NULL || (row >= faults.shown && row < faults.count))
 			continue;
 		g_string_append_printf(out, "%s    ", lead);
 		append_prose(out, command->text, false);
@@ -87,8 +118,13 @@ overview_append(GString *out, const struct overview *overview, struct view_reque
 {
 	const bool markdown = format == FORMAT_MARKDOWN;
 	const struct table *states = overview->tables[OVERVIEW_STATES];
+	const size_t count = overview->diagnosis ? overview->diagnosis->findings->len : 0;
+	const struct faults faults = { count, request.top == TOP_UNSET ? MIN(count, USUAL_FINDINGS)
+								       : count };
 
-	request.top = request.top == TOP_UNSET ? USUAL_ROWS : request.top;
+	if (request.top == TOP_UNSET)
+		request.top =
+			USUAL_ROWS - ROWS_FOR_A_FINDING * (unsigned)(MAX(faults.shown, 1) - 1);
 
 	g_autoptr(View) view =
 		view_new(states ? states : overview->tables[OVERVIEW_THREADS], &request, err);
@@ -97,9 +133,8 @@ overview_append(GString *out, const struct overview *overview, struct view_reque
 		return false;
 	append_prose(out, overview->headline, markdown);
 	g_string_append_c(out, '\n');
-	append_findings(out, overview->findings,
-			overview->diagnosis ? overview->diagnosis->findings->len : 0, markdown);
+	append_findings(out, overview->findings, faults, markdown);
 	table_append(out, view, format);
-	append_commands(out, overview->findings, markdown);
+	append_commands(out, overview->findings, faults, markdown);
 	return true;
 }

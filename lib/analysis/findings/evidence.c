@@ -21,6 +21,13 @@ evidence_of(const struct evidence *evidence, const struct thread *thread)
 						      : (struct thread_evidence){ 0 };
 }
 
+bool
+is_timer(struct interrupt interrupt)
+{
+	return interrupt.kind == INTERRUPT_TIMER ||
+	       g_strcmp0(name_text(interrupt.name), "TIMER") == 0;
+}
+
 G_GNUC_NO_INLINE static void
 spread_load(struct load *load, struct range range, bool waits)
 {
@@ -96,12 +103,13 @@ take_possible_inversion(struct evidence *evidence, const struct span *wait,
 		{ wait->thread, { seen.begin, MAX(wait->seen.end, seen.end) }, true },
 		waker,
 		wait->raw->prio,
-		range_length(range_clip(other.long_wait, seen))
+		MAX(range_length(range_clip(other.last_wait, seen)),
+		    range_length(range_clip(other.longest_wait, seen)))
 	};
 	struct inversion *const first = evidence->inversions, *at = first + INVERSIONS_KEPT - 1;
 
 	if (sleep.end != wait->whole.begin || other.woken > sleep.begin ||
-	    other.long_wait_prio <= found.prio || found.time <= at->time ||
+	    other.last_wait_prio <= found.prio || found.time <= at->time ||
 	    is_housekeeping(wait->thread))
 		return;
 	for (; at > first && at[-1].time < found.time; at--)
@@ -109,17 +117,27 @@ take_possible_inversion(struct evidence *evidence, const struct span *wait,
 	*at = found;
 }
 
-/* A parent is blocked for as long as its vfork child runs, which is no fault. */
+/* A parent is blocked from a vfork until its child execs or exits. */
+static bool
+is_vfork_child(const struct evidence *evidence, const struct thread *child,
+	       const struct thread *parent)
+{
+	return child && child->parent == parent &&
+	       (child->pid == PID_NONE || child->pid != parent->pid) &&
+	       child->born + evidence->millisecond * BLOCKED_MILLISECONDS >
+		       slot_of(evidence, parent->index)->sleep.begin;
+}
+
+/* It is no fault to wait for a vfork child, to be frozen, or to pause as drivers do. */
 static void
-take_blocked(struct evidence *evidence, const struct span *span, const struct thread *waker)
+take_blocked(struct evidence *evidence, const struct span *span, const struct waker *waker)
 {
 	const struct thread_evidence *own = slot_of(evidence, span->thread->index);
 	const struct range seen = range_clip(own->sleep, evidence->run.query->selection.window);
 
-	if ((waker && waker->parent == span->thread &&
-	     waker->born + evidence->millisecond * BLOCKED_MILLISECONDS > own->sleep.begin &&
-	     waker->pid != span->thread->pid) ||
-	    is_housekeeping(span->thread))
+	if ((waker && (is_vfork_child(evidence, waking_thread(waker), span->thread) ||
+		       (waker->is_interrupt && is_timer(waker->interrupt)))) ||
+	    own->blocked_cause == evidence->frozen || is_housekeeping(span->thread))
 		return;
 	*(ticks *)idmap_ensure(&evidence->blocked_times, own->blocked_cause, sizeof(ticks)) +=
 		range_length(seen);
@@ -143,7 +161,7 @@ on_span(void *self, const struct span *span)
 		return;
 	}
 	if (own->blocked_cause && own->sleep.end == span->whole.begin)
-		take_blocked(evidence, span, waking);
+		take_blocked(evidence, span, waker);
 	own->blocked_cause = 0;
 	if (span->flags & SPAN_THROTTLED)
 		take_throttling(evidence, span);
@@ -169,11 +187,20 @@ take_wait(struct evidence *evidence, const struct raw_span *wait, const struct s
 	const bool by_timer = is_woken && detail->of.waker.is_interrupt &&
 			      detail->of.waker.interrupt.kind == INTERRUPT_TIMER;
 
-	own->woken = is_woken ? wait->whole.begin : own->woken;
+	if (is_woken) {
+		const struct thread *waker = waking_thread(&detail->of.waker);
+
+		own->woken = wait->whole.begin;
+		own->longest_wait = (struct range){ 0 };
+		if (waker)
+			slot_of(evidence, waker->index)->woke_another = wait->whole.begin;
+	}
 	own->timer_wakeups += by_timer;
 	if (is_long) {
-		own->long_wait = wait->whole;
-		own->long_wait_prio = wait->prio;
+		own->last_wait = wait->whole;
+		own->last_wait_prio = wait->prio;
+		if (range_length(wait->whole) > range_length(own->longest_wait))
+			own->longest_wait = wait->whole;
 	}
 	if (G_UNLIKELY(wait->flags & SPAN_THROTTLED))
 		seen.begin = CLAMP(detail->throttled_until, seen.begin, seen.end);
@@ -242,6 +269,7 @@ begin(struct analysis_run *run, GError **err)
 	evidence->millisecond = MAX(ticks_from_ns(NS_PER_SECOND / 1000, run->query->hz), 1);
 	evidence->threads = g_array_new(FALSE, TRUE, sizeof(struct thread_evidence));
 	evidence->throttling_ends = g_array_new(FALSE, FALSE, sizeof(struct throttling_end));
+	evidence->frozen = name_for("frozen");
 	evidence->delays.limit = DELAYS_KEPT;
 	evidence->diagnosis.findings = g_ptr_array_new_with_free_func(finding_free);
 	evidence->diagnosis.held_up = g_array_new(FALSE, FALSE, sizeof(struct cause_time));

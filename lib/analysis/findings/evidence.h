@@ -10,12 +10,14 @@
 #define INVERSIONS_KEPT 8
 
 struct thread_evidence {
-	struct range sleep;	/* the last */
-	struct range long_wait; /* the last of at least LEAST_MILLISECONDS, since it was woken */
-	ticks woken;
+	struct range sleep; /* the last */
+	/* Of its waits of at least LEAST_MILLISECONDS: the last, and the longest since it was
+	 * woken. */
+	struct range last_wait, longest_wait;
+	ticks woken, woke_another; /* when each last happened */
 	uint32_t timer_wakeups;
 	name_id blocked_cause; /* of `sleep`, if that was uninterruptible; else 0 */
-	priority long_wait_prio;
+	priority last_wait_prio;
 };
 
 /* Something that happened to a thread, perhaps many times. */
@@ -52,8 +54,9 @@ struct load {
 
 struct evidence {
 	struct analysis_run run;
-	struct analysis_run *sections, *locks, *parallelism; /* `locks` may be NULL */
+	struct analysis_run *sections, *locks, *parallelism, *timers; /* `locks` may be NULL */
 	ticks millisecond;
+	name_id frozen; /* the cause */
 
 	GArray *threads;		 /* of struct thread_evidence */
 	struct idmap throttled, blocked; /* struct episodes, by the thread's index */
@@ -73,6 +76,8 @@ extern const struct analysis evidence_analysis;
 
 /* Returns what was gathered about a thread. */
 struct thread_evidence evidence_of(const struct evidence *evidence, const struct thread *thread);
+/* Whether an interrupt is an hrtimer's callback, or the soft interrupt of the other timers. */
+bool is_timer(struct interrupt interrupt);
 
 /* findings.c */
 
@@ -85,6 +90,12 @@ void finding_free(void *finding);
 void threads_add(GPtrArray *threads, const struct thread *thread);
 /* Whether a time is at least one in `part` of the selected time, and LEAST_MILLISECONDS. */
 bool is_notable(const struct evidence *evidence, ticks time, unsigned part);
+/* Whether a time is at least so many milliseconds. */
+bool lasts(const struct evidence *evidence, ticks time, unsigned milliseconds);
+/* Whether there is a finding of this kind. If `victim` is not NULL, it must be among its victims.
+ */
+bool has_finding(const struct evidence *evidence, enum finding_kind kind,
+		 const struct thread *victim);
 /* Whether a thread is listed, and is neither the kernel's nor a recorder's. */
 bool is_program(const struct evidence *evidence, const struct thread *thread);
 /* Returns a new array of such threads, with the most waiting first. */

@@ -2,6 +2,7 @@
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/findings/evidence.h"
 #include "lib/analysis/threads/housekeeping.h"
+#include "lib/analysis/timers/timers.h"
 #include "lib/analysis/waits/wait_cells.h"
 
 #define THREADS_NAMED 3
@@ -46,6 +47,27 @@ is_notable(const struct evidence *evidence, ticks time, unsigned part)
 {
 	return time >= MAX(range_length(query_window(evidence->run.query)) / part,
 			   LEAST_MILLISECONDS * evidence->millisecond);
+}
+
+bool
+lasts(const struct evidence *evidence, ticks time, unsigned milliseconds)
+{
+	return time >= milliseconds * evidence->millisecond;
+}
+
+bool
+has_finding(const struct evidence *evidence, enum finding_kind kind, const struct thread *victim)
+{
+	const GPtrArray *findings = evidence->diagnosis.findings;
+
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+
+		if (finding->kind == kind &&
+		    (!victim || g_ptr_array_find(finding->victims, victim, NULL)))
+			return true;
+	}
+	return false;
 }
 
 bool
@@ -151,7 +173,10 @@ harm_of(const struct evidence *evidence, const struct finding *finding)
 				      ? weights[FINDING_INVERSION]
 				      : weights[finding->kind];
 
-	return weight * (double)MIN(finding->time, range_length(query_window(evidence->run.query)));
+	return finding->may_be_idle
+		       ? 0
+		       : weight * (double)MIN(finding->time,
+					      range_length(query_window(evidence->run.query)));
 }
 
 static int
@@ -172,6 +197,51 @@ compare_causes(const void *left, const void *right)
 				  : strcmp(name_text(a->cause), name_text(b->cause));
 }
 
+static bool
+is_unhealthy(const struct evidence *evidence, ticks longest_wait, ticks all_waits)
+{
+	return lasts(evidence, longest_wait, HEALTHY_ENOUGH) ||
+	       (lasts(evidence, longest_wait, HEALTHY_MILLISECONDS) &&
+		is_notable(evidence, longest_wait, HEALTHY_PART)) ||
+	       (lasts(evidence, all_waits, HEALTHY_MILLISECONDS) &&
+		is_notable(evidence, all_waits, HEALTHY_TOTAL_PART));
+}
+
+/* Returns why the trace could not show a kind of finding, or NULL. */
+static const char *
+obstacle_to(const struct evidence *evidence, enum finding_kind kind)
+{
+	const struct query *query = evidence->run.query;
+	const struct analysis_run *locks = evidence->locks;
+	const kind_set recorded = query->caps->kinds;
+
+	switch (kind) {
+	case FINDING_INTERRUPT:
+		return recorded & (KINDS_INTERRUPT | KIND(EVENT_TIMER_ENTRY))
+			       ? NULL
+			       : "the trace has no interrupts";
+	case FINDING_INVERSION:
+	case FINDING_HIGHER_PRIORITY:
+		return has_priorities(query) ? NULL : "the trace has no priorities";
+	case FINDING_CONVOY:
+		if (!locks || !(recorded & (KINDS_LOCK | KINDS_SYSCALL)))
+			return "the trace has no lock events or system calls";
+		return !locks->syscalls.architecture && locks->syscalls.by_number.count
+			       ? "system calls go by number; give --machine"
+			       : NULL;
+	case FINDING_CONFINED:
+	case FINDING_SERIAL:
+	case FINDING_OVERLOADED:
+		if (!query->caps->has_idle)
+			return "the trace has no idle time";
+		return query->filter->cpus && kind != FINDING_OVERLOADED
+			       ? "--cpu hides what the other CPUs did"
+			       : NULL;
+	default:
+		return NULL;
+	}
+}
+
 static void
 sum_up(struct evidence *evidence)
 {
@@ -182,15 +252,14 @@ sum_up(struct evidence *evidence)
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		const struct thread *thread = sched_thread(query->sched, i);
 		const struct thread_totals *totals = query_thread_totals(query, thread);
-		const ticks longest = MAX(totals->wait_max, totals->unfinished_wait);
+		const ticks longest = MAX(totals->wait_max, totals->unfinished_wait),
+			    waited = totals->time[STATE_RUNNABLE] + totals->open_wait;
 
 		if (!is_program(evidence, thread))
 			continue;
 		diagnosis->has_programs = true;
-		diagnosis->has_long_wait |=
-			longest > HEALTHY_MILLISECONDS * evidence->millisecond &&
-			is_notable(evidence, longest, HEALTHY_PART);
-		waiting.time += totals->time[STATE_RUNNABLE] + totals->open_wait;
+		diagnosis->has_long_wait |= is_unhealthy(evidence, longest, waited);
+		waiting.time += waited;
 	}
 	if (waiting.time)
 		g_array_append_val(diagnosis->held_up, waiting);
@@ -231,6 +300,8 @@ diagnosis_begin(GPtrArray *runs, const struct query *query, struct analysis_opti
 	    !(evidence->sections =
 		      add_helper(runs, &sections_analysis, query, options,
 				 options.sections.globs.begin ? 0 : KIND(EVENT_MARK), err)) ||
+	    !(evidence->timers = add_helper(runs, &timers_analysis, query, options,
+					    KIND(EVENT_TIMER_START), err)) ||
 	    !(evidence->parallelism =
 		      add_helper(runs, &parallelism_analysis, query, options, 0, err)))
 		return NULL;
@@ -248,13 +319,15 @@ diagnose(struct analysis_run *run, GError **err)
 	struct evidence *evidence = (struct evidence *)run;
 
 	sum_up(evidence);
+	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+		evidence->diagnosis.obstacles[kind] = obstacle_to(evidence, kind);
 	/* Without a frequency, no time is known to be long. */
 	if (!run->query->hz)
 		return &evidence->diagnosis;
 	/* A later kind leaves out the symptoms that an earlier one explains. */
 	find_throttled(evidence);
-	if (!find_realtime(evidence, err) || !find_stalls(evidence, err) ||
-	    !find_load(evidence, err))
+	if (!find_realtime(evidence, err) || !find_load(evidence, err) ||
+	    !find_stalls(evidence, err))
 		return NULL;
 	g_ptr_array_sort_with_data(evidence->diagnosis.findings, compare_harm, evidence);
 	return &evidence->diagnosis;

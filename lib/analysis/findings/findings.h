@@ -25,6 +25,7 @@ struct finding {
 	GPtrArray *victims, *culprits; /* threads, of which the first matter most */
 	ticks time;		       /* that it cost */
 	bool is_real_time;	       /* of throttling: its victims are */
+	bool may_be_idle; /* of a convoy: its victims may only have been waiting for work */
 	GString *text;
 	char *command;			     /* that draws it, after the program and the trace */
 	bool keeps_filters;		     /* the command is for the user's own selection */
@@ -43,6 +44,8 @@ struct diagnosis {
 	GArray *held_up; /* the struct cause_time of waits and of blocked sleeps, largest first */
 	bool has_long_wait; /* so it is not healthy, even with no finding */
 	bool has_programs;
+	/* For each kind that the trace could not show, why not; else NULL. */
+	const char *obstacles[FINDING_KINDS];
 	struct analysis_run *causes; /* for path_find() */
 };
 

@@ -62,42 +62,82 @@ is_in_a_finding(const struct evidence *evidence, const struct thread *thread)
 	return false;
 }
 
-/* Looks for a group that kept to the CPUs of one thread, which waited most of them. */
-static void
-find_confined(struct evidence *evidence, const GPtrArray *programs, const struct thread *first)
+static bool
+queued_long(const struct evidence *evidence, const struct thread *thread)
+{
+	const ticks time = queued_time(evidence, thread);
+
+	return is_notable(evidence, time, CONFINED_PART) &&
+	       lasts(evidence, time, CONFINED_MILLISECONDS);
+}
+
+/* Whether a thread queued behind others that kept to its CPUs, while another CPU was idle. */
+static bool
+is_confined(const struct evidence *evidence, const GPtrArray *candidates,
+	    const struct thread *thread)
 {
 	const struct query *query = evidence->run.query;
-	const struct cpu_set used = cpus_of(evidence, first),
-			     idle = idle_cpus(query, &used, queued_time(evidence, first));
-	g_autofree char *used_text = cpu_set_text(&used);
-	g_autofree char *idle_text = cpu_set_text(&idle);
-	g_autoptr(GPtrArray) group = g_ptr_array_new();
-	ticks waited = 0, ran = 0;
+	const struct cpu_set used = cpus_of(evidence, thread),
+			     idle = idle_cpus(query, &used, queued_time(evidence, thread));
+	const struct cpu_set none = { 0 };
+	ticks others_ran = 0;
 
-	for (guint i = 0;
-	     used_text && idle_text && i < programs->len &&
-	     is_notable(evidence, queued_time(evidence, programs->pdata[i]), CONFINED_PART);
-	     i++) {
-		const struct thread *thread = programs->pdata[i];
-		const struct cpu_set own = cpus_of(evidence, thread);
+	for (guint i = 0; i < candidates->len; i++) {
+		const struct thread *other = candidates->pdata[i];
+		const struct cpu_set own = cpus_of(evidence, other);
 
-		if (!is_within(&own, &used) || is_in_a_finding(evidence, thread))
-			continue;
-		g_ptr_array_add(group, (void *)thread);
-		waited += queued_time(evidence, thread);
-		ran += query_thread_totals(query, thread)->time[STATE_RUNNING];
+		if (other != thread && is_within(&own, &used))
+			others_ran += query_thread_totals(query, other)->time[STATE_RUNNING];
 	}
-	/* Unless they ran while one of them waited, they did not queue behind one another. */
-	if (group->len < 2 || ran < queued_time(evidence, first) / 2)
+	return !is_within(&used, &none) && !is_within(&idle, &none) &&
+	       others_ran >= queued_time(evidence, thread) / 4;
+}
+
+/* All the threads that were kept from the same idle CPUs make one finding. */
+static void
+find_confined(struct evidence *evidence, const GPtrArray *programs)
+{
+	const struct query *query = evidence->run.query;
+	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+	const struct thread *first = NULL;
+	struct cpu_set used = { 0 };
+
+	for (guint i = 0; i < programs->len && queued_long(evidence, programs->pdata[i]); i++)
+		if (!is_in_a_finding(evidence, programs->pdata[i]))
+			g_ptr_array_add(candidates, programs->pdata[i]);
+	for (guint i = 0; i < MIN(candidates->len, MAX_VICTIMS); i++) {
+		const struct thread *thread = candidates->pdata[i];
+		struct cpu_set wider = used;
+
+		cpu_set_add_thread(&wider, &evidence->cpus, thread->index);
+
+		const struct cpu_set idle =
+			idle_cpus(query, &wider, queued_time(evidence, first ? first : thread));
+
+		if (!is_within(&idle, &wider) && is_confined(evidence, candidates, thread)) {
+			first = first ? first : thread;
+			used = wider;
+		}
+	}
+	if (!first)
 		return;
 
 	struct finding *finding =
 		finding_add(evidence, FINDING_CONFINED, whole_life(evidence, first));
+	const struct cpu_set idle = idle_cpus(query, &used, queued_time(evidence, first));
+	g_autofree char *used_text = cpu_set_text(&used);
+	g_autofree char *idle_text = cpu_set_text(&idle);
 
-	g_ptr_array_extend(finding->victims, group, NULL, NULL);
-	finding->time = waited;
-	say_threads(evidence, finding, "", group);
-	say_time(evidence, finding, " waited ", waited);
+	for (guint i = 0; i < candidates->len; i++) {
+		const struct cpu_set own = cpus_of(evidence, candidates->pdata[i]);
+
+		if (!own.width || !is_within(&own, &used))
+			continue;
+		g_ptr_array_add(finding->victims, candidates->pdata[i]);
+		finding->time += queued_time(evidence, candidates->pdata[i]);
+	}
+	say_threads(evidence, finding, "", finding->victims);
+	say_time(evidence, finding, " waited ", finding->time);
 	g_string_append_printf(finding->text,
 			       " in all for CPU%s %s, and never ran on CPU%s %s, which %s mostly "
 			       "idle. Widen their affinity (taskset, or the cpuset).",
@@ -140,7 +180,8 @@ add_busiest(const struct evidence *evidence, GPtrArray *threads)
 	}
 	idmap_clear(&times, g_free);
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++)
-		if (query_thread_name(query, sched_thread(query->sched, i)) == busiest)
+		if (query_thread_name(query, sched_thread(query->sched, i)) == busiest &&
+		    query_thread_totals(query, sched_thread(query->sched, i))->time[STATE_RUNNING])
 			g_ptr_array_add(threads, sched_thread(query->sched, i));
 }
 
@@ -169,9 +210,11 @@ find_overloaded(struct evidence *evidence, const GPtrArray *programs)
 				  ? 0
 				  : queued_time(evidence, programs->pdata[i]);
 	if (!is_notable(evidence, MIN(length, waited), OVERLOADED_PART) ||
-	    length < OVERLOADED_MILLISECONDS * evidence->millisecond)
+	    !lasts(evidence, length, OVERLOADED_MILLISECONDS))
 		return;
 
+	/* The CPUs that were not selected, or not recorded, may have been idle. */
+	const bool is_part = cpus < query_cpu_count(query);
 	struct finding *finding =
 		finding_add(evidence, FINDING_OVERLOADED, whole_life(evidence, programs->pdata[0]));
 
@@ -179,17 +222,23 @@ find_overloaded(struct evidence *evidence, const GPtrArray *programs)
 		g_ptr_array_add(finding->victims, programs->pdata[i]);
 	finding->time = MIN(sum.waiting, waited);
 	say_time(evidence, finding, "for ", length);
-	g_string_append_printf(finding->text, ", %.1f threads on average were runnable on %u CPU%s",
-			       (double)(sum.running + sum.waiting) / (double)length, cpus,
-			       cpus > 1 ? "s" : "");
+	g_string_append_printf(finding->text, ", %.1f threads on average were runnable on %u",
+			       (double)(sum.running + sum.waiting) / (double)length, cpus);
+	if (is_part)
+		g_string_append_printf(finding->text, " of the %zu", query_cpu_count(query));
+	g_string_append(finding->text, query_cpu_count(query) > 1 ? " CPUs" : " CPU");
 	say_time(evidence, finding, ", and waited ", sum.waiting);
 	add_busiest(evidence, finding->culprits);
-	g_string_append_printf(finding->text, " in all; %s ran most",
-			       query_thread_name(query, finding->culprits->pdata[0]));
+	g_string_append(finding->text, " in all");
+	if (finding->culprits->len)
+		g_string_append_printf(finding->text, "; %s ran most",
+				       query_thread_name(query, finding->culprits->pdata[0]));
 	if (finding->culprits->len > 1)
 		g_string_append_printf(finding->text, ", in %u threads", finding->culprits->len);
 	g_ptr_array_set_size(finding->culprits, (int)MIN(finding->culprits->len, MAX_VICTIMS));
-	g_string_append(finding->text, ". Run fewer threads at once, or add CPUs.");
+	g_string_append(finding->text,
+			is_part ? ". Run fewer threads there, or let them use the other CPUs."
+				: ". Run fewer threads at once, or add CPUs.");
 	draw_with_svg(evidence, finding, (struct range){ 0 });
 }
 
@@ -225,10 +274,35 @@ mean_while_running(const struct surroundings *side, ticks stretch)
 		       : 0;
 }
 
+/* Threads that are confined to its CPU leave one running alone too, but they are runnable. */
+static bool
+others_waited(const struct evidence *evidence, struct range range)
+{
+	const struct load *load = &evidence->load;
+	ticks waiting = 0, length = 0;
+
+	for (size_t i = ((range.begin - load->begin) >> load->shift) + 1;
+	     i < MIN((range.end - load->begin) >> load->shift, LOAD_BINS); i++) {
+		waiting += load->bins[i].waiting;
+		length += bin_length(evidence, i);
+	}
+	return (double)waiting > SERIAL_WAITING * (double)length;
+}
+
+/* A step of a job ends by exiting, or by waking the next. Any other thread is another program. */
+static bool
+hands_over(const struct evidence *evidence, const struct serial_stretch *stretch)
+{
+	const struct thread *thread = stretch->thread;
+
+	return (thread->died ? thread->death : evidence_of(evidence, thread).woke_another) >=
+	       stretch->range.begin + range_length(stretch->range) / 2;
+}
+
 static bool
 find_serial(struct evidence *evidence, GError **err)
 {
-	if (!may_have_serial_stretch(evidence))
+	if (evidence->diagnosis.obstacles[FINDING_SERIAL] || !may_have_serial_stretch(evidence))
 		return true;
 
 	g_autoptr(Table) finished = analysis_finish(evidence->parallelism, err);
@@ -243,7 +317,9 @@ find_serial(struct evidence *evidence, GError **err)
 
 		if (!is_notable(evidence, length, SERIAL_PART) ||
 		    MIN(before, after) < SERIAL_SURROUNDINGS ||
-		    !is_program(evidence, stretch->thread))
+		    !lasts(evidence, length, SERIAL_MILLISECONDS) ||
+		    !is_program(evidence, stretch->thread) || !hands_over(evidence, stretch) ||
+		    others_waited(evidence, stretch->range))
 			continue;
 
 		struct finding *finding = finding_add(
@@ -271,14 +347,10 @@ find_load(struct evidence *evidence, GError **err)
 {
 	g_autoptr(GPtrArray) programs = programs_by_wait(evidence);
 
-	if (!evidence->run.query->caps->has_idle)
+	if (evidence->diagnosis.obstacles[FINDING_OVERLOADED])
 		return true;
-	for (guint i = 0;
-	     i < MIN(programs->len, MAX_VICTIMS) &&
-	     is_notable(evidence, queued_time(evidence, programs->pdata[i]), CONFINED_PART);
-	     i++)
-		if (!is_in_a_finding(evidence, programs->pdata[i]))
-			find_confined(evidence, programs, programs->pdata[i]);
+	if (!evidence->diagnosis.obstacles[FINDING_CONFINED])
+		find_confined(evidence, programs);
 	find_overloaded(evidence, programs);
 	return find_serial(evidence, err);
 }

@@ -1,9 +1,10 @@
 /* The findings about threads that have deadlines: inversion, interrupt and higher priority. */
 #include "lib/analysis/findings/evidence.h"
+#include "lib/analysis/timers/timers.h"
 #include "lib/analysis/waits/main_reasons.h"
 
 #define MAX_FINDINGS 3
-#define SYMPTOM_DIVISOR 3
+#define MAX_LATE_TIMERS 100
 
 /* The delays that one thread or interrupt caused. */
 struct delays {
@@ -15,6 +16,12 @@ struct delays {
 	priority prio;
 	const struct thread *slept_on; /* in an inversion's worst case */
 };
+
+static bool
+is_long_delay(const struct evidence *evidence, ticks time)
+{
+	return is_notable(evidence, time, DELAY_PART) || lasts(evidence, time, DELAY_ENOUGH);
+}
 
 static void
 clear_delays(void *delays)
@@ -114,8 +121,10 @@ add_inversion(struct evidence *evidence, const struct delays *delays)
 		   reason_thread(evidence->run.query, delays->reason));
 	g_string_append(finding->text, ", whose priority lies between them");
 	say_repeats(evidence, finding, delays);
-	g_string_append(finding->text,
-			". Use a mutex with priority inheritance (PTHREAD_PRIO_INHERIT).");
+	g_string_append_printf(finding->text,
+			       ". Use a mutex with priority inheritance (PTHREAD_PRIO_INHERIT), or "
+			       "raise the priority of %s.",
+			       query_thread_name(evidence->run.query, delays->slept_on));
 	draw_with_why(evidence, finding);
 }
 
@@ -145,14 +154,13 @@ find_inversions(struct evidence *evidence, GError **err)
 	g_autoptr(GArray) all = delays_new();
 
 	for (size_t i = 0;
-	     i < INVERSIONS_KEPT && is_notable(evidence, evidence->inversions[i].time, DELAY_PART);
-	     i++) {
+	     i < INVERSIONS_KEPT && is_long_delay(evidence, evidence->inversions[i].time); i++) {
 		const struct inversion *inversion = &evidence->inversions[i];
 		struct main_reason main = { 0 };
 
 		if (!confirm_inversion(evidence, inversion, &main, err))
 			return false;
-		if (is_notable(evidence, main.time, DELAY_PART))
+		if (is_long_delay(evidence, main.time))
 			add_delay(all, main, inversion->subject, inversion->prio, inversion->waker);
 	}
 	g_array_sort(all, compare_delays);
@@ -181,7 +189,7 @@ is_a_symptom(const struct evidence *evidence, const struct delays *delays)
 
 	for (guint i = 0; i < findings->len; i++) {
 		const struct finding *earlier = findings->pdata[i];
-		const bool is_smaller = delays->time < earlier->time / SYMPTOM_DIVISOR;
+		const bool is_smaller = delays->time < earlier->time / SYMPTOM_PART;
 
 		if (earlier->kind == FINDING_INVERSION &&
 		    g_ptr_array_find(earlier->culprits, delays->worst.thread, NULL))
@@ -193,6 +201,18 @@ is_a_symptom(const struct evidence *evidence, const struct delays *delays)
 			return true;
 	}
 	return false;
+}
+
+static const char *
+remedy_for(const struct evidence *evidence, const struct delays *delays)
+{
+	const struct thread *culprit = reason_thread(evidence->run.query, delays->reason);
+
+	if (!culprit)
+		return ". Move the interrupt, or what causes it, to another CPU.";
+	return culprit->boosted && thread_own_priority(culprit) >= delays->prio
+		       ? ". That priority was inherited through a lock; hold it for less time."
+		       : ". Put them on different CPUs, or change their priorities.";
 }
 
 static void
@@ -207,20 +227,52 @@ add_delays(struct evidence *evidence, const struct delays *delays)
 	say_time(evidence, finding, " waited ", delays->longest);
 	append_reason(g_string_append_c(finding->text, ' '), evidence->run.query, delays->reason);
 	say_repeats(evidence, finding, delays);
-	g_string_append(finding->text,
-			by_interrupt ? ". Move the interrupt, or what causes it, to another CPU."
-				     : ". Put them on different CPUs, or change their priorities.");
+	g_string_append(finding->text, remedy_for(evidence, delays));
 	if (by_interrupt || !evidence->run.query->caps->has_wakeups)
 		draw_with_svg(evidence, finding, delays->worst.range);
 	else
 		draw_with_why(evidence, finding);
 }
 
-/* The kernel's own thread for moving threads outranks all, and no user can change that. */
+/* Only a hard interrupt holds a timer back. No user can change that migration/N outranks all. */
 static bool
-is_stopper(const struct query *query, struct reason reason)
+is_to_blame(const struct query *query, struct reason reason, bool of_late_timer)
 {
-	return g_str_has_prefix(reason_by_text(query, reason), "migration/");
+	if (reason.kind == REASON_INTERRUPT)
+		return !of_late_timer || interrupt_of_value(reason.by).kind != INTERRUPT_SOFTIRQ;
+	return reason.kind == REASON_HIGHER && !of_late_timer &&
+	       !g_str_has_prefix(reason_by_text(query, reason), "migration/");
+}
+
+/*
+ * An interrupt that holds back a thread's timer delays it before its wait begins. This adds that
+ * part of each thread's most delayed wake-up, as if it were a wait.
+ */
+static void
+add_late_timers(const struct evidence *evidence, GArray *waits)
+{
+	const struct query *query = evidence->run.query;
+
+	for (size_t i = 0; i < sched_thread_count(query->sched) && waits->len < MAX_LATE_TIMERS;
+	     i++) {
+		const struct thread *thread = sched_thread(query->sched, i);
+
+		if (evidence_of(evidence, thread).timer_wakeups < PERIODIC_WAKEUPS ||
+		    !is_program(evidence, thread))
+			continue;
+
+		const struct late_wakeup worst = timers_lateness(evidence->timers, thread).worst;
+		const struct range late = { MIN(worst.late.begin + worst.slack, worst.woken),
+					    worst.woken };
+		struct wait wait = { late, thread, worst.cpu, .prio = thread_own_priority(thread),
+				     .throttled_until = late.begin };
+
+		if (!is_long_delay(evidence, range_length(late)) || !has_deadline(evidence, &wait))
+			continue;
+		wait.queues = g_array_new(FALSE, FALSE, sizeof(struct queued));
+		g_array_append_vals(wait.queues, &(struct queued){ late, worst.cpu }, 1);
+		g_array_append_val(waits, wait);
+	}
 }
 
 static bool
@@ -229,12 +281,15 @@ find_delays(struct evidence *evidence, GError **err)
 	const struct query *query = evidence->run.query;
 	const GArray *sorted = worst_waits_sorted(&evidence->delays);
 	g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
+	g_autoptr(GArray) late_timers = waits_new();
 	g_autoptr(GArray) all = delays_new();
 
+	add_late_timers(evidence, late_timers);
+	g_array_append_vals(waits, late_timers->data, late_timers->len);
 	for (guint i = 0; i < sorted->len; i++) {
 		const struct wait *wait = &g_array_index(sorted, struct wait, i);
 
-		if (is_notable(evidence, range_length(wait->range), DELAY_PART) &&
+		if (is_long_delay(evidence, range_length(wait->range)) &&
 		    has_deadline(evidence, wait) && is_program(evidence, wait->thread))
 			g_array_append_val(waits, *wait);
 	}
@@ -246,9 +301,8 @@ find_delays(struct evidence *evidence, GError **err)
 		const struct wait *wait = &g_array_index(waits, struct wait, i);
 		const struct reason reason = mains[i].reason;
 
-		if ((reason.kind == REASON_INTERRUPT ||
-		     (reason.kind == REASON_HIGHER && !is_stopper(query, reason))) &&
-		    is_notable(evidence, mains[i].time, DELAY_PART))
+		if (is_to_blame(query, reason, i < late_timers->len) &&
+		    is_long_delay(evidence, mains[i].time))
 			add_delay(all, mains[i],
 				  (struct path_subject){
 					  wait->thread,

@@ -5,11 +5,22 @@
 #include "lib/analysis/offcpu/locks.h"
 
 #define MAX_FINDINGS 2
-/* Each try at a blocked thread walks its path. */
+/* Each try at a span or a blocked thread walks its path. */
 #define MAX_TRIES 4
 
-static void
-add_convoy(struct evidence *evidence, const struct lock_usage *lock)
+/* Sets *path, to NULL if the trace has no wake-ups. */
+static bool
+find_path(const struct evidence *evidence, struct path_subject subject, struct path **path,
+	  GError **err)
+{
+	*path = evidence->run.query->caps->has_wakeups
+			? path_find(evidence->diagnosis.causes, subject, false, err)
+			: NULL;
+	return *path || !evidence->run.query->caps->has_wakeups;
+}
+
+static bool
+add_convoy(struct evidence *evidence, const struct lock_usage *lock, GError **err)
 {
 	g_autoptr(GPtrArray) waiters = g_ptr_array_new();
 
@@ -18,7 +29,7 @@ add_convoy(struct evidence *evidence, const struct lock_usage *lock)
 			threads_add(waiters, lock->waiters.threads[i]);
 	if (waiters->len < 2 || lock->count < CONVOY_WAITS ||
 	    !is_notable(evidence, lock->total, CONVOY_PART))
-		return;
+		return true;
 
 	struct finding *finding = finding_add(
 		evidence, FINDING_CONVOY,
@@ -37,8 +48,23 @@ add_convoy(struct evidence *evidence, const struct lock_usage *lock)
 		g_string_append_printf(finding->text, " 0x%" PRIx64, lock->id.address);
 	g_string_append_printf(finding->text, ", and waited for it %" PRIu64 " times", lock->count);
 	say_time(evidence, finding, ", for ", lock->total);
-	g_string_append(finding->text, " in all. Hold it for less time, or split it.");
-	draw_with_svg(evidence, finding, (struct range){ 0 });
+	g_autoptr(Path) path = NULL;
+
+	if (!find_path(evidence, finding->subject, &path, err))
+		return false;
+	/* Some pools let one thread wait for work with a lock held, while the others queue for it.
+	 */
+	finding->may_be_idle = path && path->main && path->main->activity.state == STATE_SLEEPING &&
+			       path->main->activity.thread != finding->subject.thread;
+	g_string_append(finding->text, finding->may_be_idle
+					       ? " in all. Its holder slept; unless that was for "
+						 "want of work, release it first."
+					       : " in all. Hold it for less time, or split it.");
+	if (path)
+		draw_with_why(evidence, finding);
+	else
+		draw_with_svg(evidence, finding, finding->subject.range);
+	return true;
 }
 
 static bool
@@ -47,7 +73,8 @@ is_slow(const struct evidence *evidence, const struct section_group *group, size
 	const ticks length = range_length(group->longest[rank].range);
 
 	return group->count >= SLOW_SPAN_COUNT && length / SLOW_SPAN_TIMES >= group->median &&
-	       is_notable(evidence, length - group->median, SLOW_SPAN_PART);
+	       (is_notable(evidence, length - group->median, SLOW_SPAN_PART) ||
+		lasts(evidence, length - group->median, SLOW_SPAN_ENOUGH));
 }
 
 /* Whether most of a time lies in a span that a finding has called slow. */
@@ -71,10 +98,16 @@ is_in_a_slow_span(const struct evidence *evidence, struct range range)
 }
 
 static const char *
-remedy_for(const struct activity *activity)
+remedy_for(const struct finding *finding, const struct activity *activity)
 {
 	if (activity->state == STATE_RUNNING)
-		return " Profile that thread.";
+		return finding->kind == FINDING_BLOCKED
+			       ? " That thread may have held a kernel lock, or frozen the process."
+			       : " Profile that thread.";
+	if (activity->state == STATE_RUNNABLE && activity->reason.kind == REASON_THROTTLED)
+		return " Raise that limit.";
+	if (activity->state == STATE_RUNNABLE && activity->reason.kind == REASON_INTERRUPT)
+		return " Move the interrupt to another CPU.";
 	if (activity->state == STATE_RUNNABLE)
 		return activity->cause || activity->reason.kind == REASON_IDLE ||
 				       activity->reason.kind == REASON_UNKNOWN
@@ -82,20 +115,9 @@ remedy_for(const struct activity *activity)
 			       : " Give that thread a CPU of its own, or more of one.";
 	if (g_strcmp0(name_text(activity->cause), "disk I/O") == 0)
 		return " Wait for the disk less often there, or use a faster one.";
-	return activity->state == STATE_UNKNOWN || activity->cause
+	return activity->state == STATE_UNKNOWN || activity->cause || activity->stack
 		       ? ""
 		       : " Record stacks to see what for.";
-}
-
-/* Sets *path, to NULL if the trace has no wake-ups. */
-static bool
-find_path(const struct evidence *evidence, struct path_subject subject, struct path **path,
-	  GError **err)
-{
-	*path = evidence->run.query->caps->has_wakeups
-			? path_find(evidence->diagnosis.causes, subject, false, err)
-			: NULL;
-	return *path || !evidence->run.query->caps->has_wakeups;
 }
 
 /* Ends the sentence, says where the subject's time went, and blames that thread. */
@@ -123,7 +145,7 @@ say_path(const struct evidence *evidence, struct finding *finding, const struct 
 		g_string_append_printf(finding->text, " It was woken by %s.",
 				       reason_by_text(evidence->run.query, main->reason));
 	}
-	g_string_append(finding->text, remedy_for(main));
+	g_string_append(finding->text, remedy_for(finding, main));
 	draw_with_why(evidence, finding);
 }
 
@@ -145,8 +167,18 @@ compare_excess(const void *left, const void *right)
 		       : strcmp(a->name, b->name);
 }
 
+/* Spans that sleep for the same time, again and again, are pausing on purpose. */
 static bool
-add_slow_span(struct evidence *evidence, const struct section_group *group, GError **err)
+is_long_by_design(const struct section_group *group, const struct path *path)
+{
+	return path && path->main && path->main->activity.state == STATE_SLEEPING &&
+	       path->main->activity.thread == path->subject.thread &&
+	       (double)range_length(group->longest[LONGEST_OF_A_NAME - 1].range) >=
+		       SLOW_SPAN_ALIKE * (double)range_length(group->longest[0].range);
+}
+
+static void
+add_slow_span(struct evidence *evidence, const struct section_group *group, const struct path *path)
 {
 	const struct query *query = evidence->run.query;
 	const struct found_section *section = &group->longest[0];
@@ -159,19 +191,15 @@ add_slow_span(struct evidence *evidence, const struct section_group *group, GErr
 		finding->time += range_length(group->longest[rank].range) - group->median;
 	append_section_time(finding->text, query, section);
 	say_threads(evidence, finding, ", in ", finding->victims);
-
-	g_autoptr(Path) path = NULL;
-
-	if (!find_path(evidence, finding->subject, &path, err))
-		return false;
 	say_path(evidence, finding, path);
-	return true;
 }
 
 /* The spans that lie in or around a slow one are slow too, and are the same finding. */
 static bool
 find_slow_spans(struct evidence *evidence, GError **err)
 {
+	evidence->diagnosis.obstacles[FINDING_SLOW_SPAN] =
+		"the trace has no spans; write markers, or give --begin and --end";
 	if (!(evidence->run.query->caps->kinds & KIND(EVENT_MARK)) &&
 	    !evidence->run.options.sections.globs.begin)
 		return true;
@@ -186,8 +214,11 @@ find_slow_spans(struct evidence *evidence, GError **err)
 
 	g_autoptr(GPtrArray) groups = sections_groups(evidence->sections);
 
+	if (groups->len)
+		evidence->diagnosis.obstacles[FINDING_SLOW_SPAN] = NULL;
 	g_ptr_array_sort(groups, compare_excess);
-	for (guint i = 0, found = 0; i < groups->len && found < MAX_FINDINGS; i++) {
+	for (guint i = 0, found = 0, tries = 0;
+	     i < groups->len && found < MAX_FINDINGS && tries < MAX_TRIES; i++) {
 		const struct section_group *group = groups->pdata[i];
 		const struct found_section *section = &group->longest[0];
 
@@ -196,8 +227,16 @@ find_slow_spans(struct evidence *evidence, GError **err)
 		    !is_program(evidence, section->thread) ||
 		    is_in_a_slow_span(evidence, section->range))
 			continue;
-		if (!add_slow_span(evidence, group, err))
+
+		g_autoptr(Path) path = NULL;
+
+		if (!find_path(evidence, subject_of_section(evidence->run.query, section), &path,
+			       err))
 			return false;
+		tries++;
+		if (is_long_by_design(group, path))
+			continue;
+		add_slow_span(evidence, group, path);
 		found++;
 	}
 	return true;
@@ -228,8 +267,19 @@ is_only_pausing(const struct path *path)
 	const struct interrupt waker =
 		interrupt_of_value(main && main->state == STATE_BLOCKED ? main->reason.by : 0);
 
-	return (main && main->state == STATE_SLEEPING) || waker.kind == INTERRUPT_TIMER ||
-	       g_strcmp0(name_text(waker.name), "TIMER") == 0;
+	return (main && main->state == STATE_SLEEPING) || is_timer(waker);
+}
+
+/* A thread that is blocked on one that lacks a CPU suffers from what another finding names. */
+static bool
+is_a_symptom(const struct evidence *evidence, const struct path *path)
+{
+	const struct activity *main = path && path->main ? &path->main->activity : NULL;
+
+	return main && main->state == STATE_RUNNABLE &&
+	       (has_finding(evidence, FINDING_OVERLOADED, NULL) ||
+		has_finding(evidence, FINDING_THROTTLED, main->thread) ||
+		has_finding(evidence, FINDING_CONFINED, main->thread));
 }
 
 static void
@@ -272,7 +322,10 @@ find_blocked(struct evidence *evidence, GError **err)
 	for (size_t i = 0; evidence->blocked.count && i < sched_thread_count(sched); i++) {
 		const struct episodes *own = long_blocks_of(evidence, sched_thread(sched, i));
 
-		if (own && is_notable(evidence, own->time, BLOCKED_PART) &&
+		if (own &&
+		    (is_notable(evidence, own->time, BLOCKED_PART) ||
+		     lasts(evidence, own->time, BLOCKED_ENOUGH)) &&
+		    !has_finding(evidence, FINDING_CONVOY, sched_thread(sched, i)) &&
 		    is_program(evidence, sched_thread(sched, i)) &&
 		    !is_in_a_slow_span(evidence, own->worst))
 			g_ptr_array_add(victims, sched_thread(sched, i));
@@ -287,6 +340,8 @@ find_blocked(struct evidence *evidence, GError **err)
 						      false },
 			       &path, err))
 			return false;
+		if (is_a_symptom(evidence, path))
+			break;
 		if (!is_only_pausing(path)) {
 			add_blocked(evidence, victims, path);
 			break;
@@ -303,6 +358,7 @@ find_stalls(struct evidence *evidence, GError **err)
 		evidence->locks ? locks_contended(evidence->locks) : g_ptr_array_new();
 
 	for (guint i = 0; i < MIN(locks->len, MAX_FINDINGS); i++)
-		add_convoy(evidence, locks->pdata[i]);
+		if (!add_convoy(evidence, locks->pdata[i], err))
+			return false;
 	return find_slow_spans(evidence, err) && find_blocked(evidence, err);
 }

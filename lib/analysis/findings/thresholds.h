@@ -1,29 +1,59 @@
 /*
  * How much it takes to make a finding. A PART is one in so many of the selected time, so these
- * scale with the trace. evtranalyze-stats(1) lists them under FINDINGS.
+ * scale with the trace. However long that is, an ENOUGH in milliseconds suffices.
+ * evtranalyze-stats(1) lists them under FINDINGS.
  */
 #pragma once
 
 /* No finding is about less than this. */
 #define LEAST_MILLISECONDS 1
 
-#define THROTTLED_PART 100  /* all the throttled time of a cgroup or limit */
-#define DELAY_PART 1000	    /* one delay of a real-time or periodic thread, or one inversion */
+/* All the throttled time of a cgroup or limit. */
+#define THROTTLED_PART 100
+#define THROTTLED_ENOUGH 1000
+
+/* One delay of a real-time or periodic thread, or one inversion. */
+#define DELAY_PART 1000
+#define DELAY_ENOUGH 10
 #define PERIODIC_WAKEUPS 20 /* by timers; and a delay must be half their period */
-#define CONFINED_PART 10    /* the waits of each of two threads */
-#define OVERLOADED_PART 20  /* the time for which the CPUs were busy, and threads queued */
+#define SYMPTOM_PART                                                                               \
+	3 /* of a finding's cost: its victims' other delays below this are left out                \
+	   */
+
+/* The waits of each of two threads. The scheduler takes a few ticks to spread threads out. */
+#define CONFINED_PART 10
+#define CONFINED_MILLISECONDS 20
+
+/* The time for which the CPUs were busy, and threads queued. */
+#define OVERLOADED_PART 20
 #define OVERLOADED_MILLISECONDS 20
 #define OVERLOADED_BUSY 0.9
 #define OVERLOADED_RUNNABLE 1.25 /* for each CPU */
-#define CONVOY_PART 5		 /* all the waits for a lock */
+
+/* All the waits for a lock. */
+#define CONVOY_PART 5
 #define CONVOY_WAITS 20
+
+/* The time for which one thread ran alone. */
 #define SERIAL_PART 10
+#define SERIAL_MILLISECONDS 20
 #define SERIAL_SURROUNDINGS 1.8 /* threads at once, before and after, while any ran */
-#define SLOW_SPAN_PART 200	/* the time beyond the median */
-#define SLOW_SPAN_TIMES 5	/* the median */
+#define SERIAL_WAITING 0.5	/* at most so many threads waited for a CPU meanwhile */
+
+/* A span's time beyond the median. */
+#define SLOW_SPAN_PART 200
+#define SLOW_SPAN_ENOUGH 100
+#define SLOW_SPAN_TIMES 5 /* the median */
 #define SLOW_SPAN_COUNT 5
-#define BLOCKED_MILLISECONDS 20 /* one sleep */
-#define BLOCKED_PART 20		/* all such sleeps of one thread */
-/* With no finding, a trace is healthy unless a program's thread waited longer than both. */
+#define SLOW_SPAN_ALIKE 0.9 /* the third longest to the longest, where they sleep by design */
+
+/* All the long uninterruptible sleeps of one thread. */
+#define BLOCKED_PART 20
+#define BLOCKED_ENOUGH 5000
+#define BLOCKED_MILLISECONDS 20 /* one such sleep */
+
+/* With no finding, a trace is healthy unless a program's thread waited this long for a CPU. */
 #define HEALTHY_MILLISECONDS 10
-#define HEALTHY_PART 100
+#define HEALTHY_PART 100 /* at once */
+#define HEALTHY_ENOUGH 100
+#define HEALTHY_TOTAL_PART 5 /* in all */

@@ -159,8 +159,11 @@ find_throttled(struct evidence *evidence)
 			victim->episodes->time;
 	}
 	g_array_sort(groups, compare_groups);
-	for (guint i = 0; i < MIN(groups->len, MAX_FINDINGS); i++)
-		if (is_notable(evidence, g_array_index(groups, struct victims, i).time,
-			       THROTTLED_PART))
-			add_finding(evidence, g_array_index(groups, struct victims, i));
+	for (guint i = 0; i < MIN(groups->len, MAX_FINDINGS); i++) {
+		const struct victims victims = g_array_index(groups, struct victims, i);
+
+		if (is_notable(evidence, victims.time, THROTTLED_PART) ||
+		    lasts(evidence, victims.time, THROTTLED_ENOUGH))
+			add_finding(evidence, victims);
+	}
 }

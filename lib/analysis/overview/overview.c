@@ -148,9 +148,10 @@ add_causes(const struct writer *writer, const GArray *held_up)
 	for (guint i = 0; i < MIN(held_up->len, CAUSES_NAMED); i++) {
 		const struct cause_time *cause = &g_array_index(held_up, struct cause_time, i);
 
-		g_string_append_printf(writer->text, "%s%s",
-				       i ? ", " : "with work to do, in all programs' threads: ",
-				       name_text(cause->cause));
+		g_string_append_printf(
+			writer->text, "%s%s",
+			i ? ", " : "summed over programs' threads, without ordinary sleeps: ",
+			name_text(cause->cause));
 		append_time(writer, " ", cause->time);
 	}
 	if (held_up->len)
@@ -307,6 +308,16 @@ choose_subject(struct overview *overview, const struct query *query)
 	}
 }
 
+/* Some notes on causes are among those on threads already, and copying leaves them out. */
+static void
+add_notes(struct table *threads, const struct diagnosis *diagnosis, const struct query *query)
+{
+	g_autoptr(Table) notes = table_new(columns, G_N_ELEMENTS(columns), query->hz);
+
+	causes_add_notes(diagnosis->causes, notes);
+	table_copy_notes(threads, notes);
+}
+
 bool
 overview_finish(struct overview *overview, const char *program, GError **err)
 {
@@ -326,7 +337,7 @@ overview_finish(struct overview *overview, const char *program, GError **err)
 			return false;
 		overview->obstacle = obstacle_in(query, overview->diagnosis);
 		choose_subject(overview, query);
-		causes_add_notes(overview->diagnosis->causes, overview->tables[OVERVIEW_THREADS]);
+		add_notes(overview->tables[OVERVIEW_THREADS], overview->diagnosis, query);
 	} else {
 		overview->obstacle = "the trace has no context switches";
 	}
@@ -334,6 +345,21 @@ overview_finish(struct overview *overview, const char *program, GError **err)
 	overview->findings = table_new(columns, G_N_ELEMENTS(columns), query->hz);
 	add_rows(overview, query, program);
 	return true;
+}
+
+unsigned
+overview_ruled_out(const struct overview *overview)
+{
+	const struct diagnosis *diagnosis = overview->diagnosis;
+	unsigned kinds = 0;
+
+	if (overview->obstacle)
+		return 0;
+	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+		kinds |= (unsigned)!diagnosis->obstacles[kind] << kind;
+	for (guint i = 0; i < diagnosis->findings->len; i++)
+		kinds &= ~(1U << ((const struct finding *)diagnosis->findings->pdata[i])->kind);
+	return kinds;
 }
 
 void
