@@ -289,6 +289,18 @@ add_helper(GPtrArray *runs, const struct analysis *analysis, const struct query 
 	return run;
 }
 
+/* To follow every thread's timers would take too much memory. */
+static void
+on_real_time_timer(void *timers, const struct observed_event *observed)
+{
+	const enum event_kind kind = observed->event->kind;
+	const struct thread *thread = kind == EVENT_TIMER_START ? observed->task : observed->other;
+
+	if (kind == EVENT_TIMER_ENTRY || kind == EVENT_TIMER_EXIT ||
+	    (thread && thread->status.prio < PRIORITY_FAIR))
+		timers_analysis.observer.on_event(timers, observed);
+}
+
 struct analysis_run *
 diagnosis_begin(GPtrArray *runs, const struct query *query, struct analysis_options options,
 		GError **err)
@@ -305,6 +317,7 @@ diagnosis_begin(GPtrArray *runs, const struct query *query, struct analysis_opti
 	    !(evidence->parallelism =
 		      add_helper(runs, &parallelism_analysis, query, options, 0, err)))
 		return NULL;
+	evidence->timers->observer.on_event = on_real_time_timer;
 	/* Other systems' traces do not tell a lock from any other sleep. */
 	if (!query->info->foreign_syscalls &&
 	    !(evidence->locks = add_helper(runs, &locks_analysis, query, options,

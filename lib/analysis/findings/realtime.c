@@ -246,7 +246,7 @@ is_to_blame(const struct query *query, struct reason reason, bool of_late_timer)
 
 /*
  * An interrupt that holds back a thread's timer delays it before its wait begins. This adds that
- * part of each thread's most delayed wake-up, as if it were a wait.
+ * part of each real-time thread's most delayed wake-up, as if it were a wait.
  */
 static void
 add_late_timers(const struct evidence *evidence, GArray *waits)
@@ -257,8 +257,8 @@ add_late_timers(const struct evidence *evidence, GArray *waits)
 	     i++) {
 		const struct thread *thread = sched_thread(query->sched, i);
 
-		if (evidence_of(evidence, thread).timer_wakeups < PERIODIC_WAKEUPS ||
-		    !is_program(evidence, thread))
+		if (thread_own_priority(thread) >= PRIORITY_FAIR ||
+		    !evidence_of(evidence, thread).timer_wakeups || !is_program(evidence, thread))
 			continue;
 
 		const struct late_wakeup worst = timers_lateness(evidence->timers, thread).worst;
@@ -267,7 +267,7 @@ add_late_timers(const struct evidence *evidence, GArray *waits)
 		struct wait wait = { late, thread, worst.cpu, .prio = thread_own_priority(thread),
 				     .throttled_until = late.begin };
 
-		if (!is_long_delay(evidence, range_length(late)) || !has_deadline(evidence, &wait))
+		if (!is_long_delay(evidence, range_length(late)))
 			continue;
 		wait.queues = g_array_new(FALSE, FALSE, sizeof(struct queued));
 		g_array_append_vals(wait.queues, &(struct queued){ late, worst.cpu }, 1);

@@ -3,6 +3,7 @@
 
 #include "lib/analysis/findings/evidence.h"
 #include "lib/analysis/offcpu/locks.h"
+#include "lib/analysis/waits/wait_cells.h"
 
 #define MAX_FINDINGS 2
 /* Each try at a span or a blocked thread walks its path. */
@@ -17,6 +18,30 @@ find_path(const struct evidence *evidence, struct path_subject subject, struct p
 			? path_find(evidence->diagnosis.causes, subject, false, err)
 			: NULL;
 	return *path || !evidence->run.query->caps->has_wakeups;
+}
+
+/* Draws only the threads that took turns, for a few turns on each side of the longest wait. */
+static void
+draw_turns(const struct evidence *evidence, struct finding *finding)
+{
+	const struct query *query = evidence->run.query;
+	const struct range wait = finding->subject.range;
+	const ticks margin = 2 * range_length(wait);
+	g_autofree char *interval =
+		interval_around(range_clip((struct range){ wait.begin - MIN(wait.begin, margin),
+							   wait.end + margin },
+					   query_window(query)),
+				query);
+	GString *command = g_string_new("svg --thread ");
+	char id[ID_TEXT_SIZE];
+
+	for (guint i = 0; i < finding->victims->len; i++)
+		g_string_append_printf(
+			command, "%s%s", i ? "," : "",
+			query_id_text(query,
+				      ((const struct thread *)finding->victims->pdata[i])->id, id));
+	g_string_append_printf(command, " -i %s -o convoy.svg", interval);
+	finding->command = g_string_free(command, FALSE);
 }
 
 static bool
@@ -60,10 +85,7 @@ add_convoy(struct evidence *evidence, const struct lock_usage *lock, GError **er
 					       ? " in all. Its holder slept; unless that was for "
 						 "want of work, release it first."
 					       : " in all. Hold it for less time, or split it.");
-	if (path)
-		draw_with_why(evidence, finding);
-	else
-		draw_with_svg(evidence, finding, finding->subject.range);
+	draw_turns(evidence, finding);
 	return true;
 }
 
