@@ -36,7 +36,9 @@ fail_on_check(unsigned kinds, const struct overview *overview, GError **err)
 			return false;
 		}
 	}
-	if (kinds && overview->obstacle)
+	if (!kinds)
+		return true;
+	if (overview->obstacle || !overview->diagnosis)
 		return fail(err, "--fail-on cannot be checked: %s", overview->obstacle);
 	/* "any" asks only for what the trace can show. */
 	for (enum finding_kind kind = 0; kinds != (1U << FINDING_KINDS) - 1 && kind < FINDING_KINDS;

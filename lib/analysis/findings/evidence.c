@@ -151,8 +151,6 @@ on_span(void *self, const struct span *span)
 {
 	struct evidence *evidence = self;
 	struct thread_evidence *own = slot_of(evidence, span->thread->index);
-	const struct waker *waker = span_waker(span);
-	const struct thread *waking = waker ? waking_thread(waker) : NULL;
 
 	if (span->type == STATE_BLOCKED) {
 		own->blocked_cause = causes_name(evidence->diagnosis.causes, span);
@@ -160,11 +158,16 @@ on_span(void *self, const struct span *span)
 			take_blocked(evidence, span, NULL);
 		return;
 	}
+	if (span->flags & SPAN_THROTTLED)
+		take_throttling(evidence, span);
+
+	const struct waker *waker = span_waker(span);
+	const struct thread *waking = waker ? waking_thread(waker) : NULL;
+
 	if (own->blocked_cause && own->sleep.end == span->whole.begin)
 		take_blocked(evidence, span, waker);
 	own->blocked_cause = 0;
-	if (span->flags & SPAN_THROTTLED)
-		take_throttling(evidence, span);
+
 	if (waking && span->raw->prio < PRIORITY_FAIR)
 		take_possible_inversion(evidence, span, waking);
 	if (range_length(span->seen) >= LEAST_MILLISECONDS * evidence->millisecond &&
@@ -195,7 +198,9 @@ take_wait(struct evidence *evidence, const struct raw_span *wait, const struct s
 		if (waker)
 			slot_of(evidence, waker->index)->woke_another = wait->whole.begin;
 	}
-	own->timer_wakeups += by_timer;
+	if (by_timer)
+		own->timer_prio =
+			own->timer_wakeups++ ? MIN(own->timer_prio, wait->prio) : wait->prio;
 	if (is_long) {
 		own->last_wait = wait->whole;
 		own->last_wait_prio = wait->prio;

@@ -18,6 +18,7 @@ struct thread_evidence {
 	uint32_t timer_wakeups;
 	name_id blocked_cause; /* of `sleep`, if that was uninterruptible; else 0 */
 	priority last_wait_prio;
+	priority timer_prio; /* the highest that a timer woke it with */
 };
 
 /* Something that happened to a thread, perhaps many times. */
@@ -85,7 +86,7 @@ bool is_timer(struct interrupt interrupt);
 struct finding *finding_add(struct evidence *evidence, enum finding_kind kind,
 			    struct path_subject subject);
 /* Frees a finding. */
-void finding_free(void *finding);
+void finding_free(void *self);
 /* Adds a thread to the victims or the culprits, unless it is NULL or among them. */
 void threads_add(GPtrArray *threads, const struct thread *thread);
 /* Whether a time is at least one in `part` of the selected time, and LEAST_MILLISECONDS. */

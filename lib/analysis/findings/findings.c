@@ -289,15 +289,14 @@ add_helper(GPtrArray *runs, const struct analysis *analysis, const struct query 
 	return run;
 }
 
-/* To follow every thread's timers would take too much memory. */
+/* To keep every thread's lateness would take too much memory. */
 static void
 on_real_time_timer(void *timers, const struct observed_event *observed)
 {
-	const enum event_kind kind = observed->event->kind;
-	const struct thread *thread = kind == EVENT_TIMER_START ? observed->task : observed->other;
+	const struct event *event = observed->event;
 
-	if (kind == EVENT_TIMER_ENTRY || kind == EVENT_TIMER_EXIT ||
-	    (thread && thread->status.prio < PRIORITY_FAIR))
+	if ((event->kind != EVENT_WAKING && event->kind != EVENT_WAKEUP) ||
+	    event->wakeup.prio < PRIORITY_FAIR)
 		timers_analysis.observer.on_event(timers, observed);
 }
 

@@ -256,15 +256,16 @@ add_late_timers(const struct evidence *evidence, GArray *waits)
 	for (size_t i = 0; i < sched_thread_count(query->sched) && waits->len < MAX_LATE_TIMERS;
 	     i++) {
 		const struct thread *thread = sched_thread(query->sched, i);
+		const struct thread_evidence own = evidence_of(evidence, thread);
 
-		if (thread_own_priority(thread) >= PRIORITY_FAIR ||
-		    !evidence_of(evidence, thread).timer_wakeups || !is_program(evidence, thread))
+		if (!own.timer_wakeups || own.timer_prio >= PRIORITY_FAIR ||
+		    !is_program(evidence, thread))
 			continue;
 
 		const struct late_wakeup worst = timers_lateness(evidence->timers, thread).worst;
 		const struct range late = { MIN(worst.late.begin + worst.slack, worst.woken),
 					    worst.woken };
-		struct wait wait = { late, thread, worst.cpu, .prio = thread_own_priority(thread),
+		struct wait wait = { late, thread, worst.cpu, .prio = own.timer_prio,
 				     .throttled_until = late.begin };
 
 		if (!is_long_delay(evidence, range_length(late)))

@@ -107,7 +107,8 @@ add_verdict(const struct writer *writer, const struct diagnosis *diagnosis, cons
 		writer->text,
 		obstacle ? obstacle
 		: diagnosis->has_long_wait
-			? "no known fault shows, but a program's thread waited long for a CPU"
+			? "no known fault shows, but a program's thread spent long waiting for a "
+			  "CPU"
 			: "no program's thread was throttled, kept from a CPU or blocked for long");
 	add_fact(writer, obstacle || diagnosis->has_long_wait ? "No finding" : "Healthy", NULL);
 }
