@@ -34,14 +34,18 @@ find = $(sort $(shell find $1 -name '$2'))
 
 REQUIRED := glib-2.0 libarchive libzstd zlib libseccomp cairo libxml-2.0 librsvg-2.0
 # If one of these is missing, or is named in WITHOUT, the files that need it are left out.
-OPTIONAL := babeltrace2 yajl
+OPTIONAL := babeltrace2 yajl libdw libiberty
 NEED_babeltrace2 := lib/read/ctf/%
 NEED_yajl := lib/read/statemap/% tests/tools/bare-yajl.c
+NEED_libdw := lib/symbols/elf_file.c lib/symbols/dwarf_expression.c
 
-FOUND := $(shell for l in $(filter-out $(WITHOUT),$(OPTIONAL)); do $(PKG_CONFIG) --exists $$l && echo $$l; done)
+# libiberty, the demangler, is a static library that pkg-config does not know.
+exists = $(if $(filter libiberty,$1),$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h - </dev/null >/dev/null 2>&1,$(PKG_CONFIG) --exists $1)
+FOUND := $(foreach library,$(filter-out $(WITHOUT),$(OPTIONAL)),$(shell $(call exists,$(library)) && echo $(library)))
+PACKAGES := $(REQUIRED) $(filter-out libiberty,$(FOUND))
 LEFT_OUT := $(foreach library,$(filter-out $(FOUND),$(OPTIONAL)),$(NEED_$(library)))
-LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REQUIRED) $(FOUND)))
-LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND)) -lm
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(if $(filter libiberty,$(FOUND)),-liberty) -lm
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings

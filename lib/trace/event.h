@@ -57,7 +57,7 @@ enum event_kind {
 	EVENT_LOCK_BEGIN,     /* `task` starts to contend for lock.address */
 	EVENT_LOCK_END,	      /* it stops contending */
 	EVENT_COUNTER,	      /* counter.name grew by counter.count while `task` ran */
-	EVENT_STACK,	      /* stack() gives the kernel stack of this CPU's previous event */
+	EVENT_STACK,	      /* stack() gives a stack of this CPU's previous event */
 	EVENT_MARK,	      /* a program wrote a marker of mark.type, which message() gives */
 	EVENT_EVTR_ASSIGN,    /* an evtr probe made the assignment that message() gives */
 	EVENT_ENTITY_STATE,   /* `entity` enters state `number`, with `tag` */
@@ -364,12 +364,19 @@ event_cpu_number(int64_t number)
 
 struct field_list;
 
-#define MAX_FRAMES 128
+#define MAX_FRAMES 256
 
-/* A stack frame has either an address or a symbol. */
+/* Any other is a file of user code: see lib/symbols/module.h. */
+typedef name_id module_id;
+
+#define MODULE_KERNEL ((module_id)0)
+#define MODULE_UNKNOWN UINT32_MAX /* user code in no known mapping */
+
+/* A stack frame has either an address or a symbol. In a file, the address is an offset. */
 struct frame {
 	uint64_t address;
 	name_id symbol;
+	module_id module;
 };
 
 /*
@@ -383,8 +390,10 @@ struct event_ops {
 	void (*message)(const struct event *, GString *);
 	/* Appends what `show` prints in place of the name and fields, safe to print. */
 	void (*describe)(const struct event *, GString *);
-	/* Fills in the kernel stack, innermost frame first, and returns the number of frames. */
+	/* Fills in the stack, innermost frame first, and returns the number of frames. */
 	size_t (*stack)(const struct event *, struct frame frames[MAX_FRAMES]);
+	/* Hashes all that the stack depends on, more quickly than it is made; or else returns 0. */
+	uint64_t (*stack_hash)(const struct event *);
 };
 
 /* A reader embeds this in its own description of a type, and keeps it until it is closed. */

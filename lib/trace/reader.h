@@ -30,6 +30,8 @@ struct entity_tag {
 struct trace_info {
 	/* The caller sets this before open(), to every kind whose payload any scan will want. */
 	kind_set payloads;
+	/* It sets this too, which the reader tells what the trace says of its code. */
+	struct symbolizer *symbolizer;
 
 	/* open() sets these, and they do not change after it. */
 	uint64_t hz;		/* NS_PER_SECOND, another frequency, or 0 if unknown */
@@ -90,8 +92,6 @@ event_type_new(struct trace_info *info, const char *system, const char *name,
 	return (struct event_type){ system, name, ops, info->type_count++ };
 }
 
-struct symbols;
-
 struct reader_ops {
 	const char *name; /* as `summary` gives it */
 	/* Tells whether the input has this format, going by input_head() or input_session(). */
@@ -115,8 +115,6 @@ struct reader_ops {
 	 * events.
 	 */
 	void (*fill_in)(void *reader, struct batch *);
-	/* Returns the kernel symbols that the trace carries, or NULL. It is optional. */
-	const struct symbols *(*symbols)(void *reader);
 	void (*close)(void *reader);
 
 	/* next() reads the input once, front to back, so a pipe need not be kept for it. */

@@ -1,57 +1,107 @@
 #include "lib/trace/stacks.h"
 
-/* These take 32 MB. A kernel has far fewer distinct stacks that sleep. */
-#define MAX_FRAMES_KEPT (2 * 1024 * 1024)
+/* These take 30 MB. The last part is kept for the kernel's frames, which tell a sleep's cause. */
+#define MAX_DISTINCT_FRAMES (384 * 1024)
+#define MAX_NODES (1536 * 1024)
+#define KEPT_FOR_KERNEL (32 * 1024)
 
-const struct frame *
-stacks_frames(const struct stacks *stacks, stack_id id, size_t *count)
+#define IS_KERNEL_PART (UINT32_C(1) << 31)
+
+#define RECENT_HASH_BITS 14
+
+/* Two stacks are taken to be equal if all 64 bits of their hashes are. */
+struct recent_hash {
+	uint64_t hash;
+	stack_id stack;
+};
+
+struct node {
+	uint32_t inner; /* a frame's number, or IS_KERNEL_PART and a stack of kernel frames */
+	stack_id caller;
+};
+
+size_t
+stacks_frames(const struct stacks *stacks, stack_id id, struct frame frames[MAX_FRAMES])
 {
-	const uint32_t *end = &g_array_index(stacks->ends, uint32_t, id);
+	stack_id user = 0;
+	size_t count = 0;
 
-	*count = end[0] - end[-1];
-	return &g_array_index(stacks->frames, struct frame, end[-1]);
-}
+	while (id) {
+		const struct node *node = numbering_key(&stacks->nodes, id, sizeof(*node));
 
-static bool
-is_same_stack(const struct stacks *stacks, stack_id id, const struct frame *frames, size_t count)
-{
-	size_t kept_count;
-	const struct frame *kept = stacks_frames(stacks, id, &kept_count);
-
-	for (size_t i = 0; i < count && count == kept_count; i++)
-		if (kept[i].address != frames[i].address || kept[i].symbol != frames[i].symbol)
-			return false;
-	return count == kept_count;
-}
-
-static stack_id
-intern_frames(struct stacks *stacks, const struct frame *frames, size_t count)
-{
-	uint64_t hash = 0;
-
-	for (size_t i = 0; i < count; i++)
-		hash = idmap_hash(hash) + frames[i].address + frames[i].symbol;
-	for (stack_id id; (id = GPOINTER_TO_UINT(idmap_get(&stacks->by_hash, hash))); hash++)
-		if (is_same_stack(stacks, id, frames, count))
-			return id;
-	if (!stacks->frames) {
-		stacks->frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
-		stacks->ends = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(uint32_t)), 1);
+		if (node->inner & IS_KERNEL_PART) {
+			user = node->caller;
+			id = node->inner & ~IS_KERNEL_PART;
+			continue;
+		}
+		frames[count++] = *stacks_frame(stacks, node->inner);
+		id = node->caller;
+		if (!id) {
+			id = user;
+			user = 0;
+		}
 	}
-	if (!count || stacks->frames->len > MAX_FRAMES_KEPT)
-		return 0;
-	g_array_append_vals(stacks->frames, frames, (guint)count);
-	g_array_append_val(stacks->ends, stacks->frames->len);
-	idmap_set(&stacks->by_hash, hash, GUINT_TO_POINTER(stacks->ends->len - 1));
-	return stacks_count(stacks);
+	return count;
+}
+
+static inline stack_id
+intern_node(struct stacks *stacks, struct node node, uint32_t spare)
+{
+	const stack_id id =
+		node.inner ? numbering_get(&stacks->nodes, &node, sizeof(node), MAX_NODES - spare)
+			   : 0;
+
+	stacks->overflowed |= !id;
+	return id;
+}
+
+static inline stack_id
+intern_part(struct stacks *stacks, const struct frame *frames, size_t count, uint32_t spare)
+{
+	stack_id id = 0;
+
+	while (count--) {
+		const uint32_t frame = numbering_get(&stacks->frames, &frames[count],
+						     sizeof(*frames), MAX_DISTINCT_FRAMES - spare);
+
+		if (!(id = intern_node(stacks, (struct node){ frame, id }, spare)))
+			break;
+	}
+	return id;
 }
 
 stack_id
-stacks_intern(struct stacks *stacks, const struct event *event)
+stacks_intern(struct stacks *stacks, const struct frame *frames, size_t count)
 {
+	const size_t split = kernel_frame_count(frames, count);
+	const stack_id kernel = intern_part(stacks, frames, split, 0);
+	const stack_id user = intern_part(stacks, frames + split, count - split, KEPT_FOR_KERNEL);
+
+	if (!kernel || !user)
+		return kernel | user;
+
+	const stack_id whole = intern_node(stacks, (struct node){ IS_KERNEL_PART | kernel, user },
+					   KEPT_FOR_KERNEL);
+
+	return whole ? whole : kernel;
+}
+
+stack_id
+stacks_intern_event(struct stacks *stacks, const struct event *event)
+{
+	const struct event_ops *ops = event->type->ops;
+	const uint64_t hash = ops->stack_hash ? ops->stack_hash(event) : 0;
 	struct frame frames[MAX_FRAMES];
 
-	return intern_frames(stacks, frames, event->type->ops->stack(event, frames));
+	if (G_UNLIKELY(!stacks->recent))
+		stacks->recent = g_new0(struct recent_hash, 1 << RECENT_HASH_BITS);
+
+	struct recent_hash *recent = &stacks->recent[hash >> (64 - RECENT_HASH_BITS)];
+
+	if (!hash || recent->hash != hash)
+		*recent = (struct recent_hash){ hash, stacks_intern(stacks, frames,
+								    ops->stack(event, frames)) };
+	return recent->stack;
 }
 
 stack_id
@@ -64,13 +114,13 @@ stacks_intern_caller(struct stacks *stacks, const struct event *event)
 		frames[count++] = (struct frame){ .symbol = name_for(IOWAIT_FRAME) };
 	if (event->blocked.caller)
 		frames[count++] = (struct frame){ .symbol = event->blocked.caller };
-	return intern_frames(stacks, frames, count);
+	return stacks_intern(stacks, frames, count);
 }
 
 void
 stacks_clear(struct stacks *stacks)
 {
-	idmap_clear(&stacks->by_hash, NULL);
-	g_clear_pointer(&stacks->frames, g_array_unref);
-	g_clear_pointer(&stacks->ends, g_array_unref);
+	numbering_clear(&stacks->frames);
+	numbering_clear(&stacks->nodes);
+	g_clear_pointer(&stacks->recent, g_free);
 }

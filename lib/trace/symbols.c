@@ -83,3 +83,12 @@ symbols_find(const struct symbols *symbols, uint64_t address)
 			found += count / 2;
 	return address - found->address < MAX_FUNCTION_SIZE ? found->name : NULL;
 }
+
+uint64_t
+symbols_address(const struct symbols *symbols, const char *name)
+{
+	for (guint i = 0; i < symbols->sorted->len; i++)
+		if (strcmp(g_array_index(symbols->sorted, struct symbol, i).name, name) == 0)
+			return g_array_index(symbols->sorted, struct symbol, i).address;
+	return 0;
+}

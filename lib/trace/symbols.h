@@ -18,5 +18,7 @@ void symbols_free(struct symbols *symbols);
  * Returns the function that holds `address`, not yet safe to print, or NULL. `symbols` may be NULL.
  */
 const char *symbols_find(const struct symbols *symbols, uint64_t address);
+/* Returns the address of the function that has this name, or 0. */
+uint64_t symbols_address(const struct symbols *symbols, const char *name);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)

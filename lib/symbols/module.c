@@ -1,0 +1,42 @@
+/* A module is interned as a name: its origin, its build id, a space and its path. */
+#include "lib/symbols/module.h"
+
+struct build_id
+build_id_of(struct cursor bytes)
+{
+	struct build_id id = { 0 };
+	size_t size = MIN(bytes.length, MAX_BUILD_ID_BYTES);
+
+	if (size == MAX_BUILD_ID_BYTES && !load_u32(bytes.base + size - 4, false))
+		size -= 4;
+	for (size_t i = 0; i < size; i++)
+		g_snprintf(id.text + 2 * i, 3, "%02x", bytes.base[i]);
+	return id;
+}
+
+module_id
+module_intern(const struct module *module)
+{
+	g_autofree char *text = g_strconcat((const char[]){ (char)module->origin, '\0' },
+					    module->build_id.text, " ", module->path, NULL);
+
+	return name_for(text);
+}
+
+struct module
+module_of(module_id id)
+{
+	const char *text = name_text(id), *space = strchr(text, ' ');
+	struct module module = { .path = space + 1, .origin = (enum module_origin)text[0] };
+
+	memcpy(module.build_id.text, text + 1, (size_t)(space - text - 1));
+	return module;
+}
+
+const char *
+module_name(module_id id)
+{
+	const char *path = module_of(id).path, *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
