@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/analysis/caveats.h"
+#include "lib/symbols/symbolizer.h"
 
 const struct analysis *const analyses[] = {
 	&threads_analysis,    &processes_analysis,
@@ -72,6 +73,7 @@ analysis_begin(const struct analysis *analysis, const struct query *query,
 	run->observer.scope |= options->has_limits ? ANY_QUEUE : 0;
 	run->observer.needs |= options->by == BY_PROCESS ? NEEDS_PROCESSES : 0;
 	run->observer.cgroup_time = options->by == BY_CGROUP ? &run->now : NULL;
+	symbolizer_use(query->info->symbolizer, options->symbols, options->symfs);
 	if ((analysis->begin && !analysis->begin(run, err)) ||
 	    (analysis->names_syscalls &&
 	     !syscall_names_init(&run->syscalls, query, options->machine, err)))

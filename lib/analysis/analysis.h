@@ -43,6 +43,7 @@ struct analysis_options {
 	const GPtrArray *limits;	  /* the texts of --fail-if */
 	struct rules *rules;
 	struct symbols *symbols;
+	const char *symfs;
 	const char *machine;
 	uint64_t max_sleep_ns;
 	struct section_request sections;

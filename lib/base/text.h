@@ -29,5 +29,14 @@ size_t text_width(const char *safe);
 /* Matches text against a shell glob, in which [ may also stand for itself. */
 bool text_matches(const char *glob, const char *text);
 
+/* Does the same for a list of globs that ends with NULL. */
+static inline bool
+text_matches_any(const char *const *globs, const char *text)
+{
+	while (*globs && !text_matches(*globs, text))
+		globs++;
+	return *globs;
+}
+
 /* Appends an argument for a shell, and quotes it only if that is needed. */
 void append_shell_word(GString *out, const char *word);

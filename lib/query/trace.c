@@ -1,12 +1,14 @@
 #include "lib/query/trace.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "lib/base/error.h"
 #include "lib/base/pipeline.h"
 #include "lib/query/event_sort.h"
 #include "lib/read/linux/atrace.h"
 #include "lib/read/readers.h"
+#include "lib/symbols/symbolizer.h"
 
 struct trace {
 	struct input *input;
@@ -44,13 +46,18 @@ struct trace *
 trace_open(const char *path, kind_set payloads, GError **err)
 {
 	g_autoptr(Trace) trace = g_new0(struct trace, 1);
+	struct stat file;
 
 	trace->info.payloads = payloads;
+	trace->info.symbolizer =
+		symbolizer_new(&trace->info, stat(path, &file) == 0 ? file.st_mtime : time(NULL));
 	if ((trace->input = input_open(path, reader_exists, err)) &&
 	    (trace->ops = reader_find(trace->input, err)))
 		trace->reader = trace->ops->open(trace->input, &trace->info, err);
-	if (trace->reader)
+	if (trace->reader) {
+		mappings_seal(&symbolizer_code(trace->info.symbolizer)->mappings);
 		return g_steal_pointer(&trace);
+	}
 	if (trace->input && input_fault(trace->input)) { /* the cause of whatever the reader says */
 		g_clear_error(err);
 		error_set(err, ERROR_FAILED, "%s", input_fault(trace->input)->message);
@@ -67,6 +74,7 @@ trace_retire(struct trace *trace)
 	g_clear_pointer(&trace->sorted, extsort_free);
 	if (trace->reader)
 		trace->ops->close(g_steal_pointer(&trace->reader));
+	g_clear_pointer(&trace->info.symbolizer, symbolizer_free);
 }
 
 void
@@ -88,12 +96,6 @@ const struct trace_info *
 trace_info(const struct trace *trace)
 {
 	return &trace->info;
-}
-
-const struct symbols *
-trace_symbols(struct trace *trace)
-{
-	return trace->ops->symbols ? trace->ops->symbols(trace->reader) : NULL;
 }
 
 char *

@@ -44,8 +44,6 @@ void trace_retire(struct trace *trace);
 const char *trace_format(const struct trace *trace);
 /* Returns what the trace says of itself. */
 const struct trace_info *trace_info(const struct trace *trace);
-/* Returns the kernel's symbols; NULL if the trace has none. */
-const struct symbols *trace_symbols(struct trace *trace);
 
 /* Returns how it has been read so far, for -D. */
 char *trace_debug_text(const struct trace *trace);

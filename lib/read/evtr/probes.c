@@ -108,8 +108,9 @@ struct probe_type *
 probe_type_new(struct trace_info *info, const char *text, const struct evtr_strings *strings,
 	       bool narrow_words)
 {
-	static const struct event_ops with_format = { fields, message, describe, NULL };
-	static const struct event_ops without_format = { site_fields, NULL, describe_site, NULL };
+	static const struct event_ops with_format = { fields, message, describe, NULL, NULL };
+	static const struct event_ops without_format = { site_fields, NULL, describe_site, NULL,
+							 NULL };
 	struct probe_type *type = g_new0(struct probe_type, 1);
 
 	printf_compile(&type->format, text ? text : "");
