@@ -63,6 +63,14 @@ set_kallsyms(void *symbols_pointer, const struct option_spec *spec G_GNUC_UNUSED
 }
 
 bool
+set_folder(void *pointer, const struct option_spec *spec, const char *path, GError **err)
+{
+	*(const char **)pointer = path;
+	return g_file_test(path, G_FILE_TEST_IS_DIR) ||
+	       fail(err, "--%s %s: there is no such folder", spec->name, path);
+}
+
+bool
 set_duration(void *ns, const struct option_spec *spec, const char *value, GError **err)
 {
 	return (duration_parse(value, ns) && *(uint64_t *)ns) ||

@@ -1,10 +1,11 @@
 #include <string.h>
 
-#include "cmd/cli.h"
+#include "cmd/offcpu_options.h"
 #include "cmd/progress.h"
 #include "lib/base/outfile.h"
 #include "lib/base/text.h"
 #include "lib/query/listing.h"
+#include "lib/symbols/symbolizer.h"
 #include "lib/write/event_lines.h"
 
 #define MAX_NAMES_OFFERED 60
@@ -18,6 +19,7 @@ struct settings {
 	GPtrArray *patterns;
 	enum time_style time;
 	enum line_format format;
+	struct analysis_options names;
 };
 
 static const struct option_spec options[] = {
@@ -29,6 +31,7 @@ static const struct option_spec options[] = {
 	  offsetof(struct settings, time) },
 	{ "format", 0, "text|json", "columns between tabs, or one object a line", set_choice,
 	  offsetof(struct settings, format) },
+	SYMBOL_OPTIONS(offsetof(struct settings, names)),
 	{ 0 },
 };
 
@@ -131,6 +134,7 @@ run_show(struct invocation *run, GError **err)
 	struct settings settings = { 0 };
 	const bool parsed = cli_parse(run, &settings, err);
 	g_autoptr(GPtrArray) patterns = settings.patterns;
+	g_autoptr(Symbols) kallsyms = settings.names.symbols;
 	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(Outfile) out = NULL;
 
@@ -146,6 +150,7 @@ run_show(struct invocation *run, GError **err)
 	};
 	const struct listing listing = { &show, patterns ? admits : NULL, format, write_lines };
 
+	symbolizer_use(query->info->symbolizer, kallsyms, settings.names.symfs);
 	if ((patterns && !learn_names(&show, query, err)) || !query_list(query, &listing, err))
 		return false;
 	return !patterns || show.matched || nothing_matches(&show, query, err);

@@ -92,7 +92,7 @@ static const struct rule {
 	{ "contention_begin", EVENT_LOCK_BEGIN, ROLE(ADDRESS),
 	  { [ROLE_ADDRESS] = "lock_addr", [ROLE_NUMBER] = "flags" }, 0 },
 	{ "contention_end", EVENT_LOCK_END, ROLE(ADDRESS), { [ROLE_ADDRESS] = "lock_addr" }, 0 },
-	{ "kernel_stack", EVENT_STACK, 0, { [ROLE_FRAMES] = "caller" }, 0 },
+	{ "kernel_stack user_stack", EVENT_STACK, 0, { [ROLE_FRAMES] = "caller" }, 0 },
 	{ "print tracing_mark_write", EVENT_MARK, ROLE(MESSAGE), { [ROLE_MESSAGE] = "buf" }, 0 },
 	/* clang-format on */
 };

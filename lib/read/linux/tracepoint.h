@@ -11,6 +11,7 @@ struct kernel {
 	bool big_endian;
 	unsigned long_size; /* 4 or 8 */
 	struct kernel_text text;
+	struct symbolizer *symbolizer;
 };
 
 /* Nearly all events have one of these layouts, which are decoded without a loop over the roles. */

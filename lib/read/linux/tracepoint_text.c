@@ -1,7 +1,7 @@
 /* Prints a raw record: its fields, its message and its stack. */
 #include "lib/read/linux/printk.h"
 #include "lib/read/linux/tracepoint.h"
-#include "lib/trace/fields.h"
+#include "lib/symbols/symbolizer.h"
 
 static const struct format_field *
 field_named(const struct tracepoint *tracepoint, const char *name)
@@ -86,9 +86,7 @@ static void
 list_array(const struct tracepoint *tracepoint, const struct format_field *field,
 	   struct bytes record, struct field_list *list)
 {
-	struct cursor c = field == tracepoint_field(tracepoint, ROLE_FRAMES)
-				  ? frames_in(tracepoint, record)
-				  : cursor_in(tracepoint, field, record);
+	struct cursor c = cursor_in(tracepoint, field, record);
 
 	field_array_begin(list, field->name);
 	while (cursor_left(&c) >= field->width)
@@ -147,6 +145,43 @@ list_printk(const struct tracepoint *tracepoint, struct bytes record, struct fie
 	return true;
 }
 
+static size_t
+event_stack(const struct event *event, struct frame frames[MAX_FRAMES])
+{
+	const struct tracepoint *tracepoint = (const struct tracepoint *)event->type;
+	const struct bytes record = { event->payload, event_size(event) };
+	struct cursor bytes = frames_in(tracepoint, record);
+	size_t count = 0;
+
+	while (count < MAX_FRAMES && cursor_left(&bytes))
+		frames[count++] = (struct frame){
+			.address = cursor_unsigned(&bytes, tracepoint->kernel->long_size),
+		};
+
+	/* Only a user stack names its process. */
+	const struct format_field *tgid = field_named(tracepoint, "tgid");
+
+	if (tgid) {
+		const struct process_view process = mappings_view(
+			&symbolizer_code(tracepoint->kernel->symbolizer)->mappings,
+			(int32_t)format_field_number(tgid, record, tracepoint->big_endian),
+			event->time);
+
+		for (size_t i = 0; i < count; i++)
+			frames[i] = process_frame(process, frames[i].address);
+	}
+	return count;
+}
+
+static void
+list_stack(const struct event *event, const char *name, struct field_list *list)
+{
+	struct frame frames[MAX_FRAMES];
+
+	field_frames(list, name, ((const struct tracepoint *)event->type)->kernel->symbolizer,
+		     frames, event_stack(event, frames));
+}
+
 static void
 event_fields(const struct event *event, struct field_list *list)
 {
@@ -156,8 +191,14 @@ event_fields(const struct event *event, struct field_list *list)
 	if (tracepoint->binding.kind == EVENT_OTHER &&
 	    strcmp(tracepoint->type.name, "bprint") == 0 && list_printk(tracepoint, bytes, list))
 		return;
-	for (size_t i = 0; i < tracepoint->format.count; i++)
-		list_field(tracepoint, &tracepoint->format.fields[i], bytes, list);
+	for (size_t i = 0; i < tracepoint->format.count; i++) {
+		const struct format_field *field = &tracepoint->format.fields[i];
+
+		if (G_UNLIKELY((int)i == tracepoint->binding.fields[ROLE_FRAMES]))
+			list_stack(event, field->name, list);
+		else
+			list_field(tracepoint, field, bytes, list);
+	}
 }
 
 static void
@@ -171,21 +212,6 @@ event_message(const struct event *event, GString *out)
 
 	if (text)
 		g_string_append_len(out, text, (gssize)text_length(text, bytes.length));
-}
-
-static size_t
-event_stack(const struct event *event, struct frame frames[MAX_FRAMES])
-{
-	const struct tracepoint *tracepoint = (const struct tracepoint *)event->type;
-	struct cursor bytes =
-		frames_in(tracepoint, (struct bytes){ event->payload, event_size(event) });
-	size_t count = 0;
-
-	while (count < MAX_FRAMES && cursor_left(&bytes))
-		frames[count++] = (struct frame){
-			.address = cursor_unsigned(&bytes, tracepoint->kernel->long_size),
-		};
-	return count;
 }
 
 const struct event_ops *

@@ -1,5 +1,7 @@
 #include "lib/read/linux/tracing_data.h"
 
+#include "lib/symbols/symbolizer.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -11,11 +13,21 @@ struct format_text {
 	struct cursor text;
 };
 
+static const struct symbols *
+symbols_of(void *text)
+{
+	return kernel_text_symbols(text);
+}
+
 struct tracing_data *
 tracing_data_new(struct trace_info *info)
 {
 	struct tracing_data *data = g_new0(struct tracing_data, 1);
+	struct traced_code *code = symbolizer_code(info->symbolizer);
 
+	code->symbols = symbols_of;
+	code->self = &data->kernel.text;
+	data->kernel.symbolizer = info->symbolizer;
 	data->info = info;
 	data->tracepoints = g_ptr_array_new_with_free_func((GDestroyNotify)tracepoint_free);
 	return data;

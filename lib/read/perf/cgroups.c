@@ -1,6 +1,5 @@
 #include "lib/read/perf/cgroups.h"
 
-#define WORD 8
 #define MAX_PATHS (1 << 20)
 
 struct seen_thread {
@@ -19,61 +18,6 @@ cgroups_add_path(struct perf_session *session, struct cursor body)
 
 	if (path)
 		idmap_set(&session->cgroup_paths, id, GUINT_TO_POINTER(path));
-}
-
-static void
-skip_words(struct cursor *c, uint64_t count)
-{
-	cursor_take(c, WORD * MIN(count, UINT16_MAX));
-}
-
-static void
-skip_registers(struct cursor *c, uint64_t mask)
-{
-	const uint64_t abi = cursor_u64(c);
-
-	skip_words(c, abi ? (uint64_t)__builtin_popcountll(mask) : 0);
-}
-
-static void
-skip_branches(struct cursor *c, uint64_t type)
-{
-	const uint64_t count = cursor_u64(c);
-
-	skip_words(c, !!(type & PERF_SAMPLE_BRANCH_HW_INDEX));
-	skip_words(c, MIN(count, UINT16_MAX) * (type & PERF_SAMPLE_BRANCH_COUNTERS ? 4 : 3));
-}
-
-static void
-skip_user_stack(struct cursor *c)
-{
-	const uint64_t size = cursor_u64(c);
-
-	cursor_take(c, size ? MIN(size, UINT16_MAX) + WORD : 0);
-}
-
-/* Returns 0 if the sample is too short to have one. */
-static uint64_t
-cgroup_of(const struct perf_record *sample)
-{
-	const struct attr *attr = sample->attr;
-	const uint64_t type = attr->sample_type;
-	struct cursor c = record_part(sample, sample->size,
-				      record_header_at(sample->bytes, attr->all->big_endian).size);
-
-	if (type & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(&c, attr->branch_sample_type);
-	if (type & PERF_SAMPLE_REGS_USER)
-		skip_registers(&c, attr->sample_regs_user);
-	if (type & PERF_SAMPLE_STACK_USER)
-		skip_user_stack(&c);
-	skip_words(&c, !!(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)));
-	skip_words(&c, !!(type & PERF_SAMPLE_DATA_SRC));
-	skip_words(&c, !!(type & PERF_SAMPLE_TRANSACTION));
-	if (type & PERF_SAMPLE_REGS_INTR)
-		skip_registers(&c, attr->sample_regs_intr);
-	skip_words(&c, !!(type & PERF_SAMPLE_PHYS_ADDR));
-	return cursor_u64(&c);
 }
 
 void
@@ -120,7 +64,7 @@ cgroups_take_sample(const struct perf_session *session, struct idmap *seen,
 	}
 
 	const task_id task = task_of(session, sample, batch);
-	const uint64_t cgroup = cgroup_of(sample);
+	const uint64_t cgroup = sample_tail_of(sample, record_whole_size(sample)).cgroup;
 
 	if (task == TASK_NONE || task == TASK_IDLE || !cgroup)
 		return;

@@ -175,6 +175,16 @@ is_decoded_in_order(const struct perf_session *session, const struct attr *attr)
 	return G_UNLIKELY(session->switches == SWITCHES_PER_TASK || reads_counters(attr));
 }
 
+/* The copy of a user stack is large, and only a scan that looks into the payload needs it. */
+static inline size_t
+payload_size(const struct perf_record *sample, const struct batch *batch, enum event_kind kind)
+{
+	return G_UNLIKELY(sample->attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+			       batch->wants.payloads & KIND(kind)
+		       ? record_whole_size(sample)
+		       : sample->size;
+}
+
 static void
 decode_in_order(struct record_decoder *decoder, const struct perf_record *sample,
 		struct batch *batch, struct event *event)
@@ -183,7 +193,7 @@ decode_in_order(struct record_decoder *decoder, const struct perf_record *sample
 	if (decoder->session->switches == SWITCHES_PER_TASK)
 		keep_to_traced_threads(decoder, sample, event);
 	set_tgid(sample, event);
-	batch_keep(batch, event, sample->bytes, sample->size);
+	batch_keep(batch, event, sample->bytes, payload_size(sample, batch, event->kind));
 	if (reads_counters(sample->attr))
 		put_counters(decoder, sample, batch);
 }
@@ -222,7 +232,8 @@ add_sample(struct record_decoder *decoder, const struct perf_record *sample, str
 	if (is_decoded_in_order(decoder->session, attr))
 		decode_in_order(decoder, sample, batch, event);
 	else if (batch_wants(batch, attr->kind))
-		batch_copy_payload(batch, event, sample->bytes, sample->size);
+		batch_copy_payload(batch, event, sample->bytes,
+				   payload_size(sample, batch, attr->kind));
 	else if (!decoder->session->renumbered)
 		event->task = task_of_tid(sample->tid);
 	if (G_UNLIKELY(attr->sample_type & PERF_SAMPLE_CGROUP))

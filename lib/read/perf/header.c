@@ -196,6 +196,7 @@ header_read(struct perf_session *session, const struct data_file *file, uint64_t
 				 "convert it with `perf script`");
 	header_probe(header, &header.big_endian);
 	attrs_init(&session->attrs, header.big_endian);
+	session->attrs.user_stacks = &session->user_stacks;
 	session->tracing->kernel.big_endian = header.big_endian;
 	cursor_take(&header, MAGIC_SIZE);
 

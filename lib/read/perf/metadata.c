@@ -6,6 +6,7 @@
 
 enum feature {
 	HEADER_TRACING_DATA = 1,
+	HEADER_BUILD_ID = 2,
 	HEADER_HOSTNAME = 3,
 	HEADER_OSRELEASE = 4,
 	HEADER_ARCH = 6,
@@ -128,7 +129,7 @@ metadata_wants_feature(uint64_t feature)
 	return feature == HEADER_TRACING_DATA || feature == HEADER_HOSTNAME ||
 	       feature == HEADER_OSRELEASE || feature == HEADER_ARCH || feature == HEADER_NRCPUS ||
 	       feature == HEADER_EVENT_DESC || feature == HEADER_DIR_FORMAT ||
-	       feature == FEATURE_SIMPLEPERF_META_INFO;
+	       feature == HEADER_BUILD_ID || feature == FEATURE_SIMPLEPERF_META_INFO;
 }
 
 bool
@@ -139,6 +140,8 @@ metadata_parse_feature(struct perf_session *session, uint64_t feature, struct cu
 	switch (feature) {
 	case HEADER_TRACING_DATA:
 		return metadata_parse_tracing_data(session, bytes);
+	case HEADER_BUILD_ID:
+		return user_stacks_parse_build_ids(&session->user_stacks, bytes);
 	case HEADER_HOSTNAME:
 		session->info->host = parse_string(&bytes);
 		break;

@@ -1,19 +1,6 @@
 #include "lib/read/perf/payload.h"
 
-#include "lib/trace/fields.h"
-
-/* In a call chain, these say whose frames follow. */
-#define PERF_CONTEXT_KERNEL ((uint64_t)-128)
-#define PERF_CONTEXT_MAX ((uint64_t)-4095)
-
-static struct cursor
-callchain_of(const struct perf_record *sample)
-{
-	struct cursor chain = record_part(sample, sample->callchain_at, sample->raw_at);
-	const uint64_t count = cursor_u64(&chain);
-
-	return cursor_part(&chain, count * sizeof(uint64_t));
-}
+#include "lib/read/perf/user_stacks.h"
 
 static uint64_t
 word_at(const struct perf_record *sample, size_t offset)
@@ -43,16 +30,12 @@ add_counters(const struct perf_record *sample, struct field_list *list)
 }
 
 static void
-add_callchain(const struct perf_record *sample, struct field_list *list)
+add_callchain(const struct event *event, const struct attrs *attrs, struct field_list *list)
 {
-	field_array_begin(list, "callchain");
-	for (struct cursor chain = callchain_of(sample); cursor_left(&chain);) {
-		const uint64_t address = cursor_u64(&chain);
+	struct frame frames[MAX_FRAMES];
 
-		if (address < PERF_CONTEXT_MAX)
-			field_hex(list, NULL, address);
-	}
-	field_array_end(list);
+	field_frames(list, "callchain", attrs->user_stacks->symbolizer, frames,
+		     sample_stack(event, frames));
 }
 
 /* Returns the raw part of a tracepoint's sample, as a payload for the tracepoint's own type. */
@@ -81,7 +64,7 @@ sample_fields(const struct event *event, struct field_list *list)
 	if (sample.attr->sample_type & PERF_SAMPLE_READ)
 		add_counters(&sample, list);
 	if (sample.attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		add_callchain(&sample, list);
+		add_callchain(event, sample.attr->all, list);
 }
 
 static void
@@ -102,25 +85,6 @@ raw_stack(const struct event *event, struct frame frames[MAX_FRAMES])
 	return raw.type->ops->stack(&raw, frames);
 }
 
-static size_t
-chain_stack(const struct event *event, struct frame frames[MAX_FRAMES])
-{
-	const struct perf_record sample = record_of_event(event);
-	uint64_t context = 0;
-	size_t count = 0;
-
-	for (struct cursor chain = callchain_of(&sample);
-	     cursor_left(&chain) && count < MAX_FRAMES;) {
-		const uint64_t address = cursor_u64(&chain);
-
-		if (address >= PERF_CONTEXT_MAX)
-			context = address;
-		else if (context == PERF_CONTEXT_KERNEL)
-			frames[count++] = (struct frame){ .address = address };
-	}
-	return count;
-}
-
 struct event_ops
 payload_sample_ops(const struct attr *attr)
 {
@@ -128,10 +92,12 @@ payload_sample_ops(const struct attr *attr)
 
 	if (attr->tracepoint && attr->tracepoint->type.ops->message)
 		ops.message = sample_message;
-	if (attr->tracepoint && attr->tracepoint->type.ops->stack)
+	if (attr->tracepoint && attr->tracepoint->type.ops->stack) {
 		ops.stack = raw_stack;
-	else if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		ops.stack = chain_stack;
+	} else if (attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
+		ops.stack = sample_stack;
+		ops.stack_hash = sample_stack_hash;
+	}
 	return ops;
 }
 

@@ -97,14 +97,6 @@ perf_fill_in(void *self, struct batch *batch)
 	samples_fill_in(((const struct perf *)self)->session, batch);
 }
 
-static const struct symbols *
-perf_symbols(void *self)
-{
-	const struct perf *reader = self;
-
-	return kernel_text_symbols(&reader->session->tracing->kernel.text);
-}
-
 const struct reader_ops perf_ops = {
 	.name = "perf.data",
 	.probe = perf_probe,
@@ -112,6 +104,5 @@ const struct reader_ops perf_ops = {
 	.rewind = perf_rewind,
 	.next = perf_next,
 	.fill_in = perf_fill_in,
-	.symbols = perf_symbols,
 	.close = perf_close,
 };

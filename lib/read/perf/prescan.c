@@ -140,6 +140,22 @@ extend_run(struct prescan *scan, const struct perf_record *record, size_t size)
 	scan->follows_loss = is_loss;
 }
 
+static inline bool
+wants_stacks(const struct perf_session *session)
+{
+	return session->attrs.has_callchains && session->info->payloads;
+}
+
+/* These become no events, so damage in one loses none. */
+static void
+handle_stack_record(struct perf_session *session, const uint8_t *bytes, struct record_header header)
+{
+	struct perf_record record;
+
+	if (wants_stacks(session) && !record_parse(&record, &session->attrs, bytes, header))
+		user_stacks_take_record(&session->user_stacks, &record);
+}
+
 static inline void
 handle_kernel_record(struct prescan *scan, const uint8_t *bytes, struct record_header header)
 {
@@ -151,6 +167,8 @@ handle_kernel_record(struct prescan *scan, const uint8_t *bytes, struct record_h
 		return;
 	}
 	count_record(scan->session, &record);
+	if (G_UNLIKELY(header.type != PERF_RECORD_SAMPLE) && wants_stacks(scan->session))
+		user_stacks_take_record(&scan->session->user_stacks, &record);
 	extend_run(scan, &record, header.size);
 	if (!record.time)
 		return;
@@ -218,6 +236,8 @@ handle_user_record(struct prescan *scan, struct record_header header, struct cur
 
 	if (header.type == PERF_RECORD_CGROUP) {
 		cgroups_add_path(scan->session, body);
+	} else if (header.type == PERF_RECORD_HEADER_BUILD_ID) {
+		user_stacks_add_build_id(&scan->session->user_stacks, header.misc, body);
 	} else if (header.type == PERF_RECORD_AUXTRACE) {
 		outside = cursor_u64(&body);
 	} else if (header.type == PERF_RECORD_HEADER_TRACING_DATA &&
@@ -309,6 +329,9 @@ step(struct prescan *scan)
 		return false;
 	if (G_LIKELY(record_is_wanted(header.type)))
 		handle_kernel_record(scan, bytes, header);
+	else if (header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2 ||
+		 header.type == PERF_RECORD_CALLCHAIN_DEFERRED)
+		handle_stack_record(scan->session, bytes, header);
 	else if (header.type >= PERF_RECORD_HEADER_ATTR || header.type == PERF_RECORD_CGROUP)
 		outside = handle_user_record(scan, header,
 					     cursor_over(bytes + RECORD_HEADER_SIZE,

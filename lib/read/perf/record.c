@@ -115,6 +115,7 @@ attrs_add(struct attrs *attrs, struct cursor bytes)
 	attr.inherit = has_flag(flags, FLAG_INHERIT, attrs->big_endian);
 	attr.enable_on_exec = has_flag(flags, FLAG_ENABLE_ON_EXEC, attrs->big_endian);
 	attr.write_backward = has_flag(flags, FLAG_WRITE_BACKWARD, attrs->big_endian);
+	attrs->has_callchains |= (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
 	lay_out_sample(&attr);
 	if (has_flag(flags, FLAG_SAMPLE_ID_ALL, attrs->big_endian))
 		lay_out_trailer(&attr);
@@ -175,7 +176,7 @@ sample_skip_lists(const struct attr *attr, const uint8_t *bytes, size_t size, si
 static size_t
 min_size(enum record_type type)
 {
-	static const uint8_t words[] = {
+	static const uint8_t words[PERF_RECORD_CALLCHAIN_DEFERRED + 1] = {
 		[PERF_RECORD_LOST] = 2,		[PERF_RECORD_COMM] = 2,
 		[PERF_RECORD_EXIT] = 2,		[PERF_RECORD_FORK] = 2,
 		[PERF_RECORD_LOST_SAMPLES] = 1, [PERF_RECORD_SWITCH_CPU_WIDE] = 1,
@@ -231,6 +232,63 @@ record_of_event(const struct event *event)
 	record_read_sample_id(&record, attr->sample.tid, attr->sample.time, attr->sample.cpu,
 			      attr->all->big_endian);
 	return record;
+}
+
+static struct cursor
+take_words(struct cursor *c, uint64_t count)
+{
+	return cursor_part(c, WORD * MIN(count, UINT16_MAX));
+}
+
+static struct cursor
+take_registers(struct cursor *c, uint64_t mask, uint64_t *abi)
+{
+	*abi = cursor_u64(c);
+	return take_words(c, *abi ? (uint64_t)__builtin_popcountll(mask) : 0);
+}
+
+static void
+skip_branches(struct cursor *c, uint64_t type)
+{
+	const uint64_t count = parse_count(c);
+
+	take_words(c, !!(type & PERF_SAMPLE_BRANCH_HW_INDEX));
+	take_words(c, count * (type & PERF_SAMPLE_BRANCH_COUNTERS ? 4 : 3));
+}
+
+/* The room for the copy comes first, and then how much of it was filled. */
+static struct cursor
+take_user_stack(struct cursor *c)
+{
+	struct cursor room = cursor_part(c, parse_count(c));
+
+	return room.length ? cursor_part(&room, parse_count(c)) : room;
+}
+
+struct sample_tail
+sample_tail_of(const struct perf_record *sample, size_t size)
+{
+	const struct attr *attr = sample->attr;
+	const uint64_t type = attr->sample_type;
+	struct cursor c = record_part(sample, MIN(sample->size, size), size);
+	struct sample_tail tail = { 0 };
+	uint64_t abi;
+
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(&c, attr->branch_sample_type);
+	if (type & PERF_SAMPLE_REGS_USER)
+		tail.user_registers = take_registers(&c, attr->sample_regs_user, &tail.user_abi);
+	if (type & PERF_SAMPLE_STACK_USER)
+		tail.user_stack = take_user_stack(&c);
+	take_words(&c, !!(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)));
+	take_words(&c, !!(type & PERF_SAMPLE_DATA_SRC));
+	take_words(&c, !!(type & PERF_SAMPLE_TRANSACTION));
+	if (type & PERF_SAMPLE_REGS_INTR)
+		take_registers(&c, attr->sample_regs_intr, &abi);
+	take_words(&c, !!(type & PERF_SAMPLE_PHYS_ADDR));
+	if (type & PERF_SAMPLE_CGROUP)
+		tail.cgroup = cursor_u64(&c);
+	return tail;
 }
 
 struct read_iter

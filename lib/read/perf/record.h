@@ -10,18 +10,22 @@
 #define RECORD_HEADER_SIZE 8
 
 enum record_type {
+	PERF_RECORD_MMAP = 1,
 	PERF_RECORD_LOST = 2,
 	PERF_RECORD_COMM = 3,
 	PERF_RECORD_EXIT = 4,
 	PERF_RECORD_FORK = 7,
 	PERF_RECORD_SAMPLE = 9,
+	PERF_RECORD_MMAP2 = 10,
 	PERF_RECORD_LOST_SAMPLES = 13,
 	PERF_RECORD_SWITCH = 14,
 	PERF_RECORD_SWITCH_CPU_WIDE = 15,
 	PERF_RECORD_CGROUP = 19,
+	PERF_RECORD_CALLCHAIN_DEFERRED = 22,
 	/* From here on, perf writes the records, and not the kernel. */
 	PERF_RECORD_HEADER_ATTR = 64,
 	PERF_RECORD_HEADER_TRACING_DATA = 66,
+	PERF_RECORD_HEADER_BUILD_ID = 67,
 	PERF_RECORD_ID_INDEX = 69,
 	PERF_RECORD_AUXTRACE = 71,
 	PERF_RECORD_THREAD_MAP = 73,
@@ -39,6 +43,9 @@ enum record_type {
 };
 
 enum record_misc {
+	MISC_MMAP_DATA = 1 << 13,
+	MISC_MMAP_BUILD_ID = 1 << 14,
+	MISC_BUILD_ID_SIZE = 1 << 15,
 	MISC_COMM_EXEC = 1 << 13,
 	MISC_SWITCH_OUT = 1 << 13,
 	MISC_SWITCH_OUT_PREEMPT = 1 << 14,
@@ -137,6 +144,8 @@ struct attrs {
 	 */
 	uint8_t id_at;
 	GPtrArray *list;
+	bool has_callchains; /* some attr does */
+	const struct user_stacks *user_stacks;
 	struct idmap by_id;
 	/* a cache of by_id; the kernel's ids are consecutive */
 	struct idmap_slot id_cache[ID_CACHE_SIZE];
@@ -218,6 +227,23 @@ attrs_at(const struct attrs *attrs, size_t index)
 
 /* Parses a sample again, from the event that holds it as its payload. */
 struct perf_record record_of_event(const struct event *event);
+
+/* These parts follow a sample's raw data. Each is empty or 0 if it is absent. */
+struct sample_tail {
+	uint64_t user_abi;
+	struct cursor user_registers, user_stack;
+	uint64_t cgroup;
+};
+
+/* Parses the rest of a sample, of which there are `size` bytes in all. */
+struct sample_tail sample_tail_of(const struct perf_record *sample, size_t size);
+
+/* Returns the size of all of a record. */
+static inline size_t
+record_whole_size(const struct perf_record *record)
+{
+	return record_header_at(record->bytes, record->attr->all->big_endian).size;
+}
 
 /* Iterates over the counter values of PERF_SAMPLE_READ. */
 struct read_iter {

@@ -31,6 +31,7 @@ perf_session_free(struct perf_session *session)
 	runs_clear(&session->runs);
 	attrs_clear(&session->attrs);
 	idmap_clear(&session->cgroup_paths, NULL);
+	user_stacks_clear(&session->user_stacks);
 	g_clear_pointer(&session->guessed_switch, tracepoint_free);
 	tracing_data_free(session->tracing);
 	g_ptr_array_unref(session->files);
@@ -158,6 +159,7 @@ perf_session_open(struct input *input, struct trace_info *info, GError **err)
 	struct perf_session *session = g_new0(struct perf_session, 1);
 
 	session->info = info;
+	session->user_stacks = (struct user_stacks){ .symbolizer = info->symbolizer, .info = info };
 	session->files = g_ptr_array_new_with_free_func(data_file_free);
 	session->kept = g_ptr_array_new_with_free_func(g_free);
 	session->tracing = tracing_data_new(info);

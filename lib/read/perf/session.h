@@ -7,6 +7,7 @@
 
 #include "lib/read/linux/tracing_data.h"
 #include "lib/read/perf/ordered_events.h"
+#include "lib/read/perf/user_stacks.h"
 
 /* Records of a CPU, or of any, may be missing from just after this time. */
 struct gap {
@@ -48,6 +49,7 @@ struct perf_session {
 	struct tracing_data *tracing;
 	bool has_formats;
 	struct idmap cgroup_paths; /* a name_id for each cgroup's id */
+	struct user_stacks user_stacks;
 
 	bool piped, compressed, simpleperf;
 	bool is_directory;  /* it is spread over the files of a directory */

@@ -2,7 +2,8 @@
 
 #include "lib/base/put.h"
 #include "lib/base/thread_string.h"
-#include "lib/trace/fields.h"
+#include "lib/read/text/frames.h"
+#include "lib/symbols/symbolizer.h"
 
 /* kernel_stack's array is declared with this many frames. */
 #define DECLARED_FRAMES 8
@@ -57,53 +58,9 @@ payload_longs(struct token text, size_t declared, uint64_t longs[MAX_FRAMES])
 	return size / width;
 }
 
-static struct frame
-frame_named(struct token name, uint64_t address)
-{
-	const char *offset = token_find(name, "+0x"), *at = name.at;
-
-	if (offset)
-		name = token_between(name.at, offset);
-	if (token_starts(name, "0x") && take_hex(&at, &address))
-		name.length = 0;
-	if (!name.length || token_is(name, "[unknown]"))
-		return (struct frame){ .address = address };
-	return (struct frame){ .symbol = name_intern(name.at, name.length) };
-}
-
-/* Parses " => schedule+0x5a/0xd0 <ffffffff81c3a2b0>" or "=> schedule (ffffffff81c3a2b0)". */
-static struct frame
-ftrace_frame(const char *at)
-{
-	uint64_t address = 0;
-
-	at = skip_spaces(word_end(at + 1, ' '));
-
-	const char *const end = word_end(at, ' '), *digits = at + (*at == '<');
-
-	if (take_hex(&digits, &address) && digits - at >= 8 && digits + (*at == '<') == end)
-		return (struct frame){ .address = address };
-	return frame_named(token_between(at, end), 0);
-}
-
-/* Parses a frame as perf prints it. A frame of user code gives an empty one. */
-static struct frame
-perf_frame(struct token line)
-{
-	const char *at = skip_spaces(line.at + 1);
-	uint64_t address;
-
-	take_hex(&at, &address);
-	at = skip_spaces(at);
-	if (!(address >> 63) && !token_find(line, "([kernel.") && !token_find(line, "vmlinux") &&
-	    !token_find(line, ".ko"))
-		return (struct frame){ 0 };
-	return frame_named(token_between(at, word_end(at, '(')), address);
-}
-
 /* `trace-cmd report -R` prints "size=11 caller=ARRAY[...]". */
 static size_t
-raw_frames(const struct body *body, struct frame frames[MAX_FRAMES])
+raw_frames(const struct body *body, module_id module, struct frame frames[MAX_FRAMES])
 {
 	uint64_t longs[MAX_FRAMES];
 	size_t count = 0;
@@ -112,47 +69,75 @@ raw_frames(const struct body *body, struct frame frames[MAX_FRAMES])
 		return 0;
 
 	const size_t listed = payload_longs(body->values[1].text, DECLARED_FRAMES, longs);
-	const uint64_t depth = body->values[0].sort == VALUE_DECIMAL ? body->values[0].number : 0;
+	const uint64_t depth = module == MODULE_KERNEL && body->values[0].sort == VALUE_DECIMAL
+				       ? body->values[0].number
+				       : 0;
 
 	for (; count < listed && (!depth || count < depth) && longs[count] + 1 > 1; count++)
-		frames[count] = (struct frame){ .address = longs[count] };
+		frames[count] = (struct frame){ .address = longs[count], .module = module };
 	return count;
 }
 
+/* Goes from the last line to the first, as an inlined function is in its caller's module. */
 static size_t
 frames_of(const struct opened *opened, struct frame frames[MAX_FRAMES])
 {
+	const bool is_stack = opened->type->kind == EVENT_STACK;
+	const bool is_user = is_stack && *opened->type->type.name == 'u';
 	const char *const end = token_end(opened->stack);
-	size_t count = opened->type->kind == EVENT_STACK ? raw_frames(&opened->body, frames) : 0;
+	struct token lines[MAX_FRAMES];
+	size_t count = 0, first = MAX_FRAMES;
 
 	for (const char *at = opened->stack.at, *next; at < end && count < MAX_FRAMES;
 	     at = next + 1) {
 		next = memchr(at, '\n', (size_t)(end - at));
-		if (!line_is_frame(at))
-			continue;
-		frames[count] = line_is_perf_frame(at) ? perf_frame(token_between(at, next))
-						       : ftrace_frame(at);
-		count += frames[count].address || frames[count].symbol;
+		if (line_is_frame(at))
+			lines[count++] = token_between(at, next);
 	}
-	return count;
+	if (!count && is_stack)
+		return raw_frames(&opened->body, is_user ? MODULE_UNKNOWN : MODULE_KERNEL, frames);
+	while (count--)
+		first -=
+			frame_parse(lines[count], is_user,
+				    first < MAX_FRAMES ? &frames[first] : NULL, &frames[first - 1]);
+	memmove(frames, frames + first, (MAX_FRAMES - first) * sizeof(*frames));
+	return MAX_FRAMES - first;
+}
+
+static size_t
+event_stack(const struct event *event, struct frame frames[MAX_FRAMES])
+{
+	struct opened opened;
+
+	open_payload(event, &opened);
+	return frames_of(&opened, frames);
+}
+
+/* Only a stack of its own has frames on an event's first line. */
+static uint64_t
+event_stack_hash(const struct event *event)
+{
+	const struct text_type *type = (const struct text_type *)event->type;
+	struct cursor text = cursor_over(event->payload, event_size(event), false);
+	uint64_t hash = idmap_hash(type->type.index + 1);
+
+	if (type->kind != EVENT_STACK && text.length) {
+		const uint8_t *newline = memchr(text.base, '\n', text.length);
+
+		text.offset = newline ? (size_t)(newline - text.base) : text.length;
+	}
+	while (cursor_left(&text))
+		hash = idmap_hash(hash + (cursor_left(&text) >= sizeof(hash) ? cursor_u64(&text)
+									     : cursor_u8(&text)));
+	return hash;
 }
 
 static void
 list_frames(const struct opened *opened, struct field_list *list)
 {
 	struct frame frames[MAX_FRAMES];
-	const size_t count = frames_of(opened, frames);
 
-	field_array_begin(list, "caller");
-	for (size_t i = 0; i < count; i++) {
-		const char *symbol = name_text(frames[i].symbol);
-
-		if (symbol)
-			field_text(list, NULL, symbol, strlen(symbol));
-		else
-			field_hex(list, NULL, frames[i].address);
-	}
-	field_array_end(list);
+	field_frames(list, "caller", opened->type->symbolizer, frames, frames_of(opened, frames));
 }
 
 static void
@@ -281,21 +266,14 @@ event_message(const struct event *event, GString *out)
 	g_string_append_len(out, text.at, (gssize)text.length);
 }
 
-static size_t
-event_stack(const struct event *event, struct frame frames[MAX_FRAMES])
-{
-	struct opened opened;
-
-	open_payload(event, &opened);
-	return frames_of(&opened, frames);
-}
-
 const struct event_ops *
 payload_ops(const struct text_type *type)
 {
 	static const struct event_ops plain = { .fields = event_fields };
 	static const struct event_ops mark = { .fields = event_fields, .message = event_message };
-	static const struct event_ops stack = { .fields = event_fields, .stack = event_stack };
+	static const struct event_ops stack = { .fields = event_fields,
+						.stack = event_stack,
+						.stack_hash = event_stack_hash };
 
 	if (type->kind == EVENT_MARK)
 		return &mark;

@@ -71,7 +71,8 @@ proper_name(enum naming naming, const char *spelt)
 static enum event_kind
 expected_kind(const struct text_type *type)
 {
-	if (strcmp(type->type.name, "kernel_stack") == 0)
+	if (strcmp(type->type.name, "kernel_stack") == 0 ||
+	    strcmp(type->type.name, "user_stack") == 0)
 		return EVENT_STACK;
 	if (type->form_count)
 		return type->forms[0].binding.kind;
@@ -89,6 +90,7 @@ type_new(const struct types *types, enum naming naming, struct token spelt)
 	const char *system = g_str_has_prefix(name, "sys_enter_") ? "syscalls" : NULL;
 
 	type->dialect = types->dialect;
+	type->symbolizer = types->info->symbolizer;
 	type->naming = naming;
 	type->spelt = (struct token){ g_memdup2(spelt.at, spelt.length), spelt.length };
 	memcpy(type->start, spelt.at, MIN(spelt.length, sizeof(type->start)));

@@ -15,6 +15,7 @@ struct split_binding;
 struct text_type {
 	struct event_type type;
 	const struct dialect *dialect;
+	struct symbolizer *symbolizer;
 	enum naming naming;
 	struct token spelt;  /* the name as its lines print it */
 	scan_block start[2]; /* the start of that name, padded with zeros */

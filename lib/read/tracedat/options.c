@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "lib/read/tracedat/layout.h"
+#include "lib/symbols/symbolizer.h"
 
 #define MAX_TEXT 4096
 
@@ -83,6 +84,31 @@ read_tsc_scale(struct time_scale *scale, struct cursor value)
 	}
 }
 
+/*
+ * --proc-map gives "PID COUNT PROGRAM", and then "START END PATH" for each mapping, all in hex.
+ * There are no offsets, but the mappings of one file follow each other.
+ */
+static void
+read_process_maps(struct mappings *mappings, struct cursor value)
+{
+	g_autofree char *text = g_strndup((const char *)value.base, value.length);
+	char *rest = text;
+	struct mapping mapping = { .pid = (int32_t)strtoul(strsep(&rest, "\n"), NULL, 16) };
+	uint64_t first = 0;
+
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		const module_id previous = mapping.module;
+
+		mapping.start = strtoull(line, &line, 16);
+		mapping.end = strtoull(line, &line, 16);
+		mapping.module = module_intern(
+			&(struct module){ .path = g_strchug(line), .origin = FROM_FIRST_MAPPING });
+		first = mapping.module == previous ? first : mapping.start;
+		mapping.offset = mapping.start - first;
+		mappings_add(mappings, mapping);
+	}
+}
+
 void
 option_read(struct layout *layout, enum option_id id, struct cursor value)
 {
@@ -98,6 +124,8 @@ option_read(struct layout *layout, enum option_id id, struct cursor value)
 		layout->clock = option_clock(value);
 	else if (id == OPTION_UNAME)
 		read_uname(layout->info, text);
+	else if (id == OPTION_PROCMAPS && value.length)
+		read_process_maps(&symbolizer_code(layout->info->symbolizer)->mappings, value);
 	else if (id == OPTION_TIME_SHIFT && !time_shift_read(&layout->scale.to_host, value))
 		g_ptr_array_add(layout->damage,
 				g_strdup("the TIME_SHIFT option is damaged, and is not applied"));

@@ -191,14 +191,6 @@ tracedat_fill_in(void *self G_GNUC_UNUSED, struct batch *batch)
 	}
 }
 
-static const struct symbols *
-tracedat_symbols(void *self)
-{
-	struct tracedat *reader = self;
-
-	return kernel_text_symbols(&reader->layout.data->kernel.text);
-}
-
 const struct reader_ops tracedat_ops = {
 	.name = "trace.dat",
 	.probe = tracedat_probe,
@@ -206,6 +198,5 @@ const struct reader_ops tracedat_ops = {
 	.rewind = tracedat_rewind,
 	.next = tracedat_next,
 	.fill_in = tracedat_fill_in,
-	.symbols = tracedat_symbols,
 	.close = tracedat_close,
 };
