@@ -35,6 +35,7 @@ struct cpu {
 	ticks last_idle;     /* when it last left its idle thread */
 	uint64_t switches;
 	ticks first_seen, last_seen; /* of the events that are not switches; 0 if there are none */
+	uint32_t events;	     /* counts those */
 	bool switched;
 	bool lost;	     /* events were lost since the last switch */
 	bool seen_elsewhere; /* `curr` has turned up on another CPU since then */
@@ -46,7 +47,9 @@ struct cpu {
 	struct range idle_slice, fair_slice;
 	ticks idle_state_since; /* 0 unless it is in `idle_state` */
 	uint8_t idle_state;
-	ticks online_since; /* 0 unless it came online during the trace */
+	ticks online_since;    /* 0 unless it came online during the trace */
+	struct thread *wakee;  /* of the last wake-up, whose stack may follow */
+	uint32_t wakeup_event; /* `events` at that wake-up, or at its last stack */
 	struct open_interrupt interrupts[MAX_NESTED_INTERRUPTS];
 };
 
@@ -275,13 +278,20 @@ void handle_any_switch(struct sched *sched, const struct event *event);
 void handle_switch(struct sched *sched, const struct event *event, struct thread *hint);
 /* Handles the second half of a switch. */
 void handle_switch_in(struct sched *sched, const struct event *event);
-/* Gives a sleeping thread the event's stack, unless it has one. */
-void handle_stack(struct sched *sched, const struct event *event);
 /* Ends a slice where the trace has no switch. `prev` may be NULL. */
 void slice_close(struct sched *sched, struct thread *prev, enum prev_state state, uint16_t cpu,
 		 ticks now);
 /* Begins a slice where the trace has no switch, unless the thread runs there already. */
 void slice_open(struct sched *sched, struct thread *next, uint16_t cpu, ticks now);
+
+/* stacks.c: the stacks of sleeps, preemptions and wake-ups. */
+
+/* Takes the stack of the switch that has just been handled. */
+void stacks_note_switch(struct sched *sched, const struct event *event);
+/* Takes the stack of a wake-up that has just given the wakee its waker. */
+void stacks_note_wakeup(struct sched *sched, const struct event *event, struct thread *wakee);
+/* Handles kernel_stack and user_stack. */
+void handle_stack(struct sched *sched, const struct event *event);
 
 /* priority.c: inherited priorities. */
 

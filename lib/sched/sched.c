@@ -197,6 +197,7 @@ check_context(struct sched *sched, const struct event *event)
 	if (G_UNLIKELY(!sched->cpus[event->cpu].first_seen))
 		sched->cpus[event->cpu].first_seen = event->time;
 	sched->cpus[event->cpu].last_seen = event->time;
+	sched->cpus[event->cpu].events++;
 	if (G_UNLIKELY((!curr || curr->id != event->task) & (event->task != TASK_NONE) &
 		       (KINDS_IN_CURRENT_THREAD >> event->kind & 1)))
 		missing_check_context(sched, event);

@@ -112,6 +112,8 @@ struct waker {
 	struct interrupt interrupt;
 	uint16_t cpu;
 	bool is_interrupt;
+	stack_id stack;	      /* of the wake-up */
+	stack_id wakee_stack; /* that the wakee had left its CPU with */
 };
 
 /* A system call in progress. */
@@ -128,7 +130,7 @@ struct syscall {
 struct span_detail {
 	union span_subject {
 		struct waker waker; /* of a wait with SPAN_WOKEN */
-		stack_id stack;	    /* of a sleep: the one that its thread left the CPU with */
+		stack_id stack;	    /* of any other time off a CPU: that it left with */
 		int64_t result;	    /* of SPAN_SYSCALL */
 		struct {
 			struct interrupt interrupt;
@@ -160,4 +162,7 @@ enum model_needs {
 	NEEDS_PROCESSES = 1 << 5, /* each thread's, where that takes more events */
 	NEEDS_IDLE_STATES = 1 << 6,
 	NEEDS_THROTTLING = 1 << 7,
+	/* Each of these adds to NEEDS_STACKS. */
+	NEEDS_PREEMPTION_STACKS = 1 << 8,
+	NEEDS_WAKER_STACKS = 1 << 9, /* with NEEDS_WAKERS, and the payloads of wake-ups */
 };

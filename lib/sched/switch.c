@@ -154,7 +154,7 @@ take_switch(struct sched *sched, const struct event *event, struct thread *prev,
 		throttling_note_switch(sched, cpu, prev, next, sw.time);
 	note_recorded(sched, cpu, sw.time);
 	if (G_UNLIKELY(sched->pass.needs & NEEDS_STACKS))
-		handle_stack(sched, event);
+		stacks_note_switch(sched, event);
 }
 
 G_GNUC_NO_INLINE __attribute__((flatten)) void
@@ -210,18 +210,4 @@ handle_switch_in(struct sched *sched, const struct event *event)
 						       .counts_in = true });
 	if (event->sw.next_prio != PRIORITY_UNKNOWN)
 		next->status.prio = next->status.top_prio = event->sw.next_prio;
-}
-
-/* perf's stack is part of the switch. ftrace's follows it, still in the thread that left. */
-G_GNUC_NO_INLINE void
-handle_stack(struct sched *sched, const struct event *event)
-{
-	if (!(sched->pass.needs & NEEDS_STACKS) || !event->type || !event->type->ops->stack)
-		return;
-
-	struct thread *thread =
-		event->kind == EVENT_STACK ? current_thread(sched, event) : sched->last_prev;
-
-	if (thread && thread_is_asleep(thread) && !thread->stack)
-		thread->stack = stacks_intern(&sched->stacks, event);
 }

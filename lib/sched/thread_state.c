@@ -17,8 +17,10 @@ add_detail(struct sched *sched, const struct thread *thread, bool waits)
 
 	if (sched->pass.needs & NEEDS_WAKERS && thread->status.wake == WAKE_DONE)
 		detail->of.waker = thread->waker;
-	if (sched->pass.needs & NEEDS_STACKS && !waits)
-		detail->of.stack = thread->stack ? thread->stack : thread->caller;
+	if (sched->pass.needs & NEEDS_STACKS)
+		*(waits && thread->status.wake == WAKE_DONE ? &detail->of.waker.wakee_stack
+							    : &detail->of.stack) =
+			thread->stack ? thread->stack : thread->caller;
 	if (sched->pass.needs & NEEDS_SYSCALLS)
 		detail->syscall = thread->syscall;
 }
@@ -138,6 +140,7 @@ thread_mark_unknown(struct sched *sched, struct thread *thread)
 	status->newborn = status->runqueue_known = false;
 	status->unaccounted = true;
 	thread->syscall.active = false;
+	thread->stack = thread->caller = 0;
 	runqueue_forget(thread);
 	interrupts_forget(sched, thread);
 }

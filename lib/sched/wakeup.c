@@ -10,6 +10,8 @@ note_waker(struct sched *sched, struct thread *thread, const struct event *event
 {
 	if (sched->pass.needs & NEEDS_WAKERS)
 		thread->waker = waker_of(sched, event);
+	if (G_UNLIKELY(sched->pass.needs & NEEDS_WAKER_STACKS))
+		stacks_note_wakeup(sched, event, thread);
 }
 
 /* Whether this is the other half of the wake-up that the thread has had, or a copy of it. */
