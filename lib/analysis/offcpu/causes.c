@@ -4,7 +4,9 @@
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/offcpu/classify.h"
+#include "lib/analysis/offcpu/own_function.h"
 #include "lib/base/error.h"
+#include "lib/symbols/symbolizer.h"
 
 static const struct column columns[] = {
 	{ "cause", NULL, COLUMN_TEXT, COLUMN_JOINS },
@@ -50,6 +52,12 @@ name_id
 causes_name(struct analysis_run *run, const struct span *span)
 {
 	return cause_of((struct causes *)run, span);
+}
+
+const char *
+causes_function(struct analysis_run *causes, stack_id stack)
+{
+	return own_function(causes->query, stack);
 }
 
 static inline bool
@@ -103,6 +111,37 @@ causes_top(const struct analysis_run *run)
 	return ((const struct causes *)run)->top;
 }
 
+/* A stack outside the selection may be the only one with symbols. */
+static bool
+lacks_kernel_symbols(const struct query *query)
+{
+	const struct stacks *stacks = sched_stacks(query->sched);
+	bool has_kernel_frames = false;
+
+	for (uint32_t number = 1; number <= stacks->frames.count; number++) {
+		const struct frame *frame = stacks_frame(stacks, number);
+
+		if (frame->module != MODULE_KERNEL)
+			continue;
+		if (symbolizer_function(query->info->symbolizer, frame))
+			return false;
+		has_kernel_frames = true;
+	}
+	return has_kernel_frames;
+}
+
+void
+note_user_frames(struct table *table, const struct query *query)
+{
+	g_autofree char *missing = symbolizer_missing_text(query->info->symbolizer);
+
+	if (missing)
+		table_note(table, "%s", missing);
+	if (sched_stacks(query->sched)->overflowed)
+		table_note(table, "There are too many distinct stacks, so later ones have lost "
+				  "their user frames.");
+}
+
 void
 causes_add_notes(struct analysis_run *run, struct table *table)
 {
@@ -110,16 +149,14 @@ causes_add_notes(struct analysis_run *run, struct table *table)
 	const struct query *query = causes->run.query;
 	const stack_id stacks = stacks_count(sched_stacks(query->sched));
 
-	/* A stack outside the selection may be the only one with symbols. */
-	for (stack_id stack = 1; stack <= stacks && !causes->classifier.saw_symbol; stack++)
-		classifier_stack(&causes->classifier, stack);
-	if (stacks && !causes->classifier.saw_symbol)
+	if (lacks_kernel_symbols(query))
 		table_note(table, "The stacks have no symbols; give that boot's /proc/kallsyms "
 				  "with --kallsyms FILE.");
 	else if (!stacks && !(query->caps->kinds & KINDS_SYSCALL) && !query->info->lacks_stacks)
 		table_note(table,
 			   "To see why threads slept, record stacks (trace-cmd record -e "
 			   "sched_switch -R stacktrace, perf sched record -g) or raw_syscalls.");
+	note_user_frames(table, query);
 	note_unnamed_syscalls(table, query, &causes->run.syscalls);
 	note_waits(table, query);
 	note_gaps(table, query);
@@ -159,7 +196,6 @@ begin(struct analysis_run *run, GError **err)
 
 	causes->shipped = options->rules ? NULL : rules_new();
 	causes->classifier.rules = options->rules ? options->rules : causes->shipped;
-	causes->classifier.symbols = options->symbols;
 	causes->classifier.query = run->query;
 	causes->classifier.syscalls = &run->syscalls;
 	causes->max_sleep =

@@ -23,5 +23,9 @@ extern const char *const bare_causes[LIVE_STATES];
 bool causes_include(const struct analysis_run *run, const struct span *span);
 /* Returns the cause of such a span. */
 name_id causes_name(struct analysis_run *run, const struct span *span);
+/* Returns the innermost function of the program itself, not of libc or a runtime; or else NULL. */
+const char *causes_function(struct analysis_run *causes, stack_id stack);
+/* Notes the modules whose frames were to be named, and could not be. */
+void note_user_frames(struct table *table, const struct query *query);
 /* Notes what the trace lacks to tell causes. */
 void causes_add_notes(struct analysis_run *run, struct table *table);

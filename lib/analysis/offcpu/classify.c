@@ -1,12 +1,21 @@
 #include "lib/analysis/offcpu/classify.h"
 
+#include "lib/analysis/offcpu/own_function.h"
+#include "lib/symbols/symbolizer.h"
+
+#define RECENT_STACKS 65536
+
+struct recent_stack {
+	stack_id stack;
+	struct rule_match match;
+};
+
 void
 classifier_clear(struct classifier *classifier)
 {
-	idmap_clear(&classifier->of_address, g_free);
-	idmap_clear(&classifier->of_symbol, g_free);
+	idmap_clear(&classifier->of_function, g_free);
 	idmap_clear(&classifier->of_syscall, g_free);
-	idmap_clear(&classifier->of_stack, g_free);
+	g_free(classifier->recent);
 }
 
 static struct rule_match
@@ -32,39 +41,43 @@ function_of(const char *symbol)
 }
 
 static struct rule_match
-match_function(struct classifier *classifier, const char *symbol)
+match_kernel_function(struct classifier *classifier, const char *symbol)
 {
-	if (!symbol)
-		return (struct rule_match){ 0 };
-
 	g_autofree char *function = function_of(symbol);
 	const char *call = syscall_of_function(function);
 	const name_id call_name = call ? name_intern(call, SIZE_MAX) : 0;
 	struct rule_match match = match_syscall(classifier, call_name);
 
 	match.rule = better_rule(match.rule, rules_match(classifier->rules, RULE_STACK, function));
-	classifier->saw_symbol = true;
 	return match;
 }
 
-static const struct rule_match *
+static struct rule_match
+match_user_function(const struct classifier *classifier, const char *symbol)
+{
+	g_autofree char *function = bare_function_name(symbol);
+
+	return (struct rule_match){ .rule = better_rule(
+					    rules_match_user_frame(classifier->rules, symbol),
+					    rules_match_user_frame(classifier->rules, function)) };
+}
+
+static struct rule_match
 match_frame(struct classifier *classifier, const struct frame *frame)
 {
-	struct idmap *matches = frame->symbol ? &classifier->of_symbol : &classifier->of_address;
-	const uint64_t key = frame->symbol ? frame->symbol : frame->address;
-	const struct rule_match *known = idmap_get(matches, key);
+	const bool is_user = frame->module != MODULE_KERNEL;
+	const name_id symbol =
+		!is_user || rules_has_added(classifier->rules)
+			? symbolizer_function(classifier->query->info->symbolizer, frame)
+			: 0;
+	const uint64_t key = (uint64_t)symbol << 1 | is_user;
+	struct rule_match *match = idmap_get(&classifier->of_function, key);
 
-	if (known)
-		return known;
-	if (!frame->symbol && !classifier->symbols)
-		classifier->symbols = trace_symbols(classifier->query->trace);
-
-	const char *symbol = frame->symbol ? name_text(frame->symbol)
-					   : symbols_find(classifier->symbols, frame->address);
-	struct rule_match *match = idmap_ensure(matches, key, sizeof(*match));
-
-	*match = match_function(classifier, symbol);
-	return match;
+	if (match || !symbol)
+		return match ? *match : (struct rule_match){ 0 };
+	match = idmap_ensure(&classifier->of_function, key, sizeof(*match));
+	return *match = is_user ? match_user_function(classifier, name_text(symbol))
+				: match_kernel_function(classifier, name_text(symbol));
 }
 
 /* A stack from sched_blocked_reason has one function. In a longer one, it may be far out. */
@@ -73,7 +86,7 @@ match_caller(const struct classifier *classifier, const struct frame *frames, si
 {
 	const size_t first = frames[0].symbol == name_for(IOWAIT_FRAME);
 
-	if (count != first + 1 || !frames[first].symbol)
+	if (count != first + 1 || !frames[first].symbol || frames[first].module != MODULE_KERNEL)
 		return NULL;
 
 	g_autofree char *function = function_of(name_text(frames[first].symbol));
@@ -84,23 +97,25 @@ match_caller(const struct classifier *classifier, const struct frame *frames, si
 struct rule_match
 classifier_stack(struct classifier *classifier, stack_id stack)
 {
-	const struct rule_match *known = idmap_get(&classifier->of_stack, stack);
+	if (G_UNLIKELY(!classifier->recent))
+		classifier->recent = g_new0(struct recent_stack, RECENT_STACKS);
 
-	if (known)
-		return *known;
+	struct recent_stack *recent = &classifier->recent[stack % RECENT_STACKS];
 
-	size_t count;
-	const struct frame *frames =
-		stacks_frames(sched_stacks(classifier->query->sched), stack, &count);
+	if (G_LIKELY(recent->stack == stack))
+		return recent->match;
+
+	struct frame frames[MAX_FRAMES];
+	const size_t count = stacks_frames(sched_stacks(classifier->query->sched), stack, frames);
 	struct rule_match all = { .rule = match_caller(classifier, frames, count) };
 
 	for (size_t i = 0; i < count; i++) {
-		const struct rule_match *match = match_frame(classifier, &frames[i]);
+		const struct rule_match match = match_frame(classifier, &frames[i]);
 
-		all.rule = better_rule(all.rule, match->rule);
-		all.syscall = match->syscall ? match->syscall : all.syscall;
+		all.rule = better_rule(all.rule, match.rule);
+		all.syscall = match.syscall ? match.syscall : all.syscall;
 	}
-	idmap_set(&classifier->of_stack, stack, g_memdup2(&all, sizeof(all)));
+	*recent = (struct recent_stack){ stack, all };
 	return all;
 }
 

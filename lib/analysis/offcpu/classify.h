@@ -1,9 +1,8 @@
-/* Names the cause of a sleep, from its kernel stack and its system call. */
+/* Names the cause of a sleep, from its stack and its system call. */
 #pragma once
 
 #include "lib/analysis/offcpu/rules.h"
 #include "lib/analysis/threads/syscall_names.h"
-#include "lib/trace/symbols.h"
 
 #define NUMBERED_CALLS 1024
 
@@ -16,13 +15,11 @@ struct rule_match {
 /* Matching is slow, and so is done once for each function and call. */
 struct classifier {
 	const struct rules *rules;
-	const struct symbols
-		*symbols; /* the user's; otherwise the trace's own, once they are needed */
 	const struct query *query;
 	struct syscall_names *syscalls;
-	struct idmap of_address, of_symbol, of_syscall, of_stack; /* of struct rule_match */
+	struct idmap of_function, of_syscall; /* of struct rule_match */
+	struct recent_stack *recent;
 	name_id of_number[1 + NUMBERED_CALLS]; /* each cause plus 1; the first is for no call */
-	bool saw_symbol;
 };
 
 /* Frees the cached matches. */

@@ -39,6 +39,8 @@ struct lock_usage {
 	ticks total;
 	struct range longest;
 	const struct thread *longest_waiter;
+	stack_id stack;	      /* of the longest wait that slept */
+	const char *function; /* of the program itself, in that stack; locks_contended() sets it */
 	struct lock_threads waiters, releasers;
 	/* These are of a futex, in the whole trace. */
 	uint64_t sleeps, releases_by_waiters;

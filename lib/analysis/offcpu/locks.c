@@ -6,6 +6,8 @@
 
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/offcpu/causes.h"
+#include "lib/analysis/offcpu/own_function.h"
 #include "lib/analysis/waits/wait_cells.h"
 #include "lib/base/put.h"
 
@@ -24,6 +26,7 @@ static const struct column columns[] = {
 	{ "blocked", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "use", "used as", COLUMN_TEXT, 0 },
 	{ "contended", NULL, COLUMN_DURATION, COLUMN_DETAIL | COLUMN_COMPARED },
+	{ "function", "in", COLUMN_TEXT, 0 },
 	{ "waiters", NULL, COLUMN_TEXT, 0 },
 	{ "waiter_id", NULL, COLUMN_ID, COLUMN_DETAIL },
 	{ "wakers", "released by", COLUMN_TEXT, 0 },
@@ -67,6 +70,8 @@ struct contender {
 	size_t depth;	     /* of its open contentions */
 	ticks slept_in_call; /* when the system call began in which it last slept, plus 1 */
 	ticks blocked_in_call;
+	ticks slept; /* when it last did, with `stack` */
+	stack_id stack;
 	const struct thread *waker; /* the last; NULL if that was no thread */
 	ticks woken;
 	ticks returned;			       /* from its last system call */
@@ -141,19 +146,22 @@ G_GNUC_NO_INLINE static void
 add_users(struct locks *locks, struct lock_id id, const struct thread *thread, struct range whole)
 {
 	struct lock_usage *usage = lock_users_get(&locks->users, id);
+	const struct contender *contender = contender_of(locks, thread);
 	const struct range bounds = locks->run.query->bounds;
 	const ticks seen = range_length(range_clip(whole, bounds));
 
 	usage->kind = kind_names[id.key & 0xf];
 	usage->count += whole.end < bounds.end;
 	usage->total += seen;
+	if (contender->slept >= whole.begin &&
+	    (!usage->stack || range_length(whole) >= range_length(usage->longest)))
+		usage->stack = contender->stack;
 	if (range_length(whole) >= range_length(usage->longest)) {
 		usage->longest = whole;
 		usage->longest_waiter = thread;
 	}
 	lock_threads_add(&usage->waiters, thread, seen);
-	lock_threads_add(&usage->releasers, waker_since(contender_of(locks, thread), whole.begin),
-			 seen);
+	lock_threads_add(&usage->releasers, waker_since(contender, whole.begin), seen);
 }
 
 static void
@@ -256,6 +264,10 @@ take_off_cpu(struct locks *locks, const struct span *span)
 		       open_at(locks, span->thread, contender->depth - 1)->since < span->whole.end)
 			contender->depth--;
 		return;
+	}
+	if (locks->run.observer.needs & NEEDS_STACKS && span->type != STATE_RUNNABLE) {
+		contender->slept = span->whole.begin;
+		contender->stack = span->detail->of.stack;
 	}
 	if (locks->run.observer.needs & NEEDS_SYSCALLS) {
 		if (span->detail->syscall.active)
@@ -394,10 +406,12 @@ locks_contended(const struct analysis_run *run)
 	GPtrArray *contended = g_ptr_array_new();
 
 	for (size_t i = 0; i < all->len; i++) {
-		const struct lock_usage *usage = all->pdata[i];
+		struct lock_usage *usage = all->pdata[i];
 
-		if (usage->total && use_of(locks, usage->id, usage) == USE_LOCK)
-			g_ptr_array_add(contended, all->pdata[i]);
+		if (!usage->total || use_of(locks, usage->id, usage) != USE_LOCK)
+			continue;
+		usage->function = own_function(run->query, usage->stack);
+		g_ptr_array_add(contended, usage);
 	}
 	return contended;
 }
@@ -438,6 +452,7 @@ put_usage(const struct locks *locks, const struct agg_entry *entry, struct table
 
 	table_put_name(table, use_names[use]);
 	table_put_duration_if(table, use != USE_UNKNOWN, use == USE_LOCK ? entry->total : 0);
+	table_put_name(table, usage ? own_function(locks->run.query, usage->stack) : NULL);
 	put_threads(table, locks->run.query, usage ? &usage->waiters : &nobody);
 	put_threads(table, locks->run.query, usage ? &usage->releasers : &nobody);
 }
@@ -472,6 +487,10 @@ begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 	locks->futex_wait = name_for("futex_wait");
 	locks->futex_waitv = name_for("futex_waitv");
 	locks->futex_wake = name_for("futex_wake");
+	if (run->query->info->lacks_stacks)
+		run->observer.payloads = 0;
+	else
+		run->observer.needs |= NEEDS_STACKS;
 	if (!run->query->info->foreign_syscalls) {
 		run->observer.types |= TYPE(SPAN_SYSCALL);
 		run->observer.needs |= NEEDS_SYSCALLS | NEEDS_WAKERS;
@@ -509,6 +528,8 @@ finish(struct analysis_run *run, GError **err)
 
 	if (table && has_futexes)
 		order_by_total(table);
+	if (table)
+		note_user_frames(table, run->query);
 	return table;
 }
 
@@ -534,6 +555,7 @@ const struct analysis locks_analysis = {
 	.begin = begin,
 	.observer = { .types = TYPES_OFF_CPU | TYPE(STATE_UNKNOWN),
 		      .kinds = KINDS_LOCK,
+		      .payloads = KINDS_WITH_STACKS,
 		      .scope = ANY_PLACE | ANY_EVENT,
 		      .start = start,
 		      .on_span = on_span,

@@ -10,6 +10,7 @@
 
 struct rules {
 	GPtrArray *all;
+	size_t shipped; /* how many, at the start */
 };
 
 struct rules *
@@ -23,6 +24,7 @@ rules_new(void)
 	rules->all = g_ptr_array_new_with_free_func(g_free);
 	if (!rules_add(rules, shipped, sizeof(shipped), NULL))
 		g_assert_not_reached();
+	rules->shipped = rules->all->len;
 	return rules;
 }
 
@@ -93,16 +95,34 @@ rules_add(struct rules *rules, const char *text, size_t length, GError **err)
 	return true;
 }
 
-const struct rule *
-rules_match(const struct rules *rules, enum rule_target target, const char *name)
+static const struct rule *
+match_from(const struct rules *rules, size_t first, enum rule_target target, const char *name)
 {
 	const struct rule *best = NULL;
 
-	for (size_t i = 0; i < rules->all->len; i++) {
+	for (size_t i = first; i < rules->all->len; i++) {
 		const struct rule *rule = g_ptr_array_index(rules->all, i);
 
 		if (rule->target == target && text_matches(rule->glob, name))
 			best = better_rule(best, rule);
 	}
 	return best;
+}
+
+const struct rule *
+rules_match(const struct rules *rules, enum rule_target target, const char *name)
+{
+	return match_from(rules, 0, target, name);
+}
+
+const struct rule *
+rules_match_user_frame(const struct rules *rules, const char *name)
+{
+	return match_from(rules, rules->shipped, RULE_STACK, name);
+}
+
+bool
+rules_has_added(const struct rules *rules)
+{
+	return rules->all->len > rules->shipped;
 }

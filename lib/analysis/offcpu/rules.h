@@ -1,4 +1,4 @@
-/* Rules that name the cause of a sleep from a kernel function or a system call. See linux.rules. */
+/* Rules that name the cause of a sleep from a function or a system call. See linux.rules. */
 #pragma once
 
 #include <glib.h>
@@ -31,6 +31,10 @@ bool rules_add(struct rules *rules, const char *text, size_t length, GError **er
 /* Returns the rule of highest rank that matches a name, or NULL. */
 const struct rule *rules_match(const struct rules *rules, enum rule_target target,
 			       const char *name);
+/* Does the same for a program's function. The built-in rules are only about the kernel's. */
+const struct rule *rules_match_user_frame(const struct rules *rules, const char *name);
+/* Tells whether there are rules beyond the built-in ones. */
+bool rules_has_added(const struct rules *rules);
 
 /* Returns the rule of higher rank. Either may be NULL. */
 static inline const struct rule *

@@ -19,6 +19,7 @@ static const struct column columns[] = {
 	{ "cpu", NULL, COLUMN_NUMBER, COLUMN_DETAIL },
 	{ "state", NULL, COLUMN_TEXT, 0 },
 	{ "cause", NULL, COLUMN_TEXT, 0 },
+	{ "function", "in", COLUMN_TEXT, 0 },
 	{ "open", "never ended", COLUMN_FLAG, COLUMN_RARE },
 	{ "waker", "woken by", COLUMN_TEXT, 0 },
 	{ "waker_id", NULL, COLUMN_ID, COLUMN_DETAIL },
@@ -97,6 +98,9 @@ add_sleep(struct sleeps *sleeps, const struct span *span)
 	const struct sleep sleep = { .range = span->whole,
 				     .thread = span->thread,
 				     .cause = causes_name(sleeps->causes, span),
+				     .stack = sleeps->run.observer.needs & NEEDS_STACKS
+						      ? span->detail->of.stack
+						      : 0,
 				     .state = span->type,
 				     .cpu = span->cpu,
 				     .open = span->flags & SPAN_OPEN };
@@ -158,6 +162,7 @@ put_row(struct table *table, const struct query *query, const struct sleep *slee
 	table_put_count_if(table, sleep->cpu != CPU_NONE, sleep->cpu);
 	table_put_name(table, bare_causes[sleep->state]);
 	table_put_name(table, name_text(sleep->cause));
+	table_put_name(table, sleep->function);
 	table_put_count(table, sleep->open);
 	put_waker(table, query, sleep->woken ? &sleep->waker : NULL, NULL);
 	table_put_text(table, interval);
@@ -174,8 +179,12 @@ finish(struct analysis_run *run, GError **err)
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), run->query->hz);
 
 	keep_longest(sleeps);
-	for (guint i = 0; i < sleeps->longest->len; i++)
-		put_row(table, run->query, &g_array_index(sleeps->longest, struct sleep, i));
+	for (guint i = 0; i < sleeps->longest->len; i++) {
+		struct sleep *sleep = &g_array_index(sleeps->longest, struct sleep, i);
+
+		sleep->function = causes_function(sleeps->causes, sleep->stack);
+		put_row(table, run->query, sleep);
+	}
 	table->sort = "sleep";
 	causes_add_notes(sleeps->causes, table);
 	note_wakers(table, run->query);

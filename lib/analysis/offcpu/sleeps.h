@@ -7,6 +7,8 @@ struct sleep {
 	struct range range; /* from the switch-out to the wake-up; it may begin before the window */
 	const struct thread *thread;
 	name_id cause;
+	stack_id stack;
+	const char *function; /* of the program itself, in which it slept; may be NULL */
 	enum thread_state state;
 	uint16_t cpu; /* that it left; may be CPU_NONE */
 	bool open;    /* the trace ended first */
