@@ -1,7 +1,7 @@
 /* All the time that threads waited for a CPU, by its reason. */
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
-#include "lib/analysis/waits/reason_sweep.h"
+#include "lib/analysis/waits/selected_waits.h"
 
 static const struct column columns[] = {
 	REASON_COLUMNS(COLUMN_JOINS),
@@ -12,7 +12,6 @@ static const struct column columns[] = {
 
 struct reasons {
 	struct analysis_run run;
-	struct reason_sweep *sweep;
 	ticks of_kind[REASON_KINDS];
 	struct idmap alike; /* the first thread of each name or process */
 };
@@ -31,42 +30,11 @@ on_reason(void *self, const struct waiter *waiter, struct range range, struct re
 	all->of_kind[reason.kind] += time;
 }
 
-static bool
-reaches_window(void *self, struct range covered)
+static uint32_t
+cpu_of_wait(void *self G_GNUC_UNUSED, const struct raw_span *wait,
+	    const struct span_detail *detail G_GNUC_UNUSED)
 {
-	return covered.end >= ((const struct reasons *)self)->run.query->selection.window.begin;
-}
-
-static inline void
-add_wait(const struct reasons *all, const struct span_batch *batch, const struct raw_span *wait)
-{
-	const struct selection *selection = &all->run.query->selection;
-	const GArray *moves = selection_moves(selection, wait->thread);
-
-	if (G_LIKELY(!moves)) {
-		reason_sweep_add_logged(all->sweep, batch, wait, selection->window, wait->cpu);
-		return;
-	}
-	for (struct span_parts parts = span_parts_start(selection, wait, true);
-	     span_parts_next(&parts);)
-		if (parts.selected)
-			reason_sweep_add_logged(all->sweep, batch, wait, parts.selection.window,
-						wait->cpu);
-}
-
-__attribute__((flatten)) static void
-on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_UNUSED)
-{
-	const struct reasons *all = self;
-	const struct selection *selection = &all->run.query->selection;
-
-	for (const struct raw_span *span = batch->spans + batch->count; span-- > batch->spans;) {
-		if (span->type != STATE_RUNNABLE)
-			reason_sweep_take(all->sweep, batch, span);
-		else if (selects_place(selection, span->whole, span->cpu) &&
-			 selects_thread(selection, span->thread))
-			add_wait(all, batch, span);
-	}
+	return wait->cpu;
 }
 
 /* Where threads go by name or by process, so do those that they waited behind. */
@@ -140,29 +108,16 @@ note_shares(struct table *table, const struct reasons *all)
 		note_untraced_interrupts(table, all->run.query);
 }
 
-static bool
-sweep_log(struct reasons *all, GError **err)
-{
-	const struct query *query = all->run.query;
-	g_autoptr(ReasonSweep) sweep = all->sweep = reason_sweep_new(
-		query, (struct reason_sink){ all, on_reason, all->run.options.by == BY_SYSTEM });
-
-	if (!span_log_read(
-		    query->log,
-		    &(struct log_reader){ all, ~(type_set)0, reaches_window, on_block, true }, err))
-		return false;
-	reason_sweep_finish(sweep);
-	return true;
-}
-
 static struct table *
 finish(struct analysis_run *run, GError **err)
 {
 	struct reasons *all = (struct reasons *)run;
 	const struct query *query = run->query;
+	const struct reason_sink sink = { all, on_reason, run->options.by == BY_SYSTEM };
 	g_autoptr(Sums) sums = NULL;
 
-	if (!need_waits(query, err) || !sweep_log(all, err) || !(sums = sums_new(run, rekey, err)))
+	if (!need_waits(query, err) || !sweep_selected_waits(query, sink, cpu_of_wait, err) ||
+	    !(sums = sums_new(run, rekey, err)))
 		return NULL;
 
 	g_autoptr(Table) table = groups_table(sums->groups, columns, G_N_ELEMENTS(columns));
