@@ -1,7 +1,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/cli.h"
+#include "cmd/profile_options.h"
 #include "cmd/progress.h"
 #include "lib/export/export.h"
 
@@ -10,6 +10,8 @@ static const struct option_spec options[] = {
 	  set_text, offsetof(struct export_request, path) },
 	{ "by", 0, EXPORT_ENTITIES, "the entities of a statemap; cpu is the default", set_choice,
 	  offsetof(struct export_request, entities) },
+	PROFILE_OPTIONS(offsetof(struct export_request, profile)),
+	OFFCPU_OPTIONS(offsetof(struct export_request, options)),
 	{ 0 },
 };
 
@@ -75,9 +77,22 @@ companion_path(const char *path, const struct export_format *format)
 }
 
 static bool
+asks_about_stacks(const struct export_request *request)
+{
+	const struct analysis_options *given = &request->options;
+
+	return request->profile.states || request->profile.wakers || given->max_sleep_ns ||
+	       given->rules || given->symbols || given->symfs || given->machine;
+}
+
+static bool
 check_request(const struct export_format *format, const struct export_request *request,
 	      GError **err)
 {
+	if (asks_about_stacks(request) && !format->has_stacks)
+		return misuse(err, "the options about stacks and sleeps are for export folded");
+	if (request->entities != ENTITIES_UNSET && format->has_stacks)
+		return misuse(err, "--by is for export statemap");
 	if (request->entities != ENTITIES_UNSET && !format->has_entities)
 		return misuse(err, "--by is for export statemap; %s has both CPUs and threads",
 			      format->name);
@@ -87,14 +102,19 @@ check_request(const struct export_format *format, const struct export_request *r
 	return true;
 }
 
-static bool
-run_export(struct invocation *run, GError **err)
+static void
+warn(const char *text)
 {
-	struct export_request request = { .entities = ENTITIES_UNSET };
+	cli_note("%s", text);
+}
+
+static bool
+export_as_asked(struct invocation *run, struct export_request request, GError **err)
+{
 	const struct export_format *format;
 	g_autofree char *chosen = NULL;
 
-	if (!cli_parse(run, &request, err) || !(format = find_format(run->operands, err)))
+	if (!(format = find_format(run->operands, err)))
 		return false;
 	if (!request.path && format->companion)
 		request.path = chosen = usual_path(g_ptr_array_index(run->paths, 0), format);
@@ -115,6 +135,16 @@ run_export(struct invocation *run, GError **err)
 	return true;
 }
 
+static bool
+run_export(struct invocation *run, GError **err)
+{
+	struct export_request request = { .entities = ENTITIES_UNSET, .warn = warn };
+	const bool done = cli_parse(run, &request, err) && export_as_asked(run, request, err);
+
+	offcpu_options_clear(&request.options);
+	return done;
+}
+
 const struct command export_command = {
 	.name = "export",
 	.operands = "FORMAT",
@@ -122,6 +152,7 @@ const struct command export_command = {
 	.examples = "evtranalyze -f trace.dat export vcd -o trace.vcd && gtkwave trace.gtkw\n"
 		    "evtranalyze -f trace.dat export chrome -o trace.json\n"
 		    "evtranalyze -f trace.dat export statemap --by thread --pid 1234 >threads.out\n"
+		    "evtranalyze -f perf.data export folded --state blocked >offcpu.folded\n"
 		    "evtranalyze -f trace.dat export evtr -i 2s:+50ms -o bug.evtr",
 	.options = options,
 	.explain = explain,

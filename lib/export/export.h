@@ -1,8 +1,8 @@
 /* A trace for another viewer. Each format is one file, and one entry in export_formats. */
 #pragma once
 
+#include "lib/analysis/flame/profile.h"
 #include "lib/base/outfile.h"
-#include "lib/query/query.h"
 
 enum export_entities {
 	ENTITIES_CPU,
@@ -17,6 +17,10 @@ struct export_request {
 	const char *path;	    /* "-" is standard output */
 	const char *companion_path; /* NULL for none */
 	enum export_entities entities;
+	/* These are for a format that has stacks. */
+	struct profile_request profile;
+	struct analysis_options options;
+	void (*warn)(const char *text); /* is told what the trace lacks */
 };
 
 /* One export in progress. */
@@ -35,12 +39,13 @@ struct export_format {
 	const char *companion; /* the suffix of a second file, if it has one */
 	bool binary;
 	bool keeps_cycles; /* so it needs no frequency */
-	bool has_entities;
+	bool has_entities, has_stacks;
 	kind_set payloads; /* that the query must be opened with */
 	bool (*write)(struct export_job *, GError **);
 };
 
-extern const struct export_format vcd_format, chrome_format, statemap_format, evtr_format;
+extern const struct export_format vcd_format, chrome_format, statemap_format, evtr_format,
+	folded_format;
 /* The list of formats ends with NULL. */
 extern const struct export_format *const export_formats[];
 
