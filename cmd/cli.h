@@ -74,7 +74,7 @@ void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 bool cli_print(const GString *text, GError **err);
 
 extern const struct command show_command, summary_command, stats_command, svg_command,
-	report_command, export_command, record_command;
+	flame_command, report_command, export_command, record_command;
 /* The list of commands ends with NULL. */
 extern const struct command *const commands[];
 /* Returns the command of this name, or NULL. */

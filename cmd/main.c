@@ -3,7 +3,7 @@
 #include "cmd/fatal_signals.h"
 
 const struct command *const commands[] = {
-	&show_command,	 &summary_command, &stats_command,  &svg_command,
+	&show_command,	 &summary_command, &stats_command,  &svg_command, &flame_command,
 	&report_command, &export_command,  &record_command, NULL,
 };
 
