@@ -1,11 +1,11 @@
+#include "lib/analysis/flame/profile.h"
 #include "lib/analysis/timeline/build.h"
 #include "render/report/contents_parts.h"
 
 kind_set
 report_payloads(void)
 {
-	return causes_analysis.observer.payloads |
-	       timeline_payloads(&(struct timeline_request){ 0 });
+	return PROFILE_PAYLOADS | timeline_payloads(&(struct timeline_request){ 0 });
 }
 
 /* Sets the title, and warns first of all if a filter leaves out part of the trace. */
@@ -33,9 +33,10 @@ observe(struct reporting *reporting, size_t index, GError **err)
 	struct observer timeline = timeline_observer(&(struct timeline_request){ 0 });
 
 	query_prepare_zoom(&timeline);
-	*trace = (struct reported_trace){ reporting->request->queries[index], analysis_runs_new(),
-					  NULL };
+	*trace = (struct reported_trace){ reporting->request->queries[index],
+					  .runs = analysis_runs_new() };
 	return report_begin_analyses(reporting, index, err) &&
+	       report_begin_flame(reporting, index, err) &&
 	       analysis_runs_observe(trace->runs, trace->query, &timeline, err) &&
 	       overview_finish(trace->overview, reporting->request->programs[index], err);
 }
@@ -51,7 +52,7 @@ report_fill(struct report *report, const struct report_request *request, GError 
 	add_title(report, request);
 	for (size_t i = 0; filled && i < reporting.count; i++)
 		filled = observe(&reporting, i, err);
-	filled = filled && report_tables(&reporting, err);
+	filled = filled && report_tables(&reporting, err) && report_flame(&reporting, err);
 	/* With many threads, pictures need the memory. Only the last run, of the waits, is read
 	 * again. */
 	for (size_t i = 0; filled && i < reporting.count; i++)

@@ -9,6 +9,7 @@ struct reported_trace {
 	struct query *query;
 	GPtrArray *runs;
 	struct overview *overview;
+	struct analysis_run *profile; /* one of the runs, until report_flame() */
 };
 
 struct reporting {
@@ -25,6 +26,13 @@ struct reporting {
 bool report_begin_analyses(struct reporting *reporting, size_t trace, GError **err);
 /* Adds the findings, the tables and the plots. */
 bool report_tables(const struct reporting *reporting, GError **err);
+
+/* contents_flame.c */
+
+/* Adds the flame graph's run after a trace's other runs. */
+bool report_begin_flame(struct reporting *reporting, size_t trace, GError **err);
+/* Adds the flame graph, if the traces have stacks, and removes its runs. */
+bool report_flame(const struct reporting *reporting, GError **err);
 
 /* contents_timelines.c */
 
