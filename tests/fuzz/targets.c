@@ -1,18 +1,21 @@
 /*
- * usage: fuzzer --target=NAME [--trace=FILE] [--command=N] [--verbose]
+ * usage: fuzzer --target=NAME [--trace=FILE] [--stacks=FOLDER] [--command=N] [--verbose]
  *		 [LIBFUZZER-OPTION]... PATH...
  *
  * A reader's input is a trace as it stands, so what the fuzzer finds can be given to the program.
  * A hash of it picks one of the commands below, unless --command does; --verbose says which.
- * The targets that read no trace ask about --trace.
+ * The targets that read no trace ask about --trace. Those that name frames use the recordings and
+ * the symfs in --stacks, which tests/fuzz/seed makes.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "lib/analysis/offcpu/own_function.h"
 #include "lib/analysis/statements/syntax.h"
 #include "lib/read/evtr/printf.h"
+#include "lib/symbols/demangle.h"
 #include "tests/fuzz/program.h"
 #include "tests/support/tool.h"
 
@@ -58,6 +61,10 @@ static const struct job jobs[] = {
 	{ 2, OUTPUT_JSON, { "export", "statemap" } },
 	{ 2, OUTPUT_JSON, { "export", "statemap", "--by=thread" } },
 	{ 2, OUTPUT_TEXT, { "export", "vcd", "-o-" } },
+	{ 6, OUTPUT_TEXT, { "export", "folded" } },
+	{ 3, OUTPUT_TEXT, { "export", "folded", "--wakers", "-i1us:" } },
+	{ 2, OUTPUT_TEXT, { "stats", "sleeps" } },
+	{ 3, OUTPUT_XML, { "flame", "-o-", "--wakers" } },
 	{ 3, OUTPUT_BINARY, { "export", "evtr" } },
 	{ 4, OUTPUT_XML, { "svg", "-o-" } },
 	{ 2, OUTPUT_XML, { "svg", "-o-", "--worst" } },
@@ -67,7 +74,7 @@ static const struct job jobs[] = {
 };
 
 static struct {
-	const char *trace, *command;
+	const char *trace, *command, *stacks;
 	bool verbose;
 } given;
 
@@ -196,6 +203,55 @@ fuzz_kallsyms(const uint8_t *bytes, size_t size)
 }
 
 static void
+fold(const char *trace, const char *symfs)
+{
+	g_autofree char *folder = g_build_filename(given.stacks, symfs, NULL);
+
+	program_run((const char *[]){ "-f", trace, "export", "folded", "--symfs", folder, NULL },
+		    OUTPUT_TEXT);
+}
+
+/* The input is a recording whose program is at hand, so that its stacks are unwound. */
+static void
+fuzz_unwind(const uint8_t *bytes, size_t size)
+{
+	fold(program_input(bytes, size), "symfs");
+}
+
+/* The input takes the place of a file in a symfs. */
+static void
+fold_with_file(const char *trace, const char *file, const uint8_t *bytes, size_t size)
+{
+	g_autofree char *recording = g_build_filename(given.stacks, trace, NULL);
+	g_autofree char *link = g_build_filename(given.stacks, "fuzzed", file, NULL);
+
+	unlink(link);
+	require(symlink(program_input(bytes, size), link) == 0, "--stacks lacks a folder");
+	fold(recording, "fuzzed");
+}
+
+static void
+fuzz_elf(const uint8_t *bytes, size_t size)
+{
+	fold_with_file("ledger.perf.data", "usr/local/bin/ledger", bytes, size);
+}
+
+static void
+fuzz_jit_map(const uint8_t *bytes, size_t size)
+{
+	fold_with_file("jit.perf.data", "tmp/perf-7.map", bytes, size);
+}
+
+static void
+fuzz_symbol(const uint8_t *bytes, size_t size)
+{
+	g_autofree char *symbol = g_strndup((const char *)bytes, size);
+	const char *name = name_text(demangle(symbol));
+
+	g_free(bare_function_name(name ? name : ""));
+}
+
+static void
 fuzz_interval(const uint8_t *bytes, size_t size)
 {
 	g_autofree char *text = g_strndup((const char *)bytes, size);
@@ -256,6 +312,7 @@ static const struct target {
 	{ "printf", fuzz_printf },	{ "statement", fuzz_statement },
 	{ "rules", fuzz_rules },	{ "kallsyms", fuzz_kallsyms },
 	{ "interval", fuzz_interval },	{ "options", fuzz_options },
+	{ "unwind", fuzz_unwind }, { "elf", fuzz_elf }, { "jit", fuzz_jit_map }, { "symbol", fuzz_symbol },
 }, *target;
 
 int
@@ -263,6 +320,7 @@ LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv)
 {
 	tool_start(*argv);
 	given.trace = tool_setting("--trace=", NULL);
+	given.stacks = tool_setting("--stacks=", NULL);
 	given.command = tool_setting("--command=", NULL);
 	given.verbose = tool_has("--verbose");
 	for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)

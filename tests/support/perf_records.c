@@ -27,10 +27,12 @@ enum {
 	EXIT = 4,
 	FORK = 7,
 	SAMPLE = 9,
+	MMAP2 = 10,
 	LOST_SAMPLES = 13,
 	SWITCH = 14,
 	SWITCH_CPU_WIDE = 15,
-	CGROUP_PATH = 19
+	CGROUP_PATH = 19,
+	CALLCHAIN_DEFERRED = 22
 };
 
 enum {
@@ -266,7 +268,27 @@ put_group(const struct perf_writer *writer, GString *body, size_t leader, struct
 		put(body, words[i], 8);
 }
 
-/* The kernel's frames are those of the `stack` that follows, and one user frame ends them. */
+/* Appends the number of a step's user frames plus `more`, then `before`, and then the frames. */
+static void
+put_user_frames(GString *body, const struct step *step, size_t more, const GString *before)
+{
+	g_auto(GStrv) addresses = g_strsplit(step_text(step, "user", "0x401000"), ",", -1);
+
+	put(body, g_strv_length(addresses) + more, 8);
+	if (before)
+		put_all(body, before);
+	put(body, (uint64_t)-512, 8);
+	for (char **address = addresses; *address; address++)
+		put(body, g_ascii_strtoull(*address, NULL, 0), 8);
+}
+
+static uint64_t
+cookie_of(const struct perf_writer *writer, size_t index)
+{
+	return (uint64_t)(2 * index + 1) << 32 | writer->kernel.scenario->steps[index].cpu;
+}
+
+/* The kernel's frames are those of the `stack` that follows. */
 static void
 put_callchain(const struct perf_writer *writer, GString *body, size_t index)
 {
@@ -278,13 +300,19 @@ put_callchain(const struct perf_writer *writer, GString *body, size_t index)
 		kernel_put_record(&writer->kernel, stack, &scenario->steps[index + 1]);
 
 	const size_t frames = stack->len > first ? (stack->len - first) / width : 0;
+	g_autoptr(GString) kernel = g_string_new(NULL);
 
-	put(body, frames + 3, 8);
-	put(body, (uint64_t)-128, 8);
+	put(kernel, (uint64_t)-128, 8);
 	for (size_t i = 0; i < frames; i++)
-		put(body, number_at(stack->str + first + i * width, width), 8);
-	put(body, (uint64_t)-512, 8);
-	put(body, 0x401000, 8);
+		put(kernel, number_at(stack->str + first + i * width, width), 8);
+	if (!tool_has("deferred")) {
+		put_user_frames(body, &scenario->steps[index], frames + 2, kernel);
+		return;
+	}
+	put(body, frames + 3, 8);
+	put_all(body, kernel);
+	put(body, (uint64_t)-640, 8);
+	put(body, cookie_of(writer, index), 8);
 }
 
 /* A kernel thread has no user registers or stack. Here, that is each thread with an even tid. */
@@ -349,6 +377,11 @@ queue_sample(struct perf_writer *writer, size_t index, struct stamp stamp, size_
 	if (type & CGROUP)
 		put_cgroup(writer, body, &writer->kernel.scenario->steps[index], stamp);
 	queue(writer, stamp, SAMPLE, 0, body);
+	if (!tool_has("deferred"))
+		return;
+	put(g_string_truncate(body, 0), cookie_of(writer, index), 8);
+	put_user_frames(body, &writer->kernel.scenario->steps[index], 1, NULL);
+	queue(writer, stamp, CALLCHAIN_DEFERRED, 0, body);
 }
 
 static void
@@ -385,6 +418,36 @@ queue_task_record(struct perf_writer *writer, const struct step *step, struct st
 }
 
 static void
+queue_mmap(struct perf_writer *writer, const struct step *step, struct stamp stamp)
+{
+	enum {
+		HAS_BUILD_ID = 1 << 14,
+		READ_AND_EXECUTE = 5,
+		PRIVATE = 2
+	};
+	g_autoptr(GString) body = g_string_new(NULL);
+	const char *id = step_text(step, "id", "");
+	const size_t size = strlen(id) / 2;
+
+	put_thread(body, stamp.pid, stamp.tid);
+	put(body, (uint64_t)step_number(step, "start", 0), 8);
+	put(body, (uint64_t)step_number(step, "size", 4096), 8);
+	put(body, (uint64_t)step_number(step, "offset", 0), 8);
+	put(body, size, 1);
+	put(body, 0, 3);
+	for (size_t i = 0; i < 20; i++)
+		put(body,
+		    i < size ? (uint64_t)(g_ascii_xdigit_value(id[2 * i]) * 16 +
+					  g_ascii_xdigit_value(id[2 * i + 1]))
+			     : 0,
+		    1);
+	put(body, READ_AND_EXECUTE, 4);
+	put(body, PRIVATE, 4);
+	g_string_append_printf(body, "%s%c", step_text(step, "path", "//anon"), '\0');
+	queue(writer, stamp, MMAP2, size ? HAS_BUILD_ID : 0, body);
+}
+
+static void
 queue_other(struct perf_writer *writer, const struct step *step, struct stamp stamp)
 {
 	g_autoptr(GString) body = g_string_new(NULL);
@@ -395,6 +458,8 @@ queue_other(struct perf_writer *writer, const struct step *step, struct stamp st
 		put(body, (uint64_t)step_number(step, "count", 1), 8);
 		put_sample_id(writer, body, (struct stamp){ 0 });
 		perf_put_record(writer->epilogue, LOST_SAMPLES, 0, body);
+	} else if (step_is(step, "mmap")) {
+		queue_mmap(writer, step, stamp);
 	} else if (step_is(step, "comm")) {
 		put_comm(body, stamp.pid, stamp.tid, step_text(step, "name", ""));
 		queue(writer, stamp, COMM, step_number(step, "exec", 0) ? MISC_EXEC : 0, body);

@@ -4,6 +4,7 @@
  *
  *	id		PERF_SAMPLE_ID, and one layout for all, in place of PERF_SAMPLE_IDENTIFIER
  *	callchain	a `stack` is the call chain of the event before it
+ *	deferred	whose user frames follow in a record of their own
  *	counters	each switch reads page-faults, which has grown by its faults=
  *	wide-records	SWITCH_CPU_WIDE records, 1 us (out) and 2 us (in) after each switch
  *	own		only threads 1 to 99 are recorded
@@ -16,9 +17,11 @@
  *	dwarf		and before that, user registers and a user stack
  *	namespace	outside the raw record, a tid is 1000 more
  *
- * Any event takes process=, the pid of its thread, which is otherwise not known. More events:
+ * Any event takes process=, the pid of its thread, which is otherwise not known, and
+ * user=, the addresses in its user stack, between commas. More events:
  *
  *	comm name= exec=, born child= child_process=, died	COMM, FORK and EXIT records
+ *	mmap start= size= offset= path= id=	an MMAP2 record; id= is a build id, and optional
  *	lost_in_all count=	the LOST_SAMPLES record that perf adds at the end
  */
 #pragma once
