@@ -3,8 +3,8 @@
 #include "cmd/fatal_signals.h"
 
 const struct command *const commands[] = {
-	&show_command,	 &summary_command, &stats_command,  &why_command, &svg_command,
-	&report_command, &export_command,  &record_command, NULL,
+	&show_command,	&summary_command, &stats_command,  &why_command,    &svg_command,
+	&flame_command, &report_command,  &export_command, &record_command, NULL,
 };
 
 int
