@@ -103,8 +103,8 @@ $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(BUILD)/libsupport.a $(BUILD)/libevtranalyz
 	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(TEST_LIBS)
 
 demo: $(BUILD)/evtranalyze
-	$< -f fixtures/linux/zoo.dat stats
-	$< -f fixtures/linux/zoo.dat svg -o $(BUILD)/demo.svg
+	$< -f fixtures/linux/request.dat stats
+	$< -f fixtures/linux/request.dat why -o $(BUILD)/demo.svg
 	@echo "Open $(BUILD)/demo.svg in a browser."
 
 pictures: $(BUILD)/evtranalyze

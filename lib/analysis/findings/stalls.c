@@ -71,6 +71,8 @@ add_convoy(struct evidence *evidence, const struct lock_usage *lock, GError **er
 			       lock->id.address == TASK_NONE ? "a " : "", lock->kind);
 	if (lock->id.address != TASK_NONE)
 		g_string_append_printf(finding->text, " 0x%" PRIx64, lock->id.address);
+	if (lock->function)
+		g_string_append_printf(finding->text, " in %s", lock->function);
 	g_string_append_printf(finding->text, ", and waited for it %" PRIu64 " times", lock->count);
 	say_time(evidence, finding, ", for ", lock->total);
 	g_autoptr(Path) path = NULL;
@@ -167,6 +169,7 @@ say_path(const struct evidence *evidence, struct finding *finding, const struct 
 		g_string_append_printf(finding->text, " It was woken by %s.",
 				       reason_by_text(evidence->run.query, main->reason));
 	}
+	append_path_function(finding->text, path);
 	g_string_append(finding->text, remedy_for(finding, main));
 	draw_with_why(evidence, finding);
 }

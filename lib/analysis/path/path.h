@@ -47,6 +47,8 @@ void append_activity(GString *out, const struct path *path, struct activity acti
 void append_path_answer(GString *out, const struct path *path);
 /* Does the same for the path's `next`. */
 void append_path_next(GString *out, const struct path *path);
+/* Appends a sentence on the program's own function that slept nearest to the cause, if known. */
+void append_path_function(GString *out, const struct path *path);
 /* Appends the chain, as in "client (read) -> server", or nothing if it has only one thread. */
 void append_path_chain(GString *out, const struct path *path);
 

@@ -1,5 +1,6 @@
 /* The words for a critical path, and its table. */
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/offcpu/causes.h"
 #include "lib/analysis/path/path.h"
 
 /* A longer chain shows only this many threads at each end. */
@@ -233,6 +234,26 @@ void
 append_path_next(GString *out, const struct path *path)
 {
 	append_clause(out, path, path->next, path->next_time);
+}
+
+void
+append_path_function(GString *out, const struct path *path)
+{
+	if (!path->main)
+		return;
+
+	const struct link *links = (const void *)path->chain->data;
+	const struct thread *sleeper = path->main->activity.thread;
+	const char *function = causes_function(path->causes, path->main->activity.stack);
+
+	/* A thread that runs, or one of the kernel's, has no such function. */
+	for (guint i = path->chain->len - path->chain_is_cut; !function && i > 1; i--) {
+		sleeper = links[i - 2].thread;
+		function = causes_function(path->causes, links[i - 1].stack);
+	}
+	if (function)
+		g_string_append_printf(out, " %s slept in %s.",
+				       query_thread_name(path->causes->query, sleeper), function);
 }
 
 void

@@ -188,7 +188,8 @@ path_sentences(const struct path *path, const struct found_section *section)
 				range.begin - query_extent(query).begin, query->hz);
 	}
 	append_answer(answer, path, !section);
+	append_path_function(g_string_append_c(answer, '.'), path);
 	both[0] = g_string_free(g_string_append_c(question, '.'), FALSE);
-	both[1] = g_string_free(g_string_append_c(answer, '.'), FALSE);
+	both[1] = g_string_free(answer, FALSE);
 	return both;
 }
