@@ -27,9 +27,9 @@ enum column_flags {
 		1 << 2,		/* if any column is, people comparing traces are shown only these */
 	COLUMN_RARE = 1 << 3,	/* a detail, if it is 0 in every row */
 	COLUMN_SIGNED = 1 << 4, /* a change, shown with its sign */
-	COLUMN_LIST = 1 << 7,	/* text of words between spaces, which JSON gives as an array */
 	COLUMN_CGROUP = 1 << 5, /* a long path in it is shortened for people */
 	COLUMN_PRIORITY = 1 << 6, /* the kernel's number, which people see as DL, RT 80 or nice 0 */
+	COLUMN_LIST = 1 << 7,	  /* text of words between spaces, which JSON gives as an array */
 };
 
 struct column {

@@ -80,7 +80,7 @@ struct observer builder_observer(struct builder *builder, const struct timeline_
 /* wait_reasons.c: the reasons in the tooltips of waits. */
 
 /* Notes that the lane's last piece is this wait, or a part of it. */
-void wait_reasons_add(struct builder *builder, struct lane *lane, const struct span *wait);
+void wait_reasons_add(struct builder *builder, struct lane *lane, const struct span *span);
 /* Gives those pieces their reasons, if the query has a log that tells them. */
 bool wait_reasons_finish(const struct builder *builder, GError **err);
 
