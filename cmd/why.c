@@ -57,6 +57,7 @@ check_request(struct invocation *run, struct settings *settings, GError **err)
 		settings->picks.threads = g_steal_pointer(&run->filter.threads);
 		settings->picks.pids = g_steal_pointer(&run->filter.pids);
 	}
+	settings->options.sections.lengths_only = true;
 	return section_options_check(settings->options.sections.globs, err) &&
 	       (!settings->picture.output || picture_check(&settings->picture, err));
 }

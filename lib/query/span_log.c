@@ -221,13 +221,13 @@ least_detailed(struct span_log *log, struct range window)
 	       log->needs.columns;
 }
 
-/* Whether a span of a thread has nothing in its detail. That of a sleep is set if it is `wanted`.
- */
+/* Whether a thread's span has nothing in its detail. A stack is set only if it is `wanted`. */
 static inline bool
 is_plain(const struct raw_span *span, const struct span_detail *detail, type_set wanted)
 {
 	if (span->type == STATE_RUNNABLE)
-		return !(span->flags & SPAN_WOKEN);
+		return !(span->flags & SPAN_WOKEN) &&
+		       !(wanted & TYPE(STATE_RUNNABLE) && detail->of.stack);
 	return TYPES_ASLEEP & wanted & TYPE(span->type) && !detail->of.stack &&
 	       !detail->syscall.active;
 }

@@ -17,8 +17,8 @@ struct log_needs {
 	kind_set kinds;	  /* of events, which keep their payloads */
 	unsigned columns; /* a span shorter than this part of the window may lose its detail */
 	bool every_detail, whole_trace; /* otherwise only the window is kept */
-	type_set detailed; /* these always keep their details; a sleep's needs stacks and system
-			      calls */
+	/* These always keep their details. A thread's needs stacks, and a sleep's system calls. */
+	type_set detailed;
 	bool required; /* otherwise a log that grows too large gives up, and a pass takes its place
 			*/
 };
@@ -35,6 +35,15 @@ struct log_reader {
 };
 
 typedef struct span_log SpanLog;
+
+/* Returns the detail of a span that was read from a log. It is empty if the log kept none. */
+static inline const struct span_detail *
+logged_detail(const struct span_batch *batch, const struct raw_span *span)
+{
+	static const struct span_detail empty;
+
+	return span->flags & SPAN_NO_DETAIL ? &empty : &batch->details[span - batch->spans];
+}
 
 /* Adds the needs of one more reader. */
 void log_needs_add(struct log_needs *needs, const struct log_needs *more);

@@ -98,3 +98,16 @@ field_name_new(const char *text, size_t length)
 
 	return text_intern(g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-:", '_'));
 }
+
+void
+event_read_text(const struct event *event, GString *text)
+{
+	text->len = 0;
+	text->str[0] = '\0';
+	if (event->type->ops->message)
+		event->type->ops->message(event, text);
+	else
+		event->type->ops->fields(event, &(struct field_list){ .out = text });
+	while (text->len && g_ascii_isspace(text->str[text->len - 1]))
+		text->str[--text->len] = '\0';
+}

@@ -39,3 +39,6 @@ field_string(struct field_list *list, const char *name, const char *text)
 	if (text)
 		field_text(list, name, text, strlen(text));
 }
+
+/* Replaces `text` with an event's message, or else its fields, less any space at the end. */
+void event_read_text(const struct event *event, GString *text);

@@ -154,6 +154,8 @@ static void
 on_edges(void *self, const struct edge *edges, size_t count)
 {
 	struct census *census = self;
+	const size_t named =
+		census->by_thread ? MAX_NAMED : MIN(query_cpu_count(census->query), MAX_NAMED);
 
 	for (const struct edge *edge = edges; edge < edges + count; edge++) {
 		if (!counts(census, *edge))
@@ -172,7 +174,7 @@ on_edges(void *self, const struct edge *edges, size_t count)
 		const ticks *restrict so_far = census->time_with + 1;
 		const ticks negates = edge->step > 0 ? TICKS_MAX : 0;
 
-		for (size_t i = 0; i < MAX_NAMED; i++)
+		for (size_t i = 0; i < named; i++)
 			run_among[i] += (so_far[i] ^ negates) - negates;
 	}
 }

@@ -304,6 +304,8 @@ struct analysis_run *
 diagnosis_begin(GPtrArray *runs, const struct query *query, struct analysis_options options,
 		GError **err)
 {
+	options.sections.lengths_only = true;
+
 	struct evidence *evidence =
 		(struct evidence *)add_helper(runs, &evidence_analysis, query, options, 0, err);
 

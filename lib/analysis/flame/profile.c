@@ -453,7 +453,7 @@ profile_begin(const struct query *query, const struct analysis_options *options,
 		return &profile->run;
 	observer->needs |= has_stacks ? NEEDS_PREEMPTION_STACKS : 0;
 	if (request.for_picture) {
-		observer->needs |= NEEDS_REASONS;
+		observer->needs |= NEEDS_REASONS | NEEDS_STACKS;
 		observer->log = (struct log_needs)REASONS_LOG_NEEDS(
 			TYPE(STATE_RUNNABLE) | TYPE(SPAN_QUEUED), TYPE(STATE_RUNNABLE));
 	}

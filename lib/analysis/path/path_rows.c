@@ -4,6 +4,13 @@
 /* A thread outside the chain needs this part of the path to get a row. */
 #define LEAST_SHARE_DIVISOR 100
 
+struct filling {
+	const struct path_rows *rows;
+	const uint8_t *places; /* of each thread's row plus 1, by its index; 0 if it has none */
+	size_t last_column;
+	struct range last_range; /* that column's */
+};
+
 static struct path_row *
 row_at(const struct path_rows *rows, size_t index)
 {
@@ -93,12 +100,23 @@ column_begin(const struct path_rows *rows, size_t column)
 	       (ticks)((__uint128_t)range_length(rows->window) * column / rows->scale.columns);
 }
 
-static inline void
-add_time(const struct path_rows *rows, ticks (*columns)[SHOWN_STATES], unsigned state,
-	 struct range range)
+/* Nearly every span lies in the column that the last one did, as they come in order. */
+static inline bool
+is_in_last_column(const struct filling *filling, struct range range)
 {
-	for (size_t column = column_of(rows, range.begin), last = column_of(rows, range.end);
-	     column <= last; column++) {
+	return range.begin >= filling->last_range.begin && range.end < filling->last_range.end;
+}
+
+G_GNUC_NO_INLINE static void
+spread_time(struct filling *filling, ticks (*columns)[SHOWN_STATES], unsigned state,
+	    struct range range)
+{
+	const struct path_rows *rows = filling->rows;
+	const size_t first = filling->last_column = column_of(rows, range.begin);
+
+	filling->last_range =
+		(struct range){ column_begin(rows, first), column_begin(rows, first + 1) };
+	for (size_t column = first, last = column_of(rows, range.end); column <= last; column++) {
 		const ticks end = column == last ? range.end
 						 : CLAMP(column_begin(rows, column + 1),
 							 range.begin, range.end);
@@ -108,35 +126,51 @@ add_time(const struct path_rows *rows, ticks (*columns)[SHOWN_STATES], unsigned 
 	}
 }
 
-__attribute__((flatten)) static void
+static inline void
+add_time(struct filling *filling, ticks (*columns)[SHOWN_STATES], unsigned state,
+	 struct range range)
+{
+	if (is_in_last_column(filling, range))
+		columns[filling->last_column][state] += range_length(range);
+	else
+		spread_time(filling, columns, state, range);
+}
+
+static void
 on_step(void *self, const struct step *step)
 {
-	const struct path_rows *rows = self;
-	struct path_row *row = row_at(rows, path_row_of(rows, step->activity.thread));
+	struct filling *filling = self;
+	const struct path_rows *rows = filling->rows;
+	const uint8_t number = filling->places[step->activity.thread->index];
+	struct path_row *row = row_at(rows, number ? number - 1U : find_row(rows, NULL));
 
 	if (row->thread)
 		row->first = MIN(row->first, step->range.begin);
-	add_time(rows, row->on_path, shown_state(&step->activity), step->range);
-	for (size_t column = column_of(rows, step->range.begin),
-		    last = column_of(rows, step->range.end);
+	add_time(filling, row->on_path, shown_state(&step->activity), step->range);
+	for (size_t column = filling->last_column,
+		    last = is_in_last_column(filling, step->range)
+				   ? column
+				   : column_of(rows, step->range.end);
 	     column <= last; column++)
 		if (range_length(step->range) > range_length(rows->longest[column].range))
 			rows->longest[column] = *step;
 }
 
 static void
-on_span(void *self, const struct raw_span *span)
+on_block(void *self, const struct span_batch *batch)
 {
-	const struct path_rows *rows = self;
-	const struct range seen = range_clip(span->whole, rows->window);
-	const size_t index = range_length(seen)
-				     ? find_row(rows, sched_thread(rows->path->causes->query->sched,
-								   span->thread))
-				     : SIZE_MAX;
+	struct filling *filling = self;
+	const struct path_rows *rows = filling->rows;
 
-	if (index < rows->rows->len)
-		add_time(rows, row_at(rows, index)->in_all,
-			 span->type == SPAN_RUN ? STATE_RUNNING : span->type, seen);
+	for (const struct raw_span *span = batch->spans; span < batch->spans + batch->count;
+	     span++) {
+		const uint8_t number = span->type <= SPAN_RUN ? filling->places[span->thread] : 0;
+		const struct range seen = range_clip(span->whole, rows->window);
+
+		if (number && range_length(seen))
+			add_time(filling, row_at(rows, number - 1U)->in_all,
+				 span->type == SPAN_RUN ? STATE_RUNNING : span->type, seen);
+	}
 }
 
 static int
@@ -162,8 +196,16 @@ path_rows_new(const struct path *path, unsigned columns, GError **err)
 				    0 };
 	choose_rows(rows);
 
+	g_autofree uint8_t *places =
+		g_new0(uint8_t, sched_thread_count(path->causes->query->sched));
+	struct filling filling = { rows, .places = places };
+
+	for (guint i = 0; i < rows->rows->len; i++)
+		if (row_at(rows, i)->thread)
+			places[row_at(rows, i)->thread->index] = (uint8_t)(i + 1);
+
 	g_autoptr(GArray) links = path_walk(path->causes, path->subject,
-					    (struct step_sink){ rows, on_step, on_span }, err);
+					    (struct step_sink){ &filling, on_step, on_block }, err);
 
 	qsort(row_at(rows, rows->fixed), rows->rows->len - rows->fixed, sizeof(struct path_row),
 	      compare_firsts);

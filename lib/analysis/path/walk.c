@@ -177,16 +177,11 @@ has_false_waker(const struct walk *walk, name_id cause)
 }
 
 static void
-take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_detail *logged,
+take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_detail *detail,
 	   const struct earliest *next)
 {
-	static const struct span_detail nothing;
-	const struct span span = { raw->whole,
-				   raw->whole,
-				   walk->current.thread,
-				   raw->flags & SPAN_NO_DETAIL ? &nothing : logged,
-				   raw,
-				   .type = raw->type };
+	const struct span span = { raw->whole, raw->whole, walk->current.thread,
+				   detail,     raw,	   .type = raw->type };
 	const bool is_followed =
 		next->state == STATE_RUNNABLE && next->range.begin == raw->whole.end;
 	const name_id cause = causes_name(walk->causes, &span);
@@ -226,7 +221,7 @@ take_own_span(struct walk *walk, const struct span_batch *batch, const struct ra
 		reason_sweep_add_logged(walk->sweep, batch, span, part, walk->current.link);
 		walk->cursor = part.begin;
 	} else if (range_length(part) && TYPES_ASLEEP & TYPE(span->type)) {
-		take_sleep(walk, span, &batch->details[span - batch->spans], next);
+		take_sleep(walk, span, logged_detail(batch, span), next);
 	} else {
 		step_back(walk, span->whole.begin,
 			  (struct activity){
@@ -255,8 +250,6 @@ take_thread_span(struct walk *walk, const struct span_batch *batch, const struct
 	if (walk->current.thread && span->thread == walk->current.thread->index &&
 	    span->whole.begin < walk->cursor)
 		take_own_span(walk, batch, span, &next);
-	if (G_UNLIKELY(walk->sink.on_span))
-		walk->sink.on_span(walk->sink.self, span);
 }
 
 __attribute__((flatten)) static void
@@ -269,6 +262,8 @@ on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_
 		if (span->type <= SPAN_RUN)
 			take_thread_span(walk, batch, span);
 	}
+	if (walk->sink.on_block)
+		walk->sink.on_block(walk->sink.self, batch);
 }
 
 static bool

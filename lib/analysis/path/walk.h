@@ -54,8 +54,8 @@ struct path_subject {
 struct step_sink {
 	void *self;
 	void (*on_step)(void *self, const struct step *); /* in no order */
-	/* This is optional. It gets every thread's spans, on the path or not. */
-	void (*on_span)(void *self, const struct raw_span *);
+	/* This is optional. It gets all the spans that the walk reads, on the path or not. */
+	void (*on_block)(void *self, const struct span_batch *);
 };
 
 /* Returns an observer that has what path_walk() needs. `causes` is a run of causes_analysis. */

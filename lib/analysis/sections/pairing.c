@@ -6,7 +6,6 @@
 
 /* Past this, the oldest open section makes room for a new one. */
 #define MAX_OPEN_BYTES (16 * 1024 * 1024)
-#define MAX_NAME 160
 /* An end looks this far down its thread's sections for one with its own text. */
 #define MAX_SEARCHED 256
 #define TOP_LEVEL 31
@@ -24,7 +23,7 @@ struct open_section {
 	ticks begin;
 	ticks time_before[LIVE_STATES]; /* its thread's `time_in` at `begin` */
 	uint64_t key;			/* a hash of what its end must repeat */
-	uint16_t cpu;
+	uint16_t cpu, name_length;
 	uint8_t level;
 	bool is_async;
 	char name[];
@@ -59,17 +58,6 @@ event_type_matches(const struct event_type *type, const char *glob)
 
 	return strcmp(glob, type->name) == 0 || text_matches(glob, type->name) ||
 	       (type->system && text_matches(glob, full_name));
-}
-
-void
-event_read_text(const struct event *event, GString *text)
-{
-	g_string_truncate(text, 0);
-	if (event->type->ops->message)
-		event->type->ops->message(event, text);
-	else
-		event->type->ops->fields(event, &(struct field_list){ .out = text });
-	g_string_truncate(text, strlen(g_strchomp(text->str)));
 }
 
 bool
@@ -169,7 +157,7 @@ close_section(struct pairing *pairing, struct open_section *open, enum section_e
 	else
 		leave_thread(find_thread(pairing, open->thread), open, &section);
 	g_queue_unlink(&pairing->open, &open->by_age);
-	pairing->open_bytes -= sizeof(*open) + strlen(open->name);
+	pairing->open_bytes -= sizeof(*open) + open->name_length;
 	pairing->on_section(pairing->self, &section);
 	g_free(open);
 }
@@ -187,7 +175,7 @@ open_section(struct pairing *pairing, const struct event *event, const struct th
 	while (pairing->open_bytes >= MAX_OPEN_BYTES)
 		forget_section(pairing, pairing->open.head->data);
 
-	const size_t length = text_length_within(name, MAX_NAME);
+	const size_t length = text_length_within(name, MAX_SECTION_NAME);
 	struct open_section *open = g_malloc(sizeof(*open) + length + 1);
 
 	*open = (struct open_section){ .by_age.data = open,
@@ -195,7 +183,8 @@ open_section(struct pairing *pairing, const struct event *event, const struct th
 				       .ender = task,
 				       .begin = event->time,
 				       .key = key,
-				       .cpu = event->cpu };
+				       .cpu = event->cpu,
+				       .name_length = (uint16_t)length };
 	*(char *)mempcpy(open->name, name, length) = '\0';
 	g_queue_push_tail_link(&pairing->open, &open->by_age);
 	pairing->open_bytes += sizeof(*open) + length;

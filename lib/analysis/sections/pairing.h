@@ -12,6 +12,9 @@
 #include "lib/analysis/sections/request.h"
 #include "lib/query/query.h"
 
+/* A longer name is cut, to this many bytes. */
+#define MAX_SECTION_NAME 160
+
 enum section_ending {
 	SECTION_WHOLE,
 	SECTION_UNFINISHED, /* its range ends with its thread or the trace */
@@ -62,7 +65,5 @@ uint64_t pairing_stray_ends(const struct pairing *pairing);
 bool section_is_selected(const struct query *query, const struct marked_section *section);
 /* Whether a glob matches a type's name, with or without its system. */
 bool event_type_matches(const struct event_type *type, const char *glob);
-/* Replaces `text` with an event's message, or else its fields. */
-void event_read_text(const struct event *event, GString *text);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pairing, pairing_free)

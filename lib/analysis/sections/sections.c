@@ -15,7 +15,6 @@
 #define MAX_UNTOLD 32768
 /* A shorter word of hexadecimal digits, such as "a2dp" or "e1000", is likely to be a name. */
 #define MIN_HASH_LENGTH 8
-#define HEX_DIGITS "0123456789abcdefABCDEF"
 
 static const struct column columns[] = {
 	{ "name", NULL, COLUMN_TEXT, COLUMN_JOINS },
@@ -42,14 +41,15 @@ struct row {
 	ticks total, time_in[LIVE_STATES]; /* inside the window */
 	ticks longest_outlasting;	   /* of those that the window or the trace ends in */
 	uint64_t nested, unfinished, cut;
+	struct untold *last_untold; /* the next section is mostly of the same thread */
 };
 
 /* The ends of one thread's sections of one name, which await the span that they lie in. */
 struct untold {
 	struct row *row;
 	uint32_t thread;
-	struct range range; /* that covers them */
-	ticks time;
+	struct range range;  /* that covers them */
+	ticks time;	     /* 0 once they have been told; the entry stays for the next ones */
 	struct untold *next; /* of the same thread */
 };
 
@@ -59,45 +59,64 @@ struct sections {
 	GPtrArray *rows;
 	GHashTable *by_name;
 	GHashTable *untold;	     /* a set, by row and thread */
-	GPtrArray *untold_of_thread; /* the first, by index */
-	GArray *candidates;	     /* of struct found_section, to choose from */
-	ticks least;		     /* no shorter section can still be chosen */
-	GString *folded;
+	GPtrArray *untold_of_thread; /* the first that has a time, by index */
+	size_t untold_count;	     /* that have a time */
+	struct row *last_row;
+	GArray *candidates;	       /* of struct found_section, to choose from */
+	ticks least;		       /* no shorter section can still be chosen */
 	bool has_events, has_sections; /* in all of the trace */
 };
+
+/* Numbers are short, and strspn() would spend longer on making its table. */
+static size_t
+count_digits(const char *text, GAsciiType sort)
+{
+	size_t count = 0;
+
+	while (g_ascii_table[(guchar)text[count]] & sort)
+		count++;
+	return count;
+}
 
 /* Returns the length of the number that starts here, or 0. */
 static size_t
 number_length(const char *text, bool starts_word)
 {
 	if (text[0] == '0' && text[1] == 'x' && g_ascii_isxdigit(text[2]))
-		return 2 + strspn(text + 2, HEX_DIGITS);
+		return 2 + count_digits(text + 2, G_ASCII_XDIGIT);
 
-	const size_t hex = starts_word && g_ascii_isxdigit(*text) ? strspn(text, HEX_DIGITS) : 0;
+	const size_t hex = starts_word ? count_digits(text, G_ASCII_XDIGIT) : 0;
 
 	if (hex >= MIN_HASH_LENGTH && !g_ascii_isalnum(text[hex]))
 		return hex;
-	return g_ascii_isdigit(*text) ? strspn(text, G_CSET_DIGITS) : 0;
+	return count_digits(text, G_ASCII_DIGIT);
 }
 
-static const char *
-fold_numbers(const char *name, GString *folded)
+static void
+fold_numbers(const char *name, char folded[MAX_SECTION_NAME + 1])
 {
-	g_string_truncate(folded, 0);
 	for (const char *at = name; *at;) {
-		const size_t length = number_length(at, at == name || !g_ascii_isalnum(at[-1]));
+		const size_t length =
+			g_ascii_isxdigit(*at)
+				? number_length(at, at == name || !g_ascii_isalnum(at[-1]))
+				: 0;
 
-		g_string_append_c(folded, length ? '*' : *at);
+		*folded++ = (char)(length ? '*' : *at);
 		at += MAX(length, 1);
 	}
-	return folded->str;
+	*folded = '\0';
 }
 
 static struct row *
 row_for(struct sections *sections, const char *name)
 {
-	const char *folded = fold_numbers(name, sections->folded);
-	struct row *row = g_hash_table_lookup(sections->by_name, folded);
+	char folded[MAX_SECTION_NAME + 1];
+
+	fold_numbers(name, folded);
+	if (sections->last_row && strcmp(sections->last_row->group.name, folded) == 0)
+		return sections->last_row;
+
+	struct row *row = sections->last_row = g_hash_table_lookup(sections->by_name, folded);
 
 	if (row || sections->rows->len > MAX_NAMES)
 		return row ? row : sections->rows->pdata[MAX_NAMES];
@@ -178,8 +197,11 @@ keep_longest(struct sections *sections)
 	if (sections->candidates->len < rank)
 		return;
 	g_array_set_size(sections->candidates, rank);
-	sections->least = range_length(
-		g_array_index(sections->candidates, struct found_section, rank - 1).range);
+	/* In a tie, the one that ended first stays. */
+	sections->least =
+		range_length(
+			g_array_index(sections->candidates, struct found_section, rank - 1).range) +
+		1;
 }
 
 static void
@@ -215,21 +237,45 @@ same_untold(const void *left, const void *right)
 	return a->row == b->row && a->thread == b->thread;
 }
 
+static gboolean
+drop_if_told(void *key, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+	const struct untold *untold = key;
+
+	untold->row->last_untold = NULL;
+	return !untold->time;
+}
+
+static struct untold *
+untold_for(struct sections *sections, struct row *row, uint32_t thread)
+{
+	if (row->last_untold && row->last_untold->thread == thread)
+		return row->last_untold;
+	if (g_hash_table_size(sections->untold) >= 2 * MAX_UNTOLD)
+		g_hash_table_foreach_remove(sections->untold, drop_if_told, NULL);
+
+	const struct untold key = { row, .thread = thread };
+
+	if (!(row->last_untold = g_hash_table_lookup(sections->untold, &key)))
+		g_hash_table_add(sections->untold, row->last_untold = g_memdup2(&key, sizeof(key)));
+	return row->last_untold;
+}
+
 static void
 add_untold(struct sections *sections, struct row *row, uint32_t thread, struct range range)
 {
-	const struct untold key = { row, thread, .range = range };
-	struct untold *untold = g_hash_table_lookup(sections->untold, &key);
+	struct untold *untold = untold_for(sections, row, thread);
 	GPtrArray *first = sections->untold_of_thread;
 
-	if (!untold && g_hash_table_size(sections->untold) == MAX_UNTOLD)
+	if (!untold->time && sections->untold_count == MAX_UNTOLD)
 		return;
-	if (!untold) {
+	if (!untold->time) {
 		if (thread >= first->len)
 			g_ptr_array_set_size(first, (int)thread + 1);
-		untold = g_memdup2(&key, sizeof(key));
+		untold->range = range;
 		untold->next = first->pdata[thread];
-		g_hash_table_add(sections->untold, first->pdata[thread] = untold);
+		first->pdata[thread] = untold;
+		sections->untold_count++;
 	}
 	untold->range = (struct range){ MIN(untold->range.begin, range.begin), range.end };
 	untold->time += range_length(range);
@@ -262,7 +308,7 @@ on_section(void *self, const struct marked_section *section)
 
 	row->cut += section->ending == SECTION_CUT;
 	row->unfinished += !is_whole && section->ending != SECTION_CUT;
-	if (is_whole)
+	if (is_whole && !sections->run.options.sections.lengths_only)
 		add_times(sections, row, section);
 	if (is_whole && section->range.end < sections->run.query->bounds.end) {
 		rank_in_row(row, section);
@@ -290,7 +336,8 @@ on_span(void *self, const struct span *span)
 		    untold->range.end <= span->whole.end)
 			untold->row->time_in[span->type] += untold->time;
 		first->pdata[span->thread->index] = untold->next;
-		g_hash_table_remove(sections->untold, untold);
+		untold->time = 0;
+		sections->untold_count--;
 	}
 }
 
@@ -328,7 +375,6 @@ clear(struct analysis_run *run)
 	g_hash_table_unref(sections->untold);
 	g_ptr_array_unref(sections->untold_of_thread);
 	g_array_unref(sections->candidates);
-	g_string_free(sections->folded, TRUE);
 }
 
 static void
@@ -345,8 +391,8 @@ start(void *self)
 	sections->untold_of_thread = g_ptr_array_new();
 	sections->candidates = g_array_new(FALSE, FALSE, sizeof(struct found_section));
 	g_array_set_clear_func(sections->candidates, found_clear);
-	sections->folded = g_string_new(NULL);
-	sections->least = 0;
+	sections->last_row = NULL;
+	sections->least = sections->untold_count = 0;
 	sections->has_events = sections->has_sections = false;
 }
 
@@ -477,6 +523,7 @@ static bool
 begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 {
 	run->observer.kinds = pairing_kinds(run->options.sections.globs);
+	run->observer.types = run->options.sections.lengths_only ? 0 : TYPES_OF_THREADS;
 	return true;
 }
 
@@ -485,8 +532,7 @@ const struct analysis sections_analysis = {
 	.purpose = "how long a program's own spans took, and what their threads did",
 	.size = sizeof(struct sections),
 	.begin = begin,
-	.observer = { .types = TYPES_OF_THREADS,
-		      .payloads = KIND(EVENT_MARK),
+	.observer = { .payloads = KIND(EVENT_MARK),
 		      .scope = ANY_PLACE | ANY_EVENT,
 		      .start = start,
 		      .on_span = on_span,

@@ -4,6 +4,7 @@
 #include "lib/base/error.h"
 #include "lib/base/idmap.h"
 #include "lib/base/text.h"
+#include "lib/trace/fields.h"
 
 #define MAX_TEXT 120
 #define MAX_NAMES_LISTED 12

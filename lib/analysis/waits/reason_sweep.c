@@ -1,5 +1,6 @@
 #include "lib/analysis/waits/reason_sweep.h"
 
+#include "lib/analysis/waits/waiter_queue.h"
 #include "lib/sched/cgroups.h"
 
 /* The model nests no more interrupts than this. */
@@ -7,13 +8,6 @@
 /* Each real-time priority is a rank, and all fair threads share one. */
 #define RANK_UNKNOWN (PRIORITY_FAIR + 1)
 #define RANKS (RANK_UNKNOWN + 1)
-
-/* A waiter, under the next time at which the sweep must attend to it: its end, and then its start.
- */
-struct entry {
-	ticks time;
-	struct waiter waiter;
-};
 
 /* Something that a CPU was doing, back to `begin`. */
 struct layer {
@@ -28,9 +22,8 @@ struct early_interrupt {
 };
 
 struct runqueue {
-	ticks cursor;	    /* all that is later has been given out */
-	struct entry *heap; /* the latest first */
-	size_t count, capacity;
+	ticks cursor; /* all that is later has been given out */
+	struct waiter_queue waiters;
 	size_t waiting;			/* at the cursor */
 	size_t waiting_with[RANKS];	/* by rank_of() */
 	uint64_t ranks[RANKS / 64 + 1]; /* a bit for each that has a waiter */
@@ -68,40 +61,11 @@ void
 reason_sweep_free(struct reason_sweep *sweep)
 {
 	for (size_t cpu = 0; cpu < sweep->cpu_count; cpu++) {
-		g_free(sweep->cpus[cpu].heap);
+		waiter_queue_clear(&sweep->cpus[cpu].waiters);
 		g_queue_clear_full(&sweep->cpus[cpu].early, g_free);
 	}
 	g_free(sweep->cpus);
 	g_free(sweep);
-}
-
-static inline void
-heap_push(struct runqueue *queue, struct entry entry)
-{
-	size_t at = queue->count++;
-
-	if (G_UNLIKELY(at == queue->capacity))
-		queue->heap = g_renew(struct entry, queue->heap, queue->capacity = 2 * at + 8);
-	for (; at && queue->heap[(at - 1) / 2].time < entry.time; at = (at - 1) / 2)
-		queue->heap[at] = queue->heap[(at - 1) / 2];
-	queue->heap[at] = entry;
-}
-
-static inline struct entry
-heap_pop(struct runqueue *queue)
-{
-	struct entry *const heap = queue->heap;
-	const struct entry top = heap[0], last = heap[--queue->count];
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < queue->count; at = child) {
-		child += child + 1 < queue->count && heap[child + 1].time > heap[child].time;
-		if (heap[child].time <= last.time)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = last;
-	return top;
 }
 
 static inline priority
@@ -125,7 +89,7 @@ static inline void
 begin_waiting(struct runqueue *queue, struct waiter waiter)
 {
 	count_waiter(queue, &waiter, 1);
-	heap_push(queue, (struct entry){ waiter.range.begin, waiter });
+	waiter_queue_push(&queue->waiters, (struct waiter_entry){ waiter.range.begin, waiter });
 }
 
 /* `reason` is by the CPU's thread, if its kind is unknown. */
@@ -186,10 +150,13 @@ give_out(const struct reason_sweep *sweep, const struct runqueue *queue, struct 
 		give_out_by_rank(sink, queue, range, reason);
 		return;
 	}
-	for (const struct entry *entry = queue->heap; entry < queue->heap + queue->count; entry++)
+	for (size_t i = 0; i < waiter_queue_count(&queue->waiters); i++) {
+		const struct waiter_entry *entry = waiter_queue_at(&queue->waiters, i);
+
 		if (entry->time == entry->waiter.range.begin)
 			sink->on_reason(sink->self, &entry->waiter, range,
 					reason_for(queue, reason, &entry->waiter), 1);
+	}
 }
 
 /* Returns what the CPU was doing just before the cursor, and raises `*from` to when that began. */
@@ -221,8 +188,8 @@ top_layer(const struct reason_sweep *sweep, struct runqueue *queue, ticks *from)
 static inline void
 sweep_layers(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
 {
-	while (queue->count && queue->cursor > to) {
-		ticks from = MAX(to, queue->heap->time);
+	while (waiter_queue_count(&queue->waiters) && queue->cursor > to) {
+		ticks from = MAX(to, waiter_queue_peek(&queue->waiters)->time);
 
 		if (queue->waiting && from < queue->cursor) {
 			const struct reason reason = top_layer(sweep, queue, &from);
@@ -230,8 +197,9 @@ sweep_layers(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
 			give_out(sweep, queue, (struct range){ from, queue->cursor }, reason);
 		}
 		queue->cursor = from;
-		while (queue->count && queue->heap->time >= from) {
-			const struct entry entry = heap_pop(queue);
+		while (waiter_queue_count(&queue->waiters) &&
+		       waiter_queue_peek(&queue->waiters)->time >= from) {
+			const struct waiter_entry entry = waiter_queue_pop(&queue->waiters);
 
 			if (entry.time == entry.waiter.range.begin)
 				count_waiter(queue, &entry.waiter, SIZE_MAX);
@@ -321,7 +289,8 @@ reason_sweep_add(struct reason_sweep *sweep, struct waiter waiter, ticks throttl
 	if (waiter.range.end == queue->cursor)
 		begin_waiting(queue, waiter);
 	else
-		heap_push(queue, (struct entry){ waiter.range.end, waiter });
+		waiter_queue_push(&queue->waiters,
+				  (struct waiter_entry){ waiter.range.end, waiter });
 }
 
 void
@@ -355,12 +324,12 @@ take_priority(struct reason_sweep *sweep, const struct event *event, uint32_t th
 {
 	for (struct runqueue *queue = sweep->cpus; queue < sweep->cpus + sweep->cpu_count;
 	     queue++) {
-		if (queue->count)
+		if (waiter_queue_count(&queue->waiters))
 			sweep_to(sweep, queue, event->time);
 		if (queue->slice.by == thread + 1U && queue->slice.begin < event->time)
 			queue->slice_prio = event->priority.old_prio;
-		for (struct entry *entry = queue->heap; entry && entry < queue->heap + queue->count;
-		     entry++) {
+		for (size_t i = 0; i < waiter_queue_count(&queue->waiters); i++) {
+			struct waiter_entry *entry = waiter_queue_at(&queue->waiters, i);
 			const size_t waits = entry->time == entry->waiter.range.begin;
 
 			if (entry->waiter.thread->index != thread ||

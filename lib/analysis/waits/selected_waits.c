@@ -39,8 +39,7 @@ reaches_window(void *self, struct range covered)
 static inline void
 add_wait(const struct walk *walk, const struct span_batch *batch, const struct raw_span *wait)
 {
-	const uint32_t tag =
-		walk->tag_of(walk->sink.self, wait, &batch->details[wait - batch->spans]);
+	const uint32_t tag = walk->tag_of(walk->sink.self, wait, logged_detail(batch, wait));
 
 	if (G_LIKELY(!selection_moves(walk->selection, wait->thread))) {
 		reason_sweep_add_logged(walk->sweep, batch, wait, walk->selection->window, tag);

@@ -91,14 +91,19 @@ keep_longest(struct worst_waits *worst)
 	if (worst->waits->len < worst->limit)
 		return;
 	g_array_set_size(worst->waits, (guint)worst->limit);
-	worst->least =
-		range_length(g_array_index(worst->waits, struct wait, worst->limit - 1).range);
+
+	const struct range last = g_array_index(worst->waits, struct wait, worst->limit - 1).range;
+
+	worst->least = range_length(last);
+	worst->least_begin = last.begin;
 }
 
 void
 worst_waits_add(struct worst_waits *worst, const struct span *span)
 {
-	if (range_length(span->whole) < worst->least)
+	/* Under a coarse clock many waits tie, and the earlier one wins. */
+	if (range_length(span->whole) <
+	    worst->least + (worst->least && span->whole.begin > worst->least_begin))
 		return;
 
 	const struct wait wait = wait_of(span, span->whole);

@@ -27,7 +27,8 @@ void append_queues(GString *out, const GArray *queues);
 struct worst_waits {
 	size_t limit;
 	GArray *waits;
-	ticks least; /* no shorter wait can still be among the worst */
+	ticks least;	   /* no shorter wait can still be among the worst */
+	ticks least_begin; /* nor can one of that length that began later */
 };
 
 /* Keeps the wait if it may be among the worst. The pass needs NEEDS_WAKERS and NEEDS_THROTTLING. */

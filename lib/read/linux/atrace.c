@@ -41,11 +41,7 @@ atrace_parse_markers(struct batch *batch)
 
 		if (event->kind != EVENT_MARK || !event->type)
 			continue;
-		g_string_truncate(text, 0);
-		if (event->type->ops->message)
-			event->type->ops->message(event, text);
-		else
-			event->type->ops->fields(event, &(struct field_list){ .out = text });
-		parse_marker(g_strchomp(text->str), event);
+		event_read_text(event, text);
+		parse_marker(text->str, event);
 	}
 }
