@@ -16,8 +16,7 @@
 #include "lib/export/export.h"
 #include "lib/export/thread_list.h"
 
-/* Made-up pids and tids start here, and real ones that are as high get made-up ones too. */
-#define CPUS_PID 10000000
+#define CPUS_PID FIRST_MADE_UP_ID
 #define NO_PROCESS_PID (CPUS_PID + 1)
 #define FIRST_CPU_TID (CPUS_PID + 2)
 #define FIRST_SPARE_TID (FIRST_CPU_TID + 2 * MAX_CPUS)

@@ -3,7 +3,7 @@
 #include "lib/base/error.h"
 
 const struct export_format *const export_formats[] = {
-	&vcd_format, &chrome_format, &statemap_format, &evtr_format, &folded_format, NULL,
+	&vcd_format, &perfetto_format, &chrome_format, &statemap_format, &evtr_format, &folded_format, NULL,
 };
 
 const char *const phase_names[PHASE_COUNT] = {

@@ -44,7 +44,7 @@ struct export_format {
 	bool (*write)(struct export_job *, GError **);
 };
 
-extern const struct export_format vcd_format, chrome_format, statemap_format, evtr_format,
+extern const struct export_format vcd_format, perfetto_format, chrome_format, statemap_format, evtr_format,
 	folded_format;
 /* The list of formats ends with NULL. */
 extern const struct export_format *const export_formats[];
@@ -54,6 +54,9 @@ bool export_run(const struct export_format *format, struct query *query,
 		const struct export_request *request, GError **err);
 
 /* For the formats. */
+
+/* A format that needs small ids makes them up from here on. */
+#define FIRST_MADE_UP_ID 10000000
 
 /* Writes `out` to the file if it has grown long. A failure is kept in `fault`. */
 void export_drain(struct export_job *job);

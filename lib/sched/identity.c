@@ -141,6 +141,7 @@ handle_statedump(struct sched *sched, const struct event *event)
 	if (!thread || thread->idle || thread->status.seen || thread->status.wake != WAKE_NONE ||
 	    event->sw.prev_state == PREV_UNKNOWN)
 		return;
+	thread_describe(sched, thread, thread->name ? 0 : event->thread.comm, PID_NONE);
 	thread_end_run(sched, thread, CPU_NONE, event->time);
 	thread_switch_out(sched, thread, prev_state_general(event->sw.prev_state), CPU_NONE,
 			  event->time);

@@ -64,6 +64,17 @@ prev_state_resolve(struct sched *sched, const struct event *event)
 	return sched->prev_states[event->sw.prev_state];
 }
 
+enum prev_state
+sched_prev_state(struct sched *sched, const struct event *event, const struct thread *prev)
+{
+	struct event named = *event;
+
+	/* The model may have moved on since the event. */
+	if (!named.sw.prev_comm && prev)
+		named.sw.prev_comm = prev->last_name;
+	return prev_state_of(sched, &named);
+}
+
 /* Under the shift an idle thread leaves as S, and a thread that makes way for one hardly does. */
 static bool
 is_shifted(const struct sched *sched)

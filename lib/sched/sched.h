@@ -196,6 +196,9 @@ bool sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds);
 const struct thread *sched_task_of(struct sched *sched, const struct event *event);
 /* Returns the thread that it is about, such as the wakee; it may be NULL, or idle. */
 const struct thread *sched_other_of(struct sched *sched, const struct event *event);
+/* Returns the state that a switch truly leaves `prev` in, where the kernel misreports it. */
+enum prev_state sched_prev_state(struct sched *sched, const struct event *event,
+				 const struct thread *prev);
 /* Returns the thread that last came to a CPU; NULL if events were lost since. */
 const struct thread *sched_running(const struct sched *sched, uint16_t cpu);
 

@@ -45,6 +45,8 @@ static const struct rule {
 	{ "sched_process_free", EVENT_FREE, ROLE(OTHER), { THREAD }, 0 },
 	{ "task_rename", EVENT_NAME, ROLE(OTHER_NAME),
 	  { [ROLE_OTHER] = "tid pid", [ROLE_OTHER_NAME] = "newcomm" }, 0 },
+	{ "evtranalyze_thread_state", EVENT_STATEDUMP, ROLE(OTHER) | ROLE(STATE),
+	  { THREAD, [ROLE_STATE] = "state" }, 0 },
 	{ "sched_migrate_task", EVENT_MIGRATE, ROLE(OTHER) | ROLE(TARGET_CPU),
 	  { THREAD, [ROLE_TARGET_CPU] = "dest_cpu", [ROLE_ORIG_CPU] = "orig_cpu" }, 0 },
 	{ "sched_pi_setprio", EVENT_PRIORITY, ROLE(OTHER) | ROLE(TASK_PRIO) | ROLE(OTHER_PRIO),

@@ -61,18 +61,18 @@ struct event_binding {
  */
 struct event_binding event_bind(const char *event, const char *const *fields, size_t count);
 
+enum {
+	COMMON_FLAG_HARDIRQ = 0x08,
+	COMMON_FLAG_SOFTIRQ = 0x10,
+	COMMON_FLAG_NMI = 0x40,
+};
+
 /* Converts ftrace's common_flags to enum event_flags. */
 static inline uint8_t
 event_flags_from_common_flags(unsigned flags)
 {
-	enum {
-		HARDIRQ = 0x08,
-		SOFTIRQ = 0x10,
-		NMI = 0x40
-	};
-
-	return (uint8_t)((flags & (HARDIRQ | NMI) ? EVENT_IN_HARDIRQ : 0) |
-			 (flags & SOFTIRQ ? EVENT_IN_SOFTIRQ : 0));
+	return (uint8_t)((flags & (COMMON_FLAG_HARDIRQ | COMMON_FLAG_NMI) ? EVENT_IN_HARDIRQ : 0) |
+			 (flags & COMMON_FLAG_SOFTIRQ ? EVENT_IN_SOFTIRQ : 0));
 }
 
 /* Starts to fill in an event that already has its kind, and its task if that is known. */

@@ -1,7 +1,5 @@
 #include "lib/read/perfetto/compact.h"
 
-#define COMPACT_NAME_TABLE BYTES(5)
-
 void
 compact_reset(struct compact *compact)
 {

@@ -407,6 +407,9 @@ find_missing_ends(struct index *index)
 
 		stream->start_flags = start_flags_of(index, stream);
 		index->has_all_starts &= !stream->start_flags;
+		/* An export marks its source's gaps. That source may only not have said. */
+		if (index->machine.is_export)
+			stream->start_flags = 0;
 		/* A buffer that discards when full ends each stream at a time of its own. */
 		stream->end_flags = consume_gap_flags(index, stream) |
 				    (index->machine.has_discarded ? PART_AFTER_GAP : 0U);

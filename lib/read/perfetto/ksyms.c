@@ -1,11 +1,5 @@
 #include "lib/read/perfetto/ksyms.h"
 
-enum {
-	INTERNED_KERNEL_SYMBOL = BYTES(26),
-	STRING_INDEX = VARINT(1),
-	STRING_TEXT = BYTES(2),
-};
-
 static uint64_t
 key_of(uint32_t table, uint64_t index)
 {

@@ -1,45 +1,9 @@
 #include "lib/read/perfetto/machine.h"
 
+#include "lib/read/perfetto/stand_in.h"
+
 #define MAX_COMMAND_LINE 200
 #define KTHREADD_PID 2
-
-enum {
-	SYSTEM_UTSNAME = BYTES(1),
-	SYSTEM_CPUS = VARINT(8),
-	UTSNAME_RELEASE = BYTES(3),
-	UTSNAME_MACHINE = BYTES(4),
-
-	TREE_PROCESS = BYTES(1),
-	TREE_THREAD = BYTES(2),
-	PROCESS_PID = VARINT(1),
-	PROCESS_PARENT = VARINT(2),
-	PROCESS_ARGUMENT = BYTES(3),
-	PROCESS_HAS_ONLY_COMM = VARINT(9),
-	THREAD_TID = VARINT(1),
-	THREAD_NAME = BYTES(2),
-	THREAD_PID = VARINT(3),
-
-	GENERIC_THREAD_TID = VARINT(1),
-	GENERIC_THREAD_PID = VARINT(2),
-	GENERIC_THREAD_COMM = BYTES(3),
-	GENERIC_THREAD_IS_IDLE = VARINT(5),
-
-	TRACE_STATS_BUFFER = BYTES(1),
-	BUFFER_CHUNKS_OVERWRITTEN = VARINT(3),
-	BUFFER_CHUNKS_DISCARDED = VARINT(18),
-
-	STATS_PHASE = VARINT(1),
-	STATS_CPU = BYTES(2),
-	CPU_NUMBER = VARINT(1),
-	CPU_OVERRUN = VARINT(3),
-	CPU_COMMIT_OVERRUN = VARINT(4),
-	CPU_DROPPED = VARINT(8),
-};
-
-enum {
-	PHASE_START = 1,
-	PHASE_END = 2,
-};
 
 struct known_thread {
 	name_id name;
@@ -73,7 +37,10 @@ parse_system_info(struct machine_info *machine, struct cursor message)
 {
 	const struct cursor utsname = wire_find_bytes(message, SYSTEM_UTSNAME);
 	const uint64_t cpus = wire_find(message, SYSTEM_CPUS).value;
+	const struct cursor writer = wire_find_bytes(message, SYSTEM_WRITER);
 
+	machine->is_export |= writer.length >= strlen(EXPORT_WRITER) &&
+			      memcmp(writer.base, EXPORT_WRITER, strlen(EXPORT_WRITER)) == 0;
 	keep_text(&machine->kernel, wire_find_bytes(utsname, UTSNAME_RELEASE));
 	keep_text(&machine->architecture, wire_find_bytes(utsname, UTSNAME_MACHINE));
 	if (cpus && cpus <= MAX_CPUS)
@@ -138,13 +105,13 @@ machine_describe_process(struct machine_info *machine, uint64_t pid, struct curs
 static void
 parse_process(struct machine_info *machine, struct cursor process)
 {
-	const uint64_t pid = wire_find(process, PROCESS_PID).value;
+	const uint64_t pid = wire_find(process, TREE_PROCESS_PID).value;
 
 	machine_describe_thread(machine, pid, pid,
-				program_name(wire_find_bytes(process, PROCESS_ARGUMENT)), false);
-	if (!wire_find(process, PROCESS_HAS_ONLY_COMM).value &&
-	    wire_find(process, PROCESS_PARENT).value != KTHREADD_PID)
-		machine_describe_process(machine, pid, process, PROCESS_ARGUMENT);
+				program_name(wire_find_bytes(process, TREE_PROCESS_ARGUMENT)), false);
+	if (!wire_find(process, TREE_PROCESS_HAS_ONLY_COMM).value &&
+	    wire_find(process, TREE_PROCESS_PARENT).value != KTHREADD_PID)
+		machine_describe_process(machine, pid, process, TREE_PROCESS_ARGUMENT);
 }
 
 static void
@@ -154,9 +121,9 @@ parse_process_tree(struct machine_info *machine, struct cursor message)
 		const struct cursor entry = wire_inside(&field);
 
 		if (field.key == TREE_THREAD) {
-			machine_describe_thread(machine, wire_find(entry, THREAD_TID).value,
-						wire_find(entry, THREAD_PID).value,
-						wire_find_bytes(entry, THREAD_NAME), false);
+			machine_describe_thread(machine, wire_find(entry, TREE_THREAD_TID).value,
+						wire_find(entry, TREE_THREAD_PID).value,
+						wire_find_bytes(entry, TREE_THREAD_NAME), false);
 		} else if (field.key == TREE_PROCESS) {
 			parse_process(machine, entry);
 		}

@@ -9,6 +9,7 @@
 struct machine_info {
 	const char *kernel, *architecture;
 	uint32_t cpus;
+	bool is_export;		    /* see stand_in.h */
 	bool has_idle_threads;	    /* a process tree names some */
 	struct idmap threads;	    /* by tid */
 	struct idmap command_lines; /* a name_id by pid */

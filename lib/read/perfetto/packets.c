@@ -2,8 +2,6 @@
 
 #define MAX_PACKET_FIELDS 64
 #define PROBED_PACKETS 2
-#define SEQ_INCREMENTAL_STATE_CLEARED 1
-#define SEQ_NEEDS_INCREMENTAL_STATE 2
 
 static bool
 is_packet(struct cursor fields, uint64_t length)

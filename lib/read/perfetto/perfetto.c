@@ -3,6 +3,7 @@
 #include "lib/base/merge.h"
 #include "lib/base/put.h"
 #include "lib/read/perfetto/packets.h"
+#include "lib/read/perfetto/stand_in.h"
 #include "lib/read/perfetto/stream_decoder.h"
 #include "lib/read/readers.h"
 
@@ -358,8 +359,10 @@ perfetto_next(void *self, struct batch *batch)
 }
 
 static void
-perfetto_parse(void *self G_GNUC_UNUSED, struct batch *batch)
+perfetto_parse(void *self, struct batch *batch)
 {
+	const bool is_export = ((const struct perfetto *)self)->index.machine.is_export;
+
 	for (size_t i = 0; i < batch->count; i++) {
 		struct event *event = &batch->events[i];
 
@@ -370,6 +373,8 @@ perfetto_parse(void *self G_GNUC_UNUSED, struct batch *batch)
 		if (G_UNLIKELY(event->kind == EVENT_TIMER_ENTRY ||
 			       event->kind == EVENT_TIMER_START))
 			message_decode_timer(event);
+		else if (G_UNLIKELY(is_export) && event->kind == EVENT_SWITCH)
+			stand_in_restore(event);
 	}
 }
 
