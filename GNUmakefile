@@ -34,10 +34,11 @@ find = $(sort $(shell find $1 -name '$2'))
 
 REQUIRED := glib-2.0 libarchive libzstd zlib libseccomp cairo libxml-2.0 librsvg-2.0
 # If one of these is missing, or is named in WITHOUT, the files that need it are left out.
-OPTIONAL := babeltrace2 yajl libdw libiberty
+OPTIONAL := babeltrace2 yajl libdw libiberty sqlite3
 NEED_babeltrace2 := lib/read/ctf/%
 NEED_yajl := lib/read/statemap/% tests/tools/bare-yajl.c
 NEED_libdw := lib/symbols/elf_file.c lib/symbols/dwarf_expression.c
+NEED_sqlite3 := lib/export/sqlite/%
 
 # libiberty, the demangler, is a static library that pkg-config does not know.
 exists = $(if $(filter libiberty,$1),$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h - </dev/null >/dev/null 2>&1,$(PKG_CONFIG) --exists $1)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cmd/help.h"
@@ -37,6 +38,20 @@ cli_print(const GString *text, GError **err)
 	return outfile_save("-", text->str, text->len, err);
 }
 
+unsigned
+cli_terminal_width(const char *output)
+{
+	const char *asked = g_getenv("COLUMNS");
+	struct winsize size;
+	uint64_t columns;
+
+	if (strcmp(output, "-") != 0 || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
+		return 0;
+	return asked && g_ascii_string_to_unsigned(asked, 10, 0, UINT16_MAX, &columns, NULL)
+		       ? (unsigned)columns
+		       : size.ws_col;
+}
+
 /* Prints the text for --help or --version. Returns false if neither was given. */
 static bool
 print_help_or_version(const struct invocation *run, GError **err)
@@ -67,15 +82,16 @@ command_find(const char *name)
 bool
 cli_start(struct invocation *run, int argc, char **argv, GError **err)
 {
+	run->path_arguments = g_ptr_array_new();
+
 	const struct option_group groups[] = {
-		{ trace_options, run },
-		{ filter_options, &run->filter },
-		{ program_options, run },
+		{ trace_options, run, run->path_arguments },
+		{ filter_options, &run->filter, NULL },
+		{ program_options, run, NULL },
 		{ 0 },
 	};
 
 	run->words = argv;
-	run->command_line = cli_command_without_output(run, NULL);
 	run->paths = g_ptr_array_new();
 	run->operands = g_ptr_array_new();
 	run->queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_close);
@@ -100,10 +116,10 @@ cli_parse(struct invocation *run, void *settings, GError **err)
 {
 	const struct command *command = run->command;
 	const struct option_group groups[] = {
-		{ command->options, settings },
-		{ program_options, run },
-		{ command->max_traces ? filter_options : NULL, &run->filter },
-		{ trace_options, run },
+		{ command->options, settings, run->path_arguments },
+		{ program_options, run, NULL },
+		{ command->max_traces ? filter_options : NULL, &run->filter, NULL },
+		{ trace_options, run, run->path_arguments },
 		{ 0 },
 	};
 
@@ -144,6 +160,11 @@ cli_open(struct invocation *run, kind_set payloads, GError **err)
 
 		if (!query)
 			return false;
+		/* Messages name the trace by its path, and some are quoted in the output. */
+		if (run->hides_folders) {
+			g_free(query->path);
+			query->path = g_strdup(query->name);
+		}
 		g_ptr_array_add(run->queries, query);
 	}
 	return true;
@@ -153,9 +174,11 @@ char *
 cli_program_line(const struct invocation *run, size_t index)
 {
 	const GArray *idle = run->filter.idle;
+	const char *path = g_ptr_array_index(run->paths, index);
+	g_autofree char *name = g_path_get_basename(path);
 	GString *line = g_string_new("evtranalyze -f ");
 
-	append_shell_word(line, g_ptr_array_index(run->paths, index));
+	append_shell_word(line, run->hides_folders ? name : path);
 	if (run->filter.hz)
 		g_string_append_printf(line, " --hz %" PRIu64, run->filter.hz);
 	for (size_t i = 0; idle && i < idle->len; i++)
@@ -170,6 +193,22 @@ share_an_end(const char *one, const char *other)
 	return other && strchr(one, '\0') == strchr(other, '\0');
 }
 
+/* A path is all of its word, or follows the option there, as in --file=PATH. */
+static char *
+without_folders(const struct invocation *run, const char *word)
+{
+	for (size_t i = 0; i < run->path_arguments->len; i++) {
+		const char *path = run->path_arguments->pdata[i];
+
+		if (*path && share_an_end(word, path)) {
+			g_autofree char *name = g_path_get_basename(path);
+
+			return g_strdup_printf("%.*s%s", (int)(path - word), word, name);
+		}
+	}
+	return g_strdup(word);
+}
+
 char *
 cli_command_without_output(const struct invocation *run, const char *output)
 {
@@ -177,10 +216,12 @@ cli_command_without_output(const struct invocation *run, const char *output)
 
 	/* The value is found by its address, since another option's value may look like -o. */
 	for (char **word = run->words + 1; *run->words && *word; word++) {
+		g_autofree char *shown = without_folders(run, *word);
+
 		if (output && word[1] == output)
 			word++;
 		else if (!share_an_end(*word, output))
-			append_shell_word(g_string_append_c(command, ' '), *word);
+			append_shell_word(g_string_append_c(command, ' '), shown);
 	}
 	return g_string_free(command, FALSE);
 }
@@ -225,5 +266,5 @@ cli_finish(struct invocation *run, GError **err)
 	g_ptr_array_unref(run->operands);
 	g_ptr_array_unref(run->paths);
 	filter_clear(&run->filter);
-	g_free(run->command_line);
+	g_ptr_array_unref(run->path_arguments);
 }

@@ -9,13 +9,14 @@ struct invocation {
 	const struct command *command;
 	int argc; /* the command's name and what follows it */
 	char **argv;
-	char **words;	    /* the whole command line */
-	char *command_line; /* the same, quoted for a shell */
-	GPtrArray *paths;   /* of the traces */
+	char **words;		   /* the whole command line */
+	GPtrArray *path_arguments; /* of all options; they point into the words */
+	GPtrArray *paths;	   /* of the traces */
 	struct filter filter;
 	GPtrArray *operands; /* what is left when cli_parse() has taken the options */
 	GPtrArray *queries;  /* one for each path, after cli_open() */
 	const char *debug;
+	bool hides_folders; /* a trace goes by its name, as what is written is for sharing */
 	bool wants_help, wants_version;
 	int status; /* to exit with, if there is no error */
 };
@@ -63,10 +64,13 @@ cli_query(const struct invocation *run, size_t index)
 char *cli_program_line(const struct invocation *run, size_t index);
 
 /*
- * Returns the command line, for a file to record how it was made. The -o whose value is `output` is
- * left out, unless that is NULL.
+ * Returns the command line, for a file to record how it was made. Each path has only its last part,
+ * and the -o whose value is `output` is left out, unless that is NULL.
  */
 char *cli_command_without_output(const struct invocation *run, const char *output);
+
+/* Returns the width of the terminal that an output's path means, or 0 if it is none. */
+unsigned cli_terminal_width(const char *output);
 
 /* Prints a message on standard error, made safe and after the program's name. */
 void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

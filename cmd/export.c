@@ -6,7 +6,7 @@
 #include "lib/export/export.h"
 
 static const struct option_spec options[] = {
-	{ "output", 'o', "PATH", "- is standard output, which is the default for all but vcd",
+	{ "output", 'o', "PATH", "- is standard output, the default for all but vcd and sqlite",
 	  set_text, offsetof(struct export_request, path) },
 	{ "by", 0, EXPORT_ENTITIES, "the entities of a statemap; cpu is the default", set_choice,
 	  offsetof(struct export_request, entities) },
@@ -79,10 +79,13 @@ companion_path(const char *path, const struct export_format *format)
 static bool
 asks_about_stacks(const struct export_request *request)
 {
-	const struct analysis_options *given = &request->options;
+	return request->profile.states || request->profile.wakers || request->options.max_sleep_ns;
+}
 
-	return request->profile.states || request->profile.wakers || given->max_sleep_ns ||
-	       given->rules || given->symbols || given->symfs || given->machine;
+static bool
+asks_about_causes(const struct analysis_options *given)
+{
+	return given->rules || given->symbols || given->symfs || given->machine;
 }
 
 static bool
@@ -91,6 +94,8 @@ check_request(const struct export_format *format, const struct export_request *r
 {
 	if (asks_about_stacks(request) && !format->has_stacks)
 		return misuse(err, "the options about stacks and sleeps are for export folded");
+	if (asks_about_causes(&request->options) && !format->has_causes)
+		return misuse(err, "the options that name causes are for export folded and sqlite");
 	if (request->entities != ENTITIES_UNSET && format->has_stacks)
 		return misuse(err, "--by is for export statemap");
 	if (request->entities != ENTITIES_UNSET && !format->has_entities)
@@ -116,7 +121,7 @@ export_as_asked(struct invocation *run, struct export_request request, GError **
 
 	if (!(format = find_format(run->operands, err)))
 		return false;
-	if (!request.path && format->companion)
+	if (!request.path && (format->companion || format->needs_file))
 		request.path = chosen = usual_path(g_ptr_array_index(run->paths, 0), format);
 	else if (!request.path)
 		request.path = "-";
@@ -128,10 +133,17 @@ export_as_asked(struct invocation *run, struct export_request request, GError **
 		return false;
 	if (strcmp(request.path, "-") == 0 && isatty(STDOUT_FILENO))
 		progress_hide();
+	run->hides_folders = true;
+
+	g_autofree char *program = cli_program_line(run, 0);
+
+	request.program = program;
 	if (!export_run(format, cli_query(run, 0), &request, err))
 		return false;
 	if (chosen && companion)
 		cli_note("wrote %s and %s", chosen, companion);
+	else if (chosen)
+		cli_note("wrote %s", chosen);
 	return true;
 }
 
@@ -148,12 +160,15 @@ run_export(struct invocation *run, GError **err)
 const struct command export_command = {
 	.name = "export",
 	.operands = "FORMAT",
-	.purpose = "write the trace for another viewer, or cut a part out of it",
-	.examples = "evtranalyze -f trace.dat export vcd -o trace.vcd && gtkwave trace.gtkw\n"
-		    "evtranalyze -f trace.dat export chrome -o trace.json\n"
-		    "evtranalyze -f trace.dat export statemap --by thread --pid 1234 >threads.out\n"
-		    "evtranalyze -f perf.data export folded --state blocked >offcpu.folded\n"
-		    "evtranalyze -f trace.dat export evtr -i 2s:+50ms -o bug.evtr",
+	.purpose = "write the trace for another viewer or for SQL, or cut a part out of it",
+	.examples =
+		"evtranalyze -f trace.dat export vcd -o trace.vcd && gtkwave trace.gtkw\n"
+		"evtranalyze -f trace.dat export perfetto -o trace.pftrace\n"
+		"evtranalyze -f trace.dat export sqlite -o trace.db && sqlite3 trace.db .schema\n"
+		"evtranalyze -f trace.dat export chrome -o trace.json\n"
+		"evtranalyze -f trace.dat export statemap --by thread --pid 1234 >threads.out\n"
+		"evtranalyze -f perf.data export folded --state blocked >offcpu.folded\n"
+		"evtranalyze -f trace.dat export evtr -i 2s:+50ms -o bug.evtr",
 	.options = options,
 	.explain = explain,
 	.list_operands = list_formats,

@@ -73,7 +73,7 @@ set_choice(void *enumeration, const struct option_spec *spec, const char *value,
 
 struct known_option {
 	const struct option_spec *spec;
-	void *settings;
+	const struct option_group *group;
 };
 
 struct parser {
@@ -90,12 +90,13 @@ argument_need(const struct option_spec *spec)
 }
 
 static void
-add_option(const struct parser *parser, const struct option_spec *spec, void *settings)
+add_option(const struct parser *parser, const struct option_spec *spec,
+	   const struct option_group *group)
 {
 	const struct option long_option = { spec->name, argument_need(spec), NULL,
 					    FIRST_CODE + (int)parser->known->len };
 
-	g_array_append_vals(parser->known, &(struct known_option){ spec, settings }, 1);
+	g_array_append_vals(parser->known, &(struct known_option){ spec, group }, 1);
 	if (spec->name)
 		g_array_append_val(parser->long_options, long_option);
 	if (spec->letter)
@@ -118,6 +119,14 @@ find_option(const struct parser *parser, int code)
 }
 
 static bool
+takes_path(const struct option_spec *spec)
+{
+	static const char *const arguments[] = { "TRACE", "PATH", "FILE", "DIR", "BASENAME", NULL };
+
+	return spec->argument && g_strv_contains(arguments, spec->argument);
+}
+
+static bool
 take_option(const struct parser *parser, int code, const char *word, GError **err)
 {
 	const struct known_option *known =
@@ -131,8 +140,10 @@ take_option(const struct parser *parser, int code, const char *word, GError **er
 		return misuse(err, "unknown option -%c; --help lists them", optopt);
 	if (!known)
 		return misuse(err, "unknown option %s; --help lists them", word);
-	return known->spec->set((char *)known->settings + known->spec->offset, known->spec, optarg,
-				err);
+	if (known->group->paths && takes_path(known->spec))
+		g_ptr_array_add(known->group->paths, optarg);
+	return known->spec->set((char *)known->group->settings + known->spec->offset, known->spec,
+				optarg, err);
 }
 
 bool
@@ -146,7 +157,7 @@ options_parse(int argc, char **argv, const struct option_group *groups, bool sto
 
 	for (; groups->specs; groups++)
 		for (const struct option_spec *spec = groups->specs; spec->set; spec++)
-			add_option(&parser, spec, groups->settings);
+			add_option(&parser, spec, groups);
 	optind = 0;
 	for (int code;
 	     (code = getopt_long(argc, argv, letters->str,

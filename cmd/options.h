@@ -29,6 +29,7 @@ bool set_choice(void *enumeration, const struct option_spec *, const char *, GEr
 struct option_group {
 	const struct option_spec *specs;
 	void *settings;
+	GPtrArray *paths; /* gets each argument that is a path; may be NULL */
 };
 
 /*

@@ -94,6 +94,7 @@ run_parsed(struct invocation *run, const struct settings *settings, GError **err
 	g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func(g_free);
 	struct report_request request = { run->paths->len, .title = settings->title, .warn = warn };
 
+	run->hides_folders = true;
 	if (!section_options_check(settings->options.sections.globs, err) ||
 	    !choose_format(settings->output, &report->is_page, err) ||
 	    !cli_open(run, report_payloads(), err))

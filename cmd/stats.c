@@ -125,9 +125,9 @@ analyse(const struct invocation *run, size_t trace, const struct analysis *analy
 	g_autoptr(AnalysisRun) one = analysis_begin(analysis, query, &settings->options, err);
 	g_autoptr(Table) table =
 		one && query_run(query, &one->observer, 1, err) ? analysis_finish(one, err) : NULL;
-	const struct plotting plotting = {
-		one, { .width = STYLE_DEFAULT_WIDTH, .command = run->command_line }
-	};
+	g_autofree char *command = cli_command_without_output(run, NULL);
+	const struct plotting plotting = { one,
+					   { .width = STYLE_DEFAULT_WIDTH, .command = command } };
 
 	if (table && settings->plot_basename &&
 	    !plots_save(&plotting, settings->plot_basename, err))
@@ -314,7 +314,7 @@ run_changes(struct invocation *run, const struct settings *settings, GError **er
 
 	if (view) {
 		changes_append(out, both, &diagnosed[0], &diagnosed[1],
-			       settings->format == FORMAT_MARKDOWN);
+			       settings->format == FORMAT_MARKDOWN, settings->view.width);
 		table_append(out, view, settings->format);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
@@ -342,7 +342,9 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 
 	if (!section_options_check(settings->options.sections.globs, err))
 		return false;
+	run->hides_folders = settings->format == FORMAT_MARKDOWN;
 	settings->view.for_people = format_is_for_people(settings->format);
+	settings->view.width = cli_terminal_width(settings->output);
 	settings->options.has_limits = settings->limits != NULL;
 	/* A limit is held against every row, and --top only shortens what is printed. */
 	settings->options.top = settings->limits ? 0 : settings->view.top;

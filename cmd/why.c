@@ -85,15 +85,16 @@ print(const struct path *path, GStrv answer, const struct settings *settings, GE
 	g_autoptr(GString) chain = g_string_new(NULL);
 
 	request.for_people = format_is_for_people(settings->format);
+	request.width = cli_terminal_width("-");
 	if (request.top == TOP_UNSET)
 		request.top = request.for_people && !path->steps ? USUAL_ROWS : 0;
 	if (request.for_people) {
-		append_prose(lead, answer[0], markdown);
-		append_prose(lead, answer[1], markdown);
+		append_sentences(lead, answer[0], 0, request.width, markdown);
+		append_sentences(lead, answer[1], 0, request.width, markdown);
 		append_path_chain(chain, path);
 		if (chain->len)
-			append_prose(g_string_append(lead, markdown ? "\n    " : "  "), chain->str,
-				     false);
+			append_sentences(g_string_append(lead, markdown ? "\n    " : "  "),
+					 chain->str, 2, markdown ? 0 : request.width, false);
 		g_string_append_c(lead, '\n');
 	}
 

@@ -86,6 +86,8 @@ analysis_finish(struct analysis_run *run, GError **err)
 {
 	struct table *table = run->analysis->finish(run, err);
 
+	if (table && run->analysis->cut.what)
+		note_cut_totals(table, run->query, run->analysis->cut);
 	if (table && run->options.has_limits)
 		table->lacks_time |= lacks_time(run->analysis, run->query);
 	return table;

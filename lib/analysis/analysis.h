@@ -8,6 +8,7 @@
 #include "lib/analysis/aggregate/agg_map.h"
 #include "lib/analysis/aggregate/binning.h"
 #include "lib/analysis/aggregate/keys.h"
+#include "lib/analysis/caveats.h"
 #include "lib/analysis/sections/request.h"
 #include "lib/analysis/table/view.h"
 #include "lib/analysis/threads/syscall_names.h"
@@ -96,6 +97,7 @@ struct analysis {
 	enum measures measures;
 	bool names_syscalls; /* so --machine applies to it */
 	struct plot_names plots;
+	struct cut_words cut; /* if it has totals that are clipped to the window */
 
 	size_t size; /* of its own struct, which starts as zeros; 0 if it has none */
 	bool (*begin)(struct analysis_run *,

@@ -71,6 +71,47 @@ note_unfinished_wait(struct table *table, const struct query *query)
 			   length);
 }
 
+/* `keys` are those of a count, a total and a maximum. */
+static bool
+has_excess(const struct table *table, const char *const keys[3])
+{
+	size_t columns[3];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+		if (!table_find(table, keys[i], "", &columns[i], NULL))
+			return false;
+	for (size_t row = 0; row < table_rows(table); row++) {
+		const struct cell count = table_get(table, row, columns[0]),
+				  total = table_get(table, row, columns[1]),
+				  max = table_get(table, row, columns[2]);
+		/* Cycles are rounded to nanoseconds one figure at a time. */
+		const uint64_t longest =
+			max.kind == CELL_NULL ? 0 : max.whole + (table->hz != NS_PER_SECOND);
+		guint64 counted;
+
+		if (count.kind != CELL_NULL && total.kind != CELL_NULL &&
+		    g_uint64_checked_mul(&counted, count.whole, longest) && total.whole > counted)
+			return true;
+	}
+	return false;
+}
+
+void
+note_cut_totals(struct table *table, const struct query *query, struct cut_words cut)
+{
+	static const char *const plain[] = { "count", "total", "max" };
+	static const char *const of_waits[] = { "wait_count", "wait", "wait_max" };
+
+	if (query_window(query).end >= query_extent(query).end ||
+	    !(has_excess(table, plain) || has_excess(table, of_waits)))
+		return;
+	table_note(table,
+		   "Where a total exceeds the count times the longest, the interval's end cuts %s, "
+		   "which adds its time so far but is counted only where it ends.%s%s%s",
+		   cut.what, cut.listed_by ? " With the same -i, `stats " : "",
+		   cut.listed_by ? cut.listed_by : "", cut.listed_by ? "` lists the longest." : "");
+}
+
 bool
 lacks_wakeups(const struct query *query)
 {

@@ -5,6 +5,12 @@
 #include "lib/analysis/threads/syscall_names.h"
 #include "lib/query/query.h"
 
+/* The words for what a table's totals add up. */
+struct cut_words {
+	const char *what;      /* such as "a sleep" */
+	const char *listed_by; /* a table that lists them; may be NULL */
+};
+
 /* Tells whether any wait for a CPU can be seen. */
 static inline bool
 has_waits(const struct trace_caps *caps)
@@ -24,6 +30,8 @@ bool lacks_wakeups(const struct query *query);
 bool lacks_thread_time(const struct query *query);
 /* Notes that the longest wait is in no figure, as it does not end in the window. */
 void note_unfinished_wait(struct table *table, const struct query *query);
+/* Notes why a total under -i exceeds its count times its maximum, if one does. */
+void note_cut_totals(struct table *table, const struct query *query, struct cut_words cut);
 /* Notes lost events, and switches that are missing. */
 void note_gaps(struct table *table, const struct query *query);
 /* Notes that there are no wake-ups, and so only some waits or none. */

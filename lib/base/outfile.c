@@ -154,6 +154,12 @@ outfile_drain(struct outfile *file, GString *text, GError **err)
 	return written;
 }
 
+const char *
+outfile_temporary_path(const struct outfile *file)
+{
+	return file->temp;
+}
+
 static void
 forget_temp(struct outfile *file)
 {

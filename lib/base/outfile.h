@@ -16,6 +16,8 @@ struct outfile *outfile_open(const char *path, GError **err);
 bool outfile_write(struct outfile *file, const void *bytes, size_t size, GError **err);
 /* Writes `text` and empties it, once it has grown enough to be worth a system call. */
 bool outfile_drain(struct outfile *file, GString *text, GError **err);
+/* Returns the file that will be renamed, for a library to fill; NULL for a direct write. */
+const char *outfile_temporary_path(const struct outfile *file);
 /* Finishes the output, and renames it into place. */
 bool outfile_commit(struct outfile *file, GError **err);
 /* Frees the output. If it was not committed, the old file stays as it was. */

@@ -366,7 +366,7 @@ write_chrome(struct export_job *job, GError **err)
 
 const struct export_format chrome_format = {
 	.name = "chrome",
-	.purpose = "Trace Event JSON for Perfetto's UI: CPUs, thread states, wake-ups and spans",
+	.purpose = "Trace Event JSON: CPUs, thread states, wake-ups and spans",
 	.payloads = KIND(EVENT_MARK),
 	.write = write_chrome,
 };

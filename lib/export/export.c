@@ -2,8 +2,20 @@
 
 #include "lib/base/error.h"
 
+#ifndef HAVE_sqlite3
+static bool
+lack_sqlite(struct export_job *job G_GNUC_UNUSED, GError **err)
+{
+	return fail(err, "this build was made without libsqlite3; install that library and build "
+			 "again");
+}
+
+const struct export_format sqlite_format = { "sqlite", "not in this build", .write = lack_sqlite };
+#endif
+
 const struct export_format *const export_formats[] = {
-	&vcd_format, &perfetto_format, &chrome_format, &statemap_format, &evtr_format, &folded_format, NULL,
+	&vcd_format,	  &perfetto_format, &sqlite_format, &chrome_format,
+	&statemap_format, &evtr_format,	    &folded_format, NULL,
 };
 
 const char *const phase_names[PHASE_COUNT] = {

@@ -16,8 +16,9 @@ enum export_entities {
 struct export_request {
 	const char *path;	    /* "-" is standard output */
 	const char *companion_path; /* NULL for none */
+	const char *program;	    /* as cli_program_line() gives it, for findings */
 	enum export_entities entities;
-	/* These are for a format that has stacks. */
+	/* These are for a format that has stacks, or the causes of sleeps. */
 	struct profile_request profile;
 	struct analysis_options options;
 	void (*warn)(const char *text); /* is told what the trace lacks */
@@ -39,13 +40,14 @@ struct export_format {
 	const char *companion; /* the suffix of a second file, if it has one */
 	bool binary;
 	bool keeps_cycles; /* so it needs no frequency */
-	bool has_entities, has_stacks;
+	bool needs_file;   /* so it cannot go to a pipe */
+	bool has_entities, has_stacks, has_causes;
 	kind_set payloads; /* that the query must be opened with */
 	bool (*write)(struct export_job *, GError **);
 };
 
-extern const struct export_format vcd_format, perfetto_format, chrome_format, statemap_format, evtr_format,
-	folded_format;
+extern const struct export_format vcd_format, perfetto_format, sqlite_format, chrome_format,
+	statemap_format, evtr_format, folded_format;
 /* The list of formats ends with NULL. */
 extern const struct export_format *const export_formats[];
 

@@ -57,6 +57,7 @@ const struct export_format folded_format = {
 	.name = "folded",
 	.purpose = "time off the CPU by stack, for speedscope and flamegraph.pl",
 	.has_stacks = true,
+	.has_causes = true,
 	.payloads = PROFILE_PAYLOADS,
 	.write = write_folded,
 };

@@ -10,7 +10,7 @@
 
 static void
 append_missing(GString *out, const char *label, const struct diagnosed *one,
-	       const struct diagnosed *other, bool markdown)
+	       const struct diagnosed *other, bool markdown, unsigned width)
 {
 	unsigned count = 0;
 
@@ -21,7 +21,7 @@ append_missing(GString *out, const char *label, const struct diagnosed *one,
 
 		for (enum finding_kind i = 0; i < FINDING_KINDS; i++) {
 			if (other->ruled_out >> i & 1 && strcmp(kind, finding_kinds[i]) == 0) {
-				finding_append(out, label, text, markdown);
+				finding_append(out, label, text, markdown, width);
 				count++;
 			}
 		}
@@ -30,7 +30,8 @@ append_missing(GString *out, const char *label, const struct diagnosed *one,
 
 /* A figure's columns are its value before, its value after and its change. */
 static void
-append_largest_change(GString *out, const struct table *threads, bool has_waits, bool markdown)
+append_largest_change(GString *out, const struct table *threads, bool has_waits, bool markdown,
+		      unsigned width)
 {
 	static const char *const keys[] = { "run", "wait" }, *const verbs[] = {
 		"ran", "waited for a CPU"
@@ -69,18 +70,18 @@ append_largest_change(GString *out, const struct table *threads, bool has_waits,
 				     table_column(threads, best_column), threads->hz);
 		g_string_append(text, side ? " after" : " before");
 	}
-	finding_append(out, "Changed most", text->str, markdown);
+	finding_append(out, "Changed most", text->str, markdown, width);
 }
 
 void
 changes_append(GString *out, const struct table *threads, const struct diagnosed *before,
-	       const struct diagnosed *after, bool markdown)
+	       const struct diagnosed *after, bool markdown, unsigned width)
 {
 	const size_t length = out->len;
 
-	append_largest_change(out, threads, before->has_waits && after->has_waits, markdown);
-	append_missing(out, "New", after, before, markdown);
-	append_missing(out, "Gone", before, after, markdown);
+	append_largest_change(out, threads, before->has_waits && after->has_waits, markdown, width);
+	append_missing(out, "New", after, before, markdown, width);
+	append_missing(out, "Gone", before, after, markdown, width);
 	if (out->len > length)
 		g_string_append_c(out, '\n');
 }

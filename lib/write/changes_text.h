@@ -13,4 +13,4 @@ struct diagnosed {
 
 /* Appends the figure that changed most, and then the findings that are new or gone. */
 void changes_append(GString *out, const struct table *threads, const struct diagnosed *before,
-		    const struct diagnosed *after, bool markdown);
+		    const struct diagnosed *after, bool markdown, unsigned width);

@@ -1,6 +1,6 @@
 #include "lib/write/overview_text.h"
 
-#include "lib/base/text.h"
+#include "lib/write/fit.h"
 
 /* These keep an overview on one screen. Each finding after the first takes the room of some rows.
  */
@@ -8,50 +8,22 @@
 #define USUAL_ROWS 6
 #define ROWS_FOR_A_FINDING 2
 #define LABEL_WIDTH 13
-#define LINE_WIDTH 92
-
-/* Appends a text that follows a label, broken between words. */
-static void
-append_wrapped(GString *out, const char *text)
-{
-	g_autofree char *safe = text_safe(text);
-	g_auto(GStrv) words = g_strsplit(safe, " ", 0);
-	long column = LABEL_WIDTH;
-
-	for (char **word = words; *word; word++) {
-		const long width = g_utf8_strlen(*word, -1);
-		/* A number stays with its unit, and a name with its id. */
-		const bool may_break =
-			word > words && !(**word == '(' && g_ascii_isdigit((*word)[1])) &&
-			!g_ascii_isdigit(word[-1][strlen(word[-1]) - (*word[-1] != '\0')]);
-
-		if (may_break && column + 1 + width > LINE_WIDTH) {
-			g_string_append_printf(out, "\n%*s", LABEL_WIDTH, "");
-			column = LABEL_WIDTH;
-		} else if (word > words) {
-			g_string_append_c(out, ' ');
-			column++;
-		}
-		g_string_append(out, *word);
-		column += width;
-	}
-	g_string_append_c(out, '\n');
-}
 
 void
-finding_append(GString *out, const char *label, const char *text, bool markdown)
+finding_append(GString *out, const char *label, const char *text, bool markdown, unsigned width)
 {
 	g_string_append_printf(out, markdown ? "- **%s:** " : "%-" G_STRINGIFY(LABEL_WIDTH) "s",
 			       label);
 	if (markdown)
 		append_prose(out, text, true);
 	else
-		append_wrapped(out, text);
+		append_wrapped(out, text, LABEL_WIDTH, width);
 }
 
 /* The findings are the first `count` rows of their table, and the first `shown` are spelt out. */
 struct faults {
 	size_t count, shown;
+	unsigned width; /* of the terminal */
 };
 
 static void
@@ -69,10 +41,10 @@ append_others(GString *out, const struct table *findings, struct faults faults, 
 		g_ptr_array_add(kinds, (void *)kind);
 	}
 	g_string_append_printf(text, " (%zu more; --top 0 shows all)", faults.count - faults.shown);
-	finding_append(out, "Also", text->str, markdown);
+	finding_append(out, "Also", text->str, markdown, faults.width);
 }
 
-/* The general facts are each one line, which a script may look for. */
+/* The general facts are each one line, which a script may look for, except on a terminal. */
 static void
 append_findings(GString *out, const struct table *findings, struct faults faults, bool markdown)
 {
@@ -84,12 +56,12 @@ append_findings(GString *out, const struct table *findings, struct faults faults
 			if (row == faults.shown)
 				append_others(out, findings, faults, markdown);
 		} else if (row < faults.count || markdown) {
-			finding_append(out, label, text, markdown);
+			finding_append(out, label, text, markdown, faults.width);
 		} else {
 			g_string_append_printf(out, "%s%-*s",
 					       row && row == faults.count ? "\n" : "", LABEL_WIDTH,
 					       label);
-			append_prose(out, text, false);
+			append_sentences(out, text, LABEL_WIDTH, faults.width, false);
 		}
 	}
 	if (table_rows(findings))
@@ -119,8 +91,9 @@ overview_append(GString *out, const struct overview *overview, struct view_reque
 	const bool markdown = format == FORMAT_MARKDOWN;
 	const struct table *states = overview->tables[OVERVIEW_STATES];
 	const size_t count = overview->diagnosis ? overview->diagnosis->findings->len : 0;
-	const struct faults faults = { count, request.top == TOP_UNSET ? MIN(count, USUAL_FINDINGS)
-								       : count };
+	const struct faults faults = {
+		count, request.top == TOP_UNSET ? MIN(count, USUAL_FINDINGS) : count, request.width
+	};
 
 	if (request.top == TOP_UNSET)
 		request.top =
@@ -131,7 +104,7 @@ overview_append(GString *out, const struct overview *overview, struct view_reque
 
 	if (!view)
 		return false;
-	append_prose(out, overview->headline, markdown);
+	append_sentences(out, overview->headline, 0, request.width, markdown);
 	g_string_append_c(out, '\n');
 	append_findings(out, overview->findings, faults, markdown);
 	table_append(out, view, format);

@@ -5,6 +5,7 @@
 #include "lib/analysis/aggregate/cgroup_name.h"
 #include "lib/base/put.h"
 #include "lib/base/text.h"
+#include "lib/write/fit.h"
 
 /* Appends a cell with every digit and no unit. */
 static void
@@ -109,6 +110,15 @@ append_prose(GString *out, const char *text, bool markdown)
 	g_string_append_c(out, '\n');
 }
 
+void
+append_sentences(GString *out, const char *text, size_t indent, unsigned width, bool markdown)
+{
+	if (width && !markdown)
+		append_wrapped(out, text, indent, width);
+	else
+		append_prose(out, text, markdown);
+}
+
 #define HEADINGS SIZE_MAX
 
 /* Sets `text` to a cell, or a heading, as people read it. */
@@ -138,7 +148,7 @@ struct sink {
 struct grid {
 	const struct view *view;
 	bool markdown;
-	size_t *widths;
+	size_t *widths; /* LEFT_OUT for a column that has no room */
 	GString *text;
 };
 
@@ -160,9 +170,11 @@ append_grid_row(GString *out, const struct grid *grid, size_t row)
 	for (size_t i = 0; i < grid->view->columns->len; i++) {
 		const bool left = column_aligns_left(view_column(grid->view, i));
 
+		if (grid->widths[i] == LEFT_OUT)
+			continue;
 		render(grid->text, grid->view, row, i, grid->markdown);
 
-		const size_t fill = grid->widths[i] - text_width(grid->text->str);
+		const size_t fill = grid->widths[i] - fit_text(grid->text, grid->widths[i]);
 
 		g_string_append(out, !grid->markdown ? (i ? "  " : "") : i ? " | " : "| ");
 		append_repeated(out, ' ', left ? 0 : fill);
@@ -186,6 +198,21 @@ append_markdown_rule(GString *out, const struct grid *grid)
 }
 
 static void
+append_left_out(GString *out, const struct grid *grid)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < grid->view->columns->len; i++)
+		if (grid->widths[i] == LEFT_OUT)
+			g_string_append_printf(text, "%s%s",
+					       text->len ? ", " : "(columns left out: ",
+					       view_column(grid->view, i)->heading);
+	if (text->len)
+		append_wrapped(out, g_string_append(text, "; a pipe gets them all)")->str, 0,
+			       grid->view->width);
+}
+
+static void
 append_footnotes(GString *out, const struct view *view, bool markdown)
 {
 	const struct table *table = view->table;
@@ -206,7 +233,7 @@ append_footnotes(GString *out, const struct view *view, bool markdown)
 	for (size_t i = 0; i < table->notes->len; i++) {
 		if (markdown || i == 0)
 			g_string_append_c(out, '\n');
-		append_prose(out, g_ptr_array_index(table->notes, i), markdown);
+		append_sentences(out, g_ptr_array_index(table->notes, i), 0, view->width, markdown);
 	}
 }
 
@@ -223,6 +250,8 @@ append_grid(GString *out, const struct view *view, bool markdown, const struct s
 			widths[i] = MAX(widths[i], text_width(text->str));
 		}
 	}
+	if (!markdown)
+		fit_columns(view, widths);
 	append_grid_row(out, &grid, HEADINGS);
 	if (markdown)
 		append_markdown_rule(out, &grid);
@@ -231,6 +260,7 @@ append_grid(GString *out, const struct view *view, bool markdown, const struct s
 		if (!drain_off(sink, out))
 			return false;
 	}
+	append_left_out(out, &grid);
 	append_footnotes(out, view, markdown);
 	return true;
 }

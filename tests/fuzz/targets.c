@@ -70,6 +70,8 @@ static const struct job jobs[] = {
 	{ 2, OUTPUT_TEXT, { "stats", "sleeps" } },
 	{ 3, OUTPUT_XML, { "flame", "-o-", "--wakers" } },
 	{ 3, OUTPUT_BINARY, { "export", "evtr" } },
+	{ 3, OUTPUT_BINARY, { "export", "perfetto" } },
+	{ 2, OUTPUT_BINARY, { "export", "perfetto", "-i1us:", "--cpu=0" } },
 	{ 4, OUTPUT_XML, { "svg", "-o-" } },
 	{ 2, OUTPUT_XML, { "svg", "-o-", "--worst" } },
 	{ 1, OUTPUT_XML, { "svg", "-o-", "--mark=*", "--group=process", "-i:1ms" } },

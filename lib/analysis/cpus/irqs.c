@@ -57,6 +57,7 @@ const struct analysis irqs_analysis = {
 	.purpose = "time in each interrupt, soft interrupt and timer callback",
 	.groupings = GROUPING(BY_SYSTEM) | GROUPING(BY_CPU),
 	.usual_grouping = BY_SYSTEM,
+	.cut = { "an interrupt", NULL },
 	.observer = { .types = TYPES_OF_INTERRUPTS, .needs = NEEDS_INTERRUPTS, .on_span = on_span },
 	.finish = finish,
 };

@@ -202,6 +202,7 @@ const struct analysis causes_analysis = {
 	.usual_grouping = BY_SYSTEM,
 	.measures = MEASURES_THREADS,
 	.names_syscalls = true,
+	.cut = { "a sleep or a wait", "sleeps" },
 	.size = sizeof(struct causes),
 	.begin = begin,
 	.observer = { .types = TYPES_OFF_CPU,

@@ -551,6 +551,7 @@ const struct analysis locks_analysis = {
 	.usual_grouping = BY_SYSTEM,
 	.measures = MEASURES_THREADS,
 	.names_syscalls = true,
+	.cut = { "a contention", NULL },
 	.size = sizeof(struct locks),
 	.begin = begin,
 	.observer = { .types = TYPES_OFF_CPU | TYPE(STATE_UNKNOWN),

@@ -23,7 +23,7 @@ static const struct column columns[] = {
 	{ "open", "never ended", COLUMN_FLAG, COLUMN_RARE },
 	{ "waker", "woken by", COLUMN_TEXT, 0 },
 	{ "waker_id", NULL, COLUMN_ID, COLUMN_DETAIL },
-	{ "interval", "why -i", COLUMN_TEXT, 0 },
+	{ "interval", "why -i", COLUMN_TEXT, COLUMN_WHOLE },
 };
 
 struct sleeps {

@@ -530,6 +530,7 @@ begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 const struct analysis sections_analysis = {
 	.name = "spans",
 	.purpose = "how long a program's own spans took, and what their threads did",
+	.cut = { "a span", NULL },
 	.size = sizeof(struct sections),
 	.begin = begin,
 	.observer = { .payloads = KIND(EVENT_MARK),

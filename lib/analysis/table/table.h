@@ -30,6 +30,7 @@ enum column_flags {
 	COLUMN_CGROUP = 1 << 5, /* a long path in it is shortened for people */
 	COLUMN_PRIORITY = 1 << 6, /* the kernel's number, which people see as DL, RT 80 or nice 0 */
 	COLUMN_LIST = 1 << 7,	  /* text of words between spaces, which JSON gives as an array */
+	COLUMN_WHOLE = 1 << 8,	  /* text to be copied, which is never cut short */
 };
 
 struct column {

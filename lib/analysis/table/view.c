@@ -64,6 +64,7 @@ sort_rows(struct view *view, const char *request, GError **err)
 	struct order order = { cells, column->type,
 			       descending || (!ascending && largest_comes_first(column)) };
 
+	view->sorted_by = index;
 	for (size_t row = 0; row < rows; row++)
 		cells[row] = table_get(view->table, row, index);
 	g_array_sort_with_data(view->rows, compare_rows, &order);
@@ -146,6 +147,9 @@ view_new(const struct table *table, const struct view_request *request, GError *
 	g_autoptr(View) view = g_new0(struct view, 1);
 
 	view->table = table;
+	view->sorted_by = SIZE_MAX;
+	view->width = request->width;
+	view->keeps_columns = request->columns != NULL;
 	view->rows = g_array_new(FALSE, FALSE, sizeof(size_t));
 	view->columns = g_array_new(FALSE, FALSE, sizeof(size_t));
 	if (!choose_rows(view, request, err) || !choose_columns(view, request, err))

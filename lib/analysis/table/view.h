@@ -11,6 +11,7 @@ struct view_request {
 	const char *columns; /* keys between commas, or "all"; NULL for the usual ones */
 	unsigned top;	     /* 0 for all rows; TOP_UNSET for the usual number */
 	bool for_people;     /* so the usual is a few rows, and no detail */
+	unsigned width;	     /* of the terminal that text is to fit; 0 if there is none */
 	const bool *rows;    /* for each, whether it may be shown; NULL if all may */
 };
 
@@ -18,6 +19,9 @@ typedef struct view {
 	const struct table *table;
 	GArray *rows, *columns; /* of size_t */
 	size_t rows_left_out;
+	size_t sorted_by;   /* a column of the table, or SIZE_MAX */
+	unsigned width;	    /* as requested */
+	bool keeps_columns; /* the user chose them, so none gives way to that width */
 } View;
 
 /* Sorts and selects a table's rows and columns. The table must outlive the view. */

@@ -51,6 +51,7 @@ const struct analysis syscalls_analysis = {
 	.usual_grouping = BY_SYSTEM,
 	.measures = MEASURES_THREADS,
 	.names_syscalls = true,
+	.cut = { "a call", NULL },
 	.observer = { .types = TYPE(SPAN_SYSCALL), .needs = NEEDS_SYSCALLS, .on_span = on_span },
 	.finish = finish,
 };

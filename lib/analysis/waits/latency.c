@@ -272,6 +272,7 @@ const struct analysis latency_analysis = {
 	.plots = { 1U << PLOT_HISTOGRAM | 1U << PLOT_HEAT_MAP, "wait", "wait", "waits",
 		   "waits for a CPU" },
 	.measures = MEASURES_WAITS,
+	.cut = { "a wait", "waits" },
 	.size = sizeof(struct latency),
 	.begin = begin,
 	.observer = { .types = TYPE(STATE_RUNNABLE), .start = start, .on_span = on_span },

@@ -30,7 +30,7 @@ static const struct column columns[] = {
 	{ "by_id", NULL, COLUMN_ID, COLUMN_DETAIL },
 	{ "reason_time", "for", COLUMN_DURATION, 0 },
 	{ "other_cpu_idle", "another idle", COLUMN_DURATION, 0 },
-	{ "interval", "svg -i", COLUMN_TEXT, 0 },
+	{ "interval", "svg -i", COLUMN_TEXT, COLUMN_WHOLE },
 };
 
 struct waits {

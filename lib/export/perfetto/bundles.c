@@ -11,8 +11,9 @@
 
 /* The fields of CompactSched, by enum compact_column. */
 static const uint8_t switch_keys[] = { BYTES(1), BYTES(2), BYTES(3), BYTES(4), BYTES(6), 0 };
-static const uint8_t waking_keys[] = { BYTES(7),  BYTES(9),  BYTES(8),
-				       BYTES(10), BYTES(11), BYTES(12) };
+static const uint8_t waking_keys[] = {
+	BYTES(7), BYTES(9), BYTES(8), BYTES(10), BYTES(11), BYTES(12)
+};
 
 struct rows {
 	GString *columns[COMPACT_COLUMNS];

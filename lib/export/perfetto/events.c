@@ -8,9 +8,8 @@
 #define PM_SUSPEND_MEM 3
 
 #define KINDS_OF_THREADS                                                                           \
-	(KINDS_OF_SWITCHES | KINDS_READYING |    \
-	 KIND(EVENT_FORK) | KIND(EVENT_EXEC) | KIND(EVENT_EXIT) | KIND(EVENT_FREE) |               \
-	 KIND(EVENT_GONE) | KIND(EVENT_STATEDUMP))
+	(KINDS_OF_SWITCHES | KINDS_READYING | KIND(EVENT_FORK) | KIND(EVENT_EXEC) |                \
+	 KIND(EVENT_EXIT) | KIND(EVENT_FREE) | KIND(EVENT_GONE) | KIND(EVENT_STATEDUMP))
 
 static uint64_t
 absolute_ns(const struct perfetto_export *export, ticks time)
@@ -174,7 +173,8 @@ append_own(const struct perfetto_export *export, const struct event *event,
 	}
 	/* Perfetto knows a call only by its number, which the exit of rt_sigreturn has lost. */
 	if (enters)
-		thread->has_numbered_call = event->syscall.nr >= 0 && !export->query->info->foreign_syscalls;
+		thread->has_numbered_call =
+			event->syscall.nr >= 0 && !export->query->info->foreign_syscalls;
 	if (!thread->has_numbered_call)
 		return 0;
 	proto_number(export->fields, VARINT(1), event->syscall.nr);
@@ -218,12 +218,13 @@ append_fields(struct perfetto_export *export, struct ftrace_head head,
 	const bool is_about_other = kind & (KIND(EVENT_PRIORITY) | KIND(EVENT_BLOCKED_REASON));
 	const struct thread *thread = is_about_other ? observed->other : observed->task;
 
-	if (!keeps_thread_on(export, thread, head.cpu))
+	if (!thread || !keeps_thread_on(export, thread, head.cpu))
 		return 0;
 
 	const int32_t tid = task_of(export, head, thread, PRIORITY_UNKNOWN).tid;
 
-	return is_about_other ? append_about(export, event, tid) : append_own(export, event, exported(export, thread));
+	return is_about_other ? append_about(export, event, tid)
+			      : append_own(export, event, exported(export, thread));
 }
 
 static void
@@ -301,12 +302,12 @@ write_event(struct perfetto_export *export, const struct observed_event *observe
 	}
 
 	const bool has_cpu = event->cpu != CPU_NONE && export->has_cpu[event->cpu];
-	struct ftrace_head head = head_at(export,
-					  has_cpu ? event->cpu
-					  : task && exported(export, task)->last_ns
-						  ? exported(export, task)->last_cpu
-						  : export->usual_cpu,
-					  event->time);
+	struct ftrace_head head =
+		head_at(export,
+			has_cpu					  ? event->cpu
+			: task && exported(export, task)->last_ns ? exported(export, task)->last_cpu
+								  : export->usual_cpu,
+			event->time);
 
 	head.tid = tid_of(export, task, head.cpu);
 	head.common_flags = (event->flags & EVENT_IN_HARDIRQ ? COMMON_FLAG_HARDIRQ : 0) |

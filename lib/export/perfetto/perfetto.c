@@ -15,8 +15,8 @@
 #define PERFETTO_CPUS 1024
 
 #define KINDS_LEFT_OUT                                                                             \
-	(KIND(EVENT_NAME) | KIND(EVENT_SNAPSHOT) | KIND(EVENT_COUNTER) | KIND(EVENT_STACK) | KIND(EVENT_EVTR_ASSIGN) |                       \
-	 KIND(EVENT_ENTITY_STATE))
+	(KIND(EVENT_NAME) | KIND(EVENT_SNAPSHOT) | KIND(EVENT_COUNTER) | KIND(EVENT_STACK) |       \
+	 KIND(EVENT_EVTR_ASSIGN) | KIND(EVENT_ENTITY_STATE))
 
 static void
 forget_start(void *self)
@@ -128,9 +128,9 @@ choose_states(struct perfetto_export *export)
 	const char *kernel = export->query->info->kernel;
 
 	export->has_new_states = release_is_since(kernel, 4, 14);
-	export->preempted_state = export->has_new_states	    ? 0x100
+	export->preempted_state = export->has_new_states	   ? 0x100
 				  : release_is_since(kernel, 4, 8) ? 0x1000
-								    : 0x800;
+								   : 0x800;
 }
 
 static void
@@ -197,8 +197,8 @@ write_ends(struct perfetto_export *export)
 {
 	const struct query *query = export->query;
 	const struct range window = query_window(query);
-	const ticks end = query->info->kernel_end ? MIN(window.end, query->info->kernel_end)
-						  : window.end;
+	const ticks end =
+		query->info->kernel_end ? MIN(window.end, query->info->kernel_end) : window.end;
 
 	for (uint16_t cpu = 0; cpu < MAX_CPUS; cpu++) {
 		const bool is_cut_short = window.end < query_extent(query).end;
@@ -251,13 +251,16 @@ static bool
 write_perfetto(struct export_job *job, GError **err)
 {
 	g_autofree struct perfetto_export *export = g_new0(struct perfetto_export, 1);
-	g_autoptr(GArray) threads = export->threads =
-		g_array_new(FALSE, TRUE, sizeof(struct exported_thread));
-	g_autoptr(GString) fields = export->fields = g_string_new(NULL);
-	g_autoptr(GString) inner = export->inner = g_string_new(NULL);
-	g_autoptr(GString) text = export->text = g_string_new(NULL);
+	g_autoptr(GArray) threads = g_array_new(FALSE, TRUE, sizeof(struct exported_thread));
+	g_autoptr(GString) fields = g_string_new(NULL);
+	g_autoptr(GString) inner = g_string_new(NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
 
 	export->query = job->query;
+	export->threads = threads;
+	export->fields = fields;
+	export->inner = inner;
+	export->text = text;
 	export->not_recorded = name_for("(not recorded)");
 	export->local_timer = name_for("local_timer");
 	return survey(export, err) && choose_cpus(export, job->request, err) &&

@@ -8,15 +8,13 @@
 #include "lib/read/perfetto/types.h"
 
 #define CLONE_THREAD_FLAG 0x10000
-/* No kernel has these bits, so Perfetto leaves the state blank. */
-#define NO_STATE 0xfe00
 
 int64_t
 prev_state_number(const struct perfetto_export *export, enum prev_state state)
 {
-	/* See lib/read/linux/task_state.h. */
+	/* See lib/read/linux/task_state.h. Perfetto has no state for "off", and S comes nearest. */
 	static const int32_t numbers[PREV_STATES] = {
-		[PREV_UNKNOWN] = NO_STATE | STAND_IN_UNKNOWN_STATE << STAND_IN_SHIFT,
+		[PREV_UNKNOWN] = 0x1 | STAND_IN_UNKNOWN_STATE << STAND_IN_SHIFT,
 		[PREV_VOLUNTARY] = 0x1 | STAND_IN_VOLUNTARY << STAND_IN_SHIFT,
 		[PREV_SLEEPING] = 0x1,
 		[PREV_BLOCKED] = 0x2,
@@ -30,7 +28,7 @@ prev_state_number(const struct perfetto_export *export, enum prev_state state)
 
 	if (state == PREV_PREEMPTED)
 		return export->preempted_state;
-	return numbers[export->has_new_states ? state : prev_state_general(state)];
+	return numbers[export->has_new_states ? state : prev_state_general((int32_t)state)];
 }
 
 /*
@@ -126,14 +124,17 @@ take_switch(struct perfetto_export *export, struct ftrace_head head,
 	const bool is_half_in = event->kind == EVENT_SWITCH_IN;
 	const struct switch_side prev =
 		side_of(export, is_half_in ? NULL : observed->task, event->sw.prev_prio, head.cpu);
-	const struct switch_side next = side_of(
-		export, is_half_in ? observed->task : observed->other, event->sw.next_prio, head.cpu);
-	const enum prev_state state = is_half_in ? PREV_SLEEPING : true_prev_state(export, observed);
+	const struct switch_side next =
+		side_of(export, is_half_in ? observed->task : observed->other, event->sw.next_prio,
+			head.cpu);
+	const enum prev_state state =
+		is_half_in ? PREV_SLEEPING : true_prev_state(export, observed);
 
 	if (event->cpu == CPU_NONE)
 		return;
 	/* A whole switch claims that its CPU has all of its switches. */
-	if (event->kind == EVENT_SWITCH && !selection->threads && selects_cpu(selection, head.cpu)) {
+	if (event->kind == EVENT_SWITCH && !selection->threads &&
+	    selects_cpu(selection, head.cpu)) {
 		write_switch(export, head, prev, next, state, STAND_IN_NONE);
 		return;
 	}
@@ -141,7 +142,8 @@ take_switch(struct perfetto_export *export, struct ftrace_head head,
 		write_switch(export, head, prev, nobody, state, STAND_IN_SWITCH_OUT);
 	head.ns = export->cpus[head.cpu].last_ns;
 	/* Both halves of a switch may say who came. */
-	if (next.thread && !bundles_is_running(export->bundles, head.cpu, tid_of(export, next.thread, head.cpu)))
+	if (next.thread &&
+	    !bundles_is_running(export->bundles, head.cpu, tid_of(export, next.thread, head.cpu)))
 		write_switch(export, head, nobody, next, PREV_SLEEPING, STAND_IN_SWITCH_IN);
 }
 
@@ -197,7 +199,8 @@ write_fork(struct perfetto_export *export, struct ftrace_head head,
 	const struct ftrace_task task = task_of(export, head, child, PRIORITY_UNKNOWN);
 	const int32_t pid = exported(export, child)->pid;
 	const bool leads = pid == task.tid;
-	const bool has_process = leads || (parent && pid > 0 && pid == exported(export, parent)->pid);
+	const bool has_process =
+		leads || (parent && pid > 0 && pid == exported(export, parent)->pid);
 
 	exported(export, child)->has_fork = true;
 	exported(export, child)->has_newtask = has_process;
@@ -221,7 +224,8 @@ write_exec(struct perfetto_export *export, struct ftrace_head head,
 	const struct event *event = observed->event;
 	const struct switch_side thread = { observed->task, PRIORITY_UNKNOWN };
 
-	if (event->flags & EVENT_OWN_THREADS_ONLY) {
+	if (event->flags & EVENT_OWN_THREADS_ONLY &&
+	    !bundles_is_running(export->bundles, head.cpu, head.tid)) {
 		write_switch(export, head, nobody, thread, PREV_SLEEPING, STAND_IN_EXEC);
 		return;
 	}
@@ -231,7 +235,8 @@ write_exec(struct perfetto_export *export, struct ftrace_head head,
 		event->exec.old_task != event->task && event->exec.old_task < FIRST_MADE_UP_ID;
 
 	proto_number(export->fields, VARINT(2), task.tid);
-	proto_number(export->fields, VARINT(3), takes_over ? (int64_t)event->exec.old_task : task.tid);
+	proto_number(export->fields, VARINT(3),
+		     takes_over ? (int64_t)event->exec.old_task : task.tid);
 	bundles_add(export->bundles, head, TYPE_EXEC, export->fields);
 	if (takes_over)
 		bundles_forget_running(export->bundles, head.cpu);
@@ -296,7 +301,8 @@ write_scheduler_event(struct perfetto_export *export, struct ftrace_head head,
 	const enum event_kind kind = observed->event->kind;
 	const struct thread *subject =
 		kind == EVENT_EXEC || kind == EVENT_SWITCH_IN ? observed->task : observed->other;
-	const bool is_kept = subject && !subject->idle && keeps_thread_on(export, subject, head.cpu);
+	const bool is_kept =
+		subject && !subject->idle && keeps_thread_on(export, subject, head.cpu);
 
 	if (KINDS_OF_SWITCHES & KIND(kind))
 		take_switch(export, head, observed);

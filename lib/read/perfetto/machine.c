@@ -108,7 +108,8 @@ parse_process(struct machine_info *machine, struct cursor process)
 	const uint64_t pid = wire_find(process, TREE_PROCESS_PID).value;
 
 	machine_describe_thread(machine, pid, pid,
-				program_name(wire_find_bytes(process, TREE_PROCESS_ARGUMENT)), false);
+				program_name(wire_find_bytes(process, TREE_PROCESS_ARGUMENT)),
+				false);
 	if (!wire_find(process, TREE_PROCESS_HAS_ONLY_COMM).value &&
 	    wire_find(process, TREE_PROCESS_PARENT).value != KTHREADD_PID)
 		machine_describe_process(machine, pid, process, TREE_PROCESS_ARGUMENT);
