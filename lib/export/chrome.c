@@ -16,8 +16,7 @@
 #include "lib/export/export.h"
 #include "lib/export/thread_list.h"
 
-/* Made-up pids and tids start here, and real ones that are as high get made-up ones too. */
-#define CPUS_PID 10000000
+#define CPUS_PID FIRST_MADE_UP_ID
 #define NO_PROCESS_PID (CPUS_PID + 1)
 #define FIRST_CPU_TID (CPUS_PID + 2)
 #define FIRST_SPARE_TID (FIRST_CPU_TID + 2 * MAX_CPUS)
@@ -367,7 +366,7 @@ write_chrome(struct export_job *job, GError **err)
 
 const struct export_format chrome_format = {
 	.name = "chrome",
-	.purpose = "Trace Event JSON for Perfetto's UI: CPUs, thread states, wake-ups and spans",
+	.purpose = "Trace Event JSON: CPUs, thread states, wake-ups and spans",
 	.payloads = KIND(EVENT_MARK),
 	.write = write_chrome,
 };
