@@ -1,12 +1,17 @@
 #include "lib/export/sqlite/explained_waits.h"
 
 #include "lib/analysis/waits/selected_waits.h"
+#include "lib/base/error.h"
+
+/* Of an open wait and a reason. These take about 35 MB. */
+#define MAX_PAIRS 500000
 
 /* A wait that the sweep is in. Its place among them is its tag, and is used again. */
 struct open_wait {
 	struct explained_wait wait;
 	ticks left, longest;
-	struct idmap times; /* by the key of a reason */
+	GHashTable
+		*times; /* by the key of a reason; may be NULL. An idmap is five times as large. */
 };
 
 struct explainer {
@@ -15,6 +20,7 @@ struct explainer {
 	void *self;
 	GArray *open, *free_tags;
 	struct keys keys;
+	size_t pairs; /* in all the open waits; it stays put once there are too many */
 };
 
 /* Returns how much of a wait the sweep will give reasons for, and sets where that lies. */
@@ -49,7 +55,7 @@ open_wait(void *self, const struct raw_span *wait, const struct span_detail *det
 	GArray *free_tags = explainer->free_tags;
 
 	open.left = selected_part(&explainer->query->selection, wait, &open.wait.seen);
-	if (!open.left)
+	if (!open.left || explainer->pairs > MAX_PAIRS)
 		return 0;
 	if (open.wait.is_woken)
 		open.wait.waker = detail->of.waker;
@@ -62,6 +68,23 @@ open_wait(void *self, const struct raw_span *wait, const struct span_detail *det
 	return tag;
 }
 
+static ticks *
+time_for(struct explainer *explainer, struct open_wait *open, struct reason reason)
+{
+	void *const key = GUINT_TO_POINTER(reason_key(&explainer->keys, reason));
+
+	if (!open->times)
+		open->times = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+	ticks *time = g_hash_table_lookup(open->times, key);
+
+	if (!time) {
+		g_hash_table_insert(open->times, key, time = g_new0(ticks, 1));
+		explainer->pairs++;
+	}
+	return time;
+}
+
 static void
 on_reason(void *self, const struct waiter *waiter, struct range range, struct reason reason,
 	  size_t count G_GNUC_UNUSED)
@@ -69,26 +92,23 @@ on_reason(void *self, const struct waiter *waiter, struct range range, struct re
 	struct explainer *explainer = self;
 	ticks time = range_length(range);
 
-	if (!time)
+	if (!time || explainer->pairs > MAX_PAIRS)
 		return;
 
 	struct open_wait *open = &g_array_index(explainer->open, struct open_wait, waiter->tag);
 
 	open->left -= time;
 	/* Most waits have one reason, which needs no map. */
-	if (open->left || open->longest) {
-		ticks *sum = idmap_ensure(&open->times, reason_key(&explainer->keys, reason),
-					  sizeof(*sum));
-
-		time = *sum += time;
-	}
+	if (open->left || open->longest)
+		time = *time_for(explainer, open, reason) += time;
 	if (time >= open->longest) {
 		open->longest = time;
 		open->wait.reason = reason;
 	}
-	if (open->left)
+	if (open->left || explainer->pairs > MAX_PAIRS)
 		return;
-	idmap_clear(&open->times, g_free);
+	explainer->pairs -= open->times ? g_hash_table_size(open->times) : 0;
+	g_clear_pointer(&open->times, g_hash_table_unref);
 	explainer->on_wait(explainer->self, &open->wait);
 	g_array_append_val(explainer->free_tags, waiter->tag);
 }
@@ -104,7 +124,10 @@ explain_waits(const struct query *query, void (*on_wait)(void *, const struct ex
 		query, (struct reason_sink){ &explainer, on_reason, false }, open_wait, err);
 
 	for (size_t i = 0; i < open->len; i++)
-		idmap_clear(&g_array_index(open, struct open_wait, i).times, g_free);
+		g_clear_pointer(&g_array_index(open, struct open_wait, i).times,
+				g_hash_table_unref);
 	keys_clear(&explainer.keys);
-	return swept;
+	return swept && (explainer.pairs <= MAX_PAIRS ||
+			 fail(err, "the run queues are too long; choose fewer threads with "
+				   "--thread, --pid or --cgroup"));
 }
