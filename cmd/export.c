@@ -83,9 +83,10 @@ asks_about_stacks(const struct export_request *request)
 }
 
 static bool
-asks_about_causes(const struct analysis_options *given)
+asks_about_causes(const struct export_format *format, const struct analysis_options *given)
 {
-	return given->rules || given->symbols || given->symfs || given->machine;
+	return given->rules || given->machine ||
+	       (!format->names_frames && (given->symbols || given->symfs));
 }
 
 static bool
@@ -94,7 +95,7 @@ check_request(const struct export_format *format, const struct export_request *r
 {
 	if (asks_about_stacks(request) && !format->has_stacks)
 		return misuse(err, "the options about stacks and sleeps are for export folded");
-	if (asks_about_causes(&request->options) && !format->has_causes)
+	if (asks_about_causes(format, &request->options) && !format->has_causes)
 		return misuse(err, "the options that name causes are for export folded and sqlite");
 	if (request->entities != ENTITIES_UNSET && format->has_stacks)
 		return misuse(err, "--by is for export statemap");

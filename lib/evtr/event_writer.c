@@ -2,6 +2,10 @@
 
 #include "lib/base/idmap.h"
 #include "lib/evtr/vocabulary.h"
+#include "lib/symbols/module.h"
+
+/* This holds any stack, and the most that trace_marker takes. */
+#define MAX_TAIL (MAX_FRAMES * 16)
 
 enum spelling {
 	SPELL_ABSENT,
@@ -33,7 +37,7 @@ struct evtr_events {
 	struct evtr_writer *writer;
 	uint32_t cpus;
 	bool ids_are_addresses;
-	struct idmap formats, strings; /* ids, by shape and by name_id */
+	struct idmap formats, strings, modules; /* ids, by shape, name_id and module_id */
 };
 
 static void
@@ -87,6 +91,7 @@ evtr_events_free(struct evtr_events *events)
 	evtr_writer_free(events->writer);
 	idmap_clear(&events->formats, NULL);
 	idmap_clear(&events->strings, NULL);
+	idmap_clear(&events->modules, NULL);
 	g_free(events);
 }
 
@@ -130,13 +135,19 @@ name_argument(struct evtr_events *events, name_id name)
 	return (struct argument){ SPELL_STRING, id };
 }
 
+static bool
+has_timer(const struct event *event)
+{
+	return verbs[event->kind].keys[MEMBER_TIMER_TIME] && event->timer.id >= 0;
+}
+
 static struct argument
 other_argument(const struct evtr_events *events, const struct event *event)
 {
 	const enum other_use use = verbs[event->kind].other;
 
 	/* A timer's time has taken the place of its callback's address. */
-	if (event->kind == EVENT_TIMER_ENTRY && event->timer.id >= 0)
+	if (has_timer(event))
 		return (struct argument){ SPELL_ABSENT, 0 };
 	if (use == OTHER_RESULT)
 		return (struct argument){ SPELL_LONG_SIGNED, event->other };
@@ -146,14 +157,61 @@ other_argument(const struct evtr_events *events, const struct event *event)
 				  event->other };
 }
 
+static bool
+has_tail(const struct event *event)
+{
+	return !event->type && event->payload;
+}
+
+static uint32_t
+stored_module(struct evtr_events *events, module_id module)
+{
+	if (module == MODULE_KERNEL || module == MODULE_UNKNOWN)
+		return module == MODULE_KERNEL ? STORED_KERNEL : STORED_NO_MODULE;
+
+	uint32_t id = GPOINTER_TO_UINT(idmap_get(&events->modules, module));
+
+	if (!id && (id = evtr_write_string(events->writer, EVTR_ARGUMENTS, module_name(module))))
+		idmap_set(&events->modules, module, GUINT_TO_POINTER(id));
+	return id;
+}
+
+/* Returns its size. */
+G_GNUC_NO_INLINE static size_t
+put_tail(struct evtr_events *events, const struct event *event, char tail[MAX_TAIL])
+{
+	size_t size = 0;
+
+	if (event->kind == EVENT_MARK) {
+		size = MIN(event_size(event), MAX_TAIL);
+		memcpy(tail, event->payload, size);
+		return size;
+	}
+
+	const struct frame *frames = (const void *)event->payload;
+
+	for (size_t i = 0; i < MIN(event_size(event) / sizeof(*frames), MAX_FRAMES); i++) {
+		const uint64_t function = name_argument(events, frames[i].symbol).value;
+		const uint64_t words[] = {
+			GUINT64_TO_LE(stored_module(events, frames[i].module) | function << 32),
+			GUINT64_TO_LE(frames[i].address),
+		};
+
+		memcpy(tail + size, words, sizeof(words));
+		size += function ? sizeof(*words) : sizeof(words);
+	}
+	return size;
+}
+
 static uint16_t
 define_format(struct evtr_events *events, const struct event *event,
 	      const struct argument arguments[MEMBER_COUNT])
 {
 	const struct verb *verb = &verbs[event->kind];
-	g_autoptr(GString) text = g_string_new(verb->name);
+	g_autoptr(GString) text = g_string_new(event->flags & EVENT_OUTSIDE ? OUTSIDE_PREFIX : "");
 	const char *separator = " flags=";
 
+	g_string_append(text, verb->name);
 	for (size_t i = 0; i < MEMBER_COUNT; i++)
 		if (arguments[i].spelling != SPELL_ABSENT)
 			g_string_append_printf(text, " %s=%s", verb->keys[i],
@@ -167,6 +225,9 @@ define_format(struct evtr_events *events, const struct event *event,
 			separator = ",";
 		}
 	}
+	if (has_tail(event))
+		g_string_append_printf(text, " " TAIL_KEY "=%s",
+				       event->kind == EVENT_MARK ? TAIL_TEXT : TAIL_STACK);
 	return evtr_write_format(events->writer, text->str);
 }
 
@@ -174,10 +235,11 @@ static uint16_t
 format_of(struct evtr_events *events, const struct event *event,
 	  const struct argument arguments[MEMBER_COUNT])
 {
-	uint64_t shape = (uint64_t)event->kind << 16 | (uint64_t)event->flags << 8 |
+	uint64_t shape = (uint64_t)event->flags << 12 | (uint64_t)event->kind << 5 |
+			 (uint64_t)has_tail(event) << 4 |
 			 (verbs[event->kind].has_prev_state ? (uint8_t)event->sw.prev_state : 0);
 
-#pragma GCC unroll 10
+#pragma GCC unroll 12
 	for (size_t i = 0; i < MEMBER_COUNT; i++)
 		shape = shape << SPELLING_BITS | arguments[i].spelling;
 
@@ -205,7 +267,7 @@ evtr_events_write(struct evtr_events *events, const struct event *event)
 	}
 
 	struct argument arguments[MEMBER_COUNT];
-	char data[MEMBER_COUNT * sizeof(uint64_t)];
+	char data[MEMBER_COUNT * sizeof(uint64_t) + MAX_TAIL];
 	size_t size = 0;
 
 	arguments[MEMBER_TASK] = thread_argument(events, event->task);
@@ -220,7 +282,13 @@ evtr_events_write(struct evtr_events *events, const struct event *event)
 	arguments[MEMBER_TASK_NAME] = name_argument(events, event->task_name);
 	arguments[MEMBER_OTHER_NAME] =
 		name_argument(events, verb->keys[MEMBER_OTHER_NAME] ? event->other_name : 0);
-#pragma GCC unroll 10
+	arguments[MEMBER_TIMER_TIME] =
+		(struct argument){ has_timer(event) ? SPELL_LONG_UNSIGNED : SPELL_ABSENT,
+				   event->timer.now };
+	arguments[MEMBER_SLACK] =
+		(struct argument){ event->timer.slack ? SPELL_UNSIGNED : SPELL_ABSENT,
+				   event->timer.slack };
+#pragma GCC unroll 12
 	for (size_t i = 0; i < MEMBER_COUNT; i++) {
 		const uint64_t value = GUINT64_TO_LE(arguments[i].value);
 
@@ -228,6 +296,8 @@ evtr_events_write(struct evtr_events *events, const struct event *event)
 		memcpy(data + size, &value, sizeof(value));
 		size += conversions[arguments[i].spelling].size;
 	}
+	if (has_tail(event))
+		size += put_tail(events, event, data + size);
 	evtr_write_probe(events->writer,
 			 &(struct evtr_probe){
 				 .time = event->time,

@@ -12,9 +12,9 @@ struct evtr_events *evtr_events_new(const struct trace_info *info, evtr_sink sin
 void evtr_events_free(struct evtr_events *events);
 
 /*
- * Stores every member that the event's kind uses, but not its type or payload. Unknown values take
- * no room, so leave out names and pids that the trace already has. It skips kinds that are only a
- * payload, such as stacks and markers.
+ * Stores every member that the event's kind uses. Unknown values take no room, so leave out names
+ * and pids that the trace already has. Only an untyped event's payload is stored: a marker's is its
+ * text, and any other's is at most MAX_FRAMES of struct frame, which should have their symbols.
  */
 void evtr_events_write(struct evtr_events *events, const struct event *event);
 /* Says that the trace lasts until this time, though nothing more happens. */

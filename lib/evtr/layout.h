@@ -6,6 +6,8 @@
 /* No record crosses a multiple of this, so a reader can resynchronize after damage. */
 #define EVTR_BLOCK_SIZE 16384
 #define EVTR_MAX_ID 65535
+/* Our own streams may have more arguments' strings than DragonFly's. */
+#define EVTR_MAX_OWN_ID ((1 << 24) - 1)
 #define EVTR_MAX_STRING 4096
 #define EVTR_MAX_FORMAT 255
 /* A probe has this CPU if it has none, or is not an event in time. */

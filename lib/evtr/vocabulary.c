@@ -25,7 +25,8 @@ const struct verb verbs[EVENT_KIND_COUNT] = {
 	[EVENT_CPU_ONLINE] =	{ "cpu_online",	   { TASK, NULL, NULL, "number" }, .other = OTHER_THREAD },
 	[EVENT_VECTOR_ENTRY] =	{ "vector_entry",  { TASK, NULL, "name" }, .other = OTHER_THREAD },
 	[EVENT_VECTOR_EXIT] =	{ "vector_exit",   { TASK, NULL, "name" }, .other = OTHER_THREAD },
-	[EVENT_TIMER_ENTRY] =	{ "timer_entry",   { TASK, "address", "name" }, .other = OTHER_ADDRESS },
+	[EVENT_TIMER_ENTRY] =	{ "timer_entry",   { TASK, "address", "name", "timer", [MEMBER_TIMER_TIME] = "now" }, .other = OTHER_ADDRESS },
+	[EVENT_TIMER_START] =	{ "timer_start",   { TASK, NULL, NULL, "timer", [MEMBER_TIMER_TIME] = "softexpires", "slack" }, .other = OTHER_COUNT },
 	[EVENT_TIMER_EXIT] =	{ "timer_exit",	   { TASK }, .other = OTHER_THREAD },
 	[EVENT_IRQ_ENTRY] =	{ "irq_entry",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
 	[EVENT_IRQ_EXIT] =	{ "irq_exit",	   { TASK, NULL, "name", "number" }, .other = OTHER_THREAD },
@@ -39,6 +40,12 @@ const struct verb verbs[EVENT_KIND_COUNT] = {
 	[EVENT_PRIORITY] =	{ "pi_setprio",	   { TASK, "thread", "name", [MEMBER_TASK_PRIO] = "old_prio", "prio" }, .other = OTHER_THREAD },
 	[EVENT_CPU_FREQUENCY] =	{ "cpu_frequency", { TASK, "cpu_id", NULL, "state" }, .other = OTHER_COUNT },
 	[EVENT_CPU_IDLE] =	{ "cpu_idle",	   { TASK, "cpu_id", NULL, "state" }, .other = OTHER_COUNT },
+	[EVENT_STACK] =		{ "stack",	   { TASK }, .other = OTHER_THREAD },
+	[EVENT_MARK] =		{ "mark",	   { TASK }, .other = OTHER_THREAD },
+	[EVENT_CGROUP] =	{ "cgroup",	   { TASK, "thread", "path" }, .other = OTHER_THREAD },
+	[EVENT_AFFINITY] =	{ "affinity",	   { TASK, "thread", "cpus" }, .other = OTHER_THREAD },
+	[EVENT_CPU_MAX] =	{ "cpu_max",	   { TASK, "quota", "path", "period" }, .other = OTHER_COUNT },
+	[EVENT_BLOCKED_REASON] = { "blocked_reason", { TASK, "thread", "caller", "io_wait" }, .other = OTHER_THREAD },
 };
 /* clang-format on */
 

@@ -17,6 +17,17 @@
 #define LATEST_VERSION HIGH_CPUS_VERSION
 #define ADDRESS_IDS "addresses"
 #define NO_CPUS "none" /* the stream itself must declare one */
+/* A verb has this before it for EVENT_OUTSIDE, so that a release without that passes it over. */
+#define OUTSIDE_PREFIX "outside_"
+
+/* This key says what the bytes after a probe's arguments are. */
+#define TAIL_KEY "tail"
+#define TAIL_TEXT "text"
+#define TAIL_STACK "stack"
+/* A stored frame has the string ids of its module and its function, or else of no function and then
+ * an address. */
+#define STORED_KERNEL 0
+#define STORED_NO_MODULE UINT32_MAX
 
 /* These members of struct event are stored as arguments, in this order. */
 enum member {
@@ -30,6 +41,8 @@ enum member {
 	MEMBER_ORIG_CPU,
 	MEMBER_TASK_PRIO, /* these two are stored as the kernel's numbers */
 	MEMBER_OTHER_PRIO,
+	MEMBER_TIMER_TIME, /* these two take the places of `other` and `other_name` */
+	MEMBER_SLACK,
 	MEMBER_COUNT
 };
 

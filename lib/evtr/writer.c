@@ -93,20 +93,21 @@ evtr_writer_refuse(struct evtr_writer *writer, const char *cause)
 
 /* Sets `id`, and returns true if it is a new one. */
 static bool
-assign_id(struct evtr_writer *writer, size_t table, const char *text, uint16_t *id)
+assign_id(struct evtr_writer *writer, size_t table, const char *text, uint32_t *id)
 {
 	GHashTable *ids = writer->ids[table];
 
-	*id = (uint16_t)GPOINTER_TO_UINT(g_hash_table_lookup(ids, text));
+	*id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, text));
 	if (*id)
 		return false;
-	if (g_hash_table_size(ids) == EVTR_MAX_ID) {
-		evtr_writer_refuse(writer, table == FORMATS
-						   ? "evtr holds at most 65,535 different formats"
-						   : "evtr holds at most 65,535 different names");
+	if (g_hash_table_size(ids) == (table == EVTR_ARGUMENTS ? EVTR_MAX_OWN_ID : EVTR_MAX_ID)) {
+		evtr_writer_refuse(writer, table == EVTR_ARGUMENTS
+						   ? "evtr holds at most 16,777,215 different names"
+						   : "evtr holds at most 65,535 different formats, "
+						     "paths or functions");
 		return false;
 	}
-	*id = (uint16_t)(g_hash_table_size(ids) + 1);
+	*id = g_hash_table_size(ids) + 1;
 	g_hash_table_insert(ids, g_strdup(text), GUINT_TO_POINTER(*id));
 	return true;
 }
@@ -115,7 +116,7 @@ uint16_t
 evtr_write_format(struct evtr_writer *writer, const char *text)
 {
 	const size_t length = strlen(text);
-	uint16_t id;
+	uint32_t id;
 
 	g_assert(length <= EVTR_MAX_FORMAT);
 	if (assign_id(writer, FORMATS, text, &id)) {
@@ -123,13 +124,13 @@ evtr_write_format(struct evtr_writer *writer, const char *text)
 
 		put_bytes(put_number(put_number(to, id, 2) + 1, length, 1), text, length);
 	}
-	return id;
+	return (uint16_t)id;
 }
 
-uint16_t
+uint32_t
 evtr_write_string(struct evtr_writer *writer, enum evtr_namespace space, const char *text)
 {
-	uint16_t id;
+	uint32_t id;
 
 	if (assign_id(writer, space, text, &id)) {
 		const size_t length = strnlen(text, DRAGONFLY_MAX_STRING);

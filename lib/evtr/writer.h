@@ -33,7 +33,7 @@ void evtr_writer_free(struct evtr_writer *writer);
  */
 uint16_t evtr_write_format(struct evtr_writer *writer, const char *text);
 /* Does the same for a string, which it truncates to DragonFly's limit. */
-uint16_t evtr_write_string(struct evtr_writer *writer, enum evtr_namespace space, const char *text);
+uint32_t evtr_write_string(struct evtr_writer *writer, enum evtr_namespace space, const char *text);
 /* Writes a probe. */
 void evtr_write_probe(struct evtr_writer *writer, const struct evtr_probe *probe);
 /* Ends the stream here with an error, which evtr_writer_flush() reports. */

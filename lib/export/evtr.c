@@ -1,7 +1,8 @@
-/* The scheduler's events and the interrupts, as our own probes. */
+/* All that `record` could have stored of a trace, as our own probes. */
 #include "lib/evtr/event_writer.h"
 #include "lib/export/excerpt/excerpt.h"
 #include "lib/export/export.h"
+#include "lib/symbols/symbolizer.h"
 
 static bool
 write_block(void *file, const void *bytes, size_t size, GError **err)
@@ -18,7 +19,9 @@ write_event(void *events, const struct event *event)
 static bool
 write_evtr(struct export_job *job, GError **err)
 {
-	if (!query_run_once(job->query, err) || !query_need_switches(job->query, err))
+	const struct observer first = { .needs = NEEDS_PROCESSES | NEEDS_SYSCALLS };
+
+	if (!query_run(job->query, &first, 1, err) || !query_need_switches(job->query, err))
 		return false;
 
 	const struct trace_info *source = job->query->info;
@@ -32,8 +35,16 @@ write_evtr(struct export_job *job, GError **err)
 	};
 	g_autoptr(EvtrEvents) events = evtr_events_new(&info, write_block, job->file);
 
-	return excerpt_write(job->query, write_event, events, err) &&
-	       evtr_events_flush(events, err);
+	symbolizer_use(source->symbolizer, job->request->options.symbols,
+		       job->request->options.symfs);
+	if (!excerpt_write(job->query, write_event, events, err))
+		return false;
+
+	g_autofree char *missing = symbolizer_missing_text(source->symbolizer);
+
+	if (missing)
+		job->request->warn(missing);
+	return evtr_events_flush(events, err);
 }
 
 const struct export_format evtr_format = {
@@ -41,5 +52,7 @@ const struct export_format evtr_format = {
 	.purpose = "a small trace of its own, with the same figures: a window to attach to a bug",
 	.binary = true,
 	.keeps_cycles = true,
+	.names_frames = true,
+	.payloads = EXCERPT_PAYLOADS,
 	.write = write_evtr,
 };

@@ -42,6 +42,7 @@ struct export_format {
 	bool keeps_cycles; /* so it needs no frequency */
 	bool needs_file;   /* so it cannot go to a pipe */
 	bool has_entities, has_stacks, has_causes;
+	bool names_frames; /* so it takes --symfs and --kallsyms, even without has_causes */
 	kind_set payloads; /* that the query must be opened with */
 	bool (*write)(struct export_job *, GError **);
 };

@@ -68,6 +68,18 @@ attribute(struct event *event, const struct thread *thread)
 		event->task_name = thread->name;
 }
 
+/* Our own traces give a thread's name only once. */
+static inline void
+name_other(struct sched *sched, struct event *event)
+{
+	if (event->other_name || !((KIND(EVENT_SWITCH) | KINDS_READYING) & KIND(event->kind)))
+		return;
+
+	const struct thread *other = sched_other_of(sched, event);
+
+	event->other_name = other ? other->name : 0;
+}
+
 /* Leaves in the batch only the events to list. */
 static bool
 take(struct pass *pass, struct batch *batch, const struct extent *extent, unsigned worker)
@@ -87,6 +99,8 @@ take(struct pass *pass, struct batch *batch, const struct extent *extent, unsign
 		earliest = MIN(earliest, event->time);
 		if (!is_listed(lister, event))
 			continue;
+		if (lister->trusts_task)
+			name_other(sched, event);
 		if (kept != i)
 			batch->events[kept] = *event;
 		attribute(&batch->events[kept++],

@@ -8,15 +8,21 @@ observe_event(const struct observer *observer, const struct query *query,
 	      const struct raw_span *raw, const struct span_detail *detail)
 {
 	const struct event *event = detail->of.event;
+	struct event moved;
 
 	if (!(observer->kinds & KIND(event->kind)))
 		return;
+	if (G_UNLIKELY(event->flags & EVENT_OUTSIDE)) {
+		moved = *event;
+		moved.time = raw->whole.begin;
+		event = &moved;
+	}
 
 	const struct observed_event observed = {
 		event,
 		sched_thread(query->sched, raw->thread),
 		sched_thread(query->sched, detail->of.other),
-		pass_selects_place(query, event) &&
+		!(event->flags & EVENT_OUTSIDE) && pass_selects_place(query, event) &&
 			pass_selects_threads(query, event, raw->thread, detail->of.other),
 	};
 
@@ -64,8 +70,9 @@ observe_span(const struct observer *observer, const struct query *query,
 		is_plain || (in_place && !(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED)) &&
 			     raw->whole.end < selection->window.end);
 	const bool ends_here =
-		counted || (raw->flags & SPAN_OPEN && range_holds(query->bounds, raw->whole.end) &&
-			    selects_cpu(selection, raw->cpu) && (!part || part->next > part->last));
+		counted ||
+		(raw->flags & SPAN_OPEN && range_holds(query_held_bounds(query), raw->whole.end) &&
+		 selects_cpu(selection, raw->cpu) && (!part || part->next > part->last));
 	const struct span span = {
 		.whole = raw->whole,
 		.seen = seen,

@@ -127,6 +127,12 @@ query_check(const struct query *query, GError **err)
 }
 
 struct range
+query_held_bounds(const struct query *query)
+{
+	return range_clip(query->bounds, sched_coverage(query->sched)->window);
+}
+
+struct range
 query_extent(const struct query *query)
 {
 	return (struct range){ query->extent.first, query->extent.last };

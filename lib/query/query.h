@@ -102,6 +102,8 @@ bool query_check(const struct query *query, GError **err);
 
 /* These may be asked during a pass. */
 
+/* Returns the part of `bounds` that the trace holds, which is less only in an excerpt. */
+struct range query_held_bounds(const struct query *query);
 /* Whether --cpu selects this CPU. */
 bool query_selects_cpu(const struct query *query, uint16_t cpu);
 /* Whether --thread, --pid and --cgroup select this thread, which may be NULL, at any time. */

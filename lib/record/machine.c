@@ -6,6 +6,7 @@
 
 #include "lib/read/linux/task_state.h"
 #include "lib/trace/batch.h"
+#include "lib/trace/cpu_list.h"
 
 /* The kernel's PROC_PID_INIT_INO. */
 #define FIRST_PID_NAMESPACE 0xeffffffc
@@ -27,11 +28,11 @@ read_cpu_list(const char *path)
 
 	if (!g_file_get_contents(path, &list, NULL, NULL))
 		list = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
-	for (char *at = list; g_ascii_isdigit(*at); at += *at == ',') {
-		const uint64_t first = g_ascii_strtoull(at, &at, 10);
-		const uint64_t last = *at == '-' ? g_ascii_strtoull(at + 1, &at, 10) : first;
 
-		for (uint64_t cpu = first; cpu <= last && cpu < MAX_CPUS; cpu++) {
+	size_t cpu, end;
+
+	for (const char *at = list; cpu_list_next(&at, &cpu, &end);) {
+		for (; cpu < end; cpu++) {
 			mask.has[cpu] = true;
 			mask.end = (uint32_t)cpu + 1;
 		}

@@ -82,7 +82,7 @@ handle_cgroup(struct sched *sched, const struct event *event)
 				thread_lookup(sched, event->cgroup.task, event->cpu),
 				event->cgroup.path,
 				(uint8_t)CLAMP(event->cgroup.root, 0, MAX_HIERARCHIES),
-				.is_sample = !event->type,
+				.is_sample = !event->type || event->flags & EVENT_HINT,
 			});
 }
 

@@ -1,7 +1,6 @@
 /* Interrupts, which lie on top of a CPU's slices. This is rule 8. */
 #include "lib/sched/model.h"
 
-#define IN_INTERRUPT (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ)
 /* A soft interrupt that is preempted more often than this has lost its exit. */
 #define MAX_PREEMPTIONS 65536
 
@@ -194,6 +193,8 @@ handle_interrupt_exit(struct sched *sched, const struct event *event)
 	if (!depth)
 		return;
 	cpu->depth = --depth;
+	if (G_UNLIKELY(event->flags & EVENT_OUTSIDE))
+		return;
 
 	const struct open_interrupt *open = &cpu->interrupts[depth];
 	const bool on_softirq = depth == 1 && is_in_softirq(cpu);

@@ -100,6 +100,9 @@ struct snapshot {
 	bool unwoken; /* the span that was last given ends in a switch-in */
 	int32_t caps;
 	ticks gap_begin;
+	ticks outside;	    /* the time of the events that have EVENT_OUTSIDE */
+	struct waker waker; /* the last that was stated */
+	kind_set kinds;	    /* that the source has */
 };
 
 /* The latest times at which a cgroup's quota was refilled. */
@@ -552,5 +555,7 @@ bool syscalls_conclude(struct sched *sched, kind_set kinds);
 
 /* Handles one of its snapshots. */
 void handle_snapshot(struct sched *sched, const struct event *event);
+/* Handles an event that has EVENT_OUTSIDE. */
+void handle_outside(struct sched *sched, const struct event *event);
 /* Replaces the capabilities by those of the excerpt's source, if the trace is an excerpt. */
 void snapshot_caps(const struct sched *sched, struct trace_caps *caps);

@@ -167,7 +167,7 @@ sched_other_of(struct sched *sched, const struct event *event)
 		KIND(EVENT_SWITCH) | KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_FORK) |
 		KIND(EVENT_EXIT) | KIND(EVENT_FREE) | KIND(EVENT_GONE) | KIND(EVENT_NAME) |
 		KIND(EVENT_STATEDUMP) | KIND(EVENT_MIGRATE) | KIND(EVENT_PRIORITY) |
-		KIND(EVENT_CGROUP) | KIND(EVENT_BLOCKED_REASON);
+		KIND(EVENT_CGROUP) | KIND(EVENT_BLOCKED_REASON) | KIND(EVENT_AFFINITY);
 
 	return about_another & KIND(event->kind) ? thread_lookup(sched, event->other, event->cpu)
 						 : NULL;
@@ -178,9 +178,10 @@ emit_event(struct sched *sched, const struct event *event)
 {
 	const struct thread *task = sched_task_of(sched, event),
 			    *other = sched_other_of(sched, event);
+	const ticks time = sched_time_of(sched, event);
 
-	emit(sched, SPAN_EVENT, (struct range){ event->time, event->time }, task, event->cpu)
-		->flags = event->kind == EVENT_LOST ? SPAN_LOSS : 0;
+	emit(sched, SPAN_EVENT, (struct range){ time, time }, task, event->cpu)->flags =
+		event->kind == EVENT_LOST ? SPAN_LOSS : 0;
 	last_detail(sched)->of.event = event;
 	last_detail(sched)->of.other = other ? other->index : NO_THREAD;
 }
@@ -243,6 +244,8 @@ take_event(struct sched *sched, const struct event *event, struct thread *hint)
 
 	if (kind == EVENT_SWITCH) {
 		handle_switch(sched, event, hint);
+	} else if (G_UNLIKELY(event->flags & EVENT_OUTSIDE)) {
+		handle_outside(sched, event);
 	} else if (kind == EVENT_WAKING || kind == EVENT_WAKEUP) {
 		check_context(sched, event);
 		handle_wakeup(sched, event, hint);

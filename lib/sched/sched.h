@@ -199,6 +199,8 @@ const struct thread *sched_other_of(struct sched *sched, const struct event *eve
 /* Returns the state that a switch truly leaves `prev` in, where the kernel misreports it. */
 enum prev_state sched_prev_state(struct sched *sched, const struct event *event,
 				 const struct thread *prev);
+/* Returns when it happened, which with EVENT_OUTSIDE is not its own time. */
+ticks sched_time_of(const struct sched *sched, const struct event *event);
 /* Returns the thread that last came to a CPU; NULL if events were lost since. */
 const struct thread *sched_running(const struct sched *sched, uint16_t cpu);
 

@@ -22,6 +22,25 @@ static const char *const words[SNAP_NOTHING_KNOWN] = {
 	[SNAP_PRIORITY] = "priority",
 	[SNAP_CGROUP] = "cgroup",
 	[SNAP_THROTTLED] = "throttled",
+	[SNAP_RECORDED] = "recorded",
+	[SNAP_AT] = "at",
+	[SNAP_WAKER] = "waker",
+	[SNAP_WOKEN] = "woken",
+};
+
+/* A window may lack these though they were being recorded. The index is the number of the bit. */
+static const kind_set recorded_kinds[] = {
+	KIND(EVENT_IRQ_ENTRY) | KIND(EVENT_IRQ_EXIT),
+	KIND(EVENT_SOFTIRQ_ENTRY) | KIND(EVENT_SOFTIRQ_EXIT),
+	KIND(EVENT_VECTOR_ENTRY) | KIND(EVENT_VECTOR_EXIT),
+	KIND(EVENT_TIMER_ENTRY),
+	KIND(EVENT_TIMER_EXIT),
+	KIND(EVENT_TIMER_START),
+	KIND(EVENT_SYSCALL_ENTRY),
+	KIND(EVENT_SYSCALL_EXIT),
+	KINDS_LOCK,
+	KIND(EVENT_CPU_IDLE),
+	KIND(EVENT_CPU_FREQUENCY),
 };
 
 name_id
@@ -52,6 +71,23 @@ caps_to_bits(const struct sched *sched, const struct trace_caps *caps)
 	       caps->has_migrations * CAP_MIGRATIONS | CAP_THROTTLING;
 }
 
+int32_t
+kinds_to_bits(kind_set kinds)
+{
+	int32_t bits = 0;
+
+	for (size_t bit = 0; bit < G_N_ELEMENTS(recorded_kinds); bit++)
+		bits |= ((kinds & recorded_kinds[bit]) != 0) << bit;
+	return bits;
+}
+
+static void
+handle_recorded(struct sched *sched, int32_t bits)
+{
+	for (size_t bit = 0; bit < G_N_ELEMENTS(recorded_kinds); bit++)
+		sched->snapshot.kinds |= bits >> bit & 1 ? recorded_kinds[bit] : 0;
+}
+
 void
 snapshot_caps(const struct sched *sched, struct trace_caps *caps)
 {
@@ -59,6 +95,7 @@ snapshot_caps(const struct sched *sched, struct trace_caps *caps)
 
 	if (!sched->snapshot.is_excerpt)
 		return;
+	caps->kinds |= sched->snapshot.kinds;
 	caps->has_wakeups = bits & CAP_WAKEUPS;
 	caps->has_preemption = bits & CAP_PREEMPTION;
 	caps->has_sleep = bits & CAP_SLEEP;
@@ -152,6 +189,40 @@ handle_since(struct sched *sched, struct thread *thread, const struct event *eve
 		thread->death = status->since;
 }
 
+static void
+handle_waker(struct sched *sched, const struct event *event, int32_t details)
+{
+	struct waker *waker = &sched->snapshot.waker;
+	struct thread *thread = thread_lookup(sched, event->task, event->cpu);
+
+	*waker = (struct waker){ .time = event->count,
+				 .cpu = event->cpu,
+				 .is_interrupt = details & WAKER_IS_INTERRUPT };
+	if (waker->is_interrupt)
+		waker->interrupt = (struct interrupt){ event->task_name, event->pid,
+						       (details & WAKER_KIND) >> WAKER_KIND_SHIFT };
+	else if ((waker->thread = thread) && !thread->name)
+		thread->name = event->task_name;
+	if (sched->pass.needs & NEEDS_WAKER_STACKS && event->type && event->type->ops->stack)
+		waker->stack = stacks_intern_event(&sched->stacks, event);
+}
+
+/* After the end, the wait follows the sleep that was stated, so that a path can go to the waker. */
+static void
+handle_woken(struct sched *sched, struct thread *thread, const struct event *event)
+{
+	struct thread_status *status = &thread->status;
+
+	thread->waker = sched->snapshot.waker;
+	if (!sched->snapshot.ended || !thread_is_asleep(thread) ||
+	    status->since < sched->coverage.window.end)
+		return;
+	status->state = STATE_RUNNABLE;
+	status->wake = WAKE_DONE;
+	status->runqueue = event->cpu;
+	thread_emit(sched, thread, MAX(event->count, status->since), event->cpu, 0);
+}
+
 static struct thread *
 thread_of(struct sched *sched, const struct event *event, enum snapshot_word which, int32_t details)
 {
@@ -188,6 +259,8 @@ handle_of_thread(struct sched *sched, const struct event *event, enum snapshot_w
 		status->woken = MIN(event->count, event->time);
 		status->runqueue = event->cpu;
 		thread->waker = (struct waker){ .time = status->woken, .cpu = CPU_NONE };
+	} else if (which == SNAP_WOKEN) {
+		handle_woken(sched, thread, event);
 	} else if (which == SNAP_MOVED) {
 		runqueue_note_migration(sched, thread,
 					(struct migration){ event->count, event->cpu });
@@ -214,6 +287,7 @@ handle_of_thread(struct sched *sched, const struct event *event, enum snapshot_w
 		thread_emit(sched, thread, MAX(end, status->since), event->cpu,
 			    details & 1 ? SPAN_OPEN : 0)
 			->ends_with = sched->snapshot.unwoken ? SWITCH_IN : SWITCH_NONE;
+		status->since = MAX(end, status->since);
 	}
 }
 
@@ -246,6 +320,12 @@ handle_snapshot(struct sched *sched, const struct event *event)
 		handle_excerpt(sched, &copy, details);
 	else if (which == SNAP_END)
 		handle_excerpt_end(sched, copy.time);
+	else if (which == SNAP_RECORDED)
+		handle_recorded(sched, details);
+	else if (which == SNAP_AT)
+		sched->snapshot.outside = copy.count;
+	else if (which == SNAP_WAKER)
+		handle_waker(sched, &copy, details);
 	else if (which == SNAP_GAP_BEGIN)
 		sched->snapshot.gap_begin = copy.count;
 	else if (which == SNAP_GAP_END)
@@ -260,4 +340,47 @@ handle_snapshot(struct sched *sched, const struct event *event)
 		handle_of_thread(sched, &copy, which, details);
 	else if (copy.cpu != CPU_NONE)
 		handle_of_cpu(sched, &copy, which, details);
+}
+
+ticks
+sched_time_of(const struct sched *sched, const struct event *event)
+{
+	const struct snapshot *snapshot = &sched->snapshot;
+
+	if (!(event->flags & EVENT_OUTSIDE) || !snapshot->is_excerpt)
+		return event->time;
+	return snapshot->ended ? MAX(snapshot->outside, event->time)
+			       : MIN(snapshot->outside, event->time);
+}
+
+static void
+handle_outside_call(struct sched *sched, const struct event *event, ticks now)
+{
+	struct thread *thread = current_thread(sched, event);
+
+	if (thread && event->kind == EVENT_SYSCALL_ENTRY && !sched->snapshot.ended) {
+		handle_syscall_entry(sched, event);
+		thread->kernel_since = now;
+	} else if (thread && event->kind == EVENT_SYSCALL_EXIT && sched->snapshot.ended &&
+		   event->time >= thread->syscall.since) {
+		thread->kernel_since = MIN(thread->kernel_since, event->time);
+		handle_syscall_exit(sched, event);
+	}
+}
+
+/* The states of threads and CPUs are stated, so only what lies on top of them is taken. */
+void
+handle_outside(struct sched *sched, const struct event *event)
+{
+	static const kind_set exits = KIND(EVENT_VECTOR_EXIT) | KIND(EVENT_TIMER_EXIT) |
+				      KIND(EVENT_IRQ_EXIT) | KIND(EVENT_SOFTIRQ_EXIT);
+	struct event moved = *event;
+
+	moved.time = sched_time_of(sched, event);
+	if (KINDS_SYSCALL & KIND(event->kind))
+		handle_outside_call(sched, &moved, event->time);
+	else if (exits & KIND(event->kind))
+		handle_interrupt_exit(sched, &moved);
+	else if (KINDS_INTERRUPT & KIND(event->kind) && !sched->snapshot.ended)
+		handle_interrupt_entry(sched, &moved);
 }

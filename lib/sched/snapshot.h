@@ -14,6 +14,9 @@
  * with the same spans. In each statement `other_name` is its word, `task` a thread, `count` a
  * time, and `number` the details. Users keep excerpts, so words and bits may be added, but none
  * may ever change: see evtr(5).
+ *
+ * An interrupt, a system call, a timer or a program's span may begin or end outside the window.
+ * That event is stored at the window's edge with EVENT_OUTSIDE, after a statement of its true time.
  */
 #pragma once
 
@@ -39,6 +42,10 @@ enum snapshot_word {
 	SNAP_PRIORITY,	/* it has a priority, and perhaps a lower one of its own: see OWN_SHIFT */
 	SNAP_CGROUP,	/* it is in the cgroup `task_name` from `count` on */
 	SNAP_THROTTLED, /* its wait, which ends next, was until `count`: see struct verdicts */
+	SNAP_RECORDED,	/* the source has these kinds of event: see kinds_to_bits() */
+	SNAP_AT,	/* the events with EVENT_OUTSIDE that follow happened at `count` */
+	SNAP_WAKER,	/* it, or an interrupt, began a wake-up at `count`: see WAKER_* */
+	SNAP_WOKEN,	/* that was its wake-up; after the end, it then waited until `count` */
 	SNAP_NOTHING_KNOWN
 };
 
@@ -94,6 +101,16 @@ enum {
 	HOLDS_EVICTED = 1 << 1,
 };
 
+/* An interrupt has its name in `task_name`, and its number in `pid`. */
+enum {
+	WAKER_IS_INTERRUPT = 1 << 0,
+	WAKER_KIND_SHIFT = 1,
+	WAKER_KIND = 3 << WAKER_KIND_SHIFT, /* enum interrupt_kind */
+};
+
+_Static_assert(INTERRUPT_IRQ == 0 && INTERRUPT_SOFTIRQ == 1 && INTERRUPT_VECTOR == 2 &&
+		       INTERRUPT_TIMER == 3,
+	       "excerpts hold these numbers");
 _Static_assert(STATE_UNKNOWN == 0 && STATE_RUNNING == 1 && STATE_RUNNABLE == 2 &&
 		       STATE_SLEEPING == 3 && STATE_BLOCKED == 4 && STATE_STOPPED == 5 &&
 		       STATE_OFF == 6 && STATE_DEAD == 7 && WAKE_EARLY == 1 && WAKE_BEGUN == 2 &&
@@ -106,3 +123,5 @@ name_id snapshot_word_name(enum snapshot_word which);
 enum snapshot_word snapshot_word_of(const struct event *event);
 /* Returns the capabilities as SNAP_EXCERPT stores them. */
 int32_t caps_to_bits(const struct sched *sched, const struct trace_caps *caps);
+/* Returns the kinds of event as SNAP_RECORDED stores them. */
+int32_t kinds_to_bits(kind_set kinds);

@@ -119,6 +119,10 @@ syscalls_conclude(struct sched *sched, kind_set kinds)
 
 	if (calls->known || !(sched->pass.needs & (NEEDS_SYSCALLS | NEEDS_IN_KERNEL)))
 		return false;
+	/* An excerpt has only the calls that its source followed. */
+	calls->known = !judges_evidence(sched);
+	if (calls->known)
+		return false;
 	note_calls_left_open(sched);
 	for (size_t i = 0; i < calls->returned.capacity; i++) {
 		const struct idmap_slot *slot = &calls->returned.slots[i];

@@ -67,6 +67,8 @@ enum event_kind {
 	EVENT_CPU_FREQUENCY,  /* power.cpu now runs at power.state kHz */
 	EVENT_CPU_IDLE,	   /* power.cpu enters idle state power.state, or leaves it if that is -1 */
 	EVENT_TIMER_START, /* `task` sets hrtimer timer.id to expire at timer.softexpires */
+	EVENT_AFFINITY,	   /* affinity.task is found to be allowed on affinity.cpus */
+	EVENT_CPU_MAX,	   /* the cgroup cpu_max.path is found to have this quota */
 	EVENT_KIND_COUNT
 };
 
@@ -153,7 +155,10 @@ enum event_flags {
 	EVENT_NEW_THREAD = 1 << 3,
 	/* FORK: the child is in its parent's process, whichever that is. */
 	EVENT_SAME_PROCESS = 1 << 4,
-	/* NAME: the name is from a cache, and counts only while the thread has no other. */
+	/*
+	 * NAME: the name is from a cache, and counts only while the thread has no other.
+	 * CGROUP: the thread was found there, and did not just move.
+	 */
 	EVENT_HINT = 1 << 5,
 	/* NAME: the thread is a CPU's idle thread. */
 	EVENT_IDLE_THREAD = 1 << 6,
@@ -161,7 +166,15 @@ enum event_flags {
 	EVENT_OWN_THREADS_ONLY = 1 << 7,
 	/* NAME, if timeless: thread.comm is the command line of process thread.tgid. */
 	EVENT_COMMAND_LINE = 1 << 8,
+	/* It happened before or after an excerpt's window, at the time that was last stated. */
+	EVENT_OUTSIDE = 1 << 9,
 };
+
+#define IN_INTERRUPT (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ)
+/* Only these kinds can have EVENT_OUTSIDE. */
+#define KINDS_OUTSIDE                                                                              \
+	(KINDS_INTERRUPT | KINDS_SYSCALL | KINDS_LOCK | KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) |  \
+	 KIND(EVENT_MARK) | KIND(EVENT_TIMER_START))
 
 /* This stands for `task`, `task_name` and `pid`, in a view that has no other names for them. */
 #define EVENT_CONTEXT uint64_t context[2]
@@ -266,6 +279,17 @@ struct event {
 			name_id path;
 			int32_t root; /* 0 in cgroup v2 */
 		} cgroup;
+		struct {
+			EVENT_CONTEXT;
+			task_id task;
+			name_id cpus; /* a list such as "0-3,8" */
+		} affinity;
+		struct { /* Its times are microseconds. */
+			EVENT_CONTEXT;
+			uint64_t quota; /* COUNT_UNKNOWN if there is no limit */
+			name_id path;
+			int32_t period;
+		} cpu_max;
 		struct {
 			EVENT_CONTEXT;
 			task_id task;

@@ -99,7 +99,7 @@ fire(struct machine *machine, enum site_name name, size_t cpu)
 	struct site *site = &sites[name];
 
 	if (!site->format) {
-		site->file = evtr_write_string(machine->writer, EVTR_PATHS, site->path);
+		site->file = (uint16_t)evtr_write_string(machine->writer, EVTR_PATHS, site->path);
 		site->format = evtr_write_format(machine->writer, site->text);
 	}
 	machine->now += 40 + pick(machine, 60000 / machine->cpu_count);

@@ -3,8 +3,10 @@
  *	  write-evtr [classic|current] [i386] [nofreq|mixedfreq] [oversized] [nameless] <SCENARIO
  *
  * Encodes a scenario byte by byte from evtr(5), with one cycle to the nanosecond. It shares no code
- * with the reader. With no word, it writes evtranalyze's own probes. Those have no stack and no
- * mark, so such steps become events that the reader only shows.
+ * with the reader. With no word, it writes evtranalyze's own probes. That form also knows:
+ *
+ *	affinity pid= cpus=		the CPUs that a thread is found to be allowed on
+ *	cpu_max path= quota= period=	a cgroup's limit in microseconds, or without a quota none
  *
  * With any word, it writes DragonFly's probes, by default the classic ones. Thread N then lives at
  * the address 0xc4000000 + N, and CPU N's idle thread, which is named unless the word `nameless` is
@@ -224,7 +226,8 @@ static const struct {
 	{ "softirq_exit", "softirq_exit name=v:vec number=d:vec" },
 	{ "vector_entry", "vector_entry name=s:name" },
 	{ "vector_exit", "vector_exit name=s:name" },
-	{ "timer_entry", "timer_entry name=s:function" },
+	{ "timer_entry", "timer_entry name=s:function timer=o:hrtimer now=q:now" },
+	{ "timer_start", "timer_start timer=o:hrtimer softexpires=q:soft" },
 	{ "timer_exit", "timer_exit" },
 	{ "suspend", "suspend" },
 	{ "resume", "resume" },
@@ -234,8 +237,12 @@ static const struct {
 	{ "sys_exit", "syscall_exit result=q:ret number=d:id" },
 	{ "lock_begin", "lock_begin address=q:addr type=d:flags" },
 	{ "lock_end", "lock_end address=q:addr" },
-	{ "stack", "stack frames=s:frames" },
-	{ "mark", "mark text=s:text" },
+	{ "stack", "stack" },
+	{ "mark", "mark" },
+	{ "attach", "cgroup thread=u:pid path=s:path" },
+	{ "blocked_reason", "blocked_reason thread=u:pid caller=s:function io_wait=d:iowait" },
+	{ "affinity", "affinity thread=u:pid cpus=s:cpus" },
+	{ "cpu_max", "cpu_max quota=q:quota path=s:path period=d:period" },
 };
 
 static void
@@ -248,10 +255,10 @@ add_own_pair(const struct encoder *encoder, const struct step *step, const char 
 	const char type = equals[1], *text = step_text(step, field, NULL);
 	const uint64_t value = (uint64_t)step_field(step, field, 0);
 
-	if ((!text && strchr("qs", type)) || (type == 'v' && value >= G_N_ELEMENTS(softirqs)))
+	if ((!text && strchr("oqs", type)) || (type == 'v' && value >= G_N_ELEMENTS(softirqs)))
 		return;
 	g_string_append_printf(format, " %.*s=", (int)(equals - pair), pair);
-	if (strchr("udq", type)) {
+	if (strchr("udoq", type)) {
 		g_string_append(format, type == 'q' ? "%lld" : type == 'u' ? "%u" : "%d");
 		put(encoder->data, value, type == 'q' ? 8 : 4);
 		return;
@@ -273,6 +280,25 @@ leave_word(const struct step *step)
 	if (!*state || !letter)
 		tool_die("write-evtr: no such state: %s", state);
 	return words[letter - letters];
+}
+
+/* A frame is the kernel's, whose module is 0, and has a function. */
+static void
+add_tail(const struct encoder *encoder, const struct step *step, GString *format)
+{
+	if (step_is(step, "mark")) {
+		g_string_append(format, " tail=text");
+		g_string_append(encoder->data, step_text(step, "text", ""));
+	} else if (step_is(step, "stack")) {
+		g_auto(GStrv) frames = step_frames(step);
+
+		g_string_append(format, " tail=stack");
+		for (char **frame = frames; *frame; frame++) {
+			put(encoder->data, 0, 4);
+			add_string_argument(encoder, *frame);
+			g_string_truncate(encoder->data, encoder->data->len - 4);
+		}
+	}
 }
 
 static void
@@ -297,6 +323,14 @@ encode_own(const struct encoder *encoder, const struct step *step)
 	}
 	for (char **pair = words + 1; *pair; pair++)
 		add_own_pair(encoder, step, *pair, format);
+	if (step_is(step, "timer_start")) {
+		g_string_append(format, " slack=%u");
+		put(encoder->data,
+		    (uint64_t)MAX(step_number(step, "expires", 0) - step_number(step, "soft", 0),
+				  0),
+		    4);
+	}
+	add_tail(encoder, step, format);
 	if (step_is(step, "wakeup_new"))
 		g_string_append_printf(format, " flags=new%s%s", context ? "," : "",
 				       context ? context : "");

@@ -59,6 +59,8 @@ any_event(GRand *rand, ticks time)
 	event.other = verb->keys[MEMBER_OTHER] ? any_id(rand) : TASK_NONE;
 	event.other_name = verb->keys[MEMBER_OTHER_NAME] ? any_name(rand) : 0;
 	event.number = verb->keys[MEMBER_NUMBER] ? any_number(rand) : -1;
+	if (kind == EVENT_TIMER_ENTRY && event.timer.id >= 0)
+		event.timer.now = g_rand_int(rand);
 	if (verb->has_prev_state)
 		event.sw.prev_state = (uint8_t)g_rand_int_range(rand, PREV_UNKNOWN, PREV_DEAD + 1);
 	if (verb->keys[MEMBER_TASK_PRIO])
@@ -134,7 +136,7 @@ limits_are_refused(void **state G_GNUC_UNUSED)
 	for (unsigned i = 1; i <= EVTR_MAX_ID + 2; i++) {
 		g_autofree char *name = g_strdup_printf("%u", i);
 
-		evtr_write_string(writer, EVTR_ARGUMENTS, name);
+		evtr_write_string(writer, EVTR_PATHS, name);
 		assert_int_equal(evtr_writer_flush(writer, NULL), i <= EVTR_MAX_ID);
 	}
 }
@@ -187,6 +189,13 @@ words_are_those_of_the_manual(void **state G_GNUC_UNUSED)
 		"lock_end" TASK " address=%p type=%d",
 		"counter" TASK " count=%llu name=%s",
 		[EVENT_PRIORITY - EVENT_SWITCH] = "pi_setprio" OF_THREAD " old_prio=%d prio=%d",
+		[EVENT_CGROUP - EVENT_SWITCH] = "cgroup" TASK " thread=%u path=%s",
+		[EVENT_BLOCKED_REASON - EVENT_SWITCH] =
+			"blocked_reason" TASK " thread=%u caller=%s io_wait=%d",
+		[EVENT_TIMER_START - EVENT_SWITCH] =
+			"timer_start" TASK " timer=%d softexpires=%llu slack=%u",
+		[EVENT_AFFINITY - EVENT_SWITCH] = "affinity" TASK " thread=%u cpus=%s",
+		[EVENT_CPU_MAX - EVENT_SWITCH] = "cpu_max" TASK " quota=%llu path=%s period=%d",
 		[EVENT_CPU_FREQUENCY - EVENT_SWITCH] = "cpu_frequency" TASK " cpu_id=%llu state=%d",
 		[EVENT_CPU_IDLE - EVENT_SWITCH] = "cpu_idle" TASK " cpu_id=%llu state=%d",
 	};

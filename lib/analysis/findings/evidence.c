@@ -178,6 +178,42 @@ on_span(void *self, const struct span *span)
 		worst_waits_add(&evidence->delays, span);
 }
 
+/* A quota that is lifted within the window still explains the throttling before that. */
+static void
+take_cpu_max(struct evidence *evidence, const struct event *event, bool is_inside)
+{
+	struct cpu_max *max = idmap_ensure(&evidence->cpu_maxes, event->cpu_max.path, sizeof(*max));
+	const bool is_limited = event->cpu_max.quota != COUNT_UNKNOWN && event->cpu_max.period > 0;
+
+	if (!is_inside)
+		*max = (struct cpu_max){ 0 };
+	if (is_limited)
+		*max = (struct cpu_max){ event->cpu_max.quota, event->cpu_max.period,
+					 max->changed || (max->quota &&
+							  (max->quota != event->cpu_max.quota ||
+							   max->period != event->cpu_max.period)) };
+}
+
+static void
+on_event(void *self, const struct observed_event *observed)
+{
+	struct evidence *evidence = self;
+	const struct event *event = observed->event;
+	const struct range window = evidence->run.query->selection.window;
+
+	if (event->time >= window.end)
+		return;
+	if (event->kind == EVENT_CPU_MAX) {
+		take_cpu_max(evidence, event, event->time > window.begin);
+	} else if (observed->other) {
+		struct thread_evidence *own = slot_of(evidence, observed->other->index);
+
+		own->affinity_changed |= event->time > window.begin && own->allowed_cpus &&
+					 own->allowed_cpus != event->affinity.cpus;
+		own->allowed_cpus = event->affinity.cpus;
+	}
+}
+
 /* Returns whether the wait needs a closer look. */
 static inline bool
 take_wait(struct evidence *evidence, const struct raw_span *wait, const struct span_detail *detail,
@@ -244,6 +280,8 @@ on_batch(void *self, const struct observer *observer, const struct span_batch *b
 			slot_of(evidence, span->thread)->sleep = span->whole;
 			slot_of(evidence, span->thread)->blocked_cause = 0;
 			looks_closer = span->type == STATE_BLOCKED;
+		} else if (span->type == SPAN_EVENT) {
+			looks_closer = observer->kinds & KIND(batch->details[i].of.event->kind);
 		}
 		if (G_UNLIKELY(looks_closer))
 			observe_one(observer, query, batch, i);
@@ -260,6 +298,7 @@ start(void *self)
 	idmap_clear(&evidence->throttled, g_free);
 	idmap_clear(&evidence->blocked, g_free);
 	idmap_clear(&evidence->blocked_times, g_free);
+	idmap_clear(&evidence->cpu_maxes, g_free);
 	worst_waits_clear(&evidence->delays);
 	thread_cpus_clear(&evidence->cpus);
 	memset(evidence->inversions, 0, sizeof(evidence->inversions));
@@ -309,8 +348,11 @@ const struct analysis evidence_analysis = {
 	.size = sizeof(struct evidence),
 	.begin = begin,
 	.observer = { .types = TYPE(STATE_RUNNABLE) | TYPE(STATE_BLOCKED),
+		      .kinds = KIND(EVENT_AFFINITY) | KIND(EVENT_CPU_MAX),
+		      .scope = ANY_EVENT,
 		      .start = start,
 		      .on_span = on_span,
+		      .on_event = on_event,
 		      .on_batch = on_batch },
 	.clear = clear,
 };

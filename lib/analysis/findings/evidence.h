@@ -17,6 +17,8 @@ struct thread_evidence {
 	ticks woken, woke_another; /* when each last happened */
 	uint32_t timer_wakeups;
 	name_id blocked_cause; /* of `sleep`, if that was uninterruptible; else 0 */
+	name_id allowed_cpus;  /* the last list before the window's end; else 0 */
+	bool affinity_changed; /* in the window */
 	priority last_wait_prio;
 	priority timer_prio; /* the highest that a timer woke it with */
 };
@@ -28,6 +30,13 @@ struct episodes {
 	struct range worst;
 	name_id cause; /* of the worst */
 	priority prio;
+};
+
+/* A cgroup's cpu.max in the window, in microseconds. */
+struct cpu_max {
+	uint64_t quota; /* 0 if it had none */
+	int32_t period;
+	bool changed; /* it had several */
 };
 
 /* When a thread's throttling ended. */
@@ -62,6 +71,7 @@ struct evidence {
 	GArray *threads;		 /* of struct thread_evidence */
 	struct idmap throttled, blocked; /* struct episodes, by the thread's index */
 	struct idmap blocked_times;	 /* a ticks for each cause */
+	struct idmap cpu_maxes;		 /* by the cgroup's path */
 	GArray *throttling_ends;
 	struct worst_waits delays; /* of threads that are real-time, or were woken by a timer */
 	struct inversion inversions[INVERSIONS_KEPT]; /* the longest first */

@@ -93,6 +93,52 @@ is_confined(const struct evidence *evidence, const GPtrArray *candidates,
 	       others_ran >= queued_time(evidence, thread) / 4;
 }
 
+static bool
+overlaps(const struct cpu_set *one, const struct cpu_set *other)
+{
+	for (size_t i = 0; i < MIN(one->width, other->width); i++)
+		if (one->words[i] & other->words[i])
+			return true;
+	return false;
+}
+
+/* Says whether affinity kept the victims from the idle CPUs, where that of each was recorded. */
+static void
+say_affinity(const struct evidence *evidence, struct finding *finding, const struct cpu_set *idle)
+{
+	struct cpu_set allowed = { 0 };
+	bool all_are_known = true, all_are_free = true;
+
+	for (guint i = 0; i < finding->victims->len; i++) {
+		const struct thread_evidence own =
+			evidence_of(evidence, finding->victims->pdata[i]);
+		struct cpu_set its = { 0 };
+
+		if (own.allowed_cpus) {
+			cpu_set_add_list(&its, name_text(own.allowed_cpus));
+			cpu_set_add_list(&allowed, name_text(own.allowed_cpus));
+		}
+		all_are_known &= its.width > 0;
+		all_are_free &= overlaps(&its, idle) && !own.affinity_changed;
+	}
+
+	g_autofree char *text = cpu_set_text(&allowed);
+
+	if (all_are_known && !overlaps(&allowed, idle))
+		g_string_append_printf(
+			finding->text,
+			"Their affinity allows only CPU%s %s; widen it (taskset, or the cpuset).",
+			strpbrk(text, ",-") ? "s" : "", text);
+	else if (all_are_free)
+		g_string_append_printf(
+			finding->text,
+			"Their affinity allows CPUs %s, so the scheduler did not move them: look "
+			"at isolcpus and the cpuset's load balancing.",
+			text);
+	else
+		g_string_append(finding->text, "Widen their affinity (taskset, or the cpuset).");
+}
+
 /* All the threads that were kept from the same idle CPUs make one finding. */
 static void
 find_confined(struct evidence *evidence, const GPtrArray *programs)
@@ -140,10 +186,11 @@ find_confined(struct evidence *evidence, const GPtrArray *programs)
 	say_time(evidence, finding, " waited ", finding->time);
 	g_string_append_printf(finding->text,
 			       " in all for CPU%s %s, and never ran on CPU%s %s, which %s mostly "
-			       "idle. Widen their affinity (taskset, or the cpuset).",
+			       "idle. ",
 			       strpbrk(used_text, ",-") ? "s" : "", used_text,
 			       strpbrk(idle_text, ",-") ? "s" : "", idle_text,
 			       strpbrk(idle_text, ",-") ? "were" : "was");
+	say_affinity(evidence, finding, &idle);
 	draw_with_svg(evidence, finding, (struct range){ 0 });
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "lib/analysis/findings/evidence.h"
+#include "lib/trace/cgroup_path.h"
 
 #define MAX_FINDINGS 3
 /* By Rayleigh's test, random times line up this well once in a thousand tries. */
@@ -79,6 +80,63 @@ find_period(const struct evidence *evidence, const struct thread *thread)
 	return 0;
 }
 
+static double
+share_of(const struct cpu_max *max)
+{
+	return (double)max->quota / max->period;
+}
+
+/* Returns the cgroup, of a victim's and those above it, that is recorded to have the least share of
+ * a CPU; or 0. */
+static name_id
+tightest_cgroup(const struct evidence *evidence, const struct victim *victim)
+{
+	const struct cpu_max *least = NULL;
+	name_id tightest = 0;
+
+	if (victim->episodes->prio < PRIORITY_FAIR)
+		return 0;
+	for (name_id path = thread_cgroup_at(victim->thread, victim->episodes->worst.begin); path;
+	     path = cgroup_parent(path)) {
+		const struct cpu_max *max = idmap_get(&evidence->cpu_maxes, path);
+
+		if (max && max->changed)
+			return 0;
+		if (max && max->quota && (!least || share_of(max) < share_of(least))) {
+			least = max;
+			tightest = path;
+		}
+	}
+	return tightest;
+}
+
+static ticks
+ticks_of_microseconds(const struct evidence *evidence, uint64_t count)
+{
+	return ticks_from_ns(count * 1000, evidence->run.query->hz);
+}
+
+/* Where the quota was not recorded, the period may still show in when the throttling ends. */
+static void
+say_limit(const struct evidence *evidence, struct finding *finding, const struct victim *victim)
+{
+	const name_id path = tightest_cgroup(evidence, victim);
+	const struct cpu_max *max = path ? idmap_get(&evidence->cpu_maxes, path) : NULL;
+	const ticks period = max ? 0 : find_period(evidence, victim->thread);
+
+	if (period)
+		say_time(evidence, finding, "; the period is ", period);
+	if (!max)
+		return;
+	if (victim->limit == (uint64_t)LIMIT_CGROUP + path)
+		g_string_append(finding->text, "; its quota");
+	else
+		g_string_append_printf(finding->text, "; the quota of %s", name_text(path));
+	say_time(evidence, finding, " is ", ticks_of_microseconds(evidence, max->quota));
+	say_time(evidence, finding, " in every ",
+		 ticks_of_microseconds(evidence, (uint64_t)max->period));
+}
+
 static const char *
 remedy_for(uint64_t limit)
 {
@@ -99,7 +157,6 @@ add_finding(struct evidence *evidence, struct victims victims)
 	struct finding *finding =
 		finding_add(evidence, FINDING_THROTTLED,
 			    (struct path_subject){ worst->thread, worst->episodes->worst, false });
-	const ticks period = find_period(evidence, worst->thread);
 	ticks longest = 0, ran = 0;
 
 	for (size_t i = 0; i < victims.count; i++) {
@@ -121,8 +178,7 @@ add_finding(struct evidence *evidence, struct victims victims)
 		 victims.count > 1 || worst->episodes->count > 1 ? " at a time, and ran for "
 								 : ", and ran for ",
 		 ran);
-	if (period)
-		say_time(evidence, finding, "; the period is ", period);
+	say_limit(evidence, finding, worst);
 	g_string_append_printf(finding->text, ". %s", remedy_for(worst->limit));
 	draw_with_svg(evidence, finding, (struct range){ 0 });
 }

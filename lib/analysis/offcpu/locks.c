@@ -147,7 +147,7 @@ add_users(struct locks *locks, struct lock_id id, const struct thread *thread, s
 {
 	struct lock_usage *usage = lock_users_get(&locks->users, id);
 	const struct contender *contender = contender_of(locks, thread);
-	const struct range bounds = locks->run.query->bounds;
+	const struct range bounds = query_held_bounds(locks->run.query);
 	const ticks seen = range_length(range_clip(whole, bounds));
 
 	usage->kind = kind_names[id.key & 0xf];
@@ -168,7 +168,8 @@ static void
 add_contention(struct locks *locks, const struct thread *thread,
 	       const struct contention *contention, ticks end, uint16_t cpu)
 {
-	const struct range whole = { contention->since, end }, bounds = locks->run.query->bounds;
+	const struct range whole = { contention->since, end },
+			   bounds = query_held_bounds(locks->run.query);
 
 	if (!query_selects_thread_at(locks->run.query, thread, end) ||
 	    !query_selects_cpu(locks->run.query, cpu) || end < bounds.begin ||

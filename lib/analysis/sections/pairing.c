@@ -65,8 +65,8 @@ section_is_selected(const struct query *query, const struct marked_section *sect
 {
 	return query_selects_thread(query, section->thread) &&
 	       query_selects_cpu(query, section->cpu) &&
-	       section->range.end >= query->bounds.begin &&
-	       section->range.begin < query->bounds.end;
+	       section->range.end >= query_held_bounds(query).begin &&
+	       section->range.begin < query_held_bounds(query).end;
 }
 
 kind_set
@@ -223,7 +223,7 @@ end_section(struct pairing *pairing, const struct event *event, const struct thr
 		open->ender = task;
 		close_section(pairing, open, SECTION_WHOLE, event->time, event->cpu);
 	} else {
-		pairing->stray_ends += range_holds(query->bounds, event->time) &&
+		pairing->stray_ends += range_holds(query_held_bounds(query), event->time) &&
 				       query_selects_cpu(query, event->cpu) &&
 				       query_selects_thread(query, task);
 	}

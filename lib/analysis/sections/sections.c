@@ -284,7 +284,7 @@ add_untold(struct sections *sections, struct row *row, uint32_t thread, struct r
 static void
 add_times(struct sections *sections, struct row *row, const struct marked_section *section)
 {
-	const struct range bounds = sections->run.query->bounds,
+	const struct range bounds = query_held_bounds(sections->run.query),
 			   untold = range_clip(section->untold, bounds);
 
 	row->total += range_length(range_clip(section->range, bounds));
@@ -310,7 +310,7 @@ on_section(void *self, const struct marked_section *section)
 	row->unfinished += !is_whole && section->ending != SECTION_CUT;
 	if (is_whole && !sections->run.options.sections.lengths_only)
 		add_times(sections, row, section);
-	if (is_whole && section->range.end < sections->run.query->bounds.end) {
+	if (is_whole && section->range.end < query_held_bounds(sections->run.query).end) {
 		rank_in_row(row, section);
 		add_candidate(sections, section, row);
 		distribution_add(&row->lengths, range_length(section->range));

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/trace/cpu_list.h"
+
 G_GNUC_NO_INLINE static void
 grow(struct thread_cpus *cpus, uint32_t index, uint16_t cpu)
 {
@@ -57,6 +59,17 @@ cpu_set_add_thread(struct cpu_set *set, const struct thread_cpus *cpus, uint32_t
 	set->width = MAX(set->width, cpus->width);
 	for (size_t word = 0; index < cpus->threads && word < cpus->width; word++)
 		set->words[word] |= cpus->words[index * cpus->width + word];
+}
+
+void
+cpu_set_add_list(struct cpu_set *set, const char *list)
+{
+	for (size_t cpu, end; cpu_list_next(&list, &cpu, &end);) {
+		for (; cpu < end; cpu++) {
+			set->words[cpu / 64] |= UINT64_C(1) << cpu % 64;
+			set->width = MAX(set->width, cpu / 64 + 1);
+		}
+	}
 }
 
 char *

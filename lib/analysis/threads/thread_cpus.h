@@ -24,6 +24,8 @@ void thread_cpus_clear(struct thread_cpus *cpus);
 
 /* Adds a thread's CPUs to a set. */
 void cpu_set_add_thread(struct cpu_set *set, const struct thread_cpus *cpus, uint32_t index);
+/* Adds the CPUs of a list such as "0-3,6". */
+void cpu_set_add_list(struct cpu_set *set, const char *list);
 /* Returns a new string such as "0-3,6", or NULL if the set is empty. */
 char *cpu_set_text(const struct cpu_set *set);
 

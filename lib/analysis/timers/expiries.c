@@ -8,7 +8,6 @@
 /* hrtimers have four clocks. */
 #define CLOCKS 4
 #define CALLBACK_GAP_NS 100000
-#define IN_INTERRUPT (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ)
 
 struct started_timer {
 	ticks started;

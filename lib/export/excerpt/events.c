@@ -4,7 +4,25 @@
  * part of the CPU's time unknown; it is named only where it wakes or makes a kept one.
  */
 #include "lib/export/excerpt/parts.h"
+#include "lib/symbols/symbolizer.h"
 #include "lib/trace/batch.h"
+
+#define KINDS_OF_ONE_THREAD                                                                        \
+	(KINDS_SYSCALL | KINDS_LOCK | KIND(EVENT_COUNTER) | KIND(EVENT_TIMER_START))
+
+void
+put_with_stack(const struct excerpt *excerpt, struct event event, stack_id stack, size_t skipped)
+{
+	struct frame frames[MAX_FRAMES];
+	const size_t count = stacks_frames(sched_stacks(excerpt->sched), stack, frames);
+
+	for (size_t i = skipped; i < count; i++)
+		frames[i].symbol =
+			symbolizer_function(excerpt->pass.query->info->symbolizer, &frames[i]);
+	if (count > skipped)
+		event_set_payload(&event, frames + skipped, (count - skipped) * sizeof(*frames));
+	put(excerpt, &event);
+}
 
 /* Returns the thread that has an id now, or NULL. It never adds one to the model. */
 static struct thread *
@@ -30,7 +48,8 @@ update_name(struct excerpt *excerpt, const struct thread *thread)
 /* Who held the event's CPU, and who had the ids that it names, before the model took it. */
 struct before {
 	const struct thread *curr, *task, *other;
-	enum prev_state reason; /* that a switch truly has */
+	enum prev_state reason;		  /* that a switch truly has */
+	stack_id task_stack, waker_stack; /* that an EVENT_STACK may add to */
 	bool task_lived, other_lived, other_ran;
 };
 
@@ -57,7 +76,9 @@ put_switch(struct excerpt *excerpt, struct event *event, const struct before *be
 		event->other = TASK_NONE;
 		event->other_name = 0;
 	}
-	put(excerpt, event);
+	put_with_stack(excerpt, *event,
+		       keeps_prev && last_prev->status.state != STATE_DEAD ? last_prev->stack : 0,
+		       0);
 	update_name(excerpt, last_prev);
 	update_name(excerpt, next);
 }
@@ -139,7 +160,13 @@ put_about(struct excerpt *excerpt, struct event *event, const struct before *bef
 		event->task = task->id;
 	if (task && !task->idle && !keeps(excerpt, task))
 		event->task_name = task->name;
-	put(excerpt, event);
+
+	const bool woke = (event->kind == EVENT_WAKING || event->kind == EVENT_WAKEUP) && other &&
+			  other->waker.time == event->time;
+
+	/* A thread's cgroups are stated with its name. */
+	if (event->kind != EVENT_CGROUP)
+		put_with_stack(excerpt, *event, woke ? other->waker.stack : 0, 0);
 	update_name(excerpt, task);
 	if (!keeps(excerpt, other))
 		write_dead(excerpt, other);
@@ -152,7 +179,40 @@ put_about(struct excerpt *excerpt, struct event *event, const struct before *bef
 static bool
 is_stated_anew(enum snapshot_word word)
 {
-	return word == SNAP_NAMED || word == SNAP_CGROUP || word == SNAP_THROTTLED;
+	return word == SNAP_NAMED || word == SNAP_CGROUP || word == SNAP_THROTTLED ||
+	       word == SNAP_AT;
+}
+
+/* Writes what a stack that follows its event has added to the sleep's or the waker's. */
+static void
+put_stack(const struct excerpt *excerpt, struct event *event, const struct before *before)
+{
+	const bool is_wakers = before->other && before->other->waker.stack != before->waker_stack;
+	const struct thread *owner = is_wakers ? before->other : before->task;
+	struct frame had[MAX_FRAMES];
+
+	if (!keeps(excerpt, owner) || (!is_wakers && owner->stack == before->task_stack))
+		return;
+	event->task = is_wakers ? TASK_NONE : owner->id;
+	put_with_stack(excerpt, *event, is_wakers ? owner->waker.stack : owner->stack,
+		       stacks_frames(sched_stacks(excerpt->sched),
+				     is_wakers ? before->waker_stack : before->task_stack, had));
+}
+
+/* Writes an event that changes no thread's state, such as a system call's. */
+static void
+put_in_thread(struct excerpt *excerpt, struct event *event)
+{
+	const struct thread *task = current_thread(excerpt->sched, event);
+	const bool is_kept = keeps_on(excerpt, task, event->cpu);
+
+	/* The model passes over a call whose exits were not recorded. */
+	if ((!is_kept && !(event->flags & IN_INTERRUPT && event->kind == EVENT_TIMER_START)) ||
+	    (event->kind == EVENT_SYSCALL_ENTRY && !task->syscall.active))
+		return;
+	event->task = is_kept ? task->id : TASK_NONE;
+	put(excerpt, event);
+	update_name(excerpt, task);
 }
 
 /* Writes an event of one thread: a switch-in, or a snapshot of an excerpt that is cut again. */
@@ -176,12 +236,20 @@ put_taken(struct excerpt *excerpt, struct event event, const struct before *befo
 {
 	const kind_set kind = KIND(event.kind);
 
-	event.task_name = 0;
-	event.pid = PID_NONE;
 	if (kind & (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT))) {
 		put_switch(excerpt, &event, before);
+	} else if (kind & KINDS_OF_ONE_THREAD) {
+		put_in_thread(excerpt, &event);
+	} else if (event.kind == EVENT_STACK) {
+		put_stack(excerpt, &event, before);
+	} else if (event.kind == EVENT_CPU_MAX) {
+		if (keeps_cgroup(excerpt, event.cpu_max.path))
+			put(excerpt, &event);
 	} else if (kind & (KINDS_INTERRUPT | KIND(EVENT_LOST))) {
-		event.task = TASK_NONE;
+		/* A callback's wake-ups are matched to it by the thread that it came on top of. */
+		if (event.kind != EVENT_TIMER_ENTRY ||
+		    !keeps(excerpt, present_life(excerpt, event.task, event.cpu)))
+			event.task = TASK_NONE;
 		if (event.kind == EVENT_LOST || selects_cpu(excerpt->selection, event.cpu))
 			put(excerpt, &event);
 	} else if (kind & (KIND(EVENT_CPU_IDLE) | KIND(EVENT_CPU_FREQUENCY))) {
@@ -198,7 +266,7 @@ put_taken(struct excerpt *excerpt, struct event event, const struct before *befo
 		put(excerpt, &event);
 	} else if (event.kind == EVENT_EXEC) {
 		put_exec(excerpt, &event, before);
-	} else if (!(event.flags & EVENT_HINT)) {
+	} else if (!(event.flags & EVENT_HINT) || event.kind == EVENT_CGROUP) {
 		put_about(excerpt, &event, before);
 	}
 }
@@ -206,7 +274,7 @@ put_taken(struct excerpt *excerpt, struct event event, const struct before *befo
 static struct before
 look_before(const struct excerpt *excerpt, const struct event *event)
 {
-	static const kind_set common = KIND(EVENT_SWITCH) | KINDS_INTERRUPT;
+	static const kind_set common = KIND(EVENT_SWITCH) | KINDS_INTERRUPT | KINDS_OF_ONE_THREAD;
 	struct before before = { .curr = event->cpu == CPU_NONE
 						 ? NULL
 						 : excerpt->sched->cpus[event->cpu].curr };
@@ -215,6 +283,14 @@ look_before(const struct excerpt *excerpt, const struct event *event)
 		before.reason = prev_state_of(excerpt->sched, event);
 	if (common & KIND(event->kind))
 		return before;
+	if (event->kind == EVENT_STACK) {
+		before.task = current_thread(excerpt->sched, event);
+		before.other =
+			event->cpu == CPU_NONE ? NULL : excerpt->sched->cpus[event->cpu].wakee;
+		before.task_stack = before.task ? before.task->stack : 0;
+		before.waker_stack = before.other ? before.other->waker.stack : 0;
+		return before;
+	}
 	if (event->kind == EVENT_EXEC)
 		before.task = present_life(excerpt, event->task, event->cpu);
 	before.other = present_life(excerpt, event->other, event->cpu);
@@ -225,12 +301,20 @@ look_before(const struct excerpt *excerpt, const struct event *event)
 	return before;
 }
 
+/* An excerpt's start gives the stacks of sleeps among its statements. */
+static bool
+is_stated_stack(const struct event *event)
+{
+	return event->kind == EVENT_STACK && event->cpu == CPU_NONE;
+}
+
 static void
 take_event(struct excerpt *excerpt, const struct batch *batch, size_t index)
 {
 	const struct event *event = &batch->events[index];
 	const struct range window = excerpt->selection->window;
-	const bool snapshot = event->kind == EVENT_SNAPSHOT;
+	const bool snapshot = event->kind == EVENT_SNAPSHOT,
+		   is_outside = event->flags & EVENT_OUTSIDE;
 	const bool timed = !(event->flags & EVENT_TIMELESS);
 
 	if (G_UNLIKELY(excerpt->stage != AFTER && timed &&
@@ -238,22 +322,28 @@ take_event(struct excerpt *excerpt, const struct batch *batch, size_t index)
 			(snapshot && snapshot_word_of(event) == SNAP_END))))
 		excerpt_end(excerpt);
 	if (G_UNLIKELY(excerpt->stage == BEFORE && timed && event->time >= window.begin &&
-		       (!snapshot || event->time > MAX(window.begin, excerpt->extent.begin))))
+		       (!(snapshot || is_outside || is_stated_stack(event)) ||
+			event->time > MAX(window.begin, excerpt->extent.begin))))
 		excerpt_begin(excerpt);
 	if (excerpt->stage == INSIDE && timed)
 		excerpt->now = event->time;
 	if (G_UNLIKELY(event->kind == EVENT_CPU_FREQUENCY) && event->power.cpu < MAX_CPUS)
 		excerpt->frequencies[event->power.cpu] =
 			(struct frequency_entry){ event->time, event->power.state };
-	if (excerpt->stage != INSIDE || !timed || !batch_wants(batch, event->kind)) {
+	if (excerpt->stage != INSIDE || !timed || is_outside || event->kind == EVENT_MARK ||
+	    !batch_wants(batch, event->kind)) {
 		sched_take_one(excerpt->sched, batch, index);
+		if (timed && event->kind == EVENT_MARK)
+			open_markers_take(excerpt, event);
+		else if (timed && excerpt->stage == BEFORE)
+			outside_take_earlier(excerpt, event);
 		return;
 	}
 
 	const struct before before = look_before(excerpt, event);
 
 	sched_take_one(excerpt->sched, batch, index);
-	put_taken(excerpt, *event, &before);
+	put_taken(excerpt, bare_event(event), &before);
 }
 
 bool

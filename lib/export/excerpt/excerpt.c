@@ -2,6 +2,12 @@
 #include "lib/export/excerpt/parts.h"
 #include "lib/sched/cgroups.h"
 #include "lib/trace/batch.h"
+#include "lib/trace/cgroup_path.h"
+
+/* An excerpt keeps these, though the model has no use for them. */
+#define KINDS_BESIDE_THE_MODEL                                                                     \
+	(KINDS_LOCK | KIND(EVENT_COUNTER) | KIND(EVENT_MARK) | KIND(EVENT_CPU_FREQUENCY) |         \
+	 KIND(EVENT_TIMER_START) | KIND(EVENT_AFFINITY) | KIND(EVENT_CPU_MAX))
 
 static struct event
 snapshot_event(const struct excerpt *excerpt, enum snapshot_word snap, const struct thread *thread,
@@ -30,15 +36,24 @@ excerpt_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
 }
 
 static void
-write_cgroups(const struct excerpt *excerpt, const struct thread *thread)
+keep_cgroup(struct excerpt *excerpt, name_id path)
+{
+	for (; path && !keeps_cgroup(excerpt, path); path = cgroup_parent(path))
+		idmap_set(&excerpt->cgroups, path, excerpt);
+}
+
+static void
+write_cgroups(struct excerpt *excerpt, const struct thread *thread)
 {
 	struct event event = snapshot_event(excerpt, SNAP_CGROUP, thread, CPU_NONE, 0);
 
 	for (size_t i = 0; thread->cgroups && i < thread->cgroups->len; i++) {
 		event.count = membership_at(thread->cgroups, i)->since;
 		event.task_name = membership_at(thread->cgroups, i)->path;
-		if (event.count < excerpt->selection->window.end)
-			put(excerpt, &event);
+		if (event.count >= excerpt->selection->window.end)
+			break;
+		put(excerpt, &event);
+		keep_cgroup(excerpt, event.task_name);
 	}
 }
 
@@ -74,6 +89,38 @@ excerpt_write_loss(const struct excerpt *excerpt, uint16_t cpu)
 
 	gap.count = 0;
 	put(excerpt, &gap);
+}
+
+/* Writes the stack that a thread left its CPU with, unless that is 0. */
+static void
+write_stack(const struct excerpt *excerpt, const struct thread *thread, stack_id stack)
+{
+	struct event event = event_at(NULL, EVENT_STACK, excerpt->now, CPU_NONE);
+
+	event.task = thread->id;
+	if (stack)
+		put_with_stack(excerpt, event, stack, 0);
+}
+
+/* `has_id` says that the waker's id means that thread at this point. If not, it is left unknown. */
+static void
+write_waker(const struct excerpt *excerpt, const struct waker *waker, bool has_id)
+{
+	const struct thread *thread = has_id && !waker->is_interrupt ? waker->thread : NULL;
+	struct event event = snapshot_event(
+		excerpt, SNAP_WAKER, thread, waker->cpu,
+		waker->is_interrupt
+			? WAKER_IS_INTERRUPT | (int32_t)waker->interrupt.kind << WAKER_KIND_SHIFT
+			: 0);
+
+	event.count = waker->time;
+	if (waker->is_interrupt) {
+		event.task_name = waker->interrupt.name;
+		event.pid = waker->interrupt.number;
+	} else if (thread && !thread->idle) {
+		event.task_name = thread->last_name;
+	}
+	put_with_stack(excerpt, event, waker->stack, 0);
 }
 
 /* The start */
@@ -139,6 +186,12 @@ write_thread(struct excerpt *excerpt, const struct thread *thread)
 	if (waking && !thread->died && !thread->idle)
 		excerpt_snapshot(excerpt, SNAP_WAKING, thread, status->runqueue,
 				 status->wake == WAKE_DONE ? status->since : status->woken, 0);
+	if (status->wake != WAKE_NONE && !thread->died && !thread->idle) {
+		write_waker(excerpt, &thread->waker, is_living(thread->waker.thread));
+		excerpt_snapshot(excerpt, SNAP_WOKEN, thread, CPU_NONE, TICKS_MAX, 0);
+	}
+	if (!thread->died && !thread->idle && status->state != STATE_RUNNING)
+		write_stack(excerpt, thread, thread->stack ? thread->stack : thread->caller);
 	for (size_t i = 0; thread->migrations && i < thread->migrations->len; i++) {
 		const struct migration *migration =
 			&g_array_index(thread->migrations, struct migration, i);
@@ -190,9 +243,8 @@ write_cpus(struct excerpt *excerpt)
 	}
 }
 
-/* Writes an entry, or an exit, for each interrupt that a CPU is in. */
-static void
-write_interrupts(const struct excerpt *excerpt, uint16_t number, bool exits)
+struct event
+interrupt_event(const struct open_interrupt *open, uint16_t cpu, bool is_exit)
 {
 	static const uint8_t kinds[][2] = {
 		[INTERRUPT_IRQ] = { EVENT_IRQ_ENTRY, EVENT_IRQ_EXIT },
@@ -200,15 +252,25 @@ write_interrupts(const struct excerpt *excerpt, uint16_t number, bool exits)
 		[INTERRUPT_VECTOR] = { EVENT_VECTOR_ENTRY, EVENT_VECTOR_EXIT },
 		[INTERRUPT_TIMER] = { EVENT_TIMER_ENTRY, EVENT_TIMER_EXIT },
 	};
+	struct event event = event_at(NULL, kinds[open->interrupt.kind][is_exit], open->since, cpu);
+
+	event.irq.name = open->interrupt.name;
+	event.irq.vector = open->interrupt.number;
+	if (open->flagged)
+		event.flags = open->interrupt.kind == INTERRUPT_SOFTIRQ ? EVENT_IN_SOFTIRQ
+									: EVENT_IN_HARDIRQ;
+	return event;
+}
+
+static void
+write_interrupt_exits(const struct excerpt *excerpt, uint16_t number)
+{
 	const struct cpu *cpu = &excerpt->sched->cpus[number];
 
-	for (size_t i = 0; i < cpu->depth; i++) {
-		const struct interrupt *open =
-			&cpu->interrupts[exits ? cpu->depth - 1 - i : i].interrupt;
-		struct event event = event_at(NULL, kinds[open->kind][exits], excerpt->now, number);
+	for (size_t depth = cpu->depth; depth--;) {
+		struct event event = interrupt_event(&cpu->interrupts[depth], number, true);
 
-		event.irq.name = open->name;
-		event.irq.vector = open->number;
+		event.time = excerpt->now;
 		put(excerpt, &event);
 	}
 }
@@ -223,8 +285,7 @@ write_power(const struct excerpt *excerpt, enum event_kind kind, uint16_t cpu, i
 	put(excerpt, &event);
 }
 
-/* The interrupts, idle states and frequencies that an edge of the window cuts begin or end there.
- */
+/* Idle states and frequencies begin at the window's start. Those and interrupts end at its end. */
 static void
 write_cut_spans(const struct excerpt *excerpt, bool ends)
 {
@@ -239,8 +300,8 @@ write_cut_spans(const struct excerpt *excerpt, bool ends)
 			write_power(excerpt, EVENT_CPU_FREQUENCY, number, frequency->khz);
 		if (cpu->idle_state_since && cpu->idle_state_since >= cpu->since && !cpu->lost)
 			write_power(excerpt, EVENT_CPU_IDLE, number, ends ? -1 : cpu->idle_state);
-		if (!cpu->lost)
-			write_interrupts(excerpt, number, ends);
+		if (ends && !cpu->lost)
+			write_interrupt_exits(excerpt, number);
 	}
 }
 
@@ -256,9 +317,12 @@ excerpt_begin(struct excerpt *excerpt)
 	excerpt_snapshot(excerpt, SNAP_EXCERPT, NULL, CPU_NONE, excerpt->selection->window.end,
 			 caps_to_bits(sched, &caps) |
 				 (excerpt->selection->cpus ? CAP_SOME_CPUS : 0));
+	excerpt_snapshot(excerpt, SNAP_RECORDED, NULL, CPU_NONE, TICKS_MAX,
+			 kinds_to_bits(caps.kinds));
 	write_gaps(excerpt);
 	write_cpus(excerpt);
 	write_threads(excerpt);
+	outside_write_earlier(excerpt);
 	write_cut_spans(excerpt, false);
 }
 
@@ -282,6 +346,11 @@ excerpt_end(struct excerpt *excerpt)
 		struct thread_entry *entry = &excerpt->entries[i];
 
 		entry->succeeded = thread->succeeded;
+		entry->existed =
+			is_living(thread) &&
+			(thread->idle || thread == idmap_get(&excerpt->sched->by_id, thread->id)) &&
+			(!thread->forked || thread->status.seen);
+		entry->stack = thread->stack ? thread->stack : thread->caller;
 		entry->ran = thread->status.state == STATE_RUNNING;
 		if (entry->named && !entry->succeeded && entry->written_name != entry->last_name)
 			excerpt_snapshot_name(excerpt, thread, entry->last_name);
@@ -297,7 +366,7 @@ write_open_span(const struct excerpt *excerpt, const struct span *span)
 	if (!keeps(excerpt, span->thread))
 		return;
 
-	const struct thread_entry *entry = &excerpt->entries[span->thread->index];
+	struct thread_entry *entry = &excerpt->entries[span->thread->index];
 	const int32_t whose = entry->succeeded ? OF_PREDECESSOR : 0;
 	const enum switch_part ends_with = span->raw->ends_with;
 	const bool unwoken = ends_with == SWITCH_IN || ends_with == SWITCH_IN_MIGRATED;
@@ -309,6 +378,11 @@ write_open_span(const struct excerpt *excerpt, const struct span *span)
 		whose | span->type | (unwoken ? SINCE_UNWOKEN : 0) |
 			(span->flags & SPAN_WOKEN ? WAKE_DONE << SINCE_WAKE_SHIFT : 0) |
 			(span->flags & SPAN_RUNQUEUE_UNKNOWN ? SINCE_RUNQUEUE_UNKNOWN : 0));
+	if (TYPES_ASLEEP & TYPE(span->type)) {
+		entry->sleeps_until = span->whole.end;
+		if (span->detail->of.stack != entry->stack)
+			write_stack(excerpt, span->thread, span->detail->of.stack);
+	}
 	for (size_t i = 0; i < span->earlier_queues; i++)
 		excerpt_snapshot(excerpt, SNAP_MOVED, span->thread, span_queued(span, i).cpu,
 				 span_queued(span, i).range.end, whose);
@@ -336,7 +410,30 @@ write_unknown_slice(const struct excerpt *excerpt, const struct span *slice)
 static void
 on_span(void *self, const struct span *span)
 {
-	(span->type == SPAN_NO_DATA ? write_unknown_slice : write_open_span)(self, span);
+	const struct excerpt *excerpt = self;
+
+	if (span->type == SPAN_NO_DATA)
+		write_unknown_slice(excerpt, span);
+	else if (span->type != SPAN_SYSCALL)
+		write_open_span(excerpt, span);
+	else if (keeps(excerpt, span->thread) && !excerpt->entries[span->thread->index].succeeded)
+		outside_write_return(excerpt, span);
+}
+
+/* A path through a sleep that the end cuts goes to its waker, which the wait after it tells. */
+static void
+write_later_wait(const struct excerpt *excerpt, const struct raw_span *wait,
+		 const struct waker *waker)
+{
+	if (wait->thread >= excerpt->entry_count ||
+	    wait->whole.begin < excerpt->selection->window.end ||
+	    wait->whole.begin != excerpt->entries[wait->thread].sleeps_until)
+		return;
+	write_waker(excerpt, waker,
+		    waker->thread && waker->thread->index < excerpt->entry_count &&
+			    excerpt->entries[waker->thread->index].existed);
+	excerpt_snapshot(excerpt, SNAP_WOKEN, sched_thread(excerpt->sched, wait->thread), wait->cpu,
+			 wait->whole.end, 0);
 }
 
 static void
@@ -344,9 +441,14 @@ on_batch(void *self, const struct observer *observer, const struct span_batch *b
 {
 	const struct excerpt *excerpt = self;
 
-	for (size_t i = 0; excerpt->stage == AFTER && i < batch->count; i++)
-		if (batch->spans[i].type != SPAN_EVENT)
+	for (size_t i = 0; excerpt->stage == AFTER && i < batch->count; i++) {
+		const struct raw_span *span = &batch->spans[i];
+
+		if (span->type == STATE_RUNNABLE && span->flags & SPAN_WOKEN)
+			write_later_wait(excerpt, span, &batch->details[i].of.waker);
+		if (span->type != SPAN_EVENT)
 			observe_one(observer, excerpt->pass.query, batch, i);
+	}
 }
 
 static void
@@ -393,6 +495,16 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 	      GError **err)
 {
 	struct sched *sched = query->sched;
+
+	/* Which calls have their exits recorded shows only at the end of a pass that follows them.
+	 */
+	if (query->caps->kinds & KINDS_SYSCALL && !sched->syscalls.known &&
+	    !query_run(query, &(struct observer){ .needs = NEEDS_SYSCALLS }, 1, err))
+		return false;
+
+	const kind_set payloads = query->info->payloads & EXCERPT_PAYLOADS;
+	const bool has_stacks = (payloads | KIND(EVENT_MARK)) == EXCERPT_PAYLOADS;
+	g_autoptr(GString) text = g_string_new(NULL);
 	g_autofree struct thread_entry *entries =
 		g_new(struct thread_entry, sched_thread_count(sched));
 	g_autofree struct frequency_entry *frequencies = g_new0(struct frequency_entry, MAX_CPUS);
@@ -405,14 +517,22 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 		.entries = entries,
 		.frequencies = frequencies,
 		.entry_count = sched_thread_count(sched),
+		.outside = outside_new(),
+		.markers = open_markers_new(),
+		.payloads = payloads,
+		.text = text,
 	};
-	const struct observer observer = { &excerpt,
-					   TYPES_OF_THREADS | TYPE(SPAN_NO_DATA),
-					   .kinds = KIND(EVENT_CPU_FREQUENCY),
-					   .needs = NEEDS_WAKERS | NEEDS_THROTTLING |
-						    NEEDS_IDLE_STATES,
-					   .on_span = on_span,
-					   .on_batch = on_batch };
+	const struct observer observer = {
+		&excerpt,
+		TYPES_OF_THREADS | TYPE(SPAN_NO_DATA) | TYPE(SPAN_SYSCALL),
+		.kinds = KINDS_BESIDE_THE_MODEL,
+		.payloads = payloads,
+		.needs = NEEDS_WAKERS | NEEDS_THROTTLING | NEEDS_IDLE_STATES | NEEDS_SYSCALLS |
+			 (has_stacks ? NEEDS_STACKS | NEEDS_PREEMPTION_STACKS | NEEDS_WAKER_STACKS
+				     : 0),
+		.on_span = on_span,
+		.on_batch = on_batch
+	};
 
 	for (size_t i = 0; i < excerpt.entry_count; i++) {
 		const struct thread *thread = sched_thread(sched, i);
@@ -426,13 +546,14 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 		excerpt.words[snap] = snapshot_word_name(snap);
 	excerpt.pass =
 		(struct pass){ query, &observer, 1, excerpt_take_batch, .before_finish = end_pass };
-	/* An excerpt has no system calls: its threads' processes are in its snapshots. */
-	query->standing_needs = 0;
 	sched->verdicts = (struct verdicts){ &excerpt, on_unknown, on_assumed, on_throttled };
 
 	const bool ran = pass_run(&excerpt.pass, err);
 
 	sched->verdicts = (struct verdicts){ 0 };
+	outside_free(excerpt.outside);
+	open_markers_free(excerpt.markers);
+	idmap_clear(&excerpt.cgroups, NULL);
 	if (!ran)
 		g_prefix_error(err, "%s: ", query->path);
 	return ran;

@@ -6,6 +6,12 @@
 
 #include "lib/query/query.h"
 
-/* Gives `write` each event of the excerpt. Call it after query_run_once(), as the last pass. */
+/* Open the query with these, or the excerpt has no stacks and no markers. */
+#define EXCERPT_PAYLOADS                                                                           \
+	(KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) |   \
+	 KIND(EVENT_STACK) | KIND(EVENT_MARK))
+
+/* Gives `write` each event of the excerpt, as evtr_events_write() takes it. Call it after
+ * query_run_once(), as the last pass. */
 bool excerpt_write(struct query *query, void (*write)(void *self, const struct event *), void *self,
 		   GError **err);

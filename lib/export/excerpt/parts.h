@@ -1,4 +1,4 @@
-/* What the two files that make an excerpt share. Everyone else uses excerpt.h. */
+/* What the files that make an excerpt share. Everyone else uses excerpt.h. */
 #pragma once
 
 #include "lib/export/excerpt/excerpt.h"
@@ -18,14 +18,23 @@ struct thread_entry {
 	int32_t pid;
 	priority last_prio; /* its own, at the end of the trace */
 	bool listed, kept, named, has_cgroups;
-	bool held;	     /* by a CPU, at the start */
-	bool succeeded, ran; /* at the end */
+	bool held;		      /* by a CPU, at the start */
+	bool succeeded, ran, existed; /* at the end */
+	stack_id stack;		      /* at the end */
+	ticks sleeps_until;	      /* of the sleep that the end cuts; else 0 */
 };
 
 /* The last cpu_frequency of a CPU before the window. */
 struct frequency_entry {
 	ticks since;
 	int32_t khz; /* 0 if there is none */
+};
+
+/* An untyped copy of an event, at its true time. */
+struct past_event {
+	struct event event;
+	uint64_t order; /* it counts the copies from 1; 0 is no event, or one made from the model */
+	const struct thread *thread; /* that it happened in; may be NULL */
 };
 
 struct excerpt {
@@ -40,6 +49,11 @@ struct excerpt {
 	struct thread_entry *entries;
 	size_t entry_count;
 	struct frequency_entry *frequencies; /* for each of MAX_CPUS */
+	struct outside *outside;
+	struct open_markers *markers;
+	kind_set payloads;    /* that the query has */
+	struct idmap cgroups; /* by path: those of the kept threads, and those above them */
+	GString *text;	      /* of the marker in hand */
 	name_id words[SNAP_NOTHING_KNOWN];
 };
 
@@ -56,8 +70,42 @@ void excerpt_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
 void excerpt_snapshot_name(struct excerpt *excerpt, const struct thread *thread, name_id name);
 /* Writes a loss on a CPU, since the thread that came to it is not the next to leave it. */
 void excerpt_write_loss(const struct excerpt *excerpt, uint16_t cpu);
+/* Returns the entry of an interrupt at its own time, or an exit that has yet to be given one. */
+struct event interrupt_event(const struct open_interrupt *open, uint16_t cpu, bool is_exit);
+
+/* outside.c: what begins before the window, or ends after it. */
+
+/* Makes a record that holds nothing. */
+struct outside *outside_new(void);
+/* Frees it. */
+void outside_free(struct outside *outside);
+/* Copies the event that the model has just taken. */
+struct past_event past_event_of(const struct excerpt *excerpt, const struct event *event);
+/* Writes an event that has its true time, which lies outside the window. */
+void put_outside(const struct excerpt *excerpt, struct event event);
+/* Takes any event but a marker before the window, after the model has. */
+void outside_take_earlier(const struct excerpt *excerpt, const struct event *event);
+/* Writes what is open or in force at the window's start. */
+void outside_write_earlier(const struct excerpt *excerpt);
+/* Writes the exit of a system call that the window's end cuts. */
+void outside_write_return(const struct excerpt *excerpt, const struct span *call);
+
+/* open_markers.c: a program's spans. */
+
+/* Makes a record that has none open. */
+struct open_markers *open_markers_new(void);
+/* Frees it. */
+void open_markers_free(struct open_markers *markers);
+/* Takes any marker, after the model has, and writes it if the excerpt needs it. */
+void open_markers_take(const struct excerpt *excerpt, const struct event *event);
+/* Appends a struct past_event for each marker of a kept thread that may have begun an open span. */
+void open_markers_list(const struct excerpt *excerpt, GArray *list);
 
 /* events.c: what lies between. */
+
+/* Writes an event with the named frames of a stack, less the `skipped` innermost. It may be 0. */
+void put_with_stack(const struct excerpt *excerpt, struct event event, stack_id stack,
+		    size_t skipped);
 
 /* Gives the model a batch, and writes the events that are kept. It is the pass's take(). */
 bool excerpt_take_batch(struct pass *pass, struct batch *batch, const struct extent *extent,
@@ -70,12 +118,47 @@ put(const struct excerpt *excerpt, const struct event *event)
 	excerpt->write(excerpt->self, event);
 }
 
+/* Returns an event without its type and payload, or the name and process of its task. */
+static inline struct event
+bare_event(const struct event *event)
+{
+	struct event bare = *event;
+
+	bare.type = NULL;
+	bare.task_name = 0;
+	bare.pid = PID_NONE;
+	event_set_payload(&bare, NULL, 0);
+	return bare;
+}
+
+/* Tells whether the excerpt has the interrupts that a CPU is in now. */
+static inline bool
+shows_interrupts(const struct excerpt *excerpt, uint16_t cpu)
+{
+	return selects_cpu(excerpt->selection, cpu) && !excerpt->sched->cpus[cpu].offline &&
+	       !excerpt->sched->cpus[cpu].lost;
+}
+
+/* Tells whether it keeps a cgroup's limits. */
+static inline bool
+keeps_cgroup(const struct excerpt *excerpt, name_id path)
+{
+	return !excerpt->selection->threads || idmap_get(&excerpt->cgroups, path);
+}
+
 /* Tells whether the excerpt keeps a thread, which may be NULL. */
 static inline bool
 keeps(const struct excerpt *excerpt, const struct thread *thread)
 {
 	return thread && thread->index < excerpt->entry_count &&
 	       excerpt->entries[thread->index].kept;
+}
+
+/* Tells whether it keeps a thread, and that is alive. */
+static inline bool
+is_living_and_kept(const struct excerpt *excerpt, const struct thread *thread)
+{
+	return keeps(excerpt, thread) && is_living(thread);
 }
 
 /* Tells whether it keeps a thread on this CPU. Idle time is kept only on selected CPUs. */

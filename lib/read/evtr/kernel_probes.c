@@ -53,7 +53,7 @@ decode_name(const struct arguments *arguments, struct event *event)
 {
 	decode_thread(arguments, event);
 	event->thread.comm = argument_name(arguments, 1);
-	if (event->thread.comm && is_idle_name(argument_string(arguments, 1)->raw->str))
+	if (event->thread.comm && is_idle_name(argument_string(arguments, 1)->raw.str))
 		event->flags |= EVENT_IDLE_THREAD;
 }
 

@@ -2,7 +2,26 @@
 
 #include "lib/base/error.h"
 #include "lib/evtr/vocabulary.h"
-#include "lib/trace/fields.h"
+#include "lib/read/evtr/tail.h"
+#include "lib/symbols/symbolizer.h"
+
+static void fields(const struct event *event, struct field_list *list);
+
+/* It has none of the punctuation of DragonFly's line. */
+static void
+describe(const struct event *event, GString *out)
+{
+	g_string_append_c(g_string_append(out, event->type->name), '\t');
+	fields(event, &(struct field_list){ .out = out });
+}
+
+static const struct event_ops plain_ops = { .fields = fields, .describe = describe };
+static const struct event_ops text_ops = { .fields = fields,
+					   .describe = describe,
+					   .message = tail_message };
+static const struct event_ops stack_ops = {
+	.fields = fields, .describe = describe, .stack = tail_stack, .stack_hash = tail_hash
+};
 
 static bool
 is_key(const char *text)
@@ -60,8 +79,9 @@ word_index(const char *const *words, size_t count, const char *word)
 }
 
 static void
-bind_text(struct event *blank, const struct pair *pair)
+bind_text(struct probe_type *type, const struct pair *pair)
 {
+	struct event *blank = &type->blank;
 	g_auto(GStrv) words = g_strsplit(pair->text, ",", -1);
 	const size_t state =
 		word_index(prev_state_words, G_N_ELEMENTS(prev_state_words), pair->text);
@@ -73,16 +93,28 @@ bind_text(struct event *blank, const struct pair *pair)
 	     bit++)
 		if (g_strv_contains((const char *const *)words, flag_words[bit]))
 			blank->flags |= (uint8_t)(1U << bit);
+	if (strcmp(pair->key, TAIL_KEY) == 0)
+		type->type.ops = strcmp(pair->text, TAIL_TEXT) == 0    ? &text_ops
+				 : strcmp(pair->text, TAIL_STACK) == 0 ? &stack_ops
+								       : &plain_ops;
 }
 
 static void
-bind_argument(const struct probe_type *type, struct pair *pair)
+bind_argument(struct probe_type *type, struct pair *pair)
 {
 	const size_t member = word_index(verbs[type->blank.kind].keys, MEMBER_COUNT, pair->key);
 	const bool is_name = member == MEMBER_TASK_NAME || member == MEMBER_OTHER_NAME;
+	const struct conversion *conversion = &type->format.conversions[pair->argument];
 
-	if (is_name == (type->format.conversions[pair->argument].letter == 's'))
-		pair->member = (uint8_t)member;
+	if (is_name != (conversion->letter == 's'))
+		return;
+	pair->member = (uint8_t)member;
+	type->has_other_name |= member == MEMBER_OTHER_NAME;
+	if (member == MEMBER_TASK) {
+		type->least_size_with_task =
+			(uint32_t)(PROBE_HEAD_SIZE + type->format.data_size[WORD_8]);
+		type->task_place = conversion->places[WORD_8];
+	}
 }
 
 static void
@@ -114,9 +146,39 @@ decode(const struct arguments *arguments, struct event *event)
 			event->other_prio = priority_of_number((int32_t)value);
 		else if (pair->member == MEMBER_TASK_NAME)
 			event->task_name = argument_name(arguments, pair->argument);
-		else
+		else if (pair->member == MEMBER_OTHER_NAME)
 			event->other_name = argument_name(arguments, pair->argument);
+		else if (pair->member == MEMBER_TIMER_TIME)
+			event->timer.now = value;
+		else
+			event->timer.slack = (uint32_t)value;
 	}
+}
+
+void
+own_fill_in_tasks(struct batch *batch)
+{
+	for (struct event *event = batch->events; event < batch->events + batch->count; event++) {
+		const struct probe_type *type = (const struct probe_type *)event->type;
+
+		if (type && event_size(event) >= type->least_size_with_task)
+			event->task =
+				argument_at(event->payload + PROBE_HEAD_SIZE, type->task_place);
+	}
+}
+
+static void
+list_text_pair(const struct event *event, const struct pair *pair, struct field_list *list)
+{
+	const struct probe_type *type = (const struct probe_type *)event->type;
+	struct frame frames[MAX_FRAMES];
+
+	if (type->type.ops == &plain_ops || strcmp(pair->key, TAIL_KEY) != 0)
+		field_string(list, pair->key, pair->text);
+	else if (type->type.ops == &text_ops)
+		field_message(list, TAIL_TEXT, event);
+	else
+		field_frames(list, TAIL_STACK, type->symbolizer, frames, tail_stack(event, frames));
 }
 
 static void
@@ -127,9 +189,14 @@ fields(const struct event *event, struct field_list *list)
 
 	for (const struct pair *pair = type->pairs; pair->key; pair++) {
 		if (pair->text)
-			field_text(list, pair->key, pair->text, strlen(pair->text));
+			list_text_pair(event, pair, list);
 		else if (arguments.data)
 			probe_list_argument(list, pair->key, &arguments, pair->argument);
+		/* A name is stored only once, and a listing fills it in. */
+		if (pair->member == MEMBER_OTHER && !type->has_other_name &&
+		    verbs[event->kind].keys[MEMBER_OTHER_NAME])
+			field_string(list, verbs[event->kind].keys[MEMBER_OTHER_NAME],
+				     name_text(event->other_name));
 	}
 }
 
@@ -146,11 +213,15 @@ kind_of(const char *verb)
 static void
 adopt_verb(struct probe_type *type, const char *verb)
 {
-	static const struct event_ops ops = { .fields = fields };
+	const bool is_outside = g_str_has_prefix(verb, OUTSIDE_PREFIX);
+	const enum event_kind kind = kind_of(verb + (is_outside ? strlen(OUTSIDE_PREFIX) : 0));
 
 	type->type.name = verb;
-	type->type.ops = &ops;
-	type->blank.kind = (uint8_t)kind_of(verb);
+	type->type.ops = &plain_ops;
+	if (is_outside && !(KINDS_OUTSIDE & KIND(kind)))
+		return;
+	type->blank.kind = (uint8_t)kind;
+	type->blank.flags = is_outside ? EVENT_OUTSIDE : 0;
 	if (verbs[type->blank.kind].has_prev_state)
 		type->blank.sw.prev_state = PREV_UNKNOWN;
 }
@@ -166,11 +237,12 @@ own_type_new(struct trace_info *info, const char *text, const struct evtr_string
 	if (!verb)
 		return type;
 	adopt_verb(type, verb);
+	type->symbolizer = info->symbolizer;
 	type->pairs = (struct pair *)g_array_free(g_steal_pointer(&pairs), FALSE);
 	type->decode = type->format.count ? decode : NULL;
 	for (struct pair *pair = type->pairs; pair->key; pair++) {
 		if (pair->text)
-			bind_text(&type->blank, pair);
+			bind_text(type, pair);
 		else
 			bind_argument(type, pair);
 	}
@@ -198,7 +270,7 @@ heading_text(const GArray *pairs, const struct arguments *arguments, const char 
 		const struct evtr_string *string =
 			arguments->data ? argument_string(arguments, pair->argument) : NULL;
 
-		return string ? text_intern(string->raw->str) : NULL;
+		return string ? text_intern(string->raw.str) : NULL;
 	}
 	return NULL;
 }

@@ -291,10 +291,10 @@ append_conversion(GString *out, const struct arguments *arguments, size_t index,
 
 	if (conversion->letter == 's') {
 		const struct evtr_string *string = argument_string(arguments, index);
-		const char *text = string ? string->raw->str : "(null)";
+		const char *text = string ? string->raw.str : "(null)";
 
 		if (string && conversion->plain)
-			append_string(out, safe ? string->safe : string->raw);
+			append_string(out, safe ? &string->safe : &string->raw);
 		else
 			append_text(out, conversion, text, strlen(text), safe);
 	} else if (conversion->letter == 'c') {

@@ -84,13 +84,18 @@ argument_place(const struct arguments *arguments, size_t index)
 	return arguments->format->conversions[index].places[arguments->word];
 }
 
+/* Returns the unsigned number at a place in a probe's data. */
+static inline uint64_t
+argument_at(const uint8_t *data, struct argument_place place)
+{
+	return load_u64(data + place.end - 8, false) >> place.shift;
+}
+
 /* Returns an argument as an unsigned number. */
 static inline uint64_t
 argument_unsigned(const struct arguments *arguments, size_t index)
 {
-	const struct argument_place place = argument_place(arguments, index);
-
-	return load_u64(arguments->data + place.end - 8, false) >> place.shift;
+	return argument_at(arguments->data, argument_place(arguments, index));
 }
 
 /* Returns an argument as a signed number. */

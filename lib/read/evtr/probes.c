@@ -40,9 +40,9 @@ static void
 describe_site(const struct event *event, GString *out)
 {
 	const struct evtr_string *file = string_at(event, EVTR_PATHS, PROBE_FILE);
-	char *to = put_room(out, (file ? file->safe->len : 0) + 16 + PUT_NUMBER_ROOM);
+	char *to = put_room(out, (file ? file->safe.len : 0) + 16 + PUT_NUMBER_ROOM);
 
-	to = file ? put_string(to, file->safe) : put_literal(to, "<unknown>");
+	to = file ? put_string(to, &file->safe) : put_literal(to, "<unknown>");
 	put_done(out,
 		 put_unsigned(put_literal(to, ":"), load_u16(event->payload + PROBE_LINE, false)));
 }
@@ -61,8 +61,7 @@ static void
 list_string(struct field_list *list, const char *name, const struct evtr_string *string)
 {
 	if (string || !name)
-		field_text(list, name, string ? string->raw->str : "",
-			   string ? string->raw->len : 0);
+		field_text(list, name, string ? string->raw.str : "", string ? string->raw.len : 0);
 }
 
 void
@@ -117,6 +116,7 @@ probe_type_new(struct trace_info *info, const char *text, const struct evtr_stri
 	type->type = event_type_new(info, NULL, type->format.whole.raw->str,
 				    text ? &with_format : &without_format);
 	type->strings = strings;
+	type->least_size_with_task = UINT32_MAX;
 	type->wide_data_size = narrow_words ? SIZE_MAX : type->format.data_size[WORD_8];
 
 	const struct probe_binding binding = kernel_probe_bind(type->type.name);
@@ -230,7 +230,7 @@ decode_one_type(struct decoding *decoding, struct event *const events[], size_t 
 
 /* It decodes type by type, since in the trace's own order every branch would be mispredicted. */
 void
-probes_decode(void *reader G_GNUC_UNUSED, struct batch *batch)
+probes_decode(struct batch *batch)
 {
 	struct decoding decoding = { batch, 0, SIZE_MAX };
 	struct event *rest[PIECE_EVENTS];

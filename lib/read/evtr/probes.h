@@ -24,7 +24,12 @@ struct probe_type {
 	size_t wide_data_size;
 	struct printf_format format;
 	const struct evtr_strings *strings;
-	struct pair *pairs; /* only in our own probes; the last has no key */
+	/* The rest is only for our own probes. */
+	struct pair *pairs; /* the last has no key */
+	struct symbolizer *symbolizer;
+	uint32_t least_size_with_task; /* no probe is so large if the format has no tid */
+	struct argument_place task_place;
+	bool has_other_name;
 };
 
 /* Makes the type for a format. `text` is NULL for probes that have no format. */
@@ -33,8 +38,8 @@ struct probe_type *probe_type_new(struct trace_info *info, const char *text,
 /* Frees a type. */
 void probe_type_free(struct probe_type *type);
 
-/* Fills in the wanted events of a batch whose payloads are whole probes. It is a fill_in(). */
-void probes_decode(void *reader, struct batch *batch);
+/* Fills in the wanted events of a batch whose payloads are whole probes. */
+void probes_decode(struct batch *batch);
 
 /* Writes one argument as a field. `name` is NULL in an array. */
 void probe_list_argument(struct field_list *list, const char *name,

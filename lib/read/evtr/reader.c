@@ -177,8 +177,10 @@ read_string(const struct block *block, size_t at, struct cursor *c)
 	const uint16_t space = cursor_u16(c);
 	const uint32_t id = cursor_u32(c);
 	const uint16_t length = cursor_u16(c);
+	const uint32_t highest =
+		block->evtr->own && space == EVTR_ARGUMENTS ? EVTR_MAX_OWN_ID : EVTR_MAX_ID;
 
-	if (!c->overrun && (space < 1 || space > EVTR_NAMESPACES || id < 1 || id > EVTR_MAX_ID ||
+	if (!c->overrun && (space < 1 || space > EVTR_NAMESPACES || id < 1 || id > highest ||
 			    length > EVTR_MAX_STRING))
 		return damaged(block, at, "string has an impossible namespace, id or length");
 
@@ -186,8 +188,7 @@ read_string(const struct block *block, size_t at, struct cursor *c)
 
 	if (text.overrun)
 		return damaged(block, at, "string is cut short");
-	if (!evtr_strings_define(&block->evtr->strings, space, (uint16_t)id, text,
-				 block->offset + at))
+	if (!evtr_strings_define(&block->evtr->strings, space, id, text, block->offset + at))
 		return damaged(block, at, "string is defined again with other text");
 	return c->offset;
 }
@@ -307,6 +308,14 @@ static bool
 evtr_next(void *evtr, struct batch *batch)
 {
 	return read_blocks(evtr, batch, READ_SIZE);
+}
+
+static void
+evtr_fill_in(void *reader, struct batch *batch)
+{
+	if (((const struct evtr *)reader)->own && batch->wanted_count < batch->count)
+		own_fill_in_tasks(batch);
+	probes_decode(batch);
 }
 
 static void
@@ -431,7 +440,7 @@ const struct reader_ops evtr_ops = {
 	.open = evtr_open,
 	.rewind = evtr_rewind,
 	.next = evtr_next,
-	.fill_in = probes_decode,
+	.fill_in = evtr_fill_in,
 	.close = evtr_close,
 	.sequential = true,
 };
