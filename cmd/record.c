@@ -38,8 +38,12 @@ static const struct option_spec options[] = {
 	  AT(pid) },
 	{ "all", 'a', NULL, "record the whole machine; needs root or CAP_PERFMON", set_flag,
 	  AT(request.whole_machine) },
-	{ "no-wakeups", 0, NULL, "leave out what root gets besides: wake-ups and sleep states",
+	{ "no-wakeups", 0, NULL, "leave out root's extras: wake-ups, interrupts, timers, markers",
 	  set_flag, AT(request.switches_only) },
+	{ "syscalls", 0, NULL, "record system calls too; needs root", set_flag,
+	  AT(request.syscalls) },
+	{ "stacks", 'g', NULL, "record kernel and user stacks, with their names; needs root",
+	  set_flag, AT(request.stacks) },
 	{ "count", 'c', "EVENT,...",
 	  "count these for each thread; sets from a repeated -c take turns", add_text, AT(sets) },
 	{ "list", 0, NULL, "show the counters that work here", set_flag, AT(list) },
@@ -129,6 +133,8 @@ check_target(const struct settings *settings, char *const *command, GError **err
 {
 	if (command && settings->pid)
 		return misuse(err, "record takes a command or -p PID, and not both");
+	if (settings->request.syscalls && settings->request.switches_only)
+		return misuse(err, "--syscalls needs the tracepoints that --no-wakeups leaves out");
 	if (command || settings->pid)
 		return true;
 	if (!settings->request.whole_machine)
@@ -166,6 +172,26 @@ choose_counters(struct settings *settings, GError **err)
 }
 
 static void
+print_omissions(const struct record_request *request, const struct record_result *result)
+{
+	static const char extras[] =
+		"wake-ups, sleep states, interrupts, timers, power states and markers";
+
+	if (!request->switches_only && !result->has_wakeups)
+		cli_note(geteuid()
+				 ? "as root, this would also record %s"
+				 : "%s need tracefs at /sys/kernel/tracing, outside any container",
+			 extras);
+	if (result->lacking)
+		cli_note("this kernel has no tracepoints for %s", result->lacking);
+	if (result->no_markers)
+		cli_note("markers are missing, as %s", result->no_markers);
+	if (result->lacks_kallsyms)
+		cli_note("the kernel's functions have no names, as /proc/kallsyms hides their "
+			 "addresses; see kernel.kptr_restrict");
+}
+
+static void
 print_result(const struct settings *settings, const struct record_result *result)
 {
 	g_autoptr(GString) count = g_string_new(NULL);
@@ -182,16 +208,15 @@ print_result(const struct settings *settings, const struct record_result *result
 			 "are missing");
 	if (settings->quiet)
 		return;
-	if (settings->request.whole_machine && !settings->request.switches_only &&
-	    !result->has_wakeups)
-		cli_note("wake-ups and sleep states need tracefs, readable at /sys/kernel/tracing");
 	/* Standard error may be the table's, for a script to read; and a pipe cannot be drawn. */
-	if ((settings->request.has_table && !settings->request.table_path) ||
-	    !g_file_test(settings->request.path, G_FILE_TEST_IS_REGULAR))
+	if (settings->request.has_table && !settings->request.table_path)
+		return;
+	print_omissions(&settings->request, result);
+	if (!g_file_test(settings->request.path, G_FILE_TEST_IS_REGULAR))
 		return;
 	append_grouped(count, result->events);
 	append_shell_word(path, settings->request.path);
-	cli_note("recorded %s scheduler events; draw them with: evtranalyze -f %s svg", count->str,
+	cli_note("recorded %s events; draw them with: evtranalyze -f %s svg", count->str,
 		 path->str);
 }
 

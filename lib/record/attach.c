@@ -26,19 +26,35 @@ attach_event(struct recorder *recorder, const struct perf_event_attr *attr, pid_
 }
 
 static bool
+attach_tracepoints(struct recorder *recorder, enum tracepoint_group group, pid_t tid, GError **err)
+{
+	const struct perf_event_attr how = attr_for(recorder, tid);
+	g_autoptr(GArray) attrs = tracepoints_attrs(recorder->tracepoints, group, &how);
+
+	for (guint i = 0; i < attrs->len; i++)
+		if (!attach_event(recorder, &g_array_index(attrs, struct perf_event_attr, i), tid,
+				  err))
+			return false;
+	return true;
+}
+
+static bool
 attach_scheduler(struct recorder *recorder, pid_t tid, GError **err)
 {
 	const struct perf_event_attr how = attr_for(recorder, tid);
 	struct perf_event_attr attr = how;
 
 	attr.task = attr.comm = attr.comm_exec = true;
+	attr.mmap = attr.mmap2 = recorder->request->stacks;
 	attr.context_switch = !(tid == ALL_THREADS && recorder->tracepoints);
 	if (!attach_event(recorder, &attr, tid, err))
 		return false;
-	if (!recorder->tracepoints)
-		return true;
-	attr = tracepoints_switch(recorder->tracepoints, &how);
-	return attach_event(recorder, &attr, tid, err);
+	if (recorder->tracepoints)
+		return attach_tracepoints(recorder, GROUP_SWITCH, tid, err) &&
+		       (!recorder->request->syscalls ||
+			attach_tracepoints(recorder, GROUP_SYSCALLS, tid, err));
+	attr = perf_attr_switch_stacks(how);
+	return !recorder->request->stacks || attach_event(recorder, &attr, tid, err);
 }
 
 /* A thread found late has probably inherited the samples, and must not be sampled twice. */
@@ -59,6 +75,9 @@ static void
 add_existing_thread(struct recorder *recorder, const struct proc_thread *thread)
 {
 	ring_decoder_add_thread(recorder->decoder, thread, recorder->start, perf_now());
+	/* A command has no name yet, and is told of at its exec. */
+	if (thread->name)
+		thread_settings_tell(recorder->settings, thread->tid, recorder->start);
 	if (thread->state == PREV_PREEMPTED && thread->cpu < recorder->rings.count)
 		recorder->needs_switch[thread->cpu] = true;
 }
@@ -68,9 +87,10 @@ attach_machine(struct recorder *recorder, GError **err)
 {
 	g_autoptr(GArray) threads = machine_threads(0);
 
-	recorder->start = perf_now();
+	for (size_t i = 0; i < threads->len; i++)
+		extras_add_thread(recorder, &g_array_index(threads, struct proc_thread, i));
 	if (!attach_scheduler(recorder, ALL_THREADS, err) ||
-	    !cpu_events_open(recorder->cpu_events, recorder->start, err))
+	    !cpu_events_open(recorder->cpu_events, &recorder->start, err))
 		return false;
 	for (size_t i = 0; i < threads->len; i++)
 		add_existing_thread(recorder, &g_array_index(threads, struct proc_thread, i));
@@ -88,8 +108,10 @@ attach_thread(struct recorder *recorder, const struct proc_thread *thread, bool 
 	if ((chosen && !attach_scheduler(recorder, thread->tid, err)) ||
 	    !attach_counters(recorder, thread->tid, is_late, err))
 		return false;
-	if (chosen)
+	if (chosen) {
+		extras_add_thread(recorder, thread);
 		add_existing_thread(recorder, thread);
+	}
 	return true;
 }
 
@@ -125,14 +147,16 @@ recorder_attach(struct recorder *recorder, GError **err)
 	const struct target *target = recorder->target;
 	const struct proc_thread command = { .tid = target->pid, .pid = target->pid };
 
-	recorder->start = perf_now();
 	/* These come first, so that no thread is recorded without its wake-ups. */
-	if (recorder->tracepoints)
-		tracepoints_add_wakeups(recorder->tracepoints, recorder->cpu_events);
+	if (recorder->tracepoints &&
+	    (!attach_tracepoints(recorder, GROUP_WAKEUPS, ALL_THREADS, err) ||
+	     !attach_tracepoints(recorder, GROUP_OPTIONAL, ALL_THREADS, err)))
+		return false;
 	if (recorder->request->whole_machine
 		    ? !attach_machine(recorder, err)
-		    : !cpu_events_open(recorder->cpu_events, recorder->start, err))
+		    : !cpu_events_open(recorder->cpu_events, &recorder->start, err))
 		return false;
+	extras_tell_frequencies(recorder);
 	if (target->program)
 		return attach_thread(recorder, &command, false, err);
 	return !target->pid || attach_process(recorder, err);

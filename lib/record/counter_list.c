@@ -106,6 +106,29 @@ resolve(struct counter_spec *counter, const char *name, GError **err)
 	return !cause || fail(err, "-c: cannot count %s (%s)" SEE_LIST, name, g_strerror(cause));
 }
 
+/*
+ * A generic hardware event counts on only one kind of core, whose PMU's type is in the upper half
+ * of its config. A kernel that refuses that leaves a count of part of the time, which is scaled.
+ */
+static void
+cover_all_cores(struct counter_spec *counter)
+{
+	struct perf_event_attr attr = counter->attr;
+	uint32_t types[MAX_CORE_PMUS];
+
+	if ((attr.type != PERF_TYPE_HARDWARE && attr.type != PERF_TYPE_HW_CACHE) ||
+	    attr.config >> PERF_PMU_TYPE_SHIFT)
+		return;
+
+	const size_t count = machine_core_pmus("/sys/bus/event_source/devices", types);
+
+	for (size_t i = 0; count > 1 && i < count; i++) {
+		attr.config = counter->attr.config | (uint64_t)types[i] << PERF_PMU_TYPE_SHIFT;
+		if (perf_try(&attr) == 0)
+			counter->configs[counter->config_count++] = attr.config;
+	}
+}
+
 static bool
 add_counter(struct counter_list *list, const char *name, GError **err)
 {
@@ -113,6 +136,8 @@ add_counter(struct counter_list *list, const char *name, GError **err)
 
 	if (!resolve(&counter, name, err))
 		return false;
+	if (counter.source == SOURCE_HARDWARE)
+		cover_all_cores(&counter);
 	if (counter.source < SOURCE_SWITCHES)
 		counter.set = list->sets;
 	for (size_t i = 0; i < list->count; i++) {

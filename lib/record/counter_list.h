@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/names.h"
+#include "lib/record/machine.h"
 #include "lib/record/perf.h"
 
 #define MAX_COUNTERS 64
@@ -22,8 +23,12 @@ struct counter_spec {
 	name_id name, scaled_name; /* "page-faults:u" and "page-faults:u (scaled)" */
 	enum counter_source source;
 	struct perf_event_attr attr;
-	int set;	  /* its multiplexed set, or EVERY_SET */
-	bool is_cpu_time; /* a column of the table, and not in the trace */
+	/* On a hybrid CPU it is opened once for each kind of core, with each of these for its
+	 * config. */
+	uint64_t configs[MAX_CORE_PMUS];
+	size_t config_count; /* 0 elsewhere */
+	int set;	     /* its multiplexed set, or EVERY_SET */
+	bool is_cpu_time;    /* a column of the table, and not in the trace */
 };
 
 struct counter_list {

@@ -7,6 +7,9 @@
 #include "lib/base/file.h"
 
 #define LARGEST_RING (512 * 1024)
+/* The parts of a hybrid CPU's counter are opened and read one after another, so this much may seem
+ * uncounted. */
+#define HYBRID_SLACK_DIVISOR 100
 #define ALL_RINGS_MEMORY (4 * 1024 * 1024)
 
 bool
@@ -46,12 +49,14 @@ counters_attach(struct counters *counters, pid_t tid, bool at_exec, GError **err
 }
 
 static int
-open_counter(const struct counters *counters, const struct counter_spec *counter, pid_t tid,
-	     bool at_exec)
+open_counter(const struct counters *counters, const struct counter_spec *counter, size_t part,
+	     pid_t tid, bool at_exec)
 {
 	const bool is_active = counter->set == EVERY_SET || counter->set == counters->active_set;
 	struct perf_event_attr attr = counter->attr;
 
+	if (counter->config_count)
+		attr.config = counter->configs[part];
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.disabled = at_exec || !is_active;
 	attr.enable_on_exec = at_exec && is_active;
@@ -62,13 +67,16 @@ int *
 counters_open(const struct counters *counters, pid_t tid, bool at_exec)
 {
 	const struct counter_list *list = counters->list;
-	int *fds = g_new(int, list->count);
+	int *fds = g_new(int, list->count *MAX_CORE_PMUS);
 
-	for (size_t i = 0; i < list->count; i++)
+	for (size_t i = 0; i < list->count * MAX_CORE_PMUS; i++)
 		fds[i] = -1;
-	for (size_t i = 0; i < list->count; i++) {
-		if (counter_is_in_kernel(list, i) &&
-		    (fds[i] = open_counter(counters, &list->counters[i], tid, at_exec)) < 0) {
+	for (size_t i = 0; i < list->count * MAX_CORE_PMUS; i++) {
+		const size_t index = i / MAX_CORE_PMUS, part = i % MAX_CORE_PMUS;
+		const struct counter_spec *counter = &list->counters[index];
+
+		if (counter_is_in_kernel(list, index) && part < MAX(counter->config_count, 1) &&
+		    (fds[i] = open_counter(counters, counter, part, tid, at_exec)) < 0) {
 			const int cause = errno;
 
 			counters_close(counters, fds);
@@ -82,9 +90,36 @@ counters_open(const struct counters *counters, pid_t tid, bool at_exec)
 void
 counters_close(const struct counters *counters, int *fds)
 {
-	for (size_t i = 0; fds && i < counters->list->count; i++)
+	for (size_t i = 0; fds && i < counters->list->count * MAX_CORE_PMUS; i++)
 		file_close(&fds[i]);
 	g_free(fds);
+}
+
+/* Each part is enabled all the while, and runs only while the thread is on its kind of core. */
+void
+counter_reading_add(struct counter_reading *sum, struct counter_reading part)
+{
+	sum->value += part.value;
+	sum->enabled = MAX(sum->enabled, part.enabled);
+	sum->running += part.running;
+}
+
+static bool
+read_counter(const int fds[MAX_CORE_PMUS], struct counter_reading *reading)
+{
+	struct counter_reading sum = { 0 }, part;
+	size_t parts = 0;
+
+	for (; parts < MAX_CORE_PMUS && fds[parts] >= 0; parts++) {
+		if (read(fds[parts], &part, sizeof(part)) != sizeof(part))
+			return false;
+		counter_reading_add(&sum, part);
+	}
+	if (parts > 1 && sum.running + sum.enabled / HYBRID_SLACK_DIVISOR >= sum.enabled)
+		sum.running = sum.enabled;
+	if (parts)
+		*reading = sum;
+	return parts;
 }
 
 void
@@ -95,7 +130,7 @@ counters_read(const struct counters *counters, const int *fds, struct counter_re
 	int set = 0;
 
 	for (size_t i = 0; fds && i < list->count; i++) {
-		if (fds[i] < 0 || read(fds[i], &readings[i], sizeof(*readings)) < 0)
+		if (!read_counter(fds + i * MAX_CORE_PMUS, &readings[i]))
 			continue;
 		/* One set or another is always active, and the list has them in order. */
 		if (list->counters[i].set == set) {
@@ -111,9 +146,11 @@ counters_read(const struct counters *counters, const int *fds, struct counter_re
 void
 counters_rotate(const struct counters *counters, const int *fds)
 {
-	for (size_t i = 0; fds && i < counters->list->count; i++) {
-		const int set = counters->list->counters[i].set;
+	for (size_t i = 0; fds && i < counters->list->count * MAX_CORE_PMUS; i++) {
+		const int set = counters->list->counters[i / MAX_CORE_PMUS].set;
 
+		if (fds[i] < 0)
+			continue;
 		if (set == counters->active_set)
 			ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0);
 		else if (set != EVERY_SET &&

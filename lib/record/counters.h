@@ -32,8 +32,8 @@ void counters_clear(struct counters *counters);
 bool counters_attach(struct counters *counters, pid_t tid, bool at_exec, GError **err);
 
 /*
- * Opens a thread's private counters, and returns a descriptor for each in the list. Returns NULL,
- * with errno set, on failure.
+ * Opens a thread's private counters, and returns MAX_CORE_PMUS descriptors for each in the list.
+ * Returns NULL, with errno set, on failure.
  */
 int *counters_open(const struct counters *counters, pid_t tid, bool at_exec);
 /* Closes and frees what counters_open() returned, which may be NULL. */
@@ -41,6 +41,9 @@ void counters_close(const struct counters *counters, int *fds);
 /* Reads a thread's counters. For a multiplexed one, `enabled` is the time of all the sets. */
 void counters_read(const struct counters *counters, const int *fds,
 		   struct counter_reading readings[]);
+
+/* Adds the reading of another kind of core to a counter's, which is zeroed before the first. */
+void counter_reading_add(struct counter_reading *sum, struct counter_reading part);
 
 /* Enables the active set and disables the one before, after `active_set` has moved on by one. */
 void counters_rotate(const struct counters *counters, const int *fds);

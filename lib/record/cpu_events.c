@@ -136,23 +136,22 @@ is_alive(const struct cpu_state *cpu)
 }
 
 bool
-cpu_events_open(struct cpu_events *all, ticks start, GError **err)
+cpu_events_open(struct cpu_events *all, ticks *start, GError **err)
 {
 	const struct cpu_mask online = machine_online_cpus();
 
-	all->checked_at = start;
 	for (uint16_t cpu = 0; all->attrs->len && cpu < all->rings->count; cpu++) {
-		if (!online.has[cpu]) {
-			queue_hotplug(all, EVENT_CPU_OFFLINE, cpu, start);
-			continue;
-		}
-		errno = open_cpu(all, cpu);
+		errno = online.has[cpu] ? open_cpu(all, cpu) : 0;
 		if (errno == EACCES || errno == EPERM)
 			return fail(err, "-a needs root or CAP_PERFMON; without it, give a command "
 					 "or -p PID");
 		if (errno && errno != ENODEV)
 			return perf_fail(err, "start recording");
 	}
+	all->checked_at = *start = perf_now();
+	for (uint16_t cpu = 0; all->attrs->len && cpu < all->rings->count; cpu++)
+		if (!online.has[cpu])
+			queue_hotplug(all, EVENT_CPU_OFFLINE, cpu, *start);
 	return true;
 }
 

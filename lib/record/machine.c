@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/analysis/threads/thread_cpus.h"
 #include "lib/read/linux/task_state.h"
 #include "lib/trace/batch.h"
 #include "lib/trace/cpu_list.h"
@@ -11,7 +12,27 @@
 /* The kernel's PROC_PID_INIT_INO. */
 #define FIRST_PID_NAMESPACE 0xeffffffc
 /* In /proc/PID/stat, counting from the state. */
+#define PRIORITY_FIELD 15
 #define PROCESSOR_FIELD 36
+/* That file takes this from the kernel's number for a priority. */
+#define MAX_RT_PRIO 100
+
+/* The C library's own set has room for only 1,024 CPUs. */
+typedef cpu_set_t wide_cpu_set[MAX_CPUS / CPU_SETSIZE];
+
+char *
+machine_read(const char *path_format, ...)
+{
+	va_list args;
+
+	va_start(args, path_format);
+	g_autofree char *path = g_strdup_vprintf(path_format, args);
+	va_end(args);
+
+	char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : NULL;
+}
 
 static pid_t
 number_of(const char *text)
@@ -24,9 +45,9 @@ static struct cpu_mask
 read_cpu_list(const char *path)
 {
 	struct cpu_mask mask = { 0 };
-	g_autofree char *list = NULL;
+	g_autofree char *list = machine_read("%s", path);
 
-	if (!g_file_get_contents(path, &list, NULL, NULL))
+	if (!list)
 		list = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
 
 	size_t cpu, end;
@@ -60,13 +81,51 @@ machine_ids_are_global(void)
 	return stat("/proc/self/ns/pid", &space) != 0 || space.st_ino == FIRST_PID_NAMESPACE;
 }
 
+/* A driver without a table of frequencies leaves them to the hardware, which reports no change. */
+int32_t
+machine_frequency(unsigned cpu)
+{
+	g_autofree char *table = machine_read(
+		"/sys/devices/system/cpu/cpu%u/cpufreq/scaling_available_frequencies", cpu);
+	g_autofree char *khz =
+		table ? machine_read("/sys/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq", cpu)
+		      : NULL;
+
+	return khz ? number_of(khz) : 0;
+}
+
+struct symbols *
+machine_kernel_symbols(void)
+{
+	g_autofree char *text = machine_read("/proc/kallsyms");
+
+	return text ? symbols_parse(text, strlen(text)) : NULL;
+}
+
+/* Only a PMU of some of the cores has a file `cpus`; that of an uncore one is `cpumask`. */
+size_t
+machine_core_pmus(const char *folder, uint32_t types[MAX_CORE_PMUS])
+{
+	g_autoptr(GDir) pmus = g_dir_open(folder, 0, NULL);
+	size_t count = 0;
+
+	for (const char *name; pmus && count < MAX_CORE_PMUS && (name = g_dir_read_name(pmus));) {
+		g_autofree char *cpus = machine_read("%s/%s/cpus", folder, name);
+		g_autofree char *type =
+			cpus && *cpus ? machine_read("%s/%s/type", folder, name) : NULL;
+
+		if (type)
+			types[count++] = (uint32_t)number_of(type);
+	}
+	return count;
+}
+
 static bool
 read_thread(struct proc_thread *thread)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/stat", thread->pid, thread->tid);
-	g_autofree char *text = NULL;
+	g_autofree char *text = machine_read("/proc/%d/task/%d/stat", thread->pid, thread->tid);
 
-	if (!g_file_get_contents(path, &text, NULL, NULL))
+	if (!text)
 		return false;
 
 	/* The name is in brackets, and may hold anything. */
@@ -78,6 +137,7 @@ read_thread(struct proc_thread *thread)
 		return false;
 	thread->name = name_intern(open + 1, (size_t)(close - open - 1));
 	thread->state = prev_state_from_letters(fields[0], 1);
+	thread->prio = priority_of_number(number_of(fields[PRIORITY_FIELD]) + MAX_RT_PRIO);
 	thread->cpu = (unsigned)number_of(fields[PROCESSOR_FIELD]);
 	return true;
 }
@@ -118,14 +178,41 @@ machine_thread_name(pid_t tid)
 	return read_thread(&thread) ? thread.name : 0;
 }
 
+priority
+machine_thread_priority(pid_t tid)
+{
+	struct proc_thread thread = { .tid = tid, .pid = tid };
+
+	return read_thread(&thread) ? thread.prio : PRIORITY_UNKNOWN;
+}
+
+name_id
+machine_thread_affinity(pid_t tid)
+{
+	wide_cpu_set allowed;
+	struct cpu_set set = { 0 };
+
+	if (sched_getaffinity(tid, sizeof(allowed), allowed) != 0)
+		return 0;
+	for (size_t cpu = 0, left = (size_t)CPU_COUNT_S(sizeof(allowed), allowed); left; cpu++) {
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed)) {
+			cpu_set_add(&set, cpu);
+			left--;
+		}
+	}
+
+	g_autofree char *list = cpu_set_text(&set);
+
+	return name_for(list);
+}
+
 void
 machine_force_switch(unsigned cpu)
 {
-	cpu_set_t usual, only;
+	wide_cpu_set usual, only = { 0 };
 
-	CPU_ZERO(&only);
-	CPU_SET(cpu, &only);
-	if (sched_getaffinity(0, sizeof(usual), &usual) == 0 &&
-	    sched_setaffinity(0, sizeof(only), &only) == 0)
-		sched_setaffinity(0, sizeof(usual), &usual);
+	CPU_SET_S(cpu, sizeof(only), only);
+	if (sched_getaffinity(0, sizeof(usual), usual) == 0 &&
+	    sched_setaffinity(0, sizeof(only), only) == 0)
+		sched_setaffinity(0, sizeof(usual), usual);
 }

@@ -10,8 +10,9 @@
 
 #define NATIVE (G_BYTE_ORDER == G_BIG_ENDIAN)
 #define SAMPLE_ID_SIZE 16
-/* More than any record that we ask for, with a LOST record before it. */
-#define LARGEST_RECORD 192
+/* More than a switch or a wake-up without a stack. */
+#define USUAL_RECORD 152
+#define LOST_RECORD 40
 #define USABLE_PARANOIA 2
 
 ticks
@@ -43,6 +44,16 @@ perf_attr_dummy(void)
 
 	perf_attr_set_sample_id(&attr);
 	return attr;
+}
+
+struct perf_event_attr
+perf_attr_switch_stacks(struct perf_event_attr how)
+{
+	how.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+	how.sample_period = 1;
+	how.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	how.exclude_kernel = false;
+	return how;
 }
 
 int
@@ -152,7 +163,8 @@ ring_refresh(struct ring *ring)
 
 	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
 	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	if (ring->head - old_tail > ring->size - LARGEST_RECORD)
+	if (ring->head - old_tail >
+	    ring->size - MIN(MAX(ring->largest, USUAL_RECORD) + LOST_RECORD, ring->size / 2))
 		ring->full_at = ring->head;
 }
 
@@ -189,6 +201,7 @@ ring_peek(struct ring *ring)
 	const uint8_t *sample_id = is_sample ? bytes : bytes + size;
 
 	ring->next_size = header.size;
+	ring->largest = MAX(ring->largest, header.size);
 	ring->next = (struct ring_record){
 		.type = header.type,
 		.misc = header.misc,

@@ -17,6 +17,8 @@ ticks perf_now(void);
 void perf_attr_set_sample_id(struct perf_event_attr *attr);
 /* Returns an event that counts nothing, and needs no privilege. */
 struct perf_event_attr perf_attr_dummy(void);
+/* Returns one that samples a thread's stack as it leaves a CPU, for use without tracepoints. */
+struct perf_event_attr perf_attr_switch_stacks(struct perf_event_attr how);
 
 /* Opens an event. Returns a descriptor, or -1 with errno set. */
 int perf_open(const struct perf_event_attr *attr, pid_t tid, int cpu);
@@ -52,10 +54,10 @@ struct ring {
 	const uint8_t *data;
 	size_t size;
 	uint64_t head, tail;
-	uint64_t full_at;	 /* the head when the ring was last seen full, or 0 */
-	struct ring_record next; /* valid after ring_peek() */
-	size_t next_size;
-	uint8_t *joined; /* a record that wraps around the end */
+	uint64_t full_at;	   /* the head when the ring was last seen full, or 0 */
+	struct ring_record next;   /* valid after ring_peek() */
+	size_t next_size, largest; /* of that record, and of any so far */
+	uint8_t *joined;	   /* a record that wraps around the end */
 };
 
 /* Maps an event's ring of `size` bytes, a power of two and at least a page. Failure sets errno. */

@@ -83,13 +83,16 @@ open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 	const struct record_request *request = recorder->request;
 
 	if (machine_ids_are_global() && !request->switches_only)
-		recorder->tracepoints = tracepoints_find(recorder->system.release);
+		recorder->tracepoints = tracepoints_find(recorder->system.release, request->stacks);
 	if (request->whole_machine && !machine_ids_are_global())
 		return fail(err,
 			    "-a cannot tell the machine's threads apart from inside a container");
 	recorder->result->has_wakeups = recorder->tracepoints;
-	recorder->decoder = ring_decoder_new(&(struct ring_decoder_options){
-		cpus, request->whole_machine, recorder->tracepoints, recorder_emit, recorder });
+	if (!extras_open(recorder, cpus, err))
+		return false;
+	recorder->decoder = ring_decoder_new(
+		&(struct ring_decoder_options){ cpus, request->whole_machine, recorder->tracepoints,
+						recorder->callchains, recorder_emit, recorder });
 	if (!counters_init(&recorder->counters, &request->counter_list, cpus, err))
 		return false;
 	if (request->counter_list.count) {
@@ -100,7 +103,8 @@ open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 			return false;
 	}
 
-	const size_t usual = recorder->tracepoints ? RING_SIZE_WITH_TRACEPOINTS : RING_SIZE;
+	const size_t usual =
+		recorder->tracepoints || request->stacks ? RING_SIZE_WITH_TRACEPOINTS : RING_SIZE;
 
 	if (!cpu_rings_open(&recorder->rings, cpus, request->ring_size ? request->ring_size : usual,
 			    false, err))
@@ -193,6 +197,7 @@ catch_up(struct recorder *recorder)
 	if (recorder->read_at && now >= counters_due(recorder))
 		report_counters(recorder);
 	sources_drain(recorder, now - SETTLING_TIME);
+	thread_settings_refresh(recorder->settings, recorder->drained_until);
 	if (!recorder->read_at && now >= counters_due(recorder))
 		read_counters(recorder);
 }
@@ -256,6 +261,7 @@ clear(struct recorder *recorder)
 	counters_clear(&recorder->counters);
 	g_clear_pointer(&recorder->decoder, ring_decoder_free);
 	g_clear_pointer(&recorder->tracepoints, tracepoints_free);
+	extras_clear(recorder);
 	g_clear_pointer(&recorder->trace, evtr_events_free);
 	g_clear_pointer(&recorder->trace_file, destination_free);
 	g_clear_pointer(&recorder->table_file, destination_free);

@@ -8,7 +8,8 @@ struct record_request {
 	const char *path;
 	bool whole_machine;
 	bool switches_only; /* even if tracepoints could be had */
-	size_t ring_size;   /* a power of two, or 0 for the default */
+	bool syscalls, stacks;
+	size_t ring_size; /* a power of two, or 0 for the default */
 	struct counter_list counter_list;
 
 	bool has_table, has_heading;
@@ -22,6 +23,9 @@ struct record_result {
 	bool lost_more;	 /* more were lost than could be counted */
 	bool missed_cpu; /* a CPU went unrecorded for a while, because of hotplug */
 	bool has_wakeups;
+	bool lacks_kallsyms;	/* so stacks and timers have no kernel functions */
+	const char *lacking;	/* what this kernel has no tracepoints for; or NULL */
+	const char *no_markers; /* why markers are not recorded; or NULL */
 };
 
 /* Starts the target, and records until it ends, the ticks run out, or something fails. */

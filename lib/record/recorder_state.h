@@ -1,4 +1,4 @@
-/* The state of the recorder, which recorder.c, attach.c and sources.c share. */
+/* The state of the recorder, which recorder.c, attach.c, extras.c and sources.c share. */
 #pragma once
 
 #include <sys/utsname.h>
@@ -6,8 +6,10 @@
 #include "lib/base/merge.h"
 #include "lib/record/counter_tracker.h"
 #include "lib/record/destination.h"
+#include "lib/record/markers.h"
 #include "lib/record/recorder.h"
 #include "lib/record/ring_decoder.h"
+#include "lib/record/thread_settings.h"
 
 struct recorder {
 	const struct record_request *request;
@@ -26,6 +28,12 @@ struct recorder {
 	bool needs_switch[MAX_CPUS];
 	ticks start, next_flush;
 
+	struct thread_settings *settings;
+	struct symbols *kallsyms; /* may be NULL, as may the next two */
+	struct callchains *callchains;
+	struct markers *markers;
+	ticks drained_until;
+
 	struct tracker *tracker; /* NULL without counters */
 	struct counters counters;
 	struct cpu_rings forks; /* wakes us at each fork, if counters must be opened at once */
@@ -34,6 +42,16 @@ struct recorder {
 	ticks read_at; /* of the reading that is still to be reported, or 0 */
 	unsigned ticks_done;
 };
+
+/* Prepares what is recorded beside the scheduler's events, once the tracepoints have been sought.
+ */
+bool extras_open(struct recorder *recorder, uint32_t cpus, GError **err);
+/* Reads what those need of a thread that is there at the start. */
+void extras_add_thread(struct recorder *recorder, const struct proc_thread *thread);
+/* Emits the frequencies that are in force at the start. */
+void extras_tell_frequencies(struct recorder *recorder);
+/* Frees them all, and notes in the result what went wrong with them. */
+void extras_clear(struct recorder *recorder);
 
 /* Opens the events for the target, on rings that are already mapped. */
 bool recorder_attach(struct recorder *recorder, GError **err);

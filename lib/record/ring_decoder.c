@@ -1,8 +1,8 @@
 /*
  * Chosen processes are recorded by SWITCH records, each of which is half a switch; a sched_switch
- * just before one adds the prev_state. Their wake-ups and migrations are picked out of those of the
- * whole machine. The whole machine is recorded by sched_switch alone, or without tracepoints by
- * SWITCH_CPU_WIDE records.
+ * just before one adds the prev_state, the priority and the stack. Their wake-ups and migrations
+ * are picked out of those of the whole machine. The whole machine is recorded by sched_switch
+ * alone, or without tracepoints by SWITCH_CPU_WIDE records.
  */
 #include "lib/record/ring_decoder.h"
 
@@ -15,9 +15,10 @@ struct known_thread {
 };
 
 struct cpu_history {
-	uint64_t last_record; /* see is_duplicate() */
-	task_id prev;	      /* of the sched_switch whose SWITCH record is next */
-	enum prev_state prev_state;
+	uint64_t last_record;	    /* see is_duplicate() */
+	task_id prev;		    /* of the sched_switch whose SWITCH record is next */
+	enum prev_state prev_state; /* PREV_UNKNOWN if that was only a sample of the stack */
+	priority prev_prio;
 };
 
 struct ring_decoder {
@@ -25,6 +26,7 @@ struct ring_decoder {
 	GHashTable *threads; /* those that are alive, by tid */
 	GHashTable *wakers;  /* the process of each waker from outside that was named, by tid */
 	struct cpu_history *cpus;
+	struct callchain *switch_stacks; /* of each CPU's `prev`; NULL without stacks */
 };
 
 struct ring_decoder *
@@ -36,6 +38,8 @@ ring_decoder_new(const struct ring_decoder_options *options)
 	decoder->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	decoder->wakers = g_hash_table_new(NULL, NULL);
 	decoder->cpus = g_new0(struct cpu_history, options->cpus);
+	if (options->callchains)
+		decoder->switch_stacks = g_new0(struct callchain, options->cpus);
 	return decoder;
 }
 
@@ -45,6 +49,7 @@ ring_decoder_free(struct ring_decoder *decoder)
 	g_hash_table_unref(decoder->threads);
 	g_hash_table_unref(decoder->wakers);
 	g_free(decoder->cpus);
+	g_free(decoder->switch_stacks);
 	g_free(decoder);
 }
 
@@ -171,6 +176,30 @@ prev_state_of(const struct ring_record *record)
 }
 
 static void
+attach_stack(struct event *event, const struct callchain *stack)
+{
+	if (stack->count)
+		event_set_payload(event, stack->frames, stack->count * sizeof(*stack->frames));
+}
+
+/* Fills in how `task` left its CPU, from the record and the sample that came just before it. */
+static void
+decode_leaving(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
+{
+	struct cpu_history *cpu = &decoder->cpus[event->cpu];
+	const bool was_sampled = cpu->prev == event->task && cpu->prev != TASK_IDLE;
+
+	event->sw.prev_state =
+		(uint8_t)(was_sampled && cpu->prev_state != PREV_UNKNOWN ? cpu->prev_state
+									 : prev_state_of(record));
+	if (was_sampled)
+		event->sw.prev_prio = cpu->prev_prio;
+	if (was_sampled && decoder->switch_stacks)
+		attach_stack(event, &decoder->switch_stacks[event->cpu]);
+	cpu->prev = TASK_NONE;
+}
+
+static void
 decode_switch(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
 	struct cpu_history *cpu = &decoder->cpus[event->cpu];
@@ -185,9 +214,7 @@ decode_switch(struct ring_decoder *decoder, const struct ring_record *record, st
 	event->kind = EVENT_SWITCH_IN;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		event->kind = EVENT_SWITCH_OUT;
-		event->sw.prev_state = (uint8_t)(cpu->prev == event->task ? cpu->prev_state
-									  : prev_state_of(record));
-		cpu->prev = TASK_NONE;
+		decode_leaving(decoder, record, event);
 	}
 	emit(decoder, event);
 }
@@ -205,7 +232,7 @@ decode_cpu_wide(struct ring_decoder *decoder, const struct ring_record *record, 
 	event->kind = EVENT_SWITCH;
 	event->sw.prev = task_of_tid(record->tid);
 	event->sw.next = task_of_tid(tid);
-	event->sw.prev_state = (uint8_t)prev_state_of(record);
+	decode_leaving(decoder, record, event);
 	emit(decoder, event);
 }
 
@@ -225,12 +252,33 @@ new_name(struct ring_decoder *decoder, task_id task, name_id name)
 	return thread->name = name;
 }
 
+/* The user frames under an interrupt, or of a thread outside the recording, are left out. */
 static void
-emit_wide_sample(struct ring_decoder *decoder, struct event *event)
+emit_with_stack(struct ring_decoder *decoder, const struct ring_record *record,
+		struct cursor addresses, struct event *event)
+{
+	struct callchain stack;
+	const bool is_interrupt = event->flags & IN_INTERRUPT;
+
+	if (addresses.length && !(event->kind == EVENT_SWITCH && event->sw.prev == TASK_IDLE)) {
+		const bool has_user = !is_interrupt && (decoder->options.whole_machine ||
+							find(decoder, record->tid));
+
+		callchains_decode(decoder->options.callchains, addresses,
+				  has_user ? record->pid : PID_NONE, &stack);
+		attach_stack(event, &stack);
+	}
+	emit(decoder, event);
+	event_set_payload(event, NULL, 0);
+}
+
+static void
+emit_wide_sample(struct ring_decoder *decoder, const struct ring_record *record,
+		 struct cursor addresses, struct event *event)
 {
 	event->task_name = new_name(decoder, event->task, event->task_name);
 	event->other_name = new_name(decoder, event->other, event->other_name);
-	emit(decoder, event);
+	emit_with_stack(decoder, record, addresses, event);
 	if (event->kind == EVENT_SWITCH && prev_state_general(event->sw.prev_state) == PREV_DEAD)
 		forget(decoder, (pid_t)event->sw.prev);
 }
@@ -244,7 +292,7 @@ mask_outsider(struct ring_decoder *decoder, const struct ring_record *record, st
 {
 	void *const tid = GINT_TO_POINTER(record->tid), *const pid = GINT_TO_POINTER(record->pid);
 
-	if (event->kind != EVENT_WAKING || event->flags & (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ)) {
+	if (event->kind != EVENT_WAKING || event->flags & IN_INTERRUPT) {
 		event->task = TASK_NONE;
 	} else if (record->tid > 0 && g_hash_table_lookup(decoder->wakers, tid) != pid) {
 		g_hash_table_insert(decoder->wakers, tid, pid);
@@ -253,35 +301,99 @@ mask_outsider(struct ring_decoder *decoder, const struct ring_record *record, st
 	}
 }
 
+/* Keeps a sample of a switch for the SWITCH record that follows it. */
 static void
-filter_sample(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
+keep_leaving(struct ring_decoder *decoder, const struct ring_record *record,
+	     struct cursor addresses, const struct event *event)
 {
-	if (event->kind == EVENT_SWITCH) {
-		decoder->cpus[event->cpu].prev = event->sw.prev;
-		decoder->cpus[event->cpu].prev_state = (enum prev_state)event->sw.prev_state;
-		return;
-	}
+	struct cpu_history *cpu = &decoder->cpus[event->cpu];
 
+	cpu->prev = event->sw.prev;
+	cpu->prev_state = (enum prev_state)event->sw.prev_state;
+	cpu->prev_prio = event->sw.prev_prio;
+	if (decoder->switch_stacks && cpu->prev != TASK_IDLE)
+		callchains_decode(decoder->options.callchains, addresses, record->pid,
+				  &decoder->switch_stacks[event->cpu]);
+}
+
+static void
+filter_sample(struct ring_decoder *decoder, const struct ring_record *record,
+	      struct cursor addresses, struct event *event)
+{
 	const struct known_thread *thread = find(decoder, (pid_t)event->other);
 
 	if (!thread || event->time < thread->attached_at)
 		return;
-	event->other_name = 0;
+	if (event->kind != EVENT_CGROUP)
+		event->other_name = 0;
 	if (!find(decoder, record->tid))
 		mask_outsider(decoder, record, event);
-	emit(decoder, event);
+	emit_with_stack(decoder, record, addresses, event);
+}
+
+static bool
+is_recorded(const struct ring_decoder *decoder, const struct event *event)
+{
+	const struct known_thread *thread =
+		decoder->options.whole_machine ? NULL : find(decoder, (pid_t)event->task);
+
+	return decoder->options.whole_machine || (thread && event->time >= thread->attached_at);
+}
+
+/*
+ * Emits an event that is about no other thread. Most timers are the kernel's own, such as the tick,
+ * which it sets in interrupts and in idle threads. No thread sleeps on those.
+ */
+static void
+emit_plain_sample(const struct ring_decoder *decoder, struct event *event)
+{
+	const bool is_of_thread = (KINDS_SYSCALL | KIND(EVENT_TIMER_START)) & KIND(event->kind);
+
+	if (event->kind == EVENT_TIMER_START &&
+	    (event->flags & IN_INTERRUPT || event->task == TASK_IDLE))
+		return;
+	if (!is_recorded(decoder, event))
+		event->task = TASK_NONE;
+	if (event->task != TASK_NONE || !is_of_thread)
+		emit(decoder, event);
+}
+
+void
+ring_decoder_add_marker(struct ring_decoder *decoder, const struct event *marker)
+{
+	if (marker->kind == EVENT_LOST || is_recorded(decoder, marker))
+		emit(decoder, marker);
 }
 
 static void
 decode_sample(struct ring_decoder *decoder, const struct ring_record *record, struct event *event)
 {
-	if (!decoder->options.tracepoints ||
-	    !tracepoints_decode(decoder->options.tracepoints, record->body, event))
+	static const kind_set about_a_thread =
+		KIND(EVENT_SWITCH) | KINDS_READYING | KIND(EVENT_PRIORITY) | KIND(EVENT_CGROUP);
+	const struct ring_decoder_options *options = &decoder->options;
+	struct cursor body = record->body, addresses = { 0 };
+
+	if (options->callchains) {
+		const uint64_t count = cursor_u64(&body);
+
+		addresses = cursor_part(&body, count * sizeof(uint64_t));
+	}
+	if (!options->tracepoints) {
+		event->sw.prev = task_of_tid(record->tid);
+		event->sw.prev_state = PREV_UNKNOWN;
+		keep_leaving(decoder, record, addresses, event);
+	} else if (!tracepoints_decode(options->tracepoints, body, event)) {
 		return;
-	if (decoder->options.whole_machine)
-		emit_wide_sample(decoder, event);
-	else
-		filter_sample(decoder, record, event);
+	} else if (!(about_a_thread & KIND(event->kind)) ||
+		   (options->whole_machine && event->kind == EVENT_CGROUP)) {
+		emit_plain_sample(decoder, event);
+	} else if (options->whole_machine) {
+		emit_wide_sample(decoder, record, addresses, event);
+	} else if (event->kind == EVENT_SWITCH) {
+		keep_leaving(decoder, record, addresses, event);
+	} else {
+		filter_sample(decoder, record, addresses, event);
+	}
 }
 
 static void
@@ -355,6 +467,8 @@ ring_decoder_add(struct ring_decoder *decoder, const struct ring_record *record,
 	struct event event;
 
 	event_init(&event, NULL, EVENT_OTHER, record->time, cpu);
+	if (decoder->options.callchains && record->type != PERF_RECORD_SAMPLE)
+		callchains_take_record(decoder->options.callchains, record);
 	if (record->type == PERF_RECORD_SWITCH)
 		decode_switch(decoder, record, &event);
 	else if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)

@@ -17,6 +17,23 @@ store(struct recorder *recorder, const struct event *event)
 	evtr_events_write(recorder->trace, event);
 	if (recorder->tracker)
 		tracker_add_event(recorder->tracker, event);
+	thread_settings_take(recorder->settings, event);
+}
+
+/* Without tracepoints, a switch has the priorities that were last read. */
+G_GNUC_NO_INLINE static void
+store_with_settings(struct recorder *recorder, struct event event)
+{
+	const struct thread_settings *settings = recorder->settings;
+
+	if (event.kind == EVENT_SWITCH || event.kind == EVENT_SWITCH_OUT)
+		event.sw.prev_prio = thread_settings_priority(settings, event.sw.prev);
+	if (event.kind == EVENT_SWITCH || event.kind == EVENT_SWITCH_IN)
+		event.sw.next_prio = thread_settings_priority(
+			settings, event.kind == EVENT_SWITCH ? event.sw.next : event.task);
+	if (event.kind != EVENT_CGROUP || event.flags & EVENT_HINT ||
+	    thread_settings_follow_move(settings, &event))
+		store(recorder, &event);
 }
 
 void
@@ -38,7 +55,10 @@ recorder_emit(void *self, const struct event *event)
 
 		evtr_events_write(recorder->trace, &gap);
 	}
-	store(recorder, event);
+	if (!recorder->tracepoints || G_UNLIKELY(event->kind == EVENT_CGROUP))
+		store_with_settings(recorder, *event);
+	else
+		store(recorder, event);
 }
 
 static struct ring_source *
@@ -77,12 +97,32 @@ handle_hotplug(struct recorder *recorder, ticks until)
 		store(recorder, event);
 }
 
+/* Handles the events up to this time that come from no ring. */
+static void
+handle_others(struct recorder *recorder, ticks until)
+{
+	for (const struct event *marker;
+	     recorder->markers && (marker = markers_peek(recorder->markers)) &&
+	     marker->time <= until;
+	     markers_pop(recorder->markers)) {
+		handle_hotplug(recorder, marker->time);
+		if (marker->time >= recorder->start)
+			ring_decoder_add_marker(recorder->decoder, marker);
+	}
+	handle_hotplug(recorder, until);
+}
+
 static void
 handle_record(struct recorder *recorder, struct ring_source *source)
 {
 	const struct ring_record *record = &source->ring->next;
 
-	handle_hotplug(recorder, record->time);
+	handle_others(recorder, record->time);
+	/* Until the start, only some of the events were open, on some of the CPUs. */
+	if (G_UNLIKELY(record->time < recorder->start)) {
+		ring_pop(source->ring);
+		return;
+	}
 	if (source->counter == NO_COUNTER)
 		ring_decoder_add(recorder->decoder, record, source->cpu);
 	else if (record->type == PERF_RECORD_SAMPLE)
@@ -104,6 +144,9 @@ queue(struct recorder *recorder, size_t index)
 void
 sources_drain(struct recorder *recorder, ticks until)
 {
+	if (recorder->markers)
+		markers_fetch(recorder->markers, recorder->drained_until);
+	recorder->drained_until = MAX(until, recorder->start);
 	for (size_t i = 0; i < recorder->sources->len; i++) {
 		ring_refresh(source_at(recorder, i)->ring);
 		queue(recorder, i);
@@ -114,7 +157,7 @@ sources_drain(struct recorder *recorder, ticks until)
 		handle_record(recorder, source_at(recorder, index));
 		queue(recorder, index);
 	}
-	handle_hotplug(recorder, until);
+	handle_others(recorder, until);
 	for (size_t i = 0; i < recorder->sources->len; i++)
 		ring_refresh(source_at(recorder, i)->ring);
 }

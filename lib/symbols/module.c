@@ -40,3 +40,16 @@ module_name(module_id id)
 
 	return slash ? slash + 1 : path;
 }
+
+/* These are the names that perf takes for a JIT's memory. */
+bool
+mapping_is_anonymous(const char *path)
+{
+	static const char *const starts[] = { "//anon", "[anon",  "/dev/zero", "/anon_hugepage",
+					      "[heap]", "[stack", "/SYSV",     "/memfd:" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+		if (g_str_has_prefix(path, starts[i]))
+			return true;
+	return false;
+}

@@ -36,3 +36,5 @@ module_id module_intern(const struct module *module);
 struct module module_of(module_id id);
 /* Returns the last part of such a module's path. */
 const char *module_name(module_id id);
+/* Tells whether the kernel's name for a mapping is that of memory with no file. */
+bool mapping_is_anonymous(const char *path);

@@ -64,12 +64,9 @@ cpu_set_add_thread(struct cpu_set *set, const struct thread_cpus *cpus, uint32_t
 void
 cpu_set_add_list(struct cpu_set *set, const char *list)
 {
-	for (size_t cpu, end; cpu_list_next(&list, &cpu, &end);) {
-		for (; cpu < end; cpu++) {
-			set->words[cpu / 64] |= UINT64_C(1) << cpu % 64;
-			set->width = MAX(set->width, cpu / 64 + 1);
-		}
-	}
+	for (size_t cpu, end; cpu_list_next(&list, &cpu, &end);)
+		for (; cpu < end; cpu++)
+			cpu_set_add(set, cpu);
 }
 
 char *

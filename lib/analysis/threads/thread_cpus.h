@@ -29,6 +29,14 @@ void cpu_set_add_list(struct cpu_set *set, const char *list);
 /* Returns a new string such as "0-3,6", or NULL if the set is empty. */
 char *cpu_set_text(const struct cpu_set *set);
 
+/* Adds a CPU, which is below MAX_CPUS. */
+static inline void
+cpu_set_add(struct cpu_set *set, size_t cpu)
+{
+	set->words[cpu / 64] |= UINT64_C(1) << cpu % 64;
+	set->width = MAX(set->width, cpu / 64 + 1);
+}
+
 /* Whether the CPU is in the set. */
 static inline bool
 cpu_set_has(const struct cpu_set *set, size_t cpu)

@@ -24,19 +24,6 @@ path_in(struct cursor body)
 	return g_strndup(length ? (const char *)body.base + body.offset : "", length);
 }
 
-/* These are the names that perf takes for a JIT's memory. */
-static bool
-is_anonymous(const char *path)
-{
-	static const char *const starts[] = { "//anon", "[anon",  "/dev/zero", "/anon_hugepage",
-					      "[heap]", "[stack", "/SYSV",     "/memfd:" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-		if (g_str_has_prefix(path, starts[i]))
-			return true;
-	return false;
-}
-
 /* Parses what MMAP2 has before its path. Returns false if the mapping cannot hold code. */
 static bool
 parse_mmap2(struct cursor *body, uint16_t misc, struct build_id *build_id)
@@ -78,7 +65,7 @@ add_mmap(struct traced_code *code, const struct perf_record *record)
 		if (*module.build_id.text)
 			code->kernel.build_id = module.build_id;
 		module.path = KERNEL_PATH;
-	} else if (is_anonymous(path)) {
+	} else if (mapping_is_anonymous(path)) {
 		g_snprintf(jit_map, sizeof(jit_map), "/tmp/perf-%d.map", mapping.pid);
 		module = (struct module){ .path = jit_map, .origin = FROM_ADDRESS_ZERO };
 		mapping.offset = mapping.start;
