@@ -131,7 +131,7 @@ take_syscall(struct changes *changes, const struct event *event, const struct th
 {
 	const bool enters = event->kind == EVENT_SYSCALL_ENTRY;
 	const uint8_t mode = enters ? MODE_KERNEL : MODE_USER;
-	const struct range window = changes->query->bounds;
+	const struct range window = query_held_bounds(changes->query);
 	struct history *history = history_of(changes, thread);
 
 	/* To make its first call, it must have been outside the kernel. */
@@ -147,7 +147,8 @@ take_syscall(struct changes *changes, const struct event *event, const struct th
 static bool
 is_selected_place(const struct changes *changes, ticks time, uint16_t cpu)
 {
-	return range_holds(changes->query->bounds, time) && query_selects_cpu(changes->query, cpu);
+	return range_holds(query_held_bounds(changes->query), time) &&
+	       query_selects_cpu(changes->query, cpu);
 }
 
 static void

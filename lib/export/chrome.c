@@ -187,8 +187,8 @@ write_wake_up(struct chrome *chrome, const struct span *wait, const struct track
 	const struct query *query = chrome->job->query;
 	const struct track *track = track_of(chrome, waker->thread);
 
-	if (!range_holds(query->bounds, waker->time) || !query_selects_cpu(query, waker->cpu) ||
-	    (!track && waker->cpu == CPU_NONE))
+	if (!range_holds(query_held_bounds(query), waker->time) ||
+	    !query_selects_cpu(query, waker->cpu) || (!track && waker->cpu == CPU_NONE))
 		return;
 
 	const GString *from =
@@ -281,7 +281,7 @@ write_section(void *self, const struct marked_section *section)
 {
 	struct chrome *chrome = self;
 	const struct query *query = chrome->job->query;
-	const struct range seen = range_clip(section->range, query->bounds);
+	const struct range seen = range_clip(section->range, query_held_bounds(query));
 
 	if (!section_is_selected(query, section) || section->ending == SECTION_CUT ||
 	    section->ending == SECTION_FORGOTTEN)

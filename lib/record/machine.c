@@ -178,6 +178,14 @@ machine_thread_name(pid_t tid)
 	return read_thread(&thread) ? thread.name : 0;
 }
 
+bool
+machine_thread_is_alive(pid_t tid)
+{
+	struct proc_thread thread = { .tid = tid, .pid = tid };
+
+	return read_thread(&thread) && prev_state_general((int32_t)thread.state) != PREV_DEAD;
+}
+
 priority
 machine_thread_priority(pid_t tid)
 {

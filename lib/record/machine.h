@@ -45,6 +45,8 @@ size_t machine_core_pmus(const char *folder, uint32_t types[MAX_CORE_PMUS]);
 GArray *machine_threads(pid_t pid);
 /* Returns a thread's comm, or 0 if the thread has gone. */
 name_id machine_thread_name(pid_t tid);
+/* Tells whether it exists, and is no zombie. */
+bool machine_thread_is_alive(pid_t tid);
 /* Returns its priority, or PRIORITY_UNKNOWN. */
 priority machine_thread_priority(pid_t tid);
 /* Returns the list of the CPUs that it is allowed on, or 0. */

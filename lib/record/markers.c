@@ -238,14 +238,14 @@ markers_fetch(struct markers *markers, ticks earliest)
 {
 	const guint had = markers->pending.length;
 
-	for (uint16_t cpu = 0; cpu < markers->cpus; cpu++) {
+	for (size_t cpu = 0; cpu < markers->cpus; cpu++) {
 		ssize_t size;
 
 		for (unsigned reads = 0;
 		     reads < MAX_READS && !markers->taken_over && markers->fds[cpu] >= 0 &&
 		     (size = read(markers->fds[cpu], markers->page, markers->page_size)) > 0;
 		     reads++)
-			take_page(markers, (size_t)size, cpu, earliest);
+			take_page(markers, (size_t)size, (uint16_t)cpu, earliest);
 	}
 	/* Times on another clock would be misplaced. */
 	if (markers->pending.length > had && g_strcmp0(present_clock(markers), CLOCK) != 0) {

@@ -129,6 +129,9 @@ read_thread(const struct thread_settings *all, struct known_thread *thread)
 {
 	int32_t hierarchy;
 
+	/* A thread whose fork was not seen may be one that came back to a CPU after its exit. */
+	if (thread->pid == PID_NONE && !thread->found.cpus && !machine_thread_is_alive(thread->tid))
+		return false;
 	if (!(thread->found.cpus = machine_thread_affinity(thread->tid)))
 		return false;
 	if (thread->doubts_cgroup)
@@ -305,8 +308,7 @@ thread_settings_take(struct thread_settings *all, const struct event *event)
 		take_move(all, event);
 }
 
-/* Returns whether the thread stays on the list. One that exits may come back to a CPU first, and is
- * forgotten here. */
+/* Returns whether the thread stays on the list. */
 static bool
 refresh_thread(struct thread_settings *all, pid_t tid, ticks time)
 {

@@ -7,7 +7,7 @@
 
 /*
  * Those that share a `subject` lie together, and it is lacking if the kernel has none of them. The
- * vector that only asks for a reschedule does no work, and the kernel refuses to sample irq_work's.
+ * vectors of IPIs are left out: they are many and brief, and their wake-ups have the flags.
  */
 static const struct {
 	const char *system, *name;
@@ -25,12 +25,8 @@ static const struct {
 	{ "irq", "irq_handler_exit", GROUP_OPTIONAL, "device interrupts" },
 	{ "irq", "softirq_entry", GROUP_OPTIONAL, "soft interrupts" },
 	{ "irq", "softirq_exit", GROUP_OPTIONAL, "soft interrupts" },
-	{ "irq_vectors", "local_timer_entry", GROUP_OPTIONAL, "interrupt vectors" },
-	{ "irq_vectors", "local_timer_exit", GROUP_OPTIONAL, "interrupt vectors" },
-	{ "irq_vectors", "call_function_entry", GROUP_OPTIONAL, "interrupt vectors" },
-	{ "irq_vectors", "call_function_exit", GROUP_OPTIONAL, "interrupt vectors" },
-	{ "irq_vectors", "call_function_single_entry", GROUP_OPTIONAL, "interrupt vectors" },
-	{ "irq_vectors", "call_function_single_exit", GROUP_OPTIONAL, "interrupt vectors" },
+	{ "irq_vectors", "local_timer_entry", GROUP_OPTIONAL, "the local timer's vector" },
+	{ "irq_vectors", "local_timer_exit", GROUP_OPTIONAL, "the local timer's vector" },
 	{ "timer", "hrtimer_start", GROUP_OPTIONAL, "timers" },
 	{ "timer", "hrtimer_expire_entry", GROUP_OPTIONAL, "timers" },
 	{ "timer", "hrtimer_expire_exit", GROUP_OPTIONAL, "timers" },

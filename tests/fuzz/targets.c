@@ -72,6 +72,7 @@ static const struct job jobs[] = {
 	{ 3, OUTPUT_BINARY, { "export", "evtr" } },
 	{ 3, OUTPUT_BINARY, { "export", "perfetto" } },
 	{ 2, OUTPUT_BINARY, { "export", "perfetto", "-i1us:", "--cpu=0" } },
+	{ 3, OUTPUT_BINARY, { "export", "evtr", "-i2us:-2us" } },
 	{ 4, OUTPUT_XML, { "svg", "-o-" } },
 	{ 2, OUTPUT_XML, { "svg", "-o-", "--worst" } },
 	{ 1, OUTPUT_XML, { "svg", "-o-", "--mark=*", "--group=process", "-i:1ms" } },

@@ -107,6 +107,12 @@ append_section_time(GString *out, const struct query *query, const struct found_
 	append_duration(out, range_length(section->range), query->hz);
 	if (times >= 1.5)
 		g_string_append_printf(out, ", %.*f times the median", times < 10, times);
+	if (section->range.begin < query_extent(query).begin) {
+		append_duration(g_string_append(out, " (the excerpt has only its last "),
+				range_length(range_clip(section->range, query_extent(query))),
+				query->hz);
+		g_string_append_c(out, ')');
+	}
 }
 
 static bool

@@ -289,7 +289,10 @@ put_lateness(struct table *table, const struct query *query, struct lateness *la
 	table_put_mean(table, late->total - lateness->timer_total, late->count);
 	table_put_duration_if(table, known, lateness->wait_max);
 	table_put_duration_if(table, known, lateness->slack_max);
-	table_put_duration_if(table, known, lateness->worst.late.begin - query_extent(query).begin);
+	/* In an excerpt, it may have been due before the start. */
+	table_put_duration_if(table,
+			      known && lateness->worst.late.begin >= query_extent(query).begin,
+			      lateness->worst.late.begin - query_extent(query).begin);
 }
 
 static bool

@@ -250,7 +250,7 @@ add_section(void *self, const struct marked_section *section)
 		return;
 
 	struct cell *row = add_row(tables, tables->sections, thread_cell(tables, section->thread),
-				   range_clip(section->range, tables->query->bounds));
+				   range_clip(section->range, query_held_bounds(tables->query)));
 
 	row[SECTION_NAME] = inserter_copy_text(tables->sections, section->name);
 	row[SECTION_IS_ASYNC] = cell_of_number(section->is_async);
