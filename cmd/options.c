@@ -200,3 +200,12 @@ options_describe(GString *help, const char *title, const struct option_spec *spe
 		help_append_entry(help, term->str, spec->help);
 	}
 }
+
+bool
+set_positive(void *member, const struct option_spec *spec, const char *value, GError **err)
+{
+	const unsigned *number = member;
+
+	return set_count(member, spec, value, err) &&
+	       (*number || misuse(err, "--%s takes a number from 1 to %d", spec->name, INT_MAX));
+}

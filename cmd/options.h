@@ -23,6 +23,8 @@ bool set_text(void *const_char_pointer, const struct option_spec *, const char *
 bool add_text(void *ptr_array_pointer, const struct option_spec *, const char *, GError **);
 /* Parses a whole number, up to INT_MAX, into an unsigned int. */
 bool set_count(void *unsigned_int, const struct option_spec *, const char *, GError **);
+/* Does the same, from 1. */
+bool set_positive(void *unsigned_int, const struct option_spec *, const char *, GError **);
 /* Sets an enum to the place of the value among the words of an argument such as "a|b|c". */
 bool set_choice(void *enumeration, const struct option_spec *, const char *, GError **);
 

@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "cmd/cli.h"
+#include "cmd/record_flight.h"
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 #include "lib/record/recorder.h"
@@ -20,15 +20,6 @@ struct settings {
 	bool no_heading, cpu_time, list, quiet;
 };
 
-static bool
-set_positive(void *member, const struct option_spec *spec, const char *value, GError **err)
-{
-	const unsigned *number = member;
-
-	return set_count(member, spec, value, err) &&
-	       (*number || misuse(err, "--%s takes a number from 1 to %d", spec->name, INT_MAX));
-}
-
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
@@ -44,6 +35,7 @@ static const struct option_spec options[] = {
 	  AT(request.syscalls) },
 	{ "stacks", 'g', NULL, "record kernel and user stacks, with their names; needs root",
 	  set_flag, AT(request.stacks) },
+	FLIGHT_OPTIONS(AT(request.flight)),
 	{ "count", 'c', "EVENT,...",
 	  "count these for each thread; sets from a repeated -c take turns", add_text, AT(sets) },
 	{ "list", 0, NULL, "show the counters that work here", set_flag, AT(list) },
@@ -212,7 +204,8 @@ print_result(const struct settings *settings, const struct record_result *result
 	if (settings->request.has_table && !settings->request.table_path)
 		return;
 	print_omissions(&settings->request, result);
-	if (!g_file_test(settings->request.path, G_FILE_TEST_IS_REGULAR))
+	if (settings->request.flight.length ||
+	    !g_file_test(settings->request.path, G_FILE_TEST_IS_REGULAR))
 		return;
 	append_grouped(count, result->events);
 	append_shell_word(path, settings->request.path);
@@ -228,7 +221,8 @@ record_target(struct invocation *run, const struct settings *settings, char *con
 	g_autoptr(GError) failure = NULL;
 	struct record_result result = { 0 };
 	struct target target;
-	const bool opened = target_open(&target, command, (pid_t)settings->pid, err);
+	const bool opened = target_open(&target, command, (pid_t)settings->pid,
+					settings->request.flight.length, err);
 
 	if (opened && record(&settings->request, &target, &result, &failure))
 		print_result(settings, &result);
@@ -245,6 +239,8 @@ run_record(struct invocation *run, GError **err)
 	struct settings settings = { .request.path = "trace.evtr" };
 	const bool parsed = cli_parse(run, &settings, err);
 	g_autoptr(GPtrArray) sets G_GNUC_UNUSED = settings.sets;
+	__attribute__((cleanup(filter_clear))) struct filter threads G_GNUC_UNUSED =
+		settings.request.flight.triggers.threads;
 
 	if (!parsed)
 		return false;
@@ -256,6 +252,8 @@ run_record(struct invocation *run, GError **err)
 
 	return settle_table(&settings, err) && settle_buffer(&settings, err) &&
 	       check_target(&settings, command, err) &&
+	       flight_options_settle(&settings.request.flight, settings.request.whole_machine,
+				     settings.quiet, err) &&
 	       check_outputs(&settings.request, command, err) && perf_check(err) &&
 	       choose_counters(&settings, err) && record_target(run, &settings, command, err);
 }
@@ -266,7 +264,8 @@ const struct command record_command = {
 	.purpose = "trace a command's threads and counters, as an ordinary user",
 	.examples = "evtranalyze record -o build.evtr -- make -j8\n"
 		    "evtranalyze record -c page-faults,context-switches -T 0.5 -p 1234\n"
-		    "sudo evtranalyze record -a -- sleep 5",
+		    "sudo evtranalyze record -a -- sleep 5\n"
+		    "sudo evtranalyze record -a --flight 5s --trigger 'wait>20ms'",
 	.options = options,
 	.max_operands = UINT_MAX,
 	.run = run_record,

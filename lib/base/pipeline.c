@@ -39,6 +39,14 @@ struct worker {
 	struct signal_stack *signal_stack;
 };
 
+static unsigned most_workers = PIPELINE_MAX_WORKERS;
+
+void
+pipeline_limit_workers(unsigned most)
+{
+	most_workers = most;
+}
+
 static bool
 is_decided(struct pipeline *pipeline, const struct turn *turn, uint64_t job)
 {
@@ -176,7 +184,8 @@ pipeline_run(const struct pipeline_stage *stages, size_t count, void *self)
 	for (unsigned job = 0; job < JOBS_ALONE; job++)
 		if (!run_job(&workers[0]))
 			return;
-	for (const unsigned wanted = workers_wanted(&pipeline); started < wanted; started++) {
+	for (const unsigned wanted = workers_wanted(&pipeline); started < MIN(wanted, most_workers);
+	     started++) {
 		workers[started] = (struct worker){ .pipeline = &pipeline,
 						    .index = started,
 						    .signal_stack = &signal_stacks[started] };

@@ -26,3 +26,5 @@ struct pipeline_stage {
 
 /* Runs jobs through the stages until a stage ends them, and returns when all are done. */
 void pipeline_run(const struct pipeline_stage *stages, size_t count, void *self);
+/* Keeps all later pipelines to at most this many workers, which is at least 1. */
+void pipeline_limit_workers(unsigned most);

@@ -43,7 +43,8 @@ struct tracked_thread {
 struct tracker {
 	const struct counter_list *list;
 	struct counters *counters;
-	struct evtr_events *trace;
+	void (*write)(void *self, const struct event *);
+	void *self;
 	const struct track_table *table;
 	GHashTable *threads, *processes; /* by id */
 	GQueue order;
@@ -53,14 +54,16 @@ struct tracker {
 };
 
 struct tracker *
-tracker_new(struct counters *counters, struct evtr_events *trace, const struct track_table *table)
+tracker_new(struct counters *counters, void (*write)(void *self, const struct event *), void *self,
+	    const struct track_table *table)
 {
 	struct tracker *tracker = g_new(struct tracker, 1);
 
 	*tracker = (struct tracker){
 		.list = counters->list,
 		.counters = counters,
-		.trace = trace,
+		.write = write,
+		.self = self,
 		.table = table,
 		.threads = g_hash_table_new(NULL, NULL),
 		.processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -169,7 +172,7 @@ add_count(const struct tracker *tracker, struct tracked_thread *thread, size_t i
 	event.counter.count = amount.value;
 	event.counter.name = amount.scaled ? counter->scaled_name : counter->name;
 	if (!counter->is_cpu_time)
-		evtr_events_write(tracker->trace, &event);
+		tracker->write(tracker->self, &event);
 }
 
 /* Brings the thread's time on a CPU up to `time`. */

@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "lib/evtr/event_writer.h"
 #include "lib/record/counters.h"
 #include "lib/record/track_table.h"
+#include "lib/trace/event.h"
 
 /* Counters are read no more often than this. */
 #define READING_PERIOD (NS_PER_SECOND / 100)
@@ -13,7 +13,8 @@
 struct tracker;
 
 /* Makes a tracker with no threads. `table` may be NULL. */
-struct tracker *tracker_new(struct counters *counters, struct evtr_events *trace,
+struct tracker *tracker_new(struct counters *counters,
+			    void (*write)(void *self, const struct event *), void *self,
 			    const struct track_table *table);
 /* Closes every thread's counters, and frees the tracker. */
 void tracker_free(struct tracker *tracker);

@@ -98,6 +98,12 @@ destination_open(const char *path, GError **err)
 }
 
 bool
+destination_is_file(const struct destination *destination)
+{
+	return destination->temporary;
+}
+
+bool
 destination_publish(struct destination *destination, GError **err)
 {
 	if (destination->temporary && rename(destination->temporary, destination->name) != 0)

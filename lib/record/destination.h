@@ -14,6 +14,8 @@ struct destination;
  * Opens a path, where "-" is standard output and NULL is standard error. Returns NULL on failure.
  */
 struct destination *destination_open(const char *path, GError **err);
+/* Whether it is a file that has yet to be published, and not a pipe or a device. */
+bool destination_is_file(const struct destination *destination);
 /* Gives the file its name. Until then, any file that had the name stays as it was. */
 bool destination_publish(struct destination *destination, GError **err);
 /* Writes all the bytes. This is an evtr_sink. */

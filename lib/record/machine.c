@@ -1,5 +1,6 @@
 #include "lib/record/machine.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -223,4 +224,10 @@ machine_force_switch(unsigned cpu)
 	if (sched_getaffinity(0, sizeof(usual), usual) == 0 &&
 	    sched_setaffinity(0, sizeof(only), only) == 0)
 		sched_setaffinity(0, sizeof(usual), usual);
+}
+
+bool
+machine_thread_is_gone(task_id tid)
+{
+	return sched_getscheduler((pid_t)tid) < 0 && errno == ESRCH;
 }

@@ -51,6 +51,8 @@ bool machine_thread_is_alive(pid_t tid);
 priority machine_thread_priority(pid_t tid);
 /* Returns the list of the CPUs that it is allowed on, or 0. */
 name_id machine_thread_affinity(pid_t tid);
+/* Whether no thread has this id. */
+bool machine_thread_is_gone(task_id tid);
 
 /* Runs on a CPU for a moment, so that whatever ran there is seen to switch out and in. */
 void machine_force_switch(unsigned cpu);

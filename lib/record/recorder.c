@@ -39,7 +39,7 @@ static bool
 flush(struct recorder *recorder, GError **err)
 {
 	GString *lines = recorder->table.text;
-	const bool written = evtr_events_flush(recorder->trace, err) &&
+	const bool written = (!recorder->trace || evtr_events_flush(recorder->trace, err)) &&
 			     (!lines->len ||
 			      destination_write(recorder->table_file, lines->str, lines->len, err));
 
@@ -52,19 +52,22 @@ static bool
 open_files(struct recorder *recorder, uint32_t cpus, GError **err)
 {
 	const struct record_request *request = recorder->request;
-	const struct trace_info info = { .hz = NS_PER_SECOND,
-					 .cpus = cpus,
-					 .host = recorder->system.nodename,
-					 .kernel = recorder->system.release,
-					 .machine = recorder->system.machine };
 
-	recorder->trace_file = destination_open(request->path, err);
-	if (!recorder->trace_file ||
-	    (request->has_table &&
-	     !(recorder->table_file = destination_open(request->table_path, err))))
-		return false;
-	recorder->trace = evtr_events_new(&info, destination_write, recorder->trace_file);
-	return flush(recorder, err);
+	recorder->info = (struct trace_info){ .hz = NS_PER_SECOND,
+					      .cpus = cpus,
+					      .host = recorder->system.nodename,
+					      .kernel = recorder->system.release,
+					      .machine = recorder->system.machine };
+	if (request->flight.length)
+		recorder->flight = flight_new(&request->flight, &recorder->info, request->path,
+					      perf_now(), machine_thread_is_gone, err);
+	else if ((recorder->trace_file = destination_open(request->path, err)))
+		recorder->trace =
+			evtr_events_new(&recorder->info, destination_write, recorder->trace_file);
+	return (recorder->flight || recorder->trace) &&
+	       (!request->has_table ||
+		(recorder->table_file = destination_open(request->table_path, err))) &&
+	       flush(recorder, err);
 }
 
 /* The command has been forked by now, and keeps the limit that it was given. */
@@ -87,6 +90,9 @@ open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 	if (request->whole_machine && !machine_ids_are_global())
 		return fail(err,
 			    "-a cannot tell the machine's threads apart from inside a container");
+	if (!recorder->tracepoints &&
+	    !triggers_do_without_tracepoints(&request->flight.triggers, err))
+		return false;
 	recorder->result->has_wakeups = recorder->tracepoints;
 	if (!extras_open(recorder, cpus, err))
 		return false;
@@ -96,7 +102,7 @@ open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 	if (!counters_init(&recorder->counters, &request->counter_list, cpus, err))
 		return false;
 	if (request->counter_list.count) {
-		recorder->tracker = tracker_new(&recorder->counters, recorder->trace,
+		recorder->tracker = tracker_new(&recorder->counters, recorder_write, recorder,
 						request->has_table ? &recorder->table : NULL);
 		if (counter_list_opens_at_fork(&request->counter_list) &&
 		    !cpu_rings_open(&recorder->forks, cpus, FORK_RING_SIZE, true, err))
@@ -127,7 +133,7 @@ start(struct recorder *recorder, GError **err)
 		return false;
 	recorder->table.start = perf_now();
 	if (!target_start(recorder->target, err) ||
-	    !destination_publish(recorder->trace_file, err) ||
+	    (recorder->trace_file && !destination_publish(recorder->trace_file, err)) ||
 	    (recorder->table_file && !destination_publish(recorder->table_file, err)))
 		return false;
 	if (request->has_heading)
@@ -181,10 +187,11 @@ counters_due(const struct recorder *recorder)
 }
 
 static bool
-has_ticked_enough(const struct recorder *recorder)
+has_enough(const struct recorder *recorder)
 {
-	return recorder->request->tick_limit &&
-	       recorder->ticks_done >= recorder->request->tick_limit;
+	return (recorder->flight && flight_is_over(recorder->flight)) ||
+	       (recorder->request->tick_limit &&
+		recorder->ticks_done >= recorder->request->tick_limit);
 }
 
 static void
@@ -215,6 +222,19 @@ wait_for_work(const struct recorder *recorder)
 	      NULL);
 }
 
+/* Returns the flight recorder, which has been told of any SIGUSR1; or NULL. */
+static struct flight *
+signalled_flight(const struct recorder *recorder)
+{
+	if (!recorder->flight)
+		return NULL;
+	target_check(recorder->target);
+	if (recorder->target->asks_for_capture)
+		flight_ask(recorder->flight, perf_now());
+	recorder->target->asks_for_capture = false;
+	return recorder->flight;
+}
+
 static bool
 run(struct recorder *recorder, GError **err)
 {
@@ -225,9 +245,12 @@ run(struct recorder *recorder, GError **err)
 			catch_up(recorder);
 		}
 	}
-	while (!target_check(recorder->target) && !has_ticked_enough(recorder)) {
+	while (!target_check(recorder->target) && !has_enough(recorder)) {
 		wait_for_work(recorder);
 		catch_up(recorder);
+		if (signalled_flight(recorder) &&
+		    !flight_advance(recorder->flight, recorder->drained_until, err))
+			return false;
 		if (perf_now() >= recorder->next_flush && !flush(recorder, err))
 			return false;
 	}
@@ -245,6 +268,8 @@ finish(struct recorder *recorder, GError **err)
 	sources_finish(recorder, end);
 	if (recorder->tracker)
 		tracker_finish(recorder->tracker, end);
+	if (signalled_flight(recorder))
+		return flush(recorder, err) && flight_finish(recorder->flight, end, err);
 	/* What still runs has run until now, and not only until the last switch. */
 	if (ring_decoder_has_threads(recorder->decoder))
 		evtr_events_end(recorder->trace, end);
@@ -262,6 +287,7 @@ clear(struct recorder *recorder)
 	g_clear_pointer(&recorder->decoder, ring_decoder_free);
 	g_clear_pointer(&recorder->tracepoints, tracepoints_free);
 	extras_clear(recorder);
+	g_clear_pointer(&recorder->flight, flight_free);
 	g_clear_pointer(&recorder->trace, evtr_events_free);
 	g_clear_pointer(&recorder->trace_file, destination_free);
 	g_clear_pointer(&recorder->table_file, destination_free);

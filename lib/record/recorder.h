@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/record/counter_list.h"
+#include "lib/record/flight/flight.h"
 #include "lib/record/target.h"
 
 struct record_request {
@@ -11,6 +12,7 @@ struct record_request {
 	bool syscalls, stacks;
 	size_t ring_size; /* a power of two, or 0 for the default */
 	struct counter_list counter_list;
+	struct flight_request flight;
 
 	bool has_table, has_heading;
 	const char *table_path; /* NULL for standard error */
@@ -28,6 +30,6 @@ struct record_result {
 	const char *no_markers; /* why markers are not recorded; or NULL */
 };
 
-/* Starts the target, and records until it ends, the ticks run out, or something fails. */
+/* Starts the target, and records until it ends, the ticks or captures run out, or it fails. */
 bool record(const struct record_request *request, struct target *target,
 	    struct record_result *result, GError **err);

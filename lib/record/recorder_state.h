@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "lib/base/merge.h"
+#include "lib/evtr/event_writer.h"
 #include "lib/record/counter_tracker.h"
 #include "lib/record/destination.h"
 #include "lib/record/markers.h"
@@ -17,7 +18,9 @@ struct recorder {
 	struct record_result *result;
 	struct utsname system;
 	struct destination *trace_file, *table_file;
-	struct evtr_events *trace;
+	struct trace_info info;
+	struct evtr_events *trace; /* events go to this, or else to `flight` */
+	struct flight *flight;
 	struct tracepoints *tracepoints;
 	struct ring_decoder *decoder;
 	struct cpu_rings rings;
@@ -62,5 +65,7 @@ void sources_open(struct recorder *recorder);
 void sources_drain(struct recorder *recorder, ticks until);
 /* Drains the rings for the last time, and reports those that ended full. */
 void sources_finish(struct recorder *recorder, ticks end);
+/* Sends an event to the trace alone. */
+void recorder_write(void *self, const struct event *event);
 /* Sends an event to the trace and to the counter tracker. */
 void recorder_emit(void *self, const struct event *event);

@@ -8,6 +8,9 @@
 
 #include "lib/trace/batch.h"
 
+/* Their exits are not seen, so past this many they are forgotten, and named again. */
+#define MAX_WAKERS 4096
+
 struct known_thread {
 	pid_t tid, pid;
 	name_id name;
@@ -295,6 +298,8 @@ mask_outsider(struct ring_decoder *decoder, const struct ring_record *record, st
 	if (event->kind != EVENT_WAKING || event->flags & IN_INTERRUPT) {
 		event->task = TASK_NONE;
 	} else if (record->tid > 0 && g_hash_table_lookup(decoder->wakers, tid) != pid) {
+		if (g_hash_table_size(decoder->wakers) == MAX_WAKERS)
+			g_hash_table_remove_all(decoder->wakers);
 		g_hash_table_insert(decoder->wakers, tid, pid);
 		event->pid = record->pid;
 		event->task_name = machine_thread_name(record->tid);

@@ -10,11 +10,22 @@ struct ring_source {
 	ticks last_time;
 };
 
+void
+recorder_write(void *self, const struct event *event)
+{
+	const struct recorder *recorder = self;
+
+	if (recorder->flight)
+		flight_add(recorder->flight, event);
+	else
+		evtr_events_write(recorder->trace, event);
+}
+
 static void
 store(struct recorder *recorder, const struct event *event)
 {
 	recorder->result->events++;
-	evtr_events_write(recorder->trace, event);
+	recorder_write(recorder, event);
 	if (recorder->tracker)
 		tracker_add_event(recorder->tracker, event);
 	thread_settings_take(recorder->settings, event);
@@ -53,7 +64,7 @@ recorder_emit(void *self, const struct event *event)
 	    cpu_events_missed(recorder->cpu_events, event->cpu, event->time)) {
 		const struct event gap = event_loss(event->time, event->cpu, 0);
 
-		evtr_events_write(recorder->trace, &gap);
+		recorder_write(recorder, &gap);
 	}
 	if (!recorder->tracepoints || G_UNLIKELY(event->kind == EVENT_CGROUP))
 		store_with_settings(recorder, *event);

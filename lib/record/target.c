@@ -32,7 +32,7 @@ is_ignored(int signal_number)
 }
 
 static bool
-block_signals(struct target *target, struct inheritance *inheritance)
+block_signals(struct target *target, bool takes_usr1, struct inheritance *inheritance)
 {
 	static const int ending[] = { SIGHUP, SIGQUIT, SIGTERM };
 	sigset_t handled, blocked;
@@ -40,6 +40,8 @@ block_signals(struct target *target, struct inheritance *inheritance)
 	sigemptyset(&handled);
 	sigaddset(&handled, SIGCHLD);
 	sigaddset(&handled, SIGINT);
+	if (takes_usr1)
+		sigaddset(&handled, SIGUSR1);
 	for (size_t i = 0; i < G_N_ELEMENTS(ending); i++)
 		if (!is_ignored(ending[i]))
 			sigaddset(&handled, ending[i]);
@@ -93,12 +95,12 @@ fork_command(struct target *target, char *const *command, const struct inheritan
 }
 
 bool
-target_open(struct target *target, char *const *command, pid_t pid, GError **err)
+target_open(struct target *target, char *const *command, pid_t pid, bool takes_usr1, GError **err)
 {
 	struct inheritance inheritance;
 
 	*target = (struct target){ .pid = pid, .signals = -1, .exit_fd = -1, .start_fd = -1 };
-	if (!block_signals(target, &inheritance) ||
+	if (!block_signals(target, takes_usr1, &inheritance) ||
 	    (command && !fork_command(target, command, &inheritance)))
 		return fail(err, "cannot start: %s", g_strerror(errno));
 	if (command || !pid)
@@ -157,6 +159,8 @@ handle_signal(struct target *target, const struct signalfd_siginfo *info)
 
 	if (number == SIGCHLD)
 		reap(target);
+	else if (number == SIGUSR1)
+		target->asks_for_capture = true;
 	else if (!target->program)
 		target->is_over = !(typed && ignored);
 	else if (!typed)

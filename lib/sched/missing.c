@@ -89,7 +89,8 @@ missing_check_context(struct sched *sched, const struct event *event)
 	/* Until a CPU's first switch, a thread that was woken may be running there. */
 	if (!thread || thread->idle || thread->died || !thread->status.seen ||
 	    thread->status.state == STATE_UNKNOWN || thread_runs_on(thread, event->cpu) ||
-	    thread_runs_on(thread, CPU_NONE) || !judges_evidence(sched))
+	    thread_runs_on(thread, CPU_NONE) || !judges_evidence(sched) ||
+	    event->flags & EVENT_OUTSIDE)
 		return;
 	if (!(KIND(event->kind) & (KINDS_READYING | KINDS_SYSCALL | KIND(EVENT_MARK))) &&
 	    (!event->type || is_still_leaving(sched, thread, event)))

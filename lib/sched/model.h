@@ -96,6 +96,7 @@ struct verdicts {
 
 /* What an excerpt's snapshots have said so far in this pass. */
 struct snapshot {
+	bool has_statements; /* it is an excerpt, or a flight recorder's segment */
 	bool is_excerpt, ended;
 	bool unwoken; /* the span that was last given ends in a switch-in */
 	int32_t caps;

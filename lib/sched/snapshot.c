@@ -26,6 +26,7 @@ static const char *const words[SNAP_NOTHING_KNOWN] = {
 	[SNAP_AT] = "at",
 	[SNAP_WAKER] = "waker",
 	[SNAP_WOKEN] = "woken",
+	[SNAP_RESUMED] = "resumed",
 };
 
 /* A window may lack these though they were being recorded. The index is the number of the bit. */
@@ -93,17 +94,19 @@ snapshot_caps(const struct sched *sched, struct trace_caps *caps)
 {
 	const int32_t bits = sched->snapshot.caps;
 
+	if (sched->snapshot.is_excerpt)
+		caps->has_wakeups = caps->has_preemption = caps->has_sleep = caps->has_pids = false;
+	caps->kinds |= sched->snapshot.kinds;
+	caps->has_wakeups |= (bits & CAP_WAKEUPS) != 0;
+	caps->has_preemption |= (bits & CAP_PREEMPTION) != 0;
+	caps->has_sleep |= (bits & CAP_SLEEP) != 0;
+	caps->has_pids |= (bits & CAP_PIDS) != 0;
+	caps->has_migrations |= (bits & CAP_MIGRATIONS) != 0;
 	if (!sched->snapshot.is_excerpt)
 		return;
-	caps->kinds |= sched->snapshot.kinds;
-	caps->has_wakeups = bits & CAP_WAKEUPS;
-	caps->has_preemption = bits & CAP_PREEMPTION;
-	caps->has_sleep = bits & CAP_SLEEP;
 	caps->has_idle = bits & CAP_IDLE;
-	caps->has_pids = bits & CAP_PIDS;
 	caps->filtered = bits & CAP_FILTERED;
 	caps->partial = bits & CAP_PARTIAL;
-	caps->has_migrations |= (bits & CAP_MIGRATIONS) != 0;
 	caps->state_bug = bits & CAP_SHIFTED ? STATES_MENDED : STATES_SOUND;
 }
 
@@ -112,15 +115,25 @@ handle_excerpt(struct sched *sched, const struct event *event, int32_t details)
 {
 	struct snapshot *snapshot = &sched->snapshot;
 
-	if (snapshot->is_excerpt)
+	if (snapshot->has_statements)
 		return;
-	snapshot->is_excerpt = true;
+	snapshot->is_excerpt = snapshot->has_statements = true;
 	snapshot->caps = details;
 	sched->filtered_by_pid = details & CAP_FILTERED_BY_PID;
 	sched->has_doubts |= details & (CAP_FILTERED | CAP_FILTERED_BY_PID);
 	sched->coverage.some_cpus = details & CAP_SOME_CPUS;
 	sched->coverage.window = (struct range){ event->time, MAX(event->count, event->time) };
 	snapshot_caps(sched, &sched->caps);
+}
+
+/* The recorder marks every loss, so a CPU that is silent at a segment's end was not stopped. */
+static void
+handle_resumed(struct sched *sched, int32_t details)
+{
+	if (sched->snapshot.has_statements)
+		return;
+	sched->snapshot.caps = details & ~CAP_THROTTLING;
+	sched->snapshot.has_statements = sched->pass.never_overwritten = true;
 }
 
 static void
@@ -314,10 +327,12 @@ handle_snapshot(struct sched *sched, const struct event *event)
 
 	copy.cpu = cpu >= 1 && cpu <= MAX_CPUS ? (uint16_t)(cpu - 1) : CPU_NONE;
 	if (which == SNAP_NOTHING_KNOWN || event->flags & EVENT_TIMELESS ||
-	    (which != SNAP_EXCERPT && !sched->snapshot.is_excerpt))
+	    (which != SNAP_EXCERPT && which != SNAP_RESUMED && !sched->snapshot.has_statements))
 		return;
 	if (which == SNAP_EXCERPT)
 		handle_excerpt(sched, &copy, details);
+	else if (which == SNAP_RESUMED)
+		handle_resumed(sched, details);
 	else if (which == SNAP_END)
 		handle_excerpt_end(sched, copy.time);
 	else if (which == SNAP_RECORDED)
@@ -347,7 +362,7 @@ sched_time_of(const struct sched *sched, const struct event *event)
 {
 	const struct snapshot *snapshot = &sched->snapshot;
 
-	if (!(event->flags & EVENT_OUTSIDE) || !snapshot->is_excerpt)
+	if (!(event->flags & EVENT_OUTSIDE) || !snapshot->has_statements)
 		return event->time;
 	return snapshot->ended ? MAX(snapshot->outside, event->time)
 			       : MIN(snapshot->outside, event->time);

@@ -46,6 +46,7 @@ enum snapshot_word {
 	SNAP_AT,	/* the events with EVENT_OUTSIDE that follow happened at `count` */
 	SNAP_WAKER,	/* it, or an interrupt, began a wake-up at `count`: see WAKER_* */
 	SNAP_WOKEN,	/* that was its wake-up; after the end, it then waited until `count` */
+	SNAP_RESUMED, /* as SNAP_EXCERPT, but what follows is a recording, to be judged as any is */
 	SNAP_NOTHING_KNOWN
 };
 

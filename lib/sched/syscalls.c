@@ -119,8 +119,8 @@ syscalls_conclude(struct sched *sched, kind_set kinds)
 
 	if (calls->known || !(sched->pass.needs & (NEEDS_SYSCALLS | NEEDS_IN_KERNEL)))
 		return false;
-	/* An excerpt has only the calls that its source followed. */
-	calls->known = !judges_evidence(sched);
+	/* An excerpt has only the calls that its source followed, and `record` follows all. */
+	calls->known = sched->snapshot.has_statements;
 	if (calls->known)
 		return false;
 	note_calls_left_open(sched);

@@ -178,8 +178,14 @@ write_thread(struct excerpt *excerpt, const struct thread *thread)
 	const bool waking = status->wake != WAKE_NONE || status->runqueue != status->cpu;
 	const bool present = !thread->succeeded;
 
-	if (!entry->held && !(present && (status->seen || waking || status->exiting)))
+	if (!entry->held && !(present && (status->seen || waking || status->exiting))) {
+		/* A recording names a thread only once. */
+		if (excerpt->is_last_state && present && thread->name && !thread->idle) {
+			excerpt_snapshot_name(excerpt, thread, thread->name);
+			write_priority(excerpt, thread, thread->own_prio);
+		}
 		return;
+	}
 	if (entry->held || !thread->idle)
 		excerpt_snapshot(excerpt, SNAP_SINCE, thread, status->cpu, status->since,
 				 details_of(status) | (thread->died ? SINCE_DIED : 0));
@@ -219,6 +225,10 @@ write_threads(struct excerpt *excerpt)
 
 		if (thread->idle)
 			entry->kept = !excerpt->selection->threads;
+		else if (excerpt->is_last_state)
+			entry->kept = entry->held ||
+				      (is_living(thread) &&
+				       !(excerpt->is_gone && excerpt->is_gone(thread->id)));
 		else if ((thread->died && !entry->held) || excerpt->selection->cpus)
 			entry->kept = entry->listed;
 		else
@@ -312,9 +322,12 @@ excerpt_begin(struct excerpt *excerpt)
 	struct trace_caps caps = sched->caps;
 
 	excerpt->stage = INSIDE;
-	excerpt->now = MAX(excerpt->selection->window.begin, excerpt->extent.begin);
+	excerpt->now = excerpt->is_last_state
+			       ? excerpt->extent.end
+			       : MAX(excerpt->selection->window.begin, excerpt->extent.begin);
 	caps.has_idle &= !excerpt->selection->threads;
-	excerpt_snapshot(excerpt, SNAP_EXCERPT, NULL, CPU_NONE, excerpt->selection->window.end,
+	excerpt_snapshot(excerpt, excerpt->is_last_state ? SNAP_RESUMED : SNAP_EXCERPT, NULL,
+			 CPU_NONE, excerpt->selection->window.end,
 			 caps_to_bits(sched, &caps) |
 				 (excerpt->selection->cpus ? CAP_SOME_CPUS : 0));
 	excerpt_snapshot(excerpt, SNAP_RECORDED, NULL, CPU_NONE, TICKS_MAX,
@@ -487,12 +500,19 @@ on_throttled(void *self, const struct thread *thread, ticks until)
 static void
 end_pass(struct pass *pass)
 {
-	excerpt_end((struct excerpt *)pass);
+	struct excerpt *excerpt = (struct excerpt *)pass;
+
+	if (!excerpt->is_last_state) {
+		excerpt_end(excerpt);
+		return;
+	}
+	excerpt_begin(excerpt);
+	excerpt->stage = BEFORE; /* so that the spans that are open write nothing */
 }
 
-bool
-excerpt_write(struct query *query, void (*write)(void *self, const struct event *), void *self,
-	      GError **err)
+/* `asked` has the selection and what to write to. */
+static bool
+run_pass(struct query *query, const struct excerpt *asked, GError **err)
 {
 	struct sched *sched = query->sched;
 
@@ -510,10 +530,12 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 	g_autofree struct frequency_entry *frequencies = g_new0(struct frequency_entry, MAX_CPUS);
 	struct excerpt excerpt = {
 		.sched = sched,
-		.selection = &query->selection,
+		.selection = asked->selection,
 		.extent = query_extent(query),
-		.write = write,
-		.self = self,
+		.write = asked->write,
+		.self = asked->self,
+		.is_last_state = asked->is_last_state,
+		.is_gone = asked->is_gone,
 		.entries = entries,
 		.frequencies = frequencies,
 		.entry_count = sched_thread_count(sched),
@@ -557,4 +579,29 @@ excerpt_write(struct query *query, void (*write)(void *self, const struct event 
 	if (!ran)
 		g_prefix_error(err, "%s: ", query->path);
 	return ran;
+}
+
+bool
+excerpt_write(struct query *query, void (*write)(void *self, const struct event *), void *self,
+	      GError **err)
+{
+	return run_pass(
+		query,
+		&(struct excerpt){ .selection = &query->selection, .write = write, .self = self },
+		err);
+}
+
+bool
+excerpt_write_last_state(struct query *query, bool (*is_gone)(task_id),
+			 void (*write)(void *self, const struct event *), void *self, GError **err)
+{
+	const struct selection after_all = { .window = { TICKS_MAX, TICKS_MAX } };
+
+	return run_pass(query,
+			&(struct excerpt){ .selection = &after_all,
+					   .write = write,
+					   .self = self,
+					   .is_last_state = true,
+					   .is_gone = is_gone },
+			err);
 }

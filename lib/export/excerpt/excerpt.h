@@ -15,3 +15,10 @@
  * query_run_once(), as the last pass. */
 bool excerpt_write(struct query *query, void (*write)(void *self, const struct event *), void *self,
 		   GError **err);
+/*
+ * Does the same, but gives only the statements from which a recording can go on after the trace's
+ * end. They leave out the threads that have died, or of which the optional `is_gone` says so.
+ */
+bool excerpt_write_last_state(struct query *query, bool (*is_gone)(task_id),
+			      void (*write)(void *self, const struct event *), void *self,
+			      GError **err);

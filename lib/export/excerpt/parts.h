@@ -44,6 +44,8 @@ struct excerpt {
 	struct range extent; /* of the whole trace */
 	void (*write)(void *self, const struct event *);
 	void *self;
+	bool is_last_state;	  /* see excerpt_write_last_state() */
+	bool (*is_gone)(task_id); /* may be NULL */
 	enum stage stage;
 	ticks now;
 	struct thread_entry *entries;
