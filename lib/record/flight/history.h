@@ -15,8 +15,8 @@ struct history *history_new(void);
 /* Frees the history. */
 void history_free(struct history *history);
 
-/* Copies an untyped event and its payload to the last segment. This is an event_func. */
-void history_add(void *history, const struct event *event);
+/* Copies an untyped event and its payload to the last segment. It is an event_func. */
+void history_add(void *self, const struct event *event);
 /* Starts a segment at this time. What is added until history_end_snapshot() is its snapshot. */
 void history_begin_snapshot(struct history *history, ticks time);
 /* Ends that snapshot, and drops the segments that are not needed for the time from `oldest` on. */
