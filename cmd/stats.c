@@ -126,8 +126,8 @@ analyse(const struct invocation *run, size_t trace, const struct analysis *analy
 	g_autoptr(Table) table =
 		one && query_run(query, &one->observer, 1, err) ? analysis_finish(one, err) : NULL;
 	g_autofree char *command = cli_command_without_output(run, NULL);
-	const struct plotting plotting = { one,
-					   { .width = STYLE_DEFAULT_WIDTH, .command = command } };
+	const struct plotting plotting = { one, .style = { .width = STYLE_DEFAULT_WIDTH,
+							   .command = command } };
 
 	if (table && settings->plot_basename &&
 	    !plots_save(&plotting, settings->plot_basename, err))

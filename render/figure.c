@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define LINE_SPACING 1.5
-#define TITLE_LINES 4
+#define MAX_LINES 6
 #define LEGEND_LINE 20
 #define SYMBOL_HEIGHT 12
 #define SYMBOL_GAP 6
@@ -30,11 +30,12 @@ add_line(struct figure *figure, struct font font, uint32_t colour, const char *t
 	figure->y += height;
 }
 
-void
-figure_title(struct figure *figure, struct font font, const char *text)
+/* Breaks a text between words, so that a narrow figure does not lose its end. */
+static void
+add_lines(struct figure *figure, struct font font, uint32_t colour, const char *text)
 {
-	for (unsigned line = 1;
-	     line < TITLE_LINES && font_width(font, text) > figure->right - MARGIN; line++) {
+	for (unsigned line = 1; line < MAX_LINES && font_width(font, text) > figure->right - MARGIN;
+	     line++) {
 		g_autofree char *start = g_strdup(text);
 
 		for (char *space; font_width(font, start) > figure->right - MARGIN &&
@@ -42,10 +43,16 @@ figure_title(struct figure *figure, struct font font, const char *text)
 			*space = '\0';
 		if (!text[strlen(start)])
 			break;
-		add_line(figure, font, figure->theme->text, start);
+		add_line(figure, font, colour, start);
 		text += strlen(start) + 1;
 	}
-	add_line(figure, font, figure->theme->text, text);
+	add_line(figure, font, colour, text);
+}
+
+void
+figure_title(struct figure *figure, struct font font, const char *text)
+{
+	add_lines(figure, font, figure->theme->text, text);
 }
 
 void
@@ -59,11 +66,11 @@ figure_facts(struct figure *figure, const char *text, uint32_t colour)
 
 		g_string_append_printf(line, SEPARATOR "%s", facts[i]);
 		if (font_width(NAME_FONT, line->str) > figure->right - MARGIN) {
-			add_line(figure, NAME_FONT, colour, g_string_truncate(line, fitted)->str);
+			add_lines(figure, NAME_FONT, colour, g_string_truncate(line, fitted)->str);
 			g_string_assign(line, facts[i]);
 		}
 	}
-	add_line(figure, NAME_FONT, colour, line->str);
+	add_lines(figure, NAME_FONT, colour, line->str);
 }
 
 void

@@ -61,6 +61,7 @@ struct histogram_plot {
 	const uint64_t *counts;		  /* for each bucket */
 	const struct landmark *landmarks; /* rising; may be NULL */
 	size_t landmark_count;
+	const uint64_t *other_counts; /* of a plot on the same axes; may be NULL */
 };
 
 /* A heat map counts the values in each bucket and stretch of time. About 100 columns look best. */
@@ -69,7 +70,8 @@ struct heat_map {
 	struct plot_time time;
 	struct plot_buckets buckets;
 	size_t column_count;
-	const uint64_t *counts; /* counts[column * buckets.count + bucket] */
+	const uint64_t *counts;	      /* counts[column * buckets.count + bucket] */
+	const uint64_t *other_counts; /* of a map with the same shades; may be NULL */
 };
 
 /* Returns the length in pixels of a plot's horizontal axis. */

@@ -243,6 +243,7 @@ draw_within(const GPtrArray *timelines, const struct style *style, GArray *place
 		.left = left_margin(style),
 		.width = timeline_plot_width(style),
 		.detail = detail_for(timelines, timeline_plot_width(style), lane_bytes),
+		.timelines = timelines,
 		.places = places,
 	};
 	g_autoptr(Canvas) canvas = context.figure.canvas;

@@ -96,6 +96,8 @@ analysis_finish(struct analysis_run *run, GError **err)
 void
 analysis_free(struct analysis_run *run)
 {
+	if (!run)
+		return;
 	if (run->analysis->clear)
 		run->analysis->clear(run);
 	agg_map_clear(&run->agg_map);

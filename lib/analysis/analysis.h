@@ -133,7 +133,7 @@ struct analysis_run *analysis_begin(const struct analysis *analysis, const struc
 				    const struct analysis_options *options, GError **err);
 /* Makes the table, once. Fails if the trace cannot give it. */
 struct table *analysis_finish(struct analysis_run *run, GError **err);
-/* Frees a run. */
+/* Frees a run, which may be NULL. */
 void analysis_free(struct analysis_run *run);
 
 /* Makes an empty array that owns runs. */

@@ -7,25 +7,48 @@
 
 /* With this many new findings and as many gone, the comparison fits one screen. */
 #define MAX_FINDINGS 2
+/* "×12" reads better than "+1100%". */
+#define TIMES_FOR_A_FACTOR 10
+
+GPtrArray *
+findings_missing(const struct diagnosed *one, const struct diagnosed *other)
+{
+	GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+
+	for (size_t row = 0; row < table_rows(one->findings) && texts->len < MAX_FINDINGS; row++) {
+		const char *kind = table_get(one->findings, row, FINDING_KIND).text,
+			   *text = table_get(one->findings, row, FINDING_TEXT).text;
+
+		for (enum finding_kind i = 0; i < FINDING_KINDS; i++)
+			if (other->ruled_out >> i & 1 && strcmp(kind, finding_kinds[i]) == 0)
+				g_ptr_array_add(texts, g_strconcat(kind, ": ", text, NULL));
+	}
+	return texts;
+}
+
+char *
+change_share_text(struct cell before, struct cell after)
+{
+	const double from = before.kind == CELL_NULL ? 0 : (double)cell_value(&before),
+		     to = after.kind == CELL_NULL ? 0 : (double)cell_value(&after);
+
+	if (from == to)
+		return NULL;
+	if (from <= 0 || after.kind == CELL_NULL)
+		return g_strdup(from > 0 ? "gone" : "new");
+	if (to >= TIMES_FOR_A_FACTOR * from)
+		return g_strdup_printf("×%.0f", to / from);
+	return g_strdup_printf("%+.0f%%", 100 * (to - from) / from);
+}
 
 static void
 append_missing(GString *out, const char *label, const struct diagnosed *one,
 	       const struct diagnosed *other, bool markdown, unsigned width)
 {
-	unsigned count = 0;
+	g_autoptr(GPtrArray) texts = findings_missing(one, other);
 
-	for (size_t row = 0; row < table_rows(one->findings) && count < MAX_FINDINGS; row++) {
-		const char *kind = table_get(one->findings, row, FINDING_KIND).text;
-		g_autofree char *text = g_strconcat(
-			kind, ": ", table_get(one->findings, row, FINDING_TEXT).text, NULL);
-
-		for (enum finding_kind i = 0; i < FINDING_KINDS; i++) {
-			if (other->ruled_out >> i & 1 && strcmp(kind, finding_kinds[i]) == 0) {
-				finding_append(out, label, text, markdown, width);
-				count++;
-			}
-		}
-	}
+	for (size_t i = 0; i < texts->len; i++)
+		finding_append(out, label, texts->pdata[i], markdown, width);
 }
 
 /* A figure's columns are its value before, its value after and its change. */

@@ -11,6 +11,10 @@ struct diagnosed {
 	bool has_waits;	    /* after wake-ups too */
 };
 
+/* Returns "KIND: TEXT" for the first findings of `one` that the other trace rules out. */
+GPtrArray *findings_missing(const struct diagnosed *one, const struct diagnosed *other);
+/* Returns a change as "+50%", "×12", "new" or "gone", or NULL if there is none to tell. */
+char *change_share_text(struct cell before, struct cell after);
 /* Appends the figure that changed most, and then the findings that are new or gone. */
 void changes_append(GString *out, const struct table *threads, const struct diagnosed *before,
 		    const struct diagnosed *after, bool markdown, unsigned width);

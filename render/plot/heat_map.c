@@ -105,6 +105,9 @@ heat_map_draw(const struct heat_map *map, const struct style *style, GError **er
 
 	for (size_t i = 0; i < map->column_count * map->buckets.count; i++)
 		most = MAX(most, map->counts[i]);
+	for (size_t i = 0; most && map->other_counts && i < map->column_count * map->buckets.count;
+	     i++)
+		most = MAX(most, map->other_counts[i]);
 	if (most)
 		draw_edges(&chart, map);
 	chart_time_axis(&chart, map->time);

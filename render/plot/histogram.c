@@ -103,6 +103,8 @@ histogram_draw(const struct histogram_plot *plot, const struct style *style, GEr
 
 	for (size_t i = 0; i < plot->buckets.count; i++)
 		most = MAX(most, plot->counts[i]);
+	for (size_t i = 0; most && plot->other_counts && i < plot->buckets.count; i++)
+		most = MAX(most, plot->other_counts[i]);
 	if (most) {
 		chart.area.y += LANDMARK_LINE * (double)plot->landmark_count;
 

@@ -45,7 +45,12 @@ draw_histogram(const struct plotting *plotting, const struct bins *bins, struct 
 {
 	const struct notable_value *notable = bins->points->notable;
 	struct landmark landmarks[MAX_NOTABLE_VALUES];
-	struct histogram_plot plot = { words, buckets_of(bins), bins->totals, landmarks, 0 };
+	struct histogram_plot plot = { words,
+				       buckets_of(bins),
+				       bins->totals,
+				       landmarks,
+				       0,
+				       plotting->other ? plotting->other->totals : NULL };
 
 	for (; plot.landmark_count < MAX_NOTABLE_VALUES && notable->name; notable++)
 		landmarks[plot.landmark_count++] =
@@ -58,8 +63,12 @@ static GString *
 draw_heat_map(const struct plotting *plotting, const struct bins *bins, struct plot_captions words,
 	      GError **err)
 {
-	const struct heat_map map = { words, time_of(plotting, bins), buckets_of(bins),
-				      bins->column_count, bins->counts };
+	const struct heat_map map = { words,
+				      time_of(plotting, bins),
+				      buckets_of(bins),
+				      bins->column_count,
+				      bins->counts,
+				      plotting->other ? plotting->other->counts : NULL };
 
 	return heat_map_draw(&map, &plotting->style, err);
 }
@@ -78,9 +87,12 @@ static const struct {
 struct bins *
 plot_bins(const struct plotting *plotting, enum plot_kind kind, GError **err)
 {
-	return bins_new(&plotting->run->points, query_window(plotting->run->query),
-			plotting->run->query->hz,
-			kind == PLOT_VALUES ? plot_width(&plotting->style) : HEAT_MAP_COLUMNS, err);
+	struct range time = query_window(plotting->run->query);
+
+	time.end = MAX(time.end, time.begin + plotting->least_length);
+	return bins_new(&plotting->run->points, time, plotting->run->query->hz,
+			kind == PLOT_VALUES ? plot_width(&plotting->style) : HEAT_MAP_COLUMNS,
+			plotting->other, err);
 }
 
 GString *
@@ -96,7 +108,8 @@ plot_draw(const struct plotting *plotting, enum plot_kind kind, const struct bin
 	g_autoptr(GString) facts = g_string_new(NULL);
 
 	append_counted(facts, series_count(run->points.series), names->one, names->many);
-	append_duration(g_string_append(facts, " in "), range_length(bins->time), bins->hz);
+	append_duration(g_string_append(facts, " in "), range_length(query_window(run->query)),
+			bins->hz);
 	return kinds[kind].draw(
 		plotting, bins,
 		(struct plot_captions){ title, facts->str, names->value, names->many, unit }, err);

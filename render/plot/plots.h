@@ -7,6 +7,9 @@
 struct plotting {
 	const struct analysis_run *run; /* finished, and with points */
 	struct style style;
+	/* To compare it with another plot, give these. They may be 0 and NULL. */
+	ticks least_length;	  /* of the time axis */
+	const struct bins *other; /* whose values and counts the axes and shades also cover */
 };
 
 /* Sorts the points into the bins of one kind of plot. A histogram and a heat map have the same. */

@@ -28,6 +28,7 @@ struct draw_context {
 	struct figure figure;
 	double left, width; /* of the time axis */
 	struct detail detail;
+	const GPtrArray *timelines;
 	const struct timeline *timeline; /* the one being drawn */
 	size_t timeline_index;
 	GArray *places;

@@ -200,11 +200,50 @@ peak_threads(const struct timeline *timeline, const struct lane *lane)
 	return MAX(ceil(lane_peak(lane, &timeline->scale) - 0.001), 1);
 }
 
+/* Panels are compared by eye, so one height stands for as many threads in each. */
+static double
+shared_queue_peak(const struct draw_context *context)
+{
+	double peak = 1;
+
+	for (size_t i = 0; i < context->timelines->len; i++) {
+		const struct timeline *timeline = context->timelines->pdata[i];
+		const double own = peak_threads(timeline, &timeline->queue);
+
+		peak = MAX(peak, own);
+	}
+	return peak;
+}
+
+/* The same holds for a group's running or stalled threads, and the groups of its name. */
+static double
+shared_row_peak(const struct draw_context *context, const struct thread_row *row, bool of_stalls)
+{
+	double peak = 1;
+
+	for (size_t i = 0; row->threads > 1 && i < context->timelines->len; i++) {
+		const struct timeline *timeline = context->timelines->pdata[i];
+
+		for (const struct thread_row *other = timeline->rows;
+		     other < timeline->rows + timeline->row_count; other++) {
+			if (other != row &&
+			    (timeline == context->timeline || other->name != row->name))
+				continue;
+
+			const double own = peak_threads(timeline, of_stalls ? &other->stalls
+									    : &other->running);
+
+			peak = MAX(peak, own);
+		}
+	}
+	return peak;
+}
+
 static void
 draw_queue(struct draw_context *context, const struct row_layout *where)
 {
 	const struct timeline *timeline = context->timeline;
-	const double peak = peak_threads(timeline, &timeline->queue);
+	const double peak = shared_queue_peak(context);
 	g_autofree char *count = count_text((uint64_t)peak);
 
 	band_paint(context,
@@ -430,7 +469,7 @@ draw_thread_lanes(struct draw_context *context, const struct row_layout *where, 
 {
 	const struct timeline *timeline = context->timeline;
 	const struct thread_row *row = &timeline->rows[where->index];
-	const double running = peak_threads(timeline, &row->running);
+	const double running = shared_row_peak(context, row, false);
 	struct box part = where->main;
 
 	band_paint(context, &(struct band){ .lane = &row->running,
@@ -448,7 +487,7 @@ draw_thread_lanes(struct draw_context *context, const struct row_layout *where, 
 	band_paint(context, &(struct band){ .lane = &row->stalls,
 					    .box = where->extra,
 					    .subject = subject,
-					    .full = peak_threads(timeline, &row->stalls),
+					    .full = shared_row_peak(context, row, true),
 					    .hangs = true });
 	part.y = where->extra.y + where->extra.height + 1;
 	part.height = SECTION_HEIGHT - 1;
@@ -466,7 +505,7 @@ draw_thread(struct draw_context *context, const struct row_layout *where)
 	const struct timeline *timeline = context->timeline;
 	const struct thread_row *row = &timeline->rows[where->index];
 	const double born = context_x(context, row->life.begin);
-	g_autofree char *subject = row_text(row, (uint64_t)peak_threads(timeline, &row->running));
+	g_autofree char *subject = row_text(row, (uint64_t)shared_row_peak(context, row, false));
 
 	canvas_fill_box(context->figure.canvas,
 			(struct box){ born, where->extra.y - 1,

@@ -299,8 +299,8 @@ rows_heading(const struct timeline *timeline)
 
 	if (timeline->row_count == timeline->group_count)
 		return g_strdup_printf("%c%s", g_ascii_toupper(*nouns), nouns + 1);
-	return g_strdup_printf("%s%zu of %s %s", timeline->focus ? "" : "Top ", timeline->row_count,
-			       all, nouns);
+	return g_strdup_printf("%s%zu of %s %s", timeline->skips_ranks ? "" : "Top ",
+			       timeline->row_count, all, nouns);
 }
 
 char *

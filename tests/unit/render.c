@@ -178,12 +178,12 @@ plots_say_what_they_show(void **state G_GNUC_UNUSED)
 	const uint64_t counts[] = { 3, 1200 };
 	const struct value_column negative = { 1, -2500, -2500, -2500, -2500 };
 
-	check_snap(histogram_draw(&(struct histogram_plot){ words, buckets, counts, NULL, 0 },
+	check_snap(histogram_draw(&(struct histogram_plot){ words, buckets, .counts = counts },
 				  &style, NULL),
 		   ">1.02 µs to 2.05 µs: 1,200<");
-	check_snap(
-		heat_map_draw(&(struct heat_map){ words, time, buckets, 1, counts }, &style, NULL),
-		">729–2,186<");
+	check_snap(heat_map_draw(&(struct heat_map){ words, time, buckets, 1, counts, NULL },
+				 &style, NULL),
+		   ">729–2,186<");
 	check_snap(value_plot_draw(&(struct value_plot){ words, time, &negative, 1, true }, &style,
 				   NULL),
 		   ">−2.5 µs<");

@@ -41,15 +41,23 @@ fill_columns(void *self, const struct point *points, size_t count)
 }
 
 static void
-choose_edges(const struct bins *bins)
+widen(double *least, double *most, const struct bins *bins)
+{
+	for (size_t i = 0; i < bins->column_count; i++) {
+		*least = bins->columns[i].count ? MIN(*least, bins->columns[i].min) : *least;
+		*most = MAX(*most, bins->columns[i].max);
+	}
+}
+
+static void
+choose_edges(const struct bins *bins, const struct bins *other)
 {
 	static const double fine[] = { 1, 1.5, 2, 3, 5, 7 }, coarse[] = { 1, 2, 5 };
 	double least = INFINITY, most = 1;
 
-	for (size_t i = 0; i < bins->column_count; i++) {
-		least = bins->columns[i].count ? MIN(least, bins->columns[i].min) : least;
-		most = MAX(most, bins->columns[i].max);
-	}
+	widen(&least, &most, bins);
+	if (other)
+		widen(&least, &most, other);
 	least = MIN(least, most);
 
 	const bool is_fine = most < MAX(least, 1) * FINE_RANGE && least >= 10;
@@ -92,7 +100,8 @@ fill_buckets(void *self, const struct point *points, size_t count)
 }
 
 struct bins *
-bins_new(const struct points *points, struct range time, uint64_t hz, size_t columns, GError **err)
+bins_new(const struct points *points, struct range time, uint64_t hz, size_t columns,
+	 const struct bins *other, GError **err)
 {
 	g_autoptr(Bins) bins = g_new0(struct bins, 1);
 
@@ -108,7 +117,7 @@ bins_new(const struct points *points, struct range time, uint64_t hz, size_t col
 		return NULL;
 	if (!points->are_durations)
 		return g_steal_pointer(&bins);
-	choose_edges(bins);
+	choose_edges(bins, other);
 	bins->counts = g_new0(uint64_t, columns * bins_bucket_count(bins));
 	bins->totals = g_new0(uint64_t, bins_bucket_count(bins));
 	return series_each(points->series, fill_buckets, bins, err) ? g_steal_pointer(&bins) : NULL;

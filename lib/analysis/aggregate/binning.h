@@ -36,9 +36,12 @@ typedef struct bins {
 	uint64_t *totals; /* for each bucket */
 } Bins;
 
-/* Sums the points into columns of equal time, and durations into buckets too. */
+/*
+ * Sums the points into columns of equal time, and durations into buckets too. The buckets also
+ * cover the values of `other`, which may be NULL.
+ */
 struct bins *bins_new(const struct points *points, struct range time, uint64_t hz, size_t columns,
-		      GError **err);
+		      const struct bins *other, GError **err);
 /* Frees the bins. */
 void bins_free(struct bins *bins);
 

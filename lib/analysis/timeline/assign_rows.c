@@ -20,10 +20,12 @@ struct colour_map {
 struct row_choice {
 	const struct query *query;
 	struct row_groups by_colour, by_row;
-	GPtrArray *shown; /* of by_row's groups */
+	GPtrArray *shown;	      /* of by_row's groups */
+	const GPtrArray *wanted;      /* threads; may be NULL */
+	const struct timeline *whole; /* that gives the colours, in place of by_colour; or NULL */
 };
 
-/* Only a picture with a focus asks, and its rows are threads. */
+/* The rows must not be cgroups. */
 static struct group_sums *
 group_of_thread(const struct row_groups *groups, const struct thread *thread)
 {
@@ -42,6 +44,15 @@ colour_entry_of(const struct colour_map *colour_map, const struct row_choice *ch
 				     sched_thread(choice->query->sched, subject), CPU_NONE,
 				     query_window(choice->query).end);
 	return idmap_get(&colour_map->by_key, groups->all[groups->of_subject[subject]].key);
+}
+
+static enum colour_index
+colour_of(const struct colour_map *colour_map, const struct row_choice *choice, uint32_t subject)
+{
+	if (!choice->whole)
+		return colour_entry_of(colour_map, choice, subject)->colour_index;
+	return subject < choice->whole->role_count ? choice->whole->roles[subject].colour_index
+						   : COLOUR_OTHER;
 }
 
 static void
@@ -100,6 +111,30 @@ show_group(GPtrArray *shown, struct group_sums *group, size_t limit)
 		g_ptr_array_add(shown, group);
 }
 
+/* The wanted groups keep their places in the order, and take the room of the last others. */
+static void
+show_ranked(const struct row_choice *choice, const GPtrArray *ranked, struct timeline *timeline,
+	    size_t limit)
+{
+	g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+
+	for (size_t i = 0; choice->wanted && i < choice->wanted->len; i++) {
+		const struct thread *thread = choice->wanted->pdata[i];
+
+		if (!thread->idle &&
+		    g_ptr_array_find((GPtrArray *)ranked, group_of_thread(&choice->by_row, thread),
+				     NULL))
+			show_group(wanted, group_of_thread(&choice->by_row, thread), limit);
+	}
+	for (size_t i = 0; i < ranked->len && choice->shown->len < limit; i++) {
+		if (g_ptr_array_remove(wanted, ranked->pdata[i]) ||
+		    choice->shown->len + wanted->len < limit)
+			show_group(choice->shown, ranked->pdata[i], limit);
+		else
+			timeline->skips_ranks = true;
+	}
+}
+
 static void
 choose_rows(struct row_choice *choice, const struct panel *panel, size_t limit)
 {
@@ -135,8 +170,8 @@ choose_rows(struct row_choice *choice, const struct panel *panel, size_t limit)
 	for (size_t i = 0; i < panel->pinned_threads->len; i++)
 		show_group(choice->shown, group_of_thread(groups, panel->pinned_threads->pdata[i]),
 			   MAX(limit, 1));
-	for (size_t i = 0; i < ranked->len; i++)
-		show_group(choice->shown, ranked->pdata[i], limit);
+	panel->timeline->skips_ranks = panel->focus;
+	show_ranked(choice, ranked, panel->timeline, limit);
 }
 
 /* Returns the entries of each panel's first rows, taken in turns, at most one for each colour. */
@@ -225,16 +260,16 @@ assign_roles(struct panel *panel, const struct row_choice *choice,
 	timeline->rows = g_new(struct thread_row, timeline->row_count);
 	for (size_t i = 0; i < timeline->row_count; i++) {
 		const struct group_sums *group = choice->shown->pdata[i];
-		const struct colour_entry *entry =
-			colour_entry_of(colour_map, choice, group->busiest_subject);
 
-		timeline->rows[i] = row_for(group, groups->by, panel->query, entry->colour_index);
+		timeline->rows[i] = row_for(group, groups->by, panel->query,
+					    colour_of(colour_map, choice, group->busiest_subject));
 		row_of_group[group - groups->all] = (uint16_t)(i + 1);
 	}
-	panel->roles = g_new(struct role, subject_count(panel->query, by));
-	for (uint32_t i = 0; i < subject_count(panel->query, by); i++) {
+	timeline->role_count = subject_count(panel->query, by);
+	timeline->roles = g_new(struct role, timeline->role_count);
+	for (uint32_t i = 0; i < timeline->role_count; i++) {
 		const struct thread *thread = subject_thread(panel->query, by, i);
-		struct role *role = &panel->roles[i];
+		struct role *role = &timeline->roles[i];
 
 		*role = (struct role){ 0, COLOUR_OTHER,
 				       query_selects_thread(panel->query, thread) };
@@ -243,7 +278,7 @@ assign_roles(struct panel *panel, const struct row_choice *choice,
 		role->row = row_of_group[groups->of_subject[i]];
 		role->colour_index =
 			(uint8_t)(role->row ? timeline->rows[role->row - 1].colour_index
-					    : colour_entry_of(colour_map, choice, i)->colour_index);
+					    : colour_of(colour_map, choice, i));
 	}
 }
 
@@ -264,25 +299,32 @@ void
 assign_rows(struct panel *panels, size_t count, const struct timeline_request *request)
 {
 	const bool automatic = request->grouping == UNIT_AUTO;
-	const enum row_unit colours_by =
-		automatic ? coarsest_needed(panels, count, true) : request->grouping;
-	const enum row_unit rows_by = request->focus ? UNIT_THREAD
-				      : automatic    ? coarsest_needed(panels, count, false)
-						     : request->grouping;
+	const enum row_unit colours_by = request->wholes ? request->wholes[0]->colours_by
+					 : automatic	 ? coarsest_needed(panels, count, true)
+							 : request->grouping;
+	const enum row_unit rows_by = request->focus || request->wholes ? UNIT_THREAD
+				      : automatic ? coarsest_needed(panels, count, false)
+						  : request->grouping;
 	struct colour_map colour_map = { .entries = g_ptr_array_new_with_free_func(g_free) };
 	g_autofree struct row_choice *choices = g_new(struct row_choice, count);
 
 	for (size_t i = 0; i < count; i++) {
-		choices[i].query = panels[i].query;
+		choices[i] =
+			(struct row_choice){ panels[i].query,
+					     .wanted = request->wanted ? request->wanted[i] : NULL,
+					     .whole = request->wholes ? request->wholes[i] : NULL };
 		panels[i].timeline->rows_by = rows_by;
 		panels[i].timeline->colours_by = MAX(colours_by, rows_by);
-		row_groups_init(&choices[i].by_colour, panels[i].query, colours_by);
+		if (!request->wholes) {
+			row_groups_init(&choices[i].by_colour, panels[i].query, colours_by);
+			add_colour_entries(&colour_map, &choices[i].by_colour);
+		}
 		row_groups_init(&choices[i].by_row, panels[i].query, rows_by);
-		add_colour_entries(&colour_map, &choices[i].by_colour);
 		choose_rows(&choices[i], &panels[i],
 			    request->top == TOP_DEFAULT ? THREAD_COLOURS : request->top);
 	}
-	assign_colours(&colour_map, choices, count);
+	if (!request->wholes)
+		assign_colours(&colour_map, choices, count);
 	for (size_t i = 0; i < count; i++) {
 		assign_roles(&panels[i], &choices[i], &colour_map);
 		row_groups_clear(&choices[i].by_colour);

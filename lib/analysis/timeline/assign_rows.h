@@ -9,17 +9,13 @@
  *
  * With very many threads, all of this holds for names instead: zooming in may give two threads
  * of one name a row each, and both keep that name's colour.
+ *
+ * Pictures on one page must not share a colour between threads, so a close-up there takes the
+ * colours of the page's whole timeline as they are.
  */
 #pragma once
 
 #include "lib/analysis/timeline/entity_rows.h"
-
-/* What a thread is in a timeline. */
-struct role {
-	uint16_t row; /* its place in timeline.rows plus one, or 0 */
-	uint8_t colour_index;
-	bool selected;
-};
 
 /* One trace's part in a picture. */
 struct panel {
@@ -29,8 +25,7 @@ struct panel {
 	const struct wait *focus;     /* may be NULL */
 	GPtrArray *pinned_threads;    /* threads that get the first rows, whatever their rank */
 	GError *missing_name;	      /* the trace lacks an event or a counter that was asked for */
-	struct role *roles;	      /* by the subject of the rows' grouping */
 };
 
-/* Gives each panel its roles, and its timeline empty rows. Every query has had a pass. */
+/* Gives each timeline its roles and empty rows. Every query has had a pass. */
 void assign_rows(struct panel *panels, size_t count, const struct timeline_request *request);

@@ -157,7 +157,6 @@ timelines_build(struct query *const *queries, size_t count, const struct timelin
 	frequency_share_scale(timelines);
 	for (size_t i = 0; i < count; i++) {
 		g_ptr_array_unref(panels[i].pinned_threads);
-		g_free(panels[i].roles);
 		g_clear_error(&panels[i].missing_name);
 		entity_rows_free(panels[i].entities);
 		if (panels[i].query != queries[i])

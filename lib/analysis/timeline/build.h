@@ -24,6 +24,10 @@ struct timeline_request {
 	struct section_globs sections;
 	/* NULL, or for each query a wait to zoom to. That picture is of all the threads. */
 	const struct wait *focus;
+	/* NULL, or for each query the threads that must be among the `top`. Not for UNIT_CGROUP. */
+	GPtrArray *const *wanted;
+	/* NULL, or for each query a timeline whose colours to take. The rows are then threads. */
+	struct timeline *const *wholes;
 };
 
 /* Tells whether `sort` is one of the keys for threads, and so not a state. */

@@ -33,6 +33,7 @@ timeline_free(struct timeline *timeline)
 	g_clear_pointer(&timeline->wakeups, g_array_unref);
 	g_free(timeline->cpus);
 	g_free(timeline->rows);
+	g_free(timeline->roles);
 	if (timeline->focus)
 		g_array_unref(timeline->focus->queues);
 	g_free(timeline->focus);

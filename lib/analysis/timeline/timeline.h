@@ -149,6 +149,13 @@ struct focus {
 	size_t holder_count;
 };
 
+/* What a thread is in a timeline. */
+struct role {
+	uint16_t row; /* its place in timeline.rows plus one, or 0 */
+	uint8_t colour_index;
+	bool selected;
+};
+
 struct timeline {
 	const char *name;
 	uint64_t hz;
@@ -172,7 +179,10 @@ struct timeline {
 	struct thread_row *rows;
 	size_t row_count, group_count; /* the groups that were shown, and that there were */
 	enum row_unit rows_by, colours_by;
+	struct role *roles; /* by the subject of the rows' grouping */
+	size_t role_count;
 	bool sorted_by_wait;
+	bool skips_ranks;    /* the rows are not just the top ones */
 	bool is_close_up;    /* so few switches that single wake-ups and migrations are kept */
 	bool has_migrations; /* else there were too many, and marks of them are to be ignored */
 	GArray *wakeups;     /* all, or if there were too many at most that of the focus */
