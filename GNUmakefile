@@ -2,7 +2,7 @@
 # make deps GOAL  install the Debian or Ubuntu packages that GOAL needs, and then make it
 # make demo       draw a recorded trace
 # make check      run the tests: plain, under ASan and UBSan, and for races under TSan
-# make check-browser  try the report in headless Chromium
+# make check-browser  try the report in headless Chromium and Firefox
 # make check-install  install from the package, the tarball and a clone
 # make fuzz       fuzz each parser, with clang, for FUZZ_SECONDS
 # make lint       clang-format, clang-tidy, shellcheck, mandoc, strict warnings and the order of folders

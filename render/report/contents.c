@@ -1,5 +1,7 @@
 #include "lib/analysis/flame/profile.h"
+#include "lib/analysis/statemap/entities.h"
 #include "lib/analysis/timeline/build.h"
+#include "render/report/census.h"
 #include "render/report/contents_parts.h"
 
 kind_set
@@ -23,7 +25,8 @@ add_title(struct report *report, const struct report_request *request)
 	filter_append_options(filters, request->queries[0]->filter, true);
 	if (filters->len)
 		report_add_text(
-			report, SECTION_FINDINGS, BLOCK_WARNING,
+			report, request->traces > 1 ? SECTION_CHANGES : SECTION_FINDINGS,
+			BLOCK_WARNING,
 			g_string_prepend(filters, "This is about a part of the trace:")->str);
 }
 
@@ -35,11 +38,15 @@ observe(struct reporting *reporting, size_t index, GError **err)
 
 	query_prepare_zoom(&timeline);
 	*trace = (struct reported_trace){ reporting->request->queries[index],
-					  .runs = analysis_runs_new() };
-	return report_begin_analyses(reporting, index, err) &&
-	       report_begin_flame(reporting, index, err) &&
-	       analysis_runs_observe(trace->runs, trace->query, &timeline, err) &&
-	       overview_finish(trace->overview, reporting->request->programs[index], err);
+					  .runs = analysis_runs_new(), .waits = g_ptr_array_new() };
+	if (reporting->report->is_page && !query_has_entities(trace->query))
+		trace->census = census_new(trace->query, &timeline);
+	if (!report_begin_analyses(reporting, index, err) ||
+	    !report_begin_flame(reporting, index, err) ||
+	    !analysis_runs_observe(trace->runs, trace->query, &timeline, err))
+		return false;
+	report_finish_locks(trace);
+	return overview_finish(trace->overview, reporting->request->programs[index], err);
 }
 
 bool
@@ -62,10 +69,17 @@ report_fill(struct report *report, const struct report_request *request, GError 
 	filled = filled && report_timeline(&reporting, err);
 	for (size_t i = 0; filled && i < reporting.count; i++)
 		totals_clear(&reporting.traces[i].query->totals); /* a close-up has its own */
-	filled = filled && report_worst_waits(&reporting, err);
+	filled = filled && report_worst_waits(&reporting, err) &&
+		 report_finding_pictures(&reporting, err);
 	for (size_t i = 0; i < reporting.count; i++) {
 		g_clear_pointer(&reporting.traces[i].overview, overview_free);
 		g_clear_pointer(&reporting.traces[i].runs, g_ptr_array_unref);
+		g_clear_pointer(&reporting.traces[i].locks, table_free);
+		g_clear_error(&reporting.traces[i].locks_error);
+		g_clear_pointer(&reporting.traces[i].waits, g_ptr_array_unref);
+		g_clear_pointer(&reporting.traces[i].census, census_free);
 	}
+	g_clear_pointer(&reporting.timelines, g_ptr_array_unref);
+	g_clear_pointer(&reporting.changes, table_free);
 	return filled;
 }

@@ -4,8 +4,6 @@
 #include "lib/analysis/analysis.h"
 #include "render/report/report.h"
 
-#define MAX_REPORTED 2
-
 struct report_request {
 	size_t traces;
 	struct query *queries[MAX_REPORTED];

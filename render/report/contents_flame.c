@@ -38,7 +38,7 @@ add_picture(const struct reporting *reporting, GError **err)
 	}
 
 	g_autoptr(FlameTree) tree = flame_tree_new(profiles, reporting->count);
-	struct block block = { BLOCK_PICTURE, .text = g_strdup("-flame.svg") };
+	struct block block = { BLOCK_PICTURE, .ending = g_strdup("-flame.svg") };
 	bool drawn = true;
 
 	for (size_t size = 0; drawn && size < picture_sizes(reporting); size++) {

@@ -4,12 +4,19 @@
 #include "lib/analysis/overview/overview.h"
 #include "render/report/contents.h"
 
+#define WAITS_DRAWN 3
+
 /* What one trace's pass found. */
 struct reported_trace {
 	struct query *query;
 	GPtrArray *runs;
 	struct overview *overview;
+	struct table *locks;	      /* made early, and its run is then NULL */
+	GError *locks_error;	      /* if that failed */
 	struct analysis_run *profile; /* one of the runs, until report_flame() */
+	struct census *census;	      /* NULL in Markdown, and once the timeline has it */
+	GPtrArray *waits; /* the moment of each of the worst waits, or NULL for one of no length */
+	struct timeline *whole; /* one of the `timelines` */
 };
 
 struct reporting {
@@ -17,15 +24,41 @@ struct reporting {
 	struct report *report;
 	size_t count;
 	struct reported_trace traces[MAX_REPORTED];
-	GHashTable *notes; /* that have been said */
+	GHashTable *notes;     /* that have been said */
+	GPtrArray *timelines;  /* of the whole window, once report_timeline() has made them */
+	struct table *changes; /* the largest so far, in a comparison */
 };
 
 /* contents_tables.c */
 
 /* Begins every analysis that the report may show for a trace. */
 bool report_begin_analyses(struct reporting *reporting, size_t trace, GError **err);
+/* Makes the table of locks at once: with many threads, the others need its run's memory. */
+void report_finish_locks(struct reported_trace *trace);
 /* Adds the findings, the tables and the plots. */
-bool report_tables(const struct reporting *reporting, GError **err);
+bool report_tables(struct reporting *reporting, GError **err);
+
+/* contents_moments.c */
+
+/* Adds a trace's findings, with their moments and critical paths, and its worst waits' moments. */
+bool report_findings(struct reporting *reporting, size_t trace, GError **err);
+/* Returns for each row of the table of spans the moment of its longest span, or NULL. */
+GPtrArray *report_span_moments(const struct reporting *reporting, const struct analysis_run *run,
+			       const struct table *table);
+
+/* contents_changes.c */
+
+/* Notes the largest changes in a comparison of the tables of this analysis. */
+void report_note_changes(struct reporting *reporting, const struct analysis *analysis,
+			 const struct table *table);
+/* Adds the largest of all those. */
+void report_changes(const struct reporting *reporting);
+
+/* contents_plots.c */
+
+/* Adds the plots of each trace's finished run of latency_analysis, if it is not NULL. */
+bool report_plots(const struct reporting *reporting, struct analysis_run *const *runs,
+		  GError **err);
 
 /* contents_flame.c */
 
@@ -37,9 +70,18 @@ bool report_flame(const struct reporting *reporting, GError **err);
 /* contents_timelines.c */
 
 /* Adds the timeline of the whole window. */
-bool report_timeline(const struct reporting *reporting, GError **err);
+bool report_timeline(struct reporting *reporting, GError **err);
 /* Adds a close-up of each of the worst waits. */
 bool report_worst_waits(const struct reporting *reporting, GError **err);
+/* Gives each finding that has no picture a close-up, and keeps those that the page has room for. */
+bool report_finding_pictures(const struct reporting *reporting, GError **err);
+
+/* Returns "Before" or "After" in a comparison, and otherwise NULL. */
+static inline const char *
+side_of(const struct reporting *reporting, size_t trace)
+{
+	return reporting->count == 1 ? NULL : trace ? "After" : "Before";
+}
 
 /* Returns "-WHAT.svg", with "-before" or "-after" in a comparison. */
 static inline char *

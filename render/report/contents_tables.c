@@ -1,7 +1,6 @@
-/* The findings, tables and plots of a report. */
+/* The tables of a report. */
 #include "lib/analysis/overview/summary.h"
 #include "lib/analysis/table/compare.h"
-#include "render/plot/plots.h"
 #include "render/report/contents_parts.h"
 
 #define WAITS_LISTED 20
@@ -42,9 +41,17 @@ report_begin_analyses(struct reporting *reporting, size_t index, GError **err)
 	options.top = WAITS_LISTED;
 	for (size_t i = 0; i < G_N_ELEMENTS(further_tables); i++) {
 		options.by = analysis_grouping(further_tables[i].analysis, reporting->count > 1);
-		if (!analysis_runs_add(trace->runs, further_tables[i].analysis, trace->query,
-				       options, err))
+
+		struct analysis_run *run = analysis_runs_add(
+			trace->runs, further_tables[i].analysis, trace->query, options, err);
+
+		if (!run)
 			return false;
+		/* Most traces have neither, and these two look at every span. */
+		if (run->analysis == &locks_analysis)
+			run->observer.starts_at = further_tables[i].kinds;
+		if (run->analysis == &sections_analysis && !options.sections.globs.begin)
+			run->observer.starts_at = KIND(EVENT_MARK);
 	}
 	return analysis_runs_add(trace->runs, &threads_analysis, trace->query,
 				 (struct analysis_options){ .by = BY_NAME }, err) &&
@@ -54,22 +61,38 @@ report_begin_analyses(struct reporting *reporting, size_t index, GError **err)
 	       (trace->overview = overview_begin(trace->runs, trace->query, options, err));
 }
 
+void
+report_finish_locks(struct reported_trace *trace)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(further_tables); i++) {
+		if (further_tables[i].analysis != &locks_analysis ||
+		    !(trace->query->caps->kinds & further_tables[i].kinds))
+			continue;
+		trace->locks = analysis_finish(trace->runs->pdata[i], &trace->locks_error);
+		analysis_free(g_steal_pointer(&trace->runs->pdata[i]));
+	}
+}
+
+static struct table *
+finish_further(struct reported_trace *trace, size_t index, GError **err)
+{
+	if (trace->runs->pdata[index])
+		return analysis_finish(trace->runs->pdata[index], err);
+	if (!trace->locks)
+		g_propagate_error(err, g_steal_pointer(&trace->locks_error));
+	return g_steal_pointer(&trace->locks);
+}
+
 static struct analysis_run *
 run_of(const struct reporting *reporting, size_t trace, size_t index)
 {
 	return reporting->traces[trace].runs->pdata[index];
 }
 
-static const char *
-side_of(const struct reporting *reporting, size_t trace)
-{
-	return reporting->count == 1 ? NULL : trace ? "After" : "Before";
-}
-
-/* `heading` may be NULL. Most tables have the same caveats, so each is said once. */
+/* `heading` and `moments` may be NULL. Most tables have the same caveats, so each is said once. */
 static void
 add_table(const struct reporting *reporting, enum section section, const char *heading,
-	  struct table *table)
+	  struct table *table, const GPtrArray *moments)
 {
 	if (!table_rows(table))
 		return;
@@ -78,13 +101,13 @@ add_table(const struct reporting *reporting, enum section section, const char *h
 			g_ptr_array_remove_index(table->notes, i);
 	if (heading)
 		report_add_text(reporting->report, section, BLOCK_HEADING, heading);
-	report_add_table(reporting->report, section, table);
+	report_add_table(reporting->report, section, table, moments);
 }
 
 /* Takes each trace's table, and adds the one, or their comparison; nothing if any is NULL. */
 static bool
-add_tables(const struct reporting *reporting, enum section section, const char *heading,
-	   struct table *tables[MAX_REPORTED], GError **err)
+add_tables(struct reporting *reporting, const struct analysis *analysis, enum section section,
+	   const char *heading, struct table *tables[MAX_REPORTED], GError **err)
 {
 	g_autoptr(Table) first = tables[0];
 	g_autoptr(Table) second = tables[1];
@@ -95,37 +118,50 @@ add_tables(const struct reporting *reporting, enum section section, const char *
 	g_autoptr(Table) table =
 		second ? table_compare(first, second, err) : g_steal_pointer(&first);
 
+	if (table && second)
+		report_note_changes(reporting, analysis, table);
 	if (table)
-		add_table(reporting, section, heading, table);
+		add_table(reporting, section, heading, table, NULL);
 	return table;
 }
 
 static bool
-add_finished(const struct reporting *reporting, const struct further_table *further, GError **err)
+add_finished(struct reporting *reporting, const struct further_table *further, GError **err)
 {
+	const size_t index = (size_t)(further - further_tables);
 	struct table *tables[MAX_REPORTED] = { NULL };
 
 	for (size_t i = 0; i < reporting->count; i++) {
-		tables[i] = analysis_finish(
-			run_of(reporting, i, (size_t)(further - further_tables)), err);
+		tables[i] = finish_further(&reporting->traces[i], index, err);
 		if (!tables[i]) {
 			g_clear_pointer(&tables[0], table_free);
 			return false;
 		}
 	}
-	return add_tables(reporting, further->section, further->heading, tables, err);
+	if (further->analysis != &sections_analysis || reporting->count != 1 ||
+	    !reporting->report->is_page)
+		return add_tables(reporting, further->analysis, further->section, further->heading,
+				  tables, err);
+
+	g_autoptr(Table) spans = tables[0];
+	g_autoptr(GPtrArray) moments =
+		report_span_moments(reporting, run_of(reporting, 0, index), spans);
+
+	add_table(reporting, further->section, further->heading, spans, moments);
+	return true;
 }
 
 /* Adds a table. If it fails, as with too many rows, the report gets a warning instead. */
 static void
-add_further(const struct reporting *reporting, const struct further_table *further)
+add_further(struct reporting *reporting, const struct further_table *further)
 {
 	g_autoptr(GError) error = NULL;
 
 	for (size_t i = 0; i < reporting->count; i++)
 		if (!(reporting->traces[i].query->caps->kinds & further->kinds))
 			return;
-	if (add_finished(reporting, further, &error))
+	add_finished(reporting, further, &error);
+	if (!error)
 		return;
 
 	g_autofree char *text = g_strdup_printf("The report has no %s table: %s",
@@ -136,12 +172,11 @@ add_further(const struct reporting *reporting, const struct further_table *furth
 }
 
 static void
-add_caveats(const struct reporting *reporting, const struct table *threads)
+add_caveats(const struct reporting *reporting, const GPtrArray *notes)
 {
-	for (size_t i = 0; threads && i < threads->notes->len; i++) {
-		report_add_text(reporting->report, SECTION_FINDINGS, BLOCK_NOTE,
-				threads->notes->pdata[i]);
-		g_hash_table_add(reporting->notes, g_strdup(threads->notes->pdata[i]));
+	for (size_t i = 0; notes && i < notes->len; i++) {
+		report_add_text(reporting->report, SECTION_FINDINGS, BLOCK_NOTE, notes->pdata[i]);
+		g_hash_table_add(reporting->notes, g_strdup(notes->pdata[i]));
 	}
 }
 
@@ -160,92 +195,60 @@ add_damage(const struct reporting *reporting, size_t trace)
 	report_add_text(reporting->report, SECTION_FINDINGS, BLOCK_WARNING, text);
 }
 
-static void
-add_findings(const struct reporting *reporting, size_t trace)
+static bool
+add_findings(struct reporting *reporting, size_t trace, GError **err)
 {
 	struct overview *overview = reporting->traces[trace].overview;
+	const struct table *threads = overview->tables[OVERVIEW_THREADS];
+	g_autoptr(GPtrArray) notes = threads ? g_ptr_array_ref(threads->notes) : NULL;
 
+	/* Only its notes are wanted, and with many threads the paths need its memory. */
+	g_clear_pointer(&overview->tables[OVERVIEW_THREADS], table_free);
 	if (side_of(reporting, trace))
 		report_add_text(reporting->report, SECTION_FINDINGS, BLOCK_HEADING,
 				side_of(reporting, trace));
 	report_add_text(reporting->report, SECTION_FINDINGS, BLOCK_NOTE, overview->headline);
-	if (table_rows(overview->findings))
-		report_add(reporting->report, SECTION_FINDINGS,
-			   (struct block){ .kind = BLOCK_FINDINGS,
-					   .table = g_steal_pointer(&overview->findings) });
 	add_damage(reporting, trace);
-	add_caveats(reporting, overview->tables[OVERVIEW_THREADS]);
-	g_clear_pointer(&overview->tables[OVERVIEW_THREADS], table_free);
+	if (!report_findings(reporting, trace, err))
+		return false;
+	add_caveats(reporting, notes);
+	return true;
 }
 
+/* Adds the latency plots and table, if there are waits. A comparison has it among the changes. */
 static bool
-add_plot(const struct reporting *reporting, size_t trace, struct plotting plotting,
-	 enum plot_kind kind, const struct bins *bins, GError **err)
-{
-	struct block block = {
-		.kind = BLOCK_PICTURE,
-		.text = picture_ending(reporting, trace,
-				       kind == PLOT_HISTOGRAM ? "histogram" : "heatmap"),
-	};
-	const char *side = side_of(reporting, trace);
-	g_autofree char *title = g_strconcat(
-		kind == PLOT_HISTOGRAM ? "How long threads waited for a CPU" : "When they waited",
-		side ? ": " : NULL, side, NULL);
-	bool drawn = true;
-
-	for (size_t size = 0; drawn && size < picture_sizes(reporting); size++) {
-		plotting.style = style_of_size(size);
-		plotting.style.title = title;
-		block.svg[size] = plot_draw(&plotting, kind, bins, err);
-		drawn = block.svg[size];
-	}
-	report_add(reporting->report, SECTION_LATENCY, block);
-	return drawn;
-}
-
-/* Adds the plots, and leaves the table in *table, if the trace has any waits. */
-static bool
-plot_latency(const struct reporting *reporting, size_t trace, struct table **table, GError **err)
-{
-	struct analysis_run *run = run_of(reporting, trace, RUN_OF_LATENCY);
-	const struct plotting plotting = { .run = run };
-
-	if (!reporting->traces[trace].overview->tables[OVERVIEW_WAITS])
-		return true;
-
-	g_autoptr(Table) waits = analysis_finish(run, err);
-
-	if (!waits || !series_count(run->points.series))
-		return waits;
-	/* The histogram is drawn instead. */
-	if (waits->figure)
-		g_string_free(g_steal_pointer(&waits->figure), TRUE);
-	*table = g_steal_pointer(&waits);
-
-	g_autoptr(Bins) bins = plot_bins(&plotting, PLOT_HEAT_MAP, err);
-
-	return bins && add_plot(reporting, trace, plotting, PLOT_HISTOGRAM, bins, err) &&
-	       add_plot(reporting, trace, plotting, PLOT_HEAT_MAP, bins, err);
-}
-
-/* Adds the latency plots and table. In a comparison, the table is among the findings. */
-static bool
-add_latency(const struct reporting *reporting, GError **err)
+add_latency(struct reporting *reporting, GError **err)
 {
 	struct table *tables[MAX_REPORTED] = { NULL };
-	bool plotted = true;
+	struct analysis_run *runs[MAX_REPORTED] = { NULL };
+	bool done = true;
 
-	for (size_t i = 0; plotted && i < reporting->count; i++)
-		plotted = plot_latency(reporting, i, &tables[i], err);
-	if (reporting->count == 1)
-		return add_tables(reporting, SECTION_LATENCY, NULL, tables, NULL) && plotted;
-	return add_tables(reporting, SECTION_FINDINGS, "How the waits for a CPU changed", tables,
-			  plotted ? err : NULL) &&
-	       plotted;
+	for (size_t i = 0; done && i < reporting->count; i++) {
+		if (!reporting->traces[i].overview->tables[OVERVIEW_WAITS])
+			continue;
+
+		struct analysis_run *run = run_of(reporting, i, RUN_OF_LATENCY);
+		g_autoptr(Table) table = analysis_finish(run, err);
+
+		done = table;
+		if (!table || !series_count(run->points.series))
+			continue;
+		/* The histogram is drawn instead. */
+		if (table->figure)
+			g_string_free(g_steal_pointer(&table->figure), TRUE);
+		tables[i] = g_steal_pointer(&table);
+		runs[i] = run;
+	}
+	done = done && report_plots(reporting, runs, err);
+	return add_tables(reporting, &latency_analysis,
+			  reporting->count > 1 ? SECTION_CHANGES : SECTION_LATENCY,
+			  reporting->count > 1 ? "How the waits for a CPU changed" : NULL, tables,
+			  done ? err : NULL) &&
+	       done;
 }
 
 static bool
-add_overview_tables(const struct reporting *reporting, GError **err)
+add_overview_tables(struct reporting *reporting, GError **err)
 {
 	struct table *causes[MAX_REPORTED] = { NULL }, *states[MAX_REPORTED] = { NULL };
 
@@ -255,14 +258,17 @@ add_overview_tables(const struct reporting *reporting, GError **err)
 		if (overview->tables[OVERVIEW_WAITS])
 			add_table(reporting, SECTION_WAITS,
 				  side_of(reporting, i) ? side_of(reporting, i) : "The longest",
-				  overview->tables[OVERVIEW_WAITS]);
+				  overview->tables[OVERVIEW_WAITS], reporting->traces[i].waits);
 		causes[i] = g_steal_pointer(&overview->tables[OVERVIEW_CAUSES]);
 		states[i] = g_steal_pointer(&overview->tables[OVERVIEW_STATES]);
 	}
 
-	const bool added = add_tables(reporting, SECTION_CAUSES, NULL, causes, err);
+	const bool added =
+		add_tables(reporting, &causes_analysis, SECTION_CAUSES, NULL, causes, err);
 
-	return add_tables(reporting, SECTION_STATES, NULL, states, added ? err : NULL) && added;
+	return add_tables(reporting, &states_analysis, SECTION_STATES, NULL, states,
+			  added ? err : NULL) &&
+	       added;
 }
 
 /* Adds the threads by name, if that table is at most half as long as the one by thread. */
@@ -272,25 +278,29 @@ add_names(const struct reporting *reporting, GError **err)
 	g_autoptr(Table) names = analysis_finish(run_of(reporting, 0, RUN_OF_NAMES), err);
 
 	if (names && 2 * table_rows(names) <= summary_of(reporting->traces[0].query).threads)
-		add_table(reporting, SECTION_THREADS, "By name", names);
+		add_table(reporting, SECTION_THREADS, "By name", names, NULL);
 	return names;
 }
 
 bool
-report_tables(const struct reporting *reporting, GError **err)
+report_tables(struct reporting *reporting, GError **err)
 {
 	bool have_threads = true;
 
 	for (size_t i = 0; i < reporting->count; i++) {
 		have_threads &= query_need_switches(reporting->traces[i].query, NULL);
-		add_findings(reporting, i);
+		if (!add_findings(reporting, i, err))
+			return false;
 	}
-	if (!add_latency(reporting, err) || !add_overview_tables(reporting, err))
+	if ((reporting->count == 1 && !add_latency(reporting, err)) ||
+	    !add_overview_tables(reporting, err))
 		return false;
 	if (have_threads && (!add_finished(reporting, further_tables, err) ||
 			     (reporting->count == 1 && !add_names(reporting, err))))
 		return false;
 	for (size_t i = 1; have_threads && i < G_N_ELEMENTS(further_tables); i++)
 		add_further(reporting, &further_tables[i]);
-	return true;
+	/* In a comparison, the table of latency follows the largest changes. */
+	report_changes(reporting);
+	return reporting->count == 1 || add_latency(reporting, err);
 }

@@ -1,13 +1,15 @@
 #include "render/report/html.h"
 
-#include "lib/analysis/overview/overview.h"
 #include "lib/base/put.h"
 #include "lib/base/text.h"
 
-/* The rest of a page is kept well below this, and the detail for zooming gets what is left. */
-#define MAX_PAGE_BYTES 1990000
+/* The rest of a page is kept well below its limit, and the data for zooming gets what is left. */
+#define CLOSING_BYTES 1000
 /* Only the picture of a great many CPUs leaves less than this. */
-#define MIN_ZOOM_BYTES 150000
+#define MIN_DATA_BYTES 100000
+/* Of that, the sums of the whole timeline get one part in this many, and slices the rest. */
+#define SUMS_DIVISOR 3
+#define MAX_SUMS_BYTES 800000
 #define MAX_SENTENCE_BYTES 1000
 #define SHA256_BYTES 32
 
@@ -19,9 +21,13 @@ static const unsigned char style[] = {
 static const unsigned char script[] = {
 #include "render/report/lanes.js.inc"
 #include "render/report/paint.js.inc"
+#include "render/report/slices.js.inc"
 #include "render/report/tables.js.inc"
 #include "render/report/text.js.inc"
 #include "render/report/timeline.js.inc"
+
+/* This one starts the page, and so it is last. */
+#include "render/report/page.js.inc"
 	0
 };
 
@@ -61,22 +67,24 @@ append_command(GString *out, const char *command)
 	append_literal(out, "</code>\n");
 }
 
-static void
-append_findings(GString *out, const struct table *findings)
+void
+append_link_to(GString *out, const struct moment *moment)
 {
-	append_literal(out, "<dl>\n");
-	for (size_t row = 0; row < table_rows(findings); row++) {
-		const struct cell *command = table_cell(findings, row, FINDING_COMMAND);
+	g_string_append_printf(out, "<a href=\"#timeline\" data-show=\"%s\">", moment->name);
+}
 
-		append_element(out, "<dt>", table_cell(findings, row, FINDING_LABEL)->text,
-			       "</dt>");
-		append_element(out, "<dd><span>", table_cell(findings, row, FINDING_TEXT)->text,
-			       "</span>");
-		if (command->kind != CELL_NULL)
-			append_command(out, command->text);
-		append_literal(out, "</dd>\n");
+static void
+append_links(GString *out, const struct block *block)
+{
+	static const char *const sides[MAX_REPORTED] = { " before", " after" };
+
+	for (size_t i = 0; i < MAX_REPORTED; i++) {
+		if (!block->moments[i])
+			continue;
+		append_link_to(out, block->moments[i]);
+		g_string_append_printf(out, "Show%s in the timeline</a>\n",
+				       block->moments[0] && block->moments[1] ? sides[i] : "");
 	}
-	append_literal(out, "</dl>\n");
 }
 
 static void
@@ -85,7 +93,25 @@ append_picture(GString *out, const struct block *block)
 	g_string_append(out, block->zoomable ? "<figure id=\"zoomable\">\n" : "<figure>\n");
 	for (size_t size = 0; size < PICTURE_SIZES; size++)
 		append_string(out, block->svg[size]);
+	if (block->kind == BLOCK_PICTURE && (block->moments[0] || block->moments[1])) {
+		append_links(g_string_append(out, "<figcaption>"), block);
+		append_literal(out, "</figcaption>\n");
+	}
 	append_literal(out, "</figure>\n");
+}
+
+static void
+append_finding(GString *out, const struct block *block)
+{
+	append_element(out, "<div class=\"finding\"><dl>\n<dt>", block->label, "</dt>");
+	append_element(out, "<dd><span>", block->text, "</span>\n");
+	append_links(out, block);
+	if (block->command)
+		append_command(out, block->command);
+	append_literal(out, "</dd></dl>\n");
+	if (block->svg[PICTURE_WIDE])
+		append_picture(out, block);
+	append_literal(out, "</div>\n");
 }
 
 static void
@@ -104,8 +130,8 @@ append_block(GString *out, const struct block *block)
 	case BLOCK_COMMAND:
 		append_command(out, block->text);
 		break;
-	case BLOCK_FINDINGS:
-		append_findings(out, block->table);
+	case BLOCK_FINDING:
+		append_finding(out, block);
 		break;
 	case BLOCK_MARKUP:
 		g_string_append(out, block->text);
@@ -178,21 +204,46 @@ append_section(GString *out, const struct report *report, enum section section)
 	append_literal(out, "</section>\n");
 }
 
-static void
-append_zoom_data(GString *out, const struct zoomable *zoomable)
+static size_t
+room_left(const GString *out, const struct report *report)
 {
-	const size_t room = MAX_PAGE_BYTES - MIN(out->len + sizeof(script), MAX_PAGE_BYTES);
-	g_autoptr(GString) data = zoom_data(zoomable, MAX(room, MIN_ZOOM_BYTES));
+	const size_t taken = out->len + sizeof(script) + CLOSING_BYTES;
+
+	return MAX(report->max_bytes - MIN(taken, report->max_bytes), MIN_DATA_BYTES);
+}
+
+/* The slices come first, since the sums are not needed where they are whole. */
+static bool
+append_data(GString *out, const struct report *report, const struct zoomable *zoomable,
+	    GError **err)
+{
+	const size_t room = room_left(out, report), count = zoomable->timelines->len;
+	const size_t for_sums = MIN(room / SUMS_DIVISOR, MAX_SUMS_BYTES);
+	const struct slices_room each = { (room - MIN(for_sums, MIN_DATA_BYTES)) / count,
+					  (room - for_sums) / count };
+	bool is_whole[MAX_REPORTED] = { false };
+
+	for (size_t i = 0; i < count; i++) {
+		if (!zoomable->censuses->pdata[i])
+			continue;
+		g_string_append_printf(out, "<script type=\"text/plain\" id=\"slices-%zu\">", i);
+		if (!append_slices(out, zoomable, i, each, &is_whole[i], err))
+			return false;
+		append_literal(out, "</script>\n");
+	}
+
+	g_autoptr(GString) data = zoom_data(zoomable, is_whole, room_left(out, report));
 
 	append_literal(out, "<script type=\"application/json\" id=\"zoom-data\">");
 	append_string(out, data);
 	append_literal(out, "</script>\n");
+	return true;
 }
 
 GString *
-report_html(const struct report *report)
+report_html(const struct report *report, GError **err)
 {
-	GString *out = g_string_new(NULL);
+	g_autoptr(GString) out = g_string_new(NULL);
 
 	append_head(out, report);
 	append_literal(out, "<body>\n");
@@ -205,8 +256,10 @@ report_html(const struct report *report)
 	append_command(out, report->command);
 	append_literal(out, "</footer>\n");
 	for (size_t i = 0; i < report->blocks[SECTION_TIMELINE]->len; i++)
-		if (report_block(report, SECTION_TIMELINE, i)->zoomable)
-			append_zoom_data(out, report_block(report, SECTION_TIMELINE, i)->zoomable);
+		if (report_block(report, SECTION_TIMELINE, i)->zoomable &&
+		    !append_data(out, report, report_block(report, SECTION_TIMELINE, i)->zoomable,
+				 err))
+			return NULL;
 	g_string_append_printf(out, "<script>%s</script>\n</body>\n</html>\n", script);
-	return out;
+	return g_steal_pointer(&out);
 }

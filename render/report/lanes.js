@@ -21,17 +21,24 @@ function numbersOf(data, text) {
 	return numbers;
 }
 
-/* A piece's `from` and `to` are clipped to the window. */
+function stepOf(number) {
+	return number % 2 ? (1 - number) / 2 : number / 2;
+}
+
+/* A piece's `from` and `to` are the part of it that is drawn. */
+function pieceOf(panel, begin, end, tag) {
+	return { begin, end, from: Math.max(begin, panel.begin), to: Math.min(end, panel.end), tag };
+}
+
 function unpackPieces(data, panel, text) {
 	const numbers = numbersOf(data, text);
 	const pieces = [];
 
 	for (let i = 0, end = 0; i < numbers.length; i += 3) {
-		const begin = end + (numbers[i] % 2 ? (1 - numbers[i]) / 2 : numbers[i] / 2);
+		const begin = end + stepOf(numbers[i]);
 
 		end = begin + numbers[i + 1];
-		pieces.push({ begin, end, from: Math.max(begin, panel.begin), to: Math.min(end, panel.end),
-			tag: panel.tags[numbers[i + 2]] });
+		pieces.push(pieceOf(panel, begin, end, panel.tags[numbers[i + 2]]));
 	}
 	return pieces;
 }
@@ -70,7 +77,8 @@ function findFreeStretches(panel, band) {
 }
 
 function unpackPanel(data, panel) {
-	panel.grain = panel.length / panel.cells;
+	Object.assign(panel, { grain: panel.length / panel.cells, summed: [[panel.begin, panel.end]],
+		stretches: [], threads: [], moments: [] });
 	panel.tags = panel.tags.map(([colourIndex, cpu, name, subject, level]) => ({ colourIndex, cpu, name, subject, level }));
 	for (const band of panel.rows.flatMap(row => row.bands)) {
 		band.pieces = unpackPieces(data, panel, band.pieces);
@@ -91,21 +99,33 @@ function unpack(json) {
 	return data;
 }
 
+/* Such a row is as high as the number of its threads, whose pieces overlap. */
+function countsThreads(row) {
+	return row.kind === "queue" || row.kind === "cpus" || row.threads > 1;
+}
+
+function isSummedAt(panel, time) {
+	return panel.summed.some(([from, to]) => time >= from && time < to);
+}
+
 function piecesIn(band, from, to) {
 	return band.pieces.filter(piece => piece.to > from && piece.from < to);
 }
 
 /* Calls visit(tag, from, to, density) for each summed stretch; a density of 1 is all of its time. */
 function forEachShare(panel, band, from, to, visit) {
-	const first = Math.max(Math.floor((from - panel.begin) / panel.grain), 0);
-	const end = Math.min(Math.ceil((to - panel.begin) / panel.grain), Math.ceil(panel.cells));
+	for (const [begin, end] of band.source ? panel.summed : [[from, to]]) {
+		const least = Math.max(begin, from), most = Math.min(end, to);
+		const first = Math.max(Math.floor((least - panel.begin) / panel.grain), 0);
+		const last = Math.min(Math.ceil((most - panel.begin) / panel.grain), Math.ceil(panel.cells));
 
-	for (const { tag, cells } of band.shares) {
-		for (let cell = first; cell < end; cell++) {
-			const left = band.freeFrom[cell], right = band.freeTo[cell];
+		for (const { tag, cells } of band.shares) {
+			for (let cell = first; cell < last; cell++) {
+				const left = Math.max(band.freeFrom[cell], least), right = Math.min(band.freeTo[cell], most);
 
-			if (cells[cell] && right > left && right > from && left < to)
-				visit(tag, left, right, cells[cell] * panel.grain / (right - left));
+				if (cells[cell] && right > left)
+					visit(tag, left, right, cells[cell] * panel.grain / (band.freeTo[cell] - band.freeFrom[cell]));
+			}
 		}
 	}
 }
@@ -116,7 +136,7 @@ function subjectOf(panel, row, tag) {
 
 	if (row.kind === "thread")
 		return row.name;
-	if (entry.role === "frequency")
+	if (!entry || entry.role === "frequency" || row.kind === "queue")
 		return null;
 	return tag.subject || (entry.role === "thread" || entry.role === "state" ? entry.name : null);
 }

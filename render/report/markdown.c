@@ -1,6 +1,5 @@
 #include "render/report/report.h"
 
-#include "lib/analysis/overview/overview.h"
 #include "lib/base/text.h"
 #include "lib/write/tables.h"
 
@@ -24,15 +23,6 @@ append_command(GString *out, const char *command)
 	g_autofree char *safe = text_safe(command);
 
 	g_string_append_printf(out, "```sh\n%s\n```\n", safe);
-}
-
-static void
-append_findings(GString *out, const struct table *findings)
-{
-	for (size_t row = 0; row < table_rows(findings); row++) {
-		append_words(out, "- **", table_cell(findings, row, FINDING_LABEL)->text, ":** ");
-		append_words(out, "", table_cell(findings, row, FINDING_TEXT)->text, "\n");
-	}
 }
 
 static void
@@ -60,14 +50,17 @@ append_block(GString *out, enum section section, const struct block *block, cons
 	case BLOCK_COMMAND:
 		append_command(out, block->text);
 		break;
-	case BLOCK_FINDINGS:
-		append_findings(out, block->table);
+	case BLOCK_FINDING:
+		append_words(out, "- **", block->label, ":** ");
+		append_words(out, "", block->text, "\n");
+		if (block->svg[PICTURE_WIDE])
+			append_link(g_string_append(out, "\n  "), section, stem, block->ending);
 		break;
 	case BLOCK_MARKUP:
 		g_string_append(out, block->text);
 		break;
 	case BLOCK_PICTURE:
-		append_link(out, section, stem, block->text);
+		append_link(out, section, stem, block->ending);
 		break;
 	}
 }

@@ -58,11 +58,13 @@ function write(scene, text, x, y, colour, align, font = "11px") {
 function isHighlighted(scene, panel, row, tag) {
 	const { chosen } = scene;
 
-	if (!chosen || subjectOf(panel, row, tag) === chosen.subject)
+	/* Faded, the time that is not known would pass for idle. */
+	if (!chosen || subjectOf(panel, row, tag) === chosen.subject || panel.palette[tag.colourIndex]?.role === "unknown")
 		return true;
 	if (row.kind === "thread")
-		return row.name === panel.palette[chosen.colourIndex]?.name;
-	return tag.colourIndex === chosen.colourIndex || tag.name === chosen.subject;
+		return row.name === panel.palette[chosen.colourIndex]?.name || row.thread?.name === chosen.subject ||
+			tag.thread?.subject === chosen.subject;
+	return row.kind !== "queue" && (tag.colourIndex === chosen.colourIndex || tag.name === chosen.subject);
 }
 
 /* A thread with no colour of its own is pale grey, which would not stand out when it is chosen. */
@@ -74,12 +76,12 @@ function paletteEntry(scene, panel, layer) {
 
 /*
  * Returns a layer for each colour, in stacking order. A highlighted layer lies under its faded
- * part.
+ * part. `free` has the part of each column that wide pieces leave, from 0 to 1.
  */
 function gatherLayers(scene, panel, row, band, frame, columns) {
 	const perColumn = (frame.end - frame.begin) / columns;
 	const layers = new Map(), layerOfTag = new Map();
-	const covered = new Float64Array(columns + 1);
+	const free = { from: new Float64Array(columns + 1), to: new Float64Array(columns + 1).fill(1) };
 	const layerOf = tag => {
 		if (!layerOfTag.has(tag)) {
 			const highlighted = isHighlighted(scene, panel, row, tag), key = 2 * tag.colourIndex + !highlighted;
@@ -97,39 +99,57 @@ function gatherLayers(scene, panel, row, band, frame, columns) {
 		for (let column = Math.floor(left); column < right; column++)
 			sums[column] += (Math.min(right, column + 1) - Math.max(left, column)) * density;
 	};
+	const cover = piece => {
+		const left = Math.max((piece.from - frame.begin) / perColumn, 0);
+		const right = Math.min((piece.to - frame.begin) / perColumn, columns);
 
-	for (const piece of piecesIn(band, frame.begin, frame.end)) {
-		const isWide = piece.to - piece.from >= perColumn;
+		for (let column = Math.floor(left); column < right; column++) {
+			if (left > column)
+				free.to[column] = Math.min(free.to[column], left - column);
+			else
+				free.from[column] = Math.max(free.from[column], Math.min(right - column, 1));
+		}
+	};
 
-		if (isWide)
-			layerOf(piece.tag).pieces.push(piece);
-		if (!isWide || !band.overlaps)
-			pour(isWide ? covered : layerOf(piece.tag).sums, piece.from, piece.to, isWide ? 1 : piece.tag.level ?? 1);
+	for (const piece of band.pieces) {
+		if (piece.to <= frame.begin || piece.from >= frame.end)
+			continue;
+		if (piece.to - piece.from < perColumn || countsThreads(row)) {
+			pour(layerOf(piece.tag).sums, piece.from, piece.to, piece.tag.level ?? 1);
+			continue;
+		}
+		layerOf(piece.tag).pieces.push(piece);
+		if (!band.overlaps)
+			cover(piece);
 	}
 	forEachShare(panel, band, frame.begin, frame.end,
 		(tag, from, to, density) => pour(layerOf(tag).sums, from, to, density));
-	return { covered, layers: [...layers].sort(([a], [b]) => a - b).map(([, layer]) => layer) };
+	return { free, layers: [...layers].sort(([a], [b]) => a - b).map(([, layer]) => layer) };
 }
 
-/* Returns the rectangles of a layer, as [left, right, foot, top]; heights are parts of the band's. */
-function stackLayer(band, layer, frame, covered, tops) {
+/*
+ * Returns the rectangles of a layer, as [left, right, foot, top]; heights are parts of the band's.
+ * None reaches under a wide piece, since it would show through one that is faded.
+ */
+function stackLayer(band, layer, frame, free, tops) {
 	const columns = tops.length, width = frame.width / columns;
 	const depth = band.depths[layer.colourIndex] ?? 1;
 	const boxes = [];
 
-	for (let column = 0, previous = -2; column < columns; column++) {
-		if (!layer.sums[column])
+	for (let column = 0; column < columns; column++) {
+		const room = free.to[column] - free.from[column];
+
+		if (!layer.sums[column] || room <= 0)
 			continue;
 
-		const free = Math.max(1 - covered[column], 0.01), foot = tops[column], last = boxes.at(-1);
-		const top = tops[column] = Math.min(foot + layer.sums[column] / free / band.full * depth, 1);
-		const right = frame.x + (column + 1) * width;
+		const foot = tops[column], last = boxes.at(-1);
+		const top = tops[column] = Math.min(foot + layer.sums[column] / room / band.full * depth, 1);
+		const [left, right] = [free.from, free.to].map(edges => frame.x + (column + edges[column]) * width);
 
-		if (previous === column - 1 && Math.abs(last[2] - foot) + Math.abs(last[3] - top) < 1e-6)
+		if (last && Math.abs(last[1] - left) + Math.abs(last[2] - foot) + Math.abs(last[3] - top) < 1e-6)
 			last[1] = right;
 		else
-			boxes.push([right - width, right, foot, top]);
-		previous = column;
+			boxes.push([left, right, foot, top]);
 	}
 	return boxes;
 }
@@ -138,10 +158,11 @@ function stackLayer(band, layer, frame, covered, tops) {
  * Returns marks for what is too little to see. They get a neutral colour, so that no thread's area
  * is more than its time.
  */
-function subpixelTicks(frame, covered, tops, height) {
+function subpixelTicks(frame, free, tops, height) {
 	const width = frame.width / tops.length, top = Math.min(SUBPIXEL_HEIGHT / height, 1 / 3);
 
-	return [...tops.keys()].filter(column => !covered[column] && tops[column] > 0 && tops[column] * height < LEAST_SEEN_HEIGHT)
+	return [...tops.keys()].filter(column => free.to[column] - free.from[column] === 1 &&
+		tops[column] > 0 && tops[column] * height < LEAST_SEEN_HEIGHT)
 		.map(column => [frame.x + column * width, frame.x + (column + 1) * width, 0, top]);
 }
 
@@ -150,11 +171,11 @@ function labelPieces(scene, panel, band, layer, frame) {
 	const font = height >= 16 ? "11px" : "10px";
 
 	scene.context.font = `${font} ${scene.data.theme.font}`;
-	for (const { from, to, tag } of layer.pieces) {
+	for (const { begin, from, to, tag } of layer.pieces) {
 		const x = frame.xOf(from), width = frame.xOf(to) - x;
 
-		if (width >= 4 && from > frame.begin && tag.name)
-			fillBox(scene, scene.data.theme.background, 1, x - 0.3, y, 0.6, height);
+		if (width >= 4 && from === begin && from > frame.begin && tag.name)
+			fillBox(scene, scene.data.theme.background, 1, x, y, 0.6, height);
 		if (height >= 12 && width > 16 && tag.name && scene.context.measureText(tag.name).width <= width - 6)
 			write(scene, tag.name, x + 4, y + height / 2,
 				layer.highlighted ? paletteEntry(scene, panel, layer).text : scene.data.theme.rule, "left", font);
@@ -165,7 +186,7 @@ function paintBand(scene, panel, row, band, frame) {
 	const { context } = scene;
 	const [, y, , height] = band.boxes[scene.size];
 	const columns = Math.round(frame.width * scene.ratio / Math.max(Math.floor(scene.ratio), 1));
-	const { covered, layers } = gatherLayers(scene, panel, row, band, frame, columns);
+	const { free, layers } = gatherLayers(scene, panel, row, band, frame, columns);
 	const tops = new Float64Array(columns);
 	const fill = (style, opacity, boxes) => {
 		Object.assign(context, { fillStyle: style, globalAlpha: opacity });
@@ -178,17 +199,16 @@ function paintBand(scene, panel, row, band, frame) {
 		fill(entry.role === "unknown" ? scene.hatch ??= hatchOf(scene, entry.colour) : entry.colour,
 			entry.opacity * (layer.highlighted ? 1 : FADED), boxes);
 	};
-	const stacks = layers.map(layer => stackLayer(band, layer, frame, covered, tops));
-	const paintPieces = () => layers.forEach(layer => paint(layer, layer.pieces.map(piece =>
-		[frame.xOf(piece.from), frame.xOf(piece.to), 0, piece.tag.level / band.full || (band.depths[layer.colourIndex] ?? 1)])));
+	const stacks = layers.map(layer => stackLayer(band, layer, frame, free, tops));
+	const pieces = layers.map(layer => layer.pieces.map(piece =>
+		[frame.xOf(piece.from), frame.xOf(piece.to), 0, piece.tag.level / band.full || (band.depths[layer.colourIndex] ?? 1)]));
 
 	if (band.showsSubpixel)
-		fill(scene.data.theme.rule, scene.chosen ? FADED : 1, subpixelTicks(frame, covered, tops, height));
-	if (band.overlaps)
-		paintPieces();
-	layers.forEach((layer, i) => paint(layer, stacks[i]));
-	if (!band.overlaps)
-		paintPieces();
+		fill(scene.data.theme.rule, isHighlighted(scene, panel, row, {}) ? 1 : FADED, subpixelTicks(frame, free, tops, height));
+	/* What is faded comes first, or it would dim the pixels that it shares with the highlight. */
+	for (const highlighted of [false, true])
+		for (const boxes of band.overlaps ? [pieces, stacks] : [stacks, pieces])
+			layers.forEach((layer, i) => layer.highlighted === highlighted && paint(layer, boxes[i]));
 	for (const layer of band.labelled ? layers : [])
 		labelPieces(scene, panel, band, layer, frame);
 }
@@ -209,6 +229,38 @@ function paintAxis(scene, panel, frame) {
 	}
 }
 
+/* Underlines the times at which the page has every slice, unless that is all of them. */
+function paintStretches(scene, panel, frame) {
+	const [, y, , height] = panel.axis[scene.size];
+
+	for (const [from, to] of panel.summed.length ? panel.stretches : [])
+		if (to > frame.begin && from < frame.end)
+			fillBox(scene, scene.data.theme.quiet, 1, frame.xOf(from), y + height - 4, Math.max(frame.xOf(to) - frame.xOf(from), 1), 2);
+}
+
+function paintAddedName(scene, panel, row, frame) {
+	const [, y, , height] = row.main[scene.size], { theme } = scene.data;
+	const layer = { colourIndex: row.thread.colourIndex, highlighted: isHighlighted(scene, panel, row, {}) };
+	let name = row.name;
+
+	scene.context.font = `12px ${theme.font}`;
+	while (scene.context.measureText(name).width > frame.x - 40)
+		name = name === row.name && row.thread.name !== name ? row.thread.name : `${name.slice(0, -2)}…`;
+	fillBox(scene, paletteEntry(scene, panel, layer).colour, 1, 16, y + height / 2 - 5, 10, 10);
+	write(scene, name, 32, y + height / 2, theme.text, "left", "12px");
+}
+
+/* The line says that a thread with nothing above it slept, so a row has none where that is not known. */
+function paintLife(scene, panel, row, frame) {
+	const [, y, , height] = row.main[scene.size], { theme } = scene.data;
+	const paint = (ranges, colour, ...box) => clipped({ from: row.life[0], to: row.life[1] }, ranges).forEach(({ from, to }) =>
+		fillBox(scene, colour, 1, frame.xOf(from), box[0], frame.xOf(to) - frame.xOf(from), box[1]));
+
+	paint(row.isPartial ? panel.stretches : [row.life], theme.rule, y + height, 1);
+	if (row.isPartial)
+		paint(panel.summed, theme.well, y, height);
+}
+
 function paintPanel(scene, panel, isZoomed) {
 	const { theme } = scene.data;
 	const frame = frameOf(scene, panel), right = frame.x + frame.width;
@@ -226,14 +278,17 @@ function paintPanel(scene, panel, isZoomed) {
 		fillBox(scene, theme.well, 1, x, y, frame.xOf(panel.end) - x, rowHeight);
 	}
 	paintAxis(scene, panel, frame);
+	if (panel.isAdded)
+		write(scene, scene.data.panels.length === 1 ? "Added rows" : `Added rows, ${panel.trace ? "after" : "before"}`,
+			16, top + axisHeight / 2, theme.quiet, "left");
 	for (const row of panel.rows) {
 		const [, y, , rowHeight] = row.main[scene.size];
 
+		if (panel.isAdded)
+			paintAddedName(scene, panel, row, frame);
 		if (row.life) {
-			const [born, died] = row.life.map(frame.xOf);
-
-			fillBox(scene, theme.rule, 1, born, y + rowHeight, died - born, 1);
-			if (!isHighlighted(scene, panel, row, { colourIndex: 0 }))
+			paintLife(scene, panel, row, frame);
+			if (!isHighlighted(scene, panel, row, {}))
 				fillBox(scene, theme.background, 0.6, 0, y - 1, frame.x - 6, rowHeight + 2);
 		}
 		for (const band of row.bands)
@@ -241,8 +296,34 @@ function paintPanel(scene, panel, isZoomed) {
 	}
 }
 
-function paintSpan(scene, span) {
-	const { panel } = span, { theme, isTime } = scene.data;
+/* Draws a critical path through those of its threads that have a row. */
+function paintPath(scene, panel, steps) {
+	const frame = frameOf(scene, panel), { text } = scene.data.theme;
+	let last;
+
+	for (const { from, to, thread } of steps) {
+		const box = panel.rows.find(row => row.thread === thread)?.main[scene.size], y = box && box[1] + box[3] / 2;
+
+		if (box && to > frame.begin && from < frame.end) {
+			fillBox(scene, text, 1, frame.xOf(from), y - 1.5, frame.xOf(to) - frame.xOf(from), 3);
+			if (last !== undefined && from > frame.begin)
+				fillBox(scene, text, 1, frame.xOf(from) - 0.5, Math.min(y, last), 1, Math.abs(y - last));
+		}
+		last = y;
+	}
+}
+
+/* Frames the slice that the keys are on, or else its row. */
+function paintCursor(scene, { panel, row, piece }) {
+	const frame = frameOf(scene, panel), [, y, , height] = row.whole[scene.size];
+	const [left, right] = [piece?.from ?? frame.begin, piece?.to ?? frame.end].map(frame.xOf);
+
+	Object.assign(scene.context, { strokeStyle: scene.data.theme.text, lineWidth: 2, globalAlpha: 1 });
+	scene.context.strokeRect(left - 1, y - 1, right - left + 2, height + 2);
+}
+
+function paintSpan(scene, panel, span) {
+	const { theme, isTime } = scene.data;
 	const frame = frameOf(scene, panel);
 	const [, y, , axisHeight] = panel.axis[scene.size];
 	const left = frame.xOf(span.from), right = frame.xOf(span.to), height = footOf(scene, panel) - y;

@@ -1,5 +1,5 @@
 
-/* This file sorts tables, and folds long ones. */
+/* This file sorts tables. */
 
 function element(tag, className, ...children) {
 	const node = document.createElement(tag);
@@ -37,25 +37,7 @@ function sortTable(heading) {
 	heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
 }
 
-/* page.css shows ten rows of a folded table. */
-function foldTable(frame, rows) {
-	const toggle = () => {
-		more.textContent = frame.classList.toggle("folded") ? `${rows - 10} more rows` : "Fewer rows";
-	};
-	const more = button("", toggle);
-
-	more.className = "more";
-	frame.after(more);
-	toggle();
-}
-
-for (const frame of document.querySelectorAll(".table")) {
-	const rows = frame.querySelector("tbody").rows.length;
-
-	for (const heading of frame.querySelectorAll("th")) {
-		heading.replaceChildren(element("button", "", heading.textContent));
-		heading.addEventListener("click", () => sortTable(heading));
-	}
-	if (rows > 14)
-		foldTable(frame, rows);
+for (const heading of document.querySelectorAll("th")) {
+	heading.replaceChildren(element("button", "", heading.textContent));
+	heading.addEventListener("click", () => sortTable(heading));
 }

@@ -1,6 +1,8 @@
 
 /* This file formats times, commands and what lies under the pointer. */
 
+const PARTS_NAMED = 5;
+
 function unitFor(value, isTime) {
 	const names = isTime ? ["ns", "µs", "ms", "s"] : ["cycles", "kcycles", "Mcycles", "Gcycles"];
 	const power = [999.5, 999.5e3, 999.5e6].filter(least => value >= least).length;
@@ -45,13 +47,15 @@ function commandText(data, { panel, from, to }) {
 }
 
 function isFrequency(panel, tag) {
-	return panel.palette[tag.colourIndex].role === "frequency";
+	return panel.palette[tag.colourIndex]?.role === "frequency";
 }
 
 function stateText(panel, row, tag) {
 	const entry = panel.palette[tag.colourIndex];
 	const isRunning = entry.role === "thread" || entry.role === "other";
 
+	if (entry.role === "kernel")
+		return entry.name;
 	if (row.kind === "thread" && isRunning)
 		return tag.cpu >= 0 ? `running on CPU ${tag.cpu}` : "running";
 	if (row.kind === "thread" && entry.role === "waiting")
@@ -68,46 +72,67 @@ function emptyText(data, panel, row, time) {
 		return "after this trace's end";
 	if (row.life && (time < row.life[0] || time > row.life[1]))
 		return time < row.life[0] ? "not yet started" : "exited";
+	if (row.isPartial && isSummedAt(panel, time))
+		return `not in this page, which here has only its slices over ${durationText(panel.grain, data.isTime)} ` +
+			`and its waits over ${durationText(panel.leastStall, data.isTime)}`;
 	if (data.picksCpus && row.kind === "thread")
 		return "not on the selected CPUs";
 	return { cpu: "idle", cpus: "idle", queue: "none waiting", entity: "no data",
 		thread: panel.hasWakeups ? "sleeping" : "off CPU" }[row.kind];
 }
 
+function pieceText(data, panel, row, { tag, begin, end }, perPixel) {
+	return `${stateText(panel, row, tag)}, for ${durationText(end - begin, data.isTime)} ` +
+		`from ${momentText(begin, perPixel, data.isTime)}`;
+}
+
+function cursorText(data, { panel, row, piece }, perPixel) {
+	return `${row.name}: ${piece ? pieceText(data, panel, row, piece, Math.min(perPixel, piece.end - piece.begin))
+		: countsThreads(row) ? "this row counts threads, and has no slices" : "the page has no single slice of it"}`;
+}
+
 /*
- * Returns what was shorter than a pixel or the page's detail, as parts of that time, largest first.
+ * Returns what fills the pixel at a time, or the cell if the page has no finer detail, as parts of
+ * that, largest first. A longer slice that reaches into it counts too, or the parts would not add up.
  */
 function subpixelFindings(data, panel, row, band, time, perPixel) {
-	const isSummed = band.shares.length && panel.grain > perPixel;
-	const length = isSummed ? panel.grain : perPixel;
-	const from = isSummed ? time - (time - panel.begin) % length : time - length / 2, to = from + length;
-	const found = new Map();
+	const isSummed = band.shares.length && (!band.source || isSummedAt(panel, time));
+	const inCell = isSummed && panel.grain > perPixel;
+	const start = inCell ? time - (time - panel.begin) % panel.grain : time - perPixel / 2;
+	const from = Math.max(start, panel.begin), to = Math.min(start + (inCell ? panel.grain : perPixel), panel.end);
+	const found = new Map(), length = to - from;
 	const visit = (tag, left, right, density) => {
-		const text = isFrequency(panel, tag) ? "frequency" : stateText(panel, row, tag);
+		const text = isFrequency(panel, tag) ? "frequency"
+			: stateText(panel, row, countsThreads(row) ? { colourIndex: tag.colourIndex } : tag);
 
 		if (!found.has(text))
 			found.set(text, { tag, text, part: 0 });
 		found.get(text).part += (Math.min(right, to) - Math.max(left, from)) * density / length;
 	};
-	const amount = part => row.kind === "queue" || row.kind === "cpus" || row.threads > 1 ? `${part.toFixed(1)} threads on average over`
-		: `${part < 0.02 ? "under 2" : `${band.shares.length ? "about " : ""}${Math.round(100 * Math.min(part, 1))}`}% of`;
+	const amount = part => countsThreads(row) ? `${part.toFixed(1)} threads on average over`
+		: `${part < 0.02 ? "under 2" : `${isSummed ? "about " : ""}${Math.round(100 * Math.min(part, 1))}`}% of`;
 
+	if (length <= 0)
+		return [];
 	forEachShare(panel, band, from + length / 1e6, to - length / 1e6, visit);
 	for (const piece of piecesIn(band, from, to))
-		if (piece.to - piece.from < length)
-			visit(piece.tag, piece.from, piece.to, piece.tag.level ?? 1);
-	return [...found.values()].sort((a, b) => b.part - a.part).slice(0, 5).map(({ tag, text, part }) =>
-		({ tag, text: `${text}, ${isFrequency(panel, tag) ? `about ${part.toFixed(2)} GHz over` : amount(part)} ${durationText(length, data.isTime)}` }));
+		visit(piece.tag, piece.from, piece.to, piece.tag.level ?? 1);
+
+	const parts = [...found.values()].sort((a, b) => b.part - a.part);
+	const rest = parts.length > PARTS_NAMED ? parts.splice(PARTS_NAMED - 1) : [];
+
+	if (rest.length)
+		parts.push({ tag: {}, text: `${rest.length} more`, part: rest.reduce((sum, { part }) => sum + part, 0) });
+	return parts.map(({ tag, text, part }) => ({ tag,
+		text: `${text}, ${isFrequency(panel, tag) ? `about ${part.toFixed(2)} GHz over` : amount(part)} ${durationText(length, data.isTime)}` }));
 }
 
 /* Returns { tag, text } for each thing in the row at that time. The main band comes first. */
 function findingsAt(data, panel, row, time, perPixel) {
 	return row.bands.flatMap(band => {
-		const wide = piecesIn(band, time, time).filter(piece => piece.to - piece.from >= perPixel);
+		const wide = countsThreads(row) ? [] : piecesIn(band, time, time).filter(piece => piece.end - piece.begin >= perPixel);
 
-		if (!wide.length)
-			return subpixelFindings(data, panel, row, band, time, perPixel);
-		return wide.map(({ tag, begin, end }) => ({ tag, text: `${stateText(panel, row, tag)}, for ` +
-			`${durationText(end - begin, data.isTime)} from ${momentText(begin, perPixel, data.isTime)}` }));
+		return wide.length ? wide.map(piece => ({ tag: piece.tag, text: pieceText(data, panel, row, piece, perPixel) }))
+			: subpixelFindings(data, panel, row, band, time, perPixel);
 	});
 }

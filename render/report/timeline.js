@@ -1,7 +1,10 @@
 
-/* This file moves the timeline's view by mouse, touch and keys, and describes what it shows. */
+/* This file moves the timeline's view by mouse, touch and keys, and draws it. */
 
 const ZOOM_STEP = 2, PAN_STEP = 0.25, CLICK_SLOP = 4, LEAST_VIEW = 100, LEAST_CELLS = 12;
+/* What is framed has this much of its length on each side. */
+const FRAME_MARGIN = 0.25;
+const ADDED_GAP = 10;
 /* A wheel that has only just scrolled the page goes on scrolling it. */
 const SCROLL_REST_MS = 400;
 
@@ -9,42 +12,26 @@ class Timeline {
 	view;
 	chosen = null; /* { subject, colourIndex } */
 	span = null; /* { panel, from, to }, as measured */
+	moment = null; /* whose threads and critical path are shown */
+	added = []; /* the texts that name the threads with an added row */
+	cursor = null; /* { panel, row, piece }, where the keys are; there may be no piece */
+	mark = null; /* the cursor's piece when a measurement by keys began */
 	pointers = new Map();
 	gesture = null;
 	scrolledAt = -Infinity;
 
-	constructor(figure, data) {
-		this.figure = figure;
-		this.data = data;
-		this.length = data.panels[0].length;
+	/* onDraw(perPixel) is called after each change. */
+	constructor(figure, data, onDraw) {
+		const isSummed = data.panels.every(panel => !panel.stretches.length) &&
+			data.panels.some(panel => panel.rows.some(row => row.bands.some(band => band.shares.length)));
+
+		Object.assign(this, { figure, data, onDraw, panels: data.panels, length: data.panels[0].length });
 		this.view = { from: 0, to: this.length };
-		this.leastView = Math.min(Math.max(data.exact ? 0 : LEAST_CELLS * data.panels[0].grain, LEAST_VIEW), this.length);
-		this.build();
-		this.listen();
-		this.draw();
-	}
-
-	build() {
-		const named = (label, title, action) => Object.assign(button(label, action), { title, ariaLabel: title });
-		const hint = matchMedia("(pointer: coarse)").matches
-			? "Pinch to zoom, and swipe to pan. Drag along the times to measure. Tap a thread to highlight it."
-			: "Scroll to zoom, Shift and drag to pan, drag to measure, click a thread to highlight it. Keys: + − ← → 0 T Esc";
-
-		this.canvas = Object.assign(element("canvas"), { tabIndex: 0, ariaLabel: `Timeline. ${hint}` });
+		this.leastView = Math.min(Math.max(isSummed ? LEAST_CELLS * data.panels[0].grain : 0, LEAST_VIEW), this.length);
+		this.canvas = Object.assign(element("canvas"), { tabIndex: 0, role: "application" });
 		this.tooltip = Object.assign(element("div", "tooltip"), { hidden: true });
-		this.readout = element("div", "readout");
-		this.buttons = {
-			in: named("+", "Zoom in", () => this.zoom(ZOOM_STEP)),
-			out: named("−", "Zoom out", () => this.zoom(1 / ZOOM_STEP)),
-			left: named("←", "Earlier", () => this.pan(-PAN_STEP)),
-			right: named("→", "Later", () => this.pan(PAN_STEP)),
-			span: named("Zoom to span", "Zoom to the measured span", () => this.zoomToSpan()),
-			reset: named("Reset", "Show everything", () => this.reset()),
-		};
-		this.figure.append(this.canvas);
-		this.controls = element("div", "controls", ...Object.values(this.buttons), element("span", "note", hint));
-		this.figure.before(this.controls);
-		this.figure.after(this.readout, this.tooltip);
+		figure.append(this.canvas);
+		this.listen();
 	}
 
 	listen() {
@@ -57,8 +44,6 @@ class Timeline {
 		on("pointerleave", event => this.tooltip.hidden ||= event.pointerType !== "touch");
 		on("dblclick", event => this.zoom(ZOOM_STEP, this.locate(event).part));
 		on("wheel", this.wheel);
-		on("keydown", this.key);
-		this.controls.addEventListener("keydown", event => event.key === "Enter" || this.key(event));
 		addEventListener("scroll", event => {
 			this.scrolledAt = event.timeStamp;
 			this.tooltip.hidden = true;
@@ -87,7 +72,7 @@ class Timeline {
 	locate(event) {
 		const scene = this.measure(), { size, box, scale } = scene;
 		const x = (event.clientX - box.left) * scale, y = (event.clientY - box.top) * scale;
-		const panel = this.data.panels.find(each => y >= each.axis[size][1] && y <= footOf(scene, each) + 2);
+		const panel = this.panels.find(each => y >= each.axis[size][1] && y <= footOf(scene, each) + 2);
 		const frame = frameOf(scene, panel ?? this.data.panels[0]), part = (x - frame.x) / frame.width;
 		const row = panel?.rows.find(({ whole }) => y >= whole[size][1] - 1 && y < whole[size][1] + whole[size][3] + 2);
 
@@ -115,41 +100,147 @@ class Timeline {
 	}
 
 	zoomToSpan() {
-		const { span } = this;
+		const span = this.span ?? (this.cursor?.piece && { ...this.cursor.piece, panel: this.cursor.panel });
 
-		this.span = null;
+		this.span = this.mark = null;
 		if (span)
 			this.show(span.from - span.panel.begin, span.to - span.from);
 	}
 
+	/* Measures a span, and shows it with a margin. */
+	frame({ panel, from, to }) {
+		this.span = this.spanOf(panel, from, to, 1);
+		this.show(from - panel.begin - FRAME_MARGIN * (to - from), (1 + 2 * FRAME_MARGIN) * (to - from));
+	}
+
+	/* The moment may be undefined. */
+	open(moment) {
+		this.moment = moment;
+		this.layOut();
+		if (moment)
+			this.frame({ panel: moment.panel, from: moment.times[0], to: moment.times[1] });
+	}
+
+	addRows(text) {
+		this.added = [...new Set([...this.added, text])];
+		this.layOut();
+	}
+
+	removeRows(text) {
+		this.added = this.added.filter(each => each !== text);
+		this.layOut();
+	}
+
+	/* Puts a panel above the picture for each trace that has added rows. */
+	layOut() {
+		this.panels = [...this.data.panels];
+		for (const panel of [...this.data.panels].reverse()) {
+			const threads = new Set([...this.moment?.panel === panel ? this.moment.threads.filter(thread => thread.isSelected) : [],
+				...this.added.flatMap(text => findThreads(panel, text).slice(0, MOST_FOUND))]);
+
+			if (threads.size)
+				this.panels.unshift(addedPanel(panel, [...threads], this.top - ADDED_GAP));
+		}
+		this.cursor = this.mark = null;
+		this.redraw();
+	}
+
+	/* Where the canvas begins, in the picture's pixels. */
+	get top() {
+		return Math.min(this.panels[0].axis[0][1], 0);
+	}
+
+	rowOf(thread) {
+		return this.panels.flatMap(panel => panel.rows).find(row => row.thread === thread || (row === thread.row && row.threads === 1));
+	}
+
 	clear() {
-		this.chosen = this.span = null;
+		this.chosen = this.span = this.cursor = this.mark = null;
 		this.redraw();
 	}
 
 	reset() {
+		this.added = [];
+		this.open(null);
 		this.clear();
 		this.show(0, this.length);
 	}
 
-	choose(panel, subject) {
-		this.chosen = subject && subject !== this.chosen?.subject
-			? { subject, colourIndex: panel.palette.findIndex(entry => entry.name === subject) } : null;
+	choose(subject) {
+		const colours = this.data.panels.map(panel => panel.palette.findIndex(entry => entry.name === subject));
+
+		this.chosen = subject ? { subject, colourIndex: Math.max(...colours) } : null;
 		this.redraw();
 	}
 
-	chooseNext() {
-		const threads = this.data.panels[0].rows.filter(row => row.kind === "thread").map(row => row.name);
+	toggle(subject) {
+		this.choose(subject === this.chosen?.subject ? null : subject);
+	}
 
-		this.choose(this.data.panels[0], threads[threads.lastIndexOf(this.chosen?.subject) + 1]);
+	chooseNext() {
+		const threads = [...new Set(this.panels.flatMap(panel => panel.rows).filter(row => row.kind === "thread").map(row => row.name))];
+
+		this.choose(threads[threads.indexOf(this.chosen?.subject) + 1]);
 	}
 
 	click({ panel, row, time, perPixel, isInside }) {
 		const found = row && isInside ? findingsAt(this.data, panel, row, time, perPixel) : [];
 
-		this.span = null;
-		this.choose(panel, row?.kind === "thread" ? row.name
-			: found.map(({ tag }) => subjectOf(panel, row, tag)).find(Boolean));
+		this.span = this.cursor = this.mark = null;
+		this.toggle(row?.kind === "thread" ? row.name : found.map(({ tag }) => subjectOf(panel, row, tag)).find(Boolean));
+	}
+
+	/* Moves the cursor to the piece for which `distance` is least, if that is finite for any. */
+	moveCursor(panel, row, distance) {
+		const bands = countsThreads(row) ? [] : row.bands.filter(band => band.source !== "kernel");
+		let piece = row === this.cursor?.row ? this.cursor.piece : null, least = Infinity;
+
+		for (const band of bands)
+			for (const each of band.pieces)
+				if (distance(each) < least && !isFrequency(panel, each.tag))
+					least = distance(piece = each);
+		this.cursor = { panel, row, piece };
+		if (piece && (piece.to <= panel.begin + this.view.from || piece.from >= panel.begin + this.view.to))
+			this.show(piece.from - panel.begin - this.shown / 2, this.shown);
+		if (piece && this.mark?.trace === panel.trace)
+			this.span = this.spanOf(panel, Math.min(this.mark.from, piece.from), Math.max(this.mark.to, piece.to), 1);
+		this.redraw();
+	}
+
+	/* Goes to another row's slice at the same time. The first time is the middle of the view. */
+	stepRow(step) {
+		const rows = this.panels.flatMap(panel => panel.rows.map(row => ({ panel, row }))), { cursor, view } = this;
+		const at = rows.findIndex(({ row }) => row === cursor?.row);
+		const { panel, row } = rows[Math.min(Math.max(at + step, 0), rows.length - 1)];
+		const middle = cursor?.piece ? (cursor.piece.from + cursor.piece.to) / 2 - cursor.panel.begin : (view.from + view.to) / 2;
+		const time = panel.begin + Math.min(Math.max(middle, view.from), view.to);
+
+		this.moveCursor(panel, row, ({ from, to }) => Math.max(from - time, time - to, 0));
+	}
+
+	stepSlice(step) {
+		const { panel, row, piece } = this.cursor ?? {};
+
+		if (piece)
+			this.moveCursor(panel, row, ({ from }) => step * (from - piece.from) > 0 ? step * (from - piece.from) : Infinity);
+		else
+			this.stepRow(0);
+	}
+
+	/* Measures the cursor's slice, and on to those that it moves to, until this is called again. */
+	toggleMark() {
+		const { panel, piece } = this.cursor ?? {};
+
+		this.mark = piece && !this.mark ? { ...piece, trace: panel.trace } : null;
+		if (this.mark)
+			this.span = this.spanOf(panel, piece.from, piece.to, 1);
+		this.redraw();
+	}
+
+	toggleCursorsThread() {
+		const { panel, row, piece } = this.cursor ?? {};
+
+		this.toggle(row && subjectOf(panel, row, piece?.tag ?? {}));
 	}
 
 	/* Rounds a span to whole steps of a pixel or less, and clips it to the panel's window. */
@@ -235,6 +326,12 @@ class Timeline {
 			[["arrowright", "d"], () => this.pan(PAN_STEP)],
 			[["0", "home"], () => this.reset()],
 			[["enter"], () => this.zoomToSpan()],
+			[["arrowup"], () => this.stepRow(-1)],
+			[["arrowdown"], () => this.stepRow(1)],
+			[["p"], () => this.stepSlice(-1)],
+			[["n"], () => this.stepSlice(1)],
+			[["m"], () => this.toggleMark()],
+			[["h"], () => this.toggleCursorsThread()],
 			[["t"], () => this.chooseNext()],
 			[["escape"], () => this.clear()],
 		];
@@ -258,7 +355,7 @@ class Timeline {
 		const lines = findings.map(({ tag, text }) => {
 			const swatch = element("i");
 
-			swatch.style.background = panel.palette[tag.colourIndex].colour;
+			swatch.style.background = panel.palette[tag.colourIndex]?.colour ?? "none";
 			return element("div", "", swatch, text);
 		});
 
@@ -283,67 +380,30 @@ class Timeline {
 
 	/* Until there is something to change, the picture itself shows through. */
 	draw() {
-		const { canvas, buttons, view } = this, scene = this.measure();
+		const { canvas } = this, scene = this.measure();
 
 		if (!scene.box.width)
 			return;
+
+		const above = -this.top / scene.scale, isChanged = this.isZoomed || this.chosen;
+
+		this.figure.style.paddingTop = `${above}px`;
 		canvas.width = Math.round(scene.box.width * devicePixelRatio);
-		canvas.height = Math.round(scene.box.height * devicePixelRatio);
+		canvas.height = Math.round((above + scene.box.height) * devicePixelRatio);
 		Object.assign(scene, { context: canvas.getContext("2d"), chosen: this.chosen, ratio: devicePixelRatio / scene.scale });
 		scene.context.scale(scene.ratio, scene.ratio);
-		for (const panel of this.isZoomed || this.chosen ? this.data.panels : [])
-			paintPanel(scene, panel, this.isZoomed);
-		if (this.span)
-			paintSpan(scene, this.span);
-		buttons.in.disabled = this.shown <= this.leastView * 1.001;
-		buttons.out.disabled = !this.isZoomed;
-		buttons.left.disabled = view.from <= 0;
-		buttons.right.disabled = view.to >= this.length;
-		buttons.span.disabled = !this.span;
-		this.report(frameOf(scene, this.data.panels[0]).perPixel);
+		scene.context.translate(0, -this.top);
+		for (const panel of this.panels) {
+			if (isChanged || panel.isAdded)
+				paintPanel(scene, panel, this.isZoomed);
+			paintStretches(scene, panel, frameOf(scene, panel));
+			if (panel.isAdded && this.moment?.panel.trace === panel.trace)
+				paintPath(scene, panel, this.moment.steps);
+			if (this.span?.panel.trace === panel.trace)
+				paintSpan(scene, panel, this.span);
+		}
+		if (this.cursor)
+			paintCursor(scene, this.cursor);
+		this.onDraw(frameOf(scene, this.panels[0]).perPixel);
 	}
-
-	/* Says that the zoom has passed the page's detail, or returns null if it has not. */
-	limitText(perPixel) {
-		const [{ grain }] = this.data.panels, text = durationText(Math.max(grain, 1), this.data.isTime);
-		const isSummed = this.data.panels.some(panel => panel.rows.some(row => row.bands.some(band => band.shares.length)));
-
-		if (perPixel >= grain * 0.999 || !this.isZoomed || !isSummed)
-			return null;
-		return this.data.exact ? `Every slice is exact. Rows that count threads have no finer detail than ${text}.`
-			: `The page's detail ends here: what is briefer than ${text} is summed. This command draws all of it.`;
-	}
-
-	report(perPixel) {
-		const { data, view, span, chosen } = this;
-		const spans = span ? [span] : data.panels.map(panel =>
-			this.spanOf(panel, panel.begin + view.from, panel.begin + view.to, perPixel)).filter(Boolean);
-		const { from, to } = spans.reduce((a, b) => b.to - b.from > a.to - a.from ? b : a, spans[0] ?? view);
-		const moment = time => momentText(time, perPixel, data.isTime, to), limit = this.limitText(perPixel);
-
-		this.readout.classList.toggle("active", Boolean(span || chosen || this.isZoomed));
-		this.readout.replaceChildren(
-			element("b", "extent", `${span ? "Measured" : "Showing"} ${durationText(to - from, data.isTime)}, ` +
-				`from ${moment(from)} to ${moment(to)}. `),
-			chosen ? element("b", "chosen", `Highlighted: ${chosen.subject}. `) : "",
-			limit ? element("span", "limit", limit) : "",
-			...spans.map(each => commandLine(commandText(data, each))));
-	}
-}
-
-function commandLine(text) {
-	const code = element("code", "command", text);
-	const copy = button("Copy", () => {
-		getSelection().selectAllChildren(code);
-		navigator.clipboard?.writeText(text).then(() => copy.textContent = "Copied", () => {});
-	});
-
-	return element("div", "", code, copy);
-}
-
-{
-	const data = unpack(document.getElementById("zoom-data").textContent);
-
-	if (data.panels.some(panel => panel.end > panel.begin))
-		new Timeline(document.getElementById("zoomable"), data);
 }

@@ -1,35 +1,27 @@
 /*
  * This packs what the page needs to redraw the timeline at any zoom: each band that the picture was
- * painted from, with its lane at a finer grain. Times are nanoseconds, or cycles, from the trace's
- * first event.
+ * painted from, with its lane at a finer grain. Lanes are nearly all of the bytes, so they are
+ * strings of numbers (json.h):
  *
- * Lanes are nearly all of the bytes, so they are strings of whole numbers. A number is any count
- * of the last DIGITS, which are its high part, and then one of the first LAST_DIGITS.
- *
- *	pieces	for each: its start less the end of the one before (doubled, and odd if that is
- *		negative), its length, and its place in the panel's tags
+ *	pieces	for each: the step to its start from the end of the one before, its length, and
+ *		its place in the panel's tags
  *	shares	for each cell: NOTHING, or SOMETHING plus its share in STEPS; or REPEAT and a count
  *
- * What rounding takes from one cell goes to the next, so area stays time.
+ * What rounding takes from one cell goes to the next, so area stays time. A band with a `source`
+ * can also be drawn from what slices.c packs, and has no lane here if that is the whole trace.
  */
 #include "render/report/html.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#include "lib/base/put.h"
 #include "lib/base/text.h"
+#include "render/report/json.h"
 #include "render/timeline/band.h"
 #include "render/timeline/grid.h"
 #include "render/timeline/text.h"
 
-#define DIGITS                                                                                     \
-	"0123456789" G_CSET_A_2_Z G_CSET_a_2_z "+_"                                                \
-	"!#$%&'()*,-.:;=>?@[]^`{|}~"
-#define LAST_DIGITS 64
-#define HIGH_DIGITS (sizeof(DIGITS) - 1 - LAST_DIGITS)
 #define STEPS 60
-#define MAX_NAME_BYTES 160
 #define FEWEST_CELLS 100
 
 enum token {
@@ -42,50 +34,13 @@ struct packing {
 	GString *out;
 	const struct zoomable *zoomable;
 	unsigned merge; /* this many columns are one cell */
-	bool exact;	/* every piece is kept, however narrow */
+	bool exact;	/* every piece is kept, however narrow, in a band without a source */
+	const bool *has_all_slices; /* for each timeline */
 	size_t max_bytes;
 	const struct timeline *timeline; /* the one being packed */
 	GHashTable *tag_numbers;	 /* each distinct tag's index */
 	GString *tags;
 };
-
-static void
-append_number(GString *out, uint64_t value)
-{
-	char digits[PUT_NUMBER_ROOM], *const end = digits + sizeof(digits), *at = end;
-
-	*--at = DIGITS[value % LAST_DIGITS];
-	for (value /= LAST_DIGITS; value; value /= HIGH_DIGITS)
-		*--at = DIGITS[LAST_DIGITS + value % HIGH_DIGITS];
-	append_bytes(out, at, (size_t)(end - at));
-}
-
-/* Appends `before`, and then the text as JSON. `text` may be NULL. */
-static void
-append_text(GString *out, const char *before, const char *text, size_t limit)
-{
-	g_autoptr(GString) safe = g_string_new(NULL);
-	g_autoptr(GString) json = g_string_new(NULL);
-
-	if (text)
-		append_safe(safe, text, text_length_within(text, limit));
-	append_json(json, safe->str, safe->len);
-	g_string_replace(json, "<", "\\u003c", 0);
-	g_string_append(out, before);
-	append_string(out, json);
-}
-
-static void
-append_name(GString *out, const char *before, const char *name)
-{
-	append_text(out, before, name, MAX_NAME_BYTES);
-}
-
-static void
-append_real(GString *out, const char *before, double value)
-{
-	append_double(g_string_append(out, before), value, "%.15g");
-}
 
 static void
 append_box(GString *out, const char *before, struct box box)
@@ -96,20 +51,6 @@ append_box(GString *out, const char *before, struct box box)
 	append_real(out, ",", box.width);
 	append_real(out, ",", box.height);
 	g_string_append_c(out, ']');
-}
-
-/* Closes a list, and drops the comma that follows its last item. */
-static void
-close_list(GString *out, const char *bracket)
-{
-	g_string_truncate(out, out->len - (out->str[out->len - 1] == ','));
-	g_string_append(out, bracket);
-}
-
-static uint64_t
-offset_of(const struct timeline *timeline, ticks time)
-{
-	return ticks_to_ns(time - MIN(time, timeline->origin), timeline->hz);
 }
 
 static guint
@@ -155,7 +96,7 @@ tag_of(struct packing *packing, const struct piece *piece)
 }
 
 static void
-append_pieces(struct packing *packing, const struct lane *lane, const struct grid *grid)
+append_pieces(struct packing *packing, const struct lane *lane, const struct grid *grid, bool exact)
 {
 	uint64_t end = 0;
 
@@ -164,10 +105,9 @@ append_pieces(struct packing *packing, const struct lane *lane, const struct gri
 		const struct piece *piece = lane_piece(lane, i);
 		const uint64_t begin = offset_of(packing->timeline, piece->whole.begin);
 
-		if (!packing->exact && !grid_keeps(grid, piece))
+		if (!exact && !grid_keeps(grid, piece))
 			continue;
-		append_number(packing->out,
-			      begin >= end ? (begin - end) * 2 : (end - begin) * 2 + 1);
+		append_step(packing->out, end, begin);
 		end = offset_of(packing->timeline, piece->whole.end);
 		append_number(packing->out, end - begin);
 		append_number(packing->out, tag_of(packing, piece));
@@ -226,15 +166,15 @@ has_any(const double *shares, size_t cells)
 }
 
 static void
-append_lane(struct packing *packing, const struct lane *lane)
+append_lane(struct packing *packing, const struct lane *lane, bool exact)
 {
 	struct lane summed = *lane;
 	struct grid grid;
 
-	if (packing->exact)
+	if (exact)
 		summed.pieces = NULL;
 	grid_init(&grid, &summed, packing->timeline->scale.columns, packing->merge);
-	append_pieces(packing, lane, &grid);
+	append_pieces(packing, lane, &grid, exact);
 	append_literal(packing->out, ",\"shares\":{");
 	for (unsigned colour_index = 0; colour_index < grid.colours; colour_index++) {
 		if (!has_any(grid.shares[colour_index], grid.cells))
@@ -253,10 +193,28 @@ place_of(const struct packing *packing, enum picture_size size, size_t row)
 	return &g_array_index(packing->zoomable->places[size], struct row_layout, row);
 }
 
+/* Returns which of a trace's spans a band shows, or NULL if slices.c does not pack them. */
+static const char *
+source_of(const struct timeline *timeline, const struct row_layout *where, const struct lane *lane)
+{
+	if (where->kind == ROW_CPU)
+		return lane == &timeline->cpus[where->index].slices	  ? "slices"
+		       : lane == &timeline->cpus[where->index].interrupts ? "interrupts"
+									  : NULL;
+	if (where->kind == ROW_THREAD)
+		return lane == &timeline->rows[where->index].running  ? "running"
+		       : lane == &timeline->rows[where->index].kernel ? "kernel"
+		       : lane == &timeline->rows[where->index].stalls ? "stalls"
+								      : NULL;
+	return lane == &timeline->all_cpus ? "slices" : lane == &timeline->queue ? "waits" : NULL;
+}
+
 static void
 append_band(struct packing *packing, size_t row, size_t index)
 {
-	const struct band *band = &place_of(packing, PICTURE_WIDE, row)->bands[index];
+	const struct row_layout *where = place_of(packing, PICTURE_WIDE, row);
+	const struct band *band = &where->bands[index];
+	const char *source = source_of(packing->timeline, where, band->lane);
 	GString *out = packing->out;
 
 	g_string_append_printf(out,
@@ -274,7 +232,11 @@ append_band(struct packing *packing, size_t row, size_t index)
 		}
 	}
 	close_list(out, "}");
-	append_lane(packing, band->lane);
+	append_name(out, ",\"source\":", source);
+	if (source && packing->has_all_slices[where->timeline])
+		append_literal(out, ",\"pieces\":\"\",\"shares\":{}");
+	else
+		append_lane(packing, band->lane, packing->exact && !source);
 	append_literal(out, "},");
 }
 
@@ -285,9 +247,8 @@ append_thread_facts(const struct packing *packing, const struct thread_row *row)
 	g_autofree char *subject = subject_text(row->name, row->id);
 
 	append_text(packing->out, "{\"kind\":\"thread\",\"name\":", subject, SIZE_MAX);
-	g_string_append_printf(packing->out, ",\"threads\":%u,\"life\":[%" PRIu64 ",%" PRIu64 "]",
-			       row->threads, offset_of(timeline, row->life.begin),
-			       offset_of(timeline, row->life.end));
+	append_times(packing->out, ",\"life\":[", timeline, row->life);
+	g_string_append_printf(packing->out, "],\"threads\":%u", row->threads);
 }
 
 static void
@@ -298,8 +259,9 @@ append_row_facts(const struct packing *packing, const struct row_layout *where)
 	if (where->kind == ROW_THREAD)
 		append_thread_facts(packing, &timeline->rows[where->index]);
 	else if (where->kind == ROW_CPU)
-		g_string_append_printf(packing->out, "{\"kind\":\"cpu\",\"name\":\"CPU %u\"",
-				       timeline->cpus[where->index].cpu);
+		g_string_append_printf(
+			packing->out, "{\"kind\":\"cpu\",\"name\":\"CPU %u\",\"cpu\":%u",
+			timeline->cpus[where->index].cpu, timeline->cpus[where->index].cpu);
 	else if (where->kind == ROW_ENTITY)
 		append_name(packing->out,
 			    "{\"kind\":\"entity\",\"name\":", where->bands[0].subject);
@@ -334,6 +296,8 @@ role_of(unsigned colour_index)
 	       : colour_index == COLOUR_OTHER	  ? "other"
 	       : colour_index == COLOUR_UNKNOWN	  ? "unknown"
 	       : colour_is_wait(colour_index)	  ? "waiting"
+	       : colour_index == COLOUR_BLOCKED	  ? "blocked"
+	       : colour_index == COLOUR_KERNEL	  ? "kernel"
 	       : colour_index == COLOUR_FREQUENCY ? "frequency"
 	       : colour_index >= COLOUR_STATE	  ? "state"
 						  : "";
@@ -378,6 +342,7 @@ append_panel_facts(const struct packing *packing, size_t index)
 			       offset_of(timeline, timeline->window.end), MAX(length, 1),
 			       timeline->has_wakeups);
 	append_real(packing->out, ",\"cells\":", (double)timeline->scale.columns / packing->merge);
+	append_real(packing->out, ",\"trace\":", (double)index);
 	append_inks(packing);
 }
 
@@ -422,12 +387,12 @@ pack(struct packing *packing)
 
 	g_string_printf(packing->out,
 			"{\"digits\":\"%s\",\"lastDigits\":%d,\"steps\":%d,\"isTime\":%d,"
-			"\"exact\":%d,\"picksCpus\":%d,\"theme\":{\"font\":\"" FONT_FAMILIES "\","
+			"\"picksCpus\":%d,\"theme\":{\"font\":\"" FONT_FAMILIES "\","
 			"\"background\":\"#%06x\",\"well\":\"#%06x\",\"grid\":\"#%06x\","
 			"\"rule\":\"#%06x\",\"text\":\"#%06x\",\"quiet\":\"#%06x\"},\"panels\":[",
-			DIGITS, LAST_DIGITS, STEPS, first->hz != 0, packing->exact,
-			packing->zoomable->picks_cpus, theme->background, theme->well, theme->grid,
-			theme->rule, theme->text, theme->quiet_text);
+			DIGITS, LAST_DIGITS, STEPS, first->hz != 0, packing->zoomable->picks_cpus,
+			theme->background, theme->well, theme->grid, theme->rule, theme->text,
+			theme->quiet_text);
 	for (size_t i = 0; i < packing->zoomable->timelines->len; i++)
 		append_panel(packing, i);
 	close_list(packing->out, "]}");
@@ -435,7 +400,7 @@ pack(struct packing *packing)
 }
 
 GString *
-zoom_data(const struct zoomable *zoomable, size_t max_bytes)
+zoom_data(const struct zoomable *zoomable, const bool *has_all_slices, size_t max_bytes)
 {
 	const struct timeline *first = zoomable->timelines->pdata[0];
 	g_autoptr(GHashTable) tag_numbers = g_hash_table_new(hash_tag, is_same_tag);
@@ -445,6 +410,7 @@ zoom_data(const struct zoomable *zoomable, size_t max_bytes)
 		.zoomable = zoomable,
 		.merge = 1,
 		.exact = zoomable->keeps_all,
+		.has_all_slices = has_all_slices,
 		.max_bytes = max_bytes,
 		.tag_numbers = tag_numbers,
 		.tags = tags,
