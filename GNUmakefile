@@ -4,6 +4,7 @@
 # make check      run the tests: plain, under ASan and UBSan, and for races under TSan
 # make check-browser  try the report in headless Chromium and Firefox
 # make check-install  install from the package, the tarball and a clone
+# make check-ports  test on armhf and arm64, or on the PORTS that tests/ports/run knows
 # make fuzz       fuzz each parser, with clang, for FUZZ_SECONDS
 # make lint       clang-format, clang-tidy, shellcheck, mandoc, strict warnings and the order of folders
 # make bench      time each job beside its peer; CORPUS=DIR adds the large recordings in DIR
@@ -15,6 +16,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
+SYSTEM ?= $(shell uname -s)
 MAKEFLAGS += --no-print-directory
 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
@@ -32,19 +34,24 @@ else
 
 find = $(sort $(shell find $1 -name '$2'))
 
-REQUIRED := glib-2.0 libarchive libzstd zlib libseccomp cairo libxml-2.0 librsvg-2.0
+REQUIRED := glib-2.0 libarchive libzstd zlib cairo libxml-2.0 librsvg-2.0
 # If one of these is missing, or is named in WITHOUT, the files that need it are left out.
-OPTIONAL := babeltrace2 yajl libdw libiberty sqlite3
+OPTIONAL := babeltrace2 yajl libdw libiberty sqlite3 libseccomp
 NEED_babeltrace2 := lib/read/ctf/%
 NEED_yajl := lib/read/statemap/% tests/tools/bare-yajl.c
 NEED_libdw := lib/symbols/elf_file.c lib/symbols/dwarf_expression.c
 NEED_sqlite3 := lib/export/sqlite/%
+# Everything else is POSIX.
+FOR_LINUX := lib/record/% cmd/record% %_linux.c tests/tools/workload.c tests/tools/replay-flight.c \
+	tests/unit/hybrid.c tests/fuzz/%
+FOR_OTHERS := cmd/no_record.c %_posix.c
 
 # libiberty, the demangler, is a static library that pkg-config does not know.
 exists = $(if $(filter libiberty,$1),$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h - </dev/null >/dev/null 2>&1,$(PKG_CONFIG) --exists $1)
 FOUND := $(foreach library,$(filter-out $(WITHOUT),$(OPTIONAL)),$(shell $(call exists,$(library)) && echo $(library)))
 PACKAGES := $(REQUIRED) $(filter-out libiberty,$(FOUND))
-LEFT_OUT := $(foreach library,$(filter-out $(FOUND),$(OPTIONAL)),$(NEED_$(library)))
+LEFT_OUT := $(foreach library,$(filter-out $(FOUND),$(OPTIONAL)),$(NEED_$(library))) \
+	$(if $(filter Linux,$(SYSTEM)),$(FOR_OTHERS),$(FOR_LINUX))
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(if $(filter libiberty,$(FOUND)),-liberty) -lm
 
@@ -52,9 +59,10 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -W
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
 # Joining neighbouring stores into vectors makes the model stall on store forwarding.
 PROJECT_CFLAGS := -std=c11 -pthread -fno-tree-slp-vectorize -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION=\"$(VERSION)\" \
+	$(if $(filter Darwin,$(SYSTEM)),-include lib/base/darwin.h) \
 	-include lib/base/oldest_glib.h $(FOUND:%=-DHAVE_%) -I. -I$(BUILD) $(LIBRARY_CFLAGS) $(WARNINGS)
 COMPILE := $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS)
-LINK := $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+LINK := $(CC) -pthread $(CFLAGS) -Wl,$(if $(filter Darwin,$(SYSTEM)),-dead_strip_dylibs,--as-needed) $(LDFLAGS)
 
 C_FILES := $(call find,cmd lib render tests,*.[ch])
 SOURCES := $(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES)))
@@ -65,7 +73,7 @@ TEST_TOOLS := $(basename $(call objects,tests/tools/%))
 EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(foreach kind,rules fields js css,$(call find,lib render,*.$(kind))))
 SCRIPTS = .ci/run completions/*.bash $(shell grep -rlE '^.!.*(/| )(ba)?sh$$' scripts tests)
 
-.PHONY: all demo programs sanitized thread-sanitized check check-browser check-install fuzz lint format bench pictures install \
+.PHONY: all demo objects programs sanitized thread-sanitized check check-browser check-install check-ports fuzz lint format bench pictures install \
 	uninstall dist deb clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -111,6 +119,8 @@ demo: $(BUILD)/evtranalyze
 pictures: $(BUILD)/evtranalyze
 	scripts/draw-pictures $<
 
+objects: $(call objects,cmd/% lib/% render/%)
+
 programs: $(BUILD)/evtranalyze $(UNIT_TESTS) $(TEST_TOOLS)
 
 sanitized:
@@ -130,11 +140,15 @@ check-browser: $(BUILD)/evtranalyze $(TEST_TOOLS)
 check-install:
 	@tests/install/run $(BUILD)
 
+PORTS ?= armhf arm64
+check-ports:
+	@for port in $(PORTS); do tests/ports/run $(BUILD)/ports $$port || exit; done
+
 FUZZ_SECONDS ?= 300
 fuzz:
 	@tests/fuzz/run $(FUZZ_SECONDS)
 
-LINTED := $(SOURCES:%.c=$(BUILD)/lint/%.ok)
+LINTED := $(patsubst %.c,$(BUILD)/lint/%.ok,$(sort $(SOURCES) $(filter $(FOR_OTHERS),$(C_FILES))))
 
 $(BUILD)/lint/%.ok: %.c .clang-tidy | $(EMBEDDED)
 	@mkdir -p $(@D)
@@ -163,15 +177,15 @@ INSTALLED_DATA := $(foreach page,$(wildcard man/*.[1-9]),$(page):share/man/man$(
 	lib/analysis/offcpu/linux.rules:share/evtranalyze/linux.rules
 
 install: $(BUILD)/evtranalyze
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/evtranalyze"
-	@for entry in $(INSTALLED_DATA); do \
-		install -v -D -m 644 "$${entry%%:*}" "$(DESTDIR)$(PREFIX)/$${entry#*:}" || exit; done
+	umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $< "$(DESTDIR)$(PREFIX)/bin/evtranalyze"
+	@umask 022 && for entry in $(INSTALLED_DATA); do place="$(DESTDIR)$(PREFIX)/$${entry#*:}"; \
+		mkdir -p "$${place%/*}" && install -v -m 644 "$${entry%%:*}" "$$place" || exit; done
 
 uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/evtranalyze"
 	@for entry in $(INSTALLED_DATA); do rm -fv "$(DESTDIR)$(PREFIX)/$${entry#*:}" || exit; done
-	@[ ! -d "$(DESTDIR)$(PREFIX)/share/evtranalyze" ] || \
-		rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(PREFIX)/share/evtranalyze"
+	@rmdir "$(DESTDIR)$(PREFIX)/share/evtranalyze" 2>/dev/null || true
 
 dist:
 	@mkdir -p $(BUILD)

@@ -43,7 +43,7 @@ cli_terminal_width(const char *output)
 {
 	const char *asked = g_getenv("COLUMNS");
 	struct winsize size;
-	uint64_t columns;
+	guint64 columns;
 
 	if (strcmp(output, "-") != 0 || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
 		return 0;

@@ -48,7 +48,7 @@ bool
 set_count(void *unsigned_int, const struct option_spec *spec, const char *value, GError **err)
 {
 	g_autofree char *option = option_spelling(spec);
-	uint64_t count;
+	guint64 count;
 
 	if (!g_ascii_string_to_unsigned(value, 10, 0, INT_MAX, &count, NULL))
 		return misuse(err, "%s %s: it needs a whole number", option, value);

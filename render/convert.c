@@ -22,7 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_t, cairo_destroy)
 	each(rsvg_handle_get_intrinsic_size_in_pixels) \
 	each(rsvg_handle_render_document)
 /* clang-format on */
-LAZY_LIBRARY("librsvg-2.so.2", LIBRSVG_FUNCTIONS)
+LAZY_LIBRARY(LIBRARY_FILE("librsvg-2", 2), LIBRSVG_FUNCTIONS)
 
 static void
 document_free(RsvgHandle *handle)

@@ -245,10 +245,8 @@ note_unnamed_syscalls(struct table *table, const struct query *query,
 		      const struct syscall_names *names)
 {
 	if (!names->architecture && names->by_number.count && !query->info->foreign_syscalls)
-		table_note(
-			table,
-			"The trace does not say which machine it is from; without --machine x86_64 "
-			"or the like, system calls go by number and futexes are not found.");
+		table_note(table, "%s, system calls go by number and futexes are not found.",
+			   why_syscalls_lack_names);
 }
 
 bool

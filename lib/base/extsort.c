@@ -5,6 +5,7 @@
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/base/merge.h"
+#include "lib/base/put.h"
 #include "lib/base/radix.h"
 
 #define CHUNK_RECORDS (128 * 1024)
@@ -91,7 +92,7 @@ sort_by_offsets(struct extsort *sort)
 	char *to = sort->chunk = g_malloc(sort->room);
 
 	for (size_t i = 0; i < count; i++)
-		to = mempcpy(to, from + keys[i].value, stored_size(sort, from + keys[i].value));
+		to = put_bytes(to, from + keys[i].value, stored_size(sort, from + keys[i].value));
 	return keys[count - 1].time;
 }
 

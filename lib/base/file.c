@@ -26,6 +26,16 @@ file_read_at(int fd, uint64_t offset, void *into, size_t size)
 	return (ssize_t)done;
 }
 
+ssize_t
+file_read(int fd, void *into, size_t size)
+{
+	ssize_t got;
+
+	while ((got = read(fd, into, size)) < 0 && errno == EINTR)
+		continue;
+	return got;
+}
+
 bool
 file_write(int fd, const void *bytes, size_t size)
 {

@@ -10,6 +10,8 @@
  * Reads at an offset. It returns less than `size` only at the end of the file, and -1 on failure.
  */
 ssize_t file_read_at(int fd, uint64_t offset, void *into, size_t size);
+/* Reads what there is now, as read() does, but is not stopped by a signal. */
+ssize_t file_read(int fd, void *into, size_t size);
 /* Writes all the bytes, or returns false. */
 bool file_write(int fd, const void *bytes, size_t size);
 

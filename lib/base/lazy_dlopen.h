@@ -8,6 +8,12 @@
 
 #include "lib/base/error.h"
 
+#ifdef __APPLE__
+#define LIBRARY_FILE(name, version) name "." #version ".dylib"
+#else
+#define LIBRARY_FILE(name, version) name ".so." #version
+#endif
+
 #define LAZY_DECLARE(name) __typeof__(name) *(name);
 #define LAZY_FIND(name) (*(void **)&lazy.name = dlsym(library, #name)) &&
 

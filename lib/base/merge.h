@@ -34,8 +34,7 @@ merge_set(struct merge *merge, size_t source, ticks time)
 	for (; node > 1; node /= 2) {
 		const ticks rival = times[node ^ 1];
 		/* A rival on the left wins a tie too. */
-		const uint32_t beaten =
-			-(uint32_t)((__uint128_t)rival < (__uint128_t)time + (node & 1));
+		const uint32_t beaten = -(uint32_t)((rival < time) | ((rival == time) & node));
 
 		winner ^= (winner ^ sources[node ^ 1]) & beaten;
 		time = MIN(time, rival);

@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "lib/base/wide.h"
+
 static struct packed_block
 pack(const uint64_t numbers[PACKED_BLOCK])
 {
@@ -18,10 +20,10 @@ pack(const uint64_t numbers[PACKED_BLOCK])
 	uint64_t *words = g_new0(uint64_t, PACKED_BLOCK / 64 * bits + 1);
 
 	for (size_t i = 0, at = 0; i < PACKED_BLOCK; i++, at += bits) {
-		const __uint128_t both = (__uint128_t)(numbers[i] - least) << at % 64;
+		const struct wide both = wide_multiply(numbers[i] - least, UINT64_C(1) << at % 64);
 
-		words[at / 64] |= (uint64_t)both;
-		words[at / 64 + 1] = (uint64_t)(both >> 64);
+		words[at / 64] |= both.low;
+		words[at / 64 + 1] = both.high;
 	}
 	return (struct packed_block){ least, words, bits };
 }

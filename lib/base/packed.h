@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "lib/base/wide.h"
+
 #define PACKED_BLOCK 256
 
 struct packed_block {
@@ -48,8 +50,7 @@ packed_get(const struct packed *packed, size_t index)
 		return block->least;
 
 	const size_t at = index % PACKED_BLOCK * block->bits;
-	const __uint128_t both =
-		(__uint128_t)block->words[at / 64 + 1] << 64 | block->words[at / 64];
+	const struct wide both = { block->words[at / 64 + 1], block->words[at / 64] };
 
-	return block->least + ((uint64_t)(both >> at % 64) & UINT64_MAX >> (64 - block->bits));
+	return block->least + (wide_shift(both, at % 64) & UINT64_MAX >> (64 - block->bits));
 }

@@ -8,12 +8,15 @@
 
 #include "lib/base/cache.h"
 #include "lib/base/signal_stack.h"
+#include "lib/base/system.h"
 
 /* A small task is over before another thread could help. */
 #define JOBS_ALONE 4
 /* A turn comes within tens of microseconds, sooner than a sleeping thread would wake. */
 #define SPINS 4000
 #define YIELDS 400
+/* A worker runs what the main thread does, and musl would give it only 128 KiB. */
+#define STACK_BYTES (8 * 1024 * 1024)
 
 struct turn {
 	_Alignas(CACHE_LINE) _Atomic uint64_t job;
@@ -27,7 +30,6 @@ struct pipeline {
 	const struct pipeline_stage *stages;
 	size_t count;
 	void *self;
-	cpu_set_t allowed;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 };
@@ -122,46 +124,33 @@ worker_main(void *self)
 	const struct worker *worker = self;
 
 	signal_stack_enter(worker->signal_stack);
-	sched_setaffinity(0, sizeof(worker->pipeline->allowed), &worker->pipeline->allowed);
 	run_jobs(worker);
 	return NULL;
 }
 
-/*
- * Starts a worker on another CPU, from which it is free to move. Otherwise Linux may keep two
- * threads that take turns on one CPU for the whole of a short run.
- */
 static bool
 start_worker(struct worker *worker)
 {
-	cpu_set_t others = worker->pipeline->allowed;
-	const int here = sched_getcpu();
 	pthread_attr_t attributes;
 
 	pthread_attr_init(&attributes);
-	if (here >= 0 && CPU_COUNT(&others) > 1) {
-		CPU_CLR((size_t)here, &others);
-		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
-	}
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 
 	const bool started = pthread_create(&worker->thread, &attributes, worker_main, worker) == 0;
 
 	pthread_attr_destroy(&attributes);
+	if (started)
+		system_spread_thread(worker->thread);
 	return started;
 }
 
 static unsigned
-workers_wanted(struct pipeline *pipeline)
+workers_wanted(void)
 {
 	const char *setting = g_getenv("EVTRANALYZE_THREADS");
 	const uint64_t wanted = setting ? g_ascii_strtoull(setting, NULL, 10) : 0;
-	const bool counted =
-		sched_getaffinity(0, sizeof(pipeline->allowed), &pipeline->allowed) == 0;
 
-	if (wanted)
-		return (unsigned)MIN(wanted, PIPELINE_MAX_WORKERS);
-	return counted ? (unsigned)MIN(CPU_COUNT(&pipeline->allowed), PIPELINE_MAX_WORKERS)
-		       : PIPELINE_MAX_WORKERS;
+	return (unsigned)MIN(wanted ? wanted : system_cpu_count(), PIPELINE_MAX_WORKERS);
 }
 
 void
@@ -184,7 +173,7 @@ pipeline_run(const struct pipeline_stage *stages, size_t count, void *self)
 	for (unsigned job = 0; job < JOBS_ALONE; job++)
 		if (!run_job(&workers[0]))
 			return;
-	for (const unsigned wanted = workers_wanted(&pipeline); started < MIN(wanted, most_workers);
+	for (const unsigned wanted = workers_wanted(); started < MIN(wanted, most_workers);
 	     started++) {
 		workers[started] = (struct worker){ .pipeline = &pipeline,
 						    .index = started,

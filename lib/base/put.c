@@ -2,6 +2,8 @@
 
 #include <stdbool.h>
 
+#include "lib/base/wide.h"
+
 #define HEX_PAIRS(a)                                                                               \
 	a "0" a "1" a "2" a "3" a "4" a "5" a "6" a "7" a "8" a "9" a "a" a "b" a "c" a "d" a      \
 	  "e" a "f"
@@ -117,9 +119,9 @@ put_thousandths(char *to, double value)
 	 * 2^-63.
 	 */
 	const uint64_t fraction = (uint64_t)(int64_t)((value - (double)whole) * 0x1p63) << 1;
-	const __uint128_t scaled = (__uint128_t)fraction * 1000;
-	const uint64_t rest = (uint64_t)scaled, half = UINT64_C(1) << 63;
-	uint64_t thousandths = (uint64_t)(scaled >> 64);
+	const struct wide scaled = wide_multiply(fraction, 1000);
+	const uint64_t rest = scaled.low, half = UINT64_C(1) << 63;
+	uint64_t thousandths = scaled.high;
 
 	thousandths += rest > half - (thousandths & 1); /* ties go to the even digit */
 	if (thousandths == 1000) {

@@ -32,15 +32,14 @@ put_done(GString *out, char *end)
 	out->len = (size_t)(end - out->str);
 }
 
-/* Copies bytes. */
-static inline char *
-put_bytes(char *to, const void *bytes, size_t size)
+/* Copies bytes, as GNU's mempcpy() does. */
+static inline void *
+put_bytes(void *to, const void *bytes, size_t size)
 {
-	memcpy(to, bytes, size);
-	return to + size;
+	return (char *)memcpy(to, bytes, size) + size;
 }
 
-#define put_literal(to, text) put_bytes(to, "" text, sizeof(text) - 1)
+#define put_literal(to, text) ((char *)put_bytes(to, "" text, sizeof(text) - 1))
 
 /* Appends bytes to a string. */
 static inline void

@@ -124,6 +124,23 @@ text_width(const char *safe)
 	return width;
 }
 
+int
+text_compare_numbered(const char *a, const char *b)
+{
+	while (*a && *b) {
+		const size_t a_digits = strspn(a, "0123456789"), b_digits = strspn(b, "0123456789");
+		const size_t length = a_digits && b_digits ? a_digits : 1;
+
+		if (a_digits && b_digits && a_digits != b_digits)
+			return a_digits < b_digits ? -1 : 1;
+		if (memcmp(a, b, length) != 0)
+			break;
+		a += length;
+		b += length;
+	}
+	return strcmp(a, b);
+}
+
 bool
 text_matches(const char *glob, const char *text)
 {

@@ -20,11 +20,24 @@ void append_json(GString *out, const char *text, size_t length);
 /* Appends a number by a printf conversion such as "%.2f", with a full stop in any locale. */
 void append_double(GString *out, double value, const char *format);
 
+/* Returns the last of some bytes that has this value, or NULL, as GNU's memrchr() does. */
+static inline void *
+find_last_byte(const void *bytes, char value, size_t size)
+{
+	for (const char *at = (const char *)bytes + size; at != bytes;)
+		if (*--at == value)
+			return (void *)at;
+	return NULL;
+}
+
 /* Returns the text's length up to `limit` bytes, or less if that would split a character. */
 size_t text_length_within(const char *text, size_t limit);
 
 /* Returns the number of terminal columns that safe text takes. */
 size_t text_width(const char *safe);
+
+/* Compares names as strcmp() does, but numbers by their values, so that cpu9 precedes cpu10. */
+int text_compare_numbered(const char *a, const char *b);
 
 /* Matches text against a shell glob, in which [ may also stand for itself. */
 bool text_matches(const char *glob, const char *text);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/base/put.h"
+#include "lib/base/wide.h"
 
 static uint64_t
 rescale(uint64_t value, uint64_t times, uint64_t over)
@@ -11,9 +12,10 @@ rescale(uint64_t value, uint64_t times, uint64_t over)
 	if (times == over || !times || !over)
 		return value;
 
-	const __uint128_t result = ((__uint128_t)value * times + over / 2) / over;
+	const struct wide result =
+		wide_divide(wide_add(wide_multiply(value, times), wide_of(over / 2, false)), over);
 
-	return result > UINT64_MAX ? UINT64_MAX : (uint64_t)result;
+	return result.high ? UINT64_MAX : result.low;
 }
 
 uint64_t
@@ -77,24 +79,25 @@ bool
 take_decimal(const char **text, uint64_t scale, uint64_t *value)
 {
 	const char *at = *text;
-	__uint128_t total = 0;
+	struct wide total = { 0 };
 
 	if (!g_ascii_isdigit(at[*at == '.']))
 		return false;
 	for (; g_ascii_isdigit(*at); at++) {
-		total = total * 10 + (__uint128_t)(*at - '0') * scale;
-		if (total > UINT64_MAX)
+		total = wide_add(wide_multiply(total.low, 10),
+				 wide_multiply((uint64_t)(*at - '0'), scale));
+		if (total.high)
 			return false;
 	}
 	if (*at == '.') {
 		for (at++; g_ascii_isdigit(*at); at++) {
 			scale /= 10;
-			total += (__uint128_t)(*at - '0') * scale;
+			total = wide_add(total, wide_multiply((uint64_t)(*at - '0'), scale));
 		}
 	}
 	*text = at;
-	*value = (uint64_t)total;
-	return total <= UINT64_MAX;
+	*value = total.low;
+	return !total.high;
 }
 
 bool

@@ -9,6 +9,8 @@
  * A track's slices must nest, which a thread's states and its program's sections do not. So the
  * sections have a track of their own, and the asynchronous ones are asynchronous events.
  */
+#include <inttypes.h>
+
 #include "lib/analysis/aggregate/keys.h"
 #include "lib/analysis/sections/pairing.h"
 #include "lib/base/put.h"
@@ -268,8 +270,8 @@ write_async_edge(struct chrome *chrome, char phase, const GString *place, const 
 	GString *out = chrome->job->out;
 
 	g_string_append_printf(
-		out, ",\n{\"ph\":\"%c\",\"id2\":{\"local\":\"%" G_GUINT64_FORMAT "\"}%s%s,\"ts\":",
-		phase, chrome->async_sections, place->str, title->str);
+		out, ",\n{\"ph\":\"%c\",\"id2\":{\"local\":\"%" PRIu64 "\"}%s%s,\"ts\":", phase,
+		chrome->async_sections, place->str, title->str);
 	put_done(out, put_literal(put_microseconds(put_room(out, EVENT_ROOM),
 						   export_ns(chrome->job->query, time)),
 				  "}"));

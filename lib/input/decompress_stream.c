@@ -48,7 +48,7 @@ read_outlet(struct decompress_stream *stream, uint8_t *into, size_t size)
 	const ssize_t got = file->seekable
 				    ? file_read_at(file->fd, file->start + stream->taken, into,
 						   MIN(size, file->length - stream->taken))
-				    : TEMP_FAILURE_RETRY(read(file->fd, into, size));
+				    : file_read(file->fd, into, size);
 
 	stream->drained = got <= 0;
 	stream->read_error = got < 0 ? errno : 0;

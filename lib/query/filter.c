@@ -19,8 +19,8 @@ parse_number(const char *text, uint64_t max, uint64_t *value)
 {
 	const bool hex = g_ascii_strncasecmp(text, "0x", 2) == 0;
 
-	return g_ascii_string_to_unsigned(hex ? text + 2 : text, hex ? 16 : 10, 0, max, value,
-					  NULL);
+	return g_ascii_string_to_unsigned(hex ? text + 2 : text, hex ? 16 : 10, 0, max,
+					  (guint64 *)value, NULL);
 }
 
 static bool

@@ -137,7 +137,7 @@ room_for_optional(int fd)
 
 	const uint64_t share = (uint64_t)space.f_bavail * space.f_frsize / FREE_SPACE_DIVISOR;
 
-	return MIN(MIN(share, file_size.rlim_cur), MAX_OPTIONAL_BYTES);
+	return MIN(MIN(share, (uint64_t)file_size.rlim_cur), MAX_OPTIONAL_BYTES);
 }
 
 static bool
@@ -196,13 +196,13 @@ put_full(struct span_log *log, const struct raw_span *span, const struct span_de
 			   (event ? padding + sizeof(*event) + payload + slack : rest)),
 		*span, detail->of
 	};
-	char *to = mempcpy(put_room(log->packed, full.size), &full, sizeof(full));
+	char *to = put_bytes(put_room(log->packed, full.size), &full, sizeof(full));
 
-	to = mempcpy(to, &detail->of + 1, rest);
+	to = put_bytes(to, &detail->of + 1, rest);
 	if (event)
-		to = mempcpy(mempcpy(to, zeros, padding), event, sizeof(*event));
+		to = put_bytes(put_bytes(to, zeros, padding), event, sizeof(*event));
 	if (payload)
-		to = mempcpy(mempcpy(to, event->payload, payload), zeros, slack);
+		to = put_bytes(put_bytes(to, event->payload, payload), zeros, slack);
 	put_done(log->packed, to);
 	if (event && KINDS_LASTING & KIND(event->kind)) {
 		log->open.begins[SPAN_EVENT] = 0;

@@ -28,7 +28,7 @@
 	each(dwarf_frame_register)
 /* clang-format on */
 
-LAZY_LIBRARY("libdw.so.1", FUNCTIONS)
+LAZY_LIBRARY(LIBRARY_FILE("libdw", 1), FUNCTIONS)
 
 struct elf_file {
 	Elf *elf;

@@ -4,6 +4,7 @@
 
 #include "lib/base/outfile.h"
 #include "lib/base/put.h"
+#include "lib/base/wide.h"
 
 struct point_writer {
 	const struct bins *bins;
@@ -83,8 +84,8 @@ save_heat_map_data(const char *path, const struct bins *bins, ticks first, GErro
 
 	g_string_printf(text, "# time_%s from_%s below_%s count\n", unit, unit, unit);
 	for (size_t column = 0; column < bins->column_count; column++) {
-		const ticks offset = (ticks)((__uint128_t)range_length(bins->time) * column /
-					     bins->column_count);
+		const ticks offset =
+			multiply_divide(range_length(bins->time), column, bins->column_count);
 
 		for (size_t bucket = 0; bucket < bins_bucket_count(bins); bucket++) {
 			append_unsigned(text,

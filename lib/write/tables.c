@@ -22,16 +22,23 @@ append_exact(GString *out, const struct cell *cell, const struct column *column)
 }
 
 static void
-append_magnitude(GString *out, long double value, const struct column *column, uint64_t hz)
+append_magnitude(GString *out, const struct cell *cell, const struct column *column, uint64_t hz)
 {
+	const long double value = fabsl(cell_value(cell));
+	const bool is_whole =
+		cell->kind != CELL_REAL || (value == floorl(value) && value < 0x1p64L);
+	const uint64_t whole = cell->kind == CELL_REAL
+				       ? (value < 0x1p64L ? (uint64_t)value : UINT64_MAX)
+			       : cell_value(cell) < 0 ? -cell->whole
+						      : cell->whole;
+
 	if (column_is_time(column)) {
-		append_duration(out, (uint64_t)value, hz ? NS_PER_SECOND : 0);
+		append_duration(out, whole, hz ? NS_PER_SECOND : 0);
 	} else if (column->type == COLUMN_PERCENT) {
 		append_double(out, (double)value, "%.1f");
 		g_string_append_c(out, '%');
-	} else if (value == floorl(value) && value <= (long double)UINT64_MAX) {
-		(column->type == COLUMN_NUMBER ? append_unsigned : append_grouped)(out,
-										   (uint64_t)value);
+	} else if (is_whole) {
+		(column->type == COLUMN_NUMBER ? append_unsigned : append_grouped)(out, whole);
 	} else {
 		append_double(out, (double)value, value < 1e15L ? "%.2f" : "%.6g");
 	}
@@ -74,7 +81,7 @@ cell_append_readable(GString *out, const struct cell *cell, const struct column 
 
 		if (value < 0 || (value > 0 && column->flags & COLUMN_SIGNED))
 			g_string_append_c(out, value < 0 ? '-' : '+');
-		append_magnitude(out, fabsl(value), column, hz);
+		append_magnitude(out, cell, column, hz);
 	}
 }
 

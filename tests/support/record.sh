@@ -19,7 +19,7 @@ printf '#!/bin/sh\nexec bin/as-user evtranalyze record --no-wakeups "$@"\n' >bin
 chmod -R a+rx bin
 PATH=bin:$PATH
 
-if record -q -o /dev/null true 2>&1 | grep 'the kernel forbids perf_event_open' >&2; then
+if { record -q -o /dev/null true 2>&1 || true; } | grep 'the kernel forbids perf_event_open' >&2; then
 	exit 77
 fi
 

@@ -83,12 +83,13 @@ static void
 median_is_exact_beyond_memory(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(Series) series = series_new();
-	__int128_t middles;
+	struct wide middles;
 
 	for (int64_t i = 0; i < POINTS; i++)
 		series_add(series, (ticks)i, (uint64_t)((i * 7919 % POINTS - 800000) * 1000));
 	assert_true(series_middles(series, true, &middles, NULL));
-	assert_true(middles == (-200001 - 200000) * 1000);
+	assert_true(middles.high == UINT64_MAX &&
+		    (int64_t)middles.low == (-200001 - 200000) * 1000);
 }
 
 int

@@ -2,6 +2,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/idmap.h"
+#include "lib/base/text.h"
 
 size_t
 subject_count(const struct query *query, enum grouping by)
@@ -111,7 +112,7 @@ group_name(const struct groups *groups, uint32_t index)
 	if (groups->by != BY_PROCESS || *text != '/')
 		return name;
 
-	const char *program = (const char *)memrchr(text, '/', strcspn(text, " ")) + 1;
+	const char *program = (const char *)find_last_byte(text, '/', strcspn(text, " ")) + 1;
 
 	return *program ? name_for(program) : name;
 }

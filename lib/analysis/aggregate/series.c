@@ -5,6 +5,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/file.h"
+#include "lib/base/wide.h"
 
 #define POINTS_IN_MEMORY (512 * 1024)
 #define POINTS_AT_A_TIME 8192
@@ -116,7 +117,7 @@ count_digits(void *self, const struct point *points, size_t count)
 
 /* Adds to `sum` the value that has `rank` others before it. */
 static bool
-add_ranked(struct series *series, uint64_t rank, bool is_signed, __int128_t *sum, GError **err)
+add_ranked(struct series *series, uint64_t rank, bool is_signed, struct wide *sum, GError **err)
 {
 	g_autofree struct round *round = g_new0(struct round, 1);
 
@@ -136,16 +137,16 @@ add_ranked(struct series *series, uint64_t rank, bool is_signed, __int128_t *sum
 		round->known |= digit << round->shift;
 		round->known_mask |= (uint64_t)UINT16_MAX << round->shift;
 	}
-	*sum += (__int128_t)round->known - round->flip;
+	*sum = wide_add(*sum, wide_of(round->known ^ round->flip, is_signed));
 	return true;
 }
 
 bool
-series_middles(struct series *series, bool is_signed, __int128_t *sum, GError **err)
+series_middles(struct series *series, bool is_signed, struct wide *sum, GError **err)
 {
 	const uint64_t count = series_count(series);
 
-	*sum = 0;
+	*sum = (struct wide){ 0 };
 	return !count || (add_ranked(series, (count - 1) / 2, is_signed, sum, err) &&
 			  add_ranked(series, count / 2, is_signed, sum, err));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/ticks.h"
+#include "lib/base/wide.h"
 
 struct point {
 	ticks time;
@@ -25,6 +26,6 @@ uint64_t series_count(const struct series *series);
 /* Calls on_points with every point, in batches, in the order that they were added. */
 bool series_each(struct series *series, points_func on_points, void *self, GError **err);
 /* Sets *sum to the two middle values added, which is twice the median; 0 if there are none. */
-bool series_middles(struct series *series, bool is_signed, __int128_t *sum, GError **err);
+bool series_middles(struct series *series, bool is_signed, struct wide *sum, GError **err);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)

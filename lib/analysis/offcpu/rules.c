@@ -55,7 +55,7 @@ add_line(struct rules *rules, char *line)
 	const char *target = strtok_r(NULL, BLANKS, &rest);
 	const char *glob = strtok_r(NULL, BLANKS, &rest);
 	const name_id cause = glob ? name_intern(g_strstrip(rest), SIZE_MAX) : 0;
-	uint64_t priority;
+	guint64 priority;
 
 	if (!cause ||
 	    !g_ascii_string_to_unsigned(priority_text, 10, 0, UINT32_MAX, &priority, NULL) ||

@@ -1,5 +1,7 @@
 #include "lib/analysis/path/path_rows.h"
 
+#include "lib/base/wide.h"
+
 #define MAX_ROWS 9
 /* A thread outside the chain needs this part of the path to get a row. */
 #define LEAST_SHARE_DIVISOR 100
@@ -97,7 +99,7 @@ static ticks
 column_begin(const struct path_rows *rows, size_t column)
 {
 	return rows->window.begin +
-	       (ticks)((__uint128_t)range_length(rows->window) * column / rows->scale.columns);
+	       multiply_divide(range_length(rows->window), column, rows->scale.columns);
 }
 
 /* Nearly every span lies in the column that the last one did, as they come in order. */

@@ -1,6 +1,7 @@
 #include "lib/analysis/sections/pairing.h"
 
 #include "lib/base/idmap.h"
+#include "lib/base/put.h"
 #include "lib/base/text.h"
 #include "lib/trace/fields.h"
 
@@ -185,7 +186,7 @@ open_section(struct pairing *pairing, const struct event *event, const struct th
 				       .key = key,
 				       .cpu = event->cpu,
 				       .name_length = (uint16_t)length };
-	*(char *)mempcpy(open->name, name, length) = '\0';
+	*(char *)put_bytes(open->name, name, length) = '\0';
 	g_queue_push_tail_link(&pairing->open, &open->by_age);
 	pairing->open_bytes += sizeof(*open) + length;
 	return open;

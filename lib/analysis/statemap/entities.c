@@ -1,5 +1,7 @@
 #include "lib/analysis/statemap/entities.h"
 
+#include "lib/base/text.h"
+
 /* The state that an entity is in. */
 struct stay {
 	ticks since;
@@ -100,7 +102,8 @@ by_name(const void *a, const void *b, void *info)
 {
 	const struct entity *all = ((const struct trace_info *)info)->entities;
 
-	return strverscmp(all[*(const uint32_t *)a].name, all[*(const uint32_t *)b].name);
+	return text_compare_numbered(all[*(const uint32_t *)a].name,
+				     all[*(const uint32_t *)b].name);
 }
 
 GArray *

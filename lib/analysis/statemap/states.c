@@ -2,6 +2,7 @@
 #include "lib/analysis/analysis.h"
 #include "lib/analysis/statemap/entities.h"
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 
 static const struct column columns[] = {
 	{ "entity", NULL, COLUMN_ID, COLUMN_JOINS },
@@ -62,7 +63,8 @@ compare_rows(const void *first, const void *second, void *self)
 	const struct entity_tag *tag_a = &info->tags[a->tag], *tag_b = &info->tags[b->tag];
 
 	if (a->entity != b->entity)
-		return strverscmp(info->entities[a->entity].name, info->entities[b->entity].name);
+		return text_compare_numbered(info->entities[a->entity].name,
+					     info->entities[b->entity].name);
 	if (tag_a->state != tag_b->state)
 		return tag_a->state < tag_b->state ? -1 : 1;
 	return g_strcmp0(tag_a->name, tag_b->name);

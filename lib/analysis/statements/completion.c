@@ -3,6 +3,7 @@
 
 #include "lib/analysis/statements/statements.h"
 #include "lib/base/error.h"
+#include "lib/base/wide.h"
 
 #define MAX_IN_FLIGHT 400000
 /* Arguments tend to come again, so this many queues are kept even when they are empty. */
@@ -180,7 +181,7 @@ finish(struct analysis_run *run, GError **err)
 {
 	const struct completions *all = (struct completions *)run;
 	struct series *durations = run->points.series;
-	__int128_t middles;
+	struct wide middles;
 
 	if (!watch_check(&all->watch, err) || !check_pairs(all, err) ||
 	    !series_middles(durations, false, &middles, err))
@@ -196,10 +197,10 @@ finish(struct analysis_run *run, GError **err)
 	table_put_duration(table, all->total);
 	table_put_duration_if(table, count, all->min);
 	table_put_mean(table, all->total, count);
-	table_put_duration_if(table, count, (ticks)(middles / 2));
+	table_put_duration_if(table, count, wide_shift(middles, 1));
 	table_put_duration_if(table, count, all->max);
 	if (count) {
-		run->points.notable[0] = (struct notable_value){ "median", (ticks)(middles / 2) };
+		run->points.notable[0] = (struct notable_value){ "median", wide_shift(middles, 1) };
 		run->points.notable[1] = (struct notable_value){ "max", all->max };
 	}
 	return table;

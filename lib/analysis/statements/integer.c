@@ -3,6 +3,7 @@
 
 #include "lib/analysis/statements/statements.h"
 #include "lib/base/error.h"
+#include "lib/base/wide.h"
 
 static const struct column columns[] = {
 	{ "variable", NULL, COLUMN_TEXT, COLUMN_JOINS },
@@ -16,7 +17,7 @@ static const struct column columns[] = {
 
 struct integers {
 	struct variable_watch watch;
-	__int128_t sum, min, max;
+	struct wide sum, min, max;
 	uint64_t others; /* values that are not integers */
 };
 
@@ -41,29 +42,33 @@ on_assignment(void *self, const struct value *value, const struct event *event, 
 		return;
 	}
 
-	const __int128_t number = value->negative ? (__int128_t)(int64_t)value->bits : value->bits;
+	const struct wide number = wide_of(value->bits, value->negative);
 	const bool first = !series_count(integers->watch.run.points.series);
 
-	integers->sum += number;
-	integers->min = first ? number : MIN(integers->min, number);
-	integers->max = first ? number : MAX(integers->max, number);
+	integers->sum = wide_add(integers->sum, number);
+	integers->min = first || wide_is_less(number, integers->min) ? number : integers->min;
+	integers->max = first || wide_is_less(integers->max, number) ? number : integers->max;
 	series_add(integers->watch.run.points.series, event->time, value->bits);
 }
 
 /* Puts a quotient, exactly if it is whole and fits in 64 bits. */
 static void
-put_quotient(struct table *table, __int128_t dividend, uint64_t divisor)
+put_quotient(struct table *table, struct wide dividend, uint64_t divisor)
 {
-	const __int128_t whole = divisor ? dividend / divisor : 0;
+	const bool negative = wide_is_negative(dividend);
+	const struct wide size = wide_negate_if(dividend, negative);
+	const struct wide whole = wide_divide(size, MAX(divisor, 1));
+	const double real =
+		((double)size.high * 0x1p64 + (double)size.low) / (double)MAX(divisor, 1);
 
 	if (!divisor)
 		table_put(table, (struct cell){ .kind = CELL_NULL });
-	else if (whole * divisor != dividend || whole < INT64_MIN || whole > UINT64_MAX)
-		table_put(table,
-			  (struct cell){ CELL_REAL, .real = (double)dividend / (double)divisor });
+	else if (whole.high || whole.low * divisor != size.low ||
+		 (negative && whole.low - 1 > INT64_MAX))
+		table_put(table, (struct cell){ CELL_REAL, .real = negative ? -real : real });
 	else
-		table_put(table, (struct cell){ whole < 0 ? CELL_SIGNED : CELL_UNSIGNED,
-						.whole = (uint64_t)whole });
+		table_put(table, (struct cell){ negative ? CELL_SIGNED : CELL_UNSIGNED,
+						.whole = negative ? -whole.low : whole.low });
 }
 
 static bool
@@ -78,16 +83,17 @@ finish(struct analysis_run *run, GError **err)
 {
 	const struct integers *integers = (struct integers *)run;
 	struct series *series = run->points.series;
-	__int128_t middles;
+	const bool is_signed = wide_is_negative(integers->min);
+	struct wide middles;
 
 	if (!watch_check(&integers->watch, err))
 		return NULL;
-	if (integers->min < 0 && integers->max > INT64_MAX) {
+	if (is_signed && wide_is_less(wide_of(INT64_MAX, false), integers->max)) {
 		error_set(err, ERROR_FAILED, "%s has both negative values and values above 2^63",
 			  run->options.operands[0]);
 		return NULL;
 	}
-	if (!series_middles(series, integers->min < 0, &middles, err))
+	if (!series_middles(series, is_signed, &middles, err))
 		return NULL;
 
 	const uint64_t count = series_count(series);
@@ -103,7 +109,7 @@ finish(struct analysis_run *run, GError **err)
 	if (integers->others)
 		table_note(table, "Left out, since they are not integers: %" PRIu64 " values.",
 			   integers->others);
-	run->points.is_signed = integers->min < 0;
+	run->points.is_signed = is_signed;
 	return table;
 }
 

@@ -1,6 +1,7 @@
 #include "lib/analysis/statements/syntax.h"
 
 #include "lib/base/put.h"
+#include "lib/base/wide.h"
 
 #define MAX_INDEX_DEPTH 16
 
@@ -36,20 +37,23 @@ take_integer(const char **at, struct value *value, GString *out)
 	const bool hex = digit[0] == '0' && g_ascii_tolower(digit[1]) == 'x';
 	const int base = hex ? 16 : 10;
 	const char *const first = digit += hex ? 2 : 0;
-	__uint128_t magnitude = 0;
+	uint64_t magnitude = 0;
 
 	for (int worth; (worth = g_ascii_xdigit_value(*digit)) >= 0 && worth < base; digit++) {
-		magnitude = magnitude * (unsigned)base + (unsigned)worth;
-		if (magnitude > (negative ? (uint64_t)INT64_MAX + 1 : UINT64_MAX))
+		const struct wide next = wide_add(wide_multiply(magnitude, (unsigned)base),
+						  wide_of((unsigned)worth, false));
+
+		magnitude = next.low;
+		if (next.high || (negative && magnitude > (uint64_t)INT64_MAX + 1))
 			return false;
 	}
 	if (digit == first || word_length(digit))
 		return false;
 	value->negative = negative && magnitude;
-	value->bits = negative ? -(uint64_t)magnitude : (uint64_t)magnitude;
+	value->bits = negative ? -magnitude : magnitude;
 	if (value->negative)
 		g_string_append_c(out, '-');
-	append_unsigned(out, (uint64_t)magnitude);
+	append_unsigned(out, magnitude);
 	*at = digit;
 	return true;
 }

@@ -185,12 +185,15 @@ change_between(struct cell before, struct cell after)
 	if (before.kind == CELL_NULL || after.kind == CELL_NULL)
 		return (struct cell){ .kind = CELL_NULL };
 
-	const long double change = cell_value(&after) - cell_value(&before);
+	const struct wide change =
+		wide_add(cell_wide(&after), wide_negate_if(cell_wide(&before), true));
+	const struct wide size = wide_negate_if(change, wide_is_negative(change));
 
-	if (before.kind == CELL_REAL || after.kind == CELL_REAL ||
-	    fabsl(change) > (long double)INT64_MAX)
-		return (struct cell){ CELL_REAL, .real = (double)change };
-	return (struct cell){ CELL_SIGNED, .integer = (int64_t)change };
+	if (before.kind == CELL_REAL || after.kind == CELL_REAL || size.high ||
+	    size.low > INT64_MAX)
+		return (struct cell){ CELL_REAL,
+				      .real = (double)(cell_value(&after) - cell_value(&before)) };
+	return (struct cell){ CELL_SIGNED, .whole = change.low };
 }
 
 static struct cell

@@ -14,7 +14,7 @@ enum outcome {
 struct fail_if {
 	char key[128];
 	unsigned offending; /* outcomes */
-	long double value;
+	struct cell value;
 	bool is_duration, is_percent;
 };
 
@@ -28,13 +28,17 @@ parse_value(const char *text, struct fail_if *fail_if)
 	text += negative || *text == '+';
 	fail_if->is_duration = duration_parse(text, &whole);
 	if (fail_if->is_duration ||
-	    g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, &whole, NULL)) {
-		fail_if->value = negative ? -(long double)whole : (long double)whole;
+	    g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, (guint64 *)&whole, NULL)) {
+		fail_if->value = !negative ? (struct cell){ CELL_UNSIGNED, .whole = whole }
+				 : whole <= INT64_MAX
+					 ? (struct cell){ CELL_SIGNED, .whole = -whole }
+					 : (struct cell){ CELL_REAL, .real = -(double)whole };
 		return true;
 	}
-	fail_if->value = (negative ? -1 : 1) * g_ascii_strtod(text, &end);
+	fail_if->value = (struct cell){ CELL_REAL,
+					.real = (negative ? -1 : 1) * g_ascii_strtod(text, &end) };
 	fail_if->is_percent = *end == '%';
-	return end != text && !end[fail_if->is_percent] && isfinite((double)fail_if->value);
+	return end != text && !end[fail_if->is_percent] && isfinite(fail_if->value.real);
 }
 
 static bool
@@ -99,18 +103,19 @@ check_units(const char *limit, const struct fail_if *fail_if, const struct colum
 }
 
 /* A change is held against a percentage as a share of the figure before, two columns earlier. */
-static long double
+static struct cell
 figure_at(const struct fail_if *fail_if, const struct table *table, size_t row, size_t column)
 {
 	const long double value = cell_value(table_cell(table, row, column));
 
 	if (!fail_if->is_percent || table_column(table, column)->type == COLUMN_PERCENT ||
 	    value == 0)
-		return value;
+		return table_get(table, row, column);
 
 	const struct cell *before = table_cell(table, row, column - 2);
+	const long double base = before->kind == CELL_NULL ? 0 : fabsl(cell_value(before));
 
-	return 100 * value / (before->kind == CELL_NULL ? 0 : fabsl(cell_value(before)));
+	return (struct cell){ CELL_REAL, .real = (double)(100 * value / base) };
 }
 
 /* Returns how many of the column's cells are known. */
@@ -123,11 +128,12 @@ mark_rows(const struct fail_if *fail_if, const struct table *table, size_t colum
 		if (table_cell(table, row, column)->kind == CELL_NULL)
 			continue;
 
-		const long double figure = figure_at(fail_if, table, row, column);
+		const struct cell figure = figure_at(fail_if, table, row, column);
+		const int order = cell_compare(&figure, &fail_if->value);
 
-		marks[row] |= (fail_if->offending & (figure < fail_if->value   ? LESS
-						     : figure > fail_if->value ? GREATER
-									       : EQUAL)) != 0;
+		marks[row] |= (fail_if->offending & (order < 0	 ? LESS
+						     : order > 0 ? GREATER
+								 : EQUAL)) != 0;
 		known++;
 	}
 	return known;

@@ -285,3 +285,11 @@ cell_value(const struct cell *cell)
 		return cell->real;
 	return cell->kind == CELL_SIGNED ? (long double)cell->integer : (long double)cell->whole;
 }
+
+int
+cell_compare(const struct cell *a, const struct cell *b)
+{
+	if (a->kind == CELL_REAL || b->kind == CELL_REAL)
+		return (cell_value(a) > cell_value(b)) - (cell_value(a) < cell_value(b));
+	return wide_is_less(cell_wide(b), cell_wide(a)) - wide_is_less(cell_wide(a), cell_wide(b));
+}

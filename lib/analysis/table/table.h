@@ -6,6 +6,7 @@
 
 #include "lib/base/packed.h"
 #include "lib/base/ticks.h"
+#include "lib/base/wide.h"
 
 #define TABLE_MAX_ROWS 1000000
 
@@ -171,7 +172,16 @@ bool table_find(const struct table *table, const char *key, const char *option, 
 /* Finds KEY_after, the middle one of the three columns that a key stands for in a comparison. */
 bool table_find_after(const struct table *table, const char *key, size_t *column);
 
-/* Returns the number in a cell. A long double holds every 64-bit integer. */
+/* Returns the number in a cell, which may be rounded if it is beyond 2^53. */
 long double cell_value(const struct cell *cell);
+/* Compares the numbers in two cells, exactly if both are whole. */
+int cell_compare(const struct cell *a, const struct cell *b);
+
+/* Returns the whole number in a cell. */
+static inline struct wide
+cell_wide(const struct cell *cell)
+{
+	return wide_of(cell->whole, cell->kind == CELL_SIGNED);
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)

@@ -19,7 +19,7 @@ compare_cells(const struct cell *a, const struct cell *b, enum column_type type)
 	if (a->kind == CELL_UNSIGNED && b->kind == CELL_UNSIGNED)
 		return (a->whole > b->whole) - (a->whole < b->whole);
 	if (a->kind != CELL_TEXT)
-		return (cell_value(a) > cell_value(b)) - (cell_value(a) < cell_value(b));
+		return cell_compare(a, b);
 	if (type == COLUMN_ID && strlen(a->text) != strlen(b->text))
 		return strlen(a->text) < strlen(b->text) ? -1 : 1;
 	return strcmp(a->text, b->text);

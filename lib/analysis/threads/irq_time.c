@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "lib/base/wide.h"
+
 /* Beyond this, neighbours are joined. That matters only where a slice is cut between them. */
 #define MAX_HELD 256
 
@@ -68,8 +70,8 @@ release(struct open_slice *slice, ticks end)
 	struct held *next = memmove(slice->held, slice->held + done, slice->count * sizeof(*next));
 
 	if (next->range.begin < end) {
-		const ticks part = (ticks)((__uint128_t)next->time * (end - next->range.begin) /
-					   range_length(next->range));
+		const ticks part = multiply_divide(next->time, end - next->range.begin,
+						   range_length(next->range));
 
 		*next = (struct held){ { end, next->range.end }, next->time - part };
 		time += part;

@@ -1,10 +1,24 @@
 #include "lib/analysis/threads/syscall_names.h"
 
-#include <seccomp.h>
 #include <stdlib.h>
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
+
+#ifdef HAVE_libseccomp
+
+#include <seccomp.h>
+
+#define MACHINE_ADVICE "write it as uname -m does, as in x86_64 or aarch64"
+
+const char why_syscalls_lack_names[] =
+	"The trace does not say which machine it is from; without --machine x86_64 or the like";
+
+static char *
+resolve_number(uint32_t architecture, int32_t number)
+{
+	return seccomp_syscall_resolve_num_arch(architecture, number);
+}
 
 static uint32_t
 architecture_of(const char *machine)
@@ -23,6 +37,16 @@ architecture_of(const char *machine)
 	return seccomp_arch_resolve_name(machine);
 }
 
+#else
+
+#define MACHINE_ADVICE "this build was made without libseccomp, which names system calls"
+#define resolve_number(architecture, number) NULL
+#define architecture_of(machine) 0
+
+const char why_syscalls_lack_names[] = "As this build was made without libseccomp";
+
+#endif
+
 bool
 syscall_names_init(struct syscall_names *names, const struct query *query, const char *machine,
 		   GError **err)
@@ -32,8 +56,7 @@ syscall_names_init(struct syscall_names *names, const struct query *query, const
 	if (machine || recorded)
 		names->architecture = architecture_of(machine ? machine : recorded);
 	return !machine || names->architecture ||
-	       misuse(err, "--machine %s: write it as uname -m does, as in x86_64 or aarch64",
-		      machine);
+	       misuse(err, "--machine %s: " MACHINE_ADVICE, machine);
 }
 
 void
@@ -64,7 +87,7 @@ name_id
 syscall_name_of_number(struct syscall_names *names, int32_t number)
 {
 	char *known = names->architecture && number >= 0
-			      ? seccomp_syscall_resolve_num_arch(names->architecture, number)
+			      ? resolve_number(names->architecture, number)
 			      : NULL;
 	g_autofree char *numbered = g_strdup_printf("syscall %d", number);
 	const char *text = known ? known : futex_call(number);

@@ -31,3 +31,6 @@ syscall_name(struct syscall_names *names, const struct syscall *call)
 
 /* Returns the call that a kernel function such as __x64_sys_read serves, or NULL. */
 const char *syscall_of_function(const char *function);
+
+/* How a note begins if there is no `architecture`. */
+extern const char why_syscalls_lack_names[];

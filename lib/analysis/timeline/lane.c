@@ -1,19 +1,23 @@
 #include "lib/analysis/timeline/lane.h"
 
+#include "lib/base/wide.h"
+
 /* A span that ends where the lane does touches the two steps after the last column. */
 #define SPARE_STEPS 2
 
 struct scale
 scale_new(ticks begin, ticks length, unsigned columns)
 {
-	const __uint128_t places = (__uint128_t)columns * COLUMN;
-	unsigned shift = 63;
+	const uint64_t places = (uint64_t)columns * COLUMN;
+	unsigned shift = 64;
+	struct wide multiplier;
 
-	while ((places << shift) / MAX(length, 1) > INT64_MAX)
-		shift--;
+	do
+		multiplier =
+			wide_divide(wide_multiply(places, UINT64_C(1) << --shift), MAX(length, 1));
+	while (multiplier.high || multiplier.low > INT64_MAX);
 	/* Rounded up, so that a time on a column's edge does not fall just short of it. */
-	return (struct scale){ begin, (uint64_t)((places << shift) / MAX(length, 1)) + 1, shift,
-			       columns, COLUMN };
+	return (struct scale){ begin, multiplier.low + 1, shift, columns, COLUMN };
 }
 
 static void

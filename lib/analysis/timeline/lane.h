@@ -13,6 +13,7 @@
 #pragma once
 
 #include "lib/base/ticks.h"
+#include "lib/base/wide.h"
 
 /* A place along a lane, in columns, as a fixed-point number. */
 typedef int64_t place;
@@ -59,8 +60,8 @@ struct scale scale_new(ticks begin, ticks length, unsigned columns);
 static inline place
 scale_place(const struct scale *scale, ticks time)
 {
-	return (place)(((__uint128_t)(time - scale->begin) * scale->multiplier) >>
-		       (scale->shift & 63));
+	return (place)wide_shift(wide_multiply(time - scale->begin, scale->multiplier),
+				 scale->shift & 63);
 }
 
 /* Makes room for the shares of a colour, and returns them. */

@@ -21,7 +21,7 @@
 	each(sqlite3_finalize)
 /* clang-format on */
 
-LAZY_LIBRARY("libsqlite3.so.0", FUNCTIONS)
+LAZY_LIBRARY(LIBRARY_FILE("libsqlite3", 0), FUNCTIONS)
 
 /* A statement of many rows is twice as quick. Before 3.32, one could have 999 parameters. */
 #define CELLS_AT_A_TIME 960

@@ -1,7 +1,7 @@
 #include "lib/read/ctf/child.h"
 
 #include <fcntl.h>
-#include <sys/sendfile.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "lib/base/file.h"
@@ -9,6 +9,8 @@
 #include "lib/read/ctf/pack.h"
 #include "lib/read/ctf/translate.h"
 #include "lib/read/ctf/watchdog.h"
+
+#define COPY_BYTES (128 * 1024)
 
 #define FLUSH_SIZE (128 * 1024)
 /* Past this many, a run goes on though time steps back, and the trace gets sorted instead. */
@@ -30,14 +32,17 @@ stage(const struct child_task *task, const char *name, const char *prefix,
 
 	const int from = member_open(members, member);
 	const int to = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
-	const off_t stop = (off_t)(member->offset + end);
-	off_t at = (off_t)(member->offset + begin);
-	const bool begun = file_write(to, prefix, strlen(prefix));
+	g_autofree char *buffer = g_malloc(COPY_BYTES);
+	bool copied = file_write(to, prefix, strlen(prefix));
 
-	while (begun && at < stop && sendfile(to, from, &at, (size_t)(stop - at)) > 0)
-		continue;
+	for (uint64_t at = begin; copied && at < end; at += COPY_BYTES) {
+		const size_t size = (size_t)MIN(end - at, COPY_BYTES);
+
+		copied = file_read_at(from, member->offset + at, buffer, size) == (ssize_t)size &&
+			 file_write(to, buffer, size);
+	}
 	close(from);
-	return close(to) == 0 && begun && at == stop;
+	return close(to) == 0 && copied;
 }
 
 static bool
@@ -302,7 +307,7 @@ add_ports(bt_self_component_sink *sink, bt_self_component_sink_configuration *co
 {
 	bt_self_component_set_data(bt_self_component_sink_as_self_component(sink), decoder);
 	for (uint64_t i = 0; i < ((struct decoder *)decoder)->streams; i++) {
-		g_autofree char *name = g_strdup_printf("%" G_GUINT64_FORMAT, i);
+		g_autofree char *name = g_strdup_printf("%" PRIu64, i);
 
 		if (bt_self_component_sink_add_input_port(sink, name, NULL, NULL) < 0)
 			return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_MEMORY_ERROR;
@@ -365,8 +370,7 @@ list_environment(const bt_trace *trace, const struct translator *translator)
 
 		bt_trace_borrow_environment_entry_by_index_const(trace, i, &key, &value);
 
-		g_autofree char *number =
-			g_strdup_printf("%" G_GINT64_FORMAT, trace_number(trace, key));
+		g_autofree char *number = g_strdup_printf("%" PRId64, trace_number(trace, key));
 
 		g_strv_builder_add_many(
 			words, key, bt_value_is_string(value) ? bt_value_string_get(value) : number,

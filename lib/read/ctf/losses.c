@@ -22,7 +22,7 @@ static uint16_t
 cpu_in_name(const struct ctf *ctf, const struct stream_file *file)
 {
 	const char *number = strrchr(member_name(file->member), '_');
-	uint64_t cpu;
+	guint64 cpu;
 
 	return number && g_ascii_string_to_unsigned(number + 1, 10, 0,
 						    MIN(ctf->info->cpus, MAX_CPUS - 1), &cpu, NULL)

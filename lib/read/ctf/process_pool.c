@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/base/error.h"
+#include "lib/base/system.h"
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU };
 
@@ -31,11 +30,7 @@ struct process_pool {
 unsigned
 process_pool_size(void)
 {
-	cpu_set_t allowed;
-
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
-		return PROCESS_POOL_MAX;
-	return (unsigned)MIN(CPU_COUNT(&allowed), PROCESS_POOL_MAX);
+	return MIN(system_cpu_count(), PROCESS_POOL_MAX);
 }
 
 static int
@@ -61,10 +56,9 @@ become_child(pid_t parent)
 {
 	const int nowhere = open("/dev/null", O_RDWR);
 
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	system_confine_child();
 	if (getppid() != parent)
 		_exit(EXIT_FAILURE);
-	prctl(PR_SET_DUMPABLE, 0); /* an abort leaves no core, and starts no crash reporter */
 	signal(SIGXFSZ, SIG_IGN);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(nowhere, fd);
@@ -101,9 +95,9 @@ start(struct process_pool *pool, size_t job, GError **err)
 static bool
 wait_for_child(struct process_pool *pool, GError **err)
 {
-	const int signal_number = sigwaitinfo(&pool->awaited, NULL);
+	int signal_number;
 
-	if (signal_number > 0 && signal_number != SIGCHLD) {
+	if (sigwait(&pool->awaited, &signal_number) == 0 && signal_number != SIGCHLD) {
 		pool->interruption = signal_number;
 		return fail(err, "interrupted");
 	}
@@ -128,7 +122,8 @@ kill_children(struct process_pool *pool)
 		if (!slot->child)
 			continue;
 		kill(slot->child, SIGKILL);
-		(void)TEMP_FAILURE_RETRY(waitpid(slot->child, NULL, 0));
+		while (waitpid(slot->child, NULL, 0) < 0 && errno == EINTR)
+			continue;
 		release_slot(pool, slot);
 	}
 }
@@ -149,6 +144,11 @@ signals_to_await(void)
 	return awaited;
 }
 
+static void
+do_nothing(int signal_number G_GNUC_UNUSED)
+{
+}
+
 bool
 process_pool_run(const struct process_pool_work *work, size_t count, GError **err)
 {
@@ -158,8 +158,9 @@ process_pool_run(const struct process_pool_work *work, size_t count, GError **er
 	sigset_t blocked;
 	bool ok = true;
 
-	/* If SIGCHLD was left ignored, children would end without a status. */
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
+	/* If SIGCHLD was left ignored, children would end without a status. BSD drops it by
+	 * default. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = do_nothing }, &on_child);
 	pthread_sigmask(SIG_BLOCK, &pool.awaited, &blocked);
 	for (size_t next = 0; ok && (next < count || pool.busy);)
 		ok = next < count && pool.busy < size ? start(&pool, next++, err)

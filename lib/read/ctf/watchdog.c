@@ -17,6 +17,11 @@
 #else
 #define SPARE_KIB (32 * 1024)
 #endif
+#ifdef __APPLE__
+#define MAXRSS_PER_KIB 1024
+#else
+#define MAXRSS_PER_KIB 1
+#endif
 /* The library's tree takes about 50 times the size of the metadata. */
 #define METADATA_GROWTH 128
 
@@ -29,7 +34,7 @@ watch(int signal_number G_GNUC_UNUSED)
 	struct rusage usage;
 
 	getrusage(RUSAGE_SELF, &usage); // NOLINT(bugprone-signal-handler): a bare system call
-	if (watches_left-- <= 0 || usage.ru_maxrss > max_rss_kib)
+	if (watches_left-- <= 0 || usage.ru_maxrss / MAXRSS_PER_KIB > max_rss_kib)
 		_exit(CHILD_DAMAGED);
 }
 
@@ -41,7 +46,8 @@ watchdog_start(uint64_t metadata_size)
 	struct rusage usage;
 
 	getrusage(RUSAGE_SELF, &usage);
-	max_rss_kib = usage.ru_maxrss + SPARE_KIB + (long)(metadata_size * METADATA_GROWTH / 1024);
+	max_rss_kib = usage.ru_maxrss / MAXRSS_PER_KIB + SPARE_KIB +
+		      (long)(metadata_size * METADATA_GROWTH / 1024);
 	watches_left = MAX_STALLED_WATCHES * (1 + (int)(metadata_size >> 20));
 	sigaction(SIGPROF, &action, NULL);
 	setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL);

@@ -40,7 +40,7 @@ zephyr_event_named(const char *name)
 static int
 idle_cpu_of(const char *name)
 {
-	uint64_t cpu = 0;
+	guint64 cpu = 0;
 
 	if (!name || !g_str_has_prefix(name, "idle"))
 		return -1;

@@ -1,5 +1,7 @@
 #include "lib/read/evtr/own.h"
 
+#include <inttypes.h>
+
 #include "lib/base/error.h"
 #include "lib/evtr/vocabulary.h"
 #include "lib/read/evtr/tail.h"
@@ -287,7 +289,7 @@ own_read_heading(const struct event *heading, struct trace_info *info, GError **
 
 	if (version > LATEST_VERSION)
 		return fail(err,
-			    "this trace is in version %" G_GUINT64_FORMAT
+			    "this trace is in version %" PRIu64
 			    " of the stored format, and needs a newer evtranalyze: this one reads "
 			    "version %d",
 			    version, LATEST_VERSION);

@@ -1,5 +1,6 @@
 #include "lib/read/evtr/printf.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "lib/base/put.h"
@@ -217,7 +218,7 @@ static char *
 put_digits(char *to, uint64_t value, char letter)
 {
 	if (letter == 'o')
-		return to + g_snprintf(to, PUT_NUMBER_ROOM, "%" G_GINT64_MODIFIER "o", value);
+		return to + g_snprintf(to, PUT_NUMBER_ROOM, "%" PRIo64, value);
 	if (letter != 'x' && letter != 'X' && letter != 'p')
 		return put_unsigned(to, value);
 

@@ -15,7 +15,7 @@ keep_text(char *to, const char *text, size_t length)
 static struct evtr_string *
 string_new(enum evtr_namespace space, const char *text, size_t length, uint64_t offset)
 {
-	const char *slash = space == EVTR_PATHS ? memrchr(text, '/', length) : NULL;
+	const char *slash = space == EVTR_PATHS ? find_last_byte(text, '/', length) : NULL;
 	const size_t skipped = slash ? (size_t)(slash + 1 - text) : 0;
 	g_autoptr(GString) safe = g_string_new(NULL);
 

@@ -1,4 +1,6 @@
 /* Parses the metadata, which is in a file's feature sections or in a pipe's records. */
+#include <inttypes.h>
+
 #include "lib/read/perf/session.h"
 
 #define FIRST_ATTR_SIZE 64
@@ -99,8 +101,7 @@ parse_simpleperf_names(const struct attrs *attrs, const char *text)
 
 	for (size_t i = 0; i < attrs->list->len && lines[i]; i++) {
 		struct attr *attr = attrs_at(attrs, i);
-		g_autofree char *ending =
-			g_strdup_printf(",%u,%" G_GUINT64_FORMAT, attr->pmu, attr->config);
+		g_autofree char *ending = g_strdup_printf(",%u,%" PRIu64, attr->pmu, attr->config);
 
 		if (g_str_has_suffix(lines[i], ending))
 			attr->name = intern(

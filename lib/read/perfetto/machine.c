@@ -1,5 +1,6 @@
 #include "lib/read/perfetto/machine.h"
 
+#include "lib/base/text.h"
 #include "lib/read/perfetto/stand_in.h"
 
 #define MAX_COMMAND_LINE 200
@@ -71,7 +72,8 @@ program_name(struct cursor argument)
 	if (!argument.length || *argument.base != '/')
 		return argument;
 
-	const uint8_t *name = (const uint8_t *)memrchr(argument.base, '/', argument.length) + 1;
+	const uint8_t *name =
+		(const uint8_t *)find_last_byte(argument.base, '/', argument.length) + 1;
 
 	return cursor_over(name, argument.length - (size_t)(name - argument.base), false);
 }

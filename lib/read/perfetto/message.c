@@ -1,4 +1,6 @@
 /* Decodes an ftrace event's own message, for the model and for `show`. */
+#include <inttypes.h>
+
 #include "lib/base/put.h"
 #include "lib/read/perfetto/types.h"
 #include "lib/trace/fields.h"
@@ -130,8 +132,7 @@ decode(struct batch *batch, struct event *event, bool generic, bool has_pointers
 	}
 	if (G_UNLIKELY(fields.rest.overrun))
 		batch_damage(batch,
-			     "timestamp %" G_GUINT64_FORMAT
-			     ", CPU %u: the fields of an event are damaged",
+			     "timestamp %" PRIu64 ", CPU %u: the fields of an event are damaged",
 			     event->time, event->cpu);
 }
 

@@ -35,7 +35,7 @@ add_record(struct extsort **sort, uint64_t key, const struct slice_event *event)
 	if (!*sort)
 		*sort = extsort_new(sizeof(head), record_size);
 
-	char *text = mempcpy(extsort_reserve(*sort, record_size(&head)), &head, sizeof(head));
+	char *text = put_bytes(extsort_reserve(*sort, record_size(&head)), &head, sizeof(head));
 
 	if (head.name_size)
 		memcpy(text, event->name.base, head.name_size);

@@ -13,6 +13,7 @@
 #include "lib/base/cache.h"
 #include "lib/base/pipeline.h"
 #include "lib/base/put.h"
+#include "lib/base/text.h"
 #include "lib/trace/batch.h"
 
 #define BLOCK_BYTES (256 * 1024)
@@ -293,7 +294,7 @@ next_record(const char *text, size_t length, size_t line, size_t from)
 static size_t
 line_start(const char *text, size_t at)
 {
-	const char *newline = memrchr(text, '\n', at);
+	const char *newline = find_last_byte(text, '\n', at);
 
 	return newline ? (size_t)(newline + 1 - text) : 0;
 }

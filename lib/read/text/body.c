@@ -34,7 +34,7 @@ form_compile(struct form *form, const char *event, const char *pattern, const ch
 	*form = (struct form){ 0 };
 	for (const char *at = pattern;; form->count++) {
 		struct segment *segment = &form->segments[form->count];
-		const char *end = strchrnul(at, '%');
+		const char *end = at + strcspn(at, "%");
 
 		g_assert(form->count < MAX_SEGMENTS && end - at <= SCAN_WIDTH);
 		segment->length = (unsigned)(end - at);

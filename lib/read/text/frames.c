@@ -1,5 +1,6 @@
 #include "lib/read/text/frames.h"
 
+#include "lib/base/text.h"
 #include "lib/symbols/module.h"
 
 /* No code is mapped below this, so a lower number is an offset, as perf printed until 6.2. */
@@ -9,7 +10,8 @@
 static bool
 cut_offset(struct token *text, uint64_t *offset)
 {
-	const char *plus = memrchr(text->at, '+', text->length), *digits = plus ? plus + 1 : NULL;
+	const char *plus = find_last_byte(text->at, '+', text->length),
+		   *digits = plus ? plus + 1 : NULL;
 
 	if (!plus || !token_starts(token_between(digits, token_end(*text)), "0x") ||
 	    !take_hex(&digits, offset))

@@ -1,5 +1,6 @@
 #include "lib/read/text/instances.h"
 
+#include "lib/base/text.h"
 #include "lib/read/linux/instance_dedup.h"
 #include "lib/read/text/columns.h"
 
@@ -7,7 +8,7 @@
 static uint64_t
 instance_bit(const char *text, const char *body)
 {
-	const char *newline = memrchr(text, '\n', (size_t)(body - text));
+	const char *newline = find_last_byte(text, '\n', (size_t)(body - text));
 	const char *const line = skip_spaces(newline ? newline + 1 : text);
 	const struct token word = token_between(line, word_end(line, ' '));
 

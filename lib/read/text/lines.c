@@ -1,5 +1,7 @@
 #include "lib/read/text/lines.h"
 
+#include "lib/base/text.h"
+
 #define ESCAPE '\x1b'
 
 static bool
@@ -50,7 +52,7 @@ chunker_rewind(struct chunker *chunker)
 static char *
 line_start(char *begin, const char *at)
 {
-	char *newline = memrchr(begin, '\n', (size_t)(at - begin));
+	char *newline = find_last_byte(begin, '\n', (size_t)(at - begin));
 
 	return newline ? newline + 1 : begin;
 }

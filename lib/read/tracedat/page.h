@@ -52,7 +52,8 @@ page_next(struct page *page)
 			page->big_endian ? word % (1U << PAGE_DELTA_BITS) : word >> PAGE_TYPE_BITS;
 
 		page->at += 4;
-		if (G_LIKELY(type - 1 < ENTRY_PADDING - 1 && page->end - page->at >= type * 4)) {
+		if (G_LIKELY(type - 1 < ENTRY_PADDING - 1 &&
+			     page->end - page->at >= (ptrdiff_t)type * 4)) {
 			page->time += delta;
 			page->record = page->at;
 			page->record_size = type * 4;

@@ -1,6 +1,7 @@
 #include "lib/read/tracedat/time_shift.h"
 
 #include "lib/base/ticks.h"
+#include "lib/base/wide.h"
 #include "lib/trace/event.h"
 
 #define FLAG_INTERPOLATE 1
@@ -86,10 +87,18 @@ static uint64_t
 drift_at(const struct clock_sample pair[2], uint64_t time)
 {
 	const uint64_t period = pair[1].time - pair[0].time;
-	const int64_t elapsed = (int64_t)(time - pair[0].time);
-	const int64_t drift = (int64_t)((uint64_t)pair[1].offset - (uint64_t)pair[0].offset);
+	const uint64_t elapsed = time - pair[0].time;
+	const uint64_t drift = (uint64_t)pair[1].offset - (uint64_t)pair[0].offset;
+	const bool is_before = elapsed > INT64_MAX, falls = drift > INT64_MAX;
+	const struct wide product = wide_negate_if(
+		wide_multiply(is_before ? -elapsed : elapsed, falls ? -drift : drift),
+		is_before != falls);
+	const struct wide sum = wide_add(product, wide_of(period / 2, false));
+	const bool negative = wide_is_negative(sum);
 
-	return period ? (uint64_t)(((__int128_t)elapsed * drift + period / 2) / period) : 0;
+	return period ? wide_negate_if(wide_divide(wide_negate_if(sum, negative), period), negative)
+				.low
+		      : 0;
 }
 
 uint64_t
@@ -104,6 +113,6 @@ time_shift_apply(const struct time_shift *shift, uint16_t cpu, uint64_t time)
 
 	const struct clock_sample *pair = find_pair(samples, time);
 
-	return (uint64_t)((__uint128_t)time * pair->scaling >> pair->fraction_bits) +
+	return wide_shift(wide_multiply(time, pair->scaling), (unsigned)pair->fraction_bits) +
 	       (uint64_t)pair->offset + (shift->interpolates ? drift_at(pair, time) : 0);
 }

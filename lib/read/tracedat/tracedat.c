@@ -1,5 +1,6 @@
 /* Reads trace-cmd's trace.dat. It merges the streams of every CPU and instance by time. */
 #include "lib/base/merge.h"
+#include "lib/base/wide.h"
 #include "lib/read/readers.h"
 #include "lib/read/tracedat/instances.h"
 #include "lib/read/tracedat/stream.h"
@@ -88,7 +89,7 @@ time_of(const struct time_scale *scale, const struct stream *stream)
 	if (G_UNLIKELY(scale->to_host.cpus))
 		time = time_shift_apply(&scale->to_host, stream->data.cpu, time);
 	if (scale->multiplier)
-		time = (uint64_t)((__uint128_t)time * scale->multiplier >> scale->shift);
+		time = wide_shift(wide_multiply(time, scale->multiplier), scale->shift);
 	return MIN(time + scale->offset, MERGE_DONE - 1);
 }
 

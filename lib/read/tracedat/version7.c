@@ -83,7 +83,7 @@ read_part(struct layout *layout, struct unpacker *unpacker, enum tracing_part pa
 		return true;
 
 	struct cursor c = section_load(layout, unpacker, layout->parts[part],
-				       (uint16_t)(OPTION_FIRST_PART + part));
+				       (uint16_t)(OPTION_FIRST_PART + (int)part));
 
 	return tracing_data_read_part(layout->data, part, &c);
 }
@@ -179,7 +179,7 @@ read_options(struct layout *layout, uint64_t *offset)
 		}
 		if (id == OPTION_BUFFER_TEXT)
 			layout->has_latency_text = true;
-		else if (id >= OPTION_FIRST_PART && id < OPTION_FIRST_PART + PART_COUNT &&
+		else if (id >= OPTION_FIRST_PART && id < OPTION_FIRST_PART + (int)PART_COUNT &&
 			 value.length == 8)
 			layout->parts[id - OPTION_FIRST_PART] = cursor_u64(&value);
 		else
