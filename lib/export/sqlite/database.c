@@ -214,7 +214,7 @@ database_open(const char *path, GError **err)
 	/* The cache's size is also that of the sort which makes an index. */
 	database_run(database, "PRAGMA page_size = 16384; PRAGMA cache_size = -2048;"
 			       "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-			       "PRAGMA temp_store = FILE; BEGIN");
+			       "PRAGMA temp_store = FILE; PRAGMA threads = 1; BEGIN");
 	return database;
 }
 
