@@ -1,5 +1,7 @@
 /* report: one file to attach to a bug. */
+#ifdef __GLIBC__
 #include <malloc.h>
+#endif
 
 #include "cmd/offcpu_options.h"
 #include "cmd/progress.h"
@@ -132,8 +134,10 @@ run_parsed(struct invocation *run, const struct settings *settings, GError **err
 #ifdef M_MMAP_THRESHOLD
 	/* Each stage frees large arrays. Left to itself, glibc would soon stop giving those back.
 	 */
+#ifdef __GLIBC__
 	mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
 	mallopt(M_TRIM_THRESHOLD, 2 * MMAP_THRESHOLD);
+#endif
 #endif
 	request.options = settings->options;
 	for (size_t i = 0; i < request.traces; i++) {
