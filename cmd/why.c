@@ -141,7 +141,7 @@ explain_first_finding(const struct invocation *run, const struct settings *setti
 
 	if (!overview || !analysis_runs_observe(runs, query, NULL, err) ||
 	    !query_need_switches(query, err) || !need_wakeups(query, err) ||
-	    !overview_finish(overview, "", err))
+	    !overview_find_subject(overview, err))
 		return false;
 	if (!overview->subject.thread)
 		return fail(err,

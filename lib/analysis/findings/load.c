@@ -294,18 +294,21 @@ static bool
 may_have_serial_stretch(const struct evidence *evidence)
 {
 	bool was_parallel = false;
-	ticks alone = 0;
+	ticks alone = 0, most = 0;
 
 	for (size_t i = 0; i < LOAD_BINS && bin_length(evidence, i); i++) {
 		const double running =
 			(double)evidence->load.bins[i].running / (double)bin_length(evidence, i);
 
-		if (running >= SERIAL_SURROUNDINGS && is_notable(evidence, 2 * alone, SERIAL_PART))
+		if (running >= SERIAL_SURROUNDINGS && is_notable(evidence, 2 * most, SERIAL_PART))
 			return true;
 		was_parallel |= running >= SERIAL_SURROUNDINGS;
-		alone += was_parallel && running > 0.5 && running < NEARLY_ONE
-				 ? bin_length(evidence, i)
-				 : 0;
+		/* Bins that lie far apart do not add up to a stretch. */
+		if (was_parallel && running > 0.5 && running < NEARLY_ONE)
+			alone += bin_length(evidence, i);
+		else
+			alone -= MIN(alone, bin_length(evidence, i) / 2);
+		most = MAX(most, alone);
 	}
 	return false;
 }

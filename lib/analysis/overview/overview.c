@@ -320,6 +320,22 @@ add_notes(struct table *threads, const struct diagnosis *diagnosis, const struct
 }
 
 bool
+overview_find_subject(struct overview *overview, GError **err)
+{
+	struct analysis_run *waits = overview->runs[OVERVIEW_WAITS];
+
+	if (!overview->evidence)
+		return true;
+	if (!(overview->diagnosis = diagnose(overview->evidence, err)))
+		return false;
+	if (!overview->diagnosis->findings->len && need_waits(waits->query, NULL) &&
+	    !(overview->tables[OVERVIEW_WAITS] = analysis_finish(waits, err)))
+		return false;
+	choose_subject(overview, waits->query);
+	return true;
+}
+
+bool
 overview_finish(struct overview *overview, const char *program, GError **err)
 {
 	const struct query *query = overview->runs[OVERVIEW_THREADS]->query;

@@ -41,6 +41,8 @@ struct overview *overview_begin(GPtrArray *runs, const struct query *query,
 				struct analysis_options options, GError **err);
 /* Fills in the overview after the pass. `program` is a command line up to the command. */
 bool overview_finish(struct overview *overview, const char *program, GError **err);
+/* Does that only for the diagnosis and the subject, in a trace that has switches. */
+bool overview_find_subject(struct overview *overview, GError **err);
 /* Returns a bit for each kind of finding that the trace could have shown, and did not. */
 unsigned overview_ruled_out(const struct overview *overview);
 /* Frees the overview. */
