@@ -2,15 +2,12 @@
  * The prescan reads the records once, in the order of the file. It finds the sorted runs, takes the
  * totals, and steps around whatever is damaged or is not a record, so that later passes need not.
  */
-#include "lib/base/pipeline.h"
 #include "lib/read/perf/cgroups.h"
 #include "lib/read/perf/compressed.h"
 #include "lib/read/perf/parse.h"
 #include "lib/read/perf/session.h"
 
-#define READ_BYTES (256 * 1024)
-/* Each read goes this far into the next, so that it mostly has the whole of its last record. */
-#define OVERLAP_BYTES (8 * 1024)
+#define READ_BYTES (128 * 1024)
 #define COMMON_PID_OFFSET 4
 /* perf's tracing data follows a record of this size at most; simpleperf's is within its record. */
 #define BARE_TRACING_RECORD_SIZE 16
@@ -20,7 +17,7 @@
 struct prescan {
 	struct perf_session *session;
 	const struct data_file *file;
-	struct window window; /* borrowed from a worker */
+	struct window window;
 	uint64_t offset, end;
 	uint64_t resume;       /* where to look for records, should the next one be no record */
 	struct record_run run; /* its file is NULL between runs */
@@ -29,12 +26,6 @@ struct prescan {
 	struct zstd_records zstd;
 	GByteArray *split; /* the parts so far of one of simpleperf's large records */
 	GError *failure;
-	_Atomic uint64_t reached; /* `offset`, as of the last read */
-	uint64_t next_read;
-	struct ahead {
-		uint64_t offset;
-		struct window window;
-	} of_worker[PIPELINE_MAX_WORKERS];
 };
 
 static void
@@ -356,54 +347,11 @@ step(struct prescan *scan)
 	return true;
 }
 
-static bool
-choose_read(void *self, unsigned worker)
-{
-	struct prescan *scan = self;
-	const uint64_t reached = scan->reached;
-
-	scan->of_worker[worker].offset = MAX(scan->next_read, reached);
-	scan->next_read = scan->of_worker[worker].offset + READ_BYTES;
-	return scan->next_read < scan->end;
-}
-
-/* Copying the bytes takes longer than looking at them, and another core can do it meanwhile. */
-static bool
-read_ahead(void *self, unsigned worker)
-{
-	struct prescan *scan = self;
-	struct ahead *ahead = &scan->of_worker[worker];
-
-	window_open(&ahead->window, scan->file, scan->end, READ_BYTES + OVERLAP_BYTES);
-	window_move(&ahead->window, ahead->offset, 0);
-	return true;
-}
-
-static bool
-scan_read(void *self, unsigned worker)
-{
-	struct prescan *scan = self;
-	struct ahead *ahead = &scan->of_worker[worker];
-	const uint64_t until = MIN(ahead->offset + READ_BYTES, scan->end);
-
-	scan->window = ahead->window;
-	scan->window.read_size = OVERLAP_BYTES;
-	while (scan->offset < until && !scan->failure)
-		if (G_UNLIKELY(!step(scan)))
-			resynchronise(scan);
-	ahead->window = scan->window;
-	scan->reached = scan->offset;
-	return !scan->failure;
-}
-
-/* *decompressed is set to what the compressed records held, if there were any. */
+/* *unpacked is set to what the compressed records held, if there were any. */
 static bool
 prescan_file(struct perf_session *session, const struct data_file *file, uint64_t begin,
 	     uint64_t end, const struct data_file **decompressed, GError **err)
 {
-	static const struct pipeline_stage stages[] = { { true, choose_read },
-							{ false, read_ahead },
-							{ true, scan_read } };
 	g_autoptr(GByteArray) split = g_byte_array_new();
 	struct prescan scan = {
 		.session = session,
@@ -412,17 +360,18 @@ prescan_file(struct perf_session *session, const struct data_file *file, uint64_
 		.end = end,
 		.resume = begin,
 		.split = split,
-		.next_read = begin,
 	};
 
-	pipeline_run(stages, G_N_ELEMENTS(stages), &scan);
+	window_open(&scan.window, file, end, READ_BYTES);
+	while (scan.offset < end && !scan.failure)
+		if (G_UNLIKELY(!step(&scan)))
+			resynchronise(&scan);
 	end_run(&scan);
 	*decompressed = scan.zstd.decompressed;
 	if (*decompressed)
 		g_ptr_array_add(session->files, scan.zstd.decompressed);
 	zstd_records_clear(&scan.zstd);
-	for (size_t worker = 0; worker < PIPELINE_MAX_WORKERS; worker++)
-		window_clear(&scan.of_worker[worker].window);
+	window_clear(&scan.window);
 	if (scan.failure)
 		g_propagate_error(err, scan.failure);
 	return !scan.failure;
