@@ -362,6 +362,7 @@ struct reading {
 		uint8_t *bytes;
 		struct span_batch batch;
 		GError *error;
+		bool was_given;
 	} of_worker[PIPELINE_MAX_WORKERS];
 };
 
@@ -418,10 +419,21 @@ give_block(void *self, unsigned worker)
 	if (job->error && !reading->error)
 		reading->error = g_error_copy(job->error);
 	g_clear_error(&job->error);
-	if (job->block && !reading->error)
+	job->was_given = job->block && !reading->error;
+	if (job->was_given)
 		reading->reader->on_block(reading->reader->self, &job->batch,
 					  job->block->latest_before);
 	return !reading->error;
+}
+
+static bool
+follow_block(void *self, unsigned worker)
+{
+	const struct reading *reading = self;
+
+	if (reading->of_worker[worker].was_given)
+		reading->reader->after_block(reading->reader->self);
+	return true;
 }
 
 bool
@@ -429,10 +441,11 @@ span_log_read(const struct span_log *log, const struct log_reader *reader, GErro
 {
 	static const struct pipeline_stage stages[] = { { true, choose_block },
 							{ false, unpack_block },
-							{ true, give_block } };
+							{ true, give_block },
+							{ true, follow_block } };
 	struct reading reading = { log, reader, .next = 0 };
 
-	pipeline_run(stages, G_N_ELEMENTS(stages), &reading);
+	pipeline_run(stages, G_N_ELEMENTS(stages) - !reader->after_block, &reading);
 	for (struct unpacked *job = reading.of_worker;
 	     job < reading.of_worker + PIPELINE_MAX_WORKERS; job++) {
 		g_free(job->bytes);

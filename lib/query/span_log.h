@@ -23,7 +23,7 @@ struct log_needs {
 			*/
 };
 
-/* Its two functions may run at once, on any thread. */
+/* Its functions may run at once, on any thread. */
 struct log_reader {
 	void *self;
 	type_set types; /* that it looks at; it may be given others too */
@@ -32,6 +32,9 @@ struct log_reader {
 	/* Takes a block. No span in an earlier one ends after `latest_before`. */
 	void (*on_block)(void *self, const struct span_batch *, ticks latest_before);
 	bool backwards; /* the last block comes first; within a block, the order is as before */
+	/* Optional: follows each on_block() in order, at most PIPELINE_MAX_WORKERS blocks behind.
+	 */
+	void (*after_block)(void *self);
 };
 
 typedef struct span_log SpanLog;

@@ -263,11 +263,11 @@ put_spans(struct packer *packer, GError **err)
 	append_literal(packer->text, "{\"spans\":[");
 	gzip_text_take(packer->stream, packer->text, true);
 
-	const bool read =
-		span_log_read(packer->query->log,
-			      &(struct log_reader){ packer, TYPES_IN_A_PAGE | TYPE(SPAN_RUN),
-						    touches_a_stretch, on_block, false },
-			      err);
+	const bool read = span_log_read(
+		packer->query->log,
+		&(struct log_reader){ packer, TYPES_IN_A_PAGE | TYPE(SPAN_RUN), touches_a_stretch,
+				      on_block, .backwards = false },
+		err);
 	const size_t limit = packer->waits.limit;
 
 	/* A copy lacks the run queues that a reason needs. */

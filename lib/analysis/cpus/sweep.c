@@ -1,14 +1,21 @@
 #include "lib/analysis/cpus/sweep.h"
 
-#define EDGES_AT_A_TIME 512
+#include "lib/base/pipeline.h"
+
+/* The edges that one block has let the sweep pass. */
+struct passed {
+	struct edge *edges;
+	size_t count, capacity;
+};
 
 struct sweep {
 	const struct selection *selection;
 	const struct sweeper *sweeper;
 	struct edge *ahead; /* a heap, with the latest first */
 	size_t ahead_count, ahead_capacity;
-	struct edge passed[EDGES_AT_A_TIME];
-	size_t passed_count;
+	/* One core gives these out, in turn, while another sorts the next block's. */
+	struct passed passed[PIPELINE_MAX_WORKERS], filling;
+	size_t filled, given;
 };
 
 struct swept_span {
@@ -51,19 +58,38 @@ pop(struct sweep *sweep)
 	return top;
 }
 
+/* Takes the next buffer, with room for what is ahead and both edges of so many more spans. */
 static void
-flush(struct sweep *sweep)
+begin_passing(struct sweep *sweep, size_t spans)
 {
-	sweep->sweeper->on_edges(sweep->sweeper->self, sweep->passed, sweep->passed_count);
-	sweep->passed_count = 0;
+	struct passed *passed = &sweep->passed[sweep->filled % PIPELINE_MAX_WORKERS];
+	const size_t most = sweep->ahead_count + 2 * spans;
+
+	if (passed->capacity < most)
+		passed->edges = g_renew(struct edge, passed->edges, passed->capacity = 2 * most);
+	sweep->filling = (struct passed){ passed->edges, 0, passed->capacity };
+}
+
+static void
+end_passing(struct sweep *sweep)
+{
+	sweep->passed[sweep->filled++ % PIPELINE_MAX_WORKERS] = sweep->filling;
+}
+
+static void
+give_passed(void *self)
+{
+	struct sweep *sweep = self;
+	const struct passed *passed = &sweep->passed[sweep->given++ % PIPELINE_MAX_WORKERS];
+
+	if (passed->count)
+		sweep->sweeper->on_edges(sweep->sweeper->self, passed->edges, passed->count);
 }
 
 static inline void
 pass(struct sweep *sweep, struct edge edge)
 {
-	sweep->passed[sweep->passed_count++] = edge;
-	if (sweep->passed_count == EDGES_AT_A_TIME)
-		flush(sweep);
+	sweep->filling.edges[sweep->filling.count++] = edge;
 }
 
 static inline void
@@ -115,6 +141,7 @@ sweep_block(void *self, const struct span_batch *batch, ticks latest_before)
 	g_autofree struct swept_span *list = g_new(struct swept_span, batch->count + 1);
 	const ticks latest = MIN(latest_before, sweep->selection->window.end);
 
+	begin_passing(sweep, batch->count);
 	for (size_t count = list_spans(sweep, batch, latest, list); count--;) {
 		const struct edge end = list[count].end;
 
@@ -126,6 +153,7 @@ sweep_block(void *self, const struct span_batch *batch, ticks latest_before)
 		}
 		push(sweep, (struct edge){ list[count].begin, end.thread, end.cpu, end.type, -1 });
 	}
+	end_passing(sweep);
 }
 
 static bool
@@ -138,12 +166,16 @@ bool
 sweep_backwards(const struct query *query, const struct sweeper *sweeper, GError **err)
 {
 	struct sweep sweep = { &query->selection, .sweeper = sweeper };
-	const struct log_reader reader = { &sweep, sweeper->types, touches_window, sweep_block,
-					   .backwards = true };
+	const struct log_reader reader = { &sweep,	sweeper->types,	   touches_window,
+					   sweep_block, .backwards = true, give_passed };
 	const bool was_read = span_log_read(query->log, &reader, err);
 
+	begin_passing(&sweep, 0);
 	sweep_back_to(&sweep, 0);
-	flush(&sweep);
+	end_passing(&sweep);
+	give_passed(&sweep);
+	for (size_t i = 0; i < PIPELINE_MAX_WORKERS; i++)
+		g_free(sweep.passed[i].edges);
 	g_free(sweep.ahead);
 	return was_read;
 }

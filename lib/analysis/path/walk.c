@@ -309,9 +309,10 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 	g_array_append_vals(links, &(struct link){ .thread = subject.thread }, 1);
 	catch_up(&walk);
 
-	const bool read = span_log_read(
-		query->log, &(struct log_reader){ &walk, ~(type_set)0, may_matter, on_block, true },
-		err);
+	const bool read = span_log_read(query->log,
+					&(struct log_reader){ &walk, ~(type_set)0, may_matter,
+							      on_block, .backwards = true },
+					err);
 
 	/* An excerpt may lack a span that is due. */
 	while (walk.current.thread) {

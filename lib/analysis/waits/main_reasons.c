@@ -95,7 +95,7 @@ main_reasons_find(const struct query *query, const struct wait *waits, size_t co
 	const bool read =
 		span_log_read(query->log,
 			      &(struct log_reader){ &search, TYPES_OF_REASONS | TYPE(SPAN_EVENT),
-						    touches_a_wait, on_block, true },
+						    touches_a_wait, on_block, .backwards = true },
 			      err);
 
 	reason_sweep_finish(sweep);

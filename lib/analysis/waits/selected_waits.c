@@ -76,10 +76,10 @@ sweep_selected_waits(const struct query *query, struct reason_sink sink, wait_ta
 	g_autoptr(ReasonSweep) sweep = walk.sweep = reason_sweep_new(
 		query, (struct reason_sink){ &walk, count_part, sink.joins_waiters });
 
-	if (!span_log_read(
-		    query->log,
-		    &(struct log_reader){ &walk, ~(type_set)0, reaches_window, on_block, true },
-		    err))
+	if (!span_log_read(query->log,
+			   &(struct log_reader){ &walk, ~(type_set)0, reaches_window, on_block,
+						 .backwards = true },
+			   err))
 		return false;
 	if (is_too_deep(&walk))
 		return fail(err, "the run queues are too long to pair each waiter with each thread "
