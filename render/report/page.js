@@ -139,6 +139,7 @@ class Page {
 		const state = stateInUrl(), { timeline, data } = this;
 		const numbers = key => state.get(key)?.match(/^\d+(-\d+)+$/)?.[0].split("-").map(Number) ?? [];
 
+		this.hash = location.hash;
 		if (state || !location.hash)
 			timeline.reset();
 		if (!state)
@@ -169,10 +170,14 @@ class Page {
 			...added.map(text => ["row", text]), ["highlight", chosen?.subject],
 		].filter(([, value]) => value)).toString();
 
+		/* A link has just been followed, and its event is still to come. */
+		if (location.hash !== this.hash)
+			return;
 		/* A section's anchor stays until the view changes. */
 		if (state !== this.saved || stateInUrl())
 			history.replaceState(null, "", state ? `#${state}` : "#timeline");
 		this.saved = state;
+		this.hash = location.hash;
 	}
 
 	tellStory() {
