@@ -312,6 +312,12 @@ evtr_events_write(struct evtr_events *events, const struct event *event)
 }
 
 void
+evtr_events_take(void *events, const struct event *event)
+{
+	evtr_events_write(events, event);
+}
+
+void
 evtr_events_end(struct evtr_events *events, ticks time)
 {
 	evtr_write_probe(events->writer, &(struct evtr_probe){ .time = time,

@@ -17,6 +17,8 @@ void evtr_events_free(struct evtr_events *events);
  * text, and any other's is at most MAX_FRAMES of struct frame, which should have their symbols.
  */
 void evtr_events_write(struct evtr_events *events, const struct event *event);
+/* Does the same, in the form of a callback. */
+void evtr_events_take(void *events, const struct event *event);
 /* Says that the trace lasts until this time, though nothing more happens. */
 void evtr_events_end(struct evtr_events *events, ticks time);
 /* Writes out what is buffered. It reports the first failure, after which nothing was written. */

@@ -10,12 +10,6 @@ write_block(void *file, const void *bytes, size_t size, GError **err)
 	return outfile_write(file, bytes, size, err);
 }
 
-static void
-write_event(void *events, const struct event *event)
-{
-	evtr_events_write(events, event);
-}
-
 static bool
 write_evtr(struct export_job *job, GError **err)
 {
@@ -37,7 +31,7 @@ write_evtr(struct export_job *job, GError **err)
 
 	symbolizer_use(source->symbolizer, job->request->options.symbols,
 		       job->request->options.symfs);
-	if (!excerpt_write(job->query, write_event, events, err))
+	if (!excerpt_write(job->query, evtr_events_take, events, err))
 		return false;
 
 	g_autofree char *missing = symbolizer_missing_text(source->symbolizer);

@@ -36,12 +36,6 @@ struct flight {
 	struct capture due; /* its window is empty if none is */
 };
 
-static void
-write_event(void *events, const struct event *event)
-{
-	evtr_events_write(events, event);
-}
-
 static bool
 write_scratch(void *fd, const void *bytes, size_t size, GError **err)
 {
@@ -60,7 +54,7 @@ open_history(const struct flight *flight, int fd,
 	g_autoptr(EvtrEvents) events = evtr_events_new(flight->info, write_scratch, &fd);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 
-	read(flight->history, write_event, events);
+	read(flight->history, evtr_events_take, events);
 	evtr_events_end(events, flight->latest);
 
 	struct query *query = evtr_events_flush(events, err)
@@ -161,8 +155,8 @@ write_excerpt(const struct flight *flight, struct range window, struct destinati
 	g_autoptr(EvtrEvents) events = evtr_events_new(flight->info, destination_write, file);
 
 	return all && query_run(all, &(struct observer){ .needs = NEEDS_SYSCALLS }, 1, err) &&
-	       excerpt_write(all, write_event, events, err) && evtr_events_flush(events, err) &&
-	       destination_publish(file, err);
+	       excerpt_write(all, evtr_events_take, events, err) &&
+	       evtr_events_flush(events, err) && destination_publish(file, err);
 }
 
 static bool
