@@ -42,6 +42,17 @@ enum observer_scope {
 	NO_THREADS = 1 << 4,
 };
 
+/*
+ * Stages for work that needs no model, and so can run beside it: see lib/base/pipeline.h. They
+ * follow each batch of a pass, but not the spans that end with the trace, nor a replay.
+ */
+struct observer_stages {
+	void *self;
+	void (*end_batch)(void *self, unsigned worker); /* in the model's stage */
+	void (*format)(void *self, unsigned worker);	/* several at once */
+	void (*deliver)(void *self, unsigned worker);	/* in order */
+};
+
 /* Every function is optional. */
 struct observer {
 	void *self;
@@ -69,6 +80,7 @@ struct observer {
 	void (*on_batch)(void *self, const struct observer *, const struct span_batch *);
 	/* After a pass: whether it has learnt that it needs another. */
 	bool (*needs_another_pass)(void *self);
+	const struct observer_stages *stages; /* may be NULL; only one of a pass's may have them */
 };
 
 /* Gives the observer what it wants of a batch. */

@@ -85,6 +85,15 @@ keep(const struct pass *pass, struct output *output)
 	output->spans.count = 0;
 }
 
+static void
+format_batch(void *self, const struct batch *batch G_GNUC_UNUSED, unsigned worker)
+{
+	const struct pass *pass = self;
+
+	if (pass->of_worker[worker].batch)
+		pass->wants.stages->format(pass->wants.stages->self, worker);
+}
+
 static bool
 keep_batch(void *self, unsigned worker)
 {
@@ -96,6 +105,8 @@ keep_batch(void *self, unsigned worker)
 	for (size_t i = 0; batch && i < pass->observer_count; i++)
 		if (runs_beside_model(pass->query, &pass->observers[i]))
 			observe_events(&pass->observers[i], pass->query, batch);
+	if (batch && pass->wants.stages)
+		pass->wants.stages->deliver(pass->wants.stages->self, worker);
 	return true;
 }
 
@@ -184,6 +195,8 @@ take_batch(void *self, struct batch *batch, const struct extent *extent, unsigne
 	pass->kinds_so_far |= batch->kinds;
 	sched_take_batch(pass->query->sched, batch, &pass->of_worker[worker].spans);
 	observe(pass, &pass->of_worker[worker]);
+	if (pass->wants.stages)
+		pass->wants.stages->end_batch(pass->wants.stages->self, worker);
 	return is_within_limits(pass->query, NULL);
 }
 
@@ -206,6 +219,8 @@ gather_wants(struct pass *pass)
 		wants->payloads |= observer->payloads;
 		wants->needs |= observer->needs | (observer->cgroup_time ? NEEDS_PROCESSES : 0);
 		log_needs_add(&wants->log, &observer->log);
+		if (observer->stages)
+			wants->stages = observer->stages;
 		if (observer->on_counted)
 			pass->counter.on_counted = give_counted;
 	}
@@ -253,6 +268,7 @@ pass_run(struct pass *pass, GError **err)
 	pass->scan.start = start;
 	pass->scan.count = pass->scan.final || query->totals_stand ? NULL : count_batch;
 	pass->scan.take = take_batch;
+	pass->scan.format = pass->wants.stages ? format_batch : pass->scan.format;
 	pass->scan.deliver = pass->take ? pass->scan.deliver : keep_batch;
 
 	const bool scanned = trace_scan(query->trace, &pass->scan, err);
