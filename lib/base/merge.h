@@ -1,7 +1,7 @@
 /*
  * Picks the earliest of several sources that are each in time order, such as the CPUs of a trace.
- * It is a tournament: after a source moves on, only its matches are replayed, without a branch.
- * Of equal times, the source with the lowest number wins.
+ * It is a tournament: after a source moves on, only its matches are replayed, and only a tie
+ * branches. Of equal times, the source with the lowest number wins.
  */
 #pragma once
 
@@ -12,8 +12,10 @@
 
 struct merge {
 	size_t leaves; /* a power of two */
-	ticks *times;  /* each node's winning time; node 1 is the root */
-	uint32_t *sources;
+	struct merge_node {
+		ticks time;
+		size_t source;
+	} * nodes, root; /* the winner of each match; node N has 2N and 2N + 1 below it */
 };
 
 /* Starts a merge in which every source is at MERGE_DONE. */
@@ -25,34 +27,33 @@ void merge_clear(struct merge *merge);
 static inline void
 merge_set(struct merge *merge, size_t source, ticks time)
 {
-	ticks *const times = merge->times;
-	uint32_t *const sources = merge->sources;
-	uint32_t winner = (uint32_t)source;
-	size_t node = merge->leaves + source;
+	struct merge_node *const nodes = merge->nodes;
 
-	times[node] = time;
-	for (; node > 1; node /= 2) {
-		const ticks rival = times[node ^ 1];
-		/* A rival on the left wins a tie too. */
-		const uint32_t beaten = -(uint32_t)((rival < time) | ((rival == time) & node));
+	for (size_t node = merge->leaves + source; node > 1; node /= 2) {
+		const struct merge_node rival = nodes[node ^ 1];
 
-		winner ^= (winner ^ sources[node ^ 1]) & beaten;
-		time = MIN(time, rival);
-		times[node / 2] = time;
-		sources[node / 2] = winner;
+		nodes[node] = (struct merge_node){ time, source };
+		/* With these odds, the compiler makes the first a branch, and the second none. */
+		if (__builtin_expect_with_probability(rival.time == time, true, 0.0))
+			source = MIN(source, rival.source);
+		source = __builtin_expect_with_probability(rival.time < time, true, 0.5)
+				 ? rival.source
+				 : source;
+		time = MIN(time, rival.time);
 	}
+	merge->root = (struct merge_node){ time, source };
 }
 
 /* Returns the earliest time, or MERGE_DONE once every source is done. */
 static inline ticks
 merge_time(const struct merge *merge)
 {
-	return merge->times[1];
+	return merge->root.time;
 }
 
 /* Returns the source that has the earliest time. */
 static inline size_t
 merge_source(const struct merge *merge)
 {
-	return merge->sources[1];
+	return merge->root.source;
 }

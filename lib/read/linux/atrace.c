@@ -31,7 +31,7 @@ parse_marker(const char *text, struct event *event)
 void
 atrace_parse_markers(struct batch *batch)
 {
-	if (!(batch->wants.payloads & KIND(EVENT_MARK)))
+	if (!(batch->kinds & batch->wants.payloads & KIND(EVENT_MARK)))
 		return;
 
 	g_autoptr(GString) text = g_string_new(NULL);

@@ -21,9 +21,10 @@ shape_of(const struct tracepoint *t)
 {
 	const struct format *format = &t->format;
 
-	if (format->common_flags.offset != COMMON_FLAGS_OFFSET || format->common_flags.size != 1 ||
-	    format->common_pid.offset != COMMON_PID_OFFSET || format->common_pid.size != 4 ||
-	    !is_plain(t, ROLE_OTHER, 4) || !is_plain(t, ROLE_OTHER_NAME, COMM_SIZE) ||
+	if (t->big_endian || format->common_flags.offset != COMMON_FLAGS_OFFSET ||
+	    format->common_flags.size != 1 || format->common_pid.offset != COMMON_PID_OFFSET ||
+	    format->common_pid.size != 4 || !is_plain(t, ROLE_OTHER, 4) ||
+	    !is_plain(t, ROLE_OTHER_NAME, COMM_SIZE) ||
 	    !(is_plain(t, ROLE_OTHER_PRIO, 4) || t->binding.kind == EVENT_MIGRATE))
 		return SHAPE_ANY;
 	if (t->binding.kind == EVENT_SWITCH && is_plain(t, ROLE_TASK, 4) &&
@@ -210,15 +211,15 @@ decode_any(const struct tracepoint *tracepoint, struct bytes record, struct batc
 }
 
 static inline task_id
-load_task(const uint8_t *bytes, bool big_endian)
+load_task(const uint8_t *bytes)
 {
-	return task_of_tid((int32_t)load_u32(bytes, big_endian));
+	return task_of_tid((int32_t)load_u32(bytes, false));
 }
 
 static inline priority
-load_priority(const uint8_t *bytes, bool big_endian)
+load_priority(const uint8_t *bytes)
 {
-	return priority_of_number((int32_t)load_u32(bytes, big_endian));
+	return priority_of_number((int32_t)load_u32(bytes, false));
 }
 
 void
@@ -226,7 +227,6 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 		  struct batch *batch, struct event *event)
 {
 	const uint32_t *at = tracepoint->offsets;
-	const bool big_endian = tracepoint->big_endian;
 
 	if (tracepoint->shape == SHAPE_ANY) {
 		decode_any(tracepoint, (struct bytes){ record, size }, batch, event);
@@ -234,30 +234,28 @@ tracepoint_decode(const struct tracepoint *tracepoint, const uint8_t *record, si
 	}
 	event->flags |= tracepoint->binding.flags |
 			event_flags_from_common_flags(record[COMMON_FLAGS_OFFSET]);
-	event->other = load_task(record + at[ROLE_OTHER], big_endian);
+	event->other = load_task(record + at[ROLE_OTHER]);
 	event->other_name = batch_name16(batch, record + at[ROLE_OTHER_NAME]);
 	if (tracepoint->shape == SHAPE_SWITCH) {
 		const uint64_t state = load_unsigned(record + at[ROLE_STATE],
-						     tracepoint->kernel->long_size, big_endian);
+						     tracepoint->kernel->long_size, false);
 
-		event->sw.prev = load_task(record + at[ROLE_TASK], big_endian);
+		event->sw.prev = load_task(record + at[ROLE_TASK]);
 		event->sw.prev_comm = batch_name16(batch, record + at[ROLE_TASK_NAME]);
 		event->sw.prev_state = (uint8_t)prev_state_from_number(tracepoint->states, state);
-		event->sw.prev_prio = load_priority(record + at[ROLE_TASK_PRIO], big_endian);
-		event->sw.next_prio = load_priority(record + at[ROLE_OTHER_PRIO], big_endian);
+		event->sw.prev_prio = load_priority(record + at[ROLE_TASK_PRIO]);
+		event->sw.next_prio = load_priority(record + at[ROLE_OTHER_PRIO]);
 	} else {
-		event->task = load_task(record + COMMON_PID_OFFSET, big_endian);
-		event->target_cpu =
-			event_cpu_number(load_u32(record + at[ROLE_TARGET_CPU], big_endian));
+		event->task = load_task(record + COMMON_PID_OFFSET);
+		event->target_cpu = event_cpu_number(load_u32(record + at[ROLE_TARGET_CPU], false));
 		if (tracepoint->roles & ROLE(OTHER_PRIO))
-			event->wakeup.prio =
-				load_priority(record + at[ROLE_OTHER_PRIO], big_endian);
+			event->wakeup.prio = load_priority(record + at[ROLE_OTHER_PRIO]);
 		else if (tracepoint->roles & ROLE(ORIG_CPU))
 			event->migrate.orig_cpu =
-				event_cpu_number(load_u32(record + at[ROLE_ORIG_CPU], big_endian));
+				event_cpu_number(load_u32(record + at[ROLE_ORIG_CPU], false));
 		if (tracepoint->roles & 1U << ROLE_SUCCESS)
 			binding_set_number(event, ROLE_SUCCESS,
-					   load_u32(record + at[ROLE_SUCCESS], big_endian), NULL);
+					   load_u32(record + at[ROLE_SUCCESS], false), NULL);
 	}
 }
 

@@ -14,7 +14,7 @@ struct kernel {
 	struct symbolizer *symbolizer;
 };
 
-/* Nearly all events have one of these layouts, which are decoded without a loop over the roles. */
+/* Nearly all events have one of these little-endian layouts, which need no loop over the roles. */
 enum tracepoint_shape {
 	SHAPE_ANY,
 	SHAPE_SWITCH,
@@ -60,6 +60,14 @@ tracepoint_fits(const struct tracepoint *tracepoint, size_t size)
 	return size >= tracepoint->least_size;
 }
 
+/* Says why a record does not fit. */
+static inline const char *
+tracepoint_misfit(const struct tracepoint *tracepoint)
+{
+	return tracepoint->damaged ? "the format of this event is damaged"
+				   : "an event's size does not fit its format";
+}
+
 /* Returns the common_pid of a record that fits, or TASK_NONE if it has none. */
 static inline task_id
 tracepoint_task(const struct tracepoint *tracepoint, const uint8_t *record)
@@ -69,7 +77,7 @@ tracepoint_task(const struct tracepoint *tracepoint, const uint8_t *record)
 				   ? (int32_t)load_u32(record + pid->offset, tracepoint->big_endian)
 				   : -1;
 
-	return id < 0 ? TASK_NONE : (task_id)id;
+	return task_of_tid(id);
 }
 
 /*

@@ -93,7 +93,7 @@ window_clear(struct window *window)
 	*window = (struct window){ 0 };
 }
 
-const uint8_t *
+G_GNUC_NO_INLINE const uint8_t *
 window_move(struct window *window, uint64_t offset, size_t size)
 {
 	if (offset > window->end || size > window->end - offset)

@@ -47,7 +47,7 @@ add_side_band(const struct perf_session *session, struct batch *batch, enum even
 	return batch_add(batch, NULL, kind, time, cpu);
 }
 
-static void
+G_GNUC_NO_INLINE static void
 add_loss(struct record_decoder *decoder, struct batch *batch, ticks time, uint16_t cpu,
 	 uint64_t count)
 {
@@ -185,7 +185,7 @@ payload_size(const struct perf_record *sample, const struct batch *batch, enum e
 		       : sample->size;
 }
 
-static void
+G_GNUC_NO_INLINE static void
 decode_in_order(struct record_decoder *decoder, const struct perf_record *sample,
 		struct batch *batch, struct event *event)
 {
@@ -223,8 +223,7 @@ add_sample(struct record_decoder *decoder, const struct perf_record *sample, str
 	if (G_UNLIKELY(attr->tracepoint &&
 		       !tracepoint_fits(attr->tracepoint, record_raw(sample).length))) {
 		add_loss(decoder, batch, sample->time, sample->cpu, 1);
-		return attr->tracepoint->damaged ? "the format of this event is damaged"
-						 : "an event's size does not fit its format";
+		return tracepoint_misfit(attr->tracepoint);
 	}
 
 	struct event *event = batch_add(batch, &attr->type, attr->kind, sample->time, sample->cpu);
@@ -261,7 +260,7 @@ kind_of_switch(struct record_decoder *decoder, const struct switch_payload *payl
 	return was_out ? EVENT_OTHER : EVENT_SWITCH_OUT;
 }
 
-static void
+G_GNUC_NO_INLINE static void
 add_switch(struct record_decoder *decoder, const struct perf_record *record, struct batch *batch)
 {
 	const struct perf_session *session = decoder->session;
@@ -347,7 +346,7 @@ add_fork_exit(struct record_decoder *decoder, const struct perf_record *record, 
 	}
 }
 
-static void
+G_GNUC_NO_INLINE static void
 add_other(struct record_decoder *decoder, const struct perf_record *record, struct batch *batch)
 {
 	const struct perf_session *session = decoder->session;

@@ -12,6 +12,7 @@
 
 #include <stdlib.h>
 
+#include "lib/base/cache.h"
 #include "lib/read/perf/parse.h"
 
 #define MAX_RUNS (1 << 17)
@@ -110,6 +111,7 @@ advance(struct ordered_events *queue, struct open_run *open)
 		if (G_UNLIKELY(!bytes || record_parse(&open->record, queue->attrs, bytes, header) ||
 			       open->record.time > open->run->last))
 			return give_up(queue, open);
+		cache_prefetch(bytes + header.size, 3 * CACHE_LINE);
 		return open->record.time;
 	}
 	open->run = NULL;
@@ -137,7 +139,7 @@ drop_ended(struct ordered_events *queue)
 	queue->open_count = kept;
 }
 
-static void
+G_GNUC_NO_INLINE static void
 open_next_run(struct ordered_events *queue)
 {
 	const struct record_run *run = queue->waiting[queue->started++];

@@ -81,8 +81,10 @@ sample_parse(struct perf_record *record, const struct attrs *attrs, size_t size,
 		return "a sample is of no event that the header lists";
 	if (G_UNLIKELY(!sample_find_parts(record, attr, size, big_endian)))
 		return RECORD_TOO_SHORT;
-	return record_read_sample_id(record, attr->sample.tid, attr->sample.time, attr->sample.cpu,
-				     big_endian);
+	/* The merge waits for the time, which so need not wait for the attr. */
+	return record_read_sample_id(record, attr->sample.tid,
+				     G_LIKELY(attrs->time_at) ? attrs->time_at : attr->sample.time,
+				     attr->sample.cpu, big_endian);
 }
 
 /* Parses a whole record of a wanted type. Returns NULL, or else what is wrong with it. */

@@ -67,7 +67,7 @@ report(struct batch *batch, const struct data_file *file, uint64_t offset, const
 	batch_damage(batch, "%soffset %" PRIu64 ": %s", file->prefix, offset, cause);
 }
 
-static bool
+__attribute__((flatten)) static bool
 perf_next(void *self, struct batch *batch)
 {
 	struct perf *reader = self;

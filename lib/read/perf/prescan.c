@@ -22,6 +22,7 @@ struct prescan {
 	uint64_t resume;       /* where to look for records, should the next one be no record */
 	struct record_run run; /* its file is NULL between runs */
 	bool follows_loss, follows_damage;
+	bool may_skim;	   /* the record in hand is a sample that skim_samples() can go on from */
 	struct gap latest; /* of the last record that had a time */
 	struct zstd_records zstd;
 	GByteArray *split; /* the parts so far of one of simpleperf's large records */
@@ -89,6 +90,13 @@ count_other(struct record_stats *stats, const struct perf_record *record)
 }
 
 static inline void
+note_time(struct record_stats *stats, ticks time, uint16_t cpu)
+{
+	if (cpu != CPU_NONE)
+		stats->last[cpu] = MAX(stats->last[cpu], time);
+}
+
+static inline void
 count_record(struct perf_session *session, const struct perf_record *record)
 {
 	struct record_stats *stats = &session->stats;
@@ -100,8 +108,7 @@ count_record(struct perf_session *session, const struct perf_record *record)
 		count_other(stats, record);
 	if (G_UNLIKELY(is_sample && !session->has_formats))
 		guess_count_sample(&record->attr->stats, record_raw(record));
-	if (record->cpu != CPU_NONE)
-		stats->last[record->cpu] = MAX(stats->last[record->cpu], record->time);
+	note_time(stats, record->time, record->cpu);
 	if (!is_sample && record->type != PERF_RECORD_SWITCH &&
 	    record->type != PERF_RECORD_SWITCH_CPU_WIDE)
 		return;
@@ -176,6 +183,8 @@ handle_kernel_record(struct prescan *scan, const uint8_t *bytes, struct record_h
 	    (!scan->latest.time || record.cpu != scan->latest.cpu))
 		session_add_gap(scan->session, record.time - 1, record.cpu);
 	scan->follows_damage = false;
+	scan->may_skim = header.type == PERF_RECORD_SAMPLE && scan->session->has_formats &&
+			 !scan->session->attrs.big_endian;
 	scan->latest = (struct gap){ .time = record.time, .cpu = record.cpu };
 }
 
@@ -347,7 +356,43 @@ step(struct prescan *scan)
 	return true;
 }
 
-/* *unpacked is set to what the compressed records held, if there were any. */
+/*
+ * Most samples only continue the run, on the CPU of the sample before. This counts those that
+ * follow in the window, and notes the time of only the last.
+ */
+static void
+skim_samples(struct prescan *scan)
+{
+	struct perf_session *session = scan->session;
+	const struct window *window = &scan->window;
+	const uint8_t *const first = window->bytes + (scan->offset - window->offset);
+	const uint8_t *at = first, *last = NULL, *const end = window->bytes + window->length;
+	const uint16_t cpu = scan->latest.cpu;
+	ticks time = scan->run.last;
+
+	while (end - at >= RECORD_HEADER_SIZE) {
+		const struct record_header header = record_header_at(at, false);
+		struct perf_record sample = { .bytes = at };
+
+		if (header.type != PERF_RECORD_SAMPLE || header.size > end - at ||
+		    sample_parse(&sample, &session->attrs, header.size, false) ||
+		    sample.time < time || sample.cpu != cpu || sample.attr->write_backward)
+			break;
+		count_sample(&sample);
+		time = sample.time;
+		last = at;
+		at += header.size;
+	}
+	if (!last)
+		return;
+	note_time(&session->stats, time, cpu);
+	session->stats.extent.end = MAX(session->stats.extent.end, time + 1);
+	scan->run.last = scan->latest.time = time;
+	scan->resume = scan->offset + (uint64_t)(last - first) + RECORD_HEADER_SIZE;
+	scan->run.end = scan->offset += (uint64_t)(at - first);
+}
+
+/* *decompressed is set to what the compressed records held, if there were any. */
 static bool
 prescan_file(struct perf_session *session, const struct data_file *file, uint64_t begin,
 	     uint64_t end, const struct data_file **decompressed, GError **err)
@@ -363,9 +408,13 @@ prescan_file(struct perf_session *session, const struct data_file *file, uint64_
 	};
 
 	window_open(&scan.window, file, end, READ_BYTES);
-	while (scan.offset < end && !scan.failure)
+	while (scan.offset < end && !scan.failure) {
+		scan.may_skim = false;
 		if (G_UNLIKELY(!step(&scan)))
 			resynchronise(&scan);
+		else if (scan.may_skim)
+			skim_samples(&scan);
+	}
 	end_run(&scan);
 	*decompressed = scan.zstd.decompressed;
 	if (*decompressed)

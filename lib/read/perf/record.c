@@ -121,6 +121,8 @@ attrs_add(struct attrs *attrs, struct cursor bytes)
 		lay_out_trailer(&attr);
 	g_ptr_array_add(attrs->list, g_memdup2(&attr, sizeof(attr)));
 	attrs->id_at = attrs->list->len > 1 ? attrs_at(attrs, 0)->sample.id : 0;
+	attrs->time_at =
+		attrs->list->len == 1 || attrs->time_at == attr.sample.time ? attr.sample.time : 0;
 	return attrs_at(attrs, attrs->list->len - 1);
 }
 

@@ -143,6 +143,7 @@ struct attrs {
 	 * there is only one attr.
 	 */
 	uint8_t id_at;
+	uint8_t time_at; /* the offset of a sample's time, if all attrs agree on it; else 0 */
 	GPtrArray *list;
 	bool has_callchains; /* some attr does */
 	const struct user_stacks *user_stacks;

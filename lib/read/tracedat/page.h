@@ -40,16 +40,16 @@ uint64_t page_open(struct page *page, struct cursor bytes, size_t page_size, uns
 /* Reads any entry but a short record, for page_next(). It returns true if the entry is a record. */
 bool page_take_other(struct page *page, enum entry_type type, uint32_t delta);
 
-/* Moves to the next record. It returns false at the end of the page, or at damage. */
+/* Does as page_next() does, and more quickly if the page's byte order is given as a constant. */
 static inline bool
-page_next(struct page *page)
+page_next_as(struct page *page, bool big_endian)
 {
 	while (page->end - page->at >= 4) {
-		const uint32_t word = load_u32(page->at, page->big_endian);
+		const uint32_t word = load_u32(page->at, big_endian);
 		const uint32_t type =
-			page->big_endian ? word >> PAGE_DELTA_BITS : word % (1U << PAGE_TYPE_BITS);
+			big_endian ? word >> PAGE_DELTA_BITS : word % (1U << PAGE_TYPE_BITS);
 		const uint32_t delta =
-			page->big_endian ? word % (1U << PAGE_DELTA_BITS) : word >> PAGE_TYPE_BITS;
+			big_endian ? word % (1U << PAGE_DELTA_BITS) : word >> PAGE_TYPE_BITS;
 
 		page->at += 4;
 		if (G_LIKELY(type - 1 < ENTRY_PADDING - 1 &&
@@ -64,4 +64,11 @@ page_next(struct page *page)
 			return true;
 	}
 	return false;
+}
+
+/* Moves to the next record. It returns false at the end of the page, or at damage. */
+static inline bool
+page_next(struct page *page)
+{
+	return page_next_as(page, page->big_endian);
 }

@@ -215,10 +215,11 @@ bool
 stream_lacks_events(struct stream *stream, struct batch *scratch)
 {
 	const uint64_t expected = stream->data.events_read;
+	const bool big_endian = stream->layout->data->kernel.big_endian;
 	uint64_t count = 1;
 
 	stream_rewind(stream);
-	if (!expected || !stream_next(stream, scratch))
+	if (!expected || !stream_next(stream, scratch, big_endian))
 		return false;
 
 	const uint64_t first_offset = stream->buffer_offset;
@@ -227,14 +228,15 @@ stream_lacks_events(struct stream *stream, struct batch *scratch)
 					 : (stream->data.size - 1) / stream->filled + 1;
 	bool more;
 
-	while ((more = stream_next(stream, scratch)) && stream->buffer_offset == first_offset)
+	while ((more = stream_next(stream, scratch, big_endian)) &&
+	       stream->buffer_offset == first_offset)
 		count++;
 	/*
 	 * -m drops at least a third, so the first buffer usually shows that the rest need no count.
 	 */
 	if (buffers > 2 && count >= (expected - expected / 4) / buffers)
 		return false;
-	for (; more; more = stream_next(stream, scratch))
+	for (; more; more = stream_next(stream, scratch, big_endian))
 		count++;
 	return count < expected && !stream->lost && !stream->lost_uncounted;
 }

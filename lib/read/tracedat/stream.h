@@ -45,9 +45,9 @@ bool stream_next_page(struct stream *stream, struct batch *batch);
 
 /* Moves to the next record, or returns false if there is none. It reports damage to the batch. */
 static inline bool
-stream_next(struct stream *stream, struct batch *batch)
+stream_next(struct stream *stream, struct batch *batch, bool big_endian)
 {
-	return G_LIKELY(page_next(&stream->page)) || stream_next_page(stream, batch);
+	return G_LIKELY(page_next_as(&stream->page, big_endian)) || stream_next_page(stream, batch);
 }
 
 /* Reports that the current record is damaged, and counts it as lost. */

@@ -81,19 +81,27 @@ tracedat_rewind(void *self)
 	instance_dedup_clear(&reader->dedup);
 }
 
+/* Most files are little-endian, have one instance, and have times that need only an offset. */
+static bool
+is_usual_file(const struct tracedat *reader)
+{
+	return !reader->layout.data->kernel.big_endian && !reader->has_instances &&
+	       !reader->layout.scale.to_host.cpus && !reader->layout.scale.multiplier;
+}
+
 static inline ticks
-time_of(const struct time_scale *scale, const struct stream *stream)
+time_of(const struct time_scale *scale, const struct stream *stream, bool is_usual)
 {
 	uint64_t time = stream->page.time;
 
-	if (G_UNLIKELY(scale->to_host.cpus))
+	if (!is_usual && scale->to_host.cpus)
 		time = time_shift_apply(&scale->to_host, stream->data.cpu, time);
-	if (scale->multiplier)
+	if (!is_usual && scale->multiplier)
 		time = wide_shift(wide_multiply(time, scale->multiplier), scale->shift);
 	return MIN(time + scale->offset, MERGE_DONE - 1);
 }
 
-static void
+G_GNUC_NO_INLINE static void
 add_losses(struct stream *stream, struct batch *batch, ticks time)
 {
 	if (stream->lost)
@@ -106,13 +114,13 @@ add_losses(struct stream *stream, struct batch *batch, ticks time)
 	stream->lost_uncounted = stream->after_gap = false;
 }
 
-static inline void
-advance(struct tracedat *reader, size_t source, struct batch *batch)
+/* Moves to the stream's next record, and returns its time. */
+static inline ticks
+advance(const struct tracedat *reader, struct stream *stream, struct batch *batch, bool is_usual)
 {
-	struct stream *stream = &reader->streams[source];
-
-	merge_set(&reader->merge, source,
-		  stream_next(stream, batch) ? time_of(&reader->layout.scale, stream) : MERGE_DONE);
+	return stream_next(stream, batch, !is_usual && reader->layout.data->kernel.big_endian)
+		       ? time_of(&reader->layout.scale, stream, is_usual)
+		       : MERGE_DONE;
 }
 
 static void
@@ -125,55 +133,72 @@ start(struct tracedat *reader, struct batch *batch)
 	tracing_data_add_names(reader->layout.data, batch);
 	for (size_t i = 0; i < reader->stream_count; i++) {
 		stream_rewind(&reader->streams[i]);
-		advance(reader, i, batch);
+		merge_set(&reader->merge, i, advance(reader, &reader->streams[i], batch, false));
 	}
 	reader->started = true;
 }
 
-static inline void
-add_record(struct tracedat *reader, struct stream *stream, struct batch *batch, ticks time)
+__attribute__((always_inline)) static inline void
+add_record(struct tracedat *reader, struct stream *stream, struct batch *restrict batch, ticks time,
+	   bool is_usual)
 {
 	const uint8_t *record = stream->page.record;
 	const size_t size = stream->page.record_size;
-	const struct tracepoint *tracepoint =
-		tracing_data_find(reader->layout.data, load_u16(record, stream->page.big_endian));
+	const struct tracepoint *tracepoint = tracing_data_find(
+		reader->layout.data, load_u16(record, !is_usual && stream->page.big_endian));
 
 	if (G_UNLIKELY(!tracepoint_fits(tracepoint, size) || size > BATCH_SPARE_BYTES)) {
-		stream_reject(stream, batch,
-			      tracepoint->damaged ? "the format of this event is damaged"
-						  : "an event's size does not fit its format");
+		stream_reject(stream, batch, tracepoint_misfit(tracepoint));
 		return;
 	}
 	if (G_UNLIKELY(stream->lost || stream->lost_uncounted || stream->after_gap))
 		add_losses(stream, batch, time);
-	if (reader->has_instances && instance_dedup_drops(&reader->dedup, stream, tracepoint, time))
+	if (!is_usual && reader->has_instances &&
+	    instance_dedup_drops(&reader->dedup, stream, tracepoint, time))
 		return;
 
 	struct event *event = batch_add(batch, &tracepoint->type, tracepoint->binding.kind, time,
 					stream->data.cpu);
 
-	if (batch_wants(batch, event->kind))
+	if (G_LIKELY(batch_wants(batch, event->kind)))
 		event_set_payload(event, batch_copy_with_slack(batch, record, size), size);
 	else
 		event->task = tracepoint_task(tracepoint, record);
+}
+
+/* Fills the batch, or else adds all that is left. Returns the time of the last record. */
+__attribute__((always_inline)) static inline ticks
+add_records(struct tracedat *reader, struct batch *batch, bool is_usual)
+{
+	struct merge merge = reader->merge;
+	ticks latest = 0;
+
+	while (merge_time(&merge) != MERGE_DONE && !batch_is_full(batch)) {
+		const size_t source = merge_source(&merge);
+		struct stream *stream = &reader->streams[source];
+
+		latest = merge_time(&merge);
+		add_record(reader, stream, batch, latest, is_usual);
+		merge_set(&merge, source, advance(reader, stream, batch, is_usual));
+	}
+	reader->merge = merge;
+	return latest;
 }
 
 static bool
 tracedat_next(void *self, struct batch *batch)
 {
 	struct tracedat *reader = self;
-	ticks latest = 0;
 
 	if (!reader->started)
 		start(reader, batch);
-	for (ticks time; (time = merge_time(&reader->merge)) != MERGE_DONE; latest = time) {
-		const size_t source = merge_source(&reader->merge);
 
-		if (batch_is_full(batch))
-			return true;
-		add_record(reader, &reader->streams[source], batch, time);
-		advance(reader, source, batch);
-	}
+	/* The usual file is compiled apart, with the tests for all else folded away. */
+	const ticks latest = is_usual_file(reader) ? add_records(reader, batch, true)
+						   : add_records(reader, batch, false);
+
+	if (merge_time(&reader->merge) != MERGE_DONE)
+		return true;
 	/* What a CPU lost after its last event may have come at any time up to the end. */
 	for (size_t i = 0; i < reader->stream_count; i++)
 		add_losses(&reader->streams[i], batch, latest);
