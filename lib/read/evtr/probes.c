@@ -170,19 +170,33 @@ check_argument_strings(struct decoding *decoding, const struct event *event)
 	}
 }
 
+/* A probe is smaller than a block, so the low part of its size is all of it. */
+static inline bool
+is_alike(const struct event *event, struct event first)
+{
+	return event->type == first.type && event->size_low == first.size_low;
+}
+
 /* Decodes the leading events that have the same type and size, and returns their number. */
 static size_t
 decode_alike(struct decoding *decoding, struct event *const events[], size_t count)
 {
 	const struct probe_type *type = type_of(events[0]);
-	const uint32_t size = event_size(events[0]);
+	const struct event first = *events[0];
+	void (*const decode)(const struct arguments *, struct event *) = type->decode;
 	const bool with_payload = decoding->batch->wants.payloads & KIND(events[0]->kind);
 	struct arguments arguments = arguments_of(events[0]);
 	const bool whole = arguments.data;
+	const bool checks_strings = with_payload || type->format.has_strings;
 	size_t done = 0;
 
-	for (; done < count && type_of(events[done]) == type && event_size(events[done]) == size;
+	/* Most probes hold only numbers. */
+	for (; whole && decode && !checks_strings && done < count && is_alike(events[done], first);
 	     done++) {
+		arguments.data = events[done]->payload + PROBE_HEAD_SIZE;
+		decode(&arguments, events[done]);
+	}
+	for (; done < count && is_alike(events[done], first); done++) {
 		struct event *event = events[done];
 
 		arguments.data = event->payload + PROBE_HEAD_SIZE;
@@ -190,11 +204,11 @@ decode_alike(struct decoding *decoding, struct event *const events[], size_t cou
 			check_string(decoding, event, EVTR_PATHS, PROBE_FILE, 2);
 			check_string(decoding, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
 		}
-		if (whole && type->format.has_strings && (with_payload || type->decode))
+		if (whole && type->format.has_strings && (with_payload || decode))
 			check_argument_strings(decoding, event);
-		if (whole && type->decode)
-			type->decode(&arguments, event);
-		else if (type->decode)
+		if (whole && decode)
+			decode(&arguments, event);
+		else if (decode)
 			event->kind = EVENT_OTHER;
 	}
 	return done;
@@ -218,6 +232,7 @@ decode_one_type(struct decoding *decoding, struct event *const events[], size_t 
 	struct event *same[PIECE_EVENTS];
 	size_t found = 0;
 
+#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
 		struct event *event = events[i];
 

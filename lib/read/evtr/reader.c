@@ -76,10 +76,12 @@ probe_size(const uint8_t *record)
 static inline void
 make_event(struct event *event, const struct probe_type *type, const uint8_t *record, size_t size)
 {
+	const uint8_t cpu = record[PROBE_CPU];
+
 	*event = type->blank;
 	event->time = load_u64(record + PROBE_TIME, false);
-	event->cpu = record[PROBE_CPU];
-	event_set_payload(event, record, size);
+	event->cpu = cpu;
+	event_set_payload(event, record, (uint16_t)size); /* it lies within one block */
 }
 
 /* Takes probes for as long as nothing about them needs a closer look; returns where it stopped. */
