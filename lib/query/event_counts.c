@@ -1,8 +1,11 @@
 /* Counting a query's events. */
 #include "lib/query/pass.h"
 
-#define KINDS_COUNTED_AS_SWITCHES                                                                  \
-	(KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_ENTITY_STATE))
+static const uint32_t counts_as_switch[EVENT_KIND_COUNT] = {
+	[EVENT_SWITCH] = 1,
+	[EVENT_SWITCH_OUT] = 1,
+	[EVENT_ENTITY_STATE] = 1,
+};
 
 void
 tallies_clear(struct query *query)
@@ -26,52 +29,50 @@ note_cpu(struct query *query, size_t slot)
 		query->slots_used = MAX(query->slots_used, slot + 1);
 }
 
-__attribute__((always_inline)) static inline void
-count_within(struct query *query, const struct batch *batch, const struct range *window,
-	     const bool *cpus, const struct observer *counter)
+/* Notes the event's CPU, and counts the event if it is selected. Returns 1 for a switch, or 0. */
+static inline uint32_t
+tally_if_selected(struct query *query, const struct event *event, struct range window,
+		  const struct observer *counter)
 {
-	const struct event *event = batch->events;
-	size_t of_kind[EVENT_KIND_COUNT] = { 0 };
+	const size_t slot = MIN((size_t)event->cpu, MAX_CPUS);
 
-#pragma GCC unroll 4
-	for (const struct event *const end = event + batch->count; event < end; event++) {
-		const size_t slot = MIN((size_t)event->cpu, MAX_CPUS);
-		const unsigned kind = event->kind;
-
-		if (G_UNLIKELY(!is_countable(event)) ||
-		    (window && !range_holds(*window, event->time)) ||
-		    (cpus && (slot == MAX_CPUS || !cpus[slot]))) {
-			query->kinds |= KIND(kind);
-			if (!query->has_events[slot] &&
-			    (is_countable(event) || kind == EVENT_SWITCH))
-				note_cpu(query, slot);
-			continue;
-		}
-		of_kind[kind]++;
-		if (G_UNLIKELY(tally_event(&query->tallies[slot], event)))
-			note_cpu(query, slot);
-		if (counter)
-			counter->on_counted(counter->self, event);
-	}
-	for (unsigned kind = 0; kind < EVENT_KIND_COUNT; kind++) {
-		query->kinds |= of_kind[kind] ? KIND(kind) : 0;
-		/* With threads picked, there are none here, and another stage counts them. */
-		if (of_kind[kind] && KINDS_COUNTED_AS_SWITCHES & KIND(kind))
-			query->switches += of_kind[kind];
-	}
+	if (G_UNLIKELY(!query->has_events[slot]) &&
+	    (is_countable(event) || event->kind == EVENT_SWITCH))
+		note_cpu(query, slot);
+	if (!is_countable(event) || !range_holds(window, event->time) ||
+	    !query_selects_cpu(query, event->cpu))
+		return 0;
+	tally_event(&query->tallies[slot], event);
+	if (counter->on_counted)
+		counter->on_counted(counter->self, event);
+	return counts_as_switch[event->kind];
 }
 
 void
 tally_batch(struct query *query, const struct batch *batch, const struct observer *counter)
 {
 	const struct range window = query->picks_threads ? (struct range){ 0 } : query->bounds;
-	const bool *const cpus = query->filter->cpus;
+	const bool selects_all = !window.begin && window.end == TICKS_MAX && !query->filter->cpus &&
+				 !counter->on_counted;
+	const struct event *event = batch->events, *const end = event + batch->count;
+	uint32_t switches = 0;
 
-	/* The usual case is compiled apart, with its tests folded away. */
-	if (!window.begin && window.end == TICKS_MAX && !cpus && !counter->on_counted)
-		count_within(query, batch, NULL, NULL, NULL);
-	else
-		count_within(query, batch, &window, cpus, counter->on_counted ? counter : NULL);
+	for (; event < end; event++) {
+		/* Without a filter, only a CPU's first event needs a closer look. */
+		for (; selects_all && event < end && event->cpu < MAX_CPUS && is_countable(event) &&
+		       query->tallies[event->cpu].events;
+		     event++) {
+			switches += counts_as_switch[event->kind];
+			tally_event(&query->tallies[event->cpu], event);
+		}
+		if (event == end)
+			break;
+		switches += tally_if_selected(query, event, window, counter);
+	}
+	query->kinds |= batch->kinds;
+	/* With threads picked, there are none here, and another stage counts them. */
+	if (switches)
+		query->switches += switches;
 }
 
 void
@@ -84,7 +85,7 @@ tally_one(void *pass, const struct observed_event *observed)
 	if (!is_countable(event))
 		return;
 	tally_event(&query->tallies[MIN(event->cpu, MAX_CPUS)], event);
-	query->switches += KINDS_COUNTED_AS_SWITCHES >> event->kind & 1;
+	query->switches += counts_as_switch[event->kind];
 	if (counter->on_counted)
 		counter->on_counted(counter->self, event);
 }

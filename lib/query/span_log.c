@@ -38,6 +38,15 @@ struct __attribute__((packed)) entry {
 	uint8_t rest[REST_SIZE];
 };
 
+/* This follows the entry of a wait that a thread woke, where there is no more to tell. */
+struct __attribute__((packed)) short_waker {
+	const struct thread *thread;
+	uint32_t lead; /* from the waking to the wait's start */
+	uint16_t cpu;
+};
+
+#define LONGEST_SHORT_ENTRY (sizeof(struct entry) + sizeof(struct short_waker))
+
 /*
  * A span that does not fit in an entry, or that has a detail. An event and its payload follow, or
  * else the rest of the detail, if that matters.
@@ -232,59 +241,109 @@ is_plain(const struct raw_span *span, const struct span_detail *detail, type_set
 	       !detail->syscall.active;
 }
 
+/* Whether a struct short_waker holds all of a wait's detail. Its stacks are set only if wanted. */
+static inline bool
+has_short_waker(const struct raw_span *span, const struct waker *waker)
+{
+	return span->flags & SPAN_WOKEN && !waker->is_interrupt && !waker->stack &&
+	       !waker->wakee_stack && span->whole.begin - waker->time <= UINT32_MAX;
+}
+
+/* A span that was read from a log has SPAN_NO_DETAIL, unless a struct short_waker follows it. */
+static inline void
+put_entry(char *to, const struct raw_span *span, ticks base, uint16_t more_flags)
+{
+	struct entry *entry = (void *)to;
+	const uint16_t flags = span->flags | more_flags;
+
+	entry->length = (uint32_t)range_length(span->whole);
+	entry->end = (uint32_t)(span->whole.end - base);
+	memcpy(entry->rest, (const char *)span + sizeof(struct range), REST_SIZE);
+	memcpy(entry->rest + offsetof(struct raw_span, flags) - sizeof(struct range), &flags,
+	       sizeof(flags));
+}
+
+static inline bool
+fits_entry(const struct raw_span *span, ticks base)
+{
+	return span->whole.end - base <= UINT32_MAX && !(span->flags & SPAN_THROTTLED);
+}
+
+/* Packs a span that may need its detail, and returns the end of what it wrote. */
+static inline char *
+put_detailed(struct span_log *log, char *to, const struct span_batch *batch,
+	     const struct raw_span *span)
+{
+	const struct span_detail *detail = &batch->details[span - batch->spans];
+	const struct waker *waker = &detail->of.waker;
+
+	if (G_LIKELY(range_length(span->whole) < IS_FULL && fits_entry(span, log->open.base))) {
+		if (is_plain(span, detail, log->needs.detailed)) {
+			put_entry(to, span, log->open.base, SPAN_NO_DETAIL);
+			return to + sizeof(struct entry);
+		}
+		if (has_short_waker(span, waker)) {
+			put_entry(to, span, log->open.base, 0);
+			*(struct short_waker *)(to + sizeof(struct entry)) =
+				(struct short_waker){ waker->thread,
+						      (uint32_t)(span->whole.begin - waker->time),
+						      waker->cpu };
+			return to + LONGEST_SHORT_ENTRY;
+		}
+	}
+	put_done(log->packed, to);
+	put_full(log, span, detail);
+	return put_room(log->packed,
+			(size_t)(batch->spans + batch->count - span) * LONGEST_SHORT_ENTRY);
+}
+
 void
 span_log_add(struct span_log *log, const struct span_batch *batch, struct range window)
 {
 	if (log->error || !batch->count)
 		return;
 
-	const type_set types = log->needs.types;
 	const type_set detailed =
 		log->needs.every_detail || log->needs.columns ? TYPES_WITH_DETAIL : 0;
 	const struct range kept = log->needs.whole_trace ? (struct range){ 0, TICKS_MAX } : window;
 	const ticks least = least_detailed(log, window);
 	const ticks base = log->open.base =
 		log->packed->len ? log->open.base : batch->spans[0].whole.end;
-	ticks *const begins = log->open.begins, latest = log->latest;
-	char *to = put_room(log->packed, batch->count * sizeof(struct entry));
-	ticks longest[SPAN_TYPES]; /* a span of each type that is not shorter needs more than an
-				      entry */
+	char *to = put_room(log->packed, batch->count * LONGEST_SHORT_ENTRY);
+	ticks latest = log->latest, begins[SPAN_TYPES];
+	ticks longest[SPAN_TYPES]; /* from this length on, a span may need more than an entry */
+	size_t sizes[SPAN_TYPES];  /* 0 for a type that is not kept */
 
-	for (size_t type = 0; type < SPAN_TYPES; type++)
-		longest[type] = type == SPAN_EVENT || log->needs.detailed & TYPE(type) ? 0
-				: detailed & types & TYPE(type) ? MIN(least, IS_FULL)
-								: IS_FULL;
-	for (const struct raw_span *span = batch->spans, *end = span + batch->count; span < end;
-	     span++) {
-		const bool keeps = types >> span->type & 1;
+	for (size_t type = 0; type < SPAN_TYPES; type++) {
+		const bool keeps = log->needs.types & TYPE(type);
+
+		begins[type] = TICKS_MAX;
+		sizes[type] = keeps ? sizeof(struct entry) : 0;
+		longest[type] = type == SPAN_EVENT || (keeps && log->needs.detailed & TYPE(type))
+					? 0
+				: keeps && detailed & TYPE(type) ? MIN(least, IS_FULL)
+								 : IS_FULL;
+	}
+	for (const struct raw_span *restrict span = batch->spans, *end = span + batch->count;
+	     span < end; span++) {
+		const size_t type = span->type;
 
 		if (G_UNLIKELY(span->whole.end < kept.begin || span->whole.begin >= kept.end) &&
-		    span->type != SPAN_EVENT)
+		    type != SPAN_EVENT)
 			continue;
 		latest = MAX(latest, span->whole.end);
-		begins[span->type] = MIN(begins[span->type], span->whole.begin);
-		if (G_LIKELY((range_length(span->whole) < longest[span->type] ||
-			      (range_length(span->whole) < IS_FULL &&
-			       is_plain(span, &batch->details[span - batch->spans],
-					log->needs.detailed))) &&
-			     span->whole.end - base <= UINT32_MAX &&
-			     !(span->flags & SPAN_THROTTLED))) {
-			const uint32_t times[] = { (uint32_t)range_length(span->whole),
-						   (uint32_t)(span->whole.end - base) };
-
-			/* Which types are kept cannot be predicted, so each is packed, and some are
-			 * overwritten. */
-			memcpy(to, times, sizeof(times));
-			memcpy(to + sizeof(times), (const char *)span + sizeof(struct range),
-			       REST_SIZE);
-			to += sizeof(struct entry) * keeps;
-		} else if (keeps || span->type == SPAN_EVENT) {
-			put_done(log->packed, to);
-			put_full(log, span, &batch->details[span - batch->spans]);
-			to = put_room(log->packed, (size_t)(end - span) * sizeof(struct entry));
+		begins[type] = MIN(begins[type], span->whole.begin);
+		if (G_LIKELY(range_length(span->whole) < longest[type] && fits_entry(span, base))) {
+			/* Types cannot be predicted, so each is packed, and some overwritten. */
+			put_entry(to, span, base, SPAN_NO_DETAIL);
+			to += sizes[type];
+		} else if (sizes[type] || type == SPAN_EVENT) {
+			to = put_detailed(log, to, batch, span);
 		}
 	}
 	put_done(log->packed, to);
+	for (size_t type = 0; type < SPAN_TYPES; type++)
+		log->open.begins[type] = MIN(log->open.begins[type], begins[type]);
 	log->latest = latest;
 	log->open.end = MAX(log->open.end, latest);
 	if (log->packed->len >= BLOCK_SIZE)
@@ -345,8 +404,15 @@ unpack(uint8_t *bytes, const struct block *block, struct span_batch *batch)
 		span->whole =
 			(struct range){ base + entry->end - entry->length, base + entry->end };
 		memcpy((char *)span + sizeof(struct range), entry->rest, REST_SIZE);
-		span->flags |= SPAN_NO_DETAIL;
 		at += sizeof(*entry);
+		if (!(span->flags & SPAN_NO_DETAIL)) {
+			const struct short_waker *waker = (const void *)(bytes + at);
+
+			batch->details[span - batch->spans].of.waker =
+				(struct waker){ waker->thread, span->whole.begin - waker->lead,
+						.cpu = waker->cpu };
+			at += sizeof(*waker);
+		}
 	}
 	batch->count = (size_t)(span - batch->spans);
 }

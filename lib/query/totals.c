@@ -79,8 +79,9 @@ add_shares(struct thread_totals *restrict thread, struct cpu_totals *restrict cp
 	thread->time[share->state] += seen & share->thread;
 	cpu->time[share->cpu_time] += seen & share->cpu;
 	thread->unwoken += seen & share->off;
-	thread->waits += 1 & share->wait;
-	thread->wait_max = MAX(thread->wait_max, whole & share->wait);
+	thread->waits -= share->wait; /* ALL is -1 */
+	if (__builtin_expect_with_probability((whole & share->wait) > thread->wait_max, true, 0.0))
+		thread->wait_max = whole;
 }
 
 static void
@@ -172,48 +173,58 @@ add_members(struct totals *totals, const struct selection *selection,
 			add_parts(totals->members, selection, batch, span, true);
 }
 
+/* Adds the spans that need no clipping, and returns the first that does, or `end`. */
+__attribute__((always_inline)) static inline const struct raw_span *
+add_usual(const struct totals *totals, struct range unclipped, const struct raw_span *span,
+	  const struct raw_span *end, bool fetches)
+{
+	struct thread_totals *const threads = totals->threads + 1;
+	struct cpu_totals *const cpus = totals->cpus;
+
+	for (; span < end; span++) {
+		const struct shares *share = &shares[span->type];
+
+		if (fetches && end - span > FETCH_AHEAD)
+			cache_prefetch(threads + (int32_t)span[FETCH_AHEAD].thread,
+				       sizeof(*threads));
+		if (G_UNLIKELY(!(share->usual_ends >> span->ends_with & 1)) ||
+		    G_UNLIKELY(span->flags & (SPAN_OPEN | SPAN_LOSS)) ||
+		    !lies_within(span->whole, unclipped))
+			break;
+
+		struct thread_totals *thread = threads + (int32_t)span->thread;
+		struct cpu_totals *cpu = &cpus[span->cpu % MAX_CPUS];
+
+		add_shares(thread, cpu, share, range_length(span->whole),
+			   range_length(span->whole));
+		thread->switches[span->ends_with]++;
+		cpu->switches += share->cpu_switch;
+	}
+	return span;
+}
+
 void
 totals_add(struct totals *totals, const struct selection *selection, const struct span_batch *batch)
 {
-	const struct range unclipped = unclipped_part(selection);
-	const struct range window = selection->window;
-	struct thread_totals *const threads = totals->threads + 1;
-	struct cpu_totals *const cpus = totals->cpus;
+	const struct range unclipped = unclipped_part(selection), window = selection->window;
 	const struct raw_span *const end = batch->spans + batch->count;
-	const struct raw_span *const fetch_until =
-		totals->capacity > CACHED_THREADS && batch->count > FETCH_AHEAD ? end - FETCH_AHEAD
-										: batch->spans;
 
 	if (selection->sums_members)
 		add_members(totals, selection, batch);
 	/* The last batch may have been added up on another core. */
 	if (totals->capacity < batch->count / SPANS_TO_REPAY_WARMING)
-		cache_claim(totals->threads, totals->capacity * sizeof(*threads));
+		cache_claim(totals->threads, totals->capacity * sizeof(*totals->threads));
 	for (const struct raw_span *span = batch->spans; span < end; span++) {
-		struct thread_totals *thread = threads + (int32_t)span->thread;
-		const struct shares *share = &shares[span->type];
-
-		if (G_UNLIKELY(span < fetch_until)) {
-			__builtin_prefetch(threads + (int32_t)span[FETCH_AHEAD].thread, 1);
-			__builtin_prefetch(&threads[(int32_t)span[FETCH_AHEAD].thread].wait_max, 1);
-			__builtin_prefetch(&threads[(int32_t)span[FETCH_AHEAD].thread].open_wait,
-					   1);
-		}
-		if (G_LIKELY(share->usual_ends >> span->ends_with & 1) &&
-		    G_LIKELY(!(span->flags & (SPAN_OPEN | SPAN_LOSS))) &&
-		    lies_within(span->whole, unclipped)) {
-			struct cpu_totals *cpu = &cpus[span->cpu % MAX_CPUS];
-
-			add_shares(thread, cpu, share, range_length(span->whole),
-				   range_length(span->whole));
-			thread->switches[span->ends_with]++;
-			cpu->switches += share->cpu_switch;
-		} else if (span->type == SPAN_EVENT) {
+		span = totals->capacity > CACHED_THREADS
+			       ? add_usual(totals, unclipped, span, end, true)
+			       : add_usual(totals, unclipped, span, end, false);
+		if (span == end)
+			break;
+		if (span->type == SPAN_EVENT)
 			add_loss(&totals->losses, selection,
 				 batch->details[span - batch->spans].of.event);
-		} else if (span->whole.end >= window.begin && span->whole.begin < window.end) {
+		else if (span->whole.end >= window.begin && span->whole.begin < window.end)
 			add_clipped(totals, selection, batch, span);
-		}
 	}
 }
 

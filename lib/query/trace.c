@@ -135,14 +135,18 @@ look_over(struct batch *batch)
 		timed++;
 
 	ticks first = timed < end ? timed->time : 0, last = first;
-	kind_set present = 0;
-	bool in_order = true;
+	uint8_t is_wanted[EVENT_KIND_COUNT];
+	bool is_present[EVENT_KIND_COUNT] = { false }, in_order = true;
 
+	for (unsigned kind = 0; kind < EVENT_KIND_COUNT; kind++)
+		is_wanted[kind] = kinds >> kind & 1;
 #pragma GCC unroll 4
 	for (struct event *event = batch->events; event < end; event++) {
+		const uint8_t kind = event->kind;
+
 		*wanted = event;
-		present |= KIND(event->kind);
-		wanted += kinds >> event->kind & 1;
+		is_present[kind] = true;
+		wanted += is_wanted[kind];
 		if (G_LIKELY(event->time >= last)) {
 			last = event->time;
 		} else if (!(event->flags & EVENT_TIMELESS)) {
@@ -150,7 +154,9 @@ look_over(struct batch *batch)
 			in_order = false;
 		}
 	}
-	batch->kinds = present;
+	batch->kinds = 0;
+	for (unsigned kind = 0; kind < EVENT_KIND_COUNT; kind++)
+		batch->kinds |= is_present[kind] ? KIND(kind) : 0;
 	batch->wanted_count = (size_t)(wanted - batch->wanted);
 	return (struct slot){ .extent = { timed < end, first, last }, .in_order = in_order };
 }

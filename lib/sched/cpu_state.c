@@ -92,8 +92,8 @@ cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks
 
 	if (G_UNLIKELY(cpu->depth | sched->preempted_softirqs))
 		interrupts_switch(sched, number, cpu->curr, next, now);
-	if (is_expected || cpu->curr) /* whether it is idle cannot be predicted */
-		cpu->last_idle ^= (cpu->last_idle ^ now) & -(ticks)cpu->curr->idle;
+	if (is_expected || cpu->curr)
+		cpu->last_left[cpu->curr->idle] = now;
 	if (!is_expected) {
 		cpu->first_switch = cpu->switches ? cpu->first_switch : now;
 		cpu->switched = true;

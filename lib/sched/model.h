@@ -32,7 +32,7 @@ struct cpu {
 	struct thread *curr; /* since the last switch; NULL if that is not known */
 	ticks since;	     /* the last switch, if `switched` */
 	ticks last_event;    /* the latest switch, wake-up or migration that was recorded here */
-	ticks last_idle;     /* when it last left its idle thread */
+	ticks last_left[2];  /* when a thread last left it, by whether that was its idle thread */
 	uint64_t switches;
 	ticks first_seen, last_seen; /* of the events that are not switches; 0 if there are none */
 	uint32_t events;	     /* counts those */

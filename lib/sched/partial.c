@@ -16,9 +16,15 @@
 #define SWITCHES_THAT_SET_A_PACE 20
 
 static bool
+met_idle(const struct filter_evidence *evidence)
+{
+	return evidence->switches[true];
+}
+
+static bool
 seems_followed(const struct filter_evidence *evidence)
 {
-	return !evidence->broken && (evidence->met_idle || evidence->came_at_break);
+	return !evidence->broken && (met_idle(evidence) || evidence->came_at_break);
 }
 
 /*
@@ -36,10 +42,11 @@ is_filtered_by_pid(const struct sched *sched)
 		if (thread->idle)
 			continue;
 		breaks_explained += thread->evidence.broken ? 0 : thread->evidence.came_at_break;
-		followed_switches +=
-			seems_followed(&thread->evidence) ? thread->evidence.switches : 0;
+		if (seems_followed(&thread->evidence))
+			followed_switches += (uint64_t)thread->evidence.switches[false] +
+					     thread->evidence.switches[true];
 		broken += thread->evidence.broken;
-		broken_by_idle += thread->evidence.broken && thread->evidence.met_idle;
+		broken_by_idle += thread->evidence.broken && met_idle(&thread->evidence);
 	}
 	return breaks_explained > (sched->caps.filtered ? 0 : 2) &&
 	       10 * followed_switches >= 9 * sched->caps.switches &&

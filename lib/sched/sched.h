@@ -46,10 +46,9 @@ struct thread_status {
 
 /* What shows whether a filter by pid kept a thread's switches. The first pass gathers it. */
 struct filter_evidence {
-	uint32_t switches;	/* to it and from it */
+	uint32_t switches[2];	/* to it and from it, by whether the other thread was an idle one */
 	uint32_t came_at_break; /* times that it came where the chain of switches was broken */
 	bool broken;		/* some switch of its own is missing */
-	bool met_idle;		/* it switched to or from an idle thread */
 };
 
 /*

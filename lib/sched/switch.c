@@ -136,10 +136,8 @@ take_switch(struct sched *sched, const struct event *event, struct thread *prev,
 			next->status.prio = event->sw.next_prio;
 	}
 	if (prev && next) {
-		prev->evidence.switches++;
-		next->evidence.switches++;
-		prev->evidence.met_idle |= next->idle;
-		next->evidence.met_idle |= prev->idle;
+		prev->evidence.switches[next->idle]++;
+		next->evidence.switches[prev->idle]++;
 	}
 	if (cpu == CPU_NONE)
 		missing_note_running(sched, event, false);

@@ -43,7 +43,8 @@ handle_syscall_entry(struct sched *sched, const struct event *event)
 {
 	struct thread *thread = current_thread(sched, event);
 
-	if (!thread || thread->idle)
+	/* With NEEDS_PROCESSES alone, the event is taken only for its process. */
+	if (!thread || thread->idle || !(sched->pass.needs & (NEEDS_SYSCALLS | NEEDS_IN_KERNEL)))
 		return;
 
 	/* A call may be traced twice, once by number and once by name. */

@@ -29,23 +29,24 @@ static inline struct raw_span *
 emit_state(struct sched *sched, struct thread *thread, unsigned state, struct range whole,
 	   uint16_t cpu, unsigned flags)
 {
-	if (G_UNLIKELY(thread->migrations) && state == STATE_RUNNABLE) {
-		runqueue_emit_parts(sched, thread, whole);
-		flags |= SPAN_MIGRATED;
+	const unsigned needs = sched->pass.needs;
+
+	if (state == STATE_RUNNABLE) {
+		flags |= (thread->status.wake == WAKE_DONE ? SPAN_WOKEN : 0U) |
+			 (thread->status.runqueue != cpu ? SPAN_RUNQUEUE_UNKNOWN : 0U);
+		if (G_UNLIKELY(thread->migrations)) {
+			runqueue_emit_parts(sched, thread, whole);
+			flags |= SPAN_MIGRATED;
+		}
 	}
-	flags |= (thread->status.wake == WAKE_DONE ? SPAN_WOKEN : 0U) |
-		 (thread->status.runqueue != cpu ? SPAN_RUNQUEUE_UNKNOWN : 0U);
 
 	struct raw_span *span = emit(sched, state, whole, thread, cpu);
 
-	span->flags =
-		(uint16_t)(flags & (state == STATE_RUNNABLE
-					    ? ~0U
-					    : ~(unsigned)(SPAN_WOKEN | SPAN_RUNQUEUE_UNKNOWN)));
+	span->flags = (uint16_t)flags;
 	span->prio = state == STATE_RUNNING ? thread->status.top_prio : thread->status.prio;
-	if (sched->pass.needs & (NEEDS_WAKERS | NEEDS_STACKS | NEEDS_SYSCALLS))
+	if (needs & (NEEDS_WAKERS | NEEDS_STACKS | NEEDS_SYSCALLS))
 		add_detail(sched, thread, state == STATE_RUNNABLE);
-	if (sched->pass.needs & NEEDS_THROTTLING)
+	if (state == STATE_RUNNABLE && needs & NEEDS_THROTTLING)
 		throttling_judge(sched, thread, span);
 	sched->next_span -= thread->idle;
 	return span;
@@ -254,8 +255,7 @@ check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 	const struct thread_status *status = &thread->status;
 	const bool moved = (status->runqueue != cpu) & status->runqueue_known;
 
-	if (G_LIKELY(!((moved | sched->checks_all_waits) & (status->state == STATE_RUNNABLE) &
-		       !thread->idle)))
+	if (G_LIKELY(!((moved | sched->checks_all_waits) & !thread->idle)))
 		return;
 	if (moved && !sched->seen_caps.has_migrations)
 		sched->missing.untraced_migration = now;
@@ -268,13 +268,6 @@ check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 struct raw_span *
 thread_switch_in(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 {
-	/* A sleep that no wake-up ended is only known to have been time off. */
-	static const uint8_t proves_to_be[] = {
-		[STATE_UNKNOWN] = STATE_UNKNOWN, [STATE_RUNNABLE] = STATE_RUNNABLE,
-		[STATE_SLEEPING] = STATE_OFF,	 [STATE_BLOCKED] = STATE_OFF,
-		[STATE_STOPPED] = STATE_OFF,	 [STATE_OFF] = STATE_OFF,
-		[STATE_DEAD] = STATE_OFF,
-	};
 	struct thread_status *status = &thread->status;
 
 	if (G_UNLIKELY(status->state == STATE_RUNNING))
@@ -284,12 +277,18 @@ thread_switch_in(struct sched *sched, struct thread *thread, uint16_t cpu, ticks
 		thread_begin_wait(sched, thread, status->since);
 	else
 		settle_waking(sched, thread);
-	check_wait(sched, thread, cpu, now);
-	status->state = proves_to_be[status->state];
+	if (status->state == STATE_RUNNABLE)
+		check_wait(sched, thread, cpu, now);
 
-	struct raw_span *ended = enter_state(sched, thread, STATE_RUNNING, now,
-					     status->state == STATE_RUNNABLE ? cpu : status->cpu);
+	struct raw_span *ended;
 
+	if (status->state == STATE_RUNNABLE) {
+		ended = enter_state(sched, thread, STATE_RUNNING, now, cpu);
+	} else {
+		/* A sleep that no wake-up ended is only known to have been time off. */
+		status->state = status->state == STATE_UNKNOWN ? STATE_UNKNOWN : STATE_OFF;
+		ended = enter_state(sched, thread, STATE_RUNNING, now, status->cpu);
+	}
 	status->migrated = (status->cpu != cpu) & (status->cpu != CPU_NONE);
 	if (G_UNLIKELY(thread->migrations))
 		runqueue_forget(thread);

@@ -278,7 +278,7 @@ throttling_judge(struct sched *sched, struct thread *thread, struct raw_span *wa
 	const bool may_be = (chosen >= wait->whole.begin) | (thread->migrations != NULL) |
 			    thread->status.has_quota | (sched->throttled_cgroups.count > 0);
 
-	/* Hardly any wait needs a closer look, and which spans are waits cannot be predicted. */
-	if (G_UNLIKELY(may_be & (wait->type == STATE_RUNNABLE) & !thread->idle))
+	/* Hardly any wait needs a closer look. */
+	if (G_UNLIKELY(may_be & !thread->idle))
 		judge_wait(sched, thread, wait);
 }

@@ -20,6 +20,26 @@ scale_new(ticks begin, ticks length, unsigned columns)
 	return (struct scale){ begin, multiplier.low + 1, shift, columns, COLUMN };
 }
 
+static ticks
+edge_of(const struct scale *scale, size_t column)
+{
+	const struct wide places =
+		wide_multiply(column * (uint64_t)COLUMN, UINT64_C(1) << scale->shift);
+
+	return scale->begin + wide_divide(places, scale->multiplier).low;
+}
+
+struct lane_column
+scale_column(const struct scale *scale, ticks time)
+{
+	const size_t index = (size_t)(scale_place(scale, time) >> PLACE_BITS);
+	const struct wide per_tick = wide_multiply(scale->multiplier, UINT64_C(1) << SHARE_BITS);
+
+	return (struct lane_column){ index,
+				     { edge_of(scale, index) + 1, edge_of(scale, index + 1) },
+				     wide_shift(per_tick, scale->shift) };
+}
+
 static void
 admit_colour(struct lane *lane, unsigned colour_index)
 {

@@ -67,21 +67,52 @@ scale_place(const struct scale *scale, ticks time)
 /* Makes room for the shares of a colour, and returns them. */
 place *lane_open_colour(struct lane *lane, const struct scale *scale, unsigned colour_index);
 
+/* A column of a scale that has at least one tick to a column. */
+struct lane_column {
+	size_t index;
+	struct range range;	  /* all of it but a tick at either edge */
+	uint64_t places_per_tick; /* times two to the power of SHARE_BITS */
+};
+
+#define SHARE_BITS 31
+
+/* Returns the column that a time lies in. */
+struct lane_column scale_column(const struct scale *scale, ticks time);
+
+/* Returns the share of a column that a shorter time takes. */
+static inline place
+column_share(struct lane_column column, ticks length)
+{
+	return (place)(length * column.places_per_tick >> SHARE_BITS);
+}
+
+/* Returns the shares of a colour, as differences. */
+static inline place *
+lane_steps(struct lane *lane, const struct scale *scale, unsigned colour_index)
+{
+	place *steps = G_LIKELY(colour_index < lane->colours) ? lane->shares[colour_index] : NULL;
+
+	return G_LIKELY(steps) ? steps : lane_open_colour(lane, scale, colour_index);
+}
+
+/* Adds to one column's share. */
+static inline void
+lane_add_share(struct lane *lane, const struct scale *scale, unsigned colour_index, size_t column,
+	       place share)
+{
+	place *steps = lane_steps(lane, scale, colour_index);
+
+	steps[column] += share;
+	steps[column + 1] -= share;
+}
+
 /* Adds to the shares, however wide the span is, so spans may overlap. */
 static inline void
 lane_accumulate(struct lane *lane, const struct scale *scale, unsigned colour_index, place from,
 		place to)
 {
-	place *steps = colour_index < lane->colours ? lane->shares[colour_index] : NULL;
+	place *steps = lane_steps(lane, scale, colour_index);
 
-	if (G_UNLIKELY(!steps))
-		steps = lane_open_colour(lane, scale, colour_index);
-	/* In a long trace, nearly every span lies within one column. */
-	if (G_LIKELY((from ^ to) < COLUMN)) {
-		steps[from >> PLACE_BITS] += to - from;
-		steps[(from >> PLACE_BITS) + 1] -= to - from;
-		return;
-	}
 	steps[from >> PLACE_BITS] += COLUMN - (from & (COLUMN - 1));
 	steps[(from >> PLACE_BITS) + 1] += from & (COLUMN - 1);
 	steps[to >> PLACE_BITS] -= COLUMN - (to & (COLUMN - 1));

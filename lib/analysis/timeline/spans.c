@@ -116,42 +116,49 @@ on_span(void *builder, const struct span *span)
 	(TYPES_ON_CPU_ROWS & TYPE(span->type) ? add_to_cpu_row : add_to_thread_row)(builder, span);
 }
 
-static inline void
-sum_short_span(struct builder *builder, const struct scale *scale, const struct raw_span *span)
+/* In a long trace nearly every span lies within one column, and needs no more than summing. */
+static inline const struct raw_span *
+sum_within(struct builder *builder, struct lane_column column, const struct raw_span *span,
+	   const struct raw_span *end)
 {
-	const place from = scale_place(scale, span->whole.begin),
-		    to = scale_place(scale, span->whole.end);
-	const struct role role = role_at(builder, span->thread);
-	const struct sink *sink = &builder->sinks[role.row].of_type[span->type];
-	const struct sink other = cpu_sink(builder, span, role);
+	for (; span < end; span++) {
+		if (G_UNLIKELY(span->type == SPAN_EVENT) ||
+		    G_UNLIKELY(span->flags & (SPAN_THROTTLED | SPAN_NESTED)) ||
+		    !lies_within(span->whole, column.range))
+			break;
 
-	lane_accumulate(sink->lane, scale, sink->colour_index, from, to);
-	lane_accumulate(other.lane, scale, other.colour_index, from, to);
+		const place share = column_share(column, range_length(span->whole));
+		const struct role role = role_at(builder, span->thread);
+		const struct sink *sink = &builder->sinks[role.row].of_type[span->type];
+		const struct sink other = cpu_sink(builder, span, role);
+
+		lane_add_share(sink->lane, &builder->scale, sink->colour_index, column.index,
+			       share);
+		lane_add_share(other.lane, &builder->scale, other.colour_index, column.index,
+			       share);
+	}
+	return span;
 }
 
-/* In a long trace nearly every span is too short to be a piece, and needs no more than summing. */
 __attribute__((flatten)) static void
 on_batch(void *self, const struct observer *observer, const struct span_batch *batch)
 {
 	struct builder *builder = self;
 	const struct selection *selection = &builder->query->selection;
-	const struct range window = selection->window;
-	const ticks least = selection->cpus || selection->cgroups || builder->timeline->is_close_up
-				    ? 0
-				    : builder->least_piece;
-	const type_set wanted = TYPES_DRAWN | TYPE(SPAN_RUN) | TYPE(SPAN_EVENT);
-	const struct scale scale = builder->scale;
+	const bool sums = builder->least_piece && !selection->cpus && !selection->cgroups &&
+			  !builder->timeline->is_close_up;
+	const struct range window = range_clip(selection->window, builder->timeline->window);
+	const struct raw_span *span = batch->spans, *const end = span + batch->count;
+	struct lane_column column = { 0 };
 
-	for (const struct raw_span *span = batch->spans, *end = span + batch->count; span < end;
-	     span++) {
-		if (!(wanted & TYPE(span->type)))
-			continue;
-		if (G_LIKELY(range_length(span->whole) < least && span->type != SPAN_EVENT &&
-			     !(span->flags & SPAN_THROTTLED)) &&
-		    lies_within(span->whole, window))
-			sum_short_span(builder, &scale, span);
-		else
+	for (; (span = sum_within(builder, column, span, end)) < end; span++) {
+		if ((TYPES_DRAWN | TYPE(SPAN_RUN) | TYPE(SPAN_EVENT)) & TYPE(span->type))
 			observe_one(observer, builder->query, batch, (size_t)(span - batch->spans));
+		if (sums && span->whole.end >= column.range.end &&
+		    range_holds(window, span->whole.end)) {
+			column = scale_column(&builder->scale, span->whole.end);
+			column.range = range_clip(column.range, window);
+		}
 	}
 }
 
