@@ -21,8 +21,7 @@ struct clocks {
 
 /* Takes a snapshot, which a packet of the sequence that has the clocks `own` holds. */
 void clocks_add_snapshot(struct clocks *shared, struct clocks *own, struct cursor snapshot);
-/* Converts a time, and advances its clock if that is incremental. Returns TICKS_MAX if it cannot.
- */
+/* Converts a time, or returns TICKS_MAX. It advances the clock if that is incremental. */
 ticks clocks_convert(const struct clocks *shared, struct clocks *own, uint32_t id, uint64_t value);
 /* Forgets the incremental clocks, as is needed when packets are missing. */
 void clocks_forget_incremental(struct clocks *own);

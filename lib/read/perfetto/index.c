@@ -220,8 +220,7 @@ parse_ksyms(struct index *index, const struct packet *packet, struct sequence *s
 		sequence->ksym_table = 0;
 	if (packet->key == PACKET_BUNDLE && data.begin < data.end)
 		ksyms_add(&index->ksyms, &sequence->ksym_table,
-			  packet_file_load(&index->file, index->message, data.begin,
-					   MIN(data.end - data.begin, MAX_MESSAGE_MIB << 20)));
+			  packets_load_message(&index->file, index->message, data));
 }
 
 /* Indexes a packet that is not compressed. */
@@ -233,7 +232,7 @@ parse_packet(struct index *index, const struct origin *origin, const struct pack
 		return;
 	}
 	if (packet->machine) {
-		index->foreign_packets += packet->key == PACKET_BUNDLE;
+		index->foreign_bundles += packet->key == PACKET_BUNDLE;
 		return;
 	}
 
@@ -241,7 +240,6 @@ parse_packet(struct index *index, const struct origin *origin, const struct pack
 	const uint64_t number =
 		packet->cut && !packet->sequence ? index->last_sequence : packet->sequence;
 	struct sequence *sequence = sequence_of(index, number, packet);
-	const size_t size = MIN(packet->data.end - packet->data.begin, MAX_MESSAGE_MIB << 20);
 
 	parse_ksyms(index, packet, sequence);
 	if (packet->key != PACKET_BUNDLE && !packet->cut &&
@@ -250,13 +248,11 @@ parse_packet(struct index *index, const struct origin *origin, const struct pack
 	if (packet->key == PACKET_BUNDLE)
 		parse_bundle(index, origin, packet, sequence);
 	else if (packet->key == PACKET_TASK_STATE || packet->key == PACKET_TASK_RENAME)
-		parse_task_state(
-			index, origin, packet, sequence,
-			packet_file_load(&index->file, index->message, packet->data.begin, size));
+		parse_task_state(index, origin, packet, sequence,
+				 packets_load_message(&index->file, index->message, packet->data));
 	else if (packet->key && packet->key != PACKET_TRACK_EVENT)
-		machine_parse(
-			&index->machine, packet->key,
-			packet_file_load(&index->file, index->message, packet->data.begin, size));
+		machine_parse(&index->machine, packet->key,
+			      packets_load_message(&index->file, index->message, packet->data));
 }
 
 static void

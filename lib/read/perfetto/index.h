@@ -52,7 +52,7 @@ struct index {
 	struct track_events track_events;
 	bool has_all_starts; /* it proves that nothing was overwritten */
 	bool has_deflate, has_zstd;
-	uint64_t foreign_packets; /* from other machines */
+	uint64_t foreign_bundles; /* from other machines */
 	const char *damage;	  /* the message for the first damage */
 	uint64_t damage_count;
 

@@ -26,6 +26,14 @@ packet_is_compressed(const struct packet *packet)
 	return packet->key == PACKET_DEFLATED || packet->key == PACKET_ZSTD;
 }
 
+/* Loads one of a packet's messages into a buffer, or as much of it as MAX_MESSAGE_MIB allows. */
+static inline struct cursor
+packets_load_message(struct packet_file *file, GByteArray *bytes, struct byte_range message)
+{
+	return packet_file_load(file, bytes, message.begin,
+				MIN(message.end - message.begin, MAX_MESSAGE_MIB << 20));
+}
+
 /* Tells whether the input starts as a Perfetto trace does. */
 bool packets_probe(struct cursor head);
 /* Reads the next packet and moves `rest` past it. Returns false at the end. */

@@ -80,9 +80,9 @@ parse_first_bundle(void *self, struct cursor bundle)
 }
 
 static void
-gather_clues(void *matches, struct cursor bundle)
+gather_clues(void *clues, struct cursor bundle)
 {
-	*(uint64_t *)matches |= bundle_state_clues(bundle);
+	*(uint64_t *)clues |= bundle_state_clues(bundle);
 }
 
 static void
@@ -102,9 +102,9 @@ describe_omissions(const struct index *index)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	if (index->foreign_packets) {
+	if (index->foreign_bundles) {
 		append_literal(text, "only the host is read; left out: ");
-		append_counted(text, index->foreign_packets, "bundle", "bundles");
+		append_counted(text, index->foreign_bundles, "bundle", "bundles");
 		append_literal(text, " of events from other machines");
 	}
 	if (index->track_events.skipped) {

@@ -13,9 +13,9 @@ stream_decoder_clear(struct stream_decoder *decoder)
 }
 
 enum read_status {
-	EVENT_READ,
-	EVENT_EMPTY, /* it has no message of any type */
-	EVENT_DAMAGED,
+	READ_WHOLE,
+	READ_EMPTY, /* it has no message of any type */
+	READ_DAMAGED,
 };
 
 static inline enum read_status
@@ -37,8 +37,8 @@ read_event(struct types *types, struct cursor message, struct plain_event *event
 	}
 	if (G_UNLIKELY(message.overrun || event->time > INT64_MAX ||
 		       event->size > BATCH_SPARE_BYTES - sizeof(uint32_t)))
-		return EVENT_DAMAGED;
-	return event->type ? EVENT_READ : EVENT_EMPTY;
+		return READ_DAMAGED;
+	return event->type ? READ_WHOLE : READ_EMPTY;
 }
 
 static inline struct plain_event *
@@ -80,8 +80,8 @@ read_part(struct stream_decoder *decoder, const struct bundle_part *part, struct
 			const enum read_status status = read_event(
 				decoder->types, wire_inside(&field), event_slot(decoder, count));
 
-			count += status == EVENT_READ;
-			whole = status != EVENT_DAMAGED;
+			count += status == READ_WHOLE;
+			whole = status != READ_DAMAGED;
 		} else {
 			whole = parse_bundle_field(decoder, part, &field, batch);
 		}
@@ -191,21 +191,21 @@ stream_decoder_next(struct stream_decoder *decoder, struct batch *batch, ticks t
 uint64_t
 bundle_state_clues(struct cursor bundle)
 {
-	uint64_t matches = 0;
+	uint64_t clues = 0;
 
 	for (struct wire_field field; wire_next(&bundle, &field);) {
 		if (field.key == BUNDLE_EVENT) {
 			const struct cursor fields =
 				wire_find_bytes(wire_inside(&field), BYTES(TYPE_SWITCH));
 
-			matches |= state_clue(wire_find(fields, SWITCH_PREV_STATE).value);
+			clues |= state_clue(wire_find(fields, SWITCH_PREV_STATE).value);
 		} else if (field.key == BUNDLE_COMPACT) {
 			struct cursor states =
 				wire_find_bytes(wire_inside(&field), COMPACT_PREV_STATES);
 
 			while (cursor_left(&states))
-				matches |= state_clue(cursor_varint(&states));
+				clues |= state_clue(cursor_varint(&states));
 		}
 	}
-	return matches;
+	return clues;
 }

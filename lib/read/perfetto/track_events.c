@@ -8,8 +8,6 @@
 enum {
 	INTERNED_CATEGORY = BYTES(1),
 	INTERNED_NAME = BYTES(2),
-	INTERNED_INDEX = VARINT(1),
-	INTERNED_TEXT = BYTES(2),
 
 	DEFAULTS_TRACK_EVENT = BYTES(11),
 	DEFAULTS_CLOCK = VARINT(58),
@@ -61,8 +59,7 @@ struct track_event {
 static struct cursor
 load(const struct track_events *events, struct byte_range range)
 {
-	return packet_file_load(events->file, events->message, range.begin,
-				MIN(range.end - range.begin, MAX_MESSAGE_MIB << 20));
+	return packets_load_message(events->file, events->message, range);
 }
 
 static void
@@ -104,12 +101,12 @@ add_interned(struct track_sequence *sequence, struct cursor data)
 			continue;
 
 		const struct cursor entry = wire_inside(&field);
-		const struct cursor text = wire_find_bytes(entry, INTERNED_TEXT);
+		const struct cursor text = wire_find_bytes(entry, STRING_TEXT);
 
 		if (!sequence->texts)
 			sequence->texts = g_string_chunk_new(TEXT_CHUNK_BYTES);
 		idmap_set(field.key == INTERNED_NAME ? &sequence->names : &sequence->categories,
-			  wire_find(entry, INTERNED_INDEX).value,
+			  wire_find(entry, STRING_INDEX).value,
 			  g_string_chunk_insert_len(sequence->texts,
 						    text.length ? (const char *)text.base : "",
 						    (gssize)MIN(text.length, MAX_INTERNED_BYTES)));
@@ -243,8 +240,7 @@ read_event(const struct track_sequence *sequence, struct cursor message, struct 
 	return !message.overrun;
 }
 
-/* Returns the time of an event, or TICKS_MAX. A legacy event has its own, by the monotonic clock.
- */
+/* Returns an event's time, or TICKS_MAX. A legacy event has its own, by the monotonic clock. */
 static ticks
 time_of(struct track_events *events, struct track_sequence *sequence,
 	const struct track_event *event, ticks packet_time)

@@ -91,7 +91,7 @@ enum {
 
 /* Fills in an event from its payload. It may run on any thread. */
 void message_decode(struct batch *batch, struct event *event);
-/* Gives an event about an hrtimer its id and times, once its callback has been resolved. */
+/* Gives an event about an hrtimer its id and times, after message_decode(). */
 void message_decode_timer(struct event *event);
 /* These read an ftrace event's message. The second also gives the text of a trace_marker event. */
 extern const struct event_ops ftrace_event_ops, ftrace_mark_ops;

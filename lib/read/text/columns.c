@@ -21,8 +21,8 @@ static inline const char *
 tab_to(struct columns *columns, enum tab_stop stop, const char *at)
 {
 	const size_t found = (size_t)(skip_spaces(at) - columns->thread.at);
-	const volatile size_t *expected =
-		&columns->stops[stop]; /* or `found` would be used after all */
+	/* It is volatile, or the compiler would use `found` after all. */
+	const volatile size_t *expected = &columns->stops[stop];
 
 	if (G_UNLIKELY(found != *expected))
 		columns->stops[stop] = found;

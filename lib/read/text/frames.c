@@ -113,8 +113,7 @@ perf_frame(struct token line, const struct frame *caller)
 bool
 frame_parse(struct token line, bool is_user_stack, const struct frame *caller, struct frame *frame)
 {
-	while (line.length && g_ascii_isspace(token_end(line)[-1]))
-		line.length--;
+	line = token_between(line.at, token_end(token_trim(line)));
 	*frame = line_is_perf_frame(line.at)
 			 ? perf_frame(line, caller)
 			 : ftrace_frame(line.at, is_user_stack ? MODULE_UNKNOWN : MODULE_KERNEL);

@@ -10,10 +10,9 @@
 bool
 json_is_chrome_trace(struct cursor head)
 {
-	struct token text = { (const char *)head.base + head.offset, cursor_left(&head) };
+	const struct token text = token_trim(
+		(struct token){ (const char *)head.base + head.offset, cursor_left(&head) });
 
-	while (text.length && g_ascii_isspace(*text.at))
-		text = token_between(text.at + 1, token_end(text));
 	return token_starts(text, "{") &&
 	       (token_find(text, "\"traceEvents\"") || token_find(text, "\"" KEY "\""));
 }

@@ -7,8 +7,7 @@
 static bool
 is_systrace_page(struct token text)
 {
-	while (text.length && g_ascii_isspace(*text.at))
-		text = token_between(text.at + 1, token_end(text));
+	text = token_trim(text);
 	return token_starts(text, "<") && !token_starts(text, "<idle>") &&
 	       !token_starts(text, "<...>") &&
 	       (token_find(text, "Android System Trace</title>") ||
@@ -26,10 +25,9 @@ chunker_init(struct chunker *chunker, struct cursor head, struct input *input)
 	*chunker = (struct chunker){
 		.source = source,
 		.is_page = is_systrace_page(text),
-		.bare_returns = !token_find(text, "\n"),
+		.bare_returns = !token_find(text, "\n") && token_find(text, "\r"),
 		.unused = g_byte_array_sized_new(1),
 	};
-	chunker->bare_returns &= token_find(text, "\r") != NULL;
 	chunker_rewind(chunker);
 }
 

@@ -263,7 +263,7 @@ event_message(const struct event *event, GString *out)
 
 	const struct token text = opened.body.values[opened.body.count - 1].text;
 
-	g_string_append_len(out, text.at, (gssize)text.length);
+	append_bytes(out, text.at, text.length);
 }
 
 const struct event_ops *

@@ -3,6 +3,8 @@
 
 #include "lib/read/text/types.h"
 
+#define SYSCALL_ARGUMENTS 6
+
 /* Returns the functions that look into the payloads of this type. */
 const struct event_ops *payload_ops(const struct text_type *type);
 
@@ -10,5 +12,3 @@ const struct event_ops *payload_ops(const struct text_type *type);
 struct token payload_name(struct token text, uint8_t room[2 * SCAN_WIDTH]);
 /* Reads an ARRAY[] of `declared` little-endian longs. Returns their number, or 0 for other text. */
 size_t payload_longs(struct token text, size_t declared, uint64_t longs[MAX_FRAMES]);
-
-#define SYSCALL_ARGUMENTS 6

@@ -65,6 +65,17 @@ token_find(struct token token, const char *text)
 	return memmem(token.at, token.length, text, strlen(text));
 }
 
+/* Returns a token without the white space at its ends. */
+static inline struct token
+token_trim(struct token token)
+{
+	while (token.length && g_ascii_isspace(*token.at))
+		token = token_between(token.at + 1, token_end(token));
+	while (token.length && g_ascii_isspace(token_end(token)[-1]))
+		token.length--;
+	return token;
+}
+
 /* Loads SCAN_WIDTH bytes. */
 static inline scan_block
 block_at(const char *at)

@@ -34,7 +34,7 @@ struct text_reader {
 	struct dialect dialect;
 	struct process_dump process_dump;
 	bool started; /* this scan has had a batch */
-	struct types *types;
+	struct text_types *types;
 	struct losses losses;
 	struct dumps *dumps;
 	size_t whole_dumps; /* how many headers say that nothing was overwritten */
@@ -112,7 +112,7 @@ text_close(void *self)
 {
 	struct text_reader *reader = self;
 
-	types_free(reader->types);
+	text_types_free(reader->types);
 	losses_clear(&reader->losses);
 	g_clear_pointer(&reader->dumps, dumps_free);
 	idmap_clear(&reader->recent_events, g_free);
@@ -159,7 +159,7 @@ text_open(struct input *input, struct trace_info *info, GError **err)
 	reader->chunker.dump = &reader->process_dump;
 	dialect_learn(&reader->dialect, &reader->chunker);
 	reader->chunker.dump = NULL;
-	reader->types = types_new(info, dialect);
+	reader->types = text_types_new(info, dialect);
 	if (!check_readable(reader, err)) {
 		text_close(reader);
 		return NULL;
@@ -285,7 +285,7 @@ take_event(struct text_reader *reader, struct batch *batch, struct token line,
 	   const struct columns *columns)
 {
 	struct parse_state *parse = parse_state_of(batch);
-	struct text_type *type = types_find(reader->types, columns);
+	struct text_type *type = text_types_find(reader->types, columns);
 	const size_t before = batch->count;
 
 	parse->stack_owner = 0;

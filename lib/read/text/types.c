@@ -9,7 +9,7 @@
 
 _Static_assert(MAX_TYPES < 1 << SLOT_BITS, "a search ends at a free slot");
 
-struct types {
+struct text_types {
 	struct trace_info *info;
 	const struct dialect *dialect;
 	pthread_mutex_t lock; /* guards the adding of a type */
@@ -34,10 +34,10 @@ type_free(void *data)
 	g_free(type);
 }
 
-struct types *
-types_new(struct trace_info *info, const struct dialect *dialect)
+struct text_types *
+text_types_new(struct trace_info *info, const struct dialect *dialect)
 {
-	struct types *types = g_new0(struct types, 1);
+	struct text_types *types = g_new0(struct text_types, 1);
 
 	types->info = info;
 	types->dialect = dialect;
@@ -47,7 +47,7 @@ types_new(struct trace_info *info, const struct dialect *dialect)
 }
 
 void
-types_free(struct types *types)
+text_types_free(struct text_types *types)
 {
 	pthread_mutex_destroy(&types->lock);
 	g_ptr_array_unref(types->all);
@@ -80,7 +80,7 @@ expected_kind(const struct text_type *type)
 }
 
 static struct text_type *
-type_new(const struct types *types, enum naming naming, struct token spelt)
+type_new(const struct text_types *types, enum naming naming, struct token spelt)
 {
 	struct text_type *type = g_new0(struct text_type, 1);
 	const size_t system_length = naming == NAMING_PLAIN ? event_system_length(spelt) : 0;
@@ -106,7 +106,7 @@ type_new(const struct types *types, enum naming naming, struct token spelt)
 
 /* Fills a slot, unless another thread just has. It returns false if there are too many types. */
 static bool
-fill_slot(struct types *types, size_t slot, enum naming naming, struct token spelt)
+fill_slot(struct text_types *types, size_t slot, enum naming naming, struct token spelt)
 {
 	pthread_mutex_lock(&types->lock);
 	if (!types->slots[slot] && types->all->len < MAX_TYPES) {
@@ -132,7 +132,7 @@ first_slot(const scan_block start[2], struct token spelt)
 }
 
 struct text_type *
-types_find(struct types *types, const struct columns *columns)
+text_types_find(struct text_types *types, const struct columns *columns)
 {
 	const struct token spelt = columns->event;
 	const size_t kept = MIN(spelt.length, 2 * SCAN_WIDTH), first = MIN(kept, SCAN_WIDTH);

@@ -26,15 +26,15 @@ struct text_type {
 };
 
 /* Makes an empty table of types. */
-struct types *types_new(struct trace_info *info, const struct dialect *dialect);
+struct text_types *text_types_new(struct trace_info *info, const struct dialect *dialect);
 /* Frees the table and its types. */
-void types_free(struct types *types);
+void text_types_free(struct text_types *types);
 
 /*
  * Finds or makes a line's type, or returns NULL past MAX_TYPES. Any thread may call this and those
  * below.
  */
-struct text_type *types_find(struct types *types, const struct columns *columns);
+struct text_type *text_types_find(struct text_types *types, const struct columns *columns);
 
 /* Parses a body by the type's forms, or else splits it. */
 void type_read_body(const struct text_type *type, struct token text, struct body *body);
