@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cmd/fail_on.h"
 #include "cmd/shared_options.h"
 
 struct completer {
@@ -64,11 +65,15 @@ offer_options(struct completer *completer)
 	}
 }
 
+/* An argument in lower case, such as "light|dark", lists its values. One in capitals names them. */
 static void
 offer_values(struct completer *completer, const struct option_spec *spec)
 {
-	g_auto(GStrv) choices = g_strsplit(spec->set == set_choice ? spec->argument : "", "|", 0);
+	g_auto(GStrv) choices =
+		g_strsplit(g_ascii_islower(*spec->argument) ? spec->argument : "", "|", 0);
 
+	if (spec->set == set_finding_kinds)
+		list_finding_kinds(offer, completer);
 	for (char **choice = choices; *choice; choice++)
 		offer(completer, *choice);
 }
