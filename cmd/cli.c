@@ -115,6 +115,7 @@ bool
 cli_parse(struct invocation *run, void *settings, GError **err)
 {
 	const struct command *command = run->command;
+	/* For a command that reads no trace, the list ends before the filters. */
 	const struct option_group groups[] = {
 		{ command->options, settings, run->path_arguments },
 		{ program_options, run, NULL },
@@ -123,7 +124,7 @@ cli_parse(struct invocation *run, void *settings, GError **err)
 		{ 0 },
 	};
 
-	/* The operands of a command that reads no trace are another program's command line. */
+	/* The operands of such a command are another program's command line. */
 	if (!options_parse(run->argc, run->argv, groups, !command->max_traces, run->operands,
 			   err) ||
 	    print_help_or_version(run, err))

@@ -15,8 +15,11 @@ describe_program(GString *help)
 	options_describe(help, "Before the command", trace_options);
 	options_describe(help, "Filters, for every command that reads a trace", filter_options);
 	options_describe(help, "Other options", program_options);
-	g_string_append(help, "\nStart with:\n  evtranalyze -f TRACE stats\n  evtranalyze -f TRACE "
-			      "svg -o timeline.svg\n");
+	g_string_append(help, "\nStart with:\n"
+			      "  evtranalyze -f TRACE stats\n"
+			      "  evtranalyze -f TRACE svg -o timeline.svg\n"
+			      "\n`man evtranalyze-formats` says how to record a trace, and "
+			      "`man evtranalyze-cases` works through five.\n");
 }
 
 void
@@ -26,7 +29,7 @@ describe_command(GString *help, const struct command *command)
 
 	g_string_append_printf(help, "usage: evtranalyze %s%s [OPTION]...%s%s\n\n%c%s.\n",
 			       command->max_traces ? "-f TRACE " : "", command->name,
-			       command->operands && *command->operands ? " " : "",
+			       command->operands ? " " : "",
 			       command->operands ? command->operands : "",
 			       g_ascii_toupper(*command->purpose), command->purpose + 1);
 	if (command->explain)

@@ -27,7 +27,7 @@ bool set_duration(void *ns, const struct option_spec *, const char *, GError **)
 	  set_duration, (base) + offsetof(struct analysis_options, max_sleep_ns) }, \
 	CAUSE_OPTIONS(base)
 #define CAUSE_OPTIONS(base) \
-	{ "rules", 0, "FILE", "more causes, each PRIORITY stack|syscall GLOB CAUSE", \
+	{ "rules", 0, "FILE", "more causes, each PRIORITY stack|syscall|caller GLOB CAUSE", \
 	  set_rules, (base) + offsetof(struct analysis_options, rules) }, \
 	SYMBOL_OPTIONS(base), \
 	{ "machine", 0, "NAME", "whose system call numbers these are, as in aarch64", \

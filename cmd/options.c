@@ -57,6 +57,26 @@ set_count(void *unsigned_int, const struct option_spec *spec, const char *value,
 }
 
 bool
+set_positive(void *member, const struct option_spec *spec, const char *value, GError **err)
+{
+	const unsigned *number = member;
+
+	return set_count(member, spec, value, err) &&
+	       (*number || misuse(err, "--%s takes a number from 1 to %d", spec->name, INT_MAX));
+}
+
+bool
+parse_rank(unsigned *rank, const struct option_spec *spec, const char *value, const char *of,
+	   unsigned last, GError **err)
+{
+	*rank = 1;
+	if (value && !set_count(rank, spec, value, err))
+		return false;
+	return (*rank >= 1 && *rank <= last) ||
+	       misuse(err, "--%s counts from 1, the longest %s, to %u", spec->name, of, last);
+}
+
+bool
 set_choice(void *enumeration, const struct option_spec *spec, const char *value, GError **err)
 {
 	g_auto(GStrv) words = g_strsplit(spec->argument, "|", 0);
@@ -199,13 +219,4 @@ options_describe(GString *help, const char *title, const struct option_spec *spe
 					       spec->argument);
 		help_append_entry(help, term->str, spec->help);
 	}
-}
-
-bool
-set_positive(void *member, const struct option_spec *spec, const char *value, GError **err)
-{
-	const unsigned *number = member;
-
-	return set_count(member, spec, value, err) &&
-	       (*number || misuse(err, "--%s takes a number from 1 to %d", spec->name, INT_MAX));
 }

@@ -3,13 +3,7 @@
 bool
 set_section_rank(void *member, const struct option_spec *spec, const char *value, GError **err)
 {
-	unsigned *rank = member;
-
-	*rank = 1;
-	if (value && !set_count(member, spec, value, err))
-		return false;
-	return (*rank >= 1 && *rank <= MAX_SECTION_RANK) ||
-	       misuse(err, "--worst counts from 1, the longest span, to %d", MAX_SECTION_RANK);
+	return parse_rank(member, spec, value, "span", MAX_SECTION_RANK, err);
 }
 
 bool

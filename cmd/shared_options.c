@@ -20,7 +20,7 @@ const struct option_spec filter_options[] = {
 	  "1.5ms:20ms, 2s:+10ms, -20ms:, 1234.50:1234.75, A:B, cA:B or mA:B", set_interval, 0 },
 	{ "cpu", 0, "LIST", "only these CPUs, as in 0,2-5", add_cpus, 0 },
 	{ "thread", 0, "ID|GLOB", "only these threads; may be repeated", add_thread, 0 },
-	{ "pid", 0, "PID", "only the threads of these processes", add_pids, 0 },
+	{ "pid", 0, "PID,...", "only the threads of these processes", add_pids, 0 },
 	{ "cgroup", 0, "GLOB", "only threads' time in these cgroups; may be repeated", add_cgroup,
 	  0 },
 	{ "hz", 0, "FREQUENCY", "of a trace that counts cycles, as in 2.4GHz", set_hz, 0 },

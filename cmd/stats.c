@@ -153,8 +153,7 @@ compare_traces(const struct invocation *run, const struct analysis *analysis,
 {
 	g_autoptr(Table) first = analyse(run, 0, analysis, settings, err);
 
-	/* A table needs nothing of its query, and two traces' threads need not be in memory
-	 * together. */
+	/* Two traces' threads need not be in memory together. */
 	query_retire(cli_query(run, 0));
 
 	g_autoptr(Table) second = first ? analyse(run, 1, analysis, settings, err) : NULL;
@@ -225,7 +224,7 @@ run_table(struct invocation *run, const struct analysis *analysis, struct settin
 					 : compare_traces(run, analysis, settings, err);
 
 	if (table && settings->limits && !table_rows(table) &&
-	    analysis->finish == threads_analysis.finish)
+	    (analysis == &threads_analysis || analysis == &processes_analysis))
 		return fail(err,
 			    "--fail-if: no thread is selected there, so nothing can be checked");
 	return table && print_within_limits(run, table, *settings, err);
@@ -274,7 +273,7 @@ run_overview(struct invocation *run, const struct settings *settings, GError **e
 	return printed && fail_on_check(settings->fail_on, overview, err);
 }
 
-/* Two traces' threads need not be in memory together, so only the tables are kept. */
+/* Keeps only the tables, so that the trace's query can be retired. */
 static bool
 summarize(const struct invocation *run, size_t trace, const struct settings *settings,
 	  struct table **threads, struct diagnosed *diagnosed, GError **err)

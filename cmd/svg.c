@@ -17,13 +17,7 @@ struct settings {
 static bool
 set_worst(void *member, const struct option_spec *spec, const char *value, GError **err)
 {
-	unsigned *rank = member;
-
-	*rank = 1;
-	if (value && !set_count(member, spec, value, err))
-		return false;
-	return (*rank >= 1 && *rank <= MAX_WORST) ||
-	       misuse(err, "--worst counts from 1, the longest wait, to %d", MAX_WORST);
+	return parse_rank(member, spec, value, "wait", MAX_WORST, err);
 }
 
 static bool
