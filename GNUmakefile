@@ -11,7 +11,7 @@
 # make install    or uninstall, with PREFIX and DESTDIR
 # make dist       a source tarball; make deb, a Debian package
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g -flto=auto
