@@ -1,6 +1,6 @@
 /*
- * usage: fuzzer --target=NAME [--trace=FILE] [--stacks=FOLDER] [--command=N] [--verbose]
- *		 [LIBFUZZER-OPTION]... PATH...
+ * usage: fuzzer --target=NAME [--trace=FILE] [--stacks=FOLDER] [--scratch=FILE] [--command=N]
+ *		 [--verbose] [LIBFUZZER-OPTION]... PATH...
  *
  * A reader's input is a trace as it stands, so what the fuzzer finds can be given to the program.
  * A hash of it picks one of the commands below, unless --command does; --verbose says which.
@@ -33,6 +33,10 @@ struct job {
 	const char *words[MAX_WORDS];
 };
 
+/* In a job, these words stand for the trace that it reads, and for the file that --scratch names.
+ */
+static const char INPUT[] = "INPUT", SCRATCH[] = "SCRATCH";
+
 static const struct job jobs[] = {
 	{ 40, OUTPUT_TEXT, { "show" } },
 	{ 30, OUTPUT_JSON, { "show", "--format=json" } },
@@ -49,6 +53,17 @@ static const struct job jobs[] = {
 	{ 3, OUTPUT_TEXT, { "stats", "waits", "--columns=all" } },
 	{ 4, OUTPUT_TEXT, { "stats", "causes", "--format=csv" } },
 	{ 3, OUTPUT_JSON, { "stats", "locks", "--format=json" } },
+	{ 4, OUTPUT_TEXT, { "stats", "reasons" } },
+	{ 2, OUTPUT_JSON, { "stats", "reasons", "--by=cgroup", "--format=json" } },
+	{ 2, OUTPUT_TEXT, { "stats", "threads", "--by=cgroup", "--cgroup=/*" } },
+	{ 3, OUTPUT_TEXT, { "stats", "parallelism" } },
+	{ 3, OUTPUT_TEXT, { "stats", "spans", "--columns=all" } },
+	{ 2, OUTPUT_TEXT, { "stats", "spans", "--begin=*wak*", "--end=*switch*", "-i2us:" } },
+	{ 3, OUTPUT_TEXT, { "stats", "timers", "--columns=all" } },
+	{ 3, OUTPUT_TEXT, { "stats", "power" } },
+	{ 4, OUTPUT_JSON, { "stats", "--format=json", "-i2us:-2us" } },
+	{ 2, OUTPUT_TEXT, { "-f", INPUT, "stats" } },
+	{ 1, OUTPUT_TEXT, { "-f", INPUT, "stats", "reasons", "--by=name" } },
 	{ 3, OUTPUT_TEXT, { "stats", "wakers" } },
 	{ 3, OUTPUT_TEXT, { "stats", "irqs" } },
 	{ 3, OUTPUT_TEXT, { "stats", "syscalls" } },
@@ -60,7 +75,9 @@ static const struct job jobs[] = {
 	{ 4, OUTPUT_TEXT, { "why" } },
 	{ 3, OUTPUT_JSON, { "why", "--thread=7", "--steps", "--format=json" } },
 	{ 2, OUTPUT_TEXT, { "why", "--begin=*wak*", "--end=*switch*" } },
+	{ 3, OUTPUT_TEXT, { "why", "--span=*" } },
 	{ 1, OUTPUT_XML, { "why", "-o-" } },
+	{ 1, OUTPUT_XML, { "why", "--thread=7", "-o-" } },
 	{ 3, OUTPUT_JSON, { "export", "chrome" } },
 	{ 2, OUTPUT_JSON, { "export", "statemap" } },
 	{ 2, OUTPUT_JSON, { "export", "statemap", "--by=thread" } },
@@ -69,6 +86,8 @@ static const struct job jobs[] = {
 	{ 3, OUTPUT_TEXT, { "export", "folded", "--wakers", "-i1us:" } },
 	{ 2, OUTPUT_TEXT, { "stats", "sleeps" } },
 	{ 3, OUTPUT_XML, { "flame", "-o-", "--wakers" } },
+	{ 1, OUTPUT_XML, { "-f", INPUT, "flame", "-o-", "--state=waiting,blocked" } },
+	{ 2, OUTPUT_TEXT, { "export", "sqlite", "-o", SCRATCH } },
 	{ 3, OUTPUT_BINARY, { "export", "evtr" } },
 	{ 3, OUTPUT_BINARY, { "export", "perfetto" } },
 	{ 2, OUTPUT_BINARY, { "export", "perfetto", "-i1us:", "--cpu=0" } },
@@ -77,11 +96,12 @@ static const struct job jobs[] = {
 	{ 2, OUTPUT_XML, { "svg", "-o-", "--worst" } },
 	{ 1, OUTPUT_XML, { "svg", "-o-", "--mark=*", "--group=process", "-i:1ms" } },
 	{ 1, OUTPUT_XML, { "svg", "-o-", "--counter=page-faults", "--group=name" } },
-	{ 1, OUTPUT_TEXT, { "report", "-o-" } },
+	{ 1, OUTPUT_XML, { "svg", "-o-", "--group=cgroup", "--begin=*wak*", "--end=*switch*" } },
+	{ 2, OUTPUT_TEXT, { "report", "-o-" } },
 };
 
 static struct {
-	const char *trace, *command, *stacks;
+	const char *trace, *command, *stacks, *scratch;
 	bool verbose;
 } given;
 
@@ -100,19 +120,28 @@ pick_job(const uint8_t *bytes, size_t size)
 	return job;
 }
 
+/* `interval` may be NULL. */
 static void
-fuzz_trace(const uint8_t *bytes, size_t size)
+run_job(const struct job *job, const char *trace, const char *interval)
 {
-	const struct job *job = pick_job(bytes, size);
-	const char *words[2 + MAX_WORDS] = { "-f", program_input(bytes, size) };
+	const char *words[4 + MAX_WORDS] = { "-f", trace, "-i", interval };
+	const char **next = words + (interval ? 4 : 2);
 
-	memcpy(words + 2, job->words, sizeof(job->words));
+	for (const char *const *word = job->words; *word; word++)
+		*next++ = *word == INPUT ? trace : *word == SCRATCH ? given.scratch : *word;
+	*next = NULL;
 	if (given.verbose) {
 		g_autofree char *line = g_strjoinv(" ", (char **)job->words);
 
 		dprintf(STDERR_FILENO, "--command=%td: %s\n", job - jobs, line);
 	}
 	program_run(words, job->output);
+}
+
+static void
+fuzz_trace(const uint8_t *bytes, size_t size)
+{
+	run_job(pick_job(bytes, size), program_input(bytes, size), NULL);
 }
 
 /* Checksums are mended first, or no change to a tar's header would get past libarchive. */
@@ -262,11 +291,8 @@ static void
 fuzz_interval(const uint8_t *bytes, size_t size)
 {
 	g_autofree char *text = g_strndup((const char *)bytes, size);
-	const struct job *job = pick_job(bytes, size);
-	const char *words[4 + MAX_WORDS] = { "-f", given.trace, "-i", text };
 
-	memcpy(words + 4, job->words, sizeof(job->words));
-	program_run(words, job->output);
+	run_job(pick_job(bytes, size), given.trace, text);
 }
 
 /* None of these names a file to read or write. */
@@ -274,11 +300,13 @@ static bool
 is_harmless(const char *word)
 {
 	static const char *const options[] = {
-		"--by=",	"--columns=", "--counter=", "--cpu=",	 "--event=",
-		"--fail-if=",	"--format=",  "--group=",   "--hz=",	 "--idle=",
-		"--interval=",	"--machine=", "--mark=",    "--pid=",	 "--sort=",
-		"--max-sleep=", "--text=",    "--theme=",   "--thread=", "--time=",
-		"--title=",	"--top=",     "--width=",   "--worst=",
+		"--by=",	"--columns=", "--counter=", "--cpu=",	  "--event=",
+		"--fail-if=",	"--format=",  "--group=",   "--hz=",	  "--idle=",
+		"--interval=",	"--machine=", "--mark=",    "--pid=",	  "--sort=",
+		"--max-sleep=", "--text=",    "--theme=",   "--thread=",  "--time=",
+		"--title=",	"--top=",     "--width=",   "--worst=",	  "--begin=",
+		"--end=",	"--span=",    "--cgroup=",  "--fail-on=", "--state=",
+		"--steps",	"--wakers",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
@@ -291,11 +319,11 @@ is_harmless(const char *word)
 static void
 fuzz_options(const uint8_t *bytes, size_t size)
 {
-	static const char *const printers[] = { "show", "stats", "summary", NULL };
+	static const char *const printers[] = { "show", "stats", "summary", "why", NULL };
 	g_autofree char *text = g_strndup((const char *)bytes, size);
 	g_auto(GStrv) lines = g_strsplit(text, "\n", MAX_WORDS);
 	const char *words[4 + MAX_WORDS] = { "-f", given.trace };
-	const bool draws = g_strcmp0(lines[0], "svg") == 0;
+	const bool draws = g_strcmp0(lines[0], "svg") == 0 || g_strcmp0(lines[0], "flame") == 0;
 	size_t count = 2;
 
 	if (!lines[0] || !(draws || g_strv_contains(printers, lines[0])))
@@ -328,6 +356,7 @@ LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv)
 	tool_start(*argv);
 	given.trace = tool_setting("--trace=", NULL);
 	given.stacks = tool_setting("--stacks=", NULL);
+	given.scratch = tool_setting("--scratch=", NULL);
 	given.command = tool_setting("--command=", NULL);
 	given.verbose = tool_has("--verbose");
 	for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
