@@ -38,14 +38,12 @@ time_step(double least, bool is_time)
 struct time_unit
 time_unit_for(uint64_t value, bool is_time)
 {
-	static const char *const times[] = { "ns", "µs", "ms", "s" };
-	static const char *const cycles[] = { "cycles", "kcycles", "Mcycles", "Gcycles" };
 	uint64_t size = 1;
 	size_t unit = 0;
 
-	for (; unit + 1 < G_N_ELEMENTS(times) && value / size >= 1000; unit++)
+	for (; unit + 1 < DURATION_UNITS && value / size >= 1000; unit++)
 		size *= 1000;
-	return (struct time_unit){ size, (is_time ? times : cycles)[unit] };
+	return (struct time_unit){ size, duration_unit(unit, is_time) };
 }
 
 static struct time_unit
@@ -127,18 +125,25 @@ axis_grid(struct canvas *canvas, const GArray *axis, struct box area, uint32_t c
 	canvas_fill(canvas, colour, NULL);
 }
 
+void
+append_prefix(GString *out, size_t thousands)
+{
+	if (thousands)
+		g_string_append_printf(out, " %c", "kMGTPE"[thousands - 1]);
+}
+
 char *
 quantity_text(double value)
 {
-	static const char *const prefixes[] = { "", " k", " M", " G", " T", " P", " E" };
 	GString *out = g_string_new(NULL);
 	size_t prefix = 0;
 
-	for (; fabs(value) >= 999.5 && prefix + 1 < G_N_ELEMENTS(prefixes); prefix++)
+	for (; fabs(value) >= 999.5 && prefix + 1 < QUANTITY_PREFIXES; prefix++)
 		value /= 1000;
 	if (!prefix || fabs(value) >= 99.95)
 		append_double(out, value, "%.3g");
 	else
 		append_double(out, value, fabs(value) >= 9.995 ? "%.1f" : "%.2f");
-	return g_string_free(g_string_append(out, prefixes[prefix]), FALSE);
+	append_prefix(out, prefix);
+	return g_string_free(out, FALSE);
 }

@@ -5,6 +5,7 @@
 #include "render/canvas.h"
 
 #define AXIS_FONT ((struct font){ .size = 11 })
+#define QUANTITY_PREFIXES 7
 
 struct axis_tick {
 	double at; /* from 0 at the axis's start to 1 at its end */
@@ -34,5 +35,7 @@ void axis_label(struct canvas *canvas, const GArray *axis, struct box span, stru
 /* Draws a vertical line through `area` at each tick. */
 void axis_grid(struct canvas *canvas, const GArray *axis, struct box area, uint32_t colour);
 
+/* Appends " k", " M" and so on, or nothing for 0. `thousands` is below QUANTITY_PREFIXES. */
+void append_prefix(GString *out, size_t thousands);
 /* Formats a value to three digits, with k, M, G and so on. The caller frees the text. */
 char *quantity_text(double value);

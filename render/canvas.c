@@ -4,8 +4,8 @@
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
-#include "render/path.h"
 #include "render/svg.h"
+#include "render/svg_path.h"
 
 /*
  * cairo makes the paths, and paints nothing. Its own SVG cannot name a shape, takes six times the

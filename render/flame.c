@@ -288,8 +288,7 @@ draw_node(struct flame *flame, uint32_t index, double bottom)
 	draw_box(flame, box, colour_of_node(flame, node), name_text(node->step.name), facts->str);
 }
 
-/* Children that are too narrow share one box, so that their time does not pass for their parent's.
- */
+/* Narrow children share one box, so that their time does not pass for their parent's. */
 static void
 draw_narrow_children(struct flame *flame, const struct placement *at, double bottom)
 {

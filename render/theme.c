@@ -33,7 +33,7 @@ static const struct theme themes[] = {
 	},
 };
 
-/* At this luminance black and white have the same contrast, as WCAG defines that. */
+/* Near this luminance, black and white have the same contrast as WCAG defines it. */
 #define MIDDLE_LUMINANCE 0.2
 
 const struct theme *

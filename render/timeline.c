@@ -7,6 +7,7 @@
 #include "render/timeline/detail.h"
 #include "render/timeline/layout.h"
 #include "render/timeline/legend.h"
+#include "render/timeline/margins.h"
 #include "render/timeline/rows.h"
 #include "render/timeline/text.h"
 

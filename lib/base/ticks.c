@@ -36,17 +36,25 @@ ticks_unit(uint64_t hz)
 	return hz ? "ns" : "cycles";
 }
 
+const char *
+duration_unit(size_t thousands, bool is_time)
+{
+	static const char *const times[DURATION_UNITS] = { "ns", "µs", "ms", "s" };
+	static const char *const cycles[DURATION_UNITS] = { "cycles", "kcycles", "Mcycles",
+							    "Gcycles" };
+
+	return (is_time ? times : cycles)[thousands];
+}
+
 void
 append_duration(GString *out, ticks duration, uint64_t hz)
 {
-	static const char *const time_units[] = { "ns", "µs", "ms", "s" };
-	static const char *const cycle_units[] = { "cycles", "kcycles", "Mcycles", "Gcycles" };
 	static const uint64_t powers_of_ten[] = { 1, 10, 100 };
 	const uint64_t value = ticks_to_ns(duration, hz);
 	size_t unit = 0;
 	uint64_t scale = 1;
 
-	while (unit + 1 < G_N_ELEMENTS(time_units) && rescale(value, 1, scale) >= 1000) {
+	while (unit + 1 < DURATION_UNITS && rescale(value, 1, scale) >= 1000) {
 		scale *= 1000;
 		unit++;
 	}
@@ -63,7 +71,7 @@ append_duration(GString *out, ticks duration, uint64_t hz)
 		g_string_append_printf(out, ".%0*" PRIu64, (int)decimals,
 				       shown % powers_of_ten[decimals]);
 	g_string_append_c(out, ' ');
-	g_string_append(out, (hz ? time_units : cycle_units)[unit]);
+	g_string_append(out, duration_unit(unit, hz));
 }
 
 char *

@@ -12,6 +12,7 @@ typedef uint64_t ticks;
 
 #define TICKS_MAX UINT64_MAX
 #define NS_PER_SECOND UINT64_C(1000000000)
+#define DURATION_UNITS 4
 
 /* Orders times, or structures whose first member is one, for qsort() and the like. */
 static inline int
@@ -59,6 +60,8 @@ ticks ticks_from_ns(uint64_t ns, uint64_t hz);
 /* Returns "ns" or "cycles", the suffix of a key in CSV and JSON. */
 const char *ticks_unit(uint64_t hz);
 
+/* Names the unit that is 1000^thousands nanoseconds or cycles. There are DURATION_UNITS. */
+const char *duration_unit(size_t thousands, bool is_time);
 /* Appends a duration to three figures, as in "56.8 ms" or "1.20 Mcycles". */
 void append_duration(GString *out, ticks duration, uint64_t hz);
 /* Returns a new string that holds what append_duration() writes. */

@@ -141,23 +141,21 @@ append_decimal(GString *out, double value, double grain)
 char *
 value_text(double value, double grain, enum plot_unit unit)
 {
-	static const char *const suffixes[][7] = {
-		[PLOT_NUMBERS] = { "", " k", " M", " G", " T", " P", " E" },
-		[PLOT_NANOSECONDS] = { " ns", " µs", " ms", " s" },
-		[PLOT_CYCLES] = { " cycles", " kcycles", " Mcycles", " Gcycles" },
-	};
-	const bool in_full = unit == PLOT_NUMBERS && fabs(value) < LEAST_PREFIXED;
+	const size_t scales = unit != PLOT_NUMBERS	     ? DURATION_UNITS
+			      : fabs(value) < LEAST_PREFIXED ? 1
+							     : QUANTITY_PREFIXES;
 	GString *out = g_string_new(NULL);
 	double size = 1;
-	size_t prefix = 0;
+	size_t thousands = 0;
 
-	for (; !in_full && fabs(value) >= size * 1000 && prefix + 1 < G_N_ELEMENTS(suffixes[0]) &&
-	       suffixes[unit][prefix + 1];
-	     prefix++)
+	for (; thousands + 1 < scales && fabs(value) >= size * 1000; thousands++)
 		size *= 1000;
 	append_decimal(out, value / size, grain / size);
-	if (value != 0)
-		g_string_append(out, suffixes[unit][prefix]);
+	if (unit == PLOT_NUMBERS)
+		append_prefix(out, thousands);
+	else if (value != 0)
+		g_string_append_printf(out, " %s",
+				       duration_unit(thousands, unit == PLOT_NANOSECONDS));
 	return g_string_free(out, FALSE);
 }
 

@@ -101,8 +101,8 @@ plot_draw(const struct plotting *plotting, enum plot_kind kind, const struct bin
 {
 	const struct analysis_run *run = plotting->run;
 	const struct plot_names *names = &run->analysis->plots;
-	const enum plot_unit duration_unit = bins->hz ? PLOT_NANOSECONDS : PLOT_CYCLES;
-	const enum plot_unit unit = run->points.are_durations ? duration_unit : PLOT_NUMBERS;
+	const enum plot_unit of_durations = bins->hz ? PLOT_NANOSECONDS : PLOT_CYCLES;
+	const enum plot_unit unit = run->points.are_durations ? of_durations : PLOT_NUMBERS;
 	const char *subject = names->title ? names->title : run->options.operands[0];
 	g_autofree char *title = g_strconcat(run->query->name, ": ", subject, NULL);
 	g_autoptr(GString) facts = g_string_new(NULL);

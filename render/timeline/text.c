@@ -279,28 +279,30 @@ focus_facts(const struct timeline *timeline)
 	return g_string_free(out, FALSE);
 }
 
+static const struct {
+	const char *one, *many;
+} nouns[] = {
+	[UNIT_THREAD] = { "thread", "threads" }, [UNIT_NAME] = { "name", "names" },
+	[UNIT_STEM] = { "name", "names" },	 [UNIT_PROCESS] = { "process", "processes" },
+	[UNIT_CGROUP] = { "cgroup", "cgroups" },
+};
+
 const char *
 grouping_noun(enum row_unit grouping)
 {
-	return grouping == UNIT_THREAD	  ? "thread"
-	       : grouping == UNIT_CGROUP  ? "cgroup"
-	       : grouping == UNIT_PROCESS ? "process"
-					  : "name";
+	return nouns[grouping].one;
 }
 
 char *
 rows_heading(const struct timeline *timeline)
 {
-	const char *nouns = timeline->rows_by == UNIT_THREAD	? "threads"
-			    : timeline->rows_by == UNIT_CGROUP	? "cgroups"
-			    : timeline->rows_by == UNIT_PROCESS ? "processes"
-								: "names";
+	const char *many = nouns[timeline->rows_by].many;
 	g_autofree char *all = count_text(timeline->group_count);
 
 	if (timeline->row_count == timeline->group_count)
-		return g_strdup_printf("%c%s", g_ascii_toupper(*nouns), nouns + 1);
+		return g_strdup_printf("%c%s", g_ascii_toupper(*many), many + 1);
 	return g_strdup_printf("%s%zu of %s %s", timeline->skips_ranks ? "" : "Top ",
-			       timeline->row_count, all, nouns);
+			       timeline->row_count, all, many);
 }
 
 char *

@@ -29,7 +29,7 @@ char *focus_text(const struct timeline *timeline);
 
 /* Returns the heading above the rows, as in "Top 10 of 54 threads". */
 char *rows_heading(const struct timeline *timeline);
-/* Returns what a colour stands for: "thread", "name" or "process". */
+/* Returns what a colour stands for: "thread", "name", "process" or "cgroup". */
 const char *grouping_noun(enum row_unit grouping);
 /* Returns the legend's name for a colour. */
 const char *colour_name(enum colour_index colour_index);

@@ -7,8 +7,8 @@
 #include <cmocka.h>
 
 #include "render/axis.h"
-#include "render/path.h"
 #include "render/plot.h"
+#include "render/svg_path.h"
 
 /* In Oklab, where about 0.02 can just be seen. */
 #define LEAST_COLOUR_DISTANCE 0.07
@@ -160,7 +160,7 @@ a_lane_loses_no_time(void **state G_GNUC_UNUSED)
 }
 
 static void
-check_snap(GString *svg, const char *text)
+check_svg_holds(GString *svg, const char *text)
 {
 	assert_non_null(svg);
 	if (!strstr(svg->str, text))
@@ -178,20 +178,21 @@ plots_say_what_they_show(void **state G_GNUC_UNUSED)
 	const uint64_t counts[] = { 3, 1200 };
 	const struct value_column negative = { 1, -2500, -2500, -2500, -2500 };
 
-	check_snap(histogram_draw(&(struct histogram_plot){ words, buckets, .counts = counts },
-				  &style, NULL),
-		   ">1.02 µs to 2.05 µs: 1,200<");
-	check_snap(heat_map_draw(&(struct heat_map){ words, time, buckets, 1, counts, NULL },
-				 &style, NULL),
-		   ">729–2,186<");
-	check_snap(value_plot_draw(&(struct value_plot){ words, time, &negative, 1, true }, &style,
-				   NULL),
-		   ">−2.5 µs<");
-	check_snap(histogram_draw(&(struct histogram_plot){ .words = words }, &style, NULL),
-		   ">no waits<");
-	check_snap(heat_map_draw(&(struct heat_map){ .words = words }, &style, NULL), ">no waits<");
-	check_snap(value_plot_draw(&(struct value_plot){ .words = words }, &style, NULL),
-		   ">no waits<");
+	check_svg_holds(histogram_draw(&(struct histogram_plot){ words, buckets, .counts = counts },
+				       &style, NULL),
+			">1.02 µs to 2.05 µs: 1,200<");
+	check_svg_holds(heat_map_draw(&(struct heat_map){ words, time, buckets, 1, counts, NULL },
+				      &style, NULL),
+			">729–2,186<");
+	check_svg_holds(value_plot_draw(&(struct value_plot){ words, time, &negative, 1, true },
+					&style, NULL),
+			">−2.5 µs<");
+	check_svg_holds(histogram_draw(&(struct histogram_plot){ .words = words }, &style, NULL),
+			">no waits<");
+	check_svg_holds(heat_map_draw(&(struct heat_map){ .words = words }, &style, NULL),
+			">no waits<");
+	check_svg_holds(value_plot_draw(&(struct value_plot){ .words = words }, &style, NULL),
+			">no waits<");
 }
 
 int

@@ -1,4 +1,4 @@
-#include "render/path.h"
+#include "render/svg_path.h"
 
 #include <math.h>
 #include <stdlib.h>
