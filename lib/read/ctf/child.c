@@ -1,63 +1,20 @@
 #include "lib/read/ctf/child.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "lib/base/file.h"
 #include "lib/base/put.h"
+#include "lib/read/ctf/child_folder.h"
 #include "lib/read/ctf/pack.h"
 #include "lib/read/ctf/translate.h"
 #include "lib/read/ctf/watchdog.h"
-
-#define COPY_BYTES (128 * 1024)
 
 #define FLUSH_SIZE (128 * 1024)
 /* Past this many, a run goes on though time steps back, and the trace gets sorted instead. */
 #define MAX_RUNS 4096
 /* The version of the message protocol that CTF 2 needs, which came with libbabeltrace2 2.1. */
 #define CTF2_MIP_VERSION 1
-
-/* The library reads only whole files in a folder, so it is given a link to each, or a copy. */
-static bool
-stage(const struct child_task *task, const char *name, const char *prefix,
-      const struct member_file *member, uint64_t begin, uint64_t end)
-{
-	const struct members *members = task->session->members;
-	g_autofree char *path = g_build_filename(task->folder, name, NULL);
-	g_autofree char *real = member_real_path(members, member);
-
-	if (real && !*prefix && end - begin == member->size && symlink(real, path) == 0)
-		return true;
-
-	const int from = member_open(members, member);
-	const int to = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
-	g_autofree char *buffer = g_malloc(COPY_BYTES);
-	bool copied = file_write(to, prefix, strlen(prefix));
-
-	for (uint64_t at = begin; copied && at < end; at += COPY_BYTES) {
-		const size_t size = (size_t)MIN(end - at, COPY_BYTES);
-
-		copied = file_read_at(from, member->offset + at, buffer, size) == (ssize_t)size &&
-			 file_write(to, buffer, size);
-	}
-	close(from);
-	return close(to) == 0 && copied;
-}
-
-static bool
-stage_all(const struct child_task *task)
-{
-	for (size_t i = 0; i < task->count; i++) {
-		const struct packet_range *range = &task->ranges[i];
-		g_autofree char *name = g_strdup_printf("%zu", i);
-
-		if (!stage(task, name, "", range->file->member, range->begin, range->end))
-			return false;
-	}
-	return stage(task, "metadata", task->trace->lacks_signature ? "/* CTF 1.8 */ " : "",
-		     task->trace->metadata, 0, task->trace->metadata->size);
-}
 
 struct decoder {
 	const struct child_task *task;
@@ -419,7 +376,7 @@ child_decode(const struct child_task *task)
 		return CHILD_NO_PLUGIN;
 	if (task->trace->is_ctf2 && bt_get_maximal_mip_version() < CTF2_MIP_VERSION)
 		return CHILD_NO_CTF2;
-	if (!stage_all(task))
+	if (!child_folder_fill(task))
 		return CHILD_NO_SCRATCH;
 	decoder.run.begin = decoder.translator.flushed;
 	for (size_t i = 0; i < task->count; i++)

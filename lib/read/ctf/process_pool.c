@@ -158,8 +158,7 @@ process_pool_run(const struct process_pool_work *work, size_t count, GError **er
 	sigset_t blocked;
 	bool ok = true;
 
-	/* If SIGCHLD was left ignored, children would end without a status. BSD drops it by
-	 * default. */
+	/* An ignored SIGCHLD leaves children no status, and BSD drops one that has no handler. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = do_nothing }, &on_child);
 	pthread_sigmask(SIG_BLOCK, &pool.awaited, &blocked);
 	for (size_t next = 0; ok && (next < count || pool.busy);)
