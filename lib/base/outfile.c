@@ -48,20 +48,6 @@ is_input(const struct stat *file)
 	return false;
 }
 
-static bool
-is_inside_input(const char *path)
-{
-	g_autofree char *real = realpath(path, NULL);
-	struct stat above;
-
-	for (char *slash; real && (slash = strrchr(real, '/')) && slash != real;) {
-		*slash = '\0';
-		if (stat(real, &above) == 0 && is_input(&above))
-			return true;
-	}
-	return false;
-}
-
 static char *
 follow_links(const char *path)
 {
@@ -119,8 +105,7 @@ outfile_open(const char *path, GError **err)
 
 	file->fd = -1;
 	file->name = g_strdup(dash ? "standard output" : path);
-	if (exists && S_ISREG(old.st_mode) &&
-	    (is_input(&old) || (!dash && is_inside_input(path)))) {
+	if (exists && S_ISREG(old.st_mode) && is_input(&old)) {
 		error_set(err, ERROR_USAGE, "%s is part of the input, and will not be overwritten",
 			  file->name);
 		return NULL;

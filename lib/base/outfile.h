@@ -26,7 +26,7 @@ void outfile_free(struct outfile *file);
 /* Opens, writes and commits an output in one call. */
 bool outfile_save(const char *path, const void *bytes, size_t size, GError **err);
 
-/* Names a file, or a directory and all below it, that no output may replace. */
+/* Names a file that no output may replace. */
 void outfile_protect(const struct stat *input);
 /* Removes every output that is not committed. A signal handler may call it. */
 void outfile_abandon_all(void);
