@@ -33,8 +33,7 @@ struct job {
 	const char *words[MAX_WORDS];
 };
 
-/* In a job, these words stand for the trace that it reads, and for the file that --scratch names.
- */
+/* These words stand for a job's trace, and for the file that --scratch names. */
 static const char INPUT[] = "INPUT", SCRATCH[] = "SCRATCH";
 
 static const struct job jobs[] = {

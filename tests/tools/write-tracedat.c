@@ -9,9 +9,10 @@
  *	big-subbuffers	the second instance has pages of 16 KiB
  *	tsc2nsec	the clock ticks four times in a nanosecond, and an option says so
  *	odd-options	options that are unknown, and known ones of the wrong size
- *	shift=N:N:...	TIME_SHIFT: its flags, and then each sample's time, offset, scaling and
- *fraction bits. Every CPU but the last has them. latency		a latency tracer's text in
- *place of events clock=, second-clock=, kernel=, date=, offset=	the text of that option
+ *	shift=N:N:...	TIME_SHIFT: its flags, and then each sample's time, offset, scaling
+ *			and fraction bits. Every CPU but the last has them.
+ *	latency		a latency tracer's text in place of events
+ *	clock=, second-clock=, kernel=, date=, offset=	the text of that option
  *
  * Any event takes instance=second or instance=both; the second copy is then 100 ns later.
  * With unsaved=1 it is read from the kernel but not kept, as with `trace-cmd record -m`.
