@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <string.h>
 
-#define MAX_NAME_LENGTH 4096
 #define PAGE_NAMES (1U << NAME_PAGE_BITS)
 
 static const char *first_page[PAGE_NAMES];
@@ -50,8 +49,8 @@ name_for(const char *text)
 G_GNUC_NO_INLINE name_id
 name_intern(const void *text, size_t size)
 {
-	char name[MAX_NAME_LENGTH + 1];
-	const size_t length = text ? strnlen(text, MIN(size, MAX_NAME_LENGTH)) : 0;
+	char name[MAX_INTERNED_LENGTH + 1];
+	const size_t length = text ? strnlen(text, MIN(size, MAX_INTERNED_LENGTH)) : 0;
 
 	if (!length)
 		return 0;

@@ -11,6 +11,8 @@
 /* Ids count up from 1, and 0 means no name. */
 typedef uint32_t name_id;
 
+/* name_intern() cuts a longer name. */
+#define MAX_INTERNED_LENGTH 4096
 #define NAME_PAGE_BITS 16
 
 extern const char **name_pages[1 << (31 - NAME_PAGE_BITS)];

@@ -42,7 +42,7 @@ struct decompress_stream {
 };
 
 static size_t
-read_outlet(struct decompress_stream *stream, uint8_t *into, size_t size)
+read_file(struct decompress_stream *stream, uint8_t *into, size_t size)
 {
 	const struct fd_range *file = &stream->file;
 	const ssize_t got = file->seekable
@@ -65,7 +65,7 @@ refill(struct decompress_stream *stream, size_t least)
 	if (cursor_left(&stream->raw))
 		return;
 	while (size < least && !stream->drained)
-		size += read_outlet(stream, stream->raw_bytes + size, READ_SIZE - size);
+		size += read_file(stream, stream->raw_bytes + size, READ_SIZE - size);
 	stream->raw = cursor_over(stream->raw_bytes, size, false);
 }
 

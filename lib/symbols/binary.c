@@ -84,8 +84,7 @@ find_debug_file(struct binary *binary, const struct module *module, const char *
 	try_debug_file(binary, g_strconcat(debug_root, folder, "/", link, NULL), crc);
 }
 
-/* Anyone can write in /tmp, so a map there counts only if it is the user's or root's, as in perf.
- */
+/* Anyone can write in /tmp, so a map there must be the user's or root's, as in perf. */
 static void
 find_jit_map(struct binary *binary, const struct module *module, const struct binary_search *search)
 {

@@ -3,8 +3,6 @@
 #include <stdbool.h>
 #include <string.h>
 
-#define MAX_NAME_LENGTH 4096
-
 #ifdef HAVE_libiberty
 
 #include <setjmp.h>
@@ -22,7 +20,7 @@ append(const char *text, size_t length, void *self)
 {
 	struct output *output = self;
 
-	if (output->text->len + length > MAX_NAME_LENGTH)
+	if (output->text->len + length > MAX_INTERNED_LENGTH)
 		longjmp(output->too_long, 1);
 	g_string_append_len(output->text, text, (gssize)length);
 }
@@ -55,7 +53,7 @@ name_id
 demangle(const char *symbol)
 {
 	const size_t length = strcspn(symbol, "@");
-	g_autofree char *bare = g_strndup(symbol, MIN(length, MAX_NAME_LENGTH));
+	g_autofree char *bare = g_strndup(symbol, MIN(length, MAX_INTERNED_LENGTH));
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	return name_intern(*bare == '_' && append_demangled(text, bare) ? text->str : bare,

@@ -128,8 +128,7 @@ elf_file_address(const struct elf_file *file, enum module_origin origin, uint64_
 	return false;
 }
 
-/* Chooses among aliases as perf does: sized, strong, global, with few underscores, and then long.
- */
+/* Ranks aliases as perf does: sized, strong, global, with few underscores, and then long. */
 static uint32_t
 rank_of(const GElf_Sym *symbol, const char *name)
 {
@@ -220,8 +219,7 @@ rules_at(struct elf_file *file, uint64_t address)
 	return rules;
 }
 
-/* A register with no rule keeps its value, but for a return address that is said to be undefined.
- */
+/* A register with no rule keeps its value, unless it is a return address marked undefined. */
 static void
 restore_register(Dwarf_Frame *rules, unsigned number, bool is_return_address, uint64_t cfa,
 		 const struct thread_image *callee, struct thread_image *caller)

@@ -1,5 +1,4 @@
-/* Opens the files that a trace names. Its paths may lead anywhere, so only regular files are
- * opened. */
+/* Opens the files that a trace names, if they are regular files. Its paths may lead anywhere. */
 #pragma once
 
 #include <glib.h>

@@ -23,7 +23,7 @@ running_build_id(void)
 	struct cursor c = cursor_over(notes ? notes->str : "", notes ? notes->len : 0,
 				      G_BYTE_ORDER == G_BIG_ENDIAN);
 
-	while (cursor_left(&c) && !c.overrun) {
+	while (cursor_left(&c)) {
 		const uint32_t name_size = cursor_u32(&c), size = cursor_u32(&c);
 		const uint32_t type = cursor_u32(&c);
 		struct cursor name = take_padded(&c, name_size);
@@ -104,8 +104,10 @@ local_kernel_function(const struct local_kernel *kernel, uint64_t address,
 {
 	const char *name = symbols_find(kernel->symbols, address + kernel->shift);
 
-	if (!name || (mapping && !g_str_has_prefix(module_name(mapping->module), "[kernel.")))
-		return name && kernel->modules && is_still_loaded(kernel->modules, mapping) ? name
-											    : NULL;
+	if (!name)
+		return NULL;
+	/* A module may have been loaded elsewhere since, and only the running kernel tells. */
+	if (mapping && !g_str_has_prefix(module_name(mapping->module), "[kernel."))
+		return kernel->modules && is_still_loaded(kernel->modules, mapping) ? name : NULL;
 	return address + kernel->shift < kernel->end ? name : NULL;
 }

@@ -9,6 +9,7 @@
 /* These bound a search. */
 #define MAX_OVERLAPS 64
 #define MAX_ANCESTORS 64
+#define NO_SPACE UINT64_MAX
 
 struct address_space {
 	ticks since;
@@ -19,7 +20,10 @@ struct address_space {
 
 struct entry {
 	struct mapping mapping;
-	uint64_t reach; /* the highest end so far in its space; until they are sorted, that space */
+	union {
+		uint64_t space; /* its index, or NO_SPACE, until they are sorted */
+		uint64_t reach; /* then the highest end so far in that space */
+	};
 };
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -37,7 +41,7 @@ void
 mappings_add(struct mappings *mappings, struct mapping mapping)
 {
 	if (mapping.start < mapping.end)
-		append(&mappings->all, &(struct entry){ mapping, 0 }, sizeof(struct entry));
+		append(&mappings->all, &(struct entry){ .mapping = mapping }, sizeof(struct entry));
 }
 
 void
@@ -70,8 +74,8 @@ compare_entries(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
 
-	if (a->reach != b->reach)
-		return ORDER(a->reach, b->reach);
+	if (a->space != b->space)
+		return ORDER(a->space, b->space);
 	return a->mapping.start != b->mapping.start ? ORDER(a->mapping.start, b->mapping.start)
 						    : ORDER(a->mapping.time, b->mapping.time);
 }
@@ -129,12 +133,12 @@ mappings_seal(struct mappings *mappings)
 		const struct address_space *space = space_at(mappings, mapping->pid, mapping->time);
 		const void *identified = idmap_get(&mappings->build_ids, mapping->module);
 
-		entry->reach = space ? (uint64_t)(space - spaces) : UINT64_MAX;
+		entry->space = space ? (uint64_t)(space - spaces) : NO_SPACE;
 		mapping->module = identified ? GPOINTER_TO_UINT(identified) : mapping->module;
 	}
 	g_array_sort(mappings->all, compare_entries);
-	for (guint i = 0; i < mappings->all->len && entries[i].reach != UINT64_MAX; i++) {
-		struct address_space *space = &spaces[entries[i].reach];
+	for (guint i = 0; i < mappings->all->len && entries[i].space != NO_SPACE; i++) {
+		struct address_space *space = &spaces[entries[i].space];
 
 		space->first = i - space->count;
 		entries[i].reach =

@@ -30,8 +30,7 @@ struct address_space;
 
 /* Adds a mapping. If there prove to be over half a million, none is used. */
 void mappings_add(struct mappings *mappings, struct mapping mapping);
-/* Says that a process is forked from a parent, or with PID_NONE that it runs another program.
- */
+/* Says that a process is forked from a parent, or with PID_NONE that it calls exec. */
 void mappings_add_process(struct mappings *mappings, int32_t pid, int32_t parent, ticks time);
 /* Gives the build id of every module at this path that has none of its own. */
 void mappings_add_build_id(struct mappings *mappings, const char *path, struct build_id build_id);

@@ -78,7 +78,7 @@ start(void *found)
 
 static bool
 take(void *found, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
-     unsigned lane G_GNUC_UNUSED)
+     unsigned worker G_GNUC_UNUSED)
 {
 	g_array_append_vals(found, batch->events, (unsigned)batch->count);
 	return true;

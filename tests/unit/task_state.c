@@ -8,7 +8,7 @@
 #include "lib/read/linux/task_state.h"
 
 static enum prev_state
-leave_of(struct state_evidence evidence, uint64_t state)
+general_state(struct state_evidence evidence, uint64_t state)
 {
 	struct state_layout layout;
 
@@ -56,8 +56,8 @@ kernel_versions(void **unused G_GNUC_UNUSED)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-		assert_int_equal(leave_of((struct state_evidence){ .kernel = cases[i].kernel },
-					  cases[i].state),
+		assert_int_equal(general_state((struct state_evidence){ .kernel = cases[i].kernel },
+					       cases[i].state),
 				 cases[i].prev_state);
 }
 
@@ -68,16 +68,16 @@ values_seen(void **unused G_GNUC_UNUSED)
 	const struct state_evidence recent = { .seen = state_clue(1) | state_clue(0x100) };
 	const struct state_evidence none = { .seen = state_clue(1) | state_clue(0x402) };
 
-	assert_int_equal(leave_of(old, 64), PREV_DEAD);
-	assert_int_equal(leave_of(old, 128), PREV_VOLUNTARY);
-	assert_int_equal(leave_of(old, 0x100), PREV_SLEEPING);
-	assert_int_equal(leave_of(recent, 64), PREV_SLEEPING);
-	assert_int_equal(leave_of(recent, 128), PREV_SLEEPING);
-	assert_int_equal(leave_of(recent, 0x100), PREV_PREEMPTED);
-	assert_int_equal(leave_of(none, 64), PREV_VOLUNTARY);
-	assert_int_equal(leave_of(none, 128), PREV_VOLUNTARY);
-	assert_int_equal(leave_of(none, 130), PREV_BLOCKED);
-	assert_int_equal(leave_of(none, UINT64_MAX), PREV_VOLUNTARY);
+	assert_int_equal(general_state(old, 64), PREV_DEAD);
+	assert_int_equal(general_state(old, 128), PREV_VOLUNTARY);
+	assert_int_equal(general_state(old, 0x100), PREV_SLEEPING);
+	assert_int_equal(general_state(recent, 64), PREV_SLEEPING);
+	assert_int_equal(general_state(recent, 128), PREV_SLEEPING);
+	assert_int_equal(general_state(recent, 0x100), PREV_PREEMPTED);
+	assert_int_equal(general_state(none, 64), PREV_VOLUNTARY);
+	assert_int_equal(general_state(none, 128), PREV_VOLUNTARY);
+	assert_int_equal(general_state(none, 130), PREV_BLOCKED);
+	assert_int_equal(general_state(none, UINT64_MAX), PREV_VOLUNTARY);
 }
 
 static void
@@ -85,11 +85,11 @@ best_evidence_wins(void **unused G_GNUC_UNUSED)
 {
 	struct state_evidence evidence = { "{ 1, \"S\"} , { 0x40, \"T\" }", "3.10.0", 0x100 };
 
-	assert_int_equal(leave_of(evidence, 64), PREV_STOPPED);
+	assert_int_equal(general_state(evidence, 64), PREV_STOPPED);
 	evidence.print_format = "\"prev_state=%ld\"";
-	assert_int_equal(leave_of(evidence, 64), PREV_DEAD);
+	assert_int_equal(general_state(evidence, 64), PREV_DEAD);
 	evidence.kernel = NULL;
-	assert_int_equal(leave_of(evidence, 64), PREV_SLEEPING);
+	assert_int_equal(general_state(evidence, 64), PREV_SLEEPING);
 }
 
 int

@@ -18,7 +18,7 @@ struct reading {
 
 static bool
 take(void *self, struct batch *batch, const struct extent *extent G_GNUC_UNUSED,
-     unsigned lane G_GNUC_UNUSED)
+     unsigned worker G_GNUC_UNUSED)
 {
 	struct reading *reading = self;
 	g_autoptr(GString) message = g_string_new(NULL);

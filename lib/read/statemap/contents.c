@@ -77,9 +77,9 @@ add_entry(struct contents *contents, const struct json_record *record, uint32_t 
 }
 
 static name_id
-member_name(struct cursor members, const char *key)
+name_at_key(struct cursor members, const char *key)
 {
-	const char *value = members_find(members, key);
+	const char *value = json_member_find(members, key);
 
 	return value ? name_intern(value, strlen(value)) : 0;
 }
@@ -87,8 +87,8 @@ member_name(struct cursor members, const char *key)
 static void
 parse_event(struct contents *contents, const struct json_record *record, struct cursor members)
 {
-	const struct event_record event_record = { member_name(members, "event"),
-						   member_name(members, "target"), NULL };
+	const struct event_record event_record = { name_at_key(members, "event"),
+						   name_at_key(members, "target"), NULL };
 	uint32_t index;
 
 	if (!event_record.event) {
@@ -127,7 +127,7 @@ parse_state(struct contents *contents, const struct json_record *record, const c
 	uint64_t value = NUMBER_ABSENT;
 	uint32_t index;
 
-	for (struct json_member member; members_next(&members, &member) && member.depth > 2;) {
+	for (struct json_member member; json_member_next(&members, &member) && member.depth > 2;) {
 		if (strcmp(member.key, "value") == 0)
 			value = whole_number(member.value, strlen(member.value));
 		if (strcmp(member.key, "color") != 0)
@@ -149,7 +149,7 @@ parse_state(struct contents *contents, const struct json_record *record, const c
 static void
 keep_member(struct contents *contents, struct cursor members, const char *key, const char **text)
 {
-	const char *value = members_find(members, key);
+	const char *value = json_member_find(members, key);
 
 	if (value)
 		*text = g_string_chunk_insert_const(contents->texts, value);
@@ -164,7 +164,7 @@ parse_metadata(struct contents *contents, const struct json_record *record, stru
 	keep_member(contents, members, "title", &contents->title);
 	keep_member(contents, members, "host", &contents->host);
 	keep_member(contents, members, "entityKind", &contents->entity_kind);
-	for (struct json_member member; members_next(&members, &member);) {
+	for (struct json_member member; json_member_next(&members, &member);) {
 		if (member.depth == 1)
 			in_states = strcmp(member.key, "states") == 0;
 		else if (member.depth == 2 && in_states)

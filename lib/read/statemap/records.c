@@ -98,7 +98,7 @@ whole_number(const char *text, size_t length)
 }
 
 bool
-members_next(struct cursor *members, struct json_member *member)
+json_member_next(struct cursor *members, struct json_member *member)
 {
 	member->depth = cursor_u8(members);
 	member->key = cursor_string(members);
@@ -107,9 +107,9 @@ members_next(struct cursor *members, struct json_member *member)
 }
 
 const char *
-members_find(struct cursor members, const char *key)
+json_member_find(struct cursor members, const char *key)
 {
-	for (struct json_member member; members_next(&members, &member);)
+	for (struct json_member member; json_member_next(&members, &member);)
 		if (member.depth == 1 && strcmp(member.key, key) == 0)
 			return member.value;
 	return NULL;

@@ -8,9 +8,7 @@
 /* Longer text is cut, since every event and row that uses it repeats it. */
 #define MAX_TEXT 4096
 
-/*
- * These stand for a number that is missing or null, and for one that is not whole or is negative.
- */
+/* These stand for a number that is missing or null, and for a negative one or anything else. */
 #define NUMBER_ABSENT UINT64_MAX
 #define NUMBER_BAD (UINT64_MAX - 1)
 
@@ -51,7 +49,7 @@ void records_read(struct input *input, bool (*on_block)(void *self, const struct
 /* Finds where the first object starts, below any title. Returns false if this is no statemap. */
 bool records_start(struct cursor head, size_t *offset);
 
-/* Returns a cursor over a record's other members, for members_next() and members_find(). */
+/* Returns a cursor over a record's other members, for json_member_next() and json_member_find(). */
 static inline struct cursor
 record_members(const struct record_block *block, const struct json_record *record)
 {
@@ -60,11 +58,11 @@ record_members(const struct record_block *block, const struct json_record *recor
 }
 
 /* Reads the next member. Returns false at the end. */
-bool members_next(struct cursor *members, struct json_member *member);
+bool json_member_next(struct cursor *members, struct json_member *member);
 /* Returns the value of a member at depth 1, or NULL if there is none. */
-const char *members_find(struct cursor members, const char *key);
+const char *json_member_find(struct cursor members, const char *key);
 
-/* Returns the value of a text such as "15", "15.0" or "1.5e1", or else NUMBER_BAD. */
+/* Returns the value of a text such as "15", "15.0" or "1.5e1", less any fraction, or NUMBER_BAD. */
 uint64_t whole_number(const char *text, size_t length);
 
 /* Counts a fault, and keeps its message if it is the earliest in the file. */

@@ -89,7 +89,7 @@ label_of(const struct entity_tag *tag, struct cursor members)
 					      "taskq", "thread",   "driver" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(naming); i++) {
-		const char *value = members_find(members, naming[i]);
+		const char *value = json_member_find(members, naming[i]);
 
 		if (value && *value && strcmp(value, "<none>") != 0)
 			return value;
@@ -109,7 +109,7 @@ describe_tags(struct contents *contents)
 		tag->label = label_of(tag, members);
 		g_string_truncate(text, 0);
 		for (struct json_member member;
-		     text->len < MAX_TEXT && members_next(&members, &member);)
+		     text->len < MAX_TEXT && json_member_next(&members, &member);)
 			g_string_append_printf(text, " %s=%s", member.key, member.value);
 		if (text->len)
 			tag->text = g_string_chunk_insert(contents->texts, text->str + 1);

@@ -124,14 +124,15 @@ tag_info_of(const struct trace_info *trace, const struct entity_tag *tag, struct
 
 	if (is_interrupt(&info)) {
 		info.thread.name = name_intern(tag->text ? tag->label : state, SIZE_MAX);
-		info.irq = parse_small(members_find(members, "irq"));
-	} else if (tag->name && (info.activity == ACTIVITY_RUN ||
-				 (info.activity == ACTIVITY_OFF && members_find(members, "tid")))) {
+		info.irq = parse_small(json_member_find(members, "irq"));
+	} else if (tag->name &&
+		   (info.activity == ACTIVITY_RUN ||
+		    (info.activity == ACTIVITY_OFF && json_member_find(members, "tid")))) {
 		info.thread = (struct thread_info){
-			.id = parse_id(members_find(members, "tid"), 10),
+			.id = parse_id(json_member_find(members, "tid"), 10),
 			.name = name_intern(tag->label, SIZE_MAX),
-			.pid = parse_small(members_find(members, "pid")),
-			.generation = (uint32_t)parse_small(members_find(members, "life")),
+			.pid = parse_small(json_member_find(members, "pid")),
+			.generation = (uint32_t)parse_small(json_member_find(members, "life")),
 		};
 	}
 	return info;
@@ -160,7 +161,7 @@ tids_are_unique(const struct threads *threads, const struct contents *contents)
 
 		unique = thread->id != TASK_NONE &&
 			 (!earlier || earlier->pid == thread->pid ||
-			  !members_find(definition_of(contents, i), "execname"));
+			  !json_member_find(definition_of(contents, i), "execname"));
 		idmap_set(&seen, thread->id, thread);
 	}
 	idmap_clear(&seen, NULL);
@@ -206,7 +207,7 @@ find_cpus(struct threads *threads, const struct contents *contents, struct trace
 		derive_ids_from_tags(threads, info);
 	for (size_t i = 0; i < info->tag_count; i++) {
 		threads->cpus_are_tagged |= threads->tags[i].thread.id != TASK_NONE;
-		if (is_address(members_find(definition_of(contents, i), "tid")))
+		if (is_address(json_member_find(definition_of(contents, i), "tid")))
 			trace_info_set_address_ids(info, true);
 	}
 }
