@@ -60,6 +60,7 @@ struct observer {
 	kind_set kinds;	    /* of the events that on_event() gets */
 	kind_set payloads;  /* the kinds whose payloads are looked into */
 	kind_set starts_at; /* unless it is 0, spans before the first such event may be left out */
+	ticks marker_reach; /* for a replay, as in struct log_reader */
 	unsigned scope;	    /* enum observer_scope */
 	unsigned needs;	    /* enum model_needs */
 	struct log_needs log; /* what it will read once the pass is over */

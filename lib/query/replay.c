@@ -33,7 +33,9 @@ read_log(struct query *query, const struct observer *observer, GError **err)
 		&(struct log_reader){ &(struct replay){ query, observer },
 				      observer ? observer->types | TYPE(SPAN_RUN) | TYPE(SPAN_EVENT)
 					       : ~(type_set)0,
-				      touches_window, replay_block, .backwards = false },
+				      touches_window, replay_block,
+				      .kinds = observer ? observer->kinds : 0,
+				      .marker_reach = observer ? observer->marker_reach : 0 },
 		err);
 }
 

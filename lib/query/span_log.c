@@ -61,7 +61,8 @@ struct full_entry {
 struct block {
 	ticks begins[SPAN_TYPES], end; /* the earliest of each type, and the latest of all */
 	ticks base, latest_before;
-	uint64_t offset; /* in the file, unless it has `bytes` */
+	kind_set lasting; /* those of KINDS_LASTING that it has */
+	uint64_t offset;  /* in the file, unless it has `bytes` */
 	uint8_t *bytes;
 	size_t size;
 };
@@ -213,10 +214,8 @@ put_full(struct span_log *log, const struct raw_span *span, const struct span_de
 	if (payload)
 		to = put_bytes(put_bytes(to, event->payload, payload), zeros, slack);
 	put_done(log->packed, to);
-	if (event && KINDS_LASTING & KIND(event->kind)) {
-		log->open.begins[SPAN_EVENT] = 0;
-		log->open.end = TICKS_MAX;
-	}
+	if (event)
+		log->open.lasting |= KINDS_LASTING & KIND(event->kind);
 }
 
 /* Returns the length from which a span keeps its detail. The window can only prove to be longer. */
@@ -432,6 +431,23 @@ struct reading {
 	} of_worker[PIPELINE_MAX_WORKERS];
 };
 
+static struct range
+covered_by(const struct block *block, const struct log_reader *reader)
+{
+	const kind_set lasting = block->lasting & reader->kinds;
+	const ticks reach = lasting == KIND(EVENT_MARK) && reader->marker_reach
+				    ? reader->marker_reach
+			    : lasting ? TICKS_MAX
+				      : 0;
+	ticks begin = block->end;
+
+	for (size_t type = 0; type < SPAN_TYPES; type++)
+		if (reader->types & TYPE(type))
+			begin = MIN(begin, block->begins[type]);
+	return (struct range){ begin - MIN(begin, reach),
+			       block->end + MIN(reach, TICKS_MAX - block->end) };
+}
+
 static bool
 choose_block(void *self, unsigned worker)
 {
@@ -443,12 +459,8 @@ choose_block(void *self, unsigned worker)
 		const struct block *block = &g_array_index(
 			blocks, struct block,
 			reader->backwards ? blocks->len - reading->next : reading->next - 1);
-		struct range covered = { block->end, block->end };
 
-		for (size_t type = 0; type < SPAN_TYPES; type++)
-			if (reader->types & TYPE(type))
-				covered.begin = MIN(covered.begin, block->begins[type]);
-		if (reader->wants(reader->self, covered))
+		if (reader->wants(reader->self, covered_by(block, reader)))
 			return (reading->of_worker[worker].block = block);
 	}
 	return (reading->of_worker[worker].block = NULL);

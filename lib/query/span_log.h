@@ -35,6 +35,9 @@ struct log_reader {
 	/* Optional: follows each on_block() in order, at most PIPELINE_MAX_WORKERS blocks behind.
 	 */
 	void (*after_block)(void *self);
+	/* A marker, a counter or a state lasts, so its block covers all time if it is of these. */
+	kind_set kinds;
+	ticks marker_reach; /* unless it is 0, no marker matters further from its time than this */
 };
 
 typedef struct span_log SpanLog;
@@ -61,5 +64,5 @@ void span_log_add(struct span_log *log, const struct span_batch *batch, struct r
 bool span_log_finish(struct span_log *log, GError **err);
 /* Whether a finished log holds all that these needs ask for. */
 bool span_log_holds(const struct span_log *log, const struct log_needs *needs);
-/* Reads the blocks that the reader wants. Those with markers, counters or states cover all time. */
+/* Reads the blocks that the reader wants. */
 bool span_log_read(const struct span_log *log, const struct log_reader *reader, GError **err);

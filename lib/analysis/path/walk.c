@@ -309,10 +309,11 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 	g_array_append_vals(links, &(struct link){ .thread = subject.thread }, 1);
 	catch_up(&walk);
 
-	const bool read = span_log_read(query->log,
-					&(struct log_reader){ &walk, ~(type_set)0, may_matter,
-							      on_block, .backwards = true },
-					err);
+	const bool read =
+		span_log_read(query->log,
+			      &(struct log_reader){ &walk, ~(type_set)0, may_matter, on_block,
+						    .backwards = true, .kinds = KINDS_OF_REASONS },
+			      err);
 
 	/* An excerpt may lack a span that is due. */
 	while (walk.current.thread) {

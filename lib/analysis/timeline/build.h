@@ -22,6 +22,7 @@ struct timeline_request {
 	const GPtrArray *marks;	   /* events to mark, as `show -f` names them; may be NULL */
 	const GPtrArray *counters; /* their names; may be NULL */
 	struct section_globs sections;
+	ticks longest_section; /* in the whole trace, which spares a close-up the log; may be 0 */
 	/* NULL, or for each query a wait to zoom to. That picture is of all the threads. */
 	const struct wait *focus;
 	/* NULL, or for each query the threads that must be among the `top`. Not for UNIT_CGROUP. */

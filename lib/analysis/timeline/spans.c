@@ -291,6 +291,7 @@ builder_observer(struct builder *builder, const struct timeline_request *request
 	observer.kinds = observer.log.kinds = kinds_drawn(request);
 	observer.payloads = timeline_payloads(request);
 	observer.scope = ANY_EVENT;
+	observer.marker_reach = request->longest_section;
 	observer.log.every_detail |= builder->timeline->is_close_up;
 	observer.on_batch = on_batch;
 	observer.on_span = on_span;

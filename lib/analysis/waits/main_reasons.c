@@ -92,11 +92,11 @@ main_reasons_find(const struct query *query, const struct wait *waits, size_t co
 	for (size_t i = 0; i < count; i++)
 		gaps_add(&search.times, ranges[i]);
 
-	const bool read =
-		span_log_read(query->log,
-			      &(struct log_reader){ &search, TYPES_OF_REASONS | TYPE(SPAN_EVENT),
-						    touches_a_wait, on_block, .backwards = true },
-			      err);
+	const bool read = span_log_read(
+		query->log,
+		&(struct log_reader){ &search, TYPES_OF_REASONS | TYPE(SPAN_EVENT), touches_a_wait,
+				      on_block, .backwards = true, .kinds = KINDS_OF_REASONS },
+		err);
 
 	reason_sweep_finish(sweep);
 	gaps_clear(&search.times);

@@ -12,9 +12,10 @@
 #define TYPES_OF_REASONS                                                                           \
 	(TYPE(SPAN_RUN) | TYPE(SPAN_BUSY) | TYPE(SPAN_NO_DATA) | TYPES_OF_INTERRUPTS |             \
 	 TYPE(SPAN_IDLE_STATE))
+#define KINDS_OF_REASONS KIND(EVENT_PRIORITY)
 #define REASONS_LOG_NEEDS(more_types, more_detailed)                                               \
 	{                                                                                          \
-		.types = TYPES_OF_REASONS | (more_types), .kinds = KIND(EVENT_PRIORITY),           \
+		.types = TYPES_OF_REASONS | (more_types), .kinds = KINDS_OF_REASONS,               \
 		.whole_trace = true, .detailed = TYPES_OF_INTERRUPTS | (more_detailed),            \
 		.required = true                                                                   \
 	}

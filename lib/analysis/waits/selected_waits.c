@@ -78,7 +78,7 @@ sweep_selected_waits(const struct query *query, struct reason_sink sink, wait_ta
 
 	if (!span_log_read(query->log,
 			   &(struct log_reader){ &walk, ~(type_set)0, reaches_window, on_block,
-						 .backwards = true },
+						 .backwards = true, .kinds = KINDS_OF_REASONS },
 			   err))
 		return false;
 	if (is_too_deep(&walk))
