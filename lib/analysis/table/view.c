@@ -44,9 +44,31 @@ largest_comes_first(const struct column *column)
 	return column_is_numeric(column) || column->type == COLUMN_FLAG;
 }
 
-/* The sort is stable, so ties stay in the table's order. */
+/* Drops rows that are not among the first `top`. Most cost one comparison, and no sorting. */
+static void
+drop_later_rows(GArray *rows, size_t top, struct order *order)
+{
+	g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(size_t));
+	bool has_top = false;
+
+	for (guint i = 0; i < rows->len; i++) {
+		const size_t *row = &g_array_index(rows, size_t, i);
+
+		if (has_top && compare_rows(row, &g_array_index(kept, size_t, top - 1), order) >= 0)
+			continue;
+		if (g_array_append_vals(kept, row, 1)->len < 2 * top)
+			continue;
+		g_array_sort_with_data(kept, compare_rows, order);
+		g_array_set_size(kept, (guint)top);
+		has_top = true;
+	}
+	g_array_append_vals(g_array_set_size(rows, 0), kept->data, kept->len);
+}
+
+/* The sort is stable, so ties stay in the table's order. Rows past `top`, unless it is 0, may go.
+ */
 static bool
-sort_rows(struct view *view, const char *request, GError **err)
+sort_rows(struct view *view, const char *request, size_t top, GError **err)
 {
 	const bool ascending = g_str_has_suffix(request, ":asc");
 	const bool descending = g_str_has_suffix(request, ":desc");
@@ -67,6 +89,8 @@ sort_rows(struct view *view, const char *request, GError **err)
 	view->sorted_by = index;
 	for (size_t row = 0; row < rows; row++)
 		cells[row] = table_get(view->table, row, index);
+	if (top && top <= SMALL_TOP)
+		drop_later_rows(view->rows, top, &order);
 	g_array_sort_with_data(view->rows, compare_rows, &order);
 	return true;
 }
@@ -131,13 +155,12 @@ choose_rows(struct view *view, const struct view_request *request, GError **err)
 		if (!request->rows || request->rows[row])
 			g_array_append_val(view->rows, row);
 
-	const bool sorted = !sort || sort_rows(view, sort, err);
+	const size_t candidates = view->rows->len;
+	const bool sorted = !sort || sort_rows(view, sort, top, err);
 
-	view->rows_left_out = view->table->rows_dropped;
-	if (top && top < view->rows->len) {
-		view->rows_left_out += view->rows->len - top;
+	if (top && top < view->rows->len)
 		g_array_set_size(view->rows, (guint)top);
-	}
+	view->rows_left_out = view->table->rows_dropped + candidates - view->rows->len;
 	return sorted;
 }
 
