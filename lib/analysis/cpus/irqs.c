@@ -58,6 +58,9 @@ const struct analysis irqs_analysis = {
 	.groupings = GROUPING(BY_SYSTEM) | GROUPING(BY_CPU),
 	.usual_grouping = BY_SYSTEM,
 	.cut = { "an interrupt", NULL },
-	.observer = { .types = TYPES_OF_INTERRUPTS, .needs = NEEDS_INTERRUPTS, .on_span = on_span },
+	.observer = { .types = TYPES_OF_INTERRUPTS,
+		      .starts_at = KINDS_INTERRUPT | KIND(EVENT_SNAPSHOT),
+		      .needs = NEEDS_INTERRUPTS,
+		      .on_span = on_span },
 	.finish = finish,
 };

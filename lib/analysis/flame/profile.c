@@ -164,6 +164,18 @@ on_span(void *self, const struct span *span)
 	}
 }
 
+/* Most traces have no stacks, and a profile only of those need not look at their spans. */
+static void
+on_batch_with_stacks(void *self, const struct observer *observer, const struct span_batch *batch)
+{
+	const struct query *query = ((const struct profile *)self)->run.query;
+	struct observer plain = *observer;
+
+	plain.on_batch = NULL;
+	if (stacks_count(sched_stacks(query->sched)))
+		observe_batch(&plain, query, batch);
+}
+
 static void
 on_reason(void *self, const struct waiter *waiter, struct range range, struct reason reason,
 	  size_t count G_GNUC_UNUSED)
@@ -443,6 +455,7 @@ profile_begin(const struct query *query, const struct analysis_options *options,
 	profile->request = request;
 	observer->needs |= profile->causes->observer.needs;
 	observer->payloads = profile->causes->observer.payloads;
+	observer->on_batch = request.only_with_stacks ? on_batch_with_stacks : NULL;
 	if (request.wakers || request.for_picture) {
 		observer->needs |= NEEDS_WAKERS | (has_stacks ? NEEDS_WAKER_STACKS : 0);
 		observer->payloads = has_stacks ? PROFILE_PAYLOADS : 0;

@@ -558,6 +558,7 @@ const struct analysis locks_analysis = {
 	.observer = { .types = TYPES_OFF_CPU | TYPE(STATE_UNKNOWN),
 		      .kinds = KINDS_LOCK,
 		      .payloads = KINDS_WITH_STACKS,
+		      .starts_at = KINDS_LOCK | KINDS_SYSCALL | KIND(EVENT_SNAPSHOT),
 		      .scope = ANY_PLACE | ANY_EVENT,
 		      .start = start,
 		      .on_span = on_span,

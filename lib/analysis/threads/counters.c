@@ -89,6 +89,8 @@ const struct analysis counters_analysis = {
 	.purpose = "each thread's counter totals",
 	.groupings = GROUPINGS_OF_THREADS | GROUPING(BY_CPU),
 	.usual_grouping = BY_THREAD,
-	.observer = { .kinds = KIND(EVENT_COUNTER), .on_event = on_event },
+	.observer = { .kinds = KIND(EVENT_COUNTER),
+		      .starts_at = KIND(EVENT_COUNTER),
+		      .on_event = on_event },
 	.finish = finish,
 };

@@ -52,6 +52,9 @@ const struct analysis syscalls_analysis = {
 	.measures = MEASURES_THREADS,
 	.names_syscalls = true,
 	.cut = { "a call", NULL },
-	.observer = { .types = TYPE(SPAN_SYSCALL), .needs = NEEDS_SYSCALLS, .on_span = on_span },
+	.observer = { .types = TYPE(SPAN_SYSCALL),
+		      .starts_at = KINDS_SYSCALL | KIND(EVENT_SNAPSHOT),
+		      .needs = NEEDS_SYSCALLS,
+		      .on_span = on_span },
 	.finish = finish,
 };

@@ -143,6 +143,7 @@ const struct analysis wakers_analysis = {
 	.measures = MEASURES_WAITS,
 	.size = sizeof(struct wakers),
 	.observer = { .types = TYPE(STATE_RUNNABLE),
+		      .starts_at = KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) | KIND(EVENT_SNAPSHOT),
 		      .scope = ANY_THREAD,
 		      .needs = NEEDS_WAKERS,
 		      .on_span = on_span },
