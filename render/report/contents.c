@@ -45,8 +45,16 @@ observe(struct reporting *reporting, size_t index, GError **err)
 	    !report_begin_flame(reporting, index, err) ||
 	    !analysis_runs_observe(trace->runs, trace->query, &timeline, err))
 		return false;
-	report_finish_locks(trace);
 	return overview_finish(trace->overview, reporting->request->programs[index], err);
+}
+
+/* With many threads, the pictures need the memory of the other runs. */
+static void
+keep_only_waits(const struct reported_trace *trace)
+{
+	for (guint i = trace->runs->len; i-- > 0;)
+		if (trace->runs->pdata[i] != trace->overview->runs[OVERVIEW_WAITS])
+			g_ptr_array_remove_index(trace->runs, i);
 }
 
 bool
@@ -61,11 +69,8 @@ report_fill(struct report *report, const struct report_request *request, GError 
 	for (size_t i = 0; filled && i < reporting.count; i++)
 		filled = observe(&reporting, i, err);
 	filled = filled && report_tables(&reporting, err) && report_flame(&reporting, err);
-	/* With many threads, pictures need the memory. Only the last run, of the waits, is read
-	 * again. */
 	for (size_t i = 0; filled && i < reporting.count; i++)
-		g_ptr_array_remove_range(reporting.traces[i].runs, 0,
-					 reporting.traces[i].runs->len - 1);
+		keep_only_waits(&reporting.traces[i]);
 	filled = filled && report_timeline(&reporting, err);
 	for (size_t i = 0; filled && i < reporting.count; i++)
 		totals_clear(&reporting.traces[i].query->totals); /* a close-up has its own */
@@ -74,8 +79,6 @@ report_fill(struct report *report, const struct report_request *request, GError 
 	for (size_t i = 0; i < reporting.count; i++) {
 		g_clear_pointer(&reporting.traces[i].overview, overview_free);
 		g_clear_pointer(&reporting.traces[i].runs, g_ptr_array_unref);
-		g_clear_pointer(&reporting.traces[i].locks, table_free);
-		g_clear_error(&reporting.traces[i].locks_error);
 		g_clear_pointer(&reporting.traces[i].waits, g_ptr_array_unref);
 		g_clear_pointer(&reporting.traces[i].census, census_free);
 	}

@@ -17,8 +17,8 @@ report_begin_flame(struct reporting *reporting, size_t index, GError **err)
 	return trace->profile;
 }
 
-static bool
-add_picture(const struct reporting *reporting, GError **err)
+bool
+report_flame(const struct reporting *reporting, GError **err)
 {
 	struct analysis_run *profiles[MAX_REPORTED];
 
@@ -50,14 +50,4 @@ add_picture(const struct reporting *reporting, GError **err)
 	}
 	report_add(reporting->report, SECTION_CAUSES, block);
 	return drawn;
-}
-
-bool
-report_flame(const struct reporting *reporting, GError **err)
-{
-	const bool added = add_picture(reporting, err);
-
-	for (size_t i = 0; i < reporting->count; i++)
-		g_ptr_array_remove(reporting->traces[i].runs, reporting->traces[i].profile);
-	return added;
 }

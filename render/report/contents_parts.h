@@ -5,16 +5,17 @@
 #include "render/report/contents.h"
 
 #define WAITS_DRAWN 3
+#define FURTHER_TABLES 7
 
 /* What one trace's pass found. */
 struct reported_trace {
 	struct query *query;
 	GPtrArray *runs;
 	struct overview *overview;
-	struct table *locks;	      /* made early, and its run is then NULL */
-	GError *locks_error;	      /* if that failed */
-	struct analysis_run *profile; /* one of the runs, until report_flame() */
-	struct census *census;	      /* NULL in Markdown, and once the timeline has it */
+	/* These are among the runs, until the pictures need their memory. */
+	struct analysis_run *further[FURTHER_TABLES], *names, *latency, *profile;
+	ticks longest_section; /* as a timeline_request has it */
+	struct census *census; /* NULL in Markdown, and once the timeline has it */
 	GPtrArray *waits; /* the moment of each of the worst waits, or NULL for one of no length */
 	struct timeline *whole; /* one of the `timelines` */
 };
@@ -33,8 +34,6 @@ struct reporting {
 
 /* Begins every analysis that the report may show for a trace. */
 bool report_begin_analyses(struct reporting *reporting, size_t trace, GError **err);
-/* Makes the table of locks at once: with many threads, the others need its run's memory. */
-void report_finish_locks(struct reported_trace *trace);
 /* Adds the findings, the tables and the plots. */
 bool report_tables(struct reporting *reporting, GError **err);
 
@@ -62,9 +61,9 @@ bool report_plots(const struct reporting *reporting, struct analysis_run *const 
 
 /* contents_flame.c */
 
-/* Adds the flame graph's run after a trace's other runs. */
+/* Begins the flame graph's run for a trace. */
 bool report_begin_flame(struct reporting *reporting, size_t trace, GError **err);
-/* Adds the flame graph, if the traces have stacks, and removes its runs. */
+/* Adds the flame graph, if the traces have stacks. */
 bool report_flame(const struct reporting *reporting, GError **err);
 
 /* contents_timelines.c */

@@ -13,8 +13,7 @@ struct further_table {
 	kind_set kinds; /* of which the trace needs one */
 };
 
-static const struct further_table further_tables[] = {
-	{ &threads_analysis, NULL, SECTION_THREADS, KINDS_ALL },
+static const struct further_table further_tables[FURTHER_TABLES] = {
 	{ &counters_analysis, "Counters", SECTION_THREADS, KIND(EVENT_COUNTER) },
 	{ &sections_analysis, "Spans", SECTION_THREADS, KINDS_ALL },
 	{ &locks_analysis, "Locks", SECTION_CAUSES, KINDS_LOCK | KINDS_SYSCALL },
@@ -25,12 +24,6 @@ static const struct further_table further_tables[] = {
 	  KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) },
 };
 
-/* A trace's runs are those of further_tables, then these, and then the overview's. */
-enum {
-	RUN_OF_NAMES = G_N_ELEMENTS(further_tables),
-	RUN_OF_LATENCY,
-};
-
 bool
 report_begin_analyses(struct reporting *reporting, size_t index, GError **err)
 {
@@ -39,54 +32,21 @@ report_begin_analyses(struct reporting *reporting, size_t index, GError **err)
 
 	options.in_report = true;
 	options.top = WAITS_LISTED;
-	for (size_t i = 0; i < G_N_ELEMENTS(further_tables); i++) {
-		options.by = analysis_grouping(further_tables[i].analysis, reporting->count > 1);
+	for (size_t i = 0; i < FURTHER_TABLES; i++) {
+		const struct analysis *analysis = further_tables[i].analysis;
 
-		struct analysis_run *run = analysis_runs_add(
-			trace->runs, further_tables[i].analysis, trace->query, options, err);
-
-		if (!run)
+		options.by = analysis_grouping(analysis, reporting->count > 1);
+		if (!(trace->further[i] =
+			      analysis_runs_add(trace->runs, analysis, trace->query, options, err)))
 			return false;
-		/* Most traces have neither, and these two look at every span. */
-		if (run->analysis == &locks_analysis)
-			run->observer.starts_at = further_tables[i].kinds;
-		if (run->analysis == &sections_analysis && !options.sections.globs.begin)
-			run->observer.starts_at = KIND(EVENT_MARK);
 	}
-	return analysis_runs_add(trace->runs, &threads_analysis, trace->query,
-				 (struct analysis_options){ .by = BY_NAME }, err) &&
-	       analysis_runs_add(trace->runs, &latency_analysis, trace->query,
-				 (struct analysis_options){ .by = BY_SYSTEM, .keeps_points = true },
-				 err) &&
+	return (trace->names =
+			analysis_runs_add(trace->runs, &threads_analysis, trace->query,
+					  (struct analysis_options){ .by = BY_NAME }, err)) &&
+	       (trace->latency = analysis_runs_add(
+			trace->runs, &latency_analysis, trace->query,
+			(struct analysis_options){ .by = BY_SYSTEM, .keeps_points = true }, err)) &&
 	       (trace->overview = overview_begin(trace->runs, trace->query, options, err));
-}
-
-void
-report_finish_locks(struct reported_trace *trace)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(further_tables); i++) {
-		if (further_tables[i].analysis != &locks_analysis ||
-		    !(trace->query->caps->kinds & further_tables[i].kinds))
-			continue;
-		trace->locks = analysis_finish(trace->runs->pdata[i], &trace->locks_error);
-		analysis_free(g_steal_pointer(&trace->runs->pdata[i]));
-	}
-}
-
-static struct table *
-finish_further(struct reported_trace *trace, size_t index, GError **err)
-{
-	if (trace->runs->pdata[index])
-		return analysis_finish(trace->runs->pdata[index], err);
-	if (!trace->locks)
-		g_propagate_error(err, g_steal_pointer(&trace->locks_error));
-	return g_steal_pointer(&trace->locks);
-}
-
-static struct analysis_run *
-run_of(const struct reporting *reporting, size_t trace, size_t index)
-{
-	return reporting->traces[trace].runs->pdata[index];
 }
 
 /* `heading` and `moments` may be NULL. Most tables have the same caveats, so each is said once. */
@@ -125,43 +85,46 @@ add_tables(struct reporting *reporting, const struct analysis *analysis, enum se
 	return table;
 }
 
+/* Finishes each trace's run, and adds the one table, or their comparison. */
 static bool
-add_finished(struct reporting *reporting, const struct further_table *further, GError **err)
+add_finished(struct reporting *reporting, struct analysis_run *const *runs, enum section section,
+	     const char *heading, GError **err)
 {
-	const size_t index = (size_t)(further - further_tables);
 	struct table *tables[MAX_REPORTED] = { NULL };
+	const bool are_spans = runs[0]->analysis == &sections_analysis;
 
 	for (size_t i = 0; i < reporting->count; i++) {
-		tables[i] = finish_further(&reporting->traces[i], index, err);
-		if (!tables[i]) {
+		if (!(tables[i] = analysis_finish(runs[i], err))) {
 			g_clear_pointer(&tables[0], table_free);
 			return false;
 		}
+		if (are_spans)
+			reporting->traces[i].longest_section =
+				sections_longest_in_a_thread(runs[i]);
 	}
-	if (further->analysis != &sections_analysis || reporting->count != 1 ||
-	    !reporting->report->is_page)
-		return add_tables(reporting, further->analysis, further->section, further->heading,
-				  tables, err);
+	if (!are_spans || reporting->count != 1 || !reporting->report->is_page)
+		return add_tables(reporting, runs[0]->analysis, section, heading, tables, err);
 
 	g_autoptr(Table) spans = tables[0];
-	g_autoptr(GPtrArray) moments =
-		report_span_moments(reporting, run_of(reporting, 0, index), spans);
+	g_autoptr(GPtrArray) moments = report_span_moments(reporting, runs[0], spans);
 
-	add_table(reporting, further->section, further->heading, spans, moments);
+	add_table(reporting, section, heading, spans, moments);
 	return true;
 }
 
 /* Adds a table. If it fails, as with too many rows, the report gets a warning instead. */
 static void
-add_further(struct reporting *reporting, const struct further_table *further)
+add_further(struct reporting *reporting, size_t index)
 {
+	const struct further_table *further = &further_tables[index];
+	struct analysis_run *const runs[] = { reporting->traces[0].further[index],
+					      reporting->traces[1].further[index] };
 	g_autoptr(GError) error = NULL;
 
 	for (size_t i = 0; i < reporting->count; i++)
 		if (!(reporting->traces[i].query->caps->kinds & further->kinds))
 			return;
-	add_finished(reporting, further, &error);
-	if (!error)
+	if (add_finished(reporting, runs, further->section, further->heading, &error))
 		return;
 
 	g_autofree char *text = g_strdup_printf("The report has no %s table: %s",
@@ -195,15 +158,30 @@ add_damage(const struct reporting *reporting, size_t trace)
 	report_add_text(reporting->report, SECTION_FINDINGS, BLOCK_WARNING, text);
 }
 
+/* Adds a single trace's table of threads, and returns its notes, which go with the findings. */
+static GPtrArray *
+add_threads(const struct reporting *reporting, struct overview *overview)
+{
+	g_autoptr(Table) threads = g_steal_pointer(&overview->tables[OVERVIEW_THREADS]);
+
+	if (!threads)
+		return NULL;
+
+	GPtrArray *notes = threads->notes;
+
+	threads->notes = g_ptr_array_new();
+	if (reporting->count == 1)
+		add_table(reporting, SECTION_THREADS, NULL, threads, NULL);
+	return notes;
+}
+
 static bool
 add_findings(struct reporting *reporting, size_t trace, GError **err)
 {
 	struct overview *overview = reporting->traces[trace].overview;
-	const struct table *threads = overview->tables[OVERVIEW_THREADS];
-	g_autoptr(GPtrArray) notes = threads ? g_ptr_array_ref(threads->notes) : NULL;
+	/* This comes first: with many threads, the paths need that table's memory. */
+	g_autoptr(GPtrArray) notes = add_threads(reporting, overview);
 
-	/* Only its notes are wanted, and with many threads the paths need its memory. */
-	g_clear_pointer(&overview->tables[OVERVIEW_THREADS], table_free);
 	if (side_of(reporting, trace))
 		report_add_text(reporting->report, SECTION_FINDINGS, BLOCK_HEADING,
 				side_of(reporting, trace));
@@ -227,7 +205,7 @@ add_latency(struct reporting *reporting, GError **err)
 		if (!reporting->traces[i].overview->tables[OVERVIEW_WAITS])
 			continue;
 
-		struct analysis_run *run = run_of(reporting, i, RUN_OF_LATENCY);
+		struct analysis_run *run = reporting->traces[i].latency;
 		g_autoptr(Table) table = analysis_finish(run, err);
 
 		done = table;
@@ -271,11 +249,17 @@ add_overview_tables(struct reporting *reporting, GError **err)
 	       added;
 }
 
-/* Adds the threads by name, if that table is at most half as long as the one by thread. */
+/* Adds the threads by name: in a comparison, or if that at least halves the rows. */
 static bool
-add_names(const struct reporting *reporting, GError **err)
+add_names(struct reporting *reporting, GError **err)
 {
-	g_autoptr(Table) names = analysis_finish(run_of(reporting, 0, RUN_OF_NAMES), err);
+	struct analysis_run *const runs[] = { reporting->traces[0].names,
+					      reporting->traces[1].names };
+
+	if (reporting->count > 1)
+		return add_finished(reporting, runs, SECTION_THREADS, NULL, err);
+
+	g_autoptr(Table) names = analysis_finish(runs[0], err);
 
 	if (names && 2 * table_rows(names) <= summary_of(reporting->traces[0].query).threads)
 		add_table(reporting, SECTION_THREADS, "By name", names, NULL);
@@ -295,11 +279,10 @@ report_tables(struct reporting *reporting, GError **err)
 	if ((reporting->count == 1 && !add_latency(reporting, err)) ||
 	    !add_overview_tables(reporting, err))
 		return false;
-	if (have_threads && (!add_finished(reporting, further_tables, err) ||
-			     (reporting->count == 1 && !add_names(reporting, err))))
+	if (have_threads && !add_names(reporting, err))
 		return false;
-	for (size_t i = 1; have_threads && i < G_N_ELEMENTS(further_tables); i++)
-		add_further(reporting, &further_tables[i]);
+	for (size_t i = 0; have_threads && i < FURTHER_TABLES; i++)
+		add_further(reporting, i);
 	/* In a comparison, the table of latency follows the largest changes. */
 	report_changes(reporting);
 	return reporting->count == 1 || add_latency(reporting, err);

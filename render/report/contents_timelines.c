@@ -187,6 +187,8 @@ close_up_request(const struct reporting *reporting)
 	return (struct timeline_request){
 		.columns = timeline_plot_width(&style),
 		.top = ROWS_IN_A_CLOSE_UP,
+		.longest_section = MAX(reporting->traces[0].longest_section,
+				       reporting->traces[1].longest_section),
 		.sections = reporting->request->options.sections.globs,
 	};
 }

@@ -275,18 +275,19 @@ sum_up(struct evidence *evidence)
 	g_array_sort(diagnosis->held_up, compare_causes);
 }
 
-/* A run that is about one kind of event need not look at spans until there has been one. */
 static struct analysis_run *
-add_helper(GPtrArray *runs, const struct analysis *analysis, const struct query *query,
-	   struct analysis_options options, kind_set starts_at, GError **err)
+find_or_add_run(GPtrArray *runs, const struct analysis *analysis, const struct query *query,
+		struct analysis_options options, GError **err)
 {
 	options.by = analysis->usual_grouping;
+	for (guint i = 0; i < runs->len; i++) {
+		struct analysis_run *run = runs->pdata[i];
 
-	struct analysis_run *run = analysis_runs_add(runs, analysis, query, options, err);
-
-	if (run)
-		run->observer.starts_at = starts_at;
-	return run;
+		if (run->analysis == analysis && run->query == query &&
+		    run->options.by == options.by)
+			return run;
+	}
+	return analysis_runs_add(runs, analysis, query, options, err);
 }
 
 /* To keep every thread's lateness would take too much memory. */
@@ -305,24 +306,23 @@ diagnosis_begin(GPtrArray *runs, const struct query *query, struct analysis_opti
 		GError **err)
 {
 	options.sections.lengths_only = true;
+	options.by = BY_THREAD;
 
 	struct evidence *evidence =
-		(struct evidence *)add_helper(runs, &evidence_analysis, query, options, 0, err);
+		(struct evidence *)analysis_runs_add(runs, &evidence_analysis, query, options, err);
 
 	if (!evidence ||
 	    !(evidence->sections =
-		      add_helper(runs, &sections_analysis, query, options,
-				 options.sections.globs.begin ? 0 : KIND(EVENT_MARK), err)) ||
-	    !(evidence->timers = add_helper(runs, &timers_analysis, query, options,
-					    KIND(EVENT_TIMER_START), err)) ||
+		      find_or_add_run(runs, &sections_analysis, query, options, err)) ||
+	    !(evidence->timers = analysis_runs_add(runs, &timers_analysis, query, options, err)) ||
 	    !(evidence->parallelism =
-		      add_helper(runs, &parallelism_analysis, query, options, 0, err)))
+		      analysis_runs_add(runs, &parallelism_analysis, query, options, err)))
 		return NULL;
+	evidence->timers->observer.starts_at = KIND(EVENT_TIMER_START);
 	evidence->timers->observer.on_event = on_real_time_timer;
 	/* Other systems' traces do not tell a lock from any other sleep. */
 	if (!query->info->foreign_syscalls &&
-	    !(evidence->locks = add_helper(runs, &locks_analysis, query, options,
-					   KINDS_LOCK | KINDS_SYSCALL, err)))
+	    !(evidence->locks = find_or_add_run(runs, &locks_analysis, query, options, err)))
 		return NULL;
 	return &evidence->run;
 }

@@ -49,7 +49,10 @@ struct diagnosis {
 	struct analysis_run *causes; /* for path_find() */
 };
 
-/* Adds what a diagnosis needs to `runs`, and returns the run to give to diagnose(). */
+/*
+ * Adds what a diagnosis needs to `runs`, and returns the run to give to diagnose(). It shares any
+ * run of spans or of locks that is there already.
+ */
 struct analysis_run *diagnosis_begin(GPtrArray *runs, const struct query *query,
 				     struct analysis_options options, GError **err);
 /* Makes the diagnosis after the pass. It belongs to the run. */

@@ -64,6 +64,7 @@ struct sections {
 	struct row *last_row;
 	GArray *candidates;	       /* of struct found_section, to choose from */
 	ticks least;		       /* no shorter section can still be chosen */
+	ticks longest_in_a_thread;     /* selected or not */
 	bool has_events, has_sections; /* in all of the trace */
 };
 
@@ -301,6 +302,11 @@ on_section(void *self, const struct marked_section *section)
 	const bool is_whole = section->ending == SECTION_WHOLE;
 
 	sections->has_sections = true;
+	if (!section->is_async)
+		sections->longest_in_a_thread =
+			MAX(sections->longest_in_a_thread, section->ending == SECTION_FORGOTTEN
+								   ? TICKS_MAX
+								   : range_length(section->range));
 	if (!section_is_selected(sections->run.query, section))
 		return;
 
@@ -392,7 +398,7 @@ start(void *self)
 	sections->candidates = g_array_new(FALSE, FALSE, sizeof(struct found_section));
 	g_array_set_clear_func(sections->candidates, found_clear);
 	sections->last_row = NULL;
-	sections->least = sections->untold_count = 0;
+	sections->least = sections->longest_in_a_thread = sections->untold_count = 0;
 	sections->has_events = sections->has_sections = false;
 }
 
@@ -499,6 +505,12 @@ sections_groups(const struct analysis_run *run)
 	return groups;
 }
 
+ticks
+sections_longest_in_a_thread(const struct analysis_run *run)
+{
+	return ((const struct sections *)run)->longest_in_a_thread;
+}
+
 const struct found_section *
 sections_chosen(const struct analysis_run *run, GError **err)
 {
@@ -523,6 +535,7 @@ static bool
 begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 {
 	run->observer.kinds = pairing_kinds(run->options.sections.globs);
+	run->observer.starts_at = run->options.sections.globs.begin ? 0 : KIND(EVENT_MARK);
 	run->observer.types = run->options.sections.lengths_only ? 0 : TYPES_OF_THREADS;
 	return true;
 }

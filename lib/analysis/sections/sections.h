@@ -1,5 +1,4 @@
-/* The results of sections_analysis, which is `stats spans`, for callers that need more than rows.
- */
+/* The results of `stats spans`, for callers that need more than its table. */
 #pragma once
 
 #include "lib/analysis/analysis.h"
@@ -24,9 +23,11 @@ struct section_group {
 	struct found_section longest[LONGEST_OF_A_NAME]; /* as many as `count`; the longest first */
 };
 
-/* These take a finished run, which owns the groups and the sections. */
+/* These take a finished run, which owns the groups and the sections. It may be finished again. */
 
 /* Returns a new array of each struct section_group that has a whole section. */
 GPtrArray *sections_groups(const struct analysis_run *run);
+/* Returns a length that no section exceeds, selected or not, unless it is asynchronous. */
+ticks sections_longest_in_a_thread(const struct analysis_run *run);
 /* Returns the section that the options' `name` and `rank` choose. Fails if there is none. */
 const struct found_section *sections_chosen(const struct analysis_run *run, GError **err);
