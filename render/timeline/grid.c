@@ -72,11 +72,15 @@ grid_init(struct grid *grid, const struct lane *lane, unsigned columns, unsigned
 		grid->free_from[cell] = (place)cell * grid->cell_width;
 		grid->free_to[cell] = MIN((place)(cell + 1) * grid->cell_width, columns * COLUMN);
 	}
-	for (unsigned colour_index = 0; colour_index < lane->colours; colour_index++)
-		for (unsigned column = 0; lane->shares[colour_index] && column < columns; column++)
-			shares_of(grid, colour_index)[column / merge] +=
-				(double)lane->shares[colour_index][column] /
-				(double)grid->cell_width;
+	for (unsigned colour_index = 0; colour_index < lane->colours; colour_index++) {
+		double *cell = lane->shares[colour_index] ? shares_of(grid, colour_index) : NULL;
+
+		for (unsigned first = 0; cell && first < columns; first += merge, cell++)
+			for (unsigned column = first; column < MIN(first + merge, columns);
+			     column++)
+				*cell += (double)lane->shares[colour_index][column] /
+					 (double)grid->cell_width;
+	}
 	for (size_t i = 0; i < lane_piece_count(lane); i++)
 		take_piece(grid, lane_piece(lane, i));
 	if (lane->colours > COLOUR_FREQUENCY && grid->shares[COLOUR_FREQUENCY])

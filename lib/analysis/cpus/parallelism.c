@@ -319,7 +319,7 @@ finish(struct analysis_run *run, GError **err)
 				 .candidates = candidates };
 	const size_t silent_cpus = choose_cpus(&census);
 	const type_set types = census.by_thread ? TYPES_BY_THREAD : TYPES_BY_CPU;
-	const struct sweeper sweeper = { &census, types, types & ~TYPE(SPAN_NO_DATA), on_edges };
+	const struct sweeper sweeper = { &census, types, types & ~TYPE(SPAN_NO_DATA), 0, on_edges };
 
 	if (!sweep_backwards(query, &sweeper, err))
 		return NULL;

@@ -1,5 +1,6 @@
 #include "lib/analysis/cpus/sweep.h"
 
+#include "lib/analysis/span_list.h"
 #include "lib/base/pipeline.h"
 
 /* The edges that one block has let the sweep pass. */
@@ -20,7 +21,6 @@ struct sweep {
 
 struct swept_span {
 	struct edge end;
-	ticks begin;
 	bool is_late; /* it was logged after spans that end later */
 };
 
@@ -99,37 +99,41 @@ sweep_back_to(struct sweep *sweep, ticks time)
 		pass(sweep, pop(sweep));
 }
 
-/* Which spans are wanted cannot be predicted, so each is listed, and some are overwritten. */
-static size_t
-list_spans(const struct sweep *sweep, const struct span_batch *batch, ticks latest,
-	   struct swept_span *list)
+static inline struct range
+swept_part(const struct sweep *sweep, const struct span_batch *batch, const struct raw_span *span)
 {
-	const type_set types = sweep->sweeper->types,
-		       of_any_thread = types & ~sweep->sweeper->if_selected;
+	struct range whole = span->whole;
+
+	if (span->flags & SPAN_OFFLINE ||
+	    (!selects_thread_at(sweep->selection, span->thread, whole.end) &&
+	     sweep->sweeper->if_selected & TYPE(span->type)))
+		return (struct range){ 0 };
+	if (count_earlier_queues(batch, span))
+		whole.begin = span[-1].whole.end;
+	return range_clip(whole, sweep->selection->window);
+}
+
+static size_t
+find_swept(const struct sweep *sweep, const struct span_batch *batch, ticks latest,
+	   struct swept_span *swept)
+{
+	struct span_list list;
 	size_t count = 0;
 
-	for (const struct raw_span *span = batch->spans; span < batch->spans + batch->count;
-	     span++) {
-		struct range whole = span->whole;
+	for (size_t first = 0; first < batch->count; first += SPANS_IN_A_LIST) {
+		list_spans(&list, batch, first, sweep->sweeper->types);
+		for (size_t i = 0; i < list.count; i++) {
+			const struct raw_span *span = list.spans[i];
+			const struct range seen = swept_part(sweep, batch, span);
 
-		if (count_earlier_queues(batch, span))
-			whole.begin = span[-1].whole.end;
-
-		const struct range seen = range_clip(whole, sweep->selection->window);
-		const type_set wanted_types =
-			selects_thread_at(sweep->selection, span->thread, span->whole.end)
-				? types
-				: of_any_thread;
-		const bool wanted = (wanted_types >> span->type) & (range_length(seen) > 0) &
-				    !(span->flags & SPAN_OFFLINE);
-
-		list[count] = (struct swept_span){
-			{ seen.end, span->thread, span->cpu, span->type, 1 },
-			seen.begin,
-			seen.end < latest,
-		};
-		latest = MAX(latest, seen.end * wanted);
-		count += wanted;
+			if (!range_length(seen))
+				continue;
+			swept[count++] = (struct swept_span){
+				{ seen.end, seen.begin, span->thread, span->cpu, span->type, 1 },
+				seen.end < latest,
+			};
+			latest = MAX(latest, seen.end);
+		}
 	}
 	return count;
 }
@@ -142,7 +146,7 @@ sweep_block(void *self, const struct span_batch *batch, ticks latest_before)
 	const ticks latest = MIN(latest_before, sweep->selection->window.end);
 
 	begin_passing(sweep, batch->count);
-	for (size_t count = list_spans(sweep, batch, latest, list); count--;) {
+	for (size_t count = find_swept(sweep, batch, latest, list); count--;) {
 		const struct edge end = list[count].end;
 
 		if (list[count].is_late) {
@@ -151,7 +155,9 @@ sweep_block(void *self, const struct span_batch *batch, ticks latest_before)
 			sweep_back_to(sweep, end.time);
 			pass(sweep, end);
 		}
-		push(sweep, (struct edge){ list[count].begin, end.thread, end.cpu, end.type, -1 });
+		if (!(sweep->sweeper->ends_only & TYPE(end.type)))
+			push(sweep, (struct edge){ end.begin, end.begin, end.thread, end.cpu,
+						   end.type, -1 });
 	}
 	end_passing(sweep);
 }

@@ -11,6 +11,7 @@
 /* One end of a span, clipped to the window. */
 struct edge {
 	ticks time;
+	ticks begin;	 /* the span's */
 	uint32_t thread; /* these three are as in a raw span */
 	uint16_t cpu;
 	uint8_t type;
@@ -21,6 +22,7 @@ struct sweeper {
 	void *self;
 	type_set types;	      /* which the query's log must hold */
 	type_set if_selected; /* those of them that count only in a selected thread */
+	type_set ends_only;   /* those whose starts need no edge */
 	void (*on_edges)(void *self, const struct edge *, size_t count);
 };
 

@@ -2,11 +2,19 @@
 #include "lib/analysis/findings/evidence.h"
 
 #include "lib/analysis/offcpu/causes.h"
+#include "lib/analysis/span_list.h"
 #include "lib/analysis/threads/housekeeping.h"
 #include "lib/analysis/waits/wait_cells.h"
 
 #define DELAYS_KEPT 500
 #define ENDS_KEPT 4096
+#define KINDS_OF_SETTINGS (KIND(EVENT_AFFINITY) | KIND(EVENT_CPU_MAX))
+
+/* Few traces have affinities or quotas, so their observer is apart, and starts at the first. */
+struct settings {
+	struct analysis_run run;
+	struct evidence *evidence;
+};
 
 static struct thread_evidence *
 slot_of(const struct evidence *evidence, uint32_t index)
@@ -197,7 +205,7 @@ take_cpu_max(struct evidence *evidence, const struct event *event, bool is_insid
 static void
 on_event(void *self, const struct observed_event *observed)
 {
-	struct evidence *evidence = self;
+	struct evidence *evidence = ((struct settings *)self)->evidence;
 	const struct event *event = observed->event;
 	const struct range window = evidence->run.query->selection.window;
 
@@ -250,41 +258,59 @@ take_wait(struct evidence *evidence, const struct raw_span *wait, const struct s
 	       (by_timer & is_long);
 }
 
+static inline struct range
+seen_part(const struct selection *selection, const struct raw_span *span)
+{
+	return selects_place(selection, span->whole, span->cpu)
+		       ? range_clip(span->whole, selection->window)
+		       : (struct range){ selection->window.begin, selection->window.begin };
+}
+
+static inline void
+take_run(struct evidence *evidence, const struct raw_span *run, struct range seen)
+{
+	add_load(&evidence->load, seen, false);
+	thread_cpus_take(
+		&evidence->cpus, run->thread,
+		&(struct span){ .seen = run->whole, .cpu = run->cpu, .in_selection = true });
+}
+
+/* Returns whether the sleep needs a closer look. */
+static inline bool
+take_sleep(struct evidence *evidence, const struct raw_span *sleep)
+{
+	slot_of(evidence, sleep->thread)->sleep = sleep->whole;
+	slot_of(evidence, sleep->thread)->blocked_cause = 0;
+	return sleep->type == STATE_BLOCKED;
+}
+
+/* Runs and time off the CPU do not depend on each other, so each has a loop of its own. */
 __attribute__((flatten)) static void
 on_batch(void *self, const struct observer *observer, const struct span_batch *batch)
 {
 	struct evidence *evidence = self;
 	const struct query *query = evidence->run.query;
 	const struct selection selection = query->selection;
+	struct span_list list;
 
 	g_array_set_size(evidence->threads,
 			 (guint)MAX(evidence->threads->len, sched_thread_count(query->sched)));
 	evidence->load.begin = selection.window.begin;
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct raw_span *span = &batch->spans[i];
-		const bool in_place = selects_place(&selection, span->whole, span->cpu);
-		const struct range seen =
-			in_place ? range_clip(span->whole, selection.window)
-				 : (struct range){ selection.window.begin, selection.window.begin };
-		bool looks_closer = false;
+	for (size_t first = 0; first < batch->count; first += SPANS_IN_A_LIST) {
+		list_spans(&list, batch, first, TYPE(SPAN_RUN) | TYPE(STATE_RUNNING));
+		for (size_t i = 0; i < list.count; i++)
+			take_run(evidence, list.spans[i], seen_part(&selection, list.spans[i]));
+		list_spans(&list, batch, first, TYPES_OFF_CPU);
+		for (size_t i = 0; i < list.count; i++) {
+			const struct raw_span *span = list.spans[i];
+			const size_t index = (size_t)(span - batch->spans);
 
-		if (span->type == SPAN_RUN || span->type == STATE_RUNNING) {
-			add_load(&evidence->load, seen, false);
-			thread_cpus_take(&evidence->cpus, span->thread,
-					 &(struct span){ .seen = span->whole,
-							 .cpu = span->cpu,
-							 .in_selection = true });
-		} else if (span->type == STATE_RUNNABLE) {
-			looks_closer = take_wait(evidence, span, &batch->details[i], seen);
-		} else if (TYPES_ASLEEP & TYPE(span->type)) {
-			slot_of(evidence, span->thread)->sleep = span->whole;
-			slot_of(evidence, span->thread)->blocked_cause = 0;
-			looks_closer = span->type == STATE_BLOCKED;
-		} else if (span->type == SPAN_EVENT) {
-			looks_closer = observer->kinds & KIND(batch->details[i].of.event->kind);
+			if (G_UNLIKELY(span->type == STATE_RUNNABLE
+					       ? take_wait(evidence, span, &batch->details[index],
+							   seen_part(&selection, span))
+					       : take_sleep(evidence, span)))
+				observe_one(observer, query, batch, index);
 		}
-		if (G_UNLIKELY(looks_closer))
-			observe_one(observer, query, batch, i);
 	}
 }
 
@@ -343,16 +369,36 @@ clear(struct analysis_run *run)
 	g_clear_pointer(&evidence->diagnosis.causes, analysis_free);
 }
 
-const struct analysis evidence_analysis = {
+static const struct analysis evidence_analysis = {
 	.name = "findings",
 	.size = sizeof(struct evidence),
 	.begin = begin,
 	.observer = { .types = TYPE(STATE_RUNNABLE) | TYPE(STATE_BLOCKED),
-		      .kinds = KIND(EVENT_AFFINITY) | KIND(EVENT_CPU_MAX),
-		      .scope = ANY_EVENT,
 		      .start = start,
 		      .on_span = on_span,
-		      .on_event = on_event,
 		      .on_batch = on_batch },
 	.clear = clear,
 };
+
+static const struct analysis settings_analysis = {
+	.name = "settings",
+	.size = sizeof(struct settings),
+	.observer = { .kinds = KINDS_OF_SETTINGS,
+		      .starts_at = KINDS_OF_SETTINGS,
+		      .scope = ANY_EVENT,
+		      .on_event = on_event },
+};
+
+struct evidence *
+evidence_begin(GPtrArray *runs, const struct query *query, struct analysis_options options,
+	       GError **err)
+{
+	struct evidence *evidence =
+		(struct evidence *)analysis_runs_add(runs, &evidence_analysis, query, options, err);
+	struct settings *settings =
+		evidence ? (struct settings *)analysis_runs_add(runs, &settings_analysis, query,
+								options, err)
+			 : NULL;
+
+	return settings ? (settings->evidence = evidence) : NULL;
+}

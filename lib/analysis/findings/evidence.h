@@ -83,8 +83,9 @@ struct evidence {
 
 /* evidence.c */
 
-extern const struct analysis evidence_analysis;
-
+/* Adds the runs that gather the evidence, which is one of them. */
+struct evidence *evidence_begin(GPtrArray *runs, const struct query *query,
+				struct analysis_options options, GError **err);
 /* Returns what was gathered about a thread. */
 struct thread_evidence evidence_of(const struct evidence *evidence, const struct thread *thread);
 /* Whether an interrupt is an hrtimer's callback, or the soft interrupt of the other timers. */

@@ -308,8 +308,7 @@ diagnosis_begin(GPtrArray *runs, const struct query *query, struct analysis_opti
 	options.sections.lengths_only = true;
 	options.by = BY_THREAD;
 
-	struct evidence *evidence =
-		(struct evidence *)analysis_runs_add(runs, &evidence_analysis, query, options, err);
+	struct evidence *evidence = evidence_begin(runs, query, options, err);
 
 	if (!evidence ||
 	    !(evidence->sections =
