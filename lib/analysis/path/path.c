@@ -66,10 +66,9 @@ without_excess_detail(struct path *path, const struct step *step)
 	return activity;
 }
 
-static void
-on_step(void *self, const struct step *step)
+static inline void
+take_step(struct adding *adding, const struct step *step)
 {
-	struct adding *adding = self;
 	GArray *steps = adding->path->steps;
 	const struct activity activity = without_excess_detail(adding->path, step);
 	struct path_part *part = part_for(adding, &activity);
@@ -91,6 +90,13 @@ on_step(void *self, const struct step *step)
 	if (step->link >= adding->path->link_times->len)
 		g_array_set_size(adding->path->link_times, step->link + 1);
 	g_array_index(adding->path->link_times, ticks, step->link) += length;
+}
+
+static void
+on_steps(void *adding, const struct step *steps, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		take_step(adding, &steps[i]);
 }
 
 static int
@@ -209,7 +215,8 @@ path_find(struct analysis_run *causes, struct path_subject subject, bool keeps_s
 				 g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), MAX_PARTS),
 				 false };
 
-	path->links = path_walk(causes, subject, (struct step_sink){ &adding, on_step, NULL }, err);
+	path->links =
+		path_walk(causes, subject, (struct step_sink){ &adding, on_steps, NULL }, err);
 	g_free(adding.buckets);
 	g_array_unref(adding.next_places);
 	if (adding.overflows && path->links)

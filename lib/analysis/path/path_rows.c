@@ -138,10 +138,9 @@ add_time(struct filling *filling, ticks (*columns)[SHOWN_STATES], unsigned state
 		spread_time(filling, columns, state, range);
 }
 
-static void
-on_step(void *self, const struct step *step)
+static inline void
+take_step(struct filling *filling, const struct step *step)
 {
-	struct filling *filling = self;
 	const struct path_rows *rows = filling->rows;
 	const uint8_t number = filling->places[step->activity.thread->index];
 	struct path_row *row = row_at(rows, number ? number - 1U : find_row(rows, NULL));
@@ -156,6 +155,13 @@ on_step(void *self, const struct step *step)
 	     column <= last; column++)
 		if (range_length(step->range) > range_length(rows->longest[column].range))
 			rows->longest[column] = *step;
+}
+
+static void
+on_steps(void *filling, const struct step *steps, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		take_step(filling, &steps[i]);
 }
 
 static void
@@ -206,8 +212,9 @@ path_rows_new(const struct path *path, unsigned columns, GError **err)
 		if (row_at(rows, i)->thread)
 			places[row_at(rows, i)->thread->index] = (uint8_t)(i + 1);
 
-	g_autoptr(GArray) links = path_walk(path->causes, path->subject,
-					    (struct step_sink){ &filling, on_step, on_block }, err);
+	g_autoptr(GArray) links =
+		path_walk(path->causes, path->subject,
+			  (struct step_sink){ &filling, on_steps, on_block }, err);
 
 	qsort(row_at(rows, rows->fixed), rows->rows->len - rows->fixed, sizeof(struct path_row),
 	      compare_firsts);

@@ -3,6 +3,8 @@
 #include "lib/analysis/offcpu/causes.h"
 #include "lib/analysis/waits/reason_sweep.h"
 #include "lib/analysis/waits/wait_cells.h"
+#include "lib/base/cache.h"
+#include "lib/base/pipeline.h"
 #include "lib/base/text.h"
 
 /* Past the first, only a sleep that is a fair part of the path makes a link; past the second, none.
@@ -31,6 +33,13 @@ struct visit {
 	uint32_t link;
 };
 
+/* The steps that one block of the log has yielded. */
+struct yield {
+	_Alignas(CACHE_LINE) struct step *steps;
+	size_t count, capacity;
+	const struct span_batch *batch; /* NULL for those that follow the last block */
+};
+
 struct walk {
 	struct analysis_run *causes;
 	const struct sched *sched;
@@ -46,6 +55,9 @@ struct walk {
 	struct idmap link_numbers;
 	/* Looking a name up takes a lock. */
 	name_id wake_up, timer, disk_io, bare_causes[LIVE_STATES];
+	/* One core gives these to the sink, in turn, while another walks the next block. */
+	struct yield yields[PIPELINE_MAX_WORKERS], *filling;
+	_Alignas(CACHE_LINE) size_t given;
 };
 
 struct observer
@@ -58,6 +70,17 @@ path_observer(const struct analysis_run *causes)
 	};
 }
 
+static inline struct step *
+new_step(const struct walk *walk)
+{
+	struct yield *yield = walk->filling;
+
+	if (G_UNLIKELY(yield->count == yield->capacity))
+		yield->steps =
+			g_renew(struct step, yield->steps, yield->capacity = 2 * yield->count + 1);
+	return &yield->steps[yield->count++];
+}
+
 /* Gives the time from the cursor back to `from` to the current thread. */
 static void
 step_back(struct walk *walk, ticks from, struct activity activity)
@@ -66,8 +89,7 @@ step_back(struct walk *walk, ticks from, struct activity activity)
 	if (from >= walk->cursor)
 		return;
 	activity.thread = walk->current.thread;
-	walk->sink.on_step(walk->sink.self,
-			   &(struct step){ { from, walk->cursor }, activity, walk->current.link });
+	*new_step(walk) = (struct step){ { from, walk->cursor }, activity, walk->current.link };
 	walk->cursor = from;
 }
 
@@ -75,12 +97,9 @@ static void
 on_reason(void *self, const struct waiter *waiter, struct range range, struct reason reason,
 	  size_t count G_GNUC_UNUSED)
 {
-	const struct walk *walk = self;
-
-	walk->sink.on_step(walk->sink.self,
-			   &(struct step){ range,
-					   { waiter->thread, STATE_RUNNABLE, .reason = reason },
-					   waiter->tag });
+	*new_step(self) = (struct step){ range,
+					 { waiter->thread, STATE_RUNNABLE, .reason = reason },
+					 waiter->tag };
 }
 
 static uint32_t
@@ -262,8 +281,22 @@ on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_
 		if (span->type <= SPAN_RUN)
 			take_thread_span(walk, batch, span);
 	}
-	if (walk->sink.on_block)
-		walk->sink.on_block(walk->sink.self, batch);
+	walk->filling->batch = batch;
+	walk->filling = &walk->yields[(size_t)(walk->filling - walk->yields + 1) %
+				      G_N_ELEMENTS(walk->yields)];
+}
+
+static void
+give_yield(void *self)
+{
+	struct walk *walk = self;
+	struct yield *yield = &walk->yields[walk->given++ % G_N_ELEMENTS(walk->yields)];
+
+	walk->sink.on_steps(walk->sink.self, yield->steps, yield->count);
+	if (yield->batch && walk->sink.on_block)
+		walk->sink.on_block(walk->sink.self, yield->batch);
+	yield->count = 0;
+	yield->batch = NULL;
 }
 
 static bool
@@ -297,7 +330,8 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 			     links,
 			     .wake_up = name_for("wake-up"),
 			     .timer = name_for("timer"),
-			     .disk_io = name_for("disk I/O") };
+			     .disk_io = name_for("disk I/O"),
+			     .filling = walk.yields };
 	g_autoptr(ReasonSweep) sweep = walk.sweep =
 		reason_sweep_new(query, (struct reason_sink){ &walk, on_reason, false });
 
@@ -309,11 +343,11 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 	g_array_append_vals(links, &(struct link){ .thread = subject.thread }, 1);
 	catch_up(&walk);
 
-	const bool read =
-		span_log_read(query->log,
-			      &(struct log_reader){ &walk, ~(type_set)0, may_matter, on_block,
-						    .backwards = true, .kinds = KINDS_OF_REASONS },
-			      err);
+	const bool read = span_log_read(
+		query->log,
+		&(struct log_reader){ &walk, ~(type_set)0, may_matter, on_block, .backwards = true,
+				      give_yield, .kinds = KINDS_OF_REASONS },
+		err);
 
 	/* An excerpt may lack a span that is due. */
 	while (walk.current.thread) {
@@ -321,6 +355,9 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 		catch_up(&walk);
 	}
 	reason_sweep_finish(sweep);
+	give_yield(&walk);
+	for (size_t i = 0; i < G_N_ELEMENTS(walk.yields); i++)
+		g_free(walk.yields[i].steps);
 	idmap_clear(&walk.link_numbers, NULL);
 	return read ? g_steal_pointer(&links) : NULL;
 }

@@ -51,9 +51,10 @@ struct path_subject {
 	bool ends_awake; /* so nothing after the range is needed */
 };
 
+/* Its functions take turns, on any thread, while the walk goes on. */
 struct step_sink {
 	void *self;
-	void (*on_step)(void *self, const struct step *); /* in no order */
+	void (*on_steps)(void *self, const struct step *, size_t count); /* in no order */
 	/* This is optional. It gets all the spans that the walk reads, on the path or not. */
 	void (*on_block)(void *self, const struct span_batch *);
 };
