@@ -5,6 +5,8 @@
 
 /* The model nests no more interrupts than this. */
 #define MAX_DEPTH 5
+/* One switch ends far fewer slices than this. */
+#define MAX_EARLY_SLICES 1024
 /* Each real-time priority is a rank, and all fair threads share one. */
 #define RANK_UNKNOWN (PRIORITY_FAIR + 1)
 #define RANKS (RANK_UNKNOWN + 1)
@@ -15,10 +17,15 @@ struct layer {
 	uint64_t by;
 };
 
-/* The model emits the parts of a preempted soft interrupt late, so they are met too soon. */
-struct early_interrupt {
+/*
+ * The model emits some spans late, so they are met too soon: the parts of a preempted soft
+ * interrupt, and all but the last of the slices that one switch ends.
+ */
+struct early_span {
 	struct range range;
 	uint64_t by;
+	priority prio;
+	bool is_slice;
 };
 
 struct runqueue {
@@ -37,6 +44,7 @@ struct reason_sweep {
 	const struct query *query;
 	struct reason_sink sink;
 	struct range known; /* where the log has every slice */
+	const struct gaps *suspends;
 	struct runqueue *cpus;
 	size_t cpu_count;
 };
@@ -47,10 +55,13 @@ reason_sweep_new(const struct query *query, struct reason_sink sink)
 	struct reason_sweep *sweep = g_new(struct reason_sweep, 1);
 	const size_t cpus = query_cpu_count(query);
 
-	*sweep = (struct reason_sweep){
-		query, sink, range_clip(query_extent(query), sched_coverage(query->sched)->window),
-		g_new(struct runqueue, cpus + 1), cpus
-	};
+	*sweep = (struct reason_sweep){ query,
+					sink,
+					range_clip(query_extent(query),
+						   sched_coverage(query->sched)->window),
+					sched_suspends(query->sched),
+					g_new(struct runqueue, cpus + 1),
+					cpus };
 	for (size_t cpu = 0; cpu < cpus; cpu++)
 		sweep->cpus[cpu] = (struct runqueue){ TICKS_MAX, .slice.begin = TICKS_MAX,
 						      .idle_state.begin = TICKS_MAX };
@@ -219,14 +230,26 @@ push_interrupt(struct runqueue *queue, struct layer interrupt)
 		queue->interrupts[queue->depth++] = interrupt;
 }
 
-G_GNUC_NO_INLINE static void
-sweep_early_interrupts(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
+static inline void
+set_slice(struct runqueue *queue, struct early_span slice)
 {
-	const struct early_interrupt *next;
+	if (G_UNLIKELY(slice.range.begin >= queue->slice.begin))
+		return;
+	queue->slice = (struct layer){ slice.range.begin, slice.by };
+	queue->slice_prio = slice.prio;
+}
+
+G_GNUC_NO_INLINE static void
+sweep_early_spans(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
+{
+	const struct early_span *next;
 
 	while ((next = g_queue_peek_head(&queue->early)) && next->range.end >= to) {
 		sweep_layers(sweep, queue, next->range.end);
-		push_interrupt(queue, (struct layer){ next->range.begin, next->by });
+		if (next->is_slice)
+			set_slice(queue, *next);
+		else
+			push_interrupt(queue, (struct layer){ next->range.begin, next->by });
 		g_free(g_queue_pop_head(&queue->early));
 	}
 }
@@ -235,8 +258,31 @@ static inline void
 sweep_to(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
 {
 	if (G_UNLIKELY(queue->early.length))
-		sweep_early_interrupts(sweep, queue, to);
+		sweep_early_spans(sweep, queue, to);
 	sweep_layers(sweep, queue, to);
+}
+
+/* Keeps a span until the sweep comes to its end. */
+G_GNUC_NO_INLINE static void
+keep_early(const struct reason_sweep *sweep, struct runqueue *queue, struct early_span span)
+{
+	GList *later = queue->early.tail;
+
+	while (later && ((const struct early_span *)later->data)->range.end < span.range.end)
+		later = later->prev;
+	g_queue_insert_after(&queue->early, later, g_memdup2(&span, sizeof(span)));
+	if (span.is_slice && queue->early.length > MAX_EARLY_SLICES)
+		sweep_to(sweep, queue,
+			 ((const struct early_span *)g_queue_peek_head(&queue->early))->range.end);
+}
+
+/* Such a span is emitted with its part after the suspend. */
+static inline bool
+ends_at_suspend(const struct reason_sweep *sweep, const struct raw_span *span)
+{
+	return G_UNLIKELY(sweep->suspends->count) &&
+	       gaps_overlap(sweep->suspends,
+			    (struct range){ span->whole.end, span->whole.end + 1 });
 }
 
 static void
@@ -306,7 +352,8 @@ reason_sweep_add_logged(struct reason_sweep *sweep, const struct span_batch *bat
 	const struct thread *thread = sched_thread(sweep->query->sched, wait->thread);
 
 	/* An open wait may end early, where its CPU's recording does. */
-	if (span.cpu < sweep->cpu_count && !(wait->flags & SPAN_OPEN))
+	if (span.cpu < sweep->cpu_count && !(wait->flags & SPAN_OPEN) &&
+	    !ends_at_suspend(sweep, wait))
 		sweep_to(sweep, &sweep->cpus[span.cpu], wait->whole.end);
 	for (size_t i = 0; i <= span.earlier_queues; i++) {
 		const struct queued part = span_queued(&span, i);
@@ -346,22 +393,32 @@ static void
 take_interrupt(struct reason_sweep *sweep, struct runqueue *queue, const struct raw_span *span,
 	       const struct span_detail *detail)
 {
-	const struct early_interrupt interrupt = {
+	const struct early_span interrupt = {
 		span->whole,
-		span->flags & SPAN_NO_DETAIL ? 0 : interrupt_value(detail->of.interrupt)
+		.by = span->flags & SPAN_NO_DETAIL ? 0 : interrupt_value(detail->of.interrupt)
 	};
 
-	if (!(span->flags & SPAN_PREEMPTED)) {
-		sweep_to(sweep, queue, span->whole.end);
-		push_interrupt(queue, (struct layer){ span->whole.begin, interrupt.by });
+	if (span->flags & SPAN_PREEMPTED) {
+		keep_early(sweep, queue, interrupt);
 		return;
 	}
+	sweep_to(sweep, queue, span->whole.end);
+	push_interrupt(queue, (struct layer){ span->whole.begin, interrupt.by });
+}
 
-	GList *later = queue->early.tail;
+static inline void
+take_slice(const struct reason_sweep *sweep, struct runqueue *queue, const struct raw_span *span)
+{
+	const struct early_span slice = { span->whole,
+					  span->type == SPAN_NO_DATA ? 0 : span->thread + 1U,
+					  span->prio, true };
 
-	while (later && ((const struct early_interrupt *)later->data)->range.end < span->whole.end)
-		later = later->prev;
-	g_queue_insert_after(&queue->early, later, g_memdup2(&interrupt, sizeof(interrupt)));
+	if (G_UNLIKELY(span->type == SPAN_NO_DATA || ends_at_suspend(sweep, span))) {
+		keep_early(sweep, queue, slice);
+		return;
+	}
+	sweep_to(sweep, queue, span->whole.end);
+	set_slice(queue, slice);
 }
 
 void
@@ -379,15 +436,11 @@ reason_sweep_take(struct reason_sweep *sweep, const struct span_batch *batch,
 
 	if (G_UNLIKELY(TYPES_OF_INTERRUPTS & TYPE(span->type))) {
 		take_interrupt(sweep, queue, span, detail);
-		return;
-	}
-	sweep_to(sweep, queue, span->whole.end);
-	if (G_UNLIKELY(span->type == SPAN_IDLE_STATE)) {
+	} else if (G_UNLIKELY(span->type == SPAN_IDLE_STATE)) {
+		sweep_to(sweep, queue, span->whole.end);
 		queue->idle_state = (struct layer){ span->whole.begin, span->idle_state + 1U };
-	} else if (G_LIKELY(span->whole.begin < queue->slice.begin)) {
-		queue->slice = (struct layer){ span->whole.begin,
-					       span->type == SPAN_NO_DATA ? 0 : span->thread + 1U };
-		queue->slice_prio = span->prio;
+	} else {
+		take_slice(sweep, queue, span);
 	}
 }
 
