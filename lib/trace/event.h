@@ -356,6 +356,9 @@ _Static_assert(offsetof(struct event, sw.prev_state) == offsetof(struct event, n
 		       offsetof(struct event, syscall.nr) == offsetof(struct event, number),
 	       "the views of an event agree");
 
+/* Takes an event, which lasts only until it returns. */
+typedef void event_func(void *self, const struct event *);
+
 /* Returns the size of an event's payload. */
 static inline uint32_t
 event_size(const struct event *event)

@@ -346,12 +346,10 @@ take_event(struct excerpt *excerpt, const struct batch *batch, size_t index)
 	put_taken(excerpt, bare_event(event), &before);
 }
 
-bool
-excerpt_take_batch(struct pass *pass, struct batch *batch,
-		   const struct extent *extent G_GNUC_UNUSED, unsigned worker G_GNUC_UNUSED)
+void
+excerpt_take_events(struct excerpt *excerpt, const struct batch *batch)
 {
 	for (size_t i = 0; i < batch->count; i++)
-		take_event((struct excerpt *)pass, batch, i);
-	sched_flush(pass->query->sched);
-	return true;
+		take_event(excerpt, batch, i);
+	sched_flush(excerpt->sched);
 }

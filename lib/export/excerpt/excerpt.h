@@ -11,14 +11,14 @@
 	(KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_OUT) | KIND(EVENT_WAKING) | KIND(EVENT_WAKEUP) |   \
 	 KIND(EVENT_STACK) | KIND(EVENT_MARK))
 
-/* Gives `write` each event of the excerpt, as evtr_events_write() takes it. Call it after
- * query_run_once(), as the last pass. */
-bool excerpt_write(struct query *query, void (*write)(void *self, const struct event *), void *self,
-		   GError **err);
+/*
+ * Gives `write` each event of the excerpt, as evtr_events_write() takes it: in order, but not on
+ * one thread. Call it after query_run_once(), as the last pass.
+ */
+bool excerpt_write(struct query *query, event_func *write, void *self, GError **err);
 /*
  * Does the same, but gives only the statements from which a recording can go on after the trace's
  * end. They leave out the threads that have died, or of which the optional `is_gone` says so.
  */
-bool excerpt_write_last_state(struct query *query, bool (*is_gone)(task_id),
-			      void (*write)(void *self, const struct event *), void *self,
-			      GError **err);
+bool excerpt_write_last_state(struct query *query, bool (*is_gone)(task_id), event_func *write,
+			      void *self, GError **err);

@@ -226,8 +226,14 @@ list_open_interrupts(const struct excerpt *excerpt, GArray *list, uint16_t numbe
 	for (size_t depth = 0; depth < cpu->depth; depth++) {
 		const struct callback *callback = callback_at(excerpt, number, depth);
 		const struct open_interrupt *open = &cpu->interrupts[depth];
-		struct past_event entry = { interrupt_event(open, number, false), .order = 0 };
+		struct past_event entry = {
+			interrupt_event(open->interrupt, false, open->since, number), .order = 0
+		};
 
+		if (open->flagged)
+			entry.event.flags = open->interrupt.kind == INTERRUPT_SOFTIRQ
+						    ? EVENT_IN_SOFTIRQ
+						    : EVENT_IN_HARDIRQ;
 		if (callback)
 			list_callback(excerpt, list, callback);
 		else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/export/excerpt/excerpt.h"
+#include "lib/export/item_queue.h"
 #include "lib/query/pass.h"
 #include "lib/sched/model.h"
 #include "lib/sched/snapshot.h"
@@ -41,9 +42,8 @@ struct excerpt {
 	struct pass pass;
 	struct sched *sched;
 	const struct selection *selection;
-	struct range extent; /* of the whole trace */
-	void (*write)(void *self, const struct event *);
-	void *self;
+	struct range extent;	  /* of the whole trace */
+	struct item_queue *queue; /* of events, each with its payload after it */
 	bool is_last_state;	  /* see excerpt_write_last_state() */
 	bool (*is_gone)(task_id); /* may be NULL */
 	enum stage stage;
@@ -59,21 +59,46 @@ struct excerpt {
 	name_id words[SNAP_NOTHING_KNOWN];
 };
 
-/* excerpt.c: the snapshots at either end. */
+/* statements.c: the snapshots that may come anywhere. */
 
-/* Writes the snapshots of the window's start. */
-void excerpt_begin(struct excerpt *excerpt);
-/* Writes those of its end, unless that has been done. */
-void excerpt_end(struct excerpt *excerpt);
 /* Writes one snapshot. The thread may be NULL. */
 void excerpt_snapshot(const struct excerpt *excerpt, enum snapshot_word snap,
 		      const struct thread *thread, uint16_t cpu, ticks time, int32_t details);
 /* Writes a thread's name and process. */
 void excerpt_snapshot_name(struct excerpt *excerpt, const struct thread *thread, name_id name);
+/* Writes a thread's priority now, and its own. */
+void excerpt_snapshot_priority(const struct excerpt *excerpt, const struct thread *thread,
+			       priority own);
+/* Writes a waker. Unless its id `means_it` at this point, the thread is left unknown. */
+void excerpt_snapshot_waker(const struct excerpt *excerpt, const struct waker *waker,
+			    bool means_it);
+/* Writes the stack that a thread left its CPU with, unless that is 0. */
+void excerpt_write_stack(const struct excerpt *excerpt, const struct thread *thread,
+			 stack_id stack);
+/* Writes a CPU's frequency or idle state. */
+void excerpt_write_power(const struct excerpt *excerpt, enum event_kind kind, uint16_t cpu,
+			 int32_t state);
 /* Writes a loss on a CPU, since the thread that came to it is not the next to leave it. */
 void excerpt_write_loss(const struct excerpt *excerpt, uint16_t cpu);
-/* Returns the entry of an interrupt at its own time, or an exit that has yet to be given one. */
-struct event interrupt_event(const struct open_interrupt *open, uint16_t cpu, bool is_exit);
+/* Returns the entry or the exit of an interrupt, at this time. */
+struct event interrupt_event(struct interrupt interrupt, bool is_exit, ticks time, uint16_t cpu);
+/* Returns what states the model's verdicts, which the excerpt's own events would not lead to. */
+struct verdicts excerpt_verdicts(struct excerpt *excerpt);
+
+/* start.c: what is so at the window's start. */
+
+/* Writes it, and enters the window. */
+void excerpt_begin(struct excerpt *excerpt);
+
+/* end.c: what is open at the window's end, once later events have shown what it was. */
+
+/* Leaves the window, unless that has been done. */
+void excerpt_end(struct excerpt *excerpt);
+/* Writes how a span that the end cuts turned out. It is the observer's on_span(). */
+void excerpt_take_span(void *excerpt, const struct span *span);
+/* Picks out those spans. It is the observer's on_batch(). */
+void excerpt_take_spans(void *excerpt, const struct observer *observer,
+			const struct span_batch *batch);
 
 /* outside.c: what begins before the window, or ends after it. */
 
@@ -109,15 +134,19 @@ void open_markers_list(const struct excerpt *excerpt, GArray *list);
 void put_with_stack(const struct excerpt *excerpt, struct event event, stack_id stack,
 		    size_t skipped);
 
-/* Gives the model a batch, and writes the events that are kept. It is the pass's take(). */
-bool excerpt_take_batch(struct pass *pass, struct batch *batch, const struct extent *extent,
-			unsigned worker);
+/* Gives the model a batch, and writes the events that are kept. */
+void excerpt_take_events(struct excerpt *excerpt, const struct batch *batch);
 
-/* Writes an event. */
+/* Writes an untyped event. */
 static inline void
 put(const struct excerpt *excerpt, const struct event *event)
 {
-	excerpt->write(excerpt->self, event);
+	struct event *copy =
+		item_queue_add(excerpt->queue, sizeof(*copy) + item_size(event_size(event)));
+
+	*copy = *event;
+	if (G_UNLIKELY(event->payload))
+		memcpy(copy + 1, event->payload, event_size(event));
 }
 
 /* Returns an event without its type and payload, or the name and process of its task. */

@@ -8,7 +8,6 @@
 #include "lib/trace/event.h"
 
 /* Takes an untyped event, whose payload is good only until it returns. */
-typedef void event_func(void *self, const struct event *);
 
 /* Makes a history with one empty segment. */
 struct history *history_new(void);
