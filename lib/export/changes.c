@@ -1,15 +1,8 @@
 #include "lib/export/changes.h"
 
 #include "lib/analysis/aggregate/keys.h"
-#include "lib/base/extsort.h"
-#include "lib/base/radix.h"
 
 #define KINDS_ARRIVAL (KIND(EVENT_SWITCH) | KIND(EVENT_SWITCH_IN) | KIND(EVENT_MIGRATE))
-
-union packed_change {
-	struct change change;
-	uint64_t value;
-};
 
 /* What has been added for one thread. A zeroed history means nothing yet. */
 struct history {
@@ -23,12 +16,9 @@ struct history {
 struct changes {
 	struct query *query;
 	unsigned kinds;
-	struct extsort *sort; /* of struct timed */
+	struct change_sort *sort;
 	GArray *histories;
 	struct keys interrupts, lines;
-
-	union packed_change *moment;
-	size_t capacity;
 };
 
 static inline struct history *
@@ -42,10 +32,8 @@ history_of(const struct changes *changes, const struct thread *thread)
 static inline void
 add(struct changes *changes, uint64_t ns, enum change_kind kind, uint32_t subject, uint32_t value)
 {
-	const union packed_change packed = { { subject & 0x1fffffff, kind & 7, value } };
-
-	extsort_add(changes->sort, &(struct timed){ MIN(ns, TICKS_MAX - 1), packed.value },
-		    sizeof(struct timed));
+	change_sort_add(changes->sort, ns,
+			(struct change){ kind & 7, subject & 0x1fffffff, value });
 }
 
 static inline void
@@ -56,20 +44,12 @@ add_for(struct changes *changes, uint64_t ns, enum change_kind kind, const struc
 	add(changes, ns, kind, thread->index, value);
 }
 
-static inline struct range
-in_ns(const struct changes *changes, struct range range)
-{
-	return (struct range){ export_ns(changes->query, range.begin),
-			       export_ns(changes->query, range.end) };
-}
-
 static void
 start(void *self)
 {
 	struct changes *changes = self;
 
-	g_clear_pointer(&changes->sort, extsort_free);
-	changes->sort = extsort_new(sizeof(struct timed), NULL);
+	change_sort_start(changes->sort);
 	g_array_set_size(changes->histories, 0);
 	keys_clear(&changes->interrupts);
 	keys_clear(&changes->lines);
@@ -78,7 +58,7 @@ start(void *self)
 static void
 take_slice(struct changes *changes, const struct span *slice)
 {
-	const struct range ns = in_ns(changes, slice->seen);
+	const struct range ns = export_range(changes->query, slice->seen);
 	const uint32_t occupant = slice->type == SPAN_NO_DATA ? OCCUPANT_UNKNOWN
 				  : slice->type == SPAN_IDLE  ? OCCUPANT_IDLE
 				  : slice->thread_selected ? OCCUPANT_THREAD + slice->thread->index
@@ -88,10 +68,10 @@ take_slice(struct changes *changes, const struct span *slice)
 		add(changes, ns.begin, CHANGE_CPU, slice->cpu, occupant);
 }
 
-static void
+G_GNUC_NO_INLINE static void
 take_interrupt(struct changes *changes, const struct span *span)
 {
-	const struct range ns = in_ns(changes, span->seen);
+	const struct range ns = export_range(changes->query, span->seen);
 
 	if (!range_length(ns))
 		return;
@@ -117,7 +97,7 @@ close_hole(struct changes *changes, const struct thread *thread, uint64_t ns)
 static void
 take_state(struct changes *changes, const struct span *span)
 {
-	const struct range ns = in_ns(changes, span->seen);
+	const struct range ns = export_range(changes->query, span->seen);
 
 	if (!range_length(ns))
 		return;
@@ -166,7 +146,7 @@ take_arrival(struct changes *changes, const struct event *event, const struct th
 			(before - 1) << 16 | cpu);
 }
 
-static void
+__attribute__((flatten)) static void
 on_span(void *changes, const struct span *span)
 {
 	if (TYPES_OF_THREADS & TYPE(span->type))
@@ -177,7 +157,7 @@ on_span(void *changes, const struct span *span)
 		take_interrupt(changes, span);
 }
 
-static void
+__attribute__((flatten)) static void
 on_event(void *self, const struct observed_event *observed)
 {
 	struct changes *changes = self;
@@ -236,6 +216,7 @@ observer_for(struct changes *changes)
 			 (kinds & CHANGES(CHANGE_MIGRATION) ? KINDS_ARRIVAL : 0) |
 			 (kinds & CHANGES(CHANGE_FORK) ? KIND(EVENT_FORK) : 0),
 		.scope = ANY_EVENT,
+		.stages = change_sort_stages(changes->sort),
 	};
 }
 
@@ -246,6 +227,7 @@ changes_new(struct query *query, unsigned kinds, GError **err)
 
 	changes->query = query;
 	changes->kinds = kinds;
+	changes->sort = change_sort_new();
 	changes->histories = g_array_new(FALSE, TRUE, sizeof(struct history));
 
 	const struct observer observer = observer_for(changes);
@@ -254,25 +236,23 @@ changes_new(struct query *query, unsigned kinds, GError **err)
 		return NULL;
 	if (kinds & CHANGES(CHANGE_THREAD))
 		add_endings(changes);
-	extsort_rewind(changes->sort);
-	return changes_check(changes, err) ? g_steal_pointer(&changes) : NULL;
+	return change_sort_finish(changes->sort, err) ? g_steal_pointer(&changes) : NULL;
 }
 
 void
 changes_free(struct changes *changes)
 {
-	g_clear_pointer(&changes->sort, extsort_free);
+	change_sort_free(changes->sort);
 	g_array_unref(changes->histories);
 	keys_clear(&changes->interrupts);
 	keys_clear(&changes->lines);
-	g_free(changes->moment);
 	g_free(changes);
 }
 
 struct range
 changes_window(const struct changes *changes)
 {
-	return in_ns(changes, query_window(changes->query));
+	return export_range(changes->query, query_window(changes->query));
 }
 
 size_t
@@ -304,27 +284,7 @@ changes_first_mode(const struct changes *changes, const struct thread *thread)
 }
 
 bool
-changes_next(struct changes *changes, struct moment *moment)
+changes_play(struct changes *changes, moment_func *on_moment, void *self, GError **err)
 {
-	const struct timed *next = extsort_peek(changes->sort);
-	const uint64_t ns = next ? next->time : 0;
-	size_t count = 0;
-
-	for (; next && next->time == ns; next = extsort_peek(changes->sort)) {
-		if (G_UNLIKELY(count == changes->capacity)) {
-			changes->capacity = MAX(2 * count, 64);
-			changes->moment =
-				g_renew(union packed_change, changes->moment, changes->capacity);
-		}
-		changes->moment[count++].value = next->value;
-		extsort_advance(changes->sort);
-	}
-	*moment = (struct moment){ ns, (const struct change *)changes->moment, count };
-	return count;
-}
-
-bool
-changes_check(const struct changes *changes, GError **err)
-{
-	return extsort_check(changes->sort, err);
+	return change_sort_play(changes->sort, on_moment, self, err);
 }

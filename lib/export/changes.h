@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/export/change_sort.h"
 #include "lib/export/export.h"
 
 /* Every subject is unknown until its first change. */
@@ -31,12 +32,6 @@ enum mode {
 	MODE_KERNEL,
 };
 
-struct change {
-	uint32_t subject : 29;
-	uint32_t kind : 3;
-	uint32_t value;
-};
-
 /* Returns the CPU that a CHANGE_MIGRATION leaves. */
 static inline unsigned
 migration_from(const struct change *change)
@@ -58,12 +53,6 @@ struct line {
 	uint16_t cpu;
 };
 
-struct moment {
-	uint64_t ns; /* as export_ns() gives it */
-	const struct change *changes;
-	size_t count;
-};
-
 typedef struct changes Changes;
 
 /* Runs a pass, and sorts its changes. `kinds` is a set of CHANGES(). */
@@ -82,9 +71,7 @@ unsigned changes_of_thread(const struct changes *changes, const struct thread *t
 /* Returns a thread's mode at the window's start. */
 enum mode changes_first_mode(const struct changes *changes, const struct thread *thread);
 
-/* Gets the next moment, which is good until the next call. Returns false after the last. */
-bool changes_next(struct changes *changes, struct moment *moment);
-/* Fails if changes_next() stopped early because a scratch file failed. */
-bool changes_check(const struct changes *changes, GError **err);
+/* Plays the changes, as change_sort_play() does. Their times are as export_ns() gives them. */
+bool changes_play(struct changes *changes, moment_func *on_moment, void *self, GError **err);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)

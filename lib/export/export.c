@@ -42,6 +42,12 @@ phase_of(const struct span *span)
 }
 
 bool
+export_need_switches_or_markers(const struct query *query, GError **err)
+{
+	return query->caps->kinds & KIND(EVENT_MARK) || query_need_switches(query, err);
+}
+
+bool
 export_has_cpus(const struct query *query)
 {
 	for (size_t cpu = 0; cpu < query_cpu_count(query); cpu++)
@@ -57,6 +63,14 @@ export_drain(struct export_job *job)
 		g_string_truncate(job->out, 0);
 	else
 		outfile_drain(job->file, job->out, &job->fault);
+}
+
+void
+export_write(struct export_job *job, const GString *text)
+{
+	if (!job->fault && outfile_write(job->file, job->out->str, job->out->len, &job->fault))
+		outfile_write(job->file, text->str, text->len, &job->fault);
+	g_string_truncate(job->out, 0);
 }
 
 static bool

@@ -63,6 +63,10 @@ bool export_run(const struct export_format *format, struct query *query,
 
 /* Writes `out` to the file if it has grown long. A failure is kept in `fault`. */
 void export_drain(struct export_job *job);
+/* Writes `out`, and then a long text without copying it. */
+void export_write(struct export_job *job, const GString *text);
+/* Fails, after a pass, unless the trace has context switches or a program's markers. */
+bool export_need_switches_or_markers(const struct query *query, GError **err);
 /* Tells whether any CPU is shown, after a pass. A trace's events may have no CPU numbers. */
 bool export_has_cpus(const struct query *query);
 
@@ -70,7 +74,25 @@ bool export_has_cpus(const struct query *query);
 static inline uint64_t
 export_ns(const struct query *query, ticks time)
 {
-	return ticks_to_ns(time - query_extent(query).begin, query->hz);
+	time -= query_extent(query).begin;
+	return query->hz == NS_PER_SECOND ? time : ticks_to_ns(time, query->hz);
+}
+
+/* Converts both ends of a range. */
+static inline struct range
+export_range(const struct query *query, struct range range)
+{
+	return (struct range){ export_ns(query, range.begin), export_ns(query, range.end) };
+}
+
+/* Exchanges two buffers, as when one stage hands a full one to the next. */
+static inline void
+exchange_strings(GString **a, GString **b)
+{
+	GString *const first = *a;
+
+	*a = *b;
+	*b = first;
 }
 
 /* A thread's state, with the two kinds of wait told apart. */

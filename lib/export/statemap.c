@@ -70,8 +70,7 @@ write_statemap(struct export_job *job, GError **err)
 	g_autoptr(ThreadList) thread_list = thread_list_new(job->query);
 	struct statemap statemap = { job, changes, thread_list, 0 };
 
-	(of_threads ? statemap_write_threads : statemap_write_cpus)(&statemap);
-	return changes_check(changes, err);
+	return (of_threads ? statemap_write_threads : statemap_write_cpus)(&statemap, err);
 }
 
 const struct export_format statemap_format = {

@@ -24,9 +24,9 @@ struct statemap {
 };
 
 /* Writes a statemap whose entities are CPUs. */
-void statemap_write_cpus(struct statemap *statemap);
+bool statemap_write_cpus(struct statemap *statemap, GError **err);
 /* Writes a statemap whose entities are threads. */
-void statemap_write_threads(struct statemap *statemap);
+bool statemap_write_threads(struct statemap *statemap, GError **err);
 
 /* Writes the metadata, with the names and colours of at most ten states. */
 void statemap_write_heading(struct statemap *statemap, const char *kind, const char *const *names,

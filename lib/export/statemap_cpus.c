@@ -35,6 +35,12 @@ struct cpu_entity {
 	uint8_t active_count;
 };
 
+struct cpu_entities {
+	struct statemap *statemap;
+	struct cpu_entity *cpus;
+	uint16_t *last_cpus; /* on which each thread last had a record */
+};
+
 static void
 define_thread_tag(struct statemap *statemap, const struct member *member)
 {
@@ -145,14 +151,12 @@ cpu_of_change(const struct statemap *statemap, const struct change *change)
 					  : changes_line(statemap->changes, change->subject).cpu;
 }
 
-/* `last_cpus` has the CPU on which each thread last had a record. */
 static inline void
 show_cpu(struct statemap *statemap, struct cpu_entity *cpus, uint16_t *last_cpus, uint32_t number)
 {
 	struct cpu_entity *cpu = &cpus[number];
 
-	/* A thread has a record even if an interrupt covers it at once: that says who is beneath.
-	 */
+	/* A thread has a record even if an interrupt covers it at once, to say who is beneath. */
 	if (cpu->written != cpu->occupant) {
 		const struct showing next = showing_of_occupant(cpu->occupant);
 
@@ -184,40 +188,49 @@ restate_cpus(struct statemap *statemap, struct cpu_entity *cpus, uint64_t ns)
 			write_cpu(statemap, cpus, cpu, cpus[cpu].shown);
 }
 
-static void
-play_cpus(struct statemap *statemap)
+__attribute__((flatten)) static void
+on_moment(void *self, const struct moment *moment)
 {
-	const struct query *query = statemap->job->query;
+	const struct cpu_entities *entities = self;
+	struct statemap *statemap = entities->statemap;
+
+	statemap->now = moment->ns;
+	for (size_t i = 0; i < moment->count; i++) {
+		const struct change *change = &moment->changes[i].change;
+		struct cpu_entity *cpu = &entities->cpus[cpu_of_change(statemap, change)];
+
+		if (change->kind == CHANGE_CPU)
+			cpu->occupant = change->value;
+		else
+			set_line(cpu, change->subject, change->value);
+	}
+	for (size_t i = 0; i < moment->count; i++) {
+		const uint32_t cpu = cpu_of_change(statemap, &moment->changes[i].change);
+
+		if (query_shows_cpu(statemap->job->query, cpu))
+			show_cpu(statemap, entities->cpus, entities->last_cpus, cpu);
+	}
+	export_drain(statemap->job);
+}
+
+static bool
+play_cpus(struct statemap *statemap, GError **err)
+{
 	g_autofree struct cpu_entity *cpus = g_new0(struct cpu_entity, MAX_CPUS);
 	g_autofree uint16_t *last_cpus = g_new0(uint16_t, statemap->thread_list->threads);
 
 	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
 		cpus[cpu].shown = showing_of_occupant(OCCUPANT_UNKNOWN);
 	restate_cpus(statemap, cpus, changes_window(statemap->changes).begin);
-	for (struct moment moment; changes_next(statemap->changes, &moment);) {
-		statemap->now = moment.ns;
-		for (const struct change *change = moment.changes;
-		     change < moment.changes + moment.count; change++) {
-			struct cpu_entity *cpu = &cpus[cpu_of_change(statemap, change)];
-
-			if (change->kind == CHANGE_CPU)
-				cpu->occupant = change->value;
-			else
-				set_line(cpu, change->subject, change->value);
-		}
-		for (size_t i = 0; i < moment.count; i++) {
-			const uint32_t cpu = cpu_of_change(statemap, &moment.changes[i]);
-
-			if (query_shows_cpu(query, cpu))
-				show_cpu(statemap, cpus, last_cpus, cpu);
-		}
-		export_drain(statemap->job);
-	}
+	if (!changes_play(statemap->changes, on_moment,
+			  &(struct cpu_entities){ statemap, cpus, last_cpus }, err))
+		return false;
 	restate_cpus(statemap, cpus, changes_window(statemap->changes).end);
+	return true;
 }
 
-void
-statemap_write_cpus(struct statemap *statemap)
+bool
+statemap_write_cpus(struct statemap *statemap, GError **err)
 {
 	statemap_write_heading(statemap, "CPU", activity_names, activity_colours, ACTIVITY_COUNT);
 	for (size_t i = 0; i < statemap->thread_list->count; i++)
@@ -226,5 +239,5 @@ statemap_write_cpus(struct statemap *statemap)
 			    ->time[STATE_RUNNING])
 			define_thread_tag(statemap, &statemap->thread_list->members[i]);
 	define_interrupt_tags(statemap);
-	play_cpus(statemap);
+	return play_cpus(statemap, err);
 }

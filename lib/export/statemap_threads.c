@@ -9,10 +9,15 @@ static const uint32_t phase_colours[PHASE_COUNT] = {
 
 /* The lives of an id are one entity, if they are of one process. */
 struct thread_entity {
-	char name[2 * ID_TEXT_SIZE];
+	char name[32]; /* for a pid and an id */
 	size_t length;
 	const struct member *life; /* the latest to have a record */
 	enum phase phase;
+};
+
+struct thread_entities {
+	struct statemap *statemap;
+	struct thread_entity **of_member;
 };
 
 static bool
@@ -41,7 +46,8 @@ describe_thread(struct statemap *statemap, struct thread_entity *entity,
 static inline void
 write_thread(struct statemap *statemap, struct thread_entity *entity, enum phase phase)
 {
-	char *to = put_bytes(begin_record(statemap), entity->name, entity->length);
+	char *to = (char *)memcpy(begin_record(statemap), entity->name, sizeof(entity->name)) +
+		   entity->length;
 
 	put_done(statemap->job->out, put_literal(put_state(to, entity->phase = phase), "}\n"));
 	export_drain(statemap->job);
@@ -62,26 +68,30 @@ show_thread(struct statemap *statemap, struct thread_entity *entity, const struc
 	write_thread(statemap, entity, phase);
 }
 
-/* `entity_of` has the entity of each of the list's members. */
 static inline void
-show_changes(struct statemap *statemap, struct thread_entity *const *entity_of,
-	     const struct moment *moment, bool deaths)
+show_changes(const struct thread_entities *entities, const struct moment *moment, bool deaths)
 {
-	const struct sched *sched = statemap->job->query->sched;
+	const struct thread_list *list = entities->statemap->thread_list;
 
 	for (size_t i = 0; i < moment->count; i++) {
-		const struct change *change = &moment->changes[i];
+		const struct change *change = &moment->changes[i].change;
+		const struct member *life = list->of_thread[change->subject];
 
-		if ((change->value == PHASE_DEAD) != deaths)
-			continue;
-
-		const struct member *life = thread_list_find(statemap->thread_list,
-							     sched_thread(sched, change->subject));
-
-		if (life)
-			show_thread(statemap, entity_of[life - statemap->thread_list->members],
+		if (life && (change->value == PHASE_DEAD) == deaths)
+			show_thread(entities->statemap, entities->of_member[life - list->members],
 				    life, change->value);
 	}
+}
+
+__attribute__((flatten)) static void
+on_moment(void *self, const struct moment *moment)
+{
+	const struct thread_entities *entities = self;
+
+	entities->statemap->now = moment->ns;
+	/* One life may end at the very time that the next begins. */
+	show_changes(entities, moment, true);
+	show_changes(entities, moment, false);
 }
 
 /*
@@ -102,8 +112,8 @@ restate_threads(struct statemap *statemap, struct thread_entity *entities, size_
 	}
 }
 
-void
-statemap_write_threads(struct statemap *statemap)
+bool
+statemap_write_threads(struct statemap *statemap, GError **err)
 {
 	const struct thread_list *list = statemap->thread_list;
 	g_autofree struct thread_entity *entities = g_new0(struct thread_entity, list->count);
@@ -118,11 +128,9 @@ statemap_write_threads(struct statemap *statemap)
 		if (i + 1 == list->count || !shares_entity(member, member + 1))
 			describe_thread(statemap, &entities[count++], member);
 	}
-	for (struct moment moment; changes_next(statemap->changes, &moment);) {
-		statemap->now = moment.ns;
-		/* One life may end at the very time that the next begins. */
-		show_changes(statemap, entity_of, &moment, true);
-		show_changes(statemap, entity_of, &moment, false);
-	}
+	if (!changes_play(statemap->changes, on_moment,
+			  &(struct thread_entities){ statemap, entity_of }, err))
+		return false;
 	restate_threads(statemap, entities, count);
+	return true;
 }

@@ -15,7 +15,7 @@ struct member {
 typedef struct thread_list {
 	struct member *members; /* by pid, id and life, with those of no known process last */
 	size_t count;
-	const struct member **of_thread;
+	const struct member **of_thread; /* by index; NULL for one that is not listed */
 	size_t threads;
 } ThreadList;
 
@@ -23,12 +23,5 @@ typedef struct thread_list {
 struct thread_list *thread_list_new(const struct query *query);
 /* Frees the list. */
 void thread_list_free(struct thread_list *list);
-
-/* Returns a thread's member, or NULL if the thread is NULL, unlisted or newer than the list. */
-static inline const struct member *
-thread_list_find(const struct thread_list *list, const struct thread *thread)
-{
-	return thread && thread->index < list->threads ? list->of_thread[thread->index] : NULL;
-}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadList, thread_list_free)

@@ -57,6 +57,8 @@ struct vcd {
 	GArray *line_order;
 	struct thread_row *threads;
 	size_t thread_count;
+	uint64_t now;
+	bool has_values; /* every signal has been given its first */
 };
 
 static void
@@ -197,23 +199,17 @@ declare(struct vcd *vcd)
 }
 
 /* The id comes first, since GTKWave takes a value that starts with '?' for a colour. */
-static const GString *
-label_of(struct vcd *vcd, uint32_t index)
+G_GNUC_NO_INLINE static GString *
+label_new(const struct query *query, uint32_t index)
 {
-	struct thread_row *row = &vcd->threads[index];
+	const struct thread *thread = sched_thread(query->sched, index);
+	GString *label = g_string_new("s");
+	char id[ID_TEXT_SIZE];
 
-	if (G_UNLIKELY(!row->label)) {
-		const struct thread *thread = sched_thread(vcd->job->query->sched, index);
-		char id[ID_TEXT_SIZE];
-
-		row->label = g_string_new("s");
-		g_string_append(row->label, query_id_text(vcd->job->query, thread->id, id));
-		if (thread->last_name)
-			append_signal_text(g_string_append_c(row->label, ':'),
-					   name_text(thread->last_name));
-		g_string_append_c(row->label, ' ');
-	}
-	return row->label;
+	g_string_append(label, query_id_text(query, thread->id, id));
+	if (thread->last_name)
+		append_signal_text(g_string_append_c(label, ':'), name_text(thread->last_name));
+	return g_string_append_c(label, ' ');
 }
 
 static inline void
@@ -228,9 +224,15 @@ write_value(struct vcd *vcd, const char *value, size_t length, struct code code)
 static inline void
 write_label(struct vcd *vcd, uint32_t thread, struct code code)
 {
-	const GString *label = label_of(vcd, thread);
+	struct thread_row *row = &vcd->threads[thread];
+	GString *out = vcd->job->out;
 
-	write_value(vcd, label->str, label->len, code);
+	if (G_UNLIKELY(!row->label))
+		row->label = label_new(vcd->job->query, thread);
+
+	char *to = put_room(out, row->label->len + PUT_NUMBER_ROOM + sizeof(code));
+
+	put_done(out, put_code(put_string(to, row->label), code));
 }
 
 static inline void
@@ -332,13 +334,23 @@ write_time(struct vcd *vcd, uint64_t ns)
 {
 	char *to = put_room(vcd->job->out, PUT_NUMBER_ROOM + 2);
 
+	vcd->now = ns;
 	put_done(vcd->job->out, put_literal(put_unsigned(put_literal(to, "#"), ns), "\n"));
 }
 
-/* Gives every signal its first value. */
-static void
+static inline void
+apply_all(struct vcd *vcd, const struct moment *moment)
+{
+	for (size_t i = 0; i < moment->count; i++)
+		apply(vcd, &moment->changes[i].change);
+}
+
+/* Gives every signal its value at the window's start. */
+G_GNUC_NO_INLINE static void
 show_all(struct vcd *vcd)
 {
+	vcd->has_values = true;
+	write_time(vcd, changes_window(vcd->changes).begin);
 	for (size_t cpu = 0; cpu < query_cpu_count(vcd->job->query); cpu++)
 		show_cpu(vcd, &vcd->cpus[cpu]);
 	for (size_t i = 0; i < changes_line_count(vcd->changes); i++)
@@ -354,29 +366,34 @@ show_all(struct vcd *vcd)
 	}
 }
 
-static void
-play(struct vcd *vcd)
+__attribute__((flatten)) static void
+on_moment(void *self, const struct moment *moment)
 {
-	const struct range window = changes_window(vcd->changes);
-	uint64_t now = window.begin;
-	struct moment moment;
-	bool more = changes_next(vcd->changes, &moment);
+	struct vcd *vcd = self;
 
-	for (size_t i = 0; more && moment.ns == now && i < moment.count; i++)
-		apply(vcd, &moment.changes[i]);
-	write_time(vcd, now);
-	show_all(vcd);
-	for (; more; more = changes_next(vcd->changes, &moment)) {
-		if (G_LIKELY(moment.ns != now))
-			write_time(vcd, now = moment.ns);
-		for (size_t i = 0; i < moment.count; i++)
-			apply(vcd, &moment.changes[i]);
-		for (size_t i = 0; i < moment.count; i++)
-			show(vcd, &moment.changes[i]);
-		export_drain(vcd->job);
+	if (G_UNLIKELY(!vcd->has_values)) {
+		if (moment->ns == changes_window(vcd->changes).begin)
+			apply_all(vcd, moment);
+		show_all(vcd);
 	}
-	if (now < window.end)
-		write_time(vcd, window.end);
+	if (G_LIKELY(moment->ns != vcd->now))
+		write_time(vcd, moment->ns);
+	apply_all(vcd, moment);
+	for (size_t i = 0; i < moment->count; i++)
+		show(vcd, &moment->changes[i].change);
+	export_drain(vcd->job);
+}
+
+static bool
+play(struct vcd *vcd, GError **err)
+{
+	if (!changes_play(vcd->changes, on_moment, vcd, err))
+		return false;
+	if (!vcd->has_values)
+		show_all(vcd);
+	if (vcd->now < changes_window(vcd->changes).end)
+		write_time(vcd, changes_window(vcd->changes).end);
+	return true;
 }
 
 static void
@@ -415,11 +432,13 @@ write_vcd(struct export_job *job, GError **err)
 
 	spell_words(vcd.words);
 	declare(&vcd);
-	play(&vcd);
+
+	const bool played = play(&vcd, err);
+
 	for (size_t i = 0; i < thread_count; i++)
 		if (threads[i].label)
 			g_string_free(threads[i].label, TRUE);
-	return changes_check(changes, err);
+	return played;
 }
 
 const struct export_format vcd_format = {

@@ -76,8 +76,7 @@ survey(struct perfetto_export *export, GError **err)
 		.on_event = note_frequency,
 	};
 
-	if (!query_run(query, &observer, 1, err) ||
-	    (!(query->caps->kinds & KIND(EVENT_MARK)) && !query_need_switches(query, err)))
+	if (!query_run(query, &observer, 1, err) || !export_need_switches_or_markers(query, err))
 		return false;
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		const struct thread *thread = sched_thread(query->sched, i);
@@ -212,7 +211,7 @@ write_ends(struct perfetto_export *export)
 	}
 }
 
-static void
+__attribute__((flatten)) static void
 on_event(void *self, const struct observed_event *observed)
 {
 	struct perfetto_export *export = self;
