@@ -159,9 +159,8 @@ decompress_stream_open(struct fd_range file, GError **err)
 	if (status == ARCHIVE_OK || stream->ended)
 		return g_steal_pointer(&stream);
 
-	const char *cause = archive_error_string(archive);
-
-	return fail_null(err, "cannot unpack it: %s", cause ? cause : "damaged or cut short");
+	/* What libarchive says here, such as "No progress is possible", helps no user. */
+	return fail_null(err, "the compressed data is damaged or cut short near its start");
 }
 
 void
