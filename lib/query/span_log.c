@@ -6,11 +6,12 @@
 
 #include "lib/base/error.h"
 #include "lib/base/file.h"
+#include "lib/base/fuzzing.h"
 #include "lib/base/pipeline.h"
 #include "lib/base/put.h"
 
-#define BLOCK_SIZE (128 * 1024)
-#define BYTES_IN_MEMORY (4 * 1024 * 1024)
+#define BLOCK_SIZE SMALLER_IF_FUZZING(128 * 1024, 128)
+#define BYTES_IN_MEMORY SMALLER_IF_FUZZING(4 * 1024 * 1024, 2048)
 /* Past this, another pass is the smaller burden. */
 #define MAX_OPTIONAL_BYTES (512 * 1024 * 1024)
 /* A pipe that is kept in the same folder cannot do without its room. */
@@ -258,7 +259,7 @@ put_entry(char *to, const struct raw_span *span, ticks base, uint16_t more_flags
 	entry->length = (uint32_t)range_length(span->whole);
 	entry->end = (uint32_t)(span->whole.end - base);
 	memcpy(entry->rest, (const char *)span + sizeof(struct range), REST_SIZE);
-	memcpy(entry->rest + offsetof(struct raw_span, flags) - sizeof(struct range), &flags,
+	memcpy(entry->rest + (offsetof(struct raw_span, flags) - sizeof(struct range)), &flags,
 	       sizeof(flags));
 }
 

@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "lib/base/cursor.h"
+#include "lib/base/fuzzing.h"
 #include "lib/trace/event.h"
 
 /* A batch is large enough to repay moving the model from one core's cache to another's. */
-#define BATCH_EVENTS 6144
+#define BATCH_EVENTS SMALLER_IF_FUZZING(6144, 8)
 #define BATCH_BYTES (288 * 1024)
 /* A batch that is not yet full has room for at least this many more bytes. */
 #define BATCH_SPARE_BYTES (1024 * 1024)

@@ -5,6 +5,6 @@ $(BUILD)/program-main.o: $(BUILD)/cmd/main.o
 
 $(BUILD)/fuzzer: $(BUILD)/program-main.o \
 		$(filter-out %/cmd/main.o,$(call objects,cmd/% lib/% render/% tests/fuzz/% \
-		tests/support/invariants.c tests/support/tool.c))
+		tests/support/invariants.c tests/support/scripted_machine.c tests/support/tool.c))
 	@echo ld $@
 	@$(LINK) -fsanitize=fuzzer -Wl,--wrap=outfile_protect -o $@ $^ $(LIBRARY_LIBS)

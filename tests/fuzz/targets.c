@@ -17,6 +17,7 @@
 #include "lib/read/evtr/printf.h"
 #include "lib/symbols/demangle.h"
 #include "tests/fuzz/program.h"
+#include "tests/support/scripted_machine.h"
 #include "tests/support/tool.h"
 
 #define MAX_WORDS 16
@@ -141,6 +142,15 @@ static void
 fuzz_trace(const uint8_t *bytes, size_t size)
 {
 	run_job(pick_job(bytes, size), program_input(bytes, size), NULL);
+}
+
+static void
+fuzz_machine(const uint8_t *bytes, size_t size)
+{
+	g_autoptr(GString) trace = scripted_machine_trace(bytes, size);
+
+	run_job(pick_job(bytes, size), program_input((const uint8_t *)trace->str, trace->len),
+		NULL);
 }
 
 /* Checksums are mended first, or no change to a tar's header would get past libarchive. */
@@ -347,6 +357,7 @@ static const struct target {
 	{ "rules", fuzz_rules },	{ "kallsyms", fuzz_kallsyms },
 	{ "interval", fuzz_interval },	{ "options", fuzz_options },
 	{ "unwind", fuzz_unwind }, { "elf", fuzz_elf }, { "jit", fuzz_jit_map }, { "symbol", fuzz_symbol },
+	{ "machine", fuzz_machine },
 }, *target;
 
 int

@@ -6,7 +6,7 @@
 #include "lib/read/readers.h"
 
 /* This much, with the events that it makes, about fills a core's own cache. */
-#define READ_SIZE (14 * EVTR_BLOCK_SIZE)
+#define READ_SIZE (SMALLER_IF_FUZZING(14, 1) * EVTR_BLOCK_SIZE)
 /* Each probe takes at least this much, and so do the zeros where one was wiped out. */
 #define SMALLEST_PROBE (PROBE_HEAD_SIZE + 8)
 #define MAX_DECLARED_CPUS 256

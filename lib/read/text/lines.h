@@ -4,11 +4,12 @@
  */
 #pragma once
 
+#include "lib/base/fuzzing.h"
 #include "lib/read/text/process_dump.h"
 #include "lib/read/text/source.h"
 
 #define MAX_LINE_LENGTH (64 * 1024)
-#define CHUNK_READ (384 * 1024)
+#define CHUNK_READ SMALLER_IF_FUZZING(384 * 1024, 2048)
 /* A chunk's buffer must have this size. */
 #define CHUNK_ROOM (2 * MAX_LINE_LENGTH + CHUNK_READ + 1 + SCAN_SLACK)
 
