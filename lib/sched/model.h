@@ -135,6 +135,7 @@ struct sched {
 	size_t preempted_softirqs;
 	bool idled_too_late; /* a thread proved to be an idle one after it had run */
 	size_t cpu_count;
+	bool in_pass; /* one has been started, and not finished */
 	bool threads_are_warm;
 	bool has_blocked_reasons, has_throttled; /* so far */
 	struct thread *hints[LOOK_AHEAD];

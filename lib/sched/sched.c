@@ -78,7 +78,11 @@ sched_start(struct sched *sched, const struct sched_pass *pass)
 		gaps_clear(&sched->suspends);
 		memset(sched->stopped_cpus, 0, sizeof(sched->stopped_cpus));
 	}
-	memset(sched->cpus, 0, sched->cpu_count * sizeof(*sched->cpus));
+	/* Only the end of a pass tells which CPUs its events have touched. */
+	memset(sched->cpus, 0,
+	       (sched->in_pass ? MAX_CPUS : sched->cpu_count) * sizeof(*sched->cpus));
+	sched->in_pass = true;
+	sched->last_prev = NULL;
 	memset(sched->switch_counts, 0, sizeof(sched->switch_counts));
 	missing_clear(sched);
 	idmap_clear(&sched->syscalls.returned, NULL);
@@ -371,6 +375,7 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 	bool wrong = syscalls_conclude(sched, kinds);
 
 	sched->cpu_count = MAX(sched->cpu_count, cpus);
+	sched->in_pass = false;
 	sched->seen_caps.kinds = kinds;
 	if (!sched->caps.is_complete)
 		partial_find_stopped_cpus(sched, recorded);
