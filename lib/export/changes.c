@@ -125,9 +125,10 @@ take_syscall(struct changes *changes, const struct event *event, const struct th
 }
 
 static bool
-is_selected_place(const struct changes *changes, ticks time, uint16_t cpu)
+is_selected(const struct changes *changes, const struct thread *thread, ticks time, uint16_t cpu)
 {
 	return range_holds(query_held_bounds(changes->query), time) &&
+	       query_selects_thread_at(changes->query, thread, time) &&
 	       query_selects_cpu(changes->query, cpu);
 }
 
@@ -141,7 +142,7 @@ take_arrival(struct changes *changes, const struct event *event, const struct th
 	if (cpu == CPU_NONE || before == cpu + 1U)
 		return;
 	history_of(changes, thread)->cpu = (uint16_t)(cpu + 1);
-	if (before && is_selected_place(changes, event->time, cpu))
+	if (before && is_selected(changes, thread, event->time, cpu))
 		add_for(changes, export_ns(changes->query, event->time), CHANGE_MIGRATION, thread,
 			(before - 1) << 16 | cpu);
 }
@@ -172,7 +173,7 @@ on_event(void *self, const struct observed_event *observed)
 		take_arrival(changes, event, thread);
 	else if (event->kind != EVENT_FORK)
 		take_syscall(changes, event, thread);
-	else if (other && is_selected_place(changes, event->time, event->cpu))
+	else if (other && is_selected(changes, thread, event->time, event->cpu))
 		add_for(changes, export_ns(changes->query, event->time), CHANGE_FORK, thread,
 			other->index);
 }

@@ -64,7 +64,7 @@ event_type_matches(const struct event_type *type, const char *glob)
 bool
 section_is_selected(const struct query *query, const struct marked_section *section)
 {
-	return query_selects_thread(query, section->thread) &&
+	return query_selects_thread_at(query, section->thread, section->range.end) &&
 	       query_selects_cpu(query, section->cpu) &&
 	       section->range.end >= query_held_bounds(query).begin &&
 	       section->range.begin < query_held_bounds(query).end;
@@ -226,7 +226,7 @@ end_section(struct pairing *pairing, const struct event *event, const struct thr
 	} else {
 		pairing->stray_ends += range_holds(query_held_bounds(query), event->time) &&
 				       query_selects_cpu(query, event->cpu) &&
-				       query_selects_thread(query, task);
+				       query_selects_thread_at(query, task, event->time);
 	}
 }
 

@@ -121,7 +121,7 @@ is_selected(const struct annotations *annotations, const struct event *event,
 	return event->time >= annotations->timeline->window.begin &&
 	       event->time <= annotations->timeline->window.end &&
 	       query_selects_cpu(annotations->query, event->cpu) &&
-	       (task ? query_selects_thread(annotations->query, task)
+	       (task ? query_selects_thread_at(annotations->query, task, event->time)
 		     : !filter_picks_threads(filter));
 }
 
@@ -218,7 +218,8 @@ take_count(struct annotations *annotations, const struct event *event, const str
 
 		const ticks since = MAX(*until, task->born);
 
-		if (query_selects_thread(annotations->query, task) && event->time > 0)
+		if (query_selects_thread_at(annotations->query, task, event->time) &&
+		    event->time > 0)
 			spread_count(timeline, &timeline->counters[i],
 				     (struct range){ MIN(since, event->time - 1), event->time },
 				     event->count);

@@ -187,7 +187,7 @@ take_wakeup(struct timers *timers, const struct observed_event *observed)
 	if (earlier)
 		earlier->is_pending = false;
 	if (!expiry || !wakee || wakee->idle || !sleeps_on(timers, wakee, expiry) ||
-	    !query_selects_thread(timers->run.query, wakee))
+	    !query_selects_thread_at(timers->run.query, wakee, event->time))
 		return;
 	if (wakee->index >= timers->wakeups->len)
 		g_array_set_size(timers->wakeups, wakee->index + 1);

@@ -296,7 +296,7 @@ write_event(struct perfetto_export *export, const struct observed_event *observe
 		return;
 	}
 	if (event->kind == EVENT_MARK && event->cpu == CPU_NONE) {
-		if (task && query_selects_thread(export->query, task))
+		if (task && query_selects_thread_at(export->query, task, event->time))
 			write_track_event(export, absolute_ns(export, event->time), task, event);
 		return;
 	}
