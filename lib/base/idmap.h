@@ -59,10 +59,9 @@ idmap_get(const struct idmap *map, uint64_t key)
 static inline void *
 idmap_peek(const struct idmap *map, uint64_t key)
 {
-	const struct idmap_slot *slot = idmap_home(map, key);
-	void *const found[] = { NULL, slot->value };
+	const struct idmap_slot slot = *idmap_home(map, key);
 
-	return found[slot->key == key];
+	return __builtin_expect_with_probability(slot.key == key, 1, 0.5) ? slot.value : NULL;
 }
 
 /* Sets the key's value, which must not be NULL. */

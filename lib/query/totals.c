@@ -183,24 +183,34 @@ add_usual(const struct totals *totals, struct range unclipped, const struct raw_
 
 	for (; span < end; span++) {
 		const struct shares *share = &shares[span->type];
+		const size_t ends_with = span->ends_with;
 
 		if (fetches && end - span > FETCH_AHEAD)
 			cache_prefetch(threads + (int32_t)span[FETCH_AHEAD].thread,
 				       sizeof(*threads));
-		if (G_UNLIKELY(!(share->usual_ends >> span->ends_with & 1)) ||
+		if (G_UNLIKELY(!(share->usual_ends >> ends_with & 1)) ||
 		    G_UNLIKELY(span->flags & (SPAN_OPEN | SPAN_LOSS)) ||
 		    !lies_within(span->whole, unclipped))
 			break;
 
 		struct thread_totals *thread = threads + (int32_t)span->thread;
 		struct cpu_totals *cpu = &cpus[span->cpu % MAX_CPUS];
+		const ticks length = span->whole.end - span->whole.begin;
 
-		add_shares(thread, cpu, share, range_length(span->whole),
-			   range_length(span->whole));
-		thread->switches[span->ends_with]++;
+		thread->switches[ends_with]++;
 		cpu->switches += share->cpu_switch;
+		add_shares(thread, cpu, share, length, length);
 	}
 	return span;
+}
+
+/* The loop is compiled apart from its caller, which would take its registers. */
+G_GNUC_NO_INLINE static const struct raw_span *
+add_unclipped(const struct totals *totals, struct range unclipped, const struct raw_span *span,
+	      const struct raw_span *end)
+{
+	return totals->capacity > CACHED_THREADS ? add_usual(totals, unclipped, span, end, true)
+						 : add_usual(totals, unclipped, span, end, false);
 }
 
 void
@@ -215,9 +225,7 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 	if (totals->capacity < batch->count / SPANS_TO_REPAY_WARMING)
 		cache_claim(totals->threads, totals->capacity * sizeof(*totals->threads));
 	for (const struct raw_span *span = batch->spans; span < end; span++) {
-		span = totals->capacity > CACHED_THREADS
-			       ? add_usual(totals, unclipped, span, end, true)
-			       : add_usual(totals, unclipped, span, end, false);
+		span = add_unclipped(totals, unclipped, span, end);
 		if (span == end)
 			break;
 		if (span->type == SPAN_EVENT)

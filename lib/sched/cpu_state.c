@@ -92,8 +92,9 @@ cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks
 
 	if (G_UNLIKELY(cpu->depth | sched->preempted_softirqs))
 		interrupts_switch(sched, number, cpu->curr, next, now);
+	/* Whether it idled cannot be predicted, and time only grows. */
 	if (is_expected || cpu->curr)
-		cpu->last_left[cpu->curr->idle] = now;
+		cpu->left_idle = MAX(cpu->left_idle, now * cpu->curr->idle);
 	if (!is_expected) {
 		cpu->first_switch = cpu->switches ? cpu->first_switch : now;
 		cpu->switched = true;

@@ -32,7 +32,7 @@ struct cpu {
 	struct thread *curr; /* since the last switch; NULL if that is not known */
 	ticks since;	     /* the last switch, if `switched` */
 	ticks last_event;    /* the latest switch, wake-up or migration that was recorded here */
-	ticks last_left[2];  /* when a thread last left it, by whether that was its idle thread */
+	ticks left_idle;     /* when its idle thread last left it */
 	uint64_t switches;
 	ticks first_seen, last_seen; /* of the events that are not switches; 0 if there are none */
 	uint32_t events;	     /* counts those */
@@ -143,6 +143,7 @@ struct sched {
 	/* These are kept from pass to pass. */
 	struct trace_caps caps;
 	uint8_t prev_states[PREV_STATES]; /* what each recorded one means */
+	unsigned unsettled_states;	  /* a bit for each that needs prev_state_resolve() */
 	bool filtered_by_pid;
 	bool unshifts; /* a pass has been run, or is running, with STATES_SHIFTED undone */
 	struct gaps gaps, suspends;
@@ -510,9 +511,7 @@ enum prev_state prev_state_resolve(struct sched *sched, const struct event *even
 static inline enum prev_state
 prev_state_of(struct sched *sched, const struct event *event)
 {
-	if (G_UNLIKELY(event->sw.prev_state == PREV_TRACED ||
-		       event->sw.prev_state == PREV_STOPPED ||
-		       sched->caps.state_bug == STATES_SHIFTED))
+	if (G_UNLIKELY(sched->unsettled_states >> event->sw.prev_state & 1))
 		return prev_state_resolve(sched, event);
 	return sched->prev_states[event->sw.prev_state];
 }

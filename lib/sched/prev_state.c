@@ -25,6 +25,8 @@ prev_state_set_bug(struct sched *sched, enum state_bug bug)
 	};
 
 	sched->caps.state_bug = bug;
+	sched->unsettled_states =
+		bug == STATES_SHIFTED ? ~0U : 1U << PREV_TRACED | 1U << PREV_STOPPED;
 	for (int32_t recorded = 0; recorded < PREV_STATES; recorded++)
 		sched->prev_states[recorded] = bug == STATES_SHIFTED
 						       ? unshifted[recorded]

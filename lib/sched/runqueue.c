@@ -47,7 +47,7 @@ is_passed_over(const struct sched *sched, uint16_t number, struct range queued)
 
 	const struct cpu *cpu = &sched->cpus[number];
 
-	return (cpu->curr && cpu->curr->idle ? queued.end : cpu->last_left[true]) >
+	return (cpu->curr && cpu->curr->idle ? queued.end : cpu->left_idle) >
 	       queued.begin + sched->pass.millisecond;
 }
 

@@ -148,12 +148,15 @@ thread_table_look_ahead(struct sched *sched, struct event *const *events, size_t
 	const struct idmap by_id = sched->by_id;
 	struct thread **hints = sched->hints;
 
+	if (!by_id.count) {
+		memset(hints, 0, sizeof(sched->hints));
+		return;
+	}
 	for (size_t i = 0; sched->threads->len >= MANY_THREADS && i < count; i++)
 		__builtin_prefetch(idmap_home(&by_id, events[i]->other));
+#pragma GCC unroll 2
 	for (size_t i = 0; i < count; i++)
-		hints[i] = by_id.count ? idmap_peek(&by_id,
-						    thread_key(events[i]->other, events[i]->cpu))
-				       : NULL;
+		hints[i] = idmap_peek(&by_id, thread_key(events[i]->other, events[i]->cpu));
 	for (size_t i = 0; !sched->threads_are_warm && i < count; i++)
 		for (size_t offset = 0; hints[i] && offset <= HOT_BYTES; offset += CACHE_LINE)
 			__builtin_prefetch((const char *)hints[i] + offset, 1);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 
+#include "lib/base/cursor.h"
 #include "lib/base/ticks.h"
 
 #define CPUS 3
@@ -324,7 +325,7 @@ act(struct machine *machine, const uint8_t action[SCRIPT_ACTION_SIZE], unsigned 
 	const unsigned pause = action[0] % 32;
 
 	machine->now += pause > 6 ? UINT64_C(1) << (pause - 7) : 0;
-	machine->details = action[1] | action[2] << 8 | action[3] << 16 | (uint32_t)action[4] << 24;
+	machine->details = load_u32(action + 1, false);
 	machine->contradicts = action[4] < contradictions;
 	machine->context = '.';
 

@@ -3,40 +3,53 @@
 #include "lib/trace/batch.h"
 
 /* No thread lives at address 0, which to the model would be the idle thread. */
-static task_id
-thread_at(const struct arguments *arguments, size_t index)
+static inline task_id
+thread_at(const struct event *event, struct argument_place place)
 {
-	const uint64_t address = argument_unsigned(arguments, index);
+	const uint64_t address = argument_at(probe_data(event), place);
 
 	return address ? address : TASK_NONE;
 }
 
-static void
-decode_switch(const struct arguments *arguments, struct event *event)
+static inline void
+decode_switches_as(const struct like_probes *probes, enum prev_state state)
 {
-	event->sw.prev = thread_at(arguments, 0);
-	event->sw.next = thread_at(arguments, 1);
-	event->sw.prev_state = PREV_VOLUNTARY;
+	const struct argument_place prev = probes_place(probes, 0), next = probes_place(probes, 1);
+
+	for (struct event *const *at = probes->first, *const *end = probes->end; at < end; at++) {
+		struct event *event = *at;
+
+		if (state != PREV_UNKNOWN)
+			event->sw.prev = thread_at(event, prev);
+		event->sw.next = thread_at(event, next);
+		event->sw.prev_state = (uint8_t)state;
+	}
 }
 
 static void
-decode_preemption(const struct arguments *arguments, struct event *event)
+decode_switches(const struct like_probes *probes)
 {
-	decode_switch(arguments, event);
-	event->sw.prev_state = PREV_PREEMPTED;
+	decode_switches_as(probes, PREV_VOLUNTARY);
 }
 
 static void
-decode_switch_to(const struct arguments *arguments, struct event *event)
+decode_preemptions(const struct like_probes *probes)
 {
-	event->sw.next = thread_at(arguments, 1);
-	event->sw.prev_state = PREV_UNKNOWN;
+	decode_switches_as(probes, PREV_PREEMPTED);
+}
+
+/* These name only the thread that comes. */
+static void
+decode_switches_to(const struct like_probes *probes)
+{
+	decode_switches_as(probes, PREV_UNKNOWN);
 }
 
 static void
-decode_thread(const struct arguments *arguments, struct event *event)
+decode_threads(const struct like_probes *probes)
 {
-	event->thread.task = thread_at(arguments, 0);
+	for (struct event *const *at = probes->first; at < probes->end; at++)
+		(*at)->thread.task = thread_at(*at, probes_place(probes, 0));
 }
 
 static bool
@@ -49,49 +62,70 @@ is_idle_name(const char *name)
 }
 
 static void
-decode_name(const struct arguments *arguments, struct event *event)
+decode_names(const struct like_probes *probes)
 {
-	decode_thread(arguments, event);
-	event->thread.comm = argument_name(arguments, 1);
-	if (event->thread.comm && is_idle_name(argument_string(arguments, 1)->raw.str))
-		event->flags |= EVENT_IDLE_THREAD;
+	decode_threads(probes);
+	for (struct event *const *at = probes->first; at < probes->end; at++) {
+		const struct arguments arguments = probes_arguments(probes, *at);
+
+		(*at)->thread.comm = argument_name(&arguments, 1);
+		if ((*at)->thread.comm && is_idle_name(argument_string(&arguments, 1)->raw.str))
+			(*at)->flags |= EVENT_IDLE_THREAD;
+	}
 }
 
 static void
-decode_syscall(const struct arguments *arguments, struct event *event)
+decode_syscalls(const struct like_probes *probes)
 {
-	event->pid = (int32_t)MAX(argument_signed(arguments, 0), PID_NONE);
-	event->syscall.nr = (int32_t)argument_signed(arguments, 2);
+	const struct argument_place pid = probes_place(probes, 0), nr = probes_place(probes, 2);
+
+	for (struct event *const *at = probes->first, *const *end = probes->end; at < end; at++) {
+		struct event *event = *at;
+
+		event->pid = (int32_t)MAX(signed_argument_at(probe_data(event), pid), PID_NONE);
+		event->syscall.nr = (int32_t)signed_argument_at(probe_data(event), nr);
+	}
 }
 
 static void
-decode_syscall_return(const struct arguments *arguments, struct event *event)
+decode_syscall_returns(const struct like_probes *probes)
 {
-	const int64_t error = argument_signed(arguments, 2);
+	const struct argument_place pid = probes_place(probes, 0), result = probes_place(probes, 2);
 
-	event->pid = (int32_t)MAX(argument_signed(arguments, 0), PID_NONE);
-	/* Errors are positive here; ERESTART (-1) and EJUSTRETURN (-2) never reach the program. */
-	event->syscall.ret = error > 0 ? -error : 0;
+	for (struct event *const *at = probes->first, *const *end = probes->end; at < end; at++) {
+		struct event *event = *at;
+		const int64_t error = signed_argument_at(probe_data(event), result);
+
+		event->pid = (int32_t)MAX(signed_argument_at(probe_data(event), pid), PID_NONE);
+		/* Errors are positive. ERESTART (-1) and EJUSTRETURN (-2) never reach a program. */
+		event->syscall.ret = error > 0 ? -error : 0;
+	}
 }
 
 static void
-decode_sleep(const struct arguments *arguments, struct event *event)
+decode_sleeps(const struct like_probes *probes)
 {
-	event->lock.address = argument_unsigned(arguments, 0);
-	event->lock.flags = LOCK_WAIT_CHANNEL;
+	const struct argument_place channel = probes_place(probes, 0);
+
+	for (struct event *const *at = probes->first, *const *end = probes->end; at < end; at++) {
+		struct event *event = *at;
+
+		event->lock.address = argument_at(probe_data(event), channel);
+		event->lock.flags = LOCK_WAIT_CHANNEL;
+	}
 }
 
 static const struct probe_binding kernel_probes[] = {
-	{ "sw  %p > %p", EVENT_SWITCH, decode_switch },
-	{ "pre %p > %p", EVENT_SWITCH, decode_preemption },
-	{ "new_td %p %s", EVENT_NAME, decode_name },
-	{ "dead_td %p", EVENT_GONE, decode_thread },
-	{ "#cpu[%d].td = %p", EVENT_SWITCH, decode_switch_to },
-	{ "#threads[%p].name = %s", EVENT_NAME, decode_name },
-	{ "#threads[%p].name = <dead>", EVENT_GONE, decode_thread },
-	{ "SYSC(pid %d, tid %d, nr %ld)", EVENT_SYSCALL_ENTRY, decode_syscall },
-	{ "SYSRET(pid %d, tid %d, err %d)", EVENT_SYSCALL_EXIT, decode_syscall_return },
-	{ "tsleep enter %p", EVENT_LOCK_BEGIN, decode_sleep },
+	{ "sw  %p > %p", EVENT_SWITCH, decode_switches },
+	{ "pre %p > %p", EVENT_SWITCH, decode_preemptions },
+	{ "new_td %p %s", EVENT_NAME, decode_names },
+	{ "dead_td %p", EVENT_GONE, decode_threads },
+	{ "#cpu[%d].td = %p", EVENT_SWITCH, decode_switches_to },
+	{ "#threads[%p].name = %s", EVENT_NAME, decode_names },
+	{ "#threads[%p].name = <dead>", EVENT_GONE, decode_threads },
+	{ "SYSC(pid %d, tid %d, nr %ld)", EVENT_SYSCALL_ENTRY, decode_syscalls },
+	{ "SYSRET(pid %d, tid %d, err %d)", EVENT_SYSCALL_EXIT, decode_syscall_returns },
+	{ "tsleep enter %p", EVENT_LOCK_BEGIN, decode_sleeps },
 	{ "tsleep exit", EVENT_LOCK_END, NULL },
 };
 

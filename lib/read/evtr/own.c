@@ -119,8 +119,8 @@ bind_argument(struct probe_type *type, struct pair *pair)
 	}
 }
 
-static void
-decode(const struct arguments *arguments, struct event *event)
+static inline void
+decode_one(const struct arguments *arguments, struct event *event)
 {
 	const struct probe_type *type = (const struct probe_type *)event->type;
 
@@ -157,6 +157,16 @@ decode(const struct arguments *arguments, struct event *event)
 	}
 }
 
+static void
+decode(const struct like_probes *probes)
+{
+	for (struct event *const *at = probes->first; at < probes->end; at++) {
+		const struct arguments arguments = probes_arguments(probes, *at);
+
+		decode_one(&arguments, *at);
+	}
+}
+
 void
 own_fill_in_tasks(struct batch *batch)
 {
@@ -164,8 +174,7 @@ own_fill_in_tasks(struct batch *batch)
 		const struct probe_type *type = (const struct probe_type *)event->type;
 
 		if (type && event_size(event) >= type->least_size_with_task)
-			event->task =
-				argument_at(event->payload + PROBE_HEAD_SIZE, type->task_place);
+			event->task = argument_at(probe_data(event), type->task_place);
 	}
 }
 

@@ -91,6 +91,13 @@ argument_at(const uint8_t *data, struct argument_place place)
 	return load_u64(data + place.end - 8, false) >> place.shift;
 }
 
+/* Returns the signed number there. */
+static inline int64_t
+signed_argument_at(const uint8_t *data, struct argument_place place)
+{
+	return (int64_t)load_u64(data + place.end - 8, false) >> place.shift;
+}
+
 /* Returns an argument as an unsigned number. */
 static inline uint64_t
 argument_unsigned(const struct arguments *arguments, size_t index)
@@ -102,9 +109,7 @@ argument_unsigned(const struct arguments *arguments, size_t index)
 static inline int64_t
 argument_signed(const struct arguments *arguments, size_t index)
 {
-	const struct argument_place place = argument_place(arguments, index);
-
-	return (int64_t)load_u64(arguments->data + place.end - 8, false) >> place.shift;
+	return signed_argument_at(arguments->data, argument_place(arguments, index));
 }
 
 /* Returns an argument as a floating-point number. */

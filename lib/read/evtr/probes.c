@@ -170,65 +170,40 @@ check_argument_strings(struct decoding *decoding, const struct event *event)
 	}
 }
 
-/* A probe is smaller than a block, so the low part of its size is all of it. */
-static inline bool
-is_alike(const struct event *event, struct event first)
-{
-	return event->type == first.type && event->size_low == first.size_low;
-}
-
-/* Decodes the leading events that have the same type and size, and returns their number. */
-static size_t
+/* The events all have one type and size. */
+static void
 decode_alike(struct decoding *decoding, struct event *const events[], size_t count)
 {
 	const struct probe_type *type = type_of(events[0]);
-	const struct event first = *events[0];
-	void (*const decode)(const struct arguments *, struct event *) = type->decode;
+
+	if (!type)
+		return;
+
+	const struct like_probes probes = { events, events + count, arguments_of(events[0]) };
+	const bool whole = probes.arguments.data;
 	const bool with_payload = decoding->batch->wants.payloads & KIND(events[0]->kind);
-	struct arguments arguments = arguments_of(events[0]);
-	const bool whole = arguments.data;
-	const bool checks_strings = with_payload || type->format.has_strings;
-	size_t done = 0;
 
-	/* Most probes hold only numbers. */
-	for (; whole && decode && !checks_strings && done < count && is_alike(events[done], first);
-	     done++) {
-		arguments.data = events[done]->payload + PROBE_HEAD_SIZE;
-		decode(&arguments, events[done]);
+	for (size_t i = 0; with_payload && i < count; i++) {
+		check_string(decoding, events[i], EVTR_PATHS, PROBE_FILE, 2);
+		check_string(decoding, events[i], EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
 	}
-	for (; done < count && is_alike(events[done], first); done++) {
-		struct event *event = events[done];
-
-		arguments.data = event->payload + PROBE_HEAD_SIZE;
-		if (with_payload) {
-			check_string(decoding, event, EVTR_PATHS, PROBE_FILE, 2);
-			check_string(decoding, event, EVTR_FUNCTIONS, PROBE_FUNCTION, 2);
-		}
-		if (whole && type->format.has_strings && (with_payload || decode))
-			check_argument_strings(decoding, event);
-		if (whole && decode)
-			decode(&arguments, event);
-		else if (decode)
-			event->kind = EVENT_OTHER;
-	}
-	return done;
+	if (whole && type->format.has_strings && (with_payload || type->decode))
+		for (size_t i = 0; i < count; i++)
+			check_argument_strings(decoding, events[i]);
+	if (whole && type->decode)
+		type->decode(&probes);
+	for (size_t i = 0; !whole && type->decode && i < count; i++)
+		events[i]->kind = EVENT_OTHER;
 }
 
-static void
-decode_all(struct decoding *decoding, struct event *const events[], size_t count)
-{
-	for (size_t i = 0; i < count;)
-		i += events[i]->type ? decode_alike(decoding, events + i, count - i) : 1;
-}
-
-/*
- * Decodes the events that have the first one's type. It puts the others in `rest`, and counts them.
- */
+/* Decodes the events that have the first one's type and size. Puts the others in `rest`, and counts
+ * them. */
 static size_t
 decode_one_type(struct decoding *decoding, struct event *const events[], size_t count,
 		struct event *rest[])
 {
 	const struct event_type *type = events[0]->type;
+	const uint16_t size = events[0]->size_low; /* a probe is smaller than a block */
 	struct event *same[PIECE_EVENTS];
 	size_t found = 0;
 
@@ -237,9 +212,9 @@ decode_one_type(struct decoding *decoding, struct event *const events[], size_t 
 		struct event *event = events[i];
 
 		same[found] = rest[i - found] = event;
-		found += event->type == type;
+		found += (event->type == type) & (event->size_low == size);
 	}
-	decode_all(decoding, same, found);
+	decode_alike(decoding, same, found);
 	return count - found;
 }
 
@@ -256,7 +231,8 @@ probes_decode(struct batch *batch)
 
 		for (unsigned types = 1; left && types < TYPES_APART; types++)
 			left = decode_one_type(&decoding, rest, left, rest);
-		decode_all(&decoding, rest, left);
+		for (size_t i = 0; i < left; i++)
+			decode_alike(&decoding, rest + i, 1);
 	}
 	if (decoding.faults) {
 		g_autofree char *first = g_strdup_printf(

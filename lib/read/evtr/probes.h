@@ -12,11 +12,17 @@ struct pair {
 	uint8_t member; /* the enum member that the argument fills, or MEMBER_COUNT */
 };
 
+/* Whole probes of one type and size, whose arguments therefore lie in the same places. */
+struct like_probes {
+	struct event *const *first, *const *end;
+	struct arguments arguments; /* the first one's */
+};
+
 struct probe_type {
 	struct event_type type;
 	struct event blank; /* what each of its events starts as */
-	/* Fills in the event from its arguments. It is NULL if the event needs only its kind. */
-	void (*decode)(const struct arguments *, struct event *);
+	/* Fills in events from their arguments. It is NULL if they need only their kind. */
+	void (*decode)(const struct like_probes *);
 	/*
 	 * Data of this size or more has 8-byte words. No size does in a stream known to have 4-byte
 	 * ones.
@@ -58,4 +64,28 @@ probe_arguments(const struct probe_type *type, const uint8_t *record, size_t siz
 		.data = whole ? record + PROBE_HEAD_SIZE : NULL,
 		.word = data_size >= type->wide_data_size ? WORD_8 : WORD_4,
 	};
+}
+
+/* Returns where a probe's arguments start. */
+static inline const uint8_t *
+probe_data(const struct event *event)
+{
+	return event->payload + PROBE_HEAD_SIZE;
+}
+
+/* Returns where an argument lies in each of these probes. */
+static inline struct argument_place
+probes_place(const struct like_probes *probes, size_t index)
+{
+	return argument_place(&probes->arguments, index);
+}
+
+/* Returns the arguments of one of them. */
+static inline struct arguments
+probes_arguments(const struct like_probes *probes, const struct event *event)
+{
+	struct arguments arguments = probes->arguments;
+
+	arguments.data = probe_data(event);
+	return arguments;
 }
