@@ -87,9 +87,10 @@ write_lines(void *self, const GString *text, GError **err)
 }
 
 static void
-add_name(void *names, const struct event *event)
+add_names(void *names, const struct event *events, size_t count)
 {
-	g_hash_table_add(names, (char *)event->type->name);
+	for (size_t i = 0; i < count; i++)
+		g_hash_table_add(names, (char *)events[i].type->name);
 }
 
 /* A format may itself hold * or ?, and then it must not be taken for a glob. */
@@ -103,7 +104,7 @@ learn_names(struct show *show, struct query *query, GError **err)
 			show->names_known = true;
 			return query_run(
 				query,
-				&(struct observer){ .self = show->names, .on_counted = add_name },
+				&(struct observer){ .self = show->names, .on_counted = add_names },
 				1, err);
 		}
 	}

@@ -44,7 +44,7 @@ tally_if_selected(struct query *query, const struct event *event, struct range w
 		return 0;
 	tally_event(&query->tallies[slot], event);
 	if (counter->on_counted)
-		counter->on_counted(counter->self, event);
+		counter->on_counted(counter->self, event, 1);
 	return counts_as_switch[event->kind];
 }
 
@@ -52,12 +52,13 @@ void
 tally_batch(struct query *query, const struct batch *batch, const struct observer *counter)
 {
 	const struct range window = query->picks_threads ? (struct range){ 0 } : query->bounds;
-	const bool selects_all = !window.begin && window.end == TICKS_MAX && !query->filter->cpus &&
-				 !counter->on_counted;
+	const bool selects_all = !window.begin && window.end == TICKS_MAX && !query->filter->cpus;
 	const struct event *event = batch->events, *const end = event + batch->count;
 	uint32_t switches = 0;
 
 	for (; event < end; event++) {
+		const struct event *const first = event;
+
 		/* Without a filter, only a CPU's first event needs a closer look. */
 		for (; selects_all && event < end && event->cpu < MAX_CPUS && is_countable(event) &&
 		       query->tallies[event->cpu].events;
@@ -65,6 +66,8 @@ tally_batch(struct query *query, const struct batch *batch, const struct observe
 			switches += counts_as_switch[event->kind];
 			tally_event(&query->tallies[event->cpu], event);
 		}
+		if (counter->on_counted)
+			counter->on_counted(counter->self, first, (size_t)(event - first));
 		if (event == end)
 			break;
 		switches += tally_if_selected(query, event, window, counter);
@@ -87,7 +90,7 @@ tally_one(void *pass, const struct observed_event *observed)
 	tally_event(&query->tallies[MIN(event->cpu, MAX_CPUS)], event);
 	query->switches += counts_as_switch[event->kind];
 	if (counter->on_counted)
-		counter->on_counted(counter->self, event);
+		counter->on_counted(counter->self, event, 1);
 }
 
 void

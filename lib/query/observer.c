@@ -1,7 +1,7 @@
 #include "lib/query/pass.h"
+#include "lib/query/span_list.h"
 
 #define TYPES_OF_CPUS (TYPES_OF_SLICES | TYPES_OF_INTERRUPTS | TYPE(SPAN_IDLE_STATE))
-#define SPANS_AT_A_TIME 256
 
 static void
 observe_event(const struct observer *observer, const struct query *query,
@@ -47,48 +47,55 @@ observe_events(const struct observer *observer, const struct query *query,
 	}
 }
 
+/* Sets all that does not depend on the selection, and takes all of the span to be seen. */
+static inline void
+describe_span(struct span *span, const struct query *query, const struct span_batch *batch,
+	      const struct raw_span *raw, unsigned type)
+{
+	span->whole = span->seen = raw->whole;
+	span->thread = sched_thread(query->sched, raw->thread);
+	span->detail = logged_detail(batch, raw);
+	span->raw = raw;
+	span->type = (uint8_t)type;
+	span->cpu = raw->cpu;
+	span->flags = raw->flags;
+	span->earlier_queues = count_earlier_queues(batch, raw);
+}
+
 /* `part` is NULL, but for a span of a thread that moved between cgroups. */
 static inline void
 observe_span(const struct observer *observer, const struct query *query,
-	     const struct span_batch *batch, size_t index, unsigned type, bool is_plain,
+	     const struct span_batch *batch, size_t index, unsigned type,
 	     const struct span_parts *part)
 {
 	const struct selection *selection = part ? &part->selection : &query->selection;
 	const struct raw_span *raw = &batch->spans[index];
-	const bool in_place = is_plain || selects_place(selection, raw->whole, raw->cpu);
+	const bool in_place = selects_place(selection, raw->whole, raw->cpu);
 	const bool was_queued = !in_place && observer->scope & ANY_QUEUE &&
 				selects_earlier_queue(selection, batch, raw);
 	const bool thread_selected =
-		is_plain || (selects_thread(selection, raw->thread) && (!part || part->selected));
+		selects_thread(selection, raw->thread) && (!part || part->selected);
 
 	if ((!in_place && !was_queued && !(observer->scope & ANY_PLACE)) ||
 	    (!thread_selected && !(observer->scope & ANY_THREAD) && !(TYPES_OF_CPUS & TYPE(type))))
 		return;
 
-	const struct range seen = is_plain ? raw->whole : range_clip(raw->whole, selection->window);
-	const bool counted =
-		is_plain || (in_place && !(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED)) &&
-			     raw->whole.end < selection->window.end);
+	const struct range seen = range_clip(raw->whole, selection->window);
+	const bool counted = in_place && !(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED)) &&
+			     raw->whole.end < selection->window.end;
 	const bool ends_here =
 		counted ||
 		(raw->flags & SPAN_OPEN && range_holds(query_held_bounds(query), raw->whole.end) &&
 		 selects_cpu(selection, raw->cpu) && (!part || part->next > part->last));
-	const struct span span = {
-		.whole = raw->whole,
-		.seen = seen,
-		.thread = sched_thread(query->sched, raw->thread),
-		.detail = logged_detail(batch, raw),
-		.raw = raw,
-		.type = (uint8_t)type,
-		.cpu = raw->cpu,
-		.flags = raw->flags,
-		.earlier_queues = count_earlier_queues(batch, raw),
+	struct span span = {
 		.counted = counted,
 		.ends_here = ends_here,
 		.in_selection = ends_here || was_queued || (in_place && range_length(seen)),
 		.thread_selected = thread_selected,
 	};
 
+	describe_span(&span, query, batch, raw, type);
+	span.seen = seen;
 	observer->on_span(observer->self, &span);
 }
 
@@ -105,19 +112,13 @@ observe_part(const struct observer *observer, const struct query *query,
 		return;
 	}
 	if (is_run && observer->types & TYPE(STATE_RUNNING) && observer->types & TYPE(SPAN_BUSY))
-		observe_span(observer, query, batch, index, SPAN_BUSY, false, part);
+		observe_span(observer, query, batch, index, SPAN_BUSY, part);
 	if (is_run && observer->types & TYPE(STATE_RUNNING))
 		type = STATE_RUNNING;
 	else if (is_run)
 		type = SPAN_BUSY;
-	if (!(observer->types & TYPE(type)))
-		return;
-	/* The usual span is compiled apart, with the tests of the selection folded away. */
-	if (!part && lies_within(raw->whole, unclipped_part(&query->selection)) &&
-	    G_LIKELY(!(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED))))
-		observe_span(observer, query, batch, index, type, true, NULL);
-	else
-		observe_span(observer, query, batch, index, type, false, part);
+	if (observer->types & TYPE(type))
+		observe_span(observer, query, batch, index, type, part);
 }
 
 G_GNUC_NO_INLINE static void
@@ -148,7 +149,7 @@ observe_with_moves(const struct observer *observer, const struct query *query,
 	}
 }
 
-void
+G_GNUC_NO_INLINE void
 observe_one(const struct observer *observer, const struct query *query,
 	    const struct span_batch *batch, size_t index)
 {
@@ -156,6 +157,40 @@ observe_one(const struct observer *observer, const struct query *query,
 		observe_with_moves(observer, query, batch, index);
 	else
 		observe_part(observer, query, batch, index, NULL);
+}
+
+/* Gives out spans and events of the wanted types. Most lie wholly inside the selection. */
+static void
+observe_list(const struct observer *observer, const struct query *query,
+	     const struct span_batch *batch, const struct span_list *list)
+{
+	const struct range unclipped =
+		query->selection.cgroups ? (struct range){ 0 } : unclipped_part(&query->selection);
+	const bool wants_slices = observer->types & TYPE(SPAN_BUSY),
+		   wants_running = observer->types & TYPE(STATE_RUNNING);
+	const unsigned run_as = wants_running ? STATE_RUNNING : SPAN_BUSY;
+	struct span span = {
+		.counted = true, .ends_here = true, .in_selection = true, .thread_selected = true
+	};
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct raw_span *raw = list->spans[i];
+
+		if (!lies_within(raw->whole, unclipped) ||
+		    G_UNLIKELY(raw->flags & (SPAN_OPEN | SPAN_PREEMPTED))) {
+			observe_one(observer, query, batch, (size_t)(raw - batch->spans));
+		} else if (raw->type == SPAN_EVENT) {
+			observe_event(observer, query, raw, &batch->details[raw - batch->spans]);
+		} else {
+			if (wants_slices && wants_running && raw->type == SPAN_RUN) {
+				describe_span(&span, query, batch, raw, SPAN_BUSY);
+				observer->on_span(observer->self, &span);
+			}
+			describe_span(&span, query, batch, raw,
+				      raw->type == SPAN_RUN ? run_as : raw->type);
+			observer->on_span(observer->self, &span);
+		}
+	}
 }
 
 __attribute__((flatten)) void
@@ -170,15 +205,10 @@ observe_batch(const struct observer *observer, const struct query *query,
 		observer->on_batch(observer->self, observer, batch);
 		return;
 	}
-	for (size_t at = 0; types && at < batch->count;) {
-		size_t wanted[SPANS_AT_A_TIME], count = 0;
+	for (size_t first = 0; types && first < batch->count; first += SPANS_IN_A_LIST) {
+		struct span_list list;
 
-		/* Types cannot be predicted, so the wanted spans are listed without a branch. */
-		for (const size_t end = MIN(at + SPANS_AT_A_TIME, batch->count); at < end; at++) {
-			wanted[count] = at;
-			count += types >> batch->spans[at].type & 1;
-		}
-		for (size_t i = 0; i < count; i++)
-			observe_one(observer, query, batch, wanted[i]);
+		list_spans(&list, batch, first, types);
+		observe_list(observer, query, batch, &list);
 	}
 }

@@ -76,7 +76,7 @@ struct observer {
 	void (*on_span)(void *self, const struct span *);
 	void (*on_event)(void *self, const struct observed_event *);
 	/* Gets every selected event that counts as one, but only its type, time and CPU. */
-	void (*on_counted)(void *self, const struct event *);
+	void (*on_counted)(void *self, const struct event *events, size_t count);
 	/* Gets the raw output first, and passes on what it likes through observe_one(). */
 	void (*on_batch)(void *self, const struct observer *, const struct span_batch *);
 	/* After a pass: whether it has learnt that it needs another. */

@@ -161,13 +161,13 @@ start(void *self)
 }
 
 static void
-give_counted(void *self, const struct event *event)
+give_counted(void *self, const struct event *events, size_t count)
 {
 	const struct pass *pass = self;
 
 	for (size_t i = 0; i < pass->observer_count; i++)
 		if (pass->observers[i].on_counted)
-			pass->observers[i].on_counted(pass->observers[i].self, event);
+			pass->observers[i].on_counted(pass->observers[i].self, events, count);
 }
 
 static void

@@ -1,7 +1,7 @@
 #include "lib/analysis/cpus/sweep.h"
 
-#include "lib/analysis/span_list.h"
 #include "lib/base/pipeline.h"
+#include "lib/query/span_list.h"
 
 /* The edges that one block has let the sweep pass. */
 struct passed {

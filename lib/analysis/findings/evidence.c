@@ -2,9 +2,9 @@
 #include "lib/analysis/findings/evidence.h"
 
 #include "lib/analysis/offcpu/causes.h"
-#include "lib/analysis/span_list.h"
 #include "lib/analysis/threads/housekeeping.h"
 #include "lib/analysis/waits/wait_cells.h"
+#include "lib/query/span_list.h"
 
 #define DELAYS_KEPT 500
 #define ENDS_KEPT 4096

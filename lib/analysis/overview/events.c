@@ -35,17 +35,21 @@ start(void *self)
 }
 
 static void
-on_counted(void *self, const struct event *event)
+on_counted(void *self, const struct event *events, size_t count)
 {
 	GArray *counts = ((struct events *)self)->counts;
 
-	if (G_UNLIKELY(event->type->index >= counts->len))
-		g_array_set_size(counts, event->type->index + 1);
+	for (const struct event *event = events; event < events + count; event++) {
+		const struct event_type *type = event->type;
 
-	struct event_count *entry = &g_array_index(counts, struct event_count, event->type->index);
+		if (G_UNLIKELY(type->index >= counts->len))
+			g_array_set_size(counts, type->index + 1);
 
-	entry->type = event->type;
-	tally_event(&entry->tally, event);
+		struct event_count *entry = &g_array_index(counts, struct event_count, type->index);
+
+		if (tally_event(&entry->tally, event))
+			entry->type = type;
+	}
 }
 
 static int

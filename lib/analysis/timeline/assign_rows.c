@@ -282,15 +282,16 @@ assign_roles(struct panel *panel, const struct row_choice *choice,
 	}
 }
 
-static enum row_unit
-coarsest_needed(const struct panel *panels, size_t count, bool overall)
+static struct row_units
+coarsest_needed(const struct panel *panels, size_t count)
 {
-	enum row_unit coarsest = UNIT_THREAD;
+	struct row_units coarsest = { UNIT_THREAD, UNIT_THREAD };
 
 	for (size_t i = 0; i < count; i++) {
-		const enum row_unit needed = row_unit_choose(panels[i].query, overall);
+		const struct row_units needed = row_units_choose(panels[i].query);
 
-		coarsest = MAX(coarsest, needed);
+		coarsest.overall = MAX(coarsest.overall, needed.overall);
+		coarsest.in_window = MAX(coarsest.in_window, needed.in_window);
 	}
 	return coarsest;
 }
@@ -298,13 +299,14 @@ coarsest_needed(const struct panel *panels, size_t count, bool overall)
 void
 assign_rows(struct panel *panels, size_t count, const struct timeline_request *request)
 {
-	const bool automatic = request->grouping == UNIT_AUTO;
-	const enum row_unit colours_by = request->wholes ? request->wholes[0]->colours_by
-					 : automatic	 ? coarsest_needed(panels, count, true)
-							 : request->grouping;
-	const enum row_unit rows_by = request->focus || request->wholes ? UNIT_THREAD
-				      : automatic ? coarsest_needed(panels, count, false)
-						  : request->grouping;
+	const struct row_units units =
+		request->grouping == UNIT_AUTO && !request->wholes
+			? coarsest_needed(panels, count)
+			: (struct row_units){ request->grouping, request->grouping };
+	const enum row_unit colours_by =
+		request->wholes ? request->wholes[0]->colours_by : units.overall;
+	const enum row_unit rows_by =
+		request->focus || request->wholes ? UNIT_THREAD : units.in_window;
 	struct colour_map colour_map = { .entries = g_ptr_array_new_with_free_func(g_free) };
 	g_autofree struct row_choice *choices = g_new(struct row_choice, count);
 

@@ -1,10 +1,24 @@
-/* What fill.c, spans.c and close_up.c share while a panel is filled. */
+/* What fill.c and the files named below share while a panel is filled. */
 #pragma once
 
 #include "lib/analysis/aggregate/groups.h"
 #include "lib/analysis/cpus/power_states.h"
 #include "lib/analysis/timeline/annotations.h"
 #include "lib/analysis/timeline/assign_rows.h"
+
+/*
+ * Where a thread's span goes. Which thread comes next cannot be predicted, so it is quicker to look
+ * that up, and to sum even what nobody wants, than to branch.
+ */
+struct sink {
+	struct lane *lane;
+	enum colour_index colour_index;
+	bool keeps_pieces;
+};
+
+struct row_sinks {
+	struct sink of_type[SPAN_TYPES];
+};
 
 struct builder {
 	const struct query *query;
@@ -14,10 +28,10 @@ struct builder {
 	size_t role_count;
 	ticks now; /* of the span or event in hand, if the rows are cgroups */
 	uint16_t row_of_cpu[MAX_CPUS + 1]; /* plus 1, or 0 if it has none */
-	struct row_sinks *cpu_sinks;	   /* by that; they lie after `sinks` */
 	struct row_sinks *sinks;	   /* by role.row */
 	struct lane nowhere;		   /* takes what is not drawn */
 	ticks least_piece;		   /* a shorter span is surely not a piece */
+	struct column_sums *sums;
 
 	GArray *waits, *wait_pieces; /* that are wide enough for a tooltip; may be NULL */
 	size_t migrations;
@@ -69,6 +83,34 @@ accumulate(const struct builder *builder, struct lane *lane, enum colour_index c
 	lane_accumulate(lane, scale, colour_index, scale_place(scale, seen.begin),
 			scale_place(scale, seen.end));
 }
+
+/* Returns the colour of an interrupt, or of a slice without data. */
+static inline enum colour_index
+colour_on_cpu_row(unsigned type)
+{
+	return type == SPAN_HARDIRQ   ? COLOUR_HARDIRQ
+	       : type == SPAN_SOFTIRQ ? COLOUR_SOFTIRQ
+				      : COLOUR_UNKNOWN;
+}
+
+/* Returns the lane of a CPU's row that has this colour. */
+static inline struct lane *
+cpu_row_lane(struct cpu_row *row, enum colour_index colour_index)
+{
+	return colour_index <= COLOUR_UNKNOWN ? &row->slices : &row->interrupts;
+}
+
+/* column_sums.c: spans that lie within one column, as nearly all do in a long trace. */
+
+/* Makes empty sums for no column, once the timeline has its rows. */
+void column_sums_begin(struct builder *builder);
+/* Sums the spans that lie within the column. Returns the first that needs more, or `end`. */
+const struct raw_span *column_sums_add(const struct builder *builder, const struct raw_span *span,
+				       const struct raw_span *end);
+/* Moves on to the column of this time, if that is a later one in the window. */
+void column_sums_advance(struct builder *builder, struct range window, ticks time);
+/* Adds the last sums to the lanes, and frees them. */
+void column_sums_finish(struct builder *builder);
 
 /* spans.c: slices, spans and events, into the lanes. */
 

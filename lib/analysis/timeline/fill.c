@@ -107,6 +107,7 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 
 	add_cpu_rows(&builder);
 	builder.sinks = row_sinks_new(&builder);
+	column_sums_begin(&builder);
 	close_up_begin(&builder);
 	if (builder.entities)
 		entities_start(builder.entities);
@@ -115,6 +116,7 @@ fill_panel(struct panel *panel, const struct timeline_request *request, GError *
 	const bool ran =
 		query_replay(panel->query, &observer, err) && wait_reasons_finish(&builder, err);
 
+	column_sums_finish(&builder);
 	g_clear_pointer(&builder.waits, g_array_unref);
 	g_clear_pointer(&builder.wait_pieces, g_array_unref);
 	power_states_finish(&builder.power);

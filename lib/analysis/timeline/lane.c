@@ -33,11 +33,9 @@ struct lane_column
 scale_column(const struct scale *scale, ticks time)
 {
 	const size_t index = (size_t)(scale_place(scale, time) >> PLACE_BITS);
-	const struct wide per_tick = wide_multiply(scale->multiplier, UINT64_C(1) << SHARE_BITS);
 
 	return (struct lane_column){ index,
-				     { edge_of(scale, index) + 1, edge_of(scale, index + 1) },
-				     wide_shift(per_tick, scale->shift) };
+				     { edge_of(scale, index) + 1, edge_of(scale, index + 1) } };
 }
 
 static void

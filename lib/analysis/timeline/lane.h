@@ -56,12 +56,18 @@ struct lane {
 /* Makes the scale of so many columns for a length of time. */
 struct scale scale_new(ticks begin, ticks length, unsigned columns);
 
+/* Returns how wide a length of time is. */
+static inline place
+scale_length(const struct scale *scale, ticks length)
+{
+	return (place)wide_shift(wide_multiply(length, scale->multiplier), scale->shift & 63);
+}
+
 /* Returns the place of a time that the scale covers. */
 static inline place
 scale_place(const struct scale *scale, ticks time)
 {
-	return (place)wide_shift(wide_multiply(time - scale->begin, scale->multiplier),
-				 scale->shift & 63);
+	return scale_length(scale, time - scale->begin);
 }
 
 /* Makes room for the shares of a colour, and returns them. */
@@ -70,21 +76,11 @@ place *lane_open_colour(struct lane *lane, const struct scale *scale, unsigned c
 /* A column of a scale that has at least one tick to a column. */
 struct lane_column {
 	size_t index;
-	struct range range;	  /* all of it but a tick at either edge */
-	uint64_t places_per_tick; /* times two to the power of SHARE_BITS */
+	struct range range; /* all of it but a tick at either edge */
 };
-
-#define SHARE_BITS 31
 
 /* Returns the column that a time lies in. */
 struct lane_column scale_column(const struct scale *scale, ticks time);
-
-/* Returns the share of a column that a shorter time takes. */
-static inline place
-column_share(struct lane_column column, ticks length)
-{
-	return (place)(length * column.places_per_tick >> SHARE_BITS);
-}
 
 /* Returns the shares of a colour, as differences. */
 static inline place *

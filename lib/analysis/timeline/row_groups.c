@@ -119,43 +119,52 @@ row_groups_clear(struct row_groups *row_groups)
 
 /* Returns the share of the run time that would be in colour. */
 static double
-cover(const struct query *query, enum row_unit by, bool overall)
+cover(const struct row_groups *row_groups, bool overall)
 {
-	struct row_groups row_groups;
 	ticks longest[THREAD_COLOURS] = { 0 };
 	double total = 0, covered = 0;
 
-	row_groups_init(&row_groups, query, by);
-	for (size_t i = 0; i < row_groups.count; i++) {
-		ticks run = overall ? row_groups.all[i].run_overall : row_groups.all[i].run;
+	for (size_t i = 0; i < row_groups->count; i++) {
+		ticks run = overall ? row_groups->all[i].run_overall : row_groups->all[i].run;
 
 		total += (double)run;
-		for (size_t rank = 0; rank < THREAD_COLOURS; rank++) {
+		for (size_t rank = 0; run > longest[THREAD_COLOURS - 1] && rank < THREAD_COLOURS;
+		     rank++) {
 			const ticks longer = MAX(run, longest[rank]);
 
 			run = MIN(run, longest[rank]);
 			longest[rank] = longer;
 		}
 	}
-	row_groups_clear(&row_groups);
 	for (size_t rank = 0; rank < THREAD_COLOURS; rank++)
 		covered += (double)longest[rank];
 	return total > 0 ? covered / total : 1;
 }
 
-enum row_unit
-row_unit_choose(const struct query *query, bool overall)
+static void
+prefer_if_worthwhile(enum row_unit *best, double *best_cover, enum row_unit by, double covered)
 {
-	enum row_unit best = UNIT_THREAD;
-	double best_cover = cover(query, best, overall);
+	if (by == UNIT_THREAD ||
+	    (*best_cover < ENOUGH_COVER && covered >= *best_cover + WORTHWHILE_GAIN)) {
+		*best = by;
+		*best_cover = covered;
+	}
+}
 
-	for (enum row_unit by = UNIT_NAME; by <= UNIT_STEM && best_cover < ENOUGH_COVER; by++) {
-		const double covered = cover(query, by, overall);
+struct row_units
+row_units_choose(const struct query *query)
+{
+	struct row_units best = { UNIT_THREAD, UNIT_THREAD };
+	double overall = 0, in_window = 0;
 
-		if (covered >= best_cover + WORTHWHILE_GAIN) {
-			best = by;
-			best_cover = covered;
-		}
+	for (enum row_unit by = UNIT_THREAD;
+	     by <= UNIT_STEM && MIN(overall, in_window) < ENOUGH_COVER; by++) {
+		struct row_groups row_groups;
+
+		row_groups_init(&row_groups, query, by);
+		prefer_if_worthwhile(&best.overall, &overall, by, cover(&row_groups, true));
+		prefer_if_worthwhile(&best.in_window, &in_window, by, cover(&row_groups, false));
+		row_groups_clear(&row_groups);
 	}
 	return best;
 }

@@ -43,8 +43,9 @@ group_compare_ids(const struct group_sums *a, const struct group_sums *b)
 	return (a > b) - (a < b);
 }
 
-/*
- * Returns the finest unit whose few busiest groups have most of the run time: that of the whole
- * trace if `overall`, and otherwise that of the window.
- */
-enum row_unit row_unit_choose(const struct query *query, bool overall);
+struct row_units {
+	enum row_unit overall, in_window;
+};
+
+/* Returns the finest units whose few busiest groups have most of the run time. */
+struct row_units row_units_choose(const struct query *query);

@@ -8,45 +8,23 @@
 #define TYPES_ON_CPU_ROWS (TYPE(SPAN_BUSY) | TYPE(SPAN_NO_DATA) | TYPES_OF_INTERRUPTS)
 #define TYPES_DRAWN (TYPES_ON_THREAD_ROWS | TYPES_ON_CPU_ROWS)
 
-/*
- * Where a thread's span goes. Which thread comes next cannot be predicted, so it is quicker to look
- * that up, and to sum even what nobody wants, than to branch.
- */
-struct sink {
-	struct lane *lane;
-	enum colour_index colour_index;
-	bool keeps_pieces, takes_colour;
-};
-
-struct row_sinks {
-	struct sink of_type[SPAN_TYPES];
-};
-
-/* Returns where a span goes that is not a thread's row. A slice takes its thread's colour. */
-static inline struct sink
-cpu_sink(struct builder *builder, const struct raw_span *span, struct role role)
-{
-	struct sink sink = builder->cpu_sinks[builder->row_of_cpu[MIN(span->cpu, MAX_CPUS)]]
-				   .of_type[span->type];
-
-	sink.colour_index = sink.colour_index + role.colour_index * sink.takes_colour;
-	if (G_UNLIKELY(span->flags & SPAN_NESTED) ||
-	    (G_UNLIKELY(!role.selected) && span->type == STATE_RUNNABLE))
-		sink.lane = &builder->nowhere;
-	return sink;
-}
-
+/* A slice takes its thread's colour. */
 static void
 add_to_cpu_row(struct builder *builder, const struct span *span)
 {
-	const struct sink sink =
-		cpu_sink(builder, span->raw,
-			 span->thread && span->thread_selected ? role_of(builder, span->thread)
-							       : role_at(builder, NO_THREAD));
+	const uint16_t number = builder->row_of_cpu[MIN(span->cpu, MAX_CPUS)];
+
+	if (!number || span->flags & SPAN_NESTED)
+		return;
+
+	const enum colour_index colour_index = span->type != SPAN_BUSY
+						       ? colour_on_cpu_row(span->type)
+					       : span->thread && span->thread_selected
+						       ? role_of(builder, span->thread).colour_index
+						       : COLOUR_OTHER;
 	struct piece *piece =
-		sink.lane == &builder->nowhere
-			? NULL
-			: lane_add(sink.lane, &builder->scale, sink.colour_index, span->seen);
+		lane_add(cpu_row_lane(&builder->timeline->cpus[number - 1], colour_index),
+			 &builder->scale, colour_index, span->seen);
 
 	if (!piece)
 		return;
@@ -116,30 +94,6 @@ on_span(void *builder, const struct span *span)
 	(TYPES_ON_CPU_ROWS & TYPE(span->type) ? add_to_cpu_row : add_to_thread_row)(builder, span);
 }
 
-/* In a long trace nearly every span lies within one column, and needs no more than summing. */
-static inline const struct raw_span *
-sum_within(struct builder *builder, struct lane_column column, const struct raw_span *span,
-	   const struct raw_span *end)
-{
-	for (; span < end; span++) {
-		if (G_UNLIKELY(span->type == SPAN_EVENT) ||
-		    G_UNLIKELY(span->flags & (SPAN_THROTTLED | SPAN_NESTED)) ||
-		    !lies_within(span->whole, column.range))
-			break;
-
-		const place share = column_share(column, range_length(span->whole));
-		const struct role role = role_at(builder, span->thread);
-		const struct sink *sink = &builder->sinks[role.row].of_type[span->type];
-		const struct sink other = cpu_sink(builder, span, role);
-
-		lane_add_share(sink->lane, &builder->scale, sink->colour_index, column.index,
-			       share);
-		lane_add_share(other.lane, &builder->scale, other.colour_index, column.index,
-			       share);
-	}
-	return span;
-}
-
 __attribute__((flatten)) static void
 on_batch(void *self, const struct observer *observer, const struct span_batch *batch)
 {
@@ -149,48 +103,13 @@ on_batch(void *self, const struct observer *observer, const struct span_batch *b
 			  !builder->timeline->is_close_up;
 	const struct range window = range_clip(selection->window, builder->timeline->window);
 	const struct raw_span *span = batch->spans, *const end = span + batch->count;
-	struct lane_column column = { 0 };
 
-	for (; (span = sum_within(builder, column, span, end)) < end; span++) {
+	for (; (span = column_sums_add(builder, span, end)) < end; span++) {
 		if ((TYPES_DRAWN | TYPE(SPAN_RUN) | TYPE(SPAN_EVENT)) & TYPE(span->type))
 			observe_one(observer, builder->query, batch, (size_t)(span - batch->spans));
-		if (sums && span->whole.end >= column.range.end &&
-		    range_holds(window, span->whole.end)) {
-			column = scale_column(&builder->scale, span->whole.end);
-			column.range = range_clip(column.range, window);
-		}
+		if (sums)
+			column_sums_advance(builder, window, span->whole.end);
 	}
-}
-
-static struct row_sinks
-no_sinks(struct builder *builder)
-{
-	struct row_sinks sinks;
-
-	for (size_t type = 0; type < SPAN_TYPES; type++)
-		sinks.of_type[type] = (struct sink){ .lane = &builder->nowhere };
-	return sinks;
-}
-
-/* `row` is NULL for the CPUs that have none. */
-static struct row_sinks
-sinks_of_cpu(struct builder *builder, struct cpu_row *row)
-{
-	struct row_sinks sinks = no_sinks(builder);
-
-	sinks.of_type[STATE_RUNNABLE] =
-		(struct sink){ &builder->timeline->queue, .colour_index = COLOUR_RUNNABLE };
-	if (row) {
-		sinks.of_type[SPAN_BUSY] = sinks.of_type[SPAN_RUN] =
-			(struct sink){ &row->slices, .takes_colour = true };
-		sinks.of_type[SPAN_NO_DATA] =
-			(struct sink){ &row->slices, .colour_index = COLOUR_UNKNOWN };
-		sinks.of_type[SPAN_HARDIRQ] =
-			(struct sink){ &row->interrupts, .colour_index = COLOUR_HARDIRQ };
-		sinks.of_type[SPAN_SOFTIRQ] =
-			(struct sink){ &row->interrupts, .colour_index = COLOUR_SOFTIRQ };
-	}
-	return sinks;
 }
 
 /* `row` is NULL for the threads that have none. */
@@ -198,8 +117,10 @@ static struct row_sinks
 sinks_for(struct builder *builder, struct thread_row *row)
 {
 	const bool alone = row && row->threads == 1;
-	struct row_sinks sinks = no_sinks(builder);
+	struct row_sinks sinks;
 
+	for (size_t type = 0; type < SPAN_TYPES; type++)
+		sinks.of_type[type] = (struct sink){ .lane = &builder->nowhere };
 	if (alone)
 		sinks.of_type[STATE_UNKNOWN] =
 			(struct sink){ &row->running, COLOUR_UNKNOWN, .keeps_pieces = true };
@@ -220,16 +141,12 @@ struct row_sinks *
 row_sinks_new(struct builder *builder)
 {
 	const struct timeline *timeline = builder->timeline;
-	struct row_sinks *sinks =
-		g_new(struct row_sinks, timeline->row_count + timeline->cpu_count + 2);
+	struct row_sinks *sinks = g_new(struct row_sinks, timeline->row_count + 1);
 
 	builder->least_piece =
 		builder->scale.least_piece < COLUMN ? 0 : timeline->length / builder->scale.columns;
 	for (size_t i = 0; i <= timeline->row_count; i++)
 		sinks[i] = sinks_for(builder, i ? &timeline->rows[i - 1] : NULL);
-	builder->cpu_sinks = sinks + timeline->row_count + 1;
-	for (size_t i = 0; i <= timeline->cpu_count; i++)
-		builder->cpu_sinks[i] = sinks_of_cpu(builder, i ? &timeline->cpus[i - 1] : NULL);
 	return sinks;
 }
 

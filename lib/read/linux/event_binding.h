@@ -94,7 +94,7 @@ void binding_classify(struct event *event, enum field_role role, int64_t value);
 void binding_check_suspend(struct event *event);
 
 /* Stores a numeric field. Call it in the order of the roles. Only ROLE_STATE needs `states`. */
-static inline void
+__attribute__((always_inline)) static inline void
 binding_set_number(struct event *event, enum field_role role, int64_t value,
 		   const struct state_layout *states)
 {
