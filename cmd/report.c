@@ -131,13 +131,10 @@ run_parsed(struct invocation *run, const struct settings *settings, GError **err
 	if (!cli_open(run, report_payloads(), err))
 		return false;
 	report->max_bytes = MAX(settings->max_bytes, USUAL_PAGE_BYTES);
-#ifdef M_MMAP_THRESHOLD
-	/* Each stage frees large arrays. Left to itself, glibc would soon stop giving those back.
-	 */
 #ifdef __GLIBC__
+	/* Each stage frees large arrays, and glibc would soon stop giving those back. */
 	mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
 	mallopt(M_TRIM_THRESHOLD, 2 * MMAP_THRESHOLD);
-#endif
 #endif
 	request.options = settings->options;
 	for (size_t i = 0; i < request.traces; i++) {

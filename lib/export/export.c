@@ -66,6 +66,15 @@ export_drain(struct export_job *job)
 }
 
 void
+export_drain_companion(struct export_job *job)
+{
+	if (job->fault || !job->companion_file)
+		g_string_truncate(job->companion, 0);
+	else
+		outfile_drain(job->companion_file, job->companion, &job->fault);
+}
+
+void
 export_write(struct export_job *job, const GString *text)
 {
 	if (!job->fault && outfile_write(job->file, job->out->str, job->out->len, &job->fault))
@@ -74,9 +83,10 @@ export_write(struct export_job *job, const GString *text)
 }
 
 static bool
-write_files(const struct export_format *format, struct export_job *job, struct outfile *companion,
-	    GError **err)
+write_files(const struct export_format *format, struct export_job *job, GError **err)
 {
+	struct outfile *companion = job->companion_file;
+
 	if (!format->write(job, err))
 		return false;
 	if (job->fault) {
@@ -108,9 +118,9 @@ export_run(const struct export_format *format, struct query *query,
 
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GString) companion_text = g_string_new(NULL);
-	struct export_job job = { query, request, out, companion_text, file, NULL };
+	struct export_job job = { query, request, out, companion_text, file, companion, NULL };
 
-	const bool written = write_files(format, &job, companion, err);
+	const bool written = write_files(format, &job, err);
 
 	g_clear_error(&job.fault);
 	return written;

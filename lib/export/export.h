@@ -29,9 +29,9 @@ struct export_job {
 	struct query *query;
 	const struct export_request *request;
 	GString *out;	    /* append to it, and call export_drain() now and then */
-	GString *companion; /* all of the second file */
-	struct outfile *file;
-	GError *fault; /* the first failure to write */
+	GString *companion; /* the same for the second file, and export_drain_companion() */
+	struct outfile *file, *companion_file; /* the second may be NULL */
+	GError *fault;			       /* the first failure to write */
 };
 
 struct export_format {
@@ -63,6 +63,8 @@ bool export_run(const struct export_format *format, struct query *query,
 
 /* Writes `out` to the file if it has grown long. A failure is kept in `fault`. */
 void export_drain(struct export_job *job);
+/* Does the same for `companion`. */
+void export_drain_companion(struct export_job *job);
 /* Writes `out`, and then a long text without copying it. */
 void export_write(struct export_job *job, const GString *text);
 /* Fails, after a pass, unless the trace has context switches or a program's markers. */

@@ -178,6 +178,7 @@ declare_threads(struct vcd *vcd, struct signals *signals)
 		in_process = member->process;
 		declare_thread(vcd, signals, member);
 		export_drain(vcd->job);
+		export_drain_companion(vcd->job);
 	}
 	if (in_process)
 		signals_close_scope(signals);

@@ -69,8 +69,6 @@ void
 trace_retire(struct trace *trace)
 {
 	trace->info.notice = text_intern(trace->info.notice);
-	for (size_t worker = 0; worker < PIPELINE_MAX_WORKERS; worker++)
-		g_clear_pointer(&trace->batches[worker], batch_free);
 	g_clear_pointer(&trace->sorted, extsort_free);
 	if (trace->reader)
 		trace->ops->close(g_steal_pointer(&trace->reader));
@@ -281,6 +279,8 @@ run_scan(struct trace *trace, const struct scan *scan, bool needs_order)
 	if (scan->start)
 		scan->start(scan->self);
 	pipeline_run(stages, G_N_ELEMENTS(stages) - (scan->deliver ? 0 : 2), &scanning);
+	for (size_t worker = 0; worker < PIPELINE_MAX_WORKERS; worker++)
+		g_clear_pointer(&trace->batches[worker], batch_free);
 	return !(needs_order && scanning.disordered);
 }
 

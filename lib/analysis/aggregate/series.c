@@ -7,7 +7,7 @@
 #include "lib/base/file.h"
 #include "lib/base/wide.h"
 
-#define POINTS_IN_MEMORY (512 * 1024)
+#define POINTS_IN_MEMORY (128 * 1024)
 #define POINTS_AT_A_TIME 8192
 #define DIGIT_BITS 16
 #define SIGN_BIT (UINT64_C(1) << 63)

@@ -343,5 +343,7 @@ diagnose(struct analysis_run *run, GError **err)
 	    !find_stalls(evidence, err))
 		return NULL;
 	g_ptr_array_sort_with_data(evidence->diagnosis.findings, compare_harm, evidence);
+	/* With many threads, a report needs this memory for what follows. */
+	g_free(g_array_steal(evidence->threads, NULL));
 	return &evidence->diagnosis;
 }

@@ -348,6 +348,7 @@ list_entries(struct profile *profile)
 	const bool takes_off =
 		profile->request.states == TYPES_OFF_CPU || !profile->run.query->caps->has_sleep;
 
+	numbering_seal(&profile->keys);
 	for (uint32_t number = 1; number <= profile->keys.count; number++) {
 		const struct profile_entry entry = {
 			g_array_index(profile->times, ticks, number - 1), 0, number
@@ -357,7 +358,6 @@ list_entries(struct profile *profile)
 			g_array_append_val(profile->entries, entry);
 	}
 	g_clear_pointer(&profile->times, g_array_unref);
-	numbering_seal(&profile->keys);
 	if (!profile->request.for_picture)
 		join_equal_paths(&profile->run, profile->entries);
 	g_array_sort(profile->entries, compare_longest_first);
