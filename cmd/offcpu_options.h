@@ -4,7 +4,7 @@
 #include "cmd/cli.h"
 #include "lib/analysis/analysis.h"
 #include "lib/analysis/offcpu/rules.h"
-#include "lib/trace/symbols.h"
+#include "lib/symbols/symbols.h"
 
 /* Adds a file's rules to a struct rules *, which is made at the first use. */
 bool set_rules(void *rules_pointer, const struct option_spec *, const char *path, GError **);

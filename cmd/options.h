@@ -27,7 +27,8 @@ bool set_count(void *unsigned_int, const struct option_spec *, const char *, GEr
 bool set_positive(void *unsigned_int, const struct option_spec *, const char *, GError **);
 /* Sets an enum to the place of the value among the words of an argument such as "a|b|c". */
 bool set_choice(void *enumeration, const struct option_spec *, const char *, GError **);
-/* Parses the optional N of --worst, which ranks waits or spans, as `of` says. It is 1 by default.
+/*
+ * Parses the optional N of --worst, which ranks waits or spans, as `of` says. It is 1 by default.
  */
 bool parse_rank(unsigned *rank, const struct option_spec *, const char *value, const char *of,
 		unsigned last, GError **);

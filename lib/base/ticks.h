@@ -12,6 +12,7 @@ typedef uint64_t ticks;
 
 #define TICKS_MAX UINT64_MAX
 #define NS_PER_SECOND UINT64_C(1000000000)
+#define MAX_HZ 1e12
 #define DURATION_UNITS 4
 
 /* Orders times, or structures whose first member is one, for qsort() and the like. */

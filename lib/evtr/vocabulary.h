@@ -24,8 +24,10 @@
 #define TAIL_KEY "tail"
 #define TAIL_TEXT "text"
 #define TAIL_STACK "stack"
-/* A stored frame has the string ids of its module and its function, or else of no function and then
- * an address. */
+/*
+ * A stored frame has the string ids of its module and its function, or else of no function and then
+ * an address.
+ */
 #define STORED_KERNEL 0
 #define STORED_NO_MODULE UINT32_MAX
 

@@ -5,8 +5,6 @@
 #include "lib/base/error.h"
 #include "lib/base/text.h"
 
-#define MAX_HZ UINT64_C(1000000000000)
-
 bool
 filter_set_interval(struct filter *filter, const char *text, GError **err)
 {
@@ -159,7 +157,7 @@ filter_set_hz(struct filter *filter, const char *text, GError **err)
 	unit += prefix != NULL;
 	for (const char *step = prefixes; prefix && step <= prefix; step++)
 		hz *= 1000;
-	if ((*unit && g_ascii_strcasecmp(unit, "Hz") != 0) || !(hz >= 1 && hz <= (double)MAX_HZ))
+	if ((*unit && g_ascii_strcasecmp(unit, "Hz") != 0) || !(hz >= 1 && hz <= MAX_HZ))
 		return misuse(err, "--hz %s: write a frequency, as in 2400000000 or 2.4GHz", text);
 	filter->hz = (uint64_t)(hz + 0.5);
 	return true;

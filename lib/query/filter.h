@@ -9,8 +9,10 @@ struct filter {
 	const char *interval_text;
 	struct interval interval;
 	bool *cpus; /* MAX_CPUS of them */
-	/* For each --thread, a vector of ids and globs. A name may hold a comma, so: whole, then
-	 * split. */
+	/*
+	 * For each --thread, a vector of ids and globs. A name may hold a comma, so: whole, then
+	 * split.
+	 */
 	GPtrArray *threads;
 	GArray *pids;	    /* of int32_t */
 	GPtrArray *cgroups; /* globs */

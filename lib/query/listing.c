@@ -120,8 +120,10 @@ take(struct pass *pass, struct batch *batch, const struct extent *extent, unsign
 static void
 format_more(const struct listing *listing, struct slot *slot)
 {
-	/* Its length changes at every word, and on the heap it may share a cache line with
-	 * another's. */
+	/*
+	 * Its length changes at every word, and on the heap it may share a cache line with
+	 * another's.
+	 */
 	GString text = *g_string_truncate(slot->text, 0);
 	const size_t done = listing->format(listing->self, slot->events, slot->count,
 					    slot->previous, slot->first, &text);

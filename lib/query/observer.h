@@ -12,8 +12,7 @@ struct span {
 	const struct thread *thread;
 	const struct span_detail *detail;
 	const struct raw_span *raw;
-	uint8_t type; /* enum span_type; never SPAN_RUN, which comes as a SPAN_BUSY and a
-			 STATE_RUNNING */
+	uint8_t type; /* enum span_type; a SPAN_RUN comes as SPAN_BUSY and STATE_RUNNING */
 	uint16_t cpu;
 	uint16_t flags;		 /* enum span_flags */
 	uint32_t earlier_queues; /* of a wait: how many SPAN_QUEUED lie before `raw` */
@@ -26,8 +25,10 @@ struct span {
 /* An event, after the model has taken it. */
 struct observed_event {
 	const struct event *event;
-	/* The thread that it happened in, and the one that it is about. Either may be NULL, or
-	 * idle. */
+	/*
+	 * The thread that it happened in, and the one that it is about. Either may be NULL, or
+	 * idle.
+	 */
 	const struct thread *task, *other;
 	bool selected; /* by the whole filter */
 };

@@ -19,7 +19,8 @@ struct pass {
 	struct observer wants; /* all that the observers do */
 	kind_set kinds_beside_model, kinds_so_far;
 	struct observer counter;
-	/* A batch's spans are added up and logged in a stage of their own, while the model goes on.
+	/*
+	 * A batch's spans are added up and logged in a stage of their own, while the model goes on.
 	 */
 	struct output {
 		const struct batch *batch;

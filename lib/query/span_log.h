@@ -19,8 +19,7 @@ struct log_needs {
 	bool every_detail, whole_trace; /* otherwise only the window is kept */
 	/* These always keep their details. A thread's needs stacks, and a sleep's system calls. */
 	type_set detailed;
-	bool required; /* otherwise a log that grows too large gives up, and a pass takes its place
-			*/
+	bool required; /* otherwise a pass takes the place of a log that grows too large */
 };
 
 /* Its functions may run at once, on any thread. */
@@ -32,7 +31,8 @@ struct log_reader {
 	/* Takes a block. No span in an earlier one ends after `latest_before`. */
 	void (*on_block)(void *self, const struct span_batch *, ticks latest_before);
 	bool backwards; /* the last block comes first; within a block, the order is as before */
-	/* Optional: follows each on_block() in order, at most PIPELINE_MAX_WORKERS blocks behind.
+	/*
+	 * Optional: follows each on_block() in order, at most PIPELINE_MAX_WORKERS blocks behind.
 	 */
 	void (*after_block)(void *self);
 	/* A marker, a counter or a state lasts, so its block covers all time if it is of these. */

@@ -187,8 +187,10 @@ pass_pick_threads(struct query *query, GError **err)
 {
 	const struct filter *filter = query->filter;
 
-	/* An exec gives one thread's process, which is not enough to find all of a process's
-	 * threads. */
+	/*
+	 * An exec gives one thread's process, which is not enough to find all of a process's
+	 * threads.
+	 */
 	if (filter->pids && !query->caps->has_pids)
 		return fail(err, "--pid: this trace does not say which process a thread is in; use "
 				 "--thread");

@@ -17,7 +17,8 @@ totals_reserve(struct totals *totals, size_t threads)
 	if (threads < had)
 		return totals;
 	totals->capacity = threads + threads / 16 + 64;
-	/* A close-up touches few of these, and fresh pages take no memory until they are written.
+	/*
+	 * A close-up touches few of these, and fresh pages take no memory until they are written.
 	 */
 	if (!had) {
 		totals->cpus = g_new0(struct cpu_totals, MAX_CPUS + 1);

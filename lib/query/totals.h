@@ -13,8 +13,7 @@ struct thread_totals {
 	ticks wait_max; /* at its full length */
 	uint64_t switches[SWITCH_PARTS];
 	ticks open_wait;       /* the one that never ended */
-	ticks unfinished_wait; /* the full length of the longest that does not end in the selection
-				*/
+	ticks unfinished_wait; /* the longest that does not end in the selection, in full */
 	ticks suspended;       /* the part of the unknown time when the machine was suspended */
 };
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "lib/record/perf.h"
+#include "lib/symbols/symbols.h"
 #include "lib/trace/reader.h"
-#include "lib/trace/symbols.h"
 
 /* Its frames are innermost first. */
 struct callchain {

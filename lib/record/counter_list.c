@@ -5,8 +5,8 @@
 #include "lib/base/lazy_dlopen.h"
 
 /* libpfm's copy of the kernel's header gives way to the real one. */
-#define __PERFMON_PERF_EVENT_H__ /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) \
-				  */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define __PERFMON_PERF_EVENT_H__
 #include <perfmon/pfmlib_perf_event.h>
 
 #define SEE_LIST "; evtranalyze record --list shows those that work here"

@@ -23,8 +23,10 @@ struct counter_spec {
 	name_id name, scaled_name; /* "page-faults:u" and "page-faults:u (scaled)" */
 	enum counter_source source;
 	struct perf_event_attr attr;
-	/* On a hybrid CPU it is opened once for each kind of core, with each of these for its
-	 * config. */
+	/*
+	 * On a hybrid CPU it is opened once for each kind of core, with each of these for its
+	 * config.
+	 */
 	uint64_t configs[MAX_CORE_PMUS];
 	size_t config_count; /* 0 elsewhere */
 	int set;	     /* its multiplexed set, or EVERY_SET */

@@ -7,8 +7,10 @@
 #include "lib/base/file.h"
 
 #define LARGEST_RING (512 * 1024)
-/* The parts of a hybrid CPU's counter are opened and read one after another, so this much may seem
- * uncounted. */
+/*
+ * The parts of a hybrid CPU's counter are opened and read one after another, so this much may seem
+ * uncounted.
+ */
 #define HYBRID_SLACK_DIVISOR 100
 #define ALL_RINGS_MEMORY (4 * 1024 * 1024)
 

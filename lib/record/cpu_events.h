@@ -19,8 +19,10 @@ void cpu_events_free(struct cpu_events *all);
 
 /* Adds an event to those that cpu_events_open() opens. */
 void cpu_events_add(struct cpu_events *all, const struct perf_event_attr *attr);
-/* Opens the events on each CPU that is online. It sets `start` to when all are open; the other CPUs
- * are offline from then. */
+/*
+ * Opens the events on each CPU that is online. It sets `start` to when all are open; the other CPUs
+ * are offline from then.
+ */
 bool cpu_events_open(struct cpu_events *all, ticks *start, GError **err);
 /* Follows CPU hotplug, and returns whether records may have been missed since the last call. */
 bool cpu_events_check(struct cpu_events *all);

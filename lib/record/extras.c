@@ -1,5 +1,7 @@
-/* Sets up what is recorded beside the scheduler's events: settings, markers, system calls and
- * stacks. */
+/*
+ * Sets up what is recorded beside the scheduler's events: settings, markers, system calls and
+ * stacks.
+ */
 #include "lib/base/error.h"
 #include "lib/record/recorder_state.h"
 #include "lib/trace/batch.h"

@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
+#include "lib/symbols/symbols.h"
 #include "lib/trace/event.h"
-#include "lib/trace/symbols.h"
 
 #define MAX_CORE_PMUS 4
 
@@ -37,8 +37,10 @@ bool machine_ids_are_global(void);
 int32_t machine_frequency(unsigned cpu);
 /* Returns the kernel's functions, or NULL if their addresses are hidden. */
 struct symbols *machine_kernel_symbols(void);
-/* Gives the type of each kind of core's PMU, from a folder such as /sys/bus/event_source/devices,
- * and counts them. */
+/*
+ * Gives the type of each kind of core's PMU, from a folder such as /sys/bus/event_source/devices,
+ * and counts them.
+ */
 size_t machine_core_pmus(const char *folder, uint32_t types[MAX_CORE_PMUS]);
 
 /* Returns an array of struct proc_thread for one process, or for every process if `pid` is 0. */

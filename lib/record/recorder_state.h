@@ -46,7 +46,8 @@ struct recorder {
 	unsigned ticks_done;
 };
 
-/* Prepares what is recorded beside the scheduler's events, once the tracepoints have been sought.
+/*
+ * Prepares what is recorded beside the scheduler's events, once the tracepoints have been sought.
  */
 bool extras_open(struct recorder *recorder, uint32_t cpus, GError **err);
 /* Reads what those need of a thread that is there at the start. */

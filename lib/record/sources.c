@@ -58,7 +58,8 @@ recorder_emit(void *self, const struct event *event)
 		else
 			recorder->result->lost += event->lost.count;
 	}
-	/* A gap reaches back only to the CPU's last event, so each event within one continues it.
+	/*
+	 * A gap reaches back only to the CPU's last event, so each event within one continues it.
 	 */
 	if (event->cpu != CPU_NONE &&
 	    cpu_events_missed(recorder->cpu_events, event->cpu, event->time)) {

@@ -62,8 +62,10 @@ read_cgroup(pid_t tid, int32_t *hierarchy)
 	return 0;
 }
 
-/* cpu.max is such as "20000 100000" or "max 100000". In cgroup v1 each is a file, and no limit is
- * -1. */
+/*
+ * cpu.max is such as "20000 100000" or "max 100000". In cgroup v1 each is a file, and no limit is
+ * -1.
+ */
 static struct limit
 read_limit(const struct thread_settings *all, const char *path)
 {
@@ -239,8 +241,10 @@ note_running(struct thread_settings *all, task_id task)
 	thread->has_run = true;
 }
 
-/* A child starts in its parent's cgroup, unless clone3() puts a new process elsewhere, which is not
- * traced. */
+/*
+ * A child starts in its parent's cgroup, unless clone3() puts a new process elsewhere, which is not
+ * traced.
+ */
 static void
 take_fork(struct thread_settings *all, const struct event *event)
 {

@@ -27,7 +27,8 @@ void thread_settings_add(struct thread_settings *all, pid_t pid, pid_t tid);
 /* Emits what was read of such a thread, unless that has been done. */
 void thread_settings_tell(struct thread_settings *all, pid_t tid, ticks time);
 
-/* Makes a move a plain one, and returns false if it is in a hierarchy without the CPU controller.
+/*
+ * Makes a move a plain one, and returns false if it is in a hierarchy without the CPU controller.
  */
 bool thread_settings_follow_move(const struct thread_settings *all, struct event *move);
 /* Returns a thread's priority as it was last read, or PRIORITY_UNKNOWN. */

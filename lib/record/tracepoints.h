@@ -1,9 +1,10 @@
-/* Records tracepoints, which give a privileged user wake-ups, prev_state, interrupts and the rest.
+/*
+ * Records tracepoints, which give a privileged user wake-ups, prev_state, interrupts and the rest.
  */
 #pragma once
 
 #include "lib/record/cpu_events.h"
-#include "lib/trace/symbols.h"
+#include "lib/symbols/symbols.h"
 
 enum tracepoint_group {
 	GROUP_SWITCH,
@@ -42,6 +43,8 @@ const char *tracepoints_lacking(const struct tracepoints *all);
  */
 GArray *tracepoints_attrs(const struct tracepoints *all, enum tracepoint_group group,
 			  const struct perf_event_attr *how);
-/* Decodes a sample's raw data into an event that has its time and CPU. Returns false if it is not
- * ours. */
+/*
+ * Decodes a sample's raw data into an event that has its time and CPU. Returns false if it is not
+ * ours.
+ */
 bool tracepoints_decode(struct tracepoints *all, struct cursor sample, struct event *event);

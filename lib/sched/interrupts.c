@@ -125,7 +125,8 @@ handle_interrupt_entry(struct sched *sched, const struct event *event)
 	struct cpu *cpu = &sched->cpus[event->cpu];
 	const struct interrupt interrupt = interrupt_of(event);
 
-	/* Nothing lies beneath a soft interrupt, nor does one nest in itself: an exit is missing.
+	/*
+	 * Nothing lies beneath a soft interrupt, nor does one nest in itself: an exit is missing.
 	 */
 	if (interrupt.kind == INTERRUPT_SOFTIRQ || cpu->depth == MAX_NESTED_INTERRUPTS) {
 		cpu->depth = 0;

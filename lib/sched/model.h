@@ -89,8 +89,10 @@ struct verdicts {
 	void (*unknown)(void *self, const struct thread *, uint16_t cpu);
 	/* The thread has run there since `since`, though its switch-in was not recorded. */
 	void (*assumed)(void *self, const struct thread *, uint16_t cpu, ticks since);
-	/* The wait that ends was throttled until then; or, if that is 0, left its run queue
-	 * unrecorded. */
+	/*
+	 * The wait that ends was throttled until then; or, if that is 0, left its run queue
+	 * unrecorded.
+	 */
 	void (*throttled)(void *self, const struct thread *, ticks until);
 };
 
@@ -124,7 +126,8 @@ struct sched {
 	struct idmap by_id;			      /* each id's thread at the event in hand */
 	struct thread *last_prev;    /* that left at the switch that was just taken */
 	struct trace_caps seen_caps; /* so far in this pass */
-	/* Switches, by the recorded state, whether prev was an idle thread, and whether next was.
+	/*
+	 * Switches, by the recorded state, whether prev was an idle thread, and whether next was.
 	 */
 	uint64_t switch_counts[PREV_STATES][2][2];
 	struct syscall_coverage syscalls;

@@ -58,7 +58,8 @@ may_have_run(const struct sched *sched, const struct thread *thread, uint16_t cp
 {
 	const uint16_t runqueue = thread->status.runqueue;
 
-	/* Any CPU may pull a preempted thread and give it back, and only migrations would show it.
+	/*
+	 * Any CPU may pull a preempted thread and give it back, and only migrations would show it.
 	 */
 	if (thread->status.wake == WAKE_NONE && !sched->caps.has_migrations &&
 	    !sched->caps.filtered && range_length(queued) > sched->pass.millisecond)

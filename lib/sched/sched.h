@@ -78,8 +78,10 @@ struct thread {
 	ticks born, death;
 	const struct thread *parent; /* NULL unless its fork was recorded */
 	struct thread *next_life;
-	/* The last slice to prove it throttled on a run queue that it has left; or an excerpt's
-	 * verdict. */
+	/*
+	 * The last slice to prove it throttled on a run queue that it has left; or an excerpt's
+	 * verdict.
+	 */
 	struct range passed_over;
 	ticks boosted;	   /* when it last inherited a priority */
 	priority own_prio; /* while it inherits a higher one; else PRIORITY_UNKNOWN */
@@ -101,6 +103,18 @@ thread_own_priority(const struct thread *thread)
 	return thread->own_prio == PRIORITY_UNKNOWN ? thread->status.prio : thread->own_prio;
 }
 
+/* Orders two threads' spans: the longer first, then the earlier, then that of the lower id. */
+static inline int
+compare_thread_spans(struct range a, const struct thread *of_a, struct range b,
+		     const struct thread *of_b)
+{
+	if (range_length(a) != range_length(b))
+		return range_length(a) > range_length(b) ? -1 : 1;
+	if (a.begin != b.begin)
+		return a.begin < b.begin ? -1 : 1;
+	return (of_a->id > of_b->id) - (of_a->id < of_b->id);
+}
+
 /* Returns the path of the cgroup that a thread was in at some time, or 0 if that is unknown. */
 name_id thread_cgroup_at(const struct thread *thread, ticks time);
 
@@ -116,8 +130,7 @@ enum state_bug {
 	STATES_SOUND,
 	STATES_INDEXED, /* as its index, not its bit */
 	STATES_SHIFTED, /* one bit too high */
-	STATES_MENDED,	/* in an excerpt of such a trace, where only I may still pass for preemption
-			 */
+	STATES_MENDED,	/* in an excerpt of such a trace; only I may still pass for preemption */
 };
 
 /* What a trace can and cannot tell. It is known once a pass has finished. */
@@ -132,8 +145,7 @@ struct trace_caps {
 	bool has_idle;	     /* not in a filtered trace, nor in a recording of chosen processes */
 	bool has_migrations;
 	bool has_pids;
-	bool hides_interrupts; /* an idle thread is said to wake others, so any waker may be false
-				*/
+	bool hides_interrupts; /* an idle thread wakes others, so any waker may be false */
 	bool filtered;	       /* switches were left out, so idle time is unknown */
 	bool partial;	       /* events are proved to be missing where nothing marks them */
 	enum state_bug state_bug;
@@ -180,7 +192,8 @@ void sched_set_first(struct sched *sched, ticks first);
 void sched_set_kernel_end(struct sched *sched, ticks end);
 /* Takes a batch's events, and puts the spans that they end in `out`, which it grows as needed. */
 void sched_take_batch(struct sched *sched, const struct batch *batch, struct span_batch *out);
-/* Takes a batch's event, for a caller that looks at the model between them. Flush after the last.
+/*
+ * Takes a batch's event, for a caller that looks at the model between them. Flush after the last.
  */
 void sched_take_one(struct sched *sched, const struct batch *batch, size_t index);
 /* Gives out the spans that have ended so far. */

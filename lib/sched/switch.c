@@ -84,7 +84,8 @@ slice_close(struct sched *sched, struct thread *prev, enum prev_state state, uin
 				      .prev = prev, .prev_state = state, .cpu = cpu, .time = now });
 }
 
-/* Rule 2: where nothing was overwritten, the first thread to leave a CPU has run there all along.
+/*
+ * Rule 2: where nothing was overwritten, the first thread to leave a CPU has run there all along.
  */
 G_GNUC_NO_INLINE static void
 check_first_switch(struct sched *sched, uint16_t number, struct thread *prev, ticks now)

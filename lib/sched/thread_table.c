@@ -1,5 +1,7 @@
-/* A thread is an id and one life (rule 11). Every pass meets the same lives, and finds the same
- * objects. */
+/*
+ * A thread is an id and one life (rule 11). Every pass meets the same lives, and finds the same
+ * objects.
+ */
 #include "lib/sched/model.h"
 
 #define FRESH_STATUS                                                                               \

@@ -81,7 +81,8 @@ find_proof(const struct sched *sched, const struct thread *thread, ticks now)
 	const struct range slice = find_passing_over(sched, thread, now);
 	const bool stayed = left_for(thread, slice) || sched->seen_caps.has_migrations ||
 			    MAX(sched->pass.declared_cpus, sched->cpu_count) == 1;
-	/* Otherwise it may have been moved away and back. A real-time thread would soon have run.
+	/*
+	 * Otherwise it may have been moved away and back. A real-time thread would soon have run.
 	 */
 	const bool is_borne_out =
 		thread->status.prio < PRIORITY_FAIR

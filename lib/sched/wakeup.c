@@ -27,8 +27,10 @@ is_same_wakeup(const struct sched *sched, const struct thread *thread, const str
 	       (is_waking && status->awaits_waking ? sched->pass.millisecond / 10 : 0);
 }
 
-/* Rule 4. A preempted thread may have been about to sleep. Any other that is queued needs no
- * wake-up. */
+/*
+ * Rule 4. A preempted thread may have been about to sleep. Any other that is queued needs no
+ * wake-up.
+ */
 G_GNUC_NO_INLINE static void
 wake_queued(struct sched *sched, struct thread *thread, const struct event *event)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/symbols/mappings.h"
-#include "lib/trace/symbols.h"
+#include "lib/symbols/symbols.h"
 
 /* What a trace says of its kernel. */
 struct kernel_image {

@@ -6,8 +6,7 @@
 /* What a comparison keeps of a trace's overview. */
 struct diagnosed {
 	struct table *findings;
-	unsigned ruled_out; /* a bit for each kind of finding that it could have shown, and did not
-			     */
+	unsigned ruled_out; /* a bit for each kind of finding that it could show, and did not */
 	bool has_waits;	    /* after wake-ups too */
 };
 

@@ -32,7 +32,8 @@ line_width(const struct view *view, const size_t *widths, bool at_narrowest)
 	return sum;
 }
 
-/* A row means nothing without what names it, nor the rows' order without what they are sorted by.
+/*
+ * A row means nothing without what names it, nor the rows' order without what they are sorted by.
  */
 static bool
 may_leave_out(const struct view *view, size_t index)

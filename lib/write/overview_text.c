@@ -2,7 +2,8 @@
 
 #include "lib/write/fit.h"
 
-/* These keep an overview on one screen. Each finding after the first takes the room of some rows.
+/*
+ * These keep an overview on one screen. Each finding after the first takes the room of some rows.
  */
 #define USUAL_FINDINGS 3
 #define USUAL_ROWS 6

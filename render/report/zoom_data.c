@@ -86,7 +86,7 @@ tag_of(struct packing *packing, const struct piece *piece)
 	number = g_hash_table_size(packing->tag_numbers);
 	g_hash_table_insert(packing->tag_numbers, (void *)piece, GSIZE_TO_POINTER(number + 1));
 	g_string_append_printf(packing->tags, "[%u,%d", piece->colour_index,
-			       piece->cpu == NO_CPU ? -1 : piece->cpu);
+			       piece->cpu == CPU_NONE ? -1 : piece->cpu);
 	append_name(packing->tags, ",", piece->name);
 	append_text(packing->tags, ",", subject, SIZE_MAX);
 	if (piece->level > 0)

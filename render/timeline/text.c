@@ -126,7 +126,7 @@ piece_text(const struct timeline *timeline, const struct piece *piece, const cha
 
 	append_piece_subject(out, timeline, piece, subject);
 	append_duration(out, range_length(piece->whole), timeline->hz);
-	if (subject && piece->cpu != NO_CPU && (piece->colour_index <= COLOUR_OTHER || waits))
+	if (subject && piece->cpu != CPU_NONE && (piece->colour_index <= COLOUR_OTHER || waits))
 		g_string_append_printf(out, " %s CPU %u", waits ? "for" : "on", piece->cpu);
 	append_moment(out, " from ", timeline, piece->whole.begin);
 	if (waits && piece->id)
@@ -169,7 +169,7 @@ mark_text(const struct timeline *timeline, const struct mark *mark, const char *
 	GString *out = g_string_new(subject);
 
 	g_string_append(out, verbs[mark->kind]);
-	if (mark->cpu != NO_CPU)
+	if (mark->cpu != CPU_NONE)
 		g_string_append_printf(out, " %s CPU %u",
 				       mark->kind == MARK_MIGRATION ? "to" : "on", mark->cpu);
 	append_moment(out, " at ", timeline, mark->time);

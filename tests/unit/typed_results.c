@@ -92,7 +92,8 @@ assert_range(struct range range, unsigned begin_ms, unsigned end_ms)
 	assert_int_equal(range.end, START + end_ms * MS);
 }
 
-/* Thread 1 is alone from 100 to 500 ms but for 10, and again, too late to count, from 800 to 810.
+/*
+ * Thread 1 is alone from 100 to 500 ms but for 10, and again, too late to count, from 800 to 810.
  */
 static void
 a_serial_stretch_outlasts_an_interruption(void **state)

@@ -10,7 +10,8 @@ struct points {
 	struct series *series;
 	bool is_signed;
 	bool are_durations; /* in ticks */
-	/* The table's figures for all of the points, such as the median, for a plot to point out.
+	/*
+	 * The table's figures for all of the points, such as the median, for a plot to point out.
 	 */
 	struct notable_value {
 		const char *name; /* NULL after the last */

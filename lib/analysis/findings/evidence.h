@@ -11,8 +11,10 @@
 
 struct thread_evidence {
 	struct range sleep; /* the last */
-	/* Of its waits of at least LEAST_MILLISECONDS: the last, and the longest since it was
-	 * woken. */
+	/*
+	 * Of its waits of at least LEAST_MILLISECONDS: the last, and the longest since it was
+	 * woken.
+	 */
 	struct range last_wait, longest_wait;
 	ticks woken, woke_another; /* when each last happened */
 	uint32_t timer_wakeups;
@@ -104,7 +106,8 @@ void threads_add(GPtrArray *threads, const struct thread *thread);
 bool is_notable(const struct evidence *evidence, ticks time, unsigned part);
 /* Whether a time is at least so many milliseconds. */
 bool lasts(const struct evidence *evidence, ticks time, unsigned milliseconds);
-/* Whether there is a finding of this kind. If `victim` is not NULL, it must be among its victims.
+/*
+ * Whether there is a finding of this kind. If `victim` is not NULL, it must be among its victims.
  */
 bool has_finding(const struct evidence *evidence, enum finding_kind kind,
 		 const struct thread *victim);

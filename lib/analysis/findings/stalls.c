@@ -79,7 +79,8 @@ add_convoy(struct evidence *evidence, const struct lock_usage *lock, GError **er
 
 	if (!find_path(evidence, finding->subject, &path, err))
 		return false;
-	/* Some pools let one thread wait for work with a lock held, while the others queue for it.
+	/*
+	 * Some pools let one thread wait for work with a lock held, while the others queue for it.
 	 */
 	finding->may_be_idle = path && path->main && path->main->activity.state == STATE_SLEEPING &&
 			       path->main->activity.thread != finding->subject.thread;
@@ -229,8 +230,10 @@ find_slow_spans(struct evidence *evidence, GError **err)
 	    !evidence->run.options.sections.globs.begin)
 		return true;
 
-	/* A trace whose markers make no spans has no such finding, but globs that match none are a
-	 * mistake. */
+	/*
+	 * A trace whose markers make no spans has no such finding, but globs that match none are a
+	 * mistake.
+	 */
 	g_autoptr(Table) finished = analysis_finish(
 		evidence->sections, evidence->run.options.sections.globs.begin ? err : NULL);
 

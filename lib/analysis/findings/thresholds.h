@@ -16,9 +16,8 @@
 #define DELAY_PART 1000
 #define DELAY_ENOUGH 10
 #define PERIODIC_WAKEUPS 20 /* by timers; and a delay must be half their period */
-#define SYMPTOM_PART                                                                               \
-	3 /* of a finding's cost: its victims' other delays below this are left out                \
-	   */
+/* A victim's other delays are left out below one part in this many of the finding's cost. */
+#define SYMPTOM_PART 3
 
 /* The waits of each of two threads. The scheduler takes a few ticks to spread threads out. */
 #define CONFINED_PART 10

@@ -86,8 +86,10 @@ share_of(const struct cpu_max *max)
 	return (double)max->quota / max->period;
 }
 
-/* Returns the cgroup, of a victim's and those above it, that is recorded to have the least share of
- * a CPU; or 0. */
+/*
+ * Returns the cgroup, of a victim's and those above it, that is recorded to have the least share of
+ * a CPU; or 0.
+ */
 static name_id
 tightest_cgroup(const struct evidence *evidence, const struct victim *victim)
 {

@@ -68,7 +68,8 @@ hash_of(const struct path_step *path, size_t length)
 	return hash;
 }
 
-/* A path that only one trace shows to be idle would seem to have gone from one panel to the other.
+/*
+ * A path that only one trace shows to be idle would seem to have gone from one panel to the other.
  */
 static void
 find_idle_paths(struct builder *builder, const struct analysis_run *profile)

@@ -25,8 +25,10 @@ typedef struct overview {
 	struct analysis_run *evidence;
 	const struct diagnosis *diagnosis; /* NULL if the trace has no switches */
 	const char *obstacle;		   /* why a fault might not have been found; may be NULL */
-	/* What the first finding is about, or else the worst wait. Its thread is NULL if it has
-	 * none. */
+	/*
+	 * What the first finding is about, or else the worst wait. Its thread is NULL if it has
+	 * none.
+	 */
 	struct path_subject subject;
 	const struct found_section *section;  /* if that is a span; else NULL */
 	struct table *tables[OVERVIEW_PARTS]; /* each is NULL if the trace cannot tell */

@@ -7,7 +7,8 @@
 #include "lib/base/pipeline.h"
 #include "lib/base/text.h"
 
-/* Past the first, only a sleep that is a fair part of the path makes a link; past the second, none.
+/*
+ * Past the first, only a sleep that is a fair part of the path makes a link; past the second, none.
  */
 #define MAX_SHORT_LINKS 4096
 #define MAX_LINKS 16384

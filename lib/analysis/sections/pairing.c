@@ -34,7 +34,7 @@ struct open_section {
 struct marking_thread {
 	struct open_section *innermost;
 	uint32_t levels; /* a bit for each that is taken */
-	ticks told_until;
+	ticks spans_until;
 	ticks time_in[LIVE_STATES]; /* in the window, up to then */
 };
 
@@ -133,8 +133,8 @@ leave_thread(struct marking_thread *thread, const struct open_section *open,
 	thread->levels &= ~(1U << open->level);
 	for (size_t state = 0; state < LIVE_STATES; state++)
 		section->time_in[state] = thread->time_in[state] - open->time_before[state];
-	section->untold =
-		range_clip(section->range, (struct range){ thread->told_until, TICKS_MAX });
+	section->pending =
+		range_clip(section->range, (struct range){ thread->spans_until, TICKS_MAX });
 }
 
 static void
@@ -357,7 +357,7 @@ pairing_take_span(struct pairing *pairing, const struct span *span)
 	if (!thread)
 		return;
 	thread->time_in[span->type] += range_length(span->seen);
-	thread->told_until = span->whole.end;
+	thread->spans_until = span->whole.end;
 	for (struct open_section *open = thread->innermost; open && open->begin > span->whole.begin;
 	     open = open->outer)
 		open->time_before[span->type] +=

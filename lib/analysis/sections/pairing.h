@@ -31,9 +31,9 @@ struct marked_section {
 	uint16_t cpu;  /* of its last event; may be CPU_NONE */
 	uint8_t level; /* the lowest that no open section of its thread had; at most 31 */
 	bool is_async;
-	/* Its thread's time in it, as far as pairing_take_span() has been told. */
+	/* Its thread's time in it, in the spans that pairing_take_span() has had. */
 	ticks time_in[LIVE_STATES];
-	struct range untold; /* the rest, which the thread's next span will cover */
+	struct range pending; /* the rest, which the thread's next span will cover */
 };
 
 /* Takes a section, whose name is good only until it returns. */

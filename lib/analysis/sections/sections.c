@@ -5,16 +5,14 @@
 
 #include "lib/analysis/aggregate/distribution.h"
 #include "lib/analysis/caveats.h"
+#include "lib/analysis/sections/fold_numbers.h"
 #include "lib/analysis/sections/pairing.h"
+#include "lib/analysis/sections/pending_times.h"
 #include "lib/base/error.h"
 #include "lib/base/text.h"
 
 /* Any more names share one row. */
 #define MAX_NAMES 10000
-/* Past this, the last part of a section counts as unknown. */
-#define MAX_UNTOLD 32768
-/* A shorter word of hexadecimal digits, such as "a2dp" or "e1000", is likely to be a name. */
-#define MIN_HASH_LENGTH 8
 
 static const struct column columns[] = {
 	{ "name", NULL, COLUMN_TEXT, COLUMN_JOINS },
@@ -41,16 +39,6 @@ struct row {
 	ticks total, time_in[LIVE_STATES]; /* inside the window */
 	ticks longest_outlasting;	   /* of those that the window or the trace ends in */
 	uint64_t nested, unfinished, cut;
-	struct untold *last_untold; /* the next section is mostly of the same thread */
-};
-
-/* The ends of one thread's sections of one name, which await the span that they lie in. */
-struct untold {
-	struct row *row;
-	uint32_t thread;
-	struct range range;  /* that covers them */
-	ticks time;	     /* 0 once they have been told; the entry stays for the next ones */
-	struct untold *next; /* of the same thread */
 };
 
 struct sections {
@@ -58,55 +46,13 @@ struct sections {
 	struct pairing *pairing;
 	GPtrArray *rows;
 	GHashTable *by_name;
-	GHashTable *untold;	     /* a set, by row and thread */
-	GPtrArray *untold_of_thread; /* the first that has a time, by index */
-	size_t untold_count;	     /* that have a time */
+	struct pending_times *pending;
 	struct row *last_row;
 	GArray *candidates;	       /* of struct found_section, to choose from */
 	ticks least;		       /* no shorter section can still be chosen */
 	ticks longest_in_a_thread;     /* selected or not */
 	bool has_events, has_sections; /* in all of the trace */
 };
-
-/* Numbers are short, and strspn() would spend longer on making its table. */
-static size_t
-count_digits(const char *text, GAsciiType sort)
-{
-	size_t count = 0;
-
-	while (g_ascii_table[(guchar)text[count]] & sort)
-		count++;
-	return count;
-}
-
-/* Returns the length of the number that starts here, or 0. */
-static size_t
-number_length(const char *text, bool starts_word)
-{
-	if (text[0] == '0' && text[1] == 'x' && g_ascii_isxdigit(text[2]))
-		return 2 + count_digits(text + 2, G_ASCII_XDIGIT);
-
-	const size_t hex = starts_word ? count_digits(text, G_ASCII_XDIGIT) : 0;
-
-	if (hex >= MIN_HASH_LENGTH && !g_ascii_isalnum(text[hex]))
-		return hex;
-	return count_digits(text, G_ASCII_DIGIT);
-}
-
-static void
-fold_numbers(const char *name, char folded[MAX_SECTION_NAME + 1])
-{
-	for (const char *at = name; *at;) {
-		const size_t length =
-			g_ascii_isxdigit(*at)
-				? number_length(at, at == name || !g_ascii_isalnum(at[-1]))
-				: 0;
-
-		*folded++ = (char)(length ? '*' : *at);
-		at += MAX(length, 1);
-	}
-	*folded = '\0';
-}
 
 static struct row *
 row_for(struct sections *sections, const char *name)
@@ -222,77 +168,17 @@ add_candidate(struct sections *sections, const struct marked_section *section,
 		keep_longest(sections);
 }
 
-static guint
-hash_untold(const void *key)
-{
-	const struct untold *untold = key;
-
-	return (guint)(idmap_hash((uintptr_t)untold->row ^ idmap_hash(untold->thread)) >> 32);
-}
-
-static gboolean
-same_untold(const void *left, const void *right)
-{
-	const struct untold *a = left, *b = right;
-
-	return a->row == b->row && a->thread == b->thread;
-}
-
-static gboolean
-drop_if_told(void *key, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
-{
-	const struct untold *untold = key;
-
-	untold->row->last_untold = NULL;
-	return !untold->time;
-}
-
-static struct untold *
-untold_for(struct sections *sections, struct row *row, uint32_t thread)
-{
-	if (row->last_untold && row->last_untold->thread == thread)
-		return row->last_untold;
-	if (g_hash_table_size(sections->untold) >= 2 * MAX_UNTOLD)
-		g_hash_table_foreach_remove(sections->untold, drop_if_told, NULL);
-
-	const struct untold key = { row, .thread = thread };
-
-	if (!(row->last_untold = g_hash_table_lookup(sections->untold, &key)))
-		g_hash_table_add(sections->untold, row->last_untold = g_memdup2(&key, sizeof(key)));
-	return row->last_untold;
-}
-
-static void
-add_untold(struct sections *sections, struct row *row, uint32_t thread, struct range range)
-{
-	struct untold *untold = untold_for(sections, row, thread);
-	GPtrArray *first = sections->untold_of_thread;
-
-	if (!untold->time && sections->untold_count == MAX_UNTOLD)
-		return;
-	if (!untold->time) {
-		if (thread >= first->len)
-			g_ptr_array_set_size(first, (int)thread + 1);
-		untold->range = range;
-		untold->next = first->pdata[thread];
-		first->pdata[thread] = untold;
-		sections->untold_count++;
-	}
-	untold->range = (struct range){ MIN(untold->range.begin, range.begin), range.end };
-	untold->time += range_length(range);
-}
-
 static void
 add_times(struct sections *sections, struct row *row, const struct marked_section *section)
 {
 	const struct range bounds = query_held_bounds(sections->run.query),
-			   untold = range_clip(section->untold, bounds);
+			   pending = range_clip(section->pending, bounds);
 
 	row->total += range_length(range_clip(section->range, bounds));
 	for (size_t state = 0; state < LIVE_STATES; state++)
 		row->time_in[state] += section->time_in[state];
-	if (range_length(untold))
-		add_untold(sections, row, section->thread->index, untold);
+	if (range_length(pending))
+		pending_times_add(sections->pending, row->time_in, section->thread->index, pending);
 }
 
 static void
@@ -332,19 +218,9 @@ static void
 on_span(void *self, const struct span *span)
 {
 	struct sections *sections = self;
-	GPtrArray *first = sections->untold_of_thread;
 
 	pairing_take_span(sections->pairing, span);
-	while (span->thread->index < first->len && first->pdata[span->thread->index]) {
-		struct untold *untold = first->pdata[span->thread->index];
-
-		if (untold->range.begin >= span->whole.begin &&
-		    untold->range.end <= span->whole.end)
-			untold->row->time_in[span->type] += untold->time;
-		first->pdata[span->thread->index] = untold->next;
-		untold->time = 0;
-		sections->untold_count--;
-	}
+	pending_times_take_span(sections->pending, span);
 }
 
 static void
@@ -378,8 +254,7 @@ clear(struct analysis_run *run)
 	pairing_free(sections->pairing);
 	g_ptr_array_unref(sections->rows);
 	g_hash_table_unref(sections->by_name);
-	g_hash_table_unref(sections->untold);
-	g_ptr_array_unref(sections->untold_of_thread);
+	pending_times_free(sections->pending);
 	g_array_unref(sections->candidates);
 }
 
@@ -393,12 +268,11 @@ start(void *self)
 	sections->pairing = pairing_new(run->query, run->options.sections.globs, on_section, self);
 	sections->rows = g_ptr_array_new_with_free_func(row_free);
 	sections->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-	sections->untold = g_hash_table_new_full(hash_untold, same_untold, g_free, NULL);
-	sections->untold_of_thread = g_ptr_array_new();
+	sections->pending = pending_times_new();
 	sections->candidates = g_array_new(FALSE, FALSE, sizeof(struct found_section));
 	g_array_set_clear_func(sections->candidates, found_clear);
 	sections->last_row = NULL;
-	sections->least = sections->longest_in_a_thread = sections->untold_count = 0;
+	sections->least = sections->longest_in_a_thread = 0;
 	sections->has_events = sections->has_sections = false;
 }
 

@@ -65,7 +65,8 @@ drop_later_rows(GArray *rows, size_t top, struct order *order)
 	g_array_append_vals(g_array_set_size(rows, 0), kept->data, kept->len);
 }
 
-/* The sort is stable, so ties stay in the table's order. Rows past `top`, unless it is 0, may go.
+/*
+ * The sort is stable, so ties stay in the table's order. Rows past `top`, unless it is 0, may go.
  */
 static bool
 sort_rows(struct view *view, const char *request, size_t top, GError **err)

@@ -3,7 +3,8 @@
 
 #include "lib/sched/sched.h"
 
-/* Whether a thread is the kernel's or a recorder's. A trace shows that only by its name or parent.
+/*
+ * Whether a thread is the kernel's or a recorder's. A trace shows that only by its name or parent.
  */
 bool is_housekeeping(const struct thread *thread);
 /* Whether a name is such a thread's. */

@@ -25,7 +25,7 @@ add_unknown_start(const struct entity_rows *rows, struct lane *lane, ticks first
 
 		if (piece) {
 			piece->whole = whole;
-			piece->cpu = NO_CPU;
+			piece->cpu = CPU_NONE;
 		}
 	}
 }
@@ -51,7 +51,7 @@ add_span(void *self, const struct entity_span *span)
 		const struct entity_tag *tag = &rows->query->info->tags[span->tag];
 
 		piece->whole = span->whole;
-		piece->cpu = NO_CPU;
+		piece->cpu = CPU_NONE;
 		piece->name = text_intern(tag->label);
 		piece->id = text_intern(tag->text ? tag->text : tag->name);
 	}

@@ -62,8 +62,8 @@ mark_lives(const struct builder *builder)
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
 		const struct thread *thread = sched_thread(sched, i);
 		struct thread_row *row = row_of(builder, thread);
-		const struct mark fork = { thread->born, NULL, 1, MARK_FORK, NO_CPU };
-		const struct mark exit = { thread->death, NULL, 1, MARK_EXIT, NO_CPU };
+		const struct mark fork = { thread->born, NULL, 1, MARK_FORK, CPU_NONE };
+		const struct mark exit = { thread->death, NULL, 1, MARK_EXIT, CPU_NONE };
 
 		if (!row || row->threads > 1)
 			continue;

@@ -65,7 +65,7 @@ frequency_add(void *self, const struct power_span *span)
 	struct piece *piece = lane_add_piece(&row->lane, COLOUR_FREQUENCY, from, to);
 
 	piece->whole = span->whole;
-	piece->cpu = NO_CPU;
+	piece->cpu = CPU_NONE;
 	piece->level = (float)(span->value / KHZ_PER_GHZ);
 	piece->name = frequency_text(span->value);
 }

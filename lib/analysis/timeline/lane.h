@@ -49,8 +49,7 @@ struct lane {
 	 */
 	place **shares;
 	unsigned colours;
-	place *known; /* in a lane of a quantity, how much of each column its shares are of; or NULL
-		       */
+	place *known; /* of a quantity, how much of each column its shares are of; or NULL */
 };
 
 /* Makes the scale of so many columns for a length of time. */

@@ -58,7 +58,7 @@ add_to_sink(struct builder *builder, struct sink sink, const struct span *span, 
 		piece->whole = whole;
 		piece->cpu = span->type == STATE_RUNNABLE &&
 					     span->flags & (SPAN_MIGRATED | SPAN_RUNQUEUE_UNKNOWN)
-				     ? NO_CPU
+				     ? CPU_NONE
 				     : span->cpu;
 		piece->name = span_waker(span) && whole.begin == span->whole.begin
 				      ? waker_name(builder->query, span_waker(span))
@@ -185,8 +185,10 @@ timeline_observer(const struct timeline_request *request)
 
 		observer.cgroup_time = &unused;
 	}
-	/* To mark events by name takes every event, and another pass is quicker than a log of
-	 * those. */
+	/*
+	 * To mark events by name takes every event, and another pass is quicker than a log of
+	 * those.
+	 */
 	if (!request->marks && !request->sections.begin) {
 		observer.payloads = timeline_payloads(request);
 		observer.log =

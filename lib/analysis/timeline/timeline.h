@@ -11,7 +11,6 @@
 #define THREAD_COLOURS 10
 #define SECTION_DEPTHS 4
 #define MANY_CPUS 33
-#define NO_CPU UINT16_MAX
 
 /* What a stretch of a lane is painted with. Shares are stacked in this order. */
 enum colour_index {
@@ -52,7 +51,6 @@ enum mark_kind {
 	MARK_EXIT,
 	MARK_MIGRATION,
 	MARK_EVENT,
-	MARK_KINDS
 };
 
 /* An instant. Those of one kind that fall in one column are a single mark. */
@@ -127,7 +125,7 @@ struct wakeup {
 	ticks time;
 	const char *waker;
 	const struct thread_row *from, *to; /* `from` is NULL if the waker has no row */
-	uint16_t cpu;			    /* where the waker ran, or NO_CPU */
+	uint16_t cpu;			    /* where the waker ran, or CPU_NONE */
 	bool by_interrupt;
 };
 

@@ -35,6 +35,7 @@ void expiries_take(struct expiries *expiries, const struct observed_event *obser
 /* Returns the timer in whose callback an event happened, or NULL. */
 const struct expiry *expiries_running(const struct expiries *expiries,
 				      const struct observed_event *observed);
-/* Tells whether an event on a CPU follows its last callback too closely for a thread to have run.
+/*
+ * Tells whether an event on a CPU follows its last callback too closely for a thread to have run.
  */
 bool expiries_follows_callback(const struct expiries *expiries, const struct event *event);

@@ -77,11 +77,7 @@ compare_waits(const void *left, const void *right)
 {
 	const struct wait *a = left, *b = right;
 
-	if (range_length(a->range) != range_length(b->range))
-		return range_length(a->range) > range_length(b->range) ? -1 : 1;
-	if (a->range.begin != b->range.begin)
-		return a->range.begin < b->range.begin ? -1 : 1;
-	return (a->thread->id > b->thread->id) - (a->thread->id < b->thread->id);
+	return compare_thread_spans(a->range, a->thread, b->range, b->thread);
 }
 
 static void

@@ -77,7 +77,8 @@ write_unknown_slice(const struct excerpt *excerpt, const struct span *slice)
 		excerpt_write_loss(excerpt, slice->cpu);
 }
 
-/* It ends with the window. One whose end the source lacks never comes here, and counts in neither.
+/*
+ * It ends with the window. One whose end the source lacks never comes here, and counts in neither.
  */
 static void
 write_end_on_cpu(const struct excerpt *excerpt, const struct span *span)

@@ -1,5 +1,7 @@
-/* Follows which markers have begun a span that is still open, so that an excerpt has both ends of
- * each that it cuts. */
+/*
+ * Follows which markers have begun a span that is still open, so that an excerpt has both ends of
+ * each that it cuts.
+ */
 #include "lib/export/excerpt/parts.h"
 #include "lib/trace/fields.h"
 

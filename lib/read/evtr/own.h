@@ -11,6 +11,8 @@ bool own_read_heading(const struct event *heading, struct trace_info *info, GErr
 /* Works as probe_type_new() does, for our own probes. One with an unknown verb is EVENT_OTHER. */
 struct probe_type *own_type_new(struct trace_info *info, const char *text,
 				const struct evtr_strings *strings);
-/* Gives every event of a batch its task, which the model checks even in a kind that it does not
- * want. */
+/*
+ * Gives every event of a batch its task, which the model checks even in a kind that it does not
+ * want.
+ */
 void own_fill_in_tasks(struct batch *batch);

@@ -196,8 +196,10 @@ decode_alike(struct decoding *decoding, struct event *const events[], size_t cou
 		events[i]->kind = EVENT_OTHER;
 }
 
-/* Decodes the events that have the first one's type and size. Puts the others in `rest`, and counts
- * them. */
+/*
+ * Decodes the events that have the first one's type and size. Puts the others in `rest`, and counts
+ * them.
+ */
 static size_t
 decode_one_type(struct decoding *decoding, struct event *const events[], size_t count,
 		struct event *rest[])

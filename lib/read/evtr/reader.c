@@ -10,7 +10,6 @@
 /* Each probe takes at least this much, and so do the zeros where one was wiped out. */
 #define SMALLEST_PROBE (PROBE_HEAD_SIZE + 8)
 #define MAX_DECLARED_CPUS 256
-#define MAX_HZ 1e12
 #define KINDS_NEEDING_NO_TIME (KIND(EVENT_NAME) | KIND(EVENT_EVTR_ASSIGN))
 
 _Static_assert(PROBE_HEAD_SIZE % 8 == 0, "a probe's head needs no padding");

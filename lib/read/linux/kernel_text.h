@@ -5,7 +5,7 @@
 
 #include "lib/base/cursor.h"
 #include "lib/base/idmap.h"
-#include "lib/trace/symbols.h"
+#include "lib/symbols/symbols.h"
 
 /* A zeroed one is empty. Most commands need neither table, so each is built on first use. */
 struct kernel_text {

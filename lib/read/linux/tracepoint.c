@@ -2,11 +2,6 @@
 
 #include "lib/read/linux/instance_dedup.h"
 
-#define COMM_SIZE 16
-/* Every kernel has had the common fields here. A format that differs is decoded the slow way. */
-#define COMMON_FLAGS_OFFSET 2
-#define COMMON_PID_OFFSET 4
-
 static bool
 is_plain(const struct tracepoint *tracepoint, enum field_role role, uint32_t size)
 {

@@ -6,6 +6,11 @@
 #include "lib/read/linux/kernel_text.h"
 #include "lib/trace/reader.h"
 
+#define COMM_SIZE 16
+/* Every kernel has had the common fields here. A format that differs is decoded the slow way. */
+#define COMMON_FLAGS_OFFSET 2
+#define COMMON_PID_OFFSET 4
+
 /* This describes the machine that wrote the records. */
 struct kernel {
 	bool big_endian;

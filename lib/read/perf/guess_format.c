@@ -9,11 +9,9 @@
  */
 #include "lib/read/perf/session.h"
 
-#define COMM_SIZE 16
 /* With perf's padding. */
 #define RAW_SIZE_32_BIT 60
 #define RAW_SIZE_64_BIT 68
-#define LOWEST_PRIORITY 140
 
 static unsigned
 long_size_of(size_t raw_size)
@@ -28,8 +26,9 @@ parse_thread(struct cursor *c)
 	const uint8_t *name = cursor_take(c, COMM_SIZE);
 	const int32_t id = (int32_t)cursor_u32(c), prio = (int32_t)cursor_u32(c);
 
-	return name && memchr(name, 0, COMM_SIZE) && prio >= -1 && prio <= LOWEST_PRIORITY ? id
-											   : -1;
+	return name && memchr(name, 0, COMM_SIZE) && priority_of_number(prio) != PRIORITY_UNKNOWN
+		       ? id
+		       : -1;
 }
 
 void

@@ -8,7 +8,6 @@
 #include "lib/read/perf/session.h"
 
 #define READ_BYTES (128 * 1024)
-#define COMMON_PID_OFFSET 4
 /* perf's tracing data follows a record of this size at most; simpleperf's is within its record. */
 #define BARE_TRACING_RECORD_SIZE 16
 /* After damage, this many valid records must come in a row before they are believed. */

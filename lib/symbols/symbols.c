@@ -1,4 +1,4 @@
-#include "lib/trace/symbols.h"
+#include "lib/symbols/symbols.h"
 
 #include <stdbool.h>
 #include <string.h>
