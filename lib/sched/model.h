@@ -33,6 +33,8 @@ struct cpu {
 	ticks since;	     /* the last switch, if `switched` */
 	ticks last_event;    /* the latest switch, wake-up or migration that was recorded here */
 	ticks left_idle;     /* when its idle thread last left it */
+	ticks came_unwoken;  /* when a sleeper last came to it with no wake-up, in a trace that has
+				some */
 	uint64_t switches;
 	ticks first_seen, last_seen; /* of the events that are not switches; 0 if there are none */
 	uint32_t events;	     /* counts those */
@@ -414,6 +416,8 @@ void handle_migration(struct sched *sched, const struct event *event);
 ticks runqueue_since(const struct thread *thread);
 /* Makes the wait unknown unless the trace bears out that it lasted until the thread came here. */
 void runqueue_check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now);
+/* Does the same for a wait during which a sleeper came to this CPU with no wake-up. */
+void runqueue_check_idle(struct sched *sched, struct thread *thread, uint16_t number, ticks now);
 /* Adds to the list of the migrations in the thread's wait. */
 void runqueue_note_migration(struct sched *sched, struct thread *thread,
 			     struct migration migration);

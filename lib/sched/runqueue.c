@@ -103,6 +103,18 @@ runqueue_check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ti
 	}
 }
 
+/* A CPU that seemed to idle past a queued thread has lost events, if it then lacks a wake-up. */
+G_GNUC_NO_INLINE void
+runqueue_check_idle(struct sched *sched, struct thread *thread, uint16_t number, ticks now)
+{
+	const struct cpu *cpu = &sched->cpus[number];
+
+	if (judges_evidence(sched) && !thread->idle && thread->status.runqueue == number &&
+	    cpu->curr && !cpu->curr->idle && cpu->came_unwoken >= cpu->left_idle &&
+	    is_passed_over(sched, number, (struct range){ runqueue_since(thread), now }))
+		thread_judge_unknown(sched, thread);
+}
+
 /* A waker picks a CPU for its wakee before the wakee is queued anywhere. */
 static bool
 is_placement(const struct sched *sched, const struct thread *thread, const struct event *event)

@@ -279,12 +279,18 @@ thread_switch_in(struct sched *sched, struct thread *thread, uint16_t cpu, ticks
 		settle_waking(sched, thread);
 	if (status->state == STATE_RUNNABLE)
 		check_wait(sched, thread, cpu, now);
+	if (G_UNLIKELY(cpu != CPU_NONE && sched->cpus[cpu].came_unwoken > status->since) &&
+	    status->state == STATE_RUNNABLE)
+		runqueue_check_idle(sched, thread, cpu, now);
 
 	struct raw_span *ended;
 
 	if (status->state == STATE_RUNNABLE) {
 		ended = enter_state(sched, thread, STATE_RUNNING, now, cpu);
 	} else {
+		if (sched->seen_caps.has_wakeups && thread_is_asleep(thread) && !thread->idle &&
+		    cpu != CPU_NONE)
+			sched->cpus[cpu].came_unwoken = now;
 		/* A sleep that no wake-up ended is only known to have been time off. */
 		status->state = status->state == STATE_UNKNOWN ? STATE_UNKNOWN : STATE_OFF;
 		ended = enter_state(sched, thread, STATE_RUNNING, now, status->cpu);
