@@ -418,6 +418,8 @@ ticks runqueue_since(const struct thread *thread);
 void runqueue_check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now);
 /* Does the same for a wait during which a sleeper came to this CPU with no wake-up. */
 void runqueue_check_idle(struct sched *sched, struct thread *thread, uint16_t number, ticks now);
+/* Does the same for the wait that the trace ends in. */
+void runqueue_check_open_wait(struct sched *sched, struct thread *thread, ticks until);
 /* Adds to the list of the migrations in the thread's wait. */
 void runqueue_note_migration(struct sched *sched, struct thread *thread,
 			     struct migration migration);

@@ -6,6 +6,8 @@
 
 /* A wait that is moved more often than this is made unknown, so that memory is bounded. */
 #define MAX_MIGRATIONS 65536
+/* This is the default period of a cgroup's quota. */
+#define USUAL_PERIOD_MS 100
 
 void
 runqueue_forget(struct thread *thread)
@@ -115,6 +117,18 @@ runqueue_check_idle(struct sched *sched, struct thread *thread, uint16_t number,
 		thread_judge_unknown(sched, thread);
 }
 
+/* A throttled thread would have run again by then, so it ran unrecorded and went to sleep. */
+void
+runqueue_check_open_wait(struct sched *sched, struct thread *thread, ticks until)
+{
+	const ticks period_end = runqueue_since(thread) + USUAL_PERIOD_MS * sched->pass.millisecond;
+
+	runqueue_check_wait(sched, thread, thread->status.runqueue, until);
+	if (judges_evidence(sched) && thread->status.wake == WAKE_DONE &&
+	    is_passed_over(sched, thread->status.runqueue, (struct range){ period_end, until }))
+		thread_judge_unknown(sched, thread);
+}
+
 /* A waker picks a CPU for its wakee before the wakee is queued anywhere. */
 static bool
 is_placement(const struct sched *sched, const struct thread *thread, const struct event *event)
@@ -159,9 +173,11 @@ handle_migration(struct sched *sched, const struct event *event)
 			missing_note_enqueue(sched, status->runqueue, runqueue_since(thread));
 		runqueue_check_wait(sched, thread, status->runqueue, event->time);
 		throttling_note_migration(sched, thread, event->time);
-		if (thread_is_queued(thread))
+		if (thread_is_queued(thread)) {
+			missing_note_enqueue(sched, (uint16_t)event->migrate.dest_cpu, event->time);
 			runqueue_note_migration(
 				sched, thread, (struct migration){ event->time, status->runqueue });
+		}
 	}
 	status->runqueue = (uint16_t)event->migrate.dest_cpu;
 	status->runqueue_known = true;

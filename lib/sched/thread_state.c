@@ -364,7 +364,7 @@ thread_finish(struct sched *sched, struct thread *thread, ticks last)
 		cpu_recorded_until(sched, waits || runs ? cpu : CPU_NONE, status->since, last);
 
 	if (waits && until > status->since)
-		runqueue_check_wait(sched, thread, cpu, until);
+		runqueue_check_open_wait(sched, thread, until);
 	if (runs) {
 		emit_in_kernel(sched, thread, until);
 		count_run(sched, thread, until);
