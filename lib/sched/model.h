@@ -49,6 +49,7 @@ struct cpu {
 	struct range idle_slice, fair_slice;
 	ticks idle_state_since; /* 0 unless it is in `idle_state` */
 	uint8_t idle_state;
+	ticks waiter_left;	   /* when a waiting thread last left its run queue for another's */
 	ticks online_since;	   /* 0 unless it came online during the trace */
 	struct range last_offline; /* it has no end while the CPU is offline */
 	struct thread *wakee;	   /* of the last wake-up, whose stack may follow */
@@ -158,6 +159,7 @@ struct sched {
 	struct stacks stacks;
 	size_t idle_count;
 	bool stopped_cpus[MAX_CPUS]; /* each is known only until its last event */
+	ticks silent_from[MAX_CPUS]; /* that event, if a waiter left the CPU later; else 0 */
 	struct coverage coverage;
 	struct cgroups cgroups;
 	GArray *cgroup_notes, *fork_notes; /* of the first pass; each may be NULL */
@@ -420,6 +422,8 @@ void runqueue_check_wait(struct sched *sched, struct thread *thread, uint16_t cp
 void runqueue_check_idle(struct sched *sched, struct thread *thread, uint16_t number, ticks now);
 /* Does the same for the wait that the trace ends in. */
 void runqueue_check_open_wait(struct sched *sched, struct thread *thread, ticks until);
+/* Does the same for a thread that leaves a run queue, in case that CPU's recording had ended. */
+void runqueue_check_departure(struct sched *sched, struct thread *thread, ticks now);
 /* Adds to the list of the migrations in the thread's wait. */
 void runqueue_note_migration(struct sched *sched, struct thread *thread,
 			     struct migration migration);

@@ -14,6 +14,8 @@
 /* It may stall meanwhile, so one CPU may end up to this part of the trace before the others. */
 #define STOPPED_DIVISOR 10
 #define SWITCHES_THAT_SET_A_PACE 20
+/* A CPU that has threads queued is seldom silent for longer. */
+#define SILENT_MS 100
 
 static bool
 met_idle(const struct filter_evidence *evidence)
@@ -101,8 +103,8 @@ falls_silent(const struct sched *sched, const struct thread *queued, ticks last)
 	    cpu->curr->idle && since == runqueue_since(queued))
 		return last - since > sched->pass.millisecond;
 	return cpu->switches >= SWITCHES_THAT_SET_A_PACE &&
-	       last - since >
-		       MAX((last - sched->first) / STOPPED_DIVISOR, 100 * sched->pass.millisecond);
+	       last - since > MAX((last - sched->first) / STOPPED_DIVISOR,
+				  SILENT_MS * sched->pass.millisecond);
 }
 
 void
@@ -122,6 +124,24 @@ partial_find_stopped_cpus(struct sched *sched, ticks last)
 		    thread->status.runqueue != CPU_NONE && falls_silent(sched, thread, last))
 			sched->stopped_cpus[thread->status.runqueue] = true;
 	}
+}
+
+/* Returns whether some wait went on after its CPU's recording had ended, and then left that CPU. */
+static bool
+find_silent_cpus(struct sched *sched, ticks last)
+{
+	bool any = false;
+
+	for (size_t number = 0; number < sched->cpu_count; number++) {
+		const struct cpu *cpu = &sched->cpus[number];
+
+		if (sched->stopped_cpus[number] && cpu->waiter_left > cpu->last_event &&
+		    last > cpu->last_event + SILENT_MS * sched->pass.millisecond) {
+			sched->silent_from[number] = cpu->last_event;
+			any = true;
+		}
+	}
+	return any;
 }
 
 static bool
@@ -210,6 +230,7 @@ partial_conclude(struct sched *sched, ticks last)
 	struct trace_caps *caps = &sched->caps;
 	/* A recording of chosen threads follows them on every CPU, and has no other events. */
 	const bool of_whole_cpus = caps->kinds & KIND(EVENT_SWITCH) && sched->cpu_count;
+	const bool any_silent = judges_evidence(sched) && find_silent_cpus(sched, last);
 
 	if (judges_evidence(sched)) {
 		caps->filtered = caps->broken_switches * FILTERED_ONE_IN > caps->switches;
@@ -228,5 +249,5 @@ partial_conclude(struct sched *sched, ticks last)
 	if (!sched->filtered_by_pid || caps->broken_switches == 1 || !judges_evidence(sched))
 		gaps_merge(&sched->gaps, &sched->missing.gaps);
 	gaps_merge(&sched->gaps, &sched->missing.losses);
-	return sched->gaps.count || (caps->partial && judges_evidence(sched));
+	return sched->gaps.count || any_silent || (caps->partial && judges_evidence(sched));
 }

@@ -117,15 +117,40 @@ runqueue_check_idle(struct sched *sched, struct thread *thread, uint16_t number,
 		thread_judge_unknown(sched, thread);
 }
 
-/* A throttled thread would have run again by then, so it ran unrecorded and went to sleep. */
+/* Whether a CPU has no switch, and began to record only after this time. */
+static bool
+never_switches_and_starts_after(const struct sched *sched, uint16_t number, ticks time)
+{
+	return number != CPU_NONE && !sched->pass.never_overwritten &&
+	       !sched->cpus[number].switched &&
+	       sched->cpus[number].first_seen > time + sched->pass.millisecond;
+}
+
 void
 runqueue_check_open_wait(struct sched *sched, struct thread *thread, ticks until)
 {
-	const ticks period_end = runqueue_since(thread) + USUAL_PERIOD_MS * sched->pass.millisecond;
+	const uint16_t number = thread->status.runqueue;
+	const ticks since = runqueue_since(thread);
+	/* A throttled thread would have run again by then, so it has run unrecorded. */
+	const struct range overdue = { since + USUAL_PERIOD_MS * sched->pass.millisecond, until };
 
-	runqueue_check_wait(sched, thread, thread->status.runqueue, until);
-	if (judges_evidence(sched) && thread->status.wake == WAKE_DONE &&
-	    is_passed_over(sched, thread->status.runqueue, (struct range){ period_end, until }))
+	runqueue_check_wait(sched, thread, number, until);
+	if (judges_evidence(sched) && thread_is_queued(thread) &&
+	    (never_switches_and_starts_after(sched, number, since) ||
+	     ((thread->status.wake == WAKE_DONE || thread->migrations) &&
+	      is_passed_over(sched, number, overdue))))
+		thread_judge_unknown(sched, thread);
+}
+
+/* Only a second pass knows that a CPU records nothing more. */
+void
+runqueue_check_departure(struct sched *sched, struct thread *thread, ticks now)
+{
+	const uint16_t number = thread->status.runqueue;
+
+	sched->cpus[number].waiter_left = now;
+	if (G_UNLIKELY(sched->silent_from[number]) &&
+	    now > sched->silent_from[number] + sched->pass.millisecond)
 		thread_judge_unknown(sched, thread);
 }
 
@@ -172,6 +197,8 @@ handle_migration(struct sched *sched, const struct event *event)
 		if (thread_is_queued(thread) && status->runqueue != CPU_NONE)
 			missing_note_enqueue(sched, status->runqueue, runqueue_since(thread));
 		runqueue_check_wait(sched, thread, status->runqueue, event->time);
+		if (thread_is_queued(thread) && status->runqueue != CPU_NONE)
+			runqueue_check_departure(sched, thread, event->time);
 		throttling_note_migration(sched, thread, event->time);
 		if (thread_is_queued(thread)) {
 			missing_note_enqueue(sched, (uint16_t)event->migrate.dest_cpu, event->time);

@@ -259,6 +259,8 @@ check_wait(struct sched *sched, struct thread *thread, uint16_t cpu, ticks now)
 		return;
 	if (moved && !sched->seen_caps.has_migrations)
 		sched->missing.untraced_migration = now;
+	if (moved)
+		runqueue_check_departure(sched, thread, now);
 	sched->checks_all_waits = sched->caps.partial ||
 				  !(sched->seen_caps.has_wakeups || sched->missing.passed_over);
 	if (sched->checks_all_waits || sched->seen_caps.has_migrations)
