@@ -93,6 +93,7 @@ add_finished(struct reporting *reporting, struct analysis_run *const *runs, enum
 	struct table *tables[MAX_REPORTED] = { NULL };
 	const bool are_spans = runs[0]->analysis == &sections_analysis;
 
+	g_assert(reporting->count <= MAX_REPORTED);
 	for (size_t i = 0; i < reporting->count; i++) {
 		if (!(tables[i] = analysis_finish(runs[i], err))) {
 			g_clear_pointer(&tables[0], table_free);

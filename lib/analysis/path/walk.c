@@ -42,10 +42,13 @@ struct yield {
 };
 
 struct walk {
+	size_t given;
+	struct step_sink sink;
+	/* One core gives these to the sink, in turn, while another walks the next block. */
+	struct yield yields[PIPELINE_MAX_WORKERS], *filling;
 	struct analysis_run *causes;
 	const struct sched *sched;
 	struct path_subject subject;
-	struct step_sink sink;
 	struct reason_sweep *sweep;
 	struct earliest *threads;
 	size_t thread_count;
@@ -56,9 +59,6 @@ struct walk {
 	struct idmap link_numbers;
 	/* Looking a name up takes a lock. */
 	name_id wake_up, timer, disk_io, bare_causes[LIVE_STATES];
-	/* One core gives these to the sink, in turn, while another walks the next block. */
-	struct yield yields[PIPELINE_MAX_WORKERS], *filling;
-	_Alignas(CACHE_LINE) size_t given;
 };
 
 struct observer
@@ -318,17 +318,16 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 	g_autofree struct earliest *threads = g_new(struct earliest, count);
 	g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(struct visit));
 	g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(struct link));
-	struct walk walk = { causes,
-			     query->sched,
-			     subject,
-			     sink,
-			     NULL,
-			     threads,
-			     count,
-			     subject.range.end,
-			     { subject.thread, subject.range.begin, ROOT_LINK },
-			     stack,
-			     links,
+	struct walk walk = { .sink = sink,
+			     .causes = causes,
+			     .sched = query->sched,
+			     .subject = subject,
+			     .threads = threads,
+			     .thread_count = count,
+			     .cursor = subject.range.end,
+			     .current = { subject.thread, subject.range.begin, ROOT_LINK },
+			     .stack = stack,
+			     .links = links,
 			     .wake_up = name_for("wake-up"),
 			     .timer = name_for("timer"),
 			     .disk_io = name_for("disk I/O"),

@@ -95,9 +95,9 @@ void excerpt_begin(struct excerpt *excerpt);
 /* Leaves the window, unless that has been done. */
 void excerpt_end(struct excerpt *excerpt);
 /* Writes how a span that the end cuts turned out. It is the observer's on_span(). */
-void excerpt_take_span(void *excerpt, const struct span *span);
+void excerpt_take_span(void *self, const struct span *span);
 /* Picks out those spans. It is the observer's on_batch(). */
-void excerpt_take_spans(void *excerpt, const struct observer *observer,
+void excerpt_take_spans(void *self, const struct observer *observer,
 			const struct span_batch *batch);
 
 /* outside.c: what begins before the window, or ends after it. */
