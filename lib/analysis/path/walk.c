@@ -42,10 +42,10 @@ struct yield {
 };
 
 struct walk {
-	size_t given;
-	struct step_sink sink;
 	/* One core gives these to the sink, in turn, while another walks the next block. */
 	struct yield yields[PIPELINE_MAX_WORKERS], *filling;
+	size_t given;
+	struct step_sink sink;
 	struct analysis_run *causes;
 	const struct sched *sched;
 	struct path_subject subject;
