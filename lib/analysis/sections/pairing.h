@@ -61,6 +61,13 @@ void pairing_finish(struct pairing *pairing);
 /* Counts the selected events that ended nothing. */
 uint64_t pairing_stray_ends(const struct pairing *pairing);
 
+/* Whether a section's range is all its own, so that it can be drawn or exported. */
+static inline bool
+section_has_range(const struct marked_section *section)
+{
+	return section->ending == SECTION_WHOLE || section->ending == SECTION_UNFINISHED;
+}
+
 /* Whether the filter selects a section's thread and CPU, and some of its time. */
 bool section_is_selected(const struct query *query, const struct marked_section *section);
 /* Whether a glob matches a type's name, with or without its system. */

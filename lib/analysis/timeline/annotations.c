@@ -51,7 +51,7 @@ draw_section(void *self, const struct marked_section *section)
 	struct thread_row *row = idmap_get(&annotations->rows, section->thread->index);
 
 	if (!row || section->is_async || section->level >= SECTION_DEPTHS || !range_length(seen) ||
-	    section->ending == SECTION_CUT || section->ending == SECTION_FORGOTTEN)
+	    !section_has_range(section))
 		return;
 
 	const place from = scale_place(scale, seen.begin), to = scale_place(scale, seen.end);

@@ -225,8 +225,7 @@ add_section(void *self, const struct marked_section *section)
 {
 	struct chrome *chrome = self;
 
-	if (!section_is_selected(chrome->query, section) || section->ending == SECTION_CUT ||
-	    section->ending == SECTION_FORGOTTEN)
+	if (!section_is_selected(chrome->query, section) || !section_has_range(section))
 		return;
 
 	struct item *item = add_named(chrome, section->is_async ? ITEM_ASYNC_SECTION : ITEM_SECTION,

@@ -245,8 +245,7 @@ add_section(void *self, const struct marked_section *section)
 {
 	struct span_tables *tables = self;
 
-	if (!section_is_selected(tables->query, section) || section->ending == SECTION_CUT ||
-	    section->ending == SECTION_FORGOTTEN)
+	if (!section_is_selected(tables->query, section) || !section_has_range(section))
 		return;
 
 	struct cell *row = add_row(tables, tables->sections, thread_cell(tables, section->thread),
