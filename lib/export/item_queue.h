@@ -14,8 +14,6 @@ struct item_writer {
 	void (*write)(void *self, const GString *items, unsigned worker);
 };
 
-typedef struct item_queue ItemQueue;
-
 /* Makes an empty queue. */
 struct item_queue *item_queue_new(struct item_writer writer);
 /* Frees the queue, and drops the items that it holds. */
@@ -34,5 +32,3 @@ item_size(size_t size)
 {
 	return size + -size % sizeof(uint64_t);
 }
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ItemQueue, item_queue_free)

@@ -33,8 +33,7 @@ struct cpu {
 	ticks since;	     /* the last switch, if `switched` */
 	ticks last_event;    /* the latest switch, wake-up or migration that was recorded here */
 	ticks left_idle;     /* when its idle thread last left it */
-	ticks came_unwoken;  /* when a sleeper last came to it with no wake-up, in a trace that has
-				some */
+	ticks came_unwoken;  /* when it last ran a sleeper whose wake-up is missing */
 	uint64_t switches;
 	ticks first_seen, last_seen; /* of the events that are not switches; 0 if there are none */
 	uint32_t events;	     /* counts those */

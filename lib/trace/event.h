@@ -356,7 +356,7 @@ _Static_assert(offsetof(struct event, sw.prev_state) == offsetof(struct event, n
 		       offsetof(struct event, syscall.nr) == offsetof(struct event, number),
 	       "the views of an event agree");
 
-/* Takes an event, which lasts only until it returns. */
+/* Takes an untyped event. It and its payload last only until the function returns. */
 typedef void event_func(void *self, const struct event *);
 
 /* Returns the size of an event's payload. */

@@ -24,7 +24,7 @@
 #include "tests/support/scenario.h"
 
 #define BLOCK 16384
-#define CPU_NONE 255
+#define NO_CPU 255
 
 struct encoder {
 	GString *out, *data;
@@ -353,7 +353,7 @@ encode_heading(const struct encoder *encoder, const struct scenario *scenario)
 	}
 	if (encoder->own) {
 		add_string_argument(encoder, "6.1.0-test");
-		fire(encoder, &(struct step){ .cpu = CPU_NONE },
+		fire(encoder, &(struct step){ .cpu = NO_CPU },
 		     "evtranalyze version=1 ids=tids kernel=%s");
 		return;
 	}
@@ -389,8 +389,8 @@ main(int argc, char **argv)
 		.word = tool_has("i386") ? 4 : 8,
 	};
 
-	if (encoder.own && scenario->cpus > CPU_NONE)
-		tool_die("write-evtr: version 1 has at most %d CPUs", CPU_NONE);
+	if (encoder.own && scenario->cpus > NO_CPU)
+		tool_die("write-evtr: version 1 has at most %d CPUs", NO_CPU);
 	encode_heading(&encoder, scenario);
 	for (size_t i = 0; i < scenario->count; i++)
 		(encoder.own ? encode_own : encode)(&encoder, &scenario->steps[i]);

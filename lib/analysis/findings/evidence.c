@@ -395,10 +395,15 @@ evidence_begin(GPtrArray *runs, const struct query *query, struct analysis_optio
 {
 	struct evidence *evidence =
 		(struct evidence *)analysis_runs_add(runs, &evidence_analysis, query, options, err);
-	struct settings *settings =
-		evidence ? (struct settings *)analysis_runs_add(runs, &settings_analysis, query,
-								options, err)
-			 : NULL;
 
-	return settings ? (settings->evidence = evidence) : NULL;
+	if (!evidence)
+		return NULL;
+
+	struct settings *settings =
+		(struct settings *)analysis_runs_add(runs, &settings_analysis, query, options, err);
+
+	if (!settings)
+		return NULL;
+	settings->evidence = evidence;
+	return evidence;
 }

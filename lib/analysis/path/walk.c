@@ -34,8 +34,8 @@ struct visit {
 	uint32_t link;
 };
 
-/* The steps that one block of the log has yielded. */
-struct yield {
+/* The steps that were found in one block of the log. */
+struct block_steps {
 	_Alignas(CACHE_LINE) struct step *steps;
 	size_t count, capacity;
 	const struct span_batch *batch; /* NULL for those that follow the last block */
@@ -43,7 +43,7 @@ struct yield {
 
 struct walk {
 	/* One core gives these to the sink, in turn, while another walks the next block. */
-	struct yield yields[PIPELINE_MAX_WORKERS], *filling;
+	struct block_steps found[PIPELINE_MAX_WORKERS], *filling;
 	size_t given;
 	struct step_sink sink;
 	struct analysis_run *causes;
@@ -74,12 +74,12 @@ path_observer(const struct analysis_run *causes)
 static inline struct step *
 new_step(const struct walk *walk)
 {
-	struct yield *yield = walk->filling;
+	struct block_steps *block = walk->filling;
 
-	if (G_UNLIKELY(yield->count == yield->capacity))
-		yield->steps =
-			g_renew(struct step, yield->steps, yield->capacity = 2 * yield->count + 1);
-	return &yield->steps[yield->count++];
+	if (G_UNLIKELY(block->count == block->capacity))
+		block->steps =
+			g_renew(struct step, block->steps, block->capacity = 2 * block->count + 1);
+	return &block->steps[block->count++];
 }
 
 /* Gives the time from the cursor back to `from` to the current thread. */
@@ -283,21 +283,21 @@ on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_
 			take_thread_span(walk, batch, span);
 	}
 	walk->filling->batch = batch;
-	walk->filling = &walk->yields[(size_t)(walk->filling - walk->yields + 1) %
-				      G_N_ELEMENTS(walk->yields)];
+	walk->filling =
+		&walk->found[(size_t)(walk->filling - walk->found + 1) % G_N_ELEMENTS(walk->found)];
 }
 
 static void
-give_yield(void *self)
+give_steps(void *self)
 {
 	struct walk *walk = self;
-	struct yield *yield = &walk->yields[walk->given++ % G_N_ELEMENTS(walk->yields)];
+	struct block_steps *block = &walk->found[walk->given++ % G_N_ELEMENTS(walk->found)];
 
-	walk->sink.on_steps(walk->sink.self, yield->steps, yield->count);
-	if (yield->batch && walk->sink.on_block)
-		walk->sink.on_block(walk->sink.self, yield->batch);
-	yield->count = 0;
-	yield->batch = NULL;
+	walk->sink.on_steps(walk->sink.self, block->steps, block->count);
+	if (block->batch && walk->sink.on_block)
+		walk->sink.on_block(walk->sink.self, block->batch);
+	block->count = 0;
+	block->batch = NULL;
 }
 
 static bool
@@ -331,7 +331,7 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 			     .wake_up = name_for("wake-up"),
 			     .timer = name_for("timer"),
 			     .disk_io = name_for("disk I/O"),
-			     .filling = walk.yields };
+			     .filling = walk.found };
 	g_autoptr(ReasonSweep) sweep = walk.sweep =
 		reason_sweep_new(query, (struct reason_sink){ &walk, on_reason, false });
 
@@ -346,7 +346,7 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 	const bool read = span_log_read(
 		query->log,
 		&(struct log_reader){ &walk, ~(type_set)0, may_matter, on_block, .backwards = true,
-				      give_yield, .kinds = KINDS_OF_REASONS },
+				      give_steps, .kinds = KINDS_OF_REASONS },
 		err);
 
 	/* An excerpt may lack a span that is due. */
@@ -355,9 +355,9 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 		catch_up(&walk);
 	}
 	reason_sweep_finish(sweep);
-	give_yield(&walk);
-	for (size_t i = 0; i < G_N_ELEMENTS(walk.yields); i++)
-		g_free(walk.yields[i].steps);
+	give_steps(&walk);
+	for (size_t i = 0; i < G_N_ELEMENTS(walk.found); i++)
+		g_free(walk.found[i].steps);
 	idmap_clear(&walk.link_numbers, NULL);
 	return read ? g_steal_pointer(&links) : NULL;
 }

@@ -69,9 +69,9 @@ void excerpt_snapshot_name(struct excerpt *excerpt, const struct thread *thread,
 /* Writes a thread's priority now, and its own. */
 void excerpt_snapshot_priority(const struct excerpt *excerpt, const struct thread *thread,
 			       priority own);
-/* Writes a waker. Unless its id `means_it` at this point, the thread is left unknown. */
+/* Writes a waker. Its thread is left unknown unless its id names that thread at this point. */
 void excerpt_snapshot_waker(const struct excerpt *excerpt, const struct waker *waker,
-			    bool means_it);
+			    bool id_is_current);
 /* Writes the stack that a thread left its CPU with, unless that is 0. */
 void excerpt_write_stack(const struct excerpt *excerpt, const struct thread *thread,
 			 stack_id stack);
@@ -82,7 +82,7 @@ void excerpt_write_power(const struct excerpt *excerpt, enum event_kind kind, ui
 void excerpt_write_loss(const struct excerpt *excerpt, uint16_t cpu);
 /* Returns the entry or the exit of an interrupt, at this time. */
 struct event interrupt_event(struct interrupt interrupt, bool is_exit, ticks time, uint16_t cpu);
-/* Returns what states the model's verdicts, which the excerpt's own events would not lead to. */
+/* Returns callbacks that write the model's verdicts, which the excerpt's events cannot show. */
 struct verdicts excerpt_verdicts(struct excerpt *excerpt);
 
 /* start.c: what is so at the window's start. */

@@ -95,9 +95,9 @@ excerpt_write_stack(const struct excerpt *excerpt, const struct thread *thread, 
 }
 
 void
-excerpt_snapshot_waker(const struct excerpt *excerpt, const struct waker *waker, bool means_it)
+excerpt_snapshot_waker(const struct excerpt *excerpt, const struct waker *waker, bool id_is_current)
 {
-	const struct thread *thread = means_it && !waker->is_interrupt ? waker->thread : NULL;
+	const struct thread *thread = id_is_current && !waker->is_interrupt ? waker->thread : NULL;
 	struct event event = snapshot_event(
 		excerpt, SNAP_WAKER, thread, waker->cpu,
 		waker->is_interrupt

@@ -1,5 +1,4 @@
-/* Where there are too many runs to list, or too many overlap, groups are merged in a scratch file.
- */
+/* If runs are too many to list, or too many overlap, groups are merged in a scratch file. */
 #include "lib/read/perf/runs.h"
 
 #include "lib/read/perf/ordered_events.h"

@@ -7,8 +7,6 @@
 
 #include "lib/trace/event.h"
 
-/* Takes an untyped event, whose payload is good only until it returns. */
-
 /* Makes a history with one empty segment. */
 struct history *history_new(void);
 /* Frees the history. */
