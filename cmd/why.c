@@ -20,6 +20,12 @@ struct settings {
 	struct filter picks; /* the --thread and --pid that choose the subject */
 };
 
+struct question {
+	struct path_subject subject;
+	const struct found_section *section; /* may be NULL */
+	bool ran_alone;			     /* which is then the fault */
+};
+
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
@@ -107,10 +113,10 @@ print(const struct path *path, GStrv answer, const struct settings *settings, GE
 }
 
 static bool
-explain(const struct invocation *run, struct analysis_run *causes, struct path_subject subject,
-	const struct found_section *section, const struct settings *settings, GError **err)
+explain(const struct invocation *run, struct analysis_run *causes, struct question question,
+	const struct settings *settings, GError **err)
 {
-	g_autoptr(Path) path = path_find(causes, subject, settings->steps, err);
+	g_autoptr(Path) path = path_find(causes, question.subject, settings->steps, err);
 
 	if (!path)
 		return false;
@@ -118,12 +124,16 @@ explain(const struct invocation *run, struct analysis_run *causes, struct path_s
 		return fail(err, "%s: that took no time, so there is nothing to explain",
 			    causes->query->path);
 	/* A finding is about a delay, so a sleep that the thread chose is not its answer. */
-	if (!section)
+	if (!question.section)
 		path_lead_with_delay(path, !filter_picks_threads(&settings->picks));
 
-	g_auto(GStrv) answer = path_sentences(path, section);
+	g_auto(GStrv) answer = path_sentences(path, question.section);
 	const char *output = settings->picture.output;
 
+	if (question.ran_alone) {
+		g_free(answer[1]);
+		answer[1] = g_strdup("It was the only thread that ran for most of that time.");
+	}
 	return (!output || draw(run, path, answer, settings->picture, err)) &&
 	       (g_strcmp0(output, "-") == 0 || print(path, answer, settings, err));
 }
@@ -132,24 +142,32 @@ static bool
 explain_first_finding(const struct invocation *run, const struct settings *settings, GError **err)
 {
 	struct query *query = cli_query(run, 0);
-	struct analysis_options asked = settings->options;
 	g_autoptr(GPtrArray) runs = analysis_runs_new();
+	struct analysis_run *evidence = diagnosis_begin(runs, query, settings->options, err);
+	const struct diagnosis *diagnosis = NULL;
+	struct path_subject subject;
 
-	asked.top = 1;
-
-	g_autoptr(Overview) overview = overview_begin(runs, query, asked, err);
-
-	if (!overview || !analysis_runs_observe(runs, query, NULL, err) ||
+	if (!evidence || !analysis_runs_observe(runs, query, NULL, err) ||
 	    !query_need_switches(query, err) || !need_wakeups(query, err) ||
-	    !overview_find_subject(overview, err))
+	    !(diagnosis = diagnose(evidence, err)))
 		return false;
-	if (!overview->subject.thread)
+	if (diagnosis->findings->len) {
+		const struct finding *first = diagnosis->findings->pdata[0];
+
+		return explain(run, diagnosis->causes,
+			       (struct question){ first->subject, first->section,
+						  first->kind == FINDING_SERIAL },
+			       settings, err);
+	}
+	if (!diagnosis_worst_wait(evidence, &subject, err))
+		return false;
+	if (!subject.thread)
 		return fail(err,
 			    "%s: no thread was held up; choose one with --thread, or a span with "
 			    "--span",
 			    query->path);
-	return explain(run, overview->diagnosis->causes, overview->subject, overview->section,
-		       settings, err);
+	return explain(run, diagnosis->causes, (struct question){ .subject = subject }, settings,
+		       err);
 }
 
 static bool
@@ -173,14 +191,16 @@ explain_chosen(const struct invocation *run, const struct settings *settings, GE
 		return false;
 	if (!runs->len)
 		return subject_of_thread(query, &settings->picks, &subject, err) &&
-		       explain(run, causes, subject, NULL, settings, err);
+		       explain(run, causes, (struct question){ .subject = subject }, settings, err);
 
 	g_autoptr(Table) finished = analysis_finish(runs->pdata[0], err);
 	const struct found_section *section =
 		finished ? sections_chosen(runs->pdata[0], err) : NULL;
 
 	return section &&
-	       explain(run, causes, subject_of_section(query, section), section, settings, err);
+	       explain(run, causes,
+		       (struct question){ subject_of_section(query, section), section, false },
+		       settings, err);
 }
 
 static bool

@@ -3,6 +3,7 @@
 
 /* A soft interrupt that is preempted more often than this has lost its exit. */
 #define MAX_PREEMPTIONS 65536
+#define SLEEP_HASH_BITS 23
 
 /* A time for which an interrupt ran on one CPU. */
 struct interrupt_part {
@@ -225,8 +226,46 @@ runs_softirqs(name_id name)
 			g_str_has_prefix(name_text(name), "ktimers/"));
 }
 
+static size_t
+hash_sleep(uint32_t thread, unsigned state, stack_id stack, const struct syscall *call)
+{
+	const uint64_t where =
+		call->active ? (uint64_t)call->name << 32 | (uint32_t)call->number : UINT64_MAX;
+
+	return (size_t)(idmap_hash(idmap_hash(idmap_hash(where) + state) ^
+				   ((uint64_t)thread << 32 | stack)) >>
+			(64 - SLEEP_HASH_BITS));
+}
+
+bool
+sched_idle_ended_such_a_sleep(const struct sched *sched, const struct raw_span *sleep,
+			      const struct span_detail *detail)
+{
+	const size_t bit =
+		hash_sleep(sleep->thread, sleep->type, detail->of.stack, &detail->syscall);
+
+	return sched->idle_ended_sleeps && sched->idle_ended_sleeps[bit / 8] >> bit % 8 & 1;
+}
+
+/* An idle thread wakes nobody by itself. */
+G_GNUC_NO_INLINE static void
+note_unmarked_interrupt(struct sched *sched, const struct event *event, const struct thread *wakee)
+{
+	if (!sched->seen_caps.hides_interrupts)
+		sched->seen_caps.hides_interrupts = !runs_softirqs(event->wakeup.comm);
+	if (!(sched->pass.needs & NEEDS_STACKS))
+		return;
+
+	const size_t bit =
+		hash_sleep(wakee->index, wakee->status.state, wakee->stack, &wakee->syscall);
+
+	if (!sched->idle_ended_sleeps)
+		sched->idle_ended_sleeps = g_malloc0(1U << SLEEP_HASH_BITS >> 3);
+	sched->idle_ended_sleeps[bit / 8] |= (uint8_t)(1U << bit % 8);
+}
+
 struct waker
-waker_of(struct sched *sched, const struct event *event)
+waker_of(struct sched *sched, const struct event *event, const struct thread *wakee)
 {
 	const size_t depth = event->cpu == CPU_NONE ? 0 : sched->cpus[event->cpu].depth;
 	const struct open_interrupt *top =
@@ -245,8 +284,7 @@ waker_of(struct sched *sched, const struct event *event)
 	else
 		waker = (struct waker){ current_thread(sched, event), event->time,
 					.cpu = event->cpu };
-	if (waker.thread && waker.thread->idle && !(event->flags & EVENT_NEW_THREAD) &&
-	    !sched->seen_caps.hides_interrupts)
-		sched->seen_caps.hides_interrupts = !runs_softirqs(event->wakeup.comm);
+	if (waker.thread && waker.thread->idle && !(event->flags & EVENT_NEW_THREAD))
+		note_unmarked_interrupt(sched, event, wakee);
 	return waker;
 }

@@ -157,6 +157,7 @@ struct sched {
 	struct idmap processes, command_lines, declared_idle;
 	struct stacks stacks;
 	size_t idle_count;
+	uint8_t *idle_ended_sleeps;  /* a bit for each hash of a sleep; may be NULL */
 	bool stopped_cpus[MAX_CPUS]; /* each is known only until its last event */
 	ticks silent_from[MAX_CPUS]; /* that event, if a waiter left the CPU later; else 0 */
 	struct coverage coverage;
@@ -551,7 +552,7 @@ void interrupts_switch(struct sched *sched, uint16_t number, struct thread *prev
 /* Drops the soft interrupt that a thread was preempted in. The thread may be NULL. */
 void interrupts_forget(struct sched *sched, struct thread *thread);
 /* Returns the thread or the interrupt that a wake-up happened in. */
-struct waker waker_of(struct sched *sched, const struct event *event);
+struct waker waker_of(struct sched *sched, const struct event *event, const struct thread *wakee);
 
 /* syscalls.c: what lies on top of a thread's spans. */
 

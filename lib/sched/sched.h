@@ -103,6 +103,13 @@ thread_own_priority(const struct thread *thread)
 	return thread->own_prio == PRIORITY_UNKNOWN ? thread->status.prio : thread->own_prio;
 }
 
+/* Returns the time from a thread's birth, or from when it was first seen, to any death. */
+static inline struct range
+thread_life(const struct thread *thread)
+{
+	return (struct range){ thread->born, thread->died ? thread->death : TICKS_MAX };
+}
+
 /* Orders two threads' spans: the longer first, then the earlier, then that of the lower id. */
 static inline int
 compare_thread_spans(struct range a, const struct thread *of_a, struct range b,
@@ -232,6 +239,12 @@ size_t sched_thread_count(const struct sched *sched);
 struct thread *sched_thread(const struct sched *sched, size_t index);
 /* Returns a thread's process as the last pass left it, or NULL if that is unknown. */
 const struct process *sched_process(const struct sched *sched, const struct thread *thread);
+/*
+ * Whether an idle thread, and so an unmarked interrupt, ever woke the thread of this sleep from the
+ * same state, stack and system call. It errs towards true. The pass needs wakers and stacks.
+ */
+bool sched_idle_ended_such_a_sleep(const struct sched *sched, const struct raw_span *sleep,
+				   const struct span_detail *detail);
 /* Whether the trace shows who ran on a CPU at any time. */
 bool sched_has_switched(const struct sched *sched, size_t cpu);
 /* Where idle threads go by name: whether this CPU's is known, so that busy time is truly busy. */

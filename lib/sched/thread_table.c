@@ -105,6 +105,7 @@ thread_table_forget(struct sched *sched)
 	idmap_clear(&sched->by_id, NULL);
 	idmap_clear(&sched->processes, g_free);
 	idmap_clear(&sched->command_lines, NULL);
+	g_clear_pointer(&sched->idle_ended_sleeps, g_free);
 	sched->idle_count = 0;
 }
 

@@ -9,7 +9,7 @@ static inline void
 note_waker(struct sched *sched, struct thread *thread, const struct event *event)
 {
 	if (sched->pass.needs & NEEDS_WAKERS)
-		thread->waker = waker_of(sched, event);
+		thread->waker = waker_of(sched, event, thread);
 	if (G_UNLIKELY(sched->pass.needs & NEEDS_WAKER_STACKS))
 		stacks_note_wakeup(sched, event, thread);
 }

@@ -1,11 +1,9 @@
 /* Making findings, and ranking them. */
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/findings/evidence.h"
+#include "lib/analysis/offcpu/locks.h"
 #include "lib/analysis/threads/housekeeping.h"
 #include "lib/analysis/timers/timers.h"
-#include "lib/analysis/waits/wait_cells.h"
-
-#define THREADS_NAMED 3
 
 const char *const finding_kinds[FINDING_KINDS + 1] = {
 	"throttled", "inversion", "interrupt", "higher priority", "confined", "overloaded",
@@ -76,6 +74,12 @@ is_program(const struct evidence *evidence, const struct thread *thread)
 	return query_lists_thread(evidence->run.query, thread) && !is_housekeeping(thread);
 }
 
+bool
+is_programs_futex(const struct evidence *evidence, const struct lock_usage *lock)
+{
+	return strcmp(lock->kind, "futex") == 0 && is_program(evidence, lock->longest_waiter);
+}
+
 ticks
 queued_time(const struct evidence *evidence, const struct thread *thread)
 {
@@ -86,74 +90,65 @@ queued_time(const struct evidence *evidence, const struct thread *thread)
 	return waited - MIN(waited, throttled ? throttled->time : 0);
 }
 
-static int
-compare_waiting(const void *left, const void *right, void *evidence)
+bool *
+threads_in_findings(const struct evidence *evidence)
 {
-	const ticks a = queued_time(evidence, *(const struct thread *const *)left),
-		    b = queued_time(evidence, *(const struct thread *const *)right);
+	const GPtrArray *findings = evidence->diagnosis.findings;
+	bool *flags = g_new0(bool, sched_thread_count(evidence->run.query->sched) + 1);
 
-	return (a < b) - (a > b);
-}
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
 
-GPtrArray *
-programs_by_wait(const struct evidence *evidence)
-{
-	const struct sched *sched = evidence->run.query->sched;
-	GPtrArray *threads = g_ptr_array_new();
-
-	for (size_t i = 0; i < sched_thread_count(sched); i++)
-		if (queued_time(evidence, sched_thread(sched, i)) >=
-			    LEAST_MILLISECONDS * evidence->millisecond &&
-		    is_program(evidence, sched_thread(sched, i)))
-			g_ptr_array_add(threads, sched_thread(sched, i));
-	g_ptr_array_sort_with_data(threads, compare_waiting, (void *)evidence);
-	return threads;
-}
-
-void
-say_time(const struct evidence *evidence, struct finding *finding, const char *words, ticks time)
-{
-	append_duration(g_string_append(finding->text, words), time, evidence->run.query->hz);
-}
-
-void
-say_threads(const struct evidence *evidence, struct finding *finding, const char *words,
-	    const GPtrArray *threads)
-{
-	const guint named = threads->len <= THREADS_NAMED ? threads->len : THREADS_NAMED - 1;
-
-	g_string_append(finding->text, words);
-	for (guint i = 0; i < named; i++) {
-		g_string_append(finding->text, !i ? "" : i + 1 == threads->len ? " and " : ", ");
-		append_thread(finding->text, evidence->run.query, threads->pdata[i]);
+		for (guint j = 0; j < finding->victims->len; j++)
+			flags[((const struct thread *)finding->victims->pdata[j])->index] = true;
+		for (guint j = 0; j < finding->culprits->len; j++)
+			flags[((const struct thread *)finding->culprits->pdata[j])->index] = true;
 	}
-	if (named < threads->len)
-		g_string_append_printf(finding->text, " and %u more", threads->len - named);
+	return flags;
 }
 
-void
-draw_with_why(const struct evidence *evidence, struct finding *finding)
+bool
+find_path(const struct evidence *evidence, struct path_subject subject, struct path **path,
+	  GError **err)
 {
-	const struct query *query = evidence->run.query;
-	g_autofree char *interval = interval_exactly(finding->subject.range, query);
-	char id[ID_TEXT_SIZE];
-
-	finding->command =
-		g_strdup_printf("why --thread %s -i %s -o why.svg",
-				query_id_text(query, finding->subject.thread->id, id), interval);
+	*path = evidence->run.query->caps->has_wakeups
+			? path_find(evidence->diagnosis.causes, subject, false, err)
+			: NULL;
+	return *path || !evidence->run.query->caps->has_wakeups;
 }
 
-void
-draw_with_svg(const struct evidence *evidence, struct finding *finding, struct range range)
-{
-	g_autofree char *interval =
-		range_length(range) ? interval_around(range, evidence->run.query) : NULL;
-	g_autofree char *name = g_strdelimit(g_strdup(finding_kinds[finding->kind]), " ", '-');
+struct span_reading {
+	struct range range;
+	void (*on_block)(void *self, const struct span_batch *);
+	void *self;
+};
 
-	finding->command = g_strdup_printf(
-		"svg%s%s%s -o %s.svg", interval ? " -i " : "", interval ? interval : "",
-		finding->kind == FINDING_SERIAL ? "" : " --sort wait", name);
-	finding->keeps_filters = !interval;
+static bool
+touches_range(void *self, struct range covered)
+{
+	const struct range range = ((const struct span_reading *)self)->range;
+
+	return covered.begin < range.end && covered.end > range.begin;
+}
+
+static void
+give_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_UNUSED)
+{
+	const struct span_reading *reading = self;
+
+	reading->on_block(reading->self, batch);
+}
+
+bool
+read_spans(const struct evidence *evidence, struct range range, type_set types,
+	   void (*on_block)(void *self, const struct span_batch *), void *self, GError **err)
+{
+	struct span_reading reading = { range, on_block, self };
+
+	return span_log_read(evidence->run.query->log,
+			     &(struct log_reader){ &reading, types, touches_range, give_block,
+						   .backwards = false },
+			     err);
 }
 
 /*
@@ -169,9 +164,10 @@ harm_of(const struct evidence *evidence, const struct finding *finding)
 		[FINDING_CONVOY] = 1,		[FINDING_SERIAL] = 1,	  [FINDING_SLOW_SPAN] = 10,
 		[FINDING_BLOCKED] = 0.5,
 	};
-	const double weight = finding->kind == FINDING_THROTTLED && finding->is_real_time
-				      ? weights[FINDING_INVERSION]
-				      : weights[finding->kind];
+	const double weight = weights[finding->is_real_time	? FINDING_INVERSION
+				      : finding->lacks_deadline ? FINDING_OVERLOADED
+				      : finding->is_lock_wait	? FINDING_CONVOY
+								: finding->kind];
 
 	return finding->may_be_idle
 		       ? 0
@@ -186,25 +182,6 @@ compare_harm(const void *left, const void *right, void *evidence)
 		     b = harm_of(evidence, *(const struct finding *const *)right);
 
 	return (a < b) - (a > b);
-}
-
-static int
-compare_causes(const void *left, const void *right)
-{
-	const struct cause_time *a = left, *b = right;
-
-	return a->time != b->time ? (a->time < b->time) - (a->time > b->time)
-				  : strcmp(name_text(a->cause), name_text(b->cause));
-}
-
-static bool
-is_unhealthy(const struct evidence *evidence, ticks longest_wait, ticks all_waits)
-{
-	return lasts(evidence, longest_wait, HEALTHY_ENOUGH) ||
-	       (lasts(evidence, longest_wait, HEALTHY_MILLISECONDS) &&
-		is_notable(evidence, longest_wait, HEALTHY_PART)) ||
-	       (lasts(evidence, all_waits, HEALTHY_MILLISECONDS) &&
-		is_notable(evidence, all_waits, HEALTHY_TOTAL_PART));
 }
 
 /* Returns why the trace could not show a kind of finding, or NULL. */
@@ -240,39 +217,6 @@ obstacle_to(const struct evidence *evidence, enum finding_kind kind)
 	default:
 		return NULL;
 	}
-}
-
-static void
-sum_up(struct evidence *evidence)
-{
-	const struct query *query = evidence->run.query;
-	struct diagnosis *diagnosis = &evidence->diagnosis;
-	struct cause_time waiting = { name_for("waiting for a CPU"), 0 };
-
-	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
-		const struct thread *thread = sched_thread(query->sched, i);
-		const struct thread_totals *totals = query_thread_totals(query, thread);
-		const ticks longest = MAX(totals->wait_max, totals->unfinished_wait),
-			    waited = totals->time[STATE_RUNNABLE] + totals->open_wait;
-
-		if (!is_program(evidence, thread))
-			continue;
-		diagnosis->has_programs = true;
-		diagnosis->has_long_wait |= is_unhealthy(evidence, longest, waited);
-		waiting.time += waited;
-	}
-	if (waiting.time)
-		g_array_append_val(diagnosis->held_up, waiting);
-	for (size_t i = 0; i < evidence->blocked_times.capacity; i++) {
-		const struct idmap_slot *slot = &evidence->blocked_times.slots[i];
-
-		if (slot->value && *(const ticks *)slot->value)
-			g_array_append_vals(diagnosis->held_up,
-					    &(struct cause_time){ (name_id)slot->key,
-								  *(const ticks *)slot->value },
-					    1);
-	}
-	g_array_sort(diagnosis->held_up, compare_causes);
 }
 
 static struct analysis_run *
@@ -330,8 +274,10 @@ const struct diagnosis *
 diagnose(struct analysis_run *run, GError **err)
 {
 	struct evidence *evidence = (struct evidence *)run;
+	g_autoptr(GPtrArray) locks =
+		evidence->locks ? locks_contended(evidence->locks) : g_ptr_array_new();
 
-	sum_up(evidence);
+	verdict_sum_up(evidence, locks);
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
 		evidence->diagnosis.obstacles[kind] = obstacle_to(evidence, kind);
 	/* Without a frequency, no time is known to be long. */
@@ -339,8 +285,12 @@ diagnose(struct analysis_run *run, GError **err)
 		return &evidence->diagnosis;
 	/* A later kind leaves out the symptoms that an earlier one explains. */
 	find_throttled(evidence);
-	if (!find_realtime(evidence, err) || !find_load(evidence, err) ||
-	    !find_stalls(evidence, err))
+	if (!find_realtime(evidence, err))
+		return NULL;
+	find_confined(evidence);
+	if (!find_overloaded(evidence, err) || !find_serial(evidence, err) ||
+	    !find_convoys(evidence, locks, err) || !find_slow_spans(evidence, err) ||
+	    !find_blocked(evidence, locks, err))
 		return NULL;
 	g_ptr_array_sort_with_data(evidence->diagnosis.findings, compare_harm, evidence);
 	/* With many threads, a report needs this memory for what follows. */

@@ -24,8 +24,10 @@ struct finding {
 	enum finding_kind kind;
 	GPtrArray *victims, *culprits; /* threads, of which the first matter most */
 	ticks time;		       /* that it cost */
-	bool is_real_time;	       /* of throttling: its victims are */
-	bool may_be_idle; /* of a convoy: its victims may only have been waiting for work */
+	bool is_real_time;	       /* the throttled threads are real-time */
+	bool lacks_deadline;	       /* the delayed threads are neither real-time nor periodic */
+	bool may_be_idle;  /* of a convoy: its victims may only have been waiting for work */
+	bool is_lock_wait; /* the victims were blocked on a futex, and not in the kernel */
 	GString *text;
 	char *command;			     /* that draws it, after the program and the trace */
 	bool keeps_filters;		     /* the command is for the user's own selection */
@@ -41,8 +43,8 @@ struct cause_time {
 /* These are about programs' threads, and not the kernel's or the recorder's. */
 struct diagnosis {
 	GPtrArray *findings;
-	GArray *held_up; /* the struct cause_time of waits and of blocked sleeps, largest first */
-	bool has_long_wait; /* so it is not healthy, even with no finding */
+	GArray *held_up;   /* the struct cause_time of waits and of blocked sleeps, largest first */
+	char *unexplained; /* a delay that is too long for a healthy trace, in words; may be NULL */
 	bool has_programs;
 	/* For each kind that the trace could not show, why not; else NULL. */
 	const char *obstacles[FINDING_KINDS];
@@ -57,3 +59,6 @@ struct analysis_run *diagnosis_begin(GPtrArray *runs, const struct query *query,
 				     struct analysis_options options, GError **err);
 /* Makes the diagnosis after the pass. It belongs to the run. */
 const struct diagnosis *diagnose(struct analysis_run *run, GError **err);
+/* Sets the subject to the worst wait, of a program's thread if any waited; else its thread is NULL.
+ */
+bool diagnosis_worst_wait(struct analysis_run *run, struct path_subject *subject, GError **err);

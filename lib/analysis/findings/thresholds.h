@@ -16,6 +16,8 @@
 #define DELAY_PART 1000
 #define DELAY_ENOUGH 10
 #define PERIODIC_WAKEUPS 20 /* by timers; and a delay must be half their period */
+/* One wait of any other thread behind one of a higher priority. */
+#define STARVED_MILLISECONDS 100
 /* A victim's other delays are left out below one part in this many of the finding's cost. */
 #define SYMPTOM_PART 3
 
@@ -46,7 +48,7 @@
 #define SLOW_SPAN_COUNT 5
 #define SLOW_SPAN_ALIKE 0.9 /* the third longest to the longest, where they sleep by design */
 
-/* All the long uninterruptible sleeps of one thread. */
+/* All the long uninterruptible sleeps of one thread, or all the waits for one futex. */
 #define BLOCKED_PART 20
 #define BLOCKED_ENOUGH 5000
 #define BLOCKED_MILLISECONDS 20 /* one such sleep */
@@ -55,4 +57,4 @@
 #define HEALTHY_MILLISECONDS 10
 #define HEALTHY_PART 100 /* at once */
 #define HEALTHY_ENOUGH 100
-#define HEALTHY_TOTAL_PART 5 /* in all */
+#define HEALTHY_TOTAL_PART 5 /* in all; or was blocked for as long */

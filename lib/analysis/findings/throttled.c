@@ -31,6 +31,9 @@ compare_victims(const void *left, const void *right)
 
 	if (a->limit != b->limit)
 		return a->limit < b->limit ? -1 : 1;
+	/* The thread that fills the CPU loses most, but one that outranks it has the deadline. */
+	if (a->limit == LIMIT_REAL_TIME && a->episodes->prio != b->episodes->prio)
+		return a->episodes->prio < b->episodes->prio ? -1 : 1;
 	if (a->episodes->time != b->episodes->time)
 		return a->episodes->time > b->episodes->time ? -1 : 1;
 	return a->thread->index < b->thread->index ? -1 : 1;
@@ -45,13 +48,17 @@ compare_groups(const void *left, const void *right)
 	return (a < b) - (a > b);
 }
 
-/* Whether a thread's throttling tends to end at one phase of a period, and at most once in each. */
+/*
+ * Whether a thread's throttling tends to end at one phase of a period, and at most once in each.
+ * Some ends must be one period apart, or any divisor of the true period would fit.
+ */
 static bool
 fits_period(const struct evidence *evidence, const struct thread *thread, ticks period)
 {
 	const struct throttling_end *ends = (const void *)evidence->throttling_ends->data;
 	struct range all = { TICKS_MAX, 0 };
 	double x = 0, y = 0, count = 0;
+	bool has_neighbours = false;
 
 	for (guint i = 0; i < evidence->throttling_ends->len; i++) {
 		const double angle = 2 * G_PI * (double)(ends[i].time % period) / (double)period;
@@ -60,10 +67,12 @@ fits_period(const struct evidence *evidence, const struct thread *thread, ticks 
 			continue;
 		x += cos(angle);
 		y += sin(angle);
+		has_neighbours |= count > 0 && (ends[i].time - all.end + period / 2) / period == 1;
 		count++;
 		all = (struct range){ MIN(all.begin, ends[i].time), ends[i].time };
 	}
-	if (count < FEW_ENDS || count > (double)range_length(all) / (double)period + 1.5)
+	if (count < FEW_ENDS || !has_neighbours ||
+	    count > (double)range_length(all) / (double)period + 1.5)
 		return false;
 	return (x * x + y * y) / count > LEAST_ALIGNMENT || hypot(x, y) / count > NEARLY_EXACT;
 }
@@ -72,7 +81,8 @@ fits_period(const struct evidence *evidence, const struct thread *thread, ticks 
 static ticks
 find_period(const struct evidence *evidence, const struct thread *thread)
 {
-	static const unsigned milliseconds[] = { 1000, 500, 250, 200, 100, 50, 40, 25, 20, 10 };
+	static const unsigned milliseconds[] = { 1000, 500, 400, 300, 250, 200, 150, 100, 80,
+						 60,   50,  40,	 30,  25,  20,	15,  10 };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(milliseconds); i++)
 		if (fits_period(evidence, thread, milliseconds[i] * evidence->millisecond))
@@ -127,7 +137,7 @@ say_limit(const struct evidence *evidence, struct finding *finding, const struct
 	const ticks period = max ? 0 : find_period(evidence, victim->thread);
 
 	if (period)
-		say_time(evidence, finding, "; the period is ", period);
+		say_time(evidence, finding, "; the period seems to be ", period);
 	if (!max)
 		return;
 	if (victim->limit == (uint64_t)LIMIT_CGROUP + path)

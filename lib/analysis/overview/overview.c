@@ -92,8 +92,10 @@ obstacle_in(const struct query *query, const struct diagnosis *diagnosis)
 {
 	if (!query->hz)
 		return "the trace counts cycles, so nothing is known to be long; give --hz";
-	if (!query->caps->has_wakeups || lacks_wakeups(query))
+	if (!query->caps->has_wakeups)
 		return "the trace lacks wake-ups, so most delays cannot be seen";
+	if (lacks_wakeups(query))
+		return "many sleeps end with no wake-up in the trace, so delays may be hidden";
 	if (lacks_thread_time(query) || query->caps->partial)
 		return "the trace lacks too many events to rule faults out";
 	return diagnosis->has_programs ? NULL
@@ -103,14 +105,16 @@ obstacle_in(const struct query *query, const struct diagnosis *diagnosis)
 static void
 add_verdict(const struct writer *writer, const struct diagnosis *diagnosis, const char *obstacle)
 {
-	g_string_append(
-		writer->text,
-		obstacle ? obstacle
-		: diagnosis->has_long_wait
-			? "no known fault shows, but a program's thread spent long waiting for a "
-			  "CPU"
-			: "no program's thread was throttled, kept from a CPU or blocked for long");
-	add_fact(writer, obstacle || diagnosis->has_long_wait ? "No finding" : "Healthy", NULL);
+	if (obstacle)
+		g_string_append(writer->text, obstacle);
+	else if (diagnosis->unexplained)
+		g_string_append_printf(writer->text, "no known fault shows, but %s",
+				       diagnosis->unexplained);
+	else
+		append_literal(writer->text,
+			       "no program's thread was throttled, kept from a CPU or "
+			       "blocked for long");
+	add_fact(writer, obstacle || diagnosis->unexplained ? "No finding" : "Healthy", NULL);
 }
 
 static void
@@ -210,7 +214,7 @@ add_load(const struct writer *writer)
 			       busy_share(summary.selected, summary.busy + summary.idle));
 	if (filter_picks_threads(writer->query->filter))
 		append_literal(writer->text, " with the selected threads");
-	if (summary.cpus > 1)
+	if (summary.cpus > 1 && most >= 1)
 		g_string_append_printf(writer->text, "; the busiest is CPU %zu, at %.0f%%", busiest,
 				       most);
 	append_interrupted(writer);
@@ -290,25 +294,6 @@ overview_begin(GPtrArray *runs, const struct query *query, struct analysis_optio
 	return g_steal_pointer(&overview);
 }
 
-static void
-choose_subject(struct overview *overview, const struct query *query)
-{
-	const GPtrArray *findings = overview->diagnosis->findings;
-	const struct found_waits worst = overview->tables[OVERVIEW_WAITS]
-						 ? waits_found(overview->runs[OVERVIEW_WAITS])
-						 : (struct found_waits){ 0 };
-
-	if (findings->len) {
-		overview->subject = ((const struct finding *)findings->pdata[0])->subject;
-		overview->section = ((const struct finding *)findings->pdata[0])->section;
-	} else if (worst.count) {
-		overview->subject =
-			(struct path_subject){ worst.waits->thread,
-					       range_clip(worst.waits->range, query_window(query)),
-					       false };
-	}
-}
-
 /* Some notes on causes are among those on threads already, and copying leaves them out. */
 static void
 add_notes(struct table *threads, const struct diagnosis *diagnosis, const struct query *query)
@@ -317,22 +302,6 @@ add_notes(struct table *threads, const struct diagnosis *diagnosis, const struct
 
 	causes_add_notes(diagnosis->causes, notes);
 	table_copy_notes(threads, notes);
-}
-
-bool
-overview_find_subject(struct overview *overview, GError **err)
-{
-	struct analysis_run *waits = overview->runs[OVERVIEW_WAITS];
-
-	if (!overview->evidence)
-		return true;
-	if (!(overview->diagnosis = diagnose(overview->evidence, err)))
-		return false;
-	if (!overview->diagnosis->findings->len && need_waits(waits->query, NULL) &&
-	    !(overview->tables[OVERVIEW_WAITS] = analysis_finish(waits, err)))
-		return false;
-	choose_subject(overview, waits->query);
-	return true;
 }
 
 bool
@@ -353,7 +322,6 @@ overview_finish(struct overview *overview, const char *program, GError **err)
 		if (!(overview->diagnosis = diagnose(overview->evidence, err)))
 			return false;
 		overview->obstacle = obstacle_in(query, overview->diagnosis);
-		choose_subject(overview, query);
 		add_notes(overview->tables[OVERVIEW_THREADS], overview->diagnosis, query);
 	} else {
 		overview->obstacle = "the trace has no context switches";

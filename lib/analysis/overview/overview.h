@@ -25,12 +25,6 @@ typedef struct overview {
 	struct analysis_run *evidence;
 	const struct diagnosis *diagnosis; /* NULL if the trace has no switches */
 	const char *obstacle;		   /* why a fault might not have been found; may be NULL */
-	/*
-	 * What the first finding is about, or else the worst wait. Its thread is NULL if it has
-	 * none.
-	 */
-	struct path_subject subject;
-	const struct found_section *section;  /* if that is a span; else NULL */
 	struct table *tables[OVERVIEW_PARTS]; /* each is NULL if the trace cannot tell */
 	struct analysis_run
 		*runs[OVERVIEW_PARTS]; /* they belong to the array that they were added to */
@@ -43,8 +37,6 @@ struct overview *overview_begin(GPtrArray *runs, const struct query *query,
 				struct analysis_options options, GError **err);
 /* Fills in the overview after the pass. `program` is a command line up to the command. */
 bool overview_finish(struct overview *overview, const char *program, GError **err);
-/* Does that only for the diagnosis and the subject, in a trace that has switches. */
-bool overview_find_subject(struct overview *overview, GError **err);
 /* Returns a bit for each kind of finding that the trace could have shown, and did not. */
 unsigned overview_ruled_out(const struct overview *overview);
 /* Frees the overview. */

@@ -216,7 +216,8 @@ path_find(struct analysis_run *causes, struct path_subject subject, bool keeps_s
 				 false };
 
 	path->links =
-		path_walk(causes, subject, (struct step_sink){ &adding, on_steps, NULL }, err);
+		path_walk(causes, subject,
+			  (struct step_sink){ &adding, on_steps, NULL, &path->interrupted }, err);
 	g_free(adding.buckets);
 	g_array_unref(adding.next_places);
 	if (adding.overflows && path->links)
@@ -246,9 +247,18 @@ path_lead_with_next(struct path *path)
 	find_chain(path);
 }
 
+struct interrupted
+path_interrupted(const struct path *path, const struct thread *thread)
+{
+	const struct interrupted *found = idmap_get(&path->interrupted, thread->index);
+
+	return found ? *found : (struct interrupted){ 0 };
+}
+
 void
 path_free(struct path *path)
 {
+	idmap_clear(&path->interrupted, g_free);
 	g_array_unref(path->parts);
 	g_array_unref(path->chain);
 	g_array_unref(path->link_times);

@@ -24,6 +24,7 @@ typedef struct path {
 	uint32_t main_link;	    /* the number of its last link */
 	bool chain_is_cut;	    /* it leaves out threads before its last */
 	GArray *links, *link_times; /* all of them, and a ticks for each */
+	struct idmap interrupted;   /* as in struct step_sink */
 	bool lacks_holders; /* there were too many parts to say whom every short wait was behind */
 } Path;
 
@@ -32,6 +33,8 @@ struct path *path_find(struct analysis_run *causes, struct path_subject subject,
 		       GError **err);
 /* Exchanges `main` with `next`, which must not be NULL, and makes the chain lead there. */
 void path_lead_with_next(struct path *path);
+/* Returns the part of a thread's running on the path that was under interrupts. */
+struct interrupted path_interrupted(const struct path *path, const struct thread *thread);
 /* Whether two activities belong in one part. */
 bool activity_equals(const struct activity *a, const struct activity *b);
 /* Frees a path. */
@@ -47,6 +50,9 @@ void append_activity(GString *out, const struct path *path, struct activity acti
 void append_path_answer(GString *out, const struct path *path);
 /* Does the same for the path's `next`. */
 void append_path_next(GString *out, const struct path *path);
+/* Appends how much of a thread's running, `time` in all, was under interrupts, if much was. */
+bool append_path_interrupts(GString *out, const struct path *path, const struct thread *thread,
+			    ticks time, const char *words);
 /* Appends a sentence on the program's own function that slept nearest to the cause, if known. */
 void append_path_function(GString *out, const struct path *path);
 /* Appends the chain, as in "client (read) -> server", or nothing if it has only one thread. */

@@ -214,7 +214,7 @@ path_rows_new(const struct path *path, unsigned columns, GError **err)
 
 	g_autoptr(GArray) links =
 		path_walk(path->causes, path->subject,
-			  (struct step_sink){ &filling, on_steps, on_block }, err);
+			  (struct step_sink){ &filling, on_steps, on_block, NULL }, err);
 
 	qsort(row_at(rows, rows->fixed), rows->rows->len - rows->fixed, sizeof(struct path_row),
 	      compare_firsts);

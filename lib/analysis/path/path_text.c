@@ -5,8 +5,10 @@
 
 /* A longer chain shows only this many threads at each end. */
 #define CHAIN_END 3
-/* A part that lacks less than one in this many of a whole is called all of it. */
+/* A part that lacks less than one in this many of a whole stands for it. */
 #define NEGLIGIBLE_DIVISOR 50
+/* Interrupts are mentioned if they took over one part in this many of a thread's running. */
+#define INTERRUPTED_DIVISOR 4
 
 static const char *const state_names[LIVE_STATES] = {
 	"unknown", "running", "waiting", "sleeping", "blocked", "stopped", "off",
@@ -76,6 +78,9 @@ path_table(const struct path *path)
 	}
 	if (is_through_wakers(path))
 		note_wakers(table, query);
+	if (path->main && path->main->activity.state == STATE_RUNNABLE &&
+	    path->main->activity.reason.kind == REASON_UNKNOWN && !path->main->activity.cause)
+		note_unknown_reasons(table, query);
 	note_unnamed_syscalls(table, query, &path->causes->syscalls);
 	if (path->lacks_holders)
 		table_note(table, "The path has so many rows that some short waits do not say whom "
@@ -163,6 +168,25 @@ time_like(const struct path *path, const struct path_part *part)
 	return time;
 }
 
+bool
+append_path_interrupts(GString *out, const struct path *path, const struct thread *thread,
+		       ticks time, const char *words)
+{
+	const struct query *query = path->causes->query;
+	const struct interrupted interrupted = path_interrupted(path, thread);
+	const char *name = reason_by_text(query, interrupted.reason);
+
+	if (interrupted.time <= time / INTERRUPTED_DIVISOR)
+		return false;
+	append_duration(g_string_append(out, words), interrupted.time, query->hz);
+	g_string_append(out, " of that under interrupts");
+	if (name) {
+		g_string_append_printf(out, ", of which %s ran longest, for ", name);
+		append_duration(out, interrupted.longest, query->hz);
+	}
+	return true;
+}
+
 /* `time` is all that the part's thread spent in the part's state. */
 static void
 append_state(GString *out, const struct path *path, const struct path_part *part, ticks time)
@@ -174,6 +198,8 @@ append_state(GString *out, const struct path *path, const struct path_part *part
 
 	if (is_nearly_all(alike, time)) {
 		append_activity(out, path, largest);
+		if (largest.state == STATE_RUNNING)
+			append_path_interrupts(out, path, largest.thread, time, ", ");
 		return;
 	}
 	g_string_append(out, state_words[largest.state]);
@@ -192,22 +218,42 @@ append_state(GString *out, const struct path *path, const struct path_part *part
 		append_interrupt(out, query, largest.reason);
 }
 
+/* Whether the subject's path reaches a thread directly: before its fork, or else by a sleep. */
+static bool
+has_link(const struct path *path, const struct thread *thread, bool as_parent)
+{
+	for (guint i = ROOT_LINK + 1; i < path->links->len; i++) {
+		const struct link *link = &g_array_index(path->links, struct link, i);
+
+		if (link->from == ROOT_LINK && link->thread == thread &&
+		    link->is_parent == as_parent)
+			return true;
+	}
+	return false;
+}
+
 static void
 append_clause(GString *out, const struct path *path, const struct path_part *part, ticks time)
 {
 	const struct query *query = path->causes->query;
 	const struct activity *activity = &part->activity;
 	const bool is_own = activity->thread == path->subject.thread;
-	const bool is_unborn = part == path->main && path->chain->len > 1 &&
-			       g_array_index(path->chain, struct link, 1).is_parent;
+	const struct thread *first = part == path->main && path->chain->len > 1
+					     ? g_array_index(path->chain, struct link, 1).thread
+					     : NULL;
 
+	if (is_nearly_all(time_like(path, part), time))
+		time = time_like(path, part);
 	if (time == range_length(path->subject.range))
 		g_string_append(out, "For all that time");
 	else
 		append_duration(g_string_append(out, "For "), time, query->hz);
-	if (is_unborn) {
-		append_thread(g_string_append(out, " it was not yet forked; that time went to "),
-			      query, activity->thread);
+	if (has_link(path, first, true)) {
+		g_string_append(out,
+				has_link(path, first, false)
+					? " it was not yet forked, or slept; that time went to "
+					: " it was not yet forked; that time went to ");
+		append_thread(out, query, activity->thread);
 	} else if (!is_own) {
 		/* The waker may be only the thread that an interrupt found on the CPU. */
 		g_string_append(out, query->caps->hides_interrupts ? " it seems to have waited for "

@@ -11,9 +11,8 @@
 struct range
 life_in_window(const struct query *query, const struct thread *thread)
 {
-	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
-
-	return thread->status.seen ? range_clip(life, query_window(query)) : (struct range){ 0 };
+	return thread->status.seen ? range_clip(thread_life(thread), query_window(query))
+				   : (struct range){ 0 };
 }
 
 static int
@@ -156,8 +155,14 @@ append_answer(GString *out, const struct path *path, bool told_running)
 	const bool runs = is_own(path, path->main, STATE_RUNNING);
 
 	if (runs && told_running && whole - path->main_time <= whole / MINOR_DIVISOR) {
-		g_string_append(out, path->main_time == whole ? "Nothing held it up"
-							      : "Little held it up");
+		if (append_path_interrupts(out, path, path->subject.thread, path->main_time,
+					   "It spent "))
+			return;
+		g_string_append(out,
+				path->main_time == whole &&
+						!path_interrupted(path, path->subject.thread).time
+					? "Nothing held it up"
+					: "Little held it up");
 		return;
 	}
 	append_path_answer(out, path);

@@ -7,18 +7,19 @@
 #include "lib/base/pipeline.h"
 #include "lib/base/text.h"
 
-/*
- * Past the first, only a sleep that is a fair part of the path makes a link; past the second, none.
- */
+/* Past MAX_SHORT_LINKS only long sleeps make links, and past MAX_LINKS none does. */
 #define MAX_SHORT_LINKS 4096
 #define MAX_LINKS 16384
 #define LONG_SLEEP_DIVISOR 1000
+/* In place of a link, this tags a run that is swept only to find the interrupts in it. */
+#define TAG_OF_RUN (NO_LINK - 1)
 
 /* The earliest that the walk has met of a thread. */
 struct earliest {
 	struct range range;
 	uint8_t state;
 	bool by_interrupt;
+	uint16_t cpu;
 	/* If it is a wait, who woke it: a thread's index or an interrupt_value(). */
 	uint32_t waker;
 	union {
@@ -45,6 +46,7 @@ struct walk {
 	/* One core gives these to the sink, in turn, while another walks the next block. */
 	struct block_steps found[PIPELINE_MAX_WORKERS], *filling;
 	size_t given;
+	bool sweeps_runs;
 	struct step_sink sink;
 	struct analysis_run *causes;
 	const struct sched *sched;
@@ -95,12 +97,40 @@ step_back(struct walk *walk, ticks from, struct activity activity)
 }
 
 static void
+step_back_running(struct walk *walk, ticks from, uint16_t cpu)
+{
+	const struct range run = { MAX(from, walk->current.begin), walk->cursor };
+
+	if (walk->sweeps_runs && range_length(run))
+		reason_sweep_add(walk->sweep,
+				 (struct waiter){ run, walk->current.thread, TAG_OF_RUN,
+						  PRIORITY_UNKNOWN, cpu },
+				 0);
+	step_back(walk, from, (struct activity){ .state = STATE_RUNNING });
+}
+
+G_GNUC_NO_INLINE static void
+add_interrupt(struct idmap *all, const struct thread *thread, ticks time, struct reason reason)
+{
+	struct interrupted *own = idmap_ensure(all, thread->index, sizeof(*own));
+
+	own->time += time;
+	if (time > own->longest)
+		*own = (struct interrupted){ own->time, time, reason };
+}
+
+static void
 on_reason(void *self, const struct waiter *waiter, struct range range, struct reason reason,
 	  size_t count G_GNUC_UNUSED)
 {
-	*new_step(self) = (struct step){ range,
-					 { waiter->thread, STATE_RUNNABLE, .reason = reason },
-					 waiter->tag };
+	struct walk *walk = self;
+
+	if (waiter->tag != TAG_OF_RUN)
+		*new_step(walk) = (struct step){
+			range, { waiter->thread, STATE_RUNNABLE, .reason = reason }, waiter->tag
+		};
+	else if (reason.kind == REASON_INTERRUPT)
+		add_interrupt(walk->sink.interrupted, waiter->thread, range_length(range), reason);
 }
 
 static uint32_t
@@ -110,7 +140,8 @@ link_to(struct walk *walk, const struct thread *thread, ticks length, struct act
 		return NO_LINK;
 
 	const bool is_long = length > range_length(walk->subject.range) / LONG_SLEEP_DIVISOR;
-	const uint64_t key = (uint64_t)walk->current.link << 32 | thread->index;
+	const bool is_parent = sleep.state == STATE_UNKNOWN;
+	const uint64_t key = ((uint64_t)walk->current.link << 1 | is_parent) << 32 | thread->index;
 	uint32_t number = GPOINTER_TO_UINT(idmap_get(&walk->link_numbers, key));
 
 	if (!number && walk->links->len >= (is_long ? MAX_LINKS : MAX_SHORT_LINKS))
@@ -126,7 +157,7 @@ link_to(struct walk *walk, const struct thread *thread, ticks length, struct act
 
 	if (length >= link->longest)
 		*link = (struct link){ thread,	    link->from,	 length,
-				       sleep.cause, sleep.stack, sleep.state == STATE_UNKNOWN };
+				       sleep.cause, sleep.stack, is_parent };
 	return number;
 }
 
@@ -159,10 +190,10 @@ catch_up(struct walk *walk)
 		} else if (met->range.begin < walk->cursor) {
 			/* This is a waker's run, unless the trace contradicts itself. */
 			step_back(walk, met->range.end, (struct activity){ 0 });
-			step_back(walk, met->range.begin,
-				  (struct activity){ .state = met->state == STATE_RUNNING
-								      ? STATE_RUNNING
-								      : STATE_UNKNOWN });
+			if (met->state == STATE_RUNNING)
+				step_back_running(walk, met->range.begin, met->cpu);
+			else
+				step_back(walk, met->range.begin, (struct activity){ 0 });
 		} else if (thread->status.seen && thread->born < walk->cursor) {
 			return;
 		} else if (thread->parent && ancestors++ < walk->thread_count) {
@@ -188,12 +219,16 @@ is_disk_interrupt(uint64_t value)
 	return false;
 }
 
-/* Where interrupts are not marked, the waker of such a sleep is the thread that was interrupted. */
+/*
+ * Where interrupts are not marked, the waker may be only the thread that one interrupted. That is
+ * so for a sleep on a timer or a disk, and may be for any like one that an idle thread has ended.
+ */
 static bool
-has_false_waker(const struct walk *walk, name_id cause)
+has_doubtful_waker(const struct walk *walk, const struct span *sleep, name_id cause)
 {
 	return walk->causes->query->caps->hides_interrupts &&
-	       (cause == walk->timer || cause == walk->disk_io);
+	       (cause == walk->timer || cause == walk->disk_io ||
+		sched_idle_ended_such_a_sleep(walk->sched, sleep->raw, sleep->detail));
 }
 
 static void
@@ -210,7 +245,7 @@ take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_deta
 				  .stack = span.detail->of.stack };
 
 	if (!is_followed || next->waker == NO_THREAD || next->waker == raw->thread ||
-	    has_false_waker(walk, cause)) {
+	    has_doubtful_waker(walk, &span, cause)) {
 		if (is_followed && next->by_interrupt)
 			sleep.reason = (struct reason){ REASON_INTERRUPT, next->interrupt };
 		if (!sleep.cause && raw->type == STATE_BLOCKED &&
@@ -242,12 +277,14 @@ take_own_span(struct walk *walk, const struct span_batch *batch, const struct ra
 		walk->cursor = part.begin;
 	} else if (range_length(part) && TYPES_ASLEEP & TYPE(span->type)) {
 		take_sleep(walk, span, logged_detail(batch, span), next);
+	} else if (span->type == SPAN_RUN || span->type == STATE_RUNNING) {
+		step_back_running(walk, span->whole.begin, span->cpu);
 	} else {
 		step_back(walk, span->whole.begin,
-			  (struct activity){
-				  .state = span->type == SPAN_RUN ? STATE_RUNNING : span->type,
-				  .cause = span->flags & SPAN_SUSPENDED ? name_for("suspended")
-									: 0 });
+			  (struct activity){ .state = span->type,
+					     .cause = span->flags & SPAN_SUSPENDED
+							      ? name_for("suspended")
+							      : 0 });
 	}
 	catch_up(walk);
 }
@@ -259,7 +296,7 @@ take_thread_span(struct walk *walk, const struct span_batch *batch, const struct
 	const struct earliest next = *met;
 
 	*met = (struct earliest){ span->whole, span->type == SPAN_RUN ? STATE_RUNNING : span->type,
-				  .waker = NO_THREAD };
+				  .cpu = span->cpu, .waker = NO_THREAD };
 	if ((span->flags & (SPAN_WOKEN | SPAN_NO_DETAIL)) == SPAN_WOKEN) {
 		const struct waker *waker = &batch->details[span - batch->spans].of.waker;
 
@@ -318,7 +355,9 @@ path_walk(struct analysis_run *causes, struct path_subject subject, struct step_
 	g_autofree struct earliest *threads = g_new(struct earliest, count);
 	g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(struct visit));
 	g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(struct link));
-	struct walk walk = { .sink = sink,
+	struct walk walk = { .sweeps_runs =
+				     sink.interrupted && query->caps->kinds & KINDS_INTERRUPT,
+			     .sink = sink,
 			     .causes = causes,
 			     .sched = query->sched,
 			     .subject = subject,

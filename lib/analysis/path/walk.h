@@ -51,12 +51,20 @@ struct path_subject {
 	bool ends_awake; /* so nothing after the range is needed */
 };
 
+/* The part of a thread's running on the path that was spent under interrupts. */
+struct interrupted {
+	ticks time, longest;
+	struct reason reason; /* of the longest */
+};
+
 /* Its functions take turns, on any thread, while the walk goes on. */
 struct step_sink {
 	void *self;
 	void (*on_steps)(void *self, const struct step *, size_t count); /* in no order */
 	/* This is optional. It gets all the spans that the walk reads, on the path or not. */
 	void (*on_block)(void *self, const struct span_batch *);
+	struct idmap
+		*interrupted; /* optional; it gets a struct interrupted by each thread's index */
 };
 
 /* Returns an observer that has what path_walk() needs. `causes` is a run of causes_analysis. */
