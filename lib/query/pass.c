@@ -63,7 +63,7 @@ observe(const struct pass *pass, struct output *output)
 	pass_select(query);
 	output->selection = query->selection;
 	output->threads = sched_thread_count(query->sched);
-	if (query->picks_threads && !query->totals_stand)
+	if (query->picks_threads && !query->totals_are_final)
 		observe_batch(&pass->counter, query, &output->spans);
 	for (size_t i = 0; i < pass->observer_count; i++)
 		if (!runs_beside_model(query, &pass->observers[i]) &&
@@ -77,7 +77,7 @@ keep(const struct pass *pass, struct output *output)
 {
 	struct query *query = pass->query;
 
-	if (!query->totals_stand)
+	if (!query->totals_are_final)
 		totals_add(totals_reserve(&query->totals, output->threads), &output->selection,
 			   &output->spans);
 	if (pass->wants.log.types)
@@ -140,7 +140,7 @@ start(void *self)
 		.self = pass,
 	};
 
-	if (!query->totals_stand) {
+	if (!query->totals_are_final) {
 		tallies_clear(query);
 		totals_clear(&query->totals);
 	}
@@ -246,7 +246,7 @@ begin_summing_members(const struct pass *pass)
 		return false;
 	query->selection.cgroups = cgroups;
 	query->selection.sums_members = true;
-	query->totals_stand = false;
+	query->totals_are_final = false;
 	return true;
 }
 
@@ -266,7 +266,7 @@ pass_run(struct pass *pass, GError **err)
 					   pass->wants.payloads };
 	pass->scan.self = pass;
 	pass->scan.start = start;
-	pass->scan.count = pass->scan.final || query->totals_stand ? NULL : count_batch;
+	pass->scan.count = pass->scan.final || query->totals_are_final ? NULL : count_batch;
 	pass->scan.take = take_batch;
 	pass->scan.format = pass->wants.stages ? format_batch : pass->scan.format;
 	pass->scan.deliver = pass->take ? pass->scan.deliver : keep_batch;
@@ -355,7 +355,7 @@ query_run(struct query *query, const struct observer *observers, size_t count, G
 
 	while (ran && !pass.settled)
 		ran = pass_run(&pass, err);
-	query->totals_stand = ran;
+	query->totals_are_final = ran;
 	if (ran && pass_check_window(query, err) && check_cpus(query, err))
 		return true;
 	g_prefix_error(err, "%s: ", query->path);

@@ -43,7 +43,7 @@ typedef struct query {
 	struct interval interval;
 	bool is_zoomed, borrows_log; /* see query_zoom() */
 	unsigned standing_needs;     /* enum model_needs: what every later pass must learn again */
-	bool totals_stand;	     /* and so do the tallies, so later passes leave them alone */
+	bool totals_are_final;	     /* and the tallies, so later passes leave them alone */
 	bool picks_threads;	     /* so every event must be taken, to learn whose it is */
 	bool *threads_picked, *entities_picked, *members_picked;
 	struct extent extent;
@@ -122,6 +122,8 @@ struct range query_window(const struct query *query);
 /* Returns a thread's totals. */
 const struct thread_totals *query_thread_totals(const struct query *query,
 						const struct thread *thread);
+/* Fails if a pattern of a filter's --thread matches nothing, even though another does. */
+bool query_check_patterns(const struct query *query, const struct filter *filter, GError **err);
 /* Whether the thread is selected, is not idle, and did anything that the selection shows. */
 bool query_lists_thread(const struct query *query, const struct thread *thread);
 /* Returns how long the machine was suspended in the window. */

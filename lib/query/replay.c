@@ -82,7 +82,7 @@ query_zoom(const struct query *query, struct range window, const struct observer
 	g_autoptr(Query) zoomed = g_memdup2(query, sizeof(*query));
 
 	zoomed->is_zoomed = true;
-	zoomed->picks_threads = zoomed->totals_stand = false;
+	zoomed->picks_threads = zoomed->totals_are_final = false;
 	zoomed->selection.threads = NULL;
 	zoomed->interval = (struct interval){ { BOUND_ABSOLUTE, true, window.begin },
 					      { BOUND_ABSOLUTE, true, window.end } };
@@ -92,7 +92,7 @@ query_zoom(const struct query *query, struct range window, const struct observer
 	pass_select(zoomed);
 	query_prepare_zoom(&wants);
 	zoomed->borrows_log = query->log && span_log_holds(query->log, &wants.log);
-	if ((zoomed->totals_stand = zoomed->borrows_log))
+	if ((zoomed->totals_are_final = zoomed->borrows_log))
 		return add_up_from_log(zoomed, err) ? g_steal_pointer(&zoomed) : NULL;
 	zoomed->log = NULL;
 	wants.log.whole_trace = false;

@@ -17,7 +17,7 @@ struct log_needs {
 	kind_set kinds;	  /* of events, which keep their payloads */
 	unsigned columns; /* a span shorter than this part of the window may lose its detail */
 	bool every_detail, whole_trace; /* otherwise only the window is kept */
-	/* These always keep their details. A thread's needs stacks, and a sleep's system calls. */
+	/* Spans of these types always keep their details, such as stacks and system calls. */
 	type_set detailed;
 	bool required; /* otherwise a pass takes the place of a log that grows too large */
 };
@@ -39,8 +39,6 @@ struct log_reader {
 	kind_set kinds;
 	ticks marker_reach; /* unless it is 0, no marker matters further from its time than this */
 };
-
-typedef struct span_log SpanLog;
 
 /* Returns the detail of a span that was read from a log. It is empty if the log kept none. */
 static inline const struct span_detail *

@@ -35,11 +35,10 @@ matches_nothing(const struct query *query, const char *pattern, GError **err)
 	return fail(err, "no thread matches --thread '%s'; `stats threads` lists them", pattern);
 }
 
-/* A mistyped name must not be dropped in silence because another one matches. */
-static bool
-check_patterns(const struct query *query, GError **err)
+bool
+query_check_patterns(const struct query *query, const struct filter *filter, GError **err)
 {
-	const GPtrArray *all = query->filter->threads;
+	const GPtrArray *all = filter->threads;
 
 	for (size_t i = 0; all && i < all->len; i++) {
 		char *const *patterns = g_ptr_array_index(all, i);
@@ -194,7 +193,7 @@ pass_pick_threads(struct query *query, GError **err)
 	if (filter->pids && !query->caps->has_pids)
 		return fail(err, "--pid: this trace does not say which process a thread is in; use "
 				 "--thread");
-	if (!check_patterns(query, err))
+	if (!query_check_patterns(query, query->filter, err))
 		return false;
 	if (!pick_all(query) && (filter->threads || filter->pids))
 		return fail(err, "no thread matches %s; `stats processes` lists them",

@@ -121,9 +121,9 @@ read_stage(void *self, unsigned worker)
 			     : trace->ops->next(trace->reader, batch);
 }
 
-/* Measures it, and lists its wanted events: without a branch, as kinds cannot be predicted. */
+/* Finds a batch's time range and order, and lists its wanted events without a branch. */
 static struct slot
-look_over(struct batch *batch)
+survey_batch(struct batch *batch)
 {
 	struct event *const end = batch->events + batch->count, **wanted = batch->wanted;
 	const struct event *timed = batch->events;
@@ -174,7 +174,7 @@ parse_stage(void *self, unsigned worker)
 	if (!trace->sorted && trace->ops->parse)
 		trace->ops->parse(trace->reader, trace->batches[worker]);
 	if (!needs_settling(trace))
-		scanning->slots[worker] = look_over(trace->batches[worker]);
+		scanning->slots[worker] = survey_batch(trace->batches[worker]);
 	if (!trace->sorted && trace->ops->fill_in)
 		trace->ops->fill_in(trace->reader, trace->batches[worker]);
 	if (!needs_settling(trace) && !scanning->scan->final)
@@ -216,7 +216,7 @@ count_stage(void *self, unsigned worker)
 
 	if (needs_settling(trace)) {
 		trace->ops->settle(trace->reader, batch);
-		*slot = look_over(batch);
+		*slot = survey_batch(batch);
 		if (!scanning->scan->final)
 			atrace_parse_markers(batch);
 	}

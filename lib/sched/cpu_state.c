@@ -42,7 +42,7 @@ emit_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 				      : SPAN_NO_DATA;
 	struct range whole = { known || cpu->switched ? cpu->since : sched->first, end };
 
-	if (G_UNLIKELY(sched->has_doubts))
+	if (G_UNLIKELY(sched->has_gaps))
 		whole.begin = emit_up_to_resume(sched, number, type, whole);
 	if (G_UNLIKELY(!known))
 		whole.begin = emit_up_to_online(sched, number, whole);

@@ -34,11 +34,11 @@ missing_note_break(struct sched *sched, const struct cpu *cpu, struct thread *pr
 {
 	sched->seen_caps.broken_switches++;
 	missing_note_gap(sched, (struct range){ cpu->since, now }, false);
-	cpu->curr->evidence.broken = true;
+	cpu->curr->counts.broken = true;
 	if (prev)
-		prev->evidence.broken = true;
+		prev->counts.broken = true;
 	if (next)
-		next->evidence.came_at_break++;
+		next->counts.came_at_break++;
 }
 
 G_GNUC_NO_INLINE void
@@ -105,7 +105,7 @@ missing_check_context(struct sched *sched, const struct event *event)
 void
 missing_note_running(struct sched *sched, const struct event *event, bool comes)
 {
-	struct evidence_log *missing = &sched->missing;
+	struct missing_events *missing = &sched->missing;
 	const uint64_t key = event->task == TASK_IDLE ? ~(uint64_t)event->task_name : event->task;
 
 	if (!is_gathering(sched) || event->task == TASK_NONE)
@@ -124,7 +124,7 @@ missing_note_running(struct sched *sched, const struct event *event, bool comes)
 static ticks
 earliest_unplaced_switch(struct sched *sched, ticks now)
 {
-	struct evidence_log *missing = &sched->missing;
+	struct missing_events *missing = &sched->missing;
 	ticks earliest = missing->running_count < missing->most_running ? missing->last_loss : now;
 
 	for (size_t i = 0; i < missing->running.capacity; i++) {
@@ -172,7 +172,7 @@ handle_loss(struct sched *sched, const struct event *event)
 void
 missing_clear(struct sched *sched)
 {
-	struct evidence_log *missing = &sched->missing;
+	struct missing_events *missing = &sched->missing;
 
 	gaps_clear(&missing->gaps);
 	gaps_clear(&missing->losses);

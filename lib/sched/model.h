@@ -57,7 +57,7 @@ struct cpu {
 };
 
 /* What the first pass finds to be missing. partial.c draws the conclusions. */
-struct evidence_log {
+struct missing_events {
 	struct gaps gaps;   /* where events were lost or the chain of switches broke */
 	struct gaps losses; /* only where they were lost */
 	GArray *contradictions;
@@ -121,7 +121,7 @@ struct sched {
 	struct span_batch out;
 	struct raw_span *next_span, *out_end;
 	struct sched_pass pass;
-	bool has_doubts;       /* there are gaps or suspends, or a filter left switches out */
+	bool has_gaps;	       /* or suspends, or a filter left switches out */
 	bool checks_all_waits; /* and not only those that end on another CPU */
 	ticks first, latest_switch;
 	ticks first_switch, suspended_at, kernel_end; /* each is TICKS_MAX if there is none */
@@ -164,7 +164,7 @@ struct sched {
 	struct cgroups cgroups;
 	GArray *cgroup_notes, *fork_notes; /* of the first pass; each may be NULL */
 
-	struct evidence_log missing;
+	struct missing_events missing;
 	struct cpu cpus[MAX_CPUS];
 };
 
@@ -250,7 +250,7 @@ is_living(const struct thread *hint)
 	return hint && !hint->died && !hint->succeeded;
 }
 
-/* Does that for the thread that an event is about, given its hint or NULL. */
+/* Does as thread_lookup_live() for the thread that an event is about, given a hint or NULL. */
 static inline struct thread *
 thread_lookup_hinted(struct sched *sched, const struct event *event, struct thread *hint)
 {

@@ -18,13 +18,13 @@
 #define SILENT_MS 100
 
 static bool
-met_idle(const struct filter_evidence *evidence)
+met_idle(const struct pid_filter_counts *evidence)
 {
 	return evidence->switches[true];
 }
 
 static bool
-seems_followed(const struct filter_evidence *evidence)
+seems_followed(const struct pid_filter_counts *evidence)
 {
 	return !evidence->broken && (met_idle(evidence) || evidence->came_at_break);
 }
@@ -43,12 +43,12 @@ is_filtered_by_pid(const struct sched *sched)
 
 		if (thread->idle)
 			continue;
-		breaks_explained += thread->evidence.broken ? 0 : thread->evidence.came_at_break;
-		if (seems_followed(&thread->evidence))
-			followed_switches += (uint64_t)thread->evidence.switches[false] +
-					     thread->evidence.switches[true];
-		broken += thread->evidence.broken;
-		broken_by_idle += thread->evidence.broken && met_idle(&thread->evidence);
+		breaks_explained += thread->counts.broken ? 0 : thread->counts.came_at_break;
+		if (seems_followed(&thread->counts))
+			followed_switches += (uint64_t)thread->counts.switches[false] +
+					     thread->counts.switches[true];
+		broken += thread->counts.broken;
+		broken_by_idle += thread->counts.broken && met_idle(&thread->counts);
 	}
 	return breaks_explained > (sched->caps.filtered ? 0 : 2) &&
 	       10 * followed_switches >= 9 * sched->caps.switches &&
@@ -62,7 +62,7 @@ mark_filtered_out(struct sched *sched)
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
 		struct thread *thread = sched_thread(sched, i);
 
-		thread->filtered_out = !thread->idle && !seems_followed(&thread->evidence);
+		thread->filtered_out = !thread->idle && !seems_followed(&thread->counts);
 	}
 }
 

@@ -91,7 +91,7 @@ sched_start(struct sched *sched, const struct sched_pass *pass)
 	sched->pass = *pass;
 	if (pass->never_throttles || sched->caps.partial)
 		sched->pass.needs &= ~(unsigned)NEEDS_THROTTLING;
-	sched->has_doubts = sched->gaps.count || sched->suspends.count || sched->caps.filtered;
+	sched->has_gaps = sched->gaps.count || sched->suspends.count || sched->caps.filtered;
 	sched->checks_all_waits = true;
 	sched->first = sched->latest_switch = 0;
 	sched->first_switch = sched->suspended_at = sched->kernel_end = TICKS_MAX;

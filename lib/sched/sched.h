@@ -45,7 +45,7 @@ struct thread_status {
 };
 
 /* What shows whether a filter by pid kept a thread's switches. The first pass gathers it. */
-struct filter_evidence {
+struct pid_filter_counts {
 	uint32_t switches[2];	/* to it and from it, by whether the other thread was an idle one */
 	uint32_t came_at_break; /* times that it came where the chain of switches was broken */
 	bool broken;		/* some switch of its own is missing */
@@ -65,7 +65,7 @@ struct thread {
 	bool died;
 	bool succeeded;	   /* its id has gone to the next life */
 	bool filtered_out; /* the recording has only some of its switches, so its time is unknown */
-	struct filter_evidence evidence;
+	struct pid_filter_counts counts;
 	ticks run_overall;  /* in the whole trace, whatever the filters */
 	GArray *migrations; /* a struct migration for each in the wait in hand; may be NULL */
 	ticks kernel_since; /* when it last began to run inside `syscall` */

@@ -120,7 +120,7 @@ handle_excerpt(struct sched *sched, const struct event *event, int32_t details)
 	snapshot->is_excerpt = snapshot->has_statements = true;
 	snapshot->caps = details;
 	sched->filtered_by_pid = details & CAP_FILTERED_BY_PID;
-	sched->has_doubts |= details & (CAP_FILTERED | CAP_FILTERED_BY_PID);
+	sched->has_gaps |= details & (CAP_FILTERED | CAP_FILTERED_BY_PID);
 	sched->coverage.some_cpus = details & CAP_SOME_CPUS;
 	sched->coverage.window = (struct range){ event->time, MAX(event->count, event->time) };
 	snapshot_caps(sched, &sched->caps);

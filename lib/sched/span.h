@@ -73,7 +73,7 @@ enum span_flags {
 	SPAN_OUTERMOST = 1 << 7,	/* an interrupt that lies in no other */
 	SPAN_NESTED = 1 << 8,		/* one that lies in another that is as hard as it is */
 	SPAN_LOSS = 1 << 9,		/* an EVENT_LOST */
-	SPAN_THROTTLED = 1 << 10, /* a wait that was, from its start to its `throttled_until` */
+	SPAN_THROTTLED = 1 << 10, /* the wait was throttled from its start to `throttled_until` */
 	SPAN_NO_DETAIL = 1 << 11, /* a log did not keep it */
 	SPAN_OFFLINE = 1 << 12,	  /* a slice without data, as its CPU was offline */
 };

@@ -28,7 +28,7 @@ leaves_as_expected(const struct sched *sched, const struct thread *prev, uint16_
 {
 	const struct cpu *cpu = &sched->cpus[number];
 
-	return G_LIKELY(!cpu->lost && !cpu->seen_elsewhere) && G_LIKELY(!sched->has_doubts) &&
+	return G_LIKELY(!cpu->lost && !cpu->seen_elsewhere) && G_LIKELY(!sched->has_gaps) &&
 	       G_LIKELY(thread_runs_on(prev, number)) && G_LIKELY(prev->status.since == cpu->since);
 }
 
@@ -137,8 +137,8 @@ take_switch(struct sched *sched, const struct event *event, struct thread *prev,
 			next->status.prio = event->sw.next_prio;
 	}
 	if (prev && next) {
-		prev->evidence.switches[next->idle]++;
-		next->evidence.switches[prev->idle]++;
+		prev->counts.switches[next->idle]++;
+		next->counts.switches[prev->idle]++;
 	}
 	if (cpu == CPU_NONE)
 		missing_note_running(sched, event, false);

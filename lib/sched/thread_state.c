@@ -88,7 +88,7 @@ thread_emit(struct sched *sched, struct thread *thread, ticks end, uint16_t cpu,
 
 	if (G_UNLIKELY(thread->status.state == STATE_RUNNING))
 		flags |= flags_of_run(thread);
-	return G_UNLIKELY(sched->has_doubts)
+	return G_UNLIKELY(sched->has_gaps)
 		       ? emit_doubtful(sched, thread, whole, cpu, flags)
 		       : emit_state(sched, thread, thread->status.state, whole, cpu, flags);
 }

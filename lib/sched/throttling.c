@@ -197,7 +197,10 @@ throttled_with_cgroup(const struct sched *sched, struct throttled_cgroup *cgroup
 		       : 0;
 }
 
-/* Nor does one in an unnamed cgroup. If it is known to have a quota, the period timer tells. */
+/*
+ * A thread whose cgroup is unknown may also wake throttled, with no switch to prove it. If it was
+ * throttled before, the period timer marks the end.
+ */
 static ticks
 throttled_to_timer(const struct sched *sched, const struct thread *thread,
 		   const struct raw_span *wait)

@@ -75,6 +75,10 @@ subject_of_thread(const struct query *query, const struct filter *picks,
 					       ? g_ptr_array_ref(living)
 					       : picked_threads(query, picks, false);
 
+	if (!query_check_patterns(query, picks, err)) {
+		g_prefix_error(err, "%s: ", query->path);
+		return false;
+	}
 	if (!threads->len)
 		return fail(err, "%s: no thread matches; `stats threads` lists them", query->path);
 	g_ptr_array_sort_with_data(threads, compare_activity, (void *)query);
