@@ -34,7 +34,8 @@ struct decompress_stream {
 	enum progress progress;
 
 	struct archive *archive;
-	struct cursor block; /* the unread part of libarchive's last block */
+	uint64_t fed, fed_data; /* bytes fed to libarchive, with and without trailing zeros */
+	struct cursor block;	/* the unread part of libarchive's last block */
 	uint64_t given;
 	bool ended;
 
@@ -70,14 +71,21 @@ refill(struct decompress_stream *stream, size_t least)
 }
 
 /*
- * Tells whether another stream follows the one that ended. Like gzip, it ignores trailing padding.
+ * Skips the zeros that may pad a gzip member or a zstd frame, and tells whether anything follows.
+ * Whatever does is another member or frame, or else damage.
  */
 static bool
-another_follows(const struct decompress_stream *stream)
+skip_padding(struct decompress_stream *stream)
 {
-	struct cursor next = stream->raw;
+	struct cursor *raw = &stream->raw;
 
-	return stream->is_gzip ? cursor_match(&next, GZIP_MAGIC, 1) : cursor_left(&next) > 0;
+	while (cursor_left(raw) && stream->taken <= MAX_STREAM_SIZE) {
+		if (raw->base[raw->offset])
+			return true;
+		raw->offset++;
+		refill(stream, 1);
+	}
+	return cursor_left(raw) > 0;
 }
 
 static bool
@@ -94,7 +102,7 @@ decompress(struct decompress_stream *stream)
 
 	while (!made && !is_broken(stream)) {
 		refill(stream, 1);
-		if (stream->progress == PROGRESS_END && !another_follows(stream))
+		if (stream->progress == PROGRESS_END && !skip_padding(stream))
 			break;
 		stream->progress = decompressor_step(stream->decompressor, &stream->raw,
 						     stream->plain_bytes, READ_SIZE, &made);
@@ -108,15 +116,25 @@ feed(struct archive *archive G_GNUC_UNUSED, void *self, const void **bytes)
 {
 	struct decompress_stream *stream = self;
 
+	const uint8_t *start = stream->plain_bytes;
+	size_t size;
+
 	if (stream->decompressor) {
-		*bytes = stream->plain_bytes;
-		return (la_ssize_t)decompress(stream);
+		size = decompress(stream);
+	} else {
+		refill(stream, 1);
+		size = cursor_left(&stream->raw);
+		start = cursor_take(&stream->raw, size);
 	}
-	refill(stream, 1);
 
-	const size_t size = cursor_left(&stream->raw);
+	size_t data = size;
 
-	*bytes = cursor_take(&stream->raw, size);
+	while (data && !start[data - 1])
+		data--;
+	if (data)
+		stream->fed_data = stream->fed + data;
+	stream->fed += size;
+	*bytes = start;
 	return (la_ssize_t)size;
 }
 
@@ -184,17 +202,33 @@ refuse_data(const struct decompress_stream *stream, const char *compression, GEr
 		    compression);
 }
 
+/* libarchive ends without a word where a bzip2 stream is followed by anything but another. */
+static bool
+leaves_data_unread(struct decompress_stream *stream)
+{
+	const uint64_t used = (uint64_t)archive_filter_bytes(stream->archive, -1);
+	const void *bytes;
+
+	if (archive_filter_count(stream->archive) <= 1)
+		return false;
+	while (stream->fed_data <= used && stream->fed <= MAX_STREAM_SIZE)
+		if (!feed(stream->archive, stream, &bytes))
+			return false;
+	return true;
+}
+
 /* Reports why the stream ended early. Of several faults, the one nearest the file is the cause. */
 static bool
-check_end(const struct decompress_stream *stream, int status, GError **fault)
+check_end(struct decompress_stream *stream, int status, GError **fault)
 {
+	const bool is_whole = status == ARCHIVE_EOF && !leaves_data_unread(stream);
+
 	if (stream->read_error)
 		return fail(fault, "offset %" PRIu64 ": %s", stream->given,
 			    g_strerror(stream->read_error));
 	if (is_broken(stream))
 		return refuse_data(stream, stream->is_gzip ? "gzip" : "zstd", fault);
-	return status == ARCHIVE_EOF ||
-	       refuse_data(stream, archive_filter_name(stream->archive, 0), fault);
+	return is_whole || refuse_data(stream, archive_filter_name(stream->archive, 0), fault);
 }
 
 /* This avoids archive_read_data(), which withholds the blocks before a truncated one. */

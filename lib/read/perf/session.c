@@ -40,17 +40,47 @@ perf_session_free(struct perf_session *session)
 	g_free(session);
 }
 
+/* Returns the N of a part that is named data.N, or -1. */
+static int64_t
+part_number(const struct member_file *member)
+{
+	const char *digits = strchr(member_name(member), '.');
+	guint64 number;
+
+	return digits && (digits[1] != '0' || !digits[2]) &&
+			       g_ascii_string_to_unsigned(digits + 1, 10, 0, UINT32_MAX, &number,
+							  NULL)
+		       ? (int64_t)number
+		       : -1;
+}
+
+static int
+compare_parts(const void *left, const void *right)
+{
+	const int64_t a = part_number(*(const struct member_file *const *)left),
+		      b = part_number(*(const struct member_file *const *)right);
+
+	return (a > b) - (a < b);
+}
+
 /* `perf record --threads` writes data.0, data.1 and so on, and leaves some of them empty. */
 static bool
 prescan_parts(struct perf_session *session, const struct members *parts, GError **err)
 {
-	for (unsigned number = 0;; number++) {
-		g_autofree char *name = g_strdup_printf("data.%u", number);
-		const struct member_file *member =
-			members_beside(parts, members_at(parts, 0), name);
+	g_autoptr(GPtrArray) numbered = g_ptr_array_new();
+	int64_t expected = 0;
 
-		if (!member)
-			return true;
+	for (size_t i = 0; i < parts->list->len; i++)
+		if (part_number(members_at(parts, i)) >= 0)
+			g_ptr_array_add(numbered, parts->list->pdata[i]);
+	g_ptr_array_sort(numbered, compare_parts);
+	for (size_t i = 0; i < numbered->len; i++) {
+		const struct member_file *member = numbered->pdata[i];
+
+		if (part_number(member) != expected && !session->damage_count++)
+			session->damage =
+				text_intern_printf("data.%" PRId64 " is missing", expected);
+		expected = part_number(member) + 1;
 		if (!member->size)
 			continue;
 
@@ -62,6 +92,7 @@ prescan_parts(struct perf_session *session, const struct members *parts, GError 
 		if (!prescan_records(session, part, 0, part->size, err))
 			return false;
 	}
+	return true;
 }
 
 /* Buffers are written one after another, so each CPU's records stop at a time of their own. */

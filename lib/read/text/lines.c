@@ -86,28 +86,49 @@ find_line(const struct chunk *chunk, const char *text)
 	return chunk->end;
 }
 
-static void
-keep_trace_of_page(struct chunker *chunker, struct chunk *chunk)
+/* Passes over the lines before the page's next trace, and returns their number. */
+static size_t
+skip_to_trace(struct chunker *chunker, struct chunk *chunk)
 {
-	if (!chunker->in_trace) {
-		for (const char *start = find_line(chunk, "# tracer:"); chunk->at < start;
-		     chunk->skipped++) {
-			char *end = memchr(chunk->at, '\n', (size_t)(start - chunk->at));
+	size_t count = 0;
 
-			if (chunker->dump)
-				process_dump_take(chunker->dump, token_between(chunk->at, end));
-			chunk->at = end + 1;
-		}
-		chunker->in_trace = chunk->at < chunk->end;
+	if (chunker->in_trace)
+		return 0;
+	for (const char *start = find_line(chunk, "# tracer:"); chunk->at < start; count++) {
+		char *end = memchr(chunk->at, '\n', (size_t)(start - chunk->at));
+
+		if (chunker->dump)
+			process_dump_take(chunker->dump, token_between(chunk->at, end));
+		chunk->at = end + 1;
 	}
+	chunker->in_trace = chunk->at < chunk->end;
+	if (chunker->in_trace)
+		chunker->dump = NULL;
+	return count;
+}
 
-	char *end = find_line(chunk, "</script>");
+/* The lines between two traces become blank, so that those after them keep their numbers. */
+static void
+keep_traces_of_page(struct chunker *chunker, struct chunk *chunk)
+{
+	chunk->skipped = skip_to_trace(chunker, chunk);
 
-	if (end < chunk->end) {
-		chunk->end = end;
-		chunk->last = true;
-		chunk->unterminated = chunker->in_trace = false;
+	struct chunk rest = *chunk;
+
+	for (chunk->end = chunk->at; rest.at < rest.end;) {
+		const size_t size = (size_t)(find_line(&rest, "</script>") - rest.at);
+
+		if (chunk->end != rest.at)
+			memmove(chunk->end, rest.at, size);
+		rest.at += size;
+		chunker->in_trace = rest.at == rest.end;
+
+		const size_t blanks = skip_to_trace(chunker, &rest);
+
+		memset(chunk->end + size, '\n', blanks);
+		chunk->end += size + blanks;
 	}
+	chunk->unterminated &= chunker->in_trace;
 }
 
 /* Reads more text onto the end of the chunk. */
@@ -152,7 +173,7 @@ chunker_next(struct chunker *chunker, char *buffer)
 		chunker->in_long_line = !chunk.last;
 	}
 	if (chunker->is_page)
-		keep_trace_of_page(chunker, &chunk);
+		keep_traces_of_page(chunker, &chunk);
 	return chunk;
 }
 

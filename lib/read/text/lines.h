@@ -24,12 +24,12 @@ struct chunk {
 
 struct chunker {
 	struct source *source;
-	bool is_page;		   /* HTML, with the trace somewhere inside */
+	bool is_page;		   /* HTML, with traces somewhere inside */
 	bool bare_returns;	   /* lines end in '\r' alone */
 	bool in_trace;		   /* the position is inside a page's trace */
 	bool in_long_line;	   /* the start of this line is in an earlier chunk */
 	GByteArray *unused;	   /* what the last read left over */
-	struct process_dump *dump; /* if not NULL, it takes the lines of a page before its trace */
+	struct process_dump *dump; /* if not NULL, it takes a page's lines up to the first trace */
 };
 
 /* Starts a chunker. The arguments are those of source_new(). */

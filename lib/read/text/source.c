@@ -132,6 +132,27 @@ convert(struct source *source, char *into, size_t size)
 	return size - room;
 }
 
+/* Moves to the next dump's zlib stream. Anything else but padding after a dump is damage. */
+static enum progress
+find_next_dump(struct source *source)
+{
+	while ((source->raw_left || refill(source)) &&
+	       (!*source->raw_at || g_ascii_isspace(*source->raw_at))) {
+		source->raw_at++;
+		source->raw_left--;
+	}
+	if (!source->raw_left)
+		return PROGRESS_END;
+	if (source->raw_left < 2 * MAX_PREAMBLE)
+		refill(source);
+
+	const size_t start = packed_start(cursor_over(source->raw_at, source->raw_left, false));
+
+	source->raw_at += start;
+	source->raw_left -= start;
+	return start ? PROGRESS_MORE : PROGRESS_DAMAGED;
+}
+
 static size_t
 unpack(struct source *source, char *into, size_t size)
 {
@@ -143,11 +164,13 @@ unpack(struct source *source, char *into, size_t size)
 
 		struct cursor raw = cursor_over(source->raw_at, source->raw_left, false);
 		size_t made;
-		const enum progress progress =
+		enum progress progress =
 			decompressor_step(source->packing, &raw, into + done, size - done, &made);
 
 		source->raw_at += raw.offset;
 		source->raw_left -= raw.offset;
+		if (progress == PROGRESS_END)
+			progress = find_next_dump(source);
 		source->ended = progress != PROGRESS_MORE;
 		source->damaged = source->ended && progress != PROGRESS_END;
 		done += made;
