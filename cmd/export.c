@@ -64,14 +64,8 @@ companion_path(const char *path, const struct export_format *format)
 {
 	g_autofree char *suffix = g_strconcat(".", format->name, NULL);
 	const size_t stem = strlen(path) - (g_str_has_suffix(path, suffix) ? strlen(suffix) : 0);
-	struct stat file, standard;
 
-	if (!format->companion || strcmp(path, "-") == 0)
-		return NULL;
-	if (stat(path, &file) == 0 &&
-	    (!S_ISREG(file.st_mode) ||
-	     (fstat(STDOUT_FILENO, &standard) == 0 && file.st_dev == standard.st_dev &&
-	      file.st_ino == standard.st_ino)))
+	if (!format->companion || outfile_is_direct(path))
 		return NULL;
 	return g_strdup_printf("%.*s%s", (int)stem, path, format->companion);
 }

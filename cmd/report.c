@@ -59,17 +59,8 @@ choose_format(const char *output, bool *is_page, GError **err)
 }
 
 static bool
-draft(GPtrArray *drafts, const char *path, const GString *text, GError **err)
-{
-	struct outfile *file = outfile_open(path, err);
-
-	if (file)
-		g_ptr_array_add(drafts, file);
-	return file && outfile_write(file, text->str, text->len, err);
-}
-
-static bool
-draft_pictures(GPtrArray *drafts, const struct report *report, const char *stem, GError **err)
+add_pictures(struct outfile_set *outputs, const struct report *report, const char *stem,
+	     GError **err)
 {
 	for (enum section section = 0; section < SECTIONS; section++) {
 		for (size_t i = 0; i < report->blocks[section]->len; i++) {
@@ -77,26 +68,23 @@ draft_pictures(GPtrArray *drafts, const struct report *report, const char *stem,
 			g_autofree char *path = g_strconcat(stem, block->ending, NULL);
 
 			if (block->svg[PICTURE_WIDE] &&
-			    !draft(drafts, path, block->svg[PICTURE_WIDE], err))
+			    !outfile_set_add(outputs, path, block->svg[PICTURE_WIDE], err))
 				return false;
 		}
 	}
 	return true;
 }
 
-/* No file is replaced until all are written, so old text never shows new pictures. */
 static bool
 save_markdown(const struct report *report, const char *output, GError **err)
 {
 	g_autofree char *stem = g_strndup(output, (size_t)(strrchr(output, '.') - output));
 	const char *slash = strrchr(stem, '/');
 	g_autoptr(GString) text = report_markdown(report, slash ? slash + 1 : stem);
-	g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func((GDestroyNotify)outfile_free);
-	bool saved = draft(drafts, output, text, err) && draft_pictures(drafts, report, stem, err);
+	g_autoptr(OutfileSet) outputs = outfile_set_new();
 
-	for (size_t i = drafts->len; saved && i-- > 0;)
-		saved = outfile_commit(drafts->pdata[i], err);
-	return saved;
+	return outfile_set_add(outputs, output, text, err) &&
+	       add_pictures(outputs, report, stem, err) && outfile_set_commit(outputs, err);
 }
 
 static bool

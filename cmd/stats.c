@@ -17,6 +17,7 @@ struct settings {
 	GPtrArray *limits;
 	unsigned fail_on; /* a bit for each enum finding_kind */
 	const char *plot_basename, *output;
+	struct outfile_set *outputs; /* the plots and the table */
 };
 
 static const struct option_spec options[] = {
@@ -130,7 +131,7 @@ analyse(const struct invocation *run, size_t trace, const struct analysis *analy
 							   .command = command } };
 
 	if (table && settings->plot_basename &&
-	    !plots_save(&plotting, settings->plot_basename, err))
+	    !plots_write(&plotting, settings->plot_basename, settings->outputs, err))
 		return NULL;
 	return g_steal_pointer(&table);
 }
@@ -170,10 +171,16 @@ print_table(const struct invocation *run, struct table *table, const struct sett
 		table_name_trace(table, cli_query(run, 0)->path);
 
 	g_autoptr(View) view = view_new(table, &settings->view, err);
-	g_autoptr(Outfile) out = view ? outfile_open(settings->output, err) : NULL;
+	struct outfile *out =
+		view ? outfile_set_open(settings->outputs, settings->output, err) : NULL;
 
 	progress_hide();
-	return out && table_write(out, view, settings->format, err) && outfile_commit(out, err);
+	/* The plots go first if the table is piped, since head(1) may end the program. */
+	if (!out || (outfile_is_direct(settings->output) &&
+		     !outfile_set_commit_except(settings->outputs, out, err)))
+		return false;
+	return table_write(out, view, settings->format, err) &&
+	       outfile_set_commit(settings->outputs, err);
 }
 
 /* Prints the whole table if every limit holds, and otherwise the rows that offend. */
@@ -363,7 +370,10 @@ run_parsed(struct invocation *run, struct settings *settings, GError **err)
 static bool
 run_stats(struct invocation *run, GError **err)
 {
-	struct settings settings = { .view.top = TOP_UNSET, .options.by = BY_UNSET, .output = "-" };
+	g_autoptr(OutfileSet) outputs = outfile_set_new();
+	struct settings settings = {
+		.view.top = TOP_UNSET, .options.by = BY_UNSET, .output = "-", .outputs = outputs
+	};
 	const bool done = cli_parse(run, &settings, err) && run_parsed(run, &settings, err);
 
 	offcpu_options_clear(&settings.options);

@@ -50,6 +50,14 @@ file_write(int fd, const void *bytes, size_t size)
 	return true;
 }
 
+bool
+file_write_failed(const char *name, GError **err)
+{
+	const char *cause = g_strerror(errno);
+
+	return fail(err, "cannot write %s: %s", name, cause);
+}
+
 void
 file_close(int *fd)
 {
@@ -100,4 +108,12 @@ path_suffix(const char *path)
 	const char *dot = strrchr(name, '.');
 
 	return dot ? g_ascii_strdown(dot + 1, -1) : NULL;
+}
+
+char *
+path_temporary_beside(const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+
+	return g_build_filename(folder, ".evtranalyze-XXXXXX", NULL);
 }

@@ -14,6 +14,8 @@ ssize_t file_read_at(int fd, uint64_t offset, void *into, size_t size);
 ssize_t file_read(int fd, void *into, size_t size);
 /* Writes all the bytes, or returns false. */
 bool file_write(int fd, const void *bytes, size_t size);
+/* Makes errno the error of writing the file that has this name, and returns false. */
+bool file_write_failed(const char *name, GError **err);
 
 /* Closes a descriptor unless it is negative, and sets it to -1. */
 void file_close(int *fd);
@@ -27,3 +29,5 @@ bool scratch_read(int fd, uint64_t offset, void *into, size_t size, GError **err
 
 /* Returns a copy of the file name's extension in lower case, or NULL if it has no dot. */
 char *path_suffix(const char *path);
+/* Returns a template for g_mkstemp() of a hidden file in the same folder. */
+char *path_temporary_beside(const char *path);

@@ -9,7 +9,11 @@
 #include <sys/stat.h>
 
 typedef struct outfile Outfile;
+/* No file of a set is replaced until all are written, so old and new ones are not mixed. */
+typedef struct outfile_set OutfileSet;
 
+/* Tells whether a path would be written directly, and not replaced. */
+bool outfile_is_direct(const char *path);
 /* Opens an output, or returns NULL with an error. */
 struct outfile *outfile_open(const char *path, GError **err);
 /* Writes all the bytes. */
@@ -26,9 +30,23 @@ void outfile_free(struct outfile *file);
 /* Opens, writes and commits an output in one call. */
 bool outfile_save(const char *path, const void *bytes, size_t size, GError **err);
 
-/* Names a file that no output may replace. */
+/* Makes an empty set. */
+struct outfile_set *outfile_set_new(void);
+/* Opens an output that the set owns. It refuses a file that the set has already. */
+struct outfile *outfile_set_open(struct outfile_set *set, const char *path, GError **err);
+/* Opens such an output, and writes all of it. */
+bool outfile_set_add(struct outfile_set *set, const char *path, const GString *text, GError **err);
+/* Commits and frees the set's outputs. The first that was opened is the last to be replaced. */
+bool outfile_set_commit(struct outfile_set *set, GError **err);
+/* Does the same, but leaves one output open in the set. */
+bool outfile_set_commit_except(struct outfile_set *set, const struct outfile *later, GError **err);
+/* Frees the set. The old files of outputs that were not committed stay as they were. */
+void outfile_set_free(struct outfile_set *set);
+
+/* Names a file that no output may replace. Any thread may call it. */
 void outfile_protect(const struct stat *input);
 /* Removes every output that is not committed. A signal handler may call it. */
 void outfile_abandon_all(void);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outfile, outfile_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutfileSet, outfile_set_free)

@@ -95,16 +95,15 @@ write_files(const struct export_format *format, struct export_job *job, GError *
 	}
 	return outfile_write(job->file, job->out->str, job->out->len, err) &&
 	       (!companion ||
-		outfile_write(companion, job->companion->str, job->companion->len, err)) &&
-	       outfile_commit(job->file, err) && (!companion || outfile_commit(companion, err));
+		outfile_write(companion, job->companion->str, job->companion->len, err));
 }
 
 bool
 export_run(const struct export_format *format, struct query *query,
 	   const struct export_request *request, GError **err)
 {
-	g_autoptr(Outfile) file = NULL;
-	g_autoptr(Outfile) companion = NULL;
+	g_autoptr(OutfileSet) outputs = outfile_set_new();
+	struct outfile *file, *companion = NULL;
 
 	if (!format->keeps_cycles && !query->hz)
 		return misuse(
@@ -112,15 +111,16 @@ export_run(const struct export_format *format, struct query *query,
 			"%s: the trace counts cycles and does not say how fast, and %s holds "
 			"only times; give --hz, or --hz 1GHz to see each cycle as a nanosecond",
 			query->path, format->name);
-	if (!(file = outfile_open(request->path, err)) ||
-	    (request->companion_path && !(companion = outfile_open(request->companion_path, err))))
+	if (!(file = outfile_set_open(outputs, request->path, err)) ||
+	    (request->companion_path &&
+	     !(companion = outfile_set_open(outputs, request->companion_path, err))))
 		return false;
 
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GString) companion_text = g_string_new(NULL);
 	struct export_job job = { query, request, out, companion_text, file, companion, NULL };
 
-	const bool written = write_files(format, &job, err);
+	const bool written = write_files(format, &job, err) && outfile_set_commit(outputs, err);
 
 	g_clear_error(&job.fault);
 	return written;

@@ -17,22 +17,13 @@ struct destination {
 };
 
 static bool
-failed(const struct destination *destination, GError **err)
-{
-	const char *cause = g_strerror(errno);
-
-	return fail(err, "cannot write %s: %s", destination->name, cause);
-}
-
-static bool
 open_temporary(struct destination *destination, GError **err)
 {
-	g_autofree char *folder = g_path_get_dirname(destination->name);
-	g_autofree char *temporary = g_build_filename(folder, ".evtranalyze-XXXXXX", NULL);
+	g_autofree char *temporary = path_temporary_beside(destination->name);
 
 	destination->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
 	if (destination->fd < 0)
-		return failed(destination, err);
+		return file_write_failed(destination->name, err);
 	destination->temporary = g_steal_pointer(&temporary);
 	return true;
 }
@@ -54,7 +45,7 @@ open_stream(struct destination *destination, const struct stat *entry, GError **
 		return fail(err, "%s is another user's link, pipe or device", path);
 	destination->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
 	if (destination->fd < 0 && errno != ENOENT)
-		return failed(destination, err);
+		return file_write_failed(destination->name, err);
 	if (destination->fd >= 0 && fstat(destination->fd, &opened) == 0 &&
 	    (S_ISFIFO(opened.st_mode) || S_ISCHR(opened.st_mode)))
 		return true;
@@ -69,12 +60,13 @@ open_path(struct destination *destination, GError **err)
 	struct stat entry;
 
 	if (lstat(destination->name, &entry) != 0)
-		return errno == ENOENT && *destination->name ? open_temporary(destination, err)
-							     : failed(destination, err);
+		return errno == ENOENT && *destination->name
+			       ? open_temporary(destination, err)
+			       : file_write_failed(destination->name, err);
 	if (!S_ISREG(entry.st_mode))
 		return open_stream(destination, &entry, err);
 	return access(destination->name, W_OK) == 0 ? open_temporary(destination, err)
-						    : failed(destination, err);
+						    : file_write_failed(destination->name, err);
 }
 
 struct destination *
@@ -89,7 +81,7 @@ destination_open(const char *path, GError **err)
 	} else {
 		destination->name = g_strdup(path ? "standard output" : "standard error");
 		destination->fd = fcntl(path ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-		opened = destination->fd >= 0 || failed(destination, err);
+		opened = destination->fd >= 0 || file_write_failed(destination->name, err);
 	}
 	if (opened)
 		return destination;
@@ -107,7 +99,7 @@ bool
 destination_publish(struct destination *destination, GError **err)
 {
 	if (destination->temporary && rename(destination->temporary, destination->name) != 0)
-		return failed(destination, err);
+		return file_write_failed(destination->name, err);
 	g_clear_pointer(&destination->temporary, g_free);
 	return true;
 }
@@ -117,7 +109,8 @@ destination_write(void *self, const void *bytes, size_t size, GError **err)
 {
 	const struct destination *destination = self;
 
-	return file_write(destination->fd, bytes, size) || failed(destination, err);
+	return file_write(destination->fd, bytes, size) ||
+	       file_write_failed(destination->name, err);
 }
 
 void

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
+#include "lib/base/outfile.h"
 #include "lib/base/put.h"
 
 #define PIECE_SIZE (256 * 1024)
@@ -19,6 +20,8 @@ regular_file_open(const char *path, struct stat *status)
 
 	if (fd >= 0 && (fstat(fd, status) != 0 || !S_ISREG(status->st_mode)))
 		file_close(&fd);
+	if (fd >= 0)
+		outfile_protect(status);
 	return fd;
 }
 

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <sys/stat.h>
 
-/* Opens a regular file for reading, and describes it. Returns -1 for anything else. */
+/* Opens a regular file as an input, and describes it. Returns -1 for anything else. */
 int regular_file_open(const char *path, struct stat *status);
 /* Returns the contents of a regular file, or NULL if it is none or is over 128 MiB. */
 GString *regular_file_read(const char *path, struct stat *status);

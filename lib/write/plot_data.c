@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "lib/base/outfile.h"
 #include "lib/base/put.h"
 #include "lib/base/wide.h"
 
@@ -39,9 +38,8 @@ append_points(void *self, const struct point *points, size_t count)
 }
 
 bool
-save_point_data(const char *path, const struct bins *bins, ticks first, GError **err)
+write_point_data(struct outfile *file, const struct bins *bins, ticks first, GError **err)
 {
-	g_autoptr(Outfile) file = outfile_open(path, err);
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct point_writer writer = { bins, first, file, text, err, false };
 	const char *unit = ticks_unit(bins->hz);
@@ -50,9 +48,8 @@ save_point_data(const char *path, const struct bins *bins, ticks first, GError *
 		g_string_printf(text, "# time_%s duration_%s\n", unit, unit);
 	else
 		g_string_printf(text, "# time_%s value\n", unit);
-	return file && series_each(bins->points->series, append_points, &writer, err) &&
-	       !writer.failed && outfile_write(file, text->str, text->len, err) &&
-	       outfile_commit(file, err);
+	return series_each(bins->points->series, append_points, &writer, err) && !writer.failed &&
+	       outfile_write(file, text->str, text->len, err);
 }
 
 static void
@@ -64,8 +61,8 @@ append_bucket(GString *text, const struct bins *bins, size_t bucket, uint64_t co
 }
 
 bool
-save_histogram_data(const char *path, const struct bins *bins, ticks first G_GNUC_UNUSED,
-		    GError **err)
+write_histogram_data(struct outfile *file, const struct bins *bins, ticks first G_GNUC_UNUSED,
+		     GError **err)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -73,11 +70,11 @@ save_histogram_data(const char *path, const struct bins *bins, ticks first G_GNU
 			ticks_unit(bins->hz));
 	for (size_t bucket = 0; bucket < bins_bucket_count(bins); bucket++)
 		append_bucket(text, bins, bucket, bins->totals[bucket]);
-	return outfile_save(path, text->str, text->len, err);
+	return outfile_write(file, text->str, text->len, err);
 }
 
 bool
-save_heat_map_data(const char *path, const struct bins *bins, ticks first, GError **err)
+write_heat_map_data(struct outfile *file, const struct bins *bins, ticks first, GError **err)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	const char *unit = ticks_unit(bins->hz);
@@ -94,5 +91,5 @@ save_heat_map_data(const char *path, const struct bins *bins, ticks first, GErro
 				      bins->counts[column * bins_bucket_count(bins) + bucket]);
 		}
 	}
-	return outfile_save(path, text->str, text->len, err);
+	return outfile_write(file, text->str, text->len, err);
 }

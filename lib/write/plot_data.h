@@ -1,14 +1,15 @@
 /*
- * These functions save a plot's numbers as gnuplot reads them: columns between spaces, under a #
+ * These functions write a plot's numbers as gnuplot reads them: columns between spaces, under a #
  * heading. Times count from `first`, the trace's first event.
  */
 #pragma once
 
 #include "lib/analysis/aggregate/binning.h"
+#include "lib/base/outfile.h"
 
-/* Saves the numbers of a plot of values against time. */
-bool save_point_data(const char *path, const struct bins *bins, ticks first, GError **err);
-/* Saves the count in each bucket. */
-bool save_histogram_data(const char *path, const struct bins *bins, ticks first, GError **err);
-/* Saves the count in each bucket and stretch of time. */
-bool save_heat_map_data(const char *path, const struct bins *bins, ticks first, GError **err);
+/* Writes the numbers of a plot of values against time. */
+bool write_point_data(struct outfile *file, const struct bins *bins, ticks first, GError **err);
+/* Writes the count in each bucket. */
+bool write_histogram_data(struct outfile *file, const struct bins *bins, ticks first, GError **err);
+/* Writes the count in each bucket and stretch of time. */
+bool write_heat_map_data(struct outfile *file, const struct bins *bins, ticks first, GError **err);

@@ -1,6 +1,5 @@
 #include "render/plot/plots.h"
 
-#include "lib/base/outfile.h"
 #include "lib/base/put.h"
 #include "lib/write/plot_data.h"
 #include "render/plot.h"
@@ -77,11 +76,11 @@ static const struct {
 	const char *suffix;
 	GString *(*draw)(const struct plotting *, const struct bins *, struct plot_captions,
 			 GError **);
-	bool (*save_data)(const char *path, const struct bins *, ticks first, GError **);
+	bool (*write_data)(struct outfile *, const struct bins *, ticks first, GError **);
 } kinds[PLOT_KINDS] = {
-	[PLOT_VALUES] = { "", draw_values, save_point_data },
-	[PLOT_HISTOGRAM] = { "-histogram", draw_histogram, save_histogram_data },
-	[PLOT_HEAT_MAP] = { "-heatmap", draw_heat_map, save_heat_map_data },
+	[PLOT_VALUES] = { "", draw_values, write_point_data },
+	[PLOT_HISTOGRAM] = { "-histogram", draw_histogram, write_histogram_data },
+	[PLOT_HEAT_MAP] = { "-heatmap", draw_heat_map, write_heat_map_data },
 };
 
 struct bins *
@@ -116,24 +115,28 @@ plot_draw(const struct plotting *plotting, enum plot_kind kind, const struct bin
 }
 
 static bool
-save_plot(const struct plotting *plotting, enum plot_kind kind, const char *basename, GError **err)
+write_plot(const struct plotting *plotting, enum plot_kind kind, const char *basename,
+	   struct outfile_set *outputs, GError **err)
 {
 	g_autofree char *svg_path = g_strconcat(basename, kinds[kind].suffix, ".svg", NULL);
 	g_autofree char *data_path = g_strconcat(basename, kinds[kind].suffix, ".data", NULL);
 	g_autoptr(Bins) bins = plot_bins(plotting, kind, err);
 	g_autoptr(GString) svg = bins ? plot_draw(plotting, kind, bins, err) : NULL;
+	struct outfile *data = svg && outfile_set_add(outputs, svg_path, svg, err)
+				       ? outfile_set_open(outputs, data_path, err)
+				       : NULL;
 
-	return svg && outfile_save(svg_path, svg->str, svg->len, err) &&
-	       kinds[kind].save_data(data_path, bins, query_extent(plotting->run->query).begin,
-				     err);
+	return data &&
+	       kinds[kind].write_data(data, bins, query_extent(plotting->run->query).begin, err);
 }
 
 bool
-plots_save(const struct plotting *plotting, const char *basename, GError **err)
+plots_write(const struct plotting *plotting, const char *basename, struct outfile_set *outputs,
+	    GError **err)
 {
 	for (enum plot_kind kind = 0; kind < PLOT_KINDS; kind++)
 		if (plotting->run->analysis->plots.kinds & 1U << kind &&
-		    !save_plot(plotting, kind, basename, err))
+		    !write_plot(plotting, kind, basename, outputs, err))
 			return false;
 	return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/analysis/analysis.h"
+#include "lib/base/outfile.h"
 #include "render/canvas.h"
 
 struct plotting {
@@ -17,5 +18,6 @@ struct bins *plot_bins(const struct plotting *plotting, enum plot_kind kind, GEr
 /* Draws one of the analysis's plots from its bins, as an <svg> element. */
 GString *plot_draw(const struct plotting *plotting, enum plot_kind kind, const struct bins *bins,
 		   GError **err);
-/* Writes each plot as BASENAME*.svg, and its numbers as BASENAME*.data. */
-bool plots_save(const struct plotting *plotting, const char *basename, GError **err);
+/* Adds each plot to the set as BASENAME*.svg, and its numbers as BASENAME*.data. */
+bool plots_write(const struct plotting *plotting, const char *basename, struct outfile_set *outputs,
+		 GError **err);
