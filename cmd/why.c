@@ -6,6 +6,7 @@
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/overview/overview.h"
 #include "lib/analysis/path/question.h"
+#include "lib/write/prose.h"
 #include "lib/write/tables.h"
 #include "render/critical_path.h"
 

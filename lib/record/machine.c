@@ -15,8 +15,6 @@
 /* In /proc/PID/stat, counting from the state. */
 #define PRIORITY_FIELD 15
 #define PROCESSOR_FIELD 36
-/* That file takes this from the kernel's number for a priority. */
-#define MAX_RT_PRIO 100
 
 /* The C library's own set has room for only 1,024 CPUs. */
 typedef cpu_set_t wide_cpu_set[MAX_CPUS / CPU_SETSIZE];
@@ -138,6 +136,7 @@ read_thread(struct proc_thread *thread)
 		return false;
 	thread->name = name_intern(open + 1, (size_t)(close - open - 1));
 	thread->state = prev_state_from_letters(fields[0], 1);
+	/* The file gives the kernel's number less MAX_RT_PRIO. */
 	thread->prio = priority_of_number(number_of(fields[PRIORITY_FIELD]) + MAX_RT_PRIO);
 	thread->cpu = (unsigned)number_of(fields[PROCESSOR_FIELD]);
 	return true;

@@ -114,6 +114,10 @@ prev_state_general(int32_t state)
 /* A priority is the kernel's number plus 1, so that a deadline thread's -1 fits. Less is higher. */
 typedef uint8_t priority;
 
+/* These are the kernel's own numbers: the first that is not real-time, and that of nice 0. */
+#define MAX_RT_PRIO 100
+#define DEFAULT_PRIO 120
+
 #define PRIORITY_DEADLINE 0
 #define PRIORITY_FAIR 101 /* this and all after it; those before it are real-time */
 #define PRIORITY_LOWEST 141

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/analysis/threads/housekeeping.h"
+#include "lib/write/cells.h"
 #include "lib/write/overview_text.h"
 
 /* With this many new findings and as many gone, the comparison fits one screen. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/analysis/overview/overview.h"
+#include "lib/write/prose.h"
 #include "lib/write/tables.h"
 
 /* Appends the overview. The request applies to its table of threads, or of states. */

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "lib/analysis/threads/housekeeping.h"
+#include "lib/write/cells.h"
 #include "lib/write/changes_text.h"
-#include "lib/write/tables.h"
 #include "render/report/contents_parts.h"
 
 #define CHANGES_OF_A_FIGURE 3

@@ -8,6 +8,7 @@
 
 #include "lib/base/put.h"
 #include "lib/base/text.h"
+#include "lib/write/cells.h"
 #include "lib/write/changes_text.h"
 #include "lib/write/tables.h"
 

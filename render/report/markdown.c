@@ -1,7 +1,7 @@
 #include "render/report/report.h"
 
 #include "lib/base/text.h"
-#include "lib/write/tables.h"
+#include "lib/write/prose.h"
 
 static void
 append_words(GString *out, const char *before, const char *text, const char *after)

@@ -4,7 +4,7 @@
 
 #include "lib/base/put.h"
 #include "lib/base/text.h"
-#include "lib/write/tables.h"
+#include "lib/write/cells.h"
 #include "render/axis.h"
 #include "render/figure.h"
 

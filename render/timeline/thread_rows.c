@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "lib/analysis/aggregate/cgroup_name.h"
-#include "lib/write/tables.h"
+#include "lib/write/cells.h"
 #include "render/axis.h"
 #include "render/timeline/band.h"
 #include "render/timeline/layout.h"
