@@ -4,16 +4,9 @@
 #include "lib/write/prose.h"
 
 static void
-append_words(GString *out, const char *before, const char *text, const char *after)
+append_line(GString *out, const char *before, const char *text)
 {
-	g_autofree char *safe = text_safe(text);
-
-	g_string_append(out, before);
-	/* At the start of a line these would make a heading or a list. */
-	if (*safe && strchr("#+-", *safe))
-		g_string_append_c(out, '\\');
-	append_markdown(out, safe);
-	g_string_append(out, after);
+	append_prose(g_string_append(out, before), text, true);
 }
 
 /* A command is one line that starts with the program's name, so it cannot end the fence. */
@@ -39,20 +32,20 @@ append_block(GString *out, enum section section, const struct block *block, cons
 	g_string_append_c(out, '\n');
 	switch (block->kind) {
 	case BLOCK_HEADING:
-		append_words(out, "### ", block->text, "\n");
+		append_line(out, "### ", block->text);
 		break;
 	case BLOCK_NOTE:
-		append_words(out, "", block->text, "\n");
+		append_line(out, "", block->text);
 		break;
 	case BLOCK_WARNING:
-		append_words(out, "> ", block->text, "\n");
+		append_line(out, "> ", block->text);
 		break;
 	case BLOCK_COMMAND:
 		append_command(out, block->text);
 		break;
 	case BLOCK_FINDING:
-		append_words(out, "- **", block->label, ":** ");
-		append_words(out, "", block->text, "\n");
+		g_string_append_printf(out, "- **%s:** ", block->label);
+		append_prose(out, block->text, true);
 		if (block->svg[PICTURE_WIDE])
 			append_link(g_string_append(out, "\n  "), section, stem, block->ending);
 		break;
@@ -70,7 +63,7 @@ report_markdown(const struct report *report, const char *stem)
 {
 	GString *out = g_string_new(NULL);
 
-	append_words(out, "# ", report->title, "\n");
+	append_line(out, "# ", report->title);
 	for (enum section section = 0; section < SECTIONS; section++) {
 		if (report->blocks[section]->len)
 			g_string_append_printf(out, "\n## %s\n", section_title(section));
