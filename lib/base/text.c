@@ -10,11 +10,13 @@ is_printable_ascii(char c)
 	return (unsigned char)(c - ' ') <= '~' - ' ';
 }
 
+/* Controls, line separators and marks of direction act on a terminal, and XML bars the last two. */
 static bool
-is_active(gunichar c)
+needs_escape(gunichar c)
 {
-	return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) ||
-	       (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff;
+	return g_unichar_iscntrl(c) || c == 0x061c || c == 0x200e || c == 0x200f ||
+	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0xfffe ||
+	       c == 0xffff;
 }
 
 /* Returns the length of the character that starts `text`, or 0 if that is not UTF-8. */
@@ -42,7 +44,7 @@ append_safe(GString *out, const char *text, size_t length)
 		gunichar c;
 		const size_t size = decode(text, (size_t)(end - text), &c);
 
-		if (size && !is_active(c)) {
+		if (size && !needs_escape(c)) {
 			append_bytes(out, text, size);
 			text += size;
 		} else {
@@ -82,7 +84,7 @@ append_json(GString *out, const char *text, size_t length)
 			g_string_append_printf(out, "\\\\x%02x", (unsigned char)*text);
 		else if (c == '"' || c == '\\')
 			append_bytes(out, (const char[]){ '\\', *text }, 2);
-		else if (is_active(c))
+		else if (needs_escape(c))
 			g_string_append_printf(out, "\\u%04x", c);
 		else
 			append_bytes(out, text, size);
