@@ -314,6 +314,9 @@ count_text(uint64_t count)
 	return g_string_free(out, FALSE);
 }
 
+/* A part that was summed from pixels may fall this far short of a whole that it fills. */
+#define ROUNDING_ERROR 1e-7
+
 char *
 percent_text(double part, double whole)
 {
@@ -325,5 +328,7 @@ percent_text(double part, double whole)
 		return g_strdup(part > 0 ? "<0.1%" : "0%");
 	if (tenths < 100)
 		return g_strdup_printf("%d.%d%%", tenths / 10, tenths % 10);
+	if (part >= 0.995 * whole && part < whole * (1 - ROUNDING_ERROR))
+		return g_strdup(">99%");
 	return g_strdup_printf("%d%%", (int)(part / whole * 100 + 0.5));
 }
