@@ -56,8 +56,9 @@ const char *const prev_state_words[] = {
 };
 
 const char *const flag_words[] = {
-	"hardirq", "softirq", "timeless", "new", "same_process", "hint", "idle", "own",
+	"hardirq", "softirq", "timeless", "new",	  "same_process",
+	"hint",	   "idle",    "own",	  "command_line",
 };
 
-_Static_assert(EVENT_TIMELESS == 1 << 2 && EVENT_OWN_THREADS_ONLY == 1 << 7,
+_Static_assert(EVENT_TIMELESS == 1 << 2 && EVENT_COMMAND_LINE == 1 << 8,
 	       "flag_words follows enum event_flags");

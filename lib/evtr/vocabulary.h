@@ -66,4 +66,4 @@ struct verb {
 extern const struct verb verbs[EVENT_KIND_COUNT];
 extern const char *const prev_state_words[PREV_DEAD + 1];
 /* The index is the number of the bit in enum event_flags. */
-extern const char *const flag_words[8];
+extern const char *const flag_words[9];

@@ -3,11 +3,31 @@
 #include "lib/export/excerpt/excerpt.h"
 #include "lib/export/export.h"
 #include "lib/symbols/symbolizer.h"
+#include "lib/trace/batch.h"
 
 static bool
 write_block(void *file, const void *bytes, size_t size, GError **err)
 {
 	return outfile_write(file, bytes, size, err);
+}
+
+static void
+write_command_lines(struct evtr_events *events, const struct query *query)
+{
+	g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
+		const struct thread *thread = sched_thread(query->sched, i);
+		const struct process *process = sched_process(query->sched, thread);
+
+		if (!process || !process->command_line || !query_lists_thread(query, thread) ||
+		    !g_hash_table_add(written, (void *)process))
+			continue;
+
+		const struct event event = event_command_line(process->pid, process->command_line);
+
+		evtr_events_write(events, &event);
+	}
 }
 
 static bool
@@ -29,6 +49,7 @@ write_evtr(struct export_job *job, GError **err)
 	};
 	g_autoptr(EvtrEvents) events = evtr_events_new(&info, write_block, job->file);
 
+	write_command_lines(events, job->query);
 	symbolizer_use(source->symbolizer, job->request->options.symbols,
 		       job->request->options.symfs);
 	if (!excerpt_write(job->query, evtr_events_take, events, err))

@@ -113,15 +113,23 @@ batch_add(struct batch *batch, const struct event_type *type, enum event_kind ki
 	return event_init(&batch->events[batch->count++], type, kind, time, cpu);
 }
 
-/* Adds the command line of a process, which holds for the whole trace. */
+/* Returns the event of a process's command line, which holds for the whole trace. */
+static inline struct event
+event_command_line(int32_t pid, name_id command_line)
+{
+	struct event event = event_at(NULL, EVENT_NAME, 0, CPU_NONE);
+
+	event.flags = EVENT_TIMELESS | EVENT_COMMAND_LINE;
+	event.thread.comm = command_line;
+	event.thread.tgid = pid;
+	return event;
+}
+
+/* Adds that event. */
 static inline void
 batch_add_command_line(struct batch *batch, int32_t pid, name_id command_line)
 {
-	struct event *event = batch_add(batch, NULL, EVENT_NAME, 0, CPU_NONE);
-
-	event->flags = EVENT_TIMELESS | EVENT_COMMAND_LINE;
-	event->thread.comm = command_line;
-	event->thread.tgid = pid;
+	*batch_add(batch, NULL, EVENT_NAME, 0, CPU_NONE) = event_command_line(pid, command_line);
 }
 
 /* Returns space that lasts as long as the batch's events. */

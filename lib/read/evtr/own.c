@@ -94,7 +94,7 @@ bind_text(struct probe_type *type, const struct pair *pair)
 	for (size_t bit = 0; strcmp(pair->key, "flags") == 0 && bit < G_N_ELEMENTS(flag_words);
 	     bit++)
 		if (g_strv_contains((const char *const *)words, flag_words[bit]))
-			blank->flags |= (uint8_t)(1U << bit);
+			blank->flags |= (uint16_t)(1U << bit);
 	if (strcmp(pair->key, TAIL_KEY) == 0)
 		type->type.ops = strcmp(pair->text, TAIL_TEXT) == 0    ? &text_ops
 				 : strcmp(pair->text, TAIL_STACK) == 0 ? &stack_ops
