@@ -53,27 +53,25 @@ append_missing(GString *out, const char *label, const struct diagnosed *one,
 }
 
 /* A figure's columns are its value before, its value after and its change. */
-static void
-append_largest_change(GString *out, const struct table *threads, bool has_waits, bool markdown,
-		      unsigned width)
+char *
+largest_change_text(const struct table *table, bool has_waits)
 {
-	static const char *const keys[] = { "run", "wait" }, *const verbs[] = {
-		"ran", "waited for a CPU"
-	};
+	static const char *const keys[] = { "time", "run", "wait" };
+	static const char *const verbs[] = { "lasted", "ran", "waited for a CPU" };
 	size_t best_row = 0, best_key = 0, best_column = 0, column;
 	long double most = 0;
 
-	for (size_t key = 0; key < (has_waits ? G_N_ELEMENTS(keys) : 1); key++) {
+	for (size_t key = 0; key < G_N_ELEMENTS(keys) - !has_waits; key++) {
 		for (size_t row = 0;
-		     table_find_after(threads, keys[key], &column) && row < table_rows(threads);
+		     table_find_after(table, keys[key], &column) && row < table_rows(table);
 		     row++) {
-			const struct cell change = table_get(threads, row, column + 1);
+			const struct cell change = table_get(table, row, column + 1);
 
 			if (change.kind != CELL_NULL &&
-			    table_get(threads, row, column - 1).kind != CELL_NULL &&
-			    table_get(threads, row, column).kind != CELL_NULL &&
+			    table_get(table, row, column - 1).kind != CELL_NULL &&
+			    table_get(table, row, column).kind != CELL_NULL &&
 			    fabsl(cell_value(&change)) > most &&
-			    !is_housekeeping_name(table_get(threads, row, 0).text)) {
+			    !is_housekeeping_name(table_get(table, row, 0).text)) {
 				most = fabsl(cell_value(&change));
 				best_row = row;
 				best_key = key;
@@ -82,19 +80,19 @@ append_largest_change(GString *out, const struct table *threads, bool has_waits,
 		}
 	}
 	if (most == 0)
-		return;
+		return NULL;
 
-	g_autoptr(GString) text = g_string_new(table_get(threads, best_row, 0).text);
+	GString *text = g_string_new(table_get(table, best_row, 0).text);
 
 	g_string_append_printf(text, " %s", verbs[best_key]);
 	for (size_t side = 0; side < 2; side++) {
-		const struct cell cell = table_get(threads, best_row, best_column - 1 + side);
+		const struct cell cell = table_get(table, best_row, best_column - 1 + side);
 
 		cell_append_readable(g_string_append(text, side ? ", and for " : " for "), &cell,
-				     table_column(threads, best_column), threads->hz);
+				     table_column(table, best_column), table->hz);
 		g_string_append(text, side ? " after" : " before");
 	}
-	finding_append(out, "Changed most", text->str, markdown, width);
+	return g_string_free(text, FALSE);
 }
 
 void
@@ -102,8 +100,11 @@ changes_append(GString *out, const struct table *threads, const struct diagnosed
 	       const struct diagnosed *after, bool markdown, unsigned width)
 {
 	const size_t length = out->len;
+	g_autofree char *largest =
+		largest_change_text(threads, before->has_waits && after->has_waits);
 
-	append_largest_change(out, threads, before->has_waits && after->has_waits, markdown, width);
+	if (largest)
+		finding_append(out, "Changed most", largest, markdown, width);
 	append_missing(out, "New", after, before, markdown, width);
 	append_missing(out, "Gone", before, after, markdown, width);
 	if (out->len > length)

@@ -14,6 +14,11 @@ struct diagnosed {
 GPtrArray *findings_missing(const struct diagnosed *one, const struct diagnosed *other);
 /* Returns a change as "+50%", "×12", "new" or "gone", or NULL if there is none to tell. */
 char *change_share_text(struct cell before, struct cell after);
+/*
+ * Returns a sentence about the largest change in a comparison of threads, or of a statemap's
+ * states. Only a row that both traces have counts. It is NULL if none changed.
+ */
+char *largest_change_text(const struct table *table, bool has_waits);
 /* Appends the figure that changed most, and then the findings that are new or gone. */
 void changes_append(GString *out, const struct table *threads, const struct diagnosed *before,
 		    const struct diagnosed *after, bool markdown, unsigned width);

@@ -121,12 +121,32 @@ note_figure(struct table *changes, const struct table *table, size_t after,
 	}
 }
 
+static void
+add_line(const struct reporting *reporting, const char *label, const char *text)
+{
+	report_add(reporting->report, SECTION_CHANGES,
+		   (struct block){ BLOCK_FINDING, g_strdup(text), .label = g_strdup(label) });
+}
+
+static void
+add_largest(const struct reporting *reporting, const struct table *table)
+{
+	g_autofree char *text =
+		largest_change_text(table, reporting->traces[0].query->caps->has_wakeups &&
+						   reporting->traces[1].query->caps->has_wakeups);
+
+	if (text)
+		add_line(reporting, "Changed most", text);
+}
+
 void
 report_note_changes(struct reporting *reporting, const struct analysis *analysis,
 		    const struct table *table)
 {
 	size_t after;
 
+	if (analysis == &threads_analysis || analysis == &states_analysis)
+		add_largest(reporting, table);
 	if (!reporting->changes)
 		reporting->changes = table_new(columns, G_N_ELEMENTS(columns), table->hz);
 	for (const struct figure_compared *figure = figures;
@@ -151,32 +171,6 @@ note_lengths(const struct reporting *reporting)
 		table_note(reporting->changes,
 			   "The traces last %s and %s, so totals differ for that reason too.",
 			   before, after);
-}
-
-static void
-add_line(const struct reporting *reporting, const char *label, const char *text)
-{
-	report_add(reporting->report, SECTION_CHANGES,
-		   (struct block){ BLOCK_FINDING, g_strdup(text), .label = g_strdup(label) });
-}
-
-static void
-add_largest(const struct reporting *reporting)
-{
-	static const char *const after[] = { ", ", ": ", " before and ", " after, a change of ",
-					     " (", ")" };
-	const struct table *table = reporting->changes;
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	for (size_t i = 0; i < G_N_ELEMENTS(after); i++) {
-		if (table_get(table, 0, i).kind == CELL_NULL)
-			g_string_append(text, "none");
-		else
-			cell_append_readable(text, table_cell(table, 0, i), table_column(table, i),
-					     table->hz);
-		g_string_append(text, after[i]);
-	}
-	add_line(reporting, "Changed most", text->str);
 }
 
 static struct diagnosed
@@ -207,8 +201,6 @@ report_changes(const struct reporting *reporting)
 		rank_rows(&(struct ranking){ reporting->changes, COLUMN_OF_CHANGE, false });
 
 	table_keep_rows(reporting->changes, rows);
-	if (rows->len)
-		add_largest(reporting);
 	add_missing(reporting, "New", 1);
 	add_missing(reporting, "Gone", 0);
 	if (!rows->len)

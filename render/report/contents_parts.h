@@ -47,7 +47,7 @@ GPtrArray *report_span_moments(const struct reporting *reporting, const struct a
 
 /* contents_changes.c */
 
-/* Notes the largest changes in a comparison of the tables of this analysis. */
+/* Notes the largest changes in a comparison of this analysis's tables, and adds "Changed most". */
 void report_note_changes(struct reporting *reporting, const struct analysis *analysis,
 			 const struct table *table);
 /* Adds the largest of all those. */
