@@ -1,6 +1,7 @@
 /* Attaches perf events to the threads or CPUs that are to be recorded. */
 #include "lib/base/error.h"
 #include "lib/record/recorder_state.h"
+#include "lib/trace/batch.h"
 
 /* Threads may be born while we attach to the others. */
 #define ATTACH_ROUNDS 4
@@ -82,13 +83,36 @@ add_existing_thread(struct recorder *recorder, const struct proc_thread *thread)
 		recorder->needs_switch[thread->cpu] = true;
 }
 
+static void
+read_settings_and_maps(struct recorder *recorder, const struct proc_thread *thread)
+{
+	thread_settings_add(recorder->settings, thread->pid, thread->tid);
+	if (recorder->callchains)
+		callchains_add_process(recorder->callchains, thread->pid);
+}
+
+static void
+emit_frequencies(struct recorder *recorder)
+{
+	if (!recorder->tracepoints || !tracepoints_have(recorder->tracepoints, EVENT_CPU_FREQUENCY))
+		return;
+	for (unsigned cpu = 0; cpu < recorder->rings.count; cpu++) {
+		struct event event = event_at(NULL, EVENT_CPU_FREQUENCY, recorder->start, CPU_NONE);
+
+		event.power.cpu = cpu;
+		event.power.state = machine_frequency(cpu);
+		if (event.power.state > 0)
+			recorder_emit(recorder, &event);
+	}
+}
+
 static bool
 attach_machine(struct recorder *recorder, GError **err)
 {
 	g_autoptr(GArray) threads = machine_threads(0);
 
 	for (size_t i = 0; i < threads->len; i++)
-		extras_add_thread(recorder, &g_array_index(threads, struct proc_thread, i));
+		read_settings_and_maps(recorder, &g_array_index(threads, struct proc_thread, i));
 	if (!attach_scheduler(recorder, ALL_THREADS, err) ||
 	    !cpu_events_open(recorder->cpu_events, &recorder->start, err))
 		return false;
@@ -109,7 +133,7 @@ attach_thread(struct recorder *recorder, const struct proc_thread *thread, bool 
 	    !attach_counters(recorder, thread->tid, is_late, err))
 		return false;
 	if (chosen) {
-		extras_add_thread(recorder, thread);
+		read_settings_and_maps(recorder, thread);
 		add_existing_thread(recorder, thread);
 	}
 	return true;
@@ -156,7 +180,7 @@ recorder_attach(struct recorder *recorder, GError **err)
 		    ? !attach_machine(recorder, err)
 		    : !cpu_events_open(recorder->cpu_events, &recorder->start, err))
 		return false;
-	extras_tell_frequencies(recorder);
+	emit_frequencies(recorder);
 	if (target->program)
 		return attach_thread(recorder, &command, false, err);
 	return !target->pid || attach_process(recorder, err);

@@ -81,6 +81,50 @@ allow_more_descriptors(void)
 }
 
 static bool
+check_request(const struct recorder *recorder, GError **err)
+{
+	const struct record_request *request = recorder->request;
+	const struct perf_event_attr stacks = perf_attr_switch_stacks(perf_attr_dummy());
+
+	if (request->syscalls && !recorder->tracepoints)
+		return fail(err, "--syscalls needs root, outside any container, and tracefs "
+				 "mounted at /sys/kernel/tracing");
+	if (request->syscalls && !tracepoints_have(recorder->tracepoints, EVENT_SYSCALL_ENTRY))
+		return fail(
+			err,
+			"--syscalls needs the raw_syscalls tracepoints, which this kernel lacks");
+	return !request->stacks || recorder->tracepoints || perf_try(&stacks) == 0 ||
+	       fail(err, "-g needs root, CAP_PERFMON or kernel.perf_event_paranoid=1, as a switch "
+			 "happens in the kernel");
+}
+
+/* Opens what tells the threads' settings, names functions and reads markers. */
+static void
+open_beside_rings(struct recorder *recorder, uint32_t cpus)
+{
+	struct record_result *result = recorder->result;
+	g_autoptr(GError) no_markers = NULL;
+
+	recorder->settings = thread_settings_new(&(struct thread_settings_options){
+		recorder->tracepoints, recorder_emit, recorder });
+	if (recorder->tracepoints || recorder->request->stacks) {
+		recorder->kallsyms = machine_kernel_symbols();
+		result->lacks_kallsyms = !recorder->kallsyms;
+	}
+	if (recorder->request->stacks)
+		recorder->callchains =
+			callchains_new(&(struct trace_info){ .host = recorder->system.nodename,
+							     .kernel = recorder->system.release },
+				       recorder->kallsyms);
+	if (!recorder->tracepoints)
+		return;
+	tracepoints_use_symbols(recorder->tracepoints, recorder->kallsyms);
+	result->lacking = tracepoints_lacking(recorder->tracepoints);
+	if (!(recorder->markers = markers_open(cpus, &no_markers)))
+		result->no_markers = text_intern(no_markers->message);
+}
+
+static bool
 open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 {
 	const struct record_request *request = recorder->request;
@@ -94,8 +138,9 @@ open_sources(struct recorder *recorder, uint32_t cpus, GError **err)
 	    !triggers_do_without_tracepoints(&request->flight.triggers, err))
 		return false;
 	recorder->result->has_wakeups = recorder->tracepoints;
-	if (!extras_open(recorder, cpus, err))
+	if (!check_request(recorder, err))
 		return false;
+	open_beside_rings(recorder, cpus);
 	recorder->decoder = ring_decoder_new(
 		&(struct ring_decoder_options){ cpus, request->whole_machine, recorder->tracepoints,
 						recorder->callchains, recorder_emit, recorder });
@@ -286,7 +331,13 @@ clear(struct recorder *recorder)
 	counters_clear(&recorder->counters);
 	g_clear_pointer(&recorder->decoder, ring_decoder_free);
 	g_clear_pointer(&recorder->tracepoints, tracepoints_free);
-	extras_clear(recorder);
+	if (recorder->markers && markers_were_taken_over(recorder->markers))
+		recorder->result->no_markers =
+			"another tracer took ftrace's buffer part of the way through";
+	g_clear_pointer(&recorder->markers, markers_close);
+	g_clear_pointer(&recorder->callchains, callchains_free);
+	g_clear_pointer(&recorder->kallsyms, symbols_free);
+	g_clear_pointer(&recorder->settings, thread_settings_free);
 	g_clear_pointer(&recorder->flight, flight_free);
 	g_clear_pointer(&recorder->trace, evtr_events_free);
 	g_clear_pointer(&recorder->trace_file, destination_free);

@@ -1,4 +1,4 @@
-/* The state of the recorder, which recorder.c, attach.c, extras.c and sources.c share. */
+/* The state of the recorder, which recorder.c, attach.c and sources.c share. */
 #pragma once
 
 #include <sys/utsname.h>
@@ -45,17 +45,6 @@ struct recorder {
 	ticks read_at; /* of the reading that is still to be reported, or 0 */
 	unsigned ticks_done;
 };
-
-/*
- * Prepares what is recorded beside the scheduler's events, once the tracepoints have been sought.
- */
-bool extras_open(struct recorder *recorder, uint32_t cpus, GError **err);
-/* Reads what those need of a thread that is there at the start. */
-void extras_add_thread(struct recorder *recorder, const struct proc_thread *thread);
-/* Emits the frequencies that are in force at the start. */
-void extras_tell_frequencies(struct recorder *recorder);
-/* Frees them all, and notes in the result what went wrong with them. */
-void extras_clear(struct recorder *recorder);
 
 /* Opens the events for the target, on rings that are already mapped. */
 bool recorder_attach(struct recorder *recorder, GError **err);
