@@ -9,12 +9,21 @@
 #include <stdint.h>
 #include <string.h>
 
+#define HOST_IS_BIG_ENDIAN (G_BYTE_ORDER == G_BIG_ENDIAN)
+
 struct cursor {
 	const uint8_t *base;
 	size_t length, offset; /* offset <= length, always */
 	bool big_endian;
 	bool overrun; /* sticky; offset stays at the failed read */
 };
+
+/* Rounds a record's size up to 8 bytes, so that the next one can be used in place. */
+static inline size_t
+padded_size(size_t size)
+{
+	return size + -size % sizeof(uint64_t);
+}
 
 /* Loads a 16-bit number from any address, in the given byte order. */
 static inline uint16_t

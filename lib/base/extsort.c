@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "lib/base/cursor.h"
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/base/merge.h"
@@ -64,17 +65,10 @@ key_of(const char *record)
 	return key;
 }
 
-/* Padding keeps the next record aligned, so that callers can use it in place. */
-static inline size_t
-padded(size_t size)
-{
-	return (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
-}
-
 static inline size_t
 stored_size(const struct extsort *sort, const char *record)
 {
-	return sort->size_of ? padded(sort->size_of(record)) : sort->record_size;
+	return sort->size_of ? padded_size(sort->size_of(record)) : sort->record_size;
 }
 
 /* Sorts the keys with their offsets, so that each record moves once. Returns the last key. */
@@ -142,7 +136,7 @@ write_chunk(struct extsort *sort)
 void *
 extsort_reserve(struct extsort *sort, size_t size)
 {
-	size = padded(size);
+	size = padded_size(size);
 	if (G_UNLIKELY(size > sort->room - sort->used)) {
 		write_chunk(sort);
 		sort->room = MAX(sort->room, size);

@@ -138,7 +138,7 @@ name_argument(struct evtr_events *events, name_id name)
 static bool
 has_timer(const struct event *event)
 {
-	return verbs[event->kind].keys[MEMBER_TIMER_TIME] && event->timer.id >= 0;
+	return verbs[event->kind].keys[MEMBER_TIMER_TIME] && timer_has_times(event);
 }
 
 static struct argument

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/base/cursor.h"
 #include "lib/query/observer.h"
 
 struct item_writer {
@@ -30,5 +31,5 @@ void item_queue_flush(struct item_queue *queue);
 static inline size_t
 item_size(size_t size)
 {
-	return size + -size % sizeof(uint64_t);
+	return padded_size(size);
 }

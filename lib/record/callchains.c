@@ -177,12 +177,8 @@ module_at(struct callchains *all, const char *path, uint64_t inode)
 static module_id
 find_module(struct callchains *all, const struct live_mapping *mapping, pid_t pid)
 {
-	if (!mapping->path) {
-		g_autofree char *jit_map = g_strdup_printf("/tmp/perf-%d.map", pid);
-
-		return module_intern(
-			&(struct module){ .path = jit_map, .origin = FROM_ADDRESS_ZERO });
-	}
+	if (!mapping->path)
+		return module_of_jit(pid);
 
 	const char *path = name_text(mapping->path);
 	g_autofree char *rooted = g_strdup_printf("/proc/%d/root%s", pid, path);

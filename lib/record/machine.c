@@ -93,14 +93,6 @@ machine_frequency(unsigned cpu)
 	return khz ? number_of(khz) : 0;
 }
 
-struct symbols *
-machine_kernel_symbols(void)
-{
-	g_autofree char *text = machine_read("/proc/kallsyms");
-
-	return text ? symbols_parse(text, strlen(text)) : NULL;
-}
-
 /* Only a PMU of some of the cores has a file `cpus`; that of an uncore one is `cpumask`. */
 size_t
 machine_core_pmus(const char *folder, uint32_t types[MAX_CORE_PMUS])

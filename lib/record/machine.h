@@ -35,8 +35,6 @@ struct cpu_mask machine_online_cpus(void);
 bool machine_ids_are_global(void);
 /* Returns a CPU's frequency in kHz, or 0 unless its driver traces each change. */
 int32_t machine_frequency(unsigned cpu);
-/* Returns the kernel's functions, or NULL if their addresses are hidden. */
-struct symbols *machine_kernel_symbols(void);
 /*
  * Gives the type of each kind of core's PMU, from a folder such as /sys/bus/event_source/devices,
  * and counts them.

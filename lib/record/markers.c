@@ -13,7 +13,6 @@
 #include "lib/record/machine.h"
 #include "lib/record/tracepoints.h"
 
-#define NATIVE (G_BYTE_ORDER == G_BIG_ENDIAN)
 #define CLOCK "mono"
 #define UNEXPANDED "(expanded: "
 /* One CPU gives at most this much in a round, so that a busy writer cannot hold the recorder. */
@@ -80,7 +79,7 @@ present_clock(const struct markers *markers)
 {
 	g_autofree char *text = setting(markers, "trace_clock");
 
-	return option_clock(cursor_over(text, strlen(text), NATIVE));
+	return option_clock(cursor_over(text, strlen(text), HOST_IS_BIG_ENDIAN));
 }
 
 /* A trace that was stopped may be waiting to be read, and a new clock would empty it. */
@@ -132,7 +131,7 @@ start(struct markers *markers, GError **err)
 {
 	g_autofree char *format = setting(markers, "events/ftrace/print/format");
 	g_autofree char *kib = setting(markers, "buffer_subbuf_size_kb");
-	const struct cursor text = cursor_over(format, strlen(format), NATIVE);
+	const struct cursor text = cursor_over(format, strlen(format), HOST_IS_BIG_ENDIAN);
 
 	markers->print_id = format_id(text);
 	markers->print = tracepoint_new(&markers->info, &markers->kernel, "ftrace", 0, text);
@@ -155,7 +154,7 @@ markers_open(size_t cpus, GError **err)
 	struct markers *markers = g_malloc0(sizeof(*markers) + cpus * sizeof(*markers->fds));
 
 	markers->tracefs = tracefs_path();
-	markers->kernel.big_endian = NATIVE;
+	markers->kernel.big_endian = HOST_IS_BIG_ENDIAN;
 	markers->kernel.long_size = sizeof(long);
 	markers->lock = -1;
 	markers->cpus = cpus;
@@ -206,7 +205,7 @@ static void
 take_page(struct markers *markers, size_t size, uint16_t cpu, ticks earliest)
 {
 	struct page page;
-	const uint64_t lost = page_open(&page, cursor_over(markers->page, size, NATIVE),
+	const uint64_t lost = page_open(&page, cursor_over(markers->page, size, HOST_IS_BIG_ENDIAN),
 					markers->page_size, sizeof(long));
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -216,7 +215,8 @@ take_page(struct markers *markers, size_t size, uint16_t cpu, ticks earliest)
 		struct event event = event_at(NULL, EVENT_MARK, MAX(page.time, earliest), cpu);
 		struct event raw = { .type = &markers->print->type };
 
-		markers->taken_over = load_u16(page.record, NATIVE) != markers->print_id;
+		markers->taken_over =
+			load_u16(page.record, HOST_IS_BIG_ENDIAN) != markers->print_id;
 		if (markers->taken_over || !tracepoint_fits(markers->print, page.record_size))
 			continue;
 		event_set_payload(&raw, page.record, page.record_size);

@@ -8,7 +8,6 @@
 
 #include "lib/base/error.h"
 
-#define NATIVE (G_BYTE_ORDER == G_BIG_ENDIAN)
 #define SAMPLE_ID_SIZE 16
 /* More than a switch or a wake-up without a stack. */
 #define USUAL_RECORD 152
@@ -205,10 +204,11 @@ ring_peek(struct ring *ring)
 	ring->next = (struct ring_record){
 		.type = header.type,
 		.misc = header.misc,
-		.pid = (int32_t)load_u32(sample_id, NATIVE),
-		.tid = (int32_t)load_u32(sample_id + 4, NATIVE),
-		.time = MAX(load_u64(sample_id + 8, NATIVE), ring->next.time),
-		.body = cursor_over(is_sample ? bytes + SAMPLE_ID_SIZE : bytes, size, NATIVE),
+		.pid = (int32_t)load_u32(sample_id, HOST_IS_BIG_ENDIAN),
+		.tid = (int32_t)load_u32(sample_id + 4, HOST_IS_BIG_ENDIAN),
+		.time = MAX(load_u64(sample_id + 8, HOST_IS_BIG_ENDIAN), ring->next.time),
+		.body = cursor_over(is_sample ? bytes + SAMPLE_ID_SIZE : bytes, size,
+				    HOST_IS_BIG_ENDIAN),
 	};
 	return true;
 }

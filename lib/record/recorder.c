@@ -9,6 +9,7 @@
 
 #include "lib/base/error.h"
 #include "lib/record/recorder_state.h"
+#include "lib/symbols/kernel_image.h"
 
 #define SETTLING_TIME (NS_PER_SECOND / 1000)
 /* What a recorder that is killed can lose. */
@@ -108,7 +109,7 @@ open_beside_rings(struct recorder *recorder, uint32_t cpus)
 	recorder->settings = thread_settings_new(&(struct thread_settings_options){
 		recorder->tracepoints, recorder_emit, recorder });
 	if (recorder->tracepoints || recorder->request->stacks) {
-		recorder->kallsyms = machine_kernel_symbols();
+		recorder->kallsyms = running_kernel_symbols();
 		result->lacks_kallsyms = !recorder->kallsyms;
 	}
 	if (recorder->request->stacks)

@@ -114,7 +114,7 @@ tracepoints_find(const char *kernel_release, bool with_stacks)
 
 	all->with_stacks = with_stacks;
 	all->info.kernel = kernel_release;
-	all->kernel.big_endian = G_BYTE_ORDER == G_BIG_ENDIAN;
+	all->kernel.big_endian = HOST_IS_BIG_ENDIAN;
 	all->kernel.long_size = sizeof(long);
 	all->kernel.text.ready = true;
 	for (size_t i = 0; found && i < G_N_ELEMENTS(wanted); i++)

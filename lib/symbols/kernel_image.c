@@ -20,8 +20,8 @@ running_build_id(void)
 {
 	struct stat status;
 	g_autoptr(GString) notes = regular_file_read("/sys/kernel/notes", &status);
-	struct cursor c = cursor_over(notes ? notes->str : "", notes ? notes->len : 0,
-				      G_BYTE_ORDER == G_BIG_ENDIAN);
+	struct cursor c =
+		cursor_over(notes ? notes->str : "", notes ? notes->len : 0, HOST_IS_BIG_ENDIAN);
 
 	while (cursor_left(&c)) {
 		const uint32_t name_size = cursor_u32(&c), size = cursor_u32(&c);
@@ -35,12 +35,26 @@ running_build_id(void)
 	return (struct build_id){ "" };
 }
 
-static struct local_kernel
-read_symbols(const char *path, const struct kernel_image *image)
+static struct symbols *
+read_kallsyms(const char *path)
 {
 	struct stat status;
 	g_autoptr(GString) text = regular_file_read(path, &status);
-	g_autoptr(Symbols) symbols = text ? symbols_parse(text->str, text->len) : NULL;
+
+	return text ? symbols_parse(text->str, text->len) : NULL;
+}
+
+struct symbols *
+running_kernel_symbols(void)
+{
+	return read_kallsyms("/proc/kallsyms");
+}
+
+/* Takes the symbols, which may be NULL, and finds how far they lie from the traced kernel's. */
+static struct local_kernel
+match_symbols(struct symbols *taken, const struct kernel_image *image)
+{
+	g_autoptr(Symbols) symbols = taken;
 	const uint64_t anchor = symbols ? symbols_address(symbols, image->anchor) : 0;
 
 	if (!anchor)
@@ -61,7 +75,7 @@ local_kernel_find(const struct kernel_image *image)
 	if (!*image->build_id.text || !image->anchor)
 		return kernel;
 	if (strcmp(running_build_id().text, image->build_id.text) == 0)
-		kernel = read_symbols("/proc/kallsyms", image);
+		kernel = match_symbols(running_kernel_symbols(), image);
 	if (kernel.symbols && !kernel.shift) {
 		kernel.modules = regular_file_read("/proc/modules", &status);
 		return kernel;
@@ -70,7 +84,7 @@ local_kernel_find(const struct kernel_image *image)
 
 	g_autofree char *cached = build_id_cache_path(image->build_id.text, "/kallsyms");
 
-	return read_symbols(cached, image);
+	return match_symbols(read_kallsyms(cached), image);
 }
 
 void

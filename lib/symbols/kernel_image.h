@@ -30,3 +30,5 @@ void local_kernel_clear(struct local_kernel *kernel);
 /* Returns the function at an address in the trace, or NULL. `mapping` holds it, and may be NULL. */
 const char *local_kernel_function(const struct local_kernel *kernel, uint64_t address,
 				  const struct mapping *mapping);
+/* Reads /proc/kallsyms. Returns NULL if that gives no addresses. */
+struct symbols *running_kernel_symbols(void);

@@ -23,6 +23,15 @@ module_intern(const struct module *module)
 	return name_for(text);
 }
 
+module_id
+module_of_jit(int32_t pid)
+{
+	char path[sizeof("/tmp/perf--2147483648.map")];
+
+	g_snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
+	return module_intern(&(struct module){ .path = path, .origin = FROM_ADDRESS_ZERO });
+}
+
 struct module
 module_of(module_id id)
 {

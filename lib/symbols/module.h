@@ -32,6 +32,8 @@ struct build_id build_id_of(struct cursor bytes);
 
 /* Returns a module's id, on any thread. */
 module_id module_intern(const struct module *module);
+/* Returns the module of the code that a process makes as it runs, which its perf-PID.map names. */
+module_id module_of_jit(int32_t pid);
 /* Returns the module that has an id, which is neither MODULE_KERNEL nor MODULE_UNKNOWN. */
 struct module module_of(module_id id);
 /* Returns the last part of such a module's path. */

@@ -410,6 +410,13 @@ struct frame {
 	module_id module;
 };
 
+/* Tells whether a timer's event says which timer it is, and so has its times. */
+static inline bool
+timer_has_times(const struct event *event)
+{
+	return event->timer.id >= 0;
+}
+
 /*
  * These functions look into an event's payload, on any thread, while the reader reads on. A
  * payload may be copied, so it holds no pointer into itself.

@@ -160,7 +160,7 @@ take_on_cpu(const struct excerpt *excerpt, const struct event *event)
 	const size_t depth = excerpt->sched->cpus[event->cpu].depth;
 	struct callback *callback;
 
-	if (event->kind == EVENT_TIMER_START && event->timer.id >= 0)
+	if (event->kind == EVENT_TIMER_START && timer_has_times(event))
 		take_timer_start(excerpt, event);
 	else if (event->kind == EVENT_TIMER_ENTRY && depth)
 		take_timer_entry(excerpt, event, depth - 1);

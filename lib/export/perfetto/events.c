@@ -86,7 +86,7 @@ static unsigned
 append_timer(const struct perfetto_export *export, const struct event *event)
 {
 	GString *fields = export->fields;
-	const bool has_times = event->timer.id != -1;
+	const bool has_times = timer_has_times(event);
 
 	if (event->kind == EVENT_TIMER_EXIT)
 		return TYPE_HRTIMER_EXIT;

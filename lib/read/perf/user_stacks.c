@@ -56,7 +56,7 @@ add_mmap(struct traced_code *code, const struct perf_record *record)
 		return;
 
 	g_autofree char *path = path_in(body);
-	char jit_map[sizeof("/tmp/perf--2147483648.map")];
+	const bool is_jit = mapping_is_anonymous(path);
 
 	module.path = path;
 	if (mapping.pid == PID_KERNEL && g_str_has_prefix(path, KERNEL_PATH)) {
@@ -65,12 +65,10 @@ add_mmap(struct traced_code *code, const struct perf_record *record)
 		if (*module.build_id.text)
 			code->kernel.build_id = module.build_id;
 		module.path = KERNEL_PATH;
-	} else if (mapping_is_anonymous(path)) {
-		g_snprintf(jit_map, sizeof(jit_map), "/tmp/perf-%d.map", mapping.pid);
-		module = (struct module){ .path = jit_map, .origin = FROM_ADDRESS_ZERO };
+	} else if (is_jit) {
 		mapping.offset = mapping.start;
 	}
-	mapping.module = module_intern(&module);
+	mapping.module = is_jit ? module_of_jit(mapping.pid) : module_intern(&module);
 	mappings_add(&code->mappings, mapping);
 }
 

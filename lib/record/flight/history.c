@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include "lib/base/cursor.h"
 #include "lib/base/put.h"
 
 #define MIB (1024 * 1024)
@@ -53,9 +54,7 @@ history_free(struct history *history)
 static size_t
 room_of(const struct event *event)
 {
-	const size_t payload = event->payload ? event_size(event) : 0;
-
-	return sizeof(*event) + payload + -payload % _Alignof(struct event);
+	return sizeof(*event) + padded_size(event->payload ? event_size(event) : 0);
 }
 
 void
