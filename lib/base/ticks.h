@@ -43,6 +43,16 @@ range_holds(struct range r, ticks time)
 	return time >= r.begin && time < r.end;
 }
 
+/* Returns r with a margin of one part in `divisor` on each side, as far as there are times. */
+static inline struct range
+range_widen(struct range r, unsigned divisor)
+{
+	const ticks margin = range_length(r) / divisor;
+
+	return (struct range){ r.begin - MIN(margin, r.begin),
+			       r.end + MIN(margin, TICKS_MAX - r.end) };
+}
+
 /* Returns the part of r inside bounds, or else an empty range at their nearest edge. */
 static inline struct range
 range_clip(struct range r, struct range bounds)

@@ -1,9 +1,10 @@
 #include "render/report/census.h"
 
+#include "render/report/moment.h"
+
 #define SPANS_IN_A_STEP 1024
 #define LONGEST_STALLS 2000
-/* A range that is wanted has a margin of one part in this many on each side. */
-#define MARGIN_DIVISOR 4
+/* A wanted range gets this margin first, and a moment's usual one if there is room. */
 #define NARROW_MARGIN_DIVISOR 32
 /* Stretches that meet, or reach the window's edge, leave some room for another round. */
 #define WIDENINGS 4
@@ -223,12 +224,9 @@ static bool
 add_if_it_fits(const struct census *census, GArray *stretches, struct range range,
 	       unsigned margin_divisor, double spans)
 {
-	const ticks margin = range_length(range) / margin_divisor;
 	g_autoptr(GArray) tried = g_array_copy(stretches);
 
-	range = (struct range){ range.begin - MIN(range.begin, margin),
-				range.end + MIN(margin, TICKS_MAX - range.end) };
-	range = range_clip(range, query_window(census->query));
+	range = range_clip(range_widen(range, margin_divisor), query_window(census->query));
 	if (join(census, g_array_append_val(tried, range)) > spans)
 		return false;
 	join(census, g_array_append_val(stretches, range));

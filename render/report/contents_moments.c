@@ -15,8 +15,8 @@ static struct moment *
 add_moment(const struct reporting *reporting, size_t trace, const char *what, size_t rank,
 	   struct path_subject subject)
 {
-	const char *side = reporting->count == 1 ? "" : trace ? "-after" : "-before";
-	g_autofree char *name = g_strdup_printf("%s-%zu%s", what, rank, side);
+	g_autofree char *name =
+		g_strdup_printf("%s-%zu%s", what, rank, side_suffix(reporting, trace));
 	struct moment *moment = report_add_moment(
 		reporting->report, name, trace,
 		range_clip(subject.range, query_extent(reporting->traces[trace].query)));
@@ -191,6 +191,7 @@ add_case(const struct reporting *reporting, size_t trace, size_t index, struct b
 				       : NULL;
 	g_auto(GStrv) sentences = path ? explain(moment, path, finding->section) : NULL;
 
+	moment->is_finding = true;
 	moment->title = path && draws_path ? g_strdup(sentences[0])
 					   : title_of(reporting->traces[trace].query, finding,
 						      subject, is_a_case);

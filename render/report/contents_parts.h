@@ -82,15 +82,18 @@ side_of(const struct reporting *reporting, size_t trace)
 	return reporting->count == 1 ? NULL : trace ? "After" : "Before";
 }
 
-/* Returns "-WHAT.svg", with "-before" or "-after" in a comparison. */
+/* Returns the same as the end of a name: "-before", "-after" or "". */
+static inline const char *
+side_suffix(const struct reporting *reporting, size_t trace)
+{
+	return reporting->count == 1 ? "" : trace ? "-after" : "-before";
+}
+
+/* Returns "-WHAT.svg", with the side in a comparison. */
 static inline char *
 picture_ending(const struct reporting *reporting, size_t trace, const char *what)
 {
-	return g_strconcat("-", what,
-			   reporting->count == 1 ? ""
-			   : trace		 ? "-after"
-						 : "-before",
-			   ".svg", NULL);
+	return g_strconcat("-", what, side_suffix(reporting, trace), ".svg", NULL);
 }
 
 /* Returns in how many sizes each picture is drawn. */

@@ -12,7 +12,6 @@
 #define MAX_EVENTS_KEPT_WHOLE 100000
 #define FINDINGS_WITH_A_ROW 3
 #define ROWS_IN_A_CLOSE_UP 5
-#define MARGIN_DIVISOR 4
 /* The script and its data are left this much. */
 #define LEAST_FOR_ZOOMING 400000
 /* Beyond this a page's size has no bound, and a picture takes the bytes that its rows need. */
@@ -120,7 +119,7 @@ headline_threads(const struct reporting *reporting, size_t trace)
 	for (size_t i = 0; i < moments->len && threads->len < FINDINGS_WITH_A_ROW; i++) {
 		const struct moment *moment = moments->pdata[i];
 
-		if (moment->trace == trace && g_str_has_prefix(moment->name, "finding"))
+		if (moment->trace == trace && moment->is_finding)
 			g_ptr_array_add(threads, moment->threads->pdata[0]);
 	}
 	for (size_t i = 0; i < MIN(waits->len, WAITS_DRAWN / reporting->count) && waits->pdata[i];
@@ -259,10 +258,7 @@ draw_finding(const struct reporting *reporting, struct block *block, const struc
 	     GError **err)
 {
 	const struct reported_trace *trace = &reporting->traces[moment->trace];
-	const ticks margin = range_length(moment->range) / MARGIN_DIVISOR;
-	const struct range around = { moment->range.begin - MIN(margin, moment->range.begin),
-				      moment->range.end +
-					      MIN(margin, TICKS_MAX - moment->range.end) };
+	const struct range around = range_widen(moment->range, MARGIN_DIVISOR);
 	struct timeline_request request = close_up_request(reporting);
 	const struct observer observer = timeline_observer(&request);
 	g_autoptr(Query) zoomed = query_zoom(

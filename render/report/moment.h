@@ -4,6 +4,9 @@
 #include "lib/sched/sched.h"
 
 /* The critical path is in this thread for this time. */
+/* A moment is shown with a margin of one part in this many on each side. */
+#define MARGIN_DIVISOR 4
+
 struct moment_step {
 	struct range range;
 	const struct thread *thread;
@@ -12,6 +15,7 @@ struct moment_step {
 /* It owns all but its threads. Its texts may be any bytes. */
 struct moment {
 	char *name; /* in links, as in "wait-3" */
+	bool is_finding;
 	size_t trace;
 	struct range range;
 	char *title;
