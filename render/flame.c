@@ -21,8 +21,8 @@
 struct placement {
 	uint64_t begin;	   /* in its panel's time */
 	uint64_t children; /* the time of those that are drawn */
-	uint64_t narrow_time;
-	uint32_t narrow; /* how many of its children are not */
+	uint64_t hidden_time;
+	uint32_t hidden; /* how many of its children are not */
 	uint16_t row;
 	uint8_t panel;
 	bool is_drawn;
@@ -83,8 +83,8 @@ choose_nodes(struct flame *flame, double least_width)
 			bytes += BYTES_OF_BOX +
 				 2 * strnlen(name_text(node->step.name), MAX_NAME_BYTES);
 		} else {
-			bytes += parent->is_drawn && !parent->narrow++ ? BYTES_OF_BOX : 0;
-			parent->narrow_time += flame_node_total(node);
+			bytes += parent->is_drawn && !parent->hidden++ ? BYTES_OF_BOX : 0;
+			parent->hidden_time += flame_node_total(node);
 		}
 	}
 	return bytes;
@@ -288,19 +288,19 @@ draw_node(struct flame *flame, uint32_t index, double bottom)
 	draw_box(flame, box, colour_of_node(flame, node), name_text(node->step.name), facts->str);
 }
 
-/* Narrow children share one box, so that their time does not pass for their parent's. */
+/* Children that are too narrow or too high share a box, lest their time pass for the parent's. */
 static void
-draw_narrow_children(struct flame *flame, const struct placement *at, double bottom)
+draw_hidden_children(struct flame *flame, const struct placement *at, double bottom)
 {
 	const struct box box = { MARGIN + pixels_of(flame, at->panel, at->begin + at->children),
 				 bottom - (at->row + 2) * ROW_HEIGHT,
-				 pixels_of(flame, at->panel, at->narrow_time), ROW_HEIGHT - 1 };
+				 pixels_of(flame, at->panel, at->hidden_time), ROW_HEIGHT - 1 };
 
 	if (box.width < 2)
 		return;
 
-	g_autofree char *name = g_strdup_printf("%u too narrow to draw", at->narrow);
-	g_autofree char *time = duration_text(at->narrow_time, flame->tree->hz);
+	g_autofree char *name = g_strdup_printf("%u not drawn", at->hidden);
+	g_autofree char *time = duration_text(at->hidden_time, flame->tree->hz);
 
 	draw_box(flame, box, flame->figure.theme->grid, name, time);
 }
@@ -326,7 +326,7 @@ draw_panel(struct flame *flame, enum flame_panel panel)
 		if (flame->places[index].panel != panel)
 			continue;
 		draw_node(flame, index, flame->figure.y);
-		draw_narrow_children(flame, &flame->places[index], flame->figure.y);
+		draw_hidden_children(flame, &flame->places[index], flame->figure.y);
 	}
 }
 

@@ -72,7 +72,7 @@ item_queue_stages(const struct item_queue *queue)
 	return &queue->stages;
 }
 
-/* No worker has items, so this may stand in for the first. */
+/* No worker holds items now, so the first worker's buffers are free to use. */
 G_GNUC_NO_INLINE void
 item_queue_flush(struct item_queue *queue)
 {

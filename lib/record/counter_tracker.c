@@ -333,7 +333,7 @@ switch_in(const struct tracker *tracker, struct tracked_thread *thread, const st
 {
 	/* A count is taken to have grown since the one before it, so a long sleep ends with a 0. */
 	if (!thread->ran && !thread->is_read && thread->reported_at &&
-	    event->time > thread->reported_at + 2 * READING_PERIOD)
+	    event->time > thread->reported_at + 2 * COUNTER_READ_PERIOD)
 		for (size_t i = 0; i < tracker->list->count; i++)
 			add_count(tracker, thread, i,
 				  (struct amount){ .known = thread->per_counter[i].total.known },

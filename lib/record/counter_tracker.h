@@ -8,7 +8,7 @@
 #include "lib/trace/event.h"
 
 /* Counters are read no more often than this. */
-#define READING_PERIOD (NS_PER_SECOND / 100)
+#define COUNTER_READ_PERIOD (NS_PER_SECOND / 100)
 
 struct tracker;
 

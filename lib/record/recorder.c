@@ -184,7 +184,7 @@ start(struct recorder *recorder, GError **err)
 		return false;
 	if (request->has_heading)
 		track_table_heading(&recorder->table);
-	recorder->next_reading = recorder->table.start + READING_PERIOD;
+	recorder->next_reading = recorder->table.start + COUNTER_READ_PERIOD;
 	recorder->next_tick =
 		request->tick_period ? recorder->table.start + request->tick_period : TICKS_MAX;
 	sources_open(recorder);
@@ -202,7 +202,7 @@ read_counters(struct recorder *recorder)
 	recorder->read_at = before;
 	recorder->next_reading =
 		before +
-		MAX(READING_PERIOD, MIN((perf_now() - before) * READING_SHARE, NS_PER_SECOND));
+		MAX(COUNTER_READ_PERIOD, MIN((perf_now() - before) * READING_SHARE, NS_PER_SECOND));
 }
 
 static void

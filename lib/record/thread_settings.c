@@ -6,7 +6,7 @@
 #include "lib/trace/batch.h"
 #include "lib/trace/cgroup_path.h"
 
-#define READING_PERIOD (NS_PER_SECOND / 2)
+#define SETTINGS_READ_PERIOD (NS_PER_SECOND / 2)
 /* Past this many, the limits are all read and told afresh. */
 #define MAX_CGROUPS 65536
 #define CGROUP_V2 0
@@ -165,7 +165,7 @@ tell_limits(struct thread_settings *all, name_id path, ticks time)
 		if (told ? limit.quota != told->quota || limit.period != told->period
 			 : limit.quota != COUNT_UNKNOWN)
 			all->options.emit(all->options.self, &event);
-		limit.next_reading = time + READING_PERIOD;
+		limit.next_reading = time + SETTINGS_READ_PERIOD;
 		g_hash_table_insert(all->limits, GUINT_TO_POINTER(path),
 				    g_memdup2(&limit, sizeof(limit)));
 	}
@@ -323,7 +323,7 @@ refresh_thread(struct thread_settings *all, pid_t tid, ticks time)
 	if (time < thread->next_reading)
 		return true;
 	thread->has_run = false;
-	thread->next_reading = time + READING_PERIOD;
+	thread->next_reading = time + SETTINGS_READ_PERIOD;
 	if (read_thread(all, thread))
 		tell(all, thread, time);
 	else

@@ -28,7 +28,8 @@ void thread_settings_add(struct thread_settings *all, pid_t pid, pid_t tid);
 void thread_settings_tell(struct thread_settings *all, pid_t tid, ticks time);
 
 /*
- * Makes a move a plain one, and returns false if it is in a hierarchy without the CPU controller.
+ * Tells whether a move between cgroups is in the hierarchy that has the CPU controller. It clears
+ * the hierarchy's number in the event, since only that hierarchy's moves are stored.
  */
 bool thread_settings_follow_move(const struct thread_settings *all, struct event *move);
 /* Returns a thread's priority as it was last read, or PRIORITY_UNKNOWN. */

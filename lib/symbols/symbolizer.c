@@ -8,7 +8,7 @@
 #include "lib/symbols/binary.h"
 
 #define MAX_FRAMES_KEPT (384 * 1024)
-/* Each takes one of the process's mappings, or two. */
+/* Each binary is mapped, and so is its debug file, and the kernel limits a process's mappings. */
 #define MAX_BINARIES 16384
 #define MODULES_NAMED 3
 #define LABEL_SIZE 320

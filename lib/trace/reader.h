@@ -30,7 +30,7 @@ struct entity_tag {
 struct trace_info {
 	/* The caller sets this before open(), to every kind whose payload any scan will want. */
 	kind_set payloads;
-	/* It sets this too, which the reader tells what the trace says of its code. */
+	/* The caller sets this too. The reader gives it the mappings and symbols that it finds. */
 	struct symbolizer *symbolizer;
 
 	/* open() sets these, and they do not change after it. */

@@ -1,8 +1,8 @@
 #include "lib/analysis/flame/profile.h"
 #include "lib/analysis/statemap/entities.h"
 #include "lib/analysis/timeline/build.h"
-#include "render/report/census.h"
 #include "render/report/contents_parts.h"
+#include "render/report/span_density.h"
 
 kind_set
 report_payloads(void)
@@ -40,7 +40,7 @@ observe(struct reporting *reporting, size_t index, GError **err)
 	*trace = (struct reported_trace){ reporting->request->queries[index],
 					  .runs = analysis_runs_new(), .waits = g_ptr_array_new() };
 	if (reporting->report->is_page && !query_has_entities(trace->query))
-		trace->census = census_new(trace->query, &timeline);
+		trace->density = span_density_new(trace->query, &timeline);
 	if (!report_begin_analyses(reporting, index, err) ||
 	    !report_begin_flame(reporting, index, err) ||
 	    !analysis_runs_observe(trace->runs, trace->query, &timeline, err))
@@ -80,7 +80,7 @@ report_fill(struct report *report, const struct report_request *request, GError 
 		g_clear_pointer(&reporting.traces[i].overview, overview_free);
 		g_clear_pointer(&reporting.traces[i].runs, g_ptr_array_unref);
 		g_clear_pointer(&reporting.traces[i].waits, g_ptr_array_unref);
-		g_clear_pointer(&reporting.traces[i].census, census_free);
+		g_clear_pointer(&reporting.traces[i].density, span_density_free);
 	}
 	g_clear_pointer(&reporting.timelines, g_ptr_array_unref);
 	g_clear_pointer(&reporting.changes, table_free);

@@ -14,8 +14,8 @@ struct reported_trace {
 	struct overview *overview;
 	/* These are among the runs, until the pictures need their memory. */
 	struct analysis_run *further[FURTHER_TABLES], *names, *latency, *profile;
-	ticks longest_section; /* as a timeline_request has it */
-	struct census *census; /* NULL in Markdown, and once the timeline has it */
+	ticks longest_section;	      /* as a timeline_request has it */
+	struct span_density *density; /* NULL in Markdown, and once the timeline has it */
 	GPtrArray *waits; /* the moment of each of the worst waits, or NULL for one of no length */
 	struct timeline *whole; /* one of the `timelines` */
 };

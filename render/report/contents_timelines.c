@@ -1,7 +1,7 @@
 /* The timelines in a report: the whole, and close-ups of the worst waits and the findings. */
 #include "lib/analysis/timeline/build.h"
-#include "render/report/census.h"
 #include "render/report/contents_parts.h"
+#include "render/report/span_density.h"
 
 #define COLUMNS_PER_PIXEL 32
 /* A page of the usual size has room for no finer sums beside its slices. */
@@ -94,7 +94,7 @@ zoomable_new(struct reporting *reporting, bool keeps_all)
 	*zoomable = (struct zoomable){
 		.timelines = g_ptr_array_ref(reporting->timelines),
 		.commands = g_ptr_array_new_with_free_func(g_free),
-		.censuses = g_ptr_array_new_with_free_func(census_free),
+		.densities = g_ptr_array_new_with_free_func(span_density_free),
 		.moments = reporting->report->moments,
 		.picks_cpus = reporting->traces[0].query->filter->cpus != NULL,
 		.keeps_all = keeps_all,
@@ -103,7 +103,8 @@ zoomable_new(struct reporting *reporting, bool keeps_all)
 		zoomable->places[size] = g_array_new(FALSE, FALSE, sizeof(struct row_layout));
 	for (size_t i = 0; i < reporting->count; i++) {
 		g_ptr_array_add(zoomable->commands, command_line(reporting, i, "svg", false));
-		g_ptr_array_add(zoomable->censuses, g_steal_pointer(&reporting->traces[i].census));
+		g_ptr_array_add(zoomable->densities,
+				g_steal_pointer(&reporting->traces[i].density));
 	}
 	return zoomable;
 }
@@ -134,7 +135,7 @@ columns_per_pixel(const struct reporting *reporting)
 {
 	if (!reporting->report->is_page)
 		return 1;
-	return reporting->traces[0].census && reporting->report->max_bytes == USUAL_PAGE_BYTES
+	return reporting->traces[0].density && reporting->report->max_bytes == USUAL_PAGE_BYTES
 		       ? COLUMNS_BESIDE_SLICES
 		       : COLUMNS_PER_PIXEL;
 }

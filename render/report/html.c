@@ -224,7 +224,7 @@ append_data(GString *out, const struct report *report, const struct zoomable *zo
 	bool is_whole[MAX_REPORTED] = { false };
 
 	for (size_t i = 0; i < count; i++) {
-		if (!zoomable->censuses->pdata[i])
+		if (!zoomable->densities->pdata[i])
 			continue;
 		g_string_append_printf(out, "<script type=\"text/plain\" id=\"slices-%zu\">", i);
 		if (!append_slices(out, zoomable, i, each, &is_whole[i], err))

@@ -10,7 +10,7 @@ free_zoomable(struct zoomable *zoomable)
 		g_array_unref(zoomable->places[size]);
 	g_ptr_array_unref(zoomable->timelines);
 	g_ptr_array_unref(zoomable->commands);
-	g_ptr_array_unref(zoomable->censuses);
+	g_ptr_array_unref(zoomable->densities);
 	g_free(zoomable);
 }
 

@@ -1,4 +1,4 @@
-/* A report is sections of blocks. cmd/ fills one, and it is written as HTML or as Markdown. */
+/* A report is sections of blocks. contents.c fills one, to be written as HTML or Markdown. */
 #pragma once
 
 #include "lib/analysis/table/table.h"
@@ -21,7 +21,7 @@ struct zoomable {
 	GPtrArray *timelines;
 	GArray *places[PICTURE_SIZES];
 	GPtrArray *commands;	  /* for each timeline, an svg command that lacks only -i and -o */
-	GPtrArray *censuses;	  /* for each timeline; NULL for one that has no slices to pack */
+	GPtrArray *densities;	  /* for each timeline; NULL for one that has no slices to pack */
 	const GPtrArray *moments; /* the report's */
 	bool picks_cpus; /* --cpu was given, so a thread may be busy where its row is empty */
 	bool keeps_all;	 /* the timelines keep every span, however narrow */

@@ -13,10 +13,10 @@
 
 #include "lib/analysis/timeline/labels.h"
 #include "lib/analysis/waits/main_reasons.h"
-#include "render/report/census.h"
 #include "render/report/gzip_text.h"
 #include "render/report/html.h"
 #include "render/report/json.h"
+#include "render/report/span_density.h"
 #include "render/timeline/text.h"
 
 #define SPANS_IN_A_CHUNK 32768
@@ -83,7 +83,7 @@ struct packer {
 	size_t trace;
 	const struct query *query;
 	const struct timeline *timeline;
-	const struct census *census;
+	const struct span_density *density;
 	struct observer observer;
 	struct gaps stretches;
 	bool is_whole;
@@ -272,8 +272,8 @@ put_spans(struct packer *packer, GError **err)
 
 	/* A copy lacks the run queues that a reason needs. */
 	packer->waits.limit = 0;
-	put_kept(packer, packer->census->longest, TICKS_MAX);
-	put_kept(packer, packer->census->worst, packer->census->least);
+	put_kept(packer, packer->density->longest, TICKS_MAX);
+	put_kept(packer, packer->density->worst, packer->density->least);
 	packer->waits.limit = limit;
 	end_chunk(packer, "\"]]");
 	return read;
@@ -306,7 +306,7 @@ waits_to_explain(struct packer *packer)
 
 	for (size_t i = 0; i < worst->len; i++) {
 		const struct wait wait = g_array_index(worst, struct wait, i);
-		const double more = census_count(packer->census, wait.range) /
+		const double more = span_density_count(packer->density, wait.range) /
 				    (double)MAX(packer->timeline->cpu_count, 1);
 
 		if (steps + more > MAX_REASON_STEPS)
@@ -443,7 +443,7 @@ append_rest(struct packer *packer)
 	for (size_t i = 0; i < packer->names->len; i++)
 		append_name(out, i ? "," : "", packer->names->pdata[i]);
 	append_unsigned(g_string_append(out, "],\"leastStall\":"),
-			ticks_to_ns(packer->census->least, packer->timeline->hz));
+			ticks_to_ns(packer->density->least, packer->timeline->hz));
 	gzip_text_take(packer->stream, g_string_append_c(out, '}'), true);
 }
 
@@ -453,7 +453,7 @@ choose_stretches(struct packer *packer, double spans)
 	const GPtrArray *moments = packer->zoomable->moments;
 	g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(struct range));
 
-	packer->is_whole = spans >= (double)packer->census->spans;
+	packer->is_whole = spans >= (double)packer->density->spans;
 	if (packer->is_whole) {
 		gaps_add(&packer->stretches, packer->timeline->window);
 		return;
@@ -465,7 +465,7 @@ choose_stretches(struct packer *packer, double spans)
 			g_array_append_val(wanted, moment->range);
 	}
 
-	g_autoptr(GArray) chosen = census_choose(packer->census, wanted, spans);
+	g_autoptr(GArray) chosen = span_density_choose(packer->density, wanted, spans);
 
 	for (size_t i = 0; i < chosen->len; i++)
 		gaps_add(&packer->stretches, g_array_index(chosen, struct range, i));
@@ -490,17 +490,17 @@ packer_clear(struct packer *packer)
 static bool
 pack(GString *out, const struct zoomable *zoomable, size_t trace, double spans, GError **err)
 {
-	const struct census *census = zoomable->censuses->pdata[trace];
+	const struct span_density *density = zoomable->densities->pdata[trace];
 	struct packer packer = {
 		.zoomable = zoomable,
 		.trace = trace,
-		.query = census->query,
+		.query = density->query,
 		.timeline = zoomable->timelines->pdata[trace],
-		.census = census,
+		.density = density,
 		.observer = { &packer, TYPES_IN_A_PAGE, .on_span = on_span },
 		.stream = gzip_text_new(out),
 		.text = g_string_new(NULL),
-		.by_index = g_new0(struct packed_thread, sched_thread_count(census->query->sched)),
+		.by_index = g_new0(struct packed_thread, sched_thread_count(density->query->sched)),
 		.threads = g_ptr_array_new(),
 		.names = g_ptr_array_new(),
 	};
@@ -524,10 +524,10 @@ bool
 append_slices(GString *out, const struct zoomable *zoomable, size_t trace, struct slices_room room,
 	      bool *is_whole, GError **err)
 {
-	const struct census *census = zoomable->censuses->pdata[trace];
+	const struct span_density *density = zoomable->densities->pdata[trace];
 	const size_t start = out->len;
-	const double all = (double)census->spans;
-	const double usual = sched_thread_count(census->query->sched) > THREADS_LISTED
+	const double all = (double)density->spans;
+	const double usual = sched_thread_count(density->query->sched) > THREADS_LISTED
 				     ? CROWDED_SPAN_BYTES
 				     : USUAL_SPAN_BYTES;
 	double spans =

@@ -304,7 +304,7 @@ role_of(unsigned colour_index)
 }
 
 static void
-append_inks(const struct packing *packing)
+append_palette(const struct packing *packing)
 {
 	const struct timeline *timeline = packing->timeline;
 	const struct draw_context context = { .figure.theme = theme_get(THEME_LIGHT),
@@ -343,7 +343,7 @@ append_panel_facts(const struct packing *packing, size_t index)
 			       timeline->has_wakeups);
 	append_real(packing->out, ",\"cells\":", (double)timeline->scale.columns / packing->merge);
 	append_real(packing->out, ",\"trace\":", (double)index);
-	append_inks(packing);
+	append_palette(packing);
 }
 
 static size_t

@@ -78,7 +78,8 @@ write_unknown_slice(const struct excerpt *excerpt, const struct span *slice)
 }
 
 /*
- * It ends with the window. One whose end the source lacks never comes here, and counts in neither.
+ * Ends an interrupt or an idle state at the window's end. One that the source never ends does not
+ * come here, so neither the source nor the excerpt counts it.
  */
 static void
 write_end_on_cpu(const struct excerpt *excerpt, const struct span *span)

@@ -48,7 +48,7 @@ update_name(struct excerpt *excerpt, const struct thread *thread)
 /* Who held the event's CPU, and who had the ids that it names, before the model took it. */
 struct before {
 	const struct thread *curr, *task, *other;
-	enum prev_state reason;		  /* that a switch truly has */
+	enum prev_state prev_state;	  /* that a switch truly has */
 	stack_id task_stack, waker_stack; /* that an EVENT_STACK may add to */
 	bool task_lived, other_lived, other_ran;
 };
@@ -68,7 +68,7 @@ put_switch(struct excerpt *excerpt, struct event *event, const struct before *be
 	else if (!keeps_prev && !keeps_next)
 		return;
 	event->task = keeps_prev ? last_prev->id : TASK_NONE;
-	event->sw.prev_state = (uint8_t)before->reason;
+	event->sw.prev_state = (uint8_t)before->prev_state;
 	if (!keeps_prev)
 		event->sw.prev_prio = PRIORITY_UNKNOWN;
 	if (!keeps_next) {
@@ -85,7 +85,7 @@ put_switch(struct excerpt *excerpt, struct event *event, const struct before *be
 
 /* Writes a switch-out in place of a dropped event that took the CPU from a kept thread. */
 static void
-put_eviction(const struct excerpt *excerpt, uint16_t cpu, const struct before *before)
+put_implied_switch_out(const struct excerpt *excerpt, uint16_t cpu, const struct before *before)
 {
 	if (!keeps_on(excerpt, before->curr, cpu) || excerpt->sched->cpus[cpu].curr == before->curr)
 		return;
@@ -122,7 +122,7 @@ put_exec(struct excerpt *excerpt, struct event *event, const struct before *befo
 					      (before->task_lived && keeps(excerpt, before->task)));
 
 	if (!keeps(excerpt, after) && !ends_kept) {
-		put_eviction(excerpt, event->cpu, before);
+		put_implied_switch_out(excerpt, event->cpu, before);
 		return;
 	}
 	if (!takes_over) {
@@ -150,7 +150,7 @@ put_about(struct excerpt *excerpt, struct event *event, const struct before *bef
 		other != before->other && before->other_lived && keeps(excerpt, before->other);
 
 	if (!keeps(excerpt, other) && !replaces_kept) {
-		put_eviction(excerpt, event->cpu, before);
+		put_implied_switch_out(excerpt, event->cpu, before);
 		return;
 	}
 
@@ -227,7 +227,7 @@ put_own(struct excerpt *excerpt, const struct event *event, const struct before 
 			put(excerpt, event);
 		update_name(excerpt, task);
 	} else {
-		put_eviction(excerpt, event->cpu, before);
+		put_implied_switch_out(excerpt, event->cpu, before);
 	}
 }
 
@@ -257,7 +257,7 @@ put_taken(struct excerpt *excerpt, struct event event, const struct before *befo
 		if (event.power.cpu < MAX_CPUS &&
 		    selects_cpu(excerpt->selection, (uint16_t)event.power.cpu))
 			put(excerpt, &event);
-		put_eviction(excerpt, event.cpu, before);
+		put_implied_switch_out(excerpt, event.cpu, before);
 	} else if (kind & (KIND(EVENT_SWITCH_IN) | KIND(EVENT_SNAPSHOT))) {
 		put_own(excerpt, &event, before);
 	} else if (kind & (KIND(EVENT_SUSPEND) | KIND(EVENT_RESUME) | KIND(EVENT_CPU_OFFLINE) |
@@ -280,7 +280,7 @@ look_before(const struct excerpt *excerpt, const struct event *event)
 						 : excerpt->sched->cpus[event->cpu].curr };
 
 	if (event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT)
-		before.reason = prev_state_of(excerpt->sched, event);
+		before.prev_state = prev_state_of(excerpt->sched, event);
 	if (common & KIND(event->kind))
 		return before;
 	if (event->kind == EVENT_STACK) {

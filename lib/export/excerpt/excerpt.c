@@ -125,7 +125,7 @@ observer_of(struct excerpt *excerpt)
 	};
 }
 
-/* The excerpt comes with only what is asked for. */
+/* The caller sets only the excerpt's selection and options. This function fills in the rest. */
 static bool
 run_pass(struct query *query, struct excerpt *excerpt, struct event_sink sink, GError **err)
 {

@@ -241,7 +241,7 @@ list_open_interrupts(const struct excerpt *excerpt, GArray *list, uint16_t numbe
 	}
 }
 
-/* Any other has lost its exit, and would seem to be running still. */
+/* A callback that neither ended nor is open has lost its exit, and would seem to run still. */
 static bool
 ends_or_is_open(const struct excerpt *excerpt, const struct callback *callback)
 {

@@ -5,7 +5,7 @@
 #include "lib/read/perfetto/stand_in.h"
 
 #define SEQUENCE 1
-/* A bundle has this many events, or fewer where all the CPUs' would be more than the second. */
+/* A bundle holds BUNDLE_EVENTS, or fewer if all CPUs' bundles together would pass HELD_EVENTS. */
 #define BUNDLE_EVENTS 2048
 #define HELD_EVENTS 262144
 

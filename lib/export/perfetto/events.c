@@ -240,8 +240,8 @@ write_loss(const struct perfetto_export *export, const struct event *event)
 
 /* An event in a thread that no switch brought shows that switches are missing. */
 static void
-write_sighting(struct perfetto_export *export, struct ftrace_head head,
-	       const struct observed_event *observed)
+write_running_hint(struct perfetto_export *export, struct ftrace_head head,
+		   const struct observed_event *observed)
 {
 	const struct thread **last = &export->cpus[head.cpu].last_sighted;
 
@@ -264,7 +264,7 @@ write_on_cpu(struct perfetto_export *export, struct ftrace_head head,
 	if (KINDS_OF_THREADS & KIND(event->kind)) {
 		write_scheduler_event(export, head, observed);
 	} else if ((KIND(EVENT_OTHER) | KINDS_LOCK) & KIND(event->kind)) {
-		write_sighting(export, head, observed);
+		write_running_hint(export, head, observed);
 	} else if (event->kind == EVENT_CGROUP) {
 		if (keeps_thread_on(export, observed->other, head.cpu))
 			write_cgroup(export, head, observed->other, event->time);

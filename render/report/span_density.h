@@ -1,7 +1,7 @@
 /*
- * A page has room for only some of a large trace's spans. A census of the pass tells how many lie
- * where, so that the stretches to keep can be chosen without reading the log. It also keeps the
- * longest waits, which a page has wherever they lie.
+ * A page has room for only some of a large trace's spans. Their density, from the pass, tells how
+ * many lie where, so that the stretches to keep can be chosen without reading the log. It also
+ * keeps the longest waits, which a page has wherever they lie.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ struct kept_span {
 	struct span_detail detail;
 };
 
-struct census {
+struct span_density {
 	const struct query *query;
 	GArray *counts; /* of spans up to some times, rising */
 	uint64_t spans;
@@ -30,15 +30,15 @@ struct census {
 	GArray *worst; /* a struct kept_span for each listed thread; empty if it never waited */
 };
 
-/* Makes an empty census, and adds what fills it to an observer that has no functions. */
-struct census *census_new(const struct query *query, struct observer *observer);
-/* Frees a census, or does nothing for NULL. */
-void census_free(void *self);
+/* Makes an empty density, and adds what fills it to an observer that has no functions. */
+struct span_density *span_density_new(const struct query *query, struct observer *observer);
+/* Frees a density, or does nothing for NULL. */
+void span_density_free(void *self);
 
 /* Estimates how many spans end in a range. */
-double census_count(const struct census *census, struct range range);
+double span_density_count(const struct span_density *density, struct range range);
 /*
  * Returns stretches, in order and apart, that hold about so many spans. The wanted ranges get them
  * in turn, each whole if it fits. Those that do not fit share the rest, and keep their ends.
  */
-GArray *census_choose(const struct census *census, const GArray *wanted, double spans);
+GArray *span_density_choose(const struct span_density *density, const GArray *wanted, double spans);
