@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include "lib/symbols/symbols.h"
 #include "lib/trace/event.h"
 
 #define MAX_CORE_PMUS 4
