@@ -57,7 +57,7 @@ char *
 largest_change_text(const struct table *table, bool has_waits)
 {
 	static const char *const keys[] = { "time", "run", "wait" };
-	static const char *const verbs[] = { "lasted", "ran", "waited for a CPU" };
+	static const char *const verbs[] = { "was", "ran", "waited for a CPU" };
 	size_t best_row = 0, best_key = 0, best_column = 0, column;
 	long double most = 0;
 
@@ -85,6 +85,9 @@ largest_change_text(const struct table *table, bool has_waits)
 	GString *text = g_string_new(table_get(table, best_row, 0).text);
 
 	g_string_append_printf(text, " %s", verbs[best_key]);
+	/* A statemap's row names an entity and then its state. */
+	if (table_column(table, 1)->flags & COLUMN_JOINS)
+		g_string_append_printf(text, " %s", table_get(table, best_row, 1).text);
 	for (size_t side = 0; side < 2; side++) {
 		const struct cell cell = table_get(table, best_row, best_column - 1 + side);
 
