@@ -85,17 +85,17 @@ cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, t
 }
 
 void
-cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks now,
-		bool is_expected)
+cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *expected, struct thread *next,
+		ticks now)
 {
 	struct cpu *cpu = &sched->cpus[number];
+	struct thread *prev = expected ? expected : cpu->curr;
 
 	if (G_UNLIKELY(cpu->depth | sched->preempted_softirqs))
-		interrupts_switch(sched, number, cpu->curr, next, now);
-	/* Whether it idled cannot be predicted, and time only grows. */
-	if (is_expected || cpu->curr)
-		cpu->left_idle = MAX(cpu->left_idle, now * cpu->curr->idle);
-	if (!is_expected) {
+		interrupts_switch(sched, number, prev, next, now);
+	if (prev)
+		cpu->left[prev->idle] = now;
+	if (!expected) {
 		cpu->first_switch = cpu->switches ? cpu->first_switch : now;
 		cpu->switched = true;
 		cpu->lost = cpu->seen_elsewhere = false;

@@ -32,7 +32,7 @@ struct cpu {
 	struct thread *curr; /* since the last switch; NULL if that is not known */
 	ticks since;	     /* the last switch, if `switched` */
 	ticks last_event;    /* the latest switch, wake-up or migration that was recorded here */
-	ticks left_idle;     /* when its idle thread last left it */
+	ticks left[2]; /* when a thread last left it, by whether that was its idle thread */
 	ticks came_unwoken;  /* when it last ran a sleeper whose wake-up is missing */
 	uint64_t switches;
 	ticks first_seen, last_seen; /* of the events that are not switches; 0 if there are none */
@@ -398,9 +398,9 @@ thread_is_queued(const struct thread *thread)
 
 /* Ends the CPU's slice. Returns false if `prev` has already turned up on another CPU. */
 bool cpu_end_slice(struct sched *sched, uint16_t number, const struct thread *prev, ticks now);
-/* Begins the next slice. `next` is NULL if that is not known. */
-void cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *next, ticks now,
-		     bool is_expected);
+/* Begins the next slice. `expected` is the thread that left, if all bore that out; else NULL. */
+void cpu_begin_slice(struct sched *sched, uint16_t number, struct thread *expected,
+		     struct thread *next, ticks now);
 /* Makes the open slice unknown, for a reason that lies outside the CPU's own events. */
 void cpu_judge_unknown(struct sched *sched, uint16_t number);
 /* Takes it that the thread has run on a CPU that has had no switch, from `since` on. */

@@ -49,7 +49,7 @@ is_passed_over(const struct sched *sched, uint16_t number, struct range queued)
 
 	const struct cpu *cpu = &sched->cpus[number];
 
-	return (cpu->curr && cpu->curr->idle ? queued.end : cpu->left_idle) >
+	return (cpu->curr && cpu->curr->idle ? queued.end : cpu->left[true]) >
 	       queued.begin + sched->pass.millisecond;
 }
 
@@ -112,7 +112,7 @@ runqueue_check_idle(struct sched *sched, struct thread *thread, uint16_t number,
 	const struct cpu *cpu = &sched->cpus[number];
 
 	if (judges_evidence(sched) && !thread->idle && thread->status.runqueue == number &&
-	    cpu->curr && !cpu->curr->idle && cpu->came_unwoken >= cpu->left_idle &&
+	    cpu->curr && !cpu->curr->idle && cpu->came_unwoken >= cpu->left[true] &&
 	    is_passed_over(sched, number, (struct range){ runqueue_since(thread), now }))
 		thread_judge_unknown(sched, thread);
 }

@@ -64,7 +64,7 @@ context_switch(struct sched *sched, struct context_switch sw)
 				     sw.time);
 	}
 	if (G_LIKELY(sw.cpu != CPU_NONE))
-		cpu_begin_slice(sched, sw.cpu, sw.next, sw.time, sw.is_expected);
+		cpu_begin_slice(sched, sw.cpu, sw.is_expected ? sw.prev : NULL, sw.next, sw.time);
 	sched->latest_switch = sw.time;
 }
 
