@@ -9,7 +9,6 @@
 
 #include "lib/analysis/cpus/parallelism.h"
 #include "lib/analysis/offcpu/locks.h"
-#include "lib/analysis/offcpu/sleeps.h"
 #include "lib/analysis/sections/sections.h"
 
 #define MS UINT64_C(1000000)
@@ -165,23 +164,6 @@ only_locks_are_contended(void **state)
 	assert_int_equal(lock->releasers.threads[0]->id, 2);
 }
 
-static void
-sleeps_may_be_only_the_blocked(void **state)
-{
-	struct fixture *fixture = *state;
-
-	add_two_sleeps(fixture);
-	begin(fixture, &sleeps_analysis, (struct analysis_options){ .top = 1 });
-	sleeps_take_only_blocked(fixture->run);
-	finish(fixture);
-	assert_int_equal(sleeps_found(fixture->run)->len, 1);
-
-	const struct sleep *sleep = (const void *)sleeps_found(fixture->run)->data;
-
-	assert_range(sleep->range, 70, 90);
-	assert_int_equal(sleep->waker.thread->id, 2);
-}
-
 /* Job N starts at 100 N ms. The second longest of jobs 1 to 6 is job 2, as job 7 is left out. */
 static void
 a_section_is_chosen_by_name_and_rank(void **state)
@@ -220,7 +202,6 @@ main(void)
 		cmocka_unit_test_setup_teardown(a_serial_stretch_outlasts_an_interruption, set_up,
 						tear_down),
 		cmocka_unit_test_setup_teardown(only_locks_are_contended, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(sleeps_may_be_only_the_blocked, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(a_section_is_chosen_by_name_and_rank, set_up,
 						tear_down),
 	};

@@ -64,9 +64,8 @@ compare_listed(const void *left, const void *right)
 	return (a->subject > b->subject) - (a->subject < b->subject);
 }
 
-/* Replaces the numbers in a name, so that "pool-12-thread-3" becomes "pool-*-thread-*". */
-static name_id
-stem_of(name_id name)
+name_id
+name_stem(name_id name)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -95,7 +94,7 @@ name_of(const struct query *query, enum grouping by, const struct thread *thread
 {
 	if (!thread->last_name || by == BY_PROCESS)
 		return name_for(grouping_name(query, by, thread));
-	return by == BY_STEM ? stem_of(thread->last_name) : thread->last_name;
+	return by == BY_STEM ? name_stem(thread->last_name) : thread->last_name;
 }
 
 name_id

@@ -101,6 +101,8 @@ struct groups *groups_of_all_threads(const struct query *query, enum grouping by
 name_id group_name(const struct groups *groups, uint32_t index);
 /* Returns a thread's name, or for BY_PROCESS its process's command line or leader's name. */
 const char *grouping_name(const struct query *query, enum grouping by, const struct thread *thread);
+/* Replaces the numbers in a name, so that "pool-12-thread-3" becomes "pool-*-thread-*". */
+name_id name_stem(name_id name);
 /* Frees the groups. */
 void groups_free(struct groups *groups);
 

@@ -57,7 +57,7 @@ struct found_stretch {
 	uint32_t thread;
 };
 
-struct census {
+struct running_count {
 	const struct query *query;
 	struct range window;
 	bool by_thread; /* the CPUs' slices do not tell, as in a recording of one program */
@@ -81,71 +81,71 @@ length_of(const struct found_stretch *stretch)
 }
 
 static void
-rank_candidate(struct census *census, uint32_t thread)
+rank_candidate(struct running_count *counter, uint32_t thread)
 {
-	const struct candidate *candidate = &census->candidates[thread];
+	const struct candidate *candidate = &counter->candidates[thread];
 	const struct found_stretch found = { candidate->peak, candidate->end,
 					     candidate->alone_at_peak, thread };
 	size_t rank = SERIAL_STRETCHES;
 
-	for (; rank && length_of(&census->longest[rank - 1]) < length_of(&found); rank--)
-		census->longest[rank] = census->longest[rank - 1];
-	census->longest[rank] = found;
+	for (; rank && length_of(&counter->longest[rank - 1]) < length_of(&found); rank--)
+		counter->longest[rank] = counter->longest[rank - 1];
+	counter->longest[rank] = found;
 }
 
-/* One thread ran alone from `census->now` to `end`. */
+/* One thread ran alone from `counter->now` to `end`. */
 static void
-add_time_alone(struct census *census, struct position end)
+add_time_alone(struct running_count *counter, struct position end)
 {
-	struct candidate *candidate = &census->candidates[census->running_sum];
-	const ticks length = end.time - census->now.time;
+	struct candidate *candidate = &counter->candidates[counter->running_sum];
+	const ticks length = end.time - counter->now.time;
 	const ticks interruption = candidate->reached - end.time;
 
 	if (candidate->score && candidate->end.unknown == end.unknown &&
 	    interruption <= candidate->score / INTERRUPTION_WEIGHT) {
 		candidate->score -= interruption * INTERRUPTION_WEIGHT;
 	} else {
-		rank_candidate(census, census->running_sum);
+		rank_candidate(counter, counter->running_sum);
 		*candidate = (struct candidate){ .end = end };
 	}
-	candidate->reached = census->now.time;
+	candidate->reached = counter->now.time;
 	candidate->score += length;
 	candidate->alone += length;
 	if (candidate->score > candidate->peak_score) {
-		candidate->peak = census->now;
+		candidate->peak = counter->now;
 		candidate->peak_score = candidate->score;
 		candidate->alone_at_peak = candidate->alone;
 	}
 }
 
 static inline void
-move_back_to(struct census *census, ticks time)
+move_back_to(struct running_count *counter, ticks time)
 {
-	const struct position from = census->now;
+	const struct position from = counter->now;
 	const ticks passed = from.time - time;
 
-	census->now.time = time;
-	if (G_UNLIKELY(census->unknown || census->running > census->threads)) {
-		census->now.unknown += passed;
+	counter->now.time = time;
+	if (G_UNLIKELY(counter->unknown || counter->running > counter->threads)) {
+		counter->now.unknown += passed;
 		return;
 	}
-	census->time_with[census->running] += passed;
-	census->now.idle = census->time_with[0];
-	census->now.run += (double)passed * (double)census->running;
-	if (census->running == 1 && passed)
-		add_time_alone(census, from);
+	counter->time_with[counter->running] += passed;
+	counter->now.idle = counter->time_with[0];
+	counter->now.run += (double)passed * (double)counter->running;
+	if (counter->running == 1 && passed)
+		add_time_alone(counter, from);
 }
 
 static inline bool
-counts(const struct census *census, struct edge edge)
+counts(const struct running_count *counter, struct edge edge)
 {
-	if (!census->by_thread)
-		return edge.cpu != CPU_NONE && census->counts_cpu[edge.cpu];
+	if (!counter->by_thread)
+		return edge.cpu != CPU_NONE && counter->counts_cpu[edge.cpu];
 	if (edge.type != STATE_UNKNOWN)
-		return selects_cpu(&census->query->selection, edge.cpu);
+		return selects_cpu(&counter->query->selection, edge.cpu);
 
 	/* Such a trace also mentions threads that it does not follow. */
-	const struct thread *thread = sched_thread(census->query->sched, edge.thread);
+	const struct thread *thread = sched_thread(counter->query->sched, edge.thread);
 
 	return thread->run_overall && !thread->filtered_out;
 }
@@ -153,25 +153,25 @@ counts(const struct census *census, struct edge edge)
 static void
 on_edges(void *self, const struct edge *edges, size_t count)
 {
-	struct census *census = self;
+	struct running_count *counter = self;
 	const size_t named =
-		census->by_thread ? MAX_NAMED : MIN(query_cpu_count(census->query), MAX_NAMED);
+		counter->by_thread ? MAX_NAMED : MIN(query_cpu_count(counter->query), MAX_NAMED);
 
 	for (const struct edge *edge = edges; edge < edges + count; edge++) {
-		if (!counts(census, *edge))
+		if (!counts(counter, *edge))
 			continue;
-		move_back_to(census, MIN(edge->time, census->now.time));
+		move_back_to(counter, MIN(edge->time, counter->now.time));
 		if (G_UNLIKELY(TYPES_UNKNOWN & TYPE(edge->type) ||
-			       edge->thread >= census->threads)) {
-			census->unknown += (size_t)edge->step;
+			       edge->thread >= counter->threads)) {
+			counter->unknown += (size_t)edge->step;
 			continue;
 		}
-		census->running += (size_t)edge->step;
-		census->running_sum += edge->step > 0 ? edge->thread : -edge->thread;
+		counter->running += (size_t)edge->step;
+		counter->running_sum += edge->step > 0 ? edge->thread : -edge->thread;
 
 		/* A slice's part of each time is what that grew by between the slice's edges. */
-		ticks *restrict run_among = census->runners[edge->thread].run_among;
-		const ticks *restrict so_far = census->time_with + 1;
+		ticks *restrict run_among = counter->runners[edge->thread].run_among;
+		const ticks *restrict so_far = counter->time_with + 1;
 		const ticks negates = edge->step > 0 ? TICKS_MAX : 0;
 
 		for (size_t i = 0; i < named; i++)
@@ -181,9 +181,9 @@ on_edges(void *self, const struct edge *edges, size_t count)
 
 /* Decides what is counted. Returns the number of selected CPUs that never switch. */
 static size_t
-choose_cpus(struct census *census)
+choose_cpus(struct running_count *counter)
 {
-	const struct query *query = census->query;
+	const struct query *query = counter->query;
 	size_t shown = 0, silent = 0;
 	bool knows_busy = true;
 
@@ -191,15 +191,15 @@ choose_cpus(struct census *census)
 		const bool switches =
 			query->has_events[cpu] && sched_has_switched(query->sched, cpu);
 
-		census->counts_cpu[cpu] = switches && query_shows_cpu(query, cpu);
-		shown += census->counts_cpu[cpu];
+		counter->counts_cpu[cpu] = switches && query_shows_cpu(query, cpu);
+		shown += counter->counts_cpu[cpu];
 		silent += !switches && selects_cpu(&query->selection, (uint16_t)cpu);
-		knows_busy &= !census->counts_cpu[cpu] || query_knows_busy(query, cpu);
+		knows_busy &= !counter->counts_cpu[cpu] || query_knows_busy(query, cpu);
 	}
-	census->by_thread = !query->caps->has_idle || !shown;
-	census->unknown = (!knows_busy && !filter_picks_threads(query->filter)) ||
-			  (silent && query->caps->partial && !census->by_thread);
-	return census->by_thread ? 0 : silent;
+	counter->by_thread = !query->caps->has_idle || !shown;
+	counter->unknown = (!knows_busy && !filter_picks_threads(query->filter)) ||
+			   (silent && query->caps->partial && !counter->by_thread);
+	return counter->by_thread ? 0 : silent;
 }
 
 static struct surroundings
@@ -212,56 +212,56 @@ between(struct position begin, struct position end)
 }
 
 static void
-list_stretches(struct census *census, struct serial_stretches *serial)
+list_stretches(struct running_count *counter, struct serial_stretches *serial)
 {
-	for (uint32_t thread = 0; thread < census->threads; thread++)
-		rank_candidate(census, thread);
-	for (const struct found_stretch *found = census->longest;
+	for (uint32_t thread = 0; thread < counter->threads; thread++)
+		rank_candidate(counter, thread);
+	for (const struct found_stretch *found = counter->longest;
 	     serial->count < SERIAL_STRETCHES && length_of(found); found++)
 		serial->longest[serial->count++] = (struct serial_stretch){
 			.range = { found->begin.time, found->end.time },
-			.thread = sched_thread(census->query->sched, found->thread),
+			.thread = sched_thread(counter->query->sched, found->thread),
 			.alone = found->alone,
-			.before = between(census->now, found->begin),
+			.before = between(counter->now, found->begin),
 			.after = between(found->end,
-					 (struct position){ .time = census->window.end }),
+					 (struct position){ .time = counter->window.end }),
 		};
 }
 
 static void
-put_row(struct table *table, const struct census *census, size_t running)
+put_row(struct table *table, const struct running_count *counter, size_t running)
 {
 	const struct thread *most = NULL;
 	ticks longest = 0;
 
-	for (size_t i = 0; running && running <= MAX_NAMED && i < census->threads; i++) {
-		if (census->runners[i].run_among[running - 1] > longest) {
-			longest = census->runners[i].run_among[running - 1];
-			most = sched_thread(census->query->sched, i);
+	for (size_t i = 0; running && running <= MAX_NAMED && i < counter->threads; i++) {
+		if (counter->runners[i].run_among[running - 1] > longest) {
+			longest = counter->runners[i].run_among[running - 1];
+			most = sched_thread(counter->query->sched, i);
 		}
 	}
 	table_put_count(table, running);
-	table_put_duration(table, census->time_with[running]);
-	table_put_percent(table, census->time_with[running],
-			  range_length(census->window) - census->now.unknown);
-	table_put_text(table, most ? query_thread_name(census->query, most) : NULL);
-	table_put_thread_id(table, census->query, most);
+	table_put_duration(table, counter->time_with[running]);
+	table_put_percent(table, counter->time_with[running],
+			  range_length(counter->window) - counter->now.unknown);
+	table_put_text(table, most ? query_thread_name(counter->query, most) : NULL);
+	table_put_thread_id(table, counter->query, most);
 	table_put_duration_if(table, most, longest);
 }
 
 /* One CPU that is unknown makes all that time unknown. */
 static void
-note_least_known_cpu(struct table *table, const struct census *census)
+note_least_known_cpu(struct table *table, const struct running_count *counter)
 {
-	ticks longest = range_length(census->window) / 10;
+	ticks longest = range_length(counter->window) / 10;
 	size_t least_known = CPU_NONE;
 
-	if (census->by_thread || census->now.unknown <= longest)
+	if (counter->by_thread || counter->now.unknown <= longest)
 		return;
-	for (size_t cpu = 0; cpu < query_cpu_count(census->query); cpu++) {
-		const ticks unknown = census->query->totals.cpus[cpu].time[CPU_UNKNOWN];
+	for (size_t cpu = 0; cpu < query_cpu_count(counter->query); cpu++) {
+		const ticks unknown = counter->query->totals.cpus[cpu].time[CPU_UNKNOWN];
 
-		if (census->counts_cpu[cpu] && unknown > longest) {
+		if (counter->counts_cpu[cpu] && unknown > longest) {
 			longest = unknown;
 			least_known = cpu;
 		}
@@ -272,21 +272,21 @@ note_least_known_cpu(struct table *table, const struct census *census)
 }
 
 static struct table *
-table_of(const struct census *census, size_t silent_cpus)
+table_of(const struct running_count *counter, size_t silent_cpus)
 {
-	const struct query *query = census->query;
+	const struct query *query = counter->query;
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), query->hz);
-	g_autofree char *unknown = duration_text(census->now.unknown, query->hz);
+	g_autofree char *unknown = duration_text(counter->now.unknown, query->hz);
 
-	for (size_t running = 0; running <= census->threads; running++)
-		if (census->time_with[running])
-			put_row(table, census, running);
-	table->lacks_time = census->now.unknown > range_length(census->window) / 2;
-	if (census->now.unknown)
+	for (size_t running = 0; running <= counter->threads; running++)
+		if (counter->time_with[running])
+			put_row(table, counter, running);
+	table->lacks_time = counter->now.unknown > range_length(counter->window) / 2;
+	if (counter->now.unknown)
 		table_note(table, "For %s it is unknown how many ran; that time is in no row.",
 			   unknown);
-	note_least_known_cpu(table, census);
-	if (census->by_thread)
+	note_least_known_cpu(table, counter);
+	if (counter->by_thread)
 		table_note(table, "Only the threads whose switches were recorded count.");
 	if (silent_cpus)
 		table_note(table, "%zu of the CPUs had no switches%s.", silent_cpus,
@@ -310,22 +310,23 @@ finish(struct analysis_run *run, GError **err)
 	g_autofree struct runner *runners = g_new0(struct runner, threads);
 	g_autofree struct candidate *candidates = g_new0(struct candidate, threads);
 	const struct range window = range_clip(query_window(query), query->selection.window);
-	struct census census = { .query = query,
-				 .window = window,
-				 .now.time = window.end,
-				 .threads = threads,
-				 .time_with = time_with,
-				 .runners = runners,
-				 .candidates = candidates };
-	const size_t silent_cpus = choose_cpus(&census);
-	const type_set types = census.by_thread ? TYPES_BY_THREAD : TYPES_BY_CPU;
-	const struct sweeper sweeper = { &census, types, types & ~TYPE(SPAN_NO_DATA), 0, on_edges };
+	struct running_count counter = { .query = query,
+					 .window = window,
+					 .now.time = window.end,
+					 .threads = threads,
+					 .time_with = time_with,
+					 .runners = runners,
+					 .candidates = candidates };
+	const size_t silent_cpus = choose_cpus(&counter);
+	const type_set types = counter.by_thread ? TYPES_BY_THREAD : TYPES_BY_CPU;
+	const struct sweeper sweeper = { &counter, types, types & ~TYPE(SPAN_NO_DATA), 0,
+					 on_edges };
 
 	if (!sweep_backwards(query, &sweeper, err))
 		return NULL;
-	move_back_to(&census, MIN(window.begin, census.now.time));
-	list_stretches(&census, &((struct parallelism *)run)->serial);
-	return table_of(&census, silent_cpus);
+	move_back_to(&counter, MIN(window.begin, counter.now.time));
+	list_stretches(&counter, &((struct parallelism *)run)->serial);
+	return table_of(&counter, silent_cpus);
 }
 
 const struct serial_stretches *

@@ -32,16 +32,17 @@ static const char *const idle_user_functions[] = {
 /* clang-format on */
 
 void
-idle_judge_init(struct idle_judge *judge, const struct query *query)
+idle_sleep_cache_init(struct idle_sleep_cache *cache, const struct query *query)
 {
-	*judge = (struct idle_judge){ query, name_for("futex"), .stacks = g_byte_array_new() };
+	*cache =
+		(struct idle_sleep_cache){ query, name_for("futex"), .stacks = g_byte_array_new() };
 }
 
 void
-idle_judge_clear(struct idle_judge *judge)
+idle_sleep_cache_clear(struct idle_sleep_cache *cache)
 {
-	idmap_clear(&judge->causes, NULL);
-	g_byte_array_unref(judge->stacks);
+	idmap_clear(&cache->causes, NULL);
+	g_byte_array_unref(cache->stacks);
 }
 
 static bool
@@ -63,35 +64,36 @@ has_idle_frame(const struct query *query, stack_id stack)
 }
 
 static bool
-is_idle_stack(struct idle_judge *judge, stack_id stack)
+is_idle_stack(struct idle_sleep_cache *cache, stack_id stack)
 {
-	GByteArray *verdicts = judge->stacks;
+	GByteArray *verdicts = cache->stacks;
 
 	while (verdicts->len <= stack)
 		g_byte_array_append(verdicts, &(const guint8){ UNJUDGED }, 1);
 	if (verdicts->data[stack] == UNJUDGED)
-		verdicts->data[stack] = has_idle_frame(judge->query, stack) ? IDLE : BUSY;
+		verdicts->data[stack] = has_idle_frame(cache->query, stack) ? IDLE : BUSY;
 	return verdicts->data[stack] == IDLE;
 }
 
 static bool
-is_idle_cause(struct idle_judge *judge, name_id cause)
+is_idle_cause(struct idle_sleep_cache *cache, name_id cause)
 {
-	if (!idmap_get(&judge->causes, cause))
-		idmap_set(&judge->causes, cause,
+	if (!idmap_get(&cache->causes, cause))
+		idmap_set(&cache->causes, cause,
 			  GUINT_TO_POINTER(g_strv_contains(idle_causes, name_text(cause)) ? IDLE
 											  : BUSY));
-	return GPOINTER_TO_UINT(idmap_get(&judge->causes, cause)) == IDLE;
+	return GPOINTER_TO_UINT(idmap_get(&cache->causes, cause)) == IDLE;
 }
 
 bool
-sleep_is_idle(struct idle_judge *judge, const struct profile_key *sleep, const struct waker *waker)
+sleep_is_idle(struct idle_sleep_cache *cache, const struct profile_key *sleep,
+	      const struct waker *waker)
 {
 	if (sleep->state == STATE_BLOCKED)
 		return false;
-	if (is_idle_cause(judge, sleep->cause) || is_idle_stack(judge, sleep->stack))
+	if (is_idle_cause(cache, sleep->cause) || is_idle_stack(cache, sleep->stack))
 		return true;
 	/* An interrupt ends a futex's sleep only by its timeout. */
-	return sleep->cause == judge->futex && waker &&
-	       (waker->is_interrupt || is_idle_stack(judge, waker->stack));
+	return sleep->cause == cache->futex && waker &&
+	       (waker->is_interrupt || is_idle_stack(cache, waker->stack));
 }

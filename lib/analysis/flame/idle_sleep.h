@@ -7,17 +7,17 @@
 
 #include "lib/analysis/flame/profile.h"
 
-struct idle_judge {
+struct idle_sleep_cache {
 	const struct query *query;
 	name_id futex;
 	struct idmap causes; /* a verdict for each */
 	GByteArray *stacks;  /* a verdict for each id */
 };
 
-/* Starts a judge. */
-void idle_judge_init(struct idle_judge *judge, const struct query *query);
+/* Starts an empty cache. */
+void idle_sleep_cache_init(struct idle_sleep_cache *cache, const struct query *query);
 /* Frees its verdicts. */
-void idle_judge_clear(struct idle_judge *judge);
+void idle_sleep_cache_clear(struct idle_sleep_cache *cache);
 /* Tells whether a sleep looks idle. `waker` may be NULL. */
-bool sleep_is_idle(struct idle_judge *judge, const struct profile_key *sleep,
+bool sleep_is_idle(struct idle_sleep_cache *cache, const struct profile_key *sleep,
 		   const struct waker *waker);

@@ -30,7 +30,7 @@ struct profile {
 	struct analysis_run run;
 	struct profile_request request;
 	struct analysis_run *causes; /* it only names them, and observes nothing */
-	struct idle_judge idle;
+	struct idle_sleep_cache idle;
 	struct numbering keys;
 	GArray *times; /* for each of the keys */
 	GArray *held;  /* a sleep for each thread */
@@ -411,7 +411,7 @@ clear(struct analysis_run *run)
 	struct profile *profile = (struct profile *)run;
 
 	g_clear_pointer(&profile->causes, analysis_free);
-	idle_judge_clear(&profile->idle);
+	idle_sleep_cache_clear(&profile->idle);
 	numbering_clear(&profile->keys);
 	g_clear_pointer(&profile->times, g_array_unref);
 	g_clear_pointer(&profile->held, g_array_unref);
@@ -426,7 +426,7 @@ begin(struct analysis_run *run, GError **err)
 	profile->times = g_array_new(FALSE, TRUE, sizeof(ticks));
 	profile->held = g_array_new(FALSE, TRUE, sizeof(struct held_sleep));
 	profile->entries = g_array_new(FALSE, FALSE, sizeof(struct profile_entry));
-	idle_judge_init(&profile->idle, run->query);
+	idle_sleep_cache_init(&profile->idle, run->query);
 	return (profile->causes = analysis_begin(&causes_analysis, run->query, &run->options, err));
 }
 

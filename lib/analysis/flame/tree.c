@@ -36,17 +36,6 @@ is_crowded(struct analysis_run *const *profiles, size_t count)
 	return false;
 }
 
-static name_id
-without_numbers(name_id name)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	for (const char *at = name_text(name); *at; at++)
-		if (!g_ascii_isdigit(at[0]) || !g_ascii_isdigit(at[1]))
-			g_string_append_c(text, g_ascii_isdigit(*at) ? '*' : *at);
-	return name_for(text->str);
-}
-
 /* The tracer's own frames top every stack. */
 static bool
 is_tracer(struct path_step step)
@@ -138,7 +127,7 @@ add_entry(struct builder *builder, const struct analysis_run *profile, size_t tr
 		if (is_tracer(*step))
 			continue;
 		if (step->kind == STEP_THREAD && builder->folds_numbers)
-			step->name = without_numbers(step->name);
+			step->name = name_stem(step->name);
 
 		const uint64_t child = (uint64_t)index << 32 | step->name;
 		const uint32_t number = numbering_get(&builder->children, &child, sizeof(child),

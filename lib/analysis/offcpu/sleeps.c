@@ -1,6 +1,4 @@
 /* The longest sleeps: what each was for, and who ended it. */
-#include "lib/analysis/offcpu/sleeps.h"
-
 #include <inttypes.h>
 
 #include "lib/analysis/caveats.h"
@@ -24,6 +22,18 @@ static const struct column columns[] = {
 	{ "waker", "woken by", COLUMN_TEXT, 0 },
 	{ "waker_id", NULL, COLUMN_ID, COLUMN_DETAIL },
 	{ "interval", "why -i", COLUMN_TEXT, COLUMN_WHOLE },
+};
+
+struct sleep {
+	struct range range; /* from the switch-out to the wake-up; it may begin before the window */
+	const struct thread *thread;
+	name_id cause;
+	stack_id stack;
+	enum thread_state state;
+	uint16_t cpu; /* that it left; may be CPU_NONE */
+	bool open;    /* the trace ended first */
+	bool woken;   /* by `waker`; otherwise the trace does not say what ended it */
+	struct waker waker;
 };
 
 struct sleeps {
@@ -140,8 +150,9 @@ on_span(void *self, const struct span *span)
 }
 
 static void
-put_row(struct table *table, const struct query *query, const struct sleep *sleep)
+put_row(struct table *table, const struct sleeps *sleeps, const struct sleep *sleep)
 {
+	const struct query *query = sleeps->run.query;
 	const struct range extent = query_extent(query);
 	g_autofree char *interval = interval_exactly(sleep->range, query);
 
@@ -155,7 +166,7 @@ put_row(struct table *table, const struct query *query, const struct sleep *slee
 	table_put_count_if(table, sleep->cpu != CPU_NONE, sleep->cpu);
 	table_put_name(table, bare_causes[sleep->state]);
 	table_put_name(table, name_text(sleep->cause));
-	table_put_name(table, sleep->function);
+	table_put_name(table, causes_function(sleeps->causes, sleep->stack));
 	table_put_count(table, sleep->open);
 	put_waker(table, query, sleep->woken ? &sleep->waker : NULL, NULL);
 	table_put_text(table, interval);
@@ -172,12 +183,8 @@ finish(struct analysis_run *run, GError **err)
 	struct table *table = table_new(columns, G_N_ELEMENTS(columns), run->query->hz);
 
 	keep_longest(sleeps);
-	for (guint i = 0; i < sleeps->longest->len; i++) {
-		struct sleep *sleep = &g_array_index(sleeps->longest, struct sleep, i);
-
-		sleep->function = causes_function(sleeps->causes, sleep->stack);
-		put_row(table, run->query, sleep);
-	}
+	for (guint i = 0; i < sleeps->longest->len; i++)
+		put_row(table, sleeps, &g_array_index(sleeps->longest, struct sleep, i));
 	table->sort = "sleep";
 	causes_add_notes(sleeps->causes, table);
 	note_wakers(table, run->query);
@@ -187,18 +194,6 @@ finish(struct analysis_run *run, GError **err)
 			   "up to 10,000.",
 			   sleeps->count, sleeps->longest->len);
 	return table;
-}
-
-void
-sleeps_take_only_blocked(struct analysis_run *run)
-{
-	run->observer.types = TYPE(STATE_BLOCKED) | TYPE(STATE_RUNNABLE);
-}
-
-const GArray *
-sleeps_found(const struct analysis_run *run)
-{
-	return ((const struct sleeps *)run)->longest;
 }
 
 static bool

@@ -35,24 +35,6 @@ thread_cpus_clear(struct thread_cpus *cpus)
 	*cpus = (struct thread_cpus){ 0 };
 }
 
-static void
-start(void *cpus)
-{
-	thread_cpus_clear(cpus);
-}
-
-static void
-on_span(void *cpus, const struct span *run)
-{
-	thread_cpus_take(cpus, run->thread->index, run);
-}
-
-struct observer
-thread_cpus_observer(struct thread_cpus *cpus)
-{
-	return (struct observer){ cpus, TYPE(STATE_RUNNING), .start = start, .on_span = on_span };
-}
-
 void
 cpu_set_add_thread(struct cpu_set *set, const struct thread_cpus *cpus, uint32_t index)
 {

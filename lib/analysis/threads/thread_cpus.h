@@ -15,9 +15,7 @@ struct cpu_set {
 	size_t width; /* the other words are 0 */
 };
 
-/* Returns an observer that fills the sets, by each thread's index. */
-struct observer thread_cpus_observer(struct thread_cpus *cpus);
-/* Takes a span of STATE_RUNNING, for a caller that observes the pass itself. */
+/* Adds the CPU of a span of STATE_RUNNING to the set of this index. */
 void thread_cpus_take(struct thread_cpus *cpus, uint32_t index, const struct span *run);
 /* Frees the sets, and leaves them empty. */
 void thread_cpus_clear(struct thread_cpus *cpus);

@@ -84,7 +84,10 @@ on_span(void *self, const struct span *span)
 	g_array_index(threads->interrupted, ticks, subject) += interrupted;
 }
 
-/* Whether a column is shown, sorted by or checked. No other key holds these ones. */
+/*
+ * Whether a column is shown, sorted by or checked. It searches the text of each option, so `key`
+ * must not be a part of another column's key.
+ */
 static bool
 uses_column(const struct analysis_options *options, const char *key)
 {
@@ -131,17 +134,17 @@ life_in_window(const struct query *query, const struct thread *thread)
 			  query_window(query));
 }
 
-/* Where a subject was, in the selected part of its life. */
-struct presence {
-	ticks life;
-	name_id cgroup; /* the last */
+/* The selected part of a subject's life. */
+struct subject_life {
+	ticks length;
+	name_id cgroup; /* the last that it was in then */
 };
 
-/* Returns that of each subject. */
-static struct presence *
-list_presences(const struct query *query, enum grouping by)
+/* Returns a new array with the life of each subject. */
+static struct subject_life *
+list_lives(const struct query *query, enum grouping by)
 {
-	struct presence *all = g_new0(struct presence, subject_count(query, by));
+	struct subject_life *all = g_new0(struct subject_life, subject_count(query, by));
 
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		const struct thread *thread = sched_thread(query->sched, i);
@@ -149,7 +152,7 @@ list_presences(const struct query *query, enum grouping by)
 		const GArray *moves = selection_moves(&query->selection, thread->index);
 
 		if (!moves)
-			all[subject_at(query, by, thread, CPU_NONE, 0)] = (struct presence){
+			all[subject_at(query, by, thread, CPU_NONE, 0)] = (struct subject_life){
 				range_length(life),
 				thread_cgroup_at(thread, life.end - (range_length(life) > 0))
 			};
@@ -157,12 +160,12 @@ list_presences(const struct query *query, enum grouping by)
 			const struct membership *membership = membership_at(moves, j);
 			const ticks part =
 				range_length(range_clip(life, membership_range(moves, j)));
-			struct presence *presence =
+			struct subject_life *sum =
 				&all[subject_at(query, by, thread, CPU_NONE, membership->since)];
 
 			if (part && selects_member(&query->selection, membership->member))
-				*presence = (struct presence){ presence->life + part,
-							       membership->path };
+				*sum = (struct subject_life){ sum->length + part,
+							      membership->path };
 		}
 	}
 	return all;
@@ -190,7 +193,7 @@ add_totals(struct thread_totals *sum, const struct thread_totals *part, bool has
 
 static void
 add_subject(struct row *row, const struct threads *threads, uint32_t subject,
-	    struct presence presence)
+	    struct subject_life life)
 {
 	const struct analysis_run *run = &threads->run;
 	const struct thread_totals *part = subject_totals(run->query, run->options.by, subject);
@@ -199,9 +202,9 @@ add_subject(struct row *row, const struct threads *threads, uint32_t subject,
 	const bool is_first = !row->members++;
 
 	add_totals(&row->totals, part, run->options.has_limits);
-	row->life += presence.life;
+	row->life += life.length;
 	row->prio = is_first || prio == row->prio ? prio : PRIORITY_UNKNOWN;
-	row->cgroup = is_first || presence.cgroup == row->cgroup ? presence.cgroup : 0;
+	row->cgroup = is_first || life.cgroup == row->cgroup ? life.cgroup : 0;
 	cpu_set_add_thread(&row->cpus, &threads->cpus, subject);
 	if (threads->interrupted && subject < threads->interrupted->len)
 		row->interrupted += MIN(g_array_index(threads->interrupted, ticks, subject),
@@ -293,7 +296,7 @@ finish(struct analysis_run *run, GError **err)
 
 	struct table *table =
 		groups_table(groups, columns, G_N_ELEMENTS(columns) - (options->by == BY_CGROUP));
-	g_autofree struct presence *presences = list_presences(query, options->by);
+	g_autofree struct subject_life *lives = list_lives(query, options->by);
 	bool has_realtime = false;
 
 	for (uint32_t index = 0; index < groups->all->len; index++) {
@@ -301,7 +304,7 @@ finish(struct analysis_run *run, GError **err)
 
 		for (uint32_t member = group_first_member(groups, index); member != NO_SUBJECT;
 		     member = groups->next_member[member])
-			add_subject(&row, threads, member, presences[member]);
+			add_subject(&row, threads, member, lives[member]);
 		has_realtime |=
 			row.prio < PRIORITY_FAIR &&
 			!is_housekeeping(g_array_index(groups->all, struct group, index).thread);

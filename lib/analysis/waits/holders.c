@@ -165,11 +165,11 @@ sweep_log(const struct query *query, const struct wait *waits, size_t count,
 	g_autoptr(GArray) parts = parts_in_order(waits, count);
 	g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(struct sum));
 	struct sweep sweep = { parts, 0, sums, count > 1 ? MAX_SUMS : SIZE_MAX, { 0 } };
-	const bool read = span_log_read(
-		query->log,
-		&(struct log_reader){ &sweep, TYPES_OF_SLICES | TYPE(SPAN_RUN), touches_a_wait,
-				      add_slices, .backwards = false },
-		err);
+	const bool read =
+		span_log_read(query->log,
+			      &(struct log_reader){ &sweep, TYPES_OF_HOLDERS, touches_a_wait,
+						    add_slices, .backwards = false },
+			      err);
 
 	idmap_clear(&sweep.places, NULL);
 	*fits = sums->len <= sweep.most_sums;
