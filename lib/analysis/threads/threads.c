@@ -23,7 +23,7 @@ static const struct column columns[] = {
 	{ "forced", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
 	{ "migrations", NULL, COLUMN_AMOUNT, COLUMN_DETAIL },
 	{ "wait_covers", NULL, COLUMN_TEXT, COLUMN_DETAIL },
-	{ "prio", NULL, COLUMN_NUMBER, COLUMN_DETAIL | COLUMN_PRIORITY },
+	{ "prio", "last prio", COLUMN_NUMBER, COLUMN_DETAIL | COLUMN_PRIORITY },
 	{ "irq", NULL, COLUMN_DURATION, COLUMN_DETAIL },
 	{ "cpus", NULL, COLUMN_TEXT, COLUMN_DETAIL },
 	/* It is last, as a table by cgroup has it first instead. */
