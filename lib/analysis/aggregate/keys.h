@@ -3,8 +3,8 @@
 
 #include <glib.h>
 
+#include "lib/analysis/aggregate/interrupt_names.h"
 #include "lib/base/idmap.h"
-#include "lib/sched/sched.h"
 
 struct keys {
 	struct idmap numbers; /* each plus 1 */
@@ -38,29 +38,6 @@ value_of_key(const struct keys *keys, uint32_t key)
 {
 	return g_array_index(keys->values, uint64_t, key);
 }
-
-/* Packs an interrupt into a value. A name's id needs fewer than 30 bits. */
-static inline uint64_t
-interrupt_value(struct interrupt interrupt)
-{
-	return (uint64_t)(interrupt.name << 2 | interrupt.kind) << 32 | (uint32_t)interrupt.number;
-}
-
-/* Unpacks what interrupt_value() made. */
-static inline struct interrupt
-interrupt_of_value(uint64_t value)
-{
-	return (struct interrupt){ (name_id)(value >> 34), (int32_t)(uint32_t)value,
-				   value >> 32 & 3 };
-}
-
-/* Returns "irq", "softirq", "vector" or "timer". */
-const char *interrupt_kind_name(enum interrupt_kind kind);
-/*
- * Returns a new string such as "irq 25 eth0", "softirq TIMER", "timer hrtimer_wakeup" or just
- * "interrupt". It is not yet safe to print.
- */
-char *interrupt_text(struct interrupt interrupt);
 
 typedef struct keys Keys;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Keys, keys_clear)

@@ -1,5 +1,7 @@
 #include "lib/analysis/timeline/labels.h"
 
+#include "lib/analysis/aggregate/interrupt_names.h"
+
 const char *
 thread_id_text(const struct query *query, const struct thread *thread)
 {
@@ -11,16 +13,9 @@ thread_id_text(const struct query *query, const struct thread *thread)
 const char *
 interrupt_name(const struct interrupt *interrupt)
 {
-	g_autoptr(GString) text =
-		g_string_new(interrupt->kind == INTERRUPT_SOFTIRQ ? "soft interrupt"
-			     : interrupt->kind == INTERRUPT_TIMER ? "timer"
-								  : "interrupt");
+	g_autofree char *text = interrupt_text(*interrupt);
 
-	if (interrupt->name)
-		g_string_append_printf(text, " %s", name_text(interrupt->name));
-	else if (interrupt->number >= 0)
-		g_string_append_printf(text, " %d", interrupt->number);
-	return text_intern(text->str);
+	return text_intern(text);
 }
 
 const char *
