@@ -1,5 +1,7 @@
 #include "lib/analysis/waits/worst_waits.h"
 
+#include "lib/analysis/threads/thread_cpus.h"
+
 #define MAX_CPUS_NAMED 3
 
 static void
@@ -23,13 +25,28 @@ waits_of(struct worst_waits *worst)
 	return worst->waits ? worst->waits : (worst->waits = waits_new());
 }
 
+static unsigned
+count_cpus(const GArray *queues)
+{
+	struct cpu_set seen = { 0 };
+	unsigned count = 0;
+
+	for (guint i = 0; i < queues->len; i++) {
+		const uint16_t cpu = g_array_index(queues, struct queued, i).cpu;
+
+		count += !cpu_set_has(&seen, cpu);
+		cpu_set_add(&seen, cpu);
+	}
+	return count;
+}
+
 void
 append_queues(GString *out, const GArray *queues)
 {
 	if (!queues->len)
 		g_string_append(out, "a CPU");
 	if (queues->len > MAX_CPUS_NAMED)
-		g_string_append_printf(out, "%u CPUs in turn", queues->len);
+		g_string_append_printf(out, "%u CPUs in turn", count_cpus(queues));
 	for (guint i = 0; queues->len <= MAX_CPUS_NAMED && i < queues->len; i++)
 		g_string_append_printf(out, "%s %u",
 				       !i		     ? "CPU"
@@ -50,7 +67,14 @@ queues_of(const struct span *span, struct range within)
 		part.range = range_clip(part.range, within);
 		if (part.cpu == CPU_NONE)
 			return g_array_set_size(queues, 0);
-		if (range_length(part.range) || (!queues->len && i == span->earlier_queues))
+
+		struct queued *last =
+			queues->len ? &g_array_index(queues, struct queued, queues->len - 1) : NULL;
+
+		/* A thread may be moved away and back in no time. */
+		if (last && last->cpu == part.cpu && last->range.end == part.range.begin)
+			last->range.end = MAX(last->range.end, part.range.end);
+		else if (range_length(part.range) || (!queues->len && i == span->earlier_queues))
 			g_array_append_val(queues, part);
 	}
 	return queues;
