@@ -78,7 +78,8 @@ name_stem(name_id name)
 	return name_for(text->str);
 }
 
-const char *
+/* Returns a thread's name, or for BY_PROCESS its process's command line or leader's name. */
+static const char *
 grouping_name(const struct query *query, enum grouping by, const struct thread *thread)
 {
 	const struct process *process =
@@ -126,6 +127,17 @@ grouping_key(const struct query *query, enum grouping by, uint32_t subject)
 	if (by == BY_NAME || by == BY_STEM)
 		return name_of(query, by, thread);
 	return by == BY_PROCESS ? (uint64_t)thread->pid : thread->index;
+}
+
+uint32_t
+first_of_group(struct idmap *firsts, const struct query *query, enum grouping by, uint32_t subject)
+{
+	const uint64_t key = grouping_key(query, by, subject);
+	const uint32_t known = GPOINTER_TO_UINT(idmap_get(firsts, key));
+
+	if (!known)
+		idmap_set(firsts, key, GUINT_TO_POINTER(subject + 1));
+	return known ? known - 1 : subject;
 }
 
 static void
@@ -325,6 +337,30 @@ table_put_thread_id(struct table *table, const struct query *query, const struct
 	table_put_text(table, thread ? query_id_text(query, thread->id, id) : NULL);
 }
 
+static const char *
+name_in_table(const struct query *query, enum grouping by, const struct thread *thread,
+	      name_id cgroup)
+{
+	if (by == BY_PROCESS && thread->pid == PID_NONE)
+		return "(process unknown)";
+	return by == BY_CGROUP ? name_text(cgroup) : grouping_name(query, by, thread);
+}
+
+void
+table_put_group_of(struct table *table, const struct query *query, enum grouping by,
+		   uint32_t subject)
+{
+	const struct thread *thread = subject_thread(query, by, subject);
+	const name_id cgroup = by == BY_CGROUP ? subject_cgroup(query, subject) : 0;
+	char id[ID_TEXT_SIZE];
+
+	table_put_name(table, name_in_table(query, by, thread, cgroup));
+	if (by == BY_PROCESS && thread->pid != PID_NONE)
+		table_put_text(table, query_id_text(query, (task_id)thread->pid, id));
+	else
+		table_put_thread_id(table, query, by == BY_THREAD ? thread : NULL);
+}
+
 void
 groups_put(const struct groups *groups, uint32_t index, struct table *table)
 {
@@ -337,15 +373,12 @@ groups_put(const struct groups *groups, uint32_t index, struct table *table)
 		return;
 
 	const bool has_pid = thread->pid != PID_NONE;
-	const char *name = groups->by == BY_CGROUP
-				   ? name_text(group->cgroup)
-				   : grouping_name(groups->query, groups->by, thread);
 
 	if (groups->by == BY_THREAD)
 		table_put_thread_id(table, groups->query, thread);
 	else if (groups->by == BY_PROCESS)
 		table_put_count_if(table, has_pid, (uint64_t)thread->pid);
-	table_put_name(table, groups->by == BY_PROCESS && !has_pid ? "(process unknown)" : name);
+	table_put_name(table, name_in_table(groups->query, groups->by, thread, group->cgroup));
 	if (groups->by == BY_THREAD)
 		table_put_count_if(table, has_pid, (uint64_t)thread->pid);
 	else

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "lib/analysis/table/table.h"
+#include "lib/base/idmap.h"
 #include "lib/query/query.h"
 
 enum grouping {
@@ -88,6 +89,9 @@ const struct thread_totals *subject_totals(const struct query *query, enum group
 bool subject_is_listed(const struct query *query, enum grouping by, uint32_t subject);
 /* Returns a value that is the same for the subjects that belong in one group. */
 uint64_t grouping_key(const struct query *query, enum grouping by, uint32_t subject);
+/* Returns the first subject of this one's group that it was given. `firsts` remembers those. */
+uint32_t first_of_group(struct idmap *firsts, const struct query *query, enum grouping by,
+			uint32_t subject);
 
 /*
  * Groups the listed threads, or the CPUs, for a table. Fails if the trace cannot tell the groups
@@ -99,8 +103,6 @@ struct groups *groups_new(const struct query *query, enum grouping by, const GAr
 struct groups *groups_of_all_threads(const struct query *query, enum grouping by);
 /* Returns the name that a group of threads goes by in a picture, which omits a program's folder. */
 name_id group_name(const struct groups *groups, uint32_t index);
-/* Returns a thread's name, or for BY_PROCESS its process's command line or leader's name. */
-const char *grouping_name(const struct query *query, enum grouping by, const struct thread *thread);
 /* Replaces the numbers in a name, so that "pool-12-thread-3" becomes "pool-*-thread-*". */
 name_id name_stem(name_id name);
 /* Frees the groups. */
@@ -128,5 +130,8 @@ void groups_put(const struct groups *groups, uint32_t index, struct table *table
 /* Puts a thread's id, or null if the thread is NULL. */
 void table_put_thread_id(struct table *table, const struct query *query,
 			 const struct thread *thread);
+/* Puts the name of a subject's group, and the id of its thread or process if it is one. */
+void table_put_group_of(struct table *table, const struct query *query, enum grouping by,
+			uint32_t subject);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Groups, groups_free)

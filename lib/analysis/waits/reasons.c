@@ -13,7 +13,7 @@ static const struct column columns[] = {
 struct reasons {
 	struct analysis_run run;
 	ticks of_kind[REASON_KINDS];
-	struct idmap alike; /* the first thread of each name or process */
+	struct idmap alike; /* for first_of_group() */
 };
 
 static void
@@ -55,13 +55,9 @@ rekey(void *self, uint32_t key)
 
 	if (!thread)
 		return key;
-
-	const uint64_t group =
-		grouping_key(all->run.query, grouping_of_holders(&all->run.options), thread->index);
-
-	if (!idmap_get(&all->alike, group))
-		idmap_set(&all->alike, group, (void *)thread);
-	reason.by = ((const struct thread *)idmap_get(&all->alike, group))->index + 1U;
+	reason.by = first_of_group(&all->alike, all->run.query,
+				   grouping_of_holders(&all->run.options), thread->index) +
+		    1U;
 	return reason_key(&all->run.keys, reason);
 }
 
@@ -72,14 +68,15 @@ put_row(const struct reasons *all, const struct agg_entry *entry, ticks group_to
 	const struct query *query = all->run.query;
 	const struct reason reason = reason_of_key(&all->run.keys, entry->key);
 	const struct thread *thread = reason_thread(query, reason);
-	const enum grouping by = grouping_of_holders(&all->run.options);
-	char id[ID_TEXT_SIZE];
 
-	table_put_reason(table, query, reason);
-	if (thread && by == BY_PROCESS && thread->pid != PID_NONE)
-		table_put_text(table, query_id_text(query, (task_id)thread->pid, id));
-	else
-		table_put_thread_id(table, query, by == BY_THREAD ? thread : NULL);
+	if (thread) {
+		table_put_name(table, reason_name(reason.kind));
+		table_put_group_of(table, query, grouping_of_holders(&all->run.options),
+				   thread->index);
+	} else {
+		table_put_reason(table, query, reason);
+		table_put_text(table, NULL);
+	}
 	table_put_duration(table, entry->total);
 	table_put_percent(table, entry->total, group_total);
 }

@@ -16,7 +16,7 @@ static const struct column columns[] = {
 
 struct wakers {
 	struct analysis_run run;
-	struct idmap alike; /* the first waker of each group, plus 1 */
+	struct idmap alike; /* for first_of_group() */
 };
 
 static uint32_t
@@ -52,52 +52,31 @@ on_span(void *self, const struct span *span)
 	entry->own_sum++;
 }
 
-static const struct thread *
-thread_of_key(const struct wakers *all, uint32_t key)
-{
-	return key & INTERRUPT_KEY ? NULL
-				   : subject_thread(all->run.query, all->run.options.by, key);
-}
-
 static uint32_t
 rekey(void *self, uint32_t key)
 {
 	struct wakers *all = self;
-	const struct thread *thread = thread_of_key(all, key);
 
-	if (!thread)
-		return key;
-
-	const uint64_t group = grouping_key(all->run.query, all->run.options.by, key);
-	const uint32_t first = GPOINTER_TO_UINT(idmap_get(&all->alike, group));
-
-	if (!first)
-		idmap_set(&all->alike, group, GUINT_TO_POINTER(key + 1));
-	return first ? first - 1 : key;
+	return key & INTERRUPT_KEY
+		       ? key
+		       : first_of_group(&all->alike, all->run.query, all->run.options.by, key);
 }
 
 static void
 put_waker(const struct wakers *all, uint32_t key, struct table *table)
 {
-	const struct thread *thread = thread_of_key(all, key);
-	const struct query *query = all->run.query;
-	const enum grouping by = all->run.options.by;
-	char id[ID_TEXT_SIZE];
-
-	if (thread && by == BY_CGROUP) {
-		table_put_name(table, name_text(subject_cgroup(query, key)));
-	} else if (thread || key == UNKNOWN_KEY) {
-		table_put_text(table, thread ? grouping_name(query, by, thread) : NULL);
-	} else {
-		g_autofree char *text = interrupt_text(
-			interrupt_of_value(value_of_key(&all->run.keys, key & ~INTERRUPT_KEY)));
-
-		table_put_text(table, text);
+	if (!(key & INTERRUPT_KEY)) {
+		table_put_group_of(table, all->run.query, all->run.options.by, key);
+		return;
 	}
-	if (thread && by == BY_PROCESS && thread->pid != PID_NONE)
-		table_put_text(table, query_id_text(query, (task_id)thread->pid, id));
-	else
-		table_put_thread_id(table, query, by == BY_THREAD ? thread : NULL);
+
+	g_autofree char *text =
+		key == UNKNOWN_KEY ? NULL
+				   : interrupt_text(interrupt_of_value(
+					     value_of_key(&all->run.keys, key & ~INTERRUPT_KEY)));
+
+	table_put_text(table, text);
+	table_put_text(table, NULL);
 }
 
 static void
