@@ -358,6 +358,9 @@ reason_sweep_add_logged(struct reason_sweep *sweep, const struct span_batch *bat
 	for (size_t i = 0; i <= span.earlier_queues; i++) {
 		const struct queued part = span_queued(&span, i);
 
+		if (G_UNLIKELY(sweep->sink.cpus) && part.cpu != CPU_NONE &&
+		    !sweep->sink.cpus[part.cpu])
+			continue;
 		reason_sweep_add(sweep,
 				 (struct waiter){ range_clip(part.range, wanted), thread, tag,
 						  wait->prio, part.cpu },

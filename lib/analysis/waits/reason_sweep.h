@@ -35,6 +35,7 @@ struct reason_sink {
 	void (*on_reason)(void *self, const struct waiter *waiter, struct range, struct reason,
 			  size_t count);
 	bool joins_waiters; /* otherwise `count` is always 1 */
+	const bool *cpus;   /* unless it is NULL, a flag for each CPU whose queue is wanted */
 };
 
 typedef struct reason_sweep ReasonSweep;

@@ -24,17 +24,9 @@ on_reason(void *self, const struct waiter *waiter, struct range range, struct re
 	const ticks time = range_length(range) * count;
 
 	all->run.now = range.begin;
-	analysis_entry(&all->run, waiter->thread, (uint16_t)waiter->tag,
-		       reason_key(&all->run.keys, reason))
+	analysis_entry(&all->run, waiter->thread, waiter->cpu, reason_key(&all->run.keys, reason))
 		->total += time;
 	all->of_kind[reason.kind] += time;
-}
-
-static uint32_t
-cpu_of_wait(void *self G_GNUC_UNUSED, const struct raw_span *wait,
-	    const struct span_detail *detail G_GNUC_UNUSED)
-{
-	return wait->cpu;
 }
 
 /* Where threads go by name or by process, so do those that they waited behind. */
@@ -110,10 +102,11 @@ finish(struct analysis_run *run, GError **err)
 {
 	struct reasons *all = (struct reasons *)run;
 	const struct query *query = run->query;
-	const struct reason_sink sink = { all, on_reason, run->options.by == BY_SYSTEM };
+	const struct reason_sink sink = { all, on_reason, run->options.by == BY_SYSTEM,
+					  query->selection.cpus };
 	g_autoptr(Sums) sums = NULL;
 
-	if (!need_waits(query, err) || !sweep_selected_waits(query, sink, cpu_of_wait, err) ||
+	if (!need_waits(query, err) || !sweep_selected_waits(query, sink, NULL, err) ||
 	    !(sums = sums_new(run, rekey, err)))
 		return NULL;
 

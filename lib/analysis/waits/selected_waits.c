@@ -39,7 +39,8 @@ reaches_window(void *self, struct range covered)
 static inline void
 add_wait(const struct walk *walk, const struct span_batch *batch, const struct raw_span *wait)
 {
-	const uint32_t tag = walk->tag_of(walk->sink.self, wait, logged_detail(batch, wait));
+	const uint32_t tag =
+		walk->tag_of ? walk->tag_of(walk->sink.self, wait, logged_detail(batch, wait)) : 0;
 
 	if (G_LIKELY(!selection_moves(walk->selection, wait->thread))) {
 		reason_sweep_add_logged(walk->sweep, batch, wait, walk->selection->window, tag);
@@ -52,6 +53,14 @@ add_wait(const struct walk *walk, const struct span_batch *batch, const struct r
 						tag);
 }
 
+static inline bool
+selects_wait(const struct walk *walk, const struct span_batch *batch, const struct raw_span *wait)
+{
+	return (selects_place(walk->selection, wait->whole, wait->cpu) ||
+		(walk->sink.cpus && selects_earlier_queue(walk->selection, batch, wait))) &&
+	       selects_thread(walk->selection, wait->thread);
+}
+
 __attribute__((flatten)) static void
 on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_UNUSED)
 {
@@ -62,8 +71,7 @@ on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_
 		walk->slices += TYPES_OF_REASONS >> span->type & 1;
 		if (span->type != STATE_RUNNABLE)
 			reason_sweep_take(walk->sweep, batch, span);
-		else if (selects_place(walk->selection, span->whole, span->cpu) &&
-			 selects_thread(walk->selection, span->thread))
+		else if (selects_wait(walk, batch, span))
 			add_wait(walk, batch, span);
 	}
 }
@@ -74,7 +82,7 @@ sweep_selected_waits(const struct query *query, struct reason_sink sink, wait_ta
 {
 	struct walk walk = { .selection = &query->selection, .tag_of = tag_of, .sink = sink };
 	g_autoptr(ReasonSweep) sweep = walk.sweep = reason_sweep_new(
-		query, (struct reason_sink){ &walk, count_part, sink.joins_waiters });
+		query, (struct reason_sink){ &walk, count_part, sink.joins_waiters, sink.cpus });
 
 	if (!span_log_read(query->log,
 			   &(struct log_reader){ &walk, ~(type_set)0, reaches_window, on_block,
