@@ -17,6 +17,7 @@ enum {
 struct part {
 	struct queued queued;
 	ticks latest_end; /* of this one and all before it */
+	ticks block_end;  /* the latest of this one and the others of its block */
 	uint32_t wait;
 };
 
@@ -32,6 +33,16 @@ struct sweep {
 	size_t most_sums;
 	struct idmap places; /* in `sums`, plus 1 */
 };
+
+/*
+ * As in a Fenwick tree, the Nth part is the last of a block of this many. Blocks let a search pass
+ * over the short waits that lie under a long one.
+ */
+static size_t
+block_size(size_t n)
+{
+	return n & -n;
+}
 
 static void
 add_time(struct sweep *sweep, struct sum part)
@@ -57,6 +68,12 @@ add_slice(struct sweep *sweep, struct range slice, uint16_t cpu, uint32_t holder
 		sweep->begun++;
 	for (size_t i = sweep->begun; i > 0 && parts[i - 1].latest_end > slice.begin; i--) {
 		const struct part *part = &parts[i - 1];
+
+		if (part->block_end <= slice.begin) {
+			i -= block_size(i) - 1;
+			continue;
+		}
+
 		const bool own = part->queued.cpu == cpu;
 		const ticks shared = own || holder == HOLDER_IDLE
 					     ? range_length(range_clip(slice, part->queued.range))
@@ -123,13 +140,16 @@ parts_in_order(const struct wait *waits, size_t count)
 			g_array_append_vals(
 				parts,
 				&(struct part){ g_array_index(waits[wait].queues, struct queued, i),
-						0, wait },
+						.wait = wait },
 				1);
 	g_array_sort(parts, compare_starts);
 	for (size_t i = 0; i < parts->len; i++) {
 		struct part *part = &g_array_index(parts, struct part, i);
 
 		part->latest_end = latest_end = MAX(latest_end, part->queued.range.end);
+		part->block_end = part->queued.range.end;
+		for (size_t back = 1; back < block_size(i + 1); back *= 2)
+			part->block_end = MAX(part->block_end, (part - back)->block_end);
 	}
 	return parts;
 }
