@@ -1,5 +1,6 @@
 #include "lib/analysis/waits/reason_sweep.h"
 
+#include "lib/analysis/waits/waiter_index.h"
 #include "lib/analysis/waits/waiter_queue.h"
 #include "lib/sched/cgroups.h"
 
@@ -7,6 +8,8 @@
 #define MAX_DEPTH 5
 /* One switch ends far fewer slices than this. */
 #define MAX_EARLY_SLICES 1024
+/* Keeping a waiter in an index costs about as much as searching through this many. */
+#define SEARCHES_PER_WAITER 64
 /* Each real-time priority is a rank, and all fair threads share one. */
 #define RANK_UNKNOWN (PRIORITY_FAIR + 1)
 #define RANKS (RANK_UNKNOWN + 1)
@@ -47,6 +50,8 @@ struct reason_sweep {
 	const struct gaps *suspends;
 	struct runqueue *cpus;
 	size_t cpu_count;
+	uint64_t added, searched;   /* waiters, so far */
+	struct waiter_index *index; /* NULL until searching has cost more than it would */
 };
 
 struct reason_sweep *
@@ -61,7 +66,7 @@ reason_sweep_new(const struct query *query, struct reason_sink sink)
 						   sched_coverage(query->sched)->window),
 					sched_suspends(query->sched),
 					g_new(struct runqueue, cpus + 1),
-					cpus };
+					.cpu_count = cpus };
 	for (size_t cpu = 0; cpu < cpus; cpu++)
 		sweep->cpus[cpu] = (struct runqueue){ TICKS_MAX, .slice.begin = TICKS_MAX,
 						      .idle_state.begin = TICKS_MAX };
@@ -75,6 +80,7 @@ reason_sweep_free(struct reason_sweep *sweep)
 		waiter_queue_clear(&sweep->cpus[cpu].waiters);
 		g_queue_clear_full(&sweep->cpus[cpu].early, g_free);
 	}
+	waiter_index_free(sweep->index);
 	g_free(sweep->cpus);
 	g_free(sweep);
 }
@@ -210,9 +216,13 @@ sweep_layers(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
 		queue->cursor = from;
 		while (waiter_queue_count(&queue->waiters) &&
 		       waiter_queue_peek(&queue->waiters)->time >= from) {
-			const struct waiter_entry entry = waiter_queue_pop(&queue->waiters);
+			struct waiter_entry entry = waiter_queue_pop(&queue->waiters);
+			const bool is_done = entry.time == entry.waiter.range.begin;
 
-			if (entry.time == entry.waiter.range.begin)
+			if (G_UNLIKELY(sweep->index))
+				entry.waiter.prio =
+					waiter_index_take(sweep->index, entry.waiter, is_done);
+			if (is_done)
 				count_waiter(queue, &entry.waiter, SIZE_MAX);
 			else
 				begin_waiting(queue, entry.waiter);
@@ -332,6 +342,9 @@ reason_sweep_add(struct reason_sweep *sweep, struct waiter waiter, ticks throttl
 
 	struct runqueue *queue = &sweep->cpus[waiter.cpu];
 
+	sweep->added++;
+	if (G_UNLIKELY(sweep->index))
+		waiter_index_add(sweep->index, waiter);
 	if (waiter.range.end == queue->cursor)
 		begin_waiting(queue, waiter);
 	else
@@ -368,6 +381,30 @@ reason_sweep_add_logged(struct reason_sweep *sweep, const struct span_batch *bat
 	}
 }
 
+static void
+index_waiters(struct reason_sweep *sweep)
+{
+	sweep->index = waiter_index_new(sched_thread_count(sweep->query->sched));
+	for (size_t cpu = 0; cpu < sweep->cpu_count; cpu++) {
+		const struct waiter_queue *waiters = &sweep->cpus[cpu].waiters;
+
+		for (size_t i = 0; i < waiter_queue_count(waiters); i++)
+			waiter_index_add(sweep->index, waiter_queue_at(waiters, i)->waiter);
+	}
+}
+
+static void
+restore_priority(struct runqueue *queue, struct waiter *waiter, const struct event *event)
+{
+	const size_t waits = waiter->range.end >= queue->cursor;
+
+	if (waiter->range.begin >= event->time)
+		return;
+	count_waiter(queue, waiter, -waits);
+	waiter->prio = event->priority.old_prio;
+	count_waiter(queue, waiter, waits);
+}
+
 /* Before it inherited a priority, or gave one up, a thread had the old one. */
 static void
 take_priority(struct reason_sweep *sweep, const struct event *event, uint32_t thread)
@@ -378,18 +415,25 @@ take_priority(struct reason_sweep *sweep, const struct event *event, uint32_t th
 			sweep_to(sweep, queue, event->time);
 		if (queue->slice.by == thread + 1U && queue->slice.begin < event->time)
 			queue->slice_prio = event->priority.old_prio;
-		for (size_t i = 0; i < waiter_queue_count(&queue->waiters); i++) {
-			struct waiter_entry *entry = waiter_queue_at(&queue->waiters, i);
-			const size_t waits = entry->time == entry->waiter.range.begin;
 
-			if (entry->waiter.thread->index != thread ||
-			    entry->waiter.range.begin >= event->time)
-				continue;
-			count_waiter(queue, &entry->waiter, -waits);
-			entry->waiter.prio = event->priority.old_prio;
-			count_waiter(queue, &entry->waiter, waits);
+		const size_t count = sweep->index ? 0 : waiter_queue_count(&queue->waiters);
+
+		for (size_t i = 0; i < count; i++) {
+			struct waiter *waiter = &waiter_queue_at(&queue->waiters, i)->waiter;
+
+			if (waiter->thread->index == thread)
+				restore_priority(queue, waiter, event);
 		}
+		sweep->searched += count;
 	}
+	if (sweep->index && thread < sweep->index->threads)
+		for (const GSList *copy = sweep->index->of_thread[thread]; copy; copy = copy->next)
+			restore_priority(&sweep->cpus[((struct waiter *)copy->data)->cpu],
+					 copy->data, event);
+	/* A sink that takes waiters one by one costs as much as the search anyway. */
+	if (!sweep->index && sweep->sink.joins_waiters &&
+	    sweep->searched > SEARCHES_PER_WAITER * sweep->added)
+		index_waiters(sweep);
 }
 
 static void
