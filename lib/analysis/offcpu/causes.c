@@ -6,6 +6,7 @@
 #include "lib/analysis/offcpu/classify.h"
 #include "lib/analysis/offcpu/own_function.h"
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 #include "lib/symbols/symbolizer.h"
 
 static const struct column columns[] = {
@@ -22,11 +23,16 @@ const char *const bare_causes[LIVE_STATES] = {
 	[STATE_OFF] = "off",
 };
 
+/* Only the end of a request to a disk wakes a thread from these. */
+static const char *const disk_interrupts[] = {
+	"BLOCK", "nvme*q*", "virtio*-req.*", "ahci*", "ufshcd*", "mmc?", NULL,
+};
+
 struct causes {
 	struct analysis_run run;
 	struct classifier classifier;
 	struct rules *shipped; /* unless the user gave rules */
-	name_id bare[LIVE_STATES];
+	name_id bare[LIVE_STATES], disk_io;
 	ticks max_sleep;
 };
 
@@ -51,6 +57,18 @@ name_id
 causes_name(struct analysis_run *run, const struct span *span)
 {
 	return cause_of((struct causes *)run, span);
+}
+
+name_id
+causes_after_interrupt(const struct analysis_run *run, name_id cause, enum thread_state state,
+		       struct interrupt interrupt)
+{
+	const struct causes *causes = (const struct causes *)run;
+
+	if (state != STATE_BLOCKED || cause != causes->bare[state] || !interrupt.name)
+		return cause;
+	return text_matches_any(disk_interrupts, name_text(interrupt.name)) ? causes->disk_io
+									    : cause;
 }
 
 const char *
@@ -178,6 +196,7 @@ begin(struct analysis_run *run, GError **err)
 		options->max_sleep_ns ? ticks_from_ns(options->max_sleep_ns, hz) : TICKS_MAX;
 	for (size_t state = 0; state < LIVE_STATES; state++)
 		causes->bare[state] = name_for(bare_causes[state]);
+	causes->disk_io = name_for("disk I/O");
 	if (run->query->info->lacks_stacks)
 		run->observer.payloads = 0;
 	else

@@ -13,6 +13,9 @@ extern const char *const bare_causes[LIVE_STATES];
 bool causes_include(const struct analysis_run *run, const struct span *span);
 /* Returns the cause of such a span. */
 name_id causes_name(struct analysis_run *run, const struct span *span);
+/* Returns the cause of a sleep, given that from causes_name() and the interrupt that ended it. */
+name_id causes_after_interrupt(const struct analysis_run *run, name_id cause,
+			       enum thread_state state, struct interrupt interrupt);
 /* Returns the innermost function of the program itself, not of libc or a runtime; or else NULL. */
 const char *causes_function(struct analysis_run *causes, stack_id stack);
 /* Notes the modules whose frames were to be named, and could not be. */

@@ -149,6 +149,15 @@ on_span(void *self, const struct span *span)
 	}
 }
 
+static name_id
+cause_of(const struct sleeps *sleeps, const struct sleep *sleep)
+{
+	return sleep->woken && sleep->waker.is_interrupt
+		       ? causes_after_interrupt(sleeps->causes, sleep->cause, sleep->state,
+						sleep->waker.interrupt)
+		       : sleep->cause;
+}
+
 static void
 put_row(struct table *table, const struct sleeps *sleeps, const struct sleep *sleep)
 {
@@ -165,7 +174,7 @@ put_row(struct table *table, const struct sleeps *sleeps, const struct sleep *sl
 	table_put_count_if(table, sleep->thread->pid != PID_NONE, (uint64_t)sleep->thread->pid);
 	table_put_count_if(table, sleep->cpu != CPU_NONE, sleep->cpu);
 	table_put_name(table, bare_causes[sleep->state]);
-	table_put_name(table, name_text(sleep->cause));
+	table_put_name(table, name_text(cause_of(sleeps, sleep)));
 	table_put_name(table, causes_function(sleeps->causes, sleep->stack));
 	table_put_count(table, sleep->open);
 	put_waker(table, query, sleep->woken ? &sleep->waker : NULL, NULL);
