@@ -50,8 +50,9 @@ struct reason_sweep {
 	const struct gaps *suspends;
 	struct runqueue *cpus;
 	size_t cpu_count;
-	uint64_t added, searched;   /* waiters, so far */
-	struct waiter_index *index; /* NULL until searching has cost more than it would */
+	const bool *selected_queues; /* a flag for each CPU; NULL selects all */
+	uint64_t added, searched;    /* waiters, so far */
+	struct waiter_index *index;  /* NULL until searching has cost more than it would */
 };
 
 struct reason_sweep *
@@ -71,6 +72,12 @@ reason_sweep_new(const struct query *query, struct reason_sink sink)
 		sweep->cpus[cpu] = (struct runqueue){ TICKS_MAX, .slice.begin = TICKS_MAX,
 						      .idle_state.begin = TICKS_MAX };
 	return sweep;
+}
+
+void
+reason_sweep_select_queues(struct reason_sweep *sweep)
+{
+	sweep->selected_queues = sweep->query->selection.cpus;
 }
 
 void
@@ -371,8 +378,8 @@ reason_sweep_add_logged(struct reason_sweep *sweep, const struct span_batch *bat
 	for (size_t i = 0; i <= span.earlier_queues; i++) {
 		const struct queued part = span_queued(&span, i);
 
-		if (G_UNLIKELY(sweep->sink.cpus) && part.cpu != CPU_NONE &&
-		    !sweep->sink.cpus[part.cpu])
+		if (G_UNLIKELY(sweep->selected_queues) && part.cpu != CPU_NONE &&
+		    !sweep->selected_queues[part.cpu])
 			continue;
 		reason_sweep_add(sweep,
 				 (struct waiter){ range_clip(part.range, wanted), thread, tag,

@@ -35,13 +35,14 @@ struct reason_sink {
 	void (*on_reason)(void *self, const struct waiter *waiter, struct range, struct reason,
 			  size_t count);
 	bool joins_waiters; /* otherwise `count` is always 1 */
-	const bool *cpus;   /* unless it is NULL, a flag for each CPU whose queue is wanted */
 };
 
 typedef struct reason_sweep ReasonSweep;
 
 /* Starts a sweep at the end of a query's log. */
 struct reason_sweep *reason_sweep_new(const struct query *query, struct reason_sink sink);
+/* Has reason_sweep_add_logged() leave out the parts of waits on queues that --cpu leaves out. */
+void reason_sweep_select_queues(struct reason_sweep *sweep);
 /* Frees a sweep. */
 void reason_sweep_free(struct reason_sweep *sweep);
 

@@ -102,11 +102,10 @@ finish(struct analysis_run *run, GError **err)
 {
 	struct reasons *all = (struct reasons *)run;
 	const struct query *query = run->query;
-	const struct reason_sink sink = { all, on_reason, run->options.by == BY_SYSTEM,
-					  query->selection.cpus };
+	const struct reason_sink sink = { all, on_reason, run->options.by == BY_SYSTEM };
 	g_autoptr(Sums) sums = NULL;
 
-	if (!need_waits(query, err) || !sweep_selected_waits(query, sink, NULL, err) ||
+	if (!need_waits(query, err) || !sweep_selected_queues(query, sink, err) ||
 	    !(sums = sums_new(run, rekey, err)))
 		return NULL;
 

@@ -9,7 +9,8 @@
 struct walk {
 	const struct selection *selection;
 	struct reason_sweep *sweep;
-	wait_tagger *tag_of;
+	wait_tagger *tag_of; /* may be NULL */
+	bool by_queue;
 	struct reason_sink sink;
 	uint64_t parts, slices; /* so far; interrupts count as slices */
 };
@@ -57,7 +58,7 @@ static inline bool
 selects_wait(const struct walk *walk, const struct span_batch *batch, const struct raw_span *wait)
 {
 	return (selects_place(walk->selection, wait->whole, wait->cpu) ||
-		(walk->sink.cpus && selects_earlier_queue(walk->selection, batch, wait))) &&
+		(walk->by_queue && selects_earlier_queue(walk->selection, batch, wait))) &&
 	       selects_thread(walk->selection, wait->thread);
 }
 
@@ -76,14 +77,15 @@ on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_
 	}
 }
 
-bool
-sweep_selected_waits(const struct query *query, struct reason_sink sink, wait_tagger *tag_of,
-		     GError **err)
+static bool
+sweep_log(const struct query *query, struct walk walk, GError **err)
 {
-	struct walk walk = { .selection = &query->selection, .tag_of = tag_of, .sink = sink };
 	g_autoptr(ReasonSweep) sweep = walk.sweep = reason_sweep_new(
-		query, (struct reason_sink){ &walk, count_part, sink.joins_waiters, sink.cpus });
+		query, (struct reason_sink){ &walk, count_part, walk.sink.joins_waiters });
 
+	walk.selection = &query->selection;
+	if (walk.by_queue)
+		reason_sweep_select_queues(sweep);
 	if (!span_log_read(query->log,
 			   &(struct log_reader){ &walk, ~(type_set)0, reaches_window, on_block,
 						 .backwards = true, .kinds = KINDS_OF_REASONS },
@@ -95,4 +97,17 @@ sweep_selected_waits(const struct query *query, struct reason_sink sink, wait_ta
 				 "or leave out any --by");
 	reason_sweep_finish(sweep);
 	return true;
+}
+
+bool
+sweep_selected_waits(const struct query *query, struct reason_sink sink, wait_tagger *tag_of,
+		     GError **err)
+{
+	return sweep_log(query, (struct walk){ .tag_of = tag_of, .sink = sink }, err);
+}
+
+bool
+sweep_selected_queues(const struct query *query, struct reason_sink sink, GError **err)
+{
+	return sweep_log(query, (struct walk){ .by_queue = true, .sink = sink }, err);
 }
