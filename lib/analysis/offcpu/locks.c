@@ -7,14 +7,13 @@
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/offcpu/causes.h"
+#include "lib/analysis/offcpu/futexes.h"
 #include "lib/analysis/offcpu/own_function.h"
 #include "lib/analysis/waits/wait_cells.h"
 #include "lib/base/put.h"
 
 /* This allows for a sleeping lock, its own spinlock, and the locks of interrupts on top. */
 #define MAX_NESTED 4
-/* A thread may sleep on a second futex before it releases the first. */
-#define FUTEXES_REMEMBERED 2
 #define THREADS_NAMED 3
 
 static const struct column columns[] = {
@@ -39,18 +38,6 @@ static const char *const use_names[] = {
 	[USE_JOIN] = "join",
 };
 
-enum lock_kind {
-	SPINLOCK,
-	RWLOCK,
-	MUTEX,
-	RWSEM,
-	RT_MUTEX,
-	PERCPU_RWSEM,
-	SEMAPHORE,
-	WAIT_CHANNEL,
-	FUTEX
-};
-
 static const char *const kind_names[] = {
 	[SPINLOCK] = "spinlock",   [RWLOCK] = "rwlock",
 	[MUTEX] = "mutex",	   [RWSEM] = "rwsem",
@@ -66,25 +53,12 @@ struct contention {
 	enum lock_kind kind;
 };
 
-struct contender {
-	size_t depth;	     /* of its open contentions */
-	ticks slept_in_call; /* when the system call began in which it last slept, plus 1 */
-	ticks blocked_in_call;
-	ticks slept; /* when it last did, with `stack` */
-	stack_id stack;
-	const struct thread *waker; /* the last; NULL if that was no thread */
-	ticks woken;
-	ticks returned;			       /* from its last system call */
-	uint64_t slept_on[FUTEXES_REMEMBERED]; /* and has not released since; the latest first */
-};
-
 struct locks {
 	struct analysis_run run;  /* a key in its map is (pid + 1) << 4 | kind */
 	GArray *contenders;	  /* for each thread */
 	GArray *open[MAX_NESTED]; /* a contention for each thread; apart, since few nest */
 	struct lock_users users;  /* of all but wait channels */
-	name_id futex, futex_time64, futex_wait, futex_waitv, futex_wake;
-	bool has_futexes;
+	struct futexes futexes;
 };
 
 static enum lock_kind
@@ -124,22 +98,7 @@ start(void *self)
 
 	g_array_set_size(locks->contenders, 0);
 	lock_users_clear(&locks->users);
-	locks->has_futexes = false;
-}
-
-static struct lock_id
-id_of(const struct thread *thread, enum lock_kind kind, uint64_t address)
-{
-	/* A futex's address means something only within its process. */
-	const uint32_t process = kind == FUTEX ? (uint32_t)(thread->pid + 1) : 0;
-
-	return (struct lock_id){ address, process << 4 | kind };
-}
-
-static const struct thread *
-waker_since(const struct contender *contender, ticks since)
-{
-	return contender->woken >= since ? contender->waker : NULL;
+	locks->futexes.any = false;
 }
 
 G_GNUC_NO_INLINE static void
@@ -176,7 +135,7 @@ add_contention(struct locks *locks, const struct thread *thread,
 	    whole.begin >= bounds.end || gaps_overlap(sched_gaps(locks->run.query->sched), whole))
 		return;
 
-	const struct lock_id id = id_of(thread, contention->kind, contention->address);
+	const struct lock_id id = lock_id_of(thread, contention->kind, contention->address);
 	struct agg_entry *entry = agg_map_get_at(
 		&locks->run.agg_map,
 		subject_at(locks->run.query, locks->run.options.by, thread, cpu, end), id.key,
@@ -243,19 +202,6 @@ on_event(void *self, const struct observed_event *observed)
 }
 
 static void
-add_time_in_call(struct contender *contender, const struct span *span)
-{
-	const ticks call = span->detail->syscall.since + 1;
-
-	if (contender->slept_in_call != call && span->type != STATE_RUNNABLE) {
-		contender->slept_in_call = call;
-		contender->blocked_in_call = 0;
-	}
-	if (contender->slept_in_call == call)
-		contender->blocked_in_call += range_length(span->seen);
-}
-
-static void
 take_off_cpu(struct locks *locks, const struct span *span)
 {
 	struct contender *contender = contender_of(locks, span->thread);
@@ -294,75 +240,16 @@ take_off_cpu(struct locks *locks, const struct span *span)
 }
 
 static void
-take_futex_sleep(struct locks *locks, const struct span *call, uint64_t address)
+take_syscall(struct locks *locks, const struct span *call)
 {
 	struct contender *contender = contender_of(locks, call->thread);
-	const struct contention contention = { address, call->detail->syscall.since,
-					       contender->blocked_in_call, FUTEX };
-	struct lock_usage *usage =
-		lock_users_get(&locks->users, id_of(call->thread, FUTEX, address));
+	uint64_t address;
 
-	/* A timeout or a signal released nothing. */
-	if (call->detail->of.result < 0)
-		contender->waker = NULL;
-	usage->sleeps++;
-	usage->last_waker = waker_since(contender, contention.since);
-	usage->last_woken = contender->woken;
-	if (contender->slept_on[0] != address) {
-		memmove(contender->slept_on + 1, contender->slept_on,
-			sizeof(contender->slept_on) - sizeof(address));
-		contender->slept_on[0] = address;
-	}
-	locks->has_futexes = true;
-	add_contention(locks, call->thread, &contention, call->whole.end, call->cpu);
-}
-
-/* A call that fails found the futex changed, and one that wakes several is no unlock. */
-static void
-take_futex_wake(struct locks *locks, const struct span *call, uint64_t address)
-{
-	uint64_t *slept_on = contender_of(locks, call->thread)->slept_on;
-
-	if (call->detail->of.result != 0 && call->detail->of.result != 1)
-		return;
-	for (size_t i = 0; i < FUTEXES_REMEMBERED; i++) {
-		if (slept_on[i] != address)
-			continue;
-
-		struct lock_usage *usage =
-			lock_users_find(&locks->users, id_of(call->thread, FUTEX, address));
-
-		if (usage)
-			usage->releases_by_waiters++;
-		memmove(slept_on + i, slept_on + i + 1,
-			(FUTEXES_REMEMBERED - 1 - i) * sizeof(address));
-		slept_on[FUTEXES_REMEMBERED - 1] = 0;
-		return;
-	}
-}
-
-/* Only a call that slept was contended; the others wake, or find the futex changed. */
-static void
-take_syscall(struct locks *locks, const struct span *span)
-{
-	struct contender *contender = contender_of(locks, span->thread);
-	const struct syscall *call = &span->detail->syscall;
-	const bool slept = contender->slept_in_call == call->since + 1;
-
-	contender->returned = span->whole.end;
-	if (!slept && !contender->slept_on[0])
-		return;
-
-	const name_id name = syscall_name(&locks->run.syscalls, call);
-	const bool waits_or_wakes = name == locks->futex || name == locks->futex_time64;
-
-	/* futex_waitv is given a list, and the trace does not show the futexes on it. */
-	if (slept && name == locks->futex_waitv)
-		take_futex_sleep(locks, span, TASK_NONE);
-	else if (slept && (waits_or_wakes || name == locks->futex_wait))
-		take_futex_sleep(locks, span, call->first_argument);
-	else if (waits_or_wakes || name == locks->futex_wake)
-		take_futex_wake(locks, span, call->first_argument);
+	if (futexes_take_call(&locks->futexes, contender, call, &address))
+		add_contention(locks, call->thread,
+			       &(struct contention){ address, call->detail->syscall.since,
+						     contender->blocked_in_call, FUTEX },
+			       call->whole.end, call->cpu);
 }
 
 static void
@@ -371,32 +258,13 @@ on_span(void *self, const struct span *span)
 	(span->type == SPAN_SYSCALL ? take_syscall : take_off_cpu)(self, span);
 }
 
-/* The kernel wakes a joiner from within the exit, which is a call that never returns. */
-static bool
-was_woken_by_exit(const struct locks *locks, const struct lock_usage *usage)
-{
-	const struct thread *waker = usage->last_waker;
-
-	return waker && (waker->died || waker->status.exiting) &&
-	       (waker->index >= locks->contenders->len ||
-		g_array_index(locks->contenders, struct contender, waker->index).returned <
-			usage->last_woken);
-}
-
 /* `usage` may be NULL. */
 static enum lock_use
 use_of(const struct locks *locks, struct lock_id id, const struct lock_usage *usage)
 {
 	if ((id.key & 0xf) != FUTEX)
 		return (id.key & 0xf) == WAIT_CHANNEL ? USE_UNKNOWN : USE_LOCK;
-	if (!usage || id.address == TASK_NONE)
-		return USE_UNKNOWN;
-	if (futex_is_lock(usage))
-		return USE_LOCK;
-	if (was_woken_by_exit(locks, usage))
-		return USE_JOIN;
-	/* The trace may have ended before a single waiter could release it. */
-	return usage->sleeps > 1 ? USE_CONDITION : USE_UNKNOWN;
+	return usage ? futex_use(usage, locks->contenders) : USE_UNKNOWN;
 }
 
 GPtrArray *
@@ -483,11 +351,7 @@ begin(struct analysis_run *run, GError **err G_GNUC_UNUSED)
 	struct locks *locks = (struct locks *)run;
 
 	locks->contenders = g_array_new(FALSE, TRUE, sizeof(struct contender));
-	locks->futex = name_for("futex");
-	locks->futex_time64 = name_for("futex_time64");
-	locks->futex_wait = name_for("futex_wait");
-	locks->futex_waitv = name_for("futex_waitv");
-	locks->futex_wake = name_for("futex_wake");
+	futexes_init(&locks->futexes, &locks->users, &run->syscalls);
 	if (run->query->info->lacks_stacks)
 		run->observer.payloads = 0;
 	else
@@ -513,7 +377,7 @@ order_by_total(struct table *table)
 static struct table *
 finish(struct analysis_run *run, GError **err)
 {
-	const bool has_futexes = ((const struct locks *)run)->has_futexes;
+	const bool has_futexes = ((const struct locks *)run)->futexes.any;
 	const struct agg_layout layout = { columns, G_N_ELEMENTS(columns), .put_row = put_row,
 					   .sort = has_futexes ? "contended" : "total" };
 
