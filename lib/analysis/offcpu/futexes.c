@@ -93,6 +93,23 @@ futexes_take_call(struct futexes *futexes, struct contender *contender, const st
 	return false;
 }
 
+bool
+futexes_is_in_lock(const struct futexes *futexes, const struct contender *contender,
+		   const struct span *span)
+{
+	const struct syscall *call = &span->detail->syscall;
+
+	if (!futexes->any || !call->active || contender->slept_in_call != call->since + 1)
+		return false;
+
+	const name_id name = syscall_name(futexes->syscalls, call);
+	const struct lock_usage *usage = lock_users_find(
+		futexes->users, lock_id_of(span->thread, FUTEX, call->first_argument));
+
+	return (waits_or_wakes(futexes, name) || name == futexes->futex_wait) && usage &&
+	       futex_is_lock(usage);
+}
+
 /* The kernel wakes a joiner from within the exit, which is a call that never returns. */
 static bool
 was_woken_by_exit(const struct lock_usage *usage, const GArray *contenders)

@@ -21,6 +21,9 @@ void futexes_init(struct futexes *futexes, struct lock_users *users,
 /* Takes a SPAN_SYSCALL. If it slept on a futex, sets the address and returns true. */
 bool futexes_take_call(struct futexes *futexes, struct contender *contender,
 		       const struct span *call, uint64_t *address);
+/* Whether a span off the CPU lies in a call that has slept on a futex that is used as a lock. */
+bool futexes_is_in_lock(const struct futexes *futexes, const struct contender *contender,
+			const struct span *span);
 /* Tells what a futex is used for, after the pass. `contenders` has one for each thread. */
 enum lock_use futex_use(const struct lock_usage *usage, const GArray *contenders);
 

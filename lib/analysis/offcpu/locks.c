@@ -4,6 +4,8 @@
  */
 #include "lib/analysis/offcpu/locks.h"
 
+#include <inttypes.h>
+
 #include "lib/analysis/aggregate/sums.h"
 #include "lib/analysis/caveats.h"
 #include "lib/analysis/offcpu/causes.h"
@@ -51,6 +53,8 @@ struct contention {
 	ticks since;
 	ticks blocked; /* inside the window */
 	enum lock_kind kind;
+	bool has_resumed;   /* its thread has been off the CPU, and was woken or ran again */
+	bool is_unfinished; /* the trace ended first */
 };
 
 struct locks {
@@ -59,6 +63,9 @@ struct locks {
 	GArray *open[MAX_NESTED]; /* a contention for each thread; apart, since few nest */
 	struct lock_users users;  /* of all but wait channels */
 	struct futexes futexes;
+	bool has_ends;	     /* of contentions, which have a tracepoint of their own */
+	uint64_t unfinished; /* that are in totals, but in no count */
+	ticks longest_unfinished;
 };
 
 static enum lock_kind
@@ -98,11 +105,13 @@ start(void *self)
 
 	g_array_set_size(locks->contenders, 0);
 	lock_users_clear(&locks->users);
-	locks->futexes.any = false;
+	locks->futexes.any = locks->has_ends = false;
+	locks->unfinished = locks->longest_unfinished = 0;
 }
 
 G_GNUC_NO_INLINE static void
-add_users(struct locks *locks, struct lock_id id, const struct thread *thread, struct range whole)
+add_users(struct locks *locks, struct lock_id id, const struct thread *thread, struct range whole,
+	  bool is_unfinished)
 {
 	struct lock_usage *usage = lock_users_get(&locks->users, id);
 	const struct contender *contender = contender_of(locks, thread);
@@ -110,7 +119,7 @@ add_users(struct locks *locks, struct lock_id id, const struct thread *thread, s
 	const ticks seen = range_length(range_clip(whole, bounds));
 
 	usage->kind = kind_names[id.key & 0xf];
-	usage->count += whole.end < bounds.end;
+	usage->count += !is_unfinished && whole.end < bounds.end;
 	usage->total += seen;
 	if (contender->slept >= whole.begin &&
 	    (!usage->stack || range_length(whole) >= range_length(usage->longest)))
@@ -120,7 +129,8 @@ add_users(struct locks *locks, struct lock_id id, const struct thread *thread, s
 		usage->longest_waiter = thread;
 	}
 	lock_threads_add(&usage->waiters, thread, seen);
-	lock_threads_add(&usage->releasers, waker_since(contender, whole.begin), seen);
+	if (!is_unfinished)
+		lock_threads_add(&usage->releasers, waker_since(contender, whole.begin), seen);
 }
 
 static void
@@ -140,11 +150,18 @@ add_contention(struct locks *locks, const struct thread *thread,
 		&locks->run.agg_map,
 		subject_at(locks->run.query, locks->run.options.by, thread, cpu, end), id.key,
 		id.address);
+	/* A thread that is stuck must not pass a limit. */
+	const bool counts =
+		locks->run.options.has_limits || (!contention->is_unfinished && end < bounds.end);
 
-	agg_entry_add(entry, whole, range_clip(whole, bounds), end < bounds.end);
+	agg_entry_add(entry, whole, range_clip(whole, bounds), counts);
+	if (contention->is_unfinished && !counts) {
+		locks->unfinished++;
+		locks->longest_unfinished = MAX(locks->longest_unfinished, range_length(whole));
+	}
 	entry->own_sum += contention->blocked;
 	if (contention->kind != WAIT_CHANNEL)
-		add_users(locks, id, thread, whole);
+		add_users(locks, id, thread, whole, contention->is_unfinished);
 }
 
 static void
@@ -173,7 +190,7 @@ begin_contention(struct locks *locks, const struct thread *thread, const struct 
 	if (contender->depth == MAX_NESTED)
 		contender->depth = 0;
 	push(locks, thread, contender->depth++,
-	     (struct contention){ event->address, event->time, 0, kind_of(event->number) });
+	     (struct contention){ event->address, event->time, .kind = kind_of(event->number) });
 }
 
 static void
@@ -181,6 +198,7 @@ end_contention(struct locks *locks, const struct thread *thread, const struct ev
 {
 	struct contender *contender = contender_of(locks, thread);
 
+	locks->has_ends = true;
 	for (size_t depth = contender->depth; depth-- > 0;) {
 		const struct contention *contention = open_at(locks, thread, depth);
 
@@ -199,6 +217,68 @@ on_event(void *self, const struct observed_event *observed)
 		begin_contention(self, observed->task, observed->event);
 	else if (observed->task)
 		end_contention(self, observed->task, observed->event);
+}
+
+/* A trace with no ends may not have recorded them. There, only an unbroken sleep shows one to last.
+ */
+static bool
+is_still_contended(const struct locks *locks, const struct contention *contention,
+		   enum thread_state state)
+{
+	return contention->kind != WAIT_CHANNEL &&
+	       (locks->has_ends || (state == STATE_BLOCKED && !contention->has_resumed &&
+				    contention->kind != SPINLOCK && contention->kind != RWLOCK));
+}
+
+/* Adds the kernel locks that a thread was contending for when the trace last knew its state. */
+static void
+add_unfinished(struct locks *locks, const struct thread *thread, enum thread_state state, ticks end,
+	       uint16_t cpu)
+{
+	struct contender *contender = contender_of(locks, thread);
+
+	while (contender->depth) {
+		struct contention *contention = open_at(locks, thread, --contender->depth);
+
+		contention->is_unfinished = true;
+		/* A thread that has returned to its program is in no kernel lock. */
+		if (contention->since < end && contention->since >= contender->returned &&
+		    is_still_contended(locks, contention, state))
+			add_contention(locks, thread, contention, end, cpu);
+	}
+}
+
+G_GNUC_NO_INLINE static void
+take_open_span(struct locks *locks, const struct span *span)
+{
+	const struct contender *contender = contender_of(locks, span->thread);
+	const struct syscall *call = &span->detail->syscall;
+
+	add_unfinished(locks, span->thread, span->type, span->whole.end, span->cpu);
+	if (futexes_is_in_lock(&locks->futexes, contender, span))
+		add_contention(locks, span->thread,
+			       &(struct contention){ call->first_argument, call->since,
+						     contender->blocked_in_call, FUTEX,
+						     .is_unfinished = true },
+			       span->whole.end, span->cpu);
+}
+
+/* Runs are not observed, so a thread that spins to the end is found after the pass. */
+static void
+add_spinners(struct locks *locks)
+{
+	const struct query *query = locks->run.query;
+
+	for (size_t i = 0; i < locks->contenders->len; i++) {
+		if (!g_array_index(locks->contenders, struct contender, i).depth)
+			continue;
+
+		const struct thread *thread = sched_thread(query->sched, i);
+
+		if (!thread->died && !thread->idle && thread->status.state != STATE_UNKNOWN)
+			add_unfinished(locks, thread, thread->status.state, query_extent(query).end,
+				       thread->status.cpu);
+	}
 }
 
 static void
@@ -229,11 +309,15 @@ take_off_cpu(struct locks *locks, const struct span *span)
 
 		contention->blocked += range_length(
 			range_clip(span->seen, (struct range){ contention->since, TICKS_MAX }));
+		contention->has_resumed |=
+			!(span->flags & SPAN_OPEN) && span->whole.begin >= contention->since;
 	}
+	if (G_UNLIKELY(span->flags & SPAN_OPEN))
+		take_open_span(locks, span);
 	/* tsleep's exit has a probe of its own, which is often not enabled. */
 	if (contender->depth &&
 	    open_at(locks, span->thread, contender->depth - 1)->kind == WAIT_CHANNEL &&
-	    span->type == STATE_OFF && !(span->flags & SPAN_OPEN))
+	    span->type == STATE_OFF)
 		add_contention(locks, span->thread,
 			       open_at(locks, span->thread, --contender->depth), span->whole.end,
 			       span->cpu);
@@ -248,7 +332,7 @@ take_syscall(struct locks *locks, const struct span *call)
 	if (futexes_take_call(&locks->futexes, contender, call, &address))
 		add_contention(locks, call->thread,
 			       &(struct contention){ address, call->detail->syscall.since,
-						     contender->blocked_in_call, FUTEX },
+						     contender->blocked_in_call, .kind = FUTEX },
 			       call->whole.end, call->cpu);
 }
 
@@ -374,10 +458,28 @@ order_by_total(struct table *table)
 	table_keep_rows(table, view->rows);
 }
 
+static void
+note_unfinished(struct table *table, const struct locks *locks)
+{
+	g_autofree char *longest = duration_text(locks->longest_unfinished, table->hz);
+
+	if (locks->unfinished == 1)
+		table_note(table,
+			   "A contention of %s had not ended when the trace did; it is in the "
+			   "total, but not in count or max.",
+			   longest);
+	else if (locks->unfinished)
+		table_note(table,
+			   "%" PRIu64 " contentions, the longest of %s, had not ended when the "
+				      "trace did; they are in the totals, but not in count or max.",
+			   locks->unfinished, longest);
+}
+
 static struct table *
 finish(struct analysis_run *run, GError **err)
 {
-	const bool has_futexes = ((const struct locks *)run)->futexes.any;
+	struct locks *locks = (struct locks *)run;
+	const bool has_futexes = locks->futexes.any;
 	const struct agg_layout layout = { columns, G_N_ELEMENTS(columns), .put_row = put_row,
 					   .sort = has_futexes ? "contended" : "total" };
 
@@ -388,13 +490,16 @@ finish(struct analysis_run *run, GError **err)
 			 "(-e lock -e raw_syscalls)",
 			 err))
 		return NULL;
+	add_spinners(locks);
 
 	struct table *table = agg_table(run, &layout, err);
 
-	if (table && has_futexes)
+	if (!table)
+		return NULL;
+	if (has_futexes)
 		order_by_total(table);
-	if (table)
-		note_user_frames(table, run->query);
+	note_unfinished(table, locks);
+	note_user_frames(table, run->query);
 	return table;
 }
 
