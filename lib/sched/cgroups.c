@@ -228,21 +228,62 @@ inherit(const struct fork_note *fork)
 		membership_at(fork->child->cgroups, 0)->path = path;
 }
 
-/* Joins neighbours that are of one cgroup, and makes a member for each that a mover was in. */
+/* Joins a thread's neighbouring memberships that are of one cgroup. */
 static void
-settle(struct thread *thread, GArray *members)
+join_memberships(GArray *all)
 {
-	GArray *all = thread->cgroups;
-	struct idmap by_path = { 0 };
 	guint kept = 1;
 
 	for (size_t i = 1; i < all->len; i++)
 		if (membership_at(all, i)->path != membership_at(all, kept - 1)->path)
 			*membership_at(all, kept++) = *membership_at(all, i);
 	g_array_set_size(all, kept);
-	for (size_t i = 0; kept > 1 && i < kept; i++) {
+}
+
+/* Returns the number of a cgroup's common member. `numbers` has each, plus 1. */
+static uint32_t
+common_member(GArray *members, struct idmap *numbers, const struct thread *thread, name_id path)
+{
+	const struct cgroup_member member = { thread, path, .common = members->len };
+	const uint32_t known = GPOINTER_TO_UINT(idmap_get(numbers, path));
+
+	if (known)
+		return known - 1;
+	idmap_set(numbers, path, GUINT_TO_POINTER(g_array_append_val(members, member)->len));
+	return member.common;
+}
+
+/* Gives each membership the common member of its cgroup. */
+static void
+add_common_members(const struct sched *sched, GArray *members)
+{
+	struct idmap numbers = { 0 };
+
+	for (size_t i = 0; i < sched_thread_count(sched); i++) {
+		const struct thread *thread = sched_thread(sched, i);
+
+		if (thread->cgroups && !members->len)
+			common_member(members, &numbers, thread, 0);
+		for (size_t j = 0; thread->cgroups && j < thread->cgroups->len; j++) {
+			struct membership *membership = membership_at(thread->cgroups, j);
+
+			membership->member =
+				common_member(members, &numbers, thread, membership->path);
+		}
+	}
+	idmap_clear(&numbers, NULL);
+}
+
+/* Replaces the common members of a thread that moved with its own. */
+static void
+add_own_members(const struct thread *thread, GArray *members)
+{
+	const GArray *all = thread->cgroups;
+	struct idmap by_path = { 0 };
+
+	for (size_t i = 0; i < all->len; i++) {
 		struct membership *membership = membership_at(all, i);
-		const struct cgroup_member member = { thread, membership->path,
+		const struct cgroup_member member = { thread, membership->path, membership->member,
 						      membership_range(all, i) };
 
 		if (!idmap_get(&by_path, member.path))
@@ -256,10 +297,26 @@ settle(struct thread *thread, GArray *members)
 }
 
 static void
-make_memberships(struct sched *sched)
+make_members(struct sched *sched)
 {
 	struct cgroups *cgroups = &sched->cgroups;
 	GArray *members = g_array_new(FALSE, FALSE, sizeof(struct cgroup_member));
+
+	add_common_members(sched, members);
+	cgroups->common_count = members->len;
+	for (size_t i = 0; i < cgroups->thread_count; i++)
+		if (cgroups->moves[i])
+			add_own_members(sched_thread(sched, i), members);
+	cgroups->member_count = members->len;
+	cgroups->members = (struct cgroup_member *)g_array_free(members, FALSE);
+}
+
+/* Returns whether some thread moved. */
+static bool
+make_memberships(struct sched *sched)
+{
+	struct cgroups *cgroups = &sched->cgroups;
+	bool has_moves = false;
 
 	choose_hierarchy(cgroups, sched->cgroup_notes);
 
@@ -277,12 +334,12 @@ make_memberships(struct sched *sched)
 			continue;
 		if (cgroups->cut)
 			move(thread, (struct membership){ .since = cut_at });
-		settle(thread, members);
+		join_memberships(thread->cgroups);
 		cgroups->moves[i] = thread->cgroups->len > 1 ? thread->cgroups : NULL;
-		cgroups->any |= cgroups->moves[i] || thread_cgroup_at(thread, 0);
+		has_moves |= cgroups->moves[i] != NULL;
+		cgroups->any |= has_moves || thread_cgroup_at(thread, 0);
 	}
-	cgroups->member_count = members->len;
-	cgroups->members = (struct cgroup_member *)g_array_free(members, FALSE);
+	return has_moves;
 }
 
 static void
@@ -295,9 +352,12 @@ forget_notes(struct sched *sched)
 void
 cgroups_conclude(struct sched *sched)
 {
-	if (sched->cgroup_notes)
-		make_memberships(sched);
+	const bool has_moves = sched->cgroup_notes && make_memberships(sched);
+
+	/* The notes go first, to leave their memory to the members. */
 	forget_notes(sched);
+	if (has_moves)
+		make_members(sched);
 }
 
 void

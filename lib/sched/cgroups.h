@@ -3,10 +3,14 @@
 
 #include "lib/sched/sched.h"
 
-/* A thread that moved is one member of each cgroup that it was in. */
+/*
+ * A thread that moved is one member of each cgroup that it was in. If any did, each cgroup also has
+ * a common member, for sums that need not be kept by thread. That has no extent and no totals.
+ */
 struct cgroup_member {
 	const struct thread *thread;
 	name_id path;	     /* 0 for the time when that is unknown */
+	uint32_t common;     /* the common member of that cgroup */
 	struct range extent; /* from when it first came until it last left */
 };
 
@@ -19,7 +23,8 @@ struct cgroups {
 	bool cut;	    /* there were too many moves, and the last ones left threads unknown */
 	struct cgroup_member *members;
 	uint32_t member_count;
-	const GArray **moves; /* by a thread's index: its memberships if it moved, else NULL */
+	uint32_t common_count; /* they come first, and the very first is for the unknown cgroup */
+	const GArray **moves;  /* by a thread's index: its memberships if it moved, else NULL */
 	size_t thread_count;
 };
 
@@ -52,3 +57,14 @@ membership_range(const GArray *memberships, size_t index)
 
 /* Returns the index of the membership that holds at some time. */
 size_t membership_find(const GArray *memberships, ticks time);
+
+/* Returns the common member of the cgroup that a thread is in at some time. There must be members.
+ */
+static inline uint32_t
+cgroups_common_member(const struct cgroups *cgroups, const struct thread *thread, ticks time)
+{
+	const GArray *all = thread->cgroups;
+
+	return all ? cgroups->members[membership_at(all, membership_find(all, time))->member].common
+		   : 0;
+}

@@ -145,7 +145,8 @@ add_member(struct groups *groups, uint32_t index, uint32_t subject)
 {
 	struct group *group = &g_array_index(groups->all, struct group, index);
 
-	groups->next_member[subject] = group->members++ ? group->first_member : NO_SUBJECT;
+	groups->next_member[subject] = group->first_member;
+	group->members += !subject_is_common(groups->query, groups->by, subject);
 	group->first_member = subject;
 	groups->of_subject[subject] = index;
 }
@@ -164,13 +165,20 @@ add_thread(struct groups *groups, struct idmap *by_key, uint32_t subject, bool a
 						 : NULL;
 		const struct group group = { .thread = process && process->leader ? process->leader
 										  : thread,
-					     .cgroup = groups->by == BY_CGROUP ? (name_id)key : 0 };
+					     .cgroup = groups->by == BY_CGROUP ? (name_id)key : 0,
+					     .first_member = NO_SUBJECT };
 
 		known = g_array_append_val(groups->all, group)->len;
 		if (!alone)
 			idmap_set(by_key, key, GUINT_TO_POINTER(known));
 	}
 	add_member(groups, known - 1, subject);
+}
+
+static bool
+is_marked(const GArray *flags, uint32_t subject)
+{
+	return flags && subject < flags->len && g_array_index(flags, bool, subject);
 }
 
 static void
@@ -183,20 +191,24 @@ group_listed_threads(struct groups *groups, const GArray *also)
 		const struct thread *thread = subject_thread(groups->query, groups->by, i);
 
 		if (subject_is_listed(groups->query, groups->by, i) ||
-		    (also && i < also->len && g_array_index(also, bool, i) && !thread->idle))
+		    (is_marked(also, i) && !thread->idle &&
+		     !subject_is_common(groups->query, groups->by, i)))
 			g_array_append_vals(listed, &(struct listed){ thread->id, i }, 1);
 	}
 	g_array_sort(listed, compare_listed);
 	for (size_t i = 0; i < listed->len; i++)
 		add_thread(groups, &by_key, g_array_index(listed, struct listed, i).subject,
 			   groups->by == BY_THREAD);
+	for (uint32_t i = 0; subject_is_common(groups->query, groups->by, i); i++)
+		if (is_marked(also, i) || idmap_get(&by_key, subject_cgroup(groups->query, i)))
+			add_thread(groups, &by_key, i, false);
 	idmap_clear(&by_key, NULL);
 }
 
 static void
 add_place(struct groups *groups, uint16_t cpu)
 {
-	g_array_append_vals(groups->all, &(struct group){ 0 }, 1);
+	g_array_append_vals(groups->all, &(struct group){ .first_member = NO_SUBJECT }, 1);
 	add_member(groups, groups->all->len - 1,
 		   subject_at(groups->query, groups->by, NULL, cpu, 0));
 }
@@ -261,7 +273,7 @@ groups_of_all_threads(const struct query *query, enum grouping by)
 	for (uint32_t i = 0; i < groups->subjects; i++) {
 		const struct thread *thread = subject_thread(query, by, i);
 
-		if (!thread->idle)
+		if (!thread->idle && !subject_is_common(query, by, i))
 			add_thread(groups, &by_key, i,
 				   by == BY_THREAD ||
 					   (by == BY_PROCESS && thread->pid == PID_NONE));

@@ -4,7 +4,8 @@
  * thread's index or a CPU's number, and adds them up by group afterwards.
  *
  * By cgroup, a thread that moved is several subjects: the members of lib/sched/cgroups.h. Those
- * come first, and the threads' indexes follow.
+ * come first, and the threads' indexes follow. Most figures go straight to a cgroup's common
+ * member.
  */
 #pragma once
 
@@ -33,9 +34,10 @@ enum grouping {
 #define NO_SUBJECT UINT32_MAX
 
 struct group {
-	const struct thread *thread;	/* that it is named after */
-	name_id cgroup;			/* its path, if the groups are cgroups and it is known */
-	uint32_t members, first_member; /* subjects; the others follow through next_member */
+	const struct thread *thread; /* that it is named after */
+	name_id cgroup;		     /* its path, if the groups are cgroups and it is known */
+	uint32_t members;	     /* counts its subjects, but for a common one */
+	uint32_t first_member;	     /* a subject; the others follow through next_member */
 };
 
 typedef struct groups {
@@ -56,10 +58,17 @@ count_members(const struct query *query, enum grouping by)
 		       : 0;
 }
 
-/* Returns the subject that a pass sums figures under, for this grouping and at this time. */
+/* Whether a subject stands for all the threads of a cgroup. */
+static inline bool
+subject_is_common(const struct query *query, enum grouping by, uint32_t subject)
+{
+	return count_members(query, by) && subject < query->selection.cgroups->common_count;
+}
+
+/* Returns the subject that has a thread's own totals, for this grouping and at this time. */
 static inline uint32_t
-subject_at(const struct query *query, enum grouping by, const struct thread *thread, uint16_t cpu,
-	   ticks time)
+own_subject_at(const struct query *query, enum grouping by, const struct thread *thread,
+	       uint16_t cpu, ticks time)
 {
 	if (by == BY_CPU)
 		return cpu == CPU_NONE ? 0 : cpu + 1U;
@@ -72,6 +81,16 @@ subject_at(const struct query *query, enum grouping by, const struct thread *thr
 
 	return moves ? membership_at(moves, membership_find(moves, time))->member
 		     : count_members(query, by) + thread->index;
+}
+
+/* Returns the subject that a pass sums figures under, for this grouping and at this time. */
+static inline uint32_t
+subject_at(const struct query *query, enum grouping by, const struct thread *thread, uint16_t cpu,
+	   ticks time)
+{
+	if (G_UNLIKELY(count_members(query, by)) && thread && !thread->idle)
+		return cgroups_common_member(query->selection.cgroups, thread, time);
+	return own_subject_at(query, by, thread, cpu, time);
 }
 
 /* These are for the groupings of threads, after a pass. */

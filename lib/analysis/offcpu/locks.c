@@ -471,7 +471,7 @@ note_unfinished(struct table *table, const struct locks *locks)
 	else if (locks->unfinished)
 		table_note(table,
 			   "%" PRIu64 " contentions, the longest of %s, had not ended when the "
-				      "trace did; they are in the totals, but not in count or max.",
+			   "trace did; they are in the totals, but not in count or max.",
 			   locks->unfinished, longest);
 }
 

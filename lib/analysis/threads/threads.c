@@ -73,7 +73,8 @@ on_span(void *self, const struct span *span)
 	if (span->type != STATE_RUNNING || !span->thread_selected)
 		return;
 
-	const uint32_t subject = analysis_subject(&threads->run, span->thread, span->cpu);
+	const uint32_t subject = own_subject_at(threads->run.query, threads->run.options.by,
+						span->thread, span->cpu, threads->run.now);
 
 	if (threads->gathers_cpus)
 		thread_cpus_take(&threads->cpus, subject, span);
@@ -152,7 +153,7 @@ list_lives(const struct query *query, enum grouping by)
 		const GArray *moves = selection_moves(&query->selection, thread->index);
 
 		if (!moves)
-			all[subject_at(query, by, thread, CPU_NONE, 0)] = (struct subject_life){
+			all[own_subject_at(query, by, thread, CPU_NONE, 0)] = (struct subject_life){
 				range_length(life),
 				thread_cgroup_at(thread, life.end - (range_length(life) > 0))
 			};
@@ -160,8 +161,8 @@ list_lives(const struct query *query, enum grouping by)
 			const struct membership *membership = membership_at(moves, j);
 			const ticks part =
 				range_length(range_clip(life, membership_range(moves, j)));
-			struct subject_life *sum =
-				&all[subject_at(query, by, thread, CPU_NONE, membership->since)];
+			struct subject_life *sum = &all[own_subject_at(query, by, thread, CPU_NONE,
+								       membership->since)];
 
 			if (part && selects_member(&query->selection, membership->member))
 				*sum = (struct subject_life){ sum->length + part,
@@ -304,7 +305,8 @@ finish(struct analysis_run *run, GError **err)
 
 		for (uint32_t member = group_first_member(groups, index); member != NO_SUBJECT;
 		     member = groups->next_member[member])
-			add_subject(&row, threads, member, lives[member]);
+			if (!subject_is_common(query, options->by, member))
+				add_subject(&row, threads, member, lives[member]);
 		has_realtime |=
 			row.prio < PRIORITY_FAIR &&
 			!is_housekeeping(g_array_index(groups->all, struct group, index).thread);

@@ -40,9 +40,9 @@ colour_entry_of(const struct colour_map *colour_map, const struct row_choice *ch
 	const struct row_groups *groups = &choice->by_colour;
 
 	if (groups->by != choice->by_row.by)
-		subject = subject_at(choice->query, row_unit_grouping(groups->by),
-				     sched_thread(choice->query->sched, subject), CPU_NONE,
-				     query_window(choice->query).end);
+		subject = own_subject_at(choice->query, row_unit_grouping(groups->by),
+					 sched_thread(choice->query->sched, subject), CPU_NONE,
+					 query_window(choice->query).end);
 	return idmap_get(&colour_map->by_key, groups->all[groups->of_subject[subject]].key);
 }
 

@@ -60,8 +60,8 @@ role_at(const struct builder *builder, uint32_t subject)
 static inline struct role
 role_of(const struct builder *builder, const struct thread *thread)
 {
-	return role_at(builder, subject_at(builder->query, grouping_of_roles(builder->timeline),
-					   thread, CPU_NONE, builder->now));
+	return role_at(builder, own_subject_at(builder->query, grouping_of_roles(builder->timeline),
+					       thread, CPU_NONE, builder->now));
 }
 
 /* Returns a thread's row, or NULL if it has none or is NULL. */

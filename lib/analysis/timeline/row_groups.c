@@ -34,7 +34,7 @@ join_group(struct group_sums *group, const struct query *query, enum grouping by
 
 	group->least_id = MIN(group->least_id, thread->id);
 	/* Only colours depend on this, so a thread that moved gives it all to its last cgroup. */
-	if (subject == subject_at(query, by, thread, CPU_NONE, TICKS_MAX))
+	if (subject == own_subject_at(query, by, thread, CPU_NONE, TICKS_MAX))
 		group->run_overall += thread->run_overall;
 	if (!subject_is_listed(query, by, subject))
 		return;
