@@ -82,7 +82,9 @@ start(void *self)
 {
 	struct latency *latency = self;
 
+	/* A first pass goes by thread, and a second by cgroup needs far less. */
 	g_array_set_size(latency->of_subject, 0);
+	g_free(g_array_steal(latency->of_subject, NULL));
 	memset(latency->step_counts, 0, sizeof(latency->step_counts));
 }
 
