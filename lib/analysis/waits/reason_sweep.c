@@ -32,8 +32,9 @@ struct early_span {
 };
 
 struct runqueue {
-	ticks cursor; /* all that is later has been given out */
-	struct waiter_queue waiters;
+	ticks cursor;			/* all that is later has been given out */
+	struct waiter_queue waiters;	/* at the cursor, by their starts */
+	struct waiter_queue earlier;	/* that end before the cursor, by their ends */
 	size_t waiting;			/* at the cursor */
 	size_t waiting_with[RANKS];	/* by rank_of() */
 	uint64_t ranks[RANKS / 64 + 1]; /* a bit for each that has a waiter */
@@ -85,6 +86,7 @@ reason_sweep_free(struct reason_sweep *sweep)
 {
 	for (size_t cpu = 0; cpu < sweep->cpu_count; cpu++) {
 		waiter_queue_clear(&sweep->cpus[cpu].waiters);
+		waiter_queue_clear(&sweep->cpus[cpu].earlier);
 		g_queue_clear_full(&sweep->cpus[cpu].early, g_free);
 	}
 	waiter_index_free(sweep->index);
@@ -175,11 +177,9 @@ give_out(const struct reason_sweep *sweep, const struct runqueue *queue, struct 
 		return;
 	}
 	for (size_t i = 0; i < waiter_queue_count(&queue->waiters); i++) {
-		const struct waiter_entry *entry = waiter_queue_at(&queue->waiters, i);
+		const struct waiter *waiter = &waiter_queue_at(&queue->waiters, i)->waiter;
 
-		if (entry->time == entry->waiter.range.begin)
-			sink->on_reason(sink->self, &entry->waiter, range,
-					reason_for(queue, reason, &entry->waiter), 1);
+		sink->on_reason(sink->self, waiter, range, reason_for(queue, reason, waiter), 1);
 	}
 }
 
@@ -208,14 +208,24 @@ top_layer(const struct reason_sweep *sweep, struct runqueue *queue, ticks *from)
 	return (struct reason){ kind, layer->by };
 }
 
-/* Moves the cursor back, where no span that is still to be met ends after `to`. */
+static inline struct waiter
+pop_waiter(const struct reason_sweep *sweep, struct waiter_queue *from, bool is_done)
+{
+	struct waiter waiter = waiter_queue_pop(from).waiter;
+
+	if (G_UNLIKELY(sweep->index))
+		waiter.prio = waiter_index_take(sweep->index, waiter, is_done);
+	return waiter;
+}
+
+/* Moves the cursor back through a time in which no wait ends. */
 static inline void
-sweep_layers(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
+sweep_waiters(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
 {
 	while (waiter_queue_count(&queue->waiters) && queue->cursor > to) {
 		ticks from = MAX(to, waiter_queue_peek(&queue->waiters)->time);
 
-		if (queue->waiting && from < queue->cursor) {
+		if (from < queue->cursor) {
 			const struct reason reason = top_layer(sweep, queue, &from);
 
 			give_out(sweep, queue, (struct range){ from, queue->cursor }, reason);
@@ -223,19 +233,31 @@ sweep_layers(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
 		queue->cursor = from;
 		while (waiter_queue_count(&queue->waiters) &&
 		       waiter_queue_peek(&queue->waiters)->time >= from) {
-			struct waiter_entry entry = waiter_queue_pop(&queue->waiters);
-			const bool is_done = entry.time == entry.waiter.range.begin;
+			const struct waiter waiter = pop_waiter(sweep, &queue->waiters, true);
 
-			if (G_UNLIKELY(sweep->index))
-				entry.waiter.prio =
-					waiter_index_take(sweep->index, entry.waiter, is_done);
-			if (is_done)
-				count_waiter(queue, &entry.waiter, SIZE_MAX);
-			else
-				begin_waiting(queue, entry.waiter);
+			count_waiter(queue, &waiter, SIZE_MAX);
 		}
 	}
 	queue->cursor = MIN(queue->cursor, to);
+}
+
+G_GNUC_NO_INLINE static void
+begin_earlier_waits(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
+{
+	while (waiter_queue_count(&queue->earlier) &&
+	       waiter_queue_peek(&queue->earlier)->time >= to) {
+		sweep_waiters(sweep, queue, waiter_queue_peek(&queue->earlier)->time);
+		begin_waiting(queue, pop_waiter(sweep, &queue->earlier, false));
+	}
+}
+
+/* Moves the cursor back, where no span that is still to be met ends after `to`. */
+static inline void
+sweep_layers(const struct reason_sweep *sweep, struct runqueue *queue, ticks to)
+{
+	if (G_UNLIKELY(waiter_queue_count(&queue->earlier)))
+		begin_earlier_waits(sweep, queue, to);
+	sweep_waiters(sweep, queue, to);
 }
 
 static void
@@ -355,7 +377,7 @@ reason_sweep_add(struct reason_sweep *sweep, struct waiter waiter, ticks throttl
 	if (waiter.range.end == queue->cursor)
 		begin_waiting(queue, waiter);
 	else
-		waiter_queue_push(&queue->waiters,
+		waiter_queue_push(&queue->earlier,
 				  (struct waiter_entry){ waiter.range.end, waiter });
 }
 
@@ -388,16 +410,27 @@ reason_sweep_add_logged(struct reason_sweep *sweep, const struct span_batch *bat
 	}
 }
 
+static size_t
+count_all_waiters(const struct runqueue *queue)
+{
+	return queue->waiting + waiter_queue_count(&queue->earlier);
+}
+
+/* Those at the cursor come first, and then the earlier ones. */
+static struct waiter *
+waiter_at(const struct runqueue *queue, size_t i)
+{
+	return i < queue->waiting ? &waiter_queue_at(&queue->waiters, i)->waiter
+				  : &waiter_queue_at(&queue->earlier, i - queue->waiting)->waiter;
+}
+
 static void
 index_waiters(struct reason_sweep *sweep)
 {
 	sweep->index = waiter_index_new(sched_thread_count(sweep->query->sched));
-	for (size_t cpu = 0; cpu < sweep->cpu_count; cpu++) {
-		const struct waiter_queue *waiters = &sweep->cpus[cpu].waiters;
-
-		for (size_t i = 0; i < waiter_queue_count(waiters); i++)
-			waiter_index_add(sweep->index, waiter_queue_at(waiters, i)->waiter);
-	}
+	for (size_t cpu = 0; cpu < sweep->cpu_count; cpu++)
+		for (size_t i = 0; i < count_all_waiters(&sweep->cpus[cpu]); i++)
+			waiter_index_add(sweep->index, *waiter_at(&sweep->cpus[cpu], i));
 }
 
 static void
@@ -418,15 +451,15 @@ take_priority(struct reason_sweep *sweep, const struct event *event, uint32_t th
 {
 	for (struct runqueue *queue = sweep->cpus; queue < sweep->cpus + sweep->cpu_count;
 	     queue++) {
-		if (waiter_queue_count(&queue->waiters))
+		if (count_all_waiters(queue))
 			sweep_to(sweep, queue, event->time);
 		if (queue->slice.by == thread + 1U && queue->slice.begin < event->time)
 			queue->slice_prio = event->priority.old_prio;
 
-		const size_t count = sweep->index ? 0 : waiter_queue_count(&queue->waiters);
+		const size_t count = sweep->index ? 0 : count_all_waiters(queue);
 
 		for (size_t i = 0; i < count; i++) {
-			struct waiter *waiter = &waiter_queue_at(&queue->waiters, i)->waiter;
+			struct waiter *waiter = waiter_at(queue, i);
 
 			if (waiter->thread->index == thread)
 				restore_priority(queue, waiter, event);

@@ -10,7 +10,7 @@
 /* A heap this small is quicker than choosing between the two. */
 #define WAITERS_HEAP_ONLY 8
 
-/* A waiter, under the next time that the sweep must attend to it: its end, and then its start. */
+/* A waiter, under the next time that the sweep must attend to it: its end, or its start. */
 struct waiter_entry {
 	ticks time;
 	struct waiter waiter;
