@@ -34,10 +34,12 @@ totals_reserve(struct totals *totals, size_t threads)
 void
 totals_clear(struct totals *totals)
 {
-	if (totals->members) {
-		g_free(totals->members->threads);
-		g_free(totals->members->cpus);
-		g_free(totals->members);
+	if (totals->moved) {
+		g_free(totals->moved->part.threads);
+		g_free(totals->moved->part.cpus);
+		g_free(totals->moved->of_cgroup);
+		g_free(totals->moved->of_member);
+		g_free(totals->moved);
 	}
 	g_free(totals->threads);
 	g_free(totals->cpus);
@@ -142,14 +144,12 @@ add_part(struct totals *totals, const struct selection *selection, const struct 
 /* What --cgroup leaves out of a thread's time is nobody's. */
 G_GNUC_NO_INLINE static void
 add_parts(struct totals *totals, const struct selection *selection, const struct span_batch *batch,
-	  const struct raw_span *span, bool by_member)
+	  const struct raw_span *span)
 {
-	for (struct span_parts parts = span_parts_start(selection, span, by_member);
+	for (struct span_parts parts = span_parts_start(selection, span, false);
 	     span_parts_next(&parts);)
 		add_part(totals, &parts.selection, batch, span,
-			 !parts.selected ? NO_THREAD
-			 : by_member	 ? parts.member
-					 : span->thread);
+			 parts.selected ? span->thread : NO_THREAD);
 }
 
 G_GNUC_NO_INLINE static void
@@ -157,21 +157,49 @@ add_clipped(struct totals *totals, const struct selection *selection,
 	    const struct span_batch *batch, const struct raw_span *span)
 {
 	if (selection_moves(selection, span->thread))
-		add_parts(totals, selection, batch, span, false);
+		add_parts(totals, selection, batch, span);
 	else
 		add_part(totals, selection, batch, span, span->thread);
 }
 
-G_GNUC_NO_INLINE static void
-add_members(struct totals *totals, const struct selection *selection,
-	    const struct span_batch *batch)
+static void
+add_to_cgroups(struct moved_totals *moved, const struct selection *selection,
+	       const struct span_batch *batch, const struct raw_span *span)
 {
-	if (!totals->members)
-		totals->members =
-			totals_reserve(g_new0(struct totals, 1), selection->cgroups->member_count);
+	struct thread_totals *part = moved->part.threads;
+
+	for (struct span_parts parts = span_parts_start(selection, span, true);
+	     span_parts_next(&parts);) {
+		struct cgroup_totals *cgroup =
+			&moved->of_cgroup[selection->cgroups->members[parts.member].common];
+
+		*part = (struct thread_totals){ 0 };
+		if (parts.selected)
+			add_part(&moved->part, &parts.selection, batch, span, NO_THREAD);
+		thread_totals_add(&cgroup->sum, part);
+		if (!thread_was_active(part))
+			continue;
+		cgroup->first_active = cgroup->first_active ? cgroup->first_active : parts.member;
+		moved->of_member[parts.member].any = true;
+		moved->of_member[parts.member].has_unfinished_wait |= part->unfinished_wait > 0;
+	}
+}
+
+G_GNUC_NO_INLINE static void
+add_moved(struct totals *totals, const struct selection *selection, const struct span_batch *batch)
+{
+	if (!totals->moved) {
+		totals->moved = g_new0(struct moved_totals, 1);
+		totals_reserve(&totals->moved->part, 0);
+		totals->moved->of_cgroup =
+			g_new0(struct cgroup_totals, selection->cgroups->common_count);
+		totals->moved->of_member =
+			g_new0(struct member_activity, selection->cgroups->member_count);
+	}
 	for (const struct raw_span *span = batch->spans; span < batch->spans + batch->count; span++)
-		if (selection_moves(selection, span->thread) && span->type != SPAN_EVENT)
-			add_parts(totals->members, selection, batch, span, true);
+		if (selection_moves(selection, span->thread) && span->type != SPAN_EVENT &&
+		    selects_thread(selection, span->thread))
+			add_to_cgroups(totals->moved, selection, batch, span);
 }
 
 /* Adds the spans that need no clipping, and returns the first that does, or `end`. */
@@ -221,7 +249,7 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 	const struct raw_span *const end = batch->spans + batch->count;
 
 	if (selection->sums_members)
-		add_members(totals, selection, batch);
+		add_moved(totals, selection, batch);
 	/* The last batch may have been added up on another core. */
 	if (totals->capacity < batch->count / SPANS_TO_REPAY_WARMING)
 		cache_claim(totals->threads, totals->capacity * sizeof(*totals->threads));
@@ -235,6 +263,21 @@ totals_add(struct totals *totals, const struct selection *selection, const struc
 		else if (span->whole.end >= window.begin && span->whole.begin < window.end)
 			add_clipped(totals, selection, batch, span);
 	}
+}
+
+void
+thread_totals_add(struct thread_totals *sum, const struct thread_totals *part)
+{
+	for (size_t state = 0; state < LIVE_STATES; state++)
+		sum->time[state] += part->time[state];
+	for (size_t role = 0; role < SWITCH_PARTS; role++)
+		sum->switches[role] += part->switches[role];
+	sum->unwoken += part->unwoken;
+	sum->waits += part->waits;
+	sum->wait_max = MAX(sum->wait_max, part->wait_max);
+	sum->open_wait += part->open_wait;
+	sum->unfinished_wait = MAX(sum->unfinished_wait, part->unfinished_wait);
+	sum->suspended += part->suspended;
 }
 
 bool

@@ -43,7 +43,20 @@ struct totals {
 	size_t capacity;
 	struct cpu_totals *cpus; /* the one after MAX_CPUS others is for CPU_NONE */
 	struct losses losses;
-	struct totals *members; /* its `threads` are the members of cgroups; may be NULL */
+	struct moved_totals *moved; /* may be NULL */
+};
+
+/* The sums of the threads that moved between cgroups, for the members of lib/sched/cgroups.h. */
+struct moved_totals {
+	struct totals part; /* of the span in hand */
+	/* By common member. Sums for each thread in each cgroup would take too much memory. */
+	struct cgroup_totals {
+		struct thread_totals sum;
+		uint32_t first_active; /* of its other members; 0 if none is */
+	} * of_cgroup;
+	struct member_activity {
+		bool any, has_unfinished_wait;
+	} * of_member;
 };
 
 /* Makes room for the totals of so many threads, and returns them. */
@@ -54,6 +67,8 @@ void totals_add(struct totals *totals, const struct selection *selection,
 /* Frees the totals, and leaves them empty. */
 void totals_clear(struct totals *totals);
 
+/* Adds one thread's totals to a sum. */
+void thread_totals_add(struct thread_totals *sum, const struct thread_totals *part);
 /* Whether the thread did anything that the selection shows. */
 bool thread_was_active(const struct thread_totals *totals);
 

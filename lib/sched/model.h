@@ -4,8 +4,6 @@
 #include "lib/base/cache.h"
 #include "lib/sched/cgroups.h"
 
-/* A soft interrupt and a vector on top of it, each with a callback, and room for one more. */
-#define MAX_NESTED_INTERRUPTS 5
 /* The threads of this many events are looked up at once. */
 #define LOOK_AHEAD 128
 
@@ -32,7 +30,7 @@ struct cpu {
 	struct thread *curr; /* since the last switch; NULL if that is not known */
 	ticks since;	     /* the last switch, if `switched` */
 	ticks last_event;    /* the latest switch, wake-up or migration that was recorded here */
-	ticks left[2]; /* when a thread last left it, by whether that was its idle thread */
+	ticks left[2];	     /* when a thread last left it, by whether that was its idle thread */
 	ticks came_unwoken;  /* when it last ran a sleeper whose wake-up is missing */
 	uint64_t switches;
 	ticks first_seen, last_seen; /* of the events that are not switches; 0 if there are none */

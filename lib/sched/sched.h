@@ -84,8 +84,8 @@ struct thread {
 	 */
 	struct range passed_over;
 	ticks boosted;	   /* when it last inherited a priority */
-	priority own_prio; /* while it inherits a higher one; else PRIORITY_UNKNOWN */
 	GArray *cgroups;   /* a struct membership for each that it has been in; may be NULL */
+	priority own_prio; /* while it inherits a higher one; else PRIORITY_UNKNOWN */
 	bool forked;	   /* `born` is its true start, not just when it was first seen */
 };
 

@@ -9,6 +9,8 @@
 #include "lib/trace/stacks.h"
 
 #define NO_THREAD UINT32_MAX
+/* A soft interrupt and a vector on top of it, each with a callback, and room for one more. */
+#define MAX_NESTED_INTERRUPTS 5
 
 enum thread_state {
 	STATE_UNKNOWN,

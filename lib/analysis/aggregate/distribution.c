@@ -125,3 +125,21 @@ distribution_percentile(struct distribution *distribution, unsigned thousandths)
 			rank -= distribution->counts[bucket];
 	return CLAMP(middle_of(bucket), distribution->min, distribution->max);
 }
+
+static ticks
+excess_of(unsigned bucket, ticks least, ticks base)
+{
+	return bucket >= bucket_of(least) ? middle_of(bucket) - MIN(base, middle_of(bucket)) : 0;
+}
+
+ticks
+distribution_excess(const struct distribution *distribution, ticks least, ticks base)
+{
+	ticks excess = 0;
+
+	for (size_t i = 0; distribution->list && i < distribution->count; i++)
+		excess += excess_of(distribution->list[i], least, base);
+	for (unsigned bucket = 0; distribution->counts && bucket < BUCKET_COUNT; bucket++)
+		excess += distribution->counts[bucket] * excess_of(bucket, least, base);
+	return excess;
+}

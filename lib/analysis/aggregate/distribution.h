@@ -27,3 +27,5 @@ void distribution_add_all(struct distribution *distribution, const struct distri
 void distribution_clear(struct distribution *distribution);
 /* Returns a percentile by nearest rank, such as p99 for 990; 0 if there are no values. */
 ticks distribution_percentile(struct distribution *distribution, unsigned thousandths);
+/* Returns by how much the values of at least `least` exceed `base` in all, within 1% of each. */
+ticks distribution_excess(const struct distribution *distribution, ticks least, ticks base);

@@ -33,11 +33,27 @@ subject_totals(const struct query *query, enum grouping by, uint32_t subject)
 	static const struct thread_totals none;
 	const struct thread *thread = subject_thread(query, by, subject);
 
-	if (subject < count_members(query, by))
-		return query->totals.members ? &query->totals.members->threads[subject + 1] : &none;
+	if (subject < count_members(query, by)) {
+		const uint32_t common = query->selection.cgroups->members[subject].common;
+		const struct cgroup_totals *cgroup =
+			query->totals.moved ? &query->totals.moved->of_cgroup[common] : NULL;
+
+		return cgroup && subject && cgroup->first_active == subject ? &cgroup->sum : &none;
+	}
 	return count_members(query, by) && selection_moves(&query->selection, thread->index)
 		       ? &none
 		       : query_thread_totals(query, thread);
+}
+
+struct member_activity
+subject_activity(const struct query *query, enum grouping by, uint32_t subject)
+{
+	const struct thread_totals *totals = subject_totals(query, by, subject);
+
+	return subject < count_members(query, by) && query->totals.moved
+		       ? query->totals.moved->of_member[subject]
+		       : (struct member_activity){ thread_was_active(totals),
+						   totals->unfinished_wait };
 }
 
 bool
@@ -46,7 +62,7 @@ subject_is_listed(const struct query *query, enum grouping by, uint32_t subject)
 	const struct thread *thread = subject_thread(query, by, subject);
 
 	return !thread->idle && query_selects_thread(query, thread) &&
-	       thread_was_active(subject_totals(query, by, subject));
+	       subject_activity(query, by, subject).any;
 }
 
 struct listed {

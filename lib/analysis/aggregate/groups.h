@@ -101,9 +101,12 @@ size_t subject_count(const struct query *query, enum grouping by);
 const struct thread *subject_thread(const struct query *query, enum grouping by, uint32_t subject);
 /* Returns the path of a subject of BY_CGROUP, or 0 if that is unknown. */
 name_id subject_cgroup(const struct query *query, uint32_t subject);
-/* Returns a subject's totals. */
+/* Returns a subject's totals. Of the members of a cgroup, the first listed has those of all. */
 const struct thread_totals *subject_totals(const struct query *query, enum grouping by,
 					   uint32_t subject);
+/* Returns what a subject itself did in the selection. */
+struct member_activity subject_activity(const struct query *query, enum grouping by,
+					uint32_t subject);
 /* Does for a subject what query_lists_thread() does for a thread. */
 bool subject_is_listed(const struct query *query, enum grouping by, uint32_t subject);
 /* Returns a value that is the same for the subjects that belong in one group. */

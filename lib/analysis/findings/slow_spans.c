@@ -60,6 +60,27 @@ is_long_by_design(const struct section_group *group, const struct path *path)
 		       SLOW_SPAN_ALIKE * (double)range_length(group->longest[0].range);
 }
 
+/* The longest are known exactly, and any others only from their distribution. */
+static ticks
+cost_of(const struct evidence *evidence, const struct section_group *group)
+{
+	const ticks least = MIN(range_length(query_window(evidence->run.query)) / SLOW_SPAN_PART,
+				SLOW_SPAN_ENOUGH * evidence->millisecond);
+	ticks cost = 0;
+
+	for (size_t rank = 0; rank < LONGEST_OF_A_NAME; rank++) {
+		if (!is_slow(evidence, group, rank))
+			return cost;
+		cost += range_length(group->longest[rank].range) - group->median;
+	}
+	return MAX(cost, distribution_excess(
+				 group->lengths,
+				 MAX(SLOW_SPAN_TIMES * group->median,
+				     group->median + MAX(least, LEAST_MILLISECONDS *
+									evidence->millisecond)),
+				 group->median));
+}
+
 static void
 add_slow_span(struct evidence *evidence, const struct section_group *group, const struct path *path)
 {
@@ -70,8 +91,7 @@ add_slow_span(struct evidence *evidence, const struct section_group *group, cons
 
 	finding->section = section;
 	threads_add(finding->victims, section->thread);
-	for (size_t rank = 0; rank < LONGEST_OF_A_NAME && is_slow(evidence, group, rank); rank++)
-		finding->time += range_length(group->longest[rank].range) - group->median;
+	finding->time = cost_of(evidence, group);
 	append_section_time(finding->text, query, section);
 	say_threads(evidence, finding, ", in ", finding->victims);
 	say_path(evidence, finding, path);

@@ -5,7 +5,6 @@
 #include "lib/analysis/waits/wait_cells.h"
 #include "lib/base/cache.h"
 #include "lib/base/pipeline.h"
-#include "lib/base/text.h"
 
 /* Past MAX_SHORT_LINKS only long sleeps make links, and past MAX_LINKS none does. */
 #define MAX_SHORT_LINKS 4096
@@ -205,20 +204,6 @@ catch_up(struct walk *walk)
 	}
 }
 
-/* Only the end of a request to a disk wakes a thread from these. */
-G_GNUC_NO_INLINE static bool
-is_disk_interrupt(uint64_t value)
-{
-	static const char *const globs[] = { "BLOCK", "nvme*q*", "virtio*-req.*",
-					     "ahci*", "ufshcd*", "mmc?" };
-	const char *name = name_text(interrupt_of_value(value).name);
-
-	for (size_t i = 0; name && i < G_N_ELEMENTS(globs); i++)
-		if (text_matches(globs[i], name))
-			return true;
-	return false;
-}
-
 /*
  * Where interrupts are not marked, the waker may be only the thread that one interrupted. That is
  * so for a sleep on a timer or a disk, and may be for any like one that an idle thread has ended.
@@ -240,17 +225,18 @@ take_sleep(struct walk *walk, const struct raw_span *raw, const struct span_deta
 	const bool is_followed =
 		next->state == STATE_RUNNABLE && next->range.begin == raw->whole.end;
 	const name_id cause = causes_name(walk->causes, &span);
+	const name_id told = is_followed && next->by_interrupt
+				     ? causes_after_interrupt(walk->causes, cause, raw->type,
+							      interrupt_of_value(next->interrupt))
+				     : cause;
 	struct activity sleep = { .state = raw->type,
-				  .cause = cause != walk->bare_causes[raw->type] ? cause : 0,
+				  .cause = told != walk->bare_causes[raw->type] ? told : 0,
 				  .stack = span.detail->of.stack };
 
 	if (!is_followed || next->waker == NO_THREAD || next->waker == raw->thread ||
 	    has_doubtful_waker(walk, &span, cause)) {
 		if (is_followed && next->by_interrupt)
 			sleep.reason = (struct reason){ REASON_INTERRUPT, next->interrupt };
-		if (!sleep.cause && raw->type == STATE_BLOCKED &&
-		    is_disk_interrupt(sleep.reason.by))
-			sleep.cause = walk->disk_io;
 		step_back(walk, raw->whole.begin, sleep);
 		return;
 	}

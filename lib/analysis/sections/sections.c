@@ -299,6 +299,7 @@ put_row(struct table *table, const struct analysis_run *run, struct row *row)
 	/* A limit must catch a section that hangs. */
 	const ticks outlasting = run->options.has_limits ? row->longest_outlasting : 0;
 
+	row->group.lengths = &row->lengths;
 	row->group.median = distribution_percentile(&row->lengths, 500);
 	table_put_text(table, row->group.name ? row->group.name : "(other names)");
 	table_put_count(table, count);

@@ -1,6 +1,7 @@
 /* The results of `stats spans`, for callers that need more than its table. */
 #pragma once
 
+#include "lib/analysis/aggregate/distribution.h"
 #include "lib/analysis/analysis.h"
 
 #define LONGEST_OF_A_NAME 3
@@ -19,7 +20,8 @@ struct found_section {
 struct section_group {
 	char *name; /* as in "request *" */
 	uint64_t count;
-	ticks median;					 /* within 1% */
+	ticks median; /* within 1% */
+	const struct distribution *lengths;
 	struct found_section longest[LONGEST_OF_A_NAME]; /* as many as `count`; the longest first */
 };
 

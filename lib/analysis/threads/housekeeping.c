@@ -13,7 +13,7 @@ is_housekeeping_name(const char *name)
 		"kworker/*", "ksoftirqd/*", "ktimers/*", "ktimersoftd/*", "migration/*", "cpuhp/*", "watchdog/*",
 		"watchdogd", "idle_inject/*", "irq/*", "irq_work/*", "rcu_*", "rcu?/*", "rcuo*/*", "napi/*", "jbd2/*",
 		"xfsaild/*", "kthreadd", "kswapd*", "kcompactd*", "khugepaged", "khungtaskd", "ksmd",
-		"kauditd", "oom_reaper", "psimon", "sugov:*", "cfinteractive", "mmcqd/*", "card?-crtc*", "crtc_*",
+		"kauditd", "kdamond.*", "kdevtmpfs", "oom_reaper", "psimon", "sugov:*", "cfinteractive", "mmcqd/*", "card?-crtc*", "crtc_*",
 		"kgsl_worker*", "rtc_commit*", "scsi_eh_*", "f2fs_*", "btrfs-*", "usb-storage",
 		/* Recorders */
 		"trace-cmd", "perf", "perf-exec", "perf[0-9]", "lttng*", "evtranalyze", "perfetto", "traced", "traced_probes*",

@@ -128,13 +128,6 @@ clear(struct analysis_run *run)
 	g_clear_pointer(&((struct threads *)run)->interrupted, g_array_unref);
 }
 
-static struct range
-life_in_window(const struct query *query, const struct thread *thread)
-{
-	return range_clip((struct range){ thread->born, thread->died ? thread->death : TICKS_MAX },
-			  query_window(query));
-}
-
 /* The selected part of a subject's life. */
 struct subject_life {
 	ticks length;
@@ -149,7 +142,7 @@ list_lives(const struct query *query, enum grouping by)
 
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		const struct thread *thread = sched_thread(query->sched, i);
-		const struct range life = life_in_window(query, thread);
+		const struct range life = range_clip(thread_life(thread), query_window(query));
 		const GArray *moves = selection_moves(&query->selection, thread->index);
 
 		if (!moves)
@@ -172,24 +165,13 @@ list_lives(const struct query *query, enum grouping by)
 	return all;
 }
 
+/* A thread that is starved must not pass a limit, so its unfinished wait counts there. */
 static void
-add_totals(struct thread_totals *sum, const struct thread_totals *part, bool has_limits)
+count_unfinished_wait(struct thread_totals *sum, const struct thread_totals *part, bool has_one)
 {
-	for (size_t state = 0; state < LIVE_STATES; state++)
-		sum->time[state] += part->time[state];
-	sum->open_wait += part->open_wait;
-	sum->unfinished_wait = MAX(sum->unfinished_wait, part->unfinished_wait);
-	sum->suspended += part->suspended;
-	sum->unwoken += part->unwoken;
-	sum->wait_max = MAX(sum->wait_max, part->wait_max);
-	sum->waits += part->waits;
-	if (has_limits && part->unfinished_wait) {
-		sum->time[STATE_RUNNABLE] += part->open_wait;
-		sum->wait_max = MAX(sum->wait_max, part->unfinished_wait);
-		sum->waits++;
-	}
-	for (size_t role = 0; role < SWITCH_PARTS; role++)
-		sum->switches[role] += part->switches[role];
+	sum->waits += has_one;
+	sum->time[STATE_RUNNABLE] += part->unfinished_wait ? part->open_wait : 0;
+	sum->wait_max = MAX(sum->wait_max, part->unfinished_wait);
 }
 
 static void
@@ -202,14 +184,17 @@ add_subject(struct row *row, const struct threads *threads, uint32_t subject,
 		thread_own_priority(subject_thread(run->query, run->options.by, subject));
 	const bool is_first = !row->members++;
 
-	add_totals(&row->totals, part, run->options.has_limits);
+	thread_totals_add(&row->totals, part);
+	if (run->options.has_limits)
+		count_unfinished_wait(
+			&row->totals, part,
+			subject_activity(run->query, run->options.by, subject).has_unfinished_wait);
 	row->life += life.length;
 	row->prio = is_first || prio == row->prio ? prio : PRIORITY_UNKNOWN;
 	row->cgroup = is_first || life.cgroup == row->cgroup ? life.cgroup : 0;
 	cpu_set_add_thread(&row->cpus, &threads->cpus, subject);
 	if (threads->interrupted && subject < threads->interrupted->len)
-		row->interrupted += MIN(g_array_index(threads->interrupted, ticks, subject),
-					part->time[STATE_RUNNING]);
+		row->interrupted += g_array_index(threads->interrupted, ticks, subject);
 }
 
 /* Says which of a row's waits the trace shows. A wait after a missing wake-up counts as `off`. */
@@ -266,7 +251,7 @@ put_row(struct table *table, const struct row *row, const struct threads *thread
 	table_put_duration_if(table,
 			      threads->interrupted && caps->kinds & KINDS_INTERRUPT &&
 				      (seen || time[STATE_RUNNING]),
-			      row->interrupted);
+			      MIN(row->interrupted, time[STATE_RUNNING]));
 	table_put_text(table, cpus);
 	if (threads->run.options.by != BY_CGROUP)
 		table_put_name(table, name_text(row->cgroup));

@@ -12,7 +12,7 @@ static struct range
 life_of(const struct query *query, enum grouping by, uint32_t subject)
 {
 	const struct thread *thread = subject_thread(query, by, subject);
-	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
+	const struct range life = thread_life(thread);
 	const GArray *moves = selection_moves(&query->selection, thread->index);
 	struct range extent = { TICKS_MAX, 0 };
 

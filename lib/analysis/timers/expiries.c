@@ -166,7 +166,7 @@ take_entry(struct expiries *expiries, const struct observed_event *observed)
 {
 	const struct event *event = observed->event;
 	struct timer_cpu *cpu = &expiries->cpus[event->cpu];
-	const struct callback callback = { event->timer.id < 0
+	const struct callback callback = { !timer_has_times(event)
 						   ? (struct expiry){ .function = event->irq.name }
 						   : expire(expiries, event),
 					   observed->task, event->timer.id,
@@ -192,7 +192,7 @@ expiries_take(struct expiries *expiries, const struct observed_event *observed)
 	} else if (event->kind == EVENT_TIMER_EXIT) {
 		cpu->depth -= cpu->depth != 0;
 		cpu->last_exit = event->time;
-	} else if (event->timer.id >= 0) {
+	} else if (timer_has_times(event)) {
 		take_start(expiries, observed);
 	}
 }

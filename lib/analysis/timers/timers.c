@@ -158,7 +158,7 @@ take_timer_event(struct timers *timers, const struct observed_event *observed)
 	else if (interrupted && event->kind == EVENT_TIMER_ENTRY &&
 		 !expiries_follows_callback(timers->expiries, event))
 		end_interruption(timers, event->cpu);
-	timers->has_times |= event->kind == EVENT_TIMER_ENTRY && event->timer.id >= 0;
+	timers->has_times |= event->kind == EVENT_TIMER_ENTRY && timer_has_times(event);
 	expiries_take(timers->expiries, observed);
 }
 

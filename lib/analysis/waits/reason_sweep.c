@@ -4,8 +4,6 @@
 #include "lib/analysis/waits/waiter_queue.h"
 #include "lib/sched/cgroups.h"
 
-/* The model nests no more interrupts than this. */
-#define MAX_DEPTH 5
 /* One switch ends far fewer slices than this. */
 #define MAX_EARLY_SLICES 1024
 /* Keeping a waiter in an index costs about as much as searching through this many. */
@@ -38,7 +36,7 @@ struct runqueue {
 	size_t waiting;			/* at the cursor */
 	size_t waiting_with[RANKS];	/* by rank_of() */
 	uint64_t ranks[RANKS / 64 + 1]; /* a bit for each that has a waiter */
-	struct layer slice, idle_state, interrupts[MAX_DEPTH];
+	struct layer slice, idle_state, interrupts[MAX_NESTED_INTERRUPTS];
 	priority slice_prio;
 	unsigned depth;
 	GQueue early; /* the latest first */
@@ -265,7 +263,7 @@ push_interrupt(struct runqueue *queue, struct layer interrupt)
 {
 	while (queue->depth && queue->interrupts[queue->depth - 1].begin >= queue->cursor)
 		queue->depth--;
-	if (queue->depth < MAX_DEPTH)
+	if (queue->depth < MAX_NESTED_INTERRUPTS)
 		queue->interrupts[queue->depth++] = interrupt;
 }
 

@@ -98,7 +98,7 @@ finish(struct analysis_run *run, GError **err)
 		return NULL;
 	/* The filter picks wake-ups here, and not the members of groups. */
 	for (uint32_t i = 0; i < subject_count(run->query, run->options.by); i++)
-		if (thread_was_active(subject_totals(run->query, run->options.by, i)))
+		if (subject_activity(run->query, run->options.by, i).any)
 			agg_map_include(&run->agg_map, i);
 
 	struct table *table = agg_table(run, &layout, err);
