@@ -283,15 +283,13 @@ add_own_members(const struct thread *thread, GArray *members)
 
 	for (size_t i = 0; i < all->len; i++) {
 		struct membership *membership = membership_at(all, i);
-		const struct cgroup_member member = { thread, membership->path, membership->member,
-						      membership_range(all, i) };
+		const struct cgroup_member member = { thread, membership->path,
+						      membership->member };
 
 		if (!idmap_get(&by_path, member.path))
 			idmap_set(&by_path, member.path,
 				  GUINT_TO_POINTER(g_array_append_val(members, member)->len));
 		membership->member = GPOINTER_TO_UINT(idmap_get(&by_path, member.path)) - 1;
-		g_array_index(members, struct cgroup_member, membership->member).extent.end =
-			member.extent.end;
 	}
 	idmap_clear(&by_path, NULL);
 }

@@ -5,13 +5,12 @@
 
 /*
  * A thread that moved is one member of each cgroup that it was in. If any did, each cgroup also has
- * a common member, for sums that need not be kept by thread. That has no extent and no totals.
+ * a common member, for sums that need not be kept by thread. That has no totals.
  */
 struct cgroup_member {
 	const struct thread *thread;
-	name_id path;	     /* 0 for the time when that is unknown */
-	uint32_t common;     /* the common member of that cgroup */
-	struct range extent; /* from when it first came until it last left */
+	name_id path;	 /* 0 for the time when that is unknown */
+	uint32_t common; /* the common member of that cgroup */
 };
 
 /* It does not change after the first pass, so it may be read beside the model. */
@@ -58,8 +57,7 @@ membership_range(const GArray *memberships, size_t index)
 /* Returns the index of the membership that holds at some time. */
 size_t membership_find(const GArray *memberships, ticks time);
 
-/* Returns the common member of the cgroup that a thread is in at some time. There must be members.
- */
+/* Returns the common member of the cgroup that a thread is in at some time, given any members. */
 static inline uint32_t
 cgroups_common_member(const struct cgroups *cgroups, const struct thread *thread, ticks time)
 {

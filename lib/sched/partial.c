@@ -189,7 +189,9 @@ lacks_cpus(const struct sched *sched, ticks last)
 		const ticks enqueued = sched->missing.first_enqueue[number];
 		const struct cpu *cpu = &sched->cpus[number];
 
-		recorded += sched->pass.has_events[number] || cpu->offline;
+		/* To look at every possible CPU would take a small trace's time in page faults. */
+		recorded += sched->pass.has_events[number] ||
+			    (number < sched->cpu_count && cpu->offline);
 		if (enqueued && starts_late(sched, number, enqueued, last))
 			return true;
 		if (suspicious && number < MAX(sched->pass.declared_cpus, sched->cpu_count) &&

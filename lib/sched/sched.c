@@ -5,6 +5,8 @@
 
 /* Spans that sched_take_batch() does not collect are given out this many at a time. */
 #define SPANS_IN_A_BATCH 256
+/* Room that is not used costs no memory, and growing would copy details that were never set. */
+#define FIRST_CAPACITY (3 * BATCH_EVENTS)
 
 /* A reader may give the other kinds in the name of a thread that does not run. */
 #define KINDS_IN_CURRENT_THREAD                                                                    \
@@ -126,7 +128,7 @@ set_output(struct sched *sched, struct span_batch out)
 G_GNUC_NO_INLINE void
 sched_grow_output(struct sched *sched)
 {
-	const size_t count = sched->out.capacity, capacity = 2 * MAX(count, SPANS_IN_A_BATCH);
+	const size_t count = sched->out.capacity, capacity = MAX(2 * count, FIRST_CAPACITY);
 
 	set_output(sched,
 		   (struct span_batch){ g_renew(struct raw_span, sched->out.spans, capacity),

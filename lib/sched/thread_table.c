@@ -13,7 +13,7 @@
 #define HOT_BYTES (2 * CACHE_LINE)
 #define EVENTS_TO_REPAY_WARMING 16 /* for each thread */
 /* Fewer threads than this leave their map in the cache. */
-#define MANY_THREADS 1024
+#define UNCACHED_THREADS 8192
 
 static struct thread *
 thread_new(struct sched *sched, task_id id)
@@ -155,23 +155,18 @@ thread_table_look_ahead(struct sched *sched, struct event *const *events, size_t
 		memset(hints, 0, sizeof(sched->hints));
 		return;
 	}
-	if (sched->threads->len < MANY_THREADS) {
+	for (size_t i = 0; by_id.count >= UNCACHED_THREADS && i < count; i++)
+		__builtin_prefetch(idmap_home(&by_id, events[i]->other));
+	if (sched->threads_are_warm) {
 		for (size_t i = 0; i < count; i++)
 			hints[i] = idmap_peek(&by_id, thread_key(events[i]->other, events[i]->cpu));
-	} else {
-		/* A large map is dense, so a key is often not in its first slot. */
-		for (size_t i = 0; i < count; i++)
-			__builtin_prefetch(idmap_home(&by_id, events[i]->other));
-		for (size_t i = 0; i < count; i++)
-			hints[i] = events[i]->other == TASK_NONE
-					   ? NULL
-					   : idmap_slot(&by_id, thread_key(events[i]->other,
-									   events[i]->cpu))
-						     ->value;
+		return;
 	}
-	for (size_t i = 0; !sched->threads_are_warm && i < count; i++)
-		for (size_t offset = 0; hints[i] && offset <= HOT_BYTES; offset += CACHE_LINE)
-			__builtin_prefetch((const char *)hints[i] + offset, 1);
+	/* A larger map is dense, so a key is often not in its first slot. */
+	for (size_t i = 0; i < count; i++) {
+		hints[i] = idmap_slot(&by_id, thread_key(events[i]->other, events[i]->cpu))->value;
+		cache_prefetch(hints[i] ? (const void *)hints[i] : sched, HOT_BYTES + 1);
+	}
 }
 
 size_t

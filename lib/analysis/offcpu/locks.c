@@ -219,8 +219,7 @@ on_event(void *self, const struct observed_event *observed)
 		end_contention(self, observed->task, observed->event);
 }
 
-/* A trace with no ends may not have recorded them. There, only an unbroken sleep shows one to last.
- */
+/* If no contention ends, ends may not be traced. Then only an unbroken sleep shows one to last. */
 static bool
 is_still_contended(const struct locks *locks, const struct contention *contention,
 		   enum thread_state state)

@@ -16,10 +16,10 @@ life_of(const struct query *query, enum grouping by, uint32_t subject)
 	const GArray *moves = selection_moves(&query->selection, thread->index);
 	struct range extent = { TICKS_MAX, 0 };
 
-	if (subject < count_members(query, by))
-		return range_clip(life, query->selection.cgroups->members[subject].extent);
 	for (size_t i = 0; moves && i < moves->len; i++)
-		if (selects_member(&query->selection, membership_at(moves, i)->member))
+		if (subject < count_members(query, by)
+			    ? membership_at(moves, i)->member == subject
+			    : selects_member(&query->selection, membership_at(moves, i)->member))
 			extent = (struct range){ MIN(extent.begin, membership_at(moves, i)->since),
 						 membership_range(moves, i).end };
 	return extent.end ? range_clip(life, extent) : life;
