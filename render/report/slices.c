@@ -13,6 +13,7 @@
 
 #include "lib/analysis/timeline/labels.h"
 #include "lib/analysis/waits/main_reasons.h"
+#include "lib/query/span_list.h"
 #include "render/report/gzip_text.h"
 #include "render/report/html.h"
 #include "render/report/json.h"
@@ -236,11 +237,15 @@ static void
 on_block(void *self, const struct span_batch *batch, ticks latest_before G_GNUC_UNUSED)
 {
 	struct packer *packer = self;
+	struct span_list list;
 
-	for (size_t i = 0; i < batch->count; i++)
-		if ((TYPES_IN_A_PAGE | TYPE(SPAN_RUN)) & TYPE(batch->spans[i].type) &&
-		    touches_a_stretch(packer, batch->spans[i].whole))
-			observe_one(&packer->observer, packer->query, batch, i);
+	for (size_t first = 0; first < batch->count; first += SPANS_IN_A_LIST) {
+		list_spans(&list, batch, first, TYPES_IN_A_PAGE | TYPE(SPAN_RUN));
+		for (size_t i = 0; i < list.count; i++)
+			if (touches_a_stretch(packer, list.spans[i]->whole))
+				observe_one(&packer->observer, packer->query, batch,
+					    (size_t)(list.spans[i] - batch->spans));
+	}
 }
 
 /* Adds the stalls that lie outside the stretches, and are at most so long. */
@@ -385,7 +390,7 @@ append_thread_facts(const struct packer *packer, const struct thread *thread)
 	const char *name = query_thread_name(packer->query, thread);
 	char id[ID_TEXT_SIZE];
 	g_autofree char *subject = subject_text(name, query_id_text(packer->query, thread->id, id));
-	const struct range life = { thread->born, thread->died ? thread->death : TICKS_MAX };
+	const struct range life = thread_life(thread);
 
 	append_name(packer->text, "[", name);
 	append_name(packer->text, ",", id);

@@ -17,6 +17,16 @@ is_long_in_all(const struct evidence *evidence, ticks time)
 	return is_notable(evidence, time, BLOCKED_PART) || lasts(evidence, time, BLOCKED_ENOUGH);
 }
 
+/* A whole sleep ends where the wait after it begins, so the walk can leave out all that is later.
+ */
+static struct path_subject
+subject_of(const struct evidence *evidence, const struct thread *thread, struct range range)
+{
+	const struct range window = query_window(evidence->run.query);
+
+	return (struct path_subject){ thread, range_clip(range, window), range.end < window.end };
+}
+
 static int
 compare_blocks(const void *left, const void *right, void *evidence)
 {
@@ -68,9 +78,8 @@ static void
 add_blocked(struct evidence *evidence, GPtrArray *victims, const struct path *path)
 {
 	const struct episodes *worst = long_blocks_of(evidence, victims->pdata[0]);
-	struct finding *finding =
-		finding_add(evidence, FINDING_BLOCKED,
-			    (struct path_subject){ victims->pdata[0], worst->worst, false });
+	struct finding *finding = finding_add(
+		evidence, FINDING_BLOCKED, subject_of(evidence, victims->pdata[0], worst->worst));
 	const bool is_own =
 		path && path->main && path->main->activity.thread == finding->subject.thread;
 	const name_id cause =
@@ -116,8 +125,7 @@ find_uninterruptible(struct evidence *evidence, GError **err)
 		g_autoptr(Path) path = NULL;
 
 		if (!find_path(evidence,
-			       (struct path_subject){ first, long_blocks_of(evidence, first)->worst,
-						      false },
+			       subject_of(evidence, first, long_blocks_of(evidence, first)->worst),
 			       &path, err))
 			return false;
 		if (!is_a_symptom(evidence, path) && !is_only_pausing(path)) {
@@ -168,10 +176,8 @@ find_lock_wait(struct evidence *evidence, const GPtrArray *locks, GError **err)
 {
 	for (guint i = 0, tries = 0; i < locks->len && tries < MAX_TRIES; i++) {
 		const struct lock_usage *lock = locks->pdata[i];
-		const struct path_subject subject = {
-			lock->longest_waiter,
-			range_clip(lock->longest, query_window(evidence->run.query)), false
-		};
+		const struct path_subject subject =
+			subject_of(evidence, lock->longest_waiter, lock->longest);
 		g_autoptr(Path) path = NULL;
 
 		if (!is_held_long(evidence, lock, subject.range))
