@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "lib/analysis/overview/overview.h"
-#include "lib/analysis/waits/wait_cells.h"
 #include "lib/base/text.h"
 #include "lib/write/overview_text.h"
 

@@ -1,3 +1,5 @@
+#include "cmd/stats.h"
+
 #include "cmd/fail_on.h"
 #include "cmd/offcpu_options.h"
 #include "cmd/progress.h"
@@ -6,41 +8,29 @@
 #include "lib/analysis/table/compare.h"
 #include "lib/analysis/table/fail_if.h"
 #include "lib/base/put.h"
-#include "lib/write/changes_text.h"
-#include "lib/write/overview_text.h"
 #include "render/plot/plots.h"
-
-struct settings {
-	enum table_format format;
-	struct view_request view;
-	struct analysis_options options;
-	GPtrArray *limits;
-	unsigned fail_on; /* a bit for each enum finding_kind */
-	const char *plot_basename, *output;
-	struct outfile_set *outputs; /* the plots and the table */
-};
 
 static const struct option_spec options[] = {
 	{ "format", 0, TABLE_FORMATS, "CSV and JSON have all columns, in whole nanoseconds",
-	  set_choice, offsetof(struct settings, format) },
+	  set_choice, offsetof(struct stats_settings, format) },
 	{ "sort", 0, "COLUMN[:asc|:desc]", "by this column; amounts go from the largest down",
-	  set_text, offsetof(struct settings, view.sort) },
+	  set_text, offsetof(struct stats_settings, view.sort) },
 	{ "top", 0, "N", "only the first N rows, or 0 for all; text has 20, waits and sleeps 100",
-	  set_count, offsetof(struct settings, view.top) },
+	  set_count, offsetof(struct stats_settings, view.top) },
 	{ "columns", 0, "A,B,...|all", "these columns, in this order", set_text,
-	  offsetof(struct settings, view.columns) },
+	  offsetof(struct stats_settings, view.columns) },
 	{ "by", 0, GROUPINGS, "a row for each of these", set_choice,
-	  offsetof(struct settings, options.by) },
+	  offsetof(struct stats_settings, options.by) },
 	{ "output", 'o', "PATH", "write the table there, not to standard output", set_text,
-	  offsetof(struct settings, output) },
+	  offsetof(struct stats_settings, output) },
 	{ "fail-if", 0, "LIMIT", "as in 'wait_max>2ms': print the rows that offend and exit 3",
-	  add_text, offsetof(struct settings, limits) },
+	  add_text, offsetof(struct stats_settings, limits) },
 	{ "fail-on", 0, "KIND,...", "with no TABLE: exit 3 on a finding of such a kind, or of any",
-	  set_finding_kinds, offsetof(struct settings, fail_on) },
+	  set_finding_kinds, offsetof(struct stats_settings, fail_on) },
 	{ "plot", 'p', "BASENAME", "latency, integer, completion: write BASENAME*.svg and .data",
-	  set_text, offsetof(struct settings, plot_basename) },
-	SECTION_OPTIONS(offsetof(struct settings, options.sections.globs)),
-	OFFCPU_OPTIONS(offsetof(struct settings, options)),
+	  set_text, offsetof(struct stats_settings, plot_basename) },
+	SECTION_OPTIONS(offsetof(struct stats_settings, options.sections.globs)),
+	OFFCPU_OPTIONS(offsetof(struct stats_settings, options)),
 	{ 0 },
 };
 
@@ -96,7 +86,7 @@ choose_grouping(const struct analysis *analysis, enum grouping *chosen, bool com
 
 static bool
 check_request(const struct invocation *run, const struct analysis *analysis,
-	      struct settings *settings, GError **err)
+	      struct stats_settings *settings, GError **err)
 {
 	if (run->operands->len > 1 + analysis->operand_count)
 		return explain_stray_word(run, 1 + analysis->operand_count, err);
@@ -120,7 +110,7 @@ check_request(const struct invocation *run, const struct analysis *analysis,
 /* Runs the analysis on one trace, and draws its plots if they are asked for. */
 static struct table *
 analyse(const struct invocation *run, size_t trace, const struct analysis *analysis,
-	const struct settings *settings, GError **err)
+	const struct stats_settings *settings, GError **err)
 {
 	struct query *query = cli_query(run, trace);
 	g_autoptr(AnalysisRun) one = analysis_begin(analysis, query, &settings->options, err);
@@ -136,7 +126,7 @@ analyse(const struct invocation *run, size_t trace, const struct analysis *analy
 	return g_steal_pointer(&table);
 }
 
-static struct table *
+struct table *
 compare_tables(const struct invocation *run, const struct table *before, const struct table *after,
 	       GError **err)
 {
@@ -150,7 +140,7 @@ compare_tables(const struct invocation *run, const struct table *before, const s
 
 static struct table *
 compare_traces(const struct invocation *run, const struct analysis *analysis,
-	       const struct settings *settings, GError **err)
+	       const struct stats_settings *settings, GError **err)
 {
 	g_autoptr(Table) first = analyse(run, 0, analysis, settings, err);
 
@@ -163,9 +153,9 @@ compare_traces(const struct invocation *run, const struct analysis *analysis,
 	return second ? compare_tables(run, first, second, err) : NULL;
 }
 
-static bool
-print_table(const struct invocation *run, struct table *table, const struct settings *settings,
-	    GError **err)
+bool
+print_table(const struct invocation *run, struct table *table,
+	    const struct stats_settings *settings, GError **err)
 {
 	if (settings->format == FORMAT_CSV && !table->compares)
 		table_name_trace(table, cli_query(run, 0)->path);
@@ -185,8 +175,8 @@ print_table(const struct invocation *run, struct table *table, const struct sett
 
 /* Prints the whole table if every limit holds, and otherwise the rows that offend. */
 static bool
-print_within_limits(const struct invocation *run, struct table *table, struct settings settings,
-		    GError **err)
+print_within_limits(const struct invocation *run, struct table *table,
+		    struct stats_settings settings, GError **err)
 {
 	g_autofree bool *offends = g_new0(bool, table_rows(table) + 1);
 	g_autoptr(GString) passed = g_string_new(NULL);
@@ -212,7 +202,7 @@ print_within_limits(const struct invocation *run, struct table *table, struct se
 }
 
 static bool
-run_table(struct invocation *run, const struct analysis *analysis, struct settings *settings,
+run_table(struct invocation *run, const struct analysis *analysis, struct stats_settings *settings,
 	  GError **err)
 {
 	if (!check_request(run, analysis, settings, err) ||
@@ -237,110 +227,16 @@ run_table(struct invocation *run, const struct analysis *analysis, struct settin
 	return table && print_within_limits(run, table, *settings, err);
 }
 
-/* The runs must outlive the overview. */
-static struct overview *
-make_overview(const struct invocation *run, size_t trace, struct analysis_options asked,
-	      GPtrArray *runs, GError **err)
-{
-	struct query *query = cli_query(run, trace);
-	g_autofree char *program = cli_program_line(run, trace);
-
-	asked.top = 1;
-
-	g_autoptr(Overview) overview = overview_begin(runs, query, asked, err);
-
-	return overview && analysis_runs_observe(runs, query, NULL, err) &&
-			       overview_finish(overview, program, err) &&
-			       (overview->tables[OVERVIEW_STATES] ||
-				query_need_switches(query, err))
-		       ? g_steal_pointer(&overview)
-		       : NULL;
-}
-
-static bool
-run_overview(struct invocation *run, const struct settings *settings, GError **err)
-{
-	g_autoptr(GString) out = g_string_new(NULL);
-	g_autoptr(GPtrArray) runs = analysis_runs_new();
-	g_autoptr(Overview) overview = cli_open(run, overview_payloads(), err)
-					       ? make_overview(run, 0, settings->options, runs, err)
-					       : NULL;
-
-	if (!overview)
-		return false;
-	progress_hide();
-
-	struct table *states = overview->tables[OVERVIEW_STATES];
-	const bool printed =
-		format_is_for_people(settings->format)
-			? overview_append(out, overview, settings->view, settings->format, err) &&
-				  outfile_save(settings->output, out->str, out->len, err)
-			: print_table(run, states ? states : overview->findings, settings, err);
-
-	return printed && fail_on_check(settings->fail_on, overview, err);
-}
-
-/* Keeps only the tables, so that the trace's query can be retired. */
-static bool
-summarize(const struct invocation *run, size_t trace, const struct settings *settings,
-	  struct table **threads, struct diagnosed *diagnosed, GError **err)
-{
-	struct analysis_options asked = settings->options;
-	g_autoptr(GPtrArray) runs = analysis_runs_new();
-
-	asked.compares = true;
-	asked.shown = &settings->view;
-
-	g_autoptr(Overview) overview = make_overview(run, trace, asked, runs, err);
-
-	if (!overview || !query_need_switches(cli_query(run, trace), err))
-		return false;
-	*threads = g_steal_pointer(&overview->tables[OVERVIEW_THREADS]);
-	*diagnosed = (struct diagnosed){ g_steal_pointer(&overview->findings),
-					 overview_ruled_out(overview),
-					 cli_query(run, trace)->caps->has_wakeups };
-	return true;
-}
-
-static bool
-run_changes(struct invocation *run, const struct settings *settings, GError **err)
-{
-	struct table *threads[2] = { NULL };
-	struct diagnosed diagnosed[2] = { 0 };
-	g_autoptr(GString) out = g_string_new(NULL);
-	bool done = cli_open(run, overview_payloads(), err);
-
-	for (size_t i = 0; done && i < G_N_ELEMENTS(threads); i++) {
-		done = summarize(run, i, settings, &threads[i], &diagnosed[i], err);
-		query_retire(cli_query(run, i));
-	}
-
-	g_autoptr(Table) both = done ? compare_tables(run, threads[0], threads[1], err) : NULL;
-	g_autoptr(View) view = both ? view_new(both, &settings->view, err) : NULL;
-
-	if (view) {
-		changes_append(out, both, &diagnosed[0], &diagnosed[1],
-			       settings->format == FORMAT_MARKDOWN, settings->view.width);
-		table_append(out, view, settings->format);
-	}
-	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
-		g_clear_pointer(&threads[i], table_free);
-		g_clear_pointer(&diagnosed[i].findings, table_free);
-	}
-	progress_hide();
-	return view && outfile_save(settings->output, out->str, out->len, err);
-}
-
 /* With no TABLE, an option about a table's rows selects the threads table, not the overview. */
 static bool
-wants_overview(const struct invocation *run, const struct settings *settings)
+wants_overview(const struct invocation *run, const struct stats_settings *settings)
 {
 	return !run->operands->len && !settings->limits && !settings->plot_basename &&
 	       settings->options.by == BY_UNSET && !settings->view.sort && !settings->view.columns;
 }
 
 static bool
-run_parsed(struct invocation *run, struct settings *settings, GError **err)
+run_parsed(struct invocation *run, struct stats_settings *settings, GError **err)
 {
 	const char *name =
 		run->operands->len ? g_ptr_array_index(run->operands, 0) : threads_analysis.name;
@@ -371,7 +267,7 @@ static bool
 run_stats(struct invocation *run, GError **err)
 {
 	g_autoptr(OutfileSet) outputs = outfile_set_new();
-	struct settings settings = {
+	struct stats_settings settings = {
 		.view.top = TOP_UNSET, .options.by = BY_UNSET, .output = "-", .outputs = outputs
 	};
 	const bool done = cli_parse(run, &settings, err) && run_parsed(run, &settings, err);

@@ -56,7 +56,7 @@ write_row_labels(struct path_figure *drawing, size_t index)
 
 	if (row->thread)
 		g_string_append(note, query_id_text(drawing->query, row->thread->id, id));
-	if (row->cause && row->cause != name_for("not yet forked"))
+	if (row->cause)
 		g_string_append_printf(note, ", in %s", name_text(row->cause));
 	canvas_label(drawing->figure.canvas, (struct pen){ font, theme->text, ANCHOR_END }, x,
 		     y - (note->len ? 7 : 0), x - MARGIN,

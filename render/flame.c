@@ -309,7 +309,7 @@ static void
 draw_panel(struct flame *flame, enum flame_panel panel)
 {
 	static const char *const headings[] = {
-		[PANEL_HELD_UP] = "Held up: ",
+		[PANEL_HELD_UP] = "Held up, or waiting for input: ",
 		[PANEL_IDLE] = "Probably idle, or asleep for no known cause: ",
 	};
 	g_autoptr(GString) heading = g_string_new(headings[panel]);

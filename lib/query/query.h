@@ -144,6 +144,10 @@ bool query_knows_busy(const struct query *query, size_t cpu);
 const char *query_id_text(const struct query *query, task_id id, char text[ID_TEXT_SIZE]);
 /* Returns a thread's last name, or else its id. It is interned, and not yet safe to print. */
 const char *query_thread_name(const struct query *query, const struct thread *thread);
+/* Spells an interval for -i that is exactly this time, as far as the trace holds it. */
+char *interval_exactly(struct range range, const struct query *query);
+/* Spells an interval for -i around a wait, with a margin and as few digits as it needs. */
+char *interval_around(struct range wait, const struct query *query);
 /* Fails with advice on what to record, unless the trace has context switches. */
 bool query_need_switches(const struct query *query, GError **err);
 /* Does the same for cgroups. The message does not name the trace. */

@@ -103,6 +103,13 @@ thread_own_priority(const struct thread *thread)
 	return thread->own_prio == PRIORITY_UNKNOWN ? thread->status.prio : thread->own_prio;
 }
 
+/* Returns the thread that gave a wake-up; NULL if it was an interrupt, or is unknown. */
+static inline const struct thread *
+waking_thread(const struct waker *waker)
+{
+	return !waker->is_interrupt && waker->thread && !waker->thread->idle ? waker->thread : NULL;
+}
+
 /* Returns the time from a thread's birth, or from when it was first seen, to any death. */
 static inline struct range
 thread_life(const struct thread *thread)

@@ -13,6 +13,16 @@ is_usual(const struct path *path, const struct activity *activity)
 	       path->main->time > path->main_time - path->main_time / 10;
 }
 
+/* Whether a wait had other reasons too, besides that of this step. */
+static bool
+is_only_most(const struct path *path, const struct step *step, ticks total)
+{
+	return step->activity.state == STATE_RUNNABLE &&
+	       range_length(step->range) < total - total / 50 &&
+	       !(is_usual(path, &step->activity) &&
+		 path->main->time >= path->main_time - path->main_time / 50);
+}
+
 /* Sets the words for a stretch: those of its longest step, if that is most of it. */
 static void
 describe_stretch(const struct path_figure *drawing, struct stretch stretch, GString *time,
@@ -37,12 +47,14 @@ describe_stretch(const struct path_figure *drawing, struct stretch stretch, GStr
 	}
 	append_duration(time, total, drawing->query->hz);
 	if (longest && (range_length(longest->range) > total - total / 4 ||
-			is_usual(rows->path, &longest->activity)))
+			is_usual(rows->path, &longest->activity))) {
 		append_activity(words, rows->path, longest->activity);
-	else if (bare_states[stretch.state])
+		g_string_append(words, is_only_most(rows->path, longest, total) ? ", mostly" : "");
+	} else if (bare_states[stretch.state]) {
 		g_string_append(words, bare_states[stretch.state]);
-	else
+	} else {
 		append_activity(words, rows->path, (struct activity){ .state = stretch.state });
+	}
 }
 
 /* Centres a label over a box, and lets it overhang as far as the plot allows. Returns its place. */

@@ -3,7 +3,6 @@
 
 #include "lib/analysis/offcpu/causes.h"
 #include "lib/analysis/threads/housekeeping.h"
-#include "lib/analysis/waits/wait_cells.h"
 #include "lib/query/span_list.h"
 
 #define DELAYS_KEPT 500

@@ -332,7 +332,7 @@ add_late_timers(const struct evidence *evidence, GArray *waits)
 		    !is_program(evidence, thread))
 			continue;
 
-		const struct late_wakeup worst = timers_lateness(evidence->timers, thread).worst;
+		const struct late_wakeup worst = timers_worst_wakeup(evidence->timers, thread);
 		const struct range late = { MIN(worst.late.begin + worst.slack, worst.woken),
 					    worst.woken };
 		struct wait wait = { late, thread, worst.cpu, .prio = own.timer_prio,

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "lib/analysis/findings/evidence.h"
-#include "lib/analysis/waits/wait_cells.h"
 
 #define THREADS_NAMED 3
 

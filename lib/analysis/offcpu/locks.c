@@ -11,7 +11,6 @@
 #include "lib/analysis/offcpu/causes.h"
 #include "lib/analysis/offcpu/futexes.h"
 #include "lib/analysis/offcpu/own_function.h"
-#include "lib/analysis/waits/wait_cells.h"
 #include "lib/base/put.h"
 
 /* This allows for a sleeping lock, its own spinlock, and the locks of interrupts on top. */

@@ -72,7 +72,9 @@ choose_rows(struct path_rows *rows)
 		if (i < end || i + end + 1 >= length)
 			add_row(rows, (struct path_row){
 					      chain[i].thread,
-					      .cause = i + 1 < length ? chain[i + 1].cause : 0 });
+					      .cause = i + 1 < length && !chain[i + 1].is_parent
+							       ? chain[i + 1].cause
+							       : 0 });
 	if (holder)
 		add_row(rows, (struct path_row){ holder, .is_holder = true });
 	rows->fixed = rows->rows->len;

@@ -2,7 +2,6 @@
 
 #include "lib/analysis/offcpu/causes.h"
 #include "lib/analysis/waits/reason_sweep.h"
-#include "lib/analysis/waits/wait_cells.h"
 #include "lib/base/cache.h"
 #include "lib/base/pipeline.h"
 

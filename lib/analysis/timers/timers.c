@@ -237,14 +237,10 @@ on_span(void *self, const struct span *span)
 			   span->cpu, span->flags & SPAN_OPEN);
 }
 
-struct timer_lateness
-timers_lateness(struct analysis_run *run, const struct thread *thread)
+struct late_wakeup
+timers_worst_wakeup(struct analysis_run *run, const struct thread *thread)
 {
-	struct lateness *lateness = lateness_of((struct timers *)run, thread, CPU_NONE);
-
-	return (struct timer_lateness){ lateness->late.count,
-					distribution_percentile(&lateness->late, 500),
-					lateness->worst };
+	return lateness_of((struct timers *)run, thread, CPU_NONE)->worst;
 }
 
 static struct lateness

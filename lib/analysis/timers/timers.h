@@ -11,12 +11,5 @@ struct late_wakeup {
 	uint16_t cpu;	   /* that the thread reached */
 };
 
-/* How late a thread reached a CPU after the hrtimers that woke it were due. */
-struct timer_lateness {
-	uint64_t count; /* if it is 0, so is all else */
-	ticks median;	/* within 1% */
-	struct late_wakeup worst;
-};
-
-/* Returns a thread's lateness, from a run by thread whose pass is over. It needs no finish. */
-struct timer_lateness timers_lateness(struct analysis_run *run, const struct thread *thread);
+/* Returns a thread's most delayed, from a run by thread after its pass; zeros if none. */
+struct late_wakeup timers_worst_wakeup(struct analysis_run *run, const struct thread *thread);
