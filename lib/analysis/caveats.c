@@ -213,7 +213,7 @@ note_unknown_reasons(struct table *table, const struct query *query)
 		table_note(
 			table,
 			"The trace has no priorities, so it tells who ran instead, but not why.");
-	else if (!query->caps->has_migrations)
+	else if (query->caps->hides_migrations)
 		table_note(table, "A wait that ends on another CPU than it began on has no known "
 				  "reason; record sched:sched_migrate_task too.");
 }

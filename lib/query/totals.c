@@ -174,8 +174,11 @@ add_to_cgroups(struct moved_totals *moved, const struct selection *selection,
 			&moved->of_cgroup[selection->cgroups->members[parts.member].common];
 
 		*part = (struct thread_totals){ 0 };
-		if (parts.selected)
-			add_part(&moved->part, &parts.selection, batch, span, NO_THREAD);
+		add_part(&moved->part, &parts.selection, batch, span, NO_THREAD);
+		if (!parts.selected || !selects_thread(selection, span->thread)) {
+			moved->of_member[parts.member].any_unselected |= thread_was_active(part);
+			continue;
+		}
 		thread_totals_add(&cgroup->sum, part);
 		if (!thread_was_active(part))
 			continue;
@@ -197,8 +200,7 @@ add_moved(struct totals *totals, const struct selection *selection, const struct
 			g_new0(struct member_activity, selection->cgroups->member_count);
 	}
 	for (const struct raw_span *span = batch->spans; span < batch->spans + batch->count; span++)
-		if (selection_moves(selection, span->thread) && span->type != SPAN_EVENT &&
-		    selects_thread(selection, span->thread))
+		if (selection_moves(selection, span->thread) && span->type != SPAN_EVENT)
 			add_to_cgroups(totals->moved, selection, batch, span);
 }
 

@@ -56,6 +56,7 @@ struct moved_totals {
 	} * of_cgroup;
 	struct member_activity {
 		bool any, has_unfinished_wait;
+		bool any_unselected; /* as `any`, though --thread or --cgroup leaves it out */
 	} * of_member;
 };
 

@@ -3,7 +3,7 @@
 
 /* A soft interrupt that is preempted more often than this has lost its exit. */
 #define MAX_PREEMPTIONS 65536
-#define SLEEP_HASH_BITS 23
+#define SLEEP_HASH_BITS 21
 
 /* A time for which an interrupt ran on one CPU. */
 struct interrupt_part {
@@ -237,14 +237,25 @@ hash_sleep(uint32_t thread, unsigned state, stack_id stack, const struct syscall
 			(64 - SLEEP_HASH_BITS));
 }
 
+static unsigned
+length_bits(ticks length)
+{
+	return 64 - (unsigned)__builtin_clzll(length | 1);
+}
+
 bool
 sched_idle_ended_such_a_sleep(const struct sched *sched, const struct raw_span *sleep,
 			      const struct span_detail *detail)
 {
-	const size_t bit =
-		hash_sleep(sleep->thread, sleep->type, detail->of.stack, &detail->syscall);
+	if (!sched->idle_ended_sleeps)
+		return false;
 
-	return sched->idle_ended_sleeps && sched->idle_ended_sleeps[bit / 8] >> bit % 8 & 1;
+	const unsigned longest = sched->idle_ended_sleeps[hash_sleep(
+		sleep->thread, sleep->type, detail->of.stack, &detail->syscall)];
+
+	/* With no stack and no call, only its length tells a sleep from those on a timer. */
+	return longest && (detail->of.stack || detail->syscall.active ||
+			   length_bits(range_length(sleep->whole)) <= longest + 1);
 }
 
 /* An idle thread wakes nobody by itself. */
@@ -256,12 +267,13 @@ note_unmarked_interrupt(struct sched *sched, const struct event *event, const st
 	if (!(sched->pass.needs & NEEDS_STACKS))
 		return;
 
-	const size_t bit =
-		hash_sleep(wakee->index, wakee->status.state, wakee->stack, &wakee->syscall);
-
 	if (!sched->idle_ended_sleeps)
-		sched->idle_ended_sleeps = g_malloc0(1U << SLEEP_HASH_BITS >> 3);
-	sched->idle_ended_sleeps[bit / 8] |= (uint8_t)(1U << bit % 8);
+		sched->idle_ended_sleeps = g_malloc0(1U << SLEEP_HASH_BITS);
+
+	uint8_t *longest = &sched->idle_ended_sleeps[hash_sleep(wakee->index, wakee->status.state,
+								wakee->stack, &wakee->syscall)];
+
+	*longest = (uint8_t)MAX(*longest, length_bits(event->time - wakee->status.since));
 }
 
 struct waker

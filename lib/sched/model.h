@@ -155,7 +155,7 @@ struct sched {
 	struct idmap processes, command_lines, declared_idle;
 	struct stacks stacks;
 	size_t idle_count;
-	uint8_t *idle_ended_sleeps;  /* a bit for each hash of a sleep; may be NULL */
+	uint8_t *idle_ended_sleeps;  /* by hash, the bits of the longest's length; may be NULL */
 	bool stopped_cpus[MAX_CPUS]; /* each is known only until its last event */
 	ticks silent_from[MAX_CPUS]; /* that event, if a waiter left the CPU later; else 0 */
 	struct coverage coverage;

@@ -395,6 +395,8 @@ sched_finish(struct sched *sched, ticks last, size_t cpus, kind_set kinds)
 		wrong |= sched->has_throttled && sched->cgroups.any && judges_evidence(sched);
 		wrong |= partial_conclude(sched, recorded) || sched->idled_too_late ||
 			 sched->suspends.count || sched->caps.state_bug == STATES_INDEXED;
+		sched->caps.hides_migrations =
+			!sched->caps.has_migrations && sched->missing.untraced_migration;
 		sched->caps.is_complete = true;
 	}
 	/* These two depend on the kinds of event that the pass took. */

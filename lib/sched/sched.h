@@ -158,6 +158,7 @@ struct trace_caps {
 	bool has_sleep;	     /* and blocked time, apart from being off */
 	bool has_idle;	     /* not in a filtered trace, nor in a recording of chosen processes */
 	bool has_migrations;
+	bool hides_migrations; /* it has none, though a wait ends on another CPU than it began on */
 	bool has_pids;
 	bool hides_interrupts; /* an idle thread wakes others, so any waker may be false */
 	bool filtered;	       /* switches were left out, so idle time is unknown */
@@ -248,7 +249,8 @@ struct thread *sched_thread(const struct sched *sched, size_t index);
 const struct process *sched_process(const struct sched *sched, const struct thread *thread);
 /*
  * Whether an idle thread, and so an unmarked interrupt, ever woke the thread of this sleep from the
- * same state, stack and system call. It errs towards true. The pass needs wakers and stacks.
+ * same state, stack and system call; or, without those two, from a sleep about as long or longer.
+ * It errs towards true. The pass needs wakers and stacks.
  */
 bool sched_idle_ended_such_a_sleep(const struct sched *sched, const struct raw_span *sleep,
 				   const struct span_detail *detail);

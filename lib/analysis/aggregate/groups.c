@@ -53,7 +53,7 @@ subject_activity(const struct query *query, enum grouping by, uint32_t subject)
 	return subject < count_members(query, by) && query->totals.moved
 		       ? query->totals.moved->of_member[subject]
 		       : (struct member_activity){ thread_was_active(totals),
-						   totals->unfinished_wait };
+						   totals->unfinished_wait, false };
 }
 
 bool

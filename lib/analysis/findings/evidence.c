@@ -124,8 +124,9 @@ keep_if_worst(struct worst_waits *worst, const struct span *span)
 static void
 take_notable_wait(struct evidence *evidence, const struct span *wait)
 {
-	const struct waker *waker = span_waker(wait);
-	const struct thread *waking = waker ? waking_thread(waker) : NULL;
+	const bool is_woken = wait->flags & SPAN_WOKEN;
+	const struct waker *waker = &wait->detail->of.waker;
+	const struct thread *waking = is_woken ? waking_thread(waker) : NULL;
 	const bool is_real_time = wait->raw->prio < PRIORITY_FAIR;
 
 	if (wait->flags & SPAN_THROTTLED)
@@ -134,7 +135,7 @@ take_notable_wait(struct evidence *evidence, const struct span *wait)
 		take_possible_inversion(evidence, wait, waking);
 	if (lasts(evidence, range_length(wait->seen), LEAST_MILLISECONDS) &&
 	    (is_real_time ||
-	     (waker && waker->is_interrupt && waker->interrupt.kind == INTERRUPT_TIMER)))
+	     (is_woken && waker->is_interrupt && waker->interrupt.kind == INTERRUPT_TIMER)))
 		keep_if_worst(&evidence->delays, wait);
 	if (!is_real_time && lasts(evidence, range_length(wait->seen), STARVED_MILLISECONDS))
 		keep_if_worst(&evidence->starvations, wait);

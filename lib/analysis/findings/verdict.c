@@ -28,7 +28,6 @@ long_blocked_time(const struct evidence *evidence, const struct thread *thread)
 
 	return sleeps && lasts(evidence, sleeps->time, BLOCKED_MILLISECONDS) &&
 			       (is_notable(evidence, sleeps->time, HEALTHY_TOTAL_PART) ||
-				is_notable(evidence, sleeps->long_ones.time, BLOCKED_PART) ||
 				lasts(evidence, range_length(sleeps->long_ones.worst),
 				      HEALTHY_ENOUGH))
 		       ? sleeps->time

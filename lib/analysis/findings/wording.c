@@ -73,7 +73,7 @@ remedy_for(const struct finding *finding, const struct path *path)
 {
 	const struct activity *activity = &path->main->activity;
 
-	if (finding->is_lock_wait)
+	if (finding->is_lock_wait && activity->state != STATE_RUNNABLE)
 		return " Hold the lock for less time.";
 	if (activity->state == STATE_RUNNING &&
 	    path_interrupted(path, activity->thread).time > path->main_time / 2)

@@ -97,9 +97,13 @@ finish(struct analysis_run *run, GError **err)
 	if (!query_need_switches(run->query, err) || !need_wakeups(run->query, err))
 		return NULL;
 	/* The filter picks wake-ups here, and not the members of groups. */
-	for (uint32_t i = 0; i < subject_count(run->query, run->options.by); i++)
-		if (subject_activity(run->query, run->options.by, i).any)
+	for (uint32_t i = 0; i < subject_count(run->query, run->options.by); i++) {
+		const struct member_activity activity =
+			subject_activity(run->query, run->options.by, i);
+
+		if (activity.any || activity.any_unselected)
 			agg_map_include(&run->agg_map, i);
+	}
 
 	struct table *table = agg_table(run, &layout, err);
 

@@ -87,8 +87,9 @@ static const struct rule {
 	  ROLE(NUMBER), { [ROLE_NUMBER] = "id", [ROLE_ADDRESS] = "args" }, 0 },
 	{ "sys_exit exit_syscall syscall_exit_unknown compat_syscall_exit_unknown",
 	  EVENT_SYSCALL_EXIT, ROLE(RESULT), { [ROLE_NUMBER] = "id", [ROLE_RESULT] = "ret" }, 0 },
+	/* trace-cmd's futex plugin prints the first argument second. */
 	{ "sys_enter_* syscall_entry_* compat_syscall_entry_*", EVENT_SYSCALL_ENTRY, 0,
-	  { [ROLE_NUMBER] = "__syscall_nr nr", [ROLE_ADDRESS] = "*" }, 0 },
+	  { [ROLE_NUMBER] = "__syscall_nr nr", [ROLE_ADDRESS] = "uaddr *" }, 0 },
 	{ "sys_exit_* syscall_exit_* compat_syscall_exit_*", EVENT_SYSCALL_EXIT, ROLE(RESULT),
 	  { [ROLE_NUMBER] = "__syscall_nr nr", [ROLE_RESULT] = "ret" }, 0 },
 	{ "contention_begin", EVENT_LOCK_BEGIN, ROLE(ADDRESS),

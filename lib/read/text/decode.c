@@ -65,7 +65,8 @@ find_number(const struct event *event, enum field_role role, struct token text, 
 		return true;
 	}
 	if (role == ROLE_ADDRESS) {
-		if (!take_hex(&at, number)) /* "<INVALID-SIZE>", under the `fields` option */
+		/* It may be "<INVALID-SIZE>", under the `fields` option, or the name of a flag. */
+		if (!take_hex(&at, number) || g_ascii_isalpha(*at) || *at == '_')
 			*number = TASK_NONE;
 		return true;
 	}

@@ -132,7 +132,15 @@ convert(struct source *source, char *into, size_t size)
 	return size - room;
 }
 
-/* Moves to the next dump's zlib stream. Anything else but padding after a dump is damage. */
+/* Whether all that is left may be a shell's prompt, which has no newline after it. */
+static bool
+ends_with_prompt(const struct source *source)
+{
+	return source->raw_left < MAX_PREAMBLE && !memchr(source->raw_at, '\n', source->raw_left) &&
+	       g_utf8_validate_len(source->raw_at, source->raw_left, NULL);
+}
+
+/* Moves to the next dump's zlib stream. Anything else but padding or a prompt is damage. */
 static enum progress
 find_next_dump(struct source *source)
 {
@@ -145,6 +153,8 @@ find_next_dump(struct source *source)
 		return PROGRESS_END;
 	if (source->raw_left < 2 * MAX_PREAMBLE)
 		refill(source);
+	if (ends_with_prompt(source))
+		return PROGRESS_END;
 
 	const size_t start = packed_start(cursor_over(source->raw_at, source->raw_left, false));
 
