@@ -249,9 +249,10 @@ find_overloaded(struct evidence *evidence, GError **err)
 	    !lasts(evidence, overload.length, OVERLOADED_MILLISECONDS))
 		return true;
 
-	g_autofree struct thread_share *threads = overload.threads =
+	g_autofree struct thread_share *threads =
 		g_new0(struct thread_share, sched_thread_count(query->sched));
 
+	overload.threads = threads;
 	if (!read_spans(evidence, overload.extent, TYPES_RUNNABLE, add_spans, &overload, err))
 		return false;
 
