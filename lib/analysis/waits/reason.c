@@ -103,6 +103,8 @@ append_reason(GString *out, const struct query *query, struct reason reason)
 		append_throttling(out, reason.by, by);
 	} else if (reason.kind == REASON_INTERRUPT) {
 		g_string_append_printf(out, "behind %s", by ? by : "an interrupt");
+	} else if (reason.kind == REASON_IDLE && !by && !(query->caps->kinds & KINDS_INTERRUPT)) {
+		g_string_append(out, "on a CPU that was idle or in an untraced interrupt");
 	} else if (reason.kind == REASON_IDLE) {
 		g_string_append_printf(out, "on a CPU that was slow to leave %s", by ? by : "idle");
 	} else {
