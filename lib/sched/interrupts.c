@@ -264,7 +264,7 @@ note_unmarked_interrupt(struct sched *sched, const struct event *event, const st
 {
 	if (!sched->seen_caps.hides_interrupts)
 		sched->seen_caps.hides_interrupts = !runs_softirqs(event->wakeup.comm);
-	if (!(sched->pass.needs & NEEDS_STACKS))
+	if (!(sched->pass.needs & NEEDS_STACKS) || !(sched->pass.needs & NEEDS_INTERRUPTS))
 		return;
 
 	if (!sched->idle_ended_sleeps)

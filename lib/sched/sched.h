@@ -250,7 +250,7 @@ const struct process *sched_process(const struct sched *sched, const struct thre
 /*
  * Whether an idle thread, and so an unmarked interrupt, ever woke the thread of this sleep from the
  * same state, stack and system call; or, without those two, from a sleep about as long or longer.
- * It errs towards true. The pass needs wakers and stacks.
+ * It errs towards true. The pass needs wakers, stacks and interrupts.
  */
 bool sched_idle_ended_such_a_sleep(const struct sched *sched, const struct raw_span *sleep,
 				   const struct span_detail *detail);
