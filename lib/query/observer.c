@@ -168,7 +168,7 @@ observe_list(const struct observer *observer, const struct query *query,
 		query->selection.cgroups ? (struct range){ 0 } : unclipped_part(&query->selection);
 	const bool wants_slices = observer->types & TYPE(SPAN_BUSY),
 		   wants_running = observer->types & TYPE(STATE_RUNNING);
-	const unsigned run_as = wants_running ? STATE_RUNNING : SPAN_BUSY;
+	const unsigned run_as = wants_running ? (unsigned)STATE_RUNNING : SPAN_BUSY;
 	struct span span = {
 		.counted = true, .ends_here = true, .in_selection = true, .thread_selected = true
 	};

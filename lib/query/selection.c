@@ -3,7 +3,7 @@
 struct span_parts
 span_parts_start(const struct selection *selection, const struct raw_span *span, bool at_every_move)
 {
-	const GArray *moves = selection_moves(selection, span->thread);
+	const struct memberships *moves = selection_moves(selection, span->thread);
 
 	return (struct span_parts){
 		.whole = selection,

@@ -31,7 +31,7 @@ selects_thread(const struct selection *selection, uint32_t thread)
 }
 
 /* Returns the memberships of the thread of this index, if it moved and that matters; else NULL. */
-static inline const GArray *
+static inline const struct memberships *
 selection_moves(const struct selection *selection, uint32_t thread)
 {
 	return G_UNLIKELY(selection->cgroups) ? cgroups_moves(selection->cgroups, thread) : NULL;
@@ -48,7 +48,7 @@ selects_member(const struct selection *selection, uint32_t member)
 static inline bool
 selects_thread_at(const struct selection *selection, uint32_t thread, ticks time)
 {
-	const GArray *moves = selection_moves(selection, thread);
+	const struct memberships *moves = selection_moves(selection, thread);
 
 	return selects_thread(selection, thread) &&
 	       (!moves ||
@@ -62,7 +62,7 @@ selects_thread_at(const struct selection *selection, uint32_t thread, ticks time
  */
 struct span_parts {
 	const struct selection *whole;
-	const GArray *moves;
+	const struct memberships *moves;
 	size_t next, last;
 	bool at_every_move; /* and not only where the thread enters or leaves the selection */
 	/* These describe the part in hand. */

@@ -78,7 +78,7 @@ pick_cgroups(const struct query *query, struct idmap *picked, GError **err)
 	bool matched = true;
 
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
-		const GArray *all = sched_thread(query->sched, i)->cgroups;
+		const struct memberships *all = sched_thread(query->sched, i)->cgroups;
 
 		for (size_t j = 0; all && j < all->len; j++)
 			if (membership_at(all, j)->path)

@@ -34,7 +34,7 @@ struct fork_note {
 };
 
 size_t
-membership_find(const GArray *memberships, ticks time)
+membership_find(const struct memberships *memberships, ticks time)
 {
 	size_t index = 0;
 
@@ -46,7 +46,7 @@ membership_find(const GArray *memberships, ticks time)
 name_id
 thread_cgroup_at(const struct thread *thread, ticks time)
 {
-	const GArray *all = thread->cgroups;
+	const struct memberships *all = thread->cgroups;
 
 	return all ? membership_at(all, membership_find(all, time))->path : 0;
 }
@@ -124,13 +124,25 @@ choose_hierarchy(struct cgroups *cgroups, const GArray *notes)
 			cgroups->root = root;
 }
 
+/* The room is doubled whenever the length is a power of two. */
+static void
+add_membership(struct thread *thread, struct membership next)
+{
+	const size_t len = thread->cgroups ? thread->cgroups->len : 0;
+
+	if (!(len & (len - 1)))
+		thread->cgroups = g_realloc(
+			thread->cgroups, sizeof(*thread->cgroups) + MAX(2 * len, 1) * sizeof(next));
+	thread->cgroups->all[len] = next;
+	thread->cgroups->len = len + 1;
+}
+
 static struct membership *
 last_membership(struct thread *thread)
 {
 	if (!thread->cgroups)
-		append(&thread->cgroups, &(struct membership){ .member = ASSUMED },
-		       sizeof(struct membership));
-	return membership_at(thread->cgroups, thread->cgroups->len - 1);
+		add_membership(thread, (struct membership){ .member = ASSUMED });
+	return &thread->cgroups->all[thread->cgroups->len - 1];
 }
 
 static void
@@ -141,7 +153,7 @@ move(struct thread *thread, struct membership next)
 	if (last->since >= next.since)
 		*last = (struct membership){ last->since, next.path, next.member };
 	else
-		g_array_append_val(thread->cgroups, next);
+		add_membership(thread, next);
 }
 
 static void
@@ -224,20 +236,20 @@ inherit(const struct fork_note *fork)
 {
 	const name_id path = thread_cgroup_at(fork->parent, fork->time);
 
-	if (path && last_membership(fork->child) && !membership_at(fork->child->cgroups, 0)->path)
-		membership_at(fork->child->cgroups, 0)->path = path;
+	if (path && last_membership(fork->child) && !fork->child->cgroups->all[0].path)
+		fork->child->cgroups->all[0].path = path;
 }
 
 /* Joins a thread's neighbouring memberships that are of one cgroup. */
 static void
-join_memberships(GArray *all)
+join_memberships(struct memberships *list)
 {
-	guint kept = 1;
+	size_t kept = 1;
 
-	for (size_t i = 1; i < all->len; i++)
-		if (membership_at(all, i)->path != membership_at(all, kept - 1)->path)
-			*membership_at(all, kept++) = *membership_at(all, i);
-	g_array_set_size(all, kept);
+	for (size_t i = 1; i < list->len; i++)
+		if (list->all[i].path != list->all[kept - 1].path)
+			list->all[kept++] = list->all[i];
+	list->len = kept;
 }
 
 /* Returns the number of a cgroup's common member. `numbers` has each, plus 1. */
@@ -265,7 +277,7 @@ add_common_members(const struct sched *sched, GArray *members)
 		if (thread->cgroups && !members->len)
 			common_member(members, &numbers, thread, 0);
 		for (size_t j = 0; thread->cgroups && j < thread->cgroups->len; j++) {
-			struct membership *membership = membership_at(thread->cgroups, j);
+			struct membership *membership = &thread->cgroups->all[j];
 
 			membership->member =
 				common_member(members, &numbers, thread, membership->path);
@@ -278,11 +290,10 @@ add_common_members(const struct sched *sched, GArray *members)
 static void
 add_own_members(const struct thread *thread, GArray *members)
 {
-	const GArray *all = thread->cgroups;
 	struct idmap by_path = { 0 };
 
-	for (size_t i = 0; i < all->len; i++) {
-		struct membership *membership = membership_at(all, i);
+	for (size_t i = 0; i < thread->cgroups->len; i++) {
+		struct membership *membership = &thread->cgroups->all[i];
 		const struct cgroup_member member = { thread, membership->path,
 						      membership->member };
 
@@ -324,7 +335,7 @@ make_memberships(struct sched *sched)
 		inherit(&g_array_index(sched->fork_notes, struct fork_note, i));
 	cgroups->cut = cut_at != TICKS_MAX;
 	cgroups->thread_count = sched_thread_count(sched);
-	cgroups->moves = g_new0(const GArray *, cgroups->thread_count);
+	cgroups->moves = g_new0(const struct memberships *, cgroups->thread_count);
 	for (size_t i = 0; i < cgroups->thread_count; i++) {
 		struct thread *thread = sched_thread(sched, i);
 

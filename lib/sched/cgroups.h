@@ -23,7 +23,8 @@ struct cgroups {
 	struct cgroup_member *members;
 	uint32_t member_count;
 	uint32_t common_count; /* they come first, and the very first is for the unknown cgroup */
-	const GArray **moves;  /* by a thread's index: its memberships if it moved, else NULL */
+	const struct memberships *
+		*moves; /* by a thread's index: its memberships if it moved, else NULL */
 	size_t thread_count;
 };
 
@@ -31,22 +32,22 @@ struct cgroups {
 const struct cgroups *sched_cgroups(const struct sched *sched);
 
 /* Returns the memberships of the thread of this index if it moved, and otherwise NULL. */
-static inline const GArray *
+static inline const struct memberships *
 cgroups_moves(const struct cgroups *cgroups, uint32_t thread)
 {
 	return thread < cgroups->thread_count ? cgroups->moves[thread] : NULL;
 }
 
 /* Returns one of a thread's memberships. The first has held since time 0. */
-static inline struct membership *
-membership_at(const GArray *memberships, size_t index)
+static inline const struct membership *
+membership_at(const struct memberships *memberships, size_t index)
 {
-	return &g_array_index(memberships, struct membership, index);
+	return &memberships->all[index];
 }
 
 /* Returns the time for which one holds. */
 static inline struct range
-membership_range(const GArray *memberships, size_t index)
+membership_range(const struct memberships *memberships, size_t index)
 {
 	return (struct range){ membership_at(memberships, index)->since,
 			       index + 1 < memberships->len
@@ -55,13 +56,13 @@ membership_range(const GArray *memberships, size_t index)
 }
 
 /* Returns the index of the membership that holds at some time. */
-size_t membership_find(const GArray *memberships, ticks time);
+size_t membership_find(const struct memberships *memberships, ticks time);
 
 /* Returns the common member of the cgroup that a thread is in at some time, given any members. */
 static inline uint32_t
 cgroups_common_member(const struct cgroups *cgroups, const struct thread *thread, ticks time)
 {
-	const GArray *all = thread->cgroups;
+	const struct memberships *all = thread->cgroups;
 
 	return all ? cgroups->members[membership_at(all, membership_find(all, time))->member].common
 		   : 0;

@@ -37,7 +37,7 @@ emit_slice(struct sched *sched, uint16_t number, ticks end, bool known)
 	static const uint8_t types[2][2] = { { SPAN_BUSY, SPAN_IDLE },
 					     { SPAN_BUSY, SPAN_NO_DATA } };
 	const struct cpu *cpu = &sched->cpus[number];
-	const unsigned type = known && !cpu->curr->filtered_out
+	const unsigned type = known && !cpu->curr->pid_filter.filtered_out
 				      ? types[sched->caps.filtered][cpu->curr->idle]
 				      : SPAN_NO_DATA;
 	struct range whole = { known || cpu->switched ? cpu->since : sched->first, end };

@@ -34,11 +34,11 @@ missing_note_break(struct sched *sched, const struct cpu *cpu, struct thread *pr
 {
 	sched->seen_caps.broken_switches++;
 	missing_note_gap(sched, (struct range){ cpu->since, now }, false);
-	cpu->curr->counts.broken = true;
+	cpu->curr->pid_filter.broken = true;
 	if (prev)
-		prev->counts.broken = true;
+		prev->pid_filter.broken = true;
 	if (next)
-		next->counts.came_at_break++;
+		next->pid_filter.came_at_break++;
 }
 
 G_GNUC_NO_INLINE void

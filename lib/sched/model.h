@@ -151,7 +151,7 @@ struct sched {
 	bool unshifts; /* a pass has been run, or is running, with STATES_SHIFTED undone */
 	struct gaps gaps, suspends;
 	struct gaps *unrecorded; /* for each CPU, in a partial trace; else NULL */
-	GPtrArray *threads, *first_lives;
+	GPtrArray *threads;
 	struct idmap processes, command_lines, declared_idle;
 	struct stacks stacks;
 	size_t idle_count;

@@ -18,13 +18,13 @@
 #define SILENT_MS 100
 
 static bool
-met_idle(const struct pid_filter_counts *evidence)
+met_idle(const struct pid_filter_evidence *evidence)
 {
 	return evidence->switches[true];
 }
 
 static bool
-seems_followed(const struct pid_filter_counts *evidence)
+seems_followed(const struct pid_filter_evidence *evidence)
 {
 	return !evidence->broken && (met_idle(evidence) || evidence->came_at_break);
 }
@@ -43,12 +43,13 @@ is_filtered_by_pid(const struct sched *sched)
 
 		if (thread->idle)
 			continue;
-		breaks_explained += thread->counts.broken ? 0 : thread->counts.came_at_break;
-		if (seems_followed(&thread->counts))
-			followed_switches += (uint64_t)thread->counts.switches[false] +
-					     thread->counts.switches[true];
-		broken += thread->counts.broken;
-		broken_by_idle += thread->counts.broken && met_idle(&thread->counts);
+		breaks_explained +=
+			thread->pid_filter.broken ? 0 : thread->pid_filter.came_at_break;
+		if (seems_followed(&thread->pid_filter))
+			followed_switches += (uint64_t)thread->pid_filter.switches[false] +
+					     thread->pid_filter.switches[true];
+		broken += thread->pid_filter.broken;
+		broken_by_idle += thread->pid_filter.broken && met_idle(&thread->pid_filter);
 	}
 	return breaks_explained > (sched->caps.filtered ? 0 : 2) &&
 	       10 * followed_switches >= 9 * sched->caps.switches &&
@@ -62,7 +63,8 @@ mark_filtered_out(struct sched *sched)
 	for (size_t i = 0; i < sched_thread_count(sched); i++) {
 		struct thread *thread = sched_thread(sched, i);
 
-		thread->filtered_out = !thread->idle && !seems_followed(&thread->counts);
+		thread->pid_filter.filtered_out =
+			!thread->idle && !seems_followed(&thread->pid_filter);
 	}
 }
 

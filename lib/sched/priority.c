@@ -9,10 +9,10 @@ handle_priority(struct sched *sched, const struct event *event)
 
 	if (!thread || thread->died)
 		return;
-	if (thread->own_prio == PRIORITY_UNKNOWN)
-		thread->own_prio = before;
-	if (after >= thread->own_prio)
-		thread->own_prio = PRIORITY_UNKNOWN;
+	if (thread->status.own_prio == PRIORITY_UNKNOWN)
+		thread->status.own_prio = before;
+	if (after >= thread->status.own_prio)
+		thread->status.own_prio = PRIORITY_UNKNOWN;
 	if (after < before)
 		thread->boosted = event->time;
 	thread->status.prio = thread->status.top_prio = after;

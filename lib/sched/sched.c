@@ -21,7 +21,6 @@ sched_new(void)
 	struct sched *sched = g_new0(struct sched, 1);
 
 	sched->threads = g_ptr_array_new_with_free_func(g_free);
-	sched->first_lives = g_ptr_array_new();
 	sched->coverage.window.end = TICKS_MAX;
 	prev_state_set_bug(sched, STATES_SOUND);
 	sched_grow_output(sched);
@@ -33,7 +32,6 @@ sched_free(struct sched *sched)
 {
 	thread_table_forget(sched);
 	g_ptr_array_unref(sched->threads);
-	g_ptr_array_unref(sched->first_lives);
 	idmap_clear(&sched->syscalls.exited, NULL);
 	idmap_clear(&sched->syscalls.returned, NULL);
 	idmap_clear(&sched->syscalls.ignored, NULL);

@@ -32,6 +32,7 @@ struct thread_status {
 	uint8_t wake;	   /* enum wake_stage */
 	priority prio;
 	priority top_prio; /* the highest since it came to its CPU, or its last sched_pi_setprio */
+	priority own_prio; /* while it inherits a higher one; else PRIORITY_UNKNOWN */
 	bool seen;	   /* it has been in some state, so `since` is set */
 	bool newborn;	   /* it was forked, and has not yet been seen to run */
 	bool dies_at_switch_out;
@@ -45,10 +46,11 @@ struct thread_status {
 };
 
 /* What shows whether a filter by pid kept a thread's switches. The first pass gathers it. */
-struct pid_filter_counts {
+struct pid_filter_evidence {
 	uint32_t switches[2];	/* to it and from it, by whether the other thread was an idle one */
 	uint32_t came_at_break; /* times that it came where the chain of switches was broken */
 	bool broken;		/* some switch of its own is missing */
+	bool filtered_out; /* the recording has only some of its switches, so its time is unknown */
 };
 
 /*
@@ -63,9 +65,9 @@ struct thread {
 	int32_t pid; /* PID_NONE if unknown */
 	bool idle;
 	bool died;
-	bool succeeded;	   /* its id has gone to the next life */
-	bool filtered_out; /* the recording has only some of its switches, so its time is unknown */
-	struct pid_filter_counts counts;
+	bool succeeded; /* its id has gone to the next life */
+	bool forked;	/* `born` is its true start, not just when it was first seen */
+	struct pid_filter_evidence pid_filter;
 	ticks run_overall;  /* in the whole trace, whatever the filters */
 	GArray *migrations; /* a struct migration for each in the wait in hand; may be NULL */
 	ticks kernel_since; /* when it last began to run inside `syscall` */
@@ -83,10 +85,8 @@ struct thread {
 	 * verdict.
 	 */
 	struct range passed_over;
-	ticks boosted;	   /* when it last inherited a priority */
-	GArray *cgroups;   /* a struct membership for each that it has been in; may be NULL */
-	priority own_prio; /* while it inherits a higher one; else PRIORITY_UNKNOWN */
-	bool forked;	   /* `born` is its true start, not just when it was first seen */
+	ticks boosted;		     /* when it last inherited a priority */
+	struct memberships *cgroups; /* may be NULL */
 };
 
 /* A thread is in a cgroup from this time until its next membership. */
@@ -96,11 +96,18 @@ struct membership {
 	uint32_t member; /* of a thread that moved: see cgroups.h */
 };
 
+/* The cgroups that a thread has been in. A GArray for each thread would take thrice the memory. */
+struct memberships {
+	size_t len;
+	struct membership all[];
+};
+
 /* Returns the last priority of a thread that it did not inherit. */
 static inline priority
 thread_own_priority(const struct thread *thread)
 {
-	return thread->own_prio == PRIORITY_UNKNOWN ? thread->status.prio : thread->own_prio;
+	return thread->status.own_prio == PRIORITY_UNKNOWN ? thread->status.prio
+							   : thread->status.own_prio;
 }
 
 /* Returns the thread that gave a wake-up; NULL if it was an interrupt, or is unknown. */

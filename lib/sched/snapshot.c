@@ -261,7 +261,7 @@ handle_of_thread(struct sched *sched, const struct event *event, enum snapshot_w
 	if (which == SNAP_NAMED && thread->id != TASK_IDLE) {
 		thread->name = event->task_name;
 		thread->pid = event->pid;
-		thread->filtered_out = details & NAMED_FILTERED_OUT;
+		thread->pid_filter.filtered_out = details & NAMED_FILTERED_OUT;
 		if (details & NAMED_IDLE)
 			thread_make_idle(sched, thread);
 	} else if (which == SNAP_SUCCEEDED && thread->id != TASK_IDLE) {
@@ -279,7 +279,7 @@ handle_of_thread(struct sched *sched, const struct event *event, enum snapshot_w
 					(struct migration){ event->count, event->cpu });
 	} else if (which == SNAP_PRIORITY) {
 		status->prio = status->top_prio = priority_of_number((uint8_t)details - 1);
-		thread->own_prio = priority_of_number((uint8_t)(details >> OWN_SHIFT) - 1);
+		thread->status.own_prio = priority_of_number((uint8_t)(details >> OWN_SHIFT) - 1);
 	} else if (which == SNAP_CGROUP) {
 		cgroups_note_sample(sched, thread, event->task_name, event->count);
 	} else if (which == SNAP_THROTTLED) {

@@ -137,8 +137,8 @@ take_switch(struct sched *sched, const struct event *event, struct thread *prev,
 			next->status.prio = event->sw.next_prio;
 	}
 	if (prev && next) {
-		prev->counts.switches[next->idle]++;
-		next->counts.switches[prev->idle]++;
+		prev->pid_filter.switches[next->idle]++;
+		next->pid_filter.switches[prev->idle]++;
 	}
 	if (cpu == CPU_NONE)
 		missing_note_running(sched, event, false);

@@ -7,8 +7,9 @@ emit_in_kernel(struct sched *sched, const struct thread *thread, ticks now)
 	const struct range whole = { thread->kernel_since, now };
 
 	if (!(sched->pass.needs & NEEDS_IN_KERNEL) ||
-	    (G_UNLIKELY(sched->has_gaps) && (is_in_gap(sched, whole) || thread->filtered_out ||
-					     range_length(suspended_part(sched, whole)))))
+	    (G_UNLIKELY(sched->has_gaps) &&
+	     (is_in_gap(sched, whole) || thread->pid_filter.filtered_out ||
+	      range_length(suspended_part(sched, whole)))))
 		return;
 	/* Whether it is in a call cannot be predicted, so the span is made and then taken back. */
 	struct raw_span *span = emit(sched, SPAN_IN_KERNEL, whole, thread, thread->status.cpu);

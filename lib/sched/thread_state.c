@@ -67,7 +67,7 @@ emit_doubtful(struct sched *sched, struct thread *thread, struct range whole, ui
 	unsigned state = thread->status.state;
 
 	/* A CPU's own switches vouch for the thread that is on it. */
-	if (thread->filtered_out ||
+	if (thread->pid_filter.filtered_out ||
 	    (is_in_gap(sched, whole) && (state != STATE_RUNNING || cpu == CPU_NONE)))
 		state = STATE_UNKNOWN;
 	thread->status.unaccounted |= state == STATE_UNKNOWN;

@@ -8,7 +8,8 @@
 	((struct thread_status){ .cpu = CPU_NONE,                                                  \
 				 .runqueue = CPU_NONE,                                             \
 				 .prio = PRIORITY_UNKNOWN,                                         \
-				 .top_prio = PRIORITY_UNKNOWN })
+				 .top_prio = PRIORITY_UNKNOWN,                                     \
+				 .own_prio = PRIORITY_UNKNOWN })
 
 #define HOT_BYTES (2 * CACHE_LINE)
 #define EVENTS_TO_REPAY_WARMING 16 /* for each thread */
@@ -24,7 +25,6 @@ thread_new(struct sched *sched, task_id id)
 	thread->index = sched->threads->len;
 	thread->pid = PID_NONE;
 	thread->status = FRESH_STATUS;
-	thread->own_prio = PRIORITY_UNKNOWN;
 	thread->idle = id == TASK_IDLE || idmap_get(&sched->declared_idle, id);
 	sched->idle_count += thread->idle;
 	g_ptr_array_add(sched->threads, thread);
@@ -50,8 +50,6 @@ thread_first_life(struct sched *sched, task_id id, uint16_t cpu)
 
 	if (id == TASK_IDLE)
 		thread->name = idle_name(cpu);
-	else
-		g_ptr_array_add(sched->first_lives, thread);
 	idmap_set(&sched->by_id, thread_key(id, cpu), thread);
 	return thread;
 }
@@ -69,25 +67,22 @@ thread_next_life(struct sched *sched, struct thread *dead)
 void
 thread_table_rewind(struct sched *sched)
 {
-	for (size_t i = 0; i < sched->threads->len; i++) {
+	/* Going backwards leaves each id with its first life. */
+	for (size_t i = sched->threads->len; i-- > 0;) {
 		struct thread *thread = sched_thread(sched, i);
 
-		if (thread->id != TASK_IDLE)
+		if (thread->id != TASK_IDLE) {
 			thread->name = 0;
+			idmap_set(&sched->by_id, thread->id, thread);
+		}
 		runqueue_forget(thread);
 		interrupts_forget(sched, thread);
 		thread->kernel_since = thread->boosted = 0;
 		thread->passed_over = (struct range){ 0 };
 		thread->status = FRESH_STATUS;
-		thread->own_prio = PRIORITY_UNKNOWN;
 		thread->stack = thread->caller = thread->next_caller = 0;
 		thread->syscall = (struct syscall){ 0 };
 		thread->died = thread->succeeded = false;
-	}
-	for (size_t i = 0; i < sched->first_lives->len; i++) {
-		struct thread *thread = g_ptr_array_index(sched->first_lives, i);
-
-		idmap_set(&sched->by_id, thread->id, thread);
 	}
 }
 
@@ -96,12 +91,11 @@ thread_table_forget(struct sched *sched)
 {
 	for (size_t i = 0; i < sched->threads->len; i++) {
 		runqueue_forget(sched_thread(sched, i));
-		g_clear_pointer(&sched_thread(sched, i)->cgroups, g_array_unref);
+		g_clear_pointer(&sched_thread(sched, i)->cgroups, g_free);
 		interrupts_forget(sched, sched_thread(sched, i));
 	}
 	cgroups_forget(sched);
 	g_ptr_array_set_size(sched->threads, 0);
-	g_ptr_array_set_size(sched->first_lives, 0);
 	idmap_clear(&sched->by_id, NULL);
 	idmap_clear(&sched->processes, g_free);
 	idmap_clear(&sched->command_lines, NULL);

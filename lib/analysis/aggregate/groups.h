@@ -77,7 +77,7 @@ own_subject_at(const struct query *query, enum grouping by, const struct thread 
 	if (G_LIKELY(!count_members(query, by)))
 		return thread->index;
 
-	const GArray *moves = selection_moves(&query->selection, thread->index);
+	const struct memberships *moves = selection_moves(&query->selection, thread->index);
 
 	return moves ? membership_at(moves, membership_find(moves, time))->member
 		     : count_members(query, by) + thread->index;

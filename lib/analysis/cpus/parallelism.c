@@ -147,7 +147,7 @@ counts(const struct running_count *counter, struct edge edge)
 	/* Such a trace also mentions threads that it does not follow. */
 	const struct thread *thread = sched_thread(counter->query->sched, edge.thread);
 
-	return thread->run_overall && !thread->filtered_out;
+	return thread->run_overall && !thread->pid_filter.filtered_out;
 }
 
 static void

@@ -143,7 +143,7 @@ list_lives(const struct query *query, enum grouping by)
 	for (size_t i = 0; i < sched_thread_count(query->sched); i++) {
 		const struct thread *thread = sched_thread(query->sched, i);
 		const struct range life = range_clip(thread_life(thread), query_window(query));
-		const GArray *moves = selection_moves(&query->selection, thread->index);
+		const struct memberships *moves = selection_moves(&query->selection, thread->index);
 
 		if (!moves)
 			all[own_subject_at(query, by, thread, CPU_NONE, 0)] = (struct subject_life){

@@ -13,7 +13,7 @@ life_of(const struct query *query, enum grouping by, uint32_t subject)
 {
 	const struct thread *thread = subject_thread(query, by, subject);
 	const struct range life = thread_life(thread);
-	const GArray *moves = selection_moves(&query->selection, thread->index);
+	const struct memberships *moves = selection_moves(&query->selection, thread->index);
 	struct range extent = { TICKS_MAX, 0 };
 
 	for (size_t i = 0; moves && i < moves->len; i++)

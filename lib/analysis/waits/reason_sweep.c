@@ -343,7 +343,7 @@ give_out_edges(const struct reason_sweep *sweep, struct waiter waiter, ticks thr
 	/* Each part goes to the cgroup that the thread was in then. */
 	for (struct range part = { waiter.range.begin, 0 };
 	     part.begin < MIN(throttled_until, waiter.range.end); part.begin = part.end) {
-		const GArray *moves = waiter.thread->cgroups;
+		const struct memberships *moves = waiter.thread->cgroups;
 
 		part.end =
 			MIN(throttled_until,

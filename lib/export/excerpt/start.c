@@ -58,7 +58,7 @@ write_thread(struct excerpt *excerpt, const struct thread *thread)
 		/* A recording names a thread only once. */
 		if (excerpt->is_last_state && present && thread->name && !thread->idle) {
 			excerpt_snapshot_name(excerpt, thread, thread->name);
-			excerpt_snapshot_priority(excerpt, thread, thread->own_prio);
+			excerpt_snapshot_priority(excerpt, thread, thread->status.own_prio);
 		}
 		return;
 	}
@@ -84,7 +84,7 @@ write_thread(struct excerpt *excerpt, const struct thread *thread)
 	}
 	if (thread->id != TASK_IDLE)
 		excerpt_snapshot_name(excerpt, thread, name_now(excerpt, thread));
-	excerpt_snapshot_priority(excerpt, thread, thread->own_prio);
+	excerpt_snapshot_priority(excerpt, thread, thread->status.own_prio);
 	if (entry->held)
 		write_holds(excerpt, thread);
 	if (!present)

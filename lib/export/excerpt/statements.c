@@ -63,9 +63,10 @@ void
 excerpt_snapshot_name(struct excerpt *excerpt, const struct thread *thread, name_id name)
 {
 	struct thread_entry *entry = &excerpt->entries[thread->index];
-	struct event event = snapshot_event(
-		excerpt, SNAP_NAMED, thread, CPU_NONE,
-		(thread->idle ? NAMED_IDLE : 0) | (thread->filtered_out ? NAMED_FILTERED_OUT : 0));
+	struct event event =
+		snapshot_event(excerpt, SNAP_NAMED, thread, CPU_NONE,
+			       (thread->idle ? NAMED_IDLE : 0) |
+				       (thread->pid_filter.filtered_out ? NAMED_FILTERED_OUT : 0));
 
 	event.task_name = entry->written_name = name;
 	event.pid = entry->pid;
