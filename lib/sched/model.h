@@ -158,6 +158,7 @@ struct sched {
 	uint8_t *idle_ended_sleeps;  /* by hash, the bits of the longest's length; may be NULL */
 	bool stopped_cpus[MAX_CPUS]; /* each is known only until its last event */
 	ticks silent_from[MAX_CPUS]; /* that event, if a waiter left the CPU later; else 0 */
+	ticks any_silent_from;	     /* the earliest that an untraced migration follows; else 0 */
 	struct coverage coverage;
 	struct cgroups cgroups;
 	GArray *cgroup_notes, *fork_notes; /* of the first pass; each may be NULL */

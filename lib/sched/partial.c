@@ -128,7 +128,10 @@ partial_find_stopped_cpus(struct sched *sched, ticks last)
 	}
 }
 
-/* Returns whether some wait went on after its CPU's recording had ended, and then left that CPU. */
+/*
+ * Returns whether some wait went on after its CPU's recording had ended, and then left that CPU.
+ * Where migrations are not traced, any waiter that changed CPUs may have passed through that one.
+ */
 static bool
 find_silent_cpus(struct sched *sched, ticks last)
 {
@@ -137,13 +140,19 @@ find_silent_cpus(struct sched *sched, ticks last)
 	for (size_t number = 0; number < sched->cpu_count; number++) {
 		const struct cpu *cpu = &sched->cpus[number];
 
-		if (sched->stopped_cpus[number] && cpu->waiter_left > cpu->last_event &&
-		    last > cpu->last_event + SILENT_MS * sched->pass.millisecond) {
+		if (!sched->stopped_cpus[number] ||
+		    last <= cpu->last_event + SILENT_MS * sched->pass.millisecond)
+			continue;
+		if (cpu->waiter_left > cpu->last_event) {
 			sched->silent_from[number] = cpu->last_event;
 			any = true;
 		}
+		if (!sched->caps.has_migrations &&
+		    sched->missing.untraced_migration > cpu->last_event &&
+		    (!sched->any_silent_from || cpu->last_event < sched->any_silent_from))
+			sched->any_silent_from = cpu->last_event;
 	}
-	return any;
+	return any || sched->any_silent_from;
 }
 
 static bool

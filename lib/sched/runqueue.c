@@ -147,10 +147,12 @@ void
 runqueue_check_departure(struct sched *sched, struct thread *thread, ticks now)
 {
 	const uint16_t number = thread->status.runqueue;
+	const ticks silent_from =
+		sched->any_silent_from ? sched->any_silent_from : sched->silent_from[number];
 
 	sched->cpus[number].waiter_left = now;
-	if (G_UNLIKELY(sched->silent_from[number]) &&
-	    now > sched->silent_from[number] + sched->pass.millisecond)
+	if (G_UNLIKELY(silent_from) && now > silent_from + sched->pass.millisecond &&
+	    (sched->silent_from[number] || now > runqueue_since(thread) + sched->pass.millisecond))
 		thread_judge_unknown(sched, thread);
 }
 

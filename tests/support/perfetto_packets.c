@@ -45,7 +45,7 @@ pb_message(GString *out, uint64_t field, GString *message)
 static void
 put_compressed(GString *out, GString *packets)
 {
-	size_t size = MAX(ZSTD_compressBound(packets->len), compressBound(packets->len));
+	uLongf size = MAX(ZSTD_compressBound(packets->len), compressBound(packets->len));
 	g_autofree char *bytes = g_malloc(size);
 	g_autoptr(GString) packet = g_string_new(NULL);
 
