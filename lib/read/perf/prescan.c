@@ -2,12 +2,15 @@
  * The prescan reads the records once, in the order of the file. It finds the sorted runs, takes the
  * totals, and steps around whatever is damaged or is not a record, so that later passes need not.
  */
+#include "lib/base/pipeline.h"
 #include "lib/read/perf/cgroups.h"
 #include "lib/read/perf/compressed.h"
 #include "lib/read/perf/parse.h"
 #include "lib/read/perf/session.h"
 
-#define READ_BYTES (128 * 1024)
+/* One core reads a part while another scans the last. A record that lies in two is read again. */
+#define PART_BYTES (128 * 1024)
+#define READ_BYTES 4096
 /* perf's tracing data follows a record of this size at most; simpleperf's is within its record. */
 #define BARE_TRACING_RECORD_SIZE 16
 /* After damage, this many valid records must come in a row before they are believed. */
@@ -16,7 +19,12 @@
 struct prescan {
 	struct perf_session *session;
 	const struct data_file *file;
-	struct window window;
+	struct part {
+		struct window window;
+		uint64_t begin, end;
+	} of_worker[PIPELINE_MAX_WORKERS];
+	uint64_t next_part;
+	struct window *window; /* of the part in hand */
 	uint64_t offset, end;
 	uint64_t resume;       /* where to look for records, should the next one be no record */
 	struct record_run run; /* its file is NULL between runs */
@@ -230,7 +238,7 @@ static bool
 parse_tracing_data(struct prescan *scan, uint64_t offset, uint64_t size)
 {
 	const uint8_t *bytes =
-		size && size <= MAX_METADATA_BYTES ? window_at(&scan->window, offset, size) : NULL;
+		size && size <= MAX_METADATA_BYTES ? window_at(scan->window, offset, size) : NULL;
 
 	return bytes && metadata_parse_tracing_data(scan->session, cursor_over(bytes, size, false));
 }
@@ -280,12 +288,12 @@ is_plausible(struct record_header header)
 static inline const uint8_t *
 record_at(struct prescan *scan, uint64_t offset, struct record_header *header)
 {
-	const uint8_t *bytes = window_at(&scan->window, offset, RECORD_HEADER_SIZE);
+	const uint8_t *bytes = window_at(scan->window, offset, RECORD_HEADER_SIZE);
 
 	if (G_UNLIKELY(!bytes))
 		return NULL;
 	*header = record_header_at(bytes, scan->session->attrs.big_endian);
-	return is_plausible(*header) ? window_at(&scan->window, offset, header->size) : NULL;
+	return is_plausible(*header) ? window_at(scan->window, offset, header->size) : NULL;
 }
 
 static bool
@@ -363,7 +371,7 @@ static void
 skim_samples(struct prescan *scan)
 {
 	struct perf_session *session = scan->session;
-	const struct window *window = &scan->window;
+	const struct window *window = scan->window;
 	const uint8_t *const first = window->bytes + (scan->offset - window->offset);
 	const uint8_t *at = first, *last = NULL, *const end = window->bytes + window->length;
 	const uint16_t cpu = scan->latest.cpu;
@@ -391,35 +399,71 @@ skim_samples(struct prescan *scan)
 	scan->run.end = scan->offset += (uint64_t)(at - first);
 }
 
+static bool
+claim_part(void *self, unsigned worker)
+{
+	struct prescan *scan = self;
+	struct part *part = &scan->of_worker[worker];
+
+	part->begin = scan->next_part;
+	part->end = scan->next_part += MIN(PART_BYTES, scan->end - MIN(part->begin, scan->end));
+	return part->end < scan->end;
+}
+
+static bool
+read_part(void *self, unsigned worker)
+{
+	struct prescan *scan = self;
+	struct part *part = &scan->of_worker[worker];
+
+	window_open(&part->window, scan->file, scan->end, READ_BYTES);
+	window_move(&part->window, part->begin, (size_t)(part->end - part->begin));
+	return true;
+}
+
+static bool
+scan_part(void *self, unsigned worker)
+{
+	struct prescan *scan = self;
+
+	scan->window = &scan->of_worker[worker].window;
+	while (scan->offset < scan->of_worker[worker].end && !scan->failure) {
+		scan->may_skim = false;
+		if (G_UNLIKELY(!step(scan)))
+			resynchronise(scan);
+		else if (scan->may_skim)
+			skim_samples(scan);
+	}
+	return scan->offset < scan->end && !scan->failure;
+}
+
 /* *decompressed is set to what the compressed records held, if there were any. */
 static bool
 prescan_file(struct perf_session *session, const struct data_file *file, uint64_t begin,
 	     uint64_t end, const struct data_file **decompressed, GError **err)
 {
+	static const struct pipeline_stage stages[] = { { true, claim_part },
+							{ false, read_part },
+							{ true, scan_part } };
 	g_autoptr(GByteArray) split = g_byte_array_new();
 	struct prescan scan = {
 		.session = session,
 		.file = file,
+		.next_part = begin,
 		.offset = begin,
 		.end = end,
 		.resume = begin,
 		.split = split,
 	};
 
-	window_open(&scan.window, file, end, READ_BYTES);
-	while (scan.offset < end && !scan.failure) {
-		scan.may_skim = false;
-		if (G_UNLIKELY(!step(&scan)))
-			resynchronise(&scan);
-		else if (scan.may_skim)
-			skim_samples(&scan);
-	}
+	pipeline_run(stages, G_N_ELEMENTS(stages), &scan);
 	end_run(&scan);
 	*decompressed = scan.zstd.decompressed;
 	if (*decompressed)
 		g_ptr_array_add(session->files, scan.zstd.decompressed);
 	zstd_records_clear(&scan.zstd);
-	window_clear(&scan.window);
+	for (size_t worker = 0; worker < PIPELINE_MAX_WORKERS; worker++)
+		window_clear(&scan.of_worker[worker].window);
 	if (scan.failure)
 		g_propagate_error(err, scan.failure);
 	return !scan.failure;
