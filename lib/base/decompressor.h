@@ -30,3 +30,10 @@ void decompressor_reset(struct decompressor *decompressor);
  */
 enum progress decompressor_step(struct decompressor *decompressor, struct cursor *packed,
 				void *into, size_t room, size_t *made);
+
+/* Whether a byte may follow compressed data. Tapes add zeros, and editors and shells a newline. */
+static inline bool
+decompressor_is_padding(uint8_t byte)
+{
+	return !byte || g_ascii_isspace(byte);
+}

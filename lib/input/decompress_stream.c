@@ -70,13 +70,6 @@ refill(struct decompress_stream *stream, size_t least)
 	stream->raw = cursor_over(stream->raw_bytes, size, false);
 }
 
-/* Tapes and block devices add zeros, and editors and shells add a newline. */
-static bool
-is_padding(uint8_t byte)
-{
-	return !byte || g_ascii_isspace(byte);
-}
-
 /*
  * Skips what may pad a gzip member or a zstd frame, and tells whether anything follows.
  * Whatever does is another member or frame, or else damage.
@@ -87,7 +80,7 @@ skip_padding(struct decompress_stream *stream)
 	struct cursor *raw = &stream->raw;
 
 	while (cursor_left(raw) && stream->taken <= MAX_STREAM_SIZE) {
-		if (!is_padding(raw->base[raw->offset]))
+		if (!decompressor_is_padding(raw->base[raw->offset]))
 			return true;
 		raw->offset++;
 		refill(stream, 1);
@@ -136,7 +129,7 @@ feed(struct archive *archive G_GNUC_UNUSED, void *self, const void **bytes)
 
 	size_t data = size;
 
-	while (data && is_padding(start[data - 1]))
+	while (data && decompressor_is_padding(start[data - 1]))
 		data--;
 	if (data)
 		stream->fed_data = stream->fed + data;

@@ -23,8 +23,8 @@ struct cgroups {
 	struct cgroup_member *members;
 	uint32_t member_count;
 	uint32_t common_count; /* they come first, and the very first is for the unknown cgroup */
-	const struct memberships *
-		*moves; /* by a thread's index: its memberships if it moved, else NULL */
+	/* By a thread's index: its memberships if it moved, else NULL. */
+	const struct memberships **moves;
 	size_t thread_count;
 };
 

@@ -155,10 +155,11 @@ struct sched {
 	struct idmap processes, command_lines, declared_idle;
 	struct stacks stacks;
 	size_t idle_count;
-	uint8_t *idle_ended_sleeps;  /* by hash, the bits of the longest's length; may be NULL */
+	/* By hash_sleep(): length_bits() of the longest that an idle thread ended. May be NULL. */
+	uint8_t *idle_ended_sleeps;
 	bool stopped_cpus[MAX_CPUS]; /* each is known only until its last event */
 	ticks silent_from[MAX_CPUS]; /* that event, if a waiter left the CPU later; else 0 */
-	ticks any_silent_from;	     /* the earliest that an untraced migration follows; else 0 */
+	ticks any_silent_from;	     /* the earliest of those before an untraced migration, or 0 */
 	struct coverage coverage;
 	struct cgroups cgroups;
 	GArray *cgroup_notes, *fork_notes; /* of the first pass; each may be NULL */

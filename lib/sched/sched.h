@@ -96,7 +96,7 @@ struct membership {
 	uint32_t member; /* of a thread that moved: see cgroups.h */
 };
 
-/* The cgroups that a thread has been in. A GArray for each thread would take thrice the memory. */
+/* The cgroups that a thread has been in. A GArray for each thread would take far more memory. */
 struct memberships {
 	size_t len;
 	struct membership all[];

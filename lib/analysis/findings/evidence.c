@@ -124,6 +124,7 @@ keep_if_worst(struct worst_waits *worst, const struct span *span)
 static void
 take_notable_wait(struct evidence *evidence, const struct span *wait)
 {
+	/* Testing span_waker() for NULL makes clang-tidy take the detail to be NULL. */
 	const bool is_woken = wait->flags & SPAN_WOKEN;
 	const struct waker *waker = &wait->detail->of.waker;
 	const struct thread *waking = is_woken ? waking_thread(waker) : NULL;

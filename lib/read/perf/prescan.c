@@ -8,8 +8,8 @@
 #include "lib/read/perf/parse.h"
 #include "lib/read/perf/session.h"
 
-/* One core reads a part while another scans the last. A record that lies in two is read again. */
-#define PART_BYTES (128 * 1024)
+/* One core reads a chunk while another scans the last. A record that lies in two is read again. */
+#define CHUNK_BYTES (128 * 1024)
 #define READ_BYTES 4096
 /* perf's tracing data follows a record of this size at most; simpleperf's is within its record. */
 #define BARE_TRACING_RECORD_SIZE 16
@@ -19,12 +19,12 @@
 struct prescan {
 	struct perf_session *session;
 	const struct data_file *file;
-	struct part {
+	struct chunk {
 		struct window window;
 		uint64_t begin, end;
 	} of_worker[PIPELINE_MAX_WORKERS];
-	uint64_t next_part;
-	struct window *window; /* of the part in hand */
+	uint64_t next_chunk;
+	struct window *window; /* of the chunk in hand */
 	uint64_t offset, end;
 	uint64_t resume;       /* where to look for records, should the next one be no record */
 	struct record_run run; /* its file is NULL between runs */
@@ -400,29 +400,29 @@ skim_samples(struct prescan *scan)
 }
 
 static bool
-claim_part(void *self, unsigned worker)
+claim_chunk(void *self, unsigned worker)
 {
 	struct prescan *scan = self;
-	struct part *part = &scan->of_worker[worker];
+	struct chunk *chunk = &scan->of_worker[worker];
 
-	part->begin = scan->next_part;
-	part->end = scan->next_part += MIN(PART_BYTES, scan->end - MIN(part->begin, scan->end));
-	return part->end < scan->end;
+	chunk->begin = scan->next_chunk;
+	chunk->end = scan->next_chunk = MIN(chunk->begin + CHUNK_BYTES, scan->end);
+	return chunk->end < scan->end;
 }
 
 static bool
-read_part(void *self, unsigned worker)
+read_chunk(void *self, unsigned worker)
 {
 	struct prescan *scan = self;
-	struct part *part = &scan->of_worker[worker];
+	struct chunk *chunk = &scan->of_worker[worker];
 
-	window_open(&part->window, scan->file, scan->end, READ_BYTES);
-	window_move(&part->window, part->begin, (size_t)(part->end - part->begin));
+	window_open(&chunk->window, scan->file, scan->end, READ_BYTES);
+	window_move(&chunk->window, chunk->begin, (size_t)(chunk->end - chunk->begin));
 	return true;
 }
 
 static bool
-scan_part(void *self, unsigned worker)
+scan_chunk(void *self, unsigned worker)
 {
 	struct prescan *scan = self;
 
@@ -442,14 +442,14 @@ static bool
 prescan_file(struct perf_session *session, const struct data_file *file, uint64_t begin,
 	     uint64_t end, const struct data_file **decompressed, GError **err)
 {
-	static const struct pipeline_stage stages[] = { { true, claim_part },
-							{ false, read_part },
-							{ true, scan_part } };
+	static const struct pipeline_stage stages[] = { { true, claim_chunk },
+							{ false, read_chunk },
+							{ true, scan_chunk } };
 	g_autoptr(GByteArray) split = g_byte_array_new();
 	struct prescan scan = {
 		.session = session,
 		.file = file,
-		.next_part = begin,
+		.next_chunk = begin,
 		.offset = begin,
 		.end = end,
 		.resume = begin,

@@ -145,7 +145,7 @@ static enum progress
 find_next_dump(struct source *source)
 {
 	while ((source->raw_left || refill(source)) &&
-	       (!*source->raw_at || g_ascii_isspace(*source->raw_at))) {
+	       decompressor_is_padding((uint8_t)*source->raw_at)) {
 		source->raw_at++;
 		source->raw_left--;
 	}
